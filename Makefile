@@ -1,0 +1,65 @@
+# One set of flags for every build, so that all of them share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(filter-out -trimpath,$(GOFLAGS)) -trimpath
+
+TOOLS := $(CURDIR)/.tools
+CONNECTORS := database ssh browser telegram feishu weixin
+MODULES := $(shell sed -n 's|^[[:space:]]*\./||p' go.work)
+PKGS ?= $(MODULES:%=./%/...)
+
+# Files in mk/ add to these.
+TEST_PACKAGES := postgresql mariadb-server openssh-server openssh-client chromium
+TEST_NEEDS :=
+LINTERS := lint-go lint-generated lint-shell
+include $(wildcard mk/*.mk)
+
+.DEFAULT_GOAL := build
+.PHONY: build run test lint generate tidy clean $(LINTERS) $(CONNECTORS:%=build-%) build-server
+
+build: build-server $(CONNECTORS:%=build-%)
+
+build-server:
+	go build -o bin/xagent-server ./services/xagent-server
+
+$(CONNECTORS:%=build-%): build-%:
+	go build -o bin/xagent-$*-connector ./services/$*
+
+run: build
+	exec bin/xagent-server up $(ARGS)
+
+test: $(TOOLS)/gotestsum $(TEST_NEEDS)
+	@scripts/deps.sh $(TEST_PACKAGES)
+	$(TOOLS)/gotestsum --format pkgname -- -timeout 20m $(TESTFLAGS) $(PKGS)
+
+lint: $(LINTERS)
+
+lint-go: $(TOOLS)/golangci-lint
+	$(TOOLS)/golangci-lint run $(PKGS)
+
+lint-shell:
+	@scripts/deps.sh shellcheck
+	shellcheck .ci/run $$(git ls-files '*.sh')
+
+GENERATED = find proto services \( -name '*.pb.go' -o -name '*_templ.go' \) | sort | xargs cksum
+
+lint-generated: $(TOOLS)/buf
+	cd proto && $(TOOLS)/buf lint && $(TOOLS)/buf format --diff --exit-code
+	@before=$$($(GENERATED)); $(MAKE) --no-print-directory generate && \
+		{ [ "$$before" = "$$($(GENERATED))" ] || { echo "generated code was stale: commit what make generate wrote" >&2; exit 1; }; }
+
+generate: $(addprefix $(TOOLS)/,buf templ protoc-gen-go protoc-gen-go-grpc)
+	cd proto && PATH="$(TOOLS):$$PATH" buf generate
+	cd services/xagent-server && $(TOOLS)/templ generate
+
+tidy:
+	for m in $(MODULES) tools tools/lint; do (cd $$m && GOWORK=off go mod tidy) || exit 1; done
+
+clean:
+	rm -rf bin dist .tools
+
+# Tools are pinned by the tool lines of modules that no service depends on.
+$(TOOLS)/golangci-lint: tools/lint/go.mod
+	cd tools/lint && GOWORK=off go build -o $(TOOLS)/ tool && touch $@
+
+$(TOOLS)/%: tools/go.mod
+	cd tools && GOWORK=off go build -o $@ $$(GOWORK=off go list tool | grep '/$*$$') && touch $@
