@@ -1,0 +1,171 @@
+// Package client is the host's side of the protocol: a connector's HTTP routes, and a Link to it.
+// It keeps no state and never reconnects; that is the host's to decide.
+// Its errors never hold the connector's key.
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+)
+
+const maxDocumentBytes = 4 << 20
+
+// ErrWrongKey means that the connector answered 401 or 403.
+var ErrWrongKey = errors.New("the connector refused the API key")
+
+// StatusError is an HTTP answer that the protocol does not expect.
+type StatusError struct {
+	Status int
+	// Detail is the message of the connector's error, if it gave one.
+	Detail string
+}
+
+func (e *StatusError) Error() string {
+	return strings.TrimSuffix(fmt.Sprintf("the connector answered HTTP %d: %s", e.Status, e.Detail), ": ")
+}
+
+// Client reaches one connector. It is safe for concurrent use.
+type Client struct {
+	base *url.URL
+	key  secret.Value
+	http *http.Client
+}
+
+// New checks the base URL and returns a client. The key may be empty.
+func New(baseURL string, key secret.Value) (*Client, error) {
+	base, err := protocol.ParseBaseURL(baseURL)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{base: base, key: secret.Value(strings.TrimSpace(key.Reveal()))}
+	if strings.ContainsFunc(c.key.Reveal(), func(r rune) bool { return r < ' ' || r == 0x7f }) {
+		return nil, errors.New("the API key holds a line break or another control character")
+	}
+	c.http = &http.Client{Transport: transport, CheckRedirect: func(req *http.Request, via []*http.Request) error {
+		if !c.sameOrigin(req.URL) || len(via) > 5 {
+			return errors.New("the connector redirected away from its own origin")
+		}
+		return nil
+	}}
+	return c, nil
+}
+
+var transport = &http.Transport{
+	Proxy:                 http.ProxyFromEnvironment,
+	MaxIdleConnsPerHost:   4,
+	IdleConnTimeout:       30 * time.Second,
+	TLSHandshakeTimeout:   10 * time.Second,
+	ResponseHeaderTimeout: time.Minute,
+}
+
+// URL returns the address of a path under the base URL.
+func (c *Client) URL(path string) *url.URL {
+	u := *c.base
+	u.Path, u.RawPath = u.Path+"/"+strings.TrimPrefix(path, "/"), ""
+	return &u
+}
+
+func (c *Client) sameOrigin(u *url.URL) bool {
+	origin := func(u *url.URL) string {
+		return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+	}
+	return u.User == nil && origin(u) == origin(c.base)
+}
+
+func (c *Client) keyHeader() http.Header {
+	if c.key == "" {
+		return http.Header{}
+	}
+	return http.Header{"Authorization": {"Bearer " + c.key.Reveal()}}
+}
+
+// do returns a 2xx answer, whose body the caller closes.
+func (c *Client) do(ctx context.Context, method string, u *url.URL, header http.Header, body io.Reader) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, u.String(), body)
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	if header != nil {
+		req.Header = header
+	}
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	if resp.StatusCode/100 == 2 {
+		return resp, nil
+	}
+	defer resp.Body.Close()
+	return nil, statusError(resp)
+}
+
+func unreachable(err error) error {
+	return fmt.Errorf("the connector cannot be reached: %s", secret.Reason(err))
+}
+
+func statusError(resp *http.Response) error {
+	if resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden {
+		return ErrWrongKey
+	}
+	var problem struct{ Error protocol.Error }
+	_ = json.NewDecoder(io.LimitReader(resp.Body, 4096)).Decode(&problem)
+	return &StatusError{resp.StatusCode, problem.Error.Message}
+}
+
+func (c *Client) get(ctx context.Context, path string, header http.Header) ([]byte, error) {
+	resp, err := c.do(ctx, http.MethodGet, c.URL(path), header, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	return readAll(resp.Body, maxDocumentBytes)
+}
+
+// ErrTooLarge means that a body is over its limit.
+var ErrTooLarge = errors.New("over the size limit")
+
+func readAll(r io.Reader, limit int64) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	if int64(len(data)) > limit {
+		return nil, fmt.Errorf("%w of %d bytes", ErrTooLarge, limit)
+	}
+	return data, nil
+}
+
+// Card fetches and validates the Card.
+func (c *Client) Card(ctx context.Context) (*protocol.Card, error) {
+	data, err := c.get(ctx, "connector-card.json", nil)
+	if err != nil {
+		return nil, err
+	}
+	return protocol.ParseCard(data)
+}
+
+// Health probes the connector, and fails unless its status is ok.
+func (c *Client) Health(ctx context.Context) (protocol.Health, error) {
+	var h protocol.Health
+	data, err := c.get(ctx, "health", c.keyHeader())
+	if err != nil {
+		return h, err
+	}
+	if err := json.Unmarshal(data, &h); err != nil {
+		return h, fmt.Errorf("the answer of /health is malformed: %w", err)
+	}
+	if h.Status != "ok" {
+		return h, fmt.Errorf("the connector's status is %.40q", h.Status)
+	}
+	return h, nil
+}

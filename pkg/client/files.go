@@ -1,0 +1,97 @@
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"mime/multipart"
+	"net/http"
+	"net/textproto"
+	"net/url"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+)
+
+// ErrFileGone means that a file cannot be had, however often it is asked for.
+var ErrFileGone = errors.New("the file is not available")
+
+// Upload gives the connector a file, for use on one channel.
+func (c *Client) Upload(ctx context.Context, channelID, name, mimeType string, content io.Reader) (protocol.File, error) {
+	var frame bytes.Buffer
+	form := multipart.NewWriter(&frame)
+	_, _ = form.CreatePart(textproto.MIMEHeader{ // writes to a buffer cannot fail
+		"Content-Disposition": {multipart.FileContentDisposition("file", cmp.Or(name, "file"))},
+		"Content-Type":        {cmp.Or(cleanMIME(mimeType), "application/octet-stream")},
+	})
+	head := frame.String()
+	frame.Reset()
+	_ = form.Close()
+
+	header := c.keyHeader()
+	header.Set("Content-Type", form.FormDataContentType())
+	header.Set(protocol.ChannelHeader, channelID)
+	resp, err := c.do(ctx, http.MethodPost, c.URL("files/uploads"), header, io.MultiReader(strings.NewReader(head), content, &frame))
+	if err != nil {
+		return protocol.File{}, err
+	}
+	defer resp.Body.Close()
+	var up protocol.Upload
+	if err := json.NewDecoder(io.LimitReader(resp.Body, maxDocumentBytes)).Decode(&up); err != nil || up.Ref == "" {
+		return protocol.File{}, errors.New("the connector's answer to an upload has no file_ref")
+	}
+	return protocol.File{Type: cmp.Or(up.Type, protocol.FileType(mimeType)), Ref: up.Ref, Name: cmp.Or(up.Name, name),
+		MIMEType: mimeType, Size: up.Size, ExpiresAt: up.ExpiresAt}, nil
+}
+
+func cleanMIME(text string) string {
+	kind, params, err := mime.ParseMediaType(text)
+	if err != nil {
+		return ""
+	}
+	return mime.FormatMediaType(kind, params)
+}
+
+// Download fetches a file of at most limit bytes, from the connector's own origin only.
+// It returns f with the name and type filled in. ErrFileGone and ErrTooLarge are final.
+func (c *Client) Download(ctx context.Context, f protocol.File, limit int64) (protocol.File, []byte, error) {
+	u, err := c.downloadURL(f)
+	if err != nil {
+		return f, nil, err
+	}
+	if f.Size > limit {
+		return f, nil, fmt.Errorf("%w of %d bytes", ErrTooLarge, limit)
+	}
+	resp, err := c.do(ctx, http.MethodGet, u, nil, nil)
+	if e, ok := errors.AsType[*StatusError](err); (ok && e.Status < 500 && e.Status != http.StatusTooManyRequests) || errors.Is(err, ErrWrongKey) {
+		return f, nil, fmt.Errorf("%w: it has expired, or the connector does not know it", ErrFileGone)
+	}
+	if err != nil {
+		return f, nil, err
+	}
+	defer resp.Body.Close()
+	data, err := readAll(resp.Body, limit)
+	_, params, _ := mime.ParseMediaType(resp.Header.Get("Content-Disposition"))
+	f.Name = cmp.Or(f.Name, params["filename"], "file")
+	f.MIMEType = cmp.Or(cleanMIME(f.MIMEType), cleanMIME(resp.Header.Get("Content-Type")), "application/octet-stream")
+	f.Size = int64(len(data))
+	return f, data, err
+}
+
+func (c *Client) downloadURL(f protocol.File) (*url.URL, error) {
+	u, err := url.Parse(cmp.Or(f.DownloadURL, "files/refs/"+url.PathEscape(f.Ref)))
+	if err == nil && !u.IsAbs() && u.Host == "" {
+		query := u.RawQuery
+		u = c.URL(u.Path)
+		u.RawQuery = query
+	}
+	if err != nil || !c.sameOrigin(u) {
+		return nil, fmt.Errorf("%w: its address is not on the connector's own origin", ErrFileGone)
+	}
+	return u, nil
+}

@@ -1,0 +1,196 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/xagent-fleet/xagent/pkg/internal/wire"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+)
+
+const (
+	maxInboundChats = 256
+	// cancelGrace is how long a canceled call waits to learn its outcome.
+	cancelGrace = 5 * time.Second
+)
+
+// Errors of a request that got no answer. Any other error of a Link is the
+// connector's *protocol.Error, or that of the caller's context.
+var (
+	// ErrNotSent means that the connector cannot have seen the request.
+	ErrNotSent = wire.ErrNotSent
+	// ErrLost means that the link ended after the request may have left.
+	ErrLost = wire.ErrLost
+)
+
+// Host is what a host brings to a link. Every field is optional.
+type Host struct {
+	// ConnectorID is the id that the connector gave last time.
+	ConnectorID string
+	// OnChat stores an inbound message and returns its ack. Each call has a goroutine
+	// of its own. Only a host that sets it offers the chat profile.
+	OnChat func(ctx context.Context, channelID, conversation string, m protocol.ChatMessage) protocol.ChatAck
+	// OnDescriptor and OnProgress are called in order, and must not wait for the link.
+	OnDescriptor func(channelID string, d *protocol.Descriptor)
+	OnProgress   func(channelID string, p protocol.Progress)
+}
+
+// Link is an open WebSocket that has passed the handshake. It is safe for concurrent use.
+type Link struct {
+	conn  *wire.Conn
+	card  *protocol.Card
+	host  Host
+	hello protocol.Hello
+	ready chan struct{}
+	chats chan struct{}
+}
+
+// Dial opens a link and says hello. The context bounds only that.
+func (c *Client) Dial(ctx context.Context, card *protocol.Card, host Host) (*Link, error) {
+	ctx, cancel := context.WithTimeout(ctx, protocol.HelloTimeout)
+	defer cancel()
+	l, err := c.dial(ctx, card, host, protocol.Version)
+	if errors.Is(err, errOfferRefused) && card.ProtocolVersion != protocol.Version {
+		return c.dial(ctx, card, host, card.ProtocolVersion)
+	}
+	return l, err
+}
+
+var errOfferRefused = errors.New("the connector refused the hello")
+
+func (c *Client) dial(ctx context.Context, card *protocol.Card, host Host, offer string) (*Link, error) {
+	ws, resp, err := websocket.Dial(ctx, c.URL("ws").String(), //nolint:bodyclose // the library closes it
+		&websocket.DialOptions{HTTPClient: c.http, HTTPHeader: c.keyHeader(), Subprotocols: []string{protocol.Subprotocol}})
+	if err != nil {
+		if resp != nil && resp.Body != nil && resp.StatusCode >= 300 {
+			return nil, statusError(resp)
+		}
+		return nil, unreachable(err)
+	}
+	l := &Link{conn: wire.New(ws), card: card, host: host, ready: make(chan struct{}), chats: make(chan struct{}, maxInboundChats)}
+	go l.conn.Run(l.handle)
+	if err := l.sayHello(ctx, offer); err != nil {
+		l.conn.Drop(err)
+		return nil, err
+	}
+	close(l.ready)
+	return l, nil
+}
+
+func (l *Link) sayHello(ctx context.Context, offer string) error {
+	profiles := []string{protocol.ProfileTools, protocol.ProfileDevice, protocol.ProfileFile}
+	if l.host.OnChat != nil {
+		profiles = append(profiles, protocol.ProfileIM)
+	}
+	hello := protocol.Hello{CardID: l.card.ID, ConnectorID: l.host.ConnectorID, ProtocolVersion: offer, Profiles: profiles}
+	if err := l.request(ctx, protocol.TypeHello, "", "", hello, &l.hello); err != nil {
+		// Older connectors have no code for this, and some just hang up.
+		return fmt.Errorf("%w: %w", errOfferRefused, err)
+	}
+	switch version := l.hello.ProtocolVersion; {
+	case l.hello.CardID != l.card.ID:
+		return protocol.Errorf(protocol.CodeCardIDMismatch, "the link belongs to %.80q, not to %q", l.hello.CardID, l.card.ID)
+	case l.hello.ConnectorID == "":
+		return protocol.Errorf(protocol.CodeInvalidPacket, "the connector's hello has no connector_id")
+	case protocol.CompareVersions(version, l.card.ProtocolVersion) > 0:
+		return protocol.Errorf(protocol.CodeVersionUnsupported, "the connector answered protocol %.20s, above its Card's %s", version, l.card.ProtocolVersion)
+	default:
+		return protocol.Admit(version)
+	}
+}
+
+// ConnectorID identifies the connector's state. It changes when that state is lost.
+func (l *Link) ConnectorID() string { return l.hello.ConnectorID }
+
+// Version is the protocol version that governs the link.
+func (l *Link) Version() string { return l.hello.ProtocolVersion }
+
+// Done is closed when the link has ended.
+func (l *Link) Done() <-chan struct{} { return l.conn.Context().Done() }
+
+// Err says why the link ended, or is nil.
+func (l *Link) Err() error { return context.Cause(l.conn.Context()) }
+
+// Close ends the link.
+func (l *Link) Close() { l.conn.Drop(errors.New("the host closed the link")) }
+
+func (l *Link) handle(p protocol.Packet) {
+	select {
+	case <-l.ready:
+	case <-l.Done():
+		return
+	}
+	switch {
+	case p.Type == protocol.TypeDescriptorPush:
+		var s protocol.ChannelState
+		if p.Decode(&s) == nil && l.host.OnDescriptor != nil {
+			if d := l.checked(p.ChannelID, s.Descriptor); d != nil {
+				l.host.OnDescriptor(p.ChannelID, d)
+			}
+		}
+	case p.Type == protocol.TypeProgress:
+		var progress protocol.Progress
+		if p.Decode(&progress) == nil && l.host.OnProgress != nil {
+			l.host.OnProgress(p.ChannelID, progress)
+		}
+	case p.Type == protocol.TypeChatMessage && l.host.OnChat != nil:
+		l.receiveChat(p)
+	default:
+		l.conn.Refuse(p, protocol.Errorf(protocol.CodeUnsupportedPacket, "this host does not take %.80s", p.Type))
+	}
+}
+
+func (l *Link) receiveChat(p protocol.Packet) {
+	var m protocol.ChatMessage
+	if err := p.Decode(&m); err != nil || m.ID == "" {
+		l.conn.Refuse(p, protocol.Errorf(protocol.CodeInvalidPacket, "a chat.message needs a message_id, and fields of the right types"))
+		return
+	}
+	select {
+	case l.chats <- struct{}{}:
+		go func() {
+			defer func() { <-l.chats }()
+			ack := l.host.OnChat(l.conn.Context(), p.ChannelID, p.ResourceKey, m)
+			ack.ID = m.ID
+			l.conn.Reply(p, ack, nil)
+		}()
+	default:
+		l.conn.Reply(p, protocol.Reject(m.ID, protocol.Busyf("the host is already storing %d messages", maxInboundChats)), nil)
+	}
+}
+
+// checked returns d in the current schema, with only the Card's tools, or nil if it is not this channel's.
+func (l *Link) checked(channelID string, d *protocol.Descriptor) *protocol.Descriptor {
+	if d == nil {
+		return nil
+	}
+	c := &d.Connection
+	if c.CardID != l.card.ID || c.ConnectorID != l.ConnectorID() || c.ChannelID != channelID {
+		return nil
+	}
+	if len(c.Profiles) == 0 && c.Profile != "" {
+		c.Profiles = []string{c.Profile}
+	}
+	d.Tools = slices.DeleteFunc(d.Tools, func(t protocol.ToolState) bool {
+		_, declared := l.card.Tool(t.ID)
+		return !declared
+	})
+	return d
+}
+
+func (l *Link) request(ctx context.Context, t protocol.Type, channelID, resourceKey string, payload, answer any) error {
+	p, err := protocol.NewPacket(t, channelID, payload)
+	if err != nil {
+		return err
+	}
+	p.ResourceKey = resourceKey
+	ack, err := l.conn.Request(ctx, p)
+	if err != nil || answer == nil {
+		return err
+	}
+	return ack.Decode(answer)
+}

@@ -1,0 +1,166 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+)
+
+// Ping checks that the connector answers.
+func (l *Link) Ping(ctx context.Context) error {
+	return l.request(ctx, protocol.TypePing, "", "", nil, nil)
+}
+
+// OpenChannel restores a channel on this link, or, given no id or an unknown one, opens a new one.
+// Here and below, the Descriptor is nil if the connector gave none that is the channel's.
+func (l *Link) OpenChannel(ctx context.Context, channelID string) (string, *protocol.Descriptor, error) {
+	p, err := protocol.NewPacket(protocol.TypeChannelOpen, channelID, nil)
+	if err != nil {
+		return "", nil, err
+	}
+	ack, err := l.conn.Request(ctx, p)
+	var s protocol.ChannelState
+	if err == nil {
+		err = ack.Decode(&s)
+	}
+	id := cmp.Or(ack.ChannelID, s.ChannelID)
+	if err == nil && id == "" {
+		err = protocol.Errorf(protocol.CodeInvalidPacket, "the connector opened a channel without an id")
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	return id, l.checked(id, s.Descriptor), nil
+}
+
+// CloseChannel stops routing on this link, and keeps the login.
+func (l *Link) CloseChannel(ctx context.Context, channelID string) error {
+	return l.request(ctx, protocol.TypeChannelClose, channelID, "", nil, nil)
+}
+
+// Descriptor asks for a channel's state.
+func (l *Link) Descriptor(ctx context.Context, channelID string) (*protocol.Descriptor, error) {
+	var s protocol.ChannelState
+	err := l.request(ctx, protocol.TypeDescriptorGet, channelID, "", nil, &s)
+	return l.checked(channelID, s.Descriptor), err
+}
+
+// Logout erases a channel's credentials, or only those of one resource.
+func (l *Link) Logout(ctx context.Context, channelID, resourceKey string) (*protocol.Descriptor, error) {
+	var s protocol.ChannelState
+	err := l.request(ctx, protocol.TypeAuthLogout, channelID, resourceKey, nil, &s)
+	return l.checked(channelID, s.Descriptor), err
+}
+
+// StartAuth begins a login.
+func (l *Link) StartAuth(ctx context.Context, channelID, flowID string, input map[string]string) (protocol.AuthState, error) {
+	return l.auth(ctx, protocol.TypeAuthStart, channelID, protocol.AuthRequest{FlowID: flowID, Input: input})
+}
+
+// AuthStatus polls a login, refreshes it, or gives it the input that it asked for.
+func (l *Link) AuthStatus(ctx context.Context, channelID string, r protocol.AuthRequest) (protocol.AuthState, error) {
+	return l.auth(ctx, protocol.TypeAuthStatus, channelID, r)
+}
+
+func (l *Link) auth(ctx context.Context, t protocol.Type, channelID string, r protocol.AuthRequest) (protocol.AuthState, error) {
+	var s protocol.AuthState
+	err := l.request(ctx, t, channelID, "", r, &s)
+	s.Descriptor = l.checked(channelID, s.Descriptor)
+	return s, err
+}
+
+// CancelAuth gives up a login.
+func (l *Link) CancelAuth(ctx context.Context, channelID, sessionID string) (protocol.AuthCancelAck, error) {
+	var ack protocol.AuthCancelAck
+	err := l.request(ctx, protocol.TypeAuthCancel, channelID, "", protocol.AuthRequest{SessionID: sessionID}, &ack)
+	return ack, err
+}
+
+// ErrAbandon, as the cause of a context, makes Invoke return at once without canceling the call:
+// the host is going away, and will ask again under the same id.
+var ErrAbandon = errors.New("the host will repeat the call")
+
+// Invoke calls a tool. When ctx ends it sends tool.cancel, and waits up to 5 s more
+// for the connector to say what became of the call.
+func (l *Link) Invoke(ctx context.Context, channelID, resourceKey string, call protocol.Invoke) (protocol.InvokeAck, error) {
+	var ack protocol.InvokeAck
+	if err := ctx.Err(); err != nil {
+		return ack, errors.Join(ErrNotSent, err)
+	}
+	if err := l.fillArguments(channelID, &call); err != nil {
+		return ack, err
+	}
+	wait, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() {
+		defer giveUp()
+		if errors.Is(context.Cause(ctx), ErrAbandon) {
+			return
+		}
+		// Repeated, because the first may overtake its own call.
+		for range cancelGrace / time.Second {
+			_ = l.Cancel(channelID, call.Context.CallID)
+			select {
+			case <-wait.Done():
+				return
+			case <-time.After(time.Second):
+			}
+		}
+	})()
+	err := l.request(wait, protocol.TypeInvoke, channelID, resourceKey, call, &ack)
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		err = ctx.Err()
+	}
+	return ack, err
+}
+
+// fillArguments adds the channel id that a 3.0 schema requires.
+func (l *Link) fillArguments(channelID string, call *protocol.Invoke) error {
+	if len(call.Arguments) == 0 {
+		call.Arguments = json.RawMessage("{}")
+	}
+	if l.Version() != protocol.LegacyVersion {
+		return nil
+	}
+	var args map[string]json.RawMessage
+	if err := json.Unmarshal(call.Arguments, &args); err != nil || args == nil {
+		return protocol.Errorf(protocol.CodeInvalidArguments, "the arguments must be a JSON object")
+	}
+	args[protocol.ArgChannelID], _ = json.Marshal(channelID)
+	var err error
+	call.Arguments, err = json.Marshal(args)
+	return err
+}
+
+// Cancel asks the connector to stop a call, whichever link sent it.
+func (l *Link) Cancel(channelID, callID string) error {
+	return l.conn.Push(protocol.TypeCancel, channelID, "", protocol.Cancel{CallID: callID})
+}
+
+// Describe asks what a call of a describable tool would do.
+func (l *Link) Describe(ctx context.Context, channelID, resourceKey string, call protocol.Invoke) (protocol.Description, error) {
+	var d protocol.Description
+	err := l.request(ctx, protocol.TypeDescribe, channelID, resourceKey, call, &d)
+	return d, err
+}
+
+// SendChat sends a final message to a conversation, and waits until the platform has it or refuses.
+func (l *Link) SendChat(ctx context.Context, channelID, conversation string, m protocol.ChatMessage) (protocol.ChatAck, error) {
+	var ack protocol.ChatAck
+	err := l.request(ctx, protocol.TypeChatMessage, channelID, conversation, m, &ack)
+	return ack, err
+}
+
+// SendDelta streams the next piece of a message.
+func (l *Link) SendDelta(channelID, conversation string, d protocol.ChatDelta) error {
+	return l.conn.Push(protocol.TypeChatDelta, channelID, conversation, d)
+}
+
+// SendActivity says what the agent is doing.
+func (l *Link) SendActivity(channelID, conversation string, a protocol.ChatActivity) error {
+	return l.conn.Push(protocol.TypeChatActivity, channelID, conversation, a)
+}

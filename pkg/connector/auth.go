@@ -1,0 +1,207 @@
+package connector
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/pkg/state"
+	"github.com/xagent-fleet/xagent/pkg/tool"
+)
+
+const (
+	// startWait and answerWait bound how long an ack waits for the flow's next state. The host then polls.
+	startWait    = 20 * time.Second
+	answerWait   = 3 * time.Second
+	pollInterval = time.Second
+)
+
+func (l *link) startAuth(p protocol.Packet) error {
+	var r protocol.AuthRequest
+	if err := p.Decode(&r); err != nil {
+		return err
+	}
+	l.spawn(p, &flight{}, func(ctx context.Context) (any, error) {
+		flow, ok := l.server.offer.Load().flows[r.FlowID]
+		if !ok {
+			return nil, protocol.Errorf(protocol.CodeInvalidArguments, "this connector has no login flow %.80q", r.FlowID)
+		}
+		input := map[string]string{protocol.ArgResourceKey: p.ResourceKey}
+		maps.Copy(input, r.Input)
+		return l.begin(ctx, p.ChannelID, protocol.NewID("auth"), flow, input)
+	})
+	return nil
+}
+
+// begin runs a flow, and returns its first state.
+func (l *link) begin(ctx context.Context, channelID, sessionID string, flow Flow, input map[string]string) (any, error) {
+	s := l.server
+	login := &Login{ChannelID: channelID, flow: flow, answers: make(chan map[string]string, 1), changed: make(chan struct{}),
+		expires: time.Now().Add(cmp.Or(flow.Timeout, defaultLoginTimeout)),
+		state:   protocol.AuthState{ChannelID: channelID, FlowID: flow.ID, SessionID: sessionID, Status: protocol.AuthPending}}
+	var err error
+	if s.info.Multiple {
+		login.Resource, err = flow.pickResource(input[protocol.ArgResourceKey])
+		input[protocol.ArgResourceKey] = login.Resource
+	}
+	if err == nil {
+		login.Input, err = cleanInput(flow.Fields, input)
+	}
+	var done func(bool)
+	if err == nil {
+		done, err = s.logins.attempt(login)
+	}
+	if err != nil {
+		login.state.Status, login.state.Message = protocol.AuthFailed, err.Error()
+		return login.state, nil //nolint:nilerr // bad input is a failed login, not a failed request
+	}
+	runCtx, stop := context.WithDeadline(s.ctx, login.expires)
+	login.stop = stop
+	_, first := login.current()
+	if err := s.logins.add(sessionID, login); err != nil {
+		stop()
+		done(false)
+		return nil, err
+	}
+	s.working.Go(func() { s.runLogin(runCtx, login, done) })
+	return l.authState(ctx, login, first, startWait)
+}
+
+func (s *Server) runLogin(ctx context.Context, login *Login, done func(wrong bool)) {
+	var grant Grant
+	err := s.guarded(func() (err error) {
+		grant, err = login.flow.Run(ctx, login)
+		return err
+	})
+	refusal, refused := errors.AsType[*protocol.Error](err)
+	done(refused && !refusal.Retryable && refusal.Code != protocol.CodeTimeout)
+	if err == nil {
+		err = s.grant(ctx, login, grant)
+	}
+	status, message := protocol.AuthAuthenticated, ""
+	switch {
+	case err == nil:
+	case errors.Is(ctx.Err(), context.Canceled):
+		status, message = protocol.AuthUnauthenticated, "the login was canceled"
+	case errors.Is(err, ErrLoginExpired), ctx.Err() != nil:
+		status, message = protocol.AuthExpired, ErrLoginExpired.Error()
+	default:
+		status, message = protocol.AuthFailed, s.safe(err, "the login").Message
+	}
+	login.finish(status, message)
+	s.metrics.logins.WithLabelValues(string(status)).Inc()
+	if err != nil {
+		s.changed(login.ChannelID)
+	}
+}
+
+func (s *Server) grant(ctx context.Context, login *Login, g Grant) error {
+	secrets, err := state.Marshal(g.Credentials)
+	if err != nil {
+		return err
+	}
+	return s.changeLogins(login.ChannelID, func(ch *channel) error {
+		if errors.Is(ctx.Err(), context.Canceled) { // a logout or a cancel came first
+			return ctx.Err()
+		}
+		if g.Keep && slices.ContainsFunc(ch.Bindings, func(b tool.Binding) bool { return b.Resource == login.Resource }) {
+			return nil
+		}
+		ch.forget(login.Resource)
+		ch.Bindings = append(ch.Bindings, tool.Binding{ID: protocol.NewID("bind"), ChannelID: login.ChannelID, Resource: login.Resource,
+			FlowID: login.flow.ID, DisplayName: g.DisplayName, AccountHint: g.AccountHint, Secrets: secret.Value(secrets)})
+		return nil
+	})
+}
+
+// authState returns a login's state, after waiting a while for next to be closed.
+func (l *link) authState(ctx context.Context, login *Login, next <-chan struct{}, wait time.Duration) (any, error) {
+	if next != nil {
+		select {
+		case <-next:
+		case <-ctx.Done():
+		case <-time.After(wait):
+		}
+	}
+	state, _ := login.current()
+	if !over(state.Status) {
+		state.PollInterval = pollInterval.Milliseconds()
+		return state, nil
+	}
+	var err error
+	state.Descriptor, err = l.descriptor(login.ChannelID)
+	return state, err
+}
+
+func (l *link) authStatus(p protocol.Packet) error {
+	var r protocol.AuthRequest
+	if err := p.Decode(&r); err != nil {
+		return err
+	}
+	l.spawn(p, &flight{}, func(ctx context.Context) (any, error) {
+		login := l.server.logins.find(p.ChannelID, r.SessionID)
+		if login == nil {
+			return nil, protocol.Errorf(protocol.CodeAuthSessionNotFound, "this login is unknown or over; start it again")
+		}
+		if state, _ := login.current(); r.Refresh && state.Status != protocol.AuthAuthenticated {
+			input := maps.Clone(login.Input)
+			input[protocol.ArgResourceKey] = login.Resource
+			return l.begin(ctx, p.ChannelID, r.SessionID, login.flow, input)
+		}
+		var next <-chan struct{}
+		if len(r.Input) > 0 {
+			next = login.answer(r.Input)
+		}
+		return l.authState(ctx, login, next, answerWait)
+	})
+	return nil
+}
+
+func (l *link) cancelAuth(p protocol.Packet) error {
+	var r protocol.AuthRequest
+	if err := p.Decode(&r); err != nil {
+		return err
+	}
+	ack := protocol.AuthCancelAck{Status: "not_found"}
+	if login := l.server.logins.find(p.ChannelID, r.SessionID); login != nil {
+		ack.Status = "canceled"
+		if before, _ := login.current(); over(before.Status) {
+			ack.Status = "ignored"
+		}
+		login.finish(protocol.AuthUnauthenticated, "the login was canceled")
+		after, _ := login.current()
+		ack.AuthStatus = after.Status
+	}
+	l.conn.Reply(p, ack, nil)
+	return nil
+}
+
+func (l *link) logout(p protocol.Packet) error {
+	s, resource := l.server, p.ResourceKey
+	var named struct {
+		Resource string `json:"resource_key"`
+	}
+	if err := p.Decode(&named); err != nil {
+		return err
+	}
+	// Read as "all", a key that was put in the payload would erase more than was asked.
+	if resource = cmp.Or(resource, named.Resource); !s.info.Multiple {
+		resource = ""
+	}
+	s.logins.cancel(func(login *Login) bool {
+		return login.ChannelID == p.ChannelID && (resource == "" || login.Resource == resource)
+	})
+	l.spawn(p, &flight{}, func(context.Context) (any, error) {
+		if err := s.changeLogins(p.ChannelID, func(ch *channel) error { ch.forget(resource); return nil }); err != nil {
+			return nil, err
+		}
+		d, err := l.descriptor(p.ChannelID)
+		return protocol.ChannelState{Status: "ok", Descriptor: d}, err
+	})
+	return nil
+}

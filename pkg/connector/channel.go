@@ -1,0 +1,121 @@
+package connector
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/state"
+	"github.com/xagent-fleet/xagent/pkg/tool"
+)
+
+const (
+	channelBucket = "kit.channels"
+	// emptyChannelTTL is how long a closed channel with no login is remembered.
+	emptyChannelTTL = 30 * 24 * time.Hour
+)
+
+// channel is one user's stored logins.
+type channel struct {
+	Changed  int64          `json:"changed"`
+	Bindings []tool.Binding `json:"bindings,omitempty"`
+	// Revoked tells the user why a login is gone, until the next login or logout.
+	Revoked []protocol.ResourceState `json:"revoked,omitempty"`
+}
+
+var errNoChannel = protocol.Errorf(protocol.CodeConnectionNotFound, "the connector does not know this channel")
+
+func (s *Server) channel(id string) (ch channel, err error) {
+	found, err := s.store.Get(channelBucket, id, &ch)
+	if err == nil && !found {
+		err = errNoChannel
+	}
+	return ch, err
+}
+
+// ensureChannel returns id if it is known, and otherwise that of a new channel.
+func (s *Server) ensureChannel(id string) (string, error) {
+	if _, err := s.channel(id); !errors.Is(err, errNoChannel) {
+		return id, err
+	}
+	id = protocol.NewID("ch")
+	return id, s.store.Put(channelBucket, id, channel{Changed: time.Now().UnixMilli()})
+}
+
+// changeLogins commits an edit of a channel, and then tells the service, the calls and the links.
+func (s *Server) changeLogins(id string, edit func(*channel) error) error {
+	s.binding.Lock()
+	defer s.binding.Unlock()
+	var ch channel
+	var before []tool.Binding
+	err := s.store.Update(func(tx *state.Tx) error {
+		if found, err := tx.Get(channelBucket, id, &ch); err != nil || !found {
+			return cmp.Or[error](err, errNoChannel)
+		}
+		before = slices.Clone(ch.Bindings)
+		if err := edit(&ch); err != nil {
+			return err
+		}
+		ch.Changed = time.Now().UnixMilli()
+		return tx.Put(channelBucket, id, ch)
+	})
+	if err != nil {
+		return err
+	}
+	binder, follows := s.service.(Binder)
+	for _, b := range before {
+		if slices.Contains(ch.Bindings, b) {
+			continue
+		}
+		s.cancelFlights(func(f *flight) bool { return f.bindingID == b.ID })
+		if follows {
+			binder.Unbound(b)
+		}
+	}
+	for _, b := range ch.Bindings {
+		if follows && !slices.Contains(before, b) {
+			binder.Bound(b)
+		}
+	}
+	s.changed(id)
+	return nil
+}
+
+// unbind erases the logins that match. A reason is kept for the user to see.
+func (s *Server) unbind(id string, match func(tool.Binding) bool, reason string) error {
+	return s.changeLogins(id, func(ch *channel) error {
+		for _, b := range ch.Bindings {
+			if match(b) {
+				ch.Revoked = append(ch.Revoked, protocol.ResourceState{Key: b.Resource, Label: s.label(b), Status: protocol.StatusRevoked, Reason: reason})
+			}
+		}
+		ch.Bindings = slices.DeleteFunc(ch.Bindings, match)
+		return nil
+	})
+}
+
+// forget drops a resource's login and revocation, or all of them if the key is empty.
+func (ch *channel) forget(resource string) {
+	ch.Bindings = slices.DeleteFunc(ch.Bindings, func(b tool.Binding) bool { return resource == "" || b.Resource == resource })
+	ch.Revoked = slices.DeleteFunc(ch.Revoked, func(r protocol.ResourceState) bool { return resource == "" || r.Key == resource })
+}
+
+func (s *Server) sweepChannels(now time.Time) error {
+	var idle []string
+	err := s.store.View(func(tx *state.Tx) error {
+		return state.Scan(tx, channelBucket, "", func(id string, ch channel) bool {
+			if len(ch.Bindings) == 0 && now.Sub(time.UnixMilli(ch.Changed)) > emptyChannelTTL {
+				idle = append(idle, id)
+			}
+			return true
+		})
+	})
+	for _, id := range idle {
+		if len(s.linksOf(id)) == 0 {
+			err = errors.Join(err, s.store.Update(func(tx *state.Tx) error { return tx.Delete(channelBucket, id) }))
+		}
+	}
+	return err
+}

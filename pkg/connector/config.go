@@ -1,0 +1,153 @@
+package connector
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/pkg/settings"
+	"go.uber.org/zap/zapcore"
+)
+
+const defaultConfigFile = "config.yml"
+
+// Definition is a connector as a program. C holds its own settings, named by yaml tags as package settings describes.
+type Definition[C any] struct {
+	Info
+	// Command is the middle of the binary's name: "ssh" for xagent-ssh-connector.
+	Command string
+	// ConfigRoot is the connector's top-level key in a config file.
+	ConfigRoot string
+	// Port is the default port, on loopback.
+	Port int
+	// Defaults are the settings before the file and the environment are read.
+	Defaults C
+	// Check, if set, validates settings and may normalize them. It uses no network.
+	// Problems that spare the rest of the service go in Config.Warnings.
+	Check func(*Config[C]) error
+	// Watch names folders beside the config file whose changes also cause a reload.
+	Watch []string
+	// New constructs the service. It must not wait on the network.
+	New func(rt *Runtime, settings C) (Service, error)
+	// Commands, if set, returns more subcommands. Their load reads the settings as start would.
+	Commands func(load func() (Config[C], error)) []*cobra.Command
+}
+
+// Config is the outcome of the flags, the environment and the file.
+type Config[C any] struct {
+	Settings C
+	// Dir is the folder of the config file, or "." without one.
+	Dir      string
+	StateDir string
+	Warnings []string
+
+	file   string
+	common common
+}
+
+// common is the settings that every connector has.
+type common struct {
+	Addr          string        `yaml:"addr"`
+	APIKey        secret.Value  `yaml:"api_key"`
+	AllowNoAPIKey bool          `yaml:"allow_no_api_key"`
+	StateDir      settings.Path `yaml:"state_dir"`
+	TLSCert       settings.Path `yaml:"tls_cert_file"`
+	TLSKey        settings.Path `yaml:"tls_key_file"`
+	LogLevel      string        `yaml:"log_level"`
+	MaxFileBytes  int64         `yaml:"max_file_bytes"`
+	FileTTL       int           `yaml:"file_ttl_seconds"`
+	Lease         int           `yaml:"lease_seconds"`
+}
+
+type flags struct {
+	config, addr, apiKey, stateDir string
+	allowNoAPIKey, exitWithStdin   bool
+}
+
+func (f flags) configFile() string {
+	file := cmp.Or(f.config, strings.TrimSpace(os.Getenv("XAGENT_CONFIG")))
+	if _, err := os.Stat(defaultConfigFile); file == "" && !errors.Is(err, fs.ErrNotExist) {
+		return defaultConfigFile
+	}
+	return file
+}
+
+// load reads the settings. At a reload the file must have the connector's section,
+// because a file that is caught half-written would otherwise remove every resource.
+func (d Definition[C]) load(f flags, reloading bool) (Config[C], error) {
+	cfg := Config[C]{Settings: d.Defaults, Dir: ".", file: f.configFile()}
+	c := &cfg.common
+	*c = common{LogLevel: "info", MaxFileBytes: protocol.MaxFileBytes, FileTTL: int(defaultFileTTL.Seconds())}
+	var err error
+	if cfg.file != "" {
+		cfg.Dir = filepath.Dir(cfg.file)
+		cfg.Warnings, err = settings.Load(cfg.file, d.ConfigRoot, &cfg.Settings, c)
+		if errors.Is(err, settings.ErrNoSection) && !reloading {
+			cfg.Warnings, err = []string{fmt.Sprintf("%s has no %s section, so the defaults apply", cfg.file, d.ConfigRoot)}, nil
+		}
+	}
+	if err = errors.Join(err, settings.FromEnv(c), settings.FromEnv(&cfg.Settings)); err != nil {
+		return cfg, err
+	}
+	c.APIKey = cmp.Or(secret.Value(strings.TrimSpace(f.apiKey)), c.APIKey)
+	c.AllowNoAPIKey = c.AllowNoAPIKey || f.allowNoAPIKey
+	c.LogLevel = strings.ToLower(c.LogLevel)
+	cfg.StateDir = cmp.Or(f.stateDir, string(c.StateDir), filepath.Join(cfg.Dir, "data", d.Command))
+	if c.Addr, err = ListenAddress(cmp.Or(f.addr, c.Addr, strconv.Itoa(d.Port))); err != nil {
+		return cfg, err
+	}
+	if err := c.check(); err != nil {
+		return cfg, err
+	}
+	if d.Check != nil {
+		if err = d.Check(&cfg); err != nil && cfg.file != "" {
+			err = fmt.Errorf("%s: %w", cfg.file, err)
+		}
+	}
+	return cfg, err
+}
+
+func (c *common) check() error {
+	_, levelErr := zapcore.ParseLevel(c.LogLevel)
+	switch {
+	case levelErr != nil:
+		return errors.New("log_level must be debug, info, warn or error")
+	case c.MaxFileBytes < 1 || c.FileTTL < 1 || c.Lease < 0:
+		return errors.New("max_file_bytes and file_ttl_seconds must be above 0, and lease_seconds not below")
+	case (c.TLSCert == "") != (c.TLSKey == ""):
+		return errors.New("tls_cert_file and tls_key_file go together")
+	case c.APIKey == "" && !c.AllowNoAPIKey && !IsLoopback(c.Addr):
+		return fmt.Errorf("%s is not a loopback address, so an API key is needed: set api_key, XAGENT_API_KEY or --api-key, or pass --allow-no-api-key", c.Addr)
+	}
+	return nil
+}
+
+// ListenAddress reads host:port. A port alone means loopback.
+func ListenAddress(text string) (string, error) {
+	text = strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "http://"), "/")
+	if !strings.Contains(text, ":") {
+		text = "127.0.0.1:" + text
+	}
+	_, port, err := net.SplitHostPort(text)
+	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
+		return "", errors.New("addr must be host:port, such as 127.0.0.1:19094, with a port up to 65535")
+	}
+	return text, nil
+}
+
+// IsLoopback reports whether only this machine can reach a listener on host:port.
+func IsLoopback(addr string) bool {
+	host, _, _ := net.SplitHostPort(addr)
+	ip, err := netip.ParseAddr(host)
+	return host == "localhost" || (err == nil && ip.IsLoopback())
+}

@@ -1,0 +1,262 @@
+package connector
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/xagent-fleet/xagent/pkg/internal/wire"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+)
+
+const (
+	maxLinks = 256
+	// maxFlights bounds the requests that are running at once, over all links.
+	maxFlights = 4096
+)
+
+// link is one host's WebSocket.
+type link struct {
+	server   *Server
+	conn     *wire.Conn
+	silent   *time.Timer // ends a link that says no hello
+	greeted  bool
+	profiles []string // set by the hello, and not changed after
+
+	wake  chan struct{}
+	stale map[string]struct{} // guarded by server.mu
+}
+
+func (s *Server) serveLink(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	refuse := s.draining || len(s.links) >= maxLinks
+	s.mu.Unlock()
+	if refuse {
+		writeError(w, http.StatusServiceUnavailable, protocol.Busyf("the connector is stopping, or already has %d links", maxLinks))
+		return
+	}
+	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{protocol.Subprotocol}})
+	if err != nil {
+		return
+	}
+	l := &link{server: s, conn: wire.New(ws), wake: make(chan struct{}, 1), stale: map[string]struct{}{}}
+	l.silent = time.AfterFunc(protocol.HelloTimeout, func() { l.conn.Close(websocket.StatusPolicyViolation, "no connector.hello within 10 s") })
+	defer l.silent.Stop()
+	defer context.AfterFunc(s.ctx, func() { time.AfterFunc(5*time.Second, func() { l.conn.Drop(s.ctx.Err()) }) })()
+	s.mu.Lock()
+	s.links[l] = struct{}{}
+	s.mu.Unlock()
+	s.metrics.links.Inc()
+	go l.pushDescriptors()
+
+	l.conn.Run(l.handle)
+
+	s.metrics.links.Dec()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.links, l)
+	for id := range s.routes {
+		s.unroute(id, l)
+	}
+}
+
+// unroute needs s.mu.
+func (s *Server) unroute(channelID string, l *link) {
+	if s.routes[channelID] = slices.DeleteFunc(s.routes[channelID], func(open *link) bool { return open == l }); len(s.routes[channelID]) == 0 {
+		delete(s.routes, channelID)
+	}
+}
+
+func (s *Server) linksOf(channelID string) []*link {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.routes[channelID])
+}
+
+func (s *Server) chatLink(ctx context.Context, channelID string) (*link, error) {
+	for {
+		s.mu.Lock()
+		rerouted := s.rerouted
+		s.mu.Unlock()
+		for _, l := range slices.Backward(s.linksOf(channelID)) {
+			if l.conn.Context().Err() == nil && slices.Contains(l.profiles, protocol.ProfileIM) {
+				return l, nil
+			}
+		}
+		select {
+		case <-rerouted:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+var channelHandlers = map[protocol.Type]func(*link, protocol.Packet) error{
+	protocol.TypeChannelClose:  (*link).closeChannel,
+	protocol.TypeDescriptorGet: (*link).getDescriptor,
+	protocol.TypeAuthStart:     (*link).startAuth,
+	protocol.TypeAuthStatus:    (*link).authStatus,
+	protocol.TypeAuthCancel:    (*link).cancelAuth,
+	protocol.TypeAuthLogout:    (*link).logout,
+	protocol.TypeInvoke:        (*link).invoke,
+	protocol.TypeDescribe:      (*link).invoke,
+	protocol.TypeCancel:        (*link).cancelCall,
+	protocol.TypeChatMessage:   (*link).chat,
+	protocol.TypeChatDelta:     (*link).chat,
+	protocol.TypeChatActivity:  (*link).chat,
+}
+
+// handle runs in the link's reader. A handler returns a fault of protocol, and does slow work through spawn.
+func (l *link) handle(p protocol.Packet) {
+	var err error
+	switch handler := channelHandlers[p.Type]; {
+	case p.Type == protocol.TypeHello:
+		err = l.hello(p)
+	case !l.greeted:
+		err = protocol.Errorf(protocol.CodeHelloRequired, "the first packet must be connector.hello")
+	case p.Type == protocol.TypeChannelOpen:
+		l.spawn(p, &flight{}, func(context.Context) (any, error) { return nil, l.openChannel(p) })
+	case handler == nil:
+		err = protocol.Errorf(protocol.CodeUnsupportedPacket, "this connector does not take %.80s", p.Type)
+	case p.ChannelID == "":
+		err = protocol.Errorf(protocol.CodeChannelIDRequired, "%s needs a connector_channel_id", p.Type)
+	case !slices.Contains(l.server.linksOf(p.ChannelID), l):
+		err = protocol.Errorf(protocol.CodeChannelNotOpen, "the channel is not open on this link; send channel.open first")
+	default:
+		err = l.server.guarded(func() error { return handler(l, p) })
+	}
+	if err != nil {
+		l.conn.Refuse(p, l.server.safe(err, string(p.Type)))
+	}
+}
+
+// flight is a request that is being worked on.
+type flight struct {
+	channelID, callID string
+	// bindingID is guarded by server.mu.
+	bindingID string
+	// detached work goes on when its link ends.
+	detached bool
+	cancel   context.CancelFunc
+}
+
+// errAnswered tells spawn that the work has sent its own ack.
+var errAnswered = errors.New("answered")
+
+// spawn runs work beside the reader, and acks with its outcome. The flight can be
+// canceled from the moment that spawn returns, so a tool.cancel cannot overtake its call.
+func (l *link) spawn(p protocol.Packet, f *flight, work func(context.Context) (any, error)) {
+	s := l.server
+	ctx, cancel := context.WithCancel(s.ctx)
+	f.cancel = cancel
+	s.mu.Lock()
+	refuse := s.draining || len(s.flights) >= maxFlights
+	if !refuse {
+		s.flights[f] = struct{}{}
+		s.working.Add(1)
+	}
+	s.mu.Unlock()
+	if refuse {
+		cancel()
+		l.conn.Reply(p, nil, protocol.Busyf("the connector is stopping, or is already running %d requests", maxFlights))
+		return
+	}
+	go func() {
+		defer s.working.Done()
+		defer cancel()
+		if !f.detached {
+			defer context.AfterFunc(l.conn.Context(), cancel)()
+		}
+		var payload any
+		err := s.guarded(func() (err error) {
+			payload, err = work(ctx)
+			return err
+		})
+		if !errors.Is(err, errAnswered) {
+			l.conn.Reply(p, payload, s.safe(err, string(p.Type)))
+		}
+		s.mu.Lock()
+		delete(s.flights, f)
+		s.mu.Unlock()
+	}()
+}
+
+func (s *Server) cancelFlights(match func(*flight) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for f := range s.flights {
+		if match(f) {
+			f.cancel()
+		}
+	}
+}
+
+func (l *link) hello(p protocol.Packet) error {
+	s := l.server
+	var h protocol.Hello
+	switch err := p.Decode(&h); {
+	case err != nil:
+		return err
+	case h.CardID != s.info.CardID:
+		return protocol.Errorf(protocol.CodeCardIDMismatch, "this connector is %s, not %.80q", s.info.CardID, h.CardID)
+	case protocol.CompareVersions(h.ProtocolVersion, protocol.Version) < 0:
+		return protocol.Errorf(protocol.CodeVersionUnsupported, "this connector speaks protocol %s, and the host offered %.20q", protocol.Version, h.ProtocolVersion)
+	case h.ConnectorID != "" && h.ConnectorID != s.id:
+		return protocol.Errorf(protocol.CodeConnectorIDMismatch, "this is not the connector that the host knew: its state is new")
+	case h.Profiles == nil:
+		return protocol.Errorf(protocol.CodeInvalidPacket, "connector.hello needs supported_profiles")
+	}
+	if !l.greeted {
+		l.silent.Stop()
+		l.greeted = true
+		l.profiles = slices.DeleteFunc(slices.Clone(s.offer.Load().card.Supports.Profiles), func(p string) bool { return !slices.Contains(h.Profiles, p) })
+	}
+	l.conn.Reply(p, protocol.Hello{CardID: s.info.CardID, ConnectorID: s.id, ProtocolVersion: protocol.Version}, nil)
+	return nil
+}
+
+func (l *link) openChannel(p protocol.Packet) error {
+	s := l.server
+	id, err := s.ensureChannel(p.ChannelID)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	if _, alive := s.links[l]; alive {
+		s.unroute(id, l)
+		s.routes[id] = append(s.routes[id], l)
+		s.hostSeen = time.Now()
+	}
+	s.mu.Unlock()
+	d, err := l.descriptor(id)
+	if err != nil {
+		return err
+	}
+	p.ChannelID = id
+	l.conn.Reply(p, protocol.ChannelState{ChannelID: id, Descriptor: d}, nil)
+	// Waiting chat messages are woken after the ack, so the host knows the channel by then.
+	s.mu.Lock()
+	close(s.rerouted)
+	s.rerouted = make(chan struct{})
+	s.mu.Unlock()
+	return errAnswered
+}
+
+func (l *link) closeChannel(p protocol.Packet) error {
+	l.server.mu.Lock()
+	l.server.unroute(p.ChannelID, l)
+	l.server.mu.Unlock()
+	l.conn.Reply(p, protocol.ChannelState{Status: "ok"}, nil)
+	return nil
+}
+
+func (l *link) getDescriptor(p protocol.Packet) error {
+	l.spawn(p, &flight{}, func(context.Context) (any, error) {
+		d, err := l.descriptor(p.ChannelID)
+		return protocol.ChannelState{Descriptor: d}, err
+	})
+	return nil
+}

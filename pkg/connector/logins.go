@@ -1,0 +1,122 @@
+package connector
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"golang.org/x/time/rate"
+)
+
+const (
+	maxLogins = 10_000
+	// loginGrace keeps a login's outcome readable after its time is up.
+	loginGrace = 10 * time.Minute
+
+	// A channel may fail 5 times, then once in 12 s. All channels together may fail
+	// 50 times on one resource, then once a second.
+	channelFailures, channelRecovery   = 5, 12 * time.Second
+	resourceFailures, resourceRecovery = 50, time.Second
+)
+
+// logins holds the logins in progress, and throttles guessing. They live in memory:
+// after a restart the user starts again.
+type logins struct {
+	mu       sync.Mutex
+	sessions map[string]*Login
+	failures map[string]*rate.Limiter
+	// attempts counts running logins, which are failures until they turn out otherwise.
+	attempts map[string]int
+}
+
+func newLogins() *logins {
+	return &logins{sessions: map[string]*Login{}, failures: map[string]*rate.Limiter{}, attempts: map[string]int{}}
+}
+
+func (ls *logins) add(id string, l *Login) error {
+	ls.cancel(func(old *Login) bool { return old.ChannelID == l.ChannelID && old.Resource == l.Resource })
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	// Only the newest login of a channel and resource stays readable.
+	maps.DeleteFunc(ls.sessions, func(_ string, old *Login) bool { return old.ChannelID == l.ChannelID && old.Resource == l.Resource })
+	if len(ls.sessions) >= maxLogins {
+		return protocol.Busyf("the connector already has %d logins in progress", maxLogins)
+	}
+	ls.sessions[id] = l
+	return nil
+}
+
+func (ls *logins) find(channelID, id string) *Login {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	if l := ls.sessions[id]; l != nil && l.ChannelID == channelID {
+		return l
+	}
+	return nil
+}
+
+func (ls *logins) matching(match func(*Login) bool) []*Login {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	return slices.DeleteFunc(slices.Collect(maps.Values(ls.sessions)), func(l *Login) bool { return !match(l) })
+}
+
+func (ls *logins) cancel(match func(*Login) bool) {
+	for _, l := range ls.matching(match) {
+		l.finish(protocol.AuthUnauthenticated, "the login was canceled")
+	}
+}
+
+func (ls *logins) pending(channelID string) bool {
+	return slices.ContainsFunc(ls.matching(func(l *Login) bool { return l.ChannelID == channelID }), func(l *Login) bool {
+		state, _ := l.current()
+		return !over(state.Status)
+	})
+}
+
+// attempt admits a try at some credentials. Call done with whether they were wrong.
+func (ls *logins) attempt(l *Login) (done func(wrong bool), err error) {
+	if len(l.flow.Fields) == 0 {
+		return func(bool) {}, nil
+	}
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	limits := map[string]*rate.Limiter{"channel/" + l.ChannelID: rate.NewLimiter(rate.Every(channelRecovery), channelFailures)}
+	if l.Resource != "" {
+		limits["resource/"+l.Resource] = rate.NewLimiter(rate.Every(resourceRecovery), resourceFailures)
+	}
+	for key, fresh := range limits {
+		if ls.failures[key] == nil {
+			ls.failures[key] = fresh
+		}
+		if ls.failures[key].Tokens() < float64(1+ls.attempts[key]) {
+			return nil, protocol.Busyf("too many failed logins; wait a minute and try again")
+		}
+	}
+	for key := range limits {
+		ls.attempts[key]++
+	}
+	return func(wrong bool) {
+		ls.mu.Lock()
+		defer ls.mu.Unlock()
+		for key := range limits {
+			if ls.attempts[key]--; ls.attempts[key] == 0 {
+				delete(ls.attempts, key)
+			}
+			if wrong {
+				ls.failures[key].Allow()
+			}
+		}
+	}, nil
+}
+
+func (ls *logins) sweep(now time.Time) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	maps.DeleteFunc(ls.sessions, func(_ string, l *Login) bool { return now.Sub(l.expires) > loginGrace })
+	maps.DeleteFunc(ls.failures, func(key string, limit *rate.Limiter) bool {
+		return ls.attempts[key] == 0 && limit.TokensAt(now) >= float64(limit.Burst())
+	})
+}

@@ -1,0 +1,92 @@
+package connector
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/state"
+	"github.com/xagent-fleet/xagent/pkg/tool"
+	"go.uber.org/zap"
+)
+
+// Runtime is what the kit gives a Service. It is safe for concurrent use.
+type Runtime struct {
+	Log *zap.Logger
+	// State is the service's durable store. Buckets named meta or starting with "kit." are the kit's.
+	State *state.Store
+	// Metrics is served at /metrics.
+	Metrics prometheus.Registerer
+	// StateDir is a private folder. ConfigDir holds the config file, and is "." without one.
+	StateDir, ConfigDir string
+	// MaxFileBytes is the size limit of Files.
+	MaxFileBytes int64
+
+	server *Server
+}
+
+// Context ends when the connector has drained, just before the Service is closed.
+func (r *Runtime) Context() context.Context { return r.server.ctx }
+
+// Bindings lists the logins of a channel, or of all channels if the id is empty.
+func (r *Runtime) Bindings(channelID string) ([]tool.Binding, error) {
+	if channelID != "" {
+		ch, err := r.server.channel(channelID)
+		return ch.Bindings, err
+	}
+	var all []tool.Binding
+	err := r.State.View(func(tx *state.Tx) error {
+		return state.Scan(tx, channelBucket, "", func(_ string, ch channel) bool {
+			all = append(all, ch.Bindings...)
+			return true
+		})
+	})
+	return all, err
+}
+
+// Revoke erases a login, ends its running calls, and shows the user the reason.
+func (r *Runtime) Revoke(b tool.Binding, reason string) error {
+	return r.server.unbind(b.ChannelID, func(held tool.Binding) bool { return held.ID == b.ID }, reason)
+}
+
+// Changed pushes a channel's Descriptor to its links. It does not block.
+func (r *Runtime) Changed(channelID string) { r.server.changed(channelID) }
+
+// Refresh reads the Service's Offer again. The Service must have been constructed.
+func (r *Runtime) Refresh() error { return r.server.refresh() }
+
+// Files returns a channel's files, for use outside a tool call.
+func (r *Runtime) Files(channelID string) tool.Files { return channelFiles{r.server.files, channelID} }
+
+// KeepFiles makes files expire after the usual lifetime plus extra, counted from now, and updates their ExpiresAt.
+func (r *Runtime) KeepFiles(files []protocol.File, extra time.Duration) error {
+	return r.server.files.keep(files, extra)
+}
+
+// SendChat gives the host an inbound message, on the living chat link that opened the
+// channel last, and waits for such a link if there is none. After an error, send it again.
+func (r *Runtime) SendChat(ctx context.Context, channelID, conversation string, m protocol.ChatMessage) (protocol.ChatAck, error) {
+	var ack protocol.ChatAck
+	l, err := r.server.chatLink(ctx, channelID)
+	if err != nil {
+		return ack, err
+	}
+	p, err := protocol.NewPacket(protocol.TypeChatMessage, channelID, m)
+	if err != nil {
+		return ack, err
+	}
+	p.ResourceKey = conversation
+	answer, err := l.conn.Request(ctx, p)
+	if err != nil {
+		return ack, err
+	}
+	if err := answer.Decode(&ack); err != nil {
+		return ack, err
+	}
+	if ack.Status == "" {
+		return ack, errors.New("the host's ack has no status")
+	}
+	return ack, nil
+}

@@ -1,0 +1,261 @@
+package connector
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/pkg/state"
+	"github.com/xagent-fleet/xagent/pkg/tool"
+	"go.uber.org/zap"
+)
+
+const defaultFileTTL = 15 * time.Minute
+
+// Options is what a Server needs from its process. State, StateDir and Log are required.
+type Options struct {
+	State     *state.Store
+	StateDir  string
+	ConfigDir string
+	Log       *zap.Logger
+	APIKey    secret.Value
+	// Metrics is the registry served at /metrics; nil makes one.
+	Metrics *prometheus.Registry
+	// MaxFileBytes and FileTTL default to 64 MiB and 15 minutes.
+	MaxFileBytes int64
+	FileTTL      time.Duration
+	// Lease erases every login after this long without a host. Zero keeps them.
+	Lease time.Duration
+}
+
+// Server is a connector as an http.Handler, for a program that has its own main. Others call Main.
+type Server struct {
+	info    Info
+	opts    Options
+	id      string
+	log     *zap.Logger
+	store   *state.Store
+	service Service
+	handler http.Handler
+	metrics *metrics
+	files   *fileStore
+	shots   screenshots
+	journal *journal
+	logins  *logins
+	skill   *skill
+	apiKey  atomic.Pointer[secret.Value]
+	offer   atomic.Pointer[offer]
+
+	ctx        context.Context
+	stop       context.CancelFunc
+	background sync.WaitGroup
+	shutdown   sync.Once
+
+	// binding orders changes of logins with their Binder calls.
+	binding sync.Mutex
+
+	mu       sync.Mutex
+	links    map[*link]struct{}
+	routes   map[string][]*link // by channel, in the order of opening
+	rerouted chan struct{}      // closed and replaced when routes grows
+	flights  map[*flight]struct{}
+	draining bool
+	working  sync.WaitGroup
+	hostSeen time.Time
+}
+
+// NewServer constructs the Service and starts its stored bindings.
+func NewServer(info Info, opts Options, construct func(*Runtime) (Service, error)) (*Server, error) {
+	opts.MaxFileBytes = cmp.Or(opts.MaxFileBytes, protocol.MaxFileBytes)
+	opts.FileTTL = cmp.Or(opts.FileTTL, defaultFileTTL)
+	if opts.Metrics == nil {
+		opts.Metrics = NewRegistry()
+	}
+	s := &Server{info: info, opts: opts, log: opts.Log, store: opts.State, metrics: newMetrics(opts.Metrics),
+		journal: newJournal(opts.State), logins: newLogins(), links: map[*link]struct{}{}, routes: map[string][]*link{},
+		rerouted: make(chan struct{}), flights: map[*flight]struct{}{}, hostSeen: time.Now()}
+	s.apiKey.Store(&opts.APIKey)
+	var err error
+	if s.skill, err = loadSkill(info); err != nil {
+		return nil, err
+	}
+	if s.files, err = openFiles(filepath.Join(opts.StateDir, "files"), opts); err != nil {
+		return nil, err
+	}
+	if err := s.loadID(); err != nil {
+		return nil, err
+	}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	if err := s.startService(construct); err != nil {
+		return nil, errors.Join(err, s.Shutdown(context.Background()))
+	}
+	s.handler = s.newHandler()
+	s.background.Go(s.sweep)
+	return s, nil
+}
+
+func (s *Server) loadID() error {
+	const bucket = "kit.identity"
+	return s.store.Update(func(tx *state.Tx) error {
+		var stored struct{ CardID, ConnectorID string }
+		found, err := tx.Get(bucket, "id", &stored)
+		switch {
+		case err != nil:
+			return err
+		case !found:
+			stored.CardID, stored.ConnectorID = s.info.CardID, protocol.NewID("con")
+			err = tx.Put(bucket, "id", stored)
+		case stored.CardID != s.info.CardID:
+			return fmt.Errorf("the state folder belongs to %s; give %s a folder of its own", stored.CardID, s.info.CardID)
+		}
+		s.id = stored.ConnectorID
+		return err
+	})
+}
+
+func (s *Server) startService(construct func(*Runtime) (Service, error)) error {
+	rt := &Runtime{Log: s.log, State: s.store, Metrics: s.opts.Metrics, StateDir: s.opts.StateDir,
+		ConfigDir: cmp.Or(s.opts.ConfigDir, "."), MaxFileBytes: s.opts.MaxFileBytes, server: s}
+	service, err := construct(rt)
+	if err != nil {
+		return err
+	}
+	s.service = service
+	if err := s.refresh(); err != nil {
+		return err
+	}
+	binder, ok := service.(Binder)
+	if !ok {
+		return nil
+	}
+	s.binding.Lock()
+	defer s.binding.Unlock()
+	stored, err := rt.Bindings("")
+	for _, b := range stored {
+		binder.Bound(b)
+	}
+	return err
+}
+
+// ServeHTTP serves the routes of the protocol, and /metrics.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }
+
+// Shutdown refuses new work, lets running work finish until ctx ends, cancels the rest,
+// and closes the links and the Service. It is safe to call twice.
+func (s *Server) Shutdown(ctx context.Context) (err error) {
+	s.shutdown.Do(func() {
+		s.mu.Lock()
+		s.draining = true
+		s.mu.Unlock()
+		s.logins.cancel(func(*Login) bool { return true })
+		drained := make(chan struct{})
+		go func() { s.working.Wait(); close(drained) }()
+		select {
+		case <-drained:
+		case <-ctx.Done():
+		}
+		s.stop()
+		select {
+		case <-drained:
+		case <-time.After(4 * time.Second):
+			s.log.Warn("some calls ignored their cancellation")
+		}
+		s.closeLinks(websocket.StatusGoingAway, "the connector is stopping")
+		s.background.Wait()
+		if closer, ok := s.service.(io.Closer); ok {
+			err = closer.Close()
+		}
+	})
+	return err
+}
+
+// setAPIKey also ends the links that the old key let in.
+func (s *Server) setAPIKey(key secret.Value) {
+	if old := s.apiKey.Swap(&key); *old != key {
+		s.closeLinks(websocket.StatusPolicyViolation, "the API key has changed")
+	}
+}
+
+func (s *Server) closeLinks(code websocket.StatusCode, reason string) {
+	var closing sync.WaitGroup
+	s.mu.Lock()
+	for l := range s.links {
+		closing.Go(func() { l.conn.Close(code, reason) })
+	}
+	s.mu.Unlock()
+	closing.Wait()
+}
+
+// sweep removes what has expired.
+func (s *Server) sweep() {
+	every := min(time.Minute, s.opts.FileTTL)
+	if s.opts.Lease > 0 {
+		every = min(every, s.opts.Lease/2)
+	}
+	tick := time.NewTicker(every)
+	defer tick.Stop()
+	for {
+		select {
+		case <-s.ctx.Done():
+			return
+		case now := <-tick.C:
+			s.logins.sweep(now)
+			if err := errors.Join(s.files.sweep(now), s.journal.sweep(now), s.sweepChannels(now), s.enforceLease(now)); err != nil {
+				s.log.Error("cannot remove expired state", zap.Error(err))
+			}
+		}
+	}
+}
+
+func (s *Server) enforceLease(now time.Time) error {
+	s.mu.Lock()
+	if len(s.routes) > 0 {
+		s.hostSeen = now
+	}
+	lapsed := s.opts.Lease > 0 && now.Sub(s.hostSeen) > s.opts.Lease
+	s.mu.Unlock()
+	if !lapsed {
+		return nil
+	}
+	all, err := (&Runtime{State: s.store}).Bindings("")
+	for _, b := range all {
+		err = errors.Join(err, s.unbind(b.ChannelID, func(tool.Binding) bool { return true }, "the login was erased after a long time without a host"))
+	}
+	return err
+}
+
+// safe returns the half of an error that users may see, and logs an unexpected one.
+func (s *Server) safe(err error, what string) *protocol.Error {
+	if err == nil {
+		return nil
+	}
+	if e, ok := errors.AsType[*protocol.Error](err); ok {
+		return e
+	}
+	s.log.Error("unexpected failure", zap.String("in", what), zap.String("reason", secret.Reason(err)))
+	return protocol.Errorf(protocol.CodeToolFailed, "%s failed inside the connector; its log has the reason", what)
+}
+
+var errPanic = errors.New("panic")
+
+// guarded turns a panic of the service's code into an error. The panic's value may hold anything, so only its type is logged.
+func (s *Server) guarded(run func() error) (err error) {
+	defer func() {
+		if v := recover(); v != nil {
+			s.log.Error("panic", zap.String("type", fmt.Sprintf("%T", v)), zap.Stack("stack"))
+			err = errPanic
+		}
+	}()
+	return run()
+}

@@ -1,0 +1,140 @@
+package connector
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/pkg/state"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+)
+
+// drainTime fits in the 30 s that systemd units and Kubernetes allow after SIGTERM.
+const drainTime = 20 * time.Second
+
+// NewLogger writes JSON lines to w.
+func NewLogger(w io.Writer, level zapcore.LevelEnabler) *zap.Logger {
+	encoding := zap.NewProductionEncoderConfig()
+	encoding.EncodeTime, encoding.EncodeDuration = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
+	return zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(zapcore.AddSync(w)), level))
+}
+
+// LoadSealer returns the sealer of a state folder: from XAGENT_SECRET_KEY or its _FILE,
+// or else from secret.key in the folder, which it generates.
+func LoadSealer(dir string) (*secret.Sealer, error) {
+	if err := secret.PrivateDir(dir); err != nil {
+		return nil, fmt.Errorf("the state folder: %w", err)
+	}
+	key, err := secret.FromEnv("XAGENT_SECRET_KEY")
+	if err == nil && key == "" {
+		key, err = secret.KeyFile(filepath.Join(dir, "secret.key"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return secret.NewSealer(key)
+}
+
+func (d Definition[C]) start(ctx context.Context, f flags, stderr io.Writer) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if f.exitWithStdin {
+		go func() {
+			_, _ = io.Copy(io.Discard, os.Stdin)
+			stop()
+		}()
+	}
+	seen := d.fingerprint(f) // taken first, so that an edit during the start is not missed
+	cfg, err := d.load(f, false)
+	if err != nil {
+		return err
+	}
+	level, _ := zap.ParseAtomicLevel(cfg.common.LogLevel)
+	log := NewLogger(stderr, level).With(zap.String("service", d.Command))
+	for _, w := range cfg.Warnings {
+		log.Warn(w)
+	}
+	sealer, err := LoadSealer(cfg.StateDir)
+	if err != nil {
+		return err
+	}
+	file, err := state.OpenFile(filepath.Join(cfg.StateDir, "state.db"))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	store, err := state.New(file, sealer)
+	if err != nil {
+		return fmt.Errorf("%s: %w", cfg.StateDir, err)
+	}
+	listener, err := cfg.common.listen(ctx)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	c := cfg.common
+	server, err := NewServer(d.Info, Options{State: store, StateDir: cfg.StateDir, ConfigDir: cfg.Dir, Log: log, APIKey: c.APIKey,
+		MaxFileBytes: c.MaxFileBytes, FileTTL: time.Duration(c.FileTTL) * time.Second, Lease: time.Duration(c.Lease) * time.Second},
+		func(rt *Runtime) (Service, error) { return d.New(rt, cfg.Settings) })
+	if err != nil {
+		return err
+	}
+	errorLog, _ := zap.NewStdLogAt(log, zap.DebugLevel)
+	web := &http.Server{Handler: server, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10, ErrorLog: errorLog}
+	failed := make(chan error, 1)
+	go func() { failed <- web.Serve(listener); stop() }()
+	log.Info("listening", zap.String("addr", listener.Addr().String()), zap.String("version", Build(d.Version).Version))
+
+	(&reloader[C]{def: d, flags: f, server: server, level: level, started: cfg}).watch(ctx, seen)
+
+	log.Info("stopping")
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	defer cancel()
+	err = server.Shutdown(drain)
+	// Downloads of the last results get a moment more.
+	last, cancelLast := context.WithTimeout(drain, 2*time.Second)
+	defer cancelLast()
+	_ = web.Shutdown(last)
+	_ = web.Close()
+	if serveErr := <-failed; !errors.Is(serveErr, http.ErrServerClosed) {
+		return cmp.Or(serveErr, err)
+	}
+	return err
+}
+
+func (c *common) listen(ctx context.Context) (net.Listener, error) {
+	config, err := c.tlsConfig()
+	if err != nil {
+		return nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Addr)
+	if err != nil || config == nil {
+		return listener, err
+	}
+	return tls.NewListener(listener, config), nil
+}
+
+// tlsConfig is nil without a certificate. The files are read for each handshake, so a renewal needs no restart.
+func (c *common) tlsConfig() (*tls.Config, error) {
+	if c.TLSCert == "" {
+		return nil, nil
+	}
+	load := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+		cert, err := tls.LoadX509KeyPair(string(c.TLSCert), string(c.TLSKey))
+		return &cert, err
+	}
+	if _, err := load(nil); err != nil {
+		return nil, fmt.Errorf("tls_cert_file and tls_key_file: %w", err)
+	}
+	return &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: load}, nil
+}

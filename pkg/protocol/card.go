@@ -1,0 +1,210 @@
+package protocol
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+// Card is a connector's public description, served at /connector-card.json.
+type Card struct {
+	Schema          string     `json:"schema"`
+	ProtocolVersion string     `json:"protocol_version"`
+	ID              string     `json:"connector_card_id"`
+	Connector       Identity   `json:"connector"`
+	Build           Build      `json:"build"`
+	Supports        Supports   `json:"supports"`
+	Tools           []Tool     `json:"tools"`
+	AuthFlows       []AuthFlow `json:"auth_flows"`
+	Security        Security   `json:"security"`
+	RelayPaths      []string   `json:"relay_paths,omitempty"`
+	// Translations maps a language tag, then one of the Card's English texts, to its translation.
+	Translations map[string]map[string]string `json:"translations,omitempty"`
+}
+
+// Identity names a connector and its release.
+type Identity struct {
+	Name        string `json:"name"`
+	Version     string `json:"version"`
+	Vendor      string `json:"vendor,omitempty"`
+	Description string `json:"description,omitempty"`
+}
+
+// Build tells one binary from another.
+type Build struct {
+	Version   string `json:"version"`
+	GitTag    string `json:"git_tag"`
+	GitRev    string `json:"git_rev"`
+	BuildTime string `json:"build_time"`
+}
+
+// ChannelMode says whether a channel carries one login or several resources.
+type ChannelMode string
+
+// Channel modes. An absent one is ModeSingle.
+const (
+	ModeSingle   ChannelMode = "single"
+	ModeMultiple ChannelMode = "multiple"
+)
+
+// Supports lists what a connector can do.
+type Supports struct {
+	ChannelMode     ChannelMode `json:"user_channel_mode,omitempty"`
+	Profiles        []string    `json:"profiles"`
+	Targets         []Provider  `json:"targets,omitempty"`
+	IdempotentCalls bool        `json:"idempotent_calls,omitempty"`
+}
+
+// Provider is a kind of outside system that a connector reaches.
+type Provider struct {
+	Provider string `json:"provider"`
+	Label    string `json:"label"`
+}
+
+// Effect says what a tool does to the world. Policy is written over it.
+type Effect string
+
+// Effects.
+const (
+	EffectRead  Effect = "read"
+	EffectWrite Effect = "write"
+	EffectSend  Effect = "send"
+	EffectExec  Effect = "exec"
+)
+
+// Arguments with a meaning in the protocol.
+const (
+	ArgResourceKey = "resource_key"
+	ArgFileRef     = "file_ref"
+	ArgChannelID   = "connector_channel_id"
+)
+
+// Tool declares one tool.
+type Tool struct {
+	ID           string          `json:"tool_id"`
+	Title        string          `json:"title,omitempty"`
+	Description  string          `json:"description,omitempty"`
+	Profile      string          `json:"profile,omitempty"`
+	SkillIDs     []string        `json:"related_skill_ids,omitempty"`
+	InputSchema  json.RawMessage `json:"input_schema"`
+	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
+	Effect       Effect          `json:"effect,omitempty"`
+	// Describable says that the connector answers tool.describe for this tool.
+	Describable bool `json:"describable,omitempty"`
+}
+
+// FlowType is the shape of a login.
+type FlowType string
+
+// Flow types.
+const (
+	FlowForm    FlowType = "form"
+	FlowQR      FlowType = "qr_login"
+	FlowPairing FlowType = "pairing_code"
+	FlowNone    FlowType = "none"
+)
+
+// AuthFlow declares one way to log in.
+type AuthFlow struct {
+	ID          string     `json:"id"`
+	Type        FlowType   `json:"type"`
+	Title       string     `json:"title,omitempty"`
+	Description string     `json:"description,omitempty"`
+	Fields      []Field    `json:"fields,omitempty"`
+	Resources   []Resource `json:"resources,omitempty"`
+	// Steps are instructions that the host shows as a numbered list.
+	Steps []string `json:"steps,omitempty"`
+	// Download is a file that the user needs for this flow.
+	Download *Download `json:"download,omitempty"`
+}
+
+// Download is a public file at Path under the connector's base URL.
+type Download struct {
+	Label string `json:"label"`
+	Path  string `json:"path"`
+}
+
+// Input types of a Field.
+const (
+	InputText     = "text"
+	InputPassword = "password"
+)
+
+// Field is one input of a login form.
+type Field struct {
+	Name         string `json:"name"`
+	Label        string `json:"label"`
+	InputType    string `json:"input_type"`
+	Required     bool   `json:"required,omitempty"`
+	Secret       bool   `json:"secret,omitempty"`
+	Placeholder  string `json:"placeholder,omitempty"`
+	HelpText     string `json:"help_text,omitempty"`
+	DefaultValue string `json:"default_value,omitempty"`
+}
+
+// Resource is something that an admin configured and a user may log in to.
+type Resource struct {
+	Key         string `json:"resource_key"`
+	Label       string `json:"label"`
+	Description string `json:"description,omitempty"`
+}
+
+// Security is what a connector says of its own trust.
+type Security struct {
+	TrustLevel     string   `json:"trust_level,omitempty"`
+	APIKeyRequired bool     `json:"api_key_required"`
+	DataClasses    []string `json:"data_classes,omitempty"`
+}
+
+// Health is the answer of /health.
+type Health struct {
+	Status          string `json:"status"`
+	CardID          string `json:"connector_card_id"`
+	CardVersion     string `json:"connector_card_version"`
+	ProtocolVersion string `json:"protocol_version"`
+	Build           Build  `json:"build"`
+	CardRevision    string `json:"card_revision,omitempty"`
+}
+
+// SkillManifest is the answer of /skill.json.
+type SkillManifest struct {
+	ID       string      `json:"skill_id"`
+	Revision string      `json:"revision"`
+	Files    []SkillFile `json:"files"`
+}
+
+// SkillFile is one file of a Skill, served at /skill/{Path}.
+type SkillFile struct {
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+	Size   int64  `json:"byte_size"`
+}
+
+// Tool finds a declared tool.
+func (c *Card) Tool(id string) (Tool, bool) {
+	if i := slices.IndexFunc(c.Tools, func(t Tool) bool { return t.ID == id }); i >= 0 {
+		return c.Tools[i], true
+	}
+	return Tool{}, false
+}
+
+// Flow finds a declared login flow.
+func (c *Card) Flow(id string) (AuthFlow, bool) {
+	if i := slices.IndexFunc(c.AuthFlows, func(f AuthFlow) bool { return f.ID == id }); i >= 0 {
+		return c.AuthFlows[i], true
+	}
+	return AuthFlow{}, false
+}
+
+// HasProfile reports whether the Card lists a profile.
+func (c *Card) HasProfile(profile string) bool { return slices.Contains(c.Supports.Profiles, profile) }
+
+// Multiple reports whether a channel carries several resources.
+func (c *Card) Multiple() bool { return c.Supports.ChannelMode == ModeMultiple }
+
+// Translate returns text in the given language, or unchanged where the Card has no translation.
+func (c *Card) Translate(language, text string) string {
+	if translated := c.Translations[language][text]; translated != "" {
+		return translated
+	}
+	return text
+}

@@ -1,0 +1,113 @@
+package protocol
+
+import "encoding/json"
+
+// Hello is the payload of connector.hello, and, without Profiles, of its ack.
+type Hello struct {
+	CardID          string   `json:"connector_card_id"`
+	ConnectorID     string   `json:"connector_id"`
+	ProtocolVersion string   `json:"protocol_version"`
+	Profiles        []string `json:"supported_profiles,omitzero"`
+}
+
+// ChannelState answers channel.open, channel.close, auth.logout and
+// connection.descriptor.get, and is the payload of connection.descriptor.push.
+type ChannelState struct {
+	ChannelID  string      `json:"connector_channel_id,omitempty"`
+	Status     string      `json:"status,omitempty"`
+	Descriptor *Descriptor `json:"connection_descriptor,omitempty"`
+}
+
+// AuthRequest is the payload of auth.start, auth.status and auth.cancel.
+type AuthRequest struct {
+	FlowID    string            `json:"flow_id,omitempty"`
+	SessionID string            `json:"auth_session_id,omitempty"`
+	Refresh   bool              `json:"refresh,omitempty"`
+	Input     map[string]string `json:"input,omitempty"`
+}
+
+// AuthStatus is how far a login has come.
+type AuthStatus string
+
+// Login statuses.
+const (
+	AuthPending         AuthStatus = "pending"
+	AuthScanned         AuthStatus = "scanned"
+	AuthAuthenticated   AuthStatus = "authenticated"
+	AuthUnauthenticated AuthStatus = "unauthenticated"
+	AuthExpired         AuthStatus = "expired"
+	AuthRefreshRequired AuthStatus = "qr_refresh_required"
+	AuthFailed          AuthStatus = "failed"
+)
+
+// Waiting reports whether the login may still move on by itself.
+func (s AuthStatus) Waiting() bool { return s == AuthPending || s == AuthScanned }
+
+// AuthState answers auth.start and auth.status.
+type AuthState struct {
+	ChannelID    string      `json:"connector_channel_id,omitempty"`
+	FlowID       string      `json:"flow_id"`
+	SessionID    string      `json:"auth_session_id"`
+	Status       AuthStatus  `json:"status"`
+	Message      string      `json:"message,omitempty"`
+	QRText       string      `json:"qr_code_text,omitempty"`
+	QRImage      string      `json:"qr_code_image,omitempty"`
+	PairingCode  string      `json:"pairing_code,omitempty"`
+	Fields       []Field     `json:"fields,omitempty"`
+	ExpiresAt    int64       `json:"expires_at,omitempty"`
+	PollInterval int64       `json:"poll_interval_millis,omitempty"`
+	Descriptor   *Descriptor `json:"connection_descriptor,omitempty"`
+}
+
+// AuthCancelAck answers auth.cancel. Status is canceled, ignored or not_found.
+type AuthCancelAck struct {
+	Status     string     `json:"status"`
+	AuthStatus AuthStatus `json:"auth_status,omitempty"`
+}
+
+// Invoke is the payload of tool.invoke and tool.describe.
+type Invoke struct {
+	ToolID    string          `json:"tool_id"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Context   CallContext     `json:"context"`
+}
+
+// CallContext travels with a call. It is never a source of authority.
+type CallContext struct {
+	SessionID string `json:"session_id,omitempty"`
+	CallID    string `json:"tool_call_id,omitempty"`
+	// Vision asks a device for a screenshot beside the result.
+	Vision bool `json:"vision,omitempty"`
+	// Guard is the Description's guard that a person approved.
+	Guard string `json:"guard,omitempty"`
+	// Via lists the servers that the request has passed, so that a loop can be refused.
+	Via []string `json:"via,omitempty"`
+}
+
+// InvokeAck answers tool.invoke.
+type InvokeAck struct {
+	ToolID        string          `json:"tool_id"`
+	ScreenshotRef string          `json:"screenshot_ref,omitempty"`
+	Result        json.RawMessage `json:"result,omitempty"`
+}
+
+// Description answers tool.describe: what a call would do, without doing it.
+type Description struct {
+	// Summary says it in words, for the person who approves.
+	Summary string `json:"summary"`
+	// Guard is opaque. A call that carries it fails with target_changed unless the target is still the same.
+	Guard string `json:"guard,omitempty"`
+}
+
+// Progress is the payload of tool.progress.push.
+type Progress struct {
+	ToolID   string  `json:"tool_id"`
+	Status   string  `json:"status"`
+	Message  string  `json:"message,omitempty"`
+	Progress float64 `json:"progress,omitempty"`
+}
+
+// Cancel is the payload of tool.cancel.
+type Cancel struct {
+	CallID string `json:"tool_call_id"`
+}

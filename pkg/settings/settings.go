@@ -1,0 +1,115 @@
+// Package settings reads a service's section of a YAML file as people really save it:
+// a BOM, UTF-16, CRLF, tabs, stray spaces, keys in any case, quoted numbers and
+// yes or no for a flag all read like a clean file. Errors name the line, never a value.
+package settings
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxFileBytes = 16 << 20
+
+// Path is a file name. In a file it is relative to that file.
+type Path string
+
+// ErrNoSection means that the file lacks the service's root key.
+var ErrNoSection = errors.New("no such section")
+
+// Load reads the section root of the file into the structs that targets point to, over
+// the defaults that they hold. Fields are named by their yaml tags. It returns a
+// warning for each key that no target knows.
+func Load(path, root string, targets ...any) (warnings []string, err error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxFileBytes>>20)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	if warnings, err = decode(data, dir, root, targets); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return warnings, nil
+}
+
+var (
+	indentation = regexp.MustCompile(`(?m)^[ \t\x{00A0}\x{3000}]+`)
+	plainSpaces = strings.NewReplacer("\t", "    ", "\u00a0", " ", "\u3000", "  ")
+	// An unquoted secret that starts with * reads as an alias, and the parser's error quotes it.
+	aliasName = regexp.MustCompile(`anchor '.*'`)
+)
+
+func decode(data []byte, dir, root string, targets []any) ([]string, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, err
+	}
+	data = bytes.TrimRight(data, "\x1a\x00")
+	data = indentation.ReplaceAllFunc(data, func(b []byte) []byte { return []byte(plainSpaces.Replace(string(b))) })
+	var doc yaml.Node
+	if err := yaml.Unmarshal(data, &doc); err != nil {
+		return nil, errors.New(aliasName.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "anchor (quote a value that starts with *)"))
+	}
+	d := decoder{dir: dir}
+	if len(doc.Content) > 0 {
+		top, err := d.pairs(doc.Content[0], "the file")
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range top {
+			if p.name != root {
+				continue
+			}
+			fields := map[string]reflect.Value{}
+			for _, t := range targets {
+				collectFields(reflect.ValueOf(t).Elem(), fields)
+			}
+			err := d.fields(p.value, root, fields)
+			return d.warnings, err
+		}
+	}
+	return nil, fmt.Errorf("%w: the file needs the top-level key %q", ErrNoSection, root)
+}
+
+// FromEnv overrides each plain field of the targets with XAGENT_<KEY>, where that is set.
+// A secret may also come from the file named by XAGENT_<KEY>_FILE, and a list is separated by commas.
+func FromEnv(targets ...any) error {
+	fields := map[string]reflect.Value{}
+	for _, t := range targets {
+		collectFields(reflect.ValueOf(t).Elem(), fields)
+	}
+	for key, field := range fields {
+		name := "XAGENT_" + strings.ToUpper(key)
+		text := strings.TrimSpace(os.Getenv(name))
+		if field.Type() == reflect.TypeFor[secret.Value]() {
+			v, err := secret.FromEnv(name)
+			if err != nil {
+				return err
+			}
+			text = v.Reveal()
+		}
+		if text == "" {
+			continue
+		}
+		if err := (&decoder{}).scalar(text, field); err != nil {
+			return fmt.Errorf("%s %w", name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package tool
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+)
+
+// Binding is one login on a channel: to a resource, or to the channel's only target.
+type Binding struct {
+	// ID is new for every login, so state that is kept under it starts clean.
+	ID        string `json:"id"`
+	ChannelID string `json:"channel_id"`
+	// Resource is empty on a connector whose channels carry one login.
+	Resource    string `json:"resource,omitempty"`
+	FlowID      string `json:"flow_id"`
+	DisplayName string `json:"display_name,omitempty"`
+	AccountHint string `json:"account_hint,omitempty"`
+	// Secrets is the JSON that Credentials reads.
+	Secrets secret.Value `json:"secrets,omitempty"`
+}
+
+// Credentials reads what the login flow granted into v.
+func (b Binding) Credentials(v any) error {
+	if b.Secrets == "" {
+		return nil
+	}
+	return json.Unmarshal([]byte(b.Secrets), v)
+}
+
+// Call is one run of a tool.
+type Call struct {
+	// Binding is the login that the call runs under. A ChannelWide tool gets only its ChannelID.
+	Binding Binding
+	// Bindings lists the channel's logins, for a ChannelWide tool.
+	Bindings []Binding
+	Context  protocol.CallContext
+	// Files holds the files of the call's channel.
+	Files Files
+	// Progress tells the host how far the call has come, from 0 to 1.
+	Progress func(message string, done float64)
+}
+
+// Files stores the files of one channel.
+type Files interface {
+	// Open returns a file that the host uploaded or Save stored. The caller closes it.
+	Open(ref string) (*File, error)
+	// Save stores what write produces, for the files of a result. An empty MIME type is
+	// guessed. Past the size limit, writes fail with an error that is safe to return.
+	Save(name, mimeType string, write func(io.Writer) error) (protocol.File, error)
+}
+
+// File is an open stored file.
+type File struct {
+	io.ReadSeekCloser
+	protocol.File
+	// SHA256 is the content's hash, in hex.
+	SHA256 string
+}
