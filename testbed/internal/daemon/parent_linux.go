@@ -1,0 +1,5 @@
+package daemon
+
+import "syscall"
+
+func endWithParent(attr *syscall.SysProcAttr, signal syscall.Signal) { attr.Pdeathsig = signal }
