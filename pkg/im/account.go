@@ -1,0 +1,253 @@
+package im
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/connector"
+	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/state"
+	"github.com/xagent-fleet/xagent/pkg/tool"
+)
+
+// offlineAfter failures in a row turn degraded into offline.
+const offlineAfter = 3
+
+// account is one credential, with its receiver and the logins that share it.
+// A transaction may take mu, so none starts while mu is held.
+type account struct {
+	e       *Engine
+	key, id string
+	client  platform.Account
+	pacer   *pacer
+	ctx     context.Context
+	stop    context.CancelFunc
+	gone    atomic.Bool
+	// waiting counts the inbox; room is signalled when it shrinks.
+	waiting atomic.Int64
+	room    chan struct{}
+	// revived wakes a receiver that stopped for want of a login.
+	revived chan struct{}
+	running sync.Once
+
+	mu       sync.Mutex
+	logins   map[string]*login   // by key
+	homes    map[string]*login   // by the id of their home chat
+	owned    map[string][]*login // by the id of their owner's direct chat
+	roaming  []*login            // those that take any group
+	watchers map[*watcher]bool
+	health   health
+}
+
+type health struct {
+	failures                  int
+	failure, expired, warning string
+	full                      bool
+}
+
+type watcher struct {
+	match func(platform.Message) bool
+	found chan platform.Message
+}
+
+func openAccount(e *Engine, key, id string, b tool.Binding) (*account, error) {
+	a := &account{e: e, key: key, id: id, pacer: newPacer(e.traits, e.Settings), room: make(chan struct{}, 1), revived: make(chan struct{}, 1),
+		logins: map[string]*login{}, homes: map[string]*login{}, owned: map[string][]*login{}, watchers: map[*watcher]bool{}}
+	var err error
+	a.client, err = e.Driver.Open(b, platform.Env{Store: driverStore{a}, Phrase: e.Settings.Phrase,
+		Warn: func(reason string) { a.report(func(h *health) { h.warning = reason }) }})
+	if err != nil {
+		return nil, err
+	}
+	switch a.client.(type) {
+	case platform.Poller, platform.Listener:
+	default:
+		return nil, errors.New("the driver's account is neither a Poller nor a Listener")
+	}
+	a.ctx, a.stop = context.WithCancel(e.ctx)
+	return a, nil
+}
+
+// start runs the receiver. A login has just shown that the credential works, so one that had stopped goes on.
+func (a *account) start() {
+	a.report(func(h *health) { h.expired = "" })
+	signal(a.revived)
+	a.running.Do(func() {
+		a.e.spawn(func() {
+			a.receive()
+			if closer, ok := a.client.(io.Closer); ok {
+				a.e.warn("cannot close an account", a.e.guard(closer.Close))
+			}
+		})
+		if reminder, ok := a.client.(platform.Reminder); ok {
+			a.e.spawn(func() { a.remind(reminder) })
+		}
+	})
+}
+
+// update is a transaction that cannot bring back what a logout erased.
+func (a *account) update(fn func(*state.Tx) error) error {
+	return a.e.rt.State.Update(func(tx *state.Tx) error {
+		if a.gone.Load() {
+			return errGone
+		}
+		return fn(tx)
+	})
+}
+
+// add returns the login that had the same home chat, if there is one.
+func (a *account) add(l *login) (older *login) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.logins[l.key] = l
+	if home := l.seat.Home().ID; home != "" {
+		older, a.homes[home] = a.homes[home], l
+	}
+	// Both lists are sorted, so that a restart routes as before.
+	insert := func(list []*login) []*login {
+		at := slices.IndexFunc(list, func(other *login) bool { return other.key > l.key })
+		if at < 0 {
+			at = len(list)
+		}
+		return slices.Insert(list, at, l)
+	}
+	a.owned[l.seat.Direct] = insert(a.owned[l.seat.Direct])
+	if l.seat.AnyGroup {
+		a.roaming = insert(a.roaming)
+	}
+	return older
+}
+
+func (a *account) remove(l *login) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	same := func(other *login) bool { return other == l }
+	delete(a.logins, l.key)
+	if home := l.seat.Home().ID; a.homes[home] == l {
+		delete(a.homes, home)
+	}
+	if a.owned[l.seat.Direct] = slices.DeleteFunc(a.owned[l.seat.Direct], same); len(a.owned[l.seat.Direct]) == 0 {
+		delete(a.owned, l.seat.Direct)
+	}
+	a.roaming = slices.DeleteFunc(a.roaming, same)
+}
+
+func (a *account) watch(w *watcher, on bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.watchers[w] = true; !on {
+		delete(a.watchers, w)
+	}
+}
+
+func (a *account) unused() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.logins)+len(a.watchers) == 0
+}
+
+func (a *account) members() []*login {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Collect(maps.Values(a.logins))
+}
+
+// route finds the login that a message belongs to. A stranger's direct message belongs to none.
+func (a *account) route(m *platform.Message) *login {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for w := range a.watchers {
+		if len(w.found) == 0 && w.match(*m) {
+			w.found <- *m
+			return nil
+		}
+	}
+	l := a.homes[m.Chat.ID]
+	if !m.Chat.Group {
+		if owners := a.owned[m.Chat.ID]; l == nil && len(owners) > 0 {
+			l = owners[0]
+		}
+		if l == nil || !l.owns(m) {
+			return nil
+		}
+	}
+	if l == nil && len(a.roaming) > 0 {
+		l = a.roaming[max(0, slices.IndexFunc(a.roaming, func(l *login) bool { return l.owns(m) }))]
+	}
+	return l
+}
+
+func (a *account) status() connector.Status {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.health.status(a.e.Label)
+}
+
+func (h health) status(label string) connector.Status {
+	failing := "cannot receive from " + label + ": " + h.failure
+	switch {
+	case h.expired != "":
+		return connector.Status{State: protocol.StatusExpired, Reason: "login needed: " + h.expired}
+	case h.full:
+		return connector.Status{State: protocol.StatusDegraded, Reason: errFull.Error()}
+	case h.failures >= offlineAfter:
+		return connector.Status{State: protocol.StatusOffline, Reason: failing}
+	case h.failures > 0:
+		return connector.Status{State: protocol.StatusDegraded, Reason: failing}
+	case h.warning != "":
+		return connector.Status{State: protocol.StatusDegraded, Reason: h.warning}
+	}
+	return connector.Status{State: protocol.StatusConnected}
+}
+
+// report edits the health, and tells the host if that changes the status.
+func (a *account) report(edit func(*health)) health {
+	a.mu.Lock()
+	before := a.health
+	edit(&a.health)
+	now := a.health
+	a.mu.Unlock()
+	if was, is := before.status(""), now.status(""); was.State != is.State || was.Reason != is.Reason {
+		for _, l := range a.members() {
+			a.e.rt.Changed(l.binding.ChannelID)
+		}
+	}
+	return now
+}
+
+// call runs one call of the driver, unless the credential is known to be dead, and notes what its failure says.
+func (a *account) call(ctx context.Context, to platform.Chat, timeout time.Duration, fn func(context.Context) error) error {
+	if st := a.status(); st.State.NeedsLogin() {
+		return platform.Errorf(platform.LoginNeeded, "%s", st.Reason)
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	err := a.e.guard(func() error { return fn(ctx) })
+	switch {
+	case platform.Is(err, platform.LoginNeeded):
+		a.report(func(h *health) { h.expired = platform.Classify(err).Reason })
+	case platform.Is(err, platform.Throttled):
+		a.pacer.block(to, max(platform.Classify(err).RetryAfter, a.e.Settings.backoff(1)))
+	}
+	return err
+}
+
+func (a *account) remind(reminder platform.Reminder) {
+	for sleep(a.ctx, a.e.Settings.pause(30*time.Second)) {
+		for _, l := range a.members() {
+			var key, text string
+			home := l.seat.Home()
+			_ = a.e.guard(func() error { key, text = reminder.Due(home); return nil })
+			if text != "" {
+				l.notify(l.conversationKey(home), "reminder/"+key, text)
+			}
+		}
+	}
+}

@@ -1,0 +1,64 @@
+package im
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/tool"
+)
+
+type sendArgs struct {
+	Text string `json:"text,omitempty" jsonschema:"The message, in Markdown. A long one is split."`
+	File string `json:"file_ref,omitempty" jsonschema:"A file to send after the text."`
+}
+
+type sendResult struct {
+	// Status is sent, or unconfirmed.
+	Status    string `json:"status"`
+	MessageID string `json:"message_id"`
+}
+
+// Translations returns the Simplified Chinese of the layer's own texts, for a connector's Info.Translations["zh-CN"].
+func Translations(label, chineseLabel string) map[string]string {
+	spec := sendSpec("", label)
+	return map[string]string{
+		spec.Title:       fmt.Sprintf("发送%s消息", chineseLabel),
+		spec.Description: fmt.Sprintf("向用户绑定的%s会话发送文本、文件或两者。回复当前会话不需要此工具。", chineseLabel),
+		ReasonReplaced:   "此会话已被另一次登录重新绑定",
+	}
+}
+
+func sendSpec(name, label string) tool.Spec {
+	return tool.Spec{ID: name + "_message_send", Title: "Send a " + label + " message", Effect: protocol.EffectSend,
+		Description: "Sends text, a file or both to the " + label + " chat that the user has bound. A reply in the current conversation needs no tool."}
+}
+
+func (e *Engine) sendTool() tool.Tool {
+	return tool.New(sendSpec(e.Name, e.Label), func(ctx context.Context, call *tool.Call, in sendArgs) (sendResult, error) {
+		l := e.login(call.Binding.ID)
+		if l == nil {
+			return sendResult{}, protocol.Busyf("the login is starting or ending")
+		}
+		m := protocol.ChatMessage{ID: protocol.NewID("msg"), Text: in.Text}
+		if call.Context.CallID != "" {
+			m.ID = "msg_" + digest(call.Context.CallID)
+		}
+		if in.File != "" {
+			m.Files = []protocol.File{{Ref: in.File}}
+		}
+		ack, begun := l.deliver(ctx, l.conversationKey(l.seat.Home()), digest("tool", m.ID), m)
+		switch {
+		case ack.Status == protocol.ChatRejected && begun:
+			return sendResult{}, tool.Errorf(ack.Code, "only a part of the message was sent: %s", ack.Message)
+		case ack.Code == protocol.CodeBusy:
+			// A send that timed out may have arrived, so this must not promise that nothing happened.
+			return sendResult{}, tool.Errorf(protocol.CodeOutcomeUnknown, "%s", ack.Message)
+		case ack.Status == protocol.ChatRejected:
+			return sendResult{}, tool.Errorf(ack.Code, "%s", ack.Message)
+		case ack.Unconfirmed:
+			return sendResult{Status: "unconfirmed", MessageID: m.ID}, nil
+		}
+		return sendResult{Status: "sent", MessageID: m.ID}, nil
+	})
+}
