@@ -1,0 +1,120 @@
+package planner
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
+	"github.com/xagent-fleet/xagent/testbed/model"
+)
+
+func checkFailure(t *testing.T, f *pb.Failure, want string, retryable bool) {
+	t.Helper()
+	if !strings.Contains(f.GetMessage(), want) || f.GetRetryable() != retryable || f.GetContextOverflow() != (want == "too long") {
+		t.Errorf("want %q, retryable %t: got %v", want, retryable, f)
+	}
+	if mentions(f.GetMessage(), model.Key, "wrong-key", "127.0.0.1", "10.1.2.3", "inner") {
+		t.Errorf("leaks: %v", f)
+	}
+}
+
+func TestFailures(t *testing.T) {
+	formats(t, func(t *testing.T, format string) {
+		hangUp := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+		defer hangUp.Close()
+		leaky := &model.Error{Status: 400, Message: "key " + model.Key + " at http://inner/v1, inner:8000 and 10.1.2.3: bad temperature"}
+		for _, c := range []struct {
+			want      string
+			retryable bool
+			reply     model.Reply
+			change    func(*pb.Model)
+		}{
+			{want: "refused the API key", change: func(m *pb.Model) { m.ApiKey = "wrong-key" }},
+			{want: "line break", change: func(m *pb.Model) { m.ApiKey = "wrong-key\nmore" }},
+			{want: "does not know this model", change: func(m *pb.Model) { m.Name = model.Unknown }},
+			{want: "no model API at the base URL", change: func(m *pb.Model) { m.BaseUrl += "/nope" }},
+			{want: "not an http or https URL", change: func(m *pb.Model) { m.BaseUrl = "ftp://inner" }},
+			{want: "provider must be", change: func(m *pb.Model) { m.Provider = "" }},
+			{want: "cannot be reached", retryable: true, change: func(m *pb.Model) { m.BaseUrl = hangUp.URL }},
+			{want: "rate limit", retryable: true, reply: model.Reply{Error: model.RateLimited(1500 * time.Millisecond)}},
+			{want: "overloaded", retryable: true, reply: model.Reply{Error: model.Overloaded()}},
+			{want: "too long", reply: model.Reply{Error: model.ContextOverflow()}},
+			{want: "too long", reply: model.Reply{StreamError: model.ContextOverflow()}},
+			{want: "declined", reply: model.Reply{Filtered: true, Calls: []model.Call{{Name: "db_list"}}}},
+			{want: "bad temperature", reply: model.Reply{Error: leaky}},
+		} {
+			fake := model.Start(t, model.Script(c.reply))
+			req := request(format, fake.URL(format))
+			if c.change != nil {
+				c.change(req.Model)
+			}
+			f := try(t, New(), req).failure
+			checkFailure(t, f, c.want, c.retryable)
+			equal(t, "retry after", f.GetRetryAfterMillis() == 1500, c.want == "rate limit")
+			equal(t, "asked once at most", len(fake.Requests()) <= 1, true)
+		}
+	})
+}
+
+func TestErrorBodiesOfOtherServices(t *testing.T) {
+	formats(t, func(t *testing.T, format string) {
+		for _, c := range []struct {
+			status     int
+			body, want string
+			retryable  bool
+		}{
+			{502, "<html>inner</html>", "HTTP 502", true},
+			{200, "<!doctype html>", "no model API", false},
+			{200, `{"choices":[]}`, "must support streaming", false},
+			{200, `{"error":{"code":429,"message":"slow down"}}`, "rate limit", true},
+			{308, "", "redirects", false},
+			{400, `[{"error":{"code":400,"message":"Please pass a valid API key"}}]`, "refused the API key", false},
+			{404, `{"error":"model 'x' not found, try pulling it first"}`, "does not know this model", false},
+			{404, `{"detail":"Not Found"}`, "no model API", false},
+			{413, "", "too long", false},
+			{429, `{"error":{"code":"insufficient_quota"}}`, "out of credit", false},
+			{200, "data: {\"type\":\"message_delta\",\"choices\":[{\n\nevent: message_delta\ndata: {\n\n", "cannot be read", true},
+		} {
+			checkFailure(t, try(t, New(), request(format, canned(t, c.status, c.body))).failure, c.want, c.retryable)
+		}
+	})
+}
+
+func TestPastedSettingsWork(t *testing.T) {
+	formats(t, func(t *testing.T, format string) {
+		fake := model.Start(t, model.Script(model.Say("ok")))
+		root, route := fake.AnthropicURL(), map[string]string{model.OpenAI: "/v1/chat/completions", model.Anthropic: "/v1/messages"}[format]
+		for _, url := range []string{root, root + "/", root + "/v1//", root + route, " " + root + route + "/\r\n", root + "/v1?api-version=1", strings.TrimPrefix(root, "http://") + "/v1"} {
+			req := request(strings.ToUpper(format), url)
+			req.Model.ApiKey, req.Model.MaxOutputTokens = "\ufeffBearer "+model.Key+"\n", 99
+			equal(t, url, plan(t, req).Text, "ok")
+			equal(t, "max tokens", last(fake).MaxTokens, 99)
+		}
+	})
+}
+
+func TestOpenAIsOwnAPIGetsTheNewerTokenLimit(t *testing.T) {
+	to, err := parseEndpoint(providerOpenAI, "", "")
+	r := newChatRequest(to, question{model: &pb.Model{MaxOutputTokens: 5}})
+	if err != nil || r.MaxCompletionTokens != 5 || r.MaxTokens != 0 {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
+func TestTheEnvironmentIsNotRead(t *testing.T) {
+	fake := model.Start(t, model.Script(model.Say("ok")), model.WithKey(""))
+	for _, name := range []string{"OPENAI_API_KEY", "OPENAI_ORG_ID", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"} {
+		t.Setenv(name, "Marked: marked")
+	}
+	for _, format := range []string{model.OpenAI, model.Anthropic} {
+		req := request(format, fake.URL(format))
+		req.Model.ApiKey = ""
+		plan(t, req)
+		for name, values := range last(fake).Header {
+			equal(t, name, strings.Contains(values[0], "marked"), false)
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package planner
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
+)
+
+const stateVersion = 1
+
+// providerState is Step.provider_state: what a provider wants back with its message. The server stores it.
+type providerState struct {
+	Version int `json:"v"`
+	// Model is the provider and name. An admin may change them and keep the row's id.
+	Model string `json:"model"`
+
+	ReasoningContent string            `json:"reasoning_content,omitempty"` // DeepSeek, Moonshot and others
+	Reasoning        string            `json:"reasoning,omitempty"`         // vLLM, Ollama, OpenRouter
+	Details          []json.RawMessage `json:"details,omitempty"`           // OpenRouter's signed reasoning_details
+	Inline           string            `json:"inline,omitempty"`            // from <think> tags
+	// Extra is each call's extra_content, by position (Gemini).
+	Extra  map[int]json.RawMessage `json:"extra,omitempty"`
+	Blocks []signedBlock           `json:"blocks,omitempty"` // Anthropic
+	// Prefix is the digest of the request that Blocks were made for.
+	Prefix []byte `json:"prefix,omitempty"`
+}
+
+// signedBlock is a thinking or redacted_thinking block, and its place in the message.
+type signedBlock struct {
+	Type      string `json:"type"`
+	Thinking  string `json:"thinking,omitempty"`
+	Signature string `json:"signature,omitempty"`
+	Data      string `json:"data,omitempty"`
+	// After counts what came before the block: one for the text, if there was any yet, and one for each call.
+	After int `json:"after,omitempty"`
+}
+
+func stateOwner(m *pb.Model) string { return providerOf(m) + "/" + tidy(m.GetName()) }
+
+func replayMode(m *pb.Model) string { return strings.ToLower(tidy(m.GetReplayReasoning())) }
+
+func (s providerState) encode(m *pb.Model) []byte {
+	if s.ReasoningContent == "" && s.Reasoning == "" && s.Inline == "" && len(s.Details)+len(s.Extra)+len(s.Blocks) == 0 {
+		return nil
+	}
+	s.Version, s.Model = stateVersion, stateOwner(m)
+	data, _ := json.Marshal(s) // its raw parts came out of a JSON decoder
+	return data
+}
+
+// replayable returns the part of a message's state that may go back to the model.
+// State in a newer format is left out, as that of another model is.
+func replayable(msg *pb.Message, m *pb.Model) providerState {
+	var s providerState
+	if len(msg.GetProviderState()) == 0 || replayMode(m) == "never" || msg.GetModelId() != m.GetId() ||
+		json.Unmarshal(msg.GetProviderState(), &s) != nil || s.Version != stateVersion || s.Model != stateOwner(m) {
+		return providerState{}
+	}
+	if msg.GetPredatesSummary() {
+		s.Blocks, s.Details = nil, nil
+	}
+	return s
+}
+
+// bindBlocks drops the signed blocks that were made after something else than now comes before them,
+// and returns the digest of the whole question. Claude refuses such a block, and the date, the
+// tools on offer and the screenshot of an earlier step all change in the life of a session.
+func bindBlocks(q question) []byte {
+	h := sha256.New()
+	content := func(text string, images []*pb.Image) {
+		fmt.Fprintln(h, len(text), text)
+		for _, image := range images {
+			h.Write(image.Data)
+		}
+	}
+	content(q.system, nil)
+	for _, f := range q.tools {
+		content(f.name+" "+f.description, nil)
+		_ = json.NewEncoder(h).Encode(f.schema)
+	}
+	for i := range q.history {
+		e := &q.history[i]
+		if e.state.Blocks != nil && !bytes.Equal(e.state.Prefix, h.Sum(nil)) {
+			e.state.Blocks = nil
+		}
+		for _, b := range e.state.Blocks {
+			content(b.Signature+b.Data, nil)
+		}
+		content(e.text, e.images)
+		for _, c := range e.calls {
+			fmt.Fprintf(h, "%s %s %s %t", c.id, c.name, c.arguments, c.isError)
+			content(c.result, c.images)
+		}
+	}
+	return h.Sum(nil)
+}
