@@ -1,0 +1,85 @@
+package sshd
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"syscall"
+)
+
+const (
+	ownUser = "sshtester"
+	ownID   = 23456
+)
+
+var unshare = []string{"--mount", "--pid", "--fork", "--mount-proc"}
+
+// isolated reports whether this process may give a server namespaces of its own.
+var isolated = sync.OnceValue(func() bool {
+	return os.Geteuid() == 0 && exec.Command("unshare", append(unshare, "mount", "-t", "tmpfs", "none", "/run")...).Run() == nil
+})
+
+// privateMounts gives the namespace its own accounts and login records.
+const privateMounts = `set -e
+mount --bind "$2/passwd" /etc/passwd
+mount -t tmpfs none /var/log
+mount -t tmpfs -o mode=755 none /run
+mkdir -m 755 /run/sshd
+set +e
+`
+
+func (s *Server) chooseAccount() error {
+	if isolated() {
+		s.User, s.UID, s.GID = ownUser, ownID, ownID
+		if s.opts.Root {
+			s.User, s.UID, s.GID = "root", 0, 0
+		}
+		return s.write("passwd", fmt.Sprintf("root:*:0:0::%[1]s:/bin/bash\nsshd:*:65533:65534::/run/sshd:/bin/false\n%[2]s:*:%[3]d:%[3]d::%[1]s:/bin/bash\n", s.Home, ownUser, ownID))
+	}
+	account, err := user.LookupId(strconv.Itoa(os.Geteuid()))
+	if os.Geteuid() == 0 && !s.opts.Root {
+		// Of the accounts that the test packages bring, this one has a shell.
+		if account, err = user.Lookup("postgres"); err != nil {
+			return errors.New("without namespaces, root needs a normal account to log in to: install the package postgresql")
+		}
+	}
+	if err != nil {
+		return err
+	}
+	s.User = account.Username
+	s.UID, _ = strconv.Atoi(account.Uid)
+	s.GID, _ = strconv.Atoi(account.Gid)
+	return nil
+}
+
+// command runs a script where the server belongs.
+func (s *Server) command(script string, args ...string) (*exec.Cmd, error) {
+	if isolated() {
+		return exec.Command("unshare", append(append(unshare, "sh", "-c", privateMounts+script, "sh"), args...)...), nil
+	}
+	cmd := exec.Command("sh", append([]string{"-c", script, "sh"}, args...)...)
+	if os.Geteuid() != 0 {
+		return cmd, nil
+	}
+	if !s.opts.Root {
+		// Run by the account itself, sshd cannot read that its password is locked.
+		return cmd, s.handOver(cmd)
+	}
+	return cmd, os.MkdirAll("/run/sshd", 0o755)
+}
+
+// handOver makes cmd run as the server's account, which gets the server's files.
+func (s *Server) handOver(cmd *exec.Cmd) error {
+	cmd.Dir = s.dir
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(s.UID), Gid: uint32(s.GID)}}
+	paths, err := filepath.Glob(filepath.Join(s.dir, "host_key*"))
+	for _, path := range append(paths, s.dir) {
+		err = errors.Join(err, os.Chown(path, s.UID, s.GID))
+	}
+	return err
+}
