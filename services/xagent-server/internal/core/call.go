@@ -1,0 +1,174 @@
+package core
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+)
+
+// CallStatus is how far a call has come.
+type CallStatus string
+
+// Call statuses.
+const (
+	CallOK      CallStatus = "ok"
+	CallError   CallStatus = "error"
+	CallDenied  CallStatus = "denied"
+	CallRunning CallStatus = "running"
+	CallWaiting CallStatus = "waiting_approval"
+)
+
+// Final reports whether the call has its outcome.
+func (s CallStatus) Final() bool { return s != CallRunning && s != CallWaiting }
+
+// Sources of a Call.
+const (
+	SourceTurn    = "turn"
+	SourceCommand = "command"
+	SourceConsole = "console"
+	SourceREST    = "rest"
+	SourceMCP     = "mcp"
+)
+
+// Error codes of the server's own, beside those of the protocol.
+const (
+	CodeDenied           protocol.Code = "denied_by_policy"
+	CodeRejected         protocol.Code = "approval_rejected"
+	CodeApprovalExpired  protocol.Code = "approval_expired"
+	CodeConnectorOffline protocol.Code = "connector_offline"
+)
+
+// Call is one use of a tool.
+type Call struct {
+	ID        string
+	UserID    string
+	SessionID string
+	Source    string
+	// ToolID is the id that users see. ConnectorID is empty for one of the server's own tools.
+	ToolID      string
+	ConnectorID string
+	Resource    string
+	Effect      protocol.Effect
+	Arguments   json.RawMessage
+	// Fingerprint is the same for calls of one tool and resource with equal arguments.
+	Fingerprint    string
+	IdempotencyKey string
+	Via            []string
+
+	Status       CallStatus
+	Result       json.RawMessage
+	ErrorCode    protocol.Code
+	ErrorMessage string
+
+	// Decision is allowed, granted, approved, rejected, expired, canceled or denied.
+	Decision   string
+	DecidedBy  string
+	ApprovalID string
+	// Guard is what the connector gave with its description, for the approval.
+	Guard string
+
+	// SentAt is committed before the call first leaves, with where it goes. It is repeated only there.
+	SentAt     int64
+	ChannelID  string
+	InstanceID string
+	// LeaseUntil is when the sweep takes over a running call that has no session.
+	LeaseUntil int64
+
+	CreatedAt  int64
+	FinishedAt int64
+}
+
+// Fail gives the call an outcome other than ok.
+func (c *Call) Fail(status CallStatus, code protocol.Code, message string) {
+	c.Status, c.Result, c.ErrorCode, c.ErrorMessage = status, nil, code, message
+}
+
+// Statuses of an Approval. All but the first are also a call's Decision.
+const (
+	ApprovalPending  = "pending"
+	ApprovalApproved = "approved"
+	ApprovalRejected = "rejected"
+	ApprovalExpired  = "expired"
+	ApprovalCanceled = "canceled"
+)
+
+// ApprovalLifetime is the silence after which an approval counts as rejected.
+const ApprovalLifetime = 24 * time.Hour
+
+// Approval is a question to a person about one exact call.
+type Approval struct {
+	ID          string
+	CallID      string
+	UserID      string
+	Username    string
+	SessionID   string
+	Source      string
+	ToolID      string
+	ConnectorID string
+	Effect      protocol.Effect
+	Resource    string
+	// ResourceLabel and Summary put the target and the action in words. Either may be empty.
+	ResourceLabel string
+	Summary       string
+	Arguments     json.RawMessage
+	Approver      Approver
+	// Grantable allows "allow this tool on this resource for this session".
+	Grantable bool
+
+	Status      string
+	DecidedByID string
+	DecidedBy   string
+	CreatedAt   int64
+	ExpiresAt   int64
+}
+
+// VisibleTo reports whether u may see the approval, and so reject it.
+func (a Approval) VisibleTo(u User) bool { return u.ID == a.UserID || a.MayApprove(u) }
+
+// MayApprove reports whether u's yes counts.
+func (a Approval) MayApprove(u User) bool { return a.Approver.Admits(u, a.UserID) }
+
+// Grant spares the prompts for one tool on one resource in one session.
+type Grant struct {
+	ID          string
+	UserID      string
+	SessionID   string
+	ToolID      string
+	ConnectorID string
+	Resource    string
+	CreatedAt   int64
+}
+
+// ActionCall is the Action of a tool call's audit row. Other rows have actions such as "user.create".
+const ActionCall = "tool.call"
+
+// AuditEntry is one row of the hash-chained audit log.
+type AuditEntry struct {
+	Seq      int64
+	At       int64
+	UserID   string
+	Username string
+	Action   string
+	// Subject is the tool's id, or the name of what an admin changed.
+	Subject   string
+	Connector string
+	Resource  string
+	Source    string
+	CallID    string
+	// Detail is the arguments, or what changed. It is cut at 16 KiB, and then ends with the SHA-256 of the whole.
+	Detail    string
+	Decision  string
+	DecidedBy string
+	// Outcome is ok or an error code.
+	Outcome string
+	Millis  int64
+	Hash    string
+}
+
+// AuditFilter selects audit rows. Empty fields match all.
+type AuditFilter struct {
+	Username, Action, Subject, Resource, Decision, Outcome string
+	// From and Until bound At; Until is exclusive.
+	From, Until int64
+}

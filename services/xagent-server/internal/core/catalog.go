@@ -1,0 +1,124 @@
+package core
+
+import (
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+)
+
+// Connector is a registered connector, with the Card and Skill last fetched from it.
+type Connector struct {
+	// ID is the Card id.
+	ID     string
+	URL    string
+	APIKey secret.Value
+	Card   *protocol.Card
+	// Skill holds the Skill's files by path.
+	Skill map[string]string
+	// Revision changes when the connector's health says that its Card or Skill has.
+	Revision string
+	// InstanceID is the protocol's connector_id.
+	InstanceID string
+	Disabled   bool
+	// Shared means that a chat message with no sender is not taken for the owner's.
+	Shared    bool
+	CreatedAt int64
+}
+
+// Health is a connector's place on the ladder.
+type Health string
+
+// The health ladder.
+const (
+	Online   Health = "online"
+	Degraded Health = "degraded"
+	Offline  Health = "offline"
+)
+
+// HealthAfter gives the health after so many failed probes in a row.
+func HealthAfter(failures int) Health {
+	switch {
+	case failures == 0:
+		return Online
+	case failures < 3:
+		return Degraded
+	}
+	return Offline
+}
+
+// Connection is a user's channel on a connector.
+type Connection struct {
+	ID          string
+	UserID      string
+	ConnectorID string
+	ChannelID   string
+	// Authenticated is set once a login has succeeded. Until then this is only a login in progress.
+	Authenticated bool
+	// Descriptor is the last one seen, and may be nil.
+	Descriptor *protocol.Descriptor
+	// FlowID and AuthSessionID name the login in progress. Its input is never stored.
+	FlowID        string
+	AuthSessionID string
+	CreatedAt     int64
+}
+
+// Status is the connection's last known status.
+func (c Connection) Status() protocol.Status {
+	switch {
+	case c.Descriptor != nil:
+		return c.Descriptor.Connection.Status
+	case c.Authenticated:
+		return protocol.StatusConnected
+	}
+	return protocol.StatusCreated
+}
+
+// Resources lists the resources that are, or were until a revocation, bound on the channel.
+func (c Connection) Resources() []protocol.ResourceState {
+	if c.Descriptor == nil {
+		return nil
+	}
+	return c.Descriptor.Resources
+}
+
+// Providers of a Model.
+const (
+	ProviderOpenAI    = "openai"
+	ProviderAnthropic = "anthropic"
+)
+
+// DefaultContextTokens is assumed of a model whose context size was not given.
+const DefaultContextTokens = 128_000
+
+// Model is a model API that turns can use.
+type Model struct {
+	ID string
+	// Provider is ProviderOpenAI, for any compatible API, or ProviderAnthropic.
+	Provider string
+	// Name is the API's name for the model.
+	Name string
+	// BaseURL is empty for the provider's own.
+	BaseURL         string
+	APIKey          secret.Value
+	Vision          bool
+	ContextTokens   int
+	MaxOutputTokens int
+	// ReplayReasoning is "auto", "always" or "never".
+	ReplayReasoning string
+	// Default marks the one model that turns use.
+	Default   bool
+	CreatedAt int64
+}
+
+// File describes bytes that are kept in the database.
+type File struct {
+	ID       string `json:"file_ref"`
+	Name     string `json:"filename"`
+	MIMEType string `json:"mime_type"`
+	Size     int64  `json:"byte_size"`
+
+	UserID string `json:"-"`
+	// SessionID is empty for a file that belongs to no session yet.
+	SessionID string `json:"-"`
+	SHA256    string `json:"-"`
+	CreatedAt int64  `json:"-"`
+}

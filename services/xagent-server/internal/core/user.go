@@ -1,0 +1,101 @@
+package core
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Roles of a User.
+const (
+	RoleAdmin = "admin"
+	RoleUser  = "user"
+)
+
+// Languages of the console and of chat notices.
+const (
+	English = "en"
+	Chinese = "zh-CN"
+)
+
+// User is an account on the server.
+type User struct {
+	ID           string
+	Username     string
+	PasswordHash string
+	Role         string
+	Disabled     bool
+	Preferences
+	CreatedAt int64
+}
+
+// Preferences are a user's own settings.
+type Preferences struct {
+	// Language is English, Chinese, or empty for the browser's (and English in chats).
+	Language string
+	// Theme is "light", "dark", or empty for the system's.
+	Theme string
+	// Simple shows only Agent Sessions, My connections and Approvals.
+	Simple bool
+}
+
+// IsAdmin reports whether the user has the admin role.
+func (u User) IsAdmin() bool { return u.Role == RoleAdmin }
+
+// Scopes of a Token.
+const (
+	ScopeFull  = "full"
+	ScopeTools = "tools"
+)
+
+// Token lets a program or a browser act as a user. Only its hash is stored.
+type Token struct {
+	ID     string
+	UserID string
+	Name   string
+	Scope  string
+	Hash   string
+	// Login marks a token that a password login made. Such a token expires.
+	Login     bool
+	CreatedAt int64
+	ExpiresAt int64
+}
+
+// Limits of names and passwords.
+const (
+	MinPassword = 8
+	maxPassword = 1024
+	maxUsername = 64
+)
+
+// NormalUsername is the form in which names are stored and compared.
+func NormalUsername(name string) string { return strings.ToLower(Trim(name)) }
+
+// CheckUsername reports why a normal name cannot be used.
+func CheckUsername(name string) error {
+	odd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-@+", r)
+	}
+	if name == "" || utf8.RuneCountInString(name) > maxUsername || strings.ContainsFunc(name, odd) {
+		return Errorf(Invalid, "a user name has 1 to %d letters, digits or . _ - @ +", maxUsername)
+	}
+	return nil
+}
+
+// CheckPassword reports why a new password cannot be used.
+func CheckPassword(password string) error {
+	if utf8.RuneCountInString(password) < MinPassword || len(password) > maxPassword {
+		return Errorf(Invalid, "a password has at least %d characters, and at most %d bytes", MinPassword, maxPassword)
+	}
+	return nil
+}
+
+// Usage is the tokens that one user has spent on one model.
+type Usage struct {
+	UserID       string
+	Username     string
+	Model        string
+	Requests     int64
+	InputTokens  int64
+	OutputTokens int64
+}

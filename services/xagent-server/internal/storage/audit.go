@@ -1,0 +1,130 @@
+package storage
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+const (
+	// metaAuditHead is "seq.hash" of the newest row, so that removing the last rows shows too.
+	metaAuditHead  = "audit_head"
+	maxAuditDetail = 16 << 10
+	verifyBatch    = 2000
+)
+
+var audit = newTable("audit", "audit row", 1, "seq, at, user_id, username, action, subject, connector, resource, source, call_id, decision, decided_by, outcome, millis, hash, detail",
+	func(_ *Store, e *core.AuditEntry) []any {
+		return []any{&e.Seq, &e.At, &e.UserID, &e.Username, &e.Action, &e.Subject, &e.Connector, &e.Resource, &e.Source, &e.CallID, &e.Decision, &e.DecidedBy, &e.Outcome, &e.Millis, &e.Hash, &e.Detail}
+	})
+
+// chainHash is the SHA-256 of the previous hash and each field, every one as "length:text".
+func chainHash(previous string, e core.AuditEntry) string {
+	number := func(n int64) string { return strconv.FormatInt(n, 10) }
+	var b []byte
+	for _, field := range []string{previous, number(e.Seq), number(e.At), e.UserID, e.Username, e.Action, e.Subject, e.Connector,
+		e.Resource, e.Source, e.CallID, e.Detail, e.Decision, e.DecidedBy, e.Outcome, number(e.Millis)} {
+		field = core.Storable(field)
+		b = append(append(strconv.AppendInt(b, int64(len(field)), 10), ':'), field...)
+	}
+	sum := sha256.Sum256(b)
+	return hex.EncodeToString(sum[:])
+}
+
+func (r Reader) auditHead() (int64, string, error) {
+	head, err := r.Meta(metaAuditHead)
+	if err != nil {
+		return 0, "", err
+	}
+	return parseCursor(head, 0)
+}
+
+// Audit appends a row to the chain.
+func (tx *Tx) Audit(e core.AuditEntry) error {
+	seq, previous, err := tx.auditHead()
+	if err != nil {
+		return err
+	}
+	if len(e.Detail) > maxAuditDetail {
+		e.Detail = fmt.Sprintf("%s sha256:%x", core.Clip(e.Detail, maxAuditDetail), sha256.Sum256([]byte(e.Detail)))
+	}
+	e.Seq, e.At, e.Outcome = seq+1, cmp.Or(e.At, core.Now()), cmp.Or(e.Outcome, "ok")
+	e.Subject, e.Resource = core.Clip(e.Subject, 512), core.Clip(e.Resource, 512)
+	e.Hash = chainHash(previous, e)
+	if err := audit.insert(tx, &e); err != nil {
+		return err
+	}
+	return tx.SetMeta(metaAuditHead, strconv.FormatInt(e.Seq, 10)+"."+e.Hash)
+}
+
+// AuditChange appends the row of a change that a user made.
+func (tx *Tx) AuditChange(by core.User, action, subject, detail string) error {
+	return tx.Audit(core.AuditEntry{UserID: by.ID, Username: by.Username, Action: action, Subject: subject, Detail: detail})
+}
+
+// AuditLog lists matching rows, newest first.
+func (r Reader) AuditLog(f core.AuditFilter, cursor string, size int) (core.Page[core.AuditEntry], error) {
+	before, _, err := parseCursor(cursor, math.MaxInt64)
+	if err != nil {
+		return core.Page[core.AuditEntry]{}, err
+	}
+	var conditions []string
+	args := []any{size + 1}
+	where := func(condition string, v any) {
+		if v != "" && v != int64(0) {
+			args = append(args, v)
+			conditions = append(conditions, fmt.Sprintf("%s $%d", condition, len(args)))
+		}
+	}
+	where("seq <", max(before, 1))
+	where("username =", f.Username)
+	where("action =", f.Action)
+	where("subject =", f.Subject)
+	where("resource =", f.Resource)
+	where("decision =", f.Decision)
+	where("outcome =", f.Outcome)
+	where("at >=", f.From)
+	where("at <", f.Until)
+	all, err := audit.list(r, "WHERE "+strings.Join(conditions, " AND ")+" ORDER BY seq DESC LIMIT $1", args...)
+	return page(all, size, func(e core.AuditEntry) string { return strconv.FormatInt(e.Seq, 10) }), err
+}
+
+// VerifyAudit recomputes the chain, and returns its length and head hash. If known, a head
+// that was kept elsewhere, is not empty, the chain must pass through it.
+func (r Reader) VerifyAudit(known string) (rows int64, head string, err error) {
+	wantRows, wantHead, err := r.auditHead()
+	if err != nil {
+		return 0, "", err
+	}
+	passed := known == ""
+	for more := true; more; {
+		batch, err := audit.list(r, "WHERE seq > $1 ORDER BY seq LIMIT $2", rows, verifyBatch)
+		if err != nil {
+			return rows, head, err
+		}
+		for _, e := range batch {
+			switch {
+			case e.Seq != rows+1:
+				return rows, head, fmt.Errorf("audit row %d was removed", rows+1)
+			case e.Hash != chainHash(head, e), e.Seq == wantRows && e.Hash != wantHead:
+				return rows, head, fmt.Errorf("audit row %d was altered", e.Seq)
+			}
+			rows, head = e.Seq, e.Hash
+			passed = passed || head == known
+		}
+		more = len(batch) == verifyBatch
+	}
+	switch {
+	case rows < wantRows:
+		return rows, head, fmt.Errorf("audit row %d was removed", rows+1)
+	case !passed:
+		return rows, head, fmt.Errorf("no audit row has the hash %s: the chain was rewritten or cut since that head was kept", known)
+	}
+	return rows, head, nil
+}

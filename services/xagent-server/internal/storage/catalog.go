@@ -1,0 +1,111 @@
+package storage
+
+import "github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+
+var connectors = newTable("connectors", "connector", 1, "id, url, sealed_key, card, skill, revision, instance_id, disabled, shared, created_at",
+	func(s *Store, c *core.Connector) []any {
+		return []any{&c.ID, &c.URL, sealed{s.sealer, &c.ID, &c.APIKey}, asJSON{&c.Card}, asJSON{&c.Skill}, &c.Revision, &c.InstanceID, &c.Disabled, &c.Shared, &c.CreatedAt}
+	})
+
+// Connector finds a connector by its Card id.
+func (r Reader) Connector(id string) (core.Connector, error) {
+	return connectors.get(r, "WHERE id = $1", id)
+}
+
+// Connectors lists the connectors, oldest first.
+func (r Reader) Connectors() ([]core.Connector, error) {
+	return connectors.list(r, "ORDER BY created_at, id")
+}
+
+// SaveConnector adds or replaces a connector. Its Card and Skill change together.
+func (tx *Tx) SaveConnector(c core.Connector) error {
+	tx.publish(FleetTopic, changed)
+	return connectors.save(tx, &c)
+}
+
+// DeleteConnector removes a connector and the connections to it.
+func (tx *Tx) DeleteConnector(id string) error {
+	tx.publish(FleetTopic, changed)
+	return tx.exec("DELETE FROM connectors WHERE id = $1", id)
+}
+
+var connections = newTable("connections", "connection", 1, "id, user_id, connector_id, channel_id, authenticated, descriptor, flow_id, auth_session_id, created_at",
+	func(_ *Store, c *core.Connection) []any {
+		return []any{&c.ID, &c.UserID, &c.ConnectorID, &c.ChannelID, &c.Authenticated, asJSON{&c.Descriptor}, &c.FlowID, &c.AuthSessionID, &c.CreatedAt}
+	})
+
+// Connection finds one of a user's connections.
+func (r Reader) Connection(userID, id string) (core.Connection, error) {
+	return connections.get(r, "WHERE user_id = $1 AND id = $2", userID, id)
+}
+
+// ConnectionTo finds a user's connection to a connector.
+func (r Reader) ConnectionTo(userID, connectorID string) (core.Connection, error) {
+	return connections.get(r, "WHERE user_id = $1 AND connector_id = $2", userID, connectorID)
+}
+
+// ConnectionOfChannel finds the connection that a connector's channel belongs to.
+func (r Reader) ConnectionOfChannel(connectorID, channelID string) (core.Connection, error) {
+	return connections.get(r, "WHERE connector_id = $1 AND channel_id = $2", connectorID, channelID)
+}
+
+// Connections lists a user's connections, those that have never authenticated too.
+func (r Reader) Connections(userID string) ([]core.Connection, error) {
+	return connections.list(r, "WHERE user_id = $1 ORDER BY created_at", userID)
+}
+
+// Channels lists the channels on a connector that have a login, or one in progress.
+func (r Reader) Channels(connectorID string) ([]string, error) {
+	return column[string](r, "SELECT channel_id FROM connections WHERE connector_id = $1 AND (authenticated OR auth_session_id <> '')", connectorID)
+}
+
+// SaveConnection adds or replaces a connection.
+func (tx *Tx) SaveConnection(c core.Connection) error {
+	tx.publish(UserTopic(c.UserID), changed)
+	return connections.save(tx, &c)
+}
+
+// DeleteConnection removes a connection. Its sessions stay.
+func (tx *Tx) DeleteConnection(c core.Connection) error {
+	tx.publish(UserTopic(c.UserID), changed)
+	return tx.exec("DELETE FROM connections WHERE id = $1", c.ID)
+}
+
+var models = newTable("models", "model", 1, "id, provider, name, base_url, sealed_key, vision, context_tokens, max_output_tokens, replay_reasoning, is_default, created_at",
+	func(s *Store, m *core.Model) []any {
+		return []any{&m.ID, &m.Provider, &m.Name, &m.BaseURL, sealed{s.sealer, &m.ID, &m.APIKey}, &m.Vision, &m.ContextTokens, &m.MaxOutputTokens, &m.ReplayReasoning, &m.Default, &m.CreatedAt}
+	})
+
+// Model finds a model by id.
+func (r Reader) Model(id string) (core.Model, error) { return models.get(r, "WHERE id = $1", id) }
+
+// Models lists the models, oldest first.
+func (r Reader) Models() ([]core.Model, error) { return models.list(r, "ORDER BY created_at, id") }
+
+// DefaultModel finds the model that turns use.
+func (r Reader) DefaultModel() (core.Model, error) { return models.get(r, "WHERE is_default") }
+
+// SaveModel adds or replaces a model, and keeps exactly one the default.
+func (tx *Tx) SaveModel(m core.Model) error {
+	if m.Default {
+		if err := tx.exec("UPDATE models SET is_default = FALSE"); err != nil {
+			return err
+		}
+	}
+	if err := models.save(tx, &m); err != nil {
+		return err
+	}
+	return tx.keepDefaultModel()
+}
+
+// DeleteModel removes a model. If it was the default, the oldest one becomes that.
+func (tx *Tx) DeleteModel(id string) error {
+	if err := tx.exec("DELETE FROM models WHERE id = $1", id); err != nil {
+		return err
+	}
+	return tx.keepDefaultModel()
+}
+
+func (tx *Tx) keepDefaultModel() error {
+	return tx.exec("UPDATE models SET is_default = TRUE WHERE id = (SELECT id FROM models ORDER BY is_default DESC, created_at, id LIMIT 1)")
+}

@@ -1,0 +1,58 @@
+package storage
+
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/pkg/state"
+)
+
+// ConnectorState is where the server's own connector keeps its state, so that replicas share it.
+func (s *Store) ConnectorState() state.Backend { return stateBackend{s} }
+
+type stateBackend struct{ store *Store }
+
+func (b stateBackend) Transact(writable bool, fn func(state.RawTx) error) error {
+	if !writable {
+		return fn(stateTx{b.store.Read(context.Background())})
+	}
+	return b.store.Write(context.Background(), func(tx *Tx) error { return fn(stateTx{tx.Reader}) })
+}
+
+type stateTx struct{ r Reader }
+
+func (t stateTx) Get(bucket, key string) ([]byte, error) {
+	found, err := column[[]byte](t.r, "SELECT value FROM connector_state WHERE bucket = $1 AND key = $2", bucket, stateKey(key))
+	if len(found) == 0 {
+		return nil, err
+	}
+	return found[0], err
+}
+
+func (t stateTx) Put(bucket, key string, value []byte) error {
+	return t.r.run("INSERT INTO connector_state (bucket, key, value) VALUES ($1, $2, $3) ON CONFLICT (bucket, key) DO UPDATE SET value = excluded.value", bucket, stateKey(key), value)
+}
+
+func (t stateTx) Delete(bucket, key string) error {
+	return t.r.run("DELETE FROM connector_state WHERE bucket = $1 AND key = $2", bucket, stateKey(key))
+}
+
+func (t stateTx) Scan(bucket, prefix string, visit func(string, []byte) bool) error {
+	const batch = 500
+	type row struct{ key, value []byte }
+	for from, end := stateKey(prefix), stateKey(prefix+"\xff"); ; {
+		rows, err := scanAll(t.r, func(r *row) []any { return []any{&r.key, &r.value} },
+			"SELECT key, value FROM connector_state WHERE bucket = $1 AND key >= $2 AND key < $3 ORDER BY key LIMIT $4", bucket, from, end, batch)
+		for _, r := range rows {
+			if !visit(string(r.key[1:]), r.value) {
+				return nil
+			}
+			from = append(r.key, 0)
+		}
+		if err != nil || len(rows) < batch {
+			return err
+		}
+	}
+}
+
+// stateKey is never empty, because drivers differ on whether empty bytes are NULL.
+func stateKey(key string) []byte { return []byte("/" + key) }

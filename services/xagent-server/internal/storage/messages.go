@@ -1,0 +1,129 @@
+package storage
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+var messages = newTable("messages", "message", 2, "session_id, seq, id, turn, role, aside, queued, delivery, delivery_reason, deliver_by, created_at, detail, text",
+	func(_ *Store, m *core.Message) []any {
+		return []any{&m.SessionID, &m.Seq, &m.ID, &m.Turn, &m.Role, &m.Aside, &m.Queued, &m.Delivery, &m.DeliveryReason, &m.DeliverBy, &m.CreatedAt, asJSON{&m.Detail}, &m.Text}
+	})
+
+// Message finds a message of a session.
+func (r Reader) Message(sessionID string, seq int64) (core.Message, error) {
+	return messages.get(r, "WHERE session_id = $1 AND seq = $2", sessionID, seq)
+}
+
+// Messages returns the newest messages before a cursor, oldest first. Next leads to older ones.
+func (r Reader) Messages(sessionID, cursor string, size int) (core.Page[core.Message], error) {
+	before, _, err := parseCursor(cursor, math.MaxInt64)
+	if err != nil {
+		return core.Page[core.Message]{}, err
+	}
+	all, err := messages.list(r, "WHERE session_id = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3", sessionID, before, size+1)
+	p := page(all, size, func(m core.Message) string { return strconv.FormatInt(m.Seq, 10) })
+	slices.Reverse(p.Items)
+	return p, err
+}
+
+// MessagesAfter returns the messages that follow seq, oldest first.
+func (r Reader) MessagesAfter(sessionID string, seq int64, limit int) ([]core.Message, error) {
+	return messages.list(r, "WHERE session_id = $1 AND seq > $2 ORDER BY seq LIMIT $3", sessionID, seq, limit)
+}
+
+// TurnMessages returns a turn, from its user message on.
+func (r Reader) TurnMessages(sessionID string, turn int64) ([]core.Message, error) {
+	return messages.list(r, "WHERE session_id = $1 AND turn = $2 ORDER BY turn, seq", sessionID, turn)
+}
+
+// History returns the newest messages for the model from the turns between after and before, in its order.
+func (r Reader) History(sessionID string, after, before int64, limit int) ([]core.Message, error) {
+	all, err := messages.list(r, "WHERE session_id = $1 AND turn > $2 AND turn < $3 AND NOT aside ORDER BY turn DESC, seq DESC LIMIT $4", sessionID, after, before, limit)
+	slices.Reverse(all)
+	return all, err
+}
+
+// NextQueued finds the oldest user message whose turn has not begun.
+func (r Reader) NextQueued(sessionID string) (core.Message, error) {
+	return messages.get(r, "WHERE queued AND session_id = $1 ORDER BY seq LIMIT 1", sessionID)
+}
+
+// CountQueued counts the user messages whose turn has not begun.
+func (r Reader) CountQueued(sessionID string) (int, error) {
+	return r.count("SELECT COUNT(*) FROM messages WHERE queued AND session_id = $1", sessionID)
+}
+
+// DropQueued gives up the turns that have not begun. Their messages stay visible.
+func (tx *Tx) DropQueued(sessionID string) error {
+	return tx.exec("UPDATE messages SET queued = FALSE, aside = TRUE WHERE queued AND session_id = $1", sessionID)
+}
+
+// AddMessage appends m to a session, filling in its id, Seq and time. The caller saves the session.
+func (tx *Tx) AddMessage(s *core.Session, m *core.Message) error {
+	s.LastSeq++
+	s.UpdatedAt = core.Now()
+	m.SessionID, m.Seq, m.CreatedAt = s.ID, s.LastSeq, s.UpdatedAt
+	m.Turn = cmp.Or(m.Turn, m.Seq)
+	if m.ID == "" {
+		m.ID = protocol.NewID("msg")
+	}
+	tx.publish(SessionTopic(s.ID), core.Event{Type: core.EventMessage, MessageID: m.ID, Seq: m.Seq})
+	return messages.insert(tx, m)
+}
+
+// UpdateMessage stores the two things about a message that change: its queueing and its delivery.
+func (tx *Tx) UpdateMessage(m core.Message) error {
+	tx.publish(SessionTopic(m.SessionID), core.Event{Type: core.EventMessage, MessageID: m.ID, Seq: m.Seq})
+	return tx.exec("UPDATE messages SET queued = $1, delivery = $2, delivery_reason = $3, deliver_by = $4 WHERE session_id = $5 AND seq = $6",
+		m.Queued, m.Delivery, m.DeliveryReason, m.DeliverBy, m.SessionID, m.Seq)
+}
+
+// NextPending finds the oldest reply that waits to be sent.
+func (r Reader) NextPending(sessionID string) (core.Message, error) {
+	return messages.get(r, "WHERE delivery = 'pending' AND session_id = $1 ORDER BY seq LIMIT 1", sessionID)
+}
+
+// FirstHeld finds the oldest reply that is held.
+func (r Reader) FirstHeld(sessionID string) (core.Message, error) {
+	return messages.get(r, "WHERE delivery = 'held' AND session_id = $1 ORDER BY seq LIMIT 1", sessionID)
+}
+
+// HoldPending holds all of a session's pending replies, so that none overtakes the first.
+func (tx *Tx) HoldPending(s core.Session, reason string) error {
+	tx.publish(SessionTopic(s.ID), changed)
+	tx.publish(UserTopic(s.UserID), changed)
+	return tx.exec("UPDATE messages SET delivery = 'held', delivery_reason = $1 WHERE delivery = 'pending' AND session_id = $2", reason, s.ID)
+}
+
+// ReleaseHeld makes a session's held replies pending again.
+func (tx *Tx) ReleaseHeld(s core.Session, deliverBy int64) error {
+	tx.publish(SessionTopic(s.ID), changed)
+	tx.publish(UserTopic(s.UserID), changed)
+	return tx.exec("UPDATE messages SET delivery = 'pending', delivery_reason = '', deliver_by = $1 WHERE delivery = 'held' AND session_id = $2", deliverBy, s.ID)
+}
+
+// Held is the held replies of one session.
+type Held struct {
+	ConnectionID, SessionID string
+	Count                   int
+	Reason                  string
+}
+
+// HeldReplies lists a user's sessions that have held replies.
+func (r Reader) HeldReplies(userID string) ([]Held, error) {
+	return scanAll(r, func(h *Held) []any { return []any{&h.ConnectionID, &h.SessionID, &h.Count, &h.Reason} },
+		`SELECT s.connection_id, s.id, h.n, h.reason FROM (SELECT session_id, COUNT(*) AS n, MAX(delivery_reason) AS reason FROM messages
+		WHERE delivery = 'held' GROUP BY session_id) h CROSS JOIN sessions s WHERE s.id = h.session_id AND s.user_id = $1`, userID)
+}
+
+// DueOutboxes lists sessions that have pending replies and no sender.
+func (r Reader) DueOutboxes(limit int) ([]string, error) {
+	return column[string](r, `SELECT s.id FROM (SELECT DISTINCT session_id FROM messages WHERE delivery = 'pending') p CROSS JOIN sessions s
+		WHERE s.id = p.session_id AND s.sender_until < $1 ORDER BY s.sender_until LIMIT $2`, core.Now(), limit)
+}

@@ -1,0 +1,115 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+var sessions = newTable("sessions", "session", 1, `id, user_id, title, kind, connection_id, connector_id, conversation, shared, last_seq,
+	state, epoch, lease_until, turn, stopping, summary, summary_through, summary_at, sender, sender_until, inbound, created_at, updated_at`,
+	func(_ *Store, s *core.Session) []any {
+		return []any{&s.ID, &s.UserID, &s.Title, &s.Kind, &s.ConnectionID, &s.ConnectorID, &s.Conversation, &s.Shared, &s.LastSeq,
+			&s.State, &s.Epoch, &s.LeaseUntil, &s.Turn, &s.Stopping, &s.Summary, &s.SummaryThrough, &s.SummaryAt, &s.Sender, &s.SenderUntil, &s.Inbound, &s.CreatedAt, &s.UpdatedAt}
+	})
+
+// Session finds one of a user's sessions.
+func (r Reader) Session(userID, id string) (core.Session, error) {
+	return sessions.get(r, "WHERE id = $1 AND user_id = $2", id, userID)
+}
+
+// AnySession finds a session for the runtime, which acts for no user.
+func (r Reader) AnySession(id string) (core.Session, error) {
+	return sessions.get(r, "WHERE id = $1", id)
+}
+
+// SessionOf finds the session of a conversation. An agent's has no connection.
+func (r Reader) SessionOf(userID, connectionID, conversation string) (core.Session, error) {
+	return sessions.get(r, "WHERE kind <> 'console' AND user_id = $1 AND connection_id = $2 AND conversation = $3", userID, connectionID, conversation)
+}
+
+// Sessions lists a user's sessions, the most recently used first.
+func (r Reader) Sessions(userID, cursor string, size int) (core.Page[core.Session], error) {
+	before, id, err := parseCursor(cursor, math.MaxInt64)
+	if err != nil {
+		return core.Page[core.Session]{}, err
+	}
+	all, err := sessions.list(r, "WHERE user_id = $1 AND (updated_at, id) < ($2, $3) ORDER BY updated_at DESC, id DESC LIMIT $4", userID, before, id, size+1)
+	return page(all, size, func(s core.Session) string { return fmt.Sprint(s.UpdatedAt, ".", s.ID) }), err
+}
+
+// DirectChats lists the newest direct chat that only its owner has written in, for each of a user's connections.
+func (r Reader) DirectChats(userID string) ([]core.Session, error) {
+	return sessions.list(r, `WHERE id IN (SELECT (SELECT id FROM sessions s WHERE s.kind <> 'console' AND s.user_id = c.user_id AND s.connection_id = c.id
+		AND s.kind = 'direct' AND NOT s.shared ORDER BY s.updated_at DESC LIMIT 1) FROM connections c WHERE c.user_id = $1)`, userID)
+}
+
+// BusySessions lists a user's sessions that are not idle.
+func (r Reader) BusySessions(userID string) ([]core.Session, error) {
+	return sessions.list(r, "WHERE user_id = $1 AND state <> 'idle'", userID)
+}
+
+// LapsedSessions lists sessions whose lease ended before a time.
+func (r Reader) LapsedSessions(before int64, limit int) ([]core.Session, error) {
+	return sessions.list(r, "WHERE lease_until > 0 AND lease_until < $1 ORDER BY lease_until LIMIT $2", before, limit)
+}
+
+// SaveSession adds or replaces a session.
+func (tx *Tx) SaveSession(s core.Session) error {
+	tx.publish(SessionTopic(s.ID), core.Event{Type: core.EventState, State: s.State})
+	if s.Stopping {
+		tx.publish(StopTopic(s.ID), changed)
+	}
+	return sessions.save(tx, &s)
+}
+
+// AnnounceSessions tells a user's open pages that the list of sessions has changed.
+func (tx *Tx) AnnounceSessions(userID string) { tx.publish(UserTopic(userID), changed) }
+
+// RenewSession extends a lease, if its epoch still holds.
+func (tx *Tx) RenewSession(id string, epoch int64) error {
+	return tx.exec("UPDATE sessions SET lease_until = $1 WHERE id = $2 AND epoch = $3 AND state = 'running'", core.In(LeaseTime), id, epoch)
+}
+
+// SetSender gives a session's outbox to a sender until a time. With no sender, that is the time of the next attempt.
+func (tx *Tx) SetSender(sessionID, sender string, until int64) error {
+	return tx.exec("UPDATE sessions SET sender = $1, sender_until = $2 WHERE id = $3", sender, until, sessionID)
+}
+
+// RenewSender extends a sender's hold on an outbox, if it still has it.
+func (tx *Tx) RenewSender(sessionID, sender string) error {
+	return tx.exec("UPDATE sessions SET sender_until = $1 WHERE id = $2 AND sender = $3", core.In(LeaseTime), sessionID, sender)
+}
+
+// FreeOutboxes ends every sender's hold, for a process that knows that it is the only one.
+func (tx *Tx) FreeOutboxes() error {
+	return tx.exec("UPDATE sessions SET sender = '', sender_until = 0 WHERE id IN (SELECT session_id FROM messages WHERE delivery = 'pending')")
+}
+
+// DeleteSession removes a session with its messages, files, grants, approvals and finished calls. The audit log stays.
+func (tx *Tx) DeleteSession(s core.Session) error {
+	tx.publish(SessionTopic(s.ID), changed)
+	tx.AnnounceSessions(s.UserID)
+	return errors.Join(
+		tx.exec("DELETE FROM files WHERE session_id = $1", s.ID),
+		tx.exec("DELETE FROM approvals WHERE session_id = $1", s.ID),
+		tx.exec("DELETE FROM calls WHERE session_id <> '' AND session_id = $1 AND finished_at > 0", s.ID),
+		tx.exec("DELETE FROM sessions WHERE id = $1", s.ID))
+}
+
+// Receipt returns the fingerprint of a chat message that was accepted before, or "".
+func (r Reader) Receipt(connectionID, conversation, messageID string) (string, error) {
+	found, err := column[string](r, "SELECT fingerprint FROM receipts WHERE connection_id = $1 AND conversation = $2 AND message_id = $3", connectionID, conversation, messageID)
+	if len(found) == 0 {
+		return "", err
+	}
+	return found[0], err
+}
+
+// AddReceipt notes that a chat message was accepted.
+func (tx *Tx) AddReceipt(connectionID, conversation, messageID, fingerprint string) error {
+	return tx.exec("INSERT INTO receipts (connection_id, conversation, message_id, fingerprint, created_at) VALUES ($1, $2, $3, $4, $5)",
+		connectionID, conversation, messageID, fingerprint, core.Now())
+}

@@ -1,0 +1,170 @@
+// Package storage keeps the server's state in SQLite or PostgreSQL, behind one set of queries.
+//
+// Writes are serial, across replicas too: inside Write, nothing else changes, so the
+// runtime reads rows, applies its rules in Go and puts them back. Writes that wait
+// together share one commit.
+package storage
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"go.uber.org/zap"
+	_ "modernc.org/sqlite" // the driver
+)
+
+// FileName is the SQLite database in the data folder.
+const FileName = "xagent.db"
+
+// Options says where the state is.
+type Options struct {
+	// DatabaseURL selects PostgreSQL. Without it the state is in DataDir.
+	DatabaseURL secret.Value
+	DataDir     string
+	Sealer      *secret.Sealer
+	Log         *zap.Logger
+}
+
+// Store is the server's database. It is safe for concurrent use.
+type Store struct {
+	// ServerID is the same for all replicas of one database.
+	ServerID string
+
+	reads, writes *pool
+	listeners     *pgxpool.Pool // nil on SQLite
+	driver        riverdriver.Driver[*sql.Tx]
+	jobs          *river.Client[*sql.Tx]
+	sealer        *secret.Sealer
+	log           *zap.Logger
+	bus           bus
+	late          lateWrites
+	queue         chan *write
+
+	ctx        context.Context
+	stop       context.CancelFunc
+	background sync.WaitGroup
+}
+
+// Open connects, migrates, and checks the format version and the sealing key.
+func Open(ctx context.Context, opts Options) (*Store, error) {
+	s := &Store{sealer: opts.Sealer, log: opts.Log, queue: make(chan *write)}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	var err error
+	if opts.DatabaseURL == "" {
+		err = s.openSQLite(filepath.Join(opts.DataDir, FileName))
+	} else {
+		err = s.openPostgres(ctx, opts.DatabaseURL)
+	}
+	if err == nil {
+		err = s.migrate(ctx)
+	}
+	if err == nil {
+		s.jobs, err = river.NewClient(s.driver, s.riverConfig())
+	}
+	if err == nil {
+		s.background.Go(s.commitLoop)
+		err = s.Write(ctx, s.checkIdentity)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	if s.Postgres() {
+		s.startRelay()
+	}
+	return s, nil
+}
+
+// Postgres reports whether the store is one that replicas can share.
+func (s *Store) Postgres() bool { return s.listeners != nil }
+
+func (s *Store) openSQLite(path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	// Made here, so that it and its journal get mode 0600.
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return err
+	}
+	_ = f.Close()
+	dsn := (&url.URL{Scheme: "file", Path: path}).String() + "?_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)"
+	writes, err := sql.Open("sqlite", dsn+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=temp_store(MEMORY)&_pragma=journal_size_limit(67108864)")
+	if err != nil {
+		return err
+	}
+	s.writes, s.driver = newPool(writes, 1, true), riversqlite.New(writes)
+	reads, err := sql.Open("sqlite", dsn+"&_pragma=query_only(1)")
+	if err != nil {
+		return err
+	}
+	s.reads = newPool(reads, 4, true)
+	return nil
+}
+
+func (s *Store) openPostgres(ctx context.Context, databaseURL secret.Value) error {
+	text := strings.TrimSpace(databaseURL.Reveal())
+	config, err := pgxpool.ParseConfig(text)
+	if err != nil || !strings.HasPrefix(text, "postgres") {
+		return errors.New("the database URL must look like postgres://user:password@host:5432/database, with odd characters of the password percent-encoded")
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = 5 * time.Second
+	}
+	// A replica that freezes inside a write must not hold the write lock for long.
+	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "10000"
+	db := stdlib.OpenDB(*config.ConnConfig)
+	s.reads, s.writes = newPool(db, 12, false), newPool(stdlib.OpenDB(*config.ConnConfig), 2, false)
+	if err := db.PingContext(ctx); err != nil {
+		return fmt.Errorf("cannot connect to PostgreSQL: %s", Reason(err))
+	}
+	config.MaxConns = 4
+	if s.listeners, err = pgxpool.NewWithConfig(s.ctx, config); err != nil {
+		return err
+	}
+	s.driver = riverdatabasesql.NewWithPgxListener(db, s.listeners)
+	return nil
+}
+
+func (s *Store) connectionConfig() *pgx.ConnConfig { return s.listeners.Config().ConnConfig }
+
+// Close commits the late writes and disconnects.
+func (s *Store) Close() {
+	s.Flush()
+	s.stop()
+	s.background.Wait()
+	for _, p := range []*pool{s.reads, s.writes} {
+		if p != nil {
+			_ = p.db.Close()
+		}
+	}
+	if s.listeners != nil {
+		s.listeners.Close()
+	}
+}
+
+// Sealer is the key that the store's secrets are sealed with.
+func (s *Store) Sealer() *secret.Sealer { return s.sealer }
+
+// Ping checks that the database answers.
+func (s *Store) Ping(ctx context.Context) error {
+	_, err := s.Read(ctx).Meta(metaServerID)
+	return err
+}

@@ -1,0 +1,107 @@
+package storage
+
+import (
+	"time"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+var users = newTable("users", "user", 1, "id, username, password_hash, role, disabled, language, theme, simple, created_at",
+	func(_ *Store, u *core.User) []any {
+		return []any{&u.ID, &u.Username, &u.PasswordHash, &u.Role, &u.Disabled, &u.Language, &u.Theme, &u.Simple, &u.CreatedAt}
+	})
+
+// User finds a user by id.
+func (r Reader) User(id string) (core.User, error) { return users.get(r, "WHERE id = $1", id) }
+
+// UserByName finds a user by normal name.
+func (r Reader) UserByName(name string) (core.User, error) {
+	return users.get(r, "WHERE username = $1", name)
+}
+
+// FirstAdmin finds the oldest admin that is enabled, other than the user except.
+func (r Reader) FirstAdmin(except string) (core.User, error) {
+	return users.get(r, "WHERE role = 'admin' AND NOT disabled AND id <> $1 ORDER BY created_at LIMIT 1", except)
+}
+
+// Users lists users by name.
+func (r Reader) Users(cursor string, size int) (core.Page[core.User], error) {
+	all, err := users.list(r, "WHERE username > $1 ORDER BY username LIMIT $2", cursor, size+1)
+	return page(all, size, func(u core.User) string { return u.Username }), err
+}
+
+// SaveUser adds or replaces a user.
+func (tx *Tx) SaveUser(u core.User) error {
+	tx.publish(UserTopic(u.ID), changed)
+	return users.save(tx, &u)
+}
+
+var tokens = newTable("tokens", "token", 1, "id, user_id, name, scope, hash, login, created_at, expires_at",
+	func(_ *Store, t *core.Token) []any {
+		return []any{&t.ID, &t.UserID, &t.Name, &t.Scope, &t.Hash, &t.Login, &t.CreatedAt, &t.ExpiresAt}
+	})
+
+// TokenByHash finds a token that has not expired.
+func (r Reader) TokenByHash(hash string) (core.Token, error) {
+	return tokens.get(r, "WHERE hash = $1 AND (expires_at = 0 OR expires_at > $2)", hash, core.Now())
+}
+
+// Token finds one of a user's tokens.
+func (r Reader) Token(userID, id string) (core.Token, error) {
+	return tokens.get(r, "WHERE user_id = $1 AND id = $2", userID, id)
+}
+
+// Tokens lists the tokens that a user made, without those of logins.
+func (r Reader) Tokens(userID string) ([]core.Token, error) {
+	return tokens.list(r, "WHERE user_id = $1 AND NOT login ORDER BY created_at", userID)
+}
+
+// AddToken stores a token.
+func (tx *Tx) AddToken(t core.Token) error { return tokens.insert(tx, &t) }
+
+// DeleteToken removes a token.
+func (tx *Tx) DeleteToken(id string) error { return tx.exec("DELETE FROM tokens WHERE id = $1", id) }
+
+// DeleteLogins removes the tokens of a user's password logins, other than the token keep.
+func (tx *Tx) DeleteLogins(userID, keep string) error {
+	return tx.exec("DELETE FROM tokens WHERE user_id = $1 AND login AND id <> $2", userID, keep)
+}
+
+// DeleteTokens removes all of a user's tokens.
+func (tx *Tx) DeleteTokens(userID string) error {
+	return tx.exec("DELETE FROM tokens WHERE user_id = $1", userID)
+}
+
+// Charge adds cost to a debt that shrinks as time passes, and returns the debt. A negative cost refunds.
+func (tx *Tx) Charge(key string, cost time.Duration) (time.Duration, error) {
+	now, clearAt := core.Now(), int64(0)
+	known, err := column[int64](tx.Reader, "SELECT clear_at FROM throttle WHERE key = $1", key)
+	if err != nil {
+		return 0, err
+	}
+	if len(known) > 0 {
+		clearAt = known[0]
+	}
+	clearAt = max(clearAt, now) + cost.Milliseconds()
+	return time.Duration(clearAt-now) * time.Millisecond,
+		tx.exec("INSERT INTO throttle (key, clear_at) VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET clear_at = excluded.clear_at", key, clearAt)
+}
+
+const dayMillis = 24 * 60 * 60 * 1000
+
+// AddUsage counts one request to a model.
+func (tx *Tx) AddUsage(userID, model string, input, output int64) error {
+	return tx.exec(`INSERT INTO usage (user_id, model, day, requests, input_tokens, output_tokens) VALUES ($1, $2, $3, 1, $4, $5)
+		ON CONFLICT (user_id, model, day) DO UPDATE SET requests = usage.requests + 1,
+		input_tokens = usage.input_tokens + excluded.input_tokens, output_tokens = usage.output_tokens + excluded.output_tokens`,
+		userID, model, core.Now()/dayMillis, input, output)
+}
+
+// Usage sums the tokens spent from the UTC day of since on, for one user or, with no id, for all.
+func (r Reader) Usage(userID string, since int64) ([]core.Usage, error) {
+	return scanAll(r, func(u *core.Usage) []any {
+		return []any{&u.UserID, &u.Username, &u.Model, &u.Requests, &u.InputTokens, &u.OutputTokens}
+	}, `SELECT users.id, username, model, CAST(SUM(requests) AS BIGINT), CAST(SUM(input_tokens) AS BIGINT), CAST(SUM(output_tokens) AS BIGINT)
+		FROM usage JOIN users ON users.id = user_id WHERE day >= $1 AND ($2 = '' OR user_id = $2)
+		GROUP BY users.id, username, model ORDER BY username, model`, since/dayMillis, userID)
+}

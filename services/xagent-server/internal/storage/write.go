@@ -1,0 +1,278 @@
+package storage
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"go.uber.org/zap"
+)
+
+const (
+	maxBatch     = 128
+	batchTimeout = time.Minute
+	// lateDelay leaves room for the commit inside the 100 ms that an audit row of a read may be late.
+	lateDelay = 40 * time.Millisecond
+	maxLate   = 4096
+)
+
+var errClosed = errors.New("the store is closed")
+
+// Tx is a write transaction. It is valid only inside the function that it was given to.
+type Tx struct {
+	Reader
+	committed []func()
+}
+
+// AfterCommit runs fn once the transaction is on disk. Fn must not block.
+func (tx *Tx) AfterCommit(fn func()) { tx.committed = append(tx.committed, fn) }
+
+type write struct {
+	fn   func(*Tx) error
+	tx   Tx
+	err  error
+	done chan struct{}
+}
+
+// Write runs fn alone and atomically, and returns when its changes are on disk. Fn must
+// not wait on the network or call Write. Once fn has begun, the context no longer stops it.
+func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
+	w := &write{fn: fn, done: make(chan struct{})}
+	select {
+	case s.queue <- w:
+		<-w.done
+		return w.err
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-s.ctx.Done():
+		return errClosed
+	}
+}
+
+func (s *Store) commitLoop() {
+	for {
+		var batch []*write
+		select {
+		case w := <-s.queue:
+			batch = append(batch, w)
+		case <-s.ctx.Done():
+			return
+		}
+		for more := true; more && len(batch) < maxBatch; {
+			select {
+			case w := <-s.queue:
+				batch = append(batch, w)
+			default:
+				more = false
+			}
+		}
+		err := s.commit(batch)
+		for _, w := range batch {
+			if w.err == nil {
+				w.err = err
+			}
+			if w.err == nil {
+				for _, fn := range w.tx.committed {
+					fn()
+				}
+			}
+			close(w.done)
+		}
+		s.writes.prepareWanted()
+	}
+}
+
+func (s *Store) commit(batch []*write) error {
+	ctx := context.Background()
+	if s.Postgres() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, batchTimeout)
+		defer cancel()
+	}
+	tx, err := s.writes.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // fails only after the commit
+	r := Reader{store: s, ctx: ctx, pool: s.writes, tx: tx}
+	if s.Postgres() {
+		if err := r.run("SELECT pg_advisory_xact_lock($1)", writeLock); err != nil {
+			return err
+		}
+	}
+	for _, w := range batch {
+		w.tx.Reader = r
+		if len(batch) == 1 {
+			if w.run(); w.err != nil {
+				return nil //nolint:nilerr // the write has its own error, and is rolled back
+			}
+		} else if err := w.runApart(); err != nil {
+			return err
+		}
+	}
+	return tx.Commit()
+}
+
+func (w *write) run() {
+	defer func() {
+		if v := recover(); v != nil {
+			w.tx.store.log.Error("panic in a transaction", zap.Stack("stack"))
+			w.err = fmt.Errorf("panic: %T", v)
+		}
+	}()
+	w.err = w.fn(&w.tx)
+}
+
+// runApart undoes a failed write without touching the others of its batch.
+func (w *write) runApart() error {
+	if err := w.tx.run("SAVEPOINT one"); err != nil {
+		return err
+	}
+	if w.run(); w.err != nil {
+		if err := w.tx.run("ROLLBACK TO SAVEPOINT one"); err != nil {
+			return errors.Join(w.err, err)
+		}
+	}
+	return w.tx.run("RELEASE SAVEPOINT one")
+}
+
+// lateWrites collects the records of reads, which may be committed a little after their answer.
+type lateWrites struct {
+	flushing sync.Mutex
+	mu       sync.Mutex
+	fns      []func(*Tx) error
+}
+
+// WriteLate commits fn within 100 ms, together with others. If the database cannot take
+// writes, they are kept and tried again; once 4,096 wait, WriteLate fails.
+func (s *Store) WriteLate(fn func(*Tx) error) error {
+	if s.lateCount() >= maxLate {
+		if s.Flush(); s.lateCount() >= maxLate {
+			return errors.New("the audit log cannot be written")
+		}
+	}
+	s.queueLate([]func(*Tx) error{fn}, lateDelay)
+	return nil
+}
+
+func (s *Store) lateCount() int {
+	s.late.mu.Lock()
+	defer s.late.mu.Unlock()
+	return len(s.late.fns)
+}
+
+func (s *Store) queueLate(fns []func(*Tx) error, delay time.Duration) {
+	s.late.mu.Lock()
+	defer s.late.mu.Unlock()
+	if len(s.late.fns) == 0 {
+		time.AfterFunc(delay, s.Flush)
+	}
+	s.late.fns = append(s.late.fns, fns...)
+}
+
+// Flush commits what WriteLate has been given so far.
+func (s *Store) Flush() {
+	s.late.flushing.Lock()
+	defer s.late.flushing.Unlock()
+	s.late.mu.Lock()
+	fns := s.late.fns
+	s.late.fns = nil
+	s.late.mu.Unlock()
+	if len(fns) == 0 {
+		return
+	}
+	err := s.Write(s.ctx, func(tx *Tx) error {
+		for _, fn := range fns {
+			if err := fn(tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		s.log.Error("cannot write the records of reads", zap.Int("records", len(fns)), zap.String("reason", Reason(err)))
+		if s.ctx.Err() == nil {
+			s.queueLate(fns, time.Second)
+		}
+	}
+}
+
+// Reason is the text of a database error for a log, without the database's address or account.
+func Reason(err error) string {
+	if _, connecting := errors.AsType[*pgconn.ConnectError](err); !connecting {
+		return secret.Reason(err)
+	}
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		switch e.Code {
+		case "28P01", "28000":
+			return "the user name or password was refused"
+		case "3D000":
+			return "the database does not exist"
+		}
+		return "the server refused the connection with SQLSTATE " + e.Code
+	}
+	if reason := secret.Reason(err); reason != err.Error() {
+		return reason
+	}
+	return "the connection failed"
+}
+
+// pool is a database handle with its prepared statements. PostgreSQL's driver keeps its own.
+type pool struct {
+	db      *sql.DB
+	prepare bool
+	mu      sync.RWMutex
+	stmts   map[string]*sql.Stmt
+	wanted  map[string]bool
+}
+
+// maxStatements is above the number of distinct queries, filters of the audit page included.
+const maxStatements = 1024
+
+func newPool(db *sql.DB, size int, prepare bool) *pool {
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	return &pool{db: db, prepare: prepare, stmts: map[string]*sql.Stmt{}, wanted: map[string]bool{}}
+}
+
+// statement returns the prepared query, or nil. Preparing needs a free connection,
+// which a transaction cannot count on, so a missing one is only noted.
+func (p *pool) statement(query string) *sql.Stmt {
+	if !p.prepare {
+		return nil
+	}
+	p.mu.RLock()
+	stmt := p.stmts[query]
+	p.mu.RUnlock()
+	if stmt == nil {
+		p.mu.Lock()
+		if len(p.stmts) < maxStatements {
+			p.wanted[query] = true
+		}
+		p.mu.Unlock()
+	}
+	return stmt
+}
+
+func (p *pool) prepareWanted() {
+	p.mu.Lock()
+	wanted := p.wanted
+	if len(wanted) == 0 {
+		p.mu.Unlock()
+		return
+	}
+	p.wanted = map[string]bool{}
+	p.mu.Unlock()
+	for query := range wanted {
+		if stmt, err := p.db.PrepareContext(context.Background(), query); err == nil {
+			p.mu.Lock()
+			p.stmts[query] = stmt
+			p.mu.Unlock()
+		}
+	}
+}
