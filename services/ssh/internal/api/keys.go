@@ -1,0 +1,91 @@
+package api
+
+import (
+	"crypto"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/driver/openssh"
+)
+
+const (
+	keysFolder      = "keys"
+	maxKeyFileBytes = 64 << 10
+)
+
+// keyring reads each key once for one loading of the settings, since a passphrase is slow by design.
+type keyring struct {
+	dir  string
+	read map[[2]string]crypto.Signer
+}
+
+func newKeyring(configDir string) *keyring {
+	return &keyring{filepath.Join(configDir, keysFolder), map[[2]string]crypto.Signer{}}
+}
+
+// load returns a target's key. Its errors are logged, so they call the file keys/NAME.
+func (k *keyring) load(t targetSettings) (crypto.Signer, error) {
+	passphrase := t.Passphrase
+	if t.PassphraseFile != "" {
+		data, err := os.ReadFile(string(t.PassphraseFile))
+		if err != nil {
+			return nil, fmt.Errorf("private_key_passphrase_file cannot be read: %s", secret.Reason(err))
+		}
+		passphrase = secret.Value(strings.Trim(string(data), "\ufeff\r\n"))
+	}
+	id := [2]string{t.PrivateKey, passphrase.Reveal()}
+	if key := k.read[id]; key != nil {
+		return key, nil
+	}
+	data, err := k.readFile(t.PrivateKey)
+	if err == nil {
+		k.read[id], err = openssh.ParseKey(data, passphrase)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("its private key %w (run in the config file's folder%s)", err, nameHint(err))
+	}
+	return k.read[id], nil
+}
+
+func nameHint(err error) string {
+	if strings.Contains(err.Error(), "NAME") {
+		return "; NAME is the value of private_key"
+	}
+	return ""
+}
+
+func (k *keyring) readFile(name string) ([]byte, error) {
+	const install = "install -D -m 600 SOURCE keys/NAME"
+	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, `/\`) {
+		return nil, errors.New("must be given as a bare file name in private_key; put the file in place with: " + install)
+	}
+	path := filepath.Join(k.dir, name)
+	// Kubernetes mounts each file of a Secret as a link of just this form.
+	if link, _ := os.Readlink(path); link == "..data/"+name {
+		path = filepath.Join(k.dir, link)
+	}
+	info, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, errors.New("does not exist; put it in place with: " + install)
+	case err != nil:
+	case info.Mode()&fs.ModeSymlink != 0:
+		return nil, errors.New("is a symbolic link, not a regular file; replace it with: rm keys/NAME && " + install)
+	case !info.Mode().IsRegular() || info.Size() > maxKeyFileBytes:
+		return nil, errors.New("is not a regular file of at most 64 KiB; move it away, and put the key in place with: " + install)
+	case info.Mode() != 0o400 && info.Mode() != 0o600 && runtime.GOOS != "windows":
+		return nil, fmt.Errorf("has mode %04o, not 0400 or 0600; fix it with: chmod 600 keys/*", info.Mode().Perm())
+	default:
+		var data []byte
+		if data, err = os.ReadFile(path); err == nil {
+			return data, nil
+		}
+	}
+	return nil, fmt.Errorf("cannot be read (%s); give it to the connector's account with: sudo chown -R %d keys", secret.Reason(err), os.Geteuid())
+}

@@ -1,0 +1,214 @@
+package api
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/connector"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/pkg/settings"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/driver/openssh"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/runtime"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/storage"
+)
+
+const (
+	maxSeconds     = 30 * 24 * 3600
+	maxBufferBytes = 256 << 20
+	maxKeyLength   = 128
+)
+
+// Settings is the section ssh_connector.
+type Settings struct {
+	ConnectTimeout int              `yaml:"connect_timeout_seconds"`
+	ExecTimeout    int              `yaml:"exec_timeout_seconds"`
+	MaxExecTimeout int              `yaml:"max_exec_timeout_seconds"`
+	MaxOutputBytes int              `yaml:"max_output_bytes"`
+	ShellIdle      int              `yaml:"shell_idle_timeout_seconds"`
+	ShellBuffer    int              `yaml:"shell_buffer_bytes"`
+	AuditFile      settings.Path    `yaml:"audit_file"`
+	AuditInput     string           `yaml:"audit_shell_input"`
+	Targets        []targetSettings `yaml:"targets"`
+
+	// check fills these in.
+	checked runtime.Settings
+	audit   storage.AuditLog
+}
+
+var defaults = Settings{ConnectTimeout: 10, ExecTimeout: 30, MaxExecTimeout: 600, MaxOutputBytes: 1 << 20, ShellIdle: 900, ShellBuffer: 1 << 20}
+
+type targetSettings struct {
+	Line        int
+	Key         string `yaml:"resource_key"`
+	Label       string `yaml:"label"`
+	Description string `yaml:"description"`
+	Host        string `yaml:"host"`
+	// Port is text, so that a slip in it breaks this target alone.
+	Port           string        `yaml:"port"`
+	User           string        `yaml:"remote_username"`
+	PrivateKey     string        `yaml:"private_key"`
+	Passphrase     secret.Value  `yaml:"private_key_passphrase"`
+	PassphraseFile settings.Path `yaml:"private_key_passphrase_file"`
+	Fingerprint    string        `yaml:"host_key_fingerprint"`
+	Jump           string        `yaml:"jump_host"`
+	Raw            bool          `yaml:"raw_commands"`
+	Access         struct {
+		Tokens []tokenSettings `yaml:"tokens"`
+	} `yaml:"access"`
+}
+
+type tokenSettings struct {
+	Line      int
+	Principal string `yaml:"principal"`
+	Hash      string `yaml:"token_hash"`
+}
+
+// check refuses bad limits. A bad target only gives a warning, which names no host, account or key file.
+func check(cfg *connector.Config[Settings]) error {
+	s := &cfg.Settings
+	for _, limit := range []struct {
+		name        string
+		value, most int
+	}{
+		{"connect_timeout_seconds", s.ConnectTimeout, maxSeconds}, {"exec_timeout_seconds", s.ExecTimeout, maxSeconds},
+		{"max_exec_timeout_seconds", s.MaxExecTimeout, maxSeconds}, {"shell_idle_timeout_seconds", s.ShellIdle, maxSeconds},
+		{"max_output_bytes", s.MaxOutputBytes, maxBufferBytes}, {"shell_buffer_bytes", s.ShellBuffer, maxBufferBytes},
+	} {
+		if limit.value < 1 || limit.value > limit.most {
+			return fmt.Errorf("%s must be from 1 to %d", limit.name, limit.most)
+		}
+	}
+	mode := cmp.Or(strings.ReplaceAll(strings.ToLower(s.AuditInput), "-", "_"), core.InputHashOnly)
+	if mode != core.InputHashOnly && mode != core.InputFull && mode != core.InputNone {
+		return errors.New("audit_shell_input must be hash_only, full or none")
+	}
+	seconds := func(n int) time.Duration { return time.Duration(n) * time.Second }
+	c := checker{entries: s.Targets, keys: newKeyring(cfg.Dir)}
+	s.audit = storage.AuditLog(cmp.Or(string(s.AuditFile), filepath.Join(cfg.StateDir, "audit.jsonl")))
+	s.checked = runtime.Settings{Targets: c.targets(), ConnectTimeout: seconds(s.ConnectTimeout), Limits: core.Limits{
+		ExecTimeout: seconds(s.ExecTimeout), MaxExecTimeout: seconds(max(s.ExecTimeout, s.MaxExecTimeout)), MaxOutputBytes: s.MaxOutputBytes,
+		ShellIdle: seconds(s.ShellIdle), ShellBuffer: s.ShellBuffer, AuditInput: mode}}
+	cfg.Warnings = append(cfg.Warnings, c.warnings...)
+	return nil
+}
+
+type checker struct {
+	entries  []targetSettings
+	keys     *keyring
+	warnings []string
+}
+
+func (c *checker) warn(line int, format string, args ...any) {
+	c.warnings = append(c.warnings, fmt.Sprintf("line %d: ", line)+fmt.Sprintf(format, args...))
+}
+
+func (c *checker) find(key string) int {
+	return slices.IndexFunc(c.entries, func(t targetSettings) bool { return strings.EqualFold(t.Key, key) })
+}
+
+func (c *checker) targets() (targets []runtime.Target) {
+	for i, t := range c.entries {
+		if t.Key == "" || len(t.Key) > maxKeyLength {
+			c.warn(t.Line, "a target is ignored: it needs a resource_key of 1 to %d bytes", maxKeyLength)
+			continue
+		}
+		if first := c.find(t.Key); first != i {
+			c.warn(t.Line, "a target is ignored: the resource_key %q is taken by line %d", t.Key, c.entries[first].Line)
+			continue
+		}
+		target := runtime.Target{Key: t.Key, Label: cmp.Or(t.Label, t.Key), Description: t.Description, Tokens: c.tokens(t)}
+		var err error
+		if target.Endpoint, err = c.endpoint(t, 0); err != nil {
+			c.warn(t.Line, "target %q is refused: %v", t.Key, err)
+		}
+		if len(target.Tokens) == 0 {
+			target.JumpOnly = slices.ContainsFunc(c.entries, func(other targetSettings) bool { return strings.EqualFold(other.Jump, t.Key) })
+			if !target.JumpOnly {
+				c.warn(t.Line, "nobody can log in to target %q; make a token with: xagent-ssh-connector token", t.Key)
+			}
+		}
+		targets = append(targets, target)
+	}
+	return targets
+}
+
+func (c *checker) tokens(t targetSettings) (tokens []core.Token) {
+	for _, token := range t.Access.Tokens {
+		if hash, ok := core.ParseHash(token.Hash); ok && token.Principal != "" && hash != core.Hash("") {
+			tokens = append(tokens, core.Token{Principal: token.Principal, Hash: hash})
+		} else {
+			c.warn(token.Line, "a token of target %q is ignored: it needs a principal, and a token_hash of sha256: and 64 hex digits; make one with: xagent-ssh-connector token", t.Key)
+		}
+	}
+	return tokens
+}
+
+var errJumpCircle = errors.New("its jump_host settings lead in a circle")
+
+func (c *checker) endpoint(t targetSettings, hops int) (*driver.Endpoint, error) {
+	e := &driver.Endpoint{Name: t.Key, User: t.User, Raw: t.Raw}
+	var err error
+	if e.Host, e.Port, err = address(t.Host, t.Port); err != nil {
+		return nil, err
+	}
+	if t.User == "" {
+		return nil, errors.New("it needs a remote_username")
+	}
+	if t.Fingerprint != "" {
+		var ok bool
+		if e.Fingerprint, ok = openssh.ParseFingerprint(t.Fingerprint); !ok {
+			return nil, errors.New("host_key_fingerprint must be like SHA256:…; on the host, print it with: ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub")
+		}
+	}
+	if e.Key, err = c.keys.load(t); err != nil || t.Jump == "" {
+		return orNil(e, err)
+	}
+	i := c.find(t.Jump)
+	switch {
+	case i < 0:
+		return nil, errors.New("jump_host must be the resource_key of another target")
+	case hops > len(c.entries):
+		return nil, errJumpCircle
+	}
+	if e.Jump, err = c.endpoint(c.entries[i], hops+1); err != nil && !errors.Is(err, errJumpCircle) {
+		err = fmt.Errorf("its jump host %q is refused", c.entries[i].Key)
+	}
+	return orNil(e, err)
+}
+
+func orNil(e *driver.Endpoint, err error) (*driver.Endpoint, error) {
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// address also takes host:port, and an IPv6 address in brackets.
+func address(host, port string) (string, int, error) {
+	if name, inline, err := net.SplitHostPort(host); err == nil {
+		if port != "" && port != inline {
+			return "", 0, errors.New("host ends in a port that differs from port")
+		}
+		host, port = name, inline
+	}
+	if host = strings.Trim(host, "[]"); !strings.Contains(host, "%") { // a zone's letter case counts
+		host = strings.ToLower(host)
+	}
+	if host == "" || strings.ContainsAny(host, "@/ \t\r\n\x00") {
+		return "", 0, errors.New("host must be a name or an address, with no account or ssh:// before it")
+	}
+	number, err := strconv.ParseUint(cmp.Or(port, "22"), 10, 16)
+	if err != nil || number == 0 {
+		return "", 0, errors.New("port must be from 1 to 65535")
+	}
+	return host, int(number), nil
+}

@@ -1,0 +1,35 @@
+package api
+
+var translations = map[string]map[string]string{"zh-CN": {
+	"Commands, shells and files on remote hosts":                     "在远程主机上执行命令、使用终端和传输文件",
+	"Log in with an access token":                                    "使用访问令牌登录",
+	"Ask the connector's admin for a principal and an access token.": "请向连接器管理员索取身份名和访问令牌。",
+	"Host":                                   "主机",
+	"Principal":                              "身份名",
+	"The name that your token was made for.": "生成令牌时指定的名称。",
+	"Access token":                           "访问令牌",
+	"the principal or the access token is wrong": "身份名或访问令牌不正确",
+	revokedReason: "管理员已移除该访问令牌",
+
+	"List hosts":               "列出主机",
+	"Run a command":            "执行命令",
+	"Open a shell":             "打开终端",
+	"Type in a shell":          "向终端输入",
+	"Read a shell":             "读取终端输出",
+	"Signal a shell's program": "向终端中的程序发送信号",
+	"Resize a shell":           "调整终端大小",
+	"Close a shell":            "关闭终端",
+	"Upload a file":            "上传文件",
+	"Download a file":          "下载文件",
+
+	"List the hosts that you may use, with their state and your open shells.":                                            "列出你可以使用的主机、它们的状态和你已打开的终端。",
+	"Run one command on a host, without a terminal, and return its output and exit code. At its time limit it is ended.": "在主机上执行一条命令（不使用终端），返回输出和退出码。超时后命令会被终止。",
+	"Open a login shell on a terminal, for interactive programs and long jobs.":                                          "打开一个登录终端，用于交互式程序和耗时任务。",
+	"Type into a shell. End the input with a newline to press Enter.":                                                    "向终端输入内容。以换行结尾即按下回车。",
+	"Read a shell's output as plain text, and wait for some if there is none yet.":                                       "以纯文本读取终端输出；暂无输出时会等待。",
+	"Send a signal to the program in a shell's foreground. INT is Ctrl-C.":                                               "向终端的前台程序发送信号。INT 即 Ctrl-C。",
+	"Change the size of a shell's terminal.":                                                                             "更改终端的行数和列数。",
+	"Close a shell, which hangs up on its programs.":                                                                     "关闭终端，并挂断其中的程序。",
+	"Write a file to a host. An existing file gets the new content whole or not at all, and keeps its owner and mode.":   "将文件写入主机。已有文件要么完整更新，要么保持原样，属主和权限不变。",
+	"Fetch one file from a host.":                                                                                        "从主机取回一个文件。",
+}}

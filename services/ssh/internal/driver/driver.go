@@ -1,0 +1,133 @@
+// Package driver is the contract for what a remote host can do: commands, terminals and files.
+//
+// An error of a Host is a context's error or a *protocol.Error, which holds no address,
+// account or key path. A local reader's or writer's own error may pass through.
+package driver
+
+import (
+	"context"
+	"crypto"
+	"io"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+)
+
+// ErrKeyRefused means that the host was reached and did not accept the private key.
+var ErrKeyRefused = protocol.Errorf(protocol.CodeToolFailed, "the host refused the connector's key; an admin must check the account and its authorized_keys")
+
+// Endpoint says how to reach an account on a host.
+type Endpoint struct {
+	// Name is the resource key: the only part that errors may show.
+	Name string
+	Host string
+	Port int
+	User string
+	Key  crypto.Signer
+	// Fingerprint, as "SHA256:…", is the host key that the settings demand. Without one, Pins decides.
+	Fingerprint string
+	// Raw sends commands exactly as given, and runs no helper commands.
+	Raw  bool
+	Jump *Endpoint
+}
+
+// Route names the machine: its address, and the jump hosts from which that address is meant.
+func (e *Endpoint) Route() string {
+	address := net.JoinHostPort(e.Host, strconv.Itoa(e.Port))
+	if e.Jump == nil {
+		return address
+	}
+	return e.Jump.Route() + " " + address
+}
+
+// HostKey identifies a host's public key.
+type HostKey struct {
+	Type        string `json:"type"`
+	Fingerprint string `json:"fingerprint"`
+}
+
+// Pins remembers host keys by route.
+type Pins interface {
+	// Pinned returns the zero HostKey for an unknown route.
+	Pinned(route string) (HostKey, error)
+	// Pin stores key unless the route has one, and returns the one that then holds.
+	Pin(route string, key HostKey) (HostKey, error)
+}
+
+// Options are what a Host needs besides its Endpoint.
+type Options struct {
+	Pins Pins
+	// ConnectTimeout bounds a login, and each answer that a living host gives at once.
+	ConnectTimeout func() time.Duration
+	// Dialed, if set, hears the outcome of each attempt to connect. It must not block.
+	Dialed func(error)
+}
+
+// Host is an account on a remote machine. It connects when needed, and is safe for concurrent use.
+type Host interface {
+	// Probe connects, unless there is a connection.
+	Probe(ctx context.Context) error
+	// Start runs a command. After an error other than outcome_unknown, it has not run.
+	Start(ctx context.Context, command string, stdin []byte, stdout, stderr io.Writer) (Process, error)
+	// OpenTerminal starts the account's login shell. Output gets the terminal's raw bytes.
+	OpenTerminal(ctx context.Context, cols, rows int, output io.Writer) (Terminal, error)
+	// Upload replaces the content of a file, whole or not at all, or creates the file.
+	Upload(ctx context.Context, path string, content io.Reader, size int64) error
+	// Download copies a regular file. It refuses at once one whose stated size is above limit.
+	Download(ctx context.Context, path string, to io.Writer, limit int64) error
+	// Close ends each connection as soon as nothing runs on it.
+	Close()
+}
+
+// Exit is how a process ended.
+type Exit struct {
+	// Code is 128 plus the signal's number, if there was a signal.
+	Code   int
+	Signal string
+}
+
+// Running is what commands and terminals share.
+type Running interface {
+	// Exited is closed when the process has ended, or can no longer be followed.
+	Exited() <-chan struct{}
+	// Exit is valid after Exited. It reports false if the host never said how the process ended.
+	Exit() (Exit, bool)
+	// Drained is closed after the last output, which a background job can delay beyond Exited.
+	Drained() <-chan struct{}
+	// Close lets go of the process, and does not block. It ends no command; a terminal is hung up.
+	Close()
+}
+
+// Fate is what came of an attempt to end a command.
+type Fate int
+
+// The fates of a command.
+const (
+	FateUnknown Fate = iota
+	FateEnded
+	// FateSurvived means that some of its processes were seen to go on.
+	FateSurvived
+)
+
+// Process is a running command.
+type Process interface {
+	Running
+	// Ping returns once the host has answered, so all that it sent before has arrived.
+	Ping(ctx context.Context) error
+	// Terminate ends the command and all that it started: first with TERM, then with KILL.
+	Terminate(ctx context.Context) Fate
+}
+
+// Terminal is a shell on a pseudo-terminal.
+type Terminal interface {
+	Running
+	Write(ctx context.Context, input []byte) error
+	Resize(ctx context.Context, cols, rows int) error
+	// Signal reaches the program in the foreground. Its name is one of Signals.
+	Signal(ctx context.Context, name string) error
+}
+
+// Signals are the names that Terminal.Signal takes.
+var Signals = []string{"INT", "QUIT", "TSTP", "TERM", "KILL", "HUP", "USR1", "USR2"}

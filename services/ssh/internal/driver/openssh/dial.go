@@ -1,0 +1,224 @@
+// Package openssh is the driver for OpenSSH, and for other servers that speak SSH 2 and SFTP.
+package openssh
+
+import (
+	"context"
+	"errors"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
+	"golang.org/x/crypto/ssh"
+)
+
+var hostKeyAlgorithms = []string{ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521,
+	ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA}
+
+func keyType(algorithm string) string {
+	if strings.HasPrefix(algorithm, "rsa-") {
+		return ssh.KeyAlgoRSA
+	}
+	return algorithm
+}
+
+func failure(format string, args ...any) error {
+	return protocol.Errorf(protocol.CodeToolFailed, format, args...)
+}
+
+// unreachable is a failure before anything was done.
+func unreachable(code protocol.Code, message string) error {
+	return &protocol.Error{Code: code, Message: message, Retryable: true}
+}
+
+var (
+	errConnectTimeout = unreachable(protocol.CodeTimeout, "the host did not answer in time (connect_timeout_seconds)")
+	errOtherKey       = errors.New("another host key")
+)
+
+// countedConn counts what it reads, because any byte shows that a busy link is alive.
+type countedConn struct {
+	net.Conn
+	reads *atomic.Int64
+}
+
+func (c countedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	c.reads.Add(int64(n))
+	return n, err
+}
+
+// link is an authenticated connection.
+type link struct {
+	*ssh.Client
+	// socket is the TCP connection of the first hop. Closing it frees every blocked call.
+	socket countedConn
+}
+
+func (l *link) drop() { _ = l.socket.Close() }
+
+// dial logs in to e, checks each hop's key, and pins those that are new.
+func dial(ctx context.Context, e *driver.Endpoint, pins driver.Pins) (*link, error) {
+	want := driver.HostKey{Fingerprint: e.Fingerprint}
+	if want.Fingerprint == "" {
+		var err error
+		if want, err = pins.Pinned(e.Route()); err != nil {
+			return nil, failure("the pinned host key cannot be read: %s", secret.Reason(err))
+		}
+	}
+	l, seen, err := dialWanting(ctx, e, pins, want)
+	if err != nil || want.Fingerprint != "" {
+		return l, err
+	}
+	switch held, err := pins.Pin(e.Route(), seen); {
+	case err != nil:
+		l.drop()
+		return nil, failure("the host key cannot be pinned: %s", secret.Reason(err))
+	case held != seen: // another target of this machine came first
+		l.drop()
+		l, _, err = dialWanting(ctx, e, pins, held)
+		return l, err
+	}
+	return l, nil
+}
+
+// Identify logs in to e and returns its host key, which must have the fingerprint if one
+// is given. The pin of e is neither read nor written; jump hosts are checked as usual.
+func Identify(ctx context.Context, e *driver.Endpoint, pins driver.Pins, fingerprint string) (driver.HostKey, error) {
+	l, seen, err := dialWanting(ctx, e, pins, driver.HostKey{Fingerprint: fingerprint})
+	_, atJump := errors.AsType[jumpError](err)
+	switch {
+	case err == nil:
+		l.drop()
+	case protocol.CodeOf(err) == protocol.CodeHostKeyChanged && !atJump:
+		err = failure("the host has no key with that fingerprint")
+	}
+	return seen, err
+}
+
+// dialWanting asks for the wanted type of key first. A bare fingerprint has no type,
+// and a server shows one key for each handshake, so its types are then tried in turn.
+func dialWanting(ctx context.Context, e *driver.Endpoint, pins driver.Pins, want driver.HostKey) (*link, driver.HostKey, error) {
+	algorithms := slices.DeleteFunc(slices.Clone(hostKeyAlgorithms), func(a string) bool { return keyType(a) != want.Type })
+	algorithms = append(algorithms, slices.DeleteFunc(slices.Clone(hostKeyAlgorithms), func(a string) bool { return keyType(a) == want.Type })...)
+	for mismatched := false; ; mismatched = true {
+		l, seen, err := handshake(ctx, e, pins, algorithms, want.Fingerprint)
+		_, noneLeft := errors.AsType[*ssh.AlgorithmNegotiationError](err)
+		switch {
+		case err == nil:
+			return l, seen, nil
+		case errors.Is(err, errOtherKey):
+			algorithms = slices.DeleteFunc(algorithms, func(a string) bool { return keyType(a) == seen.Type })
+			if want.Type != "" || len(algorithms) == 0 {
+				return nil, seen, keyChanged(e)
+			}
+		case mismatched && noneLeft:
+			return nil, seen, keyChanged(e)
+		default:
+			return nil, seen, explain(ctx, err)
+		}
+	}
+}
+
+func keyChanged(e *driver.Endpoint) error {
+	fix := "run: xagent-ssh-connector trust " + e.Name
+	if e.Fingerprint != "" {
+		fix = "change its host_key_fingerprint"
+	}
+	return protocol.Errorf(protocol.CodeHostKeyChanged, "the host key of %q is not the pinned one, so nothing was sent to it; an admin must find out why, and then %s", e.Name, fix)
+}
+
+func handshake(ctx context.Context, e *driver.Endpoint, pins driver.Pins, algorithms []string, fingerprint string) (*link, driver.HostKey, error) {
+	signer, err := ssh.NewSignerFromSigner(e.Key)
+	if err != nil {
+		return nil, driver.HostKey{}, failure("the private key is of a type that SSH cannot use")
+	}
+	stream, socket, err := reach(ctx, e, pins)
+	if err != nil {
+		return nil, driver.HostKey{}, err
+	}
+	// A tunnel has no deadlines, so the time limit closes the socket.
+	keep := context.AfterFunc(ctx, func() { _ = socket.Close() })
+	var shown atomic.Pointer[driver.HostKey]
+	conn, channels, requests, err := ssh.NewClientConn(stream, "host", &ssh.ClientConfig{
+		User: e.User, Auth: []ssh.AuthMethod{ssh.PublicKeys(signer)}, HostKeyAlgorithms: algorithms,
+		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
+			now := driver.HostKey{Type: key.Type(), Fingerprint: ssh.FingerprintSHA256(key)}
+			// This is called again at each rekeying.
+			if before := shown.Swap(&now); (before != nil && *before != now) || (fingerprint != "" && fingerprint != now.Fingerprint) {
+				return errOtherKey
+			}
+			return nil
+		}})
+	var seen driver.HostKey
+	if key := shown.Load(); key != nil {
+		seen = *key
+	}
+	if !keep() && err == nil {
+		err = ctx.Err()
+	}
+	if err != nil {
+		_ = socket.Close()
+		return nil, seen, err
+	}
+	return &link{ssh.NewClient(conn, channels, requests), socket}, seen, nil
+}
+
+// reach opens a byte stream to e's port, directly or through its jump host.
+func reach(ctx context.Context, e *driver.Endpoint, pins driver.Pins) (net.Conn, countedConn, error) {
+	address := net.JoinHostPort(e.Host, strconv.Itoa(e.Port))
+	if e.Jump == nil {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+		socket := countedConn{conn, new(atomic.Int64)}
+		return socket, socket, err
+	}
+	jump, err := dial(ctx, e.Jump, pins)
+	if cause, ok := errors.AsType[*protocol.Error](err); ok {
+		at := &protocol.Error{Code: cause.Code, Retryable: cause.Retryable, Message: "at the jump host " + strconv.Quote(e.Jump.Name) + ": " + cause.Message}
+		return nil, countedConn{}, jumpError{at, err}
+	}
+	if err != nil {
+		return nil, countedConn{}, err
+	}
+	stream, err := jump.DialContext(ctx, "tcp", address)
+	if err != nil {
+		jump.drop()
+	}
+	return stream, jump.socket, err
+}
+
+// jumpError says at which hop a failure happened, and still matches its cause.
+type jumpError struct{ worded, cause error }
+
+func (e jumpError) Error() string   { return e.worded.Error() }
+func (e jumpError) Unwrap() []error { return []error{e.worded, e.cause} }
+
+// explain words a failure to connect. The library's own texts hold addresses, and
+// whatever the server chose to say, so none of them is passed on.
+func explain(ctx context.Context, err error) error {
+	if _, worded := errors.AsType[*protocol.Error](err); worded {
+		return err
+	}
+	_, noCommonAlgorithm := errors.AsType[*ssh.AlgorithmNegotiationError](err)
+	tunnel, tunnelRefused := errors.AsType[*ssh.OpenChannelError](err)
+	network, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case ctx.Err() != nil, network != nil && network.Timeout():
+		return errConnectTimeout
+	case noCommonAlgorithm:
+		return failure("the host and the connector have no SSH algorithm in common")
+	case tunnelRefused && tunnel.Reason == ssh.Prohibited:
+		return failure("the jump host does not allow forwarding to this target (AllowTcpForwarding, PermitOpen)")
+	case tunnelRefused:
+		return unreachable(protocol.CodeToolFailed, "the jump host cannot reach this target")
+	case strings.Contains(err.Error(), "unable to authenticate"):
+		return driver.ErrKeyRefused
+	case network != nil && network.Op == "dial":
+		return unreachable(protocol.CodeToolFailed, "the host cannot be reached: "+secret.Reason(err))
+	}
+	return unreachable(protocol.CodeToolFailed, "the host broke off the login, or does not speak SSH")
+}

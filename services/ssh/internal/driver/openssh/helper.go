@@ -1,0 +1,89 @@
+package openssh
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+)
+
+// maxHelperOutput holds the table of some 100,000 processes.
+const maxHelperOutput = 32 << 20
+
+var errNoHelper = errors.New("the account runs no helper shell")
+
+// helper is a POSIX shell on a second channel, for what SSH and SFTP cannot do themselves.
+type helper struct {
+	*channel
+	output *bufio.Scanner
+	end    string
+}
+
+func (h *Host) startHelper(ctx context.Context, beside *conn) (*helper, error) {
+	if h.endpoint.Raw {
+		return nil, errNoHelper
+	}
+	ch, err := h.open(ctx, beside)
+	if err != nil {
+		return nil, err
+	}
+	sh := &helper{channel: ch, output: bufio.NewScanner(ch.raw), end: "xagent-" + rand.Text()}
+	go func() { _, _ = io.Copy(io.Discard, ch.raw.Stderr()) }()
+	// A forced command may start something else, which never answers.
+	ctx, cancel := context.WithTimeout(ctx, max(h.opts.ConnectTimeout(), 5*time.Second))
+	defer cancel()
+	if err = ch.request(ctx, "exec", text{"/bin/sh"}); err == nil {
+		_, err = sh.run(ctx, "LC_ALL=C; export LC_ALL")
+	}
+	if err != nil {
+		ch.Close()
+		return nil, err
+	}
+	return sh, nil
+}
+
+// run returns what script prints. The braces keep a script that arrives in part from running.
+// After an error the helper is only good for Close.
+func (sh *helper) run(ctx context.Context, script string) (string, error) {
+	var out strings.Builder
+	done := make(chan error, 1)
+	go func() {
+		_, _ = fmt.Fprintf(sh.raw, "{\n%s\n} 2>/dev/null </dev/null; echo; echo %s\n", script, sh.end)
+		for sh.output.Scan() && out.Len() < maxHelperOutput {
+			if sh.output.Text() == sh.end {
+				done <- nil
+				return
+			}
+			out.WriteString(sh.output.Text() + "\n")
+		}
+		done <- errNoHelper
+	}()
+	select {
+	case err := <-done:
+		return strings.TrimSpace(out.String()), err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+func (sh *helper) processes(ctx context.Context) ([]processInfo, error) {
+	out, err := sh.run(ctx, listProcesses)
+	table := parseProcesses(out)
+	if err == nil && len(table) == 0 {
+		err = errNoHelper // the helper itself is missing from it
+	}
+	return table, err
+}
+
+// kill takes a negative id for a process group.
+func (sh *helper) kill(ctx context.Context, signal string, ids []int) error {
+	_, err := sh.run(ctx, fmt.Sprintf("for id in %s; do kill -%s $id; done", strings.Trim(fmt.Sprint(ids), "[]"), signal))
+	return err
+}
+
+// quote makes text one word of a POSIX shell.
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

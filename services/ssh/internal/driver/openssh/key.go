@@ -1,0 +1,69 @@
+package openssh
+
+import (
+	"bytes"
+	"crypto"
+	"crypto/ed25519"
+	"crypto/x509"
+	"encoding/base64"
+	"errors"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// ParseKey reads a private key file, also one that was saved with a BOM, as UTF-16, with
+// CRLF or indented. An error says what to do, and calls the file keys/NAME.
+func ParseKey(data []byte, passphrase secret.Value) (crypto.Signer, error) {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	var clean []byte
+	for line := range bytes.Lines(data) {
+		clean = append(append(clean, bytes.TrimSpace(line)...), '\n')
+	}
+	key, err := ssh.ParseRawPrivateKey(clean)
+	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
+		if passphrase == "" {
+			return nil, errors.New("has a passphrase; set private_key_passphrase, or remove it with: ssh-keygen -p -N '' -f keys/NAME")
+		}
+		key, err = ssh.ParseRawPrivateKeyWithPassphrase(clean, []byte(passphrase))
+	}
+	if pointer, ok := key.(*ed25519.PrivateKey); ok {
+		key = *pointer
+	}
+	if signer, ok := key.(crypto.Signer); ok && err == nil {
+		return signer, nil
+	}
+	_, _, _, _, notPublic := ssh.ParseAuthorizedKey(clean)
+	switch {
+	case errors.Is(err, x509.IncorrectPasswordError):
+		return nil, errors.New("does not open with its passphrase; try that with: ssh-keygen -y -f keys/NAME")
+	case bytes.HasPrefix(clean, []byte("PuTTY")):
+		return nil, errors.New("is in PuTTY's format; convert it with: puttygen keys/NAME -O private-openssh -o keys/NAME")
+	case notPublic == nil:
+		return nil, errors.New("is a public key; install its private half with: install -m 600 SOURCE keys/NAME")
+	}
+	return nil, errors.New("is not an Ed25519, ECDSA or RSA private key; make one with: ssh-keygen -t ed25519 -f keys/NAME")
+}
+
+// ParseFingerprint returns "SHA256:…" for a fingerprint, a line of ssh-keygen -l,
+// a public key, or a line of ssh-keyscan.
+func ParseFingerprint(text string) (string, bool) {
+	for word := range strings.FieldsSeq(text) {
+		if blob, err := base64.StdEncoding.DecodeString(word); err == nil {
+			if key, err := ssh.ParsePublicKey(blob); err == nil {
+				return ssh.FingerprintSHA256(key), true
+			}
+		}
+		const prefix = "SHA256:"
+		if len(word) > len(prefix) && strings.EqualFold(word[:len(prefix)], prefix) {
+			word = word[len(prefix):]
+		}
+		if sum, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(word, "=.")); err == nil && len(sum) == 32 {
+			return prefix + base64.RawStdEncoding.EncodeToString(sum), true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,298 @@
+package openssh
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
+	"golang.org/x/crypto/ssh"
+)
+
+const (
+	// channelsPerConn leaves two of a stock server's ten sessions to helpers.
+	channelsPerConn = 8
+	maxConns        = 16
+	// helperConns more may be opened for helpers, so that a full pool can still end its commands.
+	helperConns = 4
+	// maxMisses bounds the dead or refusing connections that one call may meet.
+	maxMisses = 2 * maxConns
+
+	keepaliveInterval = 15 * time.Second
+	idleTimeout       = 5 * time.Minute
+)
+
+// Host is a pool of connections to one account.
+type Host struct {
+	endpoint *driver.Endpoint
+	opts     driver.Options
+
+	mu    sync.Mutex
+	conns []*conn
+	// dialing is the one dial in progress: a stock server drops clients that log in many at a time.
+	dialing *dialing
+	changed chan struct{} // closed and replaced when there may be room
+	closed  bool
+}
+
+type dialing struct {
+	done chan struct{}
+	err  error
+}
+
+// conn is a pooled link. Its numbers are guarded by Host.mu.
+type conn struct {
+	*link
+	dead chan struct{}
+	// held counts the channels in use; open, those that the server counts. A channel
+	// stays open after its use for as long as its process lives.
+	held, open, limit int
+	lastUsed          time.Time
+}
+
+// New returns a Host that has not yet connected.
+func New(e *driver.Endpoint, opts driver.Options) driver.Host {
+	return &Host{endpoint: e, opts: opts, changed: make(chan struct{})}
+}
+
+// Probe implements driver.Host.
+func (h *Host) Probe(ctx context.Context) error {
+	c, err := h.reserve(ctx, maxConns+helperConns)
+	if err == nil {
+		h.adjust(c, -1, -1)
+	}
+	return err
+}
+
+// Close implements driver.Host.
+func (h *Host) Close() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.closed = true
+	h.dropWhere(func(c *conn) bool { return c.held == 0 })
+}
+
+// dropWhere needs h.mu. It also wakes those who wait for room.
+func (h *Host) dropWhere(match func(*conn) bool) {
+	h.conns = slices.DeleteFunc(h.conns, func(c *conn) bool {
+		if !match(c) {
+			return false
+		}
+		c.drop()
+		return true
+	})
+	close(h.changed)
+	h.changed = make(chan struct{})
+}
+
+// dropDead ends a connection that has stopped answering, and the unused ones, which share its path.
+func (h *Host) dropDead(dead *conn) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.dropWhere(func(c *conn) bool { return c == dead || c.held == 0 })
+}
+
+func (h *Host) adjust(c *conn, held, open int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	c.held, c.open, c.lastUsed = c.held+held, c.open+open, time.Now()
+	h.dropWhere(func(other *conn) bool { return other == c && c.held == 0 && h.closed })
+}
+
+// reserve waits for a connection with room for one more channel, and counts that channel.
+func (h *Host) reserve(ctx context.Context, most int) (*conn, error) {
+	for {
+		h.mu.Lock()
+		if i := slices.IndexFunc(h.conns, func(c *conn) bool { return c.open < c.limit }); i >= 0 {
+			c := h.conns[i]
+			c.held++
+			c.open++
+			h.mu.Unlock()
+			return c, nil
+		}
+		if len(h.conns) >= most && slices.ContainsFunc(h.conns, func(c *conn) bool { return c.held == 0 }) {
+			h.dropWhere(func(c *conn) bool { return c.held == 0 }) // full of abandoned channels
+		}
+		if h.dialing == nil && len(h.conns) < most {
+			h.dialing = &dialing{done: make(chan struct{})}
+			go h.dial(h.dialing)
+		}
+		attempt, changed := h.dialing, h.changed
+		h.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		if err := attempt.failure(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// failure is nil while the dial goes on.
+func (d *dialing) failure() error {
+	if d == nil || !isClosed(d.done) {
+		return nil
+	}
+	return d.err
+}
+
+func (h *Host) dial(attempt *dialing) {
+	ctx, cancel := context.WithTimeout(context.Background(), h.opts.ConnectTimeout())
+	defer cancel()
+	l, err := dial(ctx, h.endpoint, h.opts.Pins)
+	h.mu.Lock()
+	// A host that limits connections, yet serves those it has, is only busy: calls wait for room.
+	refusal, _ := errors.AsType[*protocol.Error](err)
+	busy := refusal != nil && refusal.Retryable && refusal.Code != protocol.CodeTimeout && len(h.conns) > 0
+	h.mu.Unlock()
+	switch {
+	case busy:
+		time.Sleep(time.Second)
+		err = nil
+	case h.opts.Dialed != nil:
+		h.opts.Dialed(err)
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if l != nil {
+		c := &conn{link: l, dead: make(chan struct{}), limit: channelsPerConn, lastUsed: time.Now()}
+		h.conns = append(h.conns, c)
+		go h.tend(c)
+	}
+	h.dialing, attempt.err = nil, err
+	close(attempt.done)
+	h.dropWhere(func(*conn) bool { return false })
+}
+
+// tend takes a connection out of the pool when it ends, falls silent or is long unused.
+func (h *Host) tend(c *conn) {
+	go func() {
+		_ = c.Wait()
+		close(c.dead)
+	}()
+	tick := time.NewTicker(keepaliveInterval)
+	defer tick.Stop()
+	for {
+		select {
+		case <-c.dead:
+			h.mu.Lock()
+			h.dropWhere(func(other *conn) bool { return other == c })
+			h.mu.Unlock()
+			return
+		case <-tick.C:
+		}
+		h.mu.Lock()
+		h.dropWhere(func(other *conn) bool {
+			return other == c && c.held == 0 && (h.closed || time.Since(c.lastUsed) > idleTimeout)
+		})
+		h.mu.Unlock()
+		// Running work survives a longer pause than a new call would wait for.
+		_ = h.await(context.Background(), c, max(2*keepaliveInterval, h.opts.ConnectTimeout()), c.ping)
+	}
+}
+
+// ping takes any reply, even a refusal, as a sign of life.
+func (c *conn) ping() error {
+	_, _, err := c.SendRequest("keepalive@openssh.com", true, nil)
+	return err
+}
+
+var errSilent = errors.New("the connection fell silent")
+
+// await runs a call of the library, which takes no context. If nothing at all
+// arrives on the connection for as long as patience, it ends the connection.
+func (h *Host) await(ctx context.Context, c *conn, patience time.Duration, call func() error) error {
+	done := make(chan error, 1)
+	reads := c.socket.reads.Load()
+	go func() { done <- call() }()
+	tick := time.NewTicker(patience)
+	defer tick.Stop()
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-tick.C:
+		}
+		before := reads
+		if reads = c.socket.reads.Load(); reads == before {
+			h.dropDead(c)
+			return errSilent
+		}
+	}
+}
+
+// open returns a session channel on which nothing has been asked yet. With beside set it
+// is for a helper of work on that connection, and is opened there if the server allows.
+func (h *Host) open(ctx context.Context, beside *conn) (*channel, error) {
+	most := maxConns
+	if beside != nil {
+		h.adjust(beside, 1, 1)
+		ch, err := h.openOn(ctx, beside)
+		if _, refused := errors.AsType[*ssh.OpenChannelError](err); !refused {
+			return ch, err
+		}
+		most += helperConns
+	}
+	for range maxMisses {
+		c, err := h.reserve(ctx, most)
+		if err != nil {
+			return nil, err
+		}
+		ch, err := h.openOn(ctx, c)
+		_, refused := errors.AsType[*ssh.OpenChannelError](err)
+		switch {
+		case err == nil, ctx.Err() != nil && errors.Is(err, ctx.Err()):
+			return ch, err
+		case errors.Is(err, errSilent):
+			return nil, errConnectTimeout
+		case refused:
+			h.mu.Lock()
+			c.limit = max(1, min(c.limit, c.open))
+			h.mu.Unlock()
+			time.Sleep(10 * time.Millisecond) // the server frees a session a moment after its close
+		default:
+			h.dropDead(c)
+		}
+	}
+	return nil, protocol.Busyf("the host refuses to open a session (MaxSessions), so nothing was done")
+}
+
+// openOn uses up a reservation.
+func (h *Host) openOn(ctx context.Context, c *conn) (*channel, error) {
+	opened := make(chan *channel, 1)
+	err := h.await(ctx, c, h.opts.ConnectTimeout(), func() error {
+		defer close(opened)
+		raw, requests, err := c.OpenChannel("session", nil)
+		if err != nil {
+			h.adjust(c, -1, -1)
+			return err
+		}
+		opened <- newChannel(h, c, raw, requests)
+		return nil
+	})
+	if err == nil {
+		return <-opened, nil
+	}
+	go func() {
+		if late := <-opened; late != nil {
+			late.Close()
+		}
+	}()
+	return nil, err
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,125 @@
+package openssh
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/pkg/sftp"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+)
+
+// transfer is an SFTP session for one file.
+type transfer struct {
+	*sftp.Client
+	ch *channel
+}
+
+// session gives the SFTP client a Close that never blocks.
+type session struct {
+	io.Writer
+	ch *channel
+}
+
+func (s session) Close() error {
+	s.ch.Close()
+	return nil
+}
+
+// withSFTP runs work in a new session. SFTP calls take no context, and a server that is stuck
+// in a read does not even confirm a close, so the end of ctx cuts the client's input instead.
+func (h *Host) withSFTP(ctx context.Context, work func(transfer) error) error {
+	ch, err := h.open(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer ch.Close()
+	const off = "the host does not offer SFTP to this account"
+	if err := ch.request(ctx, "subsystem", text{"sftp"}); err != nil {
+		return harmless(ctx, err, off)
+	}
+	input, feed := io.Pipe()
+	defer input.Close()
+	defer context.AfterFunc(ctx, func() { _ = input.Close(); ch.Close() })()
+	go func() { _, _ = io.Copy(io.Discard, ch.raw.Stderr()) }()
+	go func() {
+		_, _ = io.Copy(feed, ch.raw)
+		_ = feed.Close()
+	}()
+	var client *sftp.Client
+	err = ch.await(ctx, func() (err error) {
+		client, err = sftp.NewClientPipe(input, session{ch.raw, ch}, sftp.UseConcurrentWrites(true))
+		if err != nil && ch.conn.ping() == nil {
+			return errRefused
+		}
+		return err
+	})
+	if err != nil {
+		return harmless(ctx, err, off+", or a login script prints text that disturbs it")
+	}
+	return work(transfer{client, ch})
+}
+
+// fromHome turns ~ into a relative path, which SFTP reads from the account's home.
+func fromHome(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return "." + path[1:]
+	}
+	return path
+}
+
+// answered reports whether the server itself refused, as opposed to a lost connection.
+func answered(err error) bool {
+	_, status := errors.AsType[*sftp.StatusError](err)
+	return status || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
+}
+
+// fileError words a failure without the resolved path, which may hold the account's name.
+func fileError(ctx context.Context, err error, missing, other string) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return failure("%s", missing)
+	case errors.Is(err, fs.ErrPermission):
+		return failure("permission denied: the account may not use this path")
+	case answered(err):
+		return failure("%s", other)
+	}
+	return harmless(ctx, err, "")
+}
+
+func regular(info fs.FileInfo) error {
+	switch {
+	case info.IsDir():
+		return protocol.Errorf(protocol.CodeInvalidArguments, "the path is a folder; give the path of one file")
+	case !info.Mode().IsRegular():
+		return protocol.Errorf(protocol.CodeInvalidArguments, "the path is a device, pipe or socket, not a regular file")
+	}
+	return nil
+}
+
+// Download implements driver.Host.
+func (h *Host) Download(ctx context.Context, path string, to io.Writer, limit int64) error {
+	err := h.withSFTP(ctx, func(t transfer) error {
+		// Opening a FIFO would block, so look first.
+		info, err := t.Stat(fromHome(path))
+		if err != nil {
+			return err
+		}
+		if err := regular(info); err != nil {
+			return err
+		}
+		if info.Size() > limit {
+			return protocol.Errorf(protocol.CodeInvalidArguments, "the file has %d bytes, over the limit of %d (max_file_bytes)", info.Size(), limit)
+		}
+		f, err := t.Open(fromHome(path))
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		_, err = f.WriteTo(to)
+		return err
+	})
+	return fileError(ctx, err, "there is no such file on the host", "the host could not read the file")
+}

@@ -1,0 +1,106 @@
+package openssh
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
+)
+
+// signalKeys are the signals that a terminal sends itself. They reach a program under sudo too.
+var signalKeys = map[string]byte{"INT": 0x03, "QUIT": 0x1c, "TSTP": 0x1a}
+
+// terminalModes sets IUTF8, so that erasing takes a whole character, and ends the list.
+const terminalModes = "\x2a\x00\x00\x00\x01\x00"
+
+type terminal struct {
+	*process
+	// writing keeps inputs whole, and the library's channel from concurrent writes.
+	writing chan struct{}
+}
+
+// OpenTerminal implements driver.Host.
+func (h *Host) OpenTerminal(ctx context.Context, cols, rows int, output io.Writer) (driver.Terminal, error) {
+	ch, err := h.open(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	p := &process{channel: ch, marker: newMarker(output), drained: make(chan struct{})}
+	err = ch.request(ctx, "pty-req", struct {
+		Term                      string
+		Cols, Rows, Width, Height uint32
+		Modes                     string
+	}{Term: "xterm", Cols: uint32(cols), Rows: uint32(rows), Modes: terminalModes})
+	switch {
+	case err != nil:
+	case h.endpoint.Raw:
+		err = ch.request(ctx, "shell", nil)
+	default:
+		err = ch.request(ctx, "exec", text{p.marker.prefix() + `exec "$SHELL" -l`})
+	}
+	if err != nil {
+		ch.Close()
+		return nil, harmless(ctx, err, "the host gives this account no terminal (PermitTTY); use ssh_exec")
+	}
+	go p.drain(p.marker, io.Discard) // a terminal has one stream
+	return &terminal{p, make(chan struct{}, 1)}, nil
+}
+
+func (t *terminal) Write(ctx context.Context, input []byte) error {
+	select {
+	case t.writing <- struct{}{}:
+	case <-ctx.Done():
+		return protocol.Busyf("the shell has not yet taken its earlier input, so this was not sent")
+	}
+	done := make(chan error, 1)
+	go func() {
+		_, err := t.raw.Write(input)
+		<-t.writing
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		// A write into a dead link succeeds, so only an answer shows that it arrived.
+		if err == nil && t.Ping(ctx) == nil {
+			return nil
+		}
+	case <-ctx.Done():
+	}
+	return protocol.Errorf(protocol.CodeOutcomeUnknown, "the host did not confirm the input, so it may have got all, some or none of it")
+}
+
+func (t *terminal) Resize(ctx context.Context, cols, rows int) error {
+	size := struct{ Cols, Rows, Width, Height uint32 }{Cols: uint32(cols), Rows: uint32(rows)}
+	return harmless(ctx, t.notify(ctx, "window-change", size), "")
+}
+
+func (t *terminal) Signal(ctx context.Context, name string) error {
+	if key, ok := signalKeys[name]; ok {
+		return t.Write(ctx, []byte{key})
+	}
+	cannot := failure("this host lets the connector send only INT, QUIT and TSTP; use one of them, or close the shell")
+	leader := t.leader(ctx)
+	if leader == 0 || !slices.Contains(driver.Signals, name) {
+		return cannot
+	}
+	sh, err := t.host.startHelper(ctx, t.conn)
+	if err != nil {
+		return cannot
+	}
+	defer sh.Close()
+	table, _ := sh.processes(ctx)
+	i := slices.IndexFunc(table, func(p processInfo) bool { return p.pid == leader && p.foreground > 1 })
+	if i < 0 {
+		return cannot
+	}
+	switch out, err := sh.run(ctx, fmt.Sprintf("kill -%s -%d && echo sent", name, table[i].foreground)); {
+	case err != nil:
+		return protocol.Errorf(protocol.CodeOutcomeUnknown, "the host did not confirm the signal")
+	case out != "sent":
+		return failure("the signal was not delivered: the program has ended, or belongs to another account")
+	}
+	return nil
+}

@@ -1,0 +1,271 @@
+package openssh
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/pkg/sftp"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+)
+
+const (
+	maxLinks    = 40
+	cleanupTime = 30 * time.Second
+)
+
+var errUnconfirmed = protocol.Errorf(protocol.CodeOutcomeUnknown, "the upload was interrupted in its last step: the file has either its old or its new content")
+
+// upload sends the content to a temporary file, and only then lets it take the place of the old.
+type upload struct {
+	transfer
+	path string
+	// old is nil for a new file.
+	old *sftp.FileStat
+	// temp is set while there is a temporary file to clean up, and private while there is a folder around it.
+	temp, private string
+	// inPlace is set when a renamed file could not be all that the old one was.
+	inPlace bool
+}
+
+// Upload implements driver.Host.
+func (h *Host) Upload(ctx context.Context, target string, content io.Reader, size int64) error {
+	u := &upload{path: fromHome(target)}
+	err := h.withSFTP(ctx, func(t transfer) (err error) {
+		u.transfer = t
+		if err = u.resolve(); err == nil {
+			err = u.stage(content, size)
+		}
+		if err == nil {
+			err = u.commit(ctx)
+		}
+		_ = u.cleanUp(t)
+		return err
+	})
+	if u.temp != "" || u.private != "" {
+		go func() {
+			ctx, cancel := context.WithTimeout(context.Background(), cleanupTime)
+			defer cancel()
+			_ = h.withSFTP(ctx, u.cleanUp)
+		}()
+	}
+	return fileError(ctx, err, "the folder does not exist on the host; create it first",
+		"the host could not write the file, so nothing was changed; its disk may be full or read-only")
+}
+
+// cleanUp fails only if the connection is lost.
+func (u *upload) cleanUp(t transfer) error {
+	for _, leftover := range []*string{&u.temp, &u.private} {
+		if *leftover == "" {
+			continue
+		}
+		if err := t.Remove(*leftover); err != nil && !answered(err) {
+			return err
+		}
+		*leftover = ""
+	}
+	return nil
+}
+
+// resolve follows symbolic links, so that they stay, and finds what is there now.
+func (u *upload) resolve() error {
+	for range maxLinks {
+		info, err := u.Lstat(u.path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if info.Mode()&fs.ModeSymlink == 0 {
+			u.old, _ = info.Sys().(*sftp.FileStat)
+			if err := regular(info); err != nil {
+				return err
+			}
+			return u.mayWrite()
+		}
+		next, err := u.ReadLink(u.path)
+		if err != nil {
+			return err
+		}
+		// Not path.Join: only the server knows what ".." means after a link to a folder.
+		if folder, _ := path.Split(u.path); !path.IsAbs(next) {
+			next = folder + next
+		}
+		u.path = next
+	}
+	return failure("the path has too many levels of symbolic links")
+}
+
+// mayWrite keeps a rename from getting around the file's own permissions.
+// Other refusals pass: a running program cannot be written, but can be replaced.
+func (u *upload) mayWrite() error {
+	f, err := u.OpenFile(u.path, os.O_WRONLY)
+	switch {
+	case err == nil:
+		return f.Close()
+	case answered(err) && !errors.Is(err, fs.ErrPermission):
+		return nil
+	}
+	return err
+}
+
+// chooseTemp puts the successor of a file in a private folder, because the old file may
+// be private, and this SFTP client cannot set a mode as it creates a file.
+func (u *upload) chooseTemp() error {
+	folder, _ := path.Split(u.path)
+	name := ".xagent-upload-" + rand.Text()[:16]
+	if u.old == nil {
+		u.temp = folder + name
+		return nil
+	}
+	u.private = folder + name
+	err := u.Mkdir(u.private)
+	if errors.Is(err, fs.ErrPermission) { // a writable file in a folder that is not
+		u.private, u.inPlace = "/tmp/"+name, true
+		err = u.Mkdir(u.private)
+	}
+	if err == nil {
+		u.temp = u.private + "/content"
+		_ = u.Chmod(u.private, 0o700) // some file systems have no modes
+	}
+	return err
+}
+
+func (u *upload) stage(content io.Reader, size int64) error {
+	if err := u.chooseTemp(); err != nil {
+		return err
+	}
+	f, err := u.OpenFile(u.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
+	if err != nil {
+		return err
+	}
+	written, err := f.ReadFromWithConcurrency(content, 0)
+	if err == nil && written != size {
+		err = failure("only %d of %d bytes could be sent, so nothing was changed", written, size)
+	}
+	if _, ok := u.HasExtension("fsync@openssh.com"); ok && err == nil {
+		err = f.Sync()
+	}
+	if closeErr := f.Close(); err == nil {
+		err = closeErr
+	}
+	return err
+}
+
+func (u *upload) commit(ctx context.Context) error {
+	if u.old == nil {
+		return u.rename(ctx)
+	}
+	// SFTP knows nothing of hard links, ACLs and extended attributes. Without a shell they are lost.
+	sh, _ := u.ch.host.startHelper(ctx, u.ch.conn)
+	if sh != nil {
+		defer sh.Close()
+	}
+	if !u.inPlace {
+		if err := u.copyAttributes(ctx, sh); err != nil {
+			return err
+		}
+	}
+	if !u.inPlace {
+		// A file that is a mount point, as in containers, refuses the rename.
+		if err := u.rename(ctx); !answered(err) || sh == nil {
+			return err
+		}
+	}
+	if sh == nil {
+		return failure("the file cannot be replaced with its owner and mode kept, so nothing was changed")
+	}
+	return u.overwrite(ctx, sh)
+}
+
+// copyAttributes makes the temporary file like the old one, or else sets inPlace.
+func (u *upload) copyAttributes(ctx context.Context, sh *helper) error {
+	if sh != nil {
+		files, err := u.shellPaths()
+		if err != nil {
+			return err
+		}
+		// ls marks an ACL, a security context or extended attributes with an eleventh character.
+		out, err := sh.run(ctx, files+`set -- $(ls -ldn "$old" | cut -d/ -f1)
+if [ "${2:-1}" != 1 ]; then echo linked
+elif ! cp --attributes-only --preserve=mode,xattr "$old" "$new"; then case $1 in ???????????*) echo marked;; esac; fi`)
+		if u.inPlace = out != ""; err != nil || u.inPlace {
+			return err
+		}
+	}
+	// The owner goes first, because changing it clears the setuid bit. What counts is the outcome.
+	_ = u.Chown(u.temp, int(u.old.UID), int(u.old.GID))
+	_ = u.Chmod(u.temp, u.old.FileMode())
+	info, err := u.Stat(u.temp)
+	if err != nil {
+		return err
+	}
+	now, _ := info.Sys().(*sftp.FileStat)
+	u.inPlace = now == nil || now.UID != u.old.UID || now.GID != u.old.GID || now.Mode != u.old.Mode
+	return nil
+}
+
+// shellPaths sets $old and $new. They are absolute, since a shell may start in another folder than SFTP.
+func (u *upload) shellPaths() (string, error) {
+	old, err := u.RealPath(u.path)
+	if err != nil {
+		return "", err
+	}
+	temp, err := u.RealPath(u.temp)
+	return fmt.Sprintf("old=%s new=%s\n", quote(old), quote(temp)), err
+}
+
+func (u *upload) rename(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	rename := u.Rename // on OpenSSH this one refuses to replace a file
+	if _, ok := u.HasExtension("posix-rename@openssh.com"); ok {
+		rename = u.PosixRename
+	}
+	switch err := rename(u.temp, u.path); {
+	case err == nil:
+		u.temp = ""
+		return nil
+	case answered(err):
+		return err
+	}
+	return errUnconfirmed
+}
+
+// overwriteScript copies the content into the old file. It runs to its end even if the
+// connection drops, and puts the old content back if the copy fails.
+const overwriteScript = `trap '' HUP PIPE; umask 077; verdict=kept
+if [ -f "$new" ] && (set -C; cat "$old" >"$new.old"); then
+  if cat "$new" >"$old"; then verdict=done
+  elif ! cmp -s "$new.old" "$old" && ! cat "$new.old" >"$old"; then verdict=damaged; fi
+fi
+rm -f "$new"; [ $verdict = damaged ] || rm -f "$new.old"; rmdir "${new%/*}"
+echo $verdict`
+
+func (u *upload) overwrite(ctx context.Context, sh *helper) error {
+	files, err := u.shellPaths()
+	if err != nil {
+		return err
+	}
+	backup := path.Base(u.private) + "/content.old"
+	u.temp, u.private = "", "" // the script needs them, and removes them
+	out, err := sh.run(ctx, files+overwriteScript)
+	switch {
+	case err != nil:
+		return errUnconfirmed
+	case strings.HasSuffix(out, "done"):
+		return nil
+	case strings.HasSuffix(out, "kept"):
+		return failure("the host could not write into the file, so nothing was changed; it may be unreadable or in use, or its disk full")
+	}
+	return protocol.Errorf(protocol.CodeOutcomeUnknown, "the host could neither write the file nor restore it; its old content is in %s, beside it or in /tmp", backup)
+}

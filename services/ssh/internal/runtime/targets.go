@@ -1,0 +1,235 @@
+// Package runtime keeps the configured targets alive: their hosts, their health,
+// and what a change of the settings does to them.
+package runtime
+
+import (
+	"context"
+	"crypto"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/tools"
+)
+
+// A failing target is probed again after firstRetry, and then ever more rarely.
+const firstRetry, lastRetry = 5 * time.Second, 10 * time.Minute
+
+// Target is one checked entry of the settings.
+type Target struct {
+	Key, Label, Description string
+	Tokens                  []core.Token
+	// Endpoint is nil if the entry is broken.
+	Endpoint *driver.Endpoint
+	// JumpOnly marks a jump host to which nobody can log in.
+	JumpOnly bool
+}
+
+// Settings is all that can change while the service runs.
+type Settings struct {
+	Targets        []Target
+	Limits         core.Limits
+	ConnectTimeout time.Duration
+}
+
+// Targets implements tools.Targets. It is safe for concurrent use.
+type Targets struct {
+	connect func(*driver.Endpoint, driver.Options) driver.Host
+	pins    driver.Pins
+	changed func(resource string, err error)
+
+	mu       sync.Mutex
+	settings Settings
+	byKey    map[string]Target
+	hosts    map[string]*host
+}
+
+// host is a driver.Host with its health, which Targets.mu guards.
+type host struct {
+	driver.Host
+	endpoint *driver.Endpoint
+	probing  bool
+	tried    bool
+	err      error
+	failedAt time.Time
+	retry    time.Duration
+	// pinned is what was pinned when the host last failed.
+	pinned []driver.HostKey
+}
+
+// New returns Targets with none configured. Changed hears each change of a target's health.
+func New(connect func(*driver.Endpoint, driver.Options) driver.Host, pins driver.Pins, changed func(resource string, err error)) *Targets {
+	return &Targets{connect: connect, pins: pins, changed: changed}
+}
+
+// Apply takes new settings, and probes the targets whose way in has changed. It returns
+// the keys that no longer lead to the same account on the same machine.
+func (ts *Targets) Apply(s Settings) (moved []string) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	old := ts.hosts
+	ts.settings, ts.byKey, ts.hosts = s, map[string]Target{}, map[string]*host{}
+	for _, t := range s.Targets {
+		ts.byKey[t.Key] = t
+		switch h := old[t.Key]; {
+		case t.Endpoint == nil || t.JumpOnly:
+		case h != nil && sameEndpoint(h.endpoint, t.Endpoint):
+			ts.hosts[t.Key] = h
+		default:
+			h := &host{endpoint: t.Endpoint}
+			h.Host = ts.connect(t.Endpoint, driver.Options{Pins: ts.pins, ConnectTimeout: ts.connectTimeout, Dialed: func(err error) { ts.dialed(h, err) }})
+			ts.hosts[t.Key] = h
+			ts.probe(h)
+		}
+	}
+	for key, was := range old {
+		now := ts.hosts[key]
+		if now != was {
+			was.Close()
+		}
+		if now == nil || now.endpoint.Route() != was.endpoint.Route() || now.endpoint.User != was.endpoint.User {
+			moved = append(moved, key)
+		}
+	}
+	return moved
+}
+
+func sameEndpoint(a, b *driver.Endpoint) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	x, y := *a, *b
+	x.Key, x.Jump, y.Key, y.Jump = nil, nil, nil, nil
+	key, ok := a.Key.Public().(interface{ Equal(crypto.PublicKey) bool })
+	return x == y && ok && key.Equal(b.Key.Public()) && sameEndpoint(a.Jump, b.Jump)
+}
+
+// probe needs ts.mu.
+func (ts *Targets) probe(h *host) {
+	h.probing = true
+	go func() {
+		err := h.Probe(context.Background()) // ConnectTimeout bounds it
+		if err == nil {
+			ts.dialed(h, nil) // it may have found a connection, and not dialed
+		}
+		ts.mu.Lock()
+		defer ts.mu.Unlock()
+		h.probing = false
+	}()
+}
+
+func (ts *Targets) dialed(h *host, err error) {
+	var pinned []driver.HostKey
+	if err != nil {
+		pinned = ts.pinned(h.endpoint)
+	}
+	ts.mu.Lock()
+	news := ts.hosts[h.endpoint.Name] == h && (!h.tried || reason(h.err) != reason(err))
+	h.tried, h.err, h.failedAt, h.pinned = true, err, time.Now(), pinned
+	switch {
+	case err == nil:
+		h.retry = 0
+	case errors.Is(err, driver.ErrKeyRefused): // frequent failed logins get an address banned
+		h.retry = lastRetry
+	default:
+		h.retry = min(max(2*h.retry, firstRetry), lastRetry)
+	}
+	ts.mu.Unlock()
+	if news {
+		ts.changed(h.endpoint.Name, err)
+	}
+}
+
+func reason(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+func (ts *Targets) pinned(e *driver.Endpoint) (keys []driver.HostKey) {
+	for ; e != nil; e = e.Jump {
+		key, _ := ts.pins.Pinned(e.Route()) // the dial reports an unreadable pin
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// Recheck probes the failing targets whose time has come, or whose new host key has been trusted.
+func (ts *Targets) Recheck() {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	for _, h := range ts.hosts {
+		if h.err != nil && !h.probing && (time.Since(h.failedAt) > h.retry || !slices.Equal(h.pinned, ts.pinned(h.endpoint))) {
+			ts.probe(h)
+		}
+	}
+}
+
+// Settings returns what was last applied.
+func (ts *Targets) Settings() Settings {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	return ts.settings
+}
+
+func (ts *Targets) connectTimeout() time.Duration { return ts.Settings().ConnectTimeout }
+
+// Limits implements tools.Targets.
+func (ts *Targets) Limits() core.Limits { return ts.Settings().Limits }
+
+// Tokens returns the tokens of a target, and whether it is configured.
+func (ts *Targets) Tokens(resource string) ([]core.Token, bool) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	t, ok := ts.byKey[resource]
+	return t.Tokens, ok
+}
+
+// Revoked reports whether a login's target is configured without its token.
+func (ts *Targets) Revoked(b tool.Binding) bool {
+	tokens, configured := ts.Tokens(b.Resource)
+	var held core.Token
+	err := b.Credentials(&held)
+	_, found := core.Find(tokens, held)
+	return configured && (err != nil || !found)
+}
+
+const brokenReason = "this target's settings are broken; an admin can see why with: xagent-ssh-connector check-config"
+
+// Host implements tools.Targets. A host that is failing is returned too, since each call tries anew.
+func (ts *Targets) Host(b tool.Binding) (driver.Host, error) {
+	if ts.Revoked(b) {
+		return nil, tool.Errorf(protocol.CodeNotAuthenticated, "the access token was removed")
+	}
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	if _, ok := ts.byKey[b.Resource]; !ok {
+		return nil, tool.Errorf(protocol.CodeResourceNotFound, "the resource %q is no longer configured", b.Resource)
+	}
+	if h := ts.hosts[b.Resource]; h != nil {
+		return h.Host, nil
+	}
+	return nil, tool.Failf(brokenReason)
+}
+
+// Describe implements tools.Targets.
+func (ts *Targets) Describe(resource string) tools.Target {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	t := ts.byKey[resource]
+	d := tools.Target{Key: resource, Label: t.Label, Description: t.Description, Status: protocol.StatusConnected}
+	if h := ts.hosts[resource]; h == nil {
+		d.Status, d.Reason = protocol.StatusError, brokenReason
+	} else if e, ok := errors.AsType[*protocol.Error](h.err); ok {
+		if d.Status, d.Reason = protocol.StatusError, e.Message; e.Retryable {
+			d.Status = protocol.StatusOffline
+		}
+	}
+	return d
+}

@@ -1,0 +1,84 @@
+// Package storage keeps what the SSH connector writes beside the kit's state: pinned
+// host keys and the audit log. Both are plain files, so that a command can use them
+// while the service holds its state file.
+package storage
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
+)
+
+const pinFormat = 1
+
+// Pins has one file for each route, named by its hash. Nothing is cached, so a
+// pin that another process replaces holds from the next connection on.
+type Pins struct {
+	dir string
+	mu  sync.Mutex
+}
+
+type pinFile struct {
+	Format int `json:"format"`
+	driver.HostKey
+}
+
+// OpenPins uses the folder host_keys in stateDir.
+func OpenPins(stateDir string) (*Pins, error) {
+	p := &Pins{dir: filepath.Join(stateDir, "host_keys")}
+	return p, secret.PrivateDir(p.dir)
+}
+
+func (p *Pins) path(route string) string {
+	sum := sha256.Sum256([]byte(route))
+	return filepath.Join(p.dir, hex.EncodeToString(sum[:16])+".json")
+}
+
+// Pinned implements driver.Pins. A damaged file is an error, never an unknown host.
+func (p *Pins) Pinned(route string) (driver.HostKey, error) {
+	data, err := os.ReadFile(p.path(route))
+	var f pinFile
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return driver.HostKey{}, nil
+	case err != nil:
+		return driver.HostKey{}, err
+	case json.Unmarshal(data, &f) == nil && f.Format > pinFormat:
+		return driver.HostKey{}, errors.New("a newer version of the connector wrote it; upgrade this one")
+	case f.Fingerprint == "":
+		return driver.HostKey{}, errors.New("its file is damaged; the trust command writes it anew")
+	}
+	return f.HostKey, nil
+}
+
+// Pin implements driver.Pins.
+func (p *Pins) Pin(route string, key driver.HostKey) (driver.HostKey, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if held, err := p.Pinned(route); err != nil || held.Fingerprint != "" {
+		return held, err
+	}
+	return key, p.Replace(route, key)
+}
+
+// Replace pins key in the place of any other.
+func (p *Pins) Replace(route string, key driver.HostKey) error {
+	tmp, err := os.CreateTemp(p.dir, ".new-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(tmp.Name())
+	// The service must be able to read what root writes here. The folder keeps others out.
+	if err := errors.Join(json.NewEncoder(tmp).Encode(pinFile{pinFormat, key}), tmp.Chmod(0o644), tmp.Sync(), tmp.Close()); err != nil {
+		return err
+	}
+	return os.Rename(tmp.Name(), p.path(route))
+}

@@ -1,0 +1,188 @@
+package tools
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
+)
+
+const (
+	// maxCommandBytes stays under the 128 KiB that Linux allows one argument.
+	maxCommandBytes = 120 << 10
+	// queueTime bounds the wait for a connection with room. The command's own time starts after it.
+	queueTime = 2 * time.Minute
+	// terminateTime bounds the ending of a command.
+	terminateTime = 15 * time.Second
+	// quietTime is how long output may pause, after the command's exit, before the rest is left to its background job.
+	quietTime = time.Second
+)
+
+const (
+	noteEnded      = "The time limit was reached, and the command was ended."
+	noteSurvived   = "The time limit was reached, but some of the command's processes could not be ended, and still run."
+	noteBackground = "The command has exited, but a background job still holds its output. The job was left running, and will fail if it writes there again: redirect its output to a file."
+)
+
+var errCommandLost = tool.Errorf(protocol.CodeOutcomeUnknown, "the connection ended without an exit status: the command may have finished, failed or still be running. Check before you run it again")
+
+type execArgs struct {
+	Command string `json:"command" jsonschema:"The command line, which the account's shell reads."`
+	Stdin   string `json:"stdin,omitempty" jsonschema:"Text for the command's standard input."`
+	Timeout int    `json:"timeout_seconds,omitempty" min:"0" jsonschema:"The time limit. Unless the admin chose otherwise, the default is 30 and the most is 600."`
+}
+
+type execResult struct {
+	Stdout string `json:"stdout"`
+	Stderr string `json:"stderr"`
+	// ExitCode is -1 after a timeout, whatever the command answered to its signal.
+	ExitCode  int    `json:"exit_code"`
+	Signal    string `json:"signal,omitempty"`
+	Truncated bool   `json:"truncated"`
+	TimedOut  bool   `json:"timed_out"`
+	Note      string `json:"note,omitempty"`
+}
+
+func (s *Set) exec(ctx context.Context, call *tool.Call, in execArgs) (out execResult, err error) {
+	limits := s.targets.Limits()
+	if err := checkText("command", in.Command, maxCommandBytes); err != nil {
+		return out, err
+	}
+	if most := int(limits.MaxExecTimeout.Seconds()); in.Timeout > most {
+		return out, invalid("timeout_seconds may be at most %d; run a longer job in a shell", most)
+	}
+	if in.Timeout > 0 {
+		limits.ExecTimeout = time.Duration(in.Timeout) * time.Second
+	}
+	in.Command = strings.ReplaceAll(strings.TrimPrefix(in.Command, "\ufeff"), "\r\n", "\n")
+	r := NewRecord(call.Binding, "ssh_exec")
+	r.Command = in.Command
+	r.SetInput(in.Stdin, limits.AuditInput)
+	err = s.audited(call, &r, func() error {
+		host, err := s.targets.Host(call.Binding)
+		if err == nil {
+			out, err = runCommand(ctx, host, in, limits)
+		}
+		if out.TimedOut {
+			r.Outcome = "timed_out"
+		} else if err == nil {
+			r.ExitCode = &out.ExitCode
+		}
+		return err
+	})
+	return out, err
+}
+
+func runCommand(ctx context.Context, host driver.Host, in execArgs, limits core.Limits) (out execResult, err error) {
+	stdout, stderr := &capture{limit: limits.MaxOutputBytes}, &capture{limit: limits.MaxOutputBytes}
+	queued, cancel := context.WithTimeout(ctx, queueTime)
+	defer cancel()
+	p, err := host.Start(queued, in.Command, []byte(in.Stdin), stdout, stderr)
+	if err != nil {
+		return out, unchanged(err, "the host is too busy with other calls, so the command did not run")
+	}
+	defer p.Close()
+	running, cancel := context.WithTimeout(ctx, limits.ExecTimeout)
+	defer cancel()
+	select {
+	case <-p.Exited():
+	case <-running.Done():
+	}
+	if isClosed(p.Exited()) {
+		exit, known := p.Exit()
+		if !known {
+			return out, errCommandLost
+		}
+		out.ExitCode, out.Signal = exit.Code, exit.Signal
+		if !drain(running, p, stdout, stderr) {
+			out.Note = noteBackground
+		}
+	} else if out, err = terminate(ctx, p); err != nil {
+		return out, err
+	}
+	out.Stdout, out.Stderr, out.Truncated = share(stdout, stderr, limits.MaxOutputBytes)
+	return out, nil
+}
+
+// drain waits for the output of a command that has exited, and reports whether all of it came.
+func drain(ctx context.Context, p driver.Process, stdout, stderr *capture) bool {
+	for {
+		before := stdout.received() + stderr.received()
+		select {
+		case <-p.Drained():
+			return true
+		case <-time.After(quietTime):
+		}
+		// A slow network is not a quiet job.
+		if p.Ping(ctx) != nil || stdout.received()+stderr.received() == before {
+			return isClosed(p.Drained())
+		}
+	}
+}
+
+// terminate ends a command whose time is up, or whose call was canceled.
+func terminate(ctx context.Context, p driver.Process) (execResult, error) {
+	canceled := ctx.Err() != nil
+	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), terminateTime)
+	defer cancel()
+	out := execResult{ExitCode: -1, TimedOut: true, Note: noteEnded}
+	switch fate := p.Terminate(ending); {
+	case canceled && fate == driver.FateEnded:
+		return execResult{}, tool.Errorf(protocol.CodeCanceled, "the call was canceled and the command ended; what it had done by then stays")
+	case canceled:
+		return execResult{}, tool.Errorf(protocol.CodeOutcomeUnknown, "the call was canceled, but the command's end was not confirmed: it may still be running")
+	case fate == driver.FateUnknown:
+		return execResult{}, tool.Errorf(protocol.CodeOutcomeUnknown, "the time limit was reached, but the command's end was not confirmed: it may still be running")
+	case fate == driver.FateSurvived:
+		out.Note = noteSurvived
+	}
+	select {
+	case <-p.Drained():
+	case <-time.After(quietTime):
+	}
+	return out, nil
+}
+
+// capture keeps the start of a stream, and takes the rest so that the command never blocks.
+type capture struct {
+	mu    sync.Mutex
+	limit int
+	data  []byte
+	total int64
+}
+
+func (c *capture) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// The spare bytes keep the last character whole.
+	c.data = append(c.data, p[:min(len(p), c.limit+utf8.UTFMax-len(c.data))]...)
+	c.total += int64(len(p))
+	return len(p), nil
+}
+
+func (c *capture) received() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.total
+}
+
+func (c *capture) fit(maxBytes, maxJSON int) (text string, cost int, cut bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	text, used, cost := core.Fit(c.data, maxBytes, maxJSON)
+	return text, cost, int64(used) < c.total
+}
+
+// share gives each stream half of the limits, and what the other leaves.
+func share(stdout, stderr *capture, limit int) (out, errs string, truncated bool) {
+	errs, errsCost, _ := stderr.fit(limit/2, maxOutputJSON/2)
+	out, outCost, outCut := stdout.fit(limit-len(errs), maxOutputJSON-errsCost)
+	errs, _, errsCut := stderr.fit(limit-len(out), maxOutputJSON-outCost)
+	return out, errs, outCut || errsCut
+}

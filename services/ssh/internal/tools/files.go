@@ -1,0 +1,89 @@
+package tools
+
+import (
+	"context"
+	"io"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/tool"
+)
+
+const (
+	maxPathBytes = 4096
+	transferTime = 15 * time.Minute
+	transferLate = "the transfer took more than 15 minutes, and changed nothing"
+)
+
+type uploadArgs struct {
+	Path string `json:"path" jsonschema:"The path on the host, with the file's name. A relative one starts in the account's home."`
+	File string `json:"file_ref" jsonschema:"The file to send."`
+}
+
+type uploadResult struct {
+	Path   string `json:"path"`
+	Size   int64  `json:"byte_size"`
+	SHA256 string `json:"sha256"`
+}
+
+type downloadArgs struct {
+	Path string `json:"path" jsonschema:"The path on the host. A relative one starts in the account's home."`
+}
+
+type downloadResult struct {
+	Files []protocol.File `json:"files"`
+}
+
+func filePath(text string) (string, error) {
+	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
+	if strings.HasSuffix(text, "/") {
+		return "", invalid("the path is a folder; give the path of one file")
+	}
+	return text, checkText("path", text, maxPathBytes)
+}
+
+func (s *Set) upload(ctx context.Context, call *tool.Call, in uploadArgs) (uploadResult, error) {
+	remote, err := filePath(in.Path)
+	if err != nil {
+		return uploadResult{}, err
+	}
+	f, err := call.Files.Open(in.File)
+	if err != nil {
+		return uploadResult{}, err
+	}
+	defer f.Close()
+	ctx, cancel := context.WithTimeout(ctx, transferTime)
+	defer cancel()
+	r := NewRecord(call.Binding, "ssh_upload")
+	r.Path, r.Bytes, r.SHA256 = remote, f.Size, f.SHA256
+	return uploadResult{remote, f.Size, f.SHA256}, s.audited(call, &r, func() error {
+		host, err := s.targets.Host(call.Binding)
+		if err != nil {
+			return err
+		}
+		return unchanged(host.Upload(ctx, remote, f, f.Size), transferLate)
+	})
+}
+
+func (s *Set) download(ctx context.Context, call *tool.Call, in downloadArgs) (out downloadResult, err error) {
+	remote, err := filePath(in.Path)
+	if err != nil {
+		return out, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, transferTime)
+	defer cancel()
+	r := NewRecord(call.Binding, "ssh_download")
+	r.Path = remote
+	err = s.audited(call, &r, func() error {
+		host, err := s.targets.Host(call.Binding)
+		if err != nil {
+			return err
+		}
+		f, err := call.Files.Save(path.Base(remote), "", func(w io.Writer) error { return host.Download(ctx, remote, w, s.maxFileBytes) })
+		out.Files, r.Bytes = []protocol.File{f}, f.Size
+		return unchanged(err, transferLate)
+	})
+	return out, err
+}
