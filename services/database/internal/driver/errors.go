@@ -1,0 +1,73 @@
+package driver
+
+import (
+	"fmt"
+
+	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
+)
+
+// ErrorKind sorts failures by what the caller can do about them.
+type ErrorKind int
+
+// The kinds of failure.
+const (
+	// Failed is the database's own error, or a lost connection that left no change.
+	Failed ErrorKind = iota
+	// Refused means that the request was not sent.
+	Refused
+	// Unreachable means that no connection could be had.
+	Unreachable
+	// BadLogin means that the server does not accept the account.
+	BadLogin
+	// OutcomeUnknown means that a write may or may not have taken effect.
+	OutcomeUnknown
+)
+
+// Error is a failure whose text holds no part of the Target.
+type Error struct {
+	Kind    ErrorKind
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf makes an *Error.
+func Errorf(kind ErrorKind, format string, args ...any) error {
+	return &Error{kind, fmt.Sprintf(format, args...)}
+}
+
+// Errors that every engine words alike.
+var (
+	ErrBadLogin     = Errorf(BadLogin, "the database refused the user name or password")
+	ErrNoDatabase   = Errorf(Failed, "the configured database does not exist, or this account may not use it")
+	ErrServerFull   = Errorf(Unreachable, "the database has too many connections")
+	ErrNoTLS        = Errorf(Unreachable, "the database cannot be reached: it does not offer TLS, which tls_mode requires")
+	ErrLost         = Errorf(Failed, "the connection to the database was lost; nothing was changed")
+	ErrUnknown      = Errorf(OutcomeUnknown, "the statement was interrupted, and may or may not have taken effect; check with a query before repeating it")
+	ErrRowTooLarge  = Errorf(Failed, "the statement was rolled back, because it returns a row of more than %d bytes; return less", MaxRowBytes)
+	errNotCountable = Errorf(Refused, "max_affected_rows works only with one INSERT, UPDATE, DELETE, MERGE or REPLACE, with no other write "+
+		"inside its WITH; nothing was run")
+)
+
+// Check parses the statement, and refuses one that the request does not permit.
+func (r Request) Check(d sqltext.Dialect) (sqltext.Statement, error) {
+	s, err := sqltext.Parse(r.SQL, d)
+	if err == nil && !r.Write {
+		err = s.CheckRead()
+	}
+	switch {
+	case err != nil:
+		return s, &Error{Refused, err.Error()}
+	case r.MaxAffected != nil && !s.Countable():
+		return s, errNotCountable
+	}
+	return s, nil
+}
+
+// CheckAffected returns the error of a write that must be rolled back.
+func (r Request) CheckAffected(n int64) error {
+	if r.MaxAffected != nil && n > int64(*r.MaxAffected) {
+		return Errorf(Failed, "the statement would change %d rows, more than max_affected_rows (%d), so it was rolled back", n, *r.MaxAffected)
+	}
+	return nil
+}

@@ -1,0 +1,179 @@
+package sqlite
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unsafe"
+
+	"modernc.org/libc"
+	lib "modernc.org/sqlite/lib"
+
+	"github.com/xagent-fleet/xagent/services/database/internal/driver"
+)
+
+const (
+	// heapLimit bounds SQLite's memory in the whole process.
+	heapLimit = 128 << 20
+	// checkEvery is the number of virtual machine steps between looks at the context.
+	checkEvery = 2000
+	lockPause  = 5 * time.Millisecond
+	wordBytes  = int(unsafe.Sizeof(uintptr(0)))
+)
+
+type conn struct {
+	ctx    context.Context
+	writes bool
+	// trusted is set while the driver's own statements run.
+	trusted bool
+	tls     *libc.TLS
+	db      uintptr
+}
+
+// conns finds the conn of a handle, for SQLite's callbacks.
+var conns sync.Map
+
+func connOf(db uintptr) *conn {
+	c, _ := conns.Load(db)
+	return c.(*conn)
+}
+
+var initialize = sync.OnceFunc(func() {
+	tls := libc.NewTLS()
+	defer tls.Close()
+	lib.PatchIssue199()
+	args := libc.NewVaList(int32(1))
+	defer libc.Xfree(tls, args)
+	lib.Xsqlite3_config(tls, lib.SQLITE_CONFIG_MEMSTATUS, args) // the limit needs the count
+	lib.Xsqlite3_initialize(tls)
+	lib.Xsqlite3_hard_heap_limit64(tls, heapLimit)
+})
+
+// callback gives a top-level function as the translated C code expects a function pointer.
+func callback[F any](f F) uintptr { return *(*uintptr)(unsafe.Pointer(&f)) }
+
+// pointerAt reads a pointer that SQLite has stored.
+func pointerAt(p uintptr) uintptr {
+	return *(*uintptr)(unsafe.Pointer(unsafe.SliceData(libc.GoBytes(p, wordBytes))))
+}
+
+func (c *conn) open(t driver.Target, vacuum bool) error {
+	initialize()
+	c.tls = libc.NewTLS()
+	path, err := libc.CString(t.Path)
+	if err != nil {
+		return err
+	}
+	defer libc.Xfree(c.tls, path)
+	out := c.tls.Alloc(wordBytes)
+	defer c.tls.Free(wordBytes)
+	// A writable file is opened so for reads too: after a crash, its journal must be rolled back first.
+	flags := int32(lib.SQLITE_OPEN_READONLY)
+	if t.Writable {
+		flags = lib.SQLITE_OPEN_READWRITE
+	}
+	code := lib.Xsqlite3_open_v2(c.tls, path, out, flags|lib.SQLITE_OPEN_EXRESCODE|lib.SQLITE_OPEN_NOMUTEX, 0)
+	if c.db = pointerAt(out); code != lib.SQLITE_OK {
+		return c.failure(code)
+	}
+	conns.Store(c.db, c)
+	if !vacuum { // VACUUM attaches a nameless temporary file
+		lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_ATTACHED, 0)
+		lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_LENGTH, driver.MaxRowBytes)
+	}
+	args := libc.NewVaList(int32(1), uintptr(0))
+	defer libc.Xfree(c.tls, args)
+	lib.Xsqlite3_db_config(c.tls, c.db, lib.SQLITE_DBCONFIG_DEFENSIVE, args)
+	lib.Xsqlite3_set_authorizer(c.tls, c.db, callback(authorize), c.db)
+	lib.Xsqlite3_progress_handler(c.tls, c.db, checkEvery, callback(interrupted), c.db)
+	lib.Xsqlite3_busy_handler(c.tls, c.db, callback(waitForLock), c.db)
+	if c.writes {
+		return nil
+	}
+	return c.exec("PRAGMA query_only = ON")
+}
+
+func (c *conn) close() {
+	if c.db != 0 {
+		// Closing may call back, and frees the handle for another conn to get.
+		lib.Xsqlite3_set_authorizer(c.tls, c.db, 0, 0)
+		lib.Xsqlite3_progress_handler(c.tls, c.db, 0, 0, 0)
+		lib.Xsqlite3_busy_handler(c.tls, c.db, 0, 0)
+		conns.Delete(c.db)
+		lib.Xsqlite3_close_v2(c.tls, c.db)
+	}
+	if c.tls != nil {
+		c.tls.Close()
+	}
+}
+
+func (c *conn) exec(statements ...string) error {
+	c.trusted = true
+	defer func() { c.trusted = false }()
+	sql, err := libc.CString(strings.Join(statements, ";"))
+	if err != nil {
+		return err
+	}
+	defer libc.Xfree(c.tls, sql)
+	if code := lib.Xsqlite3_exec(c.tls, c.db, sql, 0, 0, 0); code != lib.SQLITE_OK {
+		return c.failure(code)
+	}
+	return nil
+}
+
+func interrupted(_ *libc.TLS, db uintptr) int32 {
+	return libc.Bool32(connOf(db).ctx.Err() != nil)
+}
+
+func waitForLock(_ *libc.TLS, db uintptr, _ int32) int32 {
+	select {
+	case <-connOf(db).ctx.Done():
+		return 0
+	case <-time.After(lockPause):
+		return 1
+	}
+}
+
+// Any other PRAGMA is refused: some name files, and some change the whole process.
+var (
+	inspectingPragmas = strings.Fields(`table_info table_xinfo table_list index_list index_info index_xinfo foreign_key_list
+		foreign_key_check integrity_check quick_check collation_list function_list module_list pragma_list compile_options`)
+	readablePragmas = strings.Fields(`user_version application_id journal_mode auto_vacuum page_size page_count max_page_count freelist_count
+		schema_version data_version encoding foreign_keys synchronous cache_size query_only`)
+	writablePragmas = strings.Fields("user_version application_id journal_mode auto_vacuum optimize wal_checkpoint incremental_vacuum")
+)
+
+func authorize(_ *libc.TLS, db uintptr, action int32, first, second, _, _ uintptr) int32 {
+	if action != lib.SQLITE_PRAGMA {
+		return lib.SQLITE_OK
+	}
+	c, name := connOf(db), strings.ToLower(libc.GoString(first))
+	if c.trusted || slices.Contains(inspectingPragmas, name) ||
+		second == 0 && slices.Contains(readablePragmas, name) || c.writes && slices.Contains(writablePragmas, name) {
+		return lib.SQLITE_OK
+	}
+	return lib.SQLITE_DENY
+}
+
+// failure is an error of SQLite's.
+type failure struct {
+	code     int32
+	message  string
+	position int
+}
+
+func (c *conn) failure(code int32) *failure {
+	return &failure{code: code, message: libc.GoString(lib.Xsqlite3_errmsg(c.tls, c.db))}
+}
+
+func (f *failure) primary() int32 { return f.code & 0xff }
+
+func (f *failure) Error() string {
+	if f.position > 0 {
+		return fmt.Sprintf("%s (SQLite code %d, position %d)", f.message, f.code, f.position)
+	}
+	return fmt.Sprintf("%s (SQLite code %d)", f.message, f.code)
+}

@@ -1,0 +1,118 @@
+// Package sqlite is the driver for SQLite files. Each call opens the file anew.
+//
+// It calls SQLite's own interface. The database/sql wrapper turns the text of DATETIME
+// columns into times, runs every statement of a text, and cannot stop a wait for a lock.
+package sqlite
+
+import (
+	"context"
+	"errors"
+
+	lib "modernc.org/sqlite/lib"
+
+	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
+	"github.com/xagent-fleet/xagent/services/database/internal/driver"
+)
+
+type database struct {
+	driver.Catalog
+	target driver.Target
+	slots  driver.Slots
+}
+
+// New returns a driver for a file that exists: it creates none.
+func New(t driver.Target) driver.Driver {
+	d := &database{Catalog: catalog, target: t, slots: make(driver.Slots, t.MaxConnections)}
+	d.Read = d.Run // no statement can learn the file's path, so no result needs a mask
+	return d
+}
+
+func (d *database) Close() {}
+
+// Describe leaves a table bare if SQLite cannot compile it, as with a view whose table is gone.
+func (d *database) Describe(ctx context.Context, tables []driver.Table) error {
+	err := d.Catalog.Describe(ctx, tables)
+	if err == nil || len(tables) == 1 {
+		return err
+	}
+	for i, t := range tables {
+		tables[i] = driver.Table{ID: t.ID, Name: t.Name, Kind: t.Kind}
+		_ = d.Catalog.Describe(ctx, tables[i:i+1])
+	}
+	return ctx.Err()
+}
+
+func (d *database) Run(ctx context.Context, r driver.Request, sink driver.Sink) (driver.Outcome, error) {
+	s, err := r.Check(sqltext.Dialect{Engine: sqltext.SQLite})
+	if err != nil {
+		return driver.Outcome{}, err
+	}
+	if s.Verb == "ATTACH" || s.Verb == "VACUUM" && s.Mentions("INTO") {
+		return driver.Outcome{}, driver.Errorf(driver.Refused, "a SQLite resource cannot reach any file but its own")
+	}
+	if err := d.slots.Take(ctx); err != nil {
+		return driver.Outcome{}, err
+	}
+	defer d.slots.Free()
+	c := &conn{ctx: ctx, writes: r.Write}
+	defer c.close()
+	feed := &driver.Feed{Sink: sink}
+	if err = c.open(d.target, s.Verb == "VACUUM"); err == nil && r.Write {
+		err = c.write(r, s, feed)
+	} else if err == nil {
+		err = c.stream(r, s.Text, feed)
+	}
+	if err != nil {
+		return driver.Outcome{}, d.explain(ctx, err)
+	}
+	return feed.Outcome, nil
+}
+
+// write leaves a failed transaction to close, which rolls it back.
+func (c *conn) write(r driver.Request, s sqltext.Statement, feed *driver.Feed) error {
+	if s.Verb == "VACUUM" || s.Verb == "PRAGMA" { // these refuse a transaction, and are atomic without one
+		return settle(c.stream(r, s.Text, feed))
+	}
+	if err := c.exec("PRAGMA foreign_keys = ON", "BEGIN IMMEDIATE"); err != nil {
+		return err
+	}
+	if err := c.stream(r, s.Text, feed); err != nil {
+		return err
+	}
+	if s.ChangesRows() {
+		feed.Affected = lib.Xsqlite3_changes64(c.tls, c.db)
+	}
+	if err := r.CheckAffected(feed.Affected); err != nil {
+		return err
+	}
+	if err := c.ctx.Err(); err != nil {
+		return err
+	}
+	// A cancel may still end the wait for a lock, but not the commit itself.
+	lib.Xsqlite3_progress_handler(c.tls, c.db, 0, 0, 0)
+	return settle(c.exec("COMMIT"))
+}
+
+// settle recognizes the failure of a commit that may have reached the disk.
+func settle(err error) error {
+	if e, ok := errors.AsType[*failure](err); ok && e.primary() == lib.SQLITE_IOERR {
+		return driver.ErrUnknown
+	}
+	return err
+}
+
+func (d *database) explain(ctx context.Context, err error) error {
+	e, reported := errors.AsType[*failure](err)
+	switch {
+	case !reported:
+		return err
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case e.primary() == lib.SQLITE_CANTOPEN:
+		return driver.Errorf(driver.Unreachable, "the database file is missing, or the connector may not open it")
+	case e.primary() == lib.SQLITE_AUTH:
+		return driver.Errorf(driver.Refused, "this PRAGMA is not permitted: it changes a setting, or tells of files")
+	}
+	e.message = d.target.Mask().Message(e.message)
+	return &driver.Error{Kind: driver.Failed, Message: e.Error()}
+}
