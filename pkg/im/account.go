@@ -170,6 +170,9 @@ func (a *account) route(m *platform.Message) *login {
 		}
 	}
 	l := a.homes[m.Chat.ID]
+	if former := a.homes[m.FormerChatID]; l == nil && former != nil {
+		l, m.Chat.ID = former, m.FormerChatID
+	}
 	if !m.Chat.Group {
 		if owners := a.owned[m.Chat.ID]; l == nil && len(owners) > 0 {
 			l = owners[0]

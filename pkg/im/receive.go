@@ -251,7 +251,7 @@ func (in *intake) press(m *platform.Message) (*login, error) {
 	in.a.mu.Unlock()
 	found, err := in.tx.Get(buttonBucket, m.Press, &b)
 	if b.Chat.Group {
-		found = found && b.Chat.ID == m.Chat.ID
+		found = found && (b.Chat.ID == m.Chat.ID || b.Chat.ID == m.FormerChatID)
 	} else {
 		found = found && l != nil && l.owns(m)
 	}

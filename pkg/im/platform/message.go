@@ -42,6 +42,8 @@ type Message struct {
 	SenderID   string    `json:"sender_id,omitempty"`
 	SenderName string    `json:"sender_name,omitempty"`
 	Time       time.Time `json:"time,omitzero"`
+	// FormerChatID is the id that a group had before. It takes the place of Chat.ID for a login that is bound to it.
+	FormerChatID string `json:"former_chat_id,omitempty"`
 	// Text is without the bot's own mention, and without what it quotes.
 	Text string `json:"text,omitempty"`
 	// Indirect marks forwarded, transcribed or edited text.
