@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// MaxRowBytes is the largest row that any call reads into memory.
-	MaxRowBytes = 16 << 20
+	// MaxRowBytes is the largest row that any call reads into memory. It is less than
+	// one MySQL packet, beyond which the client library copies a row again and again.
+	MaxRowBytes = 15 << 20
 	// ConnectTimeout bounds a connection attempt, and the effort to stop an abandoned statement.
 	ConnectTimeout = 10 * time.Second
 )

@@ -82,9 +82,16 @@ func joined(text string, at int) bool {
 // userAtHost is how MySQL names an account, with an address that the Target need not hold.
 var userAtHost = regexp.MustCompile("['`][^'`]*['`]@['`][^'`]*['`]")
 
+// passwordHash is a stored password, as SHOW GRANTS and pg_authid give it.
+var passwordHash = regexp.MustCompile(`\*[0-9A-F]{40}|\bmd5[0-9a-f]{32}|SCRAM-SHA-256\$\S+`)
+
+func (m Mask) thorough(text string) string {
+	return passwordHash.ReplaceAllString(userAtHost.ReplaceAllString(m.Apply(text), "[account]"), "[password]")
+}
+
 // Message masks a server's message, and cuts it to a readable length.
 func (m Mask) Message(text string) string {
-	if text = userAtHost.ReplaceAllString(m.Apply(text), "[account]"); len(text) > maxMessageBytes {
+	if text = m.thorough(text); len(text) > maxMessageBytes {
 		text = text[:maxMessageBytes] + "…"
 	}
 	return strings.ToValidUTF8(text, "")
@@ -134,6 +141,8 @@ func (m *maskedSink) Columns(columns []Column) {
 	for i, c := range columns {
 		if strings.HasPrefix(c.Name, "Tables_in_") {
 			columns[i].Name = "Tables_in_[database]"
+		} else if strings.HasPrefix(c.Name, "Grants for ") || strings.HasPrefix(c.Name, "CREATE USER for ") {
+			columns[i].Name = c.Name[:strings.Index(c.Name, " for ")] + " for [account]"
 		}
 		m.kept = append(m.kept, slices.Contains(objectColumns, strings.ToLower(columns[i].Name)))
 	}
@@ -145,7 +154,7 @@ func (m *maskedSink) Row(cells []Cell) bool {
 		if m.kept[i] || c.Kind == Null || c.Kind == Binary {
 			continue
 		}
-		if text := userAtHost.ReplaceAllString(m.mask.Apply(string(c.Data)), "[account]"); text != string(c.Data) {
+		if text := m.mask.thorough(string(c.Data)); text != string(c.Data) {
 			cells[i] = Cell{Kind: Text, Data: []byte(text)}
 		}
 	}

@@ -63,7 +63,7 @@ func lex(text string, d Dialect) (tokens []token, ambiguous bool) {
 		}
 		l.tokens = append(l.tokens, t)
 	}
-	return l.tokens, l.ambiguous
+	return l.tokens, l.ambiguous || l.closeAt > 0
 }
 
 // upper folds ASCII only, as the engines do for keywords.

@@ -95,12 +95,12 @@ func (c *conn) write(ctx context.Context, r driver.Request, s sqltext.Statement,
 	switch {
 	case err != nil:
 		return err
-	case undoable:
+	case !undoable && r.MaxAffected != nil:
+		return driver.Errorf(driver.Refused, "max_affected_rows needs a rollback, and a table of this statement has a storage engine without one; nothing was run")
+	case undoable || s.ChangesRows():
 		if err := c.exec(ctx, "START TRANSACTION"); err != nil {
 			return err
 		}
-	case r.MaxAffected != nil:
-		return driver.Errorf(driver.Refused, "max_affected_rows needs a rollback, and a table of this statement has a storage engine without one; nothing was run")
 	}
 	returned, err := c.stream(ctx, s.Text, arguments(r), driver.MaxRowBytes, feed, true)
 	if err == nil && feed.Columns == nil {
@@ -161,7 +161,7 @@ func (c *conn) undoable(ctx context.Context, s sqltext.Statement) (bool, error) 
 // trigger can reach a table without transactions that the statement does not name.
 func (c *conn) leftChanges(ctx context.Context, undoable bool) bool {
 	const incompleteRollback = "1196"
-	if !undoable || c.exec(ctx, "ROLLBACK") != nil {
+	if c.exec(ctx, "ROLLBACK") != nil {
 		return !undoable
 	}
 	warnings, _ := c.query(ctx, "SHOW WARNINGS")
