@@ -1,0 +1,108 @@
+package mcp
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+)
+
+const defaultWait = 25 * time.Second
+
+// status is the answer to a call that has no result.
+type status struct {
+	Status      core.CallStatus `json:"status"`
+	ID          string          `json:"id,omitempty"`
+	ApprovalID  string          `json:"approval_id,omitempty"`
+	ApprovalURL string          `json:"approval_url,omitempty"`
+	Message     string          `json:"message,omitempty"`
+	Error       *protocol.Error `json:"error,omitempty"`
+}
+
+// run makes a call, or waits for one. What the model can act on is the call's outcome; any other failure is a JSON-RPC error.
+func (h *handler) run(c caller, name string, arguments json.RawMessage) (call core.Call, err error) {
+	if len(arguments) == 0 || string(arguments) == "null" {
+		arguments = json.RawMessage("{}")
+	}
+	if name == fleet.CallResult {
+		call, err = h.await(c, arguments)
+	} else {
+		call, err = h.app.CallTool(c.r.Context(), c.user, app.DirectCall{ToolID: name, Arguments: arguments, Source: core.SourceMCP})
+	}
+	switch kind := core.KindOf(err); {
+	case err == nil && call.ErrorCode == protocol.CodeToolNotFound && name != fleet.CallResult:
+		return call, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: call.ErrorMessage}
+	case err == nil:
+		return call, nil
+	case kind == core.Invalid || kind == core.TooLarge || kind == core.NotFound:
+		return core.Call{Status: core.CallError, ErrorCode: protocol.CodeInvalidArguments, ErrorMessage: err.Error()}, nil
+	}
+	return call, h.failure(c.r.Context(), err)
+}
+
+func (h *handler) await(c caller, arguments json.RawMessage) (core.Call, error) {
+	// Models mix up the two ids that a waiting call returns, and quote numbers.
+	var in struct {
+		ID         string      `json:"id"`
+		CallID     string      `json:"call_id"`
+		ApprovalID string      `json:"approval_id"`
+		Wait       json.Number `json:"wait_seconds"`
+	}
+	err := json.Unmarshal(arguments, &in)
+	id := core.Trim(cmp.Or(in.ID, in.CallID, in.ApprovalID))
+	if err != nil || id == "" {
+		return core.Call{}, core.Errorf(core.Invalid, "call_result takes id, the string that the call returned, and optionally the number wait_seconds")
+	}
+	wait := defaultWait
+	if seconds, err := in.Wait.Float64(); err == nil {
+		wait = time.Duration(min(max(seconds, 0), app.MaxCallWait.Seconds()) * float64(time.Second))
+	}
+	ctx := c.r.Context()
+	if !strings.HasPrefix(id, "call") {
+		if approval, err := h.app.Approval(ctx, c.user, id); err == nil {
+			id = approval.CallID
+		}
+	}
+	call, err := h.app.AwaitCallUntil(ctx, c.user, id, wait, h.options.Closing)
+	if err == nil {
+		_, _, err = h.app.AuthenticateBearer(ctx, c.r.Header.Get("Authorization")) // the token may have ended meanwhile
+	}
+	return call, err
+}
+
+// resultOf gives a result as the connector's own JSON text, once: a structured copy would double it, and clients round its numbers.
+func (h *handler) resultOf(c caller, call core.Call) *sdk.CallToolResult {
+	if call.Status == core.CallOK {
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: cmp.Or(string(call.Result), "{}")}}}
+	}
+	s := status{Status: call.Status, ID: call.ID}
+	switch call.Status {
+	case core.CallWaiting:
+		s.ApprovalID, s.ApprovalURL = call.ApprovalID, h.options.BaseURL(c.r)+"/approvals/"+call.ApprovalID
+		s.Message = "Nothing has run yet. Show the user approval_url, where a person decides; then use call_result with this id."
+	case core.CallRunning:
+		s.Message = "The call is still running. Use call_result with this id."
+	default:
+		s.Error = &protocol.Error{Code: call.ErrorCode, Message: call.ErrorMessage}
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(s) // it holds only strings
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: strings.TrimSpace(text.String())}}, StructuredContent: s, IsError: s.Error != nil}
+}
+
+func (h *handler) callTool(c caller, name string, arguments json.RawMessage) (sdk.Result, error) {
+	call, err := h.run(c, name, arguments)
+	if err != nil {
+		return nil, err
+	}
+	return h.resultOf(c, call), nil
+}

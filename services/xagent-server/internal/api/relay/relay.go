@@ -1,0 +1,144 @@
+// Package relay joins an outside WebSocket peer, such as the browser extension, to a path that a
+// connector's Card asks to have relayed. The connector authenticates the peer.
+//
+// After the handshake it copies bytes, so pings and close codes pass from end to end, and a
+// message of any size takes no memory here. The connector sets the size limit.
+package relay
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+)
+
+const (
+	maxRelays = 2048
+	// maxAddressRelays leaves room for an office behind one address.
+	maxAddressRelays = 256
+	handshakeTimeout = 10 * time.Second
+	// checkInterval is how soon a relay ends after its connector is disabled or removed.
+	checkInterval = 2 * time.Second
+)
+
+// Only these headers cross, so no cookie or token reaches a connector, and a connector sets nothing on the server's origin.
+var (
+	requestHeaders  = []string{"Origin", "Sec-WebSocket-Key", "Sec-WebSocket-Version", "Sec-WebSocket-Protocol", "Sec-WebSocket-Extensions"}
+	responseHeaders = []string{"Sec-WebSocket-Accept", "Sec-WebSocket-Protocol", "Sec-WebSocket-Extensions"}
+)
+
+var errNoAnswer = core.Errorf(core.Unavailable, "the connector does not answer")
+
+type relay struct {
+	target    func(connectorID, path string) (*url.URL, error)
+	options   web.Options
+	quota     *app.Quota
+	transport *http.Transport
+}
+
+// New returns the handler of /relay/{card id}/{path...}.
+func New(a *app.App, o web.Options) http.Handler { return newRelay(a.RelayTarget, o) }
+
+func newRelay(target func(connectorID, path string) (*url.URL, error), o web.Options) *relay {
+	return &relay{target: target, options: o, quota: &app.Quota{Name: "relayed connections", Total: maxRelays, Each: maxAddressRelays},
+		transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: handshakeTimeout}).DialContext,
+			TLSHandshakeTimeout: handshakeTimeout, ResponseHeaderTimeout: handshakeTimeout, MaxResponseHeaderBytes: 64 << 10}}
+}
+
+func (rl *relay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if err := rl.serve(w, r); err != nil {
+		http.Error(w, web.Message(err), web.Status(err))
+	}
+}
+
+// serve returns an error only if it has written nothing.
+func (rl *relay) serve(w http.ResponseWriter, r *http.Request) error {
+	connectorID, path, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/relay/"), "/")
+	target, err := rl.target(connectorID, "/"+path)
+	if err != nil {
+		return err
+	}
+	if r.Method != http.MethodGet || !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
+		w.Header().Set("Upgrade", "websocket")
+		http.Error(w, "this route takes only WebSockets; a proxy in front must pass on the Upgrade header", http.StatusUpgradeRequired)
+		return nil
+	}
+	release, err := rl.quota.Take(rl.options.ClientAddress(r))
+	if err != nil {
+		return err
+	}
+	defer release()
+
+	answer, err := rl.transport.RoundTrip(rl.handshake(r, *target))
+	if err != nil {
+		return errNoAnswer
+	}
+	defer answer.Body.Close()
+	far, upgraded := answer.Body.(io.ReadWriteCloser)
+	switch code := answer.StatusCode; {
+	case code >= 400 && code < 500:
+		http.Error(w, "the connector refused the connection", code)
+		return nil
+	case code != http.StatusSwitchingProtocols || !upgraded:
+		return errNoAnswer
+	}
+	near, buffered, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		return core.Errorf(core.Invalid, "a WebSocket needs HTTP/1.1")
+	}
+	defer near.Close()
+	fmt.Fprint(buffered, "HTTP/1.1 101 Switching Protocols\r\n")
+	_ = upgradeHeader(answer.Header, responseHeaders).Write(buffered) // Flush reports it
+	fmt.Fprint(buffered, "\r\n")
+	if buffered.Flush() == nil {
+		rl.join(near, buffered.Reader, far, func() bool {
+			now, err := rl.target(connectorID, "/"+path)
+			return err == nil && now.String() == target.String()
+		})
+	}
+	return nil
+}
+
+func (rl *relay) handshake(r *http.Request, target url.URL) *http.Request {
+	target.RawQuery = r.URL.RawQuery
+	header := upgradeHeader(r.Header, requestHeaders)
+	header.Set("X-Forwarded-For", rl.options.ClientAddress(r))
+	return (&http.Request{Method: http.MethodGet, URL: &target, Header: header}).WithContext(r.Context())
+}
+
+func upgradeHeader(from http.Header, names []string) http.Header {
+	header := http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"}}
+	for _, name := range names {
+		for _, value := range from.Values(name) {
+			header.Add(name, value)
+		}
+	}
+	return header
+}
+
+// join copies both ways until either side ends, the server stops, or the relay is no longer offered. The caller closes both.
+func (rl *relay) join(toNear io.Writer, fromNear io.Reader, far io.ReadWriter, offered func() bool) {
+	copying, ended := context.WithCancel(context.Background())
+	defer ended()
+	go func() { defer ended(); _, _ = io.Copy(far, fromNear) }()
+	go func() { defer ended(); _, _ = io.Copy(toNear, far) }()
+	tick := time.NewTicker(checkInterval)
+	defer tick.Stop()
+	for offered() {
+		select {
+		case <-copying.Done():
+			return
+		case <-rl.options.Closing:
+			return
+		case <-tick.C:
+		}
+	}
+}

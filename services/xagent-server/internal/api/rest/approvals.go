@@ -1,0 +1,91 @@
+package rest
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+func (s *server) approvalRoutes() {
+	answer(s, route{pattern: "GET /approvals", id: "listApprovals", summary: "List the pending approvals that you asked for or may decide"}, s.listApprovals)
+	answer(s, route{pattern: "GET /approvals/{id}", id: "getApproval", summary: "Get an approval, pending or decided"}, s.getApproval)
+	answer(s, route{pattern: "POST /approvals/{id}/decision", id: "decide", summary: "Approve or reject; the first decision wins"}, s.decide)
+	answer(s, route{pattern: "GET /sessions/{id}/grants", id: "listGrants", summary: "List what a session may do without asking"}, s.listGrants)
+	act(s, route{pattern: "DELETE /grants/{id}", id: "revokeGrant", summary: "Make a session ask again"}, s.revokeGrant)
+}
+
+type approvalView struct {
+	ID            string          `json:"id"`
+	ToolID        string          `json:"tool_id"`
+	Arguments     json.RawMessage `json:"arguments"`
+	Status        string          `json:"status" doc:"pending, approved, rejected, expired or canceled."`
+	CallID        string          `json:"call_id"`
+	Username      string          `json:"username" doc:"Who asked."`
+	SessionID     string          `json:"session_id,omitempty"`
+	Source        string          `json:"source"`
+	Connector     string          `json:"connector,omitempty"`
+	Effect        protocol.Effect `json:"effect"`
+	Resource      string          `json:"resource_key,omitempty"`
+	ResourceLabel string          `json:"resource_label,omitempty"`
+	Summary       string          `json:"summary,omitempty" doc:"The action in words."`
+	Approver      core.Approver   `json:"approver" doc:"Whose yes counts: owner, admin or second."`
+	MayApprove    bool            `json:"may_approve" doc:"Whether yours does."`
+	Grantable     bool            `json:"grantable" doc:"Whether for_session is allowed."`
+	DecidedBy     string          `json:"decided_by,omitempty"`
+	CreatedAt     int64           `json:"created_at"`
+	ExpiresAt     int64           `json:"expires_at"`
+}
+
+func (c *caller) viewApproval(a core.Approval) approvalView {
+	return approvalView{ID: a.ID, ToolID: a.ToolID, Arguments: a.Arguments, Status: a.Status, CallID: a.CallID, Username: a.Username, SessionID: a.SessionID,
+		Source: a.Source, Connector: a.ConnectorID, Effect: a.Effect, Resource: a.Resource, ResourceLabel: a.ResourceLabel, Summary: a.Summary,
+		Approver: a.Approver, MayApprove: a.MayApprove(c.user), Grantable: a.Grantable, DecidedBy: a.DecidedBy, CreatedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt}
+}
+
+func (s *server) listApprovals(ctx context.Context, c *caller, in *Paging) (list[approvalView], error) {
+	page, err := s.app.Approvals(ctx, c.user, in.paging())
+	return listOf(page, c.viewApproval), err
+}
+
+func (s *server) getApproval(ctx context.Context, c *caller, in *Path) (approvalView, error) {
+	approval, err := s.app.Approval(ctx, c.user, in.ID)
+	return c.viewApproval(approval), err
+}
+
+func (s *server) decide(ctx context.Context, c *caller, in *struct {
+	Path
+	Body struct {
+		Decision   string `json:"decision" doc:"approve or reject."`
+		ForSession bool   `json:"for_session,omitempty" doc:"With approve: allow this tool on this resource for the rest of the session."`
+	}
+}) (approvalView, error) {
+	decision := word(in.Body.Decision)
+	if decision != core.CommandApprove && decision != core.CommandReject {
+		return approvalView{}, core.Errorf(core.Invalid, "the decision is approve or reject")
+	}
+	approve := decision == core.CommandApprove
+	approval, err := s.app.Decide(ctx, c.user, in.ID, approve, approve && in.Body.ForSession)
+	return c.viewApproval(approval), err
+}
+
+type grantView struct {
+	ID        string `json:"id"`
+	SessionID string `json:"session_id"`
+	ToolID    string `json:"tool_id"`
+	Connector string `json:"connector,omitempty"`
+	Resource  string `json:"resource_key,omitempty"`
+	CreatedAt int64  `json:"created_at"`
+}
+
+func (s *server) listGrants(ctx context.Context, c *caller, in *listUnder) (list[grantView], error) {
+	all, err := s.app.Grants(ctx, c.user, in.ID)
+	return cut(all, err, in.Paging, func(g core.Grant) grantView {
+		return grantView{ID: g.ID, SessionID: g.SessionID, ToolID: g.ToolID, Connector: g.ConnectorID, Resource: g.Resource, CreatedAt: g.CreatedAt}
+	})
+}
+
+func (s *server) revokeGrant(ctx context.Context, c *caller, in *Path) error {
+	return s.app.RevokeGrant(ctx, c.user, in.ID)
+}

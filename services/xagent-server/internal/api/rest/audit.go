@@ -1,0 +1,88 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+)
+
+const exportTimeout = 30 * time.Minute
+
+func (s *server) auditRoutes() {
+	answer(s, route{pattern: "GET /audit", id: "listAudit", summary: "List audit rows, newest first: yours, or for an admin everyone's"}, s.listAudit)
+	stream(s, route{pattern: "GET /audit/export", id: "exportAudit", summary: "Export the same rows as CSV", produces: "text/csv"}, s.exportAudit)
+}
+
+// AuditQuery selects audit rows. Huma sees only an embedded type that is exported.
+type AuditQuery struct {
+	Username string `query:"username" doc:"For admins."`
+	Action   string `query:"action" doc:"tool.call, or a change such as user.create."`
+	Subject  string `query:"subject" doc:"A tool's id, or the name of what was changed."`
+	Resource string `query:"resource_key"`
+	Decision string `query:"decision" doc:"allowed, granted, approved, rejected, expired, canceled or denied."`
+	Outcome  string `query:"outcome" doc:"ok, or an error code."`
+	From     string `query:"from" doc:"Unix milliseconds, RFC 3339, or a UTC date."`
+	Until    string `query:"until" doc:"The same. A time is left out of the range, and a date is in it."`
+}
+
+func (q AuditQuery) filter() (core.AuditFilter, error) {
+	from, fromErr := parseTime("from", q.From, false)
+	until, untilErr := parseTime("until", q.Until, true)
+	return core.AuditFilter{Username: q.Username, Action: word(q.Action), Subject: q.Subject, Resource: q.Resource,
+		Decision: word(q.Decision), Outcome: word(q.Outcome), From: from, Until: until}, cmp.Or(fromErr, untilErr)
+}
+
+type auditView struct {
+	Seq       int64  `json:"seq"`
+	At        int64  `json:"at"`
+	UserID    string `json:"user_id"`
+	Username  string `json:"username"`
+	Action    string `json:"action"`
+	Subject   string `json:"subject"`
+	Connector string `json:"connector,omitempty"`
+	Resource  string `json:"resource_key,omitempty"`
+	Source    string `json:"source,omitempty"`
+	CallID    string `json:"call_id,omitempty"`
+	Detail    string `json:"detail,omitempty" doc:"The arguments, or what changed. Past 16 KiB it is cut, and ends with the SHA-256 of the whole."`
+	Decision  string `json:"decision,omitempty"`
+	DecidedBy string `json:"decided_by,omitempty"`
+	Outcome   string `json:"outcome"`
+	Millis    int64  `json:"millis"`
+	Hash      string `json:"hash"`
+}
+
+func (s *server) listAudit(ctx context.Context, c *caller, in *struct {
+	AuditQuery
+	Paging
+}) (list[auditView], error) {
+	filter, err := in.filter()
+	if err != nil {
+		return list[auditView]{}, err
+	}
+	page, err := s.app.Audit(ctx, c.user, filter, in.paging())
+	return listOf(page, func(e core.AuditEntry) auditView { return auditView(e) }), err
+}
+
+func (s *server) exportAudit(ctx context.Context, c *caller, in *AuditQuery) error {
+	filter, err := in.filter()
+	if err == nil {
+		_, err = s.app.Audit(ctx, c.user, filter, app.Paging{Size: 1}) // while a failure can still be a problem
+	}
+	if err != nil {
+		return err
+	}
+	c.w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	c.w.Header().Set("Content-Disposition", `attachment; filename="audit.csv"`)
+	_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(exportTimeout))
+	if err := s.app.ExportAudit(ctx, c.user, filter, c.w); err != nil {
+		if ctx.Err() == nil {
+			s.app.LogFailure("rest exportAudit", err)
+		}
+		panic(http.ErrAbortHandler) // breaks the connection, so that half a log does not pass for the whole
+	}
+	return nil
+}

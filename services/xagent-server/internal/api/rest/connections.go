@@ -1,0 +1,143 @@
+package rest
+
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+)
+
+func (s *server) connectionRoutes() {
+	answer(s, route{pattern: "GET /connections", id: "listConnections", summary: "List your connections"}, s.listConnections)
+	answer(s, route{pattern: "POST /connections", id: "connect", summary: "Log in to a connector"}, s.connect)
+	answer(s, route{pattern: "GET /connections/{id}", id: "getConnection", summary: "Get a connection, as its connector sees it now"}, s.getConnection)
+	act(s, route{pattern: "DELETE /connections/{id}", id: "disconnect", summary: "Log out, of one resource or of all"}, s.disconnect)
+	answer(s, route{pattern: "POST /connections/{id}/auth", id: "continueLogin", summary: "Poll a login, give it more input, or refresh its code", optionalBody: true}, s.continueLogin)
+	act(s, route{pattern: "DELETE /connections/{id}/auth", id: "cancelLogin", summary: "Give up the login in progress"}, s.cancelLogin)
+}
+
+type authView struct {
+	ID           string              `json:"id" doc:"The connection's id."`
+	Connector    string              `json:"connector"`
+	Status       protocol.AuthStatus `json:"status" doc:"pending, scanned, authenticated, unauthenticated, expired, qr_refresh_required or failed."`
+	FlowID       string              `json:"flow_id,omitempty"`
+	SessionID    string              `json:"auth_session_id,omitempty"`
+	Message      string              `json:"message,omitempty"`
+	QRText       string              `json:"qr_code_text,omitempty"`
+	QRImage      string              `json:"qr_code_image,omitempty"`
+	PairingCode  string              `json:"pairing_code,omitempty"`
+	Fields       []protocol.Field    `json:"fields,omitempty" doc:"More input that the login waits for."`
+	ExpiresAt    int64               `json:"expires_at,omitempty"`
+	PollInterval int64               `json:"poll_interval_millis,omitempty"`
+}
+
+func viewAuth(l app.Login) authView {
+	return authView{ID: l.ConnectionID, Connector: l.ConnectorID, Status: l.Status, FlowID: l.FlowID, SessionID: l.SessionID, Message: l.Message,
+		QRText: l.QRText, QRImage: l.QRImage, PairingCode: l.PairingCode, Fields: l.Fields, ExpiresAt: l.ExpiresAt, PollInterval: l.PollInterval}
+}
+
+type connectionView struct {
+	ID        string                   `json:"id"`
+	Connector string                   `json:"connector"`
+	Name      string                   `json:"name" doc:"The connector's name."`
+	Health    core.Health              `json:"health" doc:"The connector's health."`
+	Status    protocol.Status          `json:"status" doc:"created, authenticating, connected, degraded, offline, expired, revoked or error."`
+	Reason    string                   `json:"reason,omitempty"`
+	Target    protocol.Target          `json:"target,omitzero"`
+	Resources []protocol.ResourceState `json:"resources" nullable:"false"`
+	Tools     []protocol.ToolState     `json:"tools" nullable:"false"`
+	Held      []heldView               `json:"held,omitempty" doc:"Sessions whose replies wait until you write in the chat again."`
+	Auth      *authView                `json:"auth,omitempty" doc:"The last login, until it succeeds or is canceled. Not in a list."`
+	CreatedAt int64                    `json:"created_at"`
+}
+
+type heldView struct {
+	SessionID string `json:"session_id"`
+	Count     int    `json:"count"`
+	Reason    string `json:"reason,omitempty"`
+}
+
+func viewConnection(c app.Connection) connectionView {
+	v := connectionView{ID: c.ID, Connector: c.ConnectorID, Name: c.Connector.Card.Connector.Name, Health: c.Connector.Health, Status: c.Status(),
+		Resources: append([]protocol.ResourceState{}, c.Resources()...), Tools: []protocol.ToolState{}, CreatedAt: c.CreatedAt}
+	if d := c.Descriptor; d != nil {
+		v.Reason, v.Target = d.Connection.Reason, d.Target
+		for _, state := range d.Tools {
+			for _, t := range c.Connector.Tools {
+				if t.RemoteID == state.ID {
+					state.ID = t.ID
+					break
+				}
+			}
+			v.Tools = append(v.Tools, state)
+		}
+	}
+	for _, h := range c.Held {
+		v.Held = append(v.Held, heldView{SessionID: h.SessionID, Count: h.Count, Reason: h.Reason})
+	}
+	return v
+}
+
+func (s *server) listConnections(ctx context.Context, c *caller, in *Paging) (list[connectionView], error) {
+	all, err := s.app.Connections(ctx, c.user)
+	return cut(all, err, *in, viewConnection)
+}
+
+func (s *server) connect(ctx context.Context, c *caller, in *struct {
+	Body struct {
+		Connector string                `json:"connector" doc:"The Card id."`
+		FlowID    string                `json:"flow_id,omitempty" doc:"May be left out if the connector has one flow."`
+		Input     map[string]inputValue `json:"input,omitempty" doc:"The flow's fields, and resource_key. The server stores none of it."`
+	}
+}) (authView, error) {
+	login, err := s.app.Connect(ctx, c.user, in.Body.Connector, in.Body.FlowID, inputOf(in.Body.Input))
+	return viewAuth(login), err
+}
+
+// getConnection also polls a login in progress, so that a client which only watches the status sees it end.
+func (s *server) getConnection(ctx context.Context, c *caller, in *Path) (connectionView, error) {
+	connection, err := s.app.Connection(ctx, c.user, in.ID)
+	var auth *authView
+	if err == nil && connection.AuthSessionID != "" && connection.Connector.Health != core.Offline {
+		switch login, pollErr := s.app.ContinueLogin(ctx, c.user, in.ID, nil, false); {
+		case pollErr != nil: // what was last known still stands
+		case login.Status == protocol.AuthAuthenticated:
+			connection, err = s.app.Connection(ctx, c.user, in.ID)
+		default:
+			auth = new(viewAuth(login))
+		}
+	}
+	if err != nil {
+		return connectionView{}, err
+	}
+	v := viewConnection(connection)
+	v.Auth = auth
+	return v, nil
+}
+
+func (s *server) disconnect(ctx context.Context, c *caller, in *struct {
+	Path
+	ResourceKey string `query:"resource_key" doc:"Unbinds only this resource."`
+}) error {
+	// A script's unset variable must not log out of everything.
+	if core.Trim(in.ResourceKey) == "" && c.r.URL.Query().Has(protocol.ArgResourceKey) {
+		return core.Errorf(core.Invalid, "resource_key is empty; leave it out to log out of every resource")
+	}
+	return s.app.Disconnect(ctx, c.user, in.ID, in.ResourceKey)
+}
+
+func (s *server) continueLogin(ctx context.Context, c *caller, in *struct {
+	Path
+	Body struct {
+		Input   map[string]inputValue `json:"input,omitempty"`
+		Refresh bool                  `json:"refresh,omitempty"`
+	}
+}) (authView, error) {
+	login, err := s.app.ContinueLogin(ctx, c.user, in.ID, inputOf(in.Body.Input), in.Body.Refresh)
+	return viewAuth(login), err
+}
+
+func (s *server) cancelLogin(ctx context.Context, c *caller, in *Path) error {
+	return s.app.CancelLogin(ctx, c.user, in.ID)
+}

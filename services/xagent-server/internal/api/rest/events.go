@@ -1,0 +1,134 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+)
+
+// replayBatch bounds the messages that a stream holds in memory.
+const replayBatch = 50
+
+func (s *server) eventRoutes() {
+	stream(s, route{pattern: "GET /sessions/{id}/events", id: "followSession", summary: "Follow a session: message, update, delta and state events",
+		produces: "text/event-stream"}, s.followSession)
+	stream(s, route{pattern: "GET /events", id: "followChanges", summary: "Get a changed event when your connections, sessions or approvals may have changed",
+		produces: "text/event-stream"}, s.followChanges)
+}
+
+func (s *server) followSession(ctx context.Context, c *caller, in *struct {
+	Path
+	After       int64 `query:"after" minimum:"0" doc:"Leaves out the messages up to this seq."`
+	LastEventID int64 `header:"Last-Event-ID" minimum:"0" doc:"The same, and it counts first."`
+}) error {
+	hints, cancel, err := s.app.WatchSession(ctx, c.user, in.ID)
+	if err != nil {
+		return err
+	}
+	defer cancel()
+	session, err := s.app.Session(ctx, c.user, in.ID)
+	if err != nil {
+		return err
+	}
+	return s.follow(ctx, c, hints, &sessionFollower{app: s.app, user: c.user, id: in.ID, seq: min(cmp.Or(in.LastEventID, in.After), session.LastSeq)})
+}
+
+// sessionFollower sends each message once and in order, from the store. Only deltas and updates can be lost.
+type sessionFollower struct {
+	app  *app.App
+	user core.User
+	id   string
+
+	seq   int64
+	state core.SessionState
+	// answered is the id of the last assistant message sent, whose late deltas are of no use.
+	answered string
+}
+
+type deltaView struct {
+	MessageID string `json:"message_id"`
+	Text      string `json:"text"`
+}
+
+type stateView struct {
+	State core.SessionState `json:"state"`
+}
+
+func (f *sessionFollower) handle(ctx context.Context, out *eventWriter, hint core.Event) error {
+	switch {
+	case hint.Type == core.EventDelta:
+		if hint.MessageID != f.answered {
+			out.send(core.EventDelta, 0, deltaView{hint.MessageID, hint.Text})
+		}
+	case hint.Type == core.EventMessage && hint.Seq > f.seq:
+		return f.sendThrough(ctx, out, hint.Seq)
+	case hint.Type == core.EventMessage:
+		again, err := f.app.MessagesAfter(ctx, f.user, f.id, hint.Seq-1, 1)
+		// A user message changes when its turn begins, and a reply as it is delivered.
+		if len(again) == 1 && (again[0].Role == core.FromUser || again[0].Delivery != "") {
+			out.send("update", 0, viewMessage(again[0]))
+		}
+		return err
+	case hint.Type == core.EventState && (hint.State == core.StateQueued || hint.State == core.StateRunning):
+		f.sendState(out, hint.State)
+	default:
+		// A client takes idle for "all is said", so the messages go first.
+		return f.poll(ctx, out)
+	}
+	return nil
+}
+
+func (f *sessionFollower) poll(ctx context.Context, out *eventWriter) error {
+	session, err := f.app.Session(ctx, f.user, f.id)
+	if err == nil {
+		err = f.sendThrough(ctx, out, session.LastSeq)
+	}
+	if err == nil {
+		f.sendState(out, session.State)
+	}
+	return err
+}
+
+func (f *sessionFollower) sendThrough(ctx context.Context, out *eventWriter, last int64) error {
+	for f.seq < last && out.err == nil {
+		batch, err := f.app.MessagesAfter(ctx, f.user, f.id, f.seq, int(min(last-f.seq, replayBatch)))
+		if err != nil || len(batch) == 0 {
+			return err
+		}
+		for _, m := range batch {
+			out.send(core.EventMessage, m.Seq, viewMessage(m))
+			if f.seq = m.Seq; m.Role == core.FromAssistant {
+				f.answered = m.ID
+			}
+		}
+	}
+	return nil
+}
+
+func (f *sessionFollower) sendState(out *eventWriter, state core.SessionState) {
+	if state != f.state {
+		f.state = state
+		out.send(core.EventState, 0, stateView{state})
+	}
+}
+
+func (s *server) followChanges(ctx context.Context, c *caller, _ *none) error {
+	hints, cancel := s.app.Watch(c.user)
+	defer cancel()
+	return s.follow(ctx, c, hints, changeFollower{hints})
+}
+
+// changeFollower sends one event for all the hints that wait.
+type changeFollower struct{ hints <-chan core.Event }
+
+func (f changeFollower) handle(_ context.Context, out *eventWriter, _ core.Event) error {
+	for range len(f.hints) {
+		<-f.hints
+	}
+	out.send(core.EventChanged, 0, none{})
+	return nil
+}
+
+func (changeFollower) poll(context.Context, *eventWriter) error { return nil }

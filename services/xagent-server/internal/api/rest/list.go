@@ -1,0 +1,58 @@
+package rest
+
+import (
+	"strconv"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+)
+
+// Paging is the input of a list. Huma sees only an embedded type that is exported.
+type Paging struct {
+	Cursor string `query:"cursor" doc:"The next of the page before."`
+	Limit  int    `query:"limit" minimum:"0" doc:"The size of a page. More than 1000 counts as 1000."`
+}
+
+func (p Paging) paging() app.Paging { return app.Paging{Cursor: p.Cursor, Size: p.Limit} }
+
+// listUnder is the input of a list that belongs to one object.
+type listUnder struct {
+	Path
+	Paging
+}
+
+type list[V any] struct {
+	Items []V    `json:"items" nullable:"false"`
+	Next  string `json:"next,omitempty" doc:"The cursor of the following page; absent on the last."`
+}
+
+// views never returns nil, so that an empty list is [] in JSON.
+func views[T, V any](all []T, view func(T) V) []V {
+	out := make([]V, len(all))
+	for i, item := range all {
+		out[i] = view(item)
+	}
+	return out
+}
+
+func listOf[T, V any](page core.Page[T], view func(T) V) list[V] {
+	return list[V]{Items: views(page.Items, view), Next: page.Next}
+}
+
+// cut pages a list that the server bounds and reads whole. Without a limit it returns all of it.
+func cut[T, V any](all []T, err error, p Paging, view func(T) V) (list[V], error) {
+	if err != nil {
+		return list[V]{}, err
+	}
+	start := 0
+	if p.Cursor != "" {
+		if start, err = strconv.Atoi(p.Cursor); err != nil || start < 0 {
+			return list[V]{}, core.Errorf(core.Invalid, "the cursor is not one that this list gave")
+		}
+	}
+	page := core.Page[T]{Items: all[min(start, len(all)):]}
+	if size := min(p.Limit, app.MaxPageSize); size > 0 && size < len(page.Items) {
+		page.Items, page.Next = page.Items[:size], strconv.Itoa(start+size)
+	}
+	return listOf(page, view), nil
+}

@@ -1,0 +1,110 @@
+package rest
+
+import (
+	"context"
+	"slices"
+
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+func (s *server) modelRoutes() {
+	answer(s, route{pattern: "GET /models", id: "listModels", summary: "List the models", access: adminToken}, s.listModels)
+	answer(s, route{pattern: "POST /models", id: "addModel", summary: "Add a model; the first is the default", access: adminToken}, s.addModel)
+	answer(s, route{pattern: "PATCH /models/{id}", id: "updateModel", summary: "Change a model, or make it the default", access: adminToken}, s.updateModel)
+	act(s, route{pattern: "DELETE /models/{id}", id: "deleteModel", summary: "Delete a model", access: adminToken}, s.deleteModel)
+	answer(s, route{pattern: "POST /models/{id}/test", id: "testModel", summary: "Send a model one short request", access: adminToken}, s.testModel)
+}
+
+type modelView struct {
+	ID              string `json:"id"`
+	Provider        string `json:"provider"`
+	Name            string `json:"name"`
+	BaseURL         string `json:"base_url,omitempty"`
+	HasAPIKey       bool   `json:"has_api_key"`
+	Vision          bool   `json:"vision"`
+	ContextTokens   int    `json:"context_tokens"`
+	MaxOutputTokens int    `json:"max_output_tokens,omitempty"`
+	ReplayReasoning string `json:"replay_reasoning"`
+	Default         bool   `json:"default"`
+	CreatedAt       int64  `json:"created_at"`
+}
+
+func viewModel(m core.Model) modelView {
+	return modelView{ID: m.ID, Provider: m.Provider, Name: m.Name, BaseURL: m.BaseURL, HasAPIKey: m.APIKey != "", Vision: m.Vision,
+		ContextTokens: m.ContextTokens, MaxOutputTokens: m.MaxOutputTokens, ReplayReasoning: m.ReplayReasoning, Default: m.Default, CreatedAt: m.CreatedAt}
+}
+
+// modelSettings takes no other field: with base_url misspelt, the key would go to the provider's own address.
+type modelSettings struct {
+	_               struct{} `additionalProperties:"false"`
+	Provider        *string  `json:"provider,omitempty" doc:"openai (the default, for any compatible API) or anthropic."`
+	Name            *string  `json:"name,omitempty" doc:"As the API spells it. A new model needs one."`
+	BaseURL         *string  `json:"base_url,omitempty" doc:"Empty for the provider's own."`
+	APIKey          *string  `json:"api_key,omitempty" doc:"It is never shown again, and must be given anew with another address."`
+	Vision          *bool    `json:"vision,omitempty"`
+	ContextTokens   *int     `json:"context_tokens,omitempty"`
+	MaxOutputTokens *int     `json:"max_output_tokens,omitempty"`
+	ReplayReasoning *string  `json:"replay_reasoning,omitempty" doc:"auto, always or never."`
+	Default         bool     `json:"default,omitempty" doc:"True makes it the model that turns use."`
+}
+
+func (in modelSettings) applyTo(m core.Model) core.Model {
+	m.APIKey, m.Default = "", in.Default // app decides whether the stored key stays
+	set(&m.Provider, in.Provider)
+	set(&m.Name, in.Name)
+	set(&m.BaseURL, in.BaseURL)
+	set(&m.APIKey, (*secret.Value)(in.APIKey))
+	set(&m.Vision, in.Vision)
+	set(&m.ContextTokens, in.ContextTokens)
+	set(&m.MaxOutputTokens, in.MaxOutputTokens)
+	set(&m.ReplayReasoning, in.ReplayReasoning)
+	return m
+}
+
+func set[T any](field, given *T) {
+	if given != nil {
+		*field = *given
+	}
+}
+
+func (s *server) listModels(ctx context.Context, c *caller, in *Paging) (list[modelView], error) {
+	all, err := s.app.Models(ctx, c.user)
+	return cut(all, err, *in, viewModel)
+}
+
+func (s *server) addModel(ctx context.Context, c *caller, in *body[modelSettings]) (modelView, error) {
+	m, err := s.app.SaveModel(ctx, c.user, in.Body.applyTo(core.Model{}))
+	return viewModel(m), err
+}
+
+func (s *server) updateModel(ctx context.Context, c *caller, in *struct {
+	Path
+	Body modelSettings
+}) (modelView, error) {
+	all, err := s.app.Models(ctx, c.user)
+	if err != nil {
+		return modelView{}, err
+	}
+	i := slices.IndexFunc(all, func(m core.Model) bool { return m.ID == in.ID })
+	if i < 0 {
+		return modelView{}, core.Errorf(core.NotFound, "there is no such model")
+	}
+	m, err := s.app.SaveModel(ctx, c.user, in.Body.applyTo(all[i]))
+	return viewModel(m), err
+}
+
+func (s *server) deleteModel(ctx context.Context, c *caller, in *Path) error {
+	return s.app.DeleteModel(ctx, c.user, in.ID)
+}
+
+type modelTestView struct {
+	OK     bool   `json:"ok"`
+	Text   string `json:"text" doc:"The model's answer, or why there was none."`
+	Millis int64  `json:"millis"`
+}
+
+func (s *server) testModel(ctx context.Context, c *caller, in *Path) (modelTestView, error) {
+	outcome, err := s.app.TestModel(ctx, c.user, in.ID)
+	return modelTestView(outcome), err
+}

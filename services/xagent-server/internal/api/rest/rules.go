@@ -1,0 +1,102 @@
+package rest
+
+import (
+	"context"
+	"slices"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+)
+
+func (s *server) ruleRoutes() {
+	answer(s, route{pattern: "GET /rules", id: "listRules", summary: "List the admin's rules, then your own, each in order"}, s.listRules)
+	answer(s, route{pattern: "POST /rules", id: "addRule", summary: "Add a personal rule, or as an admin one for everyone"}, s.addRule)
+	answer(s, route{pattern: "PUT /rules/{id}", id: "replaceRule", summary: "Replace a rule, or move it"}, s.replaceRule)
+	act(s, route{pattern: "DELETE /rules/{id}", id: "deleteRule", summary: "Delete a rule"}, s.deleteRule)
+	answer(s, route{pattern: "POST /rules/test", id: "testRules", summary: "Tell what would happen to a call, without making it"}, s.testRules)
+}
+
+// ruleView is a body too, so that a rule can be read, edited and put back.
+// It takes no other field: a misspelt pattern would be empty, and so match everything.
+type ruleView struct {
+	_        struct{}        `additionalProperties:"false"`
+	ID       string          `json:"id,omitempty" readOnly:"true"`
+	Personal bool            `json:"personal" required:"false" doc:"A rule for you alone, which can only tighten. It is fixed when the rule is added."`
+	Position int             `json:"position,omitempty" minimum:"0" doc:"Its place in its list, from 1. By default a new rule goes last."`
+	Tool     string          `json:"tool,omitempty" doc:"A pattern: * is any text, and commas separate alternatives. Empty matches all."`
+	Effect   protocol.Effect `json:"effect,omitempty" doc:"read, write, send or exec. Empty matches all."`
+	Resource string          `json:"resource,omitempty" doc:"A pattern over resource keys."`
+	User     string          `json:"user,omitempty" doc:"A pattern over user names."`
+	Action   core.Action     `json:"action" doc:"allow, ask or deny."`
+	Approver core.Approver   `json:"approver,omitempty" doc:"Whose yes an ask needs: owner (the default), admin or second."`
+	NoGrant  bool            `json:"no_grant,omitempty" doc:"Forbids approving for the session."`
+}
+
+func viewRule(r core.Rule) ruleView {
+	return ruleView{ID: r.ID, Personal: r.OwnerID != "", Position: r.Position, Tool: r.Tool, Effect: r.Effect, Resource: r.Resource, User: r.User,
+		Action: r.Action, Approver: r.Approver, NoGrant: r.NoGrant}
+}
+
+func (v ruleView) rule(id string) core.Rule {
+	return core.Rule{ID: id, Position: v.Position, Tool: v.Tool, Effect: v.Effect, Resource: v.Resource, User: v.User, Action: v.Action, Approver: v.Approver, NoGrant: v.NoGrant}
+}
+
+func (s *server) listRules(ctx context.Context, c *caller, in *Paging) (list[ruleView], error) {
+	admin, personal, err := s.app.Rules(ctx, c.user)
+	return cut(slices.Concat(admin, personal), err, *in, viewRule)
+}
+
+func (s *server) addRule(ctx context.Context, c *caller, in *body[ruleView]) (ruleView, error) {
+	if !in.Body.Personal && !c.user.IsAdmin() {
+		return ruleView{}, core.Errorf(core.Forbidden, `only an admin can add a rule for everyone; set "personal": true for one of your own`)
+	}
+	r, err := s.app.AddRule(ctx, c.user, in.Body.rule(""), in.Body.Personal)
+	return viewRule(r), err
+}
+
+func (s *server) replaceRule(ctx context.Context, c *caller, in *struct {
+	Path
+	Body ruleView
+}) (ruleView, error) {
+	r, err := s.app.UpdateRule(ctx, c.user, in.Body.rule(in.ID))
+	return viewRule(r), err
+}
+
+func (s *server) deleteRule(ctx context.Context, c *caller, in *Path) error {
+	return s.app.DeleteRule(ctx, c.user, in.ID)
+}
+
+type verdictView struct {
+	Action    core.Action     `json:"action"`
+	Effect    protocol.Effect `json:"effect"`
+	Approver  core.Approver   `json:"approver,omitempty"`
+	Grantable bool            `json:"grantable"`
+	Ground    string          `json:"ground" doc:"default, admin_rule, personal_rule or shared_session."`
+	Rule      *ruleView       `json:"rule,omitempty"`
+}
+
+func (s *server) testRules(ctx context.Context, c *caller, in *struct {
+	Body struct {
+		_        struct{} `additionalProperties:"false"`
+		ToolID   string   `json:"tool_id"`
+		Resource string   `json:"resource_key,omitempty"`
+		Effect   string   `json:"effect,omitempty" doc:"Only for a tool that no connector declares."`
+		Username string   `json:"username,omitempty" doc:"For admins: test as this user."`
+		Shared   bool     `json:"shared,omitempty" doc:"Imagine a session in which someone else has written."`
+	}
+}) (verdictView, error) {
+	trial := app.Trial{ToolID: in.Body.ToolID, Resource: in.Body.Resource, Effect: protocol.Effect(word(in.Body.Effect)), Username: in.Body.Username, Shared: in.Body.Shared}
+	if !slices.Contains([]protocol.Effect{"", protocol.EffectRead, protocol.EffectWrite, protocol.EffectSend, protocol.EffectExec}, trial.Effect) {
+		return verdictView{}, core.Errorf(core.Invalid, "the effect is read, write, send or exec")
+	}
+	verdict, effect, err := s.app.TestPolicy(ctx, c.user, trial)
+	v := verdictView{Action: verdict.Action, Effect: effect, Grantable: verdict.Grantable, Ground: verdict.Ground}
+	if verdict.Action == core.Ask {
+		v.Approver = verdict.Approver
+	}
+	if verdict.Rule != nil {
+		v.Rule = new(viewRule(*verdict.Rule))
+	}
+	return v, err
+}

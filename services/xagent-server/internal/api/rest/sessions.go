@@ -1,0 +1,144 @@
+package rest
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+func (s *server) sessionRoutes() {
+	answer(s, route{pattern: "GET /sessions", id: "listSessions", summary: "List your sessions, the most recently used first"}, s.listSessions)
+	answer(s, route{pattern: "POST /sessions", id: "createSession", summary: "Open a session", optionalBody: true}, s.createSession)
+	answer(s, route{pattern: "GET /sessions/{id}", id: "getSession", summary: "Get a session"}, s.getSession)
+	answer(s, route{pattern: "PATCH /sessions/{id}", id: "renameSession", summary: "Rename a session"}, s.renameSession)
+	act(s, route{pattern: "DELETE /sessions/{id}", id: "deleteSession", summary: "Delete a session with its messages and files"}, s.deleteSession)
+	act(s, route{pattern: "POST /sessions/{id}/stop", id: "stopSession", summary: "Stop the running turn"}, s.stopSession)
+	answer(s, route{pattern: "GET /sessions/{id}/messages", id: "listMessages", summary: "List the newest messages, oldest first; next leads to older ones"}, s.listMessages)
+	answer(s, route{pattern: "POST /sessions/{id}/messages", id: "postMessage", summary: "Send a message or a command; the answer follows as events",
+		maxBody: maxLargeBodyBytes}, s.postMessage)
+	act(s, route{pattern: "POST /sessions/{id}/messages/{seq}/resend", id: "resendMessage", summary: "Try again to deliver a failed reply to its chat"}, s.resendMessage)
+}
+
+type sessionView struct {
+	ID           string            `json:"id"`
+	Title        string            `json:"title"`
+	Kind         string            `json:"kind" doc:"console, direct, group or agent."`
+	State        core.SessionState `json:"state" doc:"idle, queued, running or waiting_approval."`
+	Connector    string            `json:"connector,omitempty"`
+	ConnectionID string            `json:"connection_id,omitempty"`
+	Shared       bool              `json:"shared" doc:"Someone else has written here, so every call asks."`
+	LastSeq      int64             `json:"last_seq"`
+	CreatedAt    int64             `json:"created_at"`
+	UpdatedAt    int64             `json:"updated_at"`
+}
+
+func viewSession(s core.Session) sessionView {
+	return sessionView{ID: s.ID, Title: s.Title, Kind: s.Kind, State: s.State, Connector: s.ConnectorID, ConnectionID: s.ConnectionID,
+		Shared: s.Shared, LastSeq: s.LastSeq, CreatedAt: s.CreatedAt, UpdatedAt: s.UpdatedAt}
+}
+
+func (s *server) listSessions(ctx context.Context, c *caller, in *Paging) (list[sessionView], error) {
+	page, err := s.app.Sessions(ctx, c.user, in.paging())
+	return listOf(page, viewSession), err
+}
+
+func (s *server) createSession(ctx context.Context, c *caller, in *struct {
+	Body struct {
+		Title string `json:"title,omitempty" doc:"By default it is taken from the first message."`
+	}
+}) (sessionView, error) {
+	session, err := s.app.CreateSession(ctx, c.user, in.Body.Title)
+	return viewSession(session), err
+}
+
+func (s *server) getSession(ctx context.Context, c *caller, in *Path) (sessionView, error) {
+	session, err := s.app.Session(ctx, c.user, in.ID)
+	return viewSession(session), err
+}
+
+func (s *server) renameSession(ctx context.Context, c *caller, in *struct {
+	Path
+	Body struct {
+		Title string `json:"title"`
+	}
+}) (sessionView, error) {
+	if err := s.app.RenameSession(ctx, c.user, in.ID, in.Body.Title); err != nil {
+		return sessionView{}, err
+	}
+	return s.getSession(ctx, c, &in.Path)
+}
+
+func (s *server) deleteSession(ctx context.Context, c *caller, in *Path) error {
+	return s.app.DeleteSession(ctx, c.user, in.ID)
+}
+
+func (s *server) stopSession(ctx context.Context, c *caller, in *Path) error {
+	return s.app.StopSession(ctx, c.user, in.ID)
+}
+
+type messageView struct {
+	ID        string     `json:"id"`
+	Seq       int64      `json:"seq" doc:"Counts a session's messages from 1."`
+	Turn      int64      `json:"turn,omitempty" doc:"The seq of the user message that this belongs to."`
+	Role      string     `json:"role" doc:"user, assistant or tool."`
+	Text      string     `json:"text" doc:"From the assistant, Markdown. From a tool, the result's JSON or the error's message."`
+	Files     []fileView `json:"files,omitempty"`
+	Aside     bool       `json:"aside,omitempty" doc:"A command, its result or a notice, which the model does not see."`
+	CreatedAt int64      `json:"created_at"`
+
+	Queued   bool   `json:"queued,omitempty" doc:"Its turn has not begun."`
+	Origin   string `json:"origin,omitempty" doc:"console, chat or agent."`
+	Sender   string `json:"sender,omitempty"`
+	Stranger bool   `json:"stranger,omitempty" doc:"The sender is not the connection's owner."`
+	Quote    string `json:"quote,omitempty"`
+
+	Calls          []plannedCallView `json:"calls,omitempty"`
+	ApprovalID     string            `json:"approval_id,omitempty"`
+	Failed         bool              `json:"failed,omitempty" doc:"The text says why the turn could not finish."`
+	Delivery       core.Delivery     `json:"delivery,omitempty" doc:"Of a reply to a chat: pending, held, delivered, unconfirmed or failed."`
+	DeliveryReason string            `json:"delivery_reason,omitempty"`
+
+	CallID    string          `json:"call_id,omitempty"`
+	ToolID    string          `json:"tool_id,omitempty"`
+	Resource  string          `json:"resource_key,omitempty"`
+	Status    core.CallStatus `json:"status,omitempty" doc:"Of a tool message: ok, error or denied."`
+	ErrorCode string          `json:"error_code,omitempty"`
+}
+
+type plannedCallView struct {
+	ID        string          `json:"id"`
+	ToolID    string          `json:"tool_id"`
+	Arguments json.RawMessage `json:"arguments"`
+}
+
+func viewMessage(m core.Message) messageView {
+	return messageView{ID: m.ID, Seq: m.Seq, Turn: m.Turn, Role: m.Role, Text: m.Text, Files: views(m.Files, viewFile), Aside: m.Aside, CreatedAt: m.CreatedAt,
+		Queued: m.Queued, Origin: m.Origin, Sender: m.Sender, Stranger: m.Stranger, Quote: m.Quote,
+		Calls:      views(m.Calls, func(c core.PlannedCall) plannedCallView { return plannedCallView{c.ID, c.ToolID, c.Arguments} }),
+		ApprovalID: m.ApprovalID, Failed: m.Failed, Delivery: m.Delivery, DeliveryReason: m.DeliveryReason,
+		CallID: m.CallID, ToolID: m.ToolID, Resource: m.Resource, Status: m.Status, ErrorCode: m.ErrorCode}
+}
+
+func (s *server) listMessages(ctx context.Context, c *caller, in *listUnder) (list[messageView], error) {
+	page, err := s.app.Messages(ctx, c.user, in.ID, in.paging())
+	return listOf(page, viewMessage), err
+}
+
+func (s *server) postMessage(ctx context.Context, c *caller, in *struct {
+	Path
+	Body struct {
+		Text  string   `json:"text,omitempty" doc:"At most 1 MiB. It may be left out if there are files."`
+		Files []string `json:"files,omitempty" doc:"Ids from POST /files."`
+	}
+}) (messageView, error) {
+	m, err := s.app.Post(ctx, c.user, in.ID, in.Body.Text, in.Body.Files)
+	return viewMessage(m), err
+}
+
+func (s *server) resendMessage(ctx context.Context, c *caller, in *struct {
+	Path
+	Seq int64 `path:"seq"`
+}) error {
+	return s.app.Resend(ctx, c.user, in.ID, in.Seq)
+}

@@ -1,0 +1,86 @@
+package rest
+
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+)
+
+func (s *server) userRoutes() {
+	answer(s, route{pattern: "GET /users", id: "listUsers", summary: "List the users", access: adminToken}, s.listUsers)
+	answer(s, route{pattern: "POST /users", id: "createUser", summary: "Make a user", access: adminToken}, s.createUser)
+	answer(s, route{pattern: "PATCH /users/{id}", id: "updateUser", summary: "Change a user's role, or disable the user", access: adminToken}, s.updateUser)
+	act(s, route{pattern: "POST /users/{id}/password", id: "resetPassword", summary: "Set a user's password, and end the user's logins", access: adminToken}, s.resetPassword)
+	answer(s, route{pattern: "GET /usage", id: "listUsage", summary: "Sum model tokens by user and model: yours, or for an admin everyone's"}, s.listUsage)
+}
+
+type userView struct {
+	ID        string `json:"id"`
+	Username  string `json:"username"`
+	Role      string `json:"role"`
+	Disabled  bool   `json:"disabled"`
+	CreatedAt int64  `json:"created_at"`
+}
+
+func viewUser(u core.User) userView {
+	return userView{ID: u.ID, Username: u.Username, Role: u.Role, Disabled: u.Disabled, CreatedAt: u.CreatedAt}
+}
+
+func (s *server) listUsers(ctx context.Context, c *caller, in *Paging) (list[userView], error) {
+	page, err := s.app.Users(ctx, c.user, in.paging())
+	return listOf(page, viewUser), err
+}
+
+func (s *server) createUser(ctx context.Context, c *caller, in *struct {
+	Body struct {
+		Username string `json:"username"`
+		Password string `json:"password"`
+		Role     string `json:"role,omitempty" doc:"admin, or by default user."`
+	}
+}) (userView, error) {
+	u, err := s.app.CreateUser(ctx, c.user, in.Body.Username, in.Body.Password, in.Body.Role)
+	return viewUser(u), err
+}
+
+func (s *server) updateUser(ctx context.Context, c *caller, in *struct {
+	Path
+	Body struct {
+		_        struct{} `additionalProperties:"false"`
+		Role     *string  `json:"role,omitempty" doc:"admin or user."`
+		Disabled *bool    `json:"disabled,omitempty" doc:"Disabling ends the user's logins, tokens, turns and pending approvals."`
+	}
+}) (userView, error) {
+	u, err := s.app.UpdateUser(ctx, c.user, in.ID, app.UserChange{Role: in.Body.Role, Disabled: in.Body.Disabled})
+	return viewUser(u), err
+}
+
+func (s *server) resetPassword(ctx context.Context, c *caller, in *struct {
+	Path
+	Body struct {
+		Password string `json:"password"`
+	}
+}) error {
+	return s.app.ResetPassword(ctx, c.user, in.ID, in.Body.Password)
+}
+
+type usageView struct {
+	UserID       string `json:"user_id"`
+	Username     string `json:"username"`
+	Model        string `json:"model"`
+	Requests     int64  `json:"requests"`
+	InputTokens  int64  `json:"input_tokens"`
+	OutputTokens int64  `json:"output_tokens"`
+}
+
+func (s *server) listUsage(ctx context.Context, c *caller, in *struct {
+	Paging
+	Since string `query:"since" doc:"Unix milliseconds, RFC 3339 or a date. Its whole UTC day counts."`
+}) (list[usageView], error) {
+	since, err := parseTime("since", in.Since, false)
+	if err != nil {
+		return list[usageView]{}, err
+	}
+	all, err := s.app.Usage(ctx, c.user, since)
+	return cut(all, err, in.Paging, func(u core.Usage) usageView { return usageView(u) })
+}
