@@ -14,6 +14,9 @@ import (
 // stopped renewing it. With the sweep's second and a reconnect, work moves again within 15 s.
 const LeaseTime = 8 * time.Second
 
+// RenewInterval is how often a holder renews its lease.
+const RenewInterval = LeaseTime / 4
+
 // MaxWorkers is how many turns and approved calls one process runs at once.
 const MaxWorkers = 256
 
@@ -67,6 +70,31 @@ func (s *Store) Work(session, call func(id string)) (stop func(), err error) {
 		return nil, err
 	}
 	return func() { _ = client.Stop(s.ctx) }, client.Start(s.ctx)
+}
+
+// UntilStopped returns a context that ends with cause when a session's turn is told to stop, or the session is deleted.
+func (s *Store) UntilStopped(ctx context.Context, sessionID string, cause error) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	events, unsubscribe := s.Subscribe(StopTopic(sessionID))
+	check := func() {
+		if stopping, err := column[bool](s.Read(ctx), "SELECT stopping FROM sessions WHERE id = $1", sessionID); err == nil && (len(stopping) == 0 || stopping[0]) {
+			cancel(cause)
+		}
+	}
+	check()
+	go func() {
+		defer unsubscribe()
+		for ctx.Err() == nil {
+			select {
+			case <-ctx.Done():
+			case <-events:
+				check()
+			case <-time.After(time.Second): // in case the event is lost
+				check()
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil) }
 }
 
 // riverLog passes on River's errors, without attributes, which may hold the database's address.

@@ -1,0 +1,54 @@
+package app
+
+import (
+	"context"
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+// Audit lists audit rows, newest first: any for an admin, and otherwise the user's own.
+func (a *App) Audit(ctx context.Context, u core.User, f core.AuditFilter, p Paging) (core.Page[core.AuditEntry], error) {
+	if f.Username = core.NormalUsername(f.Username); !u.IsAdmin() {
+		f.Username = u.Username
+	}
+	for _, field := range []*string{&f.Action, &f.Subject, &f.Resource, &f.Decision, &f.Outcome} {
+		*field = core.Trim(*field)
+	}
+	a.store.Flush()
+	return a.store.Read(ctx).AuditLog(f, p.Cursor, p.size())
+}
+
+// ExportAudit streams all the rows that Audit would list, as UTF-8 CSV with a BOM. Text that a
+// spreadsheet would run as a formula gets an apostrophe in front.
+func (a *App) ExportAudit(ctx context.Context, u core.User, f core.AuditFilter, w io.Writer) error {
+	if _, err := io.WriteString(w, "\ufeff"); err != nil {
+		return err
+	}
+	out := csv.NewWriter(w)
+	_ = out.Write(strings.Fields("seq time user action subject connector resource source call_id detail decision decided_by outcome millis hash"))
+	for p := (Paging{Size: MaxPageSize}); ; {
+		page, err := a.Audit(ctx, u, f, p)
+		if err != nil {
+			return err
+		}
+		for _, e := range page.Items {
+			row := []string{strconv.FormatInt(e.Seq, 10), time.UnixMilli(e.At).UTC().Format("2006-01-02T15:04:05.000Z"), e.Username, e.Action, e.Subject,
+				e.Connector, e.Resource, e.Source, e.CallID, e.Detail, e.Decision, e.DecidedBy, e.Outcome, strconv.FormatInt(e.Millis, 10), e.Hash}
+			for i, cell := range row {
+				if strings.IndexAny(strings.TrimLeft(cell, " "), "=+-@\t\r\n＝＋－＠") == 0 {
+					row[i] = "'" + cell
+				}
+			}
+			_ = out.Write(row) // Error reports it
+		}
+		if out.Flush(); out.Error() != nil || page.Next == "" {
+			return out.Error()
+		}
+		p.Cursor = page.Next
+	}
+}

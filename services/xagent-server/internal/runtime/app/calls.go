@@ -1,0 +1,93 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/rpc"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+const maxKeyBytes = 256
+
+// Tools lists the tools that the user is offered: those of the user's connections whose connectors are not offline.
+func (a *App) Tools(ctx context.Context, u core.User) ([]fleet.Tool, error) {
+	connections, err := a.store.Read(ctx).Connections(u.ID)
+	return a.fleet.Offered(connections), err
+}
+
+// DirectCall is a call from outside a session.
+type DirectCall struct {
+	ToolID    string
+	Arguments json.RawMessage
+	// Source is core.SourceConsole, SourceREST or SourceMCP. A call from MCP joins an identical one that waits for approval.
+	Source string
+	// IdempotencyKey makes a repeat return the first call for 7 days. With another tool or other arguments it is core.Conflict.
+	IdempotencyKey string
+}
+
+// CallTool runs a tool through the Executor, under policy and audit. A call that fails, is denied or
+// waits for approval is returned with that status, not as an error. One with an effect that takes
+// over 50 s comes back as running. The call has only its id, tool, resource, status and outcome filled in.
+func (a *App) CallTool(ctx context.Context, u core.User, d DirectCall) (core.Call, error) {
+	if len(d.IdempotencyKey) > maxKeyBytes {
+		return core.Call{}, core.Errorf(core.Invalid, "an idempotency key has at most %d bytes", maxKeyBytes)
+	}
+	resp, err := a.parts.Executor.Execute(ctx, &xagentv1.ExecuteRequest{CallId: protocol.NewID("call"), UserId: u.ID,
+		ToolId: core.Storable(d.ToolID), Arguments: d.Arguments, Source: d.Source, IdempotencyKey: core.Storable(d.IdempotencyKey)})
+	if err != nil {
+		return core.Call{}, rpc.FromStatus(err)
+	}
+	c := executor.CallOf(resp)
+	c.ToolID = d.ToolID
+	return c, nil
+}
+
+// Call finds one of the user's calls, for 7 days after its end. A read from MCP or a turn that needed no approval leaves only its audit row.
+func (a *App) Call(ctx context.Context, u core.User, id string) (core.Call, error) {
+	c, err := a.store.Read(ctx).Call(u.ID, id)
+	if core.IsNotFound(err) {
+		a.store.Flush()
+		return a.store.Read(ctx).Call(u.ID, id)
+	}
+	return c, err
+}
+
+// AwaitCall returns a call once it has its outcome, or as it stands when ctx ends.
+func (a *App) AwaitCall(ctx context.Context, u core.User, id string) (c core.Call, err error) {
+	err = a.await(ctx, storage.CallTopic(id), func() (done bool, err error) {
+		c, err = a.Call(context.WithoutCancel(ctx), u, id)
+		return c.Status.Final(), err
+	})
+	return c, err
+}
+
+// Approvals lists the pending approvals that the user asked for or may decide, oldest first.
+func (a *App) Approvals(ctx context.Context, u core.User, p Paging) (core.Page[core.Approval], error) {
+	return a.store.Read(ctx).PendingApprovals(u, p.Cursor, p.size())
+}
+
+// CountApprovals counts them.
+func (a *App) CountApprovals(ctx context.Context, u core.User) (int, error) {
+	return a.store.Read(ctx).CountApprovals(u)
+}
+
+// Approval finds an approval, pending or decided.
+func (a *App) Approval(ctx context.Context, u core.User, id string) (core.Approval, error) {
+	return a.store.Read(ctx).Approval(u, id)
+}
+
+// Decide approves or rejects. The caller has made sure that a person is asking: the console, or a full token.
+// The first decision wins, and a later one is core.Conflict. ForSession also grants the tool and resource to the session.
+func (a *App) Decide(ctx context.Context, u core.User, id string, approve, forSession bool) (approval core.Approval, err error) {
+	err = a.store.Write(ctx, func(tx *storage.Tx) (err error) {
+		approval, err = executor.Decide(tx, u, id, approve, forSession)
+		return err
+	})
+	return approval, err
+}

@@ -1,0 +1,191 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+const maxConnectors = 200
+
+var errNoConnector = core.Errorf(core.NotFound, "there is no such connector")
+
+// Connectors is for admins.
+func (a *App) Connectors(by core.User) ([]fleet.Status, error) {
+	if err := requireAdmin(by); err != nil {
+		return nil, err
+	}
+	return a.fleet.Connectors(), nil
+}
+
+// Connector is for admins.
+func (a *App) Connector(ctx context.Context, by core.User, id string) (fleet.Status, error) {
+	if err := requireAdmin(by); err != nil {
+		return fleet.Status{}, err
+	}
+	return a.fleet.Find(ctx, id)
+}
+
+// AddConnector is for admins. It returns once the connector's Card, Skill and link have been tried.
+func (a *App) AddConnector(ctx context.Context, by core.User, baseURL string, key secret.Value) (fleet.Status, error) {
+	return a.register(ctx, by, baseURL, key, false)
+}
+
+// EnsureConnector registers a connector for the operator, or gives the one with its Card id this address and key.
+func (a *App) EnsureConnector(ctx context.Context, baseURL string, key secret.Value) (fleet.Status, error) {
+	return a.register(ctx, Operator, baseURL, key, true)
+}
+
+func (a *App) register(ctx context.Context, by core.User, baseURL string, key secret.Value, replace bool) (fleet.Status, error) {
+	if err := requireAdmin(by); err != nil {
+		return fleet.Status{}, err
+	}
+	c, err := fleet.Inspect(ctx, baseURL, key)
+	if err != nil {
+		return fleet.Status{}, err
+	}
+	err = a.store.Write(ctx, func(tx *storage.Tx) error {
+		all, err := tx.Connectors()
+		i := slices.IndexFunc(all, func(known core.Connector) bool { return known.ID == c.ID })
+		switch {
+		case err != nil:
+			return err
+		case i >= 0 && !replace:
+			return core.Errorf(core.Conflict, "a connector with the Card id %s is already registered; change its address, or remove it first", c.ID)
+		case i >= 0 && all[i].URL == c.URL && all[i].APIKey == c.APIKey:
+			return nil
+		case i >= 0:
+			all[i].URL, all[i].APIKey = c.URL, c.APIKey
+			return errors.Join(tx.SaveConnector(all[i]), tx.AuditChange(by, "connector.update", c.ID, "address or key"))
+		case len(all) >= maxConnectors:
+			return core.Errorf(core.Conflict, "the server already has %d connectors", maxConnectors)
+		}
+		return errors.Join(tx.SaveConnector(c), tx.AuditChange(by, "connector.add", c.ID, c.URL))
+	})
+	if err != nil {
+		return fleet.Status{}, err
+	}
+	return a.fleet.Probe(ctx, c.ID, false)
+}
+
+// ConnectorChange holds the fields to change; nil leaves one alone.
+type ConnectorChange struct {
+	URL      *string
+	APIKey   *secret.Value
+	Disabled *bool
+	Shared   *bool
+}
+
+// UpdateConnector is for admins. A new address or key is tried first, and must lead to the same Card id.
+func (a *App) UpdateConnector(ctx context.Context, by core.User, id string, change ConnectorChange) (fleet.Status, error) {
+	old, err := a.Connector(ctx, by, id)
+	if err != nil {
+		return old, err
+	}
+	reached := old.Connector
+	if baseURL, key := *cmp.Or(change.URL, &old.URL), *cmp.Or(change.APIKey, &old.APIKey); baseURL != old.URL || key != old.APIKey {
+		if reached, err = fleet.Inspect(ctx, baseURL, key); err != nil {
+			return old, err
+		}
+		if reached.ID != id {
+			return old, core.Errorf(core.Invalid, "that address serves the connector %s, not %s", reached.ID, id)
+		}
+	}
+	err = a.store.Write(ctx, func(tx *storage.Tx) error {
+		c, err := tx.Connector(id)
+		if err != nil {
+			return err
+		}
+		c.URL, c.APIKey, c.Disabled, c.Shared = reached.URL, reached.APIKey, *cmp.Or(change.Disabled, &c.Disabled), *cmp.Or(change.Shared, &c.Shared)
+		detail := fmt.Sprintf("%s, new key %t, disabled %t, shared %t", c.URL, c.APIKey != old.APIKey, c.Disabled, c.Shared)
+		return errors.Join(tx.SaveConnector(c), tx.AuditChange(by, "connector.update", id, detail))
+	})
+	if err != nil {
+		return old, err
+	}
+	return a.fleet.Probe(ctx, id, false)
+}
+
+// ProbeConnector is for admins. It checks the connector's health now, and fetches its Card and Skill again.
+func (a *App) ProbeConnector(ctx context.Context, by core.User, id string) (fleet.Status, error) {
+	if err := requireAdmin(by); err != nil {
+		return fleet.Status{}, err
+	}
+	return a.fleet.Probe(ctx, id, true)
+}
+
+// RemoveConnector is for admins. Every user's connection to it goes too, and is logged out if the connector answers.
+func (a *App) RemoveConnector(ctx context.Context, by core.User, id string) error {
+	if _, err := a.Connector(ctx, by, id); err != nil {
+		return err
+	}
+	a.fleet.LogOutAll(ctx, id)
+	err := a.store.Write(ctx, func(tx *storage.Tx) error {
+		return errors.Join(tx.DeleteConnector(id), tx.AuditChange(by, "connector.remove", id, ""))
+	})
+	if err != nil {
+		return err
+	}
+	return a.fleet.Sync(ctx)
+}
+
+// Offering is a connector as any user may see it: without its address, key and errors.
+type Offering struct {
+	Card     *protocol.Card
+	Health   core.Health
+	Disabled bool
+	// WrongKey means that the connector refuses the server's key.
+	WrongKey bool
+	Tools    []fleet.Tool
+}
+
+func offering(s fleet.Status) Offering {
+	return Offering{Card: s.Card, Health: s.Health, Disabled: s.Disabled, WrongKey: s.WrongKey, Tools: s.Tools}
+}
+
+// Catalog lists the connectors that users can connect to.
+func (a *App) Catalog() []Offering {
+	var all []Offering
+	for _, s := range a.fleet.Connectors() {
+		if !s.Disabled {
+			all = append(all, offering(s))
+		}
+	}
+	return all
+}
+
+// FlowDownload fetches the file that a login flow offers, such as the browser extension.
+func (a *App) FlowDownload(ctx context.Context, connectorID, flowID string) (protocol.File, []byte, error) {
+	s, err := a.fleet.Find(ctx, connectorID)
+	if err != nil || s.Disabled {
+		return protocol.File{}, nil, cmp.Or(err, errNoConnector)
+	}
+	flow, _ := s.Card.Flow(flowID)
+	if flow.Download == nil {
+		return protocol.File{}, nil, core.Errorf(core.NotFound, "there is no such file")
+	}
+	f, data, err := s.Client.Download(ctx, protocol.File{DownloadURL: flow.Download.Path}, protocol.MaxFileBytes)
+	if err != nil {
+		return f, nil, core.Errorf(core.Unavailable, "%v", err)
+	}
+	return f, data, nil
+}
+
+// RelayTarget returns the address of a WebSocket path that the connector's Card asks to have relayed. It needs no user.
+func (a *App) RelayTarget(connectorID, path string) (*url.URL, error) {
+	s, ok := a.fleet.Connector(connectorID)
+	if !ok || s.Disabled || !slices.ContainsFunc(s.Card.RelayPaths, func(p string) bool { return strings.TrimPrefix(p, "/") == strings.TrimPrefix(path, "/") }) {
+		return nil, core.Errorf(core.NotFound, "there is no such relay")
+	}
+	return s.Client.URL(path), nil
+}

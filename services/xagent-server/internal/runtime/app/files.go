@@ -1,0 +1,42 @@
+package app
+
+import (
+	"context"
+	"io"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// uploads bounds the files that are in memory on their way to the store.
+var uploads = make(chan struct{}, 4)
+
+// SaveFile stores a file of the user's, whose id a file_ref argument or Post takes. An empty type is guessed.
+func (a *App) SaveFile(ctx context.Context, u core.User, name, mimeType string, content io.Reader) (core.File, error) {
+	select {
+	case uploads <- struct{}{}:
+		defer func() { <-uploads }()
+	case <-ctx.Done():
+		return core.File{}, ctx.Err()
+	}
+	limit := a.parts.Limits.MaxFileBytes
+	data, err := io.ReadAll(io.LimitReader(content, limit+1))
+	if int64(len(data)) > limit {
+		return core.File{}, core.Errorf(core.TooLarge, "the file is larger than the limit of %d bytes", limit)
+	}
+	if err != nil {
+		return core.File{}, core.Errorf(core.Invalid, "the upload broke off")
+	}
+	f := storage.NewFile(name, mimeType, data)
+	f.UserID = u.ID
+	return f, a.store.Write(ctx, func(tx *storage.Tx) error { return tx.AddFile(f, data) })
+}
+
+// File opens one of the user's files. Its type is whatever the sender claimed, so serve it as an attachment.
+func (a *App) File(ctx context.Context, u core.User, id string) (core.File, io.ReadSeeker, error) {
+	f, err := a.store.Read(ctx).File(u.ID, id)
+	if err != nil {
+		return f, nil, err
+	}
+	return f, a.store.Content(ctx, f), nil
+}

@@ -1,0 +1,230 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// LoginLifetime is how long the token of a password login lasts.
+const LoginLifetime = 30 * 24 * time.Hour
+
+const (
+	maxTokens     = 200
+	metaSetupHash = "setup_token"
+)
+
+// ErrWrongLogin is the one answer to a wrong name, a wrong password and a disabled account.
+var ErrWrongLogin = core.Errorf(core.Unauthorized, "the user name or password is wrong")
+
+// allowance lets burst logins fail, and then one each cost.
+type allowance struct {
+	key   string
+	cost  time.Duration
+	burst int
+}
+
+// allowances are tight for one name from one address, and loose for either alone,
+// so that a stranger's guesses do not lock a user out at once.
+func allowances(username, address string) []allowance {
+	username = hashToken(username) // people do type their password into the name field
+	return []allowance{
+		{"pair/" + username + "/" + address, 30 * time.Second, 10},
+		{"user/" + username, 10 * time.Second, 50},
+		{"address/" + address, 3 * time.Second, 100},
+	}
+}
+
+// throttled charges for an attempt before it is made, so that parallel guesses count, and refunds one that was right.
+func (a *App) throttled(ctx context.Context, username, address string, attempt func() bool) error {
+	err := a.store.Write(ctx, func(tx *storage.Tx) error {
+		for _, al := range allowances(username, address) {
+			debt, err := tx.Charge(al.key, al.cost)
+			if err != nil {
+				return err
+			}
+			if debt > time.Duration(al.burst)*al.cost {
+				return core.Errorf(core.TooMany, "too many failed logins; wait a minute and try again")
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if !attempt() {
+		return ErrWrongLogin
+	}
+	return a.store.Write(ctx, func(tx *storage.Tx) (err error) {
+		for _, al := range allowances(username, address) {
+			_, refundErr := tx.Charge(al.key, -al.cost)
+			err = errors.Join(err, refundErr)
+		}
+		return err
+	})
+}
+
+// Login checks a password and returns a token of scope full. Address is the client's IP address, for throttling.
+func (a *App) Login(ctx context.Context, username, password, address string) (token secret.Value, err error) {
+	username = core.NormalUsername(username)
+	u, err := a.store.Read(ctx).UserByName(username)
+	if err != nil && !core.IsNotFound(err) {
+		return "", err
+	}
+	if err := a.throttled(ctx, username, address, func() bool { return passwordMatches(u.PasswordHash, password) && !u.Disabled }); err != nil {
+		return "", err
+	}
+	err = a.store.Write(ctx, func(tx *storage.Tx) (err error) {
+		if now, err := tx.User(u.ID); err != nil || now.PasswordHash != u.PasswordHash || now.Disabled {
+			return errors.Join(err, ErrWrongLogin) // changed while the hash was computed
+		}
+		_, token, err = issue(tx, core.Token{UserID: u.ID, Scope: core.ScopeFull, Login: true, ExpiresAt: core.In(LoginLifetime)})
+		return err
+	})
+	return token, err
+}
+
+func issue(tx *storage.Tx, t core.Token) (core.Token, secret.Value, error) {
+	text := "xag_" + strings.ToLower(secret.Generate().Reveal())
+	t.ID, t.Hash, t.CreatedAt = protocol.NewID("tok"), hashToken(text), core.Now()
+	return t, secret.Value(text), tx.AddToken(t)
+}
+
+// Authenticate finds who a token acts for. A stream that stays open asks again from time to time.
+func (a *App) Authenticate(ctx context.Context, token string) (core.User, core.Token, error) {
+	r := a.store.Read(ctx)
+	var u core.User
+	t, err := r.TokenByHash(hashToken(core.Trim(token)))
+	if err == nil {
+		u, err = r.User(t.UserID)
+	}
+	if core.IsNotFound(err) || u.Disabled {
+		return core.User{}, core.Token{}, core.Errorf(core.Unauthorized, "the token is missing, wrong, expired or revoked")
+	}
+	return u, t, err
+}
+
+// CreateToken makes a token that does not expire. Its text is returned this once.
+func (a *App) CreateToken(ctx context.Context, u core.User, name, scope string) (t core.Token, text secret.Value, err error) {
+	name, scope = core.Trim(name), strings.ToLower(core.Trim(scope))
+	if name == "" || len(name) > 200 {
+		return t, "", core.Errorf(core.Invalid, "a token needs a name of at most 200 bytes")
+	}
+	if !slices.Contains([]string{core.ScopeTools, core.ScopeFull}, scope) {
+		return t, "", core.Errorf(core.Invalid, "a token's scope is tools or full")
+	}
+	err = a.store.Write(ctx, func(tx *storage.Tx) error {
+		held, err := tx.Tokens(u.ID)
+		if err != nil {
+			return err
+		}
+		if len(held) >= maxTokens {
+			return core.Errorf(core.Conflict, "you already have %d tokens; revoke one first", maxTokens)
+		}
+		if t, text, err = issue(tx, core.Token{UserID: u.ID, Name: name, Scope: scope}); err != nil {
+			return err
+		}
+		return tx.AuditChange(u, "token.create", name, "scope "+scope)
+	})
+	return t, text, err
+}
+
+// Tokens lists the tokens that the user has made.
+func (a *App) Tokens(ctx context.Context, u core.User) ([]core.Token, error) {
+	return a.store.Read(ctx).Tokens(u.ID)
+}
+
+// RevokeToken ends one of the user's tokens. For the token of a login, that is logging out.
+func (a *App) RevokeToken(ctx context.Context, u core.User, id string) error {
+	return a.store.Write(ctx, func(tx *storage.Tx) error {
+		t, err := tx.Token(u.ID, id)
+		if err == nil {
+			err = tx.DeleteToken(id)
+		}
+		if err != nil || t.Login {
+			return err
+		}
+		return tx.AuditChange(u, "token.revoke", t.Name, "")
+	})
+}
+
+// NeedsSetup reports whether the server has no admin yet.
+func (a *App) NeedsSetup(ctx context.Context) (bool, error) {
+	_, err := a.store.Read(ctx).FirstAdmin("")
+	if core.IsNotFound(err) {
+		return true, nil
+	}
+	return false, err
+}
+
+// Bootstrap prepares a server that has no admin. With a password it makes the user "admin". Without
+// one it returns the token of a one-time setup link. With an admin it does nothing.
+func (a *App) Bootstrap(ctx context.Context, password secret.Value) (setupToken secret.Value, err error) {
+	if needed, err := a.NeedsSetup(ctx); err != nil || !needed {
+		return "", err
+	}
+	if password == "" {
+		setupToken = secret.Value(strings.ToLower(secret.Generate().Reveal()))
+		return setupToken, a.store.Write(ctx, func(tx *storage.Tx) error {
+			// Each replica and each restart prints a link of its own, and the last 16 work.
+			hashes, err := tx.Meta(metaSetupHash)
+			kept := append(strings.Fields(hashes), hashToken(setupToken.Reveal()))
+			return errors.Join(err, tx.SetMeta(metaSetupHash, strings.Join(kept[max(0, len(kept)-16):], " ")))
+		})
+	}
+	u, err := newUser("admin", password.Reveal(), core.RoleAdmin)
+	if err != nil {
+		return "", core.Errorf(core.Invalid, "XAGENT_ADMIN_PASSWORD: %v", err)
+	}
+	return "", a.store.Write(ctx, func(tx *storage.Tx) error {
+		if _, err := tx.FirstAdmin(""); !core.IsNotFound(err) {
+			return err // another replica came first
+		}
+		return errors.Join(tx.SetMeta(metaSetupHash, ""), addUser(tx, u, u))
+	})
+}
+
+// CheckSetupToken reports why a setup link does not work.
+func (a *App) CheckSetupToken(ctx context.Context, setupToken string) error {
+	return checkSetupToken(a.store.Read(ctx), setupToken)
+}
+
+func checkSetupToken(r storage.Reader, setupToken string) error {
+	hashes, err := r.Meta(metaSetupHash)
+	if err == nil && !slices.Contains(strings.Fields(hashes), hashToken(core.Trim(setupToken))) {
+		return core.Errorf(core.Forbidden, "this setup link is wrong or used; the server prints one when it starts without an admin")
+	}
+	return err
+}
+
+// Setup redeems the setup link: it makes the first admin, and returns a login token.
+func (a *App) Setup(ctx context.Context, setupToken, username, password string) (token secret.Value, err error) {
+	if err := a.CheckSetupToken(ctx, setupToken); err != nil {
+		return "", err
+	}
+	u, err := newUser(username, password, core.RoleAdmin)
+	if err != nil {
+		return "", err
+	}
+	err = a.store.Write(ctx, func(tx *storage.Tx) (err error) {
+		if err := checkSetupToken(tx.Reader, setupToken); err != nil {
+			return err
+		}
+		if err := errors.Join(tx.SetMeta(metaSetupHash, ""), addUser(tx, u, u)); err != nil {
+			return err
+		}
+		_, token, err = issue(tx, core.Token{UserID: u.ID, Scope: core.ScopeFull, Login: true, ExpiresAt: core.In(LoginLifetime)})
+		return err
+	})
+	if err == nil && a.parts.OnFirstAdmin != nil {
+		a.parts.OnFirstAdmin(ctx, u)
+	}
+	return token, err
+}

@@ -1,0 +1,139 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+const maxRules = 500
+
+// Rules returns the admin's rules, which every user may read, and the user's own, each in order.
+func (a *App) Rules(ctx context.Context, u core.User) (admin, personal []core.Rule, err error) {
+	all, err := a.store.Read(ctx).Rules(u.ID)
+	return rulesOf(all, ""), rulesOf(all, u.ID), err
+}
+
+func rulesOf(all []core.Rule, ownerID string) []core.Rule {
+	return slices.DeleteFunc(slices.Clone(all), func(r core.Rule) bool { return r.OwnerID != ownerID })
+}
+
+// AddRule appends a rule to the user's own list, or, for an admin and unless personal, to the admin's.
+// A Position from 1 puts it there instead.
+func (a *App) AddRule(ctx context.Context, u core.User, r core.Rule, personal bool) (core.Rule, error) {
+	if r.ID, r.OwnerID = protocol.NewID("rule"), u.ID; !personal {
+		if r.OwnerID = ""; !u.IsAdmin() {
+			return r, requireAdmin(u)
+		}
+	}
+	err := a.store.Write(ctx, func(tx *storage.Tx) error {
+		all, err := tx.Rules(u.ID)
+		if err != nil {
+			return err
+		}
+		list := rulesOf(all, r.OwnerID)
+		if len(list) >= maxRules {
+			return core.Errorf(core.Conflict, "a list has at most %d rules", maxRules)
+		}
+		return place(tx, u, "rule.add", list, &r)
+	})
+	return r, err
+}
+
+// UpdateRule replaces the rule with r's ID. A Position from 1 also moves it there.
+func (a *App) UpdateRule(ctx context.Context, u core.User, r core.Rule) (core.Rule, error) {
+	err := a.changeRule(ctx, u, r.ID, func(tx *storage.Tx, others []core.Rule, old core.Rule) error {
+		r.OwnerID, r.Position = old.OwnerID, cmp.Or(r.Position, old.Position)
+		return place(tx, u, "rule.update", others, &r)
+	})
+	return r, err
+}
+
+// MoveRule moves a rule by so many places: -1 is one up.
+func (a *App) MoveRule(ctx context.Context, u core.User, id string, places int) error {
+	return a.changeRule(ctx, u, id, func(tx *storage.Tx, others []core.Rule, r core.Rule) error {
+		r.Position = max(1, r.Position+places)
+		return place(tx, u, "rule.update", others, &r)
+	})
+}
+
+// DeleteRule removes a rule.
+func (a *App) DeleteRule(ctx context.Context, u core.User, id string) error {
+	return a.changeRule(ctx, u, id, func(tx *storage.Tx, others []core.Rule, r core.Rule) error {
+		return errors.Join(tx.ReplaceRules(r.OwnerID, others), auditRule(tx, u, "rule.delete", r))
+	})
+}
+
+func (a *App) changeRule(ctx context.Context, u core.User, id string, change func(tx *storage.Tx, others []core.Rule, r core.Rule) error) error {
+	return a.store.Write(ctx, func(tx *storage.Tx) error {
+		all, err := tx.Rules(u.ID)
+		i := slices.IndexFunc(all, func(r core.Rule) bool { return r.ID == id })
+		if err != nil || i < 0 {
+			return cmp.Or(err, core.Errorf(core.NotFound, "there is no such rule"))
+		}
+		r := all[i]
+		if r.OwnerID == "" && !u.IsAdmin() {
+			return requireAdmin(u)
+		}
+		return change(tx, rulesOf(slices.Delete(all, i, i+1), r.OwnerID), r)
+	})
+}
+
+func place(tx *storage.Tx, by core.User, action string, others []core.Rule, r *core.Rule) error {
+	if err := r.Normalize(); err != nil {
+		return err
+	}
+	if r.Position < 1 || r.Position > len(others) {
+		r.Position = len(others) + 1
+	}
+	return errors.Join(tx.ReplaceRules(r.OwnerID, slices.Insert(others, r.Position-1, *r)), auditRule(tx, by, action, *r))
+}
+
+func auditRule(tx *storage.Tx, by core.User, action string, r core.Rule) error {
+	list := "admin rule"
+	if r.OwnerID != "" {
+		list = "personal rule"
+	}
+	return tx.AuditChange(by, action, fmt.Sprint(list, " ", r.Position), fmt.Sprintf("%s tool=%q effect=%q resource=%q user=%q approver=%s no_grant=%t",
+		r.Action, r.Tool, r.Effect, r.Resource, r.User, r.Approver, r.NoGrant))
+}
+
+// Trial is a call that is only imagined.
+type Trial struct {
+	ToolID, Resource string
+	// Effect is needed only for a tool that no connector declares.
+	Effect protocol.Effect
+	// Username is for admins; empty means the user who asks.
+	Username string
+	// Shared imagines a session that someone else has written in.
+	Shared bool
+}
+
+// TestPolicy says what would happen to a call in a session that has no grants, and with which effect it was judged.
+func (a *App) TestPolicy(ctx context.Context, u core.User, t Trial) (core.Verdict, protocol.Effect, error) {
+	r := a.store.Read(ctx)
+	if name := core.NormalUsername(t.Username); name != "" && name != u.Username {
+		err := requireAdmin(u)
+		if err == nil {
+			u, err = r.UserByName(name)
+		}
+		if err != nil {
+			return core.Verdict{}, "", err
+		}
+	}
+	t.ToolID = core.Trim(t.ToolID)
+	if tool, ok := executor.FindTool(a.fleet, t.ToolID); ok {
+		t.Effect = tool.Effect
+	} else if t.Effect == "" {
+		return core.Verdict{}, "", core.Errorf(core.Invalid, "no connector declares the tool %q; give its effect to test it anyway", core.Clip(t.ToolID, 80))
+	}
+	rules, err := r.Rules(u.ID)
+	return core.Evaluate(rules, core.Question{User: u, Tool: t.ToolID, Effect: t.Effect, Resource: core.Trim(t.Resource), InSession: true, Shared: t.Shared}), t.Effect, err
+}

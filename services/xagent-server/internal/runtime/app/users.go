@@ -1,0 +1,170 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// Operator is who the audit log names for a change made on the command line or in the config file.
+var Operator = core.User{Username: "(operator)", Role: core.RoleAdmin}
+
+func normalRole(role string) (string, error) {
+	role = cmp.Or(strings.ToLower(core.Trim(role)), core.RoleUser)
+	if role != core.RoleUser && role != core.RoleAdmin {
+		return "", core.Errorf(core.Invalid, "a role is admin or user")
+	}
+	return role, nil
+}
+
+func newUser(username, password, role string) (core.User, error) {
+	role, roleErr := normalRole(role)
+	u := core.User{ID: protocol.NewID("usr"), Username: core.NormalUsername(username), Role: role, CreatedAt: core.Now()}
+	if err := cmp.Or(core.CheckUsername(u.Username), core.CheckPassword(password), roleErr); err != nil {
+		return u, err
+	}
+	u.PasswordHash = hashPassword(password)
+	return u, nil
+}
+
+func addUser(tx *storage.Tx, by, u core.User) error {
+	if _, err := tx.UserByName(u.Username); !core.IsNotFound(err) {
+		return cmp.Or(err, core.Errorf(core.Conflict, "the user name %s is taken", u.Username))
+	}
+	return errors.Join(tx.SaveUser(u), tx.AuditChange(by, "user.create", u.Username, "role "+u.Role))
+}
+
+// CreateUser is for admins. An empty role means user.
+func (a *App) CreateUser(ctx context.Context, by core.User, username, password, role string) (core.User, error) {
+	if err := requireAdmin(by); err != nil {
+		return core.User{}, err
+	}
+	u, err := newUser(username, password, role)
+	if err != nil {
+		return u, err
+	}
+	return u, a.store.Write(ctx, func(tx *storage.Tx) error { return addUser(tx, by, u) })
+}
+
+// Users is for admins.
+func (a *App) Users(ctx context.Context, by core.User, p Paging) (core.Page[core.User], error) {
+	if err := requireAdmin(by); err != nil {
+		return core.Page[core.User]{}, err
+	}
+	return a.store.Read(ctx).Users(p.Cursor, p.size())
+}
+
+// UserChange holds the fields to change; nil leaves one alone.
+type UserChange struct {
+	Role     *string
+	Disabled *bool
+}
+
+// UpdateUser is for admins. Disabling ends the user's logins, tokens, turns and pending approvals.
+func (a *App) UpdateUser(ctx context.Context, by core.User, id string, change UserChange) (u core.User, err error) {
+	err = a.administer(ctx, by, func(tx *storage.Tx) error {
+		if u, err = tx.User(id); err != nil {
+			return err
+		}
+		if change.Role != nil {
+			if u.Role, err = normalRole(*change.Role); err != nil {
+				return err
+			}
+		}
+		if change.Disabled != nil {
+			u.Disabled = *change.Disabled
+		}
+		if _, err := tx.FirstAdmin(u.ID); core.IsNotFound(err) && (u.Disabled || !u.IsAdmin()) {
+			return core.Errorf(core.Conflict, "the server needs one admin that is not disabled")
+		}
+		if u.Disabled {
+			if err := endActivity(tx, u); err != nil {
+				return err
+			}
+		}
+		return errors.Join(tx.SaveUser(u), tx.AuditChange(by, "user.update", u.Username, fmt.Sprintf("role %s, disabled %t", u.Role, u.Disabled)))
+	})
+	return u, err
+}
+
+func endActivity(tx *storage.Tx, u core.User) error {
+	busy, err := tx.BusySessions(u.ID)
+	for _, s := range busy {
+		err = errors.Join(err, tx.DropQueued(s.ID), turn.Stop(tx, s.ID))
+	}
+	if err != nil {
+		return err
+	}
+	pending, err := tx.ApprovalsAskedBy(u.ID)
+	for _, approval := range pending {
+		err = errors.Join(err, executor.Withdraw(tx, approval, core.ApprovalCanceled))
+	}
+	return errors.Join(err, tx.DeleteTokens(u.ID))
+}
+
+// ResetPassword is for admins. It ends the user's password logins, and keeps the tokens that the user made.
+func (a *App) ResetPassword(ctx context.Context, by core.User, id, password string) error {
+	if err := requireAdmin(by); err != nil {
+		return err
+	}
+	return a.setPassword(ctx, by, id, password, "")
+}
+
+// ChangePassword sets the user's own password, and ends every login but the token keep.
+func (a *App) ChangePassword(ctx context.Context, u core.User, keep core.Token, current, password string) error {
+	err := a.throttled(ctx, u.Username, "account", func() bool { return passwordMatches(u.PasswordHash, current) })
+	if errors.Is(err, ErrWrongLogin) {
+		return core.Errorf(core.Invalid, "the current password is wrong")
+	}
+	if err != nil {
+		return err
+	}
+	return a.setPassword(ctx, u, u.ID, password, keep.ID)
+}
+
+func (a *App) setPassword(ctx context.Context, by core.User, id, password, keepToken string) error {
+	if err := core.CheckPassword(password); err != nil {
+		return err
+	}
+	hash := hashPassword(password)
+	return a.store.Write(ctx, func(tx *storage.Tx) error {
+		u, err := tx.User(id)
+		if err != nil {
+			return err
+		}
+		u.PasswordHash = hash
+		return errors.Join(tx.SaveUser(u), tx.DeleteLogins(id, keepToken), tx.AuditChange(by, "user.password", u.Username, ""))
+	})
+}
+
+// SavePreferences stores the user's language, theme and mode.
+func (a *App) SavePreferences(ctx context.Context, u core.User, p core.Preferences) error {
+	if !slices.Contains([]string{"", core.English, core.Chinese}, p.Language) || !slices.Contains([]string{"", "light", "dark"}, p.Theme) {
+		return core.Errorf(core.Invalid, "the language is en or zh-CN, and the theme is light or dark")
+	}
+	return a.store.Write(ctx, func(tx *storage.Tx) error {
+		u, err := tx.User(u.ID)
+		if err != nil {
+			return err
+		}
+		u.Preferences = p
+		return tx.SaveUser(u)
+	})
+}
+
+// Usage sums model tokens from the UTC day of since on: every user's for an admin, and otherwise the user's own.
+func (a *App) Usage(ctx context.Context, u core.User, since int64) ([]core.Usage, error) {
+	if u.IsAdmin() {
+		return a.store.Read(ctx).Usage("", since)
+	}
+	return a.store.Read(ctx).Usage(u.ID, since)
+}

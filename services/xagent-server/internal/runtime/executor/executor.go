@@ -1,0 +1,259 @@
+// Package executor is the only code that calls tools or retries them. It settles a call's
+// resource, applies policy, asks for approval, records the call before it leaves, and audits it.
+package executor
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/xagent-fleet/xagent/pkg/client"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/rpc"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+	"go.uber.org/zap"
+)
+
+// directWait is how long a direct call with an effect holds its caller, who then gets "running". It is below a proxy's usual minute.
+const directWait = 50 * time.Second
+
+// Executor implements the gRPC service.
+type Executor struct {
+	xagentv1.UnimplementedExecutorServer
+	store        *storage.Store
+	fleet        *fleet.Fleet
+	log          *zap.Logger
+	maxFileBytes int64
+	calls        *prometheus.CounterVec
+
+	ctx     context.Context
+	abandon context.CancelCauseFunc
+	running sync.WaitGroup
+	mu      sync.Mutex
+	flights map[string]*flight
+}
+
+// flight is a recorded call that this process is running.
+type flight struct {
+	done chan struct{}
+	work *work
+	err  error
+}
+
+// work is a call with what is known only while it runs.
+type work struct {
+	core.Call
+	user       core.User
+	tool       fleet.Tool
+	connection core.Connection
+	vision     bool
+	screenshot string
+	files      []fetched
+}
+
+// New makes an Executor.
+func New(store *storage.Store, f *fleet.Fleet, log *zap.Logger, metrics prometheus.Registerer, maxFileBytes int64) *Executor {
+	e := &Executor{store: store, fleet: f, log: log, maxFileBytes: maxFileBytes, flights: map[string]*flight{},
+		calls: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "xagent_calls_total", Help: "Tool calls that ran, by status."}, []string{"connector", "status"})}
+	metrics.MustRegister(e.calls)
+	e.ctx, e.abandon = context.WithCancelCause(context.Background())
+	return e
+}
+
+// Shutdown lets recorded calls finish until ctx ends. It leaves the rest running at their connectors, for the sweep to take up.
+func (e *Executor) Shutdown(ctx context.Context) {
+	defer context.AfterFunc(ctx, func() { e.abandon(client.ErrAbandon) })()
+	for {
+		e.mu.Lock()
+		idle := len(e.flights) == 0
+		if idle {
+			e.abandon(client.ErrAbandon)
+		}
+		e.mu.Unlock()
+		if idle {
+			e.running.Wait()
+			return
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// Execute implements the gRPC service.
+func (e *Executor) Execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*xagentv1.ExecuteResponse, error) {
+	w, err := e.execute(ctx, req)
+	if err != nil {
+		if core.KindOf(err) == core.Internal && ctx.Err() == nil && e.ctx.Err() == nil {
+			e.log.Error("a call could not go on", zap.String("call", req.GetCallId()), zap.String("reason", storage.Reason(err)))
+		}
+		return nil, rpc.ToStatus(err)
+	}
+	return &xagentv1.ExecuteResponse{CallId: w.ID, Status: string(w.Status), Result: w.Result, ErrorCode: core.Storable(string(w.ErrorCode)),
+		ErrorMessage: core.Storable(w.ErrorMessage), ApprovalId: w.ApprovalID, ScreenshotRef: core.Storable(w.screenshot),
+		ConnectorId: w.ConnectorID, ResourceKey: core.Storable(w.Resource)}, nil
+}
+
+// CallOf reads the Executor's answer.
+func CallOf(r *xagentv1.ExecuteResponse) core.Call {
+	return core.Call{ID: r.GetCallId(), Status: core.CallStatus(r.GetStatus()), Result: r.GetResult(), ErrorCode: protocol.Code(r.GetErrorCode()),
+		ErrorMessage: r.GetErrorMessage(), ApprovalID: r.GetApprovalId(), ConnectorID: r.GetConnectorId(), Resource: r.GetResourceKey()}
+}
+
+func (e *Executor) execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*work, error) {
+	w := &work{vision: req.GetVision()}
+	// A direct call that names its user has a fresh id. Any other may have been stored before.
+	if req.GetSessionId() != "" || req.GetUserId() == "" {
+		var err error
+		if w.Call, err = e.store.Read(ctx).AnyCall(req.GetCallId()); err == nil {
+			return e.advance(ctx, w)
+		} else if !core.IsNotFound(err) || req.GetUserId() == "" {
+			return nil, err
+		}
+	}
+	w.Call = core.Call{ID: req.GetCallId(), UserID: req.GetUserId(), SessionID: req.GetSessionId(), Source: req.GetSource(), ToolID: req.GetToolId(),
+		Arguments: req.GetArguments(), IdempotencyKey: req.GetIdempotencyKey(), Via: req.GetVia(), Status: core.CallRunning, CreatedAt: core.Now()}
+	approval, err := e.admit(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	if w.Status == core.CallRunning && w.Effect == protocol.EffectRead && w.IdempotencyKey == "" {
+		return w, e.runRead(ctx, w)
+	}
+	if err := e.store.Write(ctx, func(tx *storage.Tx) error { return record(tx, w, approval, req.GetEpoch()) }); err != nil {
+		return nil, err
+	}
+	return e.advance(ctx, w)
+}
+
+// runRead runs an allowed read, which needs no record beforehand: it can always be run again.
+func (e *Executor) runRead(ctx context.Context, w *work) error {
+	run, cancel := e.supervise(ctx, w.SessionID, "")
+	defer cancel()
+	if err := e.run(run, w, false); err != nil {
+		return err
+	}
+	w.FinishedAt = core.Now()
+	// Only REST and the console come back for a read's row; a turn has the result in its session.
+	c, user, files := w.Call, w.user, w.files
+	keep := c.Source == core.SourceREST || c.Source == core.SourceConsole
+	if !keep {
+		c.Result = nil
+	}
+	commit := func(tx *storage.Tx) error {
+		err := addFiles(tx, files)
+		if keep {
+			err = errors.Join(err, tx.SaveCall(c))
+		}
+		return errors.Join(err, audit(tx, c, user.Username))
+	}
+	if len(files) > 0 {
+		return e.store.Write(context.WithoutCancel(ctx), commit)
+	}
+	return e.store.WriteLate(commit)
+}
+
+// advance runs a recorded call, or joins this process's run of it. The run does not depend on the caller.
+func (e *Executor) advance(ctx context.Context, w *work) (*work, error) {
+	if w.Status != core.CallRunning {
+		return w, nil
+	}
+	e.mu.Lock()
+	f := e.flights[w.ID]
+	if f == nil && e.ctx.Err() == nil {
+		f = &flight{done: make(chan struct{}), work: &work{Call: w.Call, vision: w.vision}}
+		e.flights[w.ID] = f
+		e.running.Go(func() {
+			f.err = e.runRecorded(f.work)
+			e.mu.Lock()
+			delete(e.flights, w.ID)
+			e.mu.Unlock()
+			close(f.done)
+		})
+	}
+	e.mu.Unlock()
+	if f == nil {
+		return nil, client.ErrAbandon
+	}
+	var patience <-chan time.Time
+	if w.SessionID == "" {
+		patience = time.After(directWait)
+	}
+	select {
+	case <-f.done:
+		if f.err != nil && w.SessionID == "" {
+			e.log.Warn("a call is left to the sweep", zap.String("call", w.ID), zap.String("reason", storage.Reason(f.err)))
+			return w, nil
+		}
+		return f.work, f.err
+	case <-patience:
+		return w, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (e *Executor) runRecorded(w *work) error {
+	ctx, cancel := e.supervise(e.ctx, w.SessionID, w.ID)
+	defer cancel()
+	// Read again: an earlier flight may have ended since the caller looked.
+	var err error
+	if w.Call, err = e.store.Read(e.ctx).AnyCall(w.ID); err != nil || w.Status != core.CallRunning {
+		return err
+	}
+	if err := e.recheck(e.ctx, w); err != nil {
+		return err
+	}
+	if w.Status == core.CallRunning {
+		if err := e.run(ctx, w, true); err != nil {
+			return err
+		}
+	}
+	// An outcome that is known is worth a few tries: a connector without a record of calls cannot repeat it.
+	for try := 0; ; try++ {
+		err := e.store.Write(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return finishWork(tx, w) })
+		if err == nil || try == 5 || e.ctx.Err() != nil {
+			return err
+		}
+		time.Sleep(time.Second)
+	}
+}
+
+func finishWork(tx *storage.Tx, w *work) error {
+	stored, err := tx.AnyCall(w.ID)
+	if err != nil {
+		return err
+	}
+	if stored.Status.Final() { // another process got there first
+		w.Call = stored
+		return nil
+	}
+	return errors.Join(addFiles(tx, w.files), finish(tx, &w.Call))
+}
+
+var errStopped = errors.New("the turn was stopped")
+
+// supervise ends its context when the session is stopped or deleted. For a recorded call with no session it renews the lease.
+func (e *Executor) supervise(ctx context.Context, sessionID, callID string) (context.Context, func()) {
+	switch {
+	case sessionID != "":
+		return e.store.UntilStopped(ctx, sessionID, errStopped)
+	case callID == "":
+		return ctx, func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(storage.RenewInterval):
+				_ = e.store.Write(ctx, func(tx *storage.Tx) error { return tx.RenewCall(callID) }) // a lapse only repeats the call under its id
+			}
+		}
+	}()
+	return ctx, cancel
+}

@@ -1,0 +1,51 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/client"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+const transferTimeout = 5 * time.Minute
+
+// downloads bounds the transfers that fill memory at once.
+var downloads = make(chan struct{}, 4)
+
+// Upload gives a connector a stored file. A *protocol.Error means that it will never take this one.
+func (f *Fleet) Upload(ctx context.Context, ch Channel, file core.File) (protocol.File, error) {
+	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
+	defer cancel()
+	uploaded, err := ch.Client.Upload(ctx, ch.ID, file.Name, file.MIMEType, f.store.Content(ctx, file))
+	if e, ok := errors.AsType[*client.StatusError](err); ok && e.Status < 500 && e.Status != http.StatusTooManyRequests {
+		return uploaded, protocol.Errorf(protocol.CodeInvalidArguments, "%v", e)
+	}
+	return uploaded, err
+}
+
+// Download fetches a connector's file, and describes it as a new one of the server's.
+func Download(ctx context.Context, from *client.Client, f protocol.File, limit int64) (core.File, []byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
+	defer cancel()
+	select {
+	case downloads <- struct{}{}:
+		defer func() { <-downloads }()
+	case <-ctx.Done():
+		return core.File{}, nil, ctx.Err()
+	}
+	f, data, err := from.Download(ctx, f, limit)
+	if err != nil {
+		return core.File{}, nil, err
+	}
+	return storage.NewFile(f.Name, f.MIMEType, data), data, nil
+}
+
+// IsFinal reports whether a download would fail the same way again.
+func IsFinal(err error) bool {
+	return errors.Is(err, client.ErrFileGone) || errors.Is(err, client.ErrTooLarge)
+}

@@ -1,0 +1,170 @@
+package turn
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+const (
+	// MaxMessageFiles bounds the files of one message.
+	MaxMessageFiles = 32
+	// maxQueued bounds the messages that wait in one session.
+	maxQueued  = 1000
+	titleBytes = 80
+)
+
+// commandOf finds the command in a message. Only what a person wrote themselves can be one.
+func commandOf(m core.Message) (core.Command, bool) {
+	if m.Origin == core.OriginAgent || m.Indirect {
+		return core.Command{}, false
+	}
+	return core.ParseCommand(m.Text)
+}
+
+// Accept adds a message to its owner's session, and saves that. It queues the message's turn, or acts
+// at once on a command that must not wait. The message has its Text, Files and Origin, and from a chat its sender.
+func (r *Runner) Accept(tx *storage.Tx, owner core.User, s core.Session, m *core.Message) error {
+	switch {
+	case core.Trim(m.Text) == "" && len(m.Files) == 0 && m.Quote == "":
+		return core.Errorf(core.Invalid, "the message is empty")
+	case len(m.Text) > core.MaxMessageBytes:
+		return core.Errorf(core.TooLarge, "a message has at most %d bytes of text; send more as a file", core.MaxMessageBytes)
+	}
+	command, isCommand := commandOf(*m)
+	inOrder := !isCommand || (!m.Stranger && (command.Verb == core.CommandNew || command.Verb == core.CommandTool))
+	m.Role, m.Aside, m.Queued = core.FromUser, isCommand, inOrder
+	s.Shared = s.Shared || m.Stranger
+	if s.Title == "" && inOrder {
+		s.Title = core.Clip(strings.Join(strings.Fields(core.Clip(m.Text, 10*titleBytes)), " "), titleBytes)
+	}
+	tx.AnnounceSessions(s.UserID)
+	if inOrder {
+		return r.queue(tx, owner, s, m)
+	}
+	if err := tx.AddMessage(&s, m); err != nil {
+		return err
+	}
+	if err := tx.SaveSession(s); err != nil {
+		return err
+	}
+	answer, err := r.obey(tx, owner, s, *m, command)
+	if err != nil || answer == "" {
+		return err
+	}
+	// The command may have changed the session.
+	if s, err = tx.AnySession(s.ID); err != nil {
+		return err
+	}
+	if err := r.tell(tx, &s, *m, answer); err != nil {
+		return err
+	}
+	return tx.SaveSession(s)
+}
+
+func (r *Runner) queue(tx *storage.Tx, owner core.User, s core.Session, m *core.Message) (err error) {
+	waiting := 0
+	if s.State != core.StateIdle {
+		if waiting, err = tx.CountQueued(s.ID); err != nil || waiting >= maxQueued {
+			return cmp.Or(err, core.Errorf(core.TooMany, "%d messages already wait in this session", maxQueued))
+		}
+	}
+	err = tx.AddMessage(&s, m)
+	switch {
+	case err != nil:
+	case s.State == core.StateIdle:
+		err = tx.QueueSession(&s)
+	case s.State == core.StateWaiting && waiting == 0 && m.Origin == core.OriginChat && !m.Stranger:
+		err = r.tell(tx, &s, *m, notice.Behind.In(owner.Language))
+	}
+	if err != nil {
+		return err
+	}
+	return tx.SaveSession(s)
+}
+
+// tell adds a notice of the server's, in the place where a message was written.
+func (r *Runner) tell(tx *storage.Tx, s *core.Session, to core.Message, text string) error {
+	return r.say(tx, s, &core.Message{Text: text, Aside: true}, to.Origin == core.OriginChat)
+}
+
+// obey carries out a command that acts on receipt, and returns its answer.
+func (r *Runner) obey(tx *storage.Tx, owner core.User, s core.Session, m core.Message, c core.Command) (string, error) {
+	language := owner.Language
+	if m.Stranger {
+		return notice.OwnerOnly.In(language), nil
+	}
+	switch c.Verb {
+	case core.CommandHelp:
+		return notice.Help.In(language), nil
+	case core.CommandStatus:
+		return r.status(tx, owner, s)
+	case core.CommandUnclear:
+		return notice.Choices(language, c.Target), nil
+	case core.CommandStop:
+		if s.State == core.StateIdle {
+			return notice.NotRunning.In(language), nil
+		}
+		// The turn says "Stopped" where it was asked. A chat that did not ask it is told here.
+		if asked, err := tx.Message(s.ID, s.Turn); err == nil && m.Origin == core.OriginChat && asked.Origin != core.OriginChat {
+			return notice.Stopped.In(language), Stop(tx, s.ID)
+		}
+		return "", Stop(tx, s.ID)
+	}
+	a, err := executor.Decide(tx, owner, c.Target, c.Verb == core.CommandApprove, c.ForSession)
+	switch {
+	case err != nil && core.KindOf(err) != core.Internal:
+		return notice.Refusal(language, err), nil
+	case a.Status == core.ApprovalApproved:
+		return notice.Approved.In(language, notice.Code(a.ToolID)), err
+	}
+	return notice.Rejected.In(language, notice.Code(a.ToolID)), err
+}
+
+func (r *Runner) status(tx *storage.Tx, owner core.User, s core.Session) (string, error) {
+	language := owner.Language
+	model, err := tx.DefaultModel()
+	if core.IsNotFound(err) {
+		err = nil
+	}
+	waiting, err1 := tx.CountQueued(s.ID)
+	pending, err2 := tx.SessionApprovals(s.ID)
+	connections, err3 := tx.Connections(owner.ID)
+	state := notice.StatusBusy.In(language)
+	if s.State == core.StateIdle {
+		state = notice.StatusIdle.In(language)
+	} else if len(pending) > 0 {
+		state = notice.StatusAsked.In(language, notice.Code(pending[0].ID))
+	}
+	var lines []string
+	for _, c := range connections {
+		if connector, ok := r.Fleet.Connector(c.ConnectorID); ok && c.Authenticated {
+			lines = append(lines, fmt.Sprintf("%s (%s, %s)", connector.Card.Translate(language, connector.Card.Connector.Name), connector.Health, c.Status()))
+		}
+	}
+	none := notice.None.In(language)
+	return notice.Status.In(language, cmp.Or(model.Name, none), state, waiting, cmp.Or(strings.Join(lines, "; "), none)), errors.Join(err, err1, err2, err3)
+}
+
+// Stop ends a session's present turn, on whichever replica it runs, and withdraws its approval.
+func Stop(tx *storage.Tx, sessionID string) error {
+	s, err := tx.AnySession(sessionID)
+	if err != nil || s.State == core.StateIdle {
+		return err
+	}
+	s.Stopping = true
+	if err := tx.SaveSession(s); err != nil {
+		return err
+	}
+	pending, err := tx.SessionApprovals(s.ID)
+	for _, a := range pending {
+		err = errors.Join(err, executor.Withdraw(tx, a, core.ApprovalCanceled))
+	}
+	return err
+}

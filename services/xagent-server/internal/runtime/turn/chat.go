@@ -1,0 +1,134 @@
+package turn
+
+import (
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+const (
+	// previewDelay gathers deltas and holds back "typing", so that an answer which is there at once costs one packet.
+	previewDelay = 60 * time.Millisecond
+	// activityRepeat is inside the time after which connectors let activity lapse.
+	activityRepeat = 20 * time.Second
+)
+
+// chat shows a turn's progress in the conversation that asked. All of it may be lost: the final reply is whole in itself.
+type chat struct {
+	mu           sync.Mutex
+	open         func() (fleet.Channel, error) // nil if the turn was not asked in a chat
+	conversation string
+	active       bool
+}
+
+func (c *chat) connect(t *turn) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s := t.session
+	if c.open, c.conversation = nil, s.Conversation; t.messages[0].Origin != core.OriginChat {
+		return
+	}
+	c.open = func() (fleet.Channel, error) {
+		connection, err := t.Store.Read(t.ctx).Connection(s.UserID, s.ConnectionID)
+		if err != nil {
+			return fleet.Channel{}, err
+		}
+		return t.Fleet.Open(t.ctx, connection, 0)
+	}
+}
+
+// send calls push if there is a chat and its link is up, and reports whether that worked.
+func (c *chat) send(push func(ch fleet.Channel, conversation string) error) bool {
+	c.mu.Lock()
+	open, conversation := c.open, c.conversation
+	c.mu.Unlock()
+	if open == nil {
+		return false
+	}
+	ch, err := open()
+	return err == nil && push(ch, conversation) == nil
+}
+
+func (c *chat) show(a protocol.ChatActivity) {
+	sent := c.send(func(ch fleet.Channel, conversation string) error { return ch.Link.SendActivity(ch.ID, conversation, a) })
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.active = sent && a.Status != protocol.ActivityIdle
+}
+
+// work shows an activity until done is called.
+func (c *chat) work(a protocol.ChatActivity) (done func()) {
+	return repeat(previewDelay, activityRepeat, func() { c.show(a) })
+}
+
+// rest ends the activity, if one is showing.
+func (c *chat) rest() {
+	c.mu.Lock()
+	active := c.active
+	c.mu.Unlock()
+	if active {
+		c.show(protocol.ChatActivity{Status: protocol.ActivityIdle})
+	}
+}
+
+// repeat calls do after first, and then at an interval. Stop waits for a call that is under way.
+func repeat(first, interval time.Duration, do func()) (stop func()) {
+	quit, ended := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(ended)
+		for wait := first; ; wait = interval {
+			select {
+			case <-quit:
+				return
+			case <-time.After(wait):
+				do()
+			}
+		}
+	}()
+	return func() { close(quit); <-ended }
+}
+
+// preview streams one Planner attempt to the console and the chat, under the id that its message will have.
+type preview struct {
+	turn      *turn
+	messageID string
+	mu        sync.Mutex
+	unsent    strings.Builder
+	sequence  int
+	// broken is set once a delta has not reached the chat, because the next would be a gap.
+	broken bool
+}
+
+func (p *preview) add(text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.unsent.WriteString(text)
+}
+
+func (p *preview) flush() {
+	p.mu.Lock()
+	text := p.unsent.String()
+	p.unsent.Reset()
+	p.mu.Unlock()
+	if text == "" {
+		return
+	}
+	for rest := text; rest != ""; {
+		n := min(len(rest), storage.MaxEventText)
+		for n < len(rest) && !utf8.RuneStart(rest[n]) {
+			n--
+		}
+		p.turn.Store.Publish(storage.SessionTopic(p.turn.session.ID), core.Event{Type: core.EventDelta, MessageID: p.messageID, Text: rest[:n]})
+		rest = rest[n:]
+	}
+	p.sequence++
+	p.broken = p.broken || !p.turn.chat.send(func(ch fleet.Channel, conversation string) error {
+		return ch.Link.SendDelta(ch.ID, conversation, protocol.ChatDelta{ID: p.messageID, Sequence: p.sequence, Text: text})
+	})
+}

@@ -1,0 +1,80 @@
+package turn
+
+import (
+	"errors"
+	"time"
+
+	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/rpc"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+	"go.uber.org/zap"
+)
+
+const (
+	sweepInterval  = time.Second
+	sweepBatch     = 500
+	expireInterval = time.Minute
+)
+
+// sweep takes up what a dead process left, and ends approvals whose time is up. Every replica sweeps.
+func (r *Runner) sweep() error {
+	if r.draining.Load() {
+		return nil
+	}
+	read := r.Store.Read(r.ctx)
+	sessions, err1 := read.LapsedSessions(core.Now(), 1)
+	calls, err2 := read.LapsedCalls(core.Now(), 1)
+	approvals, err3 := read.ExpiredApprovals(1)
+	outboxes, err4 := read.DueOutboxes(sweepBatch)
+	if err := errors.Join(err1, err2, err3, err4); err != nil || len(sessions)+len(calls)+len(approvals)+len(outboxes) == 0 {
+		return err
+	}
+	return r.Store.Write(r.ctx, func(tx *storage.Tx) error {
+		expired, err := tx.ExpiredApprovals(sweepBatch)
+		for _, a := range expired {
+			err = errors.Join(err, executor.Withdraw(tx, a, core.ApprovalExpired))
+		}
+		for _, id := range outboxes {
+			if s, readErr := tx.AnySession(id); readErr == nil && r.takeOutbox(tx, &s) {
+				err = errors.Join(err, tx.SetSender(s.ID, s.Sender, s.SenderUntil))
+			}
+		}
+		return errors.Join(err, requeue(tx, core.Now(), sweepBatch))
+	})
+}
+
+// requeue queues a job for each session and direct call whose lease ended before a time.
+func requeue(tx *storage.Tx, before int64, limit int) error {
+	sessions, err := tx.LapsedSessions(before, limit)
+	for _, s := range sessions {
+		if err = errors.Join(err, tx.QueueSession(&s)); err == nil {
+			err = tx.SaveSession(s)
+		}
+	}
+	calls, callsErr := tx.LapsedCalls(before, limit)
+	for _, c := range calls {
+		if err = errors.Join(err, tx.QueueCall(&c)); err == nil {
+			err = tx.SaveCall(c)
+		}
+	}
+	return errors.Join(err, callsErr)
+}
+
+// resumeCall has the Executor go on with a direct call that was approved, or whose process died.
+func (r *Runner) resumeCall(id string) {
+	if _, err := r.Executor.Execute(r.ctx, &xagentv1.ExecuteRequest{CallId: id}); err != nil {
+		r.warn("a call is left to the sweep", rpc.FromStatus(err), zap.String("call", id))
+	}
+}
+
+func (r *Runner) expire() (err error) {
+	for more := true; more && err == nil; {
+		err = r.Store.Write(r.ctx, func(tx *storage.Tx) (err error) {
+			more, err = tx.Expire(r.FileRetention)
+			return err
+		})
+	}
+	return err
+}

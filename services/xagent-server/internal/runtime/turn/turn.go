@@ -1,0 +1,173 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+	"go.uber.org/zap"
+)
+
+// maxBrokenSteps is how many answers in a row may hold only calls that cannot be read.
+const maxBrokenSteps = 3
+
+var errLeaseLost = errors.New("the lease has passed to another process")
+
+// turn is one process's hold on a session. It lasts over several messages if they are waiting.
+type turn struct {
+	*Runner
+	epoch int64
+	// session is as of the last commit.
+	session core.Session
+
+	owner core.User
+	// messages is the present turn, from its user message on.
+	messages []core.Message
+	// past is the turns before it, as loaded for the turn pastOf.
+	past   []core.Message
+	pastOf int64
+	// screenshot lives from a call's answer to the next Planner request, and nowhere else.
+	screenshot *xagentv1.Image
+	chat       chat
+}
+
+// runSession is a job: it takes the lease if the session is queued, and works until it is idle or waits.
+func (r *Runner) runSession(id string) {
+	t := &turn{Runner: r}
+	err := r.Store.Write(r.ctx, func(tx *storage.Tx) (err error) {
+		if t.session, err = tx.AnySession(id); err != nil || t.session.State != core.StateQueued {
+			return errors.Join(err, errLeaseLost)
+		}
+		s := &t.session
+		s.State, s.LeaseUntil = core.StateRunning, core.In(storage.LeaseTime)
+		s.Epoch++
+		if t.epoch = s.Epoch; s.Turn == 0 {
+			err = beginNext(tx, s)
+		}
+		return errors.Join(err, tx.SaveSession(*s))
+	})
+	if err == nil {
+		err = t.run()
+	}
+	if !errors.Is(err, errLeaseLost) && !core.IsNotFound(err) {
+		r.warn("a turn is left to the sweep", err, zap.String("session", id))
+	}
+}
+
+func (t *turn) run() (err error) {
+	id := t.session.ID
+	defer t.hold(func(tx *storage.Tx) error { return tx.RenewSession(id, t.epoch) })()
+	defer t.chat.rest()
+	for err == nil && t.session.State == core.StateRunning && !t.draining.Load() {
+		err = t.step()
+	}
+	if t.session.State == core.StateRunning && t.draining.Load() {
+		// Another replica, or the next start, takes over without waiting for the lease to lapse.
+		return t.commit(func(tx *storage.Tx, s *core.Session) error { return tx.QueueSession(s) })
+	}
+	return err
+}
+
+// commit stores one step, if the lease still holds.
+func (t *turn) commit(step func(*storage.Tx, *core.Session) error) error {
+	var s core.Session
+	err := t.Store.Write(context.WithoutCancel(t.ctx), func(tx *storage.Tx) (err error) {
+		if s, err = tx.AnySession(t.session.ID); err != nil || s.Epoch != t.epoch {
+			return errors.Join(err, errLeaseLost)
+		}
+		if err := step(tx, &s); err != nil {
+			return err
+		}
+		return tx.SaveSession(s)
+	})
+	if err == nil {
+		t.session = s
+	}
+	return err
+}
+
+// beginNext starts the turn of the oldest waiting message, or frees the session.
+func beginNext(tx *storage.Tx, s *core.Session) error {
+	m, err := tx.NextQueued(s.ID)
+	if core.IsNotFound(err) {
+		s.State, s.Turn, s.LeaseUntil, s.Stopping = core.StateIdle, 0, 0, false
+		return nil
+	}
+	s.Turn, m.Queued = m.Seq, false
+	return errors.Join(err, tx.UpdateMessage(m))
+}
+
+// step reads where the turn stands, and takes it one commit further.
+func (t *turn) step() (err error) {
+	read := t.Store.Read(t.ctx)
+	if t.owner, err = read.User(t.session.UserID); err != nil {
+		return err
+	}
+	if t.messages, err = read.TurnMessages(t.session.ID, t.session.Turn); err != nil {
+		return err
+	}
+	if len(t.messages) == 0 {
+		return errLeaseLost // the session was deleted
+	}
+	t.chat.connect(t)
+	if call, ok := t.unanswered(); ok {
+		return t.execute(call)
+	}
+	steps := slices.DeleteFunc(slices.Clone(t.messages), func(m core.Message) bool { return len(m.Calls) == 0 })
+	readable := func(m core.Message) bool {
+		return slices.ContainsFunc(m.Calls, func(c core.PlannedCall) bool { return c.Invalid == "" })
+	}
+	switch command, isCommand := commandOf(t.messages[0]); {
+	case t.session.Stopping:
+		return t.fail("stopped", notice.Stopped)
+	case isCommand:
+		return t.command(command)
+	case len(steps) >= t.MaxSteps:
+		return t.fail("step_limit", notice.TooManySteps, len(steps))
+	case len(steps) >= maxBrokenSteps && !slices.ContainsFunc(steps[len(steps)-maxBrokenSteps:], readable):
+		return t.fail("model_failed", notice.BrokenCalls)
+	}
+	return t.plan()
+}
+
+// unanswered finds the first call of the turn that has no result.
+func (t *turn) unanswered() (core.PlannedCall, bool) {
+	for _, m := range t.messages {
+		for _, c := range m.Calls {
+			if !slices.ContainsFunc(t.messages, func(m core.Message) bool { return m.CallID == c.ID }) {
+				return c, true
+			}
+		}
+	}
+	return core.PlannedCall{}, false
+}
+
+// reply adds an assistant message to the turn. It goes to the chat only if the question came from there.
+func (t *turn) reply(tx *storage.Tx, s *core.Session, m core.Message) error {
+	m.Turn = s.Turn
+	return t.say(tx, s, &m, t.messages[0].Origin == core.OriginChat)
+}
+
+// end commits the turn's last step together with the beginning of the next turn.
+func (t *turn) end(outcome string, last func(*storage.Tx, *core.Session) error) error {
+	t.screenshot = nil
+	return t.commit(func(tx *storage.Tx, s *core.Session) error {
+		if err := last(tx, s); err != nil {
+			return err
+		}
+		tx.AfterCommit(t.turns.WithLabelValues(outcome).Inc)
+		s.Stopping = false
+		return beginNext(tx, s)
+	})
+}
+
+// fail ends the turn with a notice of why it has no answer.
+func (t *turn) fail(outcome string, why notice.Notice, args ...any) error {
+	return t.end(outcome, func(tx *storage.Tx, s *core.Session) error {
+		return t.reply(tx, s, core.Message{Text: why.In(t.owner.Language, args...), Aside: true, Detail: core.Detail{Failed: true}})
+	})
+}
