@@ -1,9 +1,9 @@
 package mcp
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
-	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -27,14 +27,12 @@ type status struct {
 }
 
 // run makes a call, or waits for one. What the model can act on is the call's outcome; any other failure is a JSON-RPC error.
-func (h *handler) run(c caller, name string, arguments json.RawMessage) (call core.Call, err error) {
-	if len(arguments) == 0 || string(arguments) == "null" {
-		arguments = json.RawMessage("{}")
-	}
+func (h *handler) run(c caller, name string, arguments json.RawMessage) (call core.Call, failure *jsonrpc.Error) {
+	var err error
 	if name == fleet.CallResult {
 		call, err = h.await(c, arguments)
 	} else {
-		call, err = h.app.CallTool(c.r.Context(), c.user, app.DirectCall{ToolID: name, Arguments: arguments, Source: core.SourceMCP})
+		call, err = h.execute(c.r.Context(), c.user, app.DirectCall{ToolID: name, Arguments: arguments, Source: core.SourceMCP})
 	}
 	switch kind := core.KindOf(err); {
 	case err == nil && call.ErrorCode == protocol.CodeToolNotFound && name != fleet.CallResult:
@@ -65,10 +63,8 @@ func (h *handler) await(c caller, arguments json.RawMessage) (core.Call, error) 
 		wait = time.Duration(min(max(seconds, 0), app.MaxCallWait.Seconds()) * float64(time.Second))
 	}
 	ctx := c.r.Context()
-	if !strings.HasPrefix(id, "call") {
-		if approval, err := h.app.Approval(ctx, c.user, id); err == nil {
-			id = approval.CallID
-		}
+	if approval, err := h.app.Approval(ctx, c.user, id); err == nil {
+		id = approval.CallID
 	}
 	call, err := h.app.AwaitCallUntil(ctx, c.user, id, wait, h.options.Closing)
 	if err == nil {
@@ -77,13 +73,16 @@ func (h *handler) await(c caller, arguments json.RawMessage) (core.Call, error) 
 	return call, err
 }
 
-// resultOf gives a result as the connector's own JSON text, once: a structured copy would double it, and clients round its numbers.
-func (h *handler) resultOf(c caller, call core.Call) *sdk.CallToolResult {
-	if call.Status == core.CallOK {
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: cmp.Or(string(call.Result), "{}")}}}
-	}
+// textOf gives a result as the connector's own JSON, and any other outcome as a status. Only a status is
+// also sent as structured content: a result would double in size, and clients would round its numbers.
+func (h *handler) textOf(c caller, call core.Call) (text []byte, isError bool) {
 	s := status{Status: call.Status, ID: call.ID}
 	switch call.Status {
+	case core.CallOK:
+		if len(call.Result) == 0 {
+			return []byte("{}"), false
+		}
+		return call.Result, false
 	case core.CallWaiting:
 		s.ApprovalID, s.ApprovalURL = call.ApprovalID, h.options.BaseURL(c.r)+"/approvals/"+call.ApprovalID
 		s.Message = "Nothing has run yet. Show the user approval_url, where a person decides; then use call_result with this id."
@@ -92,17 +91,22 @@ func (h *handler) resultOf(c caller, call core.Call) *sdk.CallToolResult {
 	default:
 		s.Error = &protocol.Error{Code: call.ErrorCode, Message: call.ErrorMessage}
 	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(s) // it holds only strings
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: strings.TrimSpace(text.String())}}, StructuredContent: s, IsError: s.Error != nil}
+	return bytes.TrimSpace(b.Bytes()), s.Error != nil
 }
 
 func (h *handler) callTool(c caller, name string, arguments json.RawMessage) (sdk.Result, error) {
-	call, err := h.run(c, name, arguments)
-	if err != nil {
-		return nil, err
+	call, failure := h.run(c, name, arguments)
+	if failure != nil {
+		return nil, failure
 	}
-	return h.resultOf(c, call), nil
+	text, isError := h.textOf(c, call)
+	result := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}, IsError: isError}
+	if call.Status != core.CallOK {
+		result.StructuredContent = json.RawMessage(text)
+	}
+	return result, nil
 }

@@ -3,9 +3,12 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -32,6 +35,10 @@ type handler struct {
 	app     *app.App
 	options web.Options
 	sdk     http.Handler
+	// execute is App.CallTool.
+	execute func(context.Context, core.User, app.DirectCall) (core.Call, error)
+	// resultMeta is the JSON that names the server in a result.
+	resultMeta []byte
 }
 
 // caller is a request with who made it.
@@ -43,11 +50,14 @@ type caller struct {
 type callerKey struct{}
 
 // New returns the handler of /mcp. It takes a token of either scope.
-func New(a *app.App, o web.Options) http.Handler {
-	h := &handler{app: a, options: o}
+func New(a *app.App, o web.Options) http.Handler { return newHandler(a, o) }
+
+func newHandler(a *app.App, o web.Options) *handler {
+	h := &handler{app: a, options: o, execute: a.CallTool}
+	self := &sdk.Implementation{Name: "xagent", Title: "xAgent", Version: strings.TrimSpace(o.Version)}
+	h.resultMeta, _ = json.Marshal(sdk.Meta{sdk.MetaKeyServerInfo: self}) // it holds only strings
 	// One server with no tools of its own serves every user: dispatch answers for the caller's.
-	server := sdk.NewServer(&sdk.Implementation{Name: "xagent", Title: "xAgent", Version: strings.TrimSpace(o.Version)},
-		&sdk.ServerOptions{Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}})
+	server := sdk.NewServer(self, &sdk.ServerOptions{Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}})
 	server.AddReceivingMiddleware(h.dispatch)
 	h.sdk = sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxBodyBytes,
@@ -67,7 +77,34 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, web.Message(err), web.Status(err))
 		return
 	}
-	h.sdk.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller{user, r})))
+	h.serve(w, caller{user, r})
+}
+
+func (h *handler) serve(w http.ResponseWriter, c caller) {
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
+	body, err := io.ReadAll(http.MaxBytesReader(w, c.r.Body, maxBodyBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		http.Error(w, fmt.Sprintf("a request has at most %d bytes", maxBodyBytes), http.StatusRequestEntityTooLarge)
+		return
+	}
+	if err != nil {
+		http.Error(w, "the request broke off", http.StatusBadRequest)
+		return
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	body = bytes.TrimPrefix(body, []byte("\ufeff"))
+	if call, ok := readPlainCall(c.r, body); ok {
+		h.answerPlainCall(w, c, call)
+		return
+	}
+	h.serveBySDK(w, c, body)
+}
+
+func (h *handler) serveBySDK(w http.ResponseWriter, c caller, body []byte) {
+	r := c.r.WithContext(context.WithValue(c.r.Context(), callerKey{}, c))
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	h.sdk.ServeHTTP(w, r)
 }
 
 func (h *handler) dispatch(next sdk.MethodHandler) sdk.MethodHandler {
@@ -90,7 +127,7 @@ func (h *handler) dispatch(next sdk.MethodHandler) sdk.MethodHandler {
 }
 
 // failure is the JSON-RPC error for what is no tool's outcome.
-func (h *handler) failure(ctx context.Context, err error) error {
+func (h *handler) failure(ctx context.Context, err error) *jsonrpc.Error {
 	if ctx.Err() == nil && !errors.Is(err, context.Canceled) {
 		h.app.LogFailure("mcp", err)
 	}

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"encoding/json"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -33,10 +34,7 @@ func (h *handler) listTools(c caller) (sdk.Result, error) {
 
 // declare gives no output schema, because any call may answer waiting_approval instead.
 func declare(t fleet.Tool) *sdk.Tool {
-	effect := t.Effect
-	if effect == "" {
-		effect = protocol.EffectWrite
-	}
+	effect := cmp.Or(t.Effect, protocol.EffectWrite)
 	reads := effect == protocol.EffectRead
 	return &sdk.Tool{Name: t.ID, Title: t.Title, Description: t.Description, InputSchema: t.InputSchema,
 		Meta: sdk.Meta{"xagent/effect": effect},

@@ -66,11 +66,7 @@ func (s *server) callTool(ctx context.Context, c *caller, in *struct {
 		Arguments json.RawMessage `json:"arguments,omitempty" doc:"An object that fits the tool's input schema."`
 	}
 }) (callView, error) {
-	arguments := in.Body.Arguments
-	if len(arguments) == 0 || string(arguments) == "null" {
-		arguments = json.RawMessage("{}")
-	}
-	call, err := s.app.CallTool(ctx, c.user, app.DirectCall{ToolID: in.ToolID, Arguments: arguments, Source: core.SourceREST, IdempotencyKey: in.IdempotencyKey})
+	call, err := s.app.CallTool(ctx, c.user, app.DirectCall{ToolID: in.ToolID, Arguments: in.Body.Arguments, Source: core.SourceREST, IdempotencyKey: in.IdempotencyKey})
 	return viewCall(call), err
 }
 
