@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -81,6 +84,36 @@ func TestReloadAndRestart(t *testing.T) {
 	must(t, os.Remove(first.name))
 	s.wantError("db_query", `{"resource_key":"db","sql":"SELECT 1"}`, protocol.CodeToolFailed, "missing")
 	s.wantNoSecret(c.Log())
+}
+
+func TestManyCallersAcrossAReload(t *testing.T) {
+	onEngines(t, "max_connections: 4", func(t *testing.T, s *session) {
+		var callers errgroup.Group
+		var reloaded atomic.Bool
+		var writes atomic.Int64
+		for caller := range 8 {
+			callers.Go(func() error {
+				for i := 0; i < 5 || !reloaded.Load() && i < 200; i++ {
+					want := fmt.Sprint(caller*1000 + i)
+					raw, err := s.Call(t.Context(), "db_query", args{SQL: "SELECT n * 0 + " + want + " FROM t WHERE id = 1"})
+					if err != nil || !strings.Contains(string(raw), "[["+want+"]]") {
+						return fmt.Errorf("wanted %s, got %s: %w", want, raw, err)
+					}
+					if _, err := s.Call(t.Context(), "db_execute_sql", args{SQL: "UPDATE t SET n = n + 1 WHERE id = 1"}); err != nil {
+						return err
+					}
+					writes.Add(1)
+				}
+				return nil
+			})
+		}
+		s.connector.Reconfigure(s.config("max_connections: 2", ""))
+		reloaded.Store(true)
+		must(t, callers.Wait())
+		if got := s.number("SELECT n - 10 FROM t WHERE id = 1"); got != int(writes.Load()) {
+			t.Errorf("%d of %d writes took effect", got, writes.Load())
+		}
+	})
 }
 
 func TestTLS(t *testing.T) {

@@ -180,6 +180,7 @@ func TestTheTargetStaysOutOfResults(t *testing.T) {
 			s.wantNoSecret(string(s.MustCall("db_query", args{SQL: sql}, nil)))
 		}
 		s.wantRow(by(s.target, "SELECT inet_server_port()", "SELECT @@port", ""), "", `["[port]"]`)
+		s.wantRow(by(s.target, "SELECT inet_server_addr() + 1", "SELECT replace(@@bind_address, '.1', '.2')", ""), "", `["[host]"]`)
 		// The same word in the user's own data is left alone.
 		s.exec("UPDATE t SET s = '" + s.name + "'")
 		s.wantRow("SELECT s FROM t WHERE id = 1", "", `["`+s.name+`"]`)

@@ -118,24 +118,26 @@ func (t Target) MaskSink(s sqltext.Statement, sink Sink) Sink {
 		}
 	}
 	switch {
-	case s.Verb == "SHOW", s.Verb == "CHECKSUM", s.Calls("CURRENT_SETTING"), s.ReadsSetting():
+	case s.Verb == "SHOW", s.Verb == "CHECKSUM", s.Calls("CURRENT_SETTING", "USER"), s.ReadsSetting():
 		of = everything
-	case s.Calls("USER"):
-		of |= account | database
 	case s.Calls("DATABASE", "SCHEMA"):
 		of |= database
 	}
 	if of == 0 {
 		return sink
 	}
-	return &maskedSink{Sink: sink, mask: t.mask(of)}
+	return &maskedSink{Sink: sink, mask: t.mask(of), addresses: of&address != 0}
 }
 
 type maskedSink struct {
 	Sink
 	mask Mask
-	kept []bool
+	// addresses hides every IPv4 address: the Target may know its server only by name.
+	addresses bool
+	kept      []bool
 }
+
+var ipv4 = regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}\b`)
 
 func (m *maskedSink) Columns(columns []Column) {
 	for i, c := range columns {
@@ -154,7 +156,11 @@ func (m *maskedSink) Row(cells []Cell) bool {
 		if m.kept[i] || c.Kind == Null || c.Kind == Binary {
 			continue
 		}
-		if text := m.mask.thorough(string(c.Data)); text != string(c.Data) {
+		text := m.mask.thorough(string(c.Data))
+		if m.addresses {
+			text = ipv4.ReplaceAllString(text, "[host]")
+		}
+		if text != string(c.Data) {
 			cells[i] = Cell{Kind: Text, Data: []byte(text)}
 		}
 	}
