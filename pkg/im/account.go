@@ -159,16 +159,23 @@ func (a *account) members() []*login {
 	return slices.Collect(maps.Values(a.logins))
 }
 
+// awaited gives a message to the login flow that waits for it, if there is one.
+func (a *account) awaited(m platform.Message) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for w := range a.watchers {
+		if len(w.found) == 0 && w.match(m) {
+			w.found <- m
+			return true
+		}
+	}
+	return false
+}
+
 // route finds the login that a message belongs to. A stranger's direct message belongs to none.
 func (a *account) route(m *platform.Message) *login {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for w := range a.watchers {
-		if len(w.found) == 0 && w.match(*m) {
-			w.found <- *m
-			return nil
-		}
-	}
 	l := a.homes[m.Chat.ID]
 	if former := a.homes[m.FormerChatID]; l == nil && former != nil {
 		l, m.Chat.ID = former, m.FormerChatID
@@ -248,8 +255,9 @@ func (a *account) remind(reminder platform.Reminder) {
 			var key, text string
 			home := l.seat.Home()
 			_ = a.e.guard(func() error { key, text = reminder.Due(home); return nil })
-			if text != "" {
-				l.notify(l.conversationKey(home), "reminder/"+key, text)
+			// A refusal is not tried again: some platforms lengthen a block with each attempt.
+			if key = "reminder/" + key; text != "" && key != l.reminded && l.notify(l.conversationKey(home), key, text).Code != protocol.CodeBusy {
+				l.reminded = key
 			}
 		}
 	}

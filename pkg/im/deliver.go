@@ -60,6 +60,8 @@ type delivery struct {
 	texts   []markdown.Text
 	files   []*tool.File
 	preview *preview
+	// doubt is set by a send that failed in a way that leaves open whether it arrived.
+	doubt bool
 	progress
 }
 
@@ -85,15 +87,16 @@ func (e *Engine) Deliver(ctx context.Context, b tool.Binding, conversation strin
 }
 
 // notify writes a notice of the connector's own, once for each key. One that cannot be sent is dropped.
-func (l *login) notify(conversation, key, text string) {
+func (l *login) notify(conversation, key, text string) protocol.ChatAck {
 	ctx, cancel := context.WithTimeout(l.ctx, sendTimeout)
 	defer cancel()
-	l.deliver(ctx, conversation, digest("notice", conversation, key), protocol.ChatMessage{Text: text})
+	ack, _ := l.deliver(ctx, conversation, digest("notice", conversation, key), protocol.ChatMessage{Text: text})
+	return ack
 }
 
-// deliver sends what has not yet gone out of a message. It also reports whether any of it has.
-func (l *login) deliver(ctx context.Context, conversation, id string, m protocol.ChatMessage) (ack protocol.ChatAck, begun bool) {
-	d := &delivery{login: l, message: m, id: id}
+// deliver sends what has not yet gone out of a message.
+func (l *login) deliver(ctx context.Context, conversation, id string, m protocol.ChatMessage) (ack protocol.ChatAck, d *delivery) {
+	d = &delivery{login: l, message: m, id: id}
 	l.locked(func() { d.conversation = l.enter(conversation) })
 	defer l.locked(func() { l.leave(d.conversation) })
 	var repeat bool
@@ -116,7 +119,7 @@ func (l *login) deliver(ctx context.Context, conversation, id string, m protocol
 	if err != nil {
 		ack = protocol.Reject(m.ID, l.e.refusal(err))
 	}
-	return ack, slices.Contains(d.Sent, true)
+	return ack, d
 }
 
 func (e *Engine) refusal(err error) *protocol.Error {
@@ -340,6 +343,8 @@ func (d *delivery) attempt(ctx context.Context, timeout time.Duration, send func
 			outcome = "ok"
 		case platform.Is(err, platform.Throttled):
 			outcome, pause = "throttled", 0
+		case platform.Is(err, platform.Transient):
+			d.doubt = true
 		}
 		d.e.metrics.sends.WithLabelValues(outcome).Inc()
 		if !passing(err) || n == sendAttempts || !sleep(ctx, pause) {

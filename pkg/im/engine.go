@@ -6,6 +6,7 @@
 package im
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,9 +70,7 @@ func New(rt *connector.Runtime, c Config) (*Engine, error) {
 	if err := c.Settings.Check(); err != nil {
 		return nil, err
 	}
-	if c.giveUp == 0 {
-		c.giveUp, c.previewLife = 24*time.Hour, 2*time.Minute
-	}
+	c.giveUp, c.previewLife = cmp.Or(c.giveUp, day), cmp.Or(c.previewLife, 2*time.Minute)
 	e := &Engine{Config: c, rt: rt, traits: c.Driver.Traits(), metrics: newMetrics(rt.Metrics), started: time.Now(),
 		downloads: make(chan struct{}, maxDownloads), accounts: map[string]*account{}, logins: map[string]*login{}}
 	e.ctx, e.stop = context.WithCancel(rt.Context())

@@ -286,11 +286,12 @@ func (l *login) download(from platform.Chat, a platform.Attachment) (f protocol.
 	return f, err
 }
 
-// fetch makes a few attempts at a read from the platform.
+// fetch makes a few attempts at a read from the platform. One that uses up its time is the last.
 func (l *login) fetch(from platform.Chat, timeout time.Duration, read func(context.Context) error) error {
 	for attempt := 1; ; attempt++ {
+		began := time.Now()
 		err := l.account.call(l.ctx, from, timeout, read)
-		if attempt == fetchAttempts || !passing(err) {
+		if attempt == fetchAttempts || !passing(err) || time.Since(began) >= timeout {
 			return err
 		}
 		if wait := platform.Classify(err).RetryAfter; wait > maxThrottle || !sleep(l.ctx, max(wait, l.e.Settings.backoff(attempt))) {

@@ -23,6 +23,8 @@ type login struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	gone    atomic.Bool
+	// reminded is the key of the latest reminder. Only the account's reminding goroutine uses it.
+	reminded string
 
 	mu sync.Mutex
 	// conversations holds only those with something going on.

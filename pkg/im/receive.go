@@ -203,6 +203,8 @@ func (in *intake) admit(m platform.Message) (outcome string, err error) {
 	switch {
 	case m.Press != "":
 		l, err = in.press(&m)
+	case a.awaited(m):
+		err = tx.Put(seenBucket, seenKey, after(seenLife))
 	case !m.Ambient || m.Album != "":
 		l = a.route(&m)
 	}

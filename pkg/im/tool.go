@@ -3,6 +3,7 @@ package im
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
@@ -47,12 +48,11 @@ func (e *Engine) sendTool() tool.Tool {
 		if in.File != "" {
 			m.Files = []protocol.File{{Ref: in.File}}
 		}
-		ack, begun := l.deliver(ctx, l.conversationKey(l.seat.Home()), digest("tool", m.ID), m)
+		ack, d := l.deliver(ctx, l.conversationKey(l.seat.Home()), digest("tool", m.ID), m)
 		switch {
-		case ack.Status == protocol.ChatRejected && begun:
+		case ack.Status == protocol.ChatRejected && slices.Contains(d.Sent, true):
 			return sendResult{}, tool.Errorf(ack.Code, "only a part of the message was sent: %s", ack.Message)
-		case ack.Code == protocol.CodeBusy:
-			// A send that timed out may have arrived, so this must not promise that nothing happened.
+		case ack.Status == protocol.ChatRejected && d.doubt:
 			return sendResult{}, tool.Errorf(protocol.CodeOutcomeUnknown, "%s", ack.Message)
 		case ack.Status == protocol.ChatRejected:
 			return sendResult{}, tool.Errorf(ack.Code, "%s", ack.Message)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -61,4 +63,11 @@ func (a *adapter) Files() (files []imtest.File) {
 		files = append(files, imtest.File{Name: f.Name, Content: f.Content})
 	}
 	return files
+}
+
+func writeConfig(t *testing.T, c *connectortest.Connector, config string) {
+	t.Helper()
+	if err := os.WriteFile(filepath.Join(c.Dir, "config.yml"), []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
 }

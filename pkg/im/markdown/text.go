@@ -85,7 +85,7 @@ func (t Text) Split(limit, maxSpans int) []Text {
 		if strings.TrimSpace(part.Body) != "" {
 			parts = append(parts, part)
 		}
-		start = end
+		start = len(t.Body) - len(strings.TrimLeft(t.Body[end:], "\n"))
 	}
 	return parts
 }
