@@ -100,9 +100,9 @@ func TestAnEndThatIsNotConfirmedIsUnknown(t *testing.T) {
 func TestCommandThatTimedOutInALoginScriptNeverStarts(t *testing.T) {
 	t.Parallel()
 	r := start(t, setup{Options: sshd.Options{Root: true}})
-	r.run(`echo '[ -e ~/go ] || echo $$ >~/stuck; until [ -e ~/go ]; do sleep 0.1; done' >~/.bashrc`)
+	r.run(`echo '[ -e ~/stuck ] || { echo $$ >~/stuck; until [ -e ~/go ]; do sleep 0.1; done; }' >~/.bashrc`)
 	r.fails("ssh_exec", args{"command": "echo x >~/ran", "timeout_seconds": 1}, protocol.CodeOutcomeUnknown, "not confirmed")
-	r.fails("ssh_download", args{"path": "ran"}, protocol.CodeToolFailed, "no such file") // by now the host has seen the close
+	r.run("true") // by now the host has seen the close
 	must(t, os.WriteFile(r.path("go"), nil, 0o600))
 	connectortest.Eventually(t, "the shell's end", func() bool { return !r.alive("stuck") })
 	equal(t, r.read("ran"), "")

@@ -76,7 +76,13 @@ func (s *Server) command(script string, args ...string) (*exec.Cmd, error) {
 // handOver makes cmd run as the server's account, which gets the server's files.
 func (s *Server) handOver(cmd *exec.Cmd) error {
 	cmd.Dir = s.dir
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(s.UID), Gid: uint32(s.GID)}}
+	account := &syscall.Credential{Uid: uint32(s.UID), Gid: uint32(s.GID)}
+	// sshd gives each terminal to this group, which some sandboxes do not do for it.
+	if tty, err := user.LookupGroup("tty"); err == nil {
+		gid, _ := strconv.Atoi(tty.Gid)
+		account.Groups = []uint32{uint32(gid)}
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: account}
 	paths, err := filepath.Glob(filepath.Join(s.dir, "host_key*"))
 	for _, path := range append(paths, s.dir) {
 		err = errors.Join(err, os.Chown(path, s.UID, s.GID))

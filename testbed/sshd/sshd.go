@@ -172,11 +172,13 @@ func (s *Server) write(name, content string) error {
 
 func (s *Server) config() string {
 	lines := append([]string{}, s.opts.Config...)
+	sftp := "internal-sftp"
 	if s.opts.Root && s.UID != 0 {
 		lines = append(lines, `ForceCommand eval "$SSH_ORIGINAL_COMMAND"`)
+		sftp = "PATH=/usr/lib/openssh:/usr/libexec/openssh:/usr/libexec:/usr/lib/ssh sftp-server" // a shell reads it
 	}
 	if !s.opts.NoSFTP {
-		lines = append(lines, "Subsystem sftp internal-sftp -d "+s.Home)
+		lines = append(lines, "Subsystem sftp "+sftp+" -d "+s.Home)
 	}
 	for i := range len(s.HostKeys) {
 		lines = append(lines, fmt.Sprintf("HostKey %s/host_key%d", s.dir, i))
