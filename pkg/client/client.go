@@ -23,6 +23,8 @@ const maxDocumentBytes = 4 << 20
 // ErrWrongKey means that the connector answered 401 or 403.
 var ErrWrongKey = errors.New("the connector refused the API key")
 
+var errRedirected = errors.New("the connector redirected away from its own origin")
+
 // StatusError is an HTTP answer that the protocol does not expect.
 type StatusError struct {
 	Status int
@@ -47,13 +49,13 @@ func New(baseURL string, key secret.Value) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{base: base, key: secret.Value(strings.TrimSpace(key.Reveal()))}
+	c := &Client{base: base, key: secret.Value(strings.TrimSpace(strings.TrimPrefix(key.Reveal(), "\ufeff")))}
 	if strings.ContainsFunc(c.key.Reveal(), func(r rune) bool { return r < ' ' || r == 0x7f }) {
 		return nil, errors.New("the API key holds a line break or another control character")
 	}
 	c.http = &http.Client{Transport: transport, CheckRedirect: func(req *http.Request, via []*http.Request) error {
 		if !c.sameOrigin(req.URL) || len(via) > 5 {
-			return errors.New("the connector redirected away from its own origin")
+			return errRedirected
 		}
 		return nil
 	}}
@@ -110,6 +112,9 @@ func (c *Client) do(ctx context.Context, method string, u *url.URL, header http.
 }
 
 func unreachable(err error) error {
+	if errors.Is(err, errRedirected) {
+		return errRedirected
+	}
 	return fmt.Errorf("the connector cannot be reached: %s", secret.Reason(err))
 }
 

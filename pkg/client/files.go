@@ -14,6 +14,7 @@ import (
 	"net/textproto"
 	"net/url"
 	"strings"
+	"unicode"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
@@ -23,6 +24,7 @@ var ErrFileGone = errors.New("the file is not available")
 
 // Upload gives the connector a file, for use on one channel.
 func (c *Client) Upload(ctx context.Context, channelID, name, mimeType string, content io.Reader) (protocol.File, error) {
+	name = strings.Join(strings.FieldsFunc(name, unicode.IsControl), " ") // a header cannot hold them
 	var frame bytes.Buffer
 	form := multipart.NewWriter(&frame)
 	_, _ = form.CreatePart(textproto.MIMEHeader{ // writes to a buffer cannot fail
@@ -68,7 +70,10 @@ func (c *Client) Download(ctx context.Context, f protocol.File, limit int64) (pr
 		return f, nil, fmt.Errorf("%w of %d bytes", ErrTooLarge, limit)
 	}
 	resp, err := c.do(ctx, http.MethodGet, u, nil, nil)
-	if e, ok := errors.AsType[*StatusError](err); (ok && e.Status < 500 && e.Status != http.StatusTooManyRequests) || errors.Is(err, ErrWrongKey) {
+	if errors.Is(err, errRedirected) {
+		return f, nil, fmt.Errorf("%w: %w", ErrFileGone, err)
+	}
+	if e, ok := errors.AsType[*StatusError](err); (ok && e.Status < 500 && e.Status != http.StatusTooManyRequests && e.Status != http.StatusRequestTimeout) || errors.Is(err, ErrWrongKey) {
 		return f, nil, fmt.Errorf("%w: it has expired, or the connector does not know it", ErrFileGone)
 	}
 	if err != nil {
@@ -86,9 +91,9 @@ func (c *Client) Download(ctx context.Context, f protocol.File, limit int64) (pr
 func (c *Client) downloadURL(f protocol.File) (*url.URL, error) {
 	u, err := url.Parse(cmp.Or(f.DownloadURL, "files/refs/"+url.PathEscape(f.Ref)))
 	if err == nil && !u.IsAbs() && u.Host == "" {
-		query := u.RawQuery
-		u = c.URL(u.Path)
-		u.RawQuery = query
+		relative := u
+		u = c.URL(relative.Path)
+		u.RawPath, u.RawQuery = c.base.EscapedPath()+"/"+strings.TrimPrefix(relative.EscapedPath(), "/"), relative.RawQuery
 	}
 	if err != nil || !c.sameOrigin(u) {
 		return nil, fmt.Errorf("%w: its address is not on the connector's own origin", ErrFileGone)

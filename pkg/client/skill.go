@@ -40,7 +40,7 @@ func (c *Client) Skill(ctx context.Context, card *protocol.Card) (map[string]str
 	if len(data) == 0 {
 		return map[string]string{}, nil
 	}
-	return map[string]string{MainSkillFile: string(data)}, nil
+	return map[string]string{MainSkillFile: text(data)}, nil
 }
 
 func (c *Client) skillFolder(ctx context.Context, manifestJSON []byte) (map[string]string, error) {
@@ -63,9 +63,14 @@ func (c *Client) skillFolder(ctx context.Context, manifestJSON []byte) (map[stri
 		if sum := sha256.Sum256(data); !strings.EqualFold(hex.EncodeToString(sum[:]), f.SHA256) {
 			return nil, fmt.Errorf("the Skill's file %s does not match its sha256", f.Path)
 		}
-		files[f.Path] = string(data)
+		files[f.Path] = text(data)
 	}
 	return files, nil
+}
+
+// text makes a file safe for a database and for gRPC, which refuse a NUL or broken UTF-8.
+func text(data []byte) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(string(data), "\x00", ""), "\ufffd")
 }
 
 func notFound(err error) bool {

@@ -54,7 +54,7 @@ func (l *link) begin(ctx context.Context, channelID, sessionID string, flow Flow
 	}
 	var done func(bool)
 	if err == nil {
-		done, err = s.logins.attempt(login)
+		done, err = s.logins.attempt(ctx, login)
 	}
 	if err != nil {
 		login.state.Status, login.state.Message = protocol.AuthFailed, err.Error()

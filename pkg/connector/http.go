@@ -149,8 +149,11 @@ func (s *Server) receiveFile(r *http.Request, channelID string) (protocol.File, 
 		part, partErr := form.NextPart()
 		if err = partErr; err == nil && part.FormName() == "file" {
 			return channelFiles{s.files, channelID}.Save(part.FileName(), part.Header.Get("Content-Type"), func(w io.Writer) error {
-				_, err := io.Copy(w, part)
-				return err
+				// A failure to write is Save's own, and comes first.
+				if _, err := io.Copy(w, part); err != nil {
+					return protocol.Errorf(protocol.CodeInvalidArguments, "the upload broke off before the end of the file")
+				}
+				return nil
 			})
 		}
 	}

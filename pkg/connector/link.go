@@ -58,6 +58,7 @@ func (s *Server) serveLink(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.links, l)
+	s.hostSeen = time.Now()
 	for id := range s.routes {
 		s.unroute(id, l)
 	}
@@ -228,7 +229,6 @@ func (l *link) openChannel(p protocol.Packet) error {
 	if _, alive := s.links[l]; alive {
 		s.unroute(id, l)
 		s.routes[id] = append(s.routes[id], l)
-		s.hostSeen = time.Now()
 	}
 	s.mu.Unlock()
 	d, err := l.descriptor(id)

@@ -1,6 +1,7 @@
 package connector
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -29,10 +30,11 @@ type logins struct {
 	failures map[string]*rate.Limiter
 	// attempts counts running logins, which are failures until they turn out otherwise.
 	attempts map[string]int
+	ended    chan struct{} // closed and replaced when an attempt ends
 }
 
 func newLogins() *logins {
-	return &logins{sessions: map[string]*Login{}, failures: map[string]*rate.Limiter{}, attempts: map[string]int{}}
+	return &logins{sessions: map[string]*Login{}, failures: map[string]*rate.Limiter{}, attempts: map[string]int{}, ended: make(chan struct{})}
 }
 
 func (ls *logins) add(id string, l *Login) error {
@@ -76,11 +78,29 @@ func (ls *logins) pending(channelID string) bool {
 	})
 }
 
-// attempt admits a try at some credentials. Call done with whether they were wrong.
-func (ls *logins) attempt(l *Login) (done func(wrong bool), err error) {
+// attempt admits a try at some credentials. Call done with whether they were wrong. While running
+// tries hold all the failures that are left, it waits for them: many right logins at once are no attack.
+func (ls *logins) attempt(ctx context.Context, l *Login) (done func(wrong bool), err error) {
 	if len(l.flow.Fields) == 0 {
 		return func(bool) {}, nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, startWait)
+	defer cancel()
+	for {
+		done, ended, err := ls.tryAttempt(l)
+		if ended == nil {
+			return done, err
+		}
+		select {
+		case <-ended:
+		case <-ctx.Done():
+			return nil, protocol.Busyf("too many logins are running; try again in a moment")
+		}
+	}
+}
+
+// tryAttempt admits a try, refuses it, or returns a channel that is closed when another try ends.
+func (ls *logins) tryAttempt(l *Login) (done func(wrong bool), ended <-chan struct{}, err error) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	limits := map[string]*rate.Limiter{"channel/" + l.ChannelID: rate.NewLimiter(rate.Every(channelRecovery), channelFailures)}
@@ -91,9 +111,14 @@ func (ls *logins) attempt(l *Login) (done func(wrong bool), err error) {
 		if ls.failures[key] == nil {
 			ls.failures[key] = fresh
 		}
-		if ls.failures[key].Tokens() < float64(1+ls.attempts[key]) {
-			return nil, protocol.Busyf("too many failed logins; wait a minute and try again")
+		if left := ls.failures[key].Tokens(); left < 1 {
+			return nil, nil, protocol.Busyf("too many failed logins; wait a minute and try again")
+		} else if left < float64(1+ls.attempts[key]) {
+			ended = ls.ended
 		}
+	}
+	if ended != nil {
+		return nil, ended, nil
 	}
 	for key := range limits {
 		ls.attempts[key]++
@@ -109,7 +134,9 @@ func (ls *logins) attempt(l *Login) (done func(wrong bool), err error) {
 				ls.failures[key].Allow()
 			}
 		}
-	}, nil
+		close(ls.ended)
+		ls.ended = make(chan struct{})
+	}, nil, nil
 }
 
 func (ls *logins) sweep(now time.Time) {

@@ -3,6 +3,7 @@ package connector
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -70,14 +71,7 @@ func Run[C any](ctx context.Context, d Definition[C], args []string, stdout, std
 		return err
 	})
 	command("healthcheck", "Exit 0 if the running connector is healthy", func(c *cobra.Command) error {
-		// A broken edit must not fail the check of a process that has kept its last good settings.
-		lenient := d
-		lenient.Check = nil
-		f.allowNoAPIKey = true
-		cfg, err := lenient.load(f, false)
-		if err == nil {
-			err = Healthcheck(ctx, cfg.common.Addr, cfg.common.APIKey, cfg.common.TLSCert != "")
-		}
+		err := d.healthcheck(ctx, f)
 		if err == nil {
 			c.Println("ok")
 		}
@@ -87,6 +81,25 @@ func Run[C any](ctx context.Context, d Definition[C], args []string, stdout, std
 		root.AddCommand(d.Commands(load)...)
 	}
 	return root.ExecuteContext(ctx)
+}
+
+// healthcheck reads only what it needs, and does without a file that cannot be read:
+// a broken edit must not fail the check of a process that has kept its last good settings.
+func (d Definition[C]) healthcheck(ctx context.Context, f flags) error {
+	bare := Definition[struct{}]{Command: d.Command, ConfigRoot: d.ConfigRoot, Port: d.Port}
+	f.allowNoAPIKey = true
+	cfg, fileErr := bare.load(f, false)
+	if fileErr != nil {
+		f.config = os.DevNull
+		var err error
+		if cfg, err = bare.load(f, false); err != nil {
+			return err
+		}
+	}
+	if err := Healthcheck(ctx, cfg.common.Addr, cfg.common.APIKey, cfg.common.TLSCert != ""); err != nil {
+		return errors.Join(err, fileErr)
+	}
+	return nil
 }
 
 // VersionLine is what a version command prints.

@@ -220,7 +220,7 @@ func (s *Server) sweep() {
 
 func (s *Server) enforceLease(now time.Time) error {
 	s.mu.Lock()
-	if len(s.routes) > 0 {
+	if len(s.links) > 0 {
 		s.hostSeen = now
 	}
 	lapsed := s.opts.Lease > 0 && now.Sub(s.hostSeen) > s.opts.Lease

@@ -16,7 +16,9 @@ var (
 	pathPattern = regexp.MustCompile(`^/?[A-Za-z0-9_.-]+(/[A-Za-z0-9_.-]+)*$`)
 )
 
-func validID(id string) bool { return len(id) <= 256 && idPattern.MatchString(id) }
+func validID(id string) bool {
+	return len(id) <= 256 && idPattern.MatchString(id) && id != "." && id != ".."
+}
 
 func validPath(p string) bool { return pathPattern.MatchString(p) && !strings.Contains(p, "..") }
 

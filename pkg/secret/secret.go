@@ -3,12 +3,15 @@
 package secret
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"crypto/subtle"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 const mask = "[redacted]"
@@ -55,6 +58,10 @@ func FromFile(path string) (Value, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return "", err
+	}
+	// Windows PowerShell writes UTF-16.
+	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		data, _ = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
 	}
 	v := clean(string(data))
 	if v == "" {

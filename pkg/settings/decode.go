@@ -17,6 +17,8 @@ import (
 // maxNodes bounds the work that aliases can multiply.
 const maxNodes = 1_000_000
 
+const quoted = yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle
+
 type decoder struct {
 	dir      string
 	warnings []string
@@ -29,7 +31,10 @@ type pair struct {
 	value *yaml.Node
 }
 
-func collectFields(v reflect.Value, into map[string]reflect.Value) {
+// fieldSet holds fields by key. A key has several when the kit and a service both read it.
+type fieldSet map[string][]reflect.Value
+
+func collectFields(v reflect.Value, into fieldSet) {
 	for i := range v.NumField() {
 		field := v.Type().Field(i)
 		name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
@@ -37,7 +42,7 @@ func collectFields(v reflect.Value, into map[string]reflect.Value) {
 		case field.Anonymous && field.Type.Kind() == reflect.Struct:
 			collectFields(v.Field(i), into)
 		case name != "" && name != "-":
-			into[name] = v.Field(i)
+			into[name] = append(into[name], v.Field(i))
 		}
 	}
 }
@@ -89,25 +94,31 @@ func (d *decoder) pairs(n *yaml.Node, where string) ([]pair, error) {
 	return append(merged, own...), nil
 }
 
-func (d *decoder) fields(n *yaml.Node, where string, fields map[string]reflect.Value) error {
+func (d *decoder) fields(n *yaml.Node, where string, fields fieldSet) error {
 	pairs, err := d.pairs(n, where)
 	if err != nil {
 		return err
 	}
 	for _, p := range pairs {
-		field, known := fields[p.name]
-		if !known {
+		if fields[p.name] == nil {
 			// In {api_key:abc} the missing space makes the secret part of the key.
 			name, _, _ := strings.Cut(p.name, ":")
 			d.warnings = append(d.warnings, fmt.Sprintf("line %d: unknown key %s.%s is ignored", p.line, where, name))
-		} else if err := d.value(p.value, where+"."+p.name, field); err != nil {
-			return err
+		}
+		for _, field := range fields[p.name] {
+			if err := d.value(p.value, where+"."+p.name, field); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
 func (d *decoder) value(n *yaml.Node, where string, v reflect.Value) error {
+	// YAML reads !abc as a tag and &abc as an anchor, which would leave a secret silently empty.
+	if n.Kind == yaml.ScalarNode && n.Value == "" && n.Style&quoted == 0 && (n.Anchor != "" || !strings.HasPrefix(n.Tag, "!!")) {
+		return fmt.Errorf("line %d: %s starts with ! or &, so it needs quotes", n.Line, where)
+	}
 	n, err := d.resolve(n)
 	if err != nil || n.Tag == "!!null" {
 		return err
@@ -120,7 +131,7 @@ func (d *decoder) value(n *yaml.Node, where string, v reflect.Value) error {
 		if line := v.FieldByName("Line"); line.IsValid() && line.CanInt() {
 			line.SetInt(int64(n.Line)) // lets a service's own checks name the line
 		}
-		fields := map[string]reflect.Value{}
+		fields := fieldSet{}
 		collectFields(v, fields)
 		return d.fields(n, where, fields)
 	case v.Kind() == reflect.Slice && n.Kind == yaml.SequenceNode:
@@ -137,7 +148,7 @@ func (d *decoder) value(n *yaml.Node, where string, v reflect.Value) error {
 		return fmt.Errorf("line %d: %s must be a single value", n.Line, where)
 	}
 	text := strings.TrimSpace(n.Value)
-	if v.Type() == reflect.TypeFor[secret.Value]() && n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 && !strings.HasSuffix(where, "api_key") {
+	if v.Type() == reflect.TypeFor[secret.Value]() && n.Style&quoted != 0 && !strings.HasSuffix(where, "api_key") {
 		text = n.Value // a quoted passphrase may really end in a space; a header value cannot
 	}
 	if err := d.scalar(text, v); err != nil {
@@ -178,7 +189,9 @@ func (d *decoder) scalar(text string, v reflect.Value) error {
 	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.String:
 		v.SetZero()
 		for item := range strings.SplitSeq(text, ",") {
-			v.Set(reflect.Append(v, reflect.ValueOf(strings.TrimSpace(item)).Convert(v.Type().Elem())))
+			if item = strings.TrimSpace(item); item != "" {
+				v.Set(reflect.Append(v, reflect.ValueOf(item).Convert(v.Type().Elem())))
+			}
 		}
 	default:
 		return errors.New("must be a list or a section in the config file")

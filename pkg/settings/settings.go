@@ -76,7 +76,7 @@ func decode(data []byte, dir, root string, targets []any) ([]string, error) {
 			if p.name != root {
 				continue
 			}
-			fields := map[string]reflect.Value{}
+			fields := fieldSet{}
 			for _, t := range targets {
 				collectFields(reflect.ValueOf(t).Elem(), fields)
 			}
@@ -90,26 +90,34 @@ func decode(data []byte, dir, root string, targets []any) ([]string, error) {
 // FromEnv overrides each plain field of the targets with XAGENT_<KEY>, where that is set.
 // A secret may also come from the file named by XAGENT_<KEY>_FILE, and a list is separated by commas.
 func FromEnv(targets ...any) error {
-	fields := map[string]reflect.Value{}
+	fields := fieldSet{}
 	for _, t := range targets {
 		collectFields(reflect.ValueOf(t).Elem(), fields)
 	}
-	for key, field := range fields {
-		name := "XAGENT_" + strings.ToUpper(key)
-		text := strings.TrimSpace(os.Getenv(name))
-		if field.Type() == reflect.TypeFor[secret.Value]() {
-			v, err := secret.FromEnv(name)
-			if err != nil {
+	for key, named := range fields {
+		for _, field := range named {
+			if err := fromVariable("XAGENT_"+strings.ToUpper(key), field); err != nil {
 				return err
 			}
-			text = v.Reveal()
 		}
-		if text == "" {
-			continue
+	}
+	return nil
+}
+
+func fromVariable(name string, field reflect.Value) error {
+	text := strings.TrimSpace(os.Getenv(name))
+	if field.Type() == reflect.TypeFor[secret.Value]() {
+		v, err := secret.FromEnv(name)
+		if err != nil {
+			return err
 		}
-		if err := (&decoder{}).scalar(text, field); err != nil {
-			return fmt.Errorf("%s %w", name, err)
-		}
+		text = v.Reveal()
+	}
+	if text == "" {
+		return nil
+	}
+	if err := (&decoder{}).scalar(text, field); err != nil {
+		return fmt.Errorf("%s %w", name, err)
 	}
 	return nil
 }

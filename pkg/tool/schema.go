@@ -83,6 +83,12 @@ func NewChecker(schema json.RawMessage) (*Checker, error) {
 	if err := json.Unmarshal(schema, &s); err != nil {
 		return nil, err
 	}
+	// The validator refuses every value under a draft that it does not know. The drafts agree on what tools use.
+	if !strings.Contains(s.Schema, "draft-07") {
+		s.Schema = ""
+	} else {
+		s.Schema = "http://json-schema.org/draft-07/schema#"
+	}
 	resolved, err := s.Resolve(nil)
 	if err != nil {
 		return nil, err

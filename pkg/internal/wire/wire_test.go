@@ -1,0 +1,135 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"testing"
+
+	"github.com/coder/websocket"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+)
+
+// peer is the bare other end of a Conn.
+type peer struct {
+	t  *testing.T
+	ws *websocket.Conn
+}
+
+func connect(t *testing.T) (*Conn, peer) {
+	t.Parallel()
+	accepted := make(chan *websocket.Conn, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ws, _ := websocket.Accept(w, r, nil)
+		accepted <- ws
+	}))
+	t.Cleanup(server.Close)
+	ws, _, err := websocket.Dial(t.Context(), server.URL, nil) //nolint:bodyclose // the library closes it
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, other := New(ws), peer{t, <-accepted}
+	t.Cleanup(func() { c.Drop(nil); _ = other.ws.CloseNow() })
+	go c.Run(func(p protocol.Packet) { c.Reply(p, p.Payload, nil) })
+	return c, other
+}
+
+func (p peer) read() protocol.Packet {
+	_, frame, err := p.ws.Read(p.t.Context())
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	packet, _ := protocol.DecodePacket(frame)
+	return packet
+}
+
+func (p peer) write(kind websocket.MessageType, format string, args ...any) {
+	frame := `{"schema":"` + protocol.PacketSchema + `","packet_id":"p1",` + fmt.Sprintf(format, args...) + "}"
+	if err := p.ws.Write(p.t.Context(), kind, []byte(frame)); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func ask(ctx context.Context, c *Conn) <-chan error {
+	done := make(chan error, 1)
+	go func() {
+		p, _ := protocol.NewPacket(protocol.TypeInvoke, "", nil)
+		_, err := c.Request(ctx, p)
+		done <- err
+	}()
+	return done
+}
+
+func TestAnswersFindTheirRequestsInAnyOrder(t *testing.T) {
+	c, other := connect(t)
+	answers := []struct {
+		members string
+		code    protocol.Code
+	}{
+		{`"type":"tool.invoke.ack","reply_to":%q`, ""},
+		{`"type":"tool.invoke.ack","request_id":%q`, ""},
+		{`"type":"tool.invoke.ack","reply_to":%q,"error":{"code":"busy"}`, protocol.CodeBusy},
+		{`"type":"error","reply_to":%q,"error":{"code":"channel_not_open"}`, protocol.CodeChannelNotOpen},
+		{`"type":"pong","reply_to":%q`, protocol.CodeInvalidPacket},
+		{`"type":"tool.invoke.ack","reply_to":%q,"payload":7`, protocol.CodeInvalidPacket},
+	}
+	var waiting []<-chan error
+	var ids []string
+	for range answers {
+		waiting, ids = append(waiting, ask(t.Context(), c)), append(ids, other.read().ID)
+	}
+	for i, a := range slices.Backward(answers) {
+		other.write(websocket.MessageText, a.members, ids[i])
+		other.write(websocket.MessageText, a.members, ids[i]) // a second answer is dropped
+		if err := <-waiting[i]; protocol.CodeOf(err) != a.code || (err == nil) != (a.code == "") {
+			t.Errorf("%s: got %v", a.members, err)
+		}
+	}
+}
+
+func TestWhatIsAnsweredAndHow(t *testing.T) {
+	_, other := connect(t)
+	other.write(websocket.MessageText, `"type":"error","payload":7`) // answering it could loop
+	other.write(websocket.MessageBinary, `"type":"ping"`)
+	other.write(websocket.MessageText, `"type":"ping"`)
+	other.write(websocket.MessageText, `"type":"x","request_id":"r","connector_channel_id":"c","resource_key":"k","payload":{"n":1.10}`)
+	for _, want := range []string{"error p1    ", "pong p1    ", `x.ack p1 r c k {"n":1.10}`} {
+		p := other.read()
+		if got := fmt.Sprintf("%s %s %s %s %s %s", p.Type, p.ReplyTo, p.RequestID, p.ChannelID, p.ResourceKey, p.Payload); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestACallerLearnsWhetherItsRequestMayHaveLeft(t *testing.T) {
+	c, other := connect(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	canceled := ask(ctx, c)
+	other.read()
+	cancel()
+	if err := <-canceled; !errors.Is(err, context.Canceled) || errors.Is(err, ErrNotSent) || c.Context().Err() != nil {
+		t.Errorf("canceled after sending: %v", err)
+	}
+	if err := <-ask(ctx, c); !errors.Is(err, ErrNotSent) {
+		t.Errorf("canceled before sending: %v", err)
+	}
+	lost := ask(t.Context(), c)
+	other.read()
+	_ = other.ws.CloseNow()
+	if err := <-lost; !errors.Is(err, ErrLost) {
+		t.Errorf("lost after sending: %v", err)
+	}
+	if err := <-ask(t.Context(), c); !errors.Is(err, ErrNotSent) {
+		t.Errorf("on a dead link: %v", err)
+	}
+}
+
+func TestASilentPeerIsDropped(t *testing.T) {
+	c, _ := connect(t) // the peer never reads, so it answers no ping
+	if err := <-ask(t.Context(), c); !errors.Is(err, ErrLost) || fmt.Sprint(context.Cause(c.Context())) != "the other side stopped answering" {
+		t.Fatalf("got %v, because %v", err, context.Cause(c.Context()))
+	}
+}

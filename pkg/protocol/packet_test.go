@@ -1,0 +1,96 @@
+package protocol
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+const head = `{"schema":"xagent.connector.packet/v1","packet_id":"p1","type":"ping"`
+
+func nested(levels int) string {
+	return strings.Repeat(`{"a":`, levels) + "1" + strings.Repeat("}", levels)
+}
+
+func TestDecodePacket(t *testing.T) {
+	for frame, valid := range map[string]bool{
+		head + `}`: true,
+		head + `,"payload":null,"error":null,"future":[1]}`: true,
+		head + `,"payload": ` + nested(MaxDepth-1) + `}`:    true,
+		head + `,"x":"\"` + strings.Repeat("{", 99) + `"}`:  true,
+		head + `,"payload":` + nested(MaxDepth) + `}`:       false,
+		head + `,"x":"\\","y":` + nested(MaxDepth) + `}`:    false,
+		head + `,"payload":[]}`:                             false,
+		head + `,"time":"now"}`:                             false,
+		head + `}{}`:                                        false,
+		head:                                                false,
+		strings.Replace(head, "v1", "v2", 1) + `}`:          false,
+		strings.Replace(head, "ping", "", 1) + `}`:          false,
+	} {
+		p, err := DecodePacket([]byte(frame))
+		if (err == nil) != valid || !valid && CodeOf(err) != CodeInvalidPacket {
+			t.Errorf("%.150s: %v", frame, err)
+		}
+		if p.ID != "p1" {
+			t.Errorf("%.150s: a refusal could not name the packet", frame)
+		}
+	}
+}
+
+func TestADecodeErrorNamesTheFieldAndNotItsValue(t *testing.T) {
+	err := Packet{Type: TypeAuthStart, Payload: []byte(`{"input":{"password":739100}}`)}.Decode(new(AuthRequest))
+	if CodeOf(err) != CodeInvalidPacket || !strings.Contains(err.Error(), "/input/password") || strings.Contains(err.Error(), "739100") {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestPacketsSurviveTheWire(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	text := func() (s string) {
+		for range random.IntN(6) {
+			s += pick(`"`, `\`, "{", "}", "<", "\n", "\x00", "\u2028", "字", "😀", "a")
+		}
+		return s
+	}
+	for range 1000 {
+		ack := InvokeAck{ToolID: text(), ScreenshotRef: text()}
+		if result := pick("", `{}`, `{"n":9007199254740993}`, `{"d":0.10000000000000000001,"e":1e999}`); result != "" {
+			ack.Result = json.RawMessage(result)
+		}
+		sent, err := NewPacket(TypeInvoke.Ack(), text(), ack)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if sent.ResourceKey = text(); random.IntN(2) == 0 {
+			sent.Error = Busyf("%s", text())
+		}
+		frame, _ := sent.Encode()
+		got, err := DecodePacket(frame)
+		clear(frame) // the link uses its buffer again
+		var gotAck InvokeAck
+		if err != nil || !reflect.DeepEqual(got, sent) || got.Decode(&gotAck) != nil || !reflect.DeepEqual(gotAck, ack) {
+			t.Fatalf("sent %+v, got %+v, %v", sent, got, err)
+		}
+	}
+}
+
+func FuzzDecodePacket(f *testing.F) {
+	f.Add([]byte(head + `,"error":{"code":"busy"},"payload":{"input":{"a":"\ud800"}}}`))
+	f.Add([]byte(head + `,"payload":` + nested(MaxDepth-1) + `}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		p, err := DecodePacket(data)
+		if err != nil {
+			if CodeOf(err) != CodeInvalidPacket {
+				t.Fatalf("a refusal without its code: %v", err)
+			}
+			return
+		}
+		frame, _ := p.Encode()
+		if again, err := DecodePacket(frame); err != nil || !reflect.DeepEqual(again, p) {
+			t.Fatalf("%s came back as %+v, %v", frame, again, err)
+		}
+	})
+}
