@@ -127,3 +127,17 @@ func (r Reader) DueOutboxes(limit int) ([]string, error) {
 	return column[string](r, `SELECT s.id FROM (SELECT DISTINCT session_id FROM messages WHERE delivery = 'pending') p CROSS JOIN sessions s
 		WHERE s.id = p.session_id AND s.sender_until < $1 ORDER BY s.sender_until LIMIT $2`, core.Now(), limit)
 }
+
+// Backlog counts, by name, what waits for a turn, a chat or a person.
+func (r Reader) Backlog() (map[string]int, error) {
+	counts := map[string]int{}
+	for name, rows := range map[string]string{"queued_messages": "messages WHERE queued", "pending_replies": "messages WHERE delivery = 'pending'",
+		"held_replies": "messages WHERE delivery = 'held'", "pending_approvals": "approvals WHERE status = 'pending'"} {
+		n, err := r.count("SELECT COUNT(*) FROM " + rows)
+		if err != nil {
+			return nil, err
+		}
+		counts[name] = n
+	}
+	return counts, nil
+}

@@ -228,3 +228,8 @@ func (a *App) Setup(ctx context.Context, setupToken, username, password string) 
 	}
 	return token, err
 }
+
+// FirstAdmin finds the oldest admin that is enabled.
+func (a *App) FirstAdmin(ctx context.Context) (core.User, error) {
+	return a.store.Read(ctx).FirstAdmin("")
+}

@@ -1,0 +1,54 @@
+// Package cli is the command line of xagent-server. Only main imports it.
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+	"github.com/xagent-fleet/xagent/pkg/connector"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
+	"go.uber.org/zap"
+)
+
+// program is one run of the command line.
+type program struct {
+	version string
+	flags   server.Flags
+	stderr  io.Writer
+}
+
+// Run carries out a command line. A command that serves returns when ctx ends.
+func Run(ctx context.Context, version string, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
+	p := &program{version: version, stderr: stderr}
+	root := &cobra.Command{Use: "xagent-server", Short: "Plans, asks, executes and records", SilenceUsage: true, SilenceErrors: true}
+	root.CompletionOptions.DisableDefaultCmd = true
+	root.SetArgs(append([]string{}, args...))
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	flags := root.PersistentFlags()
+	flags.StringVar(&p.flags.Config, "config", "", "config file (default config.yml, if there is one)")
+	flags.StringVar(&p.flags.Addr, "addr", "", "address to listen on (default 127.0.0.1:"+server.DefaultPort+")")
+	flags.StringVar(&p.flags.DataDir, "data-dir", "", "folder for the SQLite database and generated keys (default data)")
+	flags.StringVar(&p.flags.DatabaseURL, "database-url", "", "PostgreSQL URL, in place of SQLite")
+	root.AddCommand(p.serviceCommands()...)
+	root.AddCommand(p.adminCommand(), p.auditCommand(), conformanceCommand())
+	return root.ExecuteContext(ctx)
+}
+
+// configured makes a command that runs with the settings and a logger.
+func (p *program) configured(use, short, port string, run func(*cobra.Command, server.Config, *zap.Logger) error) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		c, warnings, err := server.Load(p.flags, port)
+		if err != nil {
+			return err
+		}
+		level, _ := zap.ParseAtomicLevel(c.LogLevel)
+		log := connector.NewLogger(p.stderr, level).With(zap.String("service", "server"))
+		for _, w := range warnings {
+			log.Warn(w)
+		}
+		return run(cmd, c, log)
+	}}
+}

@@ -1,0 +1,65 @@
+package server
+
+import (
+	"context"
+	"net"
+
+	"github.com/xagent-fleet/xagent/pkg/connector"
+	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/planner"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/rpc"
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+)
+
+// RunPlanner serves the Planner alone until ctx ends. It needs no database: each request brings its model.
+func RunPlanner(ctx context.Context, c Config, log *zap.Logger) error {
+	return runApart(ctx, c, log, func(_ *Server, service *grpc.Server) error {
+		xagentv1.RegisterPlannerServer(service, planner.New())
+		return nil
+	})
+}
+
+// RunExecutor serves the Executor alone until ctx ends. It shares the servers' database, and opens links of its own, which take no chat.
+func RunExecutor(ctx context.Context, c Config, log *zap.Logger) error {
+	return runApart(ctx, c, log, func(s *Server, service *grpc.Server) error {
+		if err := s.openFleet(ctx); err != nil {
+			return err
+		}
+		s.addExecutor(service)
+		return s.fleet.Start(ctx, nil)
+	})
+}
+
+func runApart(ctx context.Context, c Config, log *zap.Logger, register func(*Server, *grpc.Server) error) error {
+	if c.RPCToken == "" {
+		return errNoRPCToken
+	}
+	tlsConfig, err := c.tlsConfig()
+	if err != nil {
+		return err
+	}
+	s := &Server{config: c, log: log, metrics: connector.NewRegistry(), closing: make(chan struct{})}
+	defer s.Close()
+	service := rpc.NewServer(c.RPCToken, tlsConfig, log)
+	if err := register(s, service); err != nil {
+		return err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Addr)
+	if err != nil {
+		return err
+	}
+	s.drains = append(s.drains, func(ctx context.Context) {
+		defer context.AfterFunc(ctx, service.Stop)()
+		service.GracefulStop()
+	})
+	failed := make(chan error, 1)
+	go func() { failed <- service.Serve(listener) }()
+	log.Info("listening", zap.String("addr", listener.Addr().String()))
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-failed:
+		return err
+	}
+}

@@ -1,0 +1,146 @@
+package server
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/connector"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/pkg/settings"
+	"go.uber.org/zap/zapcore"
+)
+
+// Default ports, on loopback.
+const (
+	DefaultPort  = "18888"
+	PlannerPort  = "18889"
+	ExecutorPort = "18890"
+)
+
+// Config is the section "server" of a config file. Each plain key is also the variable XAGENT_<KEY>.
+type Config struct {
+	Addr          string        `yaml:"addr"`
+	DataDir       settings.Path `yaml:"data_dir"`
+	DatabaseURL   secret.Value  `yaml:"database_url"`
+	APIKey        secret.Value  `yaml:"api_key"`
+	AdminPassword secret.Value  `yaml:"admin_password"`
+	PublicURL     string        `yaml:"public_url"`
+	TrustProxy    bool          `yaml:"trust_proxy"`
+	TLSCert       settings.Path `yaml:"tls_cert_file"`
+	TLSKey        settings.Path `yaml:"tls_key_file"`
+	LogLevel      string        `yaml:"log_level"`
+
+	MaxFileBytes      int64   `yaml:"max_file_bytes"`
+	FileRetentionDays int     `yaml:"file_retention_days"`
+	MaxSteps          int     `yaml:"max_steps"`
+	ProbeSeconds      float64 `yaml:"probe_interval_seconds"`
+
+	// Model names the first model, whose address and key come from the provider's usual variables.
+	Model       string `yaml:"model"`
+	ModelVision bool   `yaml:"model_vision"`
+
+	PlannerAddr  string        `yaml:"planner_addr"`
+	ExecutorAddr string        `yaml:"executor_addr"`
+	RPCToken     secret.Value  `yaml:"rpc_token"`
+	RPCCA        settings.Path `yaml:"rpc_ca_file"`
+
+	Connectors []ConnectorConfig `yaml:"connectors"`
+}
+
+// ConnectorConfig is a connector that the server registers at its start.
+type ConnectorConfig struct {
+	Line       int
+	URL        string        `yaml:"url"`
+	APIKey     secret.Value  `yaml:"api_key"`
+	APIKeyFile settings.Path `yaml:"api_key_file"`
+}
+
+// Flags are the settings that the command line can give. They beat the environment, which beats the file.
+type Flags struct {
+	Config, Addr, DataDir, DatabaseURL string
+}
+
+// Defaults returns the settings before anything is read.
+func Defaults() Config {
+	return Config{DataDir: "data", LogLevel: "info", MaxFileBytes: protocol.MaxFileBytes, FileRetentionDays: 30, MaxSteps: 30, ProbeSeconds: 5}
+}
+
+// Load reads and checks the settings of a process whose port defaults to port.
+func Load(f Flags, port string) (c Config, warnings []string, err error) {
+	c = Defaults()
+	file := cmp.Or(f.Config, strings.TrimSpace(os.Getenv("XAGENT_CONFIG")))
+	if _, err := os.Stat("config.yml"); file == "" && !errors.Is(err, fs.ErrNotExist) {
+		file = "config.yml"
+	}
+	if file != "" {
+		c.DataDir = settings.Path(filepath.Join(filepath.Dir(file), "data"))
+		if warnings, err = settings.Load(file, "server", &c); errors.Is(err, settings.ErrNoSection) {
+			warnings, err = []string{file + " has no server section, so the defaults apply"}, nil
+		}
+	}
+	if port != DefaultPort {
+		c.Addr = "" // a file that the three processes share names the server's address
+	}
+	if err := cmp.Or(err, settings.FromEnv(&c)); err != nil {
+		return c, warnings, err
+	}
+	c.DataDir, c.DatabaseURL = cmp.Or(settings.Path(f.DataDir), c.DataDir), cmp.Or(secret.Value(f.DatabaseURL), c.DatabaseURL)
+	if c.Addr, err = connector.ListenAddress(cmp.Or(f.Addr, c.Addr, port)); err != nil {
+		return c, warnings, err
+	}
+	return c, warnings, c.check()
+}
+
+func (c *Config) check() error {
+	c.LogLevel = strings.ToLower(c.LogLevel)
+	_, levelErr := zapcore.ParseLevel(c.LogLevel)
+	switch {
+	case levelErr != nil:
+		return errors.New("log_level must be debug, info, warn or error")
+	case c.MaxFileBytes < 1 || c.MaxSteps < 1 || c.ProbeSeconds < 0.05 || c.FileRetentionDays < 0 || c.FileRetentionDays > 36500:
+		return errors.New("max_file_bytes, max_steps and probe_interval_seconds must be above 0, and file_retention_days from 0 (for good) to 36500")
+	case (c.TLSCert == "") != (c.TLSKey == ""):
+		return errors.New("tls_cert_file and tls_key_file go together")
+	case (c.PlannerAddr != "" || c.ExecutorAddr != "") && c.RPCToken == "":
+		return errNoRPCToken
+	}
+	if c.PublicURL != "" {
+		u, err := protocol.ParseBaseURL(c.PublicURL)
+		if err == nil && u.Path != "" {
+			err = errors.New("the server needs a host name of its own, not a path")
+		}
+		if err != nil {
+			return fmt.Errorf("public_url: %w", err)
+		}
+		c.PublicURL = u.String()
+	}
+	for _, listed := range c.Connectors {
+		if _, err := protocol.ParseBaseURL(listed.URL); err != nil {
+			return fmt.Errorf("line %d: connectors: %w", listed.Line, err)
+		}
+	}
+	_, err := c.tlsConfig()
+	return err
+}
+
+var errNoRPCToken = errors.New("a Planner or Executor that runs apart needs a shared token: set rpc_token or XAGENT_RPC_TOKEN")
+
+func (c *Config) tlsConfig() (*tls.Config, error) {
+	return connector.TLSConfig(string(c.TLSCert), string(c.TLSKey))
+}
+
+// EffectiveAPIKey is the key of /health, /ws and /metrics. Off loopback they are never open:
+// with no key set, one is generated as api.key in the data folder.
+func (c *Config) EffectiveAPIKey() (secret.Value, error) {
+	if c.APIKey != "" || connector.IsLoopback(c.Addr) {
+		return c.APIKey, nil
+	}
+	return secret.KeyFile(filepath.Join(string(c.DataDir), "api.key"))
+}

@@ -1,0 +1,207 @@
+// Package supervisor is `xagent-server up`: it starts, registers and restarts the connector
+// binaries that lie beside the server. That is for one machine; elsewhere each is its own container.
+package supervisor
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/client"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"go.uber.org/zap"
+)
+
+const (
+	firstStartWait = 20 * time.Second
+	maxRestartWait = 5 * time.Second
+	// stopWait is a connector's own drain, and a little more.
+	stopWait = 25 * time.Second
+)
+
+// Supervisor owns the connectors' processes.
+type Supervisor struct {
+	app *app.App
+	dir string
+	log *zap.Logger
+	out io.Writer
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+// Start runs each xagent-<name>-connector in binDir, with its config and state in dataDir/connectors/<name>,
+// and copies its log to out. It returns when each has been registered or has failed once.
+func Start(a *app.App, binDir, dataDir string, log *zap.Logger, out io.Writer) (*Supervisor, error) {
+	dir, err := filepath.Abs(filepath.Join(dataDir, "connectors"))
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(binDir)
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	s := &Supervisor{app: a, dir: dir, log: log, out: out, stop: stop}
+	var tried []chan struct{}
+	for _, e := range entries {
+		name, ours := strings.CutPrefix(e.Name(), "xagent-")
+		if name, ok := strings.CutSuffix(name, "-connector"); ours && ok {
+			if err := s.prepare(name); err != nil {
+				s.Close()
+				return nil, err
+			}
+			first := make(chan struct{})
+			tried = append(tried, first)
+			s.running.Go(func() {
+				s.keepRunning(ctx, name, filepath.Join(binDir, e.Name()), sync.OnceFunc(func() { close(first) }))
+			})
+		}
+	}
+	if len(tried) == 0 {
+		log.Warn("no xagent-<name>-connector lies beside the server, so none is started")
+	}
+	wait, cancel := context.WithTimeout(ctx, firstStartWait)
+	defer cancel()
+	for _, first := range tried {
+		select {
+		case <-first:
+		case <-wait.Done():
+		}
+	}
+	return s, nil
+}
+
+// Close lets the connectors drain, and waits for them.
+func (s *Supervisor) Close() {
+	s.stop()
+	s.running.Wait()
+}
+
+func (s *Supervisor) keepRunning(ctx context.Context, name, binary string, tried func()) {
+	log := s.log.With(zap.String("connector", name))
+	for pause := 100 * time.Millisecond; ; pause = min(2*pause, maxRestartWait) {
+		started := time.Now()
+		err := s.run(ctx, name, binary, log, tried)
+		if tried(); ctx.Err() != nil {
+			return
+		}
+		if time.Since(started) > maxRestartWait {
+			pause = 100 * time.Millisecond
+		}
+		log.Warn("the connector ended, and will be started again", zap.Error(err))
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}
+
+// run returns when the process has ended. It holds the write end of the child's standard
+// input, which the system closes even if the server is killed; the child then stops.
+func (s *Supervisor) run(ctx context.Context, name, binary string, log *zap.Logger, tried func()) error {
+	dir := filepath.Join(s.dir, name)
+	key, err := secret.KeyFile(filepath.Join(dir, "api.key"))
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, binary, "start", "--exit-with-stdin", "--addr", "127.0.0.1:0",
+		"--config", filepath.Join(dir, "config.yml"), "--state-dir", filepath.Join(dir, "state"))
+	cmd.Dir, cmd.Env = dir, append(childEnvironment(os.Environ()), "XAGENT_API_KEY_FILE="+filepath.Join(dir, "api.key"))
+	// In a group of its own, a child does not get the terminal's Ctrl-C, and so outlasts the server's drain.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	cmd.Cancel, cmd.WaitDelay = stdin.Close, stopWait
+	logs, logWriter := io.Pipe()
+	cmd.Stderr = logWriter
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	defer logWriter.Close()
+	reading.Go(func() {
+		s.relay(logs, func(addr string) {
+			reading.Go(func() {
+				defer tried()
+				if err := s.register(ctx, "http://"+addr, key); err != nil && ctx.Err() == nil {
+					log.Warn("the connector was not registered", zap.Error(err))
+				}
+			})
+		})
+	})
+	return cmd.Run()
+}
+
+// relay copies a child's log, and reports the address that it says it listens on.
+func (s *Supervisor) relay(logs io.Reader, listening func(addr string)) {
+	for lines := bufio.NewReader(logs); ; {
+		line, err := lines.ReadBytes('\n')
+		var entry struct{ Msg, Addr string }
+		if json.Unmarshal(line, &entry) == nil && entry.Msg == "listening" {
+			listening(entry.Addr)
+		}
+		if _, _ = s.out.Write(line); err != nil {
+			return
+		}
+	}
+}
+
+// register leaves alone a connector of the same Card id that an admin runs elsewhere: that one has another key.
+func (s *Supervisor) register(ctx context.Context, url string, key secret.Value) error {
+	c, err := client.New(url, key)
+	if err != nil {
+		return err
+	}
+	card, err := c.Card(ctx)
+	if err != nil {
+		return err
+	}
+	if known, err := s.app.Connector(ctx, app.Operator, card.ID); err == nil && known.APIKey != key {
+		return fmt.Errorf("another %s is registered, and stays", card.ID)
+	}
+	_, err = s.app.EnsureConnector(ctx, url, key)
+	return err
+}
+
+// childEnvironment passes on only what any program needs, and so none of the server's secrets.
+func childEnvironment(environ []string) []string {
+	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
+		return !strings.HasPrefix(name, "LC_") && !slices.Contains([]string{"PATH", "HOME", "USER", "LANG", "TZ", "TMPDIR",
+			"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"}, name)
+	})
+}
+
+// prepare gives a connector its folder, and the first time a config file for the admin to edit.
+func (s *Supervisor) prepare(name string) error {
+	dir := filepath.Join(s.dir, name)
+	if err := secret.PrivateDir(dir); err != nil {
+		return err
+	}
+	file := filepath.Join(dir, "config.yml")
+	if _, err := os.Stat(file); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	config := strings.Replace(name, "weixin", "wechat", 1) + "_connector:\n"
+	if name == "database" {
+		if err := createSample(filepath.Join(dir, sampleFile)); err != nil {
+			return fmt.Errorf("create the sample database: %w", err)
+		}
+		config += sampleConfig
+	}
+	return os.WriteFile(file, []byte("# Changes apply without a restart. The server sets addr, api_key and state_dir.\n"+config), 0o600)
+}
