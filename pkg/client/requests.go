@@ -80,7 +80,7 @@ func (l *Link) CancelAuth(ctx context.Context, channelID, sessionID string) (pro
 	return ack, err
 }
 
-// ErrAbandon, as the cause of a context, makes Invoke return at once without canceling the call:
+// ErrAbandon is a cause for a context that makes Invoke return at once without canceling the call:
 // the host is going away, and will ask again under the same id.
 var ErrAbandon = errors.New("the host will repeat the call")
 

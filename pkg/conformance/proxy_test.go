@@ -79,12 +79,12 @@ func (f fault) relay(w http.ResponseWriter, r *http.Request, upstream string) {
 	if err != nil {
 		return
 	}
-	defer host.CloseNow()
+	defer func() { _ = host.CloseNow() }()
 	up, _, err := websocket.Dial(ctx, strings.Replace(upstream, "http", "ws", 1)+"/ws", &websocket.DialOptions{HTTPHeader: bearer(key)}) //nolint:bodyclose // the library closes it
 	if err != nil {
 		return
 	}
-	defer up.CloseNow()
+	defer func() { _ = up.CloseNow() }()
 	pump := func(from, to *websocket.Conn, change func(string) string) error {
 		from.SetReadLimit(-1)
 		for {

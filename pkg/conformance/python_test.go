@@ -30,7 +30,7 @@ func TestThePythonExample(t *testing.T) {
 	})
 	url, err := bufio.NewReader(stdout).ReadString('\n')
 	must(t, err)
-	wantPass(t, conform(t, url), "files", "hello-timeout")
+	wantPass(t, conform(t, url, WithSlowChecks()), "files")
 
 	c, err := client.New(url, key)
 	must(t, err)

@@ -44,7 +44,7 @@ func (l *link) chat(p protocol.Packet) error {
 		}
 		l.spawn(p, &flight{bindingID: b.ID, detached: true}, func(ctx context.Context) (any, error) {
 			if loginErr != nil {
-				return protocol.Reject(m.ID, s.safe(loginErr, "the message")), nil
+				return protocol.Reject(m.ID, s.safe(loginErr, "the message")), nil //nolint:nilerr // a rejection is an ordinary ack
 			}
 			ack := service.Deliver(ctx, b, p.ResourceKey, m)
 			ack.ID = m.ID

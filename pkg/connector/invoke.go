@@ -105,7 +105,7 @@ func (in *invocation) call(ctx context.Context, reads bool) (json.RawMessage, er
 		return func() (json.RawMessage, error) { return in.run(ctx, t, call) }, err
 	})
 	if errors.Is(err, errNotRecorded) {
-		in.server.safe(err, "recording a call")
+		_ = in.server.safe(err, "recording a call") // logs the cause
 		return nil, protocol.Busyf("the connector cannot record the call, so it did not run; its disk may be full")
 	}
 	return result, err

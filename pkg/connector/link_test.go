@@ -109,7 +109,7 @@ func TestPacketLimits(t *testing.T) {
 
 	ws, _, err := websocket.Dial(t.Context(), c.URL+"/ws", &websocket.DialOptions{HTTPHeader: withKey(connectortest.APIKey)}) //nolint:bodyclose // the library closes it
 	must(t, err)
-	defer ws.CloseNow()
+	defer func() { _ = ws.CloseNow() }()
 	must(t, ws.Write(t.Context(), websocket.MessageText, make([]byte, protocol.MaxPacketBytes+1)))
 	_, _, err = ws.Read(t.Context())
 	equal(t, "status", websocket.CloseStatus(err), websocket.StatusMessageTooBig)

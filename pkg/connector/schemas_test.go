@@ -83,7 +83,7 @@ func (w *wiretap) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 	}
 	host, _ := websocket.Accept(rw, r, nil)
 	pump := func(from, to *websocket.Conn) {
-		defer to.CloseNow()
+		defer func() { _ = to.CloseNow() }()
 		for {
 			kind, frame, err := from.Read(context.Background())
 			if err != nil {
