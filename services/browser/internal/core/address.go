@@ -1,0 +1,78 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+// BlankPage is the address of an empty tab.
+const BlankPage = "about:blank"
+
+const maxURLBytes = 16 << 10
+
+var (
+	hasScheme   = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
+	otherScheme = regexp.MustCompile(`^(?i)(javascript|data|file|tel|sms|mailto):`)
+	hostAndPort = regexp.MustCompile(`^[A-Za-z0-9._-]+:\d+([/?#]|$)`)
+)
+
+// ParseURL reads an address as people give it, and returns an http or https URL.
+// Without a scheme it is https, except for localhost, an IP address or a host with a port.
+func ParseURL(text string) (string, error) {
+	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
+	if len(text) > maxURLBytes {
+		return "", fmt.Errorf("the url is longer than %d bytes", maxURLBytes)
+	}
+	guessed := !hasScheme.MatchString(text) || (hostAndPort.MatchString(text) && !otherScheme.MatchString(text))
+	if guessed {
+		text = "https://" + strings.TrimPrefix(text, "//")
+	}
+	scheme, rest, _ := strings.Cut(text, ":")
+	if scheme = strings.ToLower(scheme); scheme != "http" && scheme != "https" {
+		return "", fmt.Errorf("only http and https pages can be opened, not %.20s: addresses", scheme)
+	}
+	// Only the authority is parsed, and the rest is left to the browser, which takes paths that Go refuses.
+	rest, slashes := strings.CutPrefix(rest, "//")
+	end := strings.IndexAny(rest+"/", `/\?#`)
+	u, err := url.Parse("//" + rest[:end])
+	if !slashes || err != nil || u.Hostname() == "" {
+		return "", errors.New("the url is not a web address such as https://example.com/page")
+	}
+	if _, notIP := netip.ParseAddr(u.Hostname()); guessed && u.Port() != "443" && (u.Port() != "" || notIP == nil || strings.EqualFold(u.Host, "localhost")) {
+		scheme = "http"
+	}
+	return scheme + "://" + rest, nil
+}
+
+// IsWebPage reports whether a tab at this address may be read and operated.
+func IsWebPage(address string) bool {
+	address = strings.TrimPrefix(address, "blob:")
+	return address == "" || strings.HasPrefix(address, BlankPage) || strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://")
+}
+
+// Site names the host of an address, for a person to read.
+func Site(address string) string {
+	_, rest, ok := strings.Cut(address, "://")
+	if !ok {
+		return "a blank page"
+	}
+	host := rest[:strings.IndexAny(rest+"/", `/\?#`)]
+	return host[strings.LastIndex(host, "@")+1:]
+}
+
+var (
+	userInfo      = regexp.MustCompile(`^([a-z]+://)[^/\\?#]*@`)
+	passwordParam = regexp.MustCompile(`(?i)([?&#;](?:[^=&#]*(?:passw(?:or)?d|passphrase|passcode|pwd)[^=&#]*|pass|pw)=)[^&#]+`)
+)
+
+// ShowURL returns an address without its user and password, and without the parameters that are named like one.
+func ShowURL(address string) string {
+	return passwordParam.ReplaceAllString(userInfo.ReplaceAllString(address, "$1"), "${1}"+Hidden)
+}
+
+// Hidden stands where a password was.
+const Hidden = "[hidden]"

@@ -1,0 +1,153 @@
+package devtools
+
+import (
+	"context"
+	_ "embed"
+	"slices"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/browser/internal/core"
+	"github.com/xagent-fleet/xagent/services/browser/internal/driver"
+)
+
+//go:embed page.js
+var pageScript string
+
+// objectGroup holds the handles of one action, so that they can be released together.
+const objectGroup = "xagent"
+
+// handle is the functions of page.js in one frame, and optionally a node that they work on.
+// They run in an isolated world, which the page's own scripts can neither see nor alter.
+type handle struct {
+	frame   *frame
+	helpers runtime.RemoteObjectID
+	node    runtime.RemoteObjectID
+	// loose lets the node be out of the document.
+	loose bool
+}
+
+// enter makes a handle on a node of the frame, or on the frame alone if node is 0.
+func (f *frame) enter(ctx context.Context, node int64) (*handle, error) {
+	world, err := call(ctx, f.session, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: cdp.FrameID(f.ID), WorldName: objectGroup})
+	if err != nil {
+		return nil, err
+	}
+	made, err := call(ctx, f.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
+		FunctionDeclaration: "function () {\n" + pageScript + "\nreturn helpers(); }", ExecutionContextID: world.ExecutionContextID, ObjectGroup: objectGroup})
+	if err != nil {
+		return nil, err
+	}
+	if made.ExceptionDetails != nil || made.Result == nil {
+		return nil, CommandError("the page script did not start")
+	}
+	h := &handle{frame: f, helpers: made.Result.ObjectID}
+	if node == 0 {
+		return h, nil
+	}
+	found, err := call(ctx, f.session, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: cdp.BackendNodeID(node), ExecutionContextID: world.ExecutionContextID, ObjectGroup: objectGroup})
+	if refused(err) || (err == nil && (found.Object == nil || found.Object.ObjectID == "")) {
+		return nil, errStale
+	}
+	if err != nil {
+		return nil, err
+	}
+	h.node = found.Object.ObjectID
+	return h, nil
+}
+
+// release lets the page free what the handles of this frame's session hold.
+func (h *handle) release(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, quietLimit)
+	defer cancel()
+	_ = do(ctx, h.frame.session, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: objectGroup})
+}
+
+// locate makes a handle on an element, if its document is still the frame's. With only a Tab it takes the main frame.
+func (t *tab) locate(ctx context.Context, el driver.Element) (*handle, error) {
+	frames, err := t.frames(ctx)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(frames, func(f *frame) bool { return el.Frame == "" || f.ID == el.Frame })
+	if i < 0 || (el.Document != "" && frames[i].Document != el.Document) {
+		return nil, errStale
+	}
+	h, err := frames[i].enter(ctx, el.Node)
+	if refused(err) {
+		err = errStale
+	}
+	return h, err
+}
+
+// outcome is what the functions of page.js return.
+type outcome struct {
+	Stale bool `json:"stale"`
+	// Problem is for the user to read.
+	Problem string  `json:"problem"`
+	OK      bool    `json:"ok"`
+	X       float64 `json:"x"`
+	Y       float64 `json:"y"`
+}
+
+// run calls a function of page.js with the handle's node and args.
+func (h *handle) run(ctx context.Context, name string, args ...any) (outcome, error) {
+	arguments := []*runtime.CallArgument{{ObjectID: h.node}}
+	for _, arg := range append([]any{name}, args...) {
+		value, err := jsonv2.Marshal(arg, lenient)
+		if err != nil {
+			return outcome{}, err
+		}
+		arguments = append(arguments, &runtime.CallArgument{Value: value})
+	}
+	function := "function (node, name, ...args) { return node && !node.isConnected ? {stale: true} : this[name](node, ...args); }"
+	if h.loose {
+		function = "function (node, name, ...args) { return this[name](node, ...args); }"
+	}
+	answer, err := call(ctx, h.frame.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{ObjectID: h.helpers, Arguments: arguments,
+		FunctionDeclaration: function,
+		ReturnByValue:       new(true), AwaitPromise: new(true)})
+	var out outcome
+	switch {
+	case refused(err):
+		return out, errStale
+	case err != nil:
+		return out, err
+	case answer.ExceptionDetails != nil || answer.Result == nil || jsonv2.Unmarshal(answer.Result.Value, &out, lenient) != nil:
+		return out, tool.Failf("this element does not support that action")
+	case out.Stale:
+		return out, errStale
+	case out.Problem != "":
+		return out, tool.Failf("%s", core.Clip(core.Flatten(out.Problem), 2000))
+	}
+	return out, nil
+}
+
+// clickables finds the nodes that look clickable though they have no role.
+func (f *frame) clickables(ctx context.Context) map[int64]bool {
+	h, err := f.enter(ctx, 0)
+	if err != nil {
+		return nil
+	}
+	defer h.release(ctx)
+	answer, err := call(ctx, f.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{ObjectID: h.helpers,
+		FunctionDeclaration:  "function () { return this.clickables(); }",
+		SerializationOptions: &runtime.SerializationOptions{Serialization: "deep", MaxDepth: new(int64(1))}})
+	var nodes []struct {
+		Value struct {
+			ID int64 `json:"backendNodeId"`
+		} `json:"value"`
+	}
+	if err != nil || answer.Result == nil || answer.Result.DeepSerializedValue == nil || jsonv2.Unmarshal(answer.Result.DeepSerializedValue.Value, &nodes, lenient) != nil {
+		return nil
+	}
+	found := map[int64]bool{}
+	for _, n := range nodes {
+		found[n.Value.ID] = true
+	}
+	return found
+}

@@ -1,0 +1,153 @@
+// Package perception turns a driver's accessibility tree into Scenes, and refs back into elements.
+package perception
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/browser/internal/core"
+	"github.com/xagent-fleet/xagent/services/browser/internal/driver"
+	"github.com/xagent-fleet/xagent/services/browser/internal/tools"
+)
+
+// Provider is the tools.PerceptionProvider.
+type Provider struct {
+	*Memory
+	Reader driver.Reader
+	// MaxBytes bounds a Scene as JSON. It is at least MinSceneBytes.
+	MaxBytes int
+}
+
+var _ tools.PerceptionProvider = Provider{}
+
+func (p Provider) read(ctx context.Context, tab driver.TabID) (*driver.Snapshot, *outline, error) {
+	snap, err := p.Reader.Snapshot(ctx, tab)
+	if err != nil {
+		return nil, nil, err
+	}
+	if snap.Root != nil {
+		p.guardSecrets(snap.Root)
+	}
+	return snap, newOutline(snap.Root), nil
+}
+
+func (p Provider) clean(text string, limit int) string {
+	return core.Clip(core.Flatten(p.Redact(text)), limit)
+}
+
+func (p Provider) Perceive(ctx context.Context, tab driver.TabID, view tools.View) (*core.Scene, error) {
+	snap, o, err := p.read(ctx, tab)
+	if err != nil {
+		return nil, err
+	}
+	// A page without a title has its address there.
+	scene := &core.Scene{Tab: string(tab), URL: p.clean(core.ShowURL(snap.URL), p.MaxBytes/12), Title: p.clean(core.ShowURL(snap.Title), p.MaxBytes/32)}
+	switch {
+	case snap.Dialog != nil:
+		scene.Dialog = p.dialog(snap.Dialog)
+		scene.Text = scene.Dialog.Type + " dialog " + p.quote(scene.Dialog.Message, maxName) + "\n[The page waits until you answer with browser_dialog.]"
+	case snap.Problem != "":
+		scene.Text = "[" + snap.Problem + "]"
+	default:
+		err = p.render(scene, p.keep(tab, o), o, view, p.MaxBytes)
+	}
+	return scene, err
+}
+
+func (p Provider) dialog(d *core.Dialog) *core.Dialog {
+	clean := &core.Dialog{Type: p.clean(d.Type, 20), Message: p.clean(d.Message, p.MaxBytes/8), Default: p.clean(d.Default, p.MaxBytes/32)}
+	if asksPassword.MatchString(d.Message) {
+		clean.Default = ""
+	}
+	return clean
+}
+
+func (p Provider) Shows(ctx context.Context, tab driver.TabID, text string) (tools.Presence, error) {
+	snap, o, err := p.read(ctx, tab)
+	switch {
+	case err != nil:
+		return tools.Loading, err
+	case snap.Dialog != nil:
+		return tools.Blocked, nil
+	case snap.Root == nil:
+		return tools.Loading, nil
+	}
+	words := []string{snap.Title}
+	for _, l := range o.lines {
+		if words = append(words, l.text); l.node != nil && l.node.Value != "" {
+			words = append(words, l.node.Value)
+		}
+	}
+	if contains(p.Redact(strings.Join(words, " ")), strings.ToLower(core.Flatten(text))) {
+		return tools.Present, nil
+	}
+	return tools.Absent, nil
+}
+
+var (
+	refPattern   = regexp.MustCompile(`^\[?(?:ref ?= ?)?@?e?(\d{1,9})\]?$`)
+	asksPassword = regexp.MustCompile(`(?i)password|passphrase|passcode|\bpin\b|密码|口令`)
+)
+
+func (p Provider) Resolve(ctx context.Context, ref string) (tools.Target, error) {
+	match := refPattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(ref)))
+	if match == nil {
+		return tools.Target{}, tool.Errorf(protocol.CodeInvalidArguments, "%.40q is not a ref; take one such as e7 from the newest scene", ref)
+	}
+	number, _ := strconv.Atoi(match[1])
+	stale := tool.Errorf(protocol.CodeTargetChanged, "e%d is stale: its element is gone or has changed, so nothing was done; take a new scene with browser_scene", number)
+	tab, key := p.find(number)
+	if key == "" {
+		return tools.Target{}, stale
+	}
+	snap, o, err := p.read(ctx, tab)
+	if err != nil {
+		return tools.Target{}, err
+	}
+	if snap.Dialog != nil {
+		return tools.Target{}, tool.Failf("a dialog is open in this tab; answer it with browser_dialog first")
+	}
+	i := slices.IndexFunc(o.lines, func(l *line) bool { return l.key == key })
+	if i < 0 {
+		return tools.Target{}, stale
+	}
+	return p.target(snap, o, o.lines[i]), nil
+}
+
+func (p Provider) Focus(ctx context.Context, tab driver.TabID) (tools.Target, error) {
+	snap, o, err := p.read(ctx, tab)
+	if err != nil {
+		return tools.Target{}, err
+	}
+	for _, l := range slices.Backward(o.lines) {
+		if l.control && l.node.Focused {
+			return p.target(snap, o, l), nil
+		}
+	}
+	t := tools.Target{Element: driver.Element{Tab: tab}, Site: core.Site(snap.URL), Identity: digest(string(tab), snap.URL)}
+	if d := snap.Dialog; d != nil {
+		t.Dialog, t.Secret, t.Identity = p.dialog(d), asksPassword.MatchString(d.Message), digest(t.Identity, d.Type, d.Message)
+	} else if snap.Root != nil {
+		t.Text, t.Values = o.digests(snap.Root.URL, "")
+	}
+	return t, nil
+}
+
+func (p Provider) target(snap *driver.Snapshot, o *outline, l *line) tools.Target {
+	t := tools.Target{Element: l.node.Element, Secret: l.node.Secret, Site: core.Site(snap.URL), Identity: digest(l.key, snap.URL),
+		Label: cmp.Or(p.clean(l.text, 100), "an unnamed "+l.role)}
+	if l.context != "" && l.context != l.text {
+		t.Label += " (" + p.clean(l.context, 100) + ")"
+	}
+	if site := core.Site(l.frame); strings.Contains(l.frame, "://") && site != t.Site {
+		t.Site = site + ", in a frame of " + t.Site
+	}
+	t.Text, t.Values = o.digests(snap.Root.URL, l.frame)
+	return t
+}

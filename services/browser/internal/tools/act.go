@@ -1,0 +1,184 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/browser/internal/core"
+	"github.com/xagent-fleet/xagent/services/browser/internal/driver"
+)
+
+const maxTextBytes = 1 << 20
+
+// commits is the guard of an action that may send what the page holds: any change of its words or fields voids it.
+func (t Target) commits() string { return t.Identity + t.Text + t.Values }
+
+// fills is the guard of an action on one field. The other fields may be filled meanwhile.
+func (t Target) fills() string { return t.Identity + t.Text }
+
+func quote(text string) string { return `"` + core.Clip(core.Flatten(text), 200) + `"` }
+
+type clickArgs struct {
+	Ref    string `json:"ref" jsonschema:"The element's ref in the newest scene, such as e7."`
+	Double bool   `json:"double,omitempty" jsonschema:"Double-click."`
+}
+
+func (s *Session) planClick(ctx context.Context, _ *tool.Call, in clickArgs) (plan, error) {
+	t, err := s.Perception.Resolve(ctx, in.Ref)
+	verb, count := "click", 1
+	if in.Double {
+		verb, count = "double-click", 2
+	}
+	return plan{summary: fmt.Sprintf("%s %s on %s", verb, t.Label, t.Site), guard: t.commits(), on: t.Element,
+		run: func(ctx context.Context) error { return s.Browser.Click(ctx, t.Element, count) }}, err
+}
+
+type typeArgs struct {
+	Ref    string `json:"ref" jsonschema:"The field's ref in the newest scene, such as e7."`
+	Text   string `json:"text" jsonschema:"The new text. Empty clears the field."`
+	Append bool   `json:"append,omitempty" jsonschema:"Add to the end, and keep what is there."`
+	Submit bool   `json:"submit,omitempty" jsonschema:"Press Enter afterwards."`
+}
+
+func (s *Session) planType(ctx context.Context, _ *tool.Call, in typeArgs) (plan, error) {
+	if len(in.Text) > maxTextBytes {
+		return plan{}, invalid(fmt.Errorf("the text is longer than %d bytes", maxTextBytes))
+	}
+	t, err := s.Perception.Resolve(ctx, in.Ref)
+	what := quote(s.Perception.Redact(in.Text))
+	if t.Secret {
+		what = "a password"
+	}
+	p := plan{summary: fmt.Sprintf("type %s into %s on %s", what, t.Label, t.Site), guard: t.fills(), on: t.Element}
+	if in.Submit {
+		p.summary, p.guard = p.summary+", then press Enter", t.commits()
+	}
+	p.run = func(ctx context.Context) error {
+		if t.Secret {
+			s.Perception.Conceal(in.Text)
+		}
+		if err := s.Browser.Type(ctx, t.Element, in.Text, in.Append); err != nil || !in.Submit {
+			return err
+		}
+		enter, _ := core.ParseKey("Enter")
+		err := s.Browser.Press(ctx, t.Element, enter)
+		if code := protocol.CodeOf(err); code != "" {
+			return tool.Errorf(code, "the text was typed, but as for Enter: %v", err)
+		}
+		return err
+	}
+	return p, err
+}
+
+type selectArgs struct {
+	Ref    string   `json:"ref" jsonschema:"The list's ref in the newest scene, such as e7."`
+	Value  string   `json:"value,omitempty" jsonschema:"The option's label or value."`
+	Values []string `json:"values,omitempty" jsonschema:"Instead of value, all the options to choose in a list that takes several."`
+}
+
+func (s *Session) planSelect(ctx context.Context, _ *tool.Call, in selectArgs) (plan, error) {
+	if in.Value != "" {
+		in.Values = append(in.Values, in.Value)
+	}
+	if in.Values == nil {
+		return plan{}, invalid(errors.New("name the option in value"))
+	}
+	t, err := s.Perception.Resolve(ctx, in.Ref)
+	return plan{summary: fmt.Sprintf("choose %s in %s on %s", quote(strings.Join(in.Values, ", ")), t.Label, t.Site), guard: t.fills(), on: t.Element,
+		run: func(ctx context.Context) error { return s.Browser.Select(ctx, t.Element, in.Values) }}, err
+}
+
+type pressArgs struct {
+	Key string `json:"key" jsonschema:"A character or a name, with any modifiers: Enter, Escape, ArrowDown, Control+A, Shift+Tab."`
+	Ref string `json:"ref,omitempty" jsonschema:"The element to focus first."`
+}
+
+func (s *Session) planPress(ctx context.Context, _ *tool.Call, in pressArgs) (plan, error) {
+	key, err := core.ParseKey(in.Key)
+	if err != nil {
+		return plan{}, invalid(err)
+	}
+	var t Target
+	if in.Ref != "" {
+		t, err = s.Perception.Resolve(ctx, in.Ref)
+	} else {
+		t, err = s.focus(ctx, "")
+	}
+	what := key.String()
+	if t.Secret && key.Text != "" && key.Name != "Enter" {
+		what = "a key"
+	}
+	if t.Label != "" {
+		what += " in " + t.Label
+	}
+	return plan{summary: fmt.Sprintf("press %s on %s", what, t.Site), guard: t.commits(), on: t.Element,
+		run: func(ctx context.Context) error { return s.Browser.Press(ctx, t.Element, key) }}, err
+}
+
+func (s *Session) focus(ctx context.Context, named string) (Target, error) {
+	tab, err := s.choose(ctx, named, false)
+	if err != nil {
+		return Target{}, err
+	}
+	return s.Perception.Focus(ctx, tab.ID)
+}
+
+type dialogArgs struct {
+	Accept bool   `json:"accept" jsonschema:"True for OK, false for Cancel."`
+	Text   string `json:"text,omitempty" jsonschema:"The answer to a prompt."`
+	Tab    string `json:"tab,omitempty" jsonschema:"A tab's id. Default: the present tab."`
+}
+
+func (s *Session) planDialog(ctx context.Context, _ *tool.Call, in dialogArgs) (plan, error) {
+	t, err := s.focus(ctx, in.Tab)
+	if err != nil {
+		return plan{}, err
+	}
+	if t.Dialog == nil {
+		return plan{}, tool.Errorf(protocol.CodeTargetChanged, "no dialog is open in this tab")
+	}
+	verb := "dismiss"
+	switch {
+	case in.Accept && in.Text != "" && t.Secret:
+		verb = "answer a password to"
+	case in.Accept && in.Text != "":
+		verb = "answer " + quote(in.Text) + " to"
+	case in.Accept:
+		verb = "accept"
+	}
+	return plan{summary: fmt.Sprintf("%s the %s dialog %s on %s", verb, t.Dialog.Type, quote(t.Dialog.Message), t.Site), guard: t.Identity, on: t.Element,
+		run: func(ctx context.Context) error {
+			if t.Secret {
+				s.Perception.Conceal(in.Text)
+			}
+			return s.Browser.AnswerDialog(ctx, t.Element.Tab, in.Accept, in.Text)
+		}}, nil
+}
+
+type uploadArgs struct {
+	Ref  string `json:"ref" jsonschema:"The ref of the file field, or of the button that opens the file chooser."`
+	File string `json:"file_ref" jsonschema:"The file to upload."`
+}
+
+func (s *Session) planUpload(ctx context.Context, call *tool.Call, in uploadArgs) (plan, error) {
+	// A host may ask for the description before it has sent the file, so neither name nor content is in the guard.
+	what := "a file"
+	if f, err := call.Files.Open(in.File); err == nil {
+		what = quote(f.Name)
+		_ = f.Close()
+	}
+	t, err := s.Perception.Resolve(ctx, in.Ref)
+	return plan{summary: fmt.Sprintf("upload %s to %s on %s", what, t.Label, t.Site), guard: t.fills(), on: t.Element,
+		run: func(ctx context.Context) error {
+			f, err := call.Files.Open(in.File)
+			if err != nil {
+				return err
+			}
+			defer f.Close()
+			return s.Browser.Upload(ctx, t.Element, driver.File{Name: f.Name, MIMEType: f.MIMEType, Content: f})
+		}}, err
+}
