@@ -259,7 +259,7 @@ func (d *delivery) record(part int, sent platform.Sent, text string) error {
 	if d.whole() {
 		d.expiry = after(outboxLife)
 	}
-	return d.update(func(tx *state.Tx) error {
+	return d.commit(func(tx *state.Tx) error {
 		err := errors.Join(tx.Put(outboxBucket, d.key+"/"+d.id, d.progress), d.account.remember(tx, sent.ID, text))
 		if d.preview != nil && d.preview.Handle == "" {
 			err = errors.Join(err, tx.Delete(previewBucket, d.preview.storeKey))

@@ -10,8 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -46,6 +44,7 @@ type Engine struct {
 	traits  platform.Traits
 	offer   connector.Offer
 	metrics *metrics
+	writes  *committer
 	started time.Time
 	// downloads bounds the attachments that are fetched at once.
 	downloads chan struct{}
@@ -71,7 +70,7 @@ func New(rt *connector.Runtime, c Config) (*Engine, error) {
 		return nil, err
 	}
 	c.giveUp, c.previewLife = cmp.Or(c.giveUp, day), cmp.Or(c.previewLife, 2*time.Minute)
-	e := &Engine{Config: c, rt: rt, traits: c.Driver.Traits(), metrics: newMetrics(rt.Metrics), started: time.Now(),
+	e := &Engine{Config: c, rt: rt, traits: c.Driver.Traits(), metrics: newMetrics(rt.Metrics), writes: newCommitter(rt.State), started: time.Now(),
 		downloads: make(chan struct{}, maxDownloads), accounts: map[string]*account{}, logins: map[string]*login{}}
 	e.ctx, e.stop = context.WithCancel(rt.Context())
 	e.offer = connector.Offer{Flows: c.Flows(e), Tools: []tool.Tool{e.sendTool()}}
@@ -237,12 +236,12 @@ func (e *Engine) Status(b tool.Binding) connector.Status {
 }
 
 // Holders returns the logins whose Seat matches. A flow asks before it lets one user take another's chat.
+// Match runs under a lock, so it only looks at the Seat.
 func (e *Engine) Holders(match func(platform.Seat) bool) []tool.Binding {
 	e.mu.Lock()
-	logins := slices.Collect(maps.Values(e.logins))
-	e.mu.Unlock()
+	defer e.mu.Unlock()
 	var found []tool.Binding
-	for _, l := range logins {
+	for _, l := range e.logins {
 		if match(l.seat) {
 			found = append(found, l.binding)
 		}

@@ -132,7 +132,7 @@ func (l *login) forwardNext(conversation string) (empty bool, err error) {
 }
 
 func (l *login) finish(key string, en entry, outcome string) error {
-	if err := l.update(func(tx *state.Tx) error { return tx.Delete(inboxBucket, key) }); err != nil {
+	if err := l.commit(func(tx *state.Tx) error { return tx.Delete(inboxBucket, key) }); err != nil {
 		return err
 	}
 	l.count(-1)

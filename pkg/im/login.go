@@ -120,13 +120,18 @@ func (l *login) count(change int) {
 }
 
 // update is a transaction that cannot bring back what a logout erased.
-func (l *login) update(fn func(*state.Tx) error) error {
-	return l.account.update(func(tx *state.Tx) error {
+func (l *login) update(fn func(*state.Tx) error) error { return l.e.rt.State.Update(l.unlessGone(fn)) }
+
+// commit is update for the writes that every message makes, which may share a transaction and run twice.
+func (l *login) commit(fn func(*state.Tx) error) error { return l.e.writes.commit(l.unlessGone(fn)) }
+
+func (l *login) unlessGone(fn func(*state.Tx) error) func(*state.Tx) error {
+	return func(tx *state.Tx) error {
 		if l.gone.Load() {
 			return errGone
 		}
 		return fn(tx)
-	})
+	}
 }
 
 func (l *login) owns(m *platform.Message) bool {

@@ -122,9 +122,9 @@ func (b binder) verify(ctx context.Context, c *driver.Credentials, chatID string
 // share a bot's token, and chat ids are no secret, so the two together prove nothing.
 func (b binder) claim(ctx context.Context, login *connector.Login, c driver.Credentials, bot driver.Bot, chat driver.Chat) error {
 	var others []tool.Binding
+	account, id, formerID := strconv.FormatInt(bot.ID, 10), strconv.FormatInt(chat.ID, 10), strconv.FormatInt(chat.FormerID, 10)
 	for _, held := range b.engine.Holders(func(s platform.Seat) bool {
-		home, _ := strconv.ParseInt(s.Home().ID, 10, 64)
-		return s.Account == strconv.FormatInt(bot.ID, 10) && (home == chat.ID || home == chat.FormerID)
+		return s.Account == account && (s.Home().ID == id || s.Home().ID == formerID)
 	}) {
 		if held.ChannelID != login.ChannelID {
 			others = append(others, held)
