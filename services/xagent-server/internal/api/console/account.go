@@ -1,0 +1,61 @@
+package console
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+func showAccount(v *visit) (*page, error) {
+	tokens, err := v.app.Tokens(v.ctx, v.user)
+	if err != nil {
+		return nil, err
+	}
+	usage, err := v.usage()
+	usage = slices.DeleteFunc(usage, func(u core.Usage) bool { return u.UserID != v.user.ID })
+	return &page{title: v.t("Account"), section: "/account", body: v.accountPage(tokens, usage)}, err
+}
+
+func savePreferences(v *visit) (*page, error) {
+	return done("/account", msg("Saved")), v.app.SavePreferences(v.ctx, v.user,
+		core.Preferences{Language: v.field("language"), Theme: v.field("theme"), Simple: v.checked("simple")})
+}
+
+func changePassword(v *visit) (*page, error) {
+	if v.form.Get("password") != v.form.Get("repeat") {
+		return nil, errPasswordsDiffer
+	}
+	return done("/account", msg("The password was changed.")), v.app.ChangePassword(v.ctx, v.user, v.token, v.form.Get("current"), v.form.Get("password"))
+}
+
+// createToken answers with the token itself, which is not kept and so cannot cross a redirect.
+func createToken(v *visit) (*page, error) {
+	t, text, err := v.app.CreateToken(v.ctx, v.user, v.field("name"), v.field("scope"))
+	return &page{title: v.t("Your new token"), section: "/account", body: v.tokenPage(t, text)}, err
+}
+
+func revokeToken(v *visit) (*page, error) {
+	return done("/account#tokens", msg("The token was revoked.")), v.app.RevokeToken(v.ctx, v.user, v.path("token"))
+}
+
+func (v *visit) mcpURL() string { return v.options.BaseURL(v.r) + "/mcp" }
+
+func (v *visit) mcpConfig(token secret.Value) string {
+	return fmt.Sprintf(`{
+  "mcpServers": {
+    "xagent": {
+      "type": "http",
+      "url": %s,
+      "headers": {"Authorization": %s}
+    }
+  }
+}`, quote(v.mcpURL()), quote("Bearer "+token.Reveal()))
+}
+
+func (v *visit) mcpCommand(token secret.Value) string {
+	return fmt.Sprintf(`claude mcp add --transport http xagent '%s' --header 'Authorization: Bearer %s'`,
+		strings.ReplaceAll(v.mcpURL(), "'", "%27"), token.Reveal())
+}

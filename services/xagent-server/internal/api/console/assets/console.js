@@ -1,0 +1,234 @@
+// Keeps a page fresh, and sends some forms without leaving it. Every page also works without this.
+
+const KEEP = "data-keep";
+const RETRY_MILLIS = 2000;
+const toast = document.getElementById("toast");
+const offline = document.getElementById("offline");
+
+/** @param {Node} node @returns {string} */
+const idOf = (node) => (node instanceof Element && node.getAttribute("id")) || "";
+
+/**
+ * Makes an element like its new rendering, in place, so that focus, selection, scrolling,
+ * typed text and opened details survive.
+ * @param {Element} old
+ * @param {Element} next
+ */
+function morph(old, next) {
+  if (next.hasAttribute(KEEP)) return;
+  for (const name of new Set([...old.getAttributeNames(), ...next.getAttributeNames()])) {
+    const value = next.getAttribute(name);
+    if (name === "open" || name === "aria-busy" || value === old.getAttribute(name)) continue;
+    if (value === null) old.removeAttribute(name);
+    else old.setAttribute(name, value);
+  }
+  const wanted = new Set([...next.children].map(idOf));
+  for (const child of [...old.children]) {
+    if (idOf(child) && !wanted.has(idOf(child))) child.remove();
+  }
+  const named = new Map([...old.children].map((child) => [idOf(child), child]));
+  let here = old.firstChild;
+  for (const child of [...next.childNodes]) {
+    const match = idOf(child) ? named.get(idOf(child)) : here && !idOf(here) ? here : undefined;
+    if (match?.nodeName !== child.nodeName) {
+      old.insertBefore(child, here);
+      continue;
+    }
+    while (here && here !== match) {
+      const skipped = here;
+      here = here.nextSibling;
+      skipped.remove();
+    }
+    if (here) here = here.nextSibling;
+    else old.append(match);
+    if (match instanceof Element && child instanceof Element) morph(match, child);
+    else if (match.nodeValue !== child.nodeValue) match.nodeValue = child.nodeValue;
+  }
+  while (here) {
+    const rest = here;
+    here = here.nextSibling;
+    rest.remove();
+  }
+}
+
+/** Puts times in the reader's zone. @param {ParentNode} root */
+function localize(root) {
+  for (const time of root.querySelectorAll("time")) {
+    const at = new Date(time.dateTime);
+    time.textContent = at.toLocaleString(document.documentElement.lang, {
+      year: at.getFullYear() === new Date().getFullYear() ? undefined : "numeric",
+      month: "short",
+      day: "numeric",
+      hour: "2-digit",
+      minute: "2-digit",
+      second: time.hasAttribute("data-seconds") ? "2-digit" : undefined,
+      hourCycle: "h23",
+    });
+  }
+}
+
+/** @param {string} html elements that replace those with the same ids */
+function patch(html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  localize(template.content);
+  for (const next of [...template.content.children]) {
+    const old = document.getElementById(idOf(next));
+    if (old) morph(old, next);
+  }
+}
+
+/** @type {EventSource | undefined} */
+let source;
+let retry = 0;
+let leaving = false;
+
+// A hidden tab gives up its stream, because a browser opens only six connections to one server.
+function listen() {
+  source?.close();
+  clearTimeout(retry);
+  const address = document.body.dataset.stream;
+  if (!address || document.hidden) return;
+  const stream = (source = new EventSource(address));
+  stream.addEventListener("patch", (event) => patch(JSON.parse(event.data)));
+  stream.addEventListener("ping", () => {
+    offline?.toggleAttribute("hidden", true);
+    document.body.dataset.live = "true";
+  });
+  stream.addEventListener("go", (event) => {
+    stream.close();
+    if (!leaving) location.assign(JSON.parse(event.data));
+  });
+  stream.addEventListener("error", () => {
+    stream.close();
+    delete document.body.dataset.live;
+    retry = setTimeout(() => {
+      offline?.toggleAttribute("hidden", false);
+      listen();
+    }, RETRY_MILLIS);
+  });
+}
+
+let toastTimer = 0;
+
+/** @param {string} text @param {boolean} failed */
+function say(text, failed) {
+  if (!toast) return;
+  toast.textContent = text;
+  toast.classList.toggle("bad", failed);
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => toast.replaceChildren(), failed ? 10000 : 3500);
+}
+
+/** @param {HTMLFormElement} form @param {HTMLElement | null} submitter */
+async function sendInPlace(form, submitter) {
+  const data = new FormData(form, submitter);
+  const body = form.enctype === "multipart/form-data" ? data : new URLSearchParams([...data].map(([name, value]) => [name, String(value)]));
+  try {
+    const response = await fetch(form.getAttribute("action") ?? "", { method: "POST", body, headers: { "X-Console-Script": "1" } });
+    const next = response.headers.get("X-Console-Next");
+    if (!next) {
+      const ours = response.headers.get("Content-Type")?.startsWith("text/plain");
+      return say(ours ? await response.text() : (toast?.dataset.unreachable ?? ""), true);
+    }
+    if (form === composer) clearComposer(String(data.get("text")));
+    const elsewhere = new URL(next, location.href).pathname !== location.pathname;
+    if (elsewhere || (form === composer && document.getElementById("newer"))) location.assign(next);
+  } catch {
+    say(toast?.dataset.unreachable ?? "", true);
+  } finally {
+    form.removeAttribute("aria-busy");
+  }
+}
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!(form instanceof HTMLFormElement) || form.method !== "post") return;
+  const blank = form === composer && !message?.value.trim() && !attachments?.files?.length;
+  if (blank || form.hasAttribute("aria-busy")) return event.preventDefault();
+  form.setAttribute("aria-busy", "true");
+  if (form.hasAttribute("data-in-place")) {
+    event.preventDefault();
+    void sendInPlace(form, event.submitter);
+  } else {
+    leaving = true;
+  }
+});
+
+const composer = /** @type {HTMLFormElement | null} */ (document.getElementById("composer"));
+const message = composer?.querySelector("textarea");
+const attachments = /** @type {HTMLInputElement | null | undefined} */ (composer?.querySelector("input[type=file]"));
+
+/** @param {Iterable<File>} files */
+function attach(files) {
+  const list = new DataTransfer();
+  for (const file of files) list.items.add(file);
+  if (attachments) attachments.files = list.files;
+  composer?.querySelector("output")?.replaceChildren([...list.files].map((file) => file.name).join(", "));
+  composer?.querySelector(".detach")?.toggleAttribute("hidden", list.files.length === 0);
+}
+
+/** Keeps what was typed while the message was on its way. @param {string} sent */
+function clearComposer(sent) {
+  if (message?.value.startsWith(sent)) message.value = message.value.slice(sent.length);
+  attach([]);
+  document.querySelector(".thread-scroll")?.scrollTo({ top: 0 }); // it is laid out from the bottom
+}
+
+/** @param {Event} event @param {DataTransfer | null} transfer */
+function receiveFiles(event, transfer) {
+  if (!transfer?.files.length) return;
+  event.preventDefault();
+  attach([...(attachments?.files ?? []), ...transfer.files]);
+}
+
+attachments?.addEventListener("change", () => attach([...(attachments.files ?? [])]));
+composer?.querySelector(".detach")?.addEventListener("click", () => attach([]));
+composer?.addEventListener("dragover", (event) => event.preventDefault());
+composer?.addEventListener("drop", (event) => receiveFiles(event, event.dataTransfer));
+message?.addEventListener("paste", (event) => {
+  // A spreadsheet copies its cells both as text and as a picture, and the text is what is meant.
+  if (!event.clipboardData?.getData("text/plain")) receiveFiles(event, event.clipboardData);
+});
+
+document.addEventListener("keydown", (event) => {
+  // The Enter that picks a word in an input method must not send. Safari reports it only by its key code.
+  if (event.key !== "Enter" || event.isComposing || event.keyCode === 229 || !(event.target instanceof HTMLTextAreaElement)) return;
+  const plain = event.target === message && !event.shiftKey && !matchMedia("(pointer: coarse)").matches;
+  if (plain || event.ctrlKey || event.metaKey) {
+    event.preventDefault();
+    event.target.form?.requestSubmit();
+  }
+});
+
+document.addEventListener("click", async (event) => {
+  const text = event.target instanceof Element && event.target.closest("[data-copy]")?.previousElementSibling;
+  if (!text) return;
+  getSelection()?.selectAllChildren(text);
+  // Over plain HTTP there is no clipboard API.
+  const copied = await navigator.clipboard?.writeText(text.textContent).then(() => true, () => false);
+  if (copied || document.execCommand("copy")) say(toast?.dataset.copied ?? "", false);
+});
+
+document.addEventListener("toggle", (event) => {
+  if (event.target instanceof Element && event.target.matches(".dialog:popover-open")) {
+    /** @type {HTMLElement | null} */ (event.target.querySelector("input:not([type=hidden]), button"))?.focus();
+  }
+}, true);
+
+document.addEventListener("visibilitychange", listen);
+addEventListener("pagehide", () => source?.close());
+addEventListener("pageshow", (event) => {
+  if (!event.persisted) return;
+  leaving = false;
+  for (const form of document.querySelectorAll("form[aria-busy]")) form.removeAttribute("aria-busy");
+  listen();
+});
+
+document.documentElement.classList.add("has-script");
+// A page that answered a form takes its own address, so that reloading it sends nothing again.
+if (document.body.dataset.address) history.replaceState(null, "", document.body.dataset.address);
+document.querySelector("[data-zone]")?.setAttribute("value", String(-new Date().getTimezoneOffset()));
+if (toast?.textContent) say(toast.textContent, false);
+localize(document);
+listen();

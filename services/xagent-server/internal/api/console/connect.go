@@ -1,0 +1,181 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skip2/go-qrcode"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+)
+
+const (
+	// inputPrefix keeps a connector's field names apart from ours.
+	inputPrefix = "input."
+	// maxRefreshes is how many expired QR codes a page renews unasked, so that a forgotten tab comes to rest.
+	maxRefreshes = 3
+)
+
+// chosenFlow is the flow that the request names, or else the first that offers its resource. A Card may have none.
+func (v *visit) chosenFlow(card *protocol.Card) protocol.AuthFlow {
+	if flow, ok := card.Flow(cmp.Or(v.field("flow"), v.query("flow"))); ok || len(card.AuthFlows) == 0 {
+		return flow
+	}
+	return card.AuthFlows[max(0, slices.IndexFunc(card.AuthFlows, func(f protocol.AuthFlow) bool {
+		return slices.ContainsFunc(f.Resources, func(r protocol.Resource) bool { return r.Key == v.query("resource") })
+	}))]
+}
+
+func showConnect(v *visit) (*page, error) {
+	o, err := v.offering(v.path("connector"))
+	if err != nil {
+		return nil, err
+	}
+	flow := v.chosenFlow(o.Card)
+	return &page{title: v.t("Connect %s", v.connectorName(o.Card)), section: "/connections",
+		url: withQuery(link("connect", o.Card.ID), "flow", flow.ID), body: v.connectPage(o, flow)}, nil
+}
+
+// loginInput leaves secrets as they were typed: only the connector knows whether a space counts.
+func (v *visit) loginInput() map[string]string {
+	input := map[string]string{}
+	for name := range v.form {
+		if field, ok := strings.CutPrefix(name, inputPrefix); ok {
+			input[field] = v.form.Get(name)
+		}
+	}
+	return input
+}
+
+func connect(v *visit) (*page, error) {
+	login, err := v.app.Connect(v.ctx, v.user, v.path("connector"), v.field("flow"), v.loginInput())
+	if err != nil {
+		return nil, err
+	}
+	if login.Status == protocol.AuthFailed {
+		return nil, core.Errorf(core.Invalid, "%s", cmp.Or(v.fromConnector(login.ConnectorID, login.Message), v.t("The login failed.")))
+	}
+	return v.pendingLogin(login)
+}
+
+func showPendingLogin(v *visit) (*page, error) {
+	login, err := v.app.ContinueLogin(v.ctx, v.user, v.path("connection"), nil, false)
+	if err == nil && login.Status == protocol.AuthRefreshRequired && v.feed != nil && v.feed.refreshes < maxRefreshes {
+		v.feed.refreshes++
+		login, err = v.app.ContinueLogin(v.ctx, v.user, v.path("connection"), nil, true)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v.pendingLogin(login)
+}
+
+func continueLogin(v *visit) (*page, error) {
+	login, err := v.app.ContinueLogin(v.ctx, v.user, v.path("connection"), v.loginInput(), v.checked("refresh"))
+	if err != nil {
+		return nil, err
+	}
+	return v.pendingLogin(login)
+}
+
+// pendingLogin answers a form directly, without a redirect, because a connector may send its code only once.
+func (v *visit) pendingLogin(login app.Login) (*page, error) {
+	if login.Status == protocol.AuthAuthenticated {
+		return done(link("connections", login.ConnectionID), msg("Connected")), nil
+	}
+	o, err := v.offering(login.ConnectorID)
+	if err != nil {
+		return nil, err
+	}
+	flow, _ := o.Card.Flow(login.FlowID)
+	body := v.pendingLoginPage(o.Card, flow, login)
+	return &page{title: v.t("Connect %s", v.connectorName(o.Card)), section: "/connections", url: link("connections", login.ConnectionID, "login"),
+		body: body, live: body, settled: !login.Status.Waiting(),
+		poll: time.Duration(min(max(login.PollInterval, 1000), 10_000)) * time.Millisecond}, nil
+}
+
+func cancelLogin(v *visit) (*page, error) {
+	return redirect("/connections"), v.app.CancelLogin(v.ctx, v.user, v.path("connection"))
+}
+
+func (v *visit) loginState(flow protocol.AuthFlow, login app.Login) label {
+	switch {
+	case login.Status.Waiting() && len(login.Fields) > 0:
+		return label{v.t("One more step"), info}
+	case login.Status == protocol.AuthScanned:
+		return label{v.t("Scanned. Confirm on your phone."), good}
+	case login.Status == protocol.AuthPending && flow.Type == protocol.FlowQR:
+		return label{v.t("Scan the code with your phone."), info}
+	case login.Status == protocol.AuthPending:
+		return label{v.t("Waiting for the other side…"), info}
+	case login.Status == protocol.AuthFailed:
+		return label{v.t("The login failed."), bad}
+	case login.Status == protocol.AuthUnauthenticated:
+		return label{v.t("No login is in progress."), warn}
+	}
+	return label{v.t("The code has expired."), warn}
+}
+
+// qrPath draws a QR code, with its quiet zone, as an SVG path on a square of the returned side.
+func qrPath(text string) (d string, side int) {
+	code, err := qrcode.New(text, qrcode.Medium)
+	if err != nil {
+		return "", 0
+	}
+	var b strings.Builder
+	modules := code.Bitmap()
+	for y, row := range modules {
+		for x, dark := range row {
+			if dark {
+				fmt.Fprintf(&b, "M%d %dh1v1h-1z", x, y)
+			}
+		}
+	}
+	return b.String(), len(modules)
+}
+
+var inlinePicture = regexp.MustCompile(`^data:image/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+$`)
+
+// qrPicture is a connector's own picture of its code, as a data URL. It is empty for one on another site.
+func qrPicture(image string) string {
+	if !strings.Contains(image, ":") {
+		image = "data:image/png;base64," + image
+	}
+	return pick(inlinePicture.MatchString(image), image, "")
+}
+
+func downloadForFlow(v *visit) (*page, error) {
+	o, err := v.offering(v.path("connector"))
+	if err != nil {
+		return nil, err
+	}
+	f, data, err := v.app.FlowDownload(v.ctx, o.Card.ID, v.query("flow"))
+	if err != nil {
+		return nil, err
+	}
+	if flow, _ := o.Card.Flow(v.query("flow")); flow.Download != nil && path.Ext(f.Name) == "" {
+		f.Name = path.Base(flow.Download.Path)
+	}
+	web.ServeFile(v.w, v.r, core.File{Name: f.Name, MIMEType: f.MIMEType, Size: int64(len(data))}, bytes.NewReader(data))
+	return nil, nil
+}
+
+func (v *visit) fieldControl(card *protocol.Card, f protocol.Field) control {
+	c := control{name: inputPrefix + f.Name, label: cmp.Or(v.fromCard(card, f.Label), f.Name), value: f.DefaultValue,
+		help: v.fromCard(card, f.HelpText), placeholder: v.fromCard(card, f.Placeholder), required: f.Required}
+	if f.Secret || f.InputType == protocol.InputPassword {
+		c.kind, c.autocomplete = "password", "new-password" // or the browser offers the console's own password
+	}
+	if f.Name == protocol.ArgResourceKey {
+		c.value = cmp.Or(v.query("resource"), c.value)
+	}
+	return c
+}

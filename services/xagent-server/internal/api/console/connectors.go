@@ -1,0 +1,90 @@
+package console
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+)
+
+// The probe chart has a place for each probe that the fleet remembers.
+const (
+	chartSlots  = 60
+	chartHeight = 40
+)
+
+func showConnectors(v *visit) (*page, error) {
+	all, err := v.app.Connectors(v.user)
+	return &page{title: v.t("Connectors"), section: "/connectors", body: v.connectorsPage(all), live: v.connectorList(all)}, err
+}
+
+func addConnector(v *visit) (*page, error) {
+	s, err := v.app.AddConnector(v.ctx, v.user, v.field("url"), secret.Value(v.field("api_key")))
+	return done(link("connectors", s.ID), msg("The connector was added.")), err
+}
+
+func showConnector(v *visit) (*page, error) {
+	s, err := v.app.Connector(v.ctx, v.user, v.path("connector"))
+	if err != nil {
+		return nil, err
+	}
+	return &page{title: v.connectorName(s.Card), section: "/connectors", url: link("connectors", s.ID), body: v.connectorPage(s), live: v.connectorState(s)}, nil
+}
+
+func (v *visit) changeConnector(change app.ConnectorChange) (*page, error) {
+	_, err := v.app.UpdateConnector(v.ctx, v.user, v.path("connector"), change)
+	return done(link("connectors", v.path("connector")), msg("Saved")), err
+}
+
+func updateConnector(v *visit) (*page, error) {
+	change := app.ConnectorChange{URL: new(v.field("url")), Shared: new(v.checked("shared"))}
+	if key := v.field("api_key"); key != "" || v.checked("no_key") {
+		change.APIKey = new(secret.Value(key))
+	}
+	return v.changeConnector(change)
+}
+
+func disableConnector(v *visit) (*page, error) {
+	return v.changeConnector(app.ConnectorChange{Disabled: new(v.field("disabled") == "true")})
+}
+
+func probeConnector(v *visit) (*page, error) {
+	_, err := v.app.ProbeConnector(v.ctx, v.user, v.path("connector"))
+	return done(link("connectors", v.path("connector")), msg("Checked just now.")), err
+}
+
+func removeConnector(v *visit) (*page, error) {
+	return done("/connectors", msg("The connector was removed.")), v.app.RemoveConnector(v.ctx, v.user, v.path("connector"))
+}
+
+func connectorHealth(s fleet.Status) string { return pick(s.Disabled, "disabled", string(s.Health)) }
+
+func cardJSON(s fleet.Status) string {
+	data, _ := json.MarshalIndent(s.Card, "", "  ") // it was read from JSON
+	return string(data)
+}
+
+// bar is one probe in the chart: as high as it was slow, and full height if it failed.
+type bar struct {
+	fleet.Probe
+	slot, height int
+}
+
+func probeBars(probes []fleet.Probe) (bars []bar, slowest time.Duration, passed int) {
+	probes = probes[max(0, len(probes)-chartSlots):]
+	for _, p := range probes {
+		if p.OK {
+			slowest, passed = max(slowest, p.Took), passed+1
+		}
+	}
+	for i, p := range probes {
+		b := bar{p, chartSlots - len(probes) + i, chartHeight}
+		if p.OK {
+			b.height = 6 + int((chartHeight-6)*p.Took/max(slowest, 10*time.Millisecond))
+		}
+		bars = append(bars, b)
+	}
+	return bars, slowest, passed
+}

@@ -1,0 +1,82 @@
+// Package console is the server's web console. Pages are rendered on the server and every form works
+// without a script; one small script keeps them fresh over server-sent events. Nothing is kept in
+// the process between requests, so any replica can answer any of them.
+package console
+
+import (
+	"net/http"
+	"net/url"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+)
+
+// contentPolicy allows our own script and stylesheet, and no remote or inline code. An image in a
+// data URL is the QR code of a connector that sends a picture.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " +
+	"connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+
+type console struct {
+	app     *app.App
+	options web.Options
+	origins *http.CrossOriginProtection
+}
+
+// New returns the console, to be mounted at "/".
+func New(a *app.App, o web.Options) http.Handler {
+	c := &console{app: a, options: o, origins: http.NewCrossOriginProtection()}
+	if u, err := url.Parse(o.PublicURL); err == nil && u.Host != "" {
+		_ = c.origins.AddTrustedOrigin(u.Scheme + "://" + u.Host) // a proxy may have rewritten Host
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /assets/{name}", serveAsset)
+	for _, rt := range routes() {
+		mux.Handle(rt.pattern, c.handle(rt))
+	}
+	mux.Handle("/", c.handle(route{access: anyone, serve: func(*visit) (*page, error) {
+		return nil, core.Errorf(core.NotFound, "there is no such page")
+	}}))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h := w.Header()
+		h.Set("Content-Security-Policy", contentPolicy)
+		h.Set("X-Content-Type-Options", "nosniff")
+		h.Set("X-Frame-Options", "DENY")
+		h.Set("Referrer-Policy", "same-origin")
+		h.Set("Cross-Origin-Opener-Policy", "same-origin")
+		h.Set("Cache-Control", "no-store")
+		mux.ServeHTTP(w, r)
+	})
+}
+
+func (c *console) handle(rt route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{console: c, w: w, r: r, ctx: r.Context(), form: url.Values{}}
+		err := v.admit(rt.access)
+		if rt.live && r.Header.Get("Accept") == eventStream {
+			v.stream(rt.serve, err)
+			return
+		}
+		if core.KindOf(err) == core.Unauthorized {
+			v.askForLogin()
+			return
+		}
+		if err != nil {
+			v.fail(err, nil)
+			return
+		}
+		if r.Method == http.MethodPost && rt.pattern != "" {
+			err = v.readForm(rt)
+		}
+		var p *page
+		if err == nil {
+			p, err = rt.serve(v)
+		}
+		switch {
+		case err != nil:
+			v.fail(err, rt.again)
+		case p != nil:
+			v.answer(p, http.StatusOK)
+		}
+	}
+}

@@ -1,0 +1,147 @@
+package console
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
+)
+
+const (
+	csrfField = "csrf"
+	// maxFormBytes bounds a form's text. Percent-encoding can triple a message.
+	maxFormBytes = 4 * core.MaxMessageBytes
+	// maxOpenFormBytes bounds the forms that need no login.
+	maxOpenFormBytes = 16 << 10
+	maxFormParts     = 500
+)
+
+var (
+	errForged     = core.Errorf(core.Forbidden, "this form is out of date, or came from another site; load the page again")
+	errBrokenForm = core.Errorf(core.Invalid, "the form did not arrive whole; send it again")
+	errLargeForm  = core.Errorf(core.TooLarge, "the form has more text than the limit of %d bytes", maxFormBytes)
+)
+
+// formToken ties forms to a login without storing anything. It does not reveal the login's token.
+func formToken(login string) string {
+	mac := hmac.New(sha256.New, []byte(login))
+	mac.Write([]byte("console form"))
+	return hex.EncodeToString(mac.Sum(nil)[:16])
+}
+
+func (v *visit) formIsOurs() bool {
+	return v.csrf != "" && hmac.Equal([]byte(v.form.Get(csrfField)), []byte(v.csrf))
+}
+
+// readForm fills v.form, unless the request is forged. A file is stored, and its id becomes the field's value.
+func (v *visit) readForm(rt route) error {
+	if v.origins.Check(v.r) != nil {
+		return errForged
+	}
+	var err error
+	if parts, notMultipart := v.r.MultipartReader(); notMultipart == nil && rt.uploads {
+		err = v.readParts(parts)
+	} else {
+		err = v.readEncoded(rt.access)
+	}
+	if rt.access != anyone && !v.formIsOurs() && (err == nil || len(v.form) > 0) {
+		clear(v.form) // another site must not fill in a form for the user to send
+		return errForged
+	}
+	return err
+}
+
+func (v *visit) readEncoded(level access) error {
+	limit := int64(maxFormBytes)
+	if level == anyone {
+		limit = maxOpenFormBytes
+	}
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, limit)
+	if err := v.r.ParseForm(); err != nil {
+		if _, large := errors.AsType[*http.MaxBytesError](err); large {
+			return core.Errorf(core.TooLarge, "the form has more text than the limit of %d bytes", limit)
+		}
+		return errBrokenForm
+	}
+	v.form = v.r.PostForm
+	return nil
+}
+
+// readParts needs no temporary file. It reads on after a refused file, so that the text is not lost.
+func (v *visit) readParts(parts *multipart.Reader) (refusal error) {
+	room, files := int64(maxFormBytes), 0
+	for range maxFormParts {
+		part, err := parts.NextPart()
+		switch {
+		case errors.Is(err, io.EOF):
+			return refusal
+		case err != nil:
+			return errBrokenForm
+		case part.FileName() == "":
+			text, err := io.ReadAll(io.LimitReader(part, room+1))
+			if room -= int64(len(text)); room < 0 {
+				return errLargeForm
+			} else if err != nil {
+				return errBrokenForm
+			}
+			v.form.Add(part.FormName(), string(text))
+		case !v.formIsOurs():
+			return errForged
+		case refusal != nil:
+		case files == turn.MaxMessageFiles:
+			refusal = core.Errorf(core.Invalid, "a message has at most %d files", turn.MaxMessageFiles)
+		default:
+			files++
+			var f core.File
+			if f, refusal = v.app.SaveFile(v.ctx, v.user, part.FileName(), part.Header.Get("Content-Type"), part); refusal == nil {
+				v.form.Add(part.FormName(), f.ID)
+			}
+		}
+	}
+	return errBrokenForm
+}
+
+// field is a value of the form, without the spaces that pasting adds.
+func (v *visit) field(name string) string { return core.Storable(core.Trim(v.form.Get(name))) }
+
+// text is a value as it was typed. Browsers send each line break as CRLF.
+func (v *visit) text(name string) string { return strings.ReplaceAll(v.form.Get(name), "\r\n", "\n") }
+
+func (v *visit) checked(name string) bool { return v.form.Get(name) != "" }
+
+// count reads a whole number, with or without separators of thousands. An empty field is 0.
+func (v *visit) count(name, label string) (int, error) {
+	digits := strings.NewReplacer(",", "", "_", "", " ", "", "，", "").Replace(v.field(name))
+	if digits == "" {
+		return 0, nil
+	}
+	n, err := strconv.Atoi(digits)
+	if err != nil {
+		return 0, core.Errorf(core.Invalid, "%s must be a whole number", label)
+	}
+	return n, nil
+}
+
+// kept is what a field shows: what was sent if the form was refused, and otherwise stored.
+func (v *visit) kept(name, stored string) string {
+	if v.problem != "" && v.form.Has(name) {
+		return v.text(name)
+	}
+	return stored
+}
+
+// keptCheck is kept for a checkbox, which a browser leaves out when it is off. Sibling is a field of the same form.
+func (v *visit) keptCheck(name, sibling string, stored bool) bool {
+	if v.problem != "" && v.form.Has(sibling) {
+		return v.checked(name)
+	}
+	return stored
+}

@@ -1,0 +1,65 @@
+package console
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+)
+
+var errPasswordsDiffer = core.Errorf(core.Invalid, "the two passwords differ")
+
+func showSetup(v *visit) (*page, error) {
+	if needed, err := v.app.NeedsSetup(v.ctx); err != nil || !needed {
+		return redirect("/login"), err
+	}
+	token := cmp.Or(v.field("token"), v.query("token"))
+	if err := v.app.CheckSetupToken(v.ctx, token); err != nil {
+		return nil, err
+	}
+	return &page{title: v.t("Welcome to xAgent"), body: v.setupPage(token)}, nil
+}
+
+func setUp(v *visit) (*page, error) {
+	if v.form.Has("repeat") && v.form.Get("password") != v.form.Get("repeat") {
+		return nil, errPasswordsDiffer
+	}
+	token, err := v.app.Setup(v.ctx, v.field("token"), v.field("username"), v.form.Get("password"))
+	if err != nil {
+		return nil, err
+	}
+	v.setCookie(loginCookie, token.Reveal(), app.LoginLifetime)
+	return redirect("/sessions"), nil
+}
+
+func (v *visit) afterLogin() string {
+	return localPath(cmp.Or(v.field("next"), v.query("next")), "/sessions")
+}
+
+func showLogin(v *visit) (*page, error) {
+	if v.loggedIn() {
+		return redirect(v.afterLogin()), nil
+	}
+	needsSetup, err := v.app.NeedsSetup(v.ctx)
+	return &page{title: v.t("Log in"), body: v.loginPage(needsSetup)}, err
+}
+
+func logIn(v *visit) (*page, error) {
+	token, err := v.app.Login(v.ctx, v.field("username"), v.form.Get("password"), v.options.ClientAddress(v.r))
+	if err != nil {
+		return nil, err
+	}
+	v.setCookie(loginCookie, token.Reveal(), app.LoginLifetime)
+	return redirect(v.afterLogin()), nil
+}
+
+func logOut(v *visit) (*page, error) {
+	if v.token.Login { // a token that the user made may be in use elsewhere
+		if err := v.app.RevokeToken(v.ctx, v.user, v.token.ID); err != nil {
+			return nil, err
+		}
+	}
+	v.setCookie(loginCookie, "", -time.Second)
+	return redirect("/login"), nil
+}

@@ -1,0 +1,100 @@
+package console
+
+import (
+	"bytes"
+	"html"
+	"net/url"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/renderer"
+	htmlrenderer "github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/util"
+)
+
+// maxMarkdownBytes bounds what is parsed. A longer text is shown as it is.
+const maxMarkdownBytes = 256 << 10
+
+var markdownEngine = goldmark.New(
+	goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
+		extension.Strikethrough, extension.Linkify, extension.TaskList),
+	goldmark.WithRendererOptions(htmlrenderer.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(untrusted{}, 1))),
+)
+
+// markdown renders a model's text, which anything that the model has read may have shaped.
+func markdown(text string) templ.Component {
+	var out bytes.Buffer
+	if len(text) > maxMarkdownBytes || markdownEngine.Convert([]byte(text), &out) != nil {
+		return templ.Raw(`<p class="plain">` + html.EscapeString(text) + "</p>")
+	}
+	return templ.Raw(out.String())
+}
+
+// untrusted shows HTML as text, and an image as a link: loading it would send its address, and
+// whatever the model put in it, to another site.
+type untrusted struct{}
+
+func (untrusted) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
+	r.Register(ast.KindRawHTML, renderRawHTML)
+	r.Register(ast.KindHTMLBlock, renderHTMLBlock)
+	r.Register(ast.KindLink, renderLink)
+	r.Register(ast.KindImage, renderLink)
+	r.Register(ast.KindAutoLink, renderLink)
+}
+
+func renderRawHTML(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
+	if entering {
+		switch text := string(node.(*ast.RawHTML).Segments.Value(source)); strings.ToLower(text) {
+		case "<br>", "<br/>", "<br />": // the only way to break a line in a table's cell
+			_, _ = w.WriteString("<br>")
+		default:
+			_, _ = w.WriteString(html.EscapeString(text))
+		}
+	}
+	return ast.WalkSkipChildren, nil
+}
+
+func renderHTMLBlock(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
+	if block := node.(*ast.HTMLBlock); entering {
+		text := string(block.Lines().Value(source))
+		if block.HasClosure() {
+			text += string(block.ClosureLine.Value(source))
+		}
+		_, _ = w.WriteString(`<p class="plain">` + html.EscapeString(text) + "</p>")
+	}
+	return ast.WalkSkipChildren, nil
+}
+
+func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
+	var target, label string
+	switch n := node.(type) {
+	case *ast.Link:
+		target = string(util.URLEscape(n.Destination, true))
+	case *ast.Image:
+		if target = string(util.URLEscape(n.Destination, true)); !n.HasChildren() {
+			label = target
+		}
+	case *ast.AutoLink:
+		if target, label = string(n.URL(source)), string(n.Label(source)); n.AutoLinkType == ast.AutoLinkEmail {
+			target = "mailto:" + strings.TrimPrefix(target, "mailto:")
+		}
+	}
+	open, end := "", ""
+	if followable(target) {
+		open, end = `<a href="`+html.EscapeString(target)+`" target="_blank" rel="noopener noreferrer">`, "</a>"
+	}
+	if entering {
+		_, _ = w.WriteString(open + html.EscapeString(label))
+	} else {
+		_, _ = w.WriteString(end)
+	}
+	return ast.WalkContinue, nil
+}
+
+func followable(target string) bool {
+	u, err := url.Parse(target)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https" || u.Scheme == "mailto" || localPath(target, "") != "")
+}

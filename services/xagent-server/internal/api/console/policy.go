@@ -1,0 +1,103 @@
+package console
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+)
+
+// The ids under which the form of a rule that does not exist yet is reached.
+const (
+	newAdminRule    = "new"
+	newPersonalRule = "new-personal"
+)
+
+// trial is the tester's answer.
+type trial struct {
+	verdict core.Verdict
+	effect  protocol.Effect
+	problem string
+}
+
+func showPolicy(v *visit) (*page, error) {
+	admin, personal, err := v.app.Rules(v.ctx, v.user)
+	if err != nil {
+		return nil, err
+	}
+	var answer *trial
+	if tool := v.query("tool"); tool != "" {
+		answer = &trial{}
+		answer.verdict, answer.effect, err = v.app.TestPolicy(v.ctx, v.user, app.Trial{ToolID: tool, Resource: v.query("resource"),
+			Effect: protocol.Effect(v.query("effect")), Username: v.query("user"), Shared: v.query("shared") != ""})
+		if err != nil {
+			v.app.LogFailure("console", err)
+			answer.problem = v.explain(err)
+		}
+	}
+	return &page{title: v.t("Policy"), section: "/policy", body: v.policyPage(admin, personal, answer)}, nil
+}
+
+func (v *visit) ground(verdict core.Verdict) string {
+	switch verdict.Ground {
+	case core.ByAdminRule:
+		return v.t("Admin rule %d decides.", verdict.Rule.Position)
+	case core.ByPersonalRule:
+		return v.t("Personal rule %d decides.", verdict.Rule.Position)
+	case core.BySharing:
+		return v.t("It would be allowed, but someone else has written in the session.")
+	}
+	return v.t("No rule decides, so the default applies.")
+}
+
+// knownNames lists the tools and resources of the catalog, for suggesting them.
+func (v *visit) knownNames() (tools, resources []string) {
+	for _, o := range v.app.Catalog() {
+		for _, t := range o.Tools {
+			tools = append(tools, t.ID)
+		}
+		for _, f := range o.Card.AuthFlows {
+			for _, r := range f.Resources {
+				resources = append(resources, r.Key)
+			}
+		}
+	}
+	slices.Sort(resources)
+	return tools, slices.Compact(resources)
+}
+
+func showRule(v *visit) (*page, error) {
+	admin, personal, err := v.app.Rules(v.ctx, v.user)
+	all := slices.Concat(admin, personal, []core.Rule{{ID: newAdminRule, Action: core.Ask}, {ID: newPersonalRule, OwnerID: v.user.ID, Action: core.Ask}})
+	i := slices.IndexFunc(all, func(r core.Rule) bool { return r.ID == v.path("rule") })
+	if err != nil || i < 0 {
+		return nil, cmp.Or(err, core.Errorf(core.NotFound, "there is no such rule"))
+	}
+	r := all[i]
+	if r.OwnerID == "" && !v.user.IsAdmin() {
+		return nil, core.Errorf(core.Forbidden, "only an admin can do this")
+	}
+	title := pick(r.OwnerID == "", v.t("Admin rule"), v.t("Personal rule"))
+	return &page{title: title, section: "/policy", url: link("policy", "rules", r.ID), body: v.rulePage(title, r)}, nil
+}
+
+func saveRule(v *visit) (p *page, err error) {
+	r := core.Rule{ID: v.path("rule"), Tool: v.field("tool"), Effect: protocol.Effect(v.field("effect")), Resource: v.field("resource"),
+		User: v.field("user"), Action: core.Action(v.field("then")), Approver: core.Approver(v.field("approver")), NoGrant: v.checked("no_grant")}
+	if r.ID == newAdminRule || r.ID == newPersonalRule {
+		_, err = v.app.AddRule(v.ctx, v.user, r, r.ID == newPersonalRule)
+	} else {
+		_, err = v.app.UpdateRule(v.ctx, v.user, r)
+	}
+	return done("/policy", msg("Saved")), err
+}
+
+func moveRule(v *visit) (*page, error) {
+	return redirect("/policy#" + v.path("rule")), v.app.MoveRule(v.ctx, v.user, v.path("rule"), pick(v.field("direction") == "up", -1, 1))
+}
+
+func deleteRule(v *visit) (*page, error) {
+	return done("/policy", msg("The rule was deleted.")), v.app.DeleteRule(v.ctx, v.user, v.path("rule"))
+}

@@ -1,0 +1,123 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+// Prefixes keep a tool's argument names apart from our fields.
+const (
+	argumentPrefix = "arg."
+	uploadPrefix   = "upload."
+)
+
+// parameter is one property of a tool's input schema.
+type parameter struct {
+	name, description string
+	// kind is the JSON type, or empty if several are allowed.
+	kind     string
+	required bool
+	// options holds the allowed values, if they are few.
+	options []json.RawMessage
+	preset  json.RawMessage
+}
+
+// parameters reads a schema: the resource first, then what is required, and otherwise in the schema's order.
+func parameters(schema json.RawMessage) []parameter {
+	top, _ := members(schema)
+	properties, _ := members(valueOf(top, "properties"))
+	var required []string
+	_ = json.Unmarshal(valueOf(top, "required"), &required) // it may be absent
+	var all []parameter
+	for _, property := range properties {
+		s, _ := members(property.value)
+		p := parameter{name: property.name, description: plain(valueOf(s, "description")), preset: valueOf(s, "default"),
+			kind: plain(valueOf(s, "type")), required: slices.Contains(required, property.name)}
+		var kinds []string
+		if json.Unmarshal(valueOf(s, "type"), &kinds) == nil {
+			kinds = slices.DeleteFunc(kinds, func(k string) bool { return k == "null" })
+			if p.kind = ""; len(kinds) == 1 {
+				p.kind = kinds[0]
+			}
+		}
+		if json.Unmarshal(valueOf(s, "enum"), &p.options) != nil && p.kind == "boolean" {
+			p.options = []json.RawMessage{[]byte("true"), []byte("false")}
+		}
+		all = append(all, p)
+	}
+	rank := func(p parameter) int { return pick(p.name == protocol.ArgResourceKey, 0, pick(p.required, 1, 2)) }
+	slices.SortStableFunc(all, func(a, b parameter) int { return cmp.Compare(rank(a), rank(b)) })
+	return all
+}
+
+// oneLine matches the names of text arguments that never hold a line break.
+var oneLine = regexp.MustCompile(`(^|_)(id|key|ref|url|path|name|table|schema|signal|cursor)$`)
+
+func (p parameter) multiline() bool {
+	return p.kind != "integer" && p.kind != "number" && !(p.kind == "string" && oneLine.MatchString(p.name))
+}
+
+// encode turns what was typed into the argument's JSON, or into nil to leave it out. Numbers keep every digit.
+func (p parameter) encode(typed string) (json.RawMessage, error) {
+	trimmed := core.Trim(typed)
+	if i := slices.IndexFunc(p.options, func(o json.RawMessage) bool { return plain(o) == trimmed }); i >= 0 && trimmed != "" {
+		return p.options[i], nil
+	}
+	switch {
+	case p.kind == "string" && p.multiline() && (typed != "" || p.required):
+		return quote(typed), nil
+	case trimmed == "":
+		return nil, nil
+	case p.kind == "string":
+		return quote(trimmed), nil
+	case json.Valid([]byte(trimmed)):
+		return []byte(trimmed), nil
+	case p.kind == "":
+		return quote(typed), nil
+	case p.kind == "integer" || p.kind == "number":
+		return nil, core.Errorf(core.Invalid, "%s must be a number", p.name)
+	}
+	return nil, core.Errorf(core.Invalid, "%s must be JSON, such as %s", p.name, p.example())
+}
+
+func (p parameter) example() string {
+	switch {
+	case p.preset != nil:
+		return plain(p.preset)
+	case p.kind == "array":
+		return `[1, "two"]`
+	case p.kind == "object":
+		return `{"name": "value"}`
+	}
+	return ""
+}
+
+func quote(text string) json.RawMessage {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // a string always encodes
+	return bytes.TrimSpace(out.Bytes())
+}
+
+// encodeArguments makes a call's arguments from the values of its form.
+func encodeArguments(params []parameter, typed func(field string) string) (json.RawMessage, error) {
+	var parts []string
+	for _, p := range params {
+		value, err := p.encode(cmp.Or(typed(uploadPrefix+p.name), typed(argumentPrefix+p.name)))
+		if err != nil {
+			return nil, err
+		}
+		if value != nil {
+			parts = append(parts, string(quote(p.name))+":"+string(value))
+		}
+	}
+	return []byte("{" + strings.Join(parts, ",") + "}"), nil
+}

@@ -1,0 +1,44 @@
+package console
+
+import (
+	"time"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+)
+
+const usageDays = 30
+
+func (v *visit) usage() ([]core.Usage, error) {
+	return v.app.Usage(v.ctx, v.user, core.In(-(usageDays-1)*24*time.Hour))
+}
+
+func showUsers(v *visit) (*page, error) {
+	all, err := v.app.Users(v.ctx, v.user, v.paging())
+	if err != nil {
+		return nil, err
+	}
+	usage, err := v.usage()
+	return &page{title: v.t("Users"), section: "/users", body: v.usersPage(all, usage)}, err
+}
+
+func createUser(v *visit) (*page, error) {
+	_, err := v.app.CreateUser(v.ctx, v.user, v.field("username"), v.form.Get("password"), v.field("role"))
+	return done("/users", msg("The user was created.")), err
+}
+
+func updateUser(v *visit) (*page, error) {
+	var change app.UserChange
+	if v.form.Has("new_role") {
+		change.Role = new(v.field("new_role"))
+	}
+	if v.form.Has("disabled") {
+		change.Disabled = new(v.field("disabled") == "true")
+	}
+	u, err := v.app.UpdateUser(v.ctx, v.user, v.path("user"), change)
+	return done(pick(u.ID == v.user.ID && !u.IsAdmin(), "/sessions", "/users"), msg("Saved")), err
+}
+
+func resetPassword(v *visit) (*page, error) {
+	return done("/users", msg("The password was changed.")), v.app.ResetPassword(v.ctx, v.user, v.path("user"), v.form.Get("password"))
+}

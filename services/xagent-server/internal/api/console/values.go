@@ -1,0 +1,198 @@
+package console
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"html"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/a-h/templ"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+// member is one name and value of a JSON object. Values stay raw, so that no number is ever rounded.
+type member struct {
+	name  string
+	value json.RawMessage
+}
+
+// members lists an object's members in their order, a repeated name too. It reports whether data is an object.
+func members(data []byte) ([]member, bool) {
+	d := json.NewDecoder(bytes.NewReader(data))
+	if open, _ := d.Token(); open != json.Delim('{') || !json.Valid(data) {
+		return nil, false
+	}
+	var all []member
+	for d.More() {
+		name, _ := d.Token() // data is valid
+		m := member{name: fmt.Sprint(name)}
+		_ = d.Decode(&m.value)
+		all = append(all, m)
+	}
+	return all, true
+}
+
+func valueOf(all []member, name string) json.RawMessage {
+	if i := slices.IndexFunc(all, func(m member) bool { return m.name == name }); i >= 0 {
+		return all[i].value
+	}
+	return nil
+}
+
+// plain is a string's text, and any other value's JSON.
+func plain(value json.RawMessage) string {
+	var text string
+	if bytes.HasPrefix(value, []byte(`"`)) && json.Unmarshal(value, &text) == nil {
+		return text
+	}
+	return string(value)
+}
+
+// readable is plain, with a long list or object spread over lines.
+func readable(value json.RawMessage) string {
+	if len(value) > 80 && value[0] != '"' {
+		return indented(value)
+	}
+	return plain(value)
+}
+
+// maxIndentedDepth keeps indentation, which grows with the square of the depth, small.
+const maxIndentedDepth = 32
+
+func indented(data []byte) string {
+	d, depth := json.NewDecoder(bytes.NewReader(data)), 0
+	d.UseNumber()
+	for token, err := d.Token(); err == nil; token, err = d.Token() {
+		switch token {
+		case json.Delim('{'), json.Delim('['):
+			if depth++; depth > maxIndentedDepth {
+				return string(data)
+			}
+		case json.Delim('}'), json.Delim(']'):
+			depth--
+		}
+	}
+	var out bytes.Buffer
+	if json.Indent(&out, data, "", "  ") != nil {
+		return string(data)
+	}
+	return out.String()
+}
+
+// hidden reports whether a reader would not see a character, or would see the text around it in another order.
+func hidden(r rune) bool {
+	if r == ' ' || r == '\n' || r == '\t' {
+		return false
+	}
+	const blankBraille = 0x2800
+	return !unicode.IsPrint(r) || r == blankBraille || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// exact renders text so that what is seen is what is there: each hidden character is shown by its code.
+func exact(text string) templ.Component {
+	var b strings.Builder
+	for {
+		i := strings.IndexFunc(text, hidden)
+		if i < 0 {
+			return templ.Raw(b.String() + html.EscapeString(text))
+		}
+		b.WriteString(html.EscapeString(text[:i]))
+		rest := strings.NewReader(text[i:])
+		r, size, _ := rest.ReadRune()
+		fmt.Fprintf(&b, `<mark class="codepoint">%U</mark>`, r)
+		text = text[i+size:]
+	}
+}
+
+// hidesCharacters reports whether exact would mark anything in a call's arguments.
+func hidesCharacters(arguments []member) bool {
+	return slices.ContainsFunc(arguments, func(m member) bool { return strings.ContainsFunc(m.name+plain(m.value), hidden) })
+}
+
+// result is a tool's result, taken apart for showing.
+type result struct {
+	columns []column
+	rows    [][]json.RawMessage
+	// moreRows counts the rows beyond maxTableRows.
+	moreRows  int
+	truncated bool
+	files     []core.File
+	rest      []member
+}
+
+type column struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+const maxTableRows = 1000
+
+func parseResult(data []byte) result {
+	all, ok := members(data)
+	if !ok {
+		return result{rest: []member{{"result", data}}}
+	}
+	var r result
+	shown := map[string]bool{}
+	if json.Unmarshal(valueOf(all, "columns"), &r.columns) == nil && json.Unmarshal(valueOf(all, "rows"), &r.rows) == nil {
+		shown["columns"], shown["rows"] = true, true
+		r.moreRows = max(0, len(r.rows)-maxTableRows)
+		r.rows = r.rows[:len(r.rows)-r.moreRows]
+	} else {
+		r.columns, r.rows = nil, nil
+	}
+	if json.Unmarshal(valueOf(all, "files"), &r.files) == nil && !slices.ContainsFunc(r.files, func(f core.File) bool { return f.ID == "" }) {
+		shown["files"] = true
+	} else {
+		r.files = nil
+	}
+	shown["truncated"] = json.Unmarshal(valueOf(all, "truncated"), &r.truncated) == nil
+	for _, m := range all {
+		if inner, ok := members(m.value); ok && len(inner) > 0 {
+			for _, in := range inner {
+				r.rest = append(r.rest, member{m.name + "." + in.name, in.value})
+			}
+		} else if !shown[m.name] {
+			r.rest = append(r.rest, m)
+		}
+	}
+	return r
+}
+
+// cellClass tells NULL from the text "NULL", and lines numbers up, also those that travel as strings to stay exact.
+func (r result) cellClass(i int, cell json.RawMessage) string {
+	if string(cell) == "null" {
+		return "null"
+	}
+	var kind string
+	if i < len(r.columns) {
+		kind = strings.ToLower(r.columns[i].Type)
+	}
+	numeric := strings.Contains(kind, "decimal") || strings.Contains(kind, "numeric") || strings.Contains(kind, "bigint") || kind == "int8" || kind == "integer"
+	if numeric || (len(cell) > 0 && strings.IndexByte("-0123456789", cell[0]) >= 0) {
+		return "number"
+	}
+	return ""
+}
+
+func (r result) headClass(i int) string {
+	if len(r.rows) > 0 && i < len(r.rows[0]) && r.cellClass(i, r.rows[0][i]) == "number" {
+		return "number"
+	}
+	return ""
+}
+
+// gist is a call's arguments on one line.
+func gist(arguments json.RawMessage) string {
+	all, _ := members(arguments)
+	var parts []string
+	for _, m := range all {
+		if m.name != "resource_key" {
+			parts = append(parts, core.Clip(plain(m.value), 200))
+		}
+	}
+	return core.Clip(strings.Join(strings.Fields(strings.Join(parts, " · ")), " "), 200)
+}
