@@ -21,8 +21,8 @@ func TestDrivers(t *testing.T) {
 		run  func(*user)
 	}{
 		{"order form", orderForm}, {"scene", sceneLines}, {"dialogs", dialogs}, {"passwords", passwords}, {"fields", fields},
-		{"covers", covers}, {"stale refs", staleRefs}, {"frames", frames}, {"forbidden pages", forbiddenPages}, {"long page", longPage},
-		{"approvals", approvals}, {"tabs and screenshots", tabsAndScreenshots}, {"settling", settling}, {"files", files},
+		{"covers", covers}, {"stale refs", staleRefs}, {"frames", frames}, {"forbidden pages", forbiddenPages},
+		{"approvals", approvals}, {"tabs and screenshots", tabsAndScreenshots}, {"settling", settling}, {"files", files}, {"long page", longPage},
 	}
 	for name, login := range map[string]func(*rig) *user{"headless": (*rig).headless, "extension": (*rig).extension} {
 		t.Run(name, func(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
@@ -100,6 +101,32 @@ func TestExtensionSurvivesRestarts(t *testing.T) {
 
 	u.chrome.Panel(func(p *browsertest.Panel) { p.Press("unpair") })
 	u.awaitStatus(protocol.StatusRevoked)
+}
+
+func TestAnotherExtensionsFrameBarsOnlyItsTab(t *testing.T) {
+	t.Parallel()
+	manager := t.TempDir()
+	if err := os.CopyFS(manager, fstest.MapFS{
+		"manifest.json": {Data: []byte(`{"manifest_version": 3, "name": "Passwords", "version": "1",
+			"content_scripts": [{"matches": ["http://127.0.0.1/*"], "js": ["fill.js"]}],
+			"web_accessible_resources": [{"resources": ["menu.html"], "matches": ["http://127.0.0.1/*"]}]}`)},
+		"fill.js":   {Data: []byte(`if (document.querySelector("[type=password]")) document.body.append(Object.assign(document.createElement("iframe"), {src: chrome.runtime.getURL("menu.html")}))`)},
+		"menu.html": {Data: []byte("Saved logins")},
+	}); err != nil {
+		t.Fatal(err)
+	}
+	r := start(t)
+	u := r.extensionBeside(manager)
+	plain := u.visit("<p>Plain page")
+	_, _ = u.invoke("browser_tab", args{"action": "open", "url": r.site.URL + r.site.Page("<input type=password>")}, protocol.CallContext{})
+	connectortest.Eventually(t, "the tab to be barred", func() bool {
+		ack, err := u.invoke("browser_scene", args{}, protocol.CallContext{})
+		if bytes.Contains(ack.Result, []byte("Saved logins")) {
+			t.Fatalf("the other extension's frame was read: %s", ack.Result)
+		}
+		return err != nil && strings.Contains(err.Error(), "password manager")
+	})
+	u.has(u.do("browser_scene", args{"tab": plain.Scene.Tab}), "Plain page")
 }
 
 func TestUsersReachOnlyTheirOwnTabs(t *testing.T) {

@@ -11,7 +11,6 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -28,13 +27,12 @@ type (
 )
 
 // resolver knows the names under .test, all of them 127.0.0.1, and no other.
-type resolver struct{ unknown sync.Map }
+type resolver struct{}
 
-func (r *resolver) LookupNetIP(_ context.Context, _, host string) ([]netip.Addr, error) {
+func (resolver) LookupNetIP(_ context.Context, _, host string) ([]netip.Addr, error) {
 	if strings.HasSuffix(host, ".test") {
 		return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
 	}
-	r.unknown.Store(host, true)
 	return nil, &net.DNSError{IsNotFound: true}
 }
 
@@ -43,14 +41,13 @@ type rig struct {
 	*connectortest.Connector
 	t        *testing.T
 	site     *browsertest.Site
-	resolver *resolver
 	server   string
 	upstream atomic.Pointer[url.URL]
 }
 
 func newRig(t *testing.T, config func(*browsertest.Site) string) *rig {
-	r := &rig{t: t, site: browsertest.NewSite(t), resolver: &resolver{}}
-	r.Connector = connectortest.Start(t, api.Definition(version, skill, r.resolver), config(r.site))
+	r := &rig{t: t, site: browsertest.NewSite(t)}
+	r.Connector = connectortest.Start(t, api.Definition(version, skill, resolver{}), config(r.site))
 	r.route()
 	mux := http.NewServeMux()
 	mux.Handle("/relay/device.browser/", http.StripPrefix("/relay/device.browser", &httputil.ReverseProxy{
@@ -106,16 +103,18 @@ func (r *rig) headless() *user {
 }
 
 // unpaired has a browser with the extension that the connector serves, and a pairing code.
-func (r *rig) unpaired(language string) (*user, protocol.AuthState) {
+func (r *rig) unpaired(language string, others ...string) (*user, protocol.AuthState) {
 	u := &user{Channel: r.Open(), rig: r, t: r.t}
 	flow, _ := must(r.Card(r.t.Context())).Flow("browser_extension_pairing")
 	_, archive := r.get("/" + flow.Download.Path)
-	u.chrome = browsertest.StartChrome(r.t, archive, language)
+	u.chrome = browsertest.StartChrome(r.t, archive, language, others...)
 	return u, u.TryLogin(flow.ID, nil)
 }
 
-func (r *rig) extension() *user {
-	u, login := r.unpaired("")
+func (r *rig) extension() *user { return r.extensionBeside() }
+
+func (r *rig) extensionBeside(others ...string) *user {
+	u, login := r.unpaired("", others...)
 	u.chrome.Pair(r.server, login.PairingCode)
 	u.awaitStatus(protocol.StatusConnected)
 	return u

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"flag"
 	"fmt"
 	"net"
 	"net/http"
@@ -26,6 +27,8 @@ func TestMain(m *testing.M) {
 		main()
 		return
 	}
+	// These tests mostly wait for a page or an alarm, so more of them can run at once than there are cores.
+	_ = flag.Set("test.parallel", "4")
 	os.Exit(m.Run())
 }
 
@@ -58,10 +61,6 @@ func TestAddressRulesHoldForEveryRequest(t *testing.T) {
 	if reached.Load() > 0 {
 		t.Fatalf("the private service got %d connections", reached.Load())
 	}
-	r.resolver.unknown.Range(func(name, _ any) bool {
-		t.Logf("Chromium looked up %s by itself", name)
-		return true
-	})
 
 	u.has(u.visit("Allowed"), "Allowed")
 	if !r.Reconfigure("browser_connector:\n  allow_public: false\n") {

@@ -97,11 +97,10 @@ func longPage(u *user) {
 	}
 	page.WriteString(`<td><button>Last</button></table>`)
 	raw := u.raw("browser_navigate", args{"url": u.site.URL + u.site.Page(page.String())})
-	if len(raw) > 16<<10 || !strings.Contains(string(raw), `"truncated":true`) {
+	if len(raw) > 16<<10 || !strings.Contains(string(raw), `"truncated":true`) || !strings.Contains(string(raw), "Go on with browser_scene and offset=") {
 		u.t.Fatalf("the result has %d bytes: %.300s", len(raw), raw)
 	}
-	u.has(u.do("browser_scene", args{"offset": 5001}), "5001 lines come before", "]\n行 5000.\n", "Go on with browser_scene and offset=")
-	u.has(u.do("browser_scene", args{"search": "行 9999"}), `button "Last" [ref=`)
+	u.has(u.do("browser_scene", args{"search": "行 999", "offset": 10}), "10 lines come before", "]\n行 9999.\n", `button "Last" [ref=`)
 }
 
 func settling(u *user) {

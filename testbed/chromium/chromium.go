@@ -17,7 +17,7 @@ import (
 
 // Options describes a browser. The zero value is an English one of 1280 by 900 pixels.
 type Options struct {
-	// Extension is the folder of an unpacked extension to load.
+	// Extension is the folder of an unpacked extension to load, or several, with commas between them.
 	Extension string
 	// Language is a tag such as "zh-CN", for Accept-Language and for the browser's own texts.
 	Language      string
@@ -67,7 +67,9 @@ func Launch(o Options) (ctx context.Context, stop func(), err error) {
 		chromedp.Flag("host-resolver-rules", "MAP localhost 127.0.0.1, MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)
 	if o.Extension != "" {
-		options = append(options, chromedp.Flag("disable-extensions", false), chromedp.Flag("load-extension", o.Extension))
+		// An extension must cope with a browser as people run it, which slows its hidden tabs and blocks pop-ups.
+		options = append(options, chromedp.Flag("disable-extensions", false), chromedp.Flag("load-extension", o.Extension),
+			chromedp.Flag("disable-background-timer-throttling", false), chromedp.Flag("disable-popup-blocking", false))
 	}
 	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, stopTab := chromedp.NewContext(allocator)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,7 +26,8 @@ type Chrome struct {
 }
 
 // StartChrome unpacks a zip of the extension, or with nil the one built in, and loads it. An empty language is English.
-func StartChrome(t testing.TB, archive []byte, language string) *Chrome {
+// Others are the folders of more extensions.
+func StartChrome(t testing.TB, archive []byte, language string, others ...string) *Chrome {
 	t.Helper()
 	c := &Chrome{t: t}
 	var err error
@@ -37,7 +39,7 @@ func StartChrome(t testing.TB, archive []byte, language string) *Chrome {
 	c.must(err)
 	dir, downloads := t.TempDir(), t.TempDir()
 	c.must(os.CopyFS(dir, files))
-	c.ctx = chromium.Start(t, chromium.Options{Extension: dir, Language: language})
+	c.ctx = chromium.Start(t, chromium.Options{Extension: strings.Join(append(others, dir), ","), Language: language})
 	_, err = chromedp.CallBrowser(c.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: downloads})
 	c.must(err)
 	connectortest.Eventually(t, "the extension to start", func() bool { return c.Worker() != "" })

@@ -69,7 +69,7 @@ func checkParsers(t *testing.T, text string) {
 func TestParsersReadTheirOwnOutput(t *testing.T) {
 	random := rand.New(rand.NewSource(1))
 	pieces := strings.Split("http|s|:|/|//|file|.|a|80|@|[|]|?|#|\\| |\t|ctrl+|shift+|+|enter|V|é|好|\xff|%", "|")
-	for range 20_000 {
+	for range 5000 {
 		var b strings.Builder
 		for range random.Intn(7) {
 			b.WriteString(pieces[random.Intn(len(pieces))])

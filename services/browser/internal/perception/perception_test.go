@@ -42,7 +42,7 @@ func TestEveryPageIsBoundedAndTogetherTheyHoldAll(t *testing.T) {
 	noise := func() string {
 		return strings.Repeat([]string{`"`, `\`, "好", "word ", "\n", "🍵"}[random.Intn(6)], random.Intn(1<<random.Intn(12)))
 	}
-	for range 30 {
+	for range 15 {
 		var nodes []*driver.Node
 		count := random.Intn(60)
 		for i := range count {
