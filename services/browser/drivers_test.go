@@ -236,7 +236,8 @@ func files(u *user) {
 		w.Header().Set("Content-Disposition", `attachment; filename*=UTF-8''%E6%8A%A5%E8%A1%A8%20%231.dat`)
 		_, _ = io.WriteString(w, strings.Repeat(big, len(r.PostFormValue("times"))))
 	})
-	r := u.visit(`<p id=out></p><form method=post action="` + export + `"><button name=times value=x>Export</button><button name=times value=xx>Export all</button></form>
+	moved := u.site.Handle(func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/receipt", http.StatusFound) })
+	r := u.visit(`<a target=_blank href="` + moved + `">In a new tab</a><p id=out></p><form method=post action="` + export + `"><button name=times value=x>Export</button><button name=times value=xx>Export all</button></form>
 		<button onclick="const a = document.createElement('a'); a.href = window.URL.createObjectURL(new Blob(['a,b'])); a.download = 'made.csv'; a.click(); window.URL.revokeObjectURL(a.href)">Make</button>
 		<button onclick="const i = document.createElement('input'); i.type = 'file'; i.onchange = async () => out.textContent = await (await fetch('` + echo + `', {method: 'POST', body: i.files[0]})).text(); window.kept = i; i.click()">Attach</button>`)
 	download := func(control string) result {
@@ -246,7 +247,7 @@ func files(u *user) {
 		}
 		return got
 	}
-	for control, want := range map[string][2]string{`button "Export"`: {"报表 #1.dat", big}, `button "Make"`: {"made.csv", "a,b"}} {
+	for control, want := range map[string][2]string{`button "Export"`: {"报表 #1.dat", big}, `button "Make"`: {"made.csv", "a,b"}, `link "In a new tab"`: {"receipt.txt", browsertest.Receipt}} {
 		if got := download(control); len(got.Files) != 1 || got.Files[0].Name != want[0] || u.content(got.Files[0]) != want[1] {
 			u.t.Errorf("%s gave %+v", control, got)
 		}

@@ -3,13 +3,15 @@
 import { run, setRun } from "./store.js";
 import { Refusal } from "./tabs.js";
 
+/** How long after an action a download still counts as the agent's. */
+export const downloadMs = 120_000;
+const eventGapMs = 5000;
 const maxWaiting = 20;
-const matchMs = 5000;
 const chunkBytes = 3 << 18;
 
 /**
- * The debugger tells which tab began a download, and chrome.downloads where it went. Either may come first.
- * @type {{url: string, at: number, id?: number}[]}
+ * A shared tab tells which address it asked for, and chrome.downloads where a file went. Either may come first.
+ * @type {{urls: string[], until: number, id?: number}[]}
  */
 let halves = [];
 
@@ -17,14 +19,14 @@ let halves = [];
 const readable = new Map();
 
 /**
- * @param {string} url
+ * @param {string[]} urls before and after any redirects
  * @param {number} [id] given by chrome.downloads, and absent for a shared tab's event
  * @returns {void}
  */
-export function noteDownload(url, id) {
-  halves = halves.filter((half) => Date.now() - half.at < matchMs).slice(-100);
-  const other = halves.find((half) => half.url === url && (half.id === undefined) !== (id === undefined));
-  if (!other) return void halves.push({ url, at: Date.now(), id });
+export function noteDownload(urls, id) {
+  halves = halves.filter((half) => Date.now() < half.until).slice(-100);
+  const other = halves.find((half) => half.urls.some((url) => urls.includes(url)) && (half.id === undefined) !== (id === undefined));
+  if (!other) return void halves.push({ urls, id, until: Date.now() + (id === undefined ? downloadMs : eventGapMs) });
   halves = halves.filter((half) => half !== other);
   void setRun({ downloads: [...run.downloads, /** @type {number} */ (id ?? other.id)].slice(0, maxWaiting) });
 }

@@ -1,7 +1,7 @@
 // Carries the connector's requests to the shared tabs, and their events back. The page logic is all in the connector.
 
 import { barred } from "./address.js";
-import { listDownloads, noteDownload, readDownload } from "./downloads.js";
+import { downloadMs, listDownloads, noteDownload, readDownload } from "./downloads.js";
 import { run, settings } from "./store.js";
 import { actedRecently, attach, listShared, noteAction, Refusal, setDialog, share, sharedTab, unshare } from "./tabs.js";
 
@@ -35,9 +35,6 @@ const pageEvents = new Set([
   "Page.javascriptDialogClosed", "Page.javascriptDialogOpening", "Target.attachedToTarget", "Target.detachedFromTarget",
 ]);
 const networkEvents = new Set(["Network.loadingFailed", "Network.loadingFinished", "Network.requestWillBeSent"]);
-
-/** How long after an action a download still counts as the agent's. */
-const downloadMs = 120_000;
 
 /** @param {Request} request @returns {Promise<unknown>} */
 async function command({ tab, session, method = "", params }) {
@@ -109,7 +106,7 @@ export async function answer(request) {
  */
 export function relayEvent({ tabId = 0, sessionId }, method, params) {
   if (!run.shared.includes(tabId)) return undefined;
-  if (method === "Page.downloadWillBegin" && actedRecently(tabId, downloadMs)) noteDownload(params.url);
+  if (method === "Page.downloadWillBegin" && actedRecently(tabId, downloadMs)) noteDownload([params.url]);
   if (method === "Page.javascriptDialogOpening") void setDialog(tabId, params);
   if (method === "Page.javascriptDialogClosed") void setDialog(tabId, undefined);
   const event = { type: "event", tab: String(tabId), session: sessionId, method };

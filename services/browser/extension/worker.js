@@ -126,14 +126,15 @@ chrome.debugger.onDetach.addListener(whenReady(({ tabId = 0 }, reason) => {
   return detached(tabId);
 }));
 
-chrome.webNavigation.onCreatedNavigationTarget.addListener(whenReady(({ sourceTabId, tabId }) => {
+chrome.webNavigation.onCreatedNavigationTarget.addListener(whenReady(({ sourceTabId, tabId, url }) => {
   if (!actedRecently(sourceTabId, popupMs)) return undefined;
   noteAction(tabId);
+  noteDownload([url]); // if it is one, the tab closes before the debugger can tell
   return share(tabId).catch(() => {});
 }));
 
 chrome.tabs.onRemoved.addListener(whenReady(drop));
-chrome.downloads.onCreated.addListener(whenReady((item) => run.shared.length > 0 && noteDownload(item.finalUrl, item.id)));
+chrome.downloads.onCreated.addListener(whenReady((item) => run.shared.length > 0 && noteDownload([item.url, item.finalUrl], item.id)));
 
 chrome.storage.session.onChanged.addListener(whenReady(() =>
   chrome.action.setBadgeText({ text: run.connected && run.shared.length > 0 ? String(run.shared.length) : "" })));

@@ -136,6 +136,7 @@ type frame struct {
 	Document string `json:"loaderId"`
 	URL      string `json:"url"`
 	Fragment string `json:"urlFragment"`
+	MIMEType string `json:"mimeType"`
 	// Unreachable is the address that an error page stands for.
 	Unreachable string `json:"unreachableUrl"`
 }

@@ -99,6 +99,10 @@ func (t *tab) read(ctx context.Context, snap *driver.Snapshot) error {
 		snap.Problem = "The page could not be loaded: " + cmp.Or(t.transport.Explain(main.Unreachable), "the site gave no answer, or an error without a page") + "."
 		return nil
 	}
+	if main.MIMEType == "application/pdf" {
+		snap.Problem = "This tab shows a PDF in the browser's own viewer, which cannot be read. The user can attach the file instead."
+		return nil
+	}
 	if snap.Root, err = main.tree(ctx, frames); err != nil {
 		return err
 	}
