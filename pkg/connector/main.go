@@ -63,7 +63,7 @@ func Run[C any](ctx context.Context, d Definition[C], args []string, stdout, std
 			c.PrintErrln("warning:", w)
 		}
 		if err == nil {
-			_, err = cfg.common.tlsConfig()
+			_, err = TLSConfig(string(cfg.common.TLSCert), string(cfg.common.TLSKey))
 		}
 		if err == nil {
 			c.Println("the settings are valid")

@@ -113,7 +113,7 @@ func (d Definition[C]) start(ctx context.Context, f flags, stderr io.Writer) err
 }
 
 func (c *common) listen(ctx context.Context) (net.Listener, error) {
-	config, err := c.tlsConfig()
+	config, err := TLSConfig(string(c.TLSCert), string(c.TLSKey))
 	if err != nil {
 		return nil, err
 	}
@@ -122,19 +122,4 @@ func (c *common) listen(ctx context.Context) (net.Listener, error) {
 		return listener, err
 	}
 	return tls.NewListener(listener, config), nil
-}
-
-// tlsConfig is nil without a certificate. The files are read for each handshake, so a renewal needs no restart.
-func (c *common) tlsConfig() (*tls.Config, error) {
-	if c.TLSCert == "" {
-		return nil, nil
-	}
-	load := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-		cert, err := tls.LoadX509KeyPair(string(c.TLSCert), string(c.TLSKey))
-		return &cert, err
-	}
-	if _, err := load(nil); err != nil {
-		return nil, fmt.Errorf("tls_cert_file and tls_key_file: %w", err)
-	}
-	return &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: load}, nil
 }

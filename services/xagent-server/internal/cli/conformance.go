@@ -11,6 +11,7 @@ import (
 
 func conformanceCommand() *cobra.Command {
 	var key, keyFile string
+	var slow bool
 	cmd := &cobra.Command{Use: "conformance URL", Short: "Check any connector against the protocol, from outside", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var fromFile secret.Value
@@ -19,7 +20,11 @@ func conformanceCommand() *cobra.Command {
 					return err
 				}
 			}
-			report, err := conformance.Run(cmd.Context(), args[0], cmp.Or(secret.Value(key), fromFile))
+			var options []conformance.Option
+			if slow {
+				options = append(options, conformance.WithSlowChecks())
+			}
+			report, err := conformance.Run(cmd.Context(), args[0], cmp.Or(secret.Value(key), fromFile), options...)
 			if err != nil {
 				return err
 			}
@@ -30,5 +35,6 @@ func conformanceCommand() *cobra.Command {
 		}}
 	cmd.Flags().StringVar(&key, "api-key", "", "the connector's key")
 	cmd.Flags().StringVar(&keyFile, "api-key-file", "", "a file that holds the connector's key")
+	cmd.Flags().BoolVar(&slow, "slow", false, "also run the check that waits out the hello timeout")
 	return cmd
 }

@@ -139,7 +139,7 @@ func (t *turn) take(model core.Model, a attempt) error {
 	case step.GetTruncated():
 		m.Text = strings.TrimSpace(m.Text + "\n\n" + notice.AnswerCut.In(t.owner.Language))
 	case strings.TrimSpace(m.Text) == "" && len(m.Files) == 0:
-		m.Text, m.Aside, m.Failed = notice.EmptyAnswer.In(t.owner.Language), true, true
+		m.Text, m.Failed = notice.EmptyAnswer.In(t.owner.Language), true
 	}
 	return t.end("answered", store)
 }

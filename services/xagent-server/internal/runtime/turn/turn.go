@@ -165,9 +165,10 @@ func (t *turn) end(outcome string, last func(*storage.Tx, *core.Session) error) 
 	})
 }
 
-// fail ends the turn with a notice of why it has no answer.
+// fail ends the turn with a notice of why it has no answer. The model reads it too, as that answer:
+// otherwise it would take up a stopped request together with the next one.
 func (t *turn) fail(outcome string, why notice.Notice, args ...any) error {
 	return t.end(outcome, func(tx *storage.Tx, s *core.Session) error {
-		return t.reply(tx, s, core.Message{Text: why.In(t.owner.Language, args...), Aside: true, Detail: core.Detail{Failed: true}})
+		return t.reply(tx, s, core.Message{Text: why.In(t.owner.Language, args...), Aside: t.messages[0].Aside, Detail: core.Detail{Failed: true}})
 	})
 }

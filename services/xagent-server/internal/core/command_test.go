@@ -1,0 +1,56 @@
+package core
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"unicode"
+)
+
+func TestParseCommand(t *testing.T) {
+	yes, no := Command{Verb: CommandApprove, Target: "apr_1"}, Command{Verb: CommandReject, Target: "apr_1"}
+	for text, want := range map[string]Command{
+		"@{approval:apr_1} approve": yes, "\ufeff `@{approval:APR_1}  Approve.` \r\n": yes, "＠｛approval：apr_1｝同意。": yes,
+		"@{approval:apr_1} reject": no, "@{approval:apr_1}\u3000不同意": no, "@{approval:apr_1} 不 同意": no,
+		"@{approval:apr_1} approve session":       {Verb: CommandApprove, Target: "apr_1", ForSession: true},
+		"@{approval:apr_1} do not approve":        {Verb: CommandUnclear, Target: "apr_1"},
+		"@{approval:apr_1} approve?":              {Verb: CommandUnclear, Target: "apr_1"},
+		"@{approval:apr_1}":                       {Verb: CommandUnclear, Target: "apr_1"},
+		"should I send @{approval:apr_1} approve": {},
+		"> @{approval:apr_1} approve":             {},
+		" /STOP ":                                 {Verb: CommandStop}, "／new": {Verb: CommandNew}, "/start": {Verb: CommandHelp},
+		"/tool db_query\n{\"sql\": \"SELECT 1\"}": {Verb: CommandTool, Target: "db_query", Arguments: `{"sql": "SELECT 1"}`},
+		"/tool db_list{}":                         {Verb: CommandTool, Target: "db_list", Arguments: "{}"},
+		"/etc/hosts is missing":                   {}, "/newsletter": {}, "/new/file.txt is gone": {}, "": {},
+	} {
+		if got, ok := ParseCommand(text); got != want || ok != (want != Command{}) {
+			t.Errorf("%q: got %+v, %t; want %+v", text, got, ok, want)
+		}
+	}
+}
+
+func TestADecisionSurvivesTyping(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 2000 {
+		word := []string{CommandApprove, CommandReject}[random.IntN(2)]
+		space := func() string { return []string{"", " ", "\r\n", "\u00a0", "\u3000"}[random.IntN(5)] }
+		text := space() + strings.Map(func(r rune) rune {
+			return []rune{r, unicode.ToUpper(r)}[random.IntN(2)]
+		}, DecisionText("apr_x7", space()+word)) + space()
+		if got, _ := ParseCommand(text); got != (Command{Verb: word, Target: "apr_x7"}) {
+			t.Fatalf("%q: got %+v", text, got)
+		}
+	}
+}
+
+func FuzzParseCommand(f *testing.F) {
+	f.Add("@{approval:apr_1} approve")
+	f.Add("/tool db_query {}")
+	f.Fuzz(func(t *testing.T, text string) {
+		c, _ := ParseCommand(text)
+		plain := strings.Join(strings.Fields(strings.ToLower(text)), "")
+		if c.Verb == CommandApprove && (strings.Contains(plain, "不同意") || (!strings.Contains(plain, "approve") && !strings.Contains(plain, "同意"))) {
+			t.Fatalf("%q was read as an approval", text)
+		}
+	})
+}
