@@ -21,11 +21,13 @@ type console struct {
 	app     *app.App
 	options web.Options
 	origins *http.CrossOriginProtection
+	streams app.Quota
 }
 
 // New returns the console, to be mounted at "/".
 func New(a *app.App, o web.Options) http.Handler {
-	c := &console{app: a, options: o, origins: http.NewCrossOriginProtection()}
+	c := &console{app: a, options: o, origins: http.NewCrossOriginProtection(),
+		streams: app.Quota{Name: "console pages", Total: maxStreams, Each: maxUserStreams}}
 	if u, err := url.Parse(o.PublicURL); err == nil && u.Host != "" {
 		_ = c.origins.AddTrustedOrigin(u.Scheme + "://" + u.Host) // a proxy may have rewritten Host
 	}

@@ -93,6 +93,9 @@ func (v *visit) explain(err error) string {
 		return v.t("Something went wrong on the server. Its log has the reason.")
 	}
 	text := v.t(e.Format, e.Args...)
+	if whole := v.t(e.Error()); whole != e.Error() {
+		text = whole // some arguments are words, such as an approval's status
+	}
 	if strings.HasPrefix(e.Format, "%") {
 		return text // it may start with a name, whose letter case counts
 	}

@@ -95,7 +95,8 @@ func TestNoTranslationIsLeftOver(t *testing.T) {
 		t.Fatal(err)
 	}
 	for text := range chinese {
-		if !strings.Contains(source.String(), strconv.Quote(text)) {
+		composed := strings.HasPrefix(text, "there is no such ") || strings.HasPrefix(text, "this approval is already ")
+		if !composed && !strings.Contains(source.String(), strconv.Quote(text)) {
 			t.Errorf("nothing uses %q of locales/zh-CN.json", text)
 		}
 	}

@@ -173,7 +173,7 @@ func (v *visit) draftText() string {
 }
 
 func startSession(v *visit) (*page, error) {
-	s, err := v.app.CreateSession(v.ctx, v.user, "")
+	s, err := v.app.CreateSession(v.ctx, v.user, pick(v.checked("sample"), v.t("The sample shop"), ""))
 	if err != nil {
 		return nil, err
 	}
@@ -190,7 +190,7 @@ func postMessage(v *visit) (*page, error) {
 
 func (v *visit) postTo(sessionID string) (*page, error) {
 	files := slices.DeleteFunc(v.form["file"], func(id string) bool { return id == "" })
-	_, err := v.app.Post(v.ctx, v.user, sessionID, v.text("text"), files)
+	_, err := v.app.Post(v.ctx, v.user, sessionID, pick(v.checked("sample"), sampleCommand, v.text("text")), files)
 	return redirect(link("sessions", sessionID)), err
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/a-h/templ"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
@@ -20,6 +21,10 @@ const (
 	// gather lets a burst of events cost one rendering.
 	gather       = 60 * time.Millisecond
 	writeTimeout = 30 * time.Second
+
+	// A page that gets no stream still works, and keeps asking for one.
+	maxStreams     = 5000
+	maxUserStreams = 64
 )
 
 // feed is what one stream remembers. A new stream starts by sending everything, so losing it loses nothing.
@@ -63,6 +68,12 @@ func (v *visit) stream(serve handler, refusal error) {
 		v.leave(refusal)
 		return
 	}
+	release, err := v.streams.Take(v.user.ID)
+	if err != nil {
+		http.Error(v.w, v.explain(err), web.Status(err))
+		return
+	}
+	defer release()
 	hints, cancel := v.app.Watch(v.user)
 	defer cancel()
 	var events <-chan core.Event

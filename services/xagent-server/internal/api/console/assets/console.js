@@ -170,7 +170,7 @@ function attach(files) {
 
 /** Keeps what was typed while the message was on its way. @param {string} sent */
 function clearComposer(sent) {
-  if (message?.value.startsWith(sent)) message.value = message.value.slice(sent.length);
+  if (message?.value.startsWith(sent)) message.value = message.value.slice(sent.length).trimStart();
   attach([]);
   document.querySelector(".thread-scroll")?.scrollTo({ top: 0 }); // it is laid out from the bottom
 }
@@ -199,6 +199,11 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     event.target.form?.requestSubmit();
   }
+});
+
+// The second half of a double click would land on the approval that has moved up.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target instanceof Element && event.target.closest(".approval button")) event.preventDefault();
 });
 
 document.addEventListener("click", async (event) => {
