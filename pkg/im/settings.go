@@ -1,6 +1,7 @@
 package im
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"time"
@@ -73,4 +74,10 @@ func (s Settings) pause(d time.Duration) time.Duration { return max(s.scaled(d),
 // backoff is the pause after a number of failures in a row: from 1 s, doubling up to 30 s.
 func (s Settings) backoff(failures int) time.Duration {
 	return s.pause(min(time.Second<<min(failures-1, 5), 30*time.Second))
+}
+
+// Pause waits between two polls of a login flow, at the configured pace. It fails only when ctx ends.
+func (s Settings) Pause(ctx context.Context, d time.Duration) error {
+	sleep(ctx, s.pause(d))
+	return ctx.Err()
 }
