@@ -80,7 +80,10 @@ func (b *Bot) Post(items ...map[string]any) (id uint64) {
 	s := b.s
 	s.change(func() {
 		id = s.id()
-		b.contextToken, b.wroteAt, b.spent, b.blocked = opaque(), s.now(), 0, false
+		token, now := opaque(), s.now()
+		if now.After(b.wroteAt) {
+			b.contextToken, b.wroteAt, b.spent, b.blocked = token, now, 0, false
+		}
 		for _, item := range items {
 			item["msg_id"] = fmt.Sprintf("v1:%d", s.id())
 			if t, ok := item["text_item"].(object); ok {
@@ -88,7 +91,7 @@ func (b *Bot) Post(items ...map[string]any) (id uint64) {
 			}
 		}
 		b.inbound = append(b.inbound, object{"seq": len(b.inbound) + 1, "message_id": id, "from_user_id": b.UserID, "to_user_id": b.ID,
-			"create_time_ms": b.wroteAt.UnixMilli(), "message_type": 1, "message_state": 2, "context_token": b.contextToken, "item_list": items})
+			"create_time_ms": now.UnixMilli(), "message_type": 1, "message_state": 2, "context_token": token, "item_list": items})
 	})
 	return id
 }

@@ -48,6 +48,8 @@ type Rules struct {
 	// PollHold is how long an empty poll is held; 35 seconds at first.
 	PollHold time.Duration
 	Expiry   Expiry
+	// RouteTag is the SKRouteTag that every call must have.
+	RouteTag string
 
 	// ReplayCursor makes an old cursor bring its messages back. Without it, a message is
 	// gone once a poll has returned it, and a kill just then loses it: drills set this.
@@ -278,6 +280,9 @@ func (s *Server) api(handle func(*call) object) http.Handler {
 		}
 		var answer object
 		s.change(func() {
+			if answer = invalid(); r.Header.Get("SKRouteTag") != s.rules.RouteTag {
+				return
+			}
 			answer = handle(&call{r, body, r.Host == s.region.Listener.Addr().String()})
 			if s.rules.RetOnSuccess && answer["errmsg"] == nil {
 				answer["ret"] = 0

@@ -1,0 +1,130 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/connector"
+	"github.com/xagent-fleet/xagent/pkg/im"
+	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/weixin/internal/driver"
+)
+
+// Tencent's own client keeps to these.
+const (
+	loginTimeout = 8 * time.Minute
+	maxQRCodes   = 3
+	pollPause    = time.Second
+)
+
+var digitsOnly = regexp.MustCompile(`^[0-9]{1,16}$`)
+
+// binder runs the login flow.
+type binder struct {
+	rt     *connector.Runtime
+	engine *im.Engine
+	wechat driver.Driver
+}
+
+func (b binder) run(ctx context.Context, login *connector.Login) (connector.Grant, error) {
+	held, err := b.working(login.ChannelID)
+	if err != nil {
+		return connector.Grant{}, err
+	}
+	message := scanIt
+	for range maxQRCodes {
+		qr, err := b.wechat.NewQR(ctx, held.Token)
+		if err != nil {
+			return connector.Grant{}, protocol.Busyf("Cannot get a QR code from WeChat: %s", secret.Reason(err))
+		}
+		login.Show(connector.Prompt{Message: message, QRText: qr.Text()})
+		switch status, c, err := b.follow(ctx, login, qr); {
+		case errors.Is(err, driver.ErrBadLogin), status == driver.AlreadyBound && held.Token == "":
+			return connector.Grant{}, protocol.Busyf("%s", incomplete)
+		case err != nil:
+			return connector.Grant{}, err
+		case status == driver.AlreadyBound:
+			return grant(held, true), nil
+		case status == driver.Confirmed:
+			return grant(c, false), b.dropOlder(login.ChannelID, c)
+		case status == driver.CodeBlocked:
+			message = scanAfterBlock
+		default:
+			message = scanAfterExpiry
+		}
+	}
+	return connector.Grant{}, connector.ErrLoginExpired
+}
+
+func grant(c driver.Credentials, keep bool) connector.Grant {
+	user, _, _ := strings.Cut(c.UserID, "@")
+	return connector.Grant{DisplayName: label, AccountHint: "…" + user[max(0, len(user)-4):], Credentials: c, Keep: keep}
+}
+
+// working returns the channel's credentials, unless they are dead: WeChat must not tell us to keep those.
+func (b binder) working(channelID string) (c driver.Credentials, err error) {
+	bindings, err := b.rt.Bindings(channelID)
+	if err != nil || len(bindings) == 0 || b.engine.Status(bindings[0]).State.NeedsLogin() {
+		return c, err
+	}
+	err = bindings[0].Credentials(&c)
+	return c, err
+}
+
+// follow polls one code to its end, and asks for digits when the phone shows some.
+func (b binder) follow(ctx context.Context, login *connector.Login, qr driver.QR) (driver.Status, driver.Credentials, error) {
+	var digits string
+	for {
+		status, c, err := qr.Poll(ctx, digits)
+		switch {
+		case errors.Is(err, driver.ErrBadLogin):
+			return status, c, err
+		case err != nil || status == driver.Waiting:
+		case status == driver.Scanned:
+			digits = ""
+			login.Show(connector.Prompt{Status: protocol.AuthScanned, Message: confirmIt, QRText: qr.Text()})
+		case status == driver.NeedsCode:
+			if digits == "" {
+				login.Show(connector.Prompt{Status: protocol.AuthScanned, QRText: qr.Text()})
+			}
+			if digits, err = askDigits(ctx, login, digits != ""); err != nil {
+				return status, c, err
+			}
+			continue
+		default:
+			return status, c, nil
+		}
+		if err := b.engine.Settings.Pause(ctx, pollPause); err != nil {
+			return status, c, err
+		}
+	}
+}
+
+// askDigits insists on digits, since WeChat allows few wrong answers.
+func askDigits(ctx context.Context, login *connector.Login, again bool) (string, error) {
+	message := enterCode
+	if again {
+		message = wrongCode
+	}
+	for ; ; message = notDigits {
+		input, err := login.Ask(ctx, message, protocol.Field{Name: "verify_code", Label: codeLabel, InputType: protocol.InputText, Required: true})
+		if digits := im.Tidy(input["verify_code"]); err != nil || digitsOnly.MatchString(digits) {
+			return digits, err
+		}
+	}
+}
+
+// dropOlder ends the same WeChat user's logins on other channels, whose bots WeChat has just cut off.
+func (b binder) dropOlder(channelID string, c driver.Credentials) (err error) {
+	for _, older := range b.engine.Holders(func(s platform.Seat) bool { return s.Owner == c.UserID }) {
+		if older.ChannelID != channelID {
+			err = errors.Join(err, b.rt.Revoke(older, im.ReasonReplaced))
+		}
+	}
+	return err
+}

@@ -1,0 +1,123 @@
+package ilink
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/im/platform"
+)
+
+const (
+	// WeChat holds a poll for about 35 s, unless it names another time.
+	pollMargin         = 5 * time.Second
+	defaultPollTimeout = 35*time.Second + pollMargin
+	maxPollTimeout     = 2 * time.Minute
+
+	recentKey = "recent"
+	maxRecent = 200
+	// unnumbered starts the id of a message that came without one.
+	unnumbered = "print:"
+)
+
+// lastPoll is kept because WeChat may not repeat a batch that could not be stored.
+type lastPoll struct {
+	cursor string
+	batch  platform.Batch
+}
+
+// sighting ties a message's fingerprint to its id, because a repeat may come without the id.
+type sighting struct {
+	Print string `json:"print"`
+	ID    string `json:"id"`
+}
+
+// Poll implements platform.Poller.
+func (a *bot) Poll(ctx context.Context, cursor string) (platform.Batch, error) {
+	if next := a.last.batch.Cursor; cursor == a.last.cursor && next != "" && next != cursor {
+		return a.last.batch, nil
+	}
+	if a.reportWindow(); !a.announced {
+		a.announced = true
+		a.announce(ctx, "msg/notifystart")
+	}
+	in := struct {
+		request
+		Cursor string `json:"get_updates_buf"`
+	}{a.request(), cursor}
+	var out struct {
+		Messages []json.RawMessage `json:"msgs"`
+		Cursor   string            `json:"get_updates_buf"`
+		HoldMS   int64             `json:"longpolling_timeout_ms"`
+	}
+	began := time.Now()
+	switch err := a.post(ctx, a.pollTimeout, "getupdates", in, &out); {
+	case codeOf(err) == codeSessionTimeout:
+		a.announced = false
+		return platform.Batch{}, platform.Errorf(platform.LoginNeeded, "WeChat no longer accepts this bot, as happens when the account is bound elsewhere; scan a new QR code")
+	case errors.Is(err, context.DeadlineExceeded) && time.Since(began) >= a.pollTimeout:
+		return platform.Batch{}, nil // held too long, where a dial would have failed sooner
+	case err != nil:
+		return platform.Batch{}, err
+	}
+	if out.HoldMS > 0 {
+		a.pollTimeout = time.Duration(min(out.HoldMS, (maxPollTimeout-pollMargin).Milliseconds()))*time.Millisecond + pollMargin
+	}
+	a.last = lastPoll{cursor, platform.Batch{Cursor: out.Cursor, Updates: a.updates(out.Messages)}}
+	return a.last.batch, nil
+}
+
+func (a *bot) updates(raw []json.RawMessage) (updates []platform.Update) {
+	var recent []sighting
+	// Without the list, a repeat that lacks its id passes as new. That is better than losing the batch.
+	_ = a.env.Store.View(func(tx platform.Tx) error {
+		_, err := tx.Get(recentKey, &recent)
+		return err
+	})
+	for _, data := range raw {
+		var wire message
+		_ = json.Unmarshal(data, &wire) // an odd field is left empty, and costs no other
+		if wire.Type == fromBot || wire.GroupID != "" || wire.From == "" {
+			continue
+		}
+		m, seen := wire.decode(), sighting{Print: wire.fingerprint()}
+		seen.ID = cmp.Or(string(wire.ID), unnumbered+seen.Print)
+		for _, earlier := range recent {
+			if earlier.Print == seen.Print && (wire.ID == "" || strings.HasPrefix(earlier.ID, unnumbered)) {
+				seen.ID = earlier.ID
+			}
+		}
+		m.ID, recent = seen.ID, append(recent, seen)
+		updates = append(updates, platform.Update{Message: &m, Stored: func(tx platform.Tx) error {
+			return errors.Join(noteSighting(tx, seen), renew(tx, wire.From, wire.Token, m.Time))
+		}})
+	}
+	return updates
+}
+
+func noteSighting(tx platform.Tx, seen sighting) error {
+	var recent []sighting
+	if _, err := tx.Get(recentKey, &recent); err != nil {
+		return err
+	}
+	return tx.Put(recentKey, append(slices.Delete(recent, 0, max(0, len(recent)+1-maxRecent)), seen))
+}
+
+// Resolve implements platform.Resolver. It narrows a quote to the part that the user selected.
+func (a *bot) Resolve(_ context.Context, m *platform.Message) error {
+	var part partialText
+	if err := json.Unmarshal(m.Raw, &part); err != nil {
+		return err
+	}
+	return a.env.Store.View(func(tx platform.Tx) (err error) {
+		if m.Quote == "" {
+			m.Quote, _, err = tx.Recall(m.QuoteID)
+		}
+		m.Quote = part.of(m.Quote)
+		return err
+	})
+}
