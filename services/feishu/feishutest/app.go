@@ -46,6 +46,7 @@ type registration struct {
 	userCode string
 	expires  time.Time
 	refusal  string
+	slowDown bool
 	brand    string
 	user     string
 	app      *App
@@ -112,6 +113,13 @@ func (s *Server) Deny(qrText string) {
 	s.change(func() { r.refusal = "access_denied" })
 }
 
+// SlowDown answers the code's next poll with slow_down.
+func (s *Server) SlowDown(qrText string) {
+	s.t.Helper()
+	r, _ := s.findQR(qrText)
+	s.change(func() { r.slowDown = true })
+}
+
 func (s *Server) findQR(text string) (*registration, url.Values) {
 	s.t.Helper()
 	s.mu.Lock()
@@ -150,6 +158,9 @@ func (s *Server) register(c *call) answer {
 		return failed("invalid_request")
 	case s.now().After(r.expires):
 		return failed("expired_token")
+	case r.slowDown:
+		r.slowDown = false
+		return failed("slow_down")
 	case r.refusal != "":
 		return failed(r.refusal)
 	}

@@ -160,6 +160,9 @@ func (a *App) getMessage(c *call) answer {
 	if m == nil {
 		return invalid("message_id")
 	}
+	if m.chat.user == "" && a.s.rules.GroupReadsNeedScope && !slices.Contains(a.scopes, "im:message.group_msg") {
+		return refuse(230027, "Lack of necessary permissions, ext=need scope: im:message.group_msg")
+	}
 	named := c.URL.Query().Get("with_sender_name") == "true"
 	items := []object{m.item(named)}
 	for _, id := range m.forwards {

@@ -34,6 +34,7 @@ type Rules struct {
 	SendsPerSecond, CardCallsPerSecond int
 	MaxTables                          int    // in a card; 3 at first
 	Audit                              string // a message that contains this is refused
+	GroupReadsNeedScope                bool   // reading a group's message needs im:message.group_msg, as its history does
 	QuotaSpent                         bool   // the tenant's monthly calls are used up
 	PollSeconds                        int    // between polls of a registration; 1 at first
 

@@ -1,0 +1,52 @@
+// Package api makes the Feishu connector out of its driver, its login flows and the chat layer.
+package api
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/connector"
+	"github.com/xagent-fleet/xagent/pkg/im"
+	"github.com/xagent-fleet/xagent/services/feishu/internal/driver/lark"
+)
+
+const (
+	defaultAPIURL      = "https://open.feishu.cn"
+	defaultAccountsURL = "https://accounts.feishu.cn"
+)
+
+// Settings is the section feishu_connector.
+type Settings struct {
+	im.Settings
+	APIBaseURL      string `yaml:"api_base_url"`
+	AccountsBaseURL string `yaml:"accounts_base_url"`
+}
+
+// Definition is the connector as a program.
+func Definition(version string, skill fs.FS) connector.Definition[Settings] {
+	return connector.Definition[Settings]{
+		Info: connector.Info{CardID: "im.feishu", Name: label, Description: description, Version: version, Provider: "feishu",
+			Files: true, DataClasses: []string{"messages", "files"}, Skill: skill, Translations: map[string]map[string]string{"zh-CN": chinese()}},
+		Command: "feishu", ConfigRoot: "feishu_connector", Port: 19092,
+		Defaults: Settings{Settings: im.DefaultSettings()},
+		Check:    check,
+		New: func(rt *connector.Runtime, s Settings) (connector.Service, error) {
+			feishu := lark.New(s.APIBaseURL, s.AccountsBaseURL)
+			return im.New(rt, im.Config{Name: "feishu", Label: label, Driver: feishu, Settings: s.Settings,
+				Flows: func(e *im.Engine) []connector.Flow {
+					b := binder{e, feishu}
+					return []connector.Flow{{AuthFlow: qrFlow, Run: b.create, Timeout: loginTimeout}, {AuthFlow: appFlow, Run: b.bind, Timeout: loginTimeout}}
+				}})
+		},
+	}
+}
+
+func check(c *connector.Config[Settings]) error {
+	s := &c.Settings
+	err := errors.Join(im.CheckBaseURL("api_base_url", &s.APIBaseURL, defaultAPIURL),
+		im.CheckBaseURL("accounts_base_url", &s.AccountsBaseURL, defaultAccountsURL), s.Check())
+	// Feishu's documentation gives its base URL with this ending, which not every call has.
+	s.APIBaseURL = strings.TrimSuffix(s.APIBaseURL, "/open-apis")
+	return err
+}

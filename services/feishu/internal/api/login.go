@@ -1,0 +1,99 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/connector"
+	"github.com/xagent-fleet/xagent/pkg/im"
+	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/feishu/internal/driver"
+)
+
+const (
+	appName = "xAgent Assistant"
+	// loginTimeout is the life of Feishu's QR codes. It also leaves time to set up an existing app's events.
+	loginTimeout = time.Hour
+	codeLength   = 8
+)
+
+var appIDPattern = regexp.MustCompile(`^cli_[0-9a-z_]{1,60}$`)
+
+// binder runs the login flows.
+type binder struct {
+	engine *im.Engine
+	feishu driver.Driver
+}
+
+func refuse(why string) error { return protocol.Errorf(protocol.CodeInvalidArguments, "%s", why) }
+
+// create has the user make a new app by scanning a code.
+func (b binder) create(ctx context.Context, login *connector.Login) (connector.Grant, error) {
+	r, err := b.feishu.Register(ctx, appName)
+	if err != nil {
+		return connector.Grant{}, protocol.Busyf("Cannot get a QR code from Feishu: %s", secret.Reason(err))
+	}
+	if end, ok := ctx.Deadline(); ok && end.Before(r.Expires) {
+		r.Expires = end
+	}
+	login.Show(connector.Prompt{Message: scanIt, QRText: r.QRText, ExpiresAt: r.Expires})
+	var c driver.Credentials
+	for c.AppID == "" {
+		if err := b.engine.Settings.Pause(ctx, r.Interval); err != nil {
+			return connector.Grant{}, err
+		}
+		switch c, err = b.feishu.Registered(ctx, &r); {
+		case errors.Is(err, driver.ErrLark):
+			return connector.Grant{}, refuse(larkTenant)
+		case errors.Is(err, driver.ErrDenied):
+			return connector.Grant{}, refuse(denied)
+		case platform.Is(err, platform.Refused):
+			return connector.Grant{}, refuse(err.Error())
+		case errors.Is(err, driver.ErrExpired), c.AppID == "" && time.Now().After(r.Expires):
+			return connector.Grant{}, connector.ErrLoginExpired
+		}
+	}
+	// The app exists now and its secret is given only once, so a failure here must not end the login.
+	bot, _ := b.feishu.Bot(ctx, c)
+	return b.grant(ctx, login, c, bot)
+}
+
+// bind takes an app that the company has made.
+func (b binder) bind(ctx context.Context, login *connector.Login) (connector.Grant, error) {
+	c := driver.Credentials{AppID: strings.ToLower(im.Tidy(login.Input["app_id"])), Secret: secret.Value(im.Tidy(login.Input["app_secret"]))}
+	if !appIDPattern.MatchString(c.AppID) {
+		return connector.Grant{}, refuse(malformedID)
+	}
+	bot, err := b.feishu.Bot(ctx, c)
+	switch {
+	case platform.Is(err, platform.LoginNeeded):
+		return connector.Grant{}, refuse(wrongSecret)
+	case err != nil:
+		return connector.Grant{}, protocol.Busyf("Cannot check the app with Feishu: %s", secret.Reason(err))
+	}
+	return b.grant(ctx, login, c, bot)
+}
+
+// grant first finds the owner, if Feishu has not named one: that is whoever sends the bot a code.
+// An app's secret is known to its admins, so it says nothing about who is logging in.
+func (b binder) grant(ctx context.Context, login *connector.Login, c driver.Credentials, bot driver.Bot) (connector.Grant, error) {
+	if c.Bot = bot.OpenID; c.Owner == "" {
+		code := secret.Value(rand.Text()[:codeLength])
+		login.Show(connector.Prompt{Message: sendCode, PairingCode: code.Reveal()})
+		m, err := b.engine.Await(ctx, c, func(m platform.Message) bool {
+			return !m.Chat.Group && !m.Indirect && len(m.Text) < 100 && code.Equal(strings.ToUpper(im.Tidy(m.Text)))
+		})
+		if err != nil {
+			return connector.Grant{}, err
+		}
+		c.Owner, c.Pairing = m.SenderID, m.ID
+	}
+	return connector.Grant{DisplayName: cmp.Or(bot.Name, appName), AccountHint: "cli_…" + c.AppID[max(0, len(c.AppID)-4):], Credentials: c}, nil
+}

@@ -1,0 +1,78 @@
+package lark
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
+	"github.com/xagent-fleet/xagent/pkg/im/platform"
+)
+
+const (
+	maxImageBytes = 10 << 20
+	maxFileBytes  = 30 << 20
+)
+
+var imageTypes = []string{"image/jpeg", "image/png", "image/gif", "image/webp", "image/bmp"}
+
+// Download implements platform.Downloader. It does without the SDK, which would hold the whole file in memory.
+func (a *app) Download(ctx context.Context, attachment platform.Attachment, to io.Writer) error {
+	var r resource
+	if err := json.Unmarshal([]byte(attachment.Ref), &r); err != nil {
+		return err
+	}
+	resp, err := a.get(ctx, "/im/v1/messages/"+url.PathEscape(r.Message)+"/resources/"+url.PathEscape(r.Key)+"?type="+r.Type, true)
+	if a.note("download", err) != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	_, err = io.Copy(to, resp.Body)
+	return err
+}
+
+type uploaded struct {
+	Image string `json:"image_key,omitempty"`
+	File  string `json:"file_key,omitempty"`
+}
+
+// SendFile implements platform.FileSender. An image that Feishu does not take as one goes as a file.
+func (a *app) SendFile(ctx context.Context, p platform.Part, f platform.File) (platform.Sent, error) {
+	switch {
+	case f.Size == 0:
+		return platform.Sent{}, platform.Errorf(platform.Refused, "Feishu takes no empty file")
+	case f.Size > maxFileBytes:
+		return platform.Sent{}, platform.Errorf(platform.Refused, "Feishu takes files of up to %d MB", maxFileBytes>>20)
+	case f.Size <= maxImageBytes && slices.Contains(imageTypes, f.MIMEType):
+		resp, err := a.im.Image.Create(ctx, larkim.NewCreateImageReqBuilder().Body(
+			&larkim.CreateImageReqBody{ImageType: new("message"), Image: f.Content}).Build())
+		if a.note("upload", err) == nil {
+			return a.send(ctx, p.To, p.Key, larkim.MsgTypeImage, jsonText(uploaded{Image: value(value(resp.Data).ImageKey)}))
+		}
+		if !platform.Is(err, platform.Refused) || isCode(err, codeNoScope, codeQuotaSpent) {
+			return platform.Sent{}, err
+		}
+		if _, err := f.Content.Seek(0, io.SeekStart); err != nil {
+			return platform.Sent{}, err
+		}
+	}
+	// The type of the message must follow that of the upload.
+	fileType, kind := "stream", larkim.MsgTypeFile
+	switch {
+	case f.MIMEType == "video/mp4":
+		fileType, kind = "mp4", larkim.MsgTypeMedia
+	case f.MIMEType == "audio/opus" || strings.EqualFold(path.Ext(f.Name), ".opus"):
+		fileType, kind = "opus", larkim.MsgTypeAudio
+	}
+	resp, err := a.im.File.Create(ctx, larkim.NewCreateFileReqBuilder().Body(
+		&larkim.CreateFileReqBody{FileType: &fileType, FileName: new(cmp.Or(f.Name, "file")), File: f.Content}).Build())
+	if a.note("upload", err) != nil {
+		return platform.Sent{}, err
+	}
+	return a.send(ctx, p.To, p.Key, kind, jsonText(uploaded{File: value(value(resp.Data).FileKey)}))
+}
