@@ -8,7 +8,7 @@ MODULES := $(shell sed -n 's|^[[:space:]]*\./||p' go.work)
 PKGS ?= $(MODULES:%=./%/...)
 
 # Files in mk/ add to these.
-TEST_PACKAGES := postgresql mariadb-server openssh-server openssh-client chromium
+TEST_PACKAGES := procps postgresql mariadb-server openssh-server openssh-client chromium
 TEST_NEEDS :=
 LINTERS := lint-go lint-generated lint-shell
 include $(wildcard mk/*.mk)

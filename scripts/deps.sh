@@ -15,6 +15,8 @@ present() {
 	openssh-client) has ssh ;;
 	chromium) has chromium || has chromium-browser ;;
 	iproute2) has ip ;;
+	procps) has pgrep ;;
+	util-linux) has prlimit ;;
 	python3-venv) python3 -c 'import ensurepip, venv' 2>/dev/null ;;
 	*) has "$1" ;;
 	esac

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/xagent-fleet/xagent/services/telegram/telegramtest"
 	"github.com/xagent-fleet/xagent/testbed/model"
 	"github.com/xagent-fleet/xagent/tests/harness"
 )
@@ -174,5 +175,32 @@ func TestStopCrossesReplicas(t *testing.T) {
 	c.servers[1].Start()
 	if got := c.servers[1].Admin.Ask(session, "/stop").Text; got != "Stopped." {
 		t.Fatalf("got %q", got)
+	}
+}
+
+func TestARollingRestartUnderChatTraffic(t *testing.T) {
+	t.Parallel()
+	c, _ := startCluster(t, model.Start(t, bookkeeper), false)
+	admin, fake := c.servers[0].Admin, telegramtest.Start(t)
+	c.servers[0].Register(harness.StartConnector(t, "telegram", chatTelegramConfig(fake.URL)))
+	chat := fake.AddBot().AddChat()
+	chatBindTelegram(admin, chat)
+	admin.Must("POST", "/rules", harness.Object{"tool": "db_execute_sql", "action": "allow"}, nil)
+
+	var entries, answers []string
+	for _, next := range slices.Concat(c.servers, c.servers) {
+		for range 8 {
+			entries = append(entries, fmt.Sprintf("entry %02d", len(entries)))
+			answers = append(answers, "booked "+entries[len(entries)-1])
+			chat.Say(entries[len(entries)-1])
+		}
+		// The server goes while it or its twin is in the middle of these.
+		chatAwait(t, chat, answers[len(answers)-7])
+		next.Stop()
+		next.Start()
+	}
+	chatAwait(t, chat, answers[len(answers)-1])
+	if shown, written := chat.Texts(), ledger(t, c.db); !slices.Equal(shown, answers) || !slices.Equal(written, entries) {
+		t.Fatalf("the chat shows %q, and the ledger has %q", shown, written)
 	}
 }

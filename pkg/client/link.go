@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -43,6 +44,7 @@ type Host struct {
 type Link struct {
 	conn  *wire.Conn
 	card  *protocol.Card
+	tools atomic.Pointer[[]protocol.Tool]
 	host  Host
 	hello protocol.Hello
 	ready chan struct{}
@@ -72,6 +74,7 @@ func (c *Client) dial(ctx context.Context, card *protocol.Card, host Host, offer
 		return nil, unreachable(err)
 	}
 	l := &Link{conn: wire.New(ws), card: card, host: host, ready: make(chan struct{}), chats: make(chan struct{}, maxInboundChats)}
+	l.SetTools(card.Tools)
 	go l.conn.Run(l.handle)
 	if err := l.sayHello(ctx, offer); err != nil {
 		l.conn.Drop(err)
@@ -102,6 +105,9 @@ func (l *Link) sayHello(ctx context.Context, offer string) error {
 		return protocol.Admit(version)
 	}
 }
+
+// SetTools gives the link the tools of a Card that has changed since Dial. A Descriptor keeps only those.
+func (l *Link) SetTools(tools []protocol.Tool) { l.tools.Store(&tools) }
 
 // ConnectorID identifies the connector's state. It changes when that state is lost.
 func (l *Link) ConnectorID() string { return l.hello.ConnectorID }
@@ -176,8 +182,7 @@ func (l *Link) checked(channelID string, d *protocol.Descriptor) *protocol.Descr
 		c.Profiles = []string{c.Profile}
 	}
 	d.Tools = slices.DeleteFunc(d.Tools, func(t protocol.ToolState) bool {
-		_, declared := l.card.Tool(t.ID)
-		return !declared
+		return !slices.ContainsFunc(*l.tools.Load(), func(declared protocol.Tool) bool { return declared.ID == t.ID })
 	})
 	return d
 }

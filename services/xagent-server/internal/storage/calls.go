@@ -32,11 +32,6 @@ func (r Reader) OpenCallLike(c core.Call) (core.Call, error) {
 	return calls.get(r, "WHERE finished_at = 0 AND user_id = $1 AND fingerprint = $2 AND source = $3 AND approval_id <> '' LIMIT 1", c.UserID, c.Fingerprint, c.Source)
 }
 
-// OpenCalls lists a session's unfinished calls.
-func (r Reader) OpenCalls(sessionID string) ([]core.Call, error) {
-	return calls.list(r, "WHERE session_id <> '' AND session_id = $1 AND finished_at = 0", sessionID)
-}
-
 // LapsedCalls lists calls whose lease ended before a time.
 func (r Reader) LapsedCalls(before int64, limit int) ([]core.Call, error) {
 	return calls.list(r, "WHERE lease_until > 0 AND lease_until < $1 ORDER BY lease_until LIMIT $2", before, limit)

@@ -96,6 +96,8 @@ func (tx *Tx) DeleteSession(s core.Session) error {
 		tx.exec("DELETE FROM files WHERE session_id = $1", s.ID),
 		tx.exec("DELETE FROM approvals WHERE session_id = $1", s.ID),
 		tx.exec("DELETE FROM calls WHERE session_id <> '' AND session_id = $1 AND finished_at > 0", s.ID),
+		// No turn will come back for a call that is under way, so the sweep must, if its process dies.
+		tx.exec("UPDATE calls SET lease_until = $1 WHERE session_id <> '' AND session_id = $2", core.In(LeaseTime), s.ID),
 		tx.exec("DELETE FROM sessions WHERE id = $1", s.ID))
 }
 

@@ -136,14 +136,14 @@ func wholeRunes(data []byte) []byte {
 }
 
 type skillArgs struct {
-	Skill  string `json:"skill" jsonschema:"The name in the Skill's front matter."`
+	Skill  string `json:"skill" jsonschema:"The name of the connection that the Skill belongs to."`
 	Path   string `json:"path"`
 	Offset int    `json:"offset,omitempty" min:"0" jsonschema:"The next_offset of the page before."`
 }
 
 func (o own) readSkill(_ context.Context, _ *tool.Call, in skillArgs) (textPage, error) {
 	for _, c := range o.fleet.Connectors() {
-		if in.Skill != c.ID && in.Skill != protocol.SkillName(c.ID) {
+		if in.Skill != protocol.SkillName(c.ID) && !strings.EqualFold(in.Skill, c.Card.Connector.Name) {
 			continue
 		}
 		text, ok := c.Skill[strings.TrimPrefix(in.Path, "./")]

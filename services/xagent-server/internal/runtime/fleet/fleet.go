@@ -5,6 +5,7 @@ package fleet
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -130,7 +131,7 @@ func (f *Fleet) Sync(ctx context.Context) error {
 	var fresh []*member
 	for _, record := range records {
 		e, known := old.find(record.ID)
-		if !known || e.record.Revision != record.Revision {
+		if !known || !reflect.DeepEqual(e.record.Card, record.Card) {
 			e.tools = toolsOf(record)
 		}
 		if !known || e.record.URL != record.URL || e.record.APIKey != record.APIKey || e.record.Disabled != record.Disabled {
@@ -152,7 +153,7 @@ func (f *Fleet) Sync(ctx context.Context) error {
 		if slices.Contains(fresh, e.member) && !e.record.Disabled {
 			e.member.start()
 		}
-		poke(e.member.reopen)
+		e.member.follow(e.record.Card)
 	}
 	return nil
 }

@@ -157,3 +157,13 @@ func (m *member) awaitLink(ctx context.Context, wait time.Duration) (*link, erro
 		}
 	}
 }
+
+// follow gives the link the present Card, and has it open any new channels.
+func (m *member) follow(card *protocol.Card) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.link != nil {
+		m.link.SetTools(card.Tools)
+	}
+	poke(m.reopen)
+}

@@ -1,0 +1,87 @@
+package tests
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/xagent-fleet/xagent/tests/harness"
+)
+
+func TestUpRunsRestartsAndOutlivesNoConnector(t *testing.T) {
+	t.Parallel()
+	s := harness.StartServer(t, harness.ServerOptions{Up: []string{"database"}, Env: []string{"OPENAI_API_KEY=marked-model-key", "XAGENT_SECRET_KEY=marked-sealing-key-of-up"}})
+	counted := func() bool {
+		call := s.Admin.Call("db_query", harness.Object{"sql": "SELECT count(*) FROM customers"})
+		return strings.Contains(string(call.Result), `"rows":[[8]]`)
+	}
+	child := func() int {
+		out, _ := exec.Command("pgrep", "-P", strconv.Itoa(s.PID())).Output()
+		pid, _ := strconv.Atoi(strings.TrimSpace(string(out)))
+		return pid
+	}
+	if !counted() {
+		t.Fatal("the sample is not connected for the first admin")
+	}
+	first := child()
+	if first == 0 {
+		t.Fatal("the server has no child (pgrep comes with the package procps)")
+	}
+	for _, part := range []string{"environ", "cmdline"} {
+		if data, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", first, part)); err != nil || strings.Contains(string(data), "marked-") {
+			t.Errorf("the child's %s has a secret of the server's, or cannot be read: %q, %v", part, data, err)
+		}
+	}
+
+	harness.Must(t, syscall.Kill(first, syscall.SIGKILL))
+	harness.Eventually(t, "the connector to be back", func() bool { return child() != first && counted() })
+
+	second := child()
+	s.Kill()
+	harness.Eventually(t, "the orphan to end", func() bool {
+		stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", second))
+		return err != nil || strings.Contains(string(stat), ") Z ")
+	})
+	if s.Start(); !counted() {
+		t.Fatal("the login did not survive the restart")
+	}
+	s.Stop()
+}
+
+func TestServerCommands(t *testing.T) {
+	t.Parallel()
+	s := harness.StartServer(t, harness.ServerOptions{Config: "\ufeffServer:\r\n  Max_Steps: \"5\" \r\n  colour: red\r\nssh_connector: {}\r\n"})
+	run := func(ok bool, want string, args ...string) string {
+		t.Helper()
+		out, err := s.Command(args...)
+		if (err == nil) != ok || !strings.Contains(out, want) {
+			t.Fatalf("%v gave %v:\n%s", args, err, out)
+		}
+		return out
+	}
+	run(true, "protocol 4.3", "version")
+	run(true, "server.colour", "check-config")
+	run(true, "ok", "healthcheck", "--addr", s.Addr)
+	run(false, "no database at", "audit", "verify", "--data-dir", "elsewhere")
+	run(false, "no such user", "admin", "reset-password", "nobody")
+	run(false, "shared token", "planner", "--addr", "127.0.0.1:0")
+	run(false, "postgres://", "start", "--addr", "127.0.0.1:0", "--database-url", "mysql://marked-user:marked-password@")
+
+	words := strings.Fields(run(true, "is changed", "admin", "reset-password"))
+	if s.Admin.Status("GET", "/sessions", nil) != 401 || s.Admin.Status("POST", "/login", harness.Object{"username": "admin", "password": words[len(words)-1]}) != 200 {
+		t.Error("the old login still works, or the new password does not")
+	}
+	for path, want := range map[string]os.FileMode{"": 0o700, "secret.key": 0o600, "xagent.db": 0o600} {
+		if info, err := os.Stat(filepath.Join(s.DataDir, path)); err != nil || info.Mode().Perm() != want {
+			t.Errorf("data/%s: %v, %v", path, info, err)
+		}
+	}
+	harness.Must(t, os.WriteFile(filepath.Join(s.Dir, "config.yml"), []byte("server:\n  max_steps: many\n"), 0o600))
+	run(false, "line 2: server.max_steps must be a whole number", "check-config")
+	s.Stop()
+}
