@@ -4,8 +4,6 @@ package api
 import (
 	"errors"
 	"io/fs"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/connector"
@@ -47,14 +45,10 @@ const defaultBaseURL = "https://api.telegram.org"
 
 func check(c *connector.Config[Settings]) error {
 	s := &c.Settings
-	if s.APIBaseURL = strings.TrimRight(strings.TrimSpace(s.APIBaseURL), "/"); s.APIBaseURL == "" {
-		s.APIBaseURL = defaultBaseURL
+	if err := im.CheckBaseURL("api_base_url", &s.APIBaseURL, defaultBaseURL); err != nil {
+		return err
 	}
-	u, err := url.Parse(s.APIBaseURL)
-	switch {
-	case err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || strings.ContainsAny(s.APIBaseURL, "?#"):
-		return errors.New("api_base_url must be an http or https URL without a query, such as " + defaultBaseURL)
-	case s.PollTimeoutSeconds < 1 || s.PollTimeoutSeconds > 50:
+	if s.PollTimeoutSeconds < 1 || s.PollTimeoutSeconds > 50 {
 		return errors.New("poll_timeout_seconds must be from 1 to 50")
 	}
 	return s.Check()

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/pkg/im"
@@ -17,7 +16,6 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/telegram/internal/driver"
-	"golang.org/x/text/width"
 )
 
 const (
@@ -32,19 +30,6 @@ var (
 	chatPattern  = regexp.MustCompile(`^(-?[0-9]{1,18}|@[A-Za-z0-9_]{1,64})$`)
 )
 
-// tidy undoes what pasting does to a token or an id: spaces, invisible marks, quotes, and full-width or typographic signs.
-func tidy(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case unicode.IsSpace(r) || unicode.In(r, unicode.Cf, unicode.Quotation_Mark) || r == '`':
-			return -1
-		case unicode.Is(unicode.Dash, r):
-			return '-'
-		}
-		return r
-	}, width.Fold.String(text))
-}
-
 // binder runs the login flow.
 type binder struct {
 	rt       *connector.Runtime
@@ -54,14 +39,14 @@ type binder struct {
 
 func (b binder) run(ctx context.Context, login *connector.Login) (connector.Grant, error) {
 	var c driver.Credentials
-	token, chatID := tokenPattern.FindStringSubmatch(tidy(login.Input["bot_token"])), tidy(login.Input["chat_id"])
+	token, chatID := tokenPattern.FindStringSubmatch(im.Tidy(login.Input["bot_token"])), im.Tidy(login.Input["chat_id"])
 	switch {
 	case token == nil:
 		return connector.Grant{}, refuse(malformedToken)
 	case !chatPattern.MatchString(chatID):
 		return connector.Grant{}, refuse(malformedChat)
 	}
-	if owner := tidy(login.Input["owner_user_id"]); owner != "" {
+	if owner := im.Tidy(login.Input["owner_user_id"]); owner != "" {
 		var err error
 		if c.OwnerID, err = strconv.ParseInt(owner, 10, 64); err != nil || c.OwnerID < 1 {
 			return connector.Grant{}, refuse(malformedOwner)
@@ -145,7 +130,7 @@ func (b binder) claim(ctx context.Context, login *connector.Login, c driver.Cred
 		if err != nil {
 			return err
 		}
-		if prompt = wrongCode; code.Equal(strings.ToUpper(tidy(input["code"]))) {
+		if prompt = wrongCode; code.Equal(strings.ToUpper(im.Tidy(input["code"]))) {
 			for _, held := range others {
 				err = errors.Join(err, b.rt.Revoke(held, im.ReasonReplaced))
 			}
