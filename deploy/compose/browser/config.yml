@@ -1,0 +1,3 @@
+# Changes apply without a restart. See docs/browser.md.
+browser_connector:
+  allow_hosts: []

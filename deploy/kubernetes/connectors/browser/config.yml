@@ -1,0 +1,2 @@
+# Changes apply without a restart. See docs/browser.md.
+browser_connector:

@@ -1,0 +1,30 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [../base]
+nameSuffix: -feishu
+labels:
+  - pairs: {app.kubernetes.io/name: xagent-feishu}
+    includeSelectors: true
+configMapGenerator:
+  - {name: xagent, files: [config.yml], options: {disableNameSuffixHash: true}}
+patches:
+  - patch: |
+      apiVersion: v1
+      kind: Service
+      metadata: {name: xagent}
+      spec:
+        ports: [{name: http, port: 19092, targetPort: http}]
+  - patch: |
+      apiVersion: apps/v1
+      kind: StatefulSet
+      metadata: {name: xagent}
+      spec:
+        template:
+          spec:
+            containers:
+              - name: connector
+                image: xagent-feishu:0.1.0
+                ports: [{name: http, containerPort: 19092}]
+                readinessProbe: {exec: {command: [xagent-feishu-connector, healthcheck]}}
+            volumes:
+              - {name: api-key, secret: {items: [{key: feishu, path: api.key}]}}

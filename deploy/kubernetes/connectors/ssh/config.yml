@@ -1,0 +1,2 @@
+# Changes apply without a restart. See docs/ssh.md.
+ssh_connector:

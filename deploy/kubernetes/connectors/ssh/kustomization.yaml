@@ -1,0 +1,31 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [../base]
+nameSuffix: -ssh
+labels:
+  - pairs: {app.kubernetes.io/name: xagent-ssh}
+    includeSelectors: true
+configMapGenerator:
+  - {name: xagent, files: [config.yml], options: {disableNameSuffixHash: true}}
+patches:
+  - patch: |
+      apiVersion: v1
+      kind: Service
+      metadata: {name: xagent}
+      spec:
+        ports: [{name: http, port: 19095, targetPort: http}]
+  - patch: |
+      apiVersion: apps/v1
+      kind: StatefulSet
+      metadata: {name: xagent}
+      spec:
+        template:
+          spec:
+            containers:
+              - name: connector
+                image: xagent-ssh:0.1.0
+                ports: [{name: http, containerPort: 19095}]
+                readinessProbe: {exec: {command: [xagent-ssh-connector, healthcheck]}}
+            volumes:
+              - {name: api-key, secret: {items: [{key: ssh, path: api.key}]}}
+  - path: keys.yaml

@@ -1,0 +1,2 @@
+# Changes apply without a restart. See docs/telegram.md.
+telegram_connector:

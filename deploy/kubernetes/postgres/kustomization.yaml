@@ -1,0 +1,6 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [postgres.yaml]
+labels:
+  - pairs: {app.kubernetes.io/name: xagent-postgres, app.kubernetes.io/component: postgres}
+    includeSelectors: true

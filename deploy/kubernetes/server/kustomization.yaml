@@ -1,0 +1,9 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [server.yaml, planner.yaml, executor.yaml]
+# The name has the content's hash, so a change rolls the pods.
+configMapGenerator:
+  - name: xagent-server
+    files: [config.yml]
+images:
+  - {name: xagent-server, newTag: 0.1.0}

@@ -1,0 +1,67 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: xagent-server}
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels: {app.kubernetes.io/component: server}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: xagent-server, app.kubernetes.io/component: server}
+    spec:
+      securityContext: {runAsUser: 65532, runAsGroup: 65532, fsGroup: 65532}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app.kubernetes.io/component: server}
+      containers:
+        - name: server
+          image: xagent-server
+          env:
+            - {name: XAGENT_DATABASE_URL, valueFrom: {secretKeyRef: {name: xagent, key: database-url}}}
+            - {name: XAGENT_SECRET_KEY, valueFrom: {secretKeyRef: {name: xagent, key: secret-key}}}
+            - {name: XAGENT_API_KEY, valueFrom: {secretKeyRef: {name: xagent, key: api-key}}}
+            - {name: XAGENT_RPC_TOKEN, valueFrom: {secretKeyRef: {name: xagent, key: rpc-token}}}
+            - {name: XAGENT_ADMIN_PASSWORD, valueFrom: {secretKeyRef: {name: xagent, key: admin-password}}}
+          # The first model, if there is such a Secret: XAGENT_MODEL, with OPENAI_API_KEY or the like.
+          envFrom: [{secretRef: {name: xagent-model, optional: true}}]
+          ports: [{name: http, containerPort: 18888}]
+          startupProbe: {httpGet: {path: /readyz, port: http}, periodSeconds: 2, timeoutSeconds: 3, failureThreshold: 150}
+          readinessProbe: {httpGet: {path: /readyz, port: http}, periodSeconds: 5, timeoutSeconds: 3}
+          # This does not ask the database, whose outage a restart would not mend.
+          livenessProbe: {exec: {command: [xagent-server, healthcheck]}, periodSeconds: 20, timeoutSeconds: 6}
+          lifecycle:
+            preStop: {sleep: {seconds: 5}}
+          resources:
+            requests: {cpu: 100m, memory: 128Mi}
+          securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
+          volumeMounts:
+            - {name: config, mountPath: /etc/xagent, readOnly: true}
+            - {name: connector-keys, mountPath: /run/xagent, readOnly: true}
+            - {name: data, mountPath: /data}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - {name: config, configMap: {name: xagent-server}}
+        - {name: connector-keys, secret: {secretName: xagent-connector-keys}}
+        # All state is in PostgreSQL.
+        - {name: data, emptyDir: {}}
+        - {name: tmp, emptyDir: {}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: xagent-server}
+spec:
+  selector: {app.kubernetes.io/component: server}
+  ports: [{name: http, port: 18888, targetPort: http}]
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: xagent-server}
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app.kubernetes.io/component: server}
