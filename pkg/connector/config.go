@@ -50,6 +50,8 @@ type Config[C any] struct {
 	Dir      string
 	StateDir string
 	Warnings []string
+	// Checking is set under check-config: an admin reads the outcome, not a log, and nothing is kept from running by an error.
+	Checking bool
 
 	file   string
 	common common
@@ -72,6 +74,7 @@ type common struct {
 type flags struct {
 	config, addr, apiKey, stateDir string
 	allowNoAPIKey, exitWithStdin   bool
+	checking                       bool
 }
 
 func (f flags) configFile() string {
@@ -85,7 +88,7 @@ func (f flags) configFile() string {
 // load reads the settings. At a reload the file must have the connector's section,
 // because a file that is caught half-written would otherwise remove every resource.
 func (d Definition[C]) load(f flags, reloading bool) (Config[C], error) {
-	cfg := Config[C]{Settings: d.Defaults, Dir: ".", file: f.configFile()}
+	cfg := Config[C]{Settings: d.Defaults, Dir: ".", Checking: f.checking, file: f.configFile()}
 	c := &cfg.common
 	*c = common{LogLevel: "info", MaxFileBytes: protocol.MaxFileBytes, FileTTL: int(defaultFileTTL.Seconds())}
 	var err error

@@ -58,6 +58,7 @@ func Run[C any](ctx context.Context, d Definition[C], args []string, stdout, std
 		return nil
 	})
 	command("check-config", "Check the settings without starting", func(c *cobra.Command) error {
+		f.checking = true
 		cfg, err := load()
 		for _, w := range cfg.Warnings {
 			c.PrintErrln("warning:", w)

@@ -215,7 +215,10 @@ func TestBrokenTargetsSpareTheOthers(t *testing.T) {
 	}
 	must(t, os.WriteFile(filepath.Join(r.Dir, "config.yml"), []byte(config(nil, targets...)), 0o600))
 	out, err := r.Command("check-config")
-	must(t, err)
+	if err == nil {
+		t.Error("check-config passed refused targets")
+	}
+	contains(t, out, "ssh-keygen -t ed25519 -f keys/junk")
 	for _, words := range broken {
 		contains(t, out, words)
 	}

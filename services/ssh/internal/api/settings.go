@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,12 +93,15 @@ func check(cfg *connector.Config[Settings]) error {
 		return errors.New("audit_shell_input must be hash_only, full or none")
 	}
 	seconds := func(n int) time.Duration { return time.Duration(n) * time.Second }
-	c := checker{entries: s.Targets, keys: newKeyring(cfg.Dir)}
+	c := checker{entries: s.Targets, keys: newKeyring(cfg.Dir), nameKeys: cfg.Checking}
 	s.audit = storage.AuditLog(cmp.Or(string(s.AuditFile), filepath.Join(cfg.StateDir, "audit.jsonl")))
 	s.checked = runtime.Settings{Targets: c.targets(), ConnectTimeout: seconds(s.ConnectTimeout), Limits: core.Limits{
 		ExecTimeout: seconds(s.ExecTimeout), MaxExecTimeout: seconds(max(s.ExecTimeout, s.MaxExecTimeout)), MaxOutputBytes: s.MaxOutputBytes,
 		ShellIdle: seconds(s.ShellIdle), ShellBuffer: s.ShellBuffer, AuditInput: mode}}
 	cfg.Warnings = append(cfg.Warnings, c.warnings...)
+	if cfg.Checking && c.refused > 0 {
+		return fmt.Errorf("%d of the targets would be refused; the others would work", c.refused)
+	}
 	return nil
 }
 
@@ -105,7 +109,13 @@ type checker struct {
 	entries  []targetSettings
 	keys     *keyring
 	warnings []string
+	refused  int
+	// nameKeys puts a key's real name in the command that fixes it, which a log must not hold.
+	nameKeys bool
 }
+
+// plainName needs no quoting in a command, and cannot be a pasted key.
+var plainName = regexp.MustCompile(`^[\w.@-]{1,100}$`)
 
 func (c *checker) warn(line int, format string, args ...any) {
 	c.warnings = append(c.warnings, fmt.Sprintf("line %d: ", line)+fmt.Sprintf(format, args...))
@@ -128,7 +138,12 @@ func (c *checker) targets() (targets []runtime.Target) {
 		target := runtime.Target{Key: t.Key, Label: cmp.Or(t.Label, t.Key), Description: t.Description, Tokens: c.tokens(t)}
 		var err error
 		if target.Endpoint, err = c.endpoint(t, 0); err != nil {
-			c.warn(t.Line, "target %q is refused: %v", t.Key, err)
+			c.refused++
+			why := err.Error()
+			if c.nameKeys && plainName.MatchString(t.PrivateKey) {
+				why = strings.NewReplacer("keys/NAME", "keys/"+t.PrivateKey, "keys/*", "keys/"+t.PrivateKey).Replace(why)
+			}
+			c.warn(t.Line, "target %q is refused: %s", t.Key, why)
 		}
 		if len(target.Tokens) == 0 {
 			target.JumpOnly = slices.ContainsFunc(c.entries, func(other targetSettings) bool { return strings.EqualFold(other.Jump, t.Key) })
