@@ -33,7 +33,7 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 	flags.StringVar(&p.flags.DataDir, "data-dir", "", "folder for the SQLite database and generated keys (default data)")
 	flags.StringVar(&p.flags.DatabaseURL, "database-url", "", "PostgreSQL URL, in place of SQLite")
 	root.AddCommand(p.serviceCommands()...)
-	root.AddCommand(p.adminCommand(), p.auditCommand(), conformanceCommand())
+	root.AddCommand(p.adminCommand(), p.auditCommand(), p.backupCommand(), p.restoreCommand(), conformanceCommand())
 	return root.ExecuteContext(ctx)
 }
 

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+	"go.uber.org/zap"
+)
+
+const sealingKeyVariable = "XAGENT_SECRET_KEY"
+
+func sealingKeyFile(c server.Config) string { return filepath.Join(string(c.DataDir), "secret.key") }
+
+func (p *program) backupCommand() *cobra.Command {
+	cmd := p.configured("backup FILE", "Write the database to a new file (- for standard output), also while servers run", server.DefaultPort,
+		func(cmd *cobra.Command, c server.Config, log *zap.Logger) (err error) {
+			database := filepath.Join(string(c.DataDir), storage.FileName)
+			if _, err := os.Stat(database); c.DatabaseURL == "" && err != nil {
+				return fmt.Errorf("there is no database at %s; name it with --data-dir or --database-url", database)
+			}
+			var rows int64
+			write := func(w io.Writer) (err error) {
+				buffered := bufio.NewWriterSize(w, 256<<10)
+				options := storage.Options{DatabaseURL: c.DatabaseURL, DataDir: string(c.DataDir), Log: log}
+				if rows, err = storage.Backup(cmd.Context(), options, strings.TrimSpace(p.version), buffered); err != nil {
+					return errors.New(storage.Reason(err))
+				}
+				return buffered.Flush()
+			}
+			if file := cmd.Flags().Arg(0); file == "-" {
+				err = write(cmd.OutOrStdout())
+			} else {
+				err = writeNewFile(file, write)
+			}
+			if err == nil {
+				cmd.PrintErrf("Backed up %d rows.\nA restore also needs the sealing key, which is not in the backup: keep %s, or else %s, in another safe place.\n",
+					rows, sealingKeyVariable, sealingKeyFile(c))
+			}
+			return err
+		})
+	cmd.Args = oneFile
+	return cmd
+}
+
+func oneFile(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("name one file: %s", cmd.UseLine())
+	}
+	return nil
+}
+
+// writeNewFile gives a file, of mode 0600, its name only once it is whole and on disk.
+func writeNewFile(path string, write func(io.Writer) error) error {
+	exists := fmt.Errorf("%s exists already, and is left as it is: name a new file", path)
+	if _, err := os.Lstat(path); err == nil {
+		return exists
+	}
+	partial, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".partial-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(partial.Name())
+	if err := errors.Join(write(partial), partial.Sync(), partial.Close()); err != nil {
+		return err
+	}
+	switch err := os.Link(partial.Name(), path); {
+	case errors.Is(err, fs.ErrExist):
+		return exists
+	case err != nil: // some volumes have no links
+		return os.Rename(partial.Name(), path)
+	}
+	return nil
+}
+
+func (p *program) restoreCommand() *cobra.Command {
+	how := storage.RestoreOptions{By: app.Operator}
+	cmd := p.configured("restore FILE", "Load a backup (- for standard input) into SQLite or PostgreSQL, with the servers stopped", server.DefaultPort,
+		func(cmd *cobra.Command, c server.Config, log *zap.Logger) error {
+			in := cmd.InOrStdin()
+			if name := cmd.Flags().Arg(0); name != "-" {
+				file, err := os.Open(name)
+				if err != nil {
+					return err
+				}
+				defer file.Close()
+				in = file
+			}
+			backup, err := storage.ReadBackup(in)
+			if err != nil {
+				return err
+			}
+			sealer, err := existingSealer(c)
+			if err == nil && c.DatabaseURL == "" {
+				err = secret.PrivateDir(string(c.DataDir))
+			}
+			if err != nil {
+				return err
+			}
+			rows, err := backup.Restore(cmd.Context(), storage.Options{DatabaseURL: c.DatabaseURL, DataDir: string(c.DataDir), Sealer: sealer, Log: log}, how)
+			if err != nil {
+				return errors.New(storage.Reason(err))
+			}
+			cmd.Printf("Restored %d rows, as of %s.\nLater changes are undone: revoke again any token, user or rule that was revoked since.\n",
+				rows, backup.CreatedAt.Format(time.RFC3339))
+			return nil
+		})
+	cmd.Args = oneFile
+	cmd.Flags().BoolVar(&how.Replace, "replace", false, "erase what the database holds")
+	cmd.Flags().BoolVar(&how.Resume, "resume", false, "go on with unfinished turns; only if no server has run since the backup")
+	return cmd
+}
+
+// existingSealer never generates a key, since a new one could not open a backup.
+func existingSealer(c server.Config) (*secret.Sealer, error) {
+	key, err := secret.FromEnv(sealingKeyVariable)
+	if err == nil && key == "" {
+		if key, err = secret.FromFile(sealingKeyFile(c)); errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("a restore needs the sealing key of the server that was backed up: set %s, or copy its secret.key to %s", sealingKeyVariable, sealingKeyFile(c))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return secret.NewSealer(key)
+}
