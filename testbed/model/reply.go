@@ -99,6 +99,11 @@ func ContextOverflow() *Error {
 	}
 }
 
+// NoVision is how llama.cpp refuses an image for a model that reads only text.
+func NoVision() *Error {
+	return &Error{Status: http.StatusInternalServerError, Type: "server_error", Message: "image input is not supported - hint: if this is unexpected, you may need to provide the mmproj"}
+}
+
 func (e Error) body(format string) object {
 	if format == OpenAI {
 		return object{"error": object{"type": e.Type, "code": e.Code, "message": e.Message, "param": nil}}

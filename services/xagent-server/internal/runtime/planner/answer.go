@@ -75,7 +75,7 @@ func (d *draft) call(tools []function, truncated bool) *pb.ToolCall {
 	arguments, ok := parseArguments(d.arguments)
 	switch {
 	case truncated:
-		c.Invalid = "Your answer was cut off by the token limit, so this call did not run. Make it again with shorter arguments, or in several steps."
+		c.Invalid = "Your answer was cut off by the token limit, so this call did not run. Make fewer calls at once, or use shorter arguments."
 	case i < 0:
 		c.Invalid = fmt.Sprintf("There is no tool named %q, so nothing ran. Use one of the tools on offer.", c.ToolId)
 	case !ok && len(bytes.TrimSpace(d.arguments)) > 0:

@@ -54,10 +54,19 @@ type exchange struct {
 	read int
 }
 
-func (s *Service) begin(ctx context.Context) *exchange {
+// firstSilence is how long the first byte may take. llama.cpp sends not even a header until it has read the
+// whole prompt, which takes minutes on a CPU. Plain http is the mark of such a server of one's own.
+func (s *Service) firstSilence(to endpoint) time.Duration {
+	if to.base.Scheme == "http" {
+		return s.reading
+	}
+	return s.idle
+}
+
+func (s *Service) begin(ctx context.Context, to endpoint) *exchange {
 	x := &exchange{client: s.client, idle: s.idle}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
-	x.idleTimer = time.AfterFunc(s.idle, func() { x.cancel(errIdle) })
+	x.idleTimer = time.AfterFunc(s.firstSilence(to), func() { x.cancel(errIdle) })
 	x.deadline = time.AfterFunc(s.total, func() { x.cancel(errTooSlow) })
 	return x
 }

@@ -86,6 +86,8 @@ func apiFailure(status int, header http.Header, body []byte) *failure {
 		f.message, f.retryable, f.after = "The model API's rate limit was reached.", true, retryAfter(header)
 	case status == http.StatusRequestEntityTooLarge, mentions(all, overflowPhrases...):
 		f.message, f.overflow = "The conversation is too long for the model's context.", true
+	case mentions(all, "image input is not supported"): // llama.cpp says so under status 500
+		f.message = "The model cannot read images. Turn off Vision in its settings."
 	case mentions(all, "model_not_found", "not_found_error  model:", "invalid model", "unknown model", "not a valid model"),
 		mentions(all, "model") && mentions(all, "not exist", "not found"):
 		f.message = "The model API does not know this model. Check the model's name."

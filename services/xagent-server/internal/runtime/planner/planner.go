@@ -22,14 +22,14 @@ import (
 // answered as a Failure; a gRPC error means only that the caller has gone.
 type Service struct {
 	pb.UnimplementedPlannerServer
-	client      *http.Client
-	idle, total time.Duration
-	now         func() time.Time
+	client               *http.Client
+	idle, reading, total time.Duration
+	now                  func() time.Time
 }
 
 // New returns a Planner. It opens no connection until it is asked something.
 func New() *Service {
-	return &Service{client: newHTTPClient(), idle: 3 * time.Minute, total: 20 * time.Minute, now: time.Now}
+	return &Service{client: newHTTPClient(), idle: 3 * time.Minute, reading: 10 * time.Minute, total: 20 * time.Minute, now: time.Now}
 }
 
 // question is one request to a model, before it takes a provider's shape.
@@ -102,7 +102,7 @@ func (s *Service) stream(ctx context.Context, q question, a *answer) error {
 	if err != nil {
 		return err
 	}
-	x := s.begin(ctx)
+	x := s.begin(ctx, to)
 	defer x.end()
 	if provider == providerAnthropic {
 		return x.cause(askAnthropic(x, to, q, a))

@@ -122,9 +122,9 @@ func TestTimeLimits(t *testing.T) {
 		silent := model.Start(t, func(r model.Request) model.Reply { <-r.Context().Done(); return model.Reply{} })
 		for _, fake := range []*model.Server{stalled, silent} {
 			s := New()
-			s.idle = 50 * time.Millisecond
+			s.idle, s.reading = 50*time.Millisecond, 50*time.Millisecond
 			equal(t, "idle", try(t, s, request(format, fake.URL(format))).failure.GetMessage(), errIdle.message)
-			s.idle, s.total = time.Hour, 50*time.Millisecond
+			s.idle, s.reading, s.total = time.Hour, time.Hour, 50*time.Millisecond
 			equal(t, "total", try(t, s, request(format, fake.URL(format))).failure.GetMessage(), errTooSlow.message)
 		}
 	})
