@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
@@ -23,6 +24,7 @@ const (
 	deliveryTimeout  = 15 * time.Minute
 	deliveryLinkWait = 5 * time.Second
 	retryPause       = 2 * time.Second
+	relinkPause      = 50 * time.Millisecond
 )
 
 // say adds an assistant message, and with toChat its outbox state, in one row. The caller saves the session.
@@ -81,8 +83,14 @@ func (r *Runner) takeOutbox(tx *storage.Tx, s *core.Session) bool {
 		r.sending.Add(1)
 		go func() {
 			defer r.sending.Add(-1)
-			if err := r.sendAll(sessionID, sender); !core.IsNotFound(err) {
+			if err := r.sendAll(sessionID, sender); err != nil && !core.IsNotFound(err) {
 				r.warn("an outbox is left to the sweep", err, zap.String("session", sessionID))
+				r.drop(func(tx *storage.Tx) error {
+					if s, err := tx.AnySession(sessionID); err != nil || s.Sender != sender {
+						return err
+					}
+					return tx.SetSender(sessionID, "", 0)
+				})
 			}
 		}()
 	})
@@ -158,6 +166,10 @@ func (r *Runner) deliver(s core.Session, m core.Message) outcome {
 	ctx, cancel := context.WithTimeout(r.ctx, deliveryTimeout)
 	defer cancel()
 	ack, err := r.sendReply(ctx, s, m)
+	if errors.Is(err, client.ErrLost) { // a silent link has cost 10 s already, and the next is about to open
+		time.Sleep(relinkPause)
+		ack, err = r.sendReply(ctx, s, m)
+	}
 	refusal, refused := errors.AsType[*protocol.Error](err)
 	switch {
 	case core.IsNotFound(err):

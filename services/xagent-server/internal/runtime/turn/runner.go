@@ -52,6 +52,8 @@ type Runner struct {
 
 	// leases holds, by any unique key, how to renew each lease that this process has.
 	leases sync.Map
+	// dropped holds, in the same way, how to end each lease whose work has failed here.
+	dropped sync.Map
 }
 
 // New makes a Runner, which can accept messages at once. Start makes it work on them.

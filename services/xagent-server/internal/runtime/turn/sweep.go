@@ -23,6 +23,13 @@ func (r *Runner) sweep() error {
 	if r.draining.Load() {
 		return nil
 	}
+	for key, end := range r.dropped.Range {
+		if err := r.Store.Write(r.ctx, end.(func(*storage.Tx) error)); err != nil && !core.IsNotFound(err) {
+			r.warn("cannot end a lease", err)
+			break
+		}
+		r.dropped.Delete(key)
+	}
 	read := r.Store.Read(r.ctx)
 	sessions, err1 := read.LapsedSessions(core.Now(), 1)
 	calls, err2 := read.LapsedCalls(core.Now(), 1)
@@ -44,6 +51,9 @@ func (r *Runner) sweep() error {
 		return errors.Join(err, requeue(tx, core.Now(), sweepBatch))
 	})
 }
+
+// drop ends a lease at the first sweep that can write, so that a short outage of the store does not cost the lease's whole time.
+func (r *Runner) drop(end func(*storage.Tx) error) { r.dropped.Store(&end, end) }
 
 // requeue queues a job for each session and direct call whose lease ended before a time.
 func requeue(tx *storage.Tx, before int64, limit int) error {

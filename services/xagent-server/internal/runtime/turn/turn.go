@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -40,7 +41,7 @@ func (r *Runner) runSession(id string) {
 	t := &turn{Runner: r}
 	err := r.Store.Write(r.ctx, func(tx *storage.Tx) (err error) {
 		if t.session, err = tx.AnySession(id); err != nil || t.session.State != core.StateQueued {
-			return errors.Join(err, errLeaseLost)
+			return cmp.Or(err, errLeaseLost)
 		}
 		s := &t.session
 		s.State, s.LeaseUntil = core.StateRunning, core.In(storage.LeaseTime)
@@ -53,9 +54,18 @@ func (r *Runner) runSession(id string) {
 	if err == nil {
 		err = t.run()
 	}
-	if !errors.Is(err, errLeaseLost) && !core.IsNotFound(err) {
-		r.warn("a turn is left to the sweep", err, zap.String("session", id))
+	if err == nil || errors.Is(err, errLeaseLost) || core.IsNotFound(err) {
+		return
 	}
+	r.warn("a turn is left to the sweep", err, zap.String("session", id))
+	r.drop(func(tx *storage.Tx) error {
+		s, err := tx.AnySession(id)
+		if err != nil || (s.State != core.StateQueued && (s.State != core.StateRunning || s.Epoch != t.epoch)) {
+			return err
+		}
+		err = tx.QueueSession(&s)
+		return errors.Join(err, tx.SaveSession(s))
+	})
 }
 
 func (t *turn) run() (err error) {
@@ -77,7 +87,7 @@ func (t *turn) commit(step func(*storage.Tx, *core.Session) error) error {
 	var s core.Session
 	err := t.Store.Write(context.WithoutCancel(t.ctx), func(tx *storage.Tx) (err error) {
 		if s, err = tx.AnySession(t.session.ID); err != nil || s.Epoch != t.epoch {
-			return errors.Join(err, errLeaseLost)
+			return cmp.Or(err, errLeaseLost)
 		}
 		if err := step(tx, &s); err != nil {
 			return err
