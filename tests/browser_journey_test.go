@@ -9,6 +9,7 @@ import (
 	"image"
 	_ "image/jpeg"
 	"io"
+	"maps"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -243,9 +244,7 @@ func TestBrowserScreenshotReachesOneModelRequest(t *testing.T) {
 		}
 	}
 	// The files are every table with its write-ahead log, and the connector's state.
-	for name, data := range chatTraces(t, r.Process, r.connector) {
-		places[name] = data
-	}
+	maps.Copy(places, chatTraces(t, r.Process, r.connector))
 	var found []string
 	for name, data := range places {
 		if browserHolds(data, shot) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"io/fs"
+	"maps"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -75,9 +76,7 @@ func chatSay(text string) model.Handler { return model.Script(model.Say(text)) }
 func chatUseFile(tool string, arguments harness.Object) model.Handler {
 	return func(req model.Request) model.Reply {
 		all := harness.Object{}
-		for name, value := range arguments {
-			all[name] = value
-		}
+		maps.Copy(all, arguments)
 		for _, m := range req.Messages {
 			text := m.Text
 			for _, result := range m.Results {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/xagent-fleet/xagent/services/telegram/telegramtest"
@@ -44,6 +45,25 @@ func TestChatShowsDeliveryAndResends(t *testing.T) {
 	r.Admin.Must("POST", resend(failed), nil, nil)
 	chatAwaitDelivery(r.Admin, session, "Heard: second", "delivered")
 	if got := chat.Texts(); !slices.Equal(got, []string{"Heard: first", "Heard: second"}) {
+		t.Errorf("the chat shows %q", got)
+	}
+}
+
+func TestChatRepeatsNothingOnAFullDisk(t *testing.T) {
+	t.Parallel()
+	r := chatStart(t, harness.ServerOptions{})
+	fake, connector, chat := r.telegram()
+	fill := sync.OnceValue(func() error { return connector.FillDisk(true) })
+	fake.SetHook(func(method string) {
+		if method == "sendMessage" && fill() != nil {
+			t.Error(fill())
+		}
+	})
+	chat.Say("once")
+	harness.Eventually(t, "the connector to meet the full disk", func() bool { return strings.Contains(connector.Log(), "cannot record a sent part") })
+	harness.Must(t, connector.FillDisk(false))
+	chatAwaitDelivery(r.Admin, chatSession(r.Admin, "Telegram").ID, "Heard: once", "delivered")
+	if got := chat.Texts(); len(got) != 1 {
 		t.Errorf("the chat shows %q", got)
 	}
 }

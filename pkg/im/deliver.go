@@ -254,18 +254,25 @@ func (d *delivery) tellRefused(name string, part int, reason string) {
 	d.e.spawn(func() { d.notify(d.conversation.key, fmt.Sprintf("refused/%s/%d", d.id, part), text) })
 }
 
+// record waits out a full disk. Giving up would have the host send the part again, for as long as that lasts.
 func (d *delivery) record(part int, sent platform.Sent, text string) error {
 	d.Sent[part], d.Unconfirmed, d.expiry = true, d.Unconfirmed || sent.Unconfirmed, after(partialLife)
 	if d.whole() {
 		d.expiry = after(outboxLife)
 	}
-	return d.commit(func(tx *state.Tx) error {
+	write := func(tx *state.Tx) error {
 		err := errors.Join(tx.Put(outboxBucket, d.key+"/"+d.id, d.progress), d.account.remember(tx, sent.ID, text))
 		if d.preview != nil && d.preview.Handle == "" {
 			err = errors.Join(err, tx.Delete(previewBucket, d.preview.storeKey))
 		}
 		return err
-	})
+	}
+	err := d.commit(write)
+	d.e.warn("cannot record a sent part; its conversation waits", err)
+	for err != nil && !errors.Is(err, errGone) && sleep(d.login.ctx, d.e.Settings.pause(time.Second)) {
+		err = d.commit(write)
+	}
+	return err
 }
 
 func (d *delivery) sendText(ctx context.Context, part platform.Part, index int) (platform.Sent, error) {
