@@ -1,0 +1,150 @@
+package tests
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/xagent-fleet/xagent/tests/harness"
+)
+
+// audit compares what was sent, what the server recorded, what the ledger holds and what the chats show.
+func (d *drill) audit() map[string]int {
+	counts := map[string]int{"writes: outcome unknown": 0, "replies: not delivered": 0, "chat parts repeated": 0, "model errors in mid-stream": int(d.modelErrors.Load())}
+	conn, err := pgx.Connect(d.t.Context(), d.postgres.URL(d.ledger))
+	harness.Must(d.t, err)
+	defer conn.Close(d.t.Context())
+	rows, _ := conn.Query(d.t.Context(), "SELECT job FROM ledger")
+	written, err := pgx.CollectRows(rows, pgx.RowTo[int])
+	harness.Must(d.t, err)
+	runs := map[int]int{}
+	for _, id := range written {
+		runs[id]++
+	}
+	for _, c := range d.chats {
+		if len(c.jobs) == 0 {
+			continue
+		}
+		var messages []harness.Message
+		session := chatSession(c.user, c.platform).ID
+		harness.Eventually(d.t, "the outbox to empty", func() bool {
+			messages = c.user.Messages(session)
+			return !slices.ContainsFunc(messages, func(m harness.Message) bool { return m.Delivery == "pending" })
+		})
+		d.auditTurns(c, messages, runs, counts)
+		d.auditReplies(c, messages, counts)
+	}
+	if d.modelErrors.Load() == 0 && *drillFaults >= 10 || counts["writes: ran once"] == 0 {
+		d.t.Errorf("the drill missed its aim: %v", counts)
+	}
+	return counts
+}
+
+// auditTurns wants one turn for each message, in order, with one end, and a ledger that agrees with what the turn was told.
+func (d *drill) auditTurns(c *drillChat, messages []harness.Message, runs map[int]int, counts map[string]int) {
+	var asked, sent []string
+	turns := map[string][]harness.Message{}
+	texts := map[int64]string{}
+	for _, m := range messages {
+		if m.Role == "user" && !m.Aside {
+			asked, texts[m.Seq] = append(asked, m.Text), m.Text
+		} else {
+			turns[texts[m.Turn]] = append(turns[texts[m.Turn]], m)
+		}
+	}
+	for _, j := range c.jobs {
+		sent = append(sent, j.text())
+		var ends, results, warnings []harness.Message
+		for _, m := range turns[j.text()] {
+			switch {
+			case m.Role == "tool":
+				results = append(results, m)
+			case drillAnswer.MatchString(m.Text):
+				ends = append(ends, m)
+			case strings.Contains(m.Text, "outcome_unknown"):
+				warnings = append(warnings, m)
+			}
+		}
+		if len(ends) != 1 || len(results) > 1 || (j.write && len(results) == 0 && !ends[0].Failed) {
+			d.t.Errorf("the turn of %q is %+v", j.text(), turns[j.text()])
+			continue
+		}
+		if ends[0].Failed {
+			counts["turns that told of a model error"]++
+		}
+		outcome, fewest, most := "", 0, 0
+		switch {
+		case len(results) == 0:
+		case j.reject:
+			outcome = "rejected"
+		case results[0].Status == "ok":
+			outcome, fewest, most = "ran once", 1, 1
+		case results[0].ErrorCode == "outcome_unknown" && len(warnings) == 1:
+			outcome, most = "outcome unknown", 1
+			counts["writes: outcome unknown, and had run"] += runs[j.id]
+		default:
+			outcome = "failed and did not run"
+			d.t.Logf("%q failed: %s: %s", j.text(), results[0].ErrorCode, results[0].Text)
+		}
+		if outcome != "" {
+			counts["writes: "+outcome]++
+		}
+		if runs[j.id] < fewest || runs[j.id] > most || (outcome == "rejected" && results[0].Status != "denied") {
+			d.t.Errorf("%q ran %d times, after the turn %+v", j.text(), runs[j.id], turns[j.text()])
+		}
+	}
+	// Feishu itself lets later events overtake one that it must deliver again.
+	if c.platform == "Feishu" {
+		slices.Sort(asked)
+		slices.Sort(sent)
+	}
+	if !slices.Equal(asked, sent) {
+		d.t.Errorf("%s was sent %q, and the server has %q", c.platform, sent, asked)
+	}
+}
+
+// auditReplies wants each reply in the chat, or marked with why it is not, and counts the parts that came twice.
+func (d *drill) auditReplies(c *drillChat, messages []harness.Message, counts map[string]int) {
+	letters := func(text string) string {
+		return strings.Map(func(r rune) rune {
+			if unicode.IsLetter(r) || unicode.IsDigit(r) {
+				return r
+			}
+			return -1
+		}, text)
+	}
+	delivered := map[string]int{}
+	for _, m := range messages {
+		switch {
+		case m.Role != "assistant" || m.Text == "":
+		case m.Delivery == "delivered":
+			delivered[letters(m.Text)]++
+			counts["replies: delivered"]++
+		case m.Delivery != "" && m.DeliveryReason != "":
+			counts["replies: not delivered"]++
+			d.t.Logf("a reply in %s is %s: %s", c.platform, m.Delivery, m.DeliveryReason)
+		default:
+			d.t.Errorf("a reply in %s is neither delivered nor visibly not: %+v", c.platform, m)
+		}
+	}
+	shown := c.shown()
+	for i := range shown {
+		shown[i] = letters(shown[i])
+	}
+	for reply, want := range delivered {
+		got := 0
+		for _, text := range shown {
+			if strings.HasPrefix(text, reply) { // WeChat may add its request to reply
+				got++
+			}
+		}
+		if got < want || (got > want && c.platform == "Feishu") {
+			d.t.Errorf("%s shows %q %d times, and the server has delivered it %d times", c.platform, reply, got, want)
+		}
+		counts["chat parts repeated"] += max(0, got-want)
+	}
+	if c.previews != nil {
+		counts["Feishu previews not yet withdrawn"] += c.previews()
+	}
+}

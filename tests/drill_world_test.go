@@ -1,0 +1,234 @@
+package tests
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/xagent-fleet/xagent/services/feishu/feishutest"
+	"github.com/xagent-fleet/xagent/services/telegram/telegramtest"
+	"github.com/xagent-fleet/xagent/services/weixin/weixintest"
+	"github.com/xagent-fleet/xagent/testbed/model"
+	"github.com/xagent-fleet/xagent/testbed/postgres"
+	"github.com/xagent-fleet/xagent/tests/harness"
+)
+
+// drill is a server, four connectors behind links that can fail, a PostgreSQL of its own, and people who chat.
+type drill struct {
+	t          *testing.T
+	postgres   *postgres.Server
+	ledger     string // the database that the writes go to
+	onPostgres bool
+	processes  map[string]*harness.Process
+	links      map[string]*harness.Link
+	// chats has each user's Telegram, WeChat and Feishu chat, in that order.
+	chats []*drillChat
+	jobs  []*drillJob
+
+	// modelDue fails the next answer too, so that a fault which meets no request still counts.
+	modelBroken, modelDue atomic.Bool
+	modelErrors           atomic.Int64
+	attempts              sync.Map // by job, the model's failed answers
+}
+
+var drillConnectors = []string{"telegram", "weixin", "feishu", "database"}
+
+func drillStart(t *testing.T, onPostgres bool) *drill {
+	pg, err := postgres.Start()
+	harness.Must(t, err)
+	t.Cleanup(pg.Stop)
+	d := &drill{t: t, postgres: pg, ledger: pg.NewDatabase(t), onPostgres: onPostgres, processes: map[string]*harness.Process{}, links: map[string]*harness.Link{}}
+	// No key and no constraint, so that a write which runs twice leaves two rows.
+	pg.Exec(t, d.ledger, "CREATE TABLE ledger (job int)")
+	link := func(name, target string) string {
+		d.links[name] = harness.StartLink(t, strings.TrimPrefix(target, "http://"))
+		return d.links[name].Addr
+	}
+	pgAddr := fmt.Sprint(postgres.Host, ":", pg.Port)
+	options := harness.ServerOptions{Model: model.Start(t, d.answer, model.WithoutRecording())}
+	if onPostgres {
+		options.DatabaseURL = strings.Replace(pg.URL(pg.NewDatabase(t)), pgAddr, link("the store", pgAddr), 1)
+	}
+	server := harness.StartServer(t, options)
+	d.processes["server"] = server.Process
+
+	telegram, wechat, feishu := telegramtest.Start(t), weixintest.Start(t), feishutest.Start(t)
+	wechat.Set(func(r *weixintest.Rules) { r.ReplayCursor = true })
+	feishu.Set(func(r *feishutest.Rules) { r.Redeliver = time.Second })
+	targetHost, targetPort, _ := strings.Cut(link("the target database", pgAddr), ":")
+	configs := map[string]string{
+		"telegram": chatTelegramConfig("http://" + link("Telegram's API", telegram.URL)), "weixin": wechat.Config(), "feishu": feishu.Config(),
+		"database": fmt.Sprintf("database_connector:\n  databases:\n    - {id: ledger, type: postgresql, host: %s, port: %s, database_name: %s}\n", targetHost, targetPort, d.ledger),
+	}
+	for _, name := range drillConnectors {
+		p := harness.StartConnector(t, name, strings.Replace(configs[name], "pace_percent: 0", fmt.Sprint("pace_percent: ", *drillPace), 1))
+		d.processes[name] = p
+		server.Admin.Must("POST", "/connectors", harness.Object{"url": "http://" + link(name, p.Addr), "api_key": harness.ConnectorKey}, nil)
+	}
+
+	for i := range *drillUsers {
+		name := fmt.Sprint("user", i)
+		user := server.AddUser(name, "user")
+		user.Connect("resource.database", "database_login", harness.Object{"resource_key": "ledger", "username": postgres.User, "password": postgres.Password})
+		tg := telegram.AddBot().AddChat()
+		chatBindTelegram(user, tg)
+		wx, fs := chatBindWeChat(user, wechat, name), chatBindFeishu(user, feishu, name).Direct(name)
+		d.chats = append(d.chats,
+			&drillChat{user: user, platform: "Telegram", say: func(text string) { tg.Say(text) }, shown: tg.Texts, press: func(approvalID, label string) { drillPress(tg, approvalID, label) }},
+			&drillChat{user: user, platform: "WeChat", say: func(text string) { wx.Say(text) }, shown: wx.Texts},
+			&drillChat{user: user, platform: "Feishu", say: func(text string) { fs.Say(name, text) }, shown: func() (texts []string) {
+				for _, m := range fs.Sent() {
+					if !m.Streaming {
+						texts = append(texts, m.Text)
+					}
+				}
+				return texts
+			}, previews: func() (n int) {
+				for _, m := range fs.Sent() {
+					if m.Streaming {
+						n++
+					}
+				}
+				return n
+			}})
+	}
+	return d
+}
+
+func drillPress(chat *telegramtest.Chat, approvalID, label string) {
+	for _, m := range chat.Messages() {
+		for _, button := range m.Buttons {
+			if strings.Contains(m.Text, approvalID) && button.Label == label {
+				chat.PressAs(chat.User, m.ID, button.Data)
+				return
+			}
+		}
+	}
+}
+
+var (
+	drillAsk = regexp.MustCompile(`(note|write) (\d+), (\d+) ms`)
+	// An answer, and the notice of a model that kept failing, both name their job.
+	drillAnswer = regexp.MustCompile(`job (\d+) is over`)
+	drillPrompt = regexp.MustCompile(`(?s)INSERT INTO ledger SELECT (\d+) .*?@\{approval:([\w-]+)\}`)
+)
+
+// answer is the model. It takes its time, so that faults meet turns in mid-stream and writes in mid-run.
+func (d *drill) answer(req model.Request) model.Reply {
+	asks := drillAsk.FindAllStringSubmatch(req.LastUser(), -1)
+	if len(req.Tools) == 0 || len(asks) == 0 {
+		return model.Say("A summary of the chat so far.")
+	}
+	ask := asks[len(asks)-1]
+	millis, _ := strconv.Atoi(ask[3])
+	over := "job " + ask[2] + " is over"
+	reply := model.Reply{Text: "Thank you, " + over + ".", ChunkSize: 12, AfterChunk: func(int) { time.Sleep(time.Duration(millis) * time.Millisecond / 3) }}
+	if ask[1] == "write" && len(req.Results()) == 0 {
+		reply = model.Use("db_execute_sql", harness.Object{"sql": fmt.Sprintf("INSERT INTO ledger SELECT %s FROM pg_sleep(%d / 1000.0)", ask[2], millis)})
+	}
+	if !d.modelDue.Swap(false) && !d.modelBroken.Load() {
+		return reply
+	}
+	d.modelErrors.Add(1)
+	if reply.Text != "" {
+		reply.Text = "This answer breaks off"
+	}
+	count, _ := d.attempts.LoadOrStore(ask[2], new(atomic.Int64))
+	switch count.(*atomic.Int64).Add(1) {
+	case 1:
+		reply.Drop = true
+	case 2:
+		reply.NoFinish = true
+	default:
+		reply.StreamError = model.Overloaded()
+		reply.StreamError.Message = "overloaded, so " + over
+	}
+	return reply
+}
+
+// drillJob is one message: a note, which only wants an answer, or a write, which its sender approves or rejects.
+type drillJob struct {
+	id, millis    int
+	write, reject bool
+	chat          *drillChat
+	answered      atomic.Bool
+}
+
+func drillNewJob(random *rand.Rand, id int, chat *drillChat) *drillJob {
+	return &drillJob{id: id, millis: random.IntN(200), write: random.IntN(4) == 0, reject: random.IntN(8) == 0, chat: chat}
+}
+
+func (j *drillJob) text() string {
+	return fmt.Sprintf("%s %d, %d ms", map[bool]string{false: "note", true: "write"}[j.write], j.id, j.millis)
+}
+
+func (j *drillJob) open() bool { return !j.answered.Load() }
+
+func (j *drillJob) send() {
+	c := j.chat
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.jobs = append(c.jobs, j)
+	c.say(j.text())
+}
+
+// drillChat is one person in one chat app, who knows only what that shows.
+type drillChat struct {
+	user     *harness.Client
+	platform string
+	say      func(text string)
+	shown    func() []string
+	press    func(approvalID, label string) // nil where decisions are typed
+	previews func() int                     // nil where a preview is not a message
+
+	mu      sync.Mutex
+	jobs    []*drillJob
+	decided sync.Map
+	nudges  int
+}
+
+// read notes the answers that have come, and decides each prompt once.
+func (c *drillChat) read() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	open := map[string]*drillJob{}
+	for _, j := range c.jobs {
+		if j.open() {
+			open[strconv.Itoa(j.id)] = j
+		}
+	}
+	if len(open) == 0 {
+		return
+	}
+	shown := c.shown()
+	for _, text := range shown[max(0, len(shown)-6*len(open)-20):] {
+		if m := drillAnswer.FindStringSubmatch(text); m != nil && open[m[1]] != nil {
+			open[m[1]].answered.Store(true)
+		}
+		m := drillPrompt.FindStringSubmatch(text)
+		if m == nil || open[m[1]] == nil {
+			continue
+		}
+		label := map[bool]string{false: "Approve", true: "Reject"}[open[m[1]].reject]
+		switch _, again := c.decided.LoadOrStore(m[2], true); {
+		case again:
+		case c.press != nil:
+			c.press(m[2], label)
+		default:
+			c.say("@{approval:" + m[2] + "} " + label)
+		}
+	}
+	// WeChat lets a bot send ten messages for each of the user's. The last one asks for another.
+	if n := len(shown); c.platform == "WeChat" && n > c.nudges && strings.Contains(shown[n-1], drillReplyRequest) {
+		c.nudges = n
+		c.say("/status")
+	}
+}
+
+const drillReplyRequest = "回复"
