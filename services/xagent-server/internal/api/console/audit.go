@@ -10,9 +10,9 @@ import (
 
 var (
 	auditFields  = []string{"user", "kind", "subject", "resource", "decision", "outcome", "from", "until", "zone"}
-	auditActions = []string{core.ActionCall, "connection.login", "connection.logout", "connector.add", "connector.update", "connector.remove",
-		"grant.revoke", "model.save", "model.use", "model.delete", "rule.add", "rule.update", "rule.delete",
-		"token.create", "token.revoke", "user.create", "user.update", "user.password"}
+	auditActions = []string{core.ActionCall, "approval.decide", "backup.restore", "connection.login", "connection.logout",
+		"connector.add", "connector.update", "connector.remove", "grant.revoke", "model.save", "model.use", "model.delete",
+		"rule.add", "rule.update", "rule.delete", "token.create", "token.revoke", "user.create", "user.update", "user.password"}
 )
 
 // auditFilter reads the query. Its days are whole days at "zone" minutes east of UTC, which the script fills in.

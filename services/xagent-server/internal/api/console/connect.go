@@ -106,10 +106,12 @@ func cancelLogin(v *visit) (*page, error) {
 	return redirect("/connections"), v.app.CancelLogin(v.ctx, v.user, v.path("connection"))
 }
 
-func (v *visit) loginState(flow protocol.AuthFlow, login app.Login) label {
+func (v *visit) loginState(card *protocol.Card, flow protocol.AuthFlow, login app.Login) label {
 	switch {
 	case login.Status.Waiting() && len(login.Fields) > 0:
 		return label{v.t("One more step"), info}
+	case login.Status.Waiting() && login.Message != "":
+		return label{v.fromCard(card, login.Message), pick(login.Status == protocol.AuthScanned, good, info)}
 	case login.Status == protocol.AuthScanned:
 		return label{v.t("Scanned. Confirm on your phone."), good}
 	case login.Status == protocol.AuthPending && flow.Type == protocol.FlowQR:

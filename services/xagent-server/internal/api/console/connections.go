@@ -130,9 +130,12 @@ func (v *visit) checkLogin(c app.Connection) check {
 		return k
 	case status == protocol.StatusConnected:
 		k.tone, k.text = good, v.t("You are logged in.")
+	case len(c.Held) > 0:
+		k.tone, k.text, k.advice = warn, v.t("You are logged in, but replies are held."), v.t("Write anything in that chat, and they go out in order.")
+		return k
 	default:
 		k.tone, k.text = tone(string(status)), v.word(string(status))
-		k.advice = v.t("The connector has trouble reaching the target, and keeps trying. If that lasts, log in again.")
+		k.advice = v.t("The connector keeps trying. If the cause is gone and this lasts, log in again.")
 		k.action, k.path = v.t("Log in"), link("connect", c.ConnectorID)
 	}
 	if c.Descriptor != nil && c.Descriptor.Connection.Reason != "" {

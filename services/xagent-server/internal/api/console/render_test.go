@@ -1,6 +1,7 @@
 package console
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"html"
@@ -71,6 +72,7 @@ func checkText(t *testing.T, text string) {
 	}
 	rendered(t, (&visit{language: core.English}).result(parseResult([]byte(text))))
 	parameters([]byte(text))
+	indented([]byte(text))
 }
 
 func TestAnyTextStaysText(t *testing.T) {
@@ -112,10 +114,34 @@ func TestResultsKeepEveryDigit(t *testing.T) {
 	}
 }
 
-func TestDeepJSONIsNotIndented(t *testing.T) {
+func randomJSON(random *rand.Rand, depth int) string {
+	if depth == 0 || random.Intn(4) == 0 {
+		leaves := []string{"null", "9007199254740993", "1.10", `"a\u202e,\"]: "`, `""`, "[]", "{}", `"` + strings.Repeat("x", 100) + `"`}
+		return leaves[random.Intn(len(leaves))]
+	}
+	object, items := random.Intn(2) == 0, make([]string, 1+random.Intn(4))
+	for i := range items {
+		items[i] = pick(object, `"k\u0061:":`, "") + randomJSON(random, depth-1)
+	}
+	return pick(object, "{", "[") + strings.Join(items, ",") + pick(object, "}", "]")
+}
+
+func TestIndentingChangesOnlyWhiteSpace(t *testing.T) {
+	random := rand.New(rand.NewSource(1))
+	for range 500 {
+		value := randomJSON(random, 5)
+		var back bytes.Buffer
+		if err := json.Compact(&back, []byte(indented([]byte(value)))); err != nil || back.String() != value {
+			t.Fatalf("%s became %s (%v)", value, &back, err)
+		}
+	}
+	long := `"` + strings.Repeat("x", 100) + `"`
+	if got := indented([]byte(`{"a": [1, 2], "b":` + long + "}")); got != "{\n  \"a\": [1,2],\n  \"b\": "+long+"\n}" {
+		t.Errorf("got %s", got)
+	}
 	deep := strings.Repeat("[", 5000) + strings.Repeat("]", 5000)
-	if got := indented([]byte(deep)); got != deep {
-		t.Fatalf("%d bytes became %d", len(deep), len(got))
+	if got := indented([]byte(deep)); len(got) > 2*len(deep) {
+		t.Errorf("%d bytes became %d", len(deep), len(got))
 	}
 }
 

@@ -53,33 +53,49 @@ func plain(value json.RawMessage) string {
 
 // readable is plain, with a long list or object spread over lines.
 func readable(value json.RawMessage) string {
-	if len(value) > 80 && value[0] != '"' {
-		return indented(value)
+	if bytes.HasPrefix(value, []byte(`"`)) {
+		return plain(value)
 	}
-	return plain(value)
+	return indented(value)
 }
 
-// maxIndentedDepth keeps indentation, which grows with the square of the depth, small.
-const maxIndentedDepth = 32
+const (
+	// lineBytes is the size up to which a list or object stays on one line.
+	lineBytes = 90
+	// maxIndentedDepth bounds the work and the output, which grow with the depth times the size.
+	maxIndentedDepth = 8
+)
 
+// indented changes nothing in JSON but the white space between its tokens.
 func indented(data []byte) string {
-	d, depth := json.NewDecoder(bytes.NewReader(data)), 0
-	d.UseNumber()
-	for token, err := d.Token(); err == nil; token, err = d.Token() {
-		switch token {
-		case json.Delim('{'), json.Delim('['):
-			if depth++; depth > maxIndentedDepth {
-				return string(data)
-			}
-		case json.Delim('}'), json.Delim(']'):
-			depth--
-		}
-	}
-	var out bytes.Buffer
-	if json.Indent(&out, data, "", "  ") != nil {
+	var compact bytes.Buffer
+	if json.Compact(&compact, data) != nil {
 		return string(data)
 	}
+	var out strings.Builder
+	spread(&out, compact.Bytes(), 0)
 	return out.String()
+}
+
+func spread(out *strings.Builder, value []byte, depth int) {
+	if len(value) <= lineBytes || depth == maxIndentedDepth || (value[0] != '{' && value[0] != '[') {
+		out.Write(value)
+		return
+	}
+	d := json.NewDecoder(bytes.NewReader(value))
+	_, _ = d.Token() // value is valid
+	for from := 0; d.More(); from = int(d.InputOffset()) {
+		if value[0] == '{' {
+			_, _ = d.Token()
+		}
+		var item json.RawMessage
+		_ = d.Decode(&item)
+		// Before an item stand a bracket or a comma, and in an object its name.
+		before := string(value[from : int(d.InputOffset())-len(item)])
+		out.WriteString(before[:1] + "\n" + strings.Repeat("  ", depth+1) + before[1:] + pick(value[0] == '{', " ", ""))
+		spread(out, item, depth+1)
+	}
+	out.WriteString("\n" + strings.Repeat("  ", depth) + string(value[len(value)-1:]))
 }
 
 // hidden reports whether a reader would not see a character, or would see the text around it in another order.

@@ -235,5 +235,7 @@ document.documentElement.classList.add("has-script");
 if (document.body.dataset.address) history.replaceState(null, "", document.body.dataset.address);
 document.querySelector("[data-zone]")?.setAttribute("value", String(-new Date().getTimezoneOffset()));
 if (toast?.textContent) say(toast.textContent, false);
+// A phone's keyboard would cover what the user came to read.
+if (matchMedia("(pointer: coarse)").matches) message?.blur();
 localize(document);
 listen();
