@@ -27,8 +27,9 @@ type channel struct {
 
 var errNoChannel = protocol.Errorf(protocol.CodeConnectionNotFound, "the connector does not know this channel")
 
-func (s *Server) channel(id string) (ch channel, err error) {
-	found, err := s.store.Get(channelBucket, id, &ch)
+func (s *Server) channel(id string) (channel, error) {
+	ch, found, err := s.channels.Get(id)
+	ch.Bindings, ch.Revoked = slices.Clone(ch.Bindings), slices.Clone(ch.Revoked)
 	if err == nil && !found {
 		err = errNoChannel
 	}
@@ -64,6 +65,7 @@ func (s *Server) changeLogins(id string, edit func(*channel) error) error {
 	if err != nil {
 		return err
 	}
+	s.channels.Forget(id)
 	binder, follows := s.service.(Binder)
 	for _, b := range before {
 		if slices.Contains(ch.Bindings, b) {

@@ -166,6 +166,7 @@ func (l *link) spawn(p protocol.Packet, f *flight, work func(context.Context) (a
 		return
 	}
 	go func() {
+		growStack(0)
 		defer s.working.Done()
 		defer cancel()
 		if !f.detached {
@@ -183,6 +184,16 @@ func (l *link) spawn(p protocol.Packet, f *flight, work func(context.Context) (a
 		delete(s.flights, f)
 		s.mu.Unlock()
 	}()
+}
+
+// growStack gives a new goroutine the stack that a call needs, in one step while there is nothing to move.
+// Left alone it doubles three times, and copies every frame each time.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [10 << 10]byte
+	frame[i] = 1
+	return frame[len(frame)-1-i]
 }
 
 func (s *Server) cancelFlights(match func(*flight) bool) {

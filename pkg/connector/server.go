@@ -62,6 +62,7 @@ type Server struct {
 	background sync.WaitGroup
 	shutdown   sync.Once
 
+	channels *state.Memo[channel]
 	// binding orders changes of logins with their Binder calls.
 	binding sync.Mutex
 
@@ -85,6 +86,7 @@ func NewServer(info Info, opts Options, construct func(*Runtime) (Service, error
 	s := &Server{info: info, opts: opts, log: opts.Log, store: opts.State, metrics: newMetrics(opts.Metrics),
 		journal: newJournal(opts.State), logins: newLogins(), links: map[*link]struct{}{}, routes: map[string][]*link{},
 		rerouted: make(chan struct{}), flights: map[*flight]struct{}{}, hostSeen: time.Now()}
+	s.channels = state.NewMemo[channel](opts.State, channelBucket)
 	s.apiKey.Store(&opts.APIKey)
 	var err error
 	if s.skill, err = loadSkill(info); err != nil {

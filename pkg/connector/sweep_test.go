@@ -51,6 +51,7 @@ func TestACallIsRememberedForADayUnlessNothingHappened(t *testing.T) {
 
 func TestOnlyClosedChannelsWithoutALoginAreForgotten(t *testing.T) {
 	s := &Server{store: openStore(t), routes: map[string][]*link{"open": {{}}}}
+	s.channels = state.NewMemo[channel](s.store, channelBucket)
 	now := time.Now()
 	old := now.Add(-emptyChannelTTL - time.Hour).UnixMilli()
 	channels := map[string]channel{"idle": {Changed: old}, "open": {Changed: old}, "young": {Changed: now.UnixMilli()}, "bound": {Changed: old, Bindings: []tool.Binding{{}}}}

@@ -75,6 +75,7 @@ func schemaFor[In any]() (json.RawMessage, error) {
 // Checker checks arguments against an input schema. Hosts use it too, before they ask for approval.
 type Checker struct {
 	schema *jsonschema.Resolved
+	plain  map[string]bool
 }
 
 // NewChecker compiles an input schema. It fetches no remote reference.
@@ -93,7 +94,7 @@ func NewChecker(schema json.RawMessage) (*Checker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Checker{resolved}, nil
+	return &Checker{resolved, plainStrings(schema)}, nil
 }
 
 var validatorPrefix = regexp.MustCompile(`validating (root|/properties/)`)
@@ -112,6 +113,9 @@ func (c *Checker) Check(args json.RawMessage) error {
 		if (v == nil && !slices.Contains(s.Required, name)) || (name == protocol.ArgResourceKey && s.Properties[name] == nil) {
 			delete(values, name)
 		}
+	}
+	if c.plainlyFits(values) {
+		return nil
 	}
 	if values == nil {
 		values = map[string]any{}
