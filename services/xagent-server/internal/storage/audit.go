@@ -46,10 +46,12 @@ func (r Reader) auditHead() (int64, string, error) {
 }
 
 // Audit appends a row to the chain.
-func (tx *Tx) Audit(e core.AuditEntry) error {
-	seq, previous, err := tx.auditHead()
-	if err != nil {
-		return err
+func (tx *Tx) Audit(e core.AuditEntry) (err error) {
+	seq, previous := tx.headSeq, tx.headHash
+	if seq == 0 {
+		if seq, previous, err = tx.auditHead(); err != nil {
+			return err
+		}
 	}
 	if len(e.Detail) > maxAuditDetail {
 		e.Detail = fmt.Sprintf("%s sha256:%x", core.Clip(e.Detail, maxAuditDetail), sha256.Sum256([]byte(e.Detail)))
@@ -60,7 +62,16 @@ func (tx *Tx) Audit(e core.AuditEntry) error {
 	if err := audit.insert(tx, &e); err != nil {
 		return err
 	}
-	return tx.SetMeta(metaAuditHead, strconv.FormatInt(e.Seq, 10)+"."+e.Hash)
+	tx.headSeq, tx.headHash = e.Seq, e.Hash
+	return nil
+}
+
+// saveAuditHead ends a write, so that a batch of rows stores its head once.
+func (tx *Tx) saveAuditHead() error {
+	if tx.headSeq == 0 {
+		return nil
+	}
+	return tx.SetMeta(metaAuditHead, strconv.FormatInt(tx.headSeq, 10)+"."+tx.headHash)
 }
 
 // AuditChange appends the row of a change that a user made.
@@ -82,13 +93,19 @@ func (r Reader) AuditLog(f core.AuditFilter, cursor string, size int) (core.Page
 			conditions = append(conditions, fmt.Sprintf("%s $%d", condition, len(args)))
 		}
 	}
+	// A partial index is used only by a query that repeats its condition.
+	unusual := func(column, v, usual string) {
+		if where(column+" =", v); v != "" && v != usual {
+			conditions = append(conditions, column+" <> '"+usual+"'")
+		}
+	}
 	where("seq <", max(before, 1))
 	where("username =", f.Username)
-	where("action =", f.Action)
+	unusual("action", f.Action, core.ActionCall)
 	where("subject =", f.Subject)
 	where("resource =", f.Resource)
-	where("decision =", f.Decision)
-	where("outcome =", f.Outcome)
+	unusual("decision", f.Decision, "allowed")
+	unusual("outcome", f.Outcome, "ok")
 	where("at >=", f.From)
 	where("at <", f.Until)
 	all, err := audit.list(r, "WHERE "+strings.Join(conditions, " AND ")+" ORDER BY seq DESC LIMIT $1", args...)

@@ -41,7 +41,9 @@ func (r Reader) Connection(userID, id string) (core.Connection, error) {
 
 // ConnectionTo finds a user's connection to a connector.
 func (r Reader) ConnectionTo(userID, connectorID string) (core.Connection, error) {
-	return connections.get(r, "WHERE user_id = $1 AND connector_id = $2", userID, connectorID)
+	return cached(r, question{"connection", userID, connectorID}, func() (core.Connection, error) {
+		return connections.get(r, "WHERE user_id = $1 AND connector_id = $2", userID, connectorID)
+	})
 }
 
 // ConnectionOfChannel finds the connection that a connector's channel belongs to.

@@ -9,7 +9,9 @@ var rules = newTable("rules", "rule", 1, "id, owner_id, position, tool, effect, 
 
 // Rules lists the admin's rules and then a user's own, each in order.
 func (r Reader) Rules(userID string) ([]core.Rule, error) {
-	return rules.list(r, "WHERE owner_id IN ('', $1) ORDER BY owner_id, position", userID)
+	return cached(r, question{"rules", userID, ""}, func() ([]core.Rule, error) {
+		return rules.list(r, "WHERE owner_id IN ('', $1) ORDER BY owner_id, position", userID)
+	})
 }
 
 // ReplaceRules stores the whole list of one owner, in this order. The admin's list has no owner.

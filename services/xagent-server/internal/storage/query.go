@@ -20,6 +20,8 @@ type Reader struct {
 	ctx   context.Context
 	pool  *pool
 	tx    *sql.Tx
+	// answers is set by ReadNow.
+	answers *answers
 }
 
 // Read returns a Reader of committed data.

@@ -26,7 +26,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"go.uber.org/zap"
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
 )
 
 // FileName is the SQLite database in the data folder.
@@ -53,6 +53,7 @@ type Store struct {
 	sealer        *secret.Sealer
 	log           *zap.Logger
 	bus           bus
+	cache         *cache // nil on PostgreSQL
 	late          lateWrites
 	queue         chan *write
 
@@ -73,6 +74,9 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	}
 	if err == nil {
 		err = s.migrate(ctx)
+	}
+	if err == nil && !s.Postgres() {
+		s.cache, err = openCache(ctx, s.reads.db)
 	}
 	if err == nil {
 		s.jobs, err = river.NewClient(s.driver, s.riverConfig())
@@ -106,16 +110,17 @@ func (s *Store) openSQLite(path string) error {
 	}
 	_ = f.Close()
 	dsn := (&url.URL{Scheme: "file", Path: path}).String() + "?_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)"
-	writes, err := sql.Open("sqlite", dsn+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=temp_store(MEMORY)&_pragma=journal_size_limit(67108864)")
+	connector, err := sqlite.NewConnector(dsn + "&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=temp_store(MEMORY)&_pragma=journal_size_limit(67108864)")
 	if err != nil {
 		return err
 	}
+	writes := sql.OpenDB(jobConnector{connector})
 	s.writes, s.driver = newPool(writes, 1, true), riversqlite.New(writes)
 	reads, err := sql.Open("sqlite", dsn+"&_pragma=query_only(1)")
 	if err != nil {
 		return err
 	}
-	s.reads = newPool(reads, 4, true)
+	s.reads = newPool(reads, 5, true) // the cache holds one
 	return nil
 }
 
@@ -150,6 +155,9 @@ func (s *Store) Close() {
 	s.Flush()
 	s.stop()
 	s.background.Wait()
+	if s.cache != nil {
+		s.cache.close()
+	}
 	for _, p := range []*pool{s.reads, s.writes} {
 		if p != nil {
 			_ = p.db.Close()

@@ -12,7 +12,9 @@ var users = newTable("users", "user", 1, "id, username, password_hash, role, dis
 	})
 
 // User finds a user by id.
-func (r Reader) User(id string) (core.User, error) { return users.get(r, "WHERE id = $1", id) }
+func (r Reader) User(id string) (core.User, error) {
+	return cached(r, question{"user", id, ""}, func() (core.User, error) { return users.get(r, "WHERE id = $1", id) })
+}
 
 // UserByName finds a user by normal name.
 func (r Reader) UserByName(name string) (core.User, error) {
@@ -43,7 +45,14 @@ var tokens = newTable("tokens", "token", 1, "id, user_id, name, scope, hash, log
 
 // TokenByHash finds a token that has not expired.
 func (r Reader) TokenByHash(hash string) (core.Token, error) {
-	return tokens.get(r, "WHERE hash = $1 AND (expires_at = 0 OR expires_at > $2)", hash, core.Now())
+	read := func() (core.Token, error) {
+		return tokens.get(r, "WHERE hash = $1 AND (expires_at = 0 OR expires_at > $2)", hash, core.Now())
+	}
+	t, err := cached(r, question{"token", hash, ""}, read)
+	if t.ExpiresAt != 0 && t.ExpiresAt <= core.Now() {
+		return read() // it has expired in the cache
+	}
+	return t, err
 }
 
 // Token finds one of a user's tokens.

@@ -27,6 +27,9 @@ var errClosed = errors.New("the store is closed")
 type Tx struct {
 	Reader
 	committed []func()
+	// headSeq and headHash are those of the last audit row that this write has added.
+	headSeq  int64
+	headHash string
 }
 
 // AfterCommit runs fn once the transaction is on disk. Fn must not block.
@@ -125,7 +128,9 @@ func (w *write) run() {
 			w.err = fmt.Errorf("panic: %T", v)
 		}
 	}()
-	w.err = w.fn(&w.tx)
+	if w.err = w.fn(&w.tx); w.err == nil {
+		w.err = w.tx.saveAuditHead()
+	}
 }
 
 // runApart undoes a failed write without touching the others of its batch.

@@ -99,7 +99,7 @@ func issue(tx *storage.Tx, t core.Token) (core.Token, secret.Value, error) {
 
 // Authenticate finds who a token acts for. A stream that stays open asks again from time to time.
 func (a *App) Authenticate(ctx context.Context, token string) (core.User, core.Token, error) {
-	r := a.store.Read(ctx)
+	r := a.store.ReadNow(ctx)
 	var u core.User
 	t, err := r.TokenByHash(hashToken(core.Trim(token)))
 	if err == nil {

@@ -30,10 +30,11 @@ type routing struct{ resource, file string }
 
 // admit judges a new call. It leaves the call running, or gives it an outcome, or returns the approval that it needs.
 func (e *Executor) admit(ctx context.Context, w *work) (approval *core.Approval, err error) {
-	if w.user, err = e.store.Read(ctx).User(w.UserID); err != nil {
+	r := e.store.ReadNow(ctx)
+	if w.user, err = r.User(w.UserID); err != nil {
 		return nil, err
 	}
-	approval, err = e.judge(ctx, w)
+	approval, err = e.judge(ctx, r, w)
 	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
 		w.Fail(core.CallError, refusal.Code, refusal.Message)
 		return nil, nil
@@ -41,19 +42,19 @@ func (e *Executor) admit(ctx context.Context, w *work) (approval *core.Approval,
 	return approval, err
 }
 
-func (e *Executor) judge(ctx context.Context, w *work) (*core.Approval, error) {
+func (e *Executor) judge(ctx context.Context, r storage.Reader, w *work) (*core.Approval, error) {
 	named, err := readArguments(&w.Arguments)
 	if err != nil {
 		return nil, err
 	}
-	if err := e.locate(ctx, w); err != nil {
+	if err := e.locate(ctx, r, w); err != nil {
 		return nil, err
 	}
 	w.ConnectorID, w.Effect = w.tool.ConnectorID, w.tool.Effect
 	if w.Resource, err = settleResource(w, named.resource); err != nil {
 		return nil, err
 	}
-	verdict, err := e.verdict(ctx, w)
+	verdict, err := verdictOn(r, w)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +117,7 @@ func readArguments(arguments *json.RawMessage) (named routing, err error) {
 }
 
 // locate finds the call's tool, and the user's connection to its connector.
-func (e *Executor) locate(ctx context.Context, w *work) (err error) {
+func (e *Executor) locate(ctx context.Context, r storage.Reader, w *work) (err error) {
 	found := false
 	if w.tool, found = FindTool(e.fleet, w.ToolID); !found {
 		if err := e.fleet.Sync(ctx); err != nil {
@@ -131,7 +132,7 @@ func (e *Executor) locate(ctx context.Context, w *work) (err error) {
 	if builtin {
 		return nil
 	}
-	w.connection, err = e.store.Read(ctx).ConnectionTo(w.UserID, w.tool.ConnectorID)
+	w.connection, err = r.ConnectionTo(w.UserID, w.tool.ConnectorID)
 	if core.IsNotFound(err) || (err == nil && !w.connection.Authenticated) {
 		return protocol.Errorf(protocol.CodeNotAuthenticated, "%s needs a connection to %s; add one in My connections", w.ToolID, w.tool.ConnectorID)
 	}
@@ -165,8 +166,7 @@ func settleResource(w *work, named string) (string, error) {
 	return bound[0], nil
 }
 
-func (e *Executor) verdict(ctx context.Context, w *work) (core.Verdict, error) {
-	r := e.store.Read(ctx)
+func verdictOn(r storage.Reader, w *work) (core.Verdict, error) {
 	rules, err := r.Rules(w.UserID)
 	if err != nil || w.user.Disabled {
 		return core.Verdict{Action: core.Deny}, err
@@ -236,9 +236,9 @@ func (e *Executor) recheck(ctx context.Context, w *work) (err error) {
 		return err
 	}
 	var v core.Verdict
-	if err = e.locate(ctx, w); err == nil && w.SentAt == 0 {
+	if err = e.locate(ctx, r, w); err == nil && w.SentAt == 0 {
 		w.Effect = w.tool.Effect
-		v, err = e.verdict(ctx, w)
+		v, err = verdictOn(r, w)
 	}
 	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
 		fail(w, refusal, w.SentAt > 0)

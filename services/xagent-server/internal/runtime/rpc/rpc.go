@@ -21,7 +21,9 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/experimental"
 	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/grpc/test/bufconn"
@@ -31,7 +33,15 @@ const (
 	// maxMessageBytes holds a long history with its images.
 	maxMessageBytes = 64 << 20
 	window          = 4 << 20
+	// streamWorkers keep their grown stacks from call to call. They are no limit: further calls get new goroutines.
+	streamWorkers = 16
 )
+
+// The usual pool has no size between 32 KiB and 1 MiB, and clears the whole buffer for each message.
+func init() {
+	pool, _ := mem.NewBinaryTieredBufferPool(8, 12, 14, 15, 16, 17, 18, 19, 20) // it fails only for an exponent above a word's size
+	experimental.SetDefaultBufferPool(pool)
+}
 
 // NewServer returns a server that asks for the token, if there is one, and survives a handler's panic.
 func NewServer(token secret.Value, tlsConfig *tls.Config, log *zap.Logger) *grpc.Server {
@@ -49,6 +59,7 @@ func NewServer(token secret.Value, tlsConfig *tls.Config, log *zap.Logger) *grpc
 	}
 	options := []grpc.ServerOption{
 		grpc.MaxRecvMsgSize(maxMessageBytes), grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
+		grpc.NumStreamWorkers(streamWorkers),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second}),
 		grpc.UnaryInterceptor(func(ctx context.Context, req any, _ *grpc.UnaryServerInfo, next grpc.UnaryHandler) (resp any, err error) {
 			err = guard(ctx, func() error { resp, err = next(ctx, req); return err })

@@ -133,6 +133,11 @@ CREATE TABLE audit (
 CREATE INDEX audit_by_user ON audit (username, seq);
 CREATE INDEX audit_by_subject ON audit (subject, seq);
 CREATE INDEX audit_by_time ON audit (at);
+CREATE INDEX audit_by_resource ON audit (resource, seq);
+-- The usual value of a column is found at once without an index, so the usual row is in none of these.
+CREATE INDEX audit_by_action ON audit (action, seq) WHERE action <> 'tool.call';
+CREATE INDEX audit_by_decision ON audit (decision, seq) WHERE decision <> 'allowed';
+CREATE INDEX audit_by_outcome ON audit (outcome, seq) WHERE outcome <> 'ok';
 
 -- The sealed state of the server's own connector.
 CREATE TABLE connector_state (bucket TEXT NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL, PRIMARY KEY (bucket, key));

@@ -1,0 +1,95 @@
+package storage
+
+import (
+	"context"
+	"database/sql"
+	"sync"
+)
+
+// maxCached bounds the answers that are kept between two commits.
+const maxCached = 4096
+
+// cache keeps the answers to the questions that every call asks, until anything at all is committed.
+// SQLite counts the commits, those of other processes too, so no write has to remember the cache.
+type cache struct {
+	conn *sql.Conn
+	// dataVersion changes with each commit. Its values compare only on one connection, which never writes.
+	dataVersion *sql.Stmt
+
+	mu      sync.Mutex
+	version int64
+	answers *answers
+}
+
+// answers were read when the database was at one version, or later.
+type answers struct {
+	mu    sync.Mutex
+	byKey map[question]any
+}
+
+type question struct{ kind, a, b string }
+
+func openCache(ctx context.Context, db *sql.DB) (*cache, error) {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stmt, err := conn.PrepareContext(ctx, "PRAGMA data_version")
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return &cache{conn: conn, dataVersion: stmt}, nil
+}
+
+func (c *cache) close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, _ = c.dataVersion.Close(), c.conn.Close()
+}
+
+// current returns nil if the version cannot be read, and the queries then report why.
+func (c *cache) current() *answers {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var version int64
+	if c.dataVersion.QueryRow().Scan(&version) != nil {
+		return nil
+	}
+	if c.answers == nil || version != c.version {
+		c.version, c.answers = version, &answers{byKey: map[question]any{}}
+	}
+	return c.answers
+}
+
+// ReadNow is Read for one decision: the Reader sees all that was committed before this call, and perhaps
+// nothing after it. Its tokens, users, connections and rules are shared with other callers, and must not be changed.
+// On PostgreSQL it is Read.
+func (s *Store) ReadNow(ctx context.Context) Reader {
+	r := s.Read(ctx)
+	if s.cache != nil {
+		r.answers = s.cache.current()
+	}
+	return r
+}
+
+// cached keeps no failure, so wrong tokens cannot fill the cache.
+func cached[T any](r Reader, q question, read func() (T, error)) (T, error) {
+	a := r.answers
+	if a == nil {
+		return read()
+	}
+	a.mu.Lock()
+	v, known := a.byKey[q].(T)
+	a.mu.Unlock()
+	if known {
+		return v, nil
+	}
+	v, err := read()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if err == nil && len(a.byKey) < maxCached {
+		a.byKey[q] = v
+	}
+	return v, err
+}
