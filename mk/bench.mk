@@ -1,0 +1,39 @@
+# Benchmarks of the built binaries. docs/performance.md says what they measure.
+PEERS := tests/bench/testdata/peers
+.PHONY: bench bench-queries bench-rows bench-start bench-chat bench-scale bench-soak bench-ssh
+
+# The binaries are compiled first, because the namespace cannot fetch modules.
+define benchmark
+	@scripts/deps.sh postgresql iproute2
+	go build ./services/...
+	cd tests/bench && go test -run '^$$' -bench '^Benchmark$(1)$$' -benchtime 1x -timeout 60m -exec '$(CURDIR)/tests/bench/isolated.sh' . $(BENCHFLAGS)
+endef
+
+bench: $(PEERS)/node_modules/.package-lock.json
+	$(call benchmark,Peers)
+
+bench-rows: $(PEERS)/node_modules/.package-lock.json
+	$(call benchmark,ManyRows)
+
+bench-queries:
+	$(call benchmark,Queries)
+
+bench-start:
+	$(call benchmark,Start)
+
+bench-chat:
+	$(call benchmark,Chat)
+
+bench-scale:
+	$(call benchmark,Scale)
+
+bench-soak:
+	$(call benchmark,Soak)
+
+bench-ssh:
+	@scripts/deps.sh openssh-server openssh-client
+	go test -run '^$$' -bench Exec -benchtime 200x -count 3 ./services/ssh
+
+$(PEERS)/node_modules/.package-lock.json: $(PEERS)/package-lock.json
+	@scripts/deps.sh npm
+	cd $(PEERS) && npm ci --ignore-scripts --no-audit --no-fund
