@@ -62,6 +62,7 @@ services:
       XAGENT_DATABASE_URL_FILE: /data/database.url
       # These are passed on from the shell or from .env, where they are set.
       XAGENT_ADMIN_PASSWORD:
+      XAGENT_SECRET_KEY:
       XAGENT_PUBLIC_URL:
       XAGENT_TRUST_PROXY:
       XAGENT_MODEL:
