@@ -1,5 +1,6 @@
 version: "2"
 run:
+  build-tags: [idle, limits, realmodel]
   allow-serial-runners: true
 linters:
   default: standard

@@ -10,7 +10,7 @@ PKGS ?= $(MODULES:%=./%/...)
 # Files in mk/ add to these.
 TEST_PACKAGES := procps postgresql mariadb-server openssh-server openssh-client chromium
 TEST_NEEDS :=
-LINTERS := lint-go lint-generated lint-shell
+LINTERS := lint-go lint-modules lint-generated lint-shell
 include $(wildcard mk/*.mk)
 
 .DEFAULT_GOAL := build
@@ -35,6 +35,10 @@ lint: $(LINTERS)
 
 lint-go: $(TOOLS)/golangci-lint
 	$(TOOLS)/golangci-lint run $(PKGS)
+
+# A tidy module has all that it needs to build with GOWORK=off.
+lint-modules:
+	@for m in $(MODULES); do (cd $$m && GOWORK=off go mod tidy -diff) || { echo "$$m is not tidy: run make tidy" >&2; exit 1; }; done
 
 lint-shell:
 	@scripts/deps.sh shellcheck
