@@ -69,11 +69,11 @@ func (w *workspace) open(m core.Message, c core.PlannedCall) bool {
 
 // version changes whenever a message would be rendered differently.
 func (w *workspace) version(m core.Message) string {
-	version := fmt.Sprint(m.Queued, m.Delivery, m.DeliveryReason, w.approvals[m.ApprovalID].Status)
+	parts := []any{m.Queued, m.Delivery, m.DeliveryReason, w.approvals[m.ApprovalID].Status}
 	for _, c := range m.Calls {
-		version += fmt.Sprint(w.open(m, c))
+		parts = append(parts, w.open(m, c), w.current.State == core.StateWaiting && w.open(m, c))
 	}
-	return version
+	return fmt.Sprintln(parts...)
 }
 
 func (v *visit) sessionTitle(s core.Session) string { return cmp.Or(s.Title, v.t("New session")) }

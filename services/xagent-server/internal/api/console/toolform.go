@@ -61,7 +61,7 @@ func parameters(schema json.RawMessage) []parameter {
 var oneLine = regexp.MustCompile(`(^|_)(id|key|ref|url|path|name|table|schema|signal|cursor)$`)
 
 func (p parameter) multiline() bool {
-	return p.kind != "integer" && p.kind != "number" && !(p.kind == "string" && oneLine.MatchString(p.name))
+	return p.kind != "integer" && p.kind != "number" && (p.kind != "string" || !oneLine.MatchString(p.name))
 }
 
 // encode turns what was typed into the argument's JSON, or into nil to leave it out. Numbers keep every digit.
