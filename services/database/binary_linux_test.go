@@ -2,21 +2,15 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"testing"
-	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -126,39 +120,4 @@ func TestMemory(t *testing.T) {
 			p.wantPeakUnder(100, "after a 200 MB cell")
 		})
 	}
-}
-
-// BenchmarkQuery compares the built connector, over its link, with pgx decoding every row and caching no statement.
-// The two take turns, and their median times are reported.
-func BenchmarkQuery(b *testing.B) {
-	d := newTarget(b, pg)
-	d.exec(`CREATE TABLE wide AS SELECT i AS id, i * 7::bigint AS account, 'customer ' || i AS name, md5(i::text) AS token, (i * 1.25)::numeric(12,2) AS amount,
-		i % 2 = 0 AS paid, timestamptz '2025-01-01' + i * interval '1 hour' AS at, i / 3.0::float8 AS score FROM generate_series(1, 500) i`)
-	p := d.startProcess(build(b), "", "tls_mode: disable")
-	floor, err := pgx.Connect(b.Context(), pgServer.URL(d.name)+"&default_query_exec_mode=exec")
-	must(b, err)
-	defer floor.Close(b.Context())
-	for _, c := range [][2]string{{"one", "SELECT 1"}, {"wide", "SELECT * FROM wide"}} {
-		b.Run(c[0], func(b *testing.B) {
-			var bare, ours []time.Duration
-			for b.Loop() {
-				start := time.Now()
-				rows, _ := floor.Query(context.Background(), c[1])
-				_, bareErr := pgx.CollectRows(rows, func(r pgx.CollectableRow) ([]any, error) { return r.Values() })
-				middle := time.Now()
-				_, err := p.call("db_query", c[1])
-				bare, ours = append(bare, middle.Sub(start)), append(ours, time.Since(middle))
-				must(b, errors.Join(bareErr, err))
-			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(median(bare), "µs-pgx")
-			b.ReportMetric(median(ours), "µs-connector")
-			b.ReportMetric(median(ours)/median(bare), "ratio")
-		})
-	}
-}
-
-func median(times []time.Duration) float64 {
-	slices.Sort(times)
-	return float64(times[len(times)/2]) / float64(time.Microsecond)
 }

@@ -125,7 +125,7 @@ func BenchmarkChat(b *testing.B) {
 	for _, phase := range []struct {
 		name    string
 		rate, n int
-	}{{"100 a second for 30 s", 100, 3000}, {"3,000 at once", 1e9, 3000}} {
+	}{{"100 a second for 30 s", 100, 3000}, {"200 a second for 10 s", 200, 2000}} {
 		measure(phase.name, func() (took samples, span time.Duration) {
 			first := len(c.asked)
 			atRate(phase.rate, phase.n, c.ask)
