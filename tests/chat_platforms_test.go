@@ -92,10 +92,10 @@ func TestChatFeishuGroupsNeverMix(t *testing.T) {
 		groups["cobalt"].Say("bob", "chatter among people")
 	}
 	for name, group := range groups {
-		session := chatSession(r.Admin, name)
 		for i := range rounds {
 			chatAwait(t, group, fmt.Sprint(name, " note ", i))
 		}
+		session := chatSession(r.Admin, name)
 		chatAwaitDelivery(r.Admin, session.ID, fmt.Sprint(name, " note ", rounds-1), "delivered")
 		finals := slices.DeleteFunc(group.Sent(), func(m feishutest.Message) bool { return m.Streaming })
 		for i, m := range finals {
