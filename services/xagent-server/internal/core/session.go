@@ -178,9 +178,11 @@ const (
 
 // Event is a hint that something happened. Events can be lost; the store has the truth.
 type Event struct {
-	Type      string       `json:"type"`
-	MessageID string       `json:"message_id,omitempty"`
-	Seq       int64        `json:"seq,omitempty"`
-	Text      string       `json:"text,omitempty"`
-	State     SessionState `json:"state,omitempty"`
+	Type      string `json:"type"`
+	MessageID string `json:"message_id,omitempty"`
+	Seq       int64  `json:"seq,omitempty"`
+	Text      string `json:"text,omitempty"`
+	// Offset is where a delta's Text begins in its answer, in bytes.
+	Offset int          `json:"offset,omitempty"`
+	State  SessionState `json:"state,omitempty"`
 }

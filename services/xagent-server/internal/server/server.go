@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -210,7 +211,7 @@ func (s *Server) Close() {
 		draining.Go(func() { drain(ctx) })
 	}
 	draining.Wait()
-	for i := len(s.closers) - 1; i >= 0; i-- {
-		s.closers[i](ctx)
+	for _, closer := range slices.Backward(s.closers) {
+		closer(ctx)
 	}
 }

@@ -193,6 +193,13 @@ func TestDeltasPrecedeTheirMessage(t *testing.T) {
 	for delta.Type != core.EventDelta {
 		delta = <-events
 	}
+	// One who joins now still gets the answer from its start.
+	late, cancelLate, err := r.App.WatchSession(t.Context(), r.Admin, r.session)
+	r.must(err)
+	defer cancelLate()
+	if first := <-late; first != delta {
+		t.Errorf("a late watcher got %+v, not %+v", first, delta)
+	}
 	close(seen)
 	if final := r.await(core.StateIdle); final.ID != delta.MessageID || !strings.HasPrefix(final.Text, delta.Text) {
 		t.Fatalf("the delta %+v does not belong to %+v", delta, final)

@@ -26,6 +26,9 @@ func SessionTopic(id string) Topic { return Topic("session/" + id) }
 // StopTopic says that a session's turn should stop.
 func StopTopic(sessionID string) Topic { return Topic("stop/" + sessionID) }
 
+// ReplayTopic asks a session's turn to publish the answer that it is streaming again, from its start.
+func ReplayTopic(sessionID string) Topic { return Topic("replay/" + sessionID) }
+
 // UserTopic has changes of a user's connections and list of sessions.
 func UserTopic(id string) Topic { return Topic("user/" + id) }
 

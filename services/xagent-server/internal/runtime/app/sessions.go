@@ -114,15 +114,6 @@ func (a *App) Resend(ctx context.Context, u core.User, sessionID string, seq int
 	return a.changeSession(ctx, u, sessionID, func(tx *storage.Tx, s core.Session) error { return a.parts.Turns.Resend(tx, s, seq) })
 }
 
-// WatchSession returns a session's events, from any replica. Subscribe first, then read. Call cancel when done.
-func (a *App) WatchSession(ctx context.Context, u core.User, id string) (events <-chan core.Event, cancel func(), err error) {
-	if _, err := a.Session(ctx, u, id); err != nil {
-		return nil, nil, err
-	}
-	events, cancel = a.store.Subscribe(storage.SessionTopic(id))
-	return events, cancel, nil
-}
-
 // Grants lists what a session may do without asking.
 func (a *App) Grants(ctx context.Context, u core.User, sessionID string) ([]core.Grant, error) {
 	if _, err := a.Session(ctx, u, sessionID); err != nil {

@@ -15,7 +15,6 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -103,7 +102,7 @@ func readPage(content *io.SectionReader, offset int) (textPage, error) {
 	if _, err := io.ReadFull(content, head); err != nil {
 		return textPage{}, err
 	}
-	var charset encoding.Encoding = unicode.UTF8
+	charset := unicode.UTF8
 	switch {
 	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
 	case bytes.IndexByte(head, 0) >= 0, bytes.HasPrefix(head, []byte("%PDF")):

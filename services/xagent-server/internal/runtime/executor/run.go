@@ -136,7 +136,7 @@ func (a *attempts) try(ctx context.Context) (again *protocol.Error, err error) {
 	if a.mayHaveRun && (ctx.Err() != nil || !a.safeToRepeat(ch)) {
 		_ = ch.Link.Cancel(ch.ID, w.ID)
 		fail(w, errCanceled, true)
-		return nil, nil
+		return nil, nil //nolint:nilerr // the call has its outcome
 	}
 	ack, err := ch.Link.Invoke(ctx, ch.ID, w.Resource, invoke)
 	refusal, answered := errors.AsType[*protocol.Error](err)

@@ -1,15 +1,12 @@
 package turn
 
 import (
-	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
 const (
@@ -92,43 +89,4 @@ func repeat(first, interval time.Duration, do func()) (stop func()) {
 		}
 	}()
 	return func() { close(quit); <-ended }
-}
-
-// preview streams one Planner attempt to the console and the chat, under the id that its message will have.
-type preview struct {
-	turn      *turn
-	messageID string
-	mu        sync.Mutex
-	unsent    strings.Builder
-	sequence  int
-	// broken is set once a delta has not reached the chat, because the next would be a gap.
-	broken bool
-}
-
-func (p *preview) add(text string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.unsent.WriteString(text)
-}
-
-func (p *preview) flush() {
-	p.mu.Lock()
-	text := p.unsent.String()
-	p.unsent.Reset()
-	p.mu.Unlock()
-	if text == "" {
-		return
-	}
-	for rest := text; rest != ""; {
-		n := min(len(rest), storage.MaxEventText)
-		for n < len(rest) && !utf8.RuneStart(rest[n]) {
-			n--
-		}
-		p.turn.Store.Publish(storage.SessionTopic(p.turn.session.ID), core.Event{Type: core.EventDelta, MessageID: p.messageID, Text: rest[:n]})
-		rest = rest[n:]
-	}
-	p.sequence++
-	p.broken = p.broken || !p.turn.chat.send(func(ch fleet.Channel, conversation string) error {
-		return ch.Link.SendDelta(ch.ID, conversation, protocol.ChatDelta{ID: p.messageID, Sequence: p.sequence, Text: text})
-	})
 }

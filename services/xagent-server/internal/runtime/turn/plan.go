@@ -72,7 +72,7 @@ func (t *turn) ask(ctx context.Context, model core.Model) (attempt, error) {
 		}
 		req.Screenshot, t.screenshot = t.screenshot, nil
 		p := &preview{turn: t, messageID: protocol.NewID("msg")}
-		stop := repeat(previewDelay, previewDelay, p.flush)
+		stop := p.start()
 		a := t.stream(ctx, req, p.add)
 		stop()
 		a.messageID = p.messageID
