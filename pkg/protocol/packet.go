@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -95,9 +96,26 @@ func NewPacket(t Type, channelID string, payload any) (Packet, error) {
 
 // Encode returns the packet's frame.
 func (p Packet) Encode() ([]byte, error) {
-	payload := p.Payload
-	p.Payload = nil
-	return marshalWith(p, "payload", payload)
+	if p.Error != nil {
+		payload := p.Payload
+		p.Payload = nil
+		return marshalWith(p, "payload", payload)
+	}
+	// The usual packet is written without reflection, into one buffer.
+	out := append(make([]byte, 0, 384+len(p.Payload)), '{')
+	for i, member := range [...][2]string{{`"schema":`, p.Schema}, {`,"packet_id":`, p.ID}, {`,"type":`, string(p.Type)}, {`,"request_id":`, p.RequestID},
+		{`,"reply_to":`, p.ReplyTo}, {`,"connector_channel_id":`, p.ChannelID}, {`,"resource_key":`, p.ResourceKey}} {
+		if required := i < 3; required || member[1] != "" {
+			out, _ = jsontext.AppendQuote(append(out, member[0]...), member[1]) // it has replaced what is not UTF-8
+		}
+	}
+	if p.Time != 0 {
+		out = strconv.AppendInt(append(out, `,"time":`...), p.Time, 10)
+	}
+	if len(p.Payload) > 0 {
+		out = append(append(out, `,"payload":`...), p.Payload...)
+	}
+	return append(out, '}'), nil
 }
 
 // marshalWith encodes the object v and adds one member that is JSON already,
@@ -151,6 +169,9 @@ func (p Packet) Decode(v any) error {
 
 // tooDeep reports whether valid JSON is nested beyond MaxDepth.
 func tooDeep(data []byte) bool {
+	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= MaxDepth {
+		return false
+	}
 	depth := 0
 	for i := 0; i < len(data); i++ {
 		switch data[i] {

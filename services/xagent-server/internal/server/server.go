@@ -44,6 +44,7 @@ type Server struct {
 	metrics  *prometheus.Registry
 	store    *storage.Store
 	fleet    *fleet.Fleet
+	executor *executor.Executor // nil if it runs apart
 	listener net.Listener
 	web      *http.Server
 	closing  chan struct{}
@@ -101,7 +102,7 @@ func (s *Server) open(ctx context.Context, version string) error {
 	turns := turn.New(turn.Parts{Store: s.store, Fleet: s.fleet, Planner: plans, Executor: executes, Log: s.log, Metrics: s.metrics,
 		MaxSteps: c.MaxSteps, MaxFileBytes: limits.MaxFileBytes, FileRetention: limits.FileRetention})
 	s.drains = append(s.drains, turns.Shutdown)
-	s.App = app.New(app.Parts{Store: s.store, Fleet: s.fleet, Turns: turns, Planner: plans, Executor: executes, Log: s.log, Limits: limits,
+	s.App = app.New(app.Parts{Store: s.store, Fleet: s.fleet, Turns: turns, Planner: plans, Executor: s.directExecutor(executes), Log: s.log, Limits: limits,
 		OnFirstAdmin: func(ctx context.Context, u core.User) {
 			if s.OnFirstAdmin != nil {
 				s.OnFirstAdmin(ctx, u)
@@ -156,6 +157,7 @@ func (s *Server) connectServices() (plannerConn, executorConn *grpc.ClientConn, 
 
 func (s *Server) addExecutor(to *grpc.Server) {
 	e := executor.New(s.store, s.fleet, s.log, s.metrics, s.config.MaxFileBytes)
+	s.executor = e
 	xagentv1.RegisterExecutorServer(to, e)
 	s.closers = append(s.closers, e.Shutdown)
 }
