@@ -27,9 +27,10 @@ $(CONNECTORS:%=build-%): build-%:
 run: build
 	exec bin/xagent-server up $(ARGS)
 
+# Results are never cached: Go cannot see the sources of a binary that a test builds and runs.
 test: $(TOOLS)/gotestsum $(TEST_NEEDS)
 	@scripts/deps.sh $(TEST_PACKAGES)
-	$(TOOLS)/gotestsum --format pkgname -- -timeout 20m $(TESTFLAGS) $(PKGS)
+	$(TOOLS)/gotestsum --format pkgname -- -count 1 -timeout 20m $(TESTFLAGS) $(PKGS)
 
 lint: $(LINTERS)
 
