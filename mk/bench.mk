@@ -2,10 +2,10 @@
 PEERS := tests/bench/testdata/peers
 .PHONY: bench bench-queries bench-rows bench-start bench-chat bench-scale bench-soak bench-ssh
 
-# The binaries are compiled first, because the namespace cannot fetch modules.
+# The list fetches the modules, which cannot be done inside the namespace.
 define benchmark
 	@scripts/deps.sh postgresql iproute2
-	go build ./services/...
+	go list -deps -test $(MODULES:%=./%/...) >/dev/null
 	cd tests/bench && go test -run '^$$' -bench '^Benchmark$(1)$$' -benchtime 1x -timeout 60m -exec '$(CURDIR)/tests/bench/isolated.sh' . $(BENCHFLAGS)
 endef
 
