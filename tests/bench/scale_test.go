@@ -85,19 +85,22 @@ func (z sized) turn(n int) {
 func BenchmarkScale(b *testing.B) {
 	out := newTable(b, "\t1,000 conversations\t10,000 conversations\tratio")
 	small, large := startSized(b, 1000), startSized(b, 10_000)
-	measure := func(name string, do func(z sized, n int)) {
+	measure := func(name string, runs int, pause time.Duration, do func(z sized, n int)) {
 		var few, many samples
-		for n := range 41 {
+		for n := range runs {
+			time.Sleep(time.Duration(n) * pause)
 			few.time(func() { do(small, n) })
+			time.Sleep(time.Duration(n) * pause)
 			many.time(func() { do(large, n) })
 		}
 		out.row("%s\t%s\t%s\t%.2fx", name, millis(few.median()), millis(many.median()), float64(many.median())/float64(few.median()))
 	}
-	measure("a turn in the long session", sized.turn)
+	// The growing pause keeps the turns out of step with the job queue's poll.
+	measure("a turn in the long session", 101, time.Millisecond, sized.turn)
 	for _, path := range []string{"/", "/sessions/ses_1", "/audit", "/api/v1/sessions", "/api/v1/sessions/ses_1/messages", "/api/v1/sessions/ses_1/messages?cursor=5000",
 		"/api/v1/audit", "/api/v1/audit?subject=ssh_exec", "/api/v1/audit?action=user.create", "/api/v1/audit?decision=denied", "/api/v1/audit?outcome=timeout",
 		"/api/v1/audit?resource_key=web1", "/api/v1/audit?until=2020-01-01"} {
-		measure(path, func(z sized, _ int) { z.get(path) })
+		measure(path, 15, 0, func(z sized, _ int) { z.get(path) })
 	}
 	out.row("resident memory\t%.0f MiB\t%.0f MiB\t", memory(b, small.PID(), "VmRSS"), memory(b, large.PID(), "VmRSS"))
 }
