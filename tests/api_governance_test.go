@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -193,11 +194,12 @@ func TestAuditFiltersAndExports(t *testing.T) {
 		Username, Subject string
 	}
 	all := harness.List[row](r.Admin, "/audit")
-	day := time.UnixMilli(all[0].At).UTC().Format(time.DateOnly)
+	latest := slices.MaxFunc(all, func(a, b row) int { return int(a.At - b.At) }).At
+	day := time.UnixMilli(latest).UTC().Format(time.DateOnly)
 	for query, want := range map[string]int{
 		"action=tool.call": 4, "action=Tool.Call&outcome=ok": 2, "subject=db_query": 2, "action=tool.call&decision=rejected": 1,
 		"action=tool.call&resource_key=red": 4, "resource_key=blue": 0, "username=Admin&action=connector.add": 1, "action=user.create&subject=ann": 1,
-		"until=" + day: len(all), "until=2020-01-01T00:00:00+08:00": 0, fmt.Sprint("from=", all[0].At+1): 0,
+		"until=" + day: len(all), "until=2020-01-01T00:00:00+08:00": 0, fmt.Sprint("from=", latest+1): 0,
 	} {
 		apiEqual(t, query, len(harness.List[row](r.Admin, "/audit?"+query)), want)
 	}

@@ -79,10 +79,12 @@ func (tx *Tx) AuditChange(by core.User, action, subject, detail string) error {
 	return tx.Audit(core.AuditEntry{UserID: by.ID, Username: by.Username, Action: action, Subject: subject, Detail: detail})
 }
 
-// AuditLog lists matching rows, newest first.
+// AuditLog lists matching rows, newest first: by the chain, or by the clock if a time is given,
+// so that an old date is found without passing every newer row.
 func (r Reader) AuditLog(f core.AuditFilter, cursor string, size int) (core.Page[core.AuditEntry], error) {
-	before, _, err := parseCursor(cursor, math.MaxInt64)
-	if err != nil {
+	before, atText, err := parseCursor(cursor, math.MaxInt64)
+	at, _, atErr := parseCursor(atText, math.MaxInt64)
+	if err := cmp.Or(err, atErr); err != nil {
 		return core.Page[core.AuditEntry]{}, err
 	}
 	var conditions []string
@@ -99,7 +101,16 @@ func (r Reader) AuditLog(f core.AuditFilter, cursor string, size int) (core.Page
 			conditions = append(conditions, column+" <> '"+usual+"'")
 		}
 	}
-	where("seq <", max(before, 1))
+	order := "seq DESC"
+	if f.From == 0 && f.Until == 0 {
+		where("seq <", max(before, 1))
+	} else {
+		if f.Until != 0 && f.Until <= at {
+			at, before = f.Until, 0
+		}
+		args, order = append(args, at, before), "at DESC, seq DESC"
+		conditions = append(conditions, "(at, seq) < ($2, $3)")
+	}
 	where("username =", f.Username)
 	unusual("action", f.Action, core.ActionCall)
 	where("subject =", f.Subject)
@@ -107,9 +118,8 @@ func (r Reader) AuditLog(f core.AuditFilter, cursor string, size int) (core.Page
 	unusual("decision", f.Decision, "allowed")
 	unusual("outcome", f.Outcome, "ok")
 	where("at >=", f.From)
-	where("at <", f.Until)
-	all, err := audit.list(r, "WHERE "+strings.Join(conditions, " AND ")+" ORDER BY seq DESC LIMIT $1", args...)
-	return page(all, size, func(e core.AuditEntry) string { return strconv.FormatInt(e.Seq, 10) }), err
+	all, err := audit.list(r, "WHERE "+strings.Join(conditions, " AND ")+" ORDER BY "+order+" LIMIT $1", args...)
+	return page(all, size, func(e core.AuditEntry) string { return fmt.Sprint(e.Seq, ".", e.At) }), err
 }
 
 // VerifyAudit recomputes the chain, and returns its length and head hash. If known, a head

@@ -236,6 +236,44 @@ func TestTheAuditChainShowsTampering(t *testing.T) {
 	})
 }
 
+func TestALateRowPrecedesALaterWrite(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store, _ Options) {
+		must(t, s.WriteLate(func(tx *Tx) error { return tx.Audit(core.AuditEntry{Subject: "read"}) }))
+		_ = s.Write(t.Context(), func(*Tx) error { return context.Canceled })
+		change(t, s, func(tx *Tx) error { return tx.Audit(core.AuditEntry{Subject: "write"}) })
+		must(t, s.WriteLate(func(tx *Tx) error { return tx.Audit(core.AuditEntry{Subject: "unprompted"}) }))
+		connectortest.Eventually(t, "the three rows in order", func() bool {
+			page, err := s.Read(t.Context()).AuditLog(core.AuditFilter{}, "", 10)
+			return err == nil && slices.EqualFunc(page.Items, []string{"unprompted", "write", "read"}, func(e core.AuditEntry, want string) bool { return e.Subject == want })
+		})
+	})
+}
+
+func TestAuditPagesByTimeWhateverTheChainsOrder(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store, _ Options) {
+		change(t, s, func(tx *Tx) (err error) {
+			for _, at := range []int64{30, 10, 20, 20, 20, 40, 5} {
+				err = errors.Join(err, tx.Audit(core.AuditEntry{At: at}))
+			}
+			return err
+		})
+		var got []int64
+		for cursor := ""; len(got) == 0 || cursor != ""; {
+			page, err := s.Read(t.Context()).AuditLog(core.AuditFilter{From: 10, Until: 40}, cursor, 2)
+			if err != nil || len(page.Items) == 0 {
+				t.Fatalf("after %v: %v", got, err)
+			}
+			for _, e := range page.Items {
+				got = append(got, e.Seq)
+			}
+			cursor = page.Next
+		}
+		if !slices.Equal(got, []int64{1, 5, 4, 3, 2}) {
+			t.Fatalf("got the rows %v", got)
+		}
+	})
+}
+
 func TestAJobCommitsWithItsTransaction(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
 		worked := make(chan string, 2)

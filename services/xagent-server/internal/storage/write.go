@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,9 +17,6 @@ import (
 const (
 	maxBatch     = 128
 	batchTimeout = time.Minute
-	// lateDelay leaves room for the commit inside the 100 ms that an audit row of a read may be late.
-	lateDelay = 40 * time.Millisecond
-	maxLate   = 4096
 )
 
 var errClosed = errors.New("the store is closed")
@@ -73,6 +71,9 @@ func (s *Store) commitLoop() {
 			default:
 				more = false
 			}
+		}
+		if late := s.lateWrite(); late != nil {
+			batch = slices.Insert(batch, 0, late)
 		}
 		err := s.commit(batch)
 		for _, w := range batch {
@@ -144,67 +145,6 @@ func (w *write) runApart() error {
 		}
 	}
 	return w.tx.run("RELEASE SAVEPOINT one")
-}
-
-// lateWrites collects the records of reads, which may be committed a little after their answer.
-type lateWrites struct {
-	flushing sync.Mutex
-	mu       sync.Mutex
-	fns      []func(*Tx) error
-}
-
-// WriteLate commits fn within 100 ms, together with others. If the database cannot take
-// writes, they are kept and tried again; once 4,096 wait, WriteLate fails.
-func (s *Store) WriteLate(fn func(*Tx) error) error {
-	if s.lateCount() >= maxLate {
-		if s.Flush(); s.lateCount() >= maxLate {
-			return errors.New("the audit log cannot be written")
-		}
-	}
-	s.queueLate([]func(*Tx) error{fn}, lateDelay)
-	return nil
-}
-
-func (s *Store) lateCount() int {
-	s.late.mu.Lock()
-	defer s.late.mu.Unlock()
-	return len(s.late.fns)
-}
-
-func (s *Store) queueLate(fns []func(*Tx) error, delay time.Duration) {
-	s.late.mu.Lock()
-	defer s.late.mu.Unlock()
-	if len(s.late.fns) == 0 {
-		time.AfterFunc(delay, s.Flush)
-	}
-	s.late.fns = append(s.late.fns, fns...)
-}
-
-// Flush commits what WriteLate has been given so far.
-func (s *Store) Flush() {
-	s.late.flushing.Lock()
-	defer s.late.flushing.Unlock()
-	s.late.mu.Lock()
-	fns := s.late.fns
-	s.late.fns = nil
-	s.late.mu.Unlock()
-	if len(fns) == 0 {
-		return
-	}
-	err := s.Write(s.ctx, func(tx *Tx) error {
-		for _, fn := range fns {
-			if err := fn(tx); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		s.log.Error("cannot write the records of reads", zap.Int("records", len(fns)), zap.String("reason", Reason(err)))
-		if s.ctx.Err() == nil {
-			s.queueLate(fns, time.Second)
-		}
-	}
 }
 
 // Reason is the text of a database error for a log, without the database's address or account.

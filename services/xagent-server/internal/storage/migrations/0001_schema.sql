@@ -132,7 +132,7 @@ CREATE TABLE audit (
 );
 CREATE INDEX audit_by_user ON audit (username, seq);
 CREATE INDEX audit_by_subject ON audit (subject, seq);
-CREATE INDEX audit_by_time ON audit (at);
+CREATE INDEX audit_by_time ON audit (at, seq);
 CREATE INDEX audit_by_resource ON audit (resource, seq);
 -- The usual value of a column is found at once without an index, so the usual row is in none of these.
 CREATE INDEX audit_by_action ON audit (action, seq) WHERE action <> 'tool.call';
