@@ -49,7 +49,10 @@ func Load(path, root string, targets ...any) (warnings []string, err error) {
 }
 
 var (
-	indentation = regexp.MustCompile(`(?m)^[ \t\x{00A0}\x{3000}]+`)
+	// layout is a line up to its value: the indentation, a list's dash, and the key.
+	layout = regexp.MustCompile(strings.ReplaceAll(`(?m)^_*(-_+)?([\w-]+_*:_+)?`, "_", `[ \t\x{00A0}\x{3000}]`))
+	// fence comes along when a file is copied from Markdown.
+	fence       = regexp.MustCompile("(?m)^```[a-zA-Z]*")
 	plainSpaces = strings.NewReplacer("\t", "    ", "\u00a0", " ", "\u3000", "  ")
 	// An unquoted secret that starts with * reads as an alias, and the parser's error quotes it.
 	aliasName = regexp.MustCompile(`anchor '.*'`)
@@ -61,7 +64,7 @@ func decode(data []byte, dir, root string, targets []any) ([]string, error) {
 		return nil, err
 	}
 	data = bytes.TrimRight(data, "\x1a\x00")
-	data = indentation.ReplaceAllFunc(data, func(b []byte) []byte { return []byte(plainSpaces.Replace(string(b))) })
+	data = layout.ReplaceAllFunc(fence.ReplaceAll(data, nil), func(b []byte) []byte { return []byte(plainSpaces.Replace(string(b))) })
 	var doc yaml.Node
 	if err := yaml.Unmarshal(data, &doc); err != nil {
 		return nil, errors.New(aliasName.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "anchor (quote a value that starts with *)"))

@@ -45,7 +45,7 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		indent, text := pick("  ", "    ", "\t", "\u00a0\u00a0", "\u3000"), ""
 		line := func(depth int, key string, values ...string) {
 			key = pick(key, strings.ToUpper(key), strings.ReplaceAll(key, "_", "-"))
-			text += strings.Repeat(indent, depth) + key + pick(":", " :") + pick(" ", "   ", "\t") + pick(values...) + pick("", "  ", " # note") + "\n"
+			text += strings.Repeat(indent, depth) + key + pick(":", " :") + pick(" ", "   ", "\t", "\u00a0") + pick(values...) + pick("", "  ", " # note") + "\n"
 		}
 		line(0, "other", "{anything: [1]}")
 		line(0, "svc", "")
@@ -56,6 +56,7 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		line(1, "allow_hosts", `["a:1", b]`, `"a:1, b,"`)
 		line(1, "targets", "")
 		text += indent + indent + "- {Host: ' db', port: " + pick("5432", `"5432 "`) + "}" + pick("", "\n", "\n\n")
+		text += pick("", "\n```\n")
 		text = pick(text, strings.ReplaceAll(text, "\n", "\r\n"))
 		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 		if got, warnings, err := read(pick(text, "\ufeff"+text, wide)); err != nil || warnings != nil || !reflect.DeepEqual(got, want) {
