@@ -44,8 +44,11 @@ type preview struct {
 }
 
 // draft numbers a call by the clock, so that the numbers go on rising after a restart.
+// It waits until the clock has reached the number, or a quick restart would use that one again.
 func (p *preview) draft() platform.Draft {
-	p.sequence = max(p.sequence, int(time.Since(p.Began)/(10*time.Millisecond))*10) + 10
+	const tick = 10 * time.Millisecond
+	p.sequence = max(p.sequence, int(time.Since(p.Began)/tick)*10) + 10
+	time.Sleep(min(tick, time.Until(p.Began.Add(time.Duration(p.sequence)*time.Millisecond))))
 	return platform.Draft{Key: digest(p.storeKey), Handle: p.Handle, Sequence: p.sequence}
 }
 
