@@ -139,8 +139,9 @@ type Detail struct {
 	// ApprovalID marks an approval's prompt, and Actions are its buttons in a chat.
 	ApprovalID string            `json:"approval_id,omitempty"`
 	Actions    []protocol.Action `json:"actions,omitempty"`
-	// Failed marks the notice of a turn that could not finish.
-	Failed bool `json:"failed,omitempty"`
+	// Failed marks the notice of a turn that could not finish. With Stopped, that was asked for, and is no fault.
+	Failed  bool `json:"failed,omitempty"`
+	Stopped bool `json:"stopped,omitempty"`
 
 	// Of a tool message. Status is ok, error or denied.
 	CallID    string     `json:"call_id,omitempty"`

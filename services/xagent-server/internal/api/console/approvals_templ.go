@@ -616,7 +616,7 @@ func (v *visit) callCard(call core.Call) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = v.badge(string(call.Status)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = v.badge(callState(call.Status, string(call.ErrorCode))).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 )
@@ -92,6 +94,13 @@ func tone(state string) string {
 	}
 	return neutral
 }
+
+// callState tells a call that was canceled, which is no fault, from one that failed or was denied.
+func callState(status core.CallStatus, code string) string {
+	return pick(code == string(protocol.CodeCanceled), code, string(status))
+}
+
+func failureTone(code string) string { return tone(callState(core.CallError, code)) }
 
 // choice is one option of a select.
 type choice struct{ value, text string }

@@ -65,6 +65,19 @@ func TestApproveRejectGrantAndRevoke(t *testing.T) {
 	}
 }
 
+func TestAStopIsNotShownAsAFailure(t *testing.T) {
+	s := start(t)
+	s.admin.connect("red")
+	session := s.admin.post("/sessions", "text", `/tool note_write {"text":"x"}`).leads()
+	s.admin.await(session, `value="approve"`)
+	s.admin.post(session + "/stop").leads()
+	s.admin.await(session, "Stopped.").is(200, `class="notice neutral"`, `class="failure neutral"`).lacks(` bad"`)
+	s.admin.get("/audit").is(200, "Canceled").lacks(` bad"`)
+
+	s.admin.post(session+"/messages", "text", "no model can answer this").leads()
+	s.admin.await(session, "I cannot answer").is(200, `class="notice bad"`)
+}
+
 func TestOlderMessages(t *testing.T) {
 	s := start(t)
 	session := s.admin.post("/sessions", "text", "/help").leads()
@@ -127,7 +140,7 @@ func TestToolForm(t *testing.T) {
 	s.admin.get("/tools/note_read").is(200, `<select name="arg.resource_key"`, `name="arg.text"`, `type="file" name="upload.file_ref"`)
 	s.admin.get(s.admin.upload("/tools/note_read", "upload.file_ref", "a.txt", "x", "arg.resource_key", "red", "arg.text", markup).leads()).
 		is(200, "echo of &lt;b", "<dd>true</dd>", "&#39;</textarea>")
-	s.admin.get(s.admin.post("/tools/note_read", "arg.resource_key", "green").leads()).is(200, `class="failure"`)
+	s.admin.get(s.admin.post("/tools/note_read", "arg.resource_key", "green").leads()).is(200, `class="failure bad"`)
 
 	form := []string{"nonce", "n1", "arg.resource_key", "red", "arg.text", "once"}
 	page := s.admin.post("/tools/note_write", form...).leads()

@@ -96,6 +96,7 @@ type messageView struct {
 	Calls          []plannedCallView `json:"calls,omitempty"`
 	ApprovalID     string            `json:"approval_id,omitempty"`
 	Failed         bool              `json:"failed,omitempty" doc:"The text says why the turn could not finish."`
+	Stopped        bool              `json:"stopped,omitempty" doc:"With failed: the turn was told to stop."`
 	Delivery       core.Delivery     `json:"delivery,omitempty" doc:"Of a reply to a chat: pending, held, delivered, unconfirmed or failed."`
 	DeliveryReason string            `json:"delivery_reason,omitempty"`
 
@@ -116,7 +117,7 @@ func viewMessage(m core.Message) messageView {
 	return messageView{ID: m.ID, Seq: m.Seq, Turn: m.Turn, Role: m.Role, Text: m.Text, Files: views(m.Files, viewFile), Aside: m.Aside, CreatedAt: m.CreatedAt,
 		Queued: m.Queued, Origin: m.Origin, Sender: m.Sender, Stranger: m.Stranger, Quote: m.Quote,
 		Calls:      views(m.Calls, func(c core.PlannedCall) plannedCallView { return plannedCallView{c.ID, c.ToolID, c.Arguments} }),
-		ApprovalID: m.ApprovalID, Failed: m.Failed, Delivery: m.Delivery, DeliveryReason: m.DeliveryReason,
+		ApprovalID: m.ApprovalID, Failed: m.Failed, Stopped: m.Stopped, Delivery: m.Delivery, DeliveryReason: m.DeliveryReason,
 		CallID: m.CallID, ToolID: m.ToolID, Resource: m.Resource, Status: m.Status, ErrorCode: m.ErrorCode}
 }
 

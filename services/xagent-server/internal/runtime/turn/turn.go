@@ -179,6 +179,7 @@ func (t *turn) end(outcome string, last func(*storage.Tx, *core.Session) error) 
 // otherwise it would take up a stopped request together with the next one.
 func (t *turn) fail(outcome string, why notice.Notice, args ...any) error {
 	return t.end(outcome, func(tx *storage.Tx, s *core.Session) error {
-		return t.reply(tx, s, core.Message{Text: why.In(t.owner.Language, args...), Aside: t.messages[0].Aside, Detail: core.Detail{Failed: true}})
+		return t.reply(tx, s, core.Message{Text: why.In(t.owner.Language, args...), Aside: t.messages[0].Aside,
+			Detail: core.Detail{Failed: true, Stopped: why == notice.Stopped}})
 	})
 }
