@@ -163,6 +163,7 @@ func TestConsoleShowsChatsAndTheirDelivery(t *testing.T) {
 	tab.shoot("login-form", true)
 	tab.enter("input.bot_token", chat.Login()["bot_token"], "input.chat_id", chat.Login()["chat_id"])
 	tab.sees(".checks", "You are logged in.")
+	tab.sees(".checks", "Owner · @")
 	tab.visit("/sessions")
 	asked := chat.Say("Where is order 7?")
 	tab.until("document.querySelectorAll('#session-list a').length == 2")

@@ -198,7 +198,8 @@ func (v *visit) target(c app.Connection) string {
 	}
 	t := c.Descriptor.Target
 	parts := slices.Compact([]string{v.fromCard(c.Connector.Card, t.DisplayName), v.fromCard(c.Connector.Card, t.Label), t.AccountHint})
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " · ")
+	// The connector's name is already the heading.
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" || s == v.connectorName(c.Connector.Card) }), " · ")
 }
 
 func unbind(v *visit) (*page, error) {

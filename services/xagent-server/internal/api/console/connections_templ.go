@@ -889,7 +889,7 @@ func (v *visit) connectionPage(c app.Connection, checks []check, tools []toolVie
 							return templ_7745c5c3_Err
 						}
 					}
-					templ_7745c5c3_Err = opener("unbind-"+strconv.Itoa(i), "", v.t("Unbind")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = opener("unbind-"+strconv.Itoa(i), "", v.t("Disconnect")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

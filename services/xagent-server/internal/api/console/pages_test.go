@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/connector"
+	"github.com/xagent-fleet/xagent/pkg/connectortest"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server/servertest"
@@ -120,6 +122,21 @@ func TestFormLoginTroubleshootingAndUnbind(t *testing.T) {
 	s.admin.get(page).is(200, "1 resource is connected.")
 	s.admin.post(page + "/unbind").leads()
 	s.admin.get("/connections").is(200, "Make your first connection")
+}
+
+// unconfigured is a connector whose admin has listed no resource.
+type unconfigured struct{}
+
+func (unconfigured) Offer() connector.Offer { return connector.Offer{} }
+
+func TestAConnectorWithoutResourcesOffersNoForm(t *testing.T) {
+	s := start(t)
+	s.AddConnector(connectortest.Start(t, connector.Definition[struct{}]{
+		Info: connector.Info{CardID: "resource.empty", Name: "Empty", Version: "1.0.0", Multiple: true}, Command: "empty", ConfigRoot: "empty_connector",
+		New: func(*connector.Runtime, struct{}) (connector.Service, error) { return unconfigured{}, nil },
+	}, "").URL, connectortest.APIKey)
+	s.admin.get("/connect/resource.empty").is(200, "Nothing to connect to yet").lacks(`action="/connect/`)
+	s.admin.get("/connect/resource.notes").is(200, `action="/connect/`)
 }
 
 func TestQRLoginRenewsItsCodeAndAsksForMore(t *testing.T) {
