@@ -2,6 +2,7 @@ package tests
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -53,6 +54,56 @@ func TestUpRunsRestartsAndOutlivesNoConnector(t *testing.T) {
 	s.Stop()
 }
 
+func TestUpStartsAgainQuietlyOrOnAnotherPort(t *testing.T) {
+	t.Parallel()
+	s := harness.StartServer(t, harness.ServerOptions{Up: []string{"database", "telegram"}})
+	moves := func() int {
+		var audit struct{ Items []struct{} }
+		s.Admin.Must("GET", "/audit?action=connector.update", nil, &audit)
+		return len(audit.Items)
+	}
+	read := func(name string) string {
+		data, err := os.ReadFile(filepath.Join(s.DataDir, "connectors", name))
+		harness.Must(t, err)
+		return string(data)
+	}
+	if !strings.Contains(read("telegram/config.yml"), "need a restart") || !strings.Contains(read("database/config.yml"), "without a restart") {
+		t.Error("a config file is wrong about when its changes apply")
+	}
+	if out, err := s.Command("up", "--addr", s.Addr); err == nil || strings.Count(out, "\n") != 1 || !strings.Contains(out, "address already in use") {
+		t.Errorf("a second up gave %v:\n%s", err, out)
+	}
+
+	var database struct{ URL string }
+	if s.Admin.Must("GET", "/connectors/resource.database", nil, &database); database.URL != "http://127.0.0.1:"+read("database/port") {
+		t.Errorf("the port of %s was not kept", database.URL)
+	}
+
+	// Another test could be given one of these ports while the server is down, so they move out of the system's range.
+	s.Stop()
+	for _, name := range []string{"database", "telegram"} {
+		_, port, _ := net.SplitHostPort(harness.FreeAddr())
+		harness.Must(t, os.WriteFile(filepath.Join(s.DataDir, "connectors", name, "port"), []byte(port), 0o600))
+	}
+	s.Start()
+	s.Stop()
+	logged, moved := len(s.Log()), 2
+	s.Start()
+	if log := s.Log()[logged:]; strings.Contains(log, "cannot be reached") || moves() != moved {
+		t.Errorf("the connectors moved %d times, and the log has:\n%s", moves(), log)
+	}
+
+	s.Stop()
+	taken, err := net.Listen("tcp", "127.0.0.1:"+read("database/port"))
+	harness.Must(t, err)
+	defer taken.Close()
+	s.Start()
+	if call := s.Admin.Call("db_query", harness.Object{"sql": "SELECT 1"}); call.Status != "ok" || moves() != moved+1 {
+		t.Errorf("with a port taken, the connectors have moved %d times, and a call gave %+v", moves(), call)
+	}
+	s.Stop()
+}
+
 func TestServerCommands(t *testing.T) {
 	t.Parallel()
 	s := harness.StartServer(t, harness.ServerOptions{Config: "\ufeffServer:\r\n  Max_Steps: \"5\" \r\n  colour: red\r\nssh_connector: {}\r\n"})
@@ -68,6 +119,13 @@ func TestServerCommands(t *testing.T) {
 	run(true, "server.colour", "check-config")
 	run(true, "ok", "healthcheck", "--addr", s.Addr)
 	run(false, "no database at", "audit", "verify", "--data-dir", "elsewhere")
+	run(false, "usage: xagent-server audit verify", "audit", "verfy")
+	run(false, "usage: xagent-server conformance URL", "conformance")
+	run(false, "cannot write in nowhere: no such file", "backup", "nowhere/x.backup")
+	run(false, "needs the server's sealing key", "audit", "verify", "--data-dir", "elsewhere", "--database-url", "postgres://"+s.Addr+"/x")
+	if _, err := os.Stat(filepath.Join(s.Dir, "elsewhere")); err == nil {
+		t.Error("a command made a data folder")
+	}
 	run(false, "no such user", "admin", "reset-password", "nobody")
 	run(false, "shared token", "planner", "--addr", "127.0.0.1:0")
 	run(false, "postgres://", "start", "--addr", "127.0.0.1:0", "--database-url", "mysql://marked-user:marked-password@")

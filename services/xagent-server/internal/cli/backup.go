@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,16 +20,11 @@ import (
 	"go.uber.org/zap"
 )
 
-const sealingKeyVariable = "XAGENT_SECRET_KEY"
-
-func sealingKeyFile(c server.Config) string { return filepath.Join(string(c.DataDir), "secret.key") }
-
 func (p *program) backupCommand() *cobra.Command {
 	cmd := p.configured("backup FILE", "Write the database to a new file (- for standard output), also while servers run", server.DefaultPort,
 		func(cmd *cobra.Command, c server.Config, log *zap.Logger) (err error) {
-			database := filepath.Join(string(c.DataDir), storage.FileName)
-			if _, err := os.Stat(database); c.DatabaseURL == "" && err != nil {
-				return fmt.Errorf("there is no database at %s; name it with --data-dir or --database-url", database)
+			if err := needDatabase(c); err != nil {
+				return err
 			}
 			var rows int64
 			write := func(w io.Writer) (err error) {
@@ -50,15 +46,8 @@ func (p *program) backupCommand() *cobra.Command {
 			}
 			return err
 		})
-	cmd.Args = oneFile
+	cmd.Args = arguments(1, 1)
 	return cmd
-}
-
-func oneFile(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("name one file: %s", cmd.UseLine())
-	}
-	return nil
 }
 
 // writeNewFile gives a file, of mode 0600, its name only once it is whole and on disk.
@@ -69,7 +58,7 @@ func writeNewFile(path string, write func(io.Writer) error) error {
 	}
 	partial, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".partial-*")
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(path), cmp.Or(errors.Unwrap(err), err))
 	}
 	defer os.Remove(partial.Name())
 	if err := errors.Join(write(partial), partial.Sync(), partial.Close()); err != nil {
@@ -101,7 +90,7 @@ func (p *program) restoreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			sealer, err := existingSealer(c)
+			sealer, err := existingSealer(c, "a restore needs the sealing key of the server that was backed up")
 			if err == nil && c.DatabaseURL == "" {
 				err = secret.PrivateDir(string(c.DataDir))
 			}
@@ -116,22 +105,8 @@ func (p *program) restoreCommand() *cobra.Command {
 				rows, backup.CreatedAt.Format(time.RFC3339))
 			return nil
 		})
-	cmd.Args = oneFile
+	cmd.Args = arguments(1, 1)
 	cmd.Flags().BoolVar(&how.Replace, "replace", false, "erase what the database holds")
 	cmd.Flags().BoolVar(&how.Resume, "resume", false, "go on with unfinished turns; only if no server has run since the backup")
 	return cmd
-}
-
-// existingSealer never generates a key, since a new one could not open a backup.
-func existingSealer(c server.Config) (*secret.Sealer, error) {
-	key, err := secret.FromEnv(sealingKeyVariable)
-	if err == nil && key == "" {
-		if key, err = secret.FromFile(sealingKeyFile(c)); errors.Is(err, fs.ErrNotExist) {
-			err = fmt.Errorf("a restore needs the sealing key of the server that was backed up: set %s, or copy its secret.key to %s", sealingKeyVariable, sealingKeyFile(c))
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return secret.NewSealer(key)
 }

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -36,6 +37,26 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 	root.AddCommand(p.adminCommand(), p.auditCommand(), p.backupCommand(), p.restoreCommand(), conformanceCommand())
 	return root.ExecuteContext(ctx)
 }
+
+// group holds a subcommand. Left to itself, cobra answers a misspelt one with help and status 0,
+// which a script would take for a check that passed.
+func group(use, short string, sub *cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, RunE: func(*cobra.Command, []string) error { return usage(sub) }}
+	cmd.AddCommand(sub)
+	return cmd
+}
+
+// arguments answers a wrong count of them with the command's usage.
+func arguments(fewest, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < fewest || len(args) > most {
+			return usage(cmd)
+		}
+		return nil
+	}
+}
+
+func usage(cmd *cobra.Command) error { return fmt.Errorf("usage: %s", cmd.UseLine()) }
 
 // configured makes a command that runs with the settings and a logger.
 func (p *program) configured(use, short, port string, run func(*cobra.Command, server.Config, *zap.Logger) error) *cobra.Command {

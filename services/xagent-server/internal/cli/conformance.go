@@ -12,7 +12,7 @@ import (
 func conformanceCommand() *cobra.Command {
 	var key, keyFile string
 	var slow bool
-	cmd := &cobra.Command{Use: "conformance URL", Short: "Check any connector against the protocol, from outside", Args: cobra.ExactArgs(1),
+	cmd := &cobra.Command{Use: "conformance URL", Short: "Check any connector against the protocol, from outside", Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var fromFile secret.Value
 			if keyFile != "" {

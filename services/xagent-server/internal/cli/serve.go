@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 
@@ -46,27 +47,27 @@ func (p *program) serviceCommands() []*cobra.Command {
 	}
 }
 
-func (p *program) serve(cmd *cobra.Command, c server.Config, log *zap.Logger, withConnectors bool) error {
+func (p *program) serve(cmd *cobra.Command, c server.Config, log *zap.Logger, withConnectors bool) (err error) {
 	ctx := cmd.Context()
+	// The connectors start first and stop last, so that the server finds them from its first probe to its last call.
+	var connectors *supervisor.Supervisor
+	if withConnectors {
+		if connectors, err = p.startConnectors(ctx, c, log); err != nil {
+			return err
+		}
+		defer connectors.Close()
+	}
 	s, err := server.Open(ctx, c, p.version, log)
 	if err != nil {
 		return err
 	}
-	var connectors *supervisor.Supervisor
-	defer func() {
-		// The server drains first, since its last calls still need the connectors.
-		if s.Close(); connectors != nil {
-			connectors.Close()
-		}
-	}()
+	defer s.Close()
 	setupToken, err := s.App.Bootstrap(ctx, c.AdminPassword)
 	if err != nil {
 		return err
 	}
 	if withConnectors {
-		if connectors, err = p.startConnectors(s, c, log); err != nil {
-			return err
-		}
+		connectors.Register(s.App)
 		s.OnFirstAdmin = connectors.ConnectSample
 		if admin, err := s.App.FirstAdmin(ctx); err == nil {
 			connectors.ConnectSample(ctx, admin)
@@ -80,10 +81,14 @@ func (p *program) serve(cmd *cobra.Command, c server.Config, log *zap.Logger, wi
 	return s.Serve(ctx)
 }
 
-func (p *program) startConnectors(s *server.Server, c server.Config, log *zap.Logger) (*supervisor.Supervisor, error) {
+func (p *program) startConnectors(ctx context.Context, c server.Config, log *zap.Logger) (*supervisor.Supervisor, error) {
+	// A second `up` says that its port is taken, rather than start connectors whose state is in use.
+	if err := supervisor.TryAddress(ctx, c.Addr); err != nil {
+		return nil, err
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	return supervisor.Start(s.App, filepath.Dir(self), string(c.DataDir), log, p.stderr)
+	return supervisor.Start(filepath.Dir(self), string(c.DataDir), log, p.stderr)
 }

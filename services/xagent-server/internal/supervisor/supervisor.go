@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -33,18 +32,30 @@ const (
 
 // Supervisor owns the connectors' processes.
 type Supervisor struct {
-	app *app.App
 	dir string
 	log *zap.Logger
 	out io.Writer
+
+	// app may be read once hasApp is closed.
+	app    *app.App
+	hasApp chan struct{}
+	// listening and registered end when each connector has come that far, or has failed once.
+	listening, registered sync.WaitGroup
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
 }
 
+// child is one connector. Its functions mark the two stages of its first start, and may be called again.
+type child struct {
+	binary, dir          string
+	log                  *zap.Logger
+	listened, registered func()
+}
+
 // Start runs each xagent-<name>-connector in binDir, with its config and state in dataDir/connectors/<name>,
-// and copies its log to out. It returns when each has been registered or has failed once.
-func Start(a *app.App, binDir, dataDir string, log *zap.Logger, out io.Writer) (*Supervisor, error) {
+// and copies its log to out. It returns when each listens or has failed once.
+func Start(binDir, dataDir string, log *zap.Logger, out io.Writer) (*Supervisor, error) {
 	dir, err := filepath.Abs(filepath.Join(dataDir, "connectors"))
 	if err != nil {
 		return nil, err
@@ -54,8 +65,8 @@ func Start(a *app.App, binDir, dataDir string, log *zap.Logger, out io.Writer) (
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	s := &Supervisor{app: a, dir: dir, log: log, out: out, stop: stop}
-	var tried []chan struct{}
+	s := &Supervisor{dir: dir, log: log, out: out, hasApp: make(chan struct{}), stop: stop}
+	found := false
 	for _, e := range entries {
 		name, ours := strings.CutPrefix(e.Name(), "xagent-")
 		if name, ok := strings.CutSuffix(name, "-connector"); ours && ok {
@@ -63,25 +74,41 @@ func Start(a *app.App, binDir, dataDir string, log *zap.Logger, out io.Writer) (
 				s.Close()
 				return nil, err
 			}
-			first := make(chan struct{})
-			tried = append(tried, first)
-			s.running.Go(func() {
-				s.keepRunning(ctx, name, filepath.Join(binDir, e.Name()), sync.OnceFunc(func() { close(first) }))
-			})
+			found = true
+			c := child{filepath.Join(binDir, e.Name()), filepath.Join(dir, name), log.With(zap.String("connector", name)), expect(&s.listening), expect(&s.registered)}
+			s.running.Go(func() { s.keepRunning(ctx, c) })
 		}
 	}
-	if len(tried) == 0 {
+	if !found {
 		log.Warn("no xagent-<name>-connector lies beside the server, so none is started")
 	}
-	wait, cancel := context.WithTimeout(ctx, firstStartWait)
-	defer cancel()
-	for _, first := range tried {
-		select {
-		case <-first:
-		case <-wait.Done():
-		}
-	}
+	await(&s.listening)
 	return s, nil
+}
+
+// Register adds the connectors to a, now and whenever one starts again. It returns when each has been tried.
+func (s *Supervisor) Register(a *app.App) {
+	s.app = a
+	close(s.hasApp)
+	await(&s.registered)
+}
+
+func expect(stage *sync.WaitGroup) (reached func()) {
+	stage.Add(1)
+	return sync.OnceFunc(stage.Done)
+}
+
+// await gives up on a connector that hangs, so that the server starts without it.
+func await(stage *sync.WaitGroup) {
+	reached := make(chan struct{})
+	go func() {
+		stage.Wait()
+		close(reached)
+	}()
+	select {
+	case <-reached:
+	case <-time.After(firstStartWait):
+	}
 }
 
 // Close lets the connectors drain, and waits for them.
@@ -90,18 +117,18 @@ func (s *Supervisor) Close() {
 	s.running.Wait()
 }
 
-func (s *Supervisor) keepRunning(ctx context.Context, name, binary string, tried func()) {
-	log := s.log.With(zap.String("connector", name))
+func (s *Supervisor) keepRunning(ctx context.Context, c child) {
 	for pause := 100 * time.Millisecond; ; pause = min(2*pause, maxRestartWait) {
 		started := time.Now()
-		err := s.run(ctx, name, binary, log, tried)
-		if tried(); ctx.Err() != nil {
+		err := s.run(ctx, c)
+		c.listened()
+		if c.registered(); ctx.Err() != nil {
 			return
 		}
 		if time.Since(started) > maxRestartWait {
 			pause = 100 * time.Millisecond
 		}
-		log.Warn("the connector ended, and will be started again", zap.Error(err))
+		c.log.Warn("the connector ended, and will be started again", zap.Error(err))
 		select {
 		case <-ctx.Done():
 			return
@@ -112,13 +139,13 @@ func (s *Supervisor) keepRunning(ctx context.Context, name, binary string, tried
 
 // run returns when the process has ended. It holds the write end of the child's standard
 // input, which the system closes even if the server is killed; the child then stops.
-func (s *Supervisor) run(ctx context.Context, name, binary string, log *zap.Logger, tried func()) error {
-	dir := filepath.Join(s.dir, name)
+func (s *Supervisor) run(ctx context.Context, c child) error {
+	dir := c.dir
 	key, err := secret.KeyFile(filepath.Join(dir, "api.key"))
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, binary, "start", "--exit-with-stdin", "--addr", "127.0.0.1:0",
+	cmd := exec.CommandContext(ctx, c.binary, "start", "--exit-with-stdin", "--addr", address(ctx, dir),
 		"--config", filepath.Join(dir, "config.yml"), "--state-dir", filepath.Join(dir, "state"))
 	cmd.Dir, cmd.Env = dir, append(childEnvironment(os.Environ()), "XAGENT_API_KEY_FILE="+filepath.Join(dir, "api.key"))
 	// In a group of its own, a child does not get the terminal's Ctrl-C, and so outlasts the server's drain.
@@ -133,12 +160,16 @@ func (s *Supervisor) run(ctx context.Context, name, binary string, log *zap.Logg
 	var reading sync.WaitGroup
 	defer reading.Wait()
 	defer logWriter.Close()
+	alive, ended := context.WithCancel(ctx)
+	defer ended()
 	reading.Go(func() {
 		s.relay(logs, func(addr string) {
+			rememberPort(c.dir, addr)
+			c.listened()
 			reading.Go(func() {
-				defer tried()
-				if err := s.register(ctx, "http://"+addr, key); err != nil && ctx.Err() == nil {
-					log.Warn("the connector was not registered", zap.Error(err))
+				defer c.registered()
+				if err := s.register(alive, "http://"+addr, key); err != nil && alive.Err() == nil {
+					c.log.Warn("the connector was not registered", zap.Error(err))
 				}
 			})
 		})
@@ -162,6 +193,11 @@ func (s *Supervisor) relay(logs io.Reader, listening func(addr string)) {
 
 // register leaves alone a connector of the same Card id that an admin runs elsewhere: that one has another key.
 func (s *Supervisor) register(ctx context.Context, url string, key secret.Value) error {
+	select {
+	case <-s.hasApp:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	c, err := client.New(url, key)
 	if err != nil {
 		return err
@@ -184,24 +220,4 @@ func childEnvironment(environ []string) []string {
 		return !strings.HasPrefix(name, "LC_") && !slices.Contains([]string{"PATH", "HOME", "USER", "LANG", "TZ", "TMPDIR",
 			"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"}, name)
 	})
-}
-
-// prepare gives a connector its folder, and the first time a config file for the admin to edit.
-func (s *Supervisor) prepare(name string) error {
-	dir := filepath.Join(s.dir, name)
-	if err := secret.PrivateDir(dir); err != nil {
-		return err
-	}
-	file := filepath.Join(dir, "config.yml")
-	if _, err := os.Stat(file); !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	config := strings.Replace(name, "weixin", "wechat", 1) + "_connector:\n"
-	if name == "database" {
-		if err := createSample(filepath.Join(dir, sampleFile)); err != nil {
-			return fmt.Errorf("create the sample database: %w", err)
-		}
-		config += sampleConfig
-	}
-	return os.WriteFile(file, []byte("# Changes apply without a restart. The server sets addr, api_key and state_dir.\n"+config), 0o600)
 }
