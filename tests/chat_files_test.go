@@ -91,3 +91,21 @@ func TestChatImagesGoOnlyToAModelWithVision(t *testing.T) {
 		t.Errorf("the model without vision got %d images", len(images))
 	}
 }
+
+func TestChatAModelGetsTheNewestImagesInOrder(t *testing.T) {
+	t.Parallel()
+	r := chatStart(t, harness.ServerOptions{Env: []string{"XAGENT_MODEL_VISION=true"}})
+	const pngStart = "\x89PNG\r\n\x1a\n"
+	var files []string
+	for _, mark := range "abcdefghijk" {
+		files = append(files, r.Admin.Upload("photo.png", []byte(pngStart+string(mark))))
+	}
+	r.Admin.Ask(r.Admin.NewSession(), "eleven photos", files...)
+	var marks []byte
+	for _, image := range r.model.Requests()[0].Images() {
+		marks = append(marks, image.Data[len(pngStart):]...)
+	}
+	if string(marks) != "bcdefghijk" {
+		t.Errorf("the model got the images %q", marks)
+	}
+}

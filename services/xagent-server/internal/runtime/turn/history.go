@@ -24,6 +24,8 @@ const (
 	briefResultBytes = 1 << 10
 	maxImages        = 10
 	maxImageBytes    = 5 << 20
+	// maxAllImageBytes is what the Planner sends in one request. Any more would be read and copied in vain.
+	maxAllImageBytes = 15 << 20
 )
 
 // history returns the messages for the model in room bytes. It cuts only between whole turns.
@@ -177,19 +179,20 @@ func isModelImage(mimeType string) bool {
 
 // addImages gives the model the newest pictures among the messages' files. The bytes decide the type, because an API refuses a wrong one.
 func (t *turn) addImages(ctx context.Context, messages []core.Message, told []*xagentv1.Message) {
-	left := maxImages
+	left, room := maxImages, int64(maxAllImageBytes)
 	for i, m := range slices.Backward(messages) {
-		for _, f := range m.Files {
-			if left == 0 || m.Role == core.FromAssistant || m.ToolID == fleet.FileAttach || !strings.HasPrefix(f.MIMEType, "image/") || f.Size > maxImageBytes {
+		for _, f := range slices.Backward(m.Files) {
+			if left == 0 || m.Role == core.FromAssistant || m.ToolID == fleet.FileAttach || !strings.HasPrefix(f.MIMEType, "image/") || f.Size > min(maxImageBytes, room) {
 				continue
 			}
 			stored, err := t.Store.Read(ctx).File(t.owner.ID, f.ID)
 			if err != nil {
 				continue // it has expired
 			}
-			if data, err := io.ReadAll(t.Store.Content(ctx, stored)); err == nil && isModelImage(http.DetectContentType(data)) {
-				told[i].Images = append(told[i].Images, &xagentv1.Image{MimeType: http.DetectContentType(data), Data: data})
-				left--
+			data := make([]byte, stored.Size)
+			if _, err := io.ReadFull(t.Store.Content(ctx, stored), data); err == nil && isModelImage(http.DetectContentType(data)) {
+				told[i].Images = slices.Insert(told[i].Images, 0, &xagentv1.Image{MimeType: http.DetectContentType(data), Data: data})
+				left, room = left-1, room-stored.Size
 			}
 		}
 	}
