@@ -2,51 +2,21 @@ package storage
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
-	"mime"
-	"net/http"
-	"path"
-	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-// chunkBytes keeps a read of a large file from holding all of it in memory.
+// chunkBytes keeps a read or a write of a large file from holding all of it in memory.
 const chunkBytes = 1 << 20
 
 var files = newTable("files", "file", 1, "id, user_id, session_id, name, mime_type, size, sha256, created_at",
 	func(_ *Store, f *core.File) []any {
 		return []any{&f.ID, &f.UserID, &f.SessionID, &f.Name, &f.MIMEType, &f.Size, &f.SHA256, &f.CreatedAt}
 	})
-
-// NewFile describes data as a new file, with a name that is safe to show and a type that is guessed if need be.
-func NewFile(name, mimeType string, data []byte) core.File {
-	name = core.Trim(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return -1
-		}
-		return r
-	}, name[strings.LastIndexAny(name, `/\`)+1:]))
-	if strings.Trim(name, ".") == "" {
-		name = "file"
-	}
-	kind, params, err := mime.ParseMediaType(mimeType)
-	if mimeType = mime.FormatMediaType(kind, params); err != nil || kind == "application/octet-stream" {
-		if mimeType = mime.TypeByExtension(path.Ext(name)); mimeType == "" {
-			mimeType = http.DetectContentType(data)
-		}
-	}
-	sum := sha256.Sum256(data)
-	return core.File{ID: protocol.NewID("file"), Name: core.Clip(name, 255), MIMEType: mimeType, Size: int64(len(data)),
-		SHA256: hex.EncodeToString(sum[:]), CreatedAt: core.Now()}
-}
 
 // File finds one of a user's files.
 func (r Reader) File(userID, id string) (core.File, error) {
@@ -59,16 +29,19 @@ func (r Reader) SessionFiles(userID, sessionID string, limit int) ([]core.File, 
 }
 
 // AddFile stores a file with its bytes.
-func (tx *Tx) AddFile(f core.File, data []byte) error {
-	if err := files.insert(tx, &f); err != nil {
+func (tx *Tx) AddFile(f *Spooled) error {
+	if err := files.insert(tx, &f.File); err != nil {
 		return err
 	}
-	number := 0
-	for chunk := range slices.Chunk(data, chunkBytes) {
-		if err := tx.exec("INSERT INTO file_chunks (file_id, number, data) VALUES ($1, $2, $3)", f.ID, number, chunk); err != nil {
+	buffer := make([]byte, min(f.Size, chunkBytes))
+	for at := int64(0); at < f.Size; at += chunkBytes {
+		chunk := buffer[:min(f.Size-at, chunkBytes)]
+		if _, err := f.content.ReadAt(chunk, at); err != nil {
 			return err
 		}
-		number++
+		if err := tx.exec("INSERT INTO file_chunks (file_id, number, data) VALUES ($1, $2, $3)", f.ID, at/chunkBytes, chunk); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -86,7 +59,11 @@ func (tx *Tx) AdoptFile(s core.Session, id string) (core.File, error) {
 	if err := files.save(tx, &f); err != nil || f.ID == id {
 		return f, err
 	}
-	return f, tx.exec("INSERT INTO file_chunks (file_id, number, data) SELECT CAST($1 AS TEXT), number, data FROM file_chunks WHERE file_id = $2", f.ID, id)
+	// One chunk at a time, because SQLite holds in memory all that a statement copies within a table.
+	for at := int64(0); at < f.Size && err == nil; at += chunkBytes {
+		err = tx.exec("INSERT INTO file_chunks (file_id, number, data) SELECT CAST($1 AS TEXT), number, data FROM file_chunks WHERE file_id = $2 AND number = $3", f.ID, id, at/chunkBytes)
+	}
+	return f, err
 }
 
 // Content reads a file's bytes, one chunk at a time.

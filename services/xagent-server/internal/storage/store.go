@@ -34,7 +34,7 @@ const FileName = "xagent.db"
 
 // Options says where the state is.
 type Options struct {
-	// DatabaseURL selects PostgreSQL. Without it the state is in DataDir.
+	// DatabaseURL selects PostgreSQL. Without it the state is in DataDir. Files pass through DataDir either way.
 	DatabaseURL secret.Value
 	DataDir     string
 	Sealer      *secret.Sealer
@@ -52,6 +52,7 @@ type Store struct {
 	jobs          *river.Client[*sql.Tx]
 	sealer        *secret.Sealer
 	log           *zap.Logger
+	dataDir       string
 	bus           bus
 	cache         *cache // nil on PostgreSQL
 	late          lateWrites
@@ -64,7 +65,7 @@ type Store struct {
 
 // Open connects, migrates, and checks the format version and the sealing key.
 func Open(ctx context.Context, opts Options) (*Store, error) {
-	s := &Store{sealer: opts.Sealer, log: opts.Log, queue: make(chan *write)}
+	s := &Store{sealer: opts.Sealer, log: opts.Log, dataDir: opts.DataDir, queue: make(chan *write)}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	var err error
 	if opts.DatabaseURL == "" {

@@ -180,11 +180,13 @@ func TestPagesNeitherSkipNorRepeat(t *testing.T) {
 func TestFilesAreChunkedCopiedAndExpired(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
 		data := bytes.Repeat([]byte("0123456789\x00"), 250_000)
-		f := NewFile("../a\u202eb.bin", "", data)
+		f, err := s.Spool("../a\u202eb.bin", "", bytes.NewReader(data))
+		must(t, err)
+		defer f.Close()
 		f.UserID, f.SessionID, f.CreatedAt = "u1", "s1", 1
 		var copied core.File
 		change(t, s, func(tx *Tx) (err error) {
-			if err := tx.AddFile(f, data); err != nil {
+			if err := tx.AddFile(f); err != nil {
 				return err
 			}
 			copied, err = tx.AdoptFile(core.Session{ID: "s2", UserID: "u1"}, f.ID)

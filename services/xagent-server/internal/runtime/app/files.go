@@ -2,13 +2,14 @@ package app
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
-// uploads bounds the files that are in memory on their way to the store.
+// uploads bounds the files that wait on disk on their way to the store.
 var uploads = make(chan struct{}, 4)
 
 // SaveFile stores a file of the user's, whose id a file_ref argument or Post takes. An empty type is guessed.
@@ -20,16 +21,18 @@ func (a *App) SaveFile(ctx context.Context, u core.User, name, mimeType string, 
 		return core.File{}, ctx.Err()
 	}
 	limit := a.parts.Limits.MaxFileBytes
-	data, err := io.ReadAll(io.LimitReader(content, limit+1))
-	if int64(len(data)) > limit {
-		return core.File{}, core.Errorf(core.TooLarge, "the file is larger than the limit of %d bytes", limit)
-	}
-	if err != nil {
+	f, err := a.store.Spool(name, mimeType, io.LimitReader(content, limit+1))
+	if errors.Is(err, storage.ErrSpool) {
+		return core.File{}, err
+	} else if err != nil {
 		return core.File{}, core.Errorf(core.Invalid, "the upload broke off")
 	}
-	f := storage.NewFile(name, mimeType, data)
+	defer f.Close()
+	if f.Size > limit {
+		return core.File{}, core.Errorf(core.TooLarge, "the file is larger than the limit of %d bytes", limit)
+	}
 	f.UserID = u.ID
-	return f, a.store.Write(ctx, func(tx *storage.Tx) error { return tx.AddFile(f, data) })
+	return f.File, a.store.Write(ctx, func(tx *storage.Tx) error { return tx.AddFile(f) })
 }
 
 // File opens one of the user's files. Its type is whatever the sender claimed, so serve it as an attachment.

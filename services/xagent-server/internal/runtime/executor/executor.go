@@ -53,7 +53,7 @@ type work struct {
 	connection core.Connection
 	vision     bool
 	screenshot string
-	files      []fetched
+	files      []*storage.Spooled
 }
 
 // New makes an Executor.
@@ -133,6 +133,7 @@ func (e *Executor) execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*
 func (e *Executor) runRead(ctx context.Context, w *work) error {
 	run, cancel := e.supervise(ctx, w.SessionID, "")
 	defer cancel()
+	defer w.closeFiles()
 	if err := e.run(run, w, false); err != nil {
 		return err
 	}
@@ -199,6 +200,7 @@ func (e *Executor) advance(ctx context.Context, w *work) (*work, error) {
 func (e *Executor) runRecorded(w *work) error {
 	ctx, cancel := e.supervise(e.ctx, w.SessionID, w.ID)
 	defer cancel()
+	defer w.closeFiles()
 	// Read again: an earlier flight may have ended since the caller looked.
 	var err error
 	if w.Call, err = e.store.Read(e.ctx).AnyCall(w.ID); err != nil || w.Status != core.CallRunning {

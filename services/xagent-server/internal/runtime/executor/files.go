@@ -19,20 +19,21 @@ const (
 	downloadTries  = 6
 )
 
-// fetched is a result's file on its way to the store.
-type fetched struct {
-	core.File
-	data []byte
+// closeFiles frees the files of the result, once they are stored or given up.
+func (w *work) closeFiles() {
+	for _, f := range w.files {
+		f.Close()
+	}
 }
 
-func addFiles(tx *storage.Tx, files []fetched) (err error) {
+func addFiles(tx *storage.Tx, files []*storage.Spooled) (err error) {
 	for _, f := range files {
 		if f.SessionID != "" {
 			if _, err := tx.AnySession(f.SessionID); core.IsNotFound(err) {
 				continue // deleted while the call ran
 			}
 		}
-		err = errors.Join(err, tx.AddFile(f.File, f.data))
+		err = errors.Join(err, tx.AddFile(f))
 	}
 	return err
 }
@@ -71,11 +72,10 @@ func (e *Executor) takeFiles(ctx context.Context, w *work, from *client.Client, 
 		if json.Unmarshal(item, &f) != nil || f.Ref == "" {
 			continue
 		}
-		var stored core.File
-		var data []byte
+		var stored *storage.Spooled
 		err := errors.New("the result has too many files")
 		if i < maxResultFiles {
-			stored, data, err = download(ctx, from, f, min(budget, e.maxFileBytes))
+			stored, err = e.download(ctx, from, f, min(budget, e.maxFileBytes))
 		}
 		if err != nil {
 			items[i], _ = json.Marshal(map[string]string{"filename": f.Name, "error": err.Error()})
@@ -83,13 +83,13 @@ func (e *Executor) takeFiles(ctx context.Context, w *work, from *client.Client, 
 		}
 		budget -= stored.Size
 		stored.UserID, stored.SessionID = w.UserID, w.SessionID
-		w.files = append(w.files, fetched{stored, data})
+		w.files = append(w.files, stored)
 		// REST names a file by its id, and a tool's argument by file_ref; they are the same.
 		items[i], _ = json.Marshal(struct {
 			ID   string `json:"id"`
 			Type string `json:"type"`
 			core.File
-		}{stored.ID, protocol.FileType(stored.MIMEType), stored})
+		}{stored.ID, protocol.FileType(stored.MIMEType), stored.File})
 	}
 	members["files"], _ = json.Marshal(items)
 	rewritten, _ := json.Marshal(members)
@@ -97,14 +97,14 @@ func (e *Executor) takeFiles(ctx context.Context, w *work, from *client.Client, 
 }
 
 // download outlasts a restart of the connector, which keeps its files on disk.
-func download(ctx context.Context, from *client.Client, f protocol.File, limit int64) (stored core.File, data []byte, err error) {
+func (e *Executor) download(ctx context.Context, from *client.Client, f protocol.File, limit int64) (stored *storage.Spooled, err error) {
 	for try := range downloadTries {
 		time.Sleep(time.Duration(try) * 500 * time.Millisecond)
-		if stored, data, err = fleet.Download(ctx, from, f, limit); err == nil || fleet.IsFinal(err) {
+		if stored, err = e.fleet.Download(ctx, from, f, limit); err == nil || fleet.IsFinal(err) {
 			break
 		}
 	}
-	return stored, data, err
+	return stored, err
 }
 
 // ResultFiles lists the files that a result names.

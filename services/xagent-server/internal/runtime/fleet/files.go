@@ -1,9 +1,11 @@
 package fleet
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net/http"
+	"runtime"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/client"
@@ -12,10 +14,13 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
-const transferTimeout = 5 * time.Minute
+const (
+	transferTimeout = 5 * time.Minute
+	largeFileBytes  = 8 << 20
+)
 
-// downloads bounds the transfers that fill memory at once.
-var downloads = make(chan struct{}, 4)
+// A file is in memory while it is fetched, so only a few are at once, and of large ones only one.
+var downloads, largeDownloads = make(chan struct{}, 4), make(chan struct{}, 1)
 
 // Upload gives a connector a stored file. A *protocol.Error means that it will never take this one.
 func (f *Fleet) Upload(ctx context.Context, ch Channel, file core.File) (protocol.File, error) {
@@ -28,21 +33,28 @@ func (f *Fleet) Upload(ctx context.Context, ch Channel, file core.File) (protoco
 	return uploaded, err
 }
 
-// Download fetches a connector's file, and describes it as a new one of the server's.
-func Download(ctx context.Context, from *client.Client, f protocol.File, limit int64) (core.File, []byte, error) {
+// Download fetches a connector's file, as a new one of the server's. Close the result.
+func (f *Fleet) Download(ctx context.Context, from *client.Client, file protocol.File, limit int64) (*storage.Spooled, error) {
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
+	places := downloads
+	if file.Size > largeFileBytes {
+		places = largeDownloads
+	}
 	select {
-	case downloads <- struct{}{}:
-		defer func() { <-downloads }()
+	case places <- struct{}{}:
+		defer func() { <-places }()
 	case <-ctx.Done():
-		return core.File{}, nil, ctx.Err()
+		return nil, ctx.Err()
 	}
-	f, data, err := from.Download(ctx, f, limit)
+	if places == largeDownloads {
+		defer runtime.GC() // or the heap would grow to twice what this one took before the next reused any of it
+	}
+	file, data, err := from.Download(ctx, file, limit)
 	if err != nil {
-		return core.File{}, nil, err
+		return nil, err
 	}
-	return storage.NewFile(f.Name, f.MIMEType, data), data, nil
+	return f.store.Spool(file.Name, file.MIMEType, bytes.NewReader(data))
 }
 
 // IsFinal reports whether a download would fail the same way again.

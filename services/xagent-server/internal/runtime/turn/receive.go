@@ -30,7 +30,7 @@ type inbound struct {
 	owner        core.User
 	conversation string
 	message      core.Message
-	contents     [][]byte
+	files        []*storage.Spooled
 	// missing means that some file could not be fetched, so its hash is not known.
 	missing bool
 }
@@ -81,6 +81,11 @@ func (r *Runner) receive(ctx context.Context, connectorID, channelID string, in 
 	}
 	in.message = core.Message{Text: in.Text, Detail: core.Detail{Origin: core.OriginChat, Sender: core.Clip(sender.DisplayName, maxNameBytes),
 		Stranger: !sender.Owner, Indirect: in.Indirect, Quote: core.Clip(in.Quote, maxQuoteBytes)}}
+	defer func() {
+		for _, f := range in.files {
+			f.Close()
+		}
+	}()
 	if err := r.fetchFiles(ctx, in); err != nil {
 		return "", err
 	}
@@ -99,7 +104,7 @@ func (r *Runner) fetchFiles(ctx context.Context, in *inbound) error {
 		if i >= MaxMessageFiles {
 			limit = -1
 		}
-		stored, data, err := fleet.Download(ctx, in.connector.Client, f, limit)
+		stored, err := r.Fleet.Download(ctx, in.connector.Client, f, limit)
 		switch {
 		case fleet.IsFinal(err):
 			in.missing = true
@@ -108,7 +113,7 @@ func (r *Runner) fetchFiles(ctx context.Context, in *inbound) error {
 			return protocol.Busyf("the message's file could not be fetched: %v", err)
 		default:
 			budget -= stored.Size
-			in.message.Files, in.contents = append(in.message.Files, stored), append(in.contents, data)
+			in.files = append(in.files, stored)
 		}
 	}
 	return nil
@@ -121,7 +126,7 @@ func (in *inbound) fingerprint() (text, files string) {
 		return text, fmt.Sprint(len(in.Files), "/")
 	}
 	hash := sha256.New()
-	for _, f := range in.message.Files {
+	for _, f := range in.files {
 		hash.Write([]byte(f.SHA256))
 	}
 	return text, fmt.Sprintf("%d/%x", len(in.Files), hash.Sum(nil))
@@ -142,12 +147,12 @@ func (r *Runner) store(tx *storage.Tx, in *inbound) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for i := range in.message.Files {
-		f := &in.message.Files[i]
+	for _, f := range in.files {
 		f.UserID, f.SessionID = s.UserID, s.ID
-		if err := tx.AddFile(*f, in.contents[i]); err != nil {
+		if err := tx.AddFile(f); err != nil {
 			return "", err
 		}
+		in.message.Files = append(in.message.Files, f.File)
 	}
 	s.Inbound++
 	if err := errors.Join(tx.AddReceipt(in.connection.ID, in.conversation, in.ID, text+files), r.releaseHeld(tx, &s)); err != nil {
