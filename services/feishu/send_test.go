@@ -197,6 +197,8 @@ func TestEachKindOfFile(t *testing.T) {
 	m := protocol.ChatMessage{ID: "m", Files: []protocol.File{s.host.Upload("a.png", "image/png", png), s.host.Upload("b.png", "image/png", []byte("no image")),
 		s.host.Upload("c.mp4", "video/mp4", png), s.host.Upload("d.opus", "audio/ogg", png), s.host.Upload("e.mp3", "audio/mpeg", png),
 		s.host.Upload("big.png", "image/png", append(bytes.Clone(png), make([]byte, 10<<20)...))}}
+	s.app.WaitConnected()
+	s.app.RevokeTokens() // so the first upload is sent twice
 	s.host.MustSend("", m, protocol.ChatAccepted)
 	for i, want := range []string{"image", "file", "media", "audio", "file", "file"} {
 		if got := s.direct.Sent()[i]; got.Type != want || int64(len(got.Data)) != m.Files[i].Size {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"net/http"
 	"net/url"
 	"path"
 	"slices"
@@ -49,15 +50,11 @@ func (a *app) SendFile(ctx context.Context, p platform.Part, f platform.File) (p
 	case f.Size > maxFileBytes:
 		return platform.Sent{}, platform.Errorf(platform.Refused, "Feishu takes files of up to %d MB", maxFileBytes>>20)
 	case f.Size <= maxImageBytes && slices.Contains(imageTypes, f.MIMEType):
-		resp, err := a.im.Image.Create(ctx, larkim.NewCreateImageReqBuilder().Body(
-			&larkim.CreateImageReqBody{ImageType: new("message"), Image: f.Content}).Build())
+		key, err := a.upload(ctx, "images", f.Form("image", map[string]string{"image_type": "message"}))
 		if a.note("upload", err) == nil {
-			return a.send(ctx, p.To, p.Key, larkim.MsgTypeImage, jsonText(uploaded{Image: value(value(resp.Data).ImageKey)}))
+			return a.send(ctx, p.To, p.Key, larkim.MsgTypeImage, jsonText(uploaded{Image: key.Image}))
 		}
 		if !platform.Is(err, platform.Refused) || isCode(err, codeNoScope, codeQuotaSpent) {
-			return platform.Sent{}, err
-		}
-		if _, err := f.Content.Seek(0, io.SeekStart); err != nil {
 			return platform.Sent{}, err
 		}
 	}
@@ -69,10 +66,34 @@ func (a *app) SendFile(ctx context.Context, p platform.Part, f platform.File) (p
 	case f.MIMEType == "audio/opus" || strings.EqualFold(path.Ext(f.Name), ".opus"):
 		fileType, kind = "opus", larkim.MsgTypeAudio
 	}
-	resp, err := a.im.File.Create(ctx, larkim.NewCreateFileReqBuilder().Body(
-		&larkim.CreateFileReqBody{FileType: &fileType, FileName: new(cmp.Or(f.Name, "file")), File: f.Content}).Build())
+	key, err := a.upload(ctx, "files", f.Form("file", map[string]string{"file_type": fileType, "file_name": cmp.Or(f.Name, "file")}))
 	if a.note("upload", err) != nil {
 		return platform.Sent{}, err
 	}
-	return a.send(ctx, p.To, p.Key, kind, jsonText(uploaded{File: value(value(resp.Data).FileKey)}))
+	return a.send(ctx, p.To, p.Key, kind, jsonText(uploaded{File: key.File}))
+}
+
+// upload does without the SDK, as Download does.
+func (a *app) upload(ctx context.Context, kind string, form *platform.Form) (uploaded, error) {
+	defer form.Close()
+	body, err := form.Open()
+	if err != nil {
+		return uploaded{}, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.d.apiURL+"/open-apis/im/v1/"+kind, body)
+	if err != nil {
+		return uploaded{}, err
+	}
+	req.ContentLength, req.GetBody = form.Size, form.Open
+	req.Header.Set("Content-Type", form.ContentType)
+	resp, err := a.Do(req)
+	if err != nil {
+		return uploaded{}, err
+	}
+	defer resp.Body.Close()
+	var out struct {
+		Data uploaded `json:"data"`
+	}
+	err = json.NewDecoder(resp.Body).Decode(&out)
+	return out.Data, err
 }

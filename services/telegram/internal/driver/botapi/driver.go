@@ -1,11 +1,12 @@
 // Package botapi drives the Telegram Bot API.
 //
-// It sends with go-telegram/bot, but polls by itself: the library's loop
+// It sends texts with go-telegram/bot, but polls by itself: the library's loop
 // acknowledges updates before their handlers have stored them.
 package botapi
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"strconv"
@@ -96,6 +97,24 @@ func (d *Driver) account(token secret.Value) (*account, error) {
 		return nil, errors.New("the stored token is empty")
 	}
 	return &account{driver: d, token: token, api: api}, nil
+}
+
+func (a *account) methodURL(method string) string {
+	return a.driver.baseURL + "/bot" + a.token.Reveal() + "/" + method
+}
+
+// do makes a call without the library, and reads its result.
+func (a *account) do(req *http.Request, contentType string, result any) error {
+	req.Header.Set("Content-Type", contentType)
+	resp, err := a.driver.http.Do(req) //nolint:bodyclose // read closes it
+	if err != nil {
+		return err
+	}
+	_, ans, err := read(resp)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(ans.Result, result)
 }
 
 func (a *account) Close() error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/go-telegram/bot"
@@ -51,7 +52,7 @@ func (a *account) SendFile(ctx context.Context, p platform.Part, f platform.File
 		return platform.Sent{}, platform.Errorf(platform.Refused, "the file is too big: Telegram lets bots send 50 MB")
 	}
 	mimeType, _, _ := strings.Cut(f.MIMEType, ";")
-	var kind string
+	kind := "document"
 	switch {
 	case (mimeType == "image/jpeg" || mimeType == "image/png") && f.Size <= maxPhotoBytes:
 		kind = "photo"
@@ -61,30 +62,33 @@ func (a *account) SendFile(ctx context.Context, p platform.Part, f platform.File
 		kind = "audio"
 	}
 	sent, err := a.upload(ctx, p.To, kind, f)
-	if kind != "" && platform.Is(err, platform.Refused) {
-		return a.upload(ctx, p.To, "", f)
+	if kind != "document" && platform.Is(err, platform.Refused) {
+		return a.upload(ctx, p.To, "document", f)
 	}
 	return sent, err
 }
 
+// upload does without the library, which would hold the whole file in memory.
 func (a *account) upload(ctx context.Context, to platform.Chat, kind string, f platform.File) (sent platform.Sent, err error) {
-	err = a.to(to, func(chat int64, thread int) (err error) {
-		if _, err := f.Content.Seek(0, io.SeekStart); err != nil {
+	err = a.to(to, func(chat int64, thread int) error {
+		fields := map[string]string{"chat_id": itoa(chat)}
+		if thread != 0 {
+			fields["message_thread_id"] = strconv.Itoa(thread)
+		}
+		form := f.Form(kind, fields)
+		defer form.Close()
+		body, err := form.Open()
+		if err != nil {
 			return err
 		}
-		var m *models.Message
-		switch content := (&models.InputFileUpload{Filename: f.Name, Data: f.Content}); kind {
-		case "photo":
-			m, err = a.api.SendPhoto(ctx, &bot.SendPhotoParams{ChatID: chat, MessageThreadID: thread, Photo: content})
-		case "video":
-			m, err = a.api.SendVideo(ctx, &bot.SendVideoParams{ChatID: chat, MessageThreadID: thread, Video: content})
-		case "audio":
-			m, err = a.api.SendAudio(ctx, &bot.SendAudioParams{ChatID: chat, MessageThreadID: thread, Audio: content})
-		default:
-			m, err = a.api.SendDocument(ctx, &bot.SendDocumentParams{ChatID: chat, MessageThreadID: thread, Document: content})
+		req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.methodURL("send"+strings.ToUpper(kind[:1])+kind[1:]), body)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			sent = sentIn(chat, m)
+		req.ContentLength, req.GetBody = form.Size, form.Open
+		var m models.Message
+		if err = a.do(req, form.ContentType, &m); err == nil {
+			sent = sentIn(chat, &m)
 		}
 		return err
 	})

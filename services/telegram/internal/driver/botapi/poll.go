@@ -66,20 +66,12 @@ func (a *account) getUpdates(ctx context.Context, cursor string) (updates []json
 	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.driver.baseURL+"/bot"+a.token.Reveal()+"/getUpdates", bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.methodURL("getUpdates"), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Content-Type", "application/json")
-	resp, err := a.driver.http.Do(req) //nolint:bodyclose // read closes it
-	if err != nil {
-		return nil, err
-	}
-	_, ans, err := read(resp)
-	if err != nil {
-		return nil, err
-	}
-	return updates, json.Unmarshal(ans.Result, &updates)
+	err = a.do(req, "application/json", &updates)
+	return updates, err
 }
 
 // decode reads an update. If the library cannot read one field of its message, the other fields still count.
