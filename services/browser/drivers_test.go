@@ -23,6 +23,7 @@ func TestDrivers(t *testing.T) {
 		{"order form", orderForm}, {"scene", sceneLines}, {"dialogs", dialogs}, {"passwords", passwords}, {"fields", fields},
 		{"covers", covers}, {"stale refs", staleRefs}, {"frames", frames}, {"forbidden pages", forbiddenPages},
 		{"approvals", approvals}, {"tabs and screenshots", tabsAndScreenshots}, {"settling", settling}, {"files", files}, {"long page", longPage},
+		{"too many frames", tooManyFrames},
 	}
 	for name, login := range map[string]func(*rig) *user{"headless": (*rig).headless, "extension": (*rig).extension} {
 		t.Run(name, func(t *testing.T) {

@@ -124,3 +124,10 @@ func settling(u *user) {
 		u.t.Errorf("the click did not wait for the next page: %+v", got)
 	}
 }
+
+func tooManyFrames(u *user) {
+	text := u.visit(strings.Repeat(`<iframe srcdoc="Inside"></iframe>`, 101)).Scene.Text
+	if read, marked := strings.Count(text, "Inside"), strings.Count(text, "[unavailable]"); read != 99 || marked != 2 {
+		u.t.Errorf("%d frames were read, and %d marked", read, marked)
+	}
+}

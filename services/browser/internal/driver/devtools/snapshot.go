@@ -150,7 +150,13 @@ func (f *frame) tree(ctx context.Context, frames []*frame) (*driver.Node, error)
 			g.Go(func() error { return child.graft(ctx, c.holders, frames) })
 		}
 	}
-	return root, g.Wait()
+	err = g.Wait()
+	for _, holder := range c.holders {
+		if len(frames) == maxFrames && holder.URL == "" { // its frame was past the limit, and must not pass for an empty one
+			holder.States = append(holder.States, "unavailable")
+		}
+	}
+	return root, err
 }
 
 // graft puts a frame's tree under the node that holds it. A hidden frame has no such node.

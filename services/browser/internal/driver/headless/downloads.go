@@ -1,6 +1,7 @@
 package headless
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -42,6 +43,10 @@ func (p *pipe) downloadEvent(m message) {
 	switch {
 	case m.Method == "Browser.downloadWillBegin" && len(p.downloads) < maxDownloads:
 		p.downloads = append(p.downloads, &download{guid: e.GUID, name: e.Name})
+	case m.Method == "Browser.downloadWillBegin":
+		p.overflow = cmp.Or(p.overflow, &download{guid: e.GUID, name: e.Name, ended: true,
+			problem: fmt.Sprintf("%d downloads were already waiting, so it and any later ones were canceled", maxDownloads)})
+		drop()
 	case i < 0 || p.downloads[i].problem != "":
 		if e.State != "canceled" {
 			drop()
@@ -63,6 +68,9 @@ func (p *pipe) path(guid string) string {
 func (p *pipe) Downloads(context.Context) (ended []driver.Download, running int, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.overflow != nil {
+		p.downloads, p.overflow = append(p.downloads, p.overflow), nil
+	}
 	p.downloads = slices.DeleteFunc(p.downloads, func(d *download) bool {
 		if d.ended {
 			ended = append(ended, driver.Download{Name: d.name, Problem: d.problem, Save: func(_ context.Context, w io.Writer) error { return move(w, p.path(d.guid)) }})

@@ -61,6 +61,7 @@ type pipe struct {
 	tabs      []*tab
 	sessions  map[string]*tab // by the session of the tab, or of a frame in it
 	downloads []*download
+	overflow  *download     // the first that found no room
 	attached  chan struct{} // closed and replaced when a tab is added or removed
 }
 
