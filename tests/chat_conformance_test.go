@@ -35,7 +35,7 @@ func TestAllSevenServicesConform(t *testing.T) {
 	}
 	for name, start := range map[string]func(*testing.T) *harness.Process{
 		"database": func(t *testing.T) *harness.Process { return harness.StartDatabase(t, chatOrders).Process },
-		"ssh":      func(t *testing.T) *harness.Process { return sshStartConnector(t, sshd.Start(t, sshd.Options{})) },
+		"ssh":      func(t *testing.T) *harness.Process { return harness.StartSSH(t, sshd.Start(t, sshd.Options{})) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

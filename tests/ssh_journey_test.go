@@ -2,9 +2,7 @@ package tests
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,21 +13,6 @@ import (
 	"github.com/xagent-fleet/xagent/testbed/sshd"
 	"github.com/xagent-fleet/xagent/tests/harness"
 )
-
-const sshToken = "marked-ssh-access-token-0123456789"
-
-func sshStartConnector(t *testing.T, host *sshd.Server) *harness.Process {
-	t.Helper()
-	p := harness.NewConnector(t, "ssh", fmt.Sprintf(`ssh_connector:
-  audit_file: ./audit.jsonl
-  targets:
-    - {resource_key: web1, label: Web 1, host: %s, port: %d, remote_username: %s, private_key: web1,
-       access: {tokens: [{principal: operator, token_hash: "sha256:%x"}]}}
-`, sshd.Host, host.Port, host.User, sha256.Sum256([]byte(sshToken))))
-	host.InstallKey(p.Dir, "web1")
-	p.Start()
-	return p
-}
 
 // sshPlayQuiz is a model that starts a program in a shell, reads its question, answers it, and reports the verdict.
 func sshPlayQuiz(req model.Request) model.Reply {
@@ -66,9 +49,9 @@ func TestSSHFromAChat(t *testing.T) {
 	r := chatStart(t, harness.ServerOptions{})
 	_, _, chat := r.telegram()
 	host := sshd.Start(t, sshd.Options{})
-	connector := sshStartConnector(t, host)
+	connector := harness.StartSSH(t, host)
 	r.Register(connector)
-	r.Admin.Connect("resource.ssh", "ssh_access_token", harness.Object{"resource_key": "web1", "principal": "operator", "access_token": sshToken})
+	r.Admin.Connect("resource.ssh", "ssh_access_token", harness.Object{"resource_key": "web1", "principal": "operator", "access_token": harness.SSHToken})
 	prompts := 0
 	approve := func(parts ...string) {
 		t.Helper()
@@ -122,5 +105,5 @@ func TestSSHFromAChat(t *testing.T) {
 	chatWant(t, "the connector's audit log", string(audit), "operator", "web1", "exit 3")
 	key, err := os.ReadFile(host.KeyFile)
 	harness.Must(t, err)
-	r.wantUnseen([]string{sshToken, host.Addr(), strings.Split(string(key), "\n")[3]})
+	r.wantUnseen([]string{harness.SSHToken, host.Addr(), strings.Split(string(key), "\n")[3]})
 }

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"net/url"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/xagent-fleet/xagent/testbed/model"
+	"github.com/xagent-fleet/xagent/testbed/sshd"
 )
 
 // Secrets of the processes that the harness starts. Each has "marked" in it, so that a test can search for leaks.
@@ -15,6 +17,7 @@ const (
 	Password     = "marked-user-password"
 	ConnectorKey = "marked-connector-key"
 	ServerKey    = "marked-server-key"
+	SSHToken     = "marked-ssh-access-token-0123456789"
 	sealingKey   = "marked-sealing-key-0123456789"
 )
 
@@ -142,4 +145,18 @@ func (d *Database) Connect(s *Server) {
 	d.t.Helper()
 	s.Register(d.Process)
 	s.Admin.Connect("resource.database", "database_login", d.Login)
+}
+
+// StartSSH starts an SSH connector with the target "web1", to which "operator" logs in with SSHToken. Its audit log is audit.jsonl in Dir.
+func StartSSH(t testing.TB, host *sshd.Server) *Process {
+	t.Helper()
+	p := NewConnector(t, "ssh", fmt.Sprintf(`ssh_connector:
+  audit_file: ./audit.jsonl
+  targets:
+    - {resource_key: web1, label: Web 1, host: %s, port: %d, remote_username: %s, private_key: web1,
+       access: {tokens: [{principal: operator, token_hash: "sha256:%x"}]}}
+`, sshd.Host, host.Port, host.User, sha256.Sum256([]byte(SSHToken))))
+	host.InstallKey(p.Dir, "web1")
+	p.Start()
+	return p
 }
