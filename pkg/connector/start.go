@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/pkg/socket"
 	"github.com/xagent-fleet/xagent/pkg/state"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -117,7 +118,7 @@ func (c *common) listen(ctx context.Context) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Addr)
+	listener, err := socket.Listen(ctx, c.Addr)
 	if err != nil || config == nil {
 		return listener, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/pkg/socket"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
 
@@ -48,6 +49,7 @@ func connect(ctx context.Context, t driver.Target) (*conn, error) {
 	}
 	config.Host, config.Port, config.Database = t.Host, uint16(t.Port), t.Database
 	config.User, config.Password, config.TLSConfig = t.User, t.Password.Reveal(), t.TLS
+	config.DialFunc = socket.Dial
 	if config.Fallbacks = nil; t.TLS != nil && t.TLSOptional {
 		config.Fallbacks = []*pgconn.FallbackConfig{{Host: config.Host, Port: config.Port}}
 	}
