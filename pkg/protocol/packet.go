@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -70,7 +70,14 @@ type Packet struct {
 var lenient = jsonv2.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 // NewID returns a random id of 130 bits, such as "pkt_3k…".
-func NewID(prefix string) string { return prefix + "_" + strings.ToLower(rand.Text()) }
+func NewID(prefix string) string {
+	var id [26]byte
+	_, _ = rand.Read(id[:]) // it never fails
+	for i, b := range id {
+		id[i] = "abcdefghijklmnopqrstuvwxyz234567"[b%32]
+	}
+	return prefix + "_" + string(id[:])
+}
 
 // NewPacket makes a packet with a fresh id. A nil payload is left out,
 // and a json.RawMessage is taken as it is.
@@ -81,10 +88,12 @@ func NewPacket(t Type, channelID string, payload any) (Packet, error) {
 	case nil:
 	case json.RawMessage:
 		p.Payload = v
+	case Invoke:
+		if p.Payload = v.layOut(); len(v.Arguments) > 0 && !jsontext.Value(v.Arguments).IsValid(lenient) {
+			err = errors.New("the arguments are not JSON")
+		}
 	case InvokeAck:
-		result := v.Result
-		v.Result = nil
-		p.Payload, err = marshalWith(v, "result", result)
+		p.Payload = v.layOut()
 	default:
 		p.Payload, err = json.Marshal(payload)
 	}
@@ -96,44 +105,28 @@ func NewPacket(t Type, channelID string, payload any) (Packet, error) {
 
 // Encode returns the packet's frame.
 func (p Packet) Encode() ([]byte, error) {
-	if p.Error != nil {
-		payload := p.Payload
-		p.Payload = nil
-		return marshalWith(p, "payload", payload)
+	if p.Error == nil {
+		return p.layOut(), nil
 	}
-	// The usual packet is written without reflection, into one buffer.
-	out := append(make([]byte, 0, 384+len(p.Payload)), '{')
-	for i, member := range [...][2]string{{`"schema":`, p.Schema}, {`,"packet_id":`, p.ID}, {`,"type":`, string(p.Type)}, {`,"request_id":`, p.RequestID},
-		{`,"reply_to":`, p.ReplyTo}, {`,"connector_channel_id":`, p.ChannelID}, {`,"resource_key":`, p.ResourceKey}} {
-		if required := i < 3; required || member[1] != "" {
-			out, _ = jsontext.AppendQuote(append(out, member[0]...), member[1]) // it has replaced what is not UTF-8
-		}
+	payload := p.Payload
+	p.Payload = nil
+	out, err := json.Marshal(p)
+	if err != nil {
+		return nil, err
 	}
-	if p.Time != 0 {
-		out = strconv.AppendInt(append(out, `,"time":`...), p.Time, 10)
-	}
-	if len(p.Payload) > 0 {
-		out = append(append(out, `,"payload":`...), p.Payload...)
-	}
-	return append(out, '}'), nil
-}
-
-// marshalWith encodes the object v and adds one member that is JSON already,
-// so that a large result is copied, and not scanned again at each level.
-func marshalWith(v any, name string, raw json.RawMessage) ([]byte, error) {
-	head, err := json.Marshal(v)
-	if err != nil || len(raw) == 0 {
-		return head, err
-	}
-	return bytes.Join([][]byte{head[:len(head)-1], []byte(`,"` + name + `":`), raw, []byte("}")}, nil), nil
+	return appendLast(out[:len(out)-1], `"payload":`, payload), nil
 }
 
 // DecodePacket reads a frame. With an error it still returns the ids that it
 // could read, so that the refusal can name the packet.
 func DecodePacket(data []byte) (Packet, error) {
-	var p Packet
-	if err := jsonv2.Unmarshal(data, &p, lenient); err != nil {
-		return p, Errorf(CodeInvalidPacket, "the frame is not a JSON packet, or one of its fields has the wrong type")
+	p, ok := readPacket(data)
+	if !ok {
+		var other Packet
+		err := jsonv2.Unmarshal(data, &other, lenient)
+		if p = other; err != nil {
+			return p, Errorf(CodeInvalidPacket, "the frame is not a JSON packet, or one of its fields has the wrong type")
+		}
 	}
 	if string(p.Payload) == "null" {
 		p.Payload = nil
@@ -151,9 +144,9 @@ func DecodePacket(data []byte) (Packet, error) {
 	return p, nil
 }
 
-// Decode reads the payload into v. An absent payload leaves v as it is.
+// Decode reads the payload into v, which may then share its bytes. An absent payload leaves v as it is.
 func (p Packet) Decode(v any) error {
-	if len(p.Payload) == 0 {
+	if laidOut, ok := v.(interface{ read([]byte) bool }); len(p.Payload) == 0 || ok && laidOut.read(p.Payload) {
 		return nil
 	}
 	if err := jsonv2.Unmarshal(p.Payload, v, lenient); err != nil {

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-const head = `{"schema":"xagent.connector.packet/v1","packet_id":"p1","type":"ping"`
+const opening = `{"schema":"xagent.connector.packet/v1","packet_id":"p1","type":"ping"`
 
 func nested(levels int) string {
 	return strings.Repeat(`{"a":`, levels) + "1" + strings.Repeat("}", levels)
@@ -16,18 +16,18 @@ func nested(levels int) string {
 
 func TestDecodePacket(t *testing.T) {
 	for frame, valid := range map[string]bool{
-		head + `}`: true,
-		head + `,"payload":null,"error":null,"future":[1]}`: true,
-		head + `,"payload": ` + nested(MaxDepth-1) + `}`:    true,
-		head + `,"x":"\"` + strings.Repeat("{", 99) + `"}`:  true,
-		head + `,"payload":` + nested(MaxDepth) + `}`:       false,
-		head + `,"x":"\\","y":` + nested(MaxDepth) + `}`:    false,
-		head + `,"payload":[]}`:                             false,
-		head + `,"time":"now"}`:                             false,
-		head + `}{}`:                                        false,
-		head:                                                false,
-		strings.Replace(head, "v1", "v2", 1) + `}`:          false,
-		strings.Replace(head, "ping", "", 1) + `}`:          false,
+		opening + `}`: true,
+		opening + `,"payload":null,"error":null,"future":[1]}`: true,
+		opening + `,"payload": ` + nested(MaxDepth-1) + `}`:    true,
+		opening + `,"x":"\"` + strings.Repeat("{", 99) + `"}`:  true,
+		opening + `,"payload":` + nested(MaxDepth) + `}`:       false,
+		opening + `,"x":"\\","y":` + nested(MaxDepth) + `}`:    false,
+		opening + `,"payload":[]}`:                             false,
+		opening + `,"time":"now"}`:                             false,
+		opening + `}{}`:                                        false,
+		opening:                                                false,
+		strings.Replace(opening, "v1", "v2", 1) + `}`:          false,
+		strings.Replace(opening, "ping", "", 1) + `}`:          false,
 	} {
 		p, err := DecodePacket([]byte(frame))
 		if (err == nil) != valid || !valid && CodeOf(err) != CodeInvalidPacket {
@@ -78,8 +78,8 @@ func TestPacketsSurviveTheWire(t *testing.T) {
 }
 
 func FuzzDecodePacket(f *testing.F) {
-	f.Add([]byte(head + `,"error":{"code":"busy"},"payload":{"input":{"a":"\ud800"}}}`))
-	f.Add([]byte(head + `,"payload":` + nested(MaxDepth-1) + `}`))
+	f.Add([]byte(opening + `,"error":{"code":"busy"},"payload":{"input":{"a":"\ud800"}}}`))
+	f.Add([]byte(opening + `,"payload":` + nested(MaxDepth-1) + `}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		p, err := DecodePacket(data)
 		if err != nil {
