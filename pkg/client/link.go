@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/coder/websocket"
 	"github.com/xagent-fleet/xagent/pkg/internal/wire"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
@@ -65,15 +64,14 @@ func (c *Client) Dial(ctx context.Context, card *protocol.Card, host Host) (*Lin
 var errOfferRefused = errors.New("the connector refused the hello")
 
 func (c *Client) dial(ctx context.Context, card *protocol.Card, host Host, offer string) (*Link, error) {
-	ws, resp, err := websocket.Dial(ctx, c.URL("ws").String(), //nolint:bodyclose // the library closes it
-		&websocket.DialOptions{HTTPClient: c.http, HTTPHeader: c.keyHeader(), Subprotocols: []string{protocol.Subprotocol}})
+	conn, resp, err := wire.Dial(ctx, c.URL("ws").String(), *c.http, c.keyHeader()) //nolint:bodyclose // the library closes it
 	if err != nil {
 		if resp != nil && resp.Body != nil && resp.StatusCode >= 300 {
 			return nil, statusError(resp)
 		}
 		return nil, unreachable(err)
 	}
-	l := &Link{conn: wire.New(ws), card: card, host: host, ready: make(chan struct{}), chats: make(chan struct{}, maxInboundChats)}
+	l := &Link{conn: conn, card: card, host: host, ready: make(chan struct{}), chats: make(chan struct{}, maxInboundChats)}
 	l.SetTools(card.Tools)
 	go l.conn.Run(l.handle)
 	if err := l.sayHello(ctx, offer); err != nil {

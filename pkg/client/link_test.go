@@ -10,7 +10,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/coder/websocket"
 	"github.com/xagent-fleet/xagent/pkg/internal/wire"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
@@ -31,11 +30,10 @@ const oldDescriptor = `{"connection_descriptor":{"schema":"xagent.connection/v1"
 "connection":{"connector_card_id":"old","connector_id":"con","connector_channel_id":"ch","profile":"p","target_type":"im"}}}`
 
 func (s *scripted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	ws, err := websocket.Accept(w, r, nil)
+	c, err := wire.Accept(w, r)
 	if err != nil {
 		return
 	}
-	c := wire.New(ws)
 	var hanging protocol.Packet
 	c.Run(func(p protocol.Packet) {
 		s.mu.Lock()

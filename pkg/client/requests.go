@@ -94,26 +94,20 @@ func (l *Link) Invoke(ctx context.Context, channelID, resourceKey string, call p
 	if err := l.fillArguments(channelID, &call); err != nil {
 		return ack, err
 	}
-	wait, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer giveUp()
-	defer context.AfterFunc(ctx, func() {
-		defer giveUp()
+	p, err := protocol.NewPacket(protocol.TypeInvoke, channelID, call)
+	if err != nil {
+		return ack, err
+	}
+	p.ResourceKey = resourceKey
+	answer, err := l.conn.RequestWithGrace(ctx, p, func() time.Duration {
 		if errors.Is(context.Cause(ctx), ErrAbandon) {
-			return
+			return 0
 		}
-		// Repeated, because the first may overtake its own call.
-		for range cancelGrace / time.Second {
-			_ = l.Cancel(channelID, call.Context.CallID)
-			select {
-			case <-wait.Done():
-				return
-			case <-time.After(time.Second):
-			}
-		}
-	})()
-	err := l.request(wait, protocol.TypeInvoke, channelID, resourceKey, call, &ack)
-	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
-		err = ctx.Err()
+		_ = l.Cancel(channelID, call.Context.CallID)
+		return cancelGrace
+	})
+	if err == nil {
+		err = answer.Decode(&ack)
 	}
 	return ack, err
 }

@@ -120,7 +120,9 @@ func (in *invocation) settleResource() error {
 	var args struct {
 		Resource string `json:"resource_key"`
 	}
-	if len(in.Arguments) > 0 && json.Unmarshal(in.Arguments, &args) != nil {
+	// Most hosts name the resource in the envelope alone. Only an escape could hide the name in the arguments.
+	named := bytes.Contains(in.Arguments, []byte(protocol.ArgResourceKey)) || bytes.Contains(in.Arguments, []byte(`\u`))
+	if named && json.Unmarshal(in.Arguments, &args) != nil {
 		return protocol.Errorf(protocol.CodeInvalidArguments, "the arguments must be a JSON object, whose resource_key is a string")
 	}
 	if in.resource != "" && args.Resource != "" && in.resource != args.Resource {

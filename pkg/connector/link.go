@@ -2,7 +2,6 @@ package connector
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"time"
@@ -12,16 +11,14 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
 
-const (
-	maxLinks = 256
-	// maxFlights bounds the requests that are running at once, over all links.
-	maxFlights = 4096
-)
+const maxLinks = 256
 
 // link is one host's WebSocket.
 type link struct {
-	server   *Server
-	conn     *wire.Conn
+	server *Server
+	conn   *wire.Conn
+	// ctx ends with the link, or with the server.
+	ctx      context.Context
 	silent   *time.Timer // ends a link that says no hello
 	greeted  bool
 	profiles []string // set by the hello, and not changed after
@@ -38,11 +35,13 @@ func (s *Server) serveLink(w http.ResponseWriter, r *http.Request) {
 		writeError(w, http.StatusServiceUnavailable, protocol.Busyf("the connector is stopping, or already has %d links", maxLinks))
 		return
 	}
-	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{protocol.Subprotocol}})
+	conn, err := wire.Accept(w, r)
 	if err != nil {
 		return
 	}
-	l := &link{server: s, conn: wire.New(ws), wake: make(chan struct{}, 1), stale: map[string]struct{}{}}
+	ctx, cancel := context.WithCancel(s.ctx)
+	context.AfterFunc(conn.Context(), cancel)
+	l := &link{server: s, conn: conn, ctx: ctx, wake: make(chan struct{}, 1), stale: map[string]struct{}{}}
 	l.silent = time.AfterFunc(protocol.HelloTimeout, func() { l.conn.Close(websocket.StatusPolicyViolation, "no connector.hello within 10 s") })
 	defer l.silent.Stop()
 	defer context.AfterFunc(s.ctx, func() { time.AfterFunc(5*time.Second, func() { l.conn.Drop(s.ctx.Err()) }) })()
@@ -75,6 +74,12 @@ func (s *Server) linksOf(channelID string) []*link {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.routes[channelID])
+}
+
+func (l *link) routes(channelID string) bool {
+	l.server.mu.Lock()
+	defer l.server.mu.Unlock()
+	return slices.Contains(l.server.routes[channelID], l)
 }
 
 func (s *Server) chatLink(ctx context.Context, channelID string) (*link, error) {
@@ -124,85 +129,13 @@ func (l *link) handle(p protocol.Packet) {
 		err = protocol.Errorf(protocol.CodeUnsupportedPacket, "this connector does not take %.80s", p.Type)
 	case p.ChannelID == "":
 		err = protocol.Errorf(protocol.CodeChannelIDRequired, "%s needs a connector_channel_id", p.Type)
-	case !slices.Contains(l.server.linksOf(p.ChannelID), l):
+	case !l.routes(p.ChannelID):
 		err = protocol.Errorf(protocol.CodeChannelNotOpen, "the channel is not open on this link; send channel.open first")
 	default:
 		err = l.server.guarded(func() error { return handler(l, p) })
 	}
 	if err != nil {
 		l.conn.Refuse(p, l.server.safe(err, string(p.Type)))
-	}
-}
-
-// flight is a request that is being worked on.
-type flight struct {
-	channelID, callID string
-	// bindingID is guarded by server.mu.
-	bindingID string
-	// detached work goes on when its link ends.
-	detached bool
-	cancel   context.CancelFunc
-}
-
-// errAnswered tells spawn that the work has sent its own ack.
-var errAnswered = errors.New("answered")
-
-// spawn runs work beside the reader, and acks with its outcome. The flight can be
-// canceled from the moment that spawn returns, so a tool.cancel cannot overtake its call.
-func (l *link) spawn(p protocol.Packet, f *flight, work func(context.Context) (any, error)) {
-	s := l.server
-	ctx, cancel := context.WithCancel(s.ctx)
-	f.cancel = cancel
-	s.mu.Lock()
-	refuse := s.draining || len(s.flights) >= maxFlights
-	if !refuse {
-		s.flights[f] = struct{}{}
-		s.working.Add(1)
-	}
-	s.mu.Unlock()
-	if refuse {
-		cancel()
-		l.conn.Reply(p, nil, protocol.Busyf("the connector is stopping, or is already running %d requests", maxFlights))
-		return
-	}
-	go func() {
-		growStack(0)
-		defer s.working.Done()
-		defer cancel()
-		if !f.detached {
-			defer context.AfterFunc(l.conn.Context(), cancel)()
-		}
-		var payload any
-		err := s.guarded(func() (err error) {
-			payload, err = work(ctx)
-			return err
-		})
-		if !errors.Is(err, errAnswered) {
-			l.conn.Reply(p, payload, s.safe(err, string(p.Type)))
-		}
-		s.mu.Lock()
-		delete(s.flights, f)
-		s.mu.Unlock()
-	}()
-}
-
-// growStack gives a new goroutine the stack that a call needs, in one step while there is nothing to move.
-// Left alone it doubles three times, and copies every frame each time.
-//
-//go:noinline
-func growStack(i int) byte {
-	var frame [10 << 10]byte
-	frame[i] = 1
-	return frame[len(frame)-1-i]
-}
-
-func (s *Server) cancelFlights(match func(*flight) bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for f := range s.flights {
-		if match(f) {
-			f.cancel()
-		}
 	}
 }
 

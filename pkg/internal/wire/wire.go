@@ -4,9 +4,12 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -33,18 +36,24 @@ var (
 
 // Conn is a link. Its methods are safe for concurrent use.
 type Conn struct {
-	ws      *websocket.Conn
-	ctx     context.Context
-	cancel  context.CancelCauseFunc
-	heard   atomic.Int64
+	ws     *websocket.Conn
+	out    *batch
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// heard is when bytes last came, in Unix nanoseconds.
+	heard atomic.Int64
+	// exchanges counts the requests that are under way, in either direction.
+	exchanges atomic.Int32
+	// begun and ended count the sends.
+	begun, ended atomic.Int64
+
 	mu      sync.Mutex
 	pending map[string]chan protocol.Packet
 }
 
-// New wraps an open WebSocket. Call Run next.
-func New(ws *websocket.Conn) *Conn {
+func newConn(ws *websocket.Conn, out *batch) *Conn {
 	ws.SetReadLimit(protocol.MaxPacketBytes)
-	c := &Conn{ws: ws, pending: map[string]chan protocol.Packet{}}
+	c := &Conn{ws: ws, out: out, pending: map[string]chan protocol.Packet{}}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	c.heard.Store(time.Now().UnixNano())
 	return c
@@ -69,14 +78,16 @@ func (c *Conn) Close(code websocket.StatusCode, reason string) {
 // is not an answer or a ping; handle must not wait for the peer.
 func (c *Conn) Run(handle func(protocol.Packet)) {
 	go c.watch()
+	go c.watchSends()
 	var buf bytes.Buffer
+	message := &heardReader{conn: c}
 	for {
 		if buf.Reset(); buf.Cap() > keptBuffer {
 			buf = bytes.Buffer{}
 		}
 		kind, r, err := c.ws.Reader(context.Background())
-		if err == nil {
-			_, err = buf.ReadFrom(heardReader{r.Read, c})
+		if message.from = r; err == nil {
+			_, err = buf.ReadFrom(message)
 		}
 		if err != nil {
 			c.Drop(err)
@@ -104,13 +115,15 @@ func (c *Conn) Run(handle func(protocol.Packet)) {
 
 // heardReader counts every byte as a sign of life, so a large packet on a slow link is not cut off.
 type heardReader struct {
-	read func([]byte) (int, error)
+	from io.Reader
 	conn *Conn
 }
 
-func (h heardReader) Read(p []byte) (int, error) {
-	n, err := h.read(p)
-	h.conn.heard.Store(time.Now().UnixNano())
+func (h *heardReader) Read(p []byte) (int, error) {
+	n, err := h.from.Read(p)
+	if n > 0 {
+		h.conn.heard.Store(time.Now().UnixNano())
+	}
 	return n, err
 }
 
@@ -135,6 +148,21 @@ func (c *Conn) watch() {
 			c.heard.Store(time.Now().UnixNano())
 		} else if c.heard.Load() == before {
 			c.Drop(errors.New("the other side stopped answering"))
+		}
+	}
+}
+
+// watchSends drops the link if sends have waited for a whole writeTimeout, and none has ended.
+func (c *Conn) watchSends() {
+	for {
+		begun, ended := c.begun.Load(), c.ended.Load()
+		select {
+		case <-c.ctx.Done():
+			return
+		case <-time.After(writeTimeout):
+		}
+		if begun > ended && c.ended.Load() == ended {
+			c.Drop(errors.New("the other side stopped reading"))
 		}
 	}
 }
@@ -164,10 +192,15 @@ func (c *Conn) Send(p protocol.Packet) error {
 	if c.ctx.Err() != nil {
 		return ErrNotSent
 	}
+	c.begun.Add(1)
+	defer c.ended.Add(1)
+	c.out.hold()
 	// The caller's context is not used: ending it in mid-write would close the link for everyone.
-	stalled := time.AfterFunc(writeTimeout, func() { c.Drop(errors.New("the other side stopped reading")) })
-	defer stalled.Stop()
-	if err := c.ws.Write(context.Background(), websocket.MessageText, frame); err != nil {
+	err = c.ws.Write(context.Background(), websocket.MessageText, frame)
+	if c.exchanges.Load() > 1 {
+		runtime.Gosched() // another exchange may be about to send too
+	}
+	if err = cmp.Or(err, c.out.flush()); err != nil {
 		c.Drop(err)
 		return ErrLost
 	}
@@ -184,11 +217,21 @@ func (c *Conn) Push(t protocol.Type, channelID, resourceKey string, payload any)
 	return c.Send(p)
 }
 
+// Serving counts requests of the peer as being worked on, or with a negative number as answered.
+func (c *Conn) Serving(n int32) { c.exchanges.Add(n) }
+
 // Request sends p and waits for its answer. An answer's error is returned as a *protocol.Error.
 func (c *Conn) Request(ctx context.Context, p protocol.Packet) (protocol.Packet, error) {
+	return c.RequestWithGrace(ctx, p, nil)
+}
+
+// RequestWithGrace is Request, but if ctx ends first it calls ended, and waits for as much longer as that says.
+func (c *Conn) RequestWithGrace(ctx context.Context, p protocol.Packet, ended func() time.Duration) (protocol.Packet, error) {
 	if err := ctx.Err(); err != nil {
 		return protocol.Packet{}, fmt.Errorf("%w: %w", ErrNotSent, err)
 	}
+	c.exchanges.Add(1)
+	defer c.exchanges.Add(-1)
 	p.RequestID = p.ID
 	answer := make(chan protocol.Packet, 1)
 	c.mu.Lock()
@@ -202,25 +245,38 @@ func (c *Conn) Request(ctx context.Context, p protocol.Packet) (protocol.Packet,
 	if err := c.Send(p); err != nil {
 		return protocol.Packet{}, err
 	}
-	var a protocol.Packet
-	select {
-	case a = <-answer:
-	case <-ctx.Done():
-		return a, ctx.Err()
-	case <-c.ctx.Done():
-		select {
-		case a = <-answer:
-		default:
-			return a, ErrLost
+	a, err := c.await(ctx, answer)
+	if err != nil && ctx.Err() != nil && ended != nil && !errors.Is(err, ErrLost) {
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), ended())
+		defer cancel()
+		if a, err = c.await(grace, answer); err != nil && !errors.Is(err, ErrLost) {
+			err = ctx.Err()
 		}
 	}
 	switch {
+	case err != nil:
+		return a, err
 	case a.Error != nil:
 		return a, a.Error
 	case a.Type != p.Type.Ack():
 		return a, protocol.Errorf(protocol.CodeInvalidPacket, "%s was answered with %.80s", p.Type, a.Type)
 	}
 	return a, nil
+}
+
+func (c *Conn) await(ctx context.Context, answer <-chan protocol.Packet) (a protocol.Packet, err error) {
+	select {
+	case a = <-answer:
+	case <-ctx.Done():
+		err = ctx.Err()
+	case <-c.ctx.Done():
+		select {
+		case a = <-answer:
+		default:
+			err = ErrLost
+		}
+	}
+	return a, err
 }
 
 // Reply answers a request with its ack, which carries failure if the operation failed.

@@ -1,13 +1,19 @@
 package wire
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/coder/websocket"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -27,11 +33,11 @@ func connect(t *testing.T) (*Conn, peer) {
 		accepted <- ws
 	}))
 	t.Cleanup(server.Close)
-	ws, _, err := websocket.Dial(t.Context(), server.URL, nil) //nolint:bodyclose // the library closes it
+	c, _, err := Dial(t.Context(), server.URL, *server.Client(), nil) //nolint:bodyclose // the library closes it
 	if err != nil {
 		t.Fatal(err)
 	}
-	c, other := New(ws), peer{t, <-accepted}
+	other := peer{t, <-accepted}
 	t.Cleanup(func() { c.Drop(nil); _ = other.ws.CloseNow() })
 	go c.Run(func(p protocol.Packet) { c.Reply(p, p.Payload, nil) })
 	return c, other
@@ -132,4 +138,61 @@ func TestASilentPeerIsDropped(t *testing.T) {
 	if err := <-ask(t.Context(), c); !errors.Is(err, ErrLost) || fmt.Sprint(context.Cause(c.Context())) != "the other side stopped answering" {
 		t.Fatalf("got %v, because %v", err, context.Cause(c.Context()))
 	}
+}
+
+func TestPacketsSentTogetherAllArriveWhole(t *testing.T) {
+	c, other := connect(t)
+	other.ws.SetReadLimit(-1)
+	c.Serving(2)
+	const senders, each = 8, 50
+	var sending sync.WaitGroup
+	defer sending.Wait()
+	for sender := range senders {
+		sending.Go(func() {
+			for i := range each {
+				if err := c.Push("x", fmt.Sprint(sender), "", map[string]string{"s": strings.Repeat("x", i*batchBytes/20)}); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	count := map[string]int{}
+	for range senders * each {
+		p := other.read()
+		if want := len(`{"s":""}`) + count[p.ChannelID]*batchBytes/20; len(p.Payload) != want {
+			t.Errorf("a packet of sender %s has %d bytes, not %d", p.ChannelID, len(p.Payload), want)
+		}
+		count[p.ChannelID]++
+	}
+}
+
+// piped is a response whose connection has no buffer.
+type piped struct {
+	http.ResponseWriter
+	conn net.Conn
+}
+
+func (p piped) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	return p.conn, bufio.NewReadWriter(bufio.NewReader(p.conn), bufio.NewWriter(p.conn)), nil
+}
+
+func TestAPeerThatTalksButDoesNotReadIsDropped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		near, far := net.Pipe()
+		r := httptest.NewRequestWithContext(t.Context(), "GET", "/ws", nil)
+		r.Header = http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"}, "Sec-Websocket-Version": {"13"}, "Sec-Websocket-Key": {"AAAAAAAAAAAAAAAAAAAAAA=="}}
+		c, err := Accept(piped{httptest.NewRecorder(), near}, r)
+		if err != nil {
+			t.Fatal(err)
+		}
+		go c.Run(nil)
+		lost := ask(t.Context(), c)
+		const unmatched = `{"type":"error"}`
+		for frame := append([]byte{0x81, 0x80 | byte(len(unmatched)), 0, 0, 0, 0}, unmatched...); err == nil; time.Sleep(time.Second) {
+			_, err = far.Write(frame)
+		}
+		if err := <-lost; !errors.Is(err, ErrLost) || fmt.Sprint(context.Cause(c.Context())) != "the other side stopped reading" {
+			t.Fatalf("got %v, because %v", err, context.Cause(c.Context()))
+		}
+	})
 }

@@ -1,0 +1,109 @@
+package connector
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+)
+
+const (
+	// maxFlights bounds the requests that are running at once, over all links.
+	maxFlights     = 4096
+	maxIdleWorkers = 32
+)
+
+// flight is a request that is being worked on.
+type flight struct {
+	channelID, callID string
+	// bindingID is guarded by server.mu.
+	bindingID string
+	// detached work goes on when its link ends.
+	detached bool
+	cancel   context.CancelFunc
+}
+
+// errAnswered tells spawn that the work has sent its own ack.
+var errAnswered = errors.New("answered")
+
+// spawn runs work beside the reader, and acks with its outcome. The flight can be
+// canceled from the moment that spawn returns, so a tool.cancel cannot overtake its call.
+func (l *link) spawn(p protocol.Packet, f *flight, work func(context.Context) (any, error)) {
+	s := l.server
+	parent := l.ctx
+	if f.detached {
+		parent = s.ctx
+	}
+	ctx, cancel := context.WithCancel(parent)
+	f.cancel = cancel
+	s.mu.Lock()
+	refuse := s.draining || len(s.flights) >= maxFlights
+	if !refuse {
+		s.flights[f] = struct{}{}
+		s.working.Add(1)
+	}
+	s.mu.Unlock()
+	if refuse {
+		cancel()
+		l.conn.Reply(p, nil, protocol.Busyf("the connector is stopping, or is already running %d requests", maxFlights))
+		return
+	}
+	l.conn.Serving(1)
+	s.workers.run(s.ctx, func() {
+		defer s.working.Done()
+		defer l.conn.Serving(-1)
+		defer cancel()
+		var payload any
+		err := s.guarded(func() (err error) {
+			payload, err = work(ctx)
+			return err
+		})
+		if !errors.Is(err, errAnswered) {
+			l.conn.Reply(p, payload, s.safe(err, string(p.Type)))
+		}
+		s.mu.Lock()
+		delete(s.flights, f)
+		s.mu.Unlock()
+	})
+}
+
+// workers are goroutines that wait for more work, because a new one would first have to grow its stack.
+type workers struct {
+	next chan func()
+	idle atomic.Int32
+}
+
+// run never waits. Idle workers end with ctx.
+func (w *workers) run(ctx context.Context, work func()) {
+	select {
+	case w.next <- work:
+	default:
+		go func() {
+			for next := work; next != nil; next = w.wait(ctx) {
+				next()
+			}
+		}()
+	}
+}
+
+func (w *workers) wait(ctx context.Context) (work func()) {
+	defer w.idle.Add(-1)
+	if w.idle.Add(1) <= maxIdleWorkers {
+		select {
+		case work = <-w.next:
+		case <-ctx.Done():
+		}
+	}
+	return work
+}
+
+func (s *Server) cancelFlights(match func(*flight) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for f := range s.flights {
+		if match(f) {
+			f.cancel()
+		}
+	}
+}
