@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -11,7 +12,11 @@ import (
 )
 
 // File is a Backend in one bbolt file, which one process holds at a time.
-type File struct{ db *bbolt.DB }
+type File struct {
+	db *bbolt.DB
+	// commits grows after each commit, and before its writer goes on.
+	commits atomic.Uint64
+}
 
 // OpenFile opens or creates the file.
 func OpenFile(path string) (*File, error) {
@@ -22,7 +27,7 @@ func OpenFile(path string) (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	return &File{db}, nil
+	return &File{db: db}, nil
 }
 
 // Close waits for open transactions and releases the file.
@@ -42,6 +47,7 @@ func (f *File) Transact(writable bool, fn func(RawTx) error) error {
 	if err := fn(raw); err != nil || !raw.changed {
 		return err // an update that changed nothing costs no disk write
 	}
+	defer f.commits.Add(1)
 	return tx.Commit()
 }
 

@@ -7,12 +7,23 @@ import (
 )
 
 func TestAMemoFollowsWritesThatItWasNotToldOf(t *testing.T) {
-	store, _, err := open(t, filepath.Join(t.TempDir(), "state.db"), key)
-	must(t, err)
-	m := NewMemo[*string](store, "b")
+	for name, wrap := range map[string]func(Backend) Backend{
+		"a file":          func(b Backend) Backend { return b },
+		"another backend": func(b Backend) Backend { return struct{ Backend }{b} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			store, _, err := open(t, filepath.Join(t.TempDir(), "state.db"), key)
+			must(t, err)
+			followWrites(t, store, NewMemo[*string](&Store{wrap(store.backend), store.sealer}, "b"))
+		})
+	}
+}
+
+func followWrites(t *testing.T, store *Store, m *Memo[*string]) {
 	for _, want := range []string{"one", "two"} {
 		must(t, store.Put("b", "k", want))
 		first, found, err := m.Get("k")
+		must(t, store.Put("b", "other", want))
 		if again, _, _ := m.Get("k"); err != nil || !found || *first != want || again != first {
 			t.Fatalf("got %v and %v, %v", first, again, err)
 		}

@@ -102,11 +102,14 @@ var validatorPrefix = regexp.MustCompile(`validating (root|/properties/)`)
 // Check reports, as invalid_arguments, why args do not fit. A null counts as an absent
 // optional argument. An unknown resource_key is let through, since the kit routes by it.
 func (c *Checker) Check(args json.RawMessage) error {
-	values := map[string]any{}
+	var whole any // unlike a map, this is filled without reflection
+	var err error
 	if len(args) > 0 {
-		if err := jsonv2.Unmarshal(args, &values, jsontext.AllowInvalidUTF8(true)); err != nil {
-			return Errorf(protocol.CodeInvalidArguments, "the arguments must be one JSON object, with each name once")
-		}
+		err = jsonv2.Unmarshal(args, &whole, jsontext.AllowInvalidUTF8(true))
+	}
+	values, isObject := whole.(map[string]any)
+	if err != nil || !isObject && whole != nil {
+		return Errorf(protocol.CodeInvalidArguments, "the arguments must be one JSON object, with each name once")
 	}
 	s := c.schema.Schema()
 	for name, v := range values {

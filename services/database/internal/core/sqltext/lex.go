@@ -51,7 +51,7 @@ type lexer struct {
 
 // lex never fails: an unclosed quote or comment runs to the end, and the engine reports it.
 func lex(text string, d Dialect) (tokens []token, ambiguous bool) {
-	l := lexer{Dialect: d, text: text, tokens: make([]token, 0, 32)}
+	l := lexer{Dialect: d, text: text, tokens: make([]token, 0, min(len(text)/4+1, 64))}
 	for l.at < len(text) {
 		if l.skip() {
 			continue
