@@ -54,7 +54,7 @@ func TestConsolePagesFit(t *testing.T) {
 	call := tab.path()
 	tab.visit("/connect/device.browser?flow=browser_extension_pairing")
 	tab.click("main .primary")
-	tab.sees(".pairing", "")
+	tab.sees("#login-code", s.URL)
 	pairing := tab.path()
 	tab.visit("/account")
 	tab.enter("name", "My editor")

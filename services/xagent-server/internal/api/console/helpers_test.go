@@ -26,7 +26,7 @@ import (
 // markup is in every text that the notes connector and the tests supply. No page may hold it unescaped.
 const markup = `<b id="injected">'`
 
-// notes is a connector with a form login and a QR login, and a tool that reads and one that writes.
+// notes is a connector with logins by form, QR code and pairing code, and a tool that reads and one that writes.
 type notes struct {
 	writes atomic.Int32
 	codes  atomic.Int32
@@ -45,7 +45,8 @@ func (n *notes) Offer() connector.Offer {
 		{Name: "name", Label: "Your name", InputType: protocol.InputText, HelpText: markup},
 		{Name: "password", Label: "Password", InputType: protocol.InputPassword, Required: true, Secret: true}}}
 	return connector.Offer{
-		Flows: []connector.Flow{{AuthFlow: form, Run: formLogin}, {AuthFlow: protocol.AuthFlow{ID: "qr", Type: protocol.FlowQR, Resources: books}, Run: n.qrLogin}},
+		Flows: []connector.Flow{{AuthFlow: form, Run: formLogin}, {AuthFlow: protocol.AuthFlow{ID: "qr", Type: protocol.FlowQR, Resources: books}, Run: n.qrLogin},
+			{AuthFlow: protocol.AuthFlow{ID: "code", Type: protocol.FlowPairing, Resources: books}, Run: codeLogin}},
 		Tools: []tool.Tool{
 			tool.New(tool.Spec{ID: "note_read", Description: markup, Effect: protocol.EffectRead}, echo),
 			tool.New(tool.Spec{ID: "note_write", Effect: protocol.EffectWrite}, func(ctx context.Context, c *tool.Call, in noteArgs) (noteResult, error) {
@@ -69,6 +70,12 @@ func formLogin(_ context.Context, l *connector.Login) (connector.Grant, error) {
 		return connector.Grant{}, tool.Failf("wrong password")
 	}
 	return connector.Grant{DisplayName: markup}, nil
+}
+
+func codeLogin(ctx context.Context, l *connector.Login) (connector.Grant, error) {
+	l.Show(connector.Prompt{PairingCode: "AB12CD"})
+	<-ctx.Done()
+	return connector.Grant{}, ctx.Err()
 }
 
 func (n *notes) qrLogin(ctx context.Context, l *connector.Login) (connector.Grant, error) {

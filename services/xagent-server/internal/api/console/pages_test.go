@@ -151,6 +151,11 @@ func TestQRLoginRenewsItsCodeAndAsksForMore(t *testing.T) {
 	s.admin.get(next("go", "/connections/")).is(200, "You are logged in.")
 }
 
+func TestAPairingCodeWithoutARelayComesWithNoAddress(t *testing.T) {
+	s := start(t)
+	s.admin.post("/connect/resource.notes", "flow", "code", "input.resource_key", "red").is(200, "AB12CD").lacks("Server address")
+}
+
 func TestToolForm(t *testing.T) {
 	s := start(t)
 	s.admin.connect("red")
