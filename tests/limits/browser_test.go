@@ -141,6 +141,22 @@ func tryProxy(t *testing.T, dir string, site *browsertest.Site) {
 	harness.Must(t, errors.Join(conns[0].Close(), served(conns[512], time.Minute)))
 }
 
+// descendantsKiB adds up the PSS of a process's descendants, which counts a shared page once. One that has just ended counts nothing.
+func descendantsKiB(pid string) (total int) {
+	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for child := range strings.FieldsSeq(string(children)) {
+			var size int
+			rollup, _ := os.ReadFile("/proc/" + child + "/smaps_rollup")
+			_, rest, _ := strings.Cut(string(rollup), "\nPss:")
+			_, _ = fmt.Sscan(rest, &size)
+			total += size + descendantsKiB(child)
+		}
+	}
+	return total
+}
+
 func TestBrowserHeadless(t *testing.T) {
 	site := browsertest.NewSite(t)
 	h := startBrowser(t, site)
@@ -204,6 +220,7 @@ func TestBrowserHeadless(t *testing.T) {
 		}
 		_, err := user(t).try("tabs", object{})
 		refused(t, err, "all 8 headless browsers are in use")
+		t.Logf("the 8 browsers, one with 30 tabs, take %d MiB", descendantsKiB(strconv.Itoa(h.PID()))/kib)
 	})
 }
 

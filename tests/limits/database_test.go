@@ -40,7 +40,7 @@ func TestDatabaseOnPostgreSQL(t *testing.T) {
 		fmt.Fprintf(&setup, "CREATE TABLE t%d (id int);", i)
 	}
 	d := harness.StartDatabase(t, setup.String())
-	h := newHost(t, d.Process, connectorCap, client.Host{})
+	h := newHost(t, d.Process, databaseCap, client.Host{})
 	login := map[string]string{}
 	for name, value := range d.Login {
 		login[name] = fmt.Sprint(value)
@@ -128,7 +128,7 @@ func TestDatabaseOnSQLite(t *testing.T) {
 	p := harness.NewConnector(t, "database", "database_connector: {max_result_bytes: 3932160, databases: [{id: empty, type: sqlite, path: empty.db}]}")
 	harness.Must(t, os.WriteFile(filepath.Join(p.Dir, "empty.db"), nil, 0o600))
 	p.Start()
-	h := newHost(t, p, connectorCap, client.Host{})
+	h := newHost(t, p, databaseCap, client.Host{})
 	c := h.loggedIn(t, "database_login", map[string]string{"resource_key": "empty"})
 
 	h.try(t, "results of 3,932,160 bytes", func(t *testing.T) {
