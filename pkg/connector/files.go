@@ -6,16 +6,13 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
-	"mime"
-	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-	"unicode"
 
+	"github.com/xagent-fleet/xagent/pkg/filemeta"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/state"
@@ -27,7 +24,6 @@ const (
 	// maxStoredFiles bounds the folder, in files of the largest size: 8 GiB by default.
 	maxStoredFiles = 128
 	minStoredBytes = 1 << 30
-	maxNameBytes   = 255
 )
 
 var errNoFile = protocol.Errorf(protocol.CodeInvalidArguments, "the file_ref is unknown or has expired; upload the file again")
@@ -160,8 +156,8 @@ func (c channelFiles) Save(name, mimeType string, write func(io.Writer) error) (
 	if err := write(w); err != nil || w.err != nil {
 		return protocol.File{}, cmp.Or(w.err, err)
 	}
-	name = cleanName(name)
-	mimeType = guessType(name, mimeType, w.head)
+	name = filemeta.CleanName(name)
+	mimeType = filemeta.GuessType(name, mimeType, w.head)
 	f := storedFile{ChannelID: c.channelID, SHA256: hex.EncodeToString(hash.Sum(nil)), File: protocol.File{
 		Type: protocol.FileType(mimeType), Ref: ref, Name: name, MIMEType: mimeType, Size: w.size,
 		ExpiresAt: time.Now().Add(fs.ttl).UnixMilli(), DownloadURL: "/files/refs/" + ref}}
@@ -195,31 +191,6 @@ func (w *cappedWriter) Write(p []byte) (n int, err error) {
 	n, w.err = w.to.Write(p)
 	w.size += int64(n)
 	return n, w.err
-}
-
-// cleanName keeps the last element of a name, without control characters, and with its extension if it is cut.
-func cleanName(name string) string {
-	name = strings.TrimSpace(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return -1
-		}
-		return r
-	}, name[strings.LastIndexAny(name, `/\`)+1:]))
-	if len(name) > maxNameBytes {
-		const tail = 16
-		name = strings.ToValidUTF8(name[:maxNameBytes-tail], "") + strings.ToValidUTF8(name[len(name)-tail:], "")
-	}
-	if strings.Trim(name, ".") == "" {
-		return "file"
-	}
-	return name
-}
-
-func guessType(name, given string, head []byte) string {
-	if kind, params, err := mime.ParseMediaType(given); err == nil && kind != "application/octet-stream" {
-		return mime.FormatMediaType(kind, params)
-	}
-	return cmp.Or(mime.TypeByExtension(filepath.Ext(name)), http.DetectContentType(head))
 }
 
 const (

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/spreadsheet"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
@@ -92,7 +92,7 @@ func (c *csvRows) text(text []byte) {
 	if quoted {
 		_ = c.out.WriteByte('"')
 	}
-	if looksLikeFormula(text) {
+	if spreadsheet.NeedsApostrophe(text) {
 		_ = c.out.WriteByte('\'')
 	}
 	for more := true; more; {
@@ -105,9 +105,4 @@ func (c *csvRows) text(text []byte) {
 	if quoted {
 		_ = c.out.WriteByte('"')
 	}
-}
-
-func looksLikeFormula(text []byte) bool {
-	first, _ := utf8.DecodeRune(bytes.TrimLeftFunc(text, func(r rune) bool { return r <= ' ' || r == '\ufeff' || unicode.IsSpace(r) }))
-	return slices.Contains([]rune{'=', '+', '-', '@', '＝', '＋', '－', '＠'}, first) || len(text) > 0 && (text[0] == '\t' || text[0] == '\r')
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/spreadsheet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
@@ -40,7 +41,7 @@ func (a *App) ExportAudit(ctx context.Context, u core.User, f core.AuditFilter, 
 			row := []string{strconv.FormatInt(e.Seq, 10), time.UnixMilli(e.At).UTC().Format("2006-01-02T15:04:05.000Z"), e.Username, e.Action, e.Subject,
 				e.Connector, e.Resource, e.Source, e.CallID, e.Detail, e.Decision, e.DecidedBy, e.Outcome, strconv.FormatInt(e.Millis, 10), e.Hash}
 			for i, cell := range row {
-				if strings.IndexAny(strings.TrimLeft(cell, " "), "=+-@\t\r\n＝＋－＠") == 0 {
+				if spreadsheet.NeedsApostrophe([]byte(cell)) {
 					row[i] = "'" + cell
 				}
 			}
