@@ -38,7 +38,7 @@ func Path() (string, error) {
 // chromedp.NewContext on the result opens another tab.
 func Start(t testing.TB, o Options) context.Context {
 	t.Helper()
-	ctx, stop, err := Launch(o)
+	ctx, stop, err := launch(o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,8 +46,8 @@ func Start(t testing.TB, o Options) context.Context {
 	return ctx
 }
 
-// Launch is Start for a browser that several tests share. Stop ends it and removes its profile.
-func Launch(o Options) (ctx context.Context, stop func(), err error) {
+// launch starts a browser. Stop ends it and removes its profile.
+func launch(o Options) (ctx context.Context, stop func(), err error) {
 	path, err := Path()
 	if err != nil {
 		return nil, nil, err

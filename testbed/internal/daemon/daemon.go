@@ -20,9 +20,9 @@ import (
 
 const startLimit = 3 * time.Minute
 
-// ErrExited reports a server that ended before it was ready, usually because
+// errExited reports a server that ended before it was ready, usually because
 // another process took its port.
-var ErrExited = errors.New("the server exited while starting")
+var errExited = errors.New("the server exited while starting")
 
 // Daemon is one server process and its folder. It is not safe for concurrent use.
 type Daemon struct {
@@ -143,7 +143,7 @@ func (d *Daemon) await(ready func(context.Context) error) error {
 		}
 		select {
 		case <-d.exited:
-			return ErrExited
+			return errExited
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
@@ -176,7 +176,7 @@ func OnFreePort(start func(port int) error) error {
 		}
 		port := l.Addr().(*net.TCPAddr).Port
 		_ = l.Close()
-		if err = start(port); !errors.Is(err, ErrExited) || attempt == 3 {
+		if err = start(port); !errors.Is(err, errExited) || attempt == 3 {
 			return err
 		}
 	}

@@ -110,7 +110,7 @@ func (s *Store) beginLong(ctx context.Context, p *pool, options *sql.TxOptions) 
 	tx, err := p.db.BeginTx(ctx, options)
 	r := Reader{store: s, ctx: ctx, pool: p, tx: tx}
 	if err == nil && s.Postgres() {
-		if err = r.run("SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0"); err != nil {
+		if err = r.exec("SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0"); err != nil {
 			_ = tx.Rollback()
 		}
 	}

@@ -29,11 +29,11 @@ func (t stateTx) Get(bucket, key string) ([]byte, error) {
 }
 
 func (t stateTx) Put(bucket, key string, value []byte) error {
-	return t.r.run("INSERT INTO connector_state (bucket, key, value) VALUES ($1, $2, $3) ON CONFLICT (bucket, key) DO UPDATE SET value = excluded.value", bucket, stateKey(key), value)
+	return t.r.exec("INSERT INTO connector_state (bucket, key, value) VALUES ($1, $2, $3) ON CONFLICT (bucket, key) DO UPDATE SET value = excluded.value", bucket, stateKey(key), value)
 }
 
 func (t stateTx) Delete(bucket, key string) error {
-	return t.r.run("DELETE FROM connector_state WHERE bucket = $1 AND key = $2", bucket, stateKey(key))
+	return t.r.exec("DELETE FROM connector_state WHERE bucket = $1 AND key = $2", bucket, stateKey(key))
 }
 
 func (t stateTx) Scan(bucket, prefix string, visit func(string, []byte) bool) error {

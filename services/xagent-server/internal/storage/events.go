@@ -23,8 +23,8 @@ const (
 // SessionTopic has a session's messages, deltas and state.
 func SessionTopic(id string) Topic { return Topic("session/" + id) }
 
-// StopTopic says that a session's turn should stop.
-func StopTopic(sessionID string) Topic { return Topic("stop/" + sessionID) }
+// stopTopic says that a session's turn should stop.
+func stopTopic(sessionID string) Topic { return Topic("stop/" + sessionID) }
 
 // ReplayTopic asks a session's turn to publish the answer that it is streaming again, from its start.
 func ReplayTopic(sessionID string) Topic { return Topic("replay/" + sessionID) }

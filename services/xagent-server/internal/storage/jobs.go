@@ -17,8 +17,8 @@ const LeaseTime = 8 * time.Second
 // RenewInterval is how often a holder renews its lease.
 const RenewInterval = LeaseTime / 4
 
-// MaxWorkers is how many turns and approved calls one process runs at once.
-const MaxWorkers = 256
+// maxWorkers is how many turns and approved calls one process runs at once.
+const maxWorkers = 256
 
 // A job only says "look at this". The row holds the state, and its lease, not River's rescuer,
 // brings a crashed one back. So a job is tried once, and a second one is harmless.
@@ -55,7 +55,7 @@ func (tx *Tx) QueueCall(c *core.Call) error {
 // Work takes jobs until stop is called, which waits for the running ones.
 func (s *Store) Work(session, call func(id string)) (stop func(), err error) {
 	config := s.riverConfig()
-	config.Queues = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: MaxWorkers}}
+	config.Queues = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxWorkers}}
 	config.Workers = river.NewWorkers()
 	river.AddWorker(config.Workers, river.WorkFunc(func(_ context.Context, j *river.Job[job]) error {
 		if j.Args.SessionID != "" {
@@ -75,7 +75,7 @@ func (s *Store) Work(session, call func(id string)) (stop func(), err error) {
 // UntilStopped returns a context that ends with cause when a session's turn is told to stop, or the session is deleted.
 func (s *Store) UntilStopped(ctx context.Context, sessionID string, cause error) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	events, unsubscribe := s.Subscribe(StopTopic(sessionID))
+	events, unsubscribe := s.Subscribe(stopTopic(sessionID))
 	check := func() {
 		if stopping, err := column[bool](s.Read(ctx), "SELECT stopping FROM sessions WHERE id = $1", sessionID); err == nil && (len(stopping) == 0 || stopping[0]) {
 			cancel(cause)

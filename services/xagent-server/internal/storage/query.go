@@ -65,8 +65,8 @@ func (r Reader) rows(query string, args []any) (*sql.Rows, error) {
 	return r.pool.db.QueryContext(r.ctx, query, args...)
 }
 
-// run executes a statement of the Reader's transaction.
-func (r Reader) run(query string, args ...any) error {
+// exec executes a statement of the Reader's transaction.
+func (r Reader) exec(query string, args ...any) error {
 	args, err := values(args)
 	if err != nil {
 		return err
@@ -78,8 +78,6 @@ func (r Reader) run(query string, args ...any) error {
 	}
 	return err
 }
-
-func (tx *Tx) exec(query string, args ...any) error { return tx.run(query, args...) }
 
 func scanAll[T any](r Reader, fields func(*T) []any, query string, args ...any) ([]T, error) {
 	rows, err := r.rows(query, args)

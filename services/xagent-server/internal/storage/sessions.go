@@ -60,7 +60,7 @@ func (r Reader) LapsedSessions(before int64, limit int) ([]core.Session, error) 
 func (tx *Tx) SaveSession(s core.Session) error {
 	tx.publish(SessionTopic(s.ID), core.Event{Type: core.EventState, State: s.State})
 	if s.Stopping {
-		tx.publish(StopTopic(s.ID), changed)
+		tx.publish(stopTopic(s.ID), changed)
 	}
 	return sessions.save(tx, &s)
 }

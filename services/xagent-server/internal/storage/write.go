@@ -105,7 +105,7 @@ func (s *Store) commit(batch []*write) error {
 	defer tx.Rollback() //nolint:errcheck // fails only after the commit
 	r := Reader{store: s, ctx: ctx, pool: s.writes, tx: tx}
 	if s.Postgres() {
-		if err := r.run("SELECT pg_advisory_xact_lock($1)", writeLock); err != nil {
+		if err := r.exec("SELECT pg_advisory_xact_lock($1)", writeLock); err != nil {
 			return err
 		}
 	}
@@ -136,15 +136,15 @@ func (w *write) run() {
 
 // runApart undoes a failed write without touching the others of its batch.
 func (w *write) runApart() error {
-	if err := w.tx.run("SAVEPOINT one"); err != nil {
+	if err := w.tx.exec("SAVEPOINT one"); err != nil {
 		return err
 	}
 	if w.run(); w.err != nil {
-		if err := w.tx.run("ROLLBACK TO SAVEPOINT one"); err != nil {
+		if err := w.tx.exec("ROLLBACK TO SAVEPOINT one"); err != nil {
 			return errors.Join(w.err, err)
 		}
 	}
-	return w.tx.run("RELEASE SAVEPOINT one")
+	return w.tx.exec("RELEASE SAVEPOINT one")
 }
 
 // Reason is the text of a database error for a log, without the database's address or account.

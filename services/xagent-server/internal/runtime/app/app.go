@@ -20,7 +20,7 @@ import (
 
 // Sizes of a page of any list.
 const (
-	DefaultPageSize = 50
+	defaultPageSize = 50
 	MaxPageSize     = 1000
 )
 
@@ -75,7 +75,7 @@ type Paging struct {
 
 func (p Paging) size() int {
 	if p.Size <= 0 {
-		return DefaultPageSize
+		return defaultPageSize
 	}
 	return min(p.Size, MaxPageSize)
 }

@@ -20,7 +20,7 @@ func (a *App) AuthenticateBearer(ctx context.Context, header string) (core.User,
 	return a.Authenticate(ctx, token)
 }
 
-// AwaitCallUntil is AwaitCall for at most wait, which MaxCallWait bounds, or until stop is closed.
+// AwaitCallUntil returns a call once it has its outcome, or as it stands after wait, which MaxCallWait bounds, or when stop is closed.
 func (a *App) AwaitCallUntil(ctx context.Context, u core.User, id string, wait time.Duration, stop <-chan struct{}) (core.Call, error) {
 	ctx, cancel := context.WithTimeout(ctx, min(wait, MaxCallWait))
 	defer cancel()
@@ -31,5 +31,5 @@ func (a *App) AwaitCallUntil(ctx context.Context, u core.User, id string, wait t
 		case <-ctx.Done():
 		}
 	}()
-	return a.AwaitCall(ctx, u, id)
+	return a.awaitCall(ctx, u, id)
 }

@@ -58,8 +58,8 @@ func (a *App) Call(ctx context.Context, u core.User, id string) (core.Call, erro
 	return c, err
 }
 
-// AwaitCall returns a call once it has its outcome, or as it stands when ctx ends.
-func (a *App) AwaitCall(ctx context.Context, u core.User, id string) (c core.Call, err error) {
+// awaitCall returns a call once it has its outcome, or as it stands when ctx ends.
+func (a *App) awaitCall(ctx context.Context, u core.User, id string) (c core.Call, err error) {
 	err = a.await(ctx, storage.CallTopic(id), func() (done bool, err error) {
 		c, err = a.Call(context.WithoutCancel(ctx), u, id)
 		return c.Status.Final(), err

@@ -21,8 +21,8 @@ const (
 	metaSetupHash = "setup_token"
 )
 
-// ErrWrongLogin is the one answer to a wrong name, a wrong password and a disabled account.
-var ErrWrongLogin = core.Errorf(core.Unauthorized, "the user name or password is wrong")
+// errWrongLogin is the one answer to a wrong name, a wrong password and a disabled account.
+var errWrongLogin = core.Errorf(core.Unauthorized, "the user name or password is wrong")
 
 // allowance lets burst logins fail, and then one each cost.
 type allowance struct {
@@ -60,7 +60,7 @@ func (a *App) throttled(ctx context.Context, username, address string, attempt f
 		return err
 	}
 	if !attempt() {
-		return ErrWrongLogin
+		return errWrongLogin
 	}
 	return a.store.Write(ctx, func(tx *storage.Tx) (err error) {
 		for _, al := range allowances(username, address) {
@@ -83,7 +83,7 @@ func (a *App) Login(ctx context.Context, username, password, address string) (to
 	}
 	err = a.store.Write(ctx, func(tx *storage.Tx) (err error) {
 		if now, err := tx.User(u.ID); err != nil || now.PasswordHash != u.PasswordHash || now.Disabled {
-			return errors.Join(err, ErrWrongLogin) // changed while the hash was computed
+			return errors.Join(err, errWrongLogin) // changed while the hash was computed
 		}
 		_, token, err = issue(tx, core.Token{UserID: u.ID, Scope: core.ScopeFull, Login: true, ExpiresAt: core.In(LoginLifetime)})
 		return err

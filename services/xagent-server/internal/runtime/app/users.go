@@ -122,7 +122,7 @@ func (a *App) ResetPassword(ctx context.Context, by core.User, id, password stri
 // ChangePassword sets the user's own password, and ends every login but the token keep.
 func (a *App) ChangePassword(ctx context.Context, u core.User, keep core.Token, current, password string) error {
 	err := a.throttled(ctx, u.Username, "account", func() bool { return passwordMatches(u.PasswordHash, current) })
-	if errors.Is(err, ErrWrongLogin) {
+	if errors.Is(err, errWrongLogin) {
 		return core.Errorf(core.Invalid, "the current password is wrong")
 	}
 	if err != nil {

@@ -54,7 +54,7 @@ func Prompt(language string, a core.Approval, group string) (text string, action
 
 // Choices says how to decide an approval.
 func Choices(language, approvalID string) string {
-	return Unclear.In(language, Code(core.DecisionText(approvalID, approve.In(language))), Code(core.DecisionText(approvalID, reject.In(language))))
+	return unclear.In(language, Code(core.DecisionText(approvalID, approve.In(language))), Code(core.DecisionText(approvalID, reject.In(language))))
 }
 
 // arguments gives each argument a block of its own, so that no value can pose as another argument.

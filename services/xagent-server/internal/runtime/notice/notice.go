@@ -61,8 +61,8 @@ var (
 var (
 	Approved    = Notice{"Approved: %s", "已同意：%s"}
 	Rejected    = Notice{"Rejected: %s", "已拒绝：%s"}
-	Undecided   = Notice{"Nothing was decided: %s.", "未作处理：%s。"}
-	Unclear     = Notice{"Nothing was decided. Send %s or %s.", "未作处理。请发送 %s 或 %s。"}
+	undecided   = Notice{"Nothing was decided: %s.", "未作处理：%s。"}
+	unclear     = Notice{"Nothing was decided. Send %s or %s.", "未作处理。请发送 %s 或 %s。"}
 	Behind      = Notice{"Your message waits behind an approval. Decide that first, or send `/stop`.", "你的消息排在一项审批之后。请先处理该审批，或发送 `/stop`。"}
 	AskedOwner  = Notice{"This needs an approval. It has been asked for privately.", "此操作需要审批，已私下发起。"}
 	approvalAsk = Notice{"**Approval needed** for %s", "**需要审批**：%s"}
@@ -93,7 +93,7 @@ var refusals = map[string]string{
 // Refusal says why a decision did not count.
 func Refusal(language string, err error) string {
 	if chinese := refusals[err.Error()]; language == core.Chinese && chinese != "" {
-		return Undecided.In(language, chinese)
+		return undecided.In(language, chinese)
 	}
-	return Undecided.In(language, err)
+	return undecided.In(language, err)
 }
