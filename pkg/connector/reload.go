@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"time"
 
@@ -87,10 +88,14 @@ func (r *reloader[C]) reload() error {
 	if live != cfg.common {
 		cfg.Warnings = append(cfg.Warnings, "addr, state_dir, the TLS files' names, max_file_bytes, file_ttl_seconds and lease_seconds change only at a restart")
 	}
+	service, reloads := r.server.service.(Reloader[C])
+	if !reloads && !reflect.DeepEqual(cfg.Settings, r.started.Settings) {
+		cfg.Warnings = append(cfg.Warnings, "restart the connector to apply this change: only api_key and log_level change while it runs")
+	}
 	for _, w := range cfg.Warnings {
 		r.server.log.Warn(w)
 	}
-	if service, ok := r.server.service.(Reloader[C]); ok {
+	if reloads {
 		if err := r.server.guarded(func() error { return service.Reload(cfg.Settings) }); err != nil {
 			return err
 		}

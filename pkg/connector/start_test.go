@@ -166,6 +166,21 @@ func TestReload(t *testing.T) {
 	contains(t, fmt.Sprint(err), "401")
 }
 
+func TestAServiceThatCannotReloadAsksForARestart(t *testing.T) {
+	t.Parallel()
+	d := (&notes{}).definition()
+	construct := d.New
+	d.New = func(rt *connector.Runtime, s notesSettings) (connector.Service, error) {
+		service, err := construct(rt, s)
+		return struct{ connector.Service }{service}, err
+	}
+	c := connectortest.Start(t, d, notesConfig)
+	for _, change := range []string{"books: [red, blue], log_level: debug", "books: [red]"} {
+		c.Reconfigure("notes_connector: {" + change + "}")
+		equal(t, change+" needs a restart", strings.Contains(c.Log(), "restart the connector"), change == "books: [red]")
+	}
+}
+
 func TestANewKeyEndsTheOldLinks(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
