@@ -24,7 +24,7 @@ const (
 	kib = 1 << 10
 	mib = 1 << 20
 	// The caps, in MiB.
-	serverCap, databaseCap, sshCap, connectorCap = 512, 512, 1024, 256
+	serverCap, kitCap, databaseCap, sshCap, connectorCap = 512, 512, 512, 1024, 256
 )
 
 // pngStart is enough for a file to be taken for a picture.

@@ -16,7 +16,7 @@ import (
 
 // TestKit tries what all connectors share, on the browser's, whose pairing flow waits for nothing outside.
 func TestKit(t *testing.T) {
-	h := newHost(t, harness.StartConnector(t, "browser", "browser_connector: {headless: false}"), connectorCap, client.Host{})
+	h := newHost(t, harness.StartConnector(t, "browser", "browser_connector: {headless: false}"), kitCap, client.Host{})
 	c := h.open(t)
 
 	h.try(t, "files of 64 MiB", func(t *testing.T) {
@@ -77,7 +77,7 @@ func TestKit(t *testing.T) {
 }
 
 func TestKitFileStore(t *testing.T) {
-	h := newHost(t, harness.StartConnector(t, "database", "database_connector: {max_file_bytes: 8388608}"), connectorCap, client.Host{})
+	h := newHost(t, harness.StartConnector(t, "database", "database_connector: {max_file_bytes: 8388608}"), kitCap, client.Host{})
 	c := h.open(t)
 	h.try(t, "128 times max_file_bytes in all", func(t *testing.T) {
 		// The file that crosses the limit is still stored.
