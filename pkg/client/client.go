@@ -136,21 +136,27 @@ func (c *Client) get(ctx context.Context, path string, header http.Header) ([]by
 		return nil, err
 	}
 	defer resp.Body.Close()
-	return readAll(resp.Body, maxDocumentBytes)
+	return io.ReadAll(&boundedBody{ReadCloser: resp.Body, limit: maxDocumentBytes})
 }
 
 // ErrTooLarge means that a body is over its limit.
 var ErrTooLarge = errors.New("over the size limit")
 
-func readAll(r io.Reader, limit int64) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, limit+1))
-	if err != nil {
-		return nil, unreachable(err)
+// boundedBody fails past its limit, and words the errors of the network.
+type boundedBody struct {
+	io.ReadCloser
+	limit, read int64
+}
+
+func (b *boundedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	switch b.read += int64(n); {
+	case b.read > b.limit:
+		return 0, fmt.Errorf("%w of %d bytes", ErrTooLarge, b.limit)
+	case err != nil && !errors.Is(err, io.EOF):
+		err = unreachable(err)
 	}
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%w of %d bytes", ErrTooLarge, limit)
-	}
-	return data, nil
+	return n, err
 }
 
 // Card fetches and validates the Card.

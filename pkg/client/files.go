@@ -59,9 +59,24 @@ func cleanMIME(text string) string {
 	return mime.FormatMediaType(kind, params)
 }
 
-// Download fetches a file of at most limit bytes, from the connector's own origin only.
-// It returns f with the name and type filled in. ErrFileGone and ErrTooLarge are final.
+// Download is Open for a file that is wanted in memory. It fills in the size too.
 func (c *Client) Download(ctx context.Context, f protocol.File, limit int64) (protocol.File, []byte, error) {
+	f, content, err := c.Open(ctx, f, limit)
+	if err != nil {
+		return f, nil, err
+	}
+	defer content.Close()
+	data, err := io.ReadAll(content)
+	if err != nil {
+		return f, nil, err
+	}
+	f.Size = int64(len(data))
+	return f, data, nil
+}
+
+// Open streams a file of at most limit bytes, from the connector's own origin only. It returns f
+// with the name and type filled in. ErrFileGone is final, and so is ErrTooLarge, which a read may return too.
+func (c *Client) Open(ctx context.Context, f protocol.File, limit int64) (protocol.File, io.ReadCloser, error) {
 	u, err := c.downloadURL(f)
 	if err != nil {
 		return f, nil, err
@@ -79,13 +94,10 @@ func (c *Client) Download(ctx context.Context, f protocol.File, limit int64) (pr
 	if err != nil {
 		return f, nil, err
 	}
-	defer resp.Body.Close()
-	data, err := readAll(resp.Body, limit)
 	_, params, _ := mime.ParseMediaType(resp.Header.Get("Content-Disposition"))
 	f.Name = cmp.Or(f.Name, params["filename"], "file")
 	f.MIMEType = cmp.Or(cleanMIME(f.MIMEType), cleanMIME(resp.Header.Get("Content-Type")), "application/octet-stream")
-	f.Size = int64(len(data))
-	return f, data, err
+	return f, &boundedBody{ReadCloser: resp.Body, limit: limit}, nil
 }
 
 func (c *Client) downloadURL(f protocol.File) (*url.URL, error) {

@@ -7,13 +7,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"mime"
-	"net/http"
 	"os"
-	"path"
-	"strings"
-	"unicode"
 
+	"github.com/xagent-fleet/xagent/pkg/filemeta"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
@@ -45,8 +41,8 @@ func (s *Store) Spool(name, mimeType string, content io.Reader) (*Spooled, error
 	}
 	head := make([]byte, 512)
 	n, _ := temporary.ReadAt(head, 0) // AddFile reports a file that cannot be read
-	name = safeName(name)
-	f.File = core.File{ID: protocol.NewID("file"), Name: core.Clip(name, 255), MIMEType: guessType(name, mimeType, head[:n]), Size: size,
+	name = filemeta.CleanName(name)
+	f.File = core.File{ID: protocol.NewID("file"), Name: name, MIMEType: filemeta.GuessType(name, mimeType, head[:n]), Size: size,
 		SHA256: hex.EncodeToString(hash.Sum(nil)), CreatedAt: core.Now()}
 	return f, nil
 }
@@ -62,27 +58,4 @@ func spoolError(err error) error {
 		return fmt.Errorf("%w: %s", ErrSpool, secret.Reason(err))
 	}
 	return err
-}
-
-func safeName(name string) string {
-	name = core.Trim(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return -1
-		}
-		return r
-	}, name[strings.LastIndexAny(name, `/\`)+1:]))
-	if strings.Trim(name, ".") == "" {
-		return "file"
-	}
-	return name
-}
-
-func guessType(name, given string, head []byte) string {
-	if kind, params, err := mime.ParseMediaType(given); err == nil && kind != "application/octet-stream" {
-		return mime.FormatMediaType(kind, params)
-	}
-	if known := mime.TypeByExtension(path.Ext(name)); known != "" {
-		return known
-	}
-	return http.DetectContentType(head)
 }

@@ -1,11 +1,9 @@
 package fleet
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"net/http"
-	"runtime"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/client"
@@ -14,13 +12,10 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
-const (
-	transferTimeout = 5 * time.Minute
-	largeFileBytes  = 8 << 20
-)
+const transferTimeout = 5 * time.Minute
 
-// A file is in memory while it is fetched, so only a few are at once, and of large ones only one.
-var downloads, largeDownloads = make(chan struct{}, 4), make(chan struct{}, 1)
+// downloads bounds the files that are fetched at once.
+var downloads = make(chan struct{}, 4)
 
 // Upload gives a connector a stored file. A *protocol.Error means that it will never take this one.
 func (f *Fleet) Upload(ctx context.Context, ch Channel, file core.File) (protocol.File, error) {
@@ -37,24 +32,18 @@ func (f *Fleet) Upload(ctx context.Context, ch Channel, file core.File) (protoco
 func (f *Fleet) Download(ctx context.Context, from *client.Client, file protocol.File, limit int64) (*storage.Spooled, error) {
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
-	places := downloads
-	if file.Size > largeFileBytes {
-		places = largeDownloads
-	}
 	select {
-	case places <- struct{}{}:
-		defer func() { <-places }()
+	case downloads <- struct{}{}:
+		defer func() { <-downloads }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if places == largeDownloads {
-		defer runtime.GC() // or the heap would grow to twice what this one took before the next reused any of it
-	}
-	file, data, err := from.Download(ctx, file, limit)
+	file, content, err := from.Open(ctx, file, limit)
 	if err != nil {
 		return nil, err
 	}
-	return f.store.Spool(file.Name, file.MIMEType, bytes.NewReader(data))
+	defer content.Close()
+	return f.store.Spool(file.Name, file.MIMEType, content)
 }
 
 // IsFinal reports whether a download would fail the same way again.
