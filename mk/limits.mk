@@ -2,5 +2,5 @@
 .PHONY: test-limits
 
 test-limits:
-	@scripts/deps.sh util-linux postgresql openssh-server chromium
+	@scripts/deps.sh util-linux postgresql mariadb-server openssh-server chromium
 	cd tests/limits && go test -tags limits -count 1 -v -timeout 20m .

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/testbed/mariadb"
 	"github.com/xagent-fleet/xagent/tests/harness"
 )
 
@@ -29,9 +30,37 @@ func (c channel) query(sql string) (rows int, err error) {
 	return len(out.Rows), err
 }
 
-// exportSQL makes a CSV file of this size, with lines of 1 KiB after a header of 3 bytes.
-func exportSQL(size int) string {
-	return fmt.Sprintf("SELECT repeat('x', 1022 + CASE i WHEN 1 THEN %d ELSE 0 END) AS a FROM generate_series(1, %d) i", size%kib-3, size/kib)
+func (c channel) export(sql string) ([]protocol.File, error) {
+	var out struct{ Files []protocol.File }
+	err := c.call("db_export", object{"sql": sql}, &out)
+	return out.Files, err
+}
+
+// tryResults tries what holds on each database server. Series makes a table whose column seq counts up to a number.
+func tryResults(t *testing.T, c channel, series string) {
+	c.try(t, "500 rows", func(t *testing.T) {
+		edge(t, 500, "truncated at 500 rows", func(n int) error {
+			rows, err := c.query("SELECT seq FROM " + fmt.Sprintf(series, n))
+			return errors.Join(err, expect("rows", rows, n))
+		})
+	})
+	c.try(t, "results of 1 MiB", func(t *testing.T) {
+		// A KiB is left for the columns and the result's other fields.
+		edge(t, 1023, "truncated at 0 rows", func(n int) error {
+			_, err := c.query(fmt.Sprintf("SELECT repeat('x', %d) AS a", n*kib))
+			return err
+		})
+	})
+	c.try(t, "statements of 1 MiB", func(t *testing.T) {
+		edge(t, mib, "1048576", func(size int) error { _, err := c.query(padded("SELECT length('…') AS a", size)); return err })
+	})
+	c.try(t, "exports of 64 MiB", func(t *testing.T) {
+		edge(t, 64*mib, "larger than the limit", func(size int) error {
+			// Lines of 1 KiB follow a header of 3 bytes.
+			files, err := c.export(fmt.Sprintf("SELECT repeat('x', 1022 + CASE seq WHEN 1 THEN %d ELSE 0 END) AS a FROM "+series, size%kib-3, size/kib))
+			return errors.Join(err, oneFile(files, size))
+		})
+	})
 }
 
 func TestDatabaseOnPostgreSQL(t *testing.T) {
@@ -54,33 +83,7 @@ func TestDatabaseOnPostgreSQL(t *testing.T) {
 		harness.Must(t, err)
 	}
 
-	h.try(t, "500 rows", func(t *testing.T) {
-		edge(t, 500, "truncated at 500 rows", func(n int) error {
-			rows, err := c.query(fmt.Sprintf("SELECT generate_series(1, %d)", n))
-			return errors.Join(err, expect("rows", rows, n))
-		})
-	})
-	h.try(t, "results of 1 MiB", func(t *testing.T) {
-		// A KiB is left for the columns and the result's other fields.
-		edge(t, 1023, "truncated at 0 rows", func(n int) error {
-			_, err := c.query(fmt.Sprintf("SELECT repeat('x', %d)", n*kib))
-			return err
-		})
-	})
-	h.try(t, "statements of 1 MiB", func(t *testing.T) {
-		edge(t, mib, "1048576", func(size int) error { _, err := c.query(padded("SELECT length('…')", size)); return err })
-	})
-	export := func(sql string) ([]protocol.File, error) {
-		var out struct{ Files []protocol.File }
-		err := c.call("db_export", object{"sql": sql}, &out)
-		return out.Files, err
-	}
-	h.try(t, "exports of 64 MiB", func(t *testing.T) {
-		edge(t, 64*mib, "larger than the limit", func(size int) error {
-			files, err := export(exportSQL(size))
-			return errors.Join(err, oneFile(files, size))
-		})
-	})
+	tryResults(t, c, "generate_series(1, %d) seq")
 	h.try(t, "40 tables in detail, and 12 KiB of names", func(t *testing.T) {
 		var info struct {
 			Tables []struct{ Columns []any }
@@ -97,6 +100,19 @@ func TestDatabaseOnPostgreSQL(t *testing.T) {
 		if len(raw) < 12*kib || len(raw) > 13*kib || !strings.Contains(info.Note, "of 1041 names") {
 			t.Errorf("got %d bytes, and the note %q", len(raw), info.Note)
 		}
+	})
+	h.try(t, "32 KiB of details", func(t *testing.T) {
+		run(t, "CREATE TABLE wide1 (id int); CREATE TABLE wide2 (id int)")
+		var largest int
+		for i := 0; ; i++ {
+			run(t, fmt.Sprintf("ALTER TABLE wide1 ADD c%d_%s int", i, letters(50)))
+			var raw json.RawMessage
+			if harness.Must(t, c.call("db_getinfo", object{"table": "wide*"}, &raw)); !strings.Contains(string(raw), `"columns"`) {
+				break
+			}
+			largest = len(raw)
+		}
+		harness.Must(t, expect("the most KiB with details", (largest+kib/2)/kib, 32))
 	})
 	h.try(t, "16 connections, and 4,096 requests at once", func(t *testing.T) {
 		run(t, "SELECT pg_advisory_lock(1)")
@@ -118,7 +134,24 @@ func TestDatabaseOnPostgreSQL(t *testing.T) {
 	h.try(t, "rows of 15 MiB", func(t *testing.T) {
 		// On the wire a row of one value has 6 bytes more.
 		edge(t, 15*mib, "a row is larger than", func(size int) error {
-			_, err := export(fmt.Sprintf("SELECT repeat('x', %d)", size-6))
+			_, err := c.export(fmt.Sprintf("SELECT repeat('x', %d)", size-6))
+			return err
+		})
+	})
+}
+
+func TestDatabaseOnMariaDB(t *testing.T) {
+	maria := harness.MariaDB(t)
+	p := harness.StartConnector(t, "database", fmt.Sprintf("database_connector: {databases: [{id: shop, type: mariadb, host: %s, port: %d, database_name: %s}]}",
+		mariadb.Host, maria.Port, maria.NewDatabase(t)))
+	h := newHost(t, p, databaseCap, client.Host{})
+	c := h.loggedIn(t, "database_login", map[string]string{"resource_key": "shop", "username": mariadb.User, "password": mariadb.Password})
+
+	tryResults(t, c, "seq_1_to_%d")
+	h.try(t, "rows of 15 MiB", func(t *testing.T) {
+		// The connector counts a row's bytes with a margin.
+		edge(t, 15, "a row is larger than", func(n int) error {
+			_, err := c.export(fmt.Sprintf("SELECT repeat('x', %d) AS a", n*mib))
 			return err
 		})
 	})

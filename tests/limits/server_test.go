@@ -280,6 +280,18 @@ func TestServerTurns(t *testing.T) {
 		harness.Must(t, expect("the result's size", len(result(48*kib)), 48*kib))
 		refused(t, errors.New(result(48*kib + 1)[48*kib:]), "[cut: the result has 49153 bytes")
 	})
+	s.try(t, "pages of 16 KiB from a text file of 64 MiB", func(t *testing.T) {
+		session, file := s.NewSession(), s.Upload("large.txt", []byte(letters(64*mib)))
+		play(func(r model.Request) model.Reply {
+			if len(r.Results()) == 0 {
+				return model.Use("file_read", object{"file_ref": file, "offset": json.RawMessage(strings.Fields(r.LastUser())[0])})
+			}
+			return model.Say(strings.Replace(r.Results()[0].Text, letters(16*kib), "…", 1))
+		})
+		for left, want := range map[int]string{16 * kib: `{"text":"…"}`, 16*kib + 1: fmt.Sprintf(`{"text":"…","next_offset":%d}`, 64*mib-1)} {
+			harness.Must(t, expect("the page", s.Ask(session, fmt.Sprint(64*mib-left), file).Text, want))
+		}
+	})
 	s.try(t, "30 steps", func(t *testing.T) {
 		var steps atomic.Int32
 		play(func(model.Request) model.Reply { return model.Use("gadget_read", order{Text: int(steps.Add(1))}) })
