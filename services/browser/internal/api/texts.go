@@ -5,7 +5,7 @@ import "github.com/xagent-fleet/xagent/services/browser/internal/runtime/pairing
 // The texts that people read in the console.
 const (
 	textName        = "Browser"
-	textDescription = "Reads and operates web pages, in your own Chrome or in a headless one"
+	textDescription = "Reads and operates web pages, in your own Chrome or in a headless one."
 
 	textPairTitle       = "Your own Chrome"
 	textPairDescription = "The agent works in the tabs that you share, with your logins. It needs the xAgent extension."
@@ -25,7 +25,7 @@ const (
 
 var translations = map[string]map[string]string{"zh-CN": {
 	textName:        "浏览器",
-	textDescription: "在你自己的 Chrome 或无头浏览器中读取和操作网页",
+	textDescription: "在你自己的 Chrome 或无头浏览器中读取和操作网页。",
 
 	textPairTitle:       "你自己的 Chrome",
 	textPairDescription: "智能体在你共享的标签页中工作，并沿用你的登录状态。需要安装 xAgent 扩展程序。",

@@ -31,7 +31,7 @@ const (
 // Definition describes the connector to the kit.
 func Definition(version string, skill fs.FS) connector.Definition[Settings] {
 	return connector.Definition[Settings]{
-		Info: connector.Info{CardID: "resource.ssh", Name: "SSH", Description: "Commands, shells and files on remote hosts",
+		Info: connector.Info{CardID: "resource.ssh", Name: "SSH", Description: "Commands, shells and files on remote hosts.",
 			Version: version, Provider: "ssh", Multiple: true, Files: true, DataClasses: []string{"command_output", "files"},
 			Skill: skill, Translations: translations},
 		Command: "ssh", ConfigRoot: "ssh_connector", Port: 19095,

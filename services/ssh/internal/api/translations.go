@@ -1,7 +1,7 @@
 package api
 
 var translations = map[string]map[string]string{"zh-CN": {
-	"Commands, shells and files on remote hosts":                     "在远程主机上执行命令、使用终端和传输文件",
+	"Commands, shells and files on remote hosts.":                    "在远程主机上执行命令、使用终端和传输文件。",
 	"Log in with an access token":                                    "使用访问令牌登录",
 	"Ask the connector's admin for a principal and an access token.": "请向连接器管理员索取身份名和访问令牌。",
 	"Host":                                   "主机",

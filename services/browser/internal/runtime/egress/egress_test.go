@@ -33,7 +33,7 @@ func TestOnlyPublicAddressesPassByDefault(t *testing.T) {
 			":: ::1 fe80::1%eth0 fd00:ec2::254 fec0::1 ff02::1 ::ffff:127.0.0.1 ::ffff:10.0.0.1 ::7f00:1 64:ff9b::a00:1 64:ff9b:1::1 2002:7f00:1:: 2001::1",
 	} {
 		for text := range strings.FieldsSeq(list) {
-			if r.Permits("shop.example", netip.MustParseAddr(text), 443) != want {
+			if r.permits("shop.example", netip.MustParseAddr(text), 443) != want {
 				t.Errorf("%s: want %t", text, want)
 			}
 		}
@@ -53,7 +53,7 @@ func TestAllowHosts(t *testing.T) {
 		{"x", "fd00::1", 81, true}, {"x", "fd00::1", 82, false}, {"wiki", "10.0.0.1", 443, true}, {"wiki", "10.0.0.1", 22, false},
 		{"x", "192.168.0.9", 9, true}, {"xn--fsqu00a.test", "10.0.0.1", 80, true}, {"shop.example", "1.1.1.1", 443, false},
 	} {
-		if r.Permits(c.host, netip.MustParseAddr(c.addr), c.port) != c.want {
+		if r.permits(c.host, netip.MustParseAddr(c.addr), c.port) != c.want {
 			t.Errorf("wrong for %+v", c)
 		}
 	}

@@ -176,7 +176,7 @@ func permitted(ctx context.Context, rules Rules, resolver Resolver, host string,
 			return nil, err
 		}
 	}
-	if addrs = slices.DeleteFunc(slices.Clone(addrs), func(a netip.Addr) bool { return !rules.Permits(host, a, port) }); len(addrs) == 0 {
+	if addrs = slices.DeleteFunc(slices.Clone(addrs), func(a netip.Addr) bool { return !rules.permits(host, a, port) }); len(addrs) == 0 {
 		return nil, errRefused
 	}
 	return addrs, nil

@@ -93,8 +93,8 @@ func (e entry) names(host string, port uint16) bool {
 	return e.name != "" && (e.port == 0 || e.port == port) && (e.name == host || (wild && strings.HasSuffix(host, suffix)))
 }
 
-// Permits reports whether a connection to host, which has resolved to addr, may be made.
-func (r Rules) Permits(host string, addr netip.Addr, port uint16) bool {
+// permits reports whether a connection to host, which has resolved to addr, may be made.
+func (r Rules) permits(host string, addr netip.Addr, port uint16) bool {
 	host, addr = canonical(host), addr.Unmap().WithZone("")
 	return (r.public && isPublic(addr)) || slices.ContainsFunc(r.allowed, func(e entry) bool {
 		return e.names(host, port) || (e.prefix.Contains(addr) && (e.port == 0 || e.port == port))
