@@ -84,7 +84,7 @@ func (c *Client) Open(ctx context.Context, f protocol.File, limit int64) (protoc
 	if f.Size > limit {
 		return f, nil, fmt.Errorf("%w of %d bytes", ErrTooLarge, limit)
 	}
-	resp, err := c.do(ctx, http.MethodGet, u, nil, nil)
+	resp, err := c.do(ctx, http.MethodGet, u, nil, nil) //nolint:bodyclose // the caller closes it
 	if errors.Is(err, errRedirected) {
 		return f, nil, fmt.Errorf("%w: %w", ErrFileGone, err)
 	}
