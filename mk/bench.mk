@@ -34,6 +34,7 @@ bench-ssh:
 	@scripts/deps.sh openssh-server openssh-client
 	go test -run '^$$' -bench Exec -benchtime 200x -count 3 ./services/ssh
 
+# The lock has Toolbox for Linux alone, which npm ci refuses.
 $(PEERS)/node_modules/.package-lock.json: $(PEERS)/package-lock.json
 	@scripts/deps.sh npm
-	cd $(PEERS) && npm ci --ignore-scripts --no-audit --no-fund
+	cd $(PEERS) && npm install --no-save --ignore-scripts --no-audit --no-fund
