@@ -41,7 +41,7 @@ func (a *App) ExportAudit(ctx context.Context, u core.User, f core.AuditFilter, 
 			row := []string{strconv.FormatInt(e.Seq, 10), time.UnixMilli(e.At).UTC().Format("2006-01-02T15:04:05.000Z"), e.Username, e.Action, e.Subject,
 				e.Connector, e.Resource, e.Source, e.CallID, e.Detail, e.Decision, e.DecidedBy, e.Outcome, strconv.FormatInt(e.Millis, 10), e.Hash}
 			for i, cell := range row {
-				if spreadsheet.NeedsApostrophe([]byte(cell)) {
+				if needsApostrophe(cell) {
 					row[i] = "'" + cell
 				}
 			}
@@ -52,4 +52,9 @@ func (a *App) ExportAudit(ctx context.Context, u core.User, f core.AuditFilter, 
 		}
 		p.Cursor = page.Next
 	}
+}
+
+// needsApostrophe also marks a cell whose text opens with a line break or a tab, which a table's export leaves as it is.
+func needsApostrophe(cell string) bool {
+	return spreadsheet.NeedsApostrophe([]byte(cell)) || strings.IndexAny(strings.TrimLeft(cell, " "), "\t\r\n") == 0
 }
