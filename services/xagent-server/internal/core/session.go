@@ -120,6 +120,9 @@ type Message struct {
 	CreatedAt int64
 }
 
+// MaxRequestImageBytes bounds all the images of one request to a model.
+const MaxRequestImageBytes = 15 << 20
+
 // Detail is what only some messages have. It is stored as JSON.
 type Detail struct {
 	Files []File `json:"files,omitempty"`

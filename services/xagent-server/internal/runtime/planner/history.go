@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 	maxImages = 20
 	// These are sizes before base64. Anthropic takes 5 MiB of it for an image, and 32 MB for a request.
 	maxAnthropicImage = 5 << 20 / 4 * 3
-	maxImageBytes     = 15 << 20
+	maxImageBytes     = core.MaxRequestImageBytes
 
 	noResult = "outcome_unknown: this call was interrupted and has no result. It may or may not have run. Do not repeat a change without checking first."
 )

@@ -24,8 +24,6 @@ const (
 	briefResultBytes = 1 << 10
 	maxImages        = 10
 	maxImageBytes    = 5 << 20
-	// maxAllImageBytes is what the Planner sends in one request. Any more would be read and copied in vain.
-	maxAllImageBytes = 15 << 20
 )
 
 // history returns the messages for the model in room bytes. It cuts only between whole turns.
@@ -179,7 +177,7 @@ func isModelImage(mimeType string) bool {
 
 // addImages gives the model the newest pictures among the messages' files. The bytes decide the type, because an API refuses a wrong one.
 func (t *turn) addImages(ctx context.Context, messages []core.Message, told []*xagentv1.Message) {
-	left, room := maxImages, int64(maxAllImageBytes)
+	left, room := maxImages, int64(core.MaxRequestImageBytes)
 	for i, m := range slices.Backward(messages) {
 		for _, f := range slices.Backward(m.Files) {
 			if left == 0 || m.Role == core.FromAssistant || m.ToolID == fleet.FileAttach || !strings.HasPrefix(f.MIMEType, "image/") || f.Size > min(maxImageBytes, room) {
