@@ -122,7 +122,7 @@ func (p Packet) Encode() ([]byte, error) {
 func DecodePacket(data []byte) (Packet, error) {
 	p, ok := readPacket(data)
 	if !ok {
-		var other Packet
+		var other Packet // taking the address of p would put every packet on the heap
 		err := jsonv2.Unmarshal(data, &other, lenient)
 		if p = other; err != nil {
 			return p, Errorf(CodeInvalidPacket, "the frame is not a JSON packet, or one of its fields has the wrong type")
