@@ -35,7 +35,7 @@ type Info struct {
 	Translations map[string]map[string]string
 }
 
-// Service is what a connector does. It may also be a Reloader, Binder, StatusReporter,
+// Service is what a connector does. It may also be a Reloader, Binder, StatusReporter, Checker, Suspender,
 // Chat, Device or Router, and an io.Closer, which is closed after the last call has ended.
 type Service interface {
 	// Offer is read at the start, after each reload, and on Runtime.Refresh.
@@ -66,6 +66,20 @@ type Binder interface {
 type StatusReporter interface {
 	// Status is asked before each call, so it answers from memory. Report a change with Runtime.Changed.
 	Status(b tool.Binding) Status
+}
+
+// Checker tries a login at its target, when a user asks whether it works.
+type Checker interface {
+	// Check returns once Status reflects what it found, or soon after ctx ends.
+	// The kit does not call it for a binding whose State needs a login.
+	Check(ctx context.Context, b tool.Binding)
+}
+
+// Suspender ends what a login has left running between calls, such as a shell or a browser.
+type Suspender interface {
+	// Suspend is called when the host has disabled the channel's user, after the kit has canceled the running calls.
+	// The login stays, and works again at its next call. Suspend may not wait on the network.
+	Suspend(b tool.Binding)
 }
 
 // Status is the state of a binding. While its State needs a login, the kit refuses calls.

@@ -90,6 +90,9 @@ type Tool struct {
 	Effect       Effect          `json:"effect,omitempty"`
 	// Describable says that the connector answers tool.describe for this tool.
 	Describable bool `json:"describable,omitempty"`
+	// PlainArguments names the arguments of a describable tool that never hold a secret.
+	// Of a call that could not be described, the host keeps only these.
+	PlainArguments []string `json:"plain_arguments,omitempty"`
 }
 
 // FlowType is the shape of a login.

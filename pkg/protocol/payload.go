@@ -97,7 +97,16 @@ type Description struct {
 	Summary string `json:"summary"`
 	// Guard is opaque. A call that carries it fails with target_changed unless the target is still the same.
 	Guard string `json:"guard,omitempty"`
+	// Arguments is the call's arguments with Hidden in the place of each secret, or empty if they hold none.
+	// The host shows, audits and keeps only this copy.
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	// Spellings has the secrets as a person would type them, where the arguments quote or encode them.
+	// The host hides these too in the session's messages.
+	Spellings []string `json:"spellings,omitempty"`
 }
+
+// Hidden stands for a secret in a Description's arguments. The host refuses a call that holds it.
+const Hidden = "[hidden secret]"
 
 // Progress is the payload of tool.progress.push.
 type Progress struct {

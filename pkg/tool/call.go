@@ -3,7 +3,9 @@ package tool
 import (
 	"encoding/json"
 	"io"
+	"maps"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 )
@@ -41,6 +43,26 @@ type Call struct {
 	Files Files
 	// Progress tells the host how far the call has come, from 0 to 1.
 	Progress func(message string, done float64)
+
+	// arguments is set while the call is described.
+	arguments json.RawMessage
+}
+
+// ArgumentsWith returns the arguments of the call that is being described, with other values for some of them.
+// It makes the Arguments of a Description:
+//
+//	d.Arguments, err = call.ArgumentsWith(map[string]any{"text": protocol.Hidden})
+func (c *Call) ArgumentsWith(values map[string]any) (json.RawMessage, error) {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(c.arguments, &members); err != nil {
+		return nil, err
+	}
+	changed := make(map[string]any, len(members))
+	for name, value := range members {
+		changed[name] = value
+	}
+	maps.Copy(changed, values)
+	return jsonv2.Marshal(changed, jsonv2.Deterministic(true))
 }
 
 // Files stores the files of one channel.

@@ -23,6 +23,9 @@ type Spec struct {
 	Profile string
 	// ChannelWide marks a tool of a connector with several resources that names none, such as a list.
 	ChannelWide bool
+	// Plain names the arguments of a Describable tool that never hold a secret.
+	// Of a call that could not be described, the host keeps only these.
+	Plain []string
 }
 
 // Tool is a Spec with the code that runs it. Make one with New.
@@ -62,15 +65,16 @@ func New[In, Out any](spec Spec, run func(context.Context, *Call, In) (Out, erro
 		}}
 }
 
-// Describable lets the host ask what a call would do, for an approval prompt. Describe
-// changes nothing. When the approved call arrives, the kit describes it again,
-// and refuses it with target_changed if the guard differs.
+// Describable lets the host ask what a call would do, and which secrets it holds (see Call.ArgumentsWith).
+// The host asks before every call, whatever policy says of it, so describe is quick and changes nothing.
+// When an approved call arrives, the kit describes it again, and refuses it with target_changed if the guard differs.
 func Describable[In any](t Tool, describe func(context.Context, *Call, In) (protocol.Description, error)) Tool {
 	t.describe = func(ctx context.Context, call *Call, args json.RawMessage) (protocol.Description, error) {
 		in, err := decode[In](args)
 		if err != nil {
 			return protocol.Description{}, err
 		}
+		call.arguments = args
 		return describe(ctx, call, in)
 	}
 	return t
@@ -79,7 +83,7 @@ func Describable[In any](t Tool, describe func(context.Context, *Call, In) (prot
 // Declaration returns the tool as a Card lists it.
 func (t Tool) Declaration() protocol.Tool {
 	return protocol.Tool{ID: t.ID, Title: t.Title, Description: t.Description, Profile: t.Profile,
-		InputSchema: t.input, Effect: t.Effect, Describable: t.describe != nil}
+		InputSchema: t.input, Effect: t.Effect, Describable: t.describe != nil, PlainArguments: t.Plain}
 }
 
 // Check reports, as invalid_arguments, why args do not fit the tool.
