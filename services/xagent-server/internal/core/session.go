@@ -1,8 +1,6 @@
 package core
 
 import (
-	"encoding/json"
-
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
 
@@ -156,15 +154,6 @@ type Detail struct {
 	Scene bool `json:"scene,omitempty"`
 }
 
-// PlannedCall is a call that an assistant message asks for.
-type PlannedCall struct {
-	ID        string          `json:"id"`
-	ToolID    string          `json:"tool_id"`
-	Arguments json.RawMessage `json:"arguments"`
-	// Invalid says why the call cannot run.
-	Invalid string `json:"invalid,omitempty"`
-}
-
 // MaxMessageBytes bounds the text of a message from the console, REST or agent_ask.
 const MaxMessageBytes = 1 << 20
 
@@ -174,6 +163,9 @@ const (
 	EventMessage = "message"
 	// EventDelta carries the next Text of the answer MessageID. A new id replaces the preview before it.
 	EventDelta = "delta"
+	// EventProgress says, in Text, why the turn has no answer yet, such as a slow model or a new attempt.
+	// The next delta, message or state ends it.
+	EventProgress = "progress"
 	// EventState carries a session's State.
 	EventState = "state"
 	// EventChanged says that something under the topic has changed, or that events were missed: read it again.

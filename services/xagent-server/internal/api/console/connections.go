@@ -11,6 +11,20 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 )
 
+func connectionRoutes() []route {
+	return []route{
+		live("/connections", users, showConnections),
+		live("/connections/{connection}", users, showConnection),
+		post("/connections/{connection}/unbind", users, unbind, showConnection),
+		live("/connections/{connection}/login", users, showPendingLogin),
+		post("/connections/{connection}/login", users, continueLogin, showPendingLogin),
+		post("/connections/{connection}/cancel", users, cancelLogin, nil),
+		get("/connect/{connector}", users, showConnect),
+		post("/connect/{connector}", users, connect, showConnect),
+		get("/connect/{connector}/download", users, downloadForFlow),
+	}
+}
+
 func (v *visit) connectorName(card *protocol.Card) string {
 	return v.fromCard(card, card.Connector.Name)
 }

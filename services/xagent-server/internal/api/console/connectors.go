@@ -9,6 +9,18 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 )
 
+func connectorRoutes() []route {
+	return []route{
+		live("/connectors", admins, showConnectors),
+		post("/connectors", admins, addConnector, showConnectors),
+		live("/connectors/{connector}", admins, showConnector),
+		post("/connectors/{connector}", admins, updateConnector, showConnector),
+		post("/connectors/{connector}/disable", admins, disableConnector, showConnector),
+		post("/connectors/{connector}/probe", admins, probeConnector, showConnector),
+		post("/connectors/{connector}/remove", admins, removeConnector, showConnector),
+	}
+}
+
 // The probe chart has a place for each probe that the fleet remembers.
 const (
 	chartSlots  = 60

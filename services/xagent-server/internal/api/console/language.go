@@ -1,10 +1,11 @@
 package console
 
 import (
-	_ "embed"
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,17 +17,22 @@ import (
 	"golang.org/x/text/language"
 )
 
-// chineseJSON maps each English text, which is also its id, to its translation. Both are fmt formats.
+// locales has a file for each subject, which maps an English text, which is also its id, to its translation.
+// Both are fmt formats.
 //
-//go:embed locales/zh-CN.json
-var chineseJSON []byte
+//go:embed locales/zh-CN/*.json
+var locales embed.FS
 
 var chinese, localizers = loadLanguages()
 
 func loadLanguages() (map[string]string, map[string]*i18n.Localizer) {
-	var texts map[string]string
-	if err := json.Unmarshal(chineseJSON, &texts); err != nil {
-		panic(err) // the file is part of the program
+	texts := map[string]string{}
+	names, _ := fs.Glob(locales, "locales/zh-CN/*.json")
+	for _, name := range names {
+		data, _ := locales.ReadFile(name)
+		if err := json.Unmarshal(data, &texts); err != nil {
+			panic(err) // the files are part of the program
+		}
 	}
 	bundle := i18n.NewBundle(language.English)
 	for id, text := range texts {

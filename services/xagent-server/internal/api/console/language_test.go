@@ -74,7 +74,7 @@ func TestEveryTextHasItsChinese(t *testing.T) {
 		switch translated := chinese[text]; {
 		case !words.MatchString(text):
 		case translated == "":
-			t.Errorf("locales/zh-CN.json lacks %q", text)
+			t.Errorf("locales/zh-CN lacks %q", text)
 		case !slices.Equal(verbs(text), verbs(translated)):
 			t.Errorf("%q and its translation %q have different verbs", text, translated)
 		}
@@ -97,7 +97,7 @@ func TestNoTranslationIsLeftOver(t *testing.T) {
 	for text := range chinese {
 		composed := strings.HasPrefix(text, "there is no such ") || strings.HasPrefix(text, "this approval is already ")
 		if !composed && !strings.Contains(source.String(), strconv.Quote(text)) {
-			t.Errorf("nothing uses %q of locales/zh-CN.json", text)
+			t.Errorf("nothing uses %q of locales/zh-CN", text)
 		}
 	}
 }

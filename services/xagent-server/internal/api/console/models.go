@@ -10,6 +10,18 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
+func modelRoutes() []route {
+	return []route{
+		get("/models", admins, showModels),
+		post("/models", admins, saveModel, showModels),
+		get("/models/{model}", admins, showModel),
+		post("/models/{model}", admins, saveModel, showModel),
+		post("/models/{model}/use", admins, useModel, showModels),
+		post("/models/{model}/test", admins, testModel, showModels),
+		post("/models/{model}/delete", admins, deleteModel, showModels),
+	}
+}
+
 func showModels(v *visit) (*page, error) { return v.modelsWith(nil) }
 
 // modelsWith lists the models, with the outcomes of tests by model id.

@@ -1,5 +1,7 @@
 package console
 
+import "slices"
+
 // access says who may use a route.
 type access int
 
@@ -24,19 +26,27 @@ type route struct {
 	uploads bool
 }
 
+func get(path string, a access, h handler) route {
+	return route{pattern: "GET " + path, access: a, serve: h}
+}
+
+func live(path string, a access, h handler) route {
+	return route{pattern: "GET " + path, access: a, serve: h, live: true}
+}
+
+func post(path string, a access, h, again handler) route {
+	return route{pattern: "POST " + path, access: a, serve: h, again: again}
+}
+
+func upload(path string, h, again handler) route {
+	return route{pattern: "POST " + path, access: users, serve: h, again: again, uploads: true}
+}
+
 func routes() []route {
-	get := func(path string, a access, h handler) route {
-		return route{pattern: "GET " + path, access: a, serve: h}
-	}
-	live := func(path string, a access, h handler) route {
-		return route{pattern: "GET " + path, access: a, serve: h, live: true}
-	}
-	post := func(path string, a access, h, again handler) route {
-		return route{pattern: "POST " + path, access: a, serve: h, again: again}
-	}
-	upload := func(path string, h, again handler) route {
-		return route{pattern: "POST " + path, access: users, serve: h, again: again, uploads: true}
-	}
+	return slices.Concat(sessionRoutes(), connectionRoutes(), connectorRoutes(), modelRoutes(), otherRoutes())
+}
+
+func otherRoutes() []route {
 	return []route{
 		get("/setup", anyone, showSetup),
 		post("/setup", anyone, setUp, showSetup),
@@ -46,26 +56,6 @@ func routes() []route {
 		get("/{$}", users, func(*visit) (*page, error) { return redirect("/sessions"), nil }),
 		live("/events", users, showNothing),
 
-		live("/sessions", users, showNewSession),
-		upload("/sessions", startSession, showNewSession),
-		live("/sessions/{session}", users, showSession),
-		upload("/sessions/{session}/messages", postMessage, showSession),
-		post("/sessions/{session}/stop", users, stopSession, showSession),
-		post("/sessions/{session}/rename", users, renameSession, showSession),
-		post("/sessions/{session}/delete", users, deleteSession, showSession),
-		post("/sessions/{session}/resend", users, resendReply, showSession),
-		post("/sessions/{session}/revoke", users, revokeGrant, showSession),
-		get("/downloads/{file}", users, download),
-
-		live("/connections", users, showConnections),
-		live("/connections/{connection}", users, showConnection),
-		post("/connections/{connection}/unbind", users, unbind, showConnection),
-		live("/connections/{connection}/login", users, showPendingLogin),
-		post("/connections/{connection}/login", users, continueLogin, showPendingLogin),
-		post("/connections/{connection}/cancel", users, cancelLogin, nil),
-		get("/connect/{connector}", users, showConnect),
-		post("/connect/{connector}", users, connect, showConnect),
-		get("/connect/{connector}/download", users, downloadForFlow),
 		live("/tools/{tool}", users, showTool),
 		upload("/tools/{tool}", runTool, showTool),
 
@@ -91,21 +81,5 @@ func routes() []route {
 		post("/users", admins, createUser, showUsers),
 		post("/users/{user}", admins, updateUser, showUsers),
 		post("/users/{user}/password", admins, resetPassword, showUsers),
-
-		live("/connectors", admins, showConnectors),
-		post("/connectors", admins, addConnector, showConnectors),
-		live("/connectors/{connector}", admins, showConnector),
-		post("/connectors/{connector}", admins, updateConnector, showConnector),
-		post("/connectors/{connector}/disable", admins, disableConnector, showConnector),
-		post("/connectors/{connector}/probe", admins, probeConnector, showConnector),
-		post("/connectors/{connector}/remove", admins, removeConnector, showConnector),
-
-		get("/models", admins, showModels),
-		post("/models", admins, saveModel, showModels),
-		get("/models/{model}", admins, showModel),
-		post("/models/{model}", admins, saveModel, showModel),
-		post("/models/{model}/use", admins, useModel, showModels),
-		post("/models/{model}/test", admins, testModel, showModels),
-		post("/models/{model}/delete", admins, deleteModel, showModels),
 	}
 }

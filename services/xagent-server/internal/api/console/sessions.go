@@ -13,6 +13,21 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
+func sessionRoutes() []route {
+	return []route{
+		live("/sessions", users, showNewSession),
+		upload("/sessions", startSession, showNewSession),
+		live("/sessions/{session}", users, showSession),
+		upload("/sessions/{session}/messages", postMessage, showSession),
+		post("/sessions/{session}/stop", users, stopSession, showSession),
+		post("/sessions/{session}/rename", users, renameSession, showSession),
+		post("/sessions/{session}/delete", users, deleteSession, showSession),
+		post("/sessions/{session}/resend", users, resendReply, showSession),
+		post("/sessions/{session}/revoke", users, revokeGrant, showSession),
+		get("/downloads/{file}", users, download),
+	}
+}
+
 const (
 	// messageStep is how many messages a page opens with, and how many "Older messages" adds.
 	messageStep = 50

@@ -131,9 +131,8 @@ async function sendInPlace(form, submitter) {
       const ours = response.headers.get("Content-Type")?.startsWith("text/plain");
       return say(ours ? await response.text() : (toast?.dataset.unreachable ?? ""), true);
     }
-    if (form === composer) clearComposer(String(data.get("text")));
-    const elsewhere = new URL(next, location.href).pathname !== location.pathname;
-    if (elsewhere || (form === composer && document.getElementById("newer"))) location.assign(next);
+    form.dispatchEvent(new CustomEvent("sent", { detail: { data, next } }));
+    if (new URL(next, location.href).pathname !== location.pathname) location.assign(next);
   } catch {
     say(toast?.dataset.unreachable ?? "", true);
   } finally {
@@ -144,8 +143,7 @@ async function sendInPlace(form, submitter) {
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!(form instanceof HTMLFormElement) || form.method !== "post") return;
-  const blank = form === composer && !message?.value.trim() && !attachments?.files?.length;
-  if (blank || form.hasAttribute("aria-busy")) return event.preventDefault();
+  if (event.defaultPrevented || form.hasAttribute("aria-busy")) return event.preventDefault();
   form.setAttribute("aria-busy", "true");
   if (form.hasAttribute("data-in-place")) {
     event.preventDefault();
@@ -155,46 +153,10 @@ document.addEventListener("submit", (event) => {
   }
 });
 
-const composer = /** @type {HTMLFormElement | null} */ (document.getElementById("composer"));
-const message = composer?.querySelector("textarea");
-const attachments = /** @type {HTMLInputElement | null | undefined} */ (composer?.querySelector("input[type=file]"));
-
-/** @param {Iterable<File>} files */
-function attach(files) {
-  const list = new DataTransfer();
-  for (const file of files) list.items.add(file);
-  if (attachments) attachments.files = list.files;
-  composer?.querySelector("output")?.replaceChildren([...list.files].map((file) => file.name).join(", "));
-  composer?.querySelector(".detach")?.toggleAttribute("hidden", list.files.length === 0);
-}
-
-/** Keeps what was typed while the message was on its way. @param {string} sent */
-function clearComposer(sent) {
-  if (message?.value.startsWith(sent)) message.value = message.value.slice(sent.length).trimStart();
-  attach([]);
-  document.querySelector(".thread-scroll")?.scrollTo({ top: 0 }); // it is laid out from the bottom
-}
-
-/** @param {Event} event @param {DataTransfer | null} transfer */
-function receiveFiles(event, transfer) {
-  if (!transfer?.files.length) return;
-  event.preventDefault();
-  attach([...(attachments?.files ?? []), ...transfer.files]);
-}
-
-attachments?.addEventListener("change", () => attach([...(attachments.files ?? [])]));
-composer?.querySelector(".detach")?.addEventListener("click", () => attach([]));
-composer?.addEventListener("dragover", (event) => event.preventDefault());
-composer?.addEventListener("drop", (event) => receiveFiles(event, event.dataTransfer));
-message?.addEventListener("paste", (event) => {
-  // A spreadsheet copies its cells both as text and as a picture, and the text is what is meant.
-  if (!event.clipboardData?.getData("text/plain")) receiveFiles(event, event.clipboardData);
-});
-
 document.addEventListener("keydown", (event) => {
   // The Enter that picks a word in an input method must not send. Safari reports it only by its key code.
   if (event.key !== "Enter" || event.isComposing || event.keyCode === 229 || !(event.target instanceof HTMLTextAreaElement)) return;
-  const plain = event.target === message && !event.shiftKey && !matchMedia("(pointer: coarse)").matches;
+  const plain = event.target.form?.id === "composer" && !event.shiftKey && !matchMedia("(pointer: coarse)").matches;
   if (plain || event.ctrlKey || event.metaKey) {
     event.preventDefault();
     event.target.form?.requestSubmit();
@@ -235,7 +197,5 @@ document.documentElement.classList.add("has-script");
 if (document.body.dataset.address) history.replaceState(null, "", document.body.dataset.address);
 document.querySelector("[data-zone]")?.setAttribute("value", String(-new Date().getTimezoneOffset()));
 if (toast?.textContent) say(toast.textContent, false);
-// A phone's keyboard would cover what the user came to read.
-if (matchMedia("(pointer: coarse)").matches) message?.blur();
 localize(document);
 listen();

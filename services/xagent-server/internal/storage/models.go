@@ -1,0 +1,42 @@
+package storage
+
+import "github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+
+var models = newTable("models", "model", 1, "id, provider, name, base_url, sealed_key, vision, context_tokens, max_output_tokens, replay_reasoning, is_default, created_at",
+	func(s *Store, m *core.Model) []any {
+		return []any{&m.ID, &m.Provider, &m.Name, &m.BaseURL, sealed{s.sealer, &m.ID, &m.APIKey}, &m.Vision, &m.ContextTokens, &m.MaxOutputTokens, &m.ReplayReasoning, &m.Default, &m.CreatedAt}
+	})
+
+// Model finds a model by id.
+func (r Reader) Model(id string) (core.Model, error) { return models.get(r, "WHERE id = $1", id) }
+
+// Models lists the models, oldest first.
+func (r Reader) Models() ([]core.Model, error) { return models.list(r, "ORDER BY created_at, id") }
+
+// DefaultModel finds the model that turns use.
+func (r Reader) DefaultModel() (core.Model, error) { return models.get(r, "WHERE is_default") }
+
+// SaveModel adds or replaces a model, and keeps exactly one the default.
+func (tx *Tx) SaveModel(m core.Model) error {
+	if m.Default {
+		if err := tx.exec("UPDATE models SET is_default = FALSE"); err != nil {
+			return err
+		}
+	}
+	if err := models.save(tx, &m); err != nil {
+		return err
+	}
+	return tx.keepDefaultModel()
+}
+
+// DeleteModel removes a model. If it was the default, the oldest one becomes that.
+func (tx *Tx) DeleteModel(id string) error {
+	if err := tx.exec("DELETE FROM models WHERE id = $1", id); err != nil {
+		return err
+	}
+	return tx.keepDefaultModel()
+}
+
+func (tx *Tx) keepDefaultModel() error {
+	return tx.exec("UPDATE models SET is_default = TRUE WHERE id = (SELECT id FROM models ORDER BY is_default DESC, created_at, id LIMIT 1)")
+}
