@@ -4,8 +4,10 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,7 +21,10 @@ const minKeyLength = 16
 var ErrWrongKey = errors.New("the data was sealed under another key, or is damaged; restore the secret.key file or XAGENT_SECRET_KEY that it was written with")
 
 // Sealer encrypts stored secrets with AES-256-GCM.
-type Sealer struct{ aead cipher.AEAD }
+type Sealer struct {
+	aead      cipher.AEAD
+	digestKey []byte
+}
 
 // NewSealer derives a Sealer from a random key of at least 16 characters.
 func NewSealer(key Value) (*Sealer, error) {
@@ -35,7 +40,21 @@ func NewSealer(key Value) (*Sealer, error) {
 		return nil, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Sealer{aead}, err
+	if err != nil {
+		return nil, err
+	}
+	digestKey, err := hkdf.Key(sha256.New, []byte(key), nil, "xagent digest v1", 32)
+	if err != nil {
+		return nil, err
+	}
+	return &Sealer{aead: aead, digestKey: digestKey}, nil
+}
+
+// Digest returns a keyed hash of data, in hex. Without the key, nobody can check a guess at a password against it.
+func (s *Sealer) Digest(data []byte) string {
+	mac := hmac.New(sha256.New, s.digestKey)
+	mac.Write(data)
+	return hex.EncodeToString(mac.Sum(nil))
 }
 
 // Seal encrypts data. It opens only under the same label, so it cannot be moved to another row.
