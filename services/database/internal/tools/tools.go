@@ -3,8 +3,6 @@ package tools
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -14,9 +12,6 @@ import (
 
 // ExecuteID is the one tool that writes.
 const ExecuteID = "db_execute_sql"
-
-// maxParams is the most that the engines' protocols carry.
-const maxParams = 32766
 
 // Resource is a database as users and models know it.
 type Resource struct {
@@ -48,22 +43,8 @@ type Databases interface {
 	Use(b tool.Binding, use func(Access) error) error
 }
 
-type statementArgs struct {
-	SQL    string            `json:"sql" jsonschema:"One SQL statement, in the dialect of the database."`
-	Params []json.RawMessage `json:"params,omitempty" jsonschema:"Values for the placeholders: $1, $2 on PostgreSQL, and ? on MySQL, MariaDB and SQLite."`
-}
-
-type executeArgs struct {
-	statementArgs
-	MaxAffected *int `json:"max_affected_rows,omitempty" min:"0" jsonschema:"Roll back if the INSERT, UPDATE or DELETE would change more rows than this."`
-}
-
 type listResult struct {
 	Resources []Resource `json:"resources"`
-}
-
-type exportResult struct {
-	Files []protocol.File `json:"files"`
 }
 
 // New returns the five tools.
@@ -92,68 +73,4 @@ func New(dbs Databases) []tool.Tool {
 			Description: "Run one read-only SQL statement and return all its rows as a CSV file."},
 			onDatabase(dbs, export)),
 	}
-}
-
-// onDatabase gives a tool its database and its time limit, and words its errors.
-func onDatabase[In, Out any](dbs Databases, run func(context.Context, *tool.Call, Access, In) (Out, error)) func(context.Context, *tool.Call, In) (Out, error) {
-	return func(ctx context.Context, call *tool.Call, in In) (out Out, err error) {
-		var timeout time.Duration
-		err = dbs.Use(call.Binding, func(db Access) (err error) {
-			timeout = db.Timeout
-			ctx, cancel := context.WithTimeout(ctx, timeout)
-			defer cancel()
-			out, err = run(ctx, call, db, in)
-			return err
-		})
-		switch {
-		case errors.Is(err, context.DeadlineExceeded):
-			err = tool.Errorf(protocol.CodeTimeout, "the statement was stopped after %s (query_timeout_seconds); nothing was changed", timeout)
-		case errors.Is(err, context.Canceled):
-			err = tool.Errorf(protocol.CodeCanceled, "the statement was canceled; nothing was changed")
-		}
-		return out, Public(err)
-	}
-}
-
-var codes = map[driver.ErrorKind]protocol.Code{
-	driver.Failed: protocol.CodeToolFailed, driver.Refused: protocol.CodeInvalidArguments, driver.Unreachable: protocol.CodeToolFailed,
-	driver.BadLogin: protocol.CodeNotAuthenticated, driver.OutcomeUnknown: protocol.CodeOutcomeUnknown,
-}
-
-// Public turns a driver's error into one that users may read. Any other stays as it is.
-func Public(err error) error {
-	if e, ok := errors.AsType[*driver.Error](err); ok {
-		return &protocol.Error{Code: codes[e.Kind], Message: e.Message, Retryable: e.Kind == driver.Unreachable}
-	}
-	return err
-}
-
-func (in statementArgs) run(ctx context.Context, db Access, r driver.Request, sink driver.Sink) (driver.Outcome, error) {
-	if len(in.Params) > maxParams {
-		return driver.Outcome{}, driver.Errorf(driver.Refused, "params has more than %d values", maxParams)
-	}
-	r.SQL, r.Params = in.SQL, in.Params
-	return db.Run(ctx, r, sink)
-}
-
-func query(ctx context.Context, _ *tool.Call, db Access, in statementArgs) (json.RawMessage, error) {
-	return in.table(ctx, db, driver.Request{})
-}
-
-func execute(ctx context.Context, _ *tool.Call, db Access, in executeArgs) (json.RawMessage, error) {
-	if !db.Writable {
-		return nil, tool.Failf("the database %q is read-only; its admin can set writable: true", db.Label)
-	}
-	return in.table(ctx, db, driver.Request{Write: true, MaxAffected: in.MaxAffected})
-}
-
-func (in statementArgs) table(ctx context.Context, db Access, r driver.Request) (json.RawMessage, error) {
-	rows := newJSONRows(db.Limits)
-	defer rows.release()
-	r.MaxRowBytes = db.MaxBytes
-	out, err := in.run(ctx, db, r, rows)
-	if err != nil {
-		return nil, err
-	}
-	return rows.result(out, r.Write), nil
 }
