@@ -24,7 +24,6 @@ const (
 	firstPlanPause     = 250 * time.Millisecond
 	maxPlanPause       = 4 * time.Second
 	maxRetryAfter      = time.Minute
-	maxCallsInStep     = 64
 )
 
 var errStopped = errors.New("the turn was stopped")
@@ -117,13 +116,7 @@ func (r *Runner) stream(ctx context.Context, req *xagentv1.PlanRequest, onDelta 
 func (t *turn) take(model core.Model, a attempt) error {
 	step := a.step
 	m := core.Message{ID: a.messageID, Text: step.GetText(), Detail: core.Detail{ModelID: model.ID, ProviderState: step.GetProviderState()}}
-	for i, c := range step.GetCalls() {
-		planned := core.PlannedCall{ID: protocol.NewID("call"), ToolID: c.GetToolId(), Arguments: c.GetArguments(), Invalid: c.GetInvalid()}
-		if i >= maxCallsInStep {
-			planned.Invalid = "this call did not run: one answer may hold at most 64 calls"
-		}
-		m.Calls = append(m.Calls, planned)
-	}
+	m.Calls = t.plannedCalls(step.GetCalls())
 	store := func(tx *storage.Tx, s *core.Session) error {
 		return errors.Join(t.reply(tx, s, m), tx.AddUsage(s.UserID, model.Name, step.GetUsage().GetInputTokens(), step.GetUsage().GetOutputTokens()))
 	}
