@@ -57,6 +57,7 @@ type Store struct {
 	cache         *cache // nil on PostgreSQL
 	late          lateWrites
 	queue         chan *write
+	scrubs        chan struct{} // nil on PostgreSQL
 
 	ctx        context.Context
 	stop       context.CancelFunc
@@ -92,6 +93,9 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	}
 	if s.Postgres() {
 		s.startRelay()
+	} else {
+		s.background.Go(s.scrubLoop)
+		s.Scrub() // a process may have died between a commit and its scrub
 	}
 	return s, nil
 }
@@ -110,8 +114,11 @@ func (s *Store) openSQLite(path string) error {
 		return err
 	}
 	_ = f.Close()
-	dsn := (&url.URL{Scheme: "file", Path: path}).String() + "?_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)"
-	connector, err := sqlite.NewConnector(dsn + "&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=temp_store(MEMORY)&_pragma=journal_size_limit(67108864)")
+	s.scrubs = make(chan struct{}, 1)
+	dsn := (&url.URL{Scheme: "file", Path: path}).String() +
+		fmt.Sprintf("?_pragma=busy_timeout(%d)&_pragma=foreign_keys(1)", busyTimeout.Milliseconds())
+	connector, err := sqlite.NewConnector(dsn + "&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
+		"&_pragma=temp_store(MEMORY)&_pragma=journal_size_limit(67108864)&_pragma=secure_delete(ON)")
 	if err != nil {
 		return err
 	}
