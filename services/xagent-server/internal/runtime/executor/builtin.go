@@ -1,28 +1,17 @@
 package executor
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
-	"golang.org/x/text/encoding/simplifiedchinese"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-)
-
-const (
-	pageBytes  = 16 << 10
-	sniffBytes = 64 << 10
 )
 
 // own runs the server's own tools for one call.
@@ -78,62 +67,6 @@ func (o own) attachFile(ctx context.Context, _ *tool.Call, in fileArgs) (attache
 	return attached{[]core.File{f}, "It will be sent with your final reply."}, err
 }
 
-type readArgs struct {
-	fileArgs
-	Offset int `json:"offset,omitempty" min:"0" jsonschema:"The next_offset of the page before."`
-}
-
-type textPage struct {
-	Text string `json:"text"`
-	Next int    `json:"next_offset,omitempty"`
-}
-
-func (o own) readFile(ctx context.Context, _ *tool.Call, in readArgs) (textPage, error) {
-	f, err := o.argumentFile(ctx, o.w, in.File)
-	if err != nil {
-		return textPage{}, err
-	}
-	return readPage(o.store.Content(ctx, f), in.Offset)
-}
-
-// readPage reads text as Windows and spreadsheets save it too: with a BOM, in UTF-16 or in GB 18030. The offset counts bytes of UTF-8.
-func readPage(content *io.SectionReader, offset int) (textPage, error) {
-	head := make([]byte, min(sniffBytes, content.Size()))
-	if _, err := io.ReadFull(content, head); err != nil {
-		return textPage{}, err
-	}
-	charset := unicode.UTF8
-	switch {
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
-	case bytes.IndexByte(head, 0) >= 0, bytes.HasPrefix(head, []byte("%PDF")):
-		return textPage{}, tool.Failf("this is not a text file")
-	case !utf8.Valid(wholeRunes(head)):
-		if text, _ := simplifiedchinese.GB18030.NewDecoder().Bytes(head); bytes.Count(text, []byte("\ufffd")) <= len(head)/sniffBytes {
-			charset = simplifiedchinese.GB18030
-		}
-	}
-	text := transform.NewReader(io.NewSectionReader(content, 0, content.Size()), unicode.BOMOverride(charset.NewDecoder()))
-	if _, err := io.CopyN(io.Discard, text, int64(offset)); err != nil && !errors.Is(err, io.EOF) {
-		return textPage{}, err
-	}
-	data, err := io.ReadAll(io.LimitReader(text, pageBytes+1))
-	if len(data) <= pageBytes {
-		return textPage{Text: string(data)}, err
-	}
-	data = wholeRunes(data[:pageBytes])
-	return textPage{Text: string(data), Next: offset + len(data)}, err
-}
-
-// wholeRunes drops a character that the end of data cuts in two.
-func wholeRunes(data []byte) []byte {
-	for i := len(data) - 1; i >= max(0, len(data)-utf8.UTFMax); i-- {
-		if utf8.RuneStart(data[i]) && !utf8.FullRune(data[i:]) {
-			return data[:i]
-		}
-	}
-	return data
-}
-
 type skillArgs struct {
 	Skill  string `json:"skill" jsonschema:"The name of the connection that the Skill belongs to."`
 	Path   string `json:"path"`
@@ -149,7 +82,7 @@ func (o own) readSkill(_ context.Context, _ *tool.Call, in skillArgs) (textPage,
 		if !ok {
 			return textPage{}, tool.Failf("this Skill has these files: %s", strings.Join(slices.Sorted(maps.Keys(c.Skill)), ", "))
 		}
-		return readPage(io.NewSectionReader(strings.NewReader(text), 0, int64(len(text))), in.Offset)
+		return readPage(strings.NewReader(text), in.Offset)
 	}
 	return textPage{}, tool.Failf("there is no Skill %.80q", in.Skill)
 }

@@ -1,0 +1,85 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/charset"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/tool"
+)
+
+const pageBytes = 16 << 10
+
+type readArgs struct {
+	fileArgs
+	Offset   int    `json:"offset,omitempty" min:"0" jsonschema:"The next_offset of the page before."`
+	Encoding string `json:"encoding,omitempty" jsonschema:"Only if the text was read wrongly: such as gb18030."`
+}
+
+type textPage struct {
+	Text     string `json:"text"`
+	Encoding string `json:"encoding,omitempty"`
+	Note     string `json:"note,omitempty"`
+	Next     int    `json:"next_offset,omitempty"`
+}
+
+func (o own) readFile(ctx context.Context, _ *tool.Call, in readArgs) (textPage, error) {
+	f, err := o.argumentFile(ctx, o.w, in.File)
+	if err != nil {
+		return textPage{}, err
+	}
+	return readText(o.store.Content(ctx, f), in.Encoding, in.Offset)
+}
+
+// readText reads a page of a file in the named encoding, or else in the one that it seems to have.
+func readText(content *io.SectionReader, encoding string, offset int) (textPage, error) {
+	whole := func() io.Reader { return io.NewSectionReader(content, 0, content.Size()) }
+	found, err := charsetOf(whole(), encoding)
+	if err != nil {
+		return textPage{}, err
+	}
+	page, err := readPage(found.Reader(whole()), 0)
+	if err != nil {
+		return textPage{}, err
+	}
+	if strings.Contains(page.Text, "\x00") || strings.HasPrefix(page.Text, "%PDF") {
+		return textPage{}, tool.Failf("this is not a text file")
+	}
+	if offset > 0 {
+		page, err = readPage(found.Reader(whole()), offset)
+	}
+	page.Encoding = found.Name
+	if !found.Sure || strings.Contains(page.Text, "\ufffd") {
+		page.Note = fmt.Sprintf("This may not be %s. If the text looks wrong, read it again with another encoding, "+
+			"such as gb18030, big5, windows-1252 or windows-1250.", found.Name)
+	}
+	return page, err
+}
+
+func charsetOf(text io.Reader, encoding string) (charset.Charset, error) {
+	if strings.TrimSpace(encoding) == "" {
+		return charset.Detect(text)
+	}
+	found, err := charset.Named(encoding)
+	if err != nil {
+		return found, tool.Errorf(protocol.CodeInvalidArguments, "%v", err)
+	}
+	return found, nil
+}
+
+// readPage reads UTF-8 from an offset in bytes, and ends between characters.
+func readPage(text io.Reader, offset int) (textPage, error) {
+	if _, err := io.CopyN(io.Discard, text, int64(offset)); err != nil && !errors.Is(err, io.EOF) {
+		return textPage{}, err
+	}
+	data, err := io.ReadAll(io.LimitReader(text, pageBytes+1))
+	if len(data) <= pageBytes {
+		return textPage{Text: string(data)}, err
+	}
+	data = charset.WholeRunes(data[:pageBytes])
+	return textPage{Text: string(data), Next: offset + len(data)}, err
+}
