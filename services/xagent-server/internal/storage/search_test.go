@@ -1,0 +1,97 @@
+package storage
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+// searchable stores texts as audit rows, and returns a function that gives those which a query finds.
+func searchable(t *testing.T, s *Store, texts []string) func(query string) []string {
+	change(t, s, func(tx *Tx) error {
+		for _, text := range texts {
+			if err := tx.Audit(core.AuditEntry{Subject: "#", Detail: text}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return func(query string) []string {
+		t.Helper()
+		r := s.Read(t.Context())
+		condition, args, err := r.search(query, []any{0}, "subject", "detail")
+		must(t, err)
+		found, err := column[string](r, "SELECT detail FROM audit WHERE seq > $1 AND "+condition+" ORDER BY seq", args...)
+		must(t, err)
+		return found
+	}
+}
+
+func TestSearchIgnoresCaseAndTakesEveryCharacterAsText(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store, _ Options) {
+		texts := []string{"Jürgen in KÖLN", "西湖龙井的订单", "100% of a_b", "1000 of axb", `C:\tmp [x]*?`, "ΟΔΟΣ\nМосква"}
+		find := searchable(t, s, texts)
+		for query, want := range map[string][]string{
+			"":             texts,
+			" \u3000":      texts,
+			"köln JÜRGEN":  texts[:1],
+			"# jürgen":     texts[:1],
+			"#jürgen":      nil,
+			"jürgen 龙井":    nil,
+			"龙井\u3000订单":   texts[1:2],
+			"100%":         texts[2:3],
+			"A_B":          texts[2:3],
+			`\`:            texts[4:5],
+			"[X]*?":        texts[4:5],
+			".":            nil,
+			"' OR 1=1 --":  nil,
+			"\x00\xff":     nil,
+			"οδος мОСКВА ": texts[5:],
+		} {
+			if got := find(query); !slices.Equal(got, want) {
+				t.Errorf("%q found %q, want %q", query, got, want)
+			}
+		}
+		for _, query := range []string{strings.Repeat("a ", maxSearchWords+1), strings.Repeat("长", maxSearchCharacters+1)} {
+			_, _, err := s.Read(t.Context()).search(query, nil, "detail")
+			if err == nil || !strings.Contains(err.Error(), strconv.Itoa(maxSearchCharacters)) {
+				t.Errorf("a search past the limit gave %v", err)
+			}
+		}
+		if got := find(strings.Repeat("k", maxSearchCharacters)); got != nil {
+			t.Errorf("the longest search found %q", got)
+		}
+	})
+}
+
+func TestSearchAgreesWithContains(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store, _ Options) {
+		random := rand.New(rand.NewPCG(1, 2))
+		alphabet := []rune(`aAüÜ茶%_\*?[]^-.$(){}|+:='`)
+		word := func(length int) string {
+			characters := make([]rune, length)
+			for i := range characters {
+				characters[i] = alphabet[random.IntN(len(alphabet))]
+			}
+			return string(characters)
+		}
+		texts := make([]string, 100)
+		for i := range texts {
+			texts[i] = word(20)
+		}
+		find := searchable(t, s, texts)
+		for range 200 {
+			query := word(1 + random.IntN(3))
+			want := slices.DeleteFunc(slices.Clone(texts), func(text string) bool {
+				return !strings.Contains(strings.ToLower(text), strings.ToLower(query))
+			})
+			if got := find(query); !slices.Equal(got, want) {
+				t.Fatalf("%q found %q, want %q", query, got, want)
+			}
+		}
+	})
+}
