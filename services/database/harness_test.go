@@ -3,6 +3,7 @@ package main
 import (
 	"database/sql"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,6 +20,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/database/internal/api"
 	"github.com/xagent-fleet/xagent/testbed/mariadb"
+	"github.com/xagent-fleet/xagent/testbed/mysql"
 	"github.com/xagent-fleet/xagent/testbed/postgres"
 )
 
@@ -28,16 +30,57 @@ const (
 	lite  = "sqlite"
 )
 
+// onMySQL puts MySQL in the place of MariaDB: the engine maria is then a MySQL server.
+var onMySQL = flag.Bool("mysql", false, "test on the MySQL server that $MYSQLD names, in place of MariaDB")
+
 var (
 	pgServer    *postgres.Server
-	mariaServer *mariadb.Server
+	mariaServer mysqlServer
 )
 
+// mysqlServer is what the tests use of MariaDB or of MySQL.
+type mysqlServer struct {
+	Port                      int
+	User, Password            string
+	CAFile, CertFile, KeyFile string
+	NewDatabase               func(testing.TB) string
+	DSN                       func(database string) string
+	Stop                      func()
+}
+
+func startMySQLServer() (mysqlServer, error) {
+	if *onMySQL {
+		s, err := mysql.Start()
+		if err != nil {
+			return mysqlServer{}, err
+		}
+		return mysqlServer{
+			s.Port, mysql.User, mysql.Password, s.CAFile, s.CertFile, s.KeyFile, s.NewDatabase, s.DSN, s.Stop,
+		}, nil
+	}
+	s, err := mariadb.StartTLS()
+	if err != nil {
+		return mysqlServer{}, err
+	}
+	return mysqlServer{
+		s.Port, mariadb.User, mariadb.Password, s.CAFile, s.CertFile, s.KeyFile, s.NewDatabase, s.DSN, s.Stop,
+	}, nil
+}
+
+// byFlavor picks the value for the server that stands for the engine maria.
+func byFlavor[T any](forMariaDB, forMySQL T) T {
+	if *onMySQL {
+		return forMySQL
+	}
+	return forMariaDB
+}
+
 func TestMain(m *testing.M) {
+	flag.Parse()
 	time.Local = time.FixedZone("New York", -5*60*60) // a driver that parsed times would shift them
 	var starts errgroup.Group
 	starts.Go(func() (err error) { pgServer, err = postgres.StartTLS(); return err })
-	starts.Go(func() (err error) { mariaServer, err = mariadb.StartTLS(); return err })
+	starts.Go(func() (err error) { mariaServer, err = startMySQLServer(); return err })
 	if err := starts.Wait(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -64,7 +107,7 @@ func newTarget(t testing.TB, engine string) *target {
 		d.name, d.port, d.user, d.password = pgServer.NewDatabase(t), pgServer.Port, postgres.User, postgres.Password
 		d.admin, err = sql.Open("pgx", pgServer.URL(d.name))
 	case maria:
-		d.name, d.port, d.user, d.password = mariaServer.NewDatabase(t), mariaServer.Port, mariadb.User, mariadb.Password
+		d.name, d.port, d.user, d.password = mariaServer.NewDatabase(t), mariaServer.Port, mariaServer.User, mariaServer.Password
 		d.admin, err = sql.Open("mysql", mariaServer.DSN(d.name))
 	default:
 		d.name = filepath.Join(t.TempDir(), "marked file.db")
@@ -164,8 +207,18 @@ func by[T any](d *target, onPG, onMaria, onLite T) T {
 
 // series is a subquery with n rows in a column i.
 func (d *target) series(n int) string {
+	if d.engine == maria && *onMySQL { // MySQL would store a derived table whole, unless it is a plain join
+		return fmt.Sprintf("(SELECT a.i + 1000 * (b.i + 1000 * c.i) + 1 AS i FROM %s a, %s b, %s c "+
+			"WHERE a.i + 1000 * (b.i + 1000 * c.i) < %d) g", upTo(min(n, 1000)), upTo(min(n/1000+1, 1000)),
+			upTo(min(n/1_000_000+1, 1000)), n)
+	}
 	return fmt.Sprintf(by(d, "(SELECT generate_series(1, %d) AS i) g", "(SELECT seq AS i FROM seq_1_to_%d) g",
 		"(WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM r WHERE i < %d) SELECT i FROM r) g"), n)
+}
+
+// upTo is a subquery with the numbers from 0 to n - 1.
+func upTo(n int) string {
+	return fmt.Sprintf("(WITH RECURSIVE r(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM r WHERE i < %d) SELECT i FROM r)", n-1)
 }
 
 // repeated is an expression for a text of n bytes.
