@@ -42,6 +42,22 @@ func (l *Link) CloseChannel(ctx context.Context, channelID string) error {
 	return l.request(ctx, protocol.TypeChannelClose, channelID, "", nil, nil)
 }
 
+// SuspendChannel is CloseChannel that also ends what runs on the channel, whichever link started it.
+// A connector that does not know the request only closes the channel.
+func (l *Link) SuspendChannel(ctx context.Context, channelID string) error {
+	return l.request(ctx, protocol.TypeChannelClose, channelID, "", protocol.CloseRequest{Suspend: true}, nil)
+}
+
+// Check has the connector try a channel's logins at their targets, or only that of one resource.
+// If it cannot, checked is false, and the Descriptor says what it last knew.
+func (l *Link) Check(
+	ctx context.Context, channelID, resourceKey string,
+) (d *protocol.Descriptor, checked bool, err error) {
+	var s protocol.ChannelState
+	err = l.request(ctx, protocol.TypeDescriptorGet, channelID, resourceKey, protocol.DescriptorRequest{Check: true}, &s)
+	return l.checked(channelID, s.Descriptor), s.Checked, err
+}
+
 // Descriptor asks for a channel's state.
 func (l *Link) Descriptor(ctx context.Context, channelID string) (*protocol.Descriptor, error) {
 	var s protocol.ChannelState

@@ -109,7 +109,9 @@ func (s *Server) grant(ctx context.Context, login *Login, g Grant) error {
 		if errors.Is(ctx.Err(), context.Canceled) { // a logout or a cancel came first
 			return ctx.Err()
 		}
-		if g.Keep && slices.ContainsFunc(ch.Bindings, func(b tool.Binding) bool { return b.Resource == login.Resource }) {
+		kept := slices.IndexFunc(ch.Bindings, func(b tool.Binding) bool { return b.Resource == login.Resource })
+		if g.Keep && kept >= 0 {
+			delete(ch.Expired, ch.Bindings[kept].ID)
 			return nil
 		}
 		ch.forget(login.Resource)

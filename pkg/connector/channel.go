@@ -3,6 +3,7 @@ package connector
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -23,6 +24,8 @@ type channel struct {
 	Bindings []tool.Binding `json:"bindings,omitempty"`
 	// Revoked tells the user why a login is gone, until the next login or logout.
 	Revoked []protocol.ResourceState `json:"revoked,omitempty"`
+	// Expired has, by binding id, why the target refused a login's credentials.
+	Expired map[string]string `json:"expired,omitempty"`
 }
 
 var errNoChannel = protocol.Errorf(protocol.CodeConnectionNotFound, "the connector does not know this channel")
@@ -34,6 +37,22 @@ func (s *Server) channel(id string) (channel, error) {
 		err = errNoChannel
 	}
 	return ch, err
+}
+
+// bindings lists the logins of a channel, or of all channels if the id is empty.
+func (s *Server) bindings(channelID string) ([]tool.Binding, error) {
+	if channelID != "" {
+		ch, err := s.channel(channelID)
+		return ch.Bindings, err
+	}
+	var all []tool.Binding
+	err := s.store.View(func(tx *state.Tx) error {
+		return state.Scan(tx, channelBucket, "", func(_ string, ch channel) bool {
+			all = append(all, ch.Bindings...)
+			return true
+		})
+	})
+	return all, err
 }
 
 // ensureChannel returns id if it is known, and otherwise that of a new channel.
@@ -59,6 +78,7 @@ func (s *Server) changeLogins(id string, edit func(*channel) error) error {
 		if err := edit(&ch); err != nil {
 			return err
 		}
+		maps.DeleteFunc(ch.Expired, func(bindingID, _ string) bool { return !ch.holds(bindingID) })
 		ch.Changed = time.Now().UnixMilli()
 		return tx.Put(channelBucket, id, ch)
 	})
@@ -96,6 +116,10 @@ func (s *Server) unbind(id string, match func(tool.Binding) bool, reason string)
 		ch.Bindings = slices.DeleteFunc(ch.Bindings, match)
 		return nil
 	})
+}
+
+func (ch *channel) holds(bindingID string) bool {
+	return slices.ContainsFunc(ch.Bindings, func(b tool.Binding) bool { return b.ID == bindingID })
 }
 
 // forget drops a resource's login and revocation, or all of them if the key is empty.

@@ -17,17 +17,43 @@ func (s *Server) configured(b tool.Binding) bool {
 	return listed || !s.info.Multiple
 }
 
+// status is what the service says of a binding, unless the binding has expired before.
 func (s *Server) status(b tool.Binding) Status {
-	var st Status
 	if !s.configured(b) {
 		// The login is kept, so that a slip in the config file logs nobody out.
 		return Status{State: protocol.StatusOffline, Reason: "this resource is no longer configured"}
 	}
+	st := s.reportedStatus(b)
+	reason, expired := s.expired(b)
+	switch {
+	case expired && !st.State.NeedsLogin():
+		st.State = protocol.StatusExpired
+		st.Reason = reason
+	case !expired && st.State == protocol.StatusExpired:
+		s.rememberExpiry(b)
+	}
+	return st
+}
+
+func (s *Server) reportedStatus(b tool.Binding) Status {
+	var st Status
 	if reporter, ok := s.service.(StatusReporter); ok {
 		st = reporter.Status(b)
 	}
 	st.State = cmp.Or(st.State, protocol.StatusConnected)
 	return st
+}
+
+func (s *Server) recipientID(b tool.Binding) string {
+	addresser, ok := s.service.(Addresser)
+	if !ok {
+		return ""
+	}
+	recipient := addresser.Recipient(b)
+	if recipient == "" {
+		return ""
+	}
+	return digest([]byte(s.info.CardID), []byte(recipient))
 }
 
 func (l *link) descriptor(channelID string) (*protocol.Descriptor, error) {
@@ -50,6 +76,7 @@ func (l *link) descriptor(channelID string) (*protocol.Descriptor, error) {
 			d.Resources = append(d.Resources, protocol.ResourceState{Key: b.Resource, Label: s.label(b), Status: st.State, Reason: st.Reason})
 		} else {
 			d.Target.DisplayName, d.Target.AccountHint = s.label(b), b.AccountHint
+			d.Target.RecipientID = s.recipientID(b)
 		}
 	}
 	if s.info.Multiple {

@@ -22,6 +22,8 @@ type flight struct {
 	// detached work goes on when its link ends.
 	detached bool
 	cancel   context.CancelFunc
+	// ended is made by whoever waits for the flight, and closed with it. It is guarded by server.mu.
+	ended chan struct{}
 }
 
 // errAnswered tells spawn that the work has sent its own ack.
@@ -64,6 +66,9 @@ func (l *link) spawn(p protocol.Packet, f *flight, work func(context.Context) (a
 		}
 		s.mu.Lock()
 		delete(s.flights, f)
+		if f.ended != nil {
+			close(f.ended)
+		}
 		s.mu.Unlock()
 	})
 }
@@ -104,6 +109,29 @@ func (s *Server) cancelFlights(match func(*flight) bool) {
 	for f := range s.flights {
 		if match(f) {
 			f.cancel()
+		}
+	}
+}
+
+// awaitFlights returns when the flights that match have ended, or ctx has.
+func (s *Server) awaitFlights(ctx context.Context, match func(*flight) bool) {
+	var ends []chan struct{}
+	s.mu.Lock()
+	for f := range s.flights {
+		if !match(f) {
+			continue
+		}
+		if f.ended == nil {
+			f.ended = make(chan struct{})
+		}
+		ends = append(ends, f.ended)
+	}
+	s.mu.Unlock()
+	for _, ended := range ends {
+		select {
+		case <-ended:
+		case <-ctx.Done():
+			return
 		}
 	}
 }

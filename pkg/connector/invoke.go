@@ -76,6 +76,9 @@ func (in *invocation) describe(ctx context.Context) (any, error) {
 		d, err = t.Describe(ctx, call, in.Arguments)
 		return err
 	})
+	if err != nil {
+		in.server.noteExpiriesOf(in.flight.channelID)
+	}
 	return d, err
 }
 
@@ -242,6 +245,9 @@ func (in *invocation) run(ctx context.Context, t tool.Tool, call *tool.Call) (re
 			return err
 		})
 	})
+	if err != nil {
+		in.server.noteExpiriesOf(in.flight.channelID) // on disk before the host learns of the failure
+	}
 	interrupted := errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 	switch {
 	case err == nil && len(result) > maxResultBytes:

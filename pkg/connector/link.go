@@ -190,17 +190,40 @@ func (l *link) openChannel(p protocol.Packet) error {
 }
 
 func (l *link) closeChannel(p protocol.Packet) error {
+	var r protocol.CloseRequest
+	if err := p.Decode(&r); err != nil {
+		return err
+	}
 	l.server.mu.Lock()
 	l.server.unroute(p.ChannelID, l)
 	l.server.mu.Unlock()
-	l.conn.Reply(p, protocol.ChannelState{Status: "ok"}, nil)
+	closed := protocol.ChannelState{Status: "ok"}
+	if !r.Suspend {
+		l.conn.Reply(p, closed, nil)
+		return nil
+	}
+	l.spawn(p, &flight{detached: true}, func(ctx context.Context) (any, error) {
+		return closed, l.server.suspend(ctx, p.ChannelID)
+	})
 	return nil
 }
 
 func (l *link) getDescriptor(p protocol.Packet) error {
-	l.spawn(p, &flight{}, func(context.Context) (any, error) {
-		d, err := l.descriptor(p.ChannelID)
-		return protocol.ChannelState{Descriptor: d}, err
+	var r protocol.DescriptorRequest
+	if err := p.Decode(&r); err != nil {
+		return err
+	}
+	l.spawn(p, &flight{}, func(ctx context.Context) (any, error) {
+		var answer protocol.ChannelState
+		var err error
+		if r.Check {
+			answer.Checked, err = l.server.check(ctx, p.ChannelID, p.ResourceKey)
+		}
+		if err != nil {
+			return nil, err
+		}
+		answer.Descriptor, err = l.descriptor(p.ChannelID)
+		return answer, err
 	})
 	return nil
 }

@@ -96,6 +96,7 @@ func (r *reloader[C]) reload() error {
 		r.server.log.Warn(w)
 	}
 	if reloads {
+		r.server.noteExpiriesOf("") // the service may forget them in the reload
 		if err := r.server.guarded(func() error { return service.Reload(cfg.Settings) }); err != nil {
 			return err
 		}

@@ -32,18 +32,7 @@ func (r *Runtime) Context() context.Context { return r.server.ctx }
 
 // Bindings lists the logins of a channel, or of all channels if the id is empty.
 func (r *Runtime) Bindings(channelID string) ([]tool.Binding, error) {
-	if channelID != "" {
-		ch, err := r.server.channel(channelID)
-		return ch.Bindings, err
-	}
-	var all []tool.Binding
-	err := r.State.View(func(tx *state.Tx) error {
-		return state.Scan(tx, channelBucket, "", func(_ string, ch channel) bool {
-			all = append(all, ch.Bindings...)
-			return true
-		})
-	})
-	return all, err
+	return r.server.bindings(channelID)
 }
 
 // Revoke erases a login, ends its running calls, and shows the user the reason.
@@ -52,7 +41,18 @@ func (r *Runtime) Revoke(b tool.Binding, reason string) error {
 }
 
 // Changed pushes a channel's Descriptor to its links. It does not block.
-func (r *Runtime) Changed(channelID string) { r.server.changed(channelID) }
+func (r *Runtime) Changed(channelID string) {
+	r.server.expiries.suspect(channelID)
+	r.server.changed(channelID)
+}
+
+// Expired reports whether a binding's Status has been expired since its login, in this process or an earlier one.
+// The kit refuses its calls. A service that uses credentials outside calls asks first, in Bound for one.
+func (r *Runtime) Expired(b tool.Binding) (reason string, expired bool) { return r.server.expired(b) }
+
+// Recovered ends an expiry without a new login, because the service has found that the credentials work again.
+// Call it once Status has stopped saying expired, outside any transaction and any lock that Status takes.
+func (r *Runtime) Recovered(b tool.Binding) error { return r.server.forgetExpiry(b) }
 
 // Refresh reads the Service's Offer again. The Service must have been constructed.
 func (r *Runtime) Refresh() error { return r.server.refresh() }

@@ -65,7 +65,8 @@ type Server struct {
 
 	channels *state.Memo[channel]
 	// binding orders changes of logins with their Binder calls.
-	binding sync.Mutex
+	binding  sync.Mutex
+	expiries expiries
 
 	mu       sync.Mutex
 	links    map[*link]struct{}
@@ -88,6 +89,7 @@ func NewServer(info Info, opts Options, construct func(*Runtime) (Service, error
 		journal: newJournal(opts.State), logins: newLogins(), links: map[*link]struct{}{}, routes: map[string][]*link{},
 		rerouted: make(chan struct{}), flights: map[*flight]struct{}{}, hostSeen: time.Now()}
 	s.workers.next = make(chan func())
+	s.expiries.wake = make(chan struct{}, 1)
 	s.channels = state.NewMemo[channel](opts.State, channelBucket)
 	s.apiKey.Store(&opts.APIKey)
 	var err error
@@ -106,6 +108,7 @@ func NewServer(info Info, opts Options, construct func(*Runtime) (Service, error
 	}
 	s.handler = s.newHandler()
 	s.background.Go(s.sweep)
+	s.background.Go(s.watchExpiries)
 	return s, nil
 }
 
@@ -232,7 +235,7 @@ func (s *Server) enforceLease(now time.Time) error {
 	if !lapsed {
 		return nil
 	}
-	all, err := (&Runtime{State: s.store}).Bindings("")
+	all, err := s.bindings("")
 	for _, b := range all {
 		err = errors.Join(err, s.unbind(b.ChannelID, func(tool.Binding) bool { return true }, "the login was erased after a long time without a host"))
 	}

@@ -36,7 +36,7 @@ type Info struct {
 }
 
 // Service is what a connector does. It may also be a Reloader, Binder, StatusReporter, Checker, Suspender,
-// Chat, Device or Router, and an io.Closer, which is closed after the last call has ended.
+// Chat, Addresser, Device or Router, and an io.Closer, which is closed after the last call has ended.
 type Service interface {
 	// Offer is read at the start, after each reload, and on Runtime.Refresh.
 	Offer() Offer
@@ -65,6 +65,7 @@ type Binder interface {
 // StatusReporter says how a binding is doing. Without one, every binding is connected.
 type StatusReporter interface {
 	// Status is asked before each call, so it answers from memory. Report a change with Runtime.Changed.
+	// Once it has said expired, the kit holds the binding to be so, also after a restart: see Runtime.Expired.
 	Status(b tool.Binding) Status
 }
 
@@ -99,6 +100,14 @@ type Chat interface {
 	// A *protocol.Error from Delta is sent back as a refusal.
 	Delta(b tool.Binding, conversation string, d protocol.ChatDelta) error
 	Activity(b tool.Binding, conversation string, a protocol.ChatActivity)
+}
+
+// Addresser is a Chat that says whom a login reaches. When a user disconnects and logs in again,
+// the host then knows whether the replies that waited may still go out.
+type Addresser interface {
+	// Recipient is the same for two logins only if their default conversation is with the same people.
+	// It is empty if that is not known. The host gets only a hash of it.
+	Recipient(b tool.Binding) string
 }
 
 // Device is a service whose channels each control one device.

@@ -56,6 +56,8 @@ type Target struct {
 	DisplayName string `json:"display_name"`
 	Label       string `json:"label,omitempty"`
 	AccountHint string `json:"account_hint,omitempty"`
+	// RecipientID is opaque. Two logins of a chat connector have the same one only if they reach the same people.
+	RecipientID string `json:"recipient_id,omitempty"`
 }
 
 // ToolState says whether a tool works on a channel.

@@ -16,6 +16,20 @@ type ChannelState struct {
 	ChannelID  string      `json:"connector_channel_id,omitempty"`
 	Status     string      `json:"status,omitempty"`
 	Descriptor *Descriptor `json:"connection_descriptor,omitempty"`
+	// Checked answers a DescriptorRequest's Check: the connector is one that tries its logins when asked.
+	Checked bool `json:"checked,omitempty"`
+}
+
+// DescriptorRequest is the optional payload of connection.descriptor.get.
+type DescriptorRequest struct {
+	// Check has the connector first try the channel's logins at their targets, or only that of the envelope's resource.
+	Check bool `json:"check,omitempty"`
+}
+
+// CloseRequest is the optional payload of channel.close.
+type CloseRequest struct {
+	// Suspend ends the channel's running calls, and whatever its logins have left running. The logins stay.
+	Suspend bool `json:"suspend,omitempty"`
 }
 
 // AuthRequest is the payload of auth.start, auth.status and auth.cancel.
