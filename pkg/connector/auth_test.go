@@ -205,7 +205,6 @@ func TestLogoutAndRevocation(t *testing.T) {
 func TestTheDescriptorFollowsTheService(t *testing.T) {
 	t.Parallel()
 	g, c := startGadget(t, notesConfig)
-	ch := login(c, "red").Login("form", form("blue", password))
 	type state = connector.Status
 	denied := state{Denied: map[string]string{"write": "read-only"}}
 	for want, both := range map[string][2]state{
@@ -215,6 +214,9 @@ func TestTheDescriptorFollowsTheService(t *testing.T) {
 		"offline unavailable":        {{State: protocol.StatusOffline}, {State: protocol.StatusOffline}},
 		"expired requires_reauth":    {{State: protocol.StatusExpired}, {State: protocol.StatusExpired}},
 	} {
+		g.setStatus("red", state{})
+		g.setStatus("blue", state{})
+		ch := login(c, "red").Login("form", form("blue", password))
 		g.setStatus("red", both[0])
 		g.setStatus("blue", both[1])
 		d := ch.Descriptor()
