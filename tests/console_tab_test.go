@@ -79,17 +79,51 @@ func (c *consoleTab) live() {
 	c.until("document.body.dataset.live")
 }
 
-// click uses the mouse, so an element that is covered or out of sight is missed.
-func (c *consoleTab) click(selector string) {
+// point is a place in the window.
+type point [2]float64
+
+// centerOf waits for an element to show, scrolls it into view, and returns its center.
+func (c *consoleTab) centerOf(selector string) point {
 	c.t.Helper()
 	c.until("document.querySelector(%q)?.checkVisibility()", selector)
-	at, err := chromedp.Run(c.ctx, chromedp.Evaluate[[2]float64](fmt.Sprintf(`(e => {
+	at, err := chromedp.Run(c.ctx, chromedp.Evaluate[point](fmt.Sprintf(`(e => {
 		e.scrollIntoView({block: "nearest"});
 		const box = e.getClientRects()[0];
 		return [box.x + box.width/2, box.y + box.height/2];
 	})(document.querySelector(%q))`, selector)))
 	harness.Must(c.t, err)
-	c.do(chromedp.MouseClickXY(at[0], at[1]))
+	return at
+}
+
+// ready waits until an element takes clicks. An approval's buttons do not at first, and nothing does
+// just after a popover has closed.
+func (c *consoleTab) ready(selector string) {
+	c.t.Helper()
+	c.until(`(e => e?.checkVisibility() && e.ariaDisabled != "true" && getComputedStyle(e).pointerEvents != "none" &&
+		(document.querySelector(":popover-open") || getComputedStyle(document.body, "::after").visibility == "hidden" ||
+			getComputedStyle(document.body, "::after").content == "none")
+	)(document.querySelector(%q))`, selector)
+}
+
+// click uses the mouse, so an element that is covered or out of sight is missed. Like a person, it tries again
+// if an approval moved at the last moment.
+func (c *consoleTab) click(selector string) {
+	c.t.Helper()
+	for range 5 {
+		c.ready(selector)
+		at := c.centerOf(selector)
+		c.eval(`(button => {
+			window.clickMissed = false;
+			if (button.name != "decision") return;
+			const note = click => window.clickMissed = click.defaultPrevented || !button.contains(click.target);
+			addEventListener("click", note, {once: true});
+		})(document.querySelector(%q))`, selector)
+		c.do(chromedp.MouseClickXY(at[0], at[1]))
+		if c.eval("window.clickMissed") != "true" {
+			return
+		}
+	}
+	c.t.Fatalf("%s takes no click", selector)
 }
 
 // fill sets fields, by name and value.

@@ -13,6 +13,8 @@ import (
 var (
 	//go:embed assets/console.js
 	script []byte
+	//go:embed assets/clicks.js
+	clicksScript []byte
 	//go:embed assets/composer.js
 	composerScript []byte
 	//go:embed assets/base.css
@@ -36,7 +38,7 @@ func newAsset(mimeType string, parts ...[]byte) asset {
 }
 
 var assets = map[string]asset{
-	"console.js":  newAsset("text/javascript; charset=utf-8", script, composerScript),
+	"console.js":  newAsset("text/javascript; charset=utf-8", script, clicksScript, composerScript),
 	"console.css": newAsset("text/css; charset=utf-8", baseStyle, widgetStyle, sessionStyle),
 	"icon.svg":    newAsset("image/svg+xml", favicon),
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,8 @@ import (
 
 const (
 	csrfField = "csrf"
+	// retypeField names each secret field that a refused form could not show again.
+	retypeField = "retype"
 	// maxFormBytes bounds a form's text. Percent-encoding can triple a message.
 	maxFormBytes = 4 * core.MaxMessageBytes
 	// maxOpenFormBytes bounds the forms that need no login.
@@ -27,6 +30,7 @@ const (
 var (
 	errForged     = core.Errorf(core.Forbidden, "this form is out of date, or came from another site; load the page again")
 	errBrokenForm = core.Errorf(core.Invalid, "the form did not arrive whole; send it again")
+	errNotRetyped = core.Errorf(core.Invalid, "a password or key was not entered again, so nothing was done")
 	errLargeForm  = core.Errorf(core.TooLarge, "the form has more text than the limit of %d bytes", maxFormBytes)
 )
 
@@ -56,7 +60,15 @@ func (v *visit) readForm(rt route) error {
 		clear(v.form) // another site must not fill in a form for the user to send
 		return errForged
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	for _, name := range v.form[retypeField] {
+		if v.form.Get(name) == "" {
+			return errNotRetyped
+		}
+	}
+	return nil
 }
 
 func (v *visit) readEncoded(level access) error {
@@ -144,4 +156,9 @@ func (v *visit) keptCheck(name, sibling string, stored bool) bool {
 		return v.checked(name)
 	}
 	return stored
+}
+
+// lostSecret reports whether the form was refused after a value was typed into a field that is not shown again.
+func (v *visit) lostSecret(name string) bool {
+	return v.problem != "" && (v.field(name) != "" || slices.Contains(v.form[retypeField], name))
 }

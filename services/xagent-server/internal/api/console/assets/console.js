@@ -19,6 +19,7 @@ function morph(old, next) {
   for (const name of new Set([...old.getAttributeNames(), ...next.getAttributeNames()])) {
     const value = next.getAttribute(name);
     if (name === "open" || name === "aria-busy" || value === old.getAttribute(name)) continue;
+    if (name === "tabindex" && old === document.activeElement) continue;
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
@@ -67,15 +68,41 @@ function localize(root) {
   }
 }
 
-/** @param {string} html elements that replace those with the same ids */
+/**
+ * Lists where the keyboard's focus can go if its element leaves the page, nearest first. None is a button,
+ * so that a second Enter does nothing.
+ * @param {Element} focused
+ * @returns {Element[]}
+ */
+function focusHeirs(focused) {
+  const heirs = [];
+  for (let around = focused.parentElement; around; around = around.parentElement) {
+    if (around.id) heirs.push(around, around.previousElementSibling, around.nextElementSibling);
+  }
+  return heirs.filter((heir) => heir !== null).filter((heir) => !heir.matches("a, button, input, select, textarea"));
+}
+
+/** @param {Element[]} candidates */
+function focusFirst(candidates) {
+  const heir = candidates.find((candidate) => candidate.getClientRects().length > 0);
+  if (!(heir instanceof HTMLElement)) return;
+  if (heir.tabIndex < 0) heir.tabIndex = -1;
+  heir.focus({ preventScroll: true });
+}
+
+/** Raises "patched" on the document. @param {string} html elements that replace those with the same ids */
 function patch(html) {
   const template = document.createElement("template");
   template.innerHTML = html;
   localize(template.content);
+  const focused = document.activeElement === document.body ? null : document.activeElement;
+  const heirs = focused ? focusHeirs(focused) : [];
   for (const next of [...template.content.children]) {
     const old = document.getElementById(idOf(next));
     if (old) morph(old, next);
   }
+  if (focused && document.activeElement !== focused) focusFirst([focused, ...heirs]);
+  document.dispatchEvent(new Event("patched"));
 }
 
 /** @type {EventSource | undefined} */
@@ -161,11 +188,6 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     event.target.form?.requestSubmit();
   }
-});
-
-// The second half of a double click would land on the approval that has moved up.
-document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target instanceof Element && event.target.closest(".approval button")) event.preventDefault();
 });
 
 document.addEventListener("click", async (event) => {
