@@ -85,6 +85,7 @@ func TestEveryRouteChecksWhoAsks(t *testing.T) {
 		{"GET /sessions/{id}/messages", "", owner(200)},
 		{"POST /sessions/{id}/messages", `{"text":"/help"}`, owner(200)},
 		{"POST /sessions/{id}/messages/{seq}/resend", "", owner(409)},
+		{"POST /sessions/{id}/messages/{seq}/cancel", "", owner(409)},
 		{"GET /sessions/{id}/events", "", owner(200)},
 		{"GET /sessions/{id}/files", "", owner(200)},
 		{"GET /sessions/{id}/grants", "", owner(200)},

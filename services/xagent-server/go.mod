@@ -39,7 +39,6 @@ require (
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/buger/jsonparser v1.1.2 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
-	github.com/dustin/go-humanize v1.1.0 // indirect
 	github.com/go-logr/logr v1.4.4 // indirect
 	github.com/go-logr/stdr v1.2.2 // indirect
 	github.com/google/uuid v1.6.0 // indirect
@@ -95,6 +94,7 @@ require github.com/xagent-fleet/xagent/proto v0.0.0
 replace github.com/xagent-fleet/xagent/proto => ../../proto
 
 require (
+	github.com/dustin/go-humanize v1.1.0
 	github.com/riverqueue/river/riverdriver v0.51.2
 	github.com/xagent-fleet/xagent/testbed v0.0.0
 )

@@ -132,6 +132,8 @@ type Detail struct {
 	Indirect bool     `json:"indirect,omitempty"`
 	Quote    string   `json:"quote,omitempty"`
 	Via      []string `json:"via,omitempty"`
+	// Canceled marks a message that was taken back before its turn began.
+	Canceled bool `json:"canceled,omitempty"`
 
 	// Of an assistant message.
 	Calls         []PlannedCall `json:"calls,omitempty"`
@@ -159,7 +161,7 @@ const MaxMessageBytes = 1 << 20
 
 // Types of Event.
 const (
-	// EventMessage says that the message Seq is new, or that its delivery or queueing has changed.
+	// EventMessage says that the message Seq is new, or that its delivery, queueing or text has changed.
 	EventMessage = "message"
 	// EventDelta carries the next Text of the answer MessageID. A new id replaces the preview before it.
 	EventDelta = "delta"

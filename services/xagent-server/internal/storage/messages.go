@@ -37,6 +37,24 @@ func (r Reader) MessagesAfter(sessionID string, seq int64, limit int) ([]core.Me
 	return messages.list(r, "WHERE session_id = $1 AND seq > $2 ORDER BY seq LIMIT $3", sessionID, seq, limit)
 }
 
+// EarliestTurnAfter returns the earliest turn that has a message after seq, or 0.
+func (r Reader) EarliestTurnAfter(sessionID string, seq int64) (int64, error) {
+	const query = "SELECT turn FROM messages WHERE session_id = $1 AND seq > $2 ORDER BY turn LIMIT 1"
+	turns, err := column[int64](r, query, sessionID, seq)
+	if len(turns) == 0 {
+		return 0, err
+	}
+	return turns[0], err
+}
+
+// UnansweredBefore returns the user messages from the Seq from on that had no reply yet when the message before came.
+func (r Reader) UnansweredBefore(sessionID string, from, before int64, limit int) ([]core.Message, error) {
+	return messages.list(r, `WHERE session_id = $1 AND seq >= $2 AND seq < $3 AND role = 'user' AND NOT EXISTS (
+		SELECT 1 FROM messages reply
+		WHERE reply.session_id = $1 AND reply.turn = messages.seq AND reply.seq > messages.seq AND reply.seq < $3)
+		ORDER BY seq LIMIT $4`, sessionID, from, before, limit)
+}
+
 // TurnMessages returns a turn, from its user message on.
 func (r Reader) TurnMessages(sessionID string, turn int64) ([]core.Message, error) {
 	return messages.list(r, "WHERE session_id = $1 AND turn = $2 ORDER BY turn, seq", sessionID, turn)
@@ -59,9 +77,27 @@ func (r Reader) CountQueued(sessionID string) (int, error) {
 	return r.count("SELECT COUNT(*) FROM messages WHERE queued AND session_id = $1", sessionID)
 }
 
-// DropQueued gives up the turns that have not begun. Their messages stay visible.
+// CancelMessage gives up the turn of a queued message. The message stays visible, and the model never reads it.
+func (tx *Tx) CancelMessage(m core.Message) error {
+	m.Queued, m.Aside, m.Canceled = false, true, true
+	tx.publish(SessionTopic(m.SessionID), core.Event{Type: core.EventMessage, MessageID: m.ID, Seq: m.Seq})
+	return messages.save(tx, &m)
+}
+
+// DropQueued cancels every message whose turn has not begun.
 func (tx *Tx) DropQueued(sessionID string) error {
-	return tx.exec("UPDATE messages SET queued = FALSE, aside = TRUE WHERE queued AND session_id = $1", sessionID)
+	for {
+		m, err := tx.NextQueued(sessionID)
+		if core.IsNotFound(err) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := tx.CancelMessage(m); err != nil {
+			return err
+		}
+	}
 }
 
 // AddMessage appends m to a session, filling in its id, Seq and time. The caller saves the session.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
@@ -32,12 +33,44 @@ func (r Reader) SessionOf(userID, connectionID, conversation string) (core.Sessi
 
 // Sessions lists a user's sessions, the most recently used first.
 func (r Reader) Sessions(userID, cursor string, size int) (core.Page[core.Session], error) {
+	return r.FindSessions(userID, "", cursor, size)
+}
+
+// FindSessions is Sessions for those that hold each word of a query, in the title or in any message.
+func (r Reader) FindSessions(userID, query, cursor string, size int) (core.Page[core.Session], error) {
 	before, id, err := parseCursor(cursor, math.MaxInt64)
 	if err != nil {
 		return core.Page[core.Session]{}, err
 	}
-	all, err := sessions.list(r, "WHERE user_id = $1 AND (updated_at, id) < ($2, $3) ORDER BY updated_at DESC, id DESC LIMIT $4", userID, before, id, size+1)
+	matches, args, err := r.sessionHolds(query, []any{userID, before, id, size + 1})
+	if err != nil {
+		return core.Page[core.Session]{}, err
+	}
+	all, err := sessions.list(r, "WHERE user_id = $1 AND (updated_at, id) < ($2, $3) AND "+matches+
+		" ORDER BY updated_at DESC, id DESC LIMIT $4", args...)
 	return page(all, size, func(s core.Session) string { return fmt.Sprint(s.UpdatedAt, ".", s.ID) }), err
+}
+
+// sessionHolds is search for a session, whose words may each be in another message.
+func (r Reader) sessionHolds(query string, args []any) (string, []any, error) {
+	if _, _, err := r.search(query, nil, "title"); err != nil {
+		return "", nil, err // the query as a whole is past a limit
+	}
+	condition := "TRUE"
+	for word := range strings.FieldsSeq(query) {
+		inTitle, withTitle, err := r.search(word, args, "title")
+		if err != nil {
+			return "", nil, err
+		}
+		inText, withText, err := r.search(word, withTitle, "m.text")
+		if err != nil {
+			return "", nil, err
+		}
+		args = withText
+		condition += " AND (" + inTitle +
+			" OR EXISTS (SELECT 1 FROM messages m WHERE m.session_id = sessions.id AND " + inText + "))"
+	}
+	return condition, args, nil
 }
 
 // DirectChats lists the newest direct chat that only its owner has written in, for each of a user's connections.
@@ -99,19 +132,4 @@ func (tx *Tx) DeleteSession(s core.Session) error {
 		// No turn will come back for a call that is under way, so the sweep must, if its process dies.
 		tx.exec("UPDATE calls SET lease_until = $1 WHERE session_id <> '' AND session_id = $2", core.In(LeaseTime), s.ID),
 		tx.exec("DELETE FROM sessions WHERE id = $1", s.ID))
-}
-
-// Receipt returns the fingerprint of a chat message that was accepted before, or "".
-func (r Reader) Receipt(connectionID, conversation, messageID string) (string, error) {
-	found, err := column[string](r, "SELECT fingerprint FROM receipts WHERE connection_id = $1 AND conversation = $2 AND message_id = $3", connectionID, conversation, messageID)
-	if len(found) == 0 {
-		return "", err
-	}
-	return found[0], err
-}
-
-// AddReceipt notes that a chat message was accepted.
-func (tx *Tx) AddReceipt(connectionID, conversation, messageID, fingerprint string) error {
-	return tx.exec("INSERT INTO receipts (connection_id, conversation, message_id, fingerprint, created_at) VALUES ($1, $2, $3, $4, $5)",
-		connectionID, conversation, messageID, fingerprint, core.Now())
 }

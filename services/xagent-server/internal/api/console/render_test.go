@@ -67,10 +67,12 @@ func checkText(t *testing.T, text string) {
 		n, _ := strconv.ParseInt(codepoint.FindStringSubmatch(mark)[1], 16, 32)
 		return string(rune(n))
 	})
-	if strings.ContainsFunc(shown, hidden) || strings.Contains(back, "<") || html.UnescapeString(back) != text {
+	if core.HidesCharacters(shown) || strings.Contains(back, "<") || html.UnescapeString(back) != text {
 		t.Fatalf("%q was shown as %q", text, shown)
 	}
-	rendered(t, (&visit{language: core.English}).result(parseResult([]byte(text))))
+	r := parseResult([]byte(text))
+	r.files = nil // they are looked up in a store
+	rendered(t, (&visit{language: core.English}).result(r))
 	parameters([]byte(text))
 	indented([]byte(text))
 }
@@ -95,7 +97,7 @@ func FuzzText(f *testing.F) {
 
 func TestHiddenCharactersAreShown(t *testing.T) {
 	for _, r := range "\u202e\u2066\u200b\u200d\u00ad\ufeff\x00\r\x1b\u0085\u00a0\u2028\u3164\u2800\ufe0f\u034f\U000e0041" {
-		if !hidden(r) {
+		if !core.HidesCharacters("a" + string(r) + "b") {
 			t.Errorf("%U would not be shown", r)
 		}
 	}

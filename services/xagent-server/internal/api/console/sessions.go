@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -16,10 +15,12 @@ import (
 func sessionRoutes() []route {
 	return []route{
 		live("/sessions", users, showNewSession),
-		upload("/sessions", startSession, showNewSession),
+		upload("/sessions", postMessage, showNewSession),
+		get("/sessions/search", users, showSearch),
 		live("/sessions/{session}", users, showSession),
 		upload("/sessions/{session}/messages", postMessage, showSession),
 		post("/sessions/{session}/stop", users, stopSession, showSession),
+		post("/sessions/{session}/cancel", users, cancelMessage, showSession),
 		post("/sessions/{session}/rename", users, renameSession, showSession),
 		post("/sessions/{session}/delete", users, deleteSession, showSession),
 		post("/sessions/{session}/resend", users, resendReply, showSession),
@@ -35,7 +36,6 @@ const (
 	maxMessages = 200
 
 	sampleResource = "shop"
-	sampleCommand  = `/tool db_query {"resource_key": "shop", "sql": "SELECT * FROM products LIMIT 10"}`
 )
 
 // workspace is what every page of Agent Sessions shows.
@@ -47,17 +47,8 @@ type workspace struct {
 	// connected and hasSample are known only while there are no messages.
 	connected, hasSample bool
 
-	messages []core.Message
-	// first is the Seq at which messages starts.
-	first int64
-	// planned and answered pair the calls that messages asks for with their results, by call id.
-	planned  map[string]core.PlannedCall
-	answered map[string]bool
-	// approvals holds those that have a prompt among the messages.
-	approvals map[string]core.Approval
-	grants    []core.Grant
-	// waiting holds the ids of the calls that wait for a person.
-	waiting map[string]bool
+	thread
+	grants []core.Grant
 }
 
 func (w *workspace) path(action ...string) string {
@@ -68,28 +59,6 @@ func (w *workspace) path(action ...string) string {
 }
 
 func (w *workspace) busy() bool { return w.current.ID != "" && w.current.State != core.StateIdle }
-
-func (w *workspace) hasNewer() bool {
-	return len(w.messages) == maxMessages && w.messages[maxMessages-1].Seq < w.current.LastSeq
-}
-
-func (w *workspace) olderLink() string {
-	return withQuery(w.path(), "from", decimal(max(1, w.first-messageStep))) + "#m" + decimal(w.first)
-}
-
-// open reports whether a planned call is still to run, and not shown as an approval.
-func (w *workspace) open(m core.Message, c core.PlannedCall) bool {
-	return w.busy() && m.Turn == w.current.Turn && !w.answered[c.ID] && !w.waiting[c.ID]
-}
-
-// version changes whenever a message would be rendered differently.
-func (w *workspace) version(m core.Message) string {
-	parts := []any{m.Queued, m.Delivery, m.DeliveryReason, w.approvals[m.ApprovalID].Status}
-	for _, c := range m.Calls {
-		parts = append(parts, w.open(m, c), w.current.State == core.StateWaiting && w.open(m, c))
-	}
-	return fmt.Sprintln(parts...)
-}
 
 func (v *visit) sessionTitle(s core.Session) string { return cmp.Or(s.Title, v.t("New session")) }
 
@@ -110,11 +79,15 @@ func (v *visit) loadWorkspace(s core.Session) (w *workspace, err error) {
 }
 
 func (v *visit) workspacePage(w *workspace, url string) *page {
+	v.offerAttemptKey()
 	return &page{title: v.sessionTitle(w.current), section: "/sessions", url: url, fill: true, body: v.workspace(w),
 		live: templ.Join(v.sessionList(w), v.sessionHead(w), v.thread(w), v.sessionState(w))}
 }
 
 func showNewSession(v *visit) (*page, error) {
+	if v.query("query") != "" {
+		return showSearch(v)
+	}
 	w, err := v.loadWorkspace(core.Session{})
 	if err != nil {
 		return nil, err
@@ -147,74 +120,34 @@ func showSession(v *visit) (*page, error) {
 	if err := v.loadThread(w); err != nil {
 		return nil, err
 	}
+	if w.grants, err = v.app.Grants(v.ctx, v.user, s.ID); err != nil {
+		return nil, err
+	}
 	return v.workspacePage(w, withQuery(w.path(), anchor, decimal(w.first), "cursor", v.query("cursor"))), nil
 }
 
-func (v *visit) loadThread(w *workspace) (err error) {
-	id := w.current.ID
-	if w.messages, err = v.app.MessagesAfter(v.ctx, v.user, id, w.first-1, maxMessages); err != nil {
-		return err
-	}
-	if w.grants, err = v.app.Grants(v.ctx, v.user, id); err != nil {
-		return err
-	}
-	w.planned, w.answered, w.waiting, w.approvals = map[string]core.PlannedCall{}, map[string]bool{}, map[string]bool{}, map[string]core.Approval{}
-	for _, m := range w.messages {
-		for _, c := range m.Calls {
-			w.planned[c.ID] = c
-		}
-		if m.Role == core.FromTool {
-			w.answered[m.CallID] = true
-		}
-		if v.feed != nil && m.ID == v.feed.draftID {
-			v.feed.draft = nil
-		}
-		if m.ApprovalID != "" {
-			if a, err := v.app.Approval(v.ctx, v.user, m.ApprovalID); err == nil {
-				w.approvals[a.ID], w.waiting[a.CallID] = a, a.Status == core.ApprovalPending
-			} else if !core.IsNotFound(err) {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (v *visit) draftText() string {
-	if v.feed == nil {
-		return ""
-	}
-	return string(v.feed.draft)
-}
-
-func startSession(v *visit) (*page, error) {
-	s, err := v.app.CreateSession(v.ctx, v.user, pick(v.checked("sample"), v.t("The sample shop"), ""))
-	if err != nil {
-		return nil, err
-	}
-	p, err := v.postTo(s.ID)
-	if err != nil {
-		v.app.LogFailure("console", v.app.DeleteSession(v.ctx, v.user, s.ID))
-	}
-	return p, err
-}
-
-func postMessage(v *visit) (*page, error) {
-	return v.postTo(v.path("session"))
-}
-
-func (v *visit) postTo(sessionID string) (*page, error) {
-	files := slices.DeleteFunc(v.form["file"], func(id string) bool { return id == "" })
-	_, err := v.app.Post(v.ctx, v.user, sessionID, pick(v.checked("sample"), sampleCommand, v.text("text")), files)
-	return redirect(link("sessions", sessionID)), err
+// showSearch lists the sessions that hold the words of a query. It has no stream, because a search is costly.
+func showSearch(v *visit) (*page, error) {
+	found, err := v.app.FindSessions(v.ctx, v.user, v.query("query"), v.paging())
+	return &page{title: v.t("Search sessions"), section: "/sessions", body: v.searchPage(found)}, err
 }
 
 func (v *visit) backToSession(err error) (*page, error) {
 	return redirect(link("sessions", v.path("session"))), err
 }
 
+// stopSession stops the turn that the page showed, and not a queued one that has begun since.
 func stopSession(v *visit) (*page, error) {
-	return v.backToSession(v.app.StopSession(v.ctx, v.user, v.path("session")))
+	turn, _ := strconv.ParseInt(v.field("turn"), 10, 64) // 0 stands for a turn that had not begun
+	if turn == 0 {
+		return v.backToSession(v.app.StopSession(v.ctx, v.user, v.path("session")))
+	}
+	return v.backToSession(v.app.StopTurn(v.ctx, v.user, v.path("session"), turn))
+}
+
+func cancelMessage(v *visit) (*page, error) {
+	seq, _ := strconv.ParseInt(v.field("seq"), 10, 64) // no message has the Seq 0
+	return v.backToSession(v.app.CancelMessage(v.ctx, v.user, v.path("session"), seq))
 }
 
 func renameSession(v *visit) (*page, error) {

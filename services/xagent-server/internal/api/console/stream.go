@@ -32,23 +32,21 @@ type feed struct {
 	// sent holds a digest of what each slot last sent.
 	sent map[string][sha256.Size]byte
 	// versions holds what the browser has of the elements that are costly to render.
-	versions map[string]string
-	// draftID and draft are the answer that the model is writing.
-	draftID string
-	draft   []byte
+	versions map[string]uint64
+	preview
 	// refreshes counts the login codes that this stream has renewed.
 	refreshes int
 	settled   bool
 }
 
-// unchanged reports whether the browser already has this version of an element, which then need not be sent.
-func (v *visit) unchanged(id, version string) bool {
-	if v.feed == nil {
-		return false
+// keptVersions reports which elements the browser already has in these versions, and so need not be sent.
+func (v *visit) keptVersions(versions map[string]uint64) map[string]bool {
+	kept := map[string]bool{}
+	for id, version := range versions {
+		kept[id] = v.feed.versions[id] == version
 	}
-	had, ok := v.feed.versions[id]
-	v.feed.versions[id] = version
-	return ok && had == version
+	v.feed.versions = versions
+	return kept
 }
 
 // showNothing is the page of a stream that only keeps the menu fresh.
@@ -84,7 +82,7 @@ func (v *visit) stream(serve handler, refusal error) {
 		}
 		defer cancel()
 	}
-	v.feed = &feed{sent: map[string][sha256.Size]byte{}, versions: map[string]string{}}
+	v.feed = &feed{sent: map[string][sha256.Size]byte{}}
 	reload := time.NewTimer(0)
 	defer reload.Stop()
 	var soon <-chan time.Time
@@ -106,7 +104,7 @@ func (v *visit) stream(serve handler, refusal error) {
 				next, ok = v.refresh(serve)
 				reload.Reset(next)
 			} else {
-				ok = v.patch("draft", v.draft(string(v.feed.draft)))
+				ok = v.patch("draft", v.draft(v.draftText()))
 			}
 			if !ok {
 				return
@@ -119,23 +117,6 @@ func (v *visit) stream(serve handler, refusal error) {
 			soon = time.After(gather + time.Duration(len(v.feed.draft))*5*time.Microsecond)
 		}
 	}
-}
-
-// note follows the draft, and reports whether the page must be read again.
-func (f *feed) note(e core.Event) bool {
-	switch {
-	case e.Type == core.EventDelta:
-		if e.MessageID != f.draftID {
-			f.draftID, f.draft = e.MessageID, nil
-		}
-		if len(f.draft) < maxMarkdownBytes {
-			f.draft = append(f.draft, e.Text...)
-		}
-		return false
-	case e.Type == core.EventMessage && e.MessageID == f.draftID, e.Type == core.EventState && e.State != core.StateRunning:
-		f.draft = nil
-	}
-	return true
 }
 
 // refresh sends what has changed, and says when to look again.

@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"html"
 	"slices"
+	"strconv"
 	"strings"
-	"unicode"
+	"unicode/utf8"
 
 	"github.com/a-h/templ"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
@@ -98,34 +99,34 @@ func spread(out *strings.Builder, value []byte, depth int) {
 	out.WriteString("\n" + strings.Repeat("  ", depth) + string(value[len(value)-1:]))
 }
 
-// hidden reports whether a reader would not see a character, or would see the text around it in another order.
-func hidden(r rune) bool {
-	if r == ' ' || r == '\n' || r == '\t' {
-		return false
-	}
-	const blankBraille = 0x2800
-	return !unicode.IsPrint(r) || r == blankBraille || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
-}
-
 // exact renders text so that what is seen is what is there: each hidden character is shown by its code.
 func exact(text string) templ.Component {
 	var b strings.Builder
-	for {
-		i := strings.IndexFunc(text, hidden)
-		if i < 0 {
-			return templ.Raw(b.String() + html.EscapeString(text))
-		}
-		b.WriteString(html.EscapeString(text[:i]))
-		rest := strings.NewReader(text[i:])
-		r, size, _ := rest.ReadRune()
-		fmt.Fprintf(&b, `<mark class="codepoint">%U</mark>`, r)
-		text = text[i+size:]
+	shown := 0
+	for at, character := range core.HiddenCharacters(text) {
+		b.WriteString(html.EscapeString(text[shown:at]))
+		fmt.Fprintf(&b, `<mark class="codepoint">%U</mark>`, character)
+		shown = at + utf8.RuneLen(character)
 	}
+	b.WriteString(html.EscapeString(text[shown:]))
+	return templ.Raw(b.String())
 }
 
 // hidesCharacters reports whether exact would mark anything in a call's arguments.
 func hidesCharacters(arguments []member) bool {
-	return slices.ContainsFunc(arguments, func(m member) bool { return strings.ContainsFunc(m.name+plain(m.value), hidden) })
+	return slices.ContainsFunc(arguments, func(m member) bool {
+		return core.HidesCharacters(m.name) || core.HidesCharacters(plain(m.value))
+	})
+}
+
+// size puts a result's number of bytes in words. It is empty for any other member.
+func (m member) size() string {
+	isSize := strings.HasSuffix(m.name, "byte_size") || strings.HasSuffix(m.name, "_bytes") || m.name == "bytes"
+	count, err := strconv.ParseInt(string(m.value), 10, 64)
+	if !isSize || err != nil || count < 0 {
+		return ""
+	}
+	return core.ByteSize(count)
 }
 
 // result is a tool's result, taken apart for showing.
@@ -137,6 +138,7 @@ type result struct {
 	truncated bool
 	files     []core.File
 	rest      []member
+	setback   core.Setback
 }
 
 type column struct {
@@ -151,7 +153,7 @@ func parseResult(data []byte) result {
 	if !ok {
 		return result{rest: []member{{"result", data}}}
 	}
-	var r result
+	r := result{setback: core.SetbackOf(data)}
 	shown := map[string]bool{}
 	if json.Unmarshal(valueOf(all, "columns"), &r.columns) == nil && json.Unmarshal(valueOf(all, "rows"), &r.rows) == nil {
 		shown["columns"], shown["rows"] = true, true

@@ -3,16 +3,23 @@ package rest
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
-// replayBatch bounds the messages that a stream holds in memory.
-const replayBatch = 50
+const (
+	// replayBatch bounds the messages that a stream holds in memory.
+	replayBatch = 50
+	// rememberedMessages is how many of the last messages a stream can tell from their later versions.
+	rememberedMessages = 64
+)
 
 func (s *server) eventRoutes() {
-	stream(s, route{pattern: "GET /sessions/{id}/events", id: "followSession", summary: "Follow a session: message, update, delta and state events",
+	stream(s, route{pattern: "GET /sessions/{id}/events", id: "followSession",
+		summary:  "Follow a session: message, update, delta, progress and state events",
 		produces: "text/event-stream"}, s.followSession)
 	stream(s, route{pattern: "GET /events", id: "followChanges", summary: "Get a changed event when your connections, sessions or approvals may have changed",
 		produces: "text/event-stream"}, s.followChanges)
@@ -45,6 +52,22 @@ type sessionFollower struct {
 	state core.SessionState
 	// answered is the id of the last assistant message sent, whose late deltas are of no use.
 	answered string
+	// sent holds a digest of the last messages as they were sent, each at its Seq modulo the length.
+	sent [rememberedMessages][sha256.Size]byte
+}
+
+// remember notes a message as sent, and reports whether that is how it was sent before.
+func (f *sessionFollower) remember(view messageView) (known bool) {
+	data, _ := json.Marshal(view) // it came from JSON
+	digest := sha256.Sum256(data)
+	place := &f.sent[view.Seq%rememberedMessages]
+	known = *place == digest
+	*place = digest
+	return known
+}
+
+type progressView struct {
+	Text string `json:"text"`
 }
 
 type deltaView struct {
@@ -62,20 +85,32 @@ func (f *sessionFollower) handle(ctx context.Context, out *eventWriter, hint cor
 		if hint.MessageID != f.answered {
 			out.send(core.EventDelta, 0, deltaView{hint.MessageID, hint.Text})
 		}
+	case hint.Type == core.EventProgress:
+		out.send(core.EventProgress, 0, progressView{hint.Text})
 	case hint.Type == core.EventMessage && hint.Seq > f.seq:
 		return f.sendThrough(ctx, out, hint.Seq)
 	case hint.Type == core.EventMessage:
-		again, err := f.app.MessagesAfter(ctx, f.user, f.id, hint.Seq-1, 1)
-		// A user message changes when its turn begins, and a reply as it is delivered.
-		if len(again) == 1 && (again[0].Role == core.FromUser || again[0].Delivery != "") {
-			out.send("update", 0, viewMessage(again[0]))
-		}
-		return err
+		return f.sendUpdate(ctx, out, hint.Seq)
 	case hint.Type == core.EventState && (hint.State == core.StateQueued || hint.State == core.StateRunning):
 		f.sendState(out, hint.State)
 	default:
 		// A client takes idle for "all is said", so the messages go first.
 		return f.poll(ctx, out)
+	}
+	return nil
+}
+
+// sendUpdate sends a message again. A user message changes when its turn begins or is canceled, a reply as it is
+// delivered, and any message when a secret in it is hidden.
+func (f *sessionFollower) sendUpdate(ctx context.Context, out *eventWriter, seq int64) error {
+	again, err := f.app.MessagesAfter(ctx, f.user, f.id, seq-1, 1)
+	if err != nil || len(again) == 0 {
+		return err
+	}
+	view := viewMessage(again[0])
+	known := f.remember(view)
+	if !known || view.Role == core.FromUser || view.Delivery != "" {
+		out.send("update", 0, view)
 	}
 	return nil
 }
@@ -98,8 +133,11 @@ func (f *sessionFollower) sendThrough(ctx context.Context, out *eventWriter, las
 			return err
 		}
 		for _, m := range batch {
-			out.send(core.EventMessage, m.Seq, viewMessage(m))
-			if f.seq = m.Seq; m.Role == core.FromAssistant {
+			view := viewMessage(m)
+			f.remember(view)
+			out.send(core.EventMessage, m.Seq, view)
+			f.seq = m.Seq
+			if m.Role == core.FromAssistant {
 				f.answered = m.ID
 			}
 		}

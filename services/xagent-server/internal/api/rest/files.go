@@ -42,7 +42,7 @@ func viewFile(f core.File) fileView {
 func (s *server) uploadFile(ctx context.Context, c *caller, _ *none) (fileView, error) {
 	limit := s.app.Limits().MaxFileBytes
 	if c.r.ContentLength > limit+formOverhead {
-		return fileView{}, core.Errorf(core.TooLarge, "the file is larger than the limit of %d bytes", limit)
+		return fileView{}, core.Errorf(core.TooLarge, "the file is larger than the limit of %s", core.ByteSize(limit))
 	}
 	control := http.NewResponseController(c.w)
 	c.r.Body = &pacedBody{http.MaxBytesReader(c.w, c.r.Body, limit+formOverhead), control, time.Now().Add(uploadTimeout)}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
 func (s *server) sessionRoutes() {
@@ -18,6 +19,8 @@ func (s *server) sessionRoutes() {
 	answer(s, route{pattern: "POST /sessions/{id}/messages", id: "postMessage", summary: "Send a message or a command; the answer follows as events",
 		maxBody: maxLargeBodyBytes}, s.postMessage)
 	act(s, route{pattern: "POST /sessions/{id}/messages/{seq}/resend", id: "resendMessage", summary: "Try again to deliver a failed reply to its chat"}, s.resendMessage)
+	act(s, route{pattern: "POST /sessions/{id}/messages/{seq}/cancel", id: "cancelMessage",
+		summary: "Take back a message whose turn has not begun"}, s.cancelMessage)
 }
 
 type sessionView struct {
@@ -38,8 +41,11 @@ func viewSession(s core.Session) sessionView {
 		Shared: s.Shared, LastSeq: s.LastSeq, CreatedAt: s.CreatedAt, UpdatedAt: s.UpdatedAt}
 }
 
-func (s *server) listSessions(ctx context.Context, c *caller, in *Paging) (list[sessionView], error) {
-	page, err := s.app.Sessions(ctx, c.user, in.paging())
+func (s *server) listSessions(ctx context.Context, c *caller, in *struct {
+	Paging
+	Query string `query:"query" doc:"Words that must each be in the title or in a message, in any letter case."`
+}) (list[sessionView], error) {
+	page, err := s.app.FindSessions(ctx, c.user, in.Query, in.paging())
 	return listOf(page, viewSession), err
 }
 
@@ -88,6 +94,7 @@ type messageView struct {
 	CreatedAt int64      `json:"created_at"`
 
 	Queued   bool   `json:"queued,omitempty" doc:"Its turn has not begun."`
+	Canceled bool   `json:"canceled,omitempty" doc:"It was taken back before its turn began."`
 	Origin   string `json:"origin,omitempty" doc:"console, chat or agent."`
 	Sender   string `json:"sender,omitempty"`
 	Stranger bool   `json:"stranger,omitempty" doc:"The sender is not the connection's owner."`
@@ -115,7 +122,7 @@ type plannedCallView struct {
 
 func viewMessage(m core.Message) messageView {
 	return messageView{ID: m.ID, Seq: m.Seq, Turn: m.Turn, Role: m.Role, Text: m.Text, Files: views(m.Files, viewFile), Aside: m.Aside, CreatedAt: m.CreatedAt,
-		Queued: m.Queued, Origin: m.Origin, Sender: m.Sender, Stranger: m.Stranger, Quote: m.Quote,
+		Queued: m.Queued, Canceled: m.Canceled, Origin: m.Origin, Sender: m.Sender, Stranger: m.Stranger, Quote: m.Quote,
 		Calls:      views(m.Calls, func(c core.PlannedCall) plannedCallView { return plannedCallView{c.ID, c.ToolID, c.Arguments} }),
 		ApprovalID: m.ApprovalID, Failed: m.Failed, Stopped: m.Stopped, Delivery: m.Delivery, DeliveryReason: m.DeliveryReason,
 		CallID: m.CallID, ToolID: m.ToolID, Resource: m.Resource, Status: m.Status, ErrorCode: m.ErrorCode}
@@ -128,18 +135,31 @@ func (s *server) listMessages(ctx context.Context, c *caller, in *listUnder) (li
 
 func (s *server) postMessage(ctx context.Context, c *caller, in *struct {
 	Path
-	Body struct {
+	IdempotencyKey string `header:"Idempotency-Key" doc:"A repeat with the same key returns the first message, for 7 days."`
+	Body           struct {
 		Text  string   `json:"text,omitempty" doc:"At most 1 MiB. It may be left out if there are files."`
 		Files []string `json:"files,omitempty" doc:"Ids from POST /files."`
 	}
 }) (messageView, error) {
-	m, err := s.app.Post(ctx, c.user, in.ID, in.Body.Text, in.Body.Files)
-	return viewMessage(m), err
+	posted, err := s.app.PostOnce(ctx, c.user, app.Posting{
+		SessionID:      in.ID,
+		Text:           in.Body.Text,
+		FileIDs:        in.Body.Files,
+		IdempotencyKey: in.IdempotencyKey,
+	})
+	return viewMessage(posted.Message), err
 }
 
-func (s *server) resendMessage(ctx context.Context, c *caller, in *struct {
+// messagePath is the input of a route for one message.
+type messagePath struct {
 	Path
 	Seq int64 `path:"seq"`
-}) error {
+}
+
+func (s *server) resendMessage(ctx context.Context, c *caller, in *messagePath) error {
 	return s.app.Resend(ctx, c.user, in.ID, in.Seq)
+}
+
+func (s *server) cancelMessage(ctx context.Context, c *caller, in *messagePath) error {
+	return s.app.CancelMessage(ctx, c.user, in.ID, in.Seq)
 }

@@ -15,6 +15,13 @@ import (
 
 const maxKeyBytes = 256
 
+func checkKey(key string) error {
+	if len(key) > maxKeyBytes {
+		return core.Errorf(core.Invalid, "an idempotency key has at most %d bytes", maxKeyBytes)
+	}
+	return nil
+}
+
 // Tools lists the tools that the user is offered: those of the user's connections whose connectors are not offline.
 func (a *App) Tools(ctx context.Context, u core.User) ([]fleet.Tool, error) {
 	connections, err := a.store.Read(ctx).Connections(u.ID)
@@ -35,11 +42,17 @@ type DirectCall struct {
 // waits for approval is returned with that status, not as an error. One with an effect that takes
 // over 50 s comes back as running. The call has only its id, tool, resource, status and outcome filled in.
 func (a *App) CallTool(ctx context.Context, u core.User, d DirectCall) (core.Call, error) {
-	if len(d.IdempotencyKey) > maxKeyBytes {
-		return core.Call{}, core.Errorf(core.Invalid, "an idempotency key has at most %d bytes", maxKeyBytes)
+	if err := checkKey(d.IdempotencyKey); err != nil {
+		return core.Call{}, err
 	}
-	resp, err := a.parts.Executor.Execute(ctx, &xagentv1.ExecuteRequest{CallId: protocol.NewID("call"), UserId: u.ID,
-		ToolId: core.Storable(d.ToolID), Arguments: d.Arguments, Source: d.Source, IdempotencyKey: core.Storable(d.IdempotencyKey)})
+	resp, err := a.parts.Executor.Execute(ctx, &xagentv1.ExecuteRequest{
+		CallId:         protocol.NewID("call"),
+		UserId:         u.ID,
+		ToolId:         core.Storable(d.ToolID),
+		Arguments:      d.Arguments,
+		Source:         d.Source,
+		IdempotencyKey: core.StorableKey(d.IdempotencyKey),
+	})
 	if err != nil {
 		return core.Call{}, rpc.FromStatus(err)
 	}

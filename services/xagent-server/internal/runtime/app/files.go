@@ -29,7 +29,7 @@ func (a *App) SaveFile(ctx context.Context, u core.User, name, mimeType string, 
 	}
 	defer f.Close()
 	if f.Size > limit {
-		return core.File{}, core.Errorf(core.TooLarge, "the file is larger than the limit of %d bytes", limit)
+		return core.File{}, core.Errorf(core.TooLarge, "the file is larger than the limit of %s", core.ByteSize(limit))
 	}
 	f.UserID = u.ID
 	return f.File, a.store.Write(ctx, func(tx *storage.Tx) error { return tx.AddFile(f) })
@@ -37,9 +37,17 @@ func (a *App) SaveFile(ctx context.Context, u core.User, name, mimeType string, 
 
 // File opens one of the user's files. Its type is whatever the sender claimed, so serve it as an attachment.
 func (a *App) File(ctx context.Context, u core.User, id string) (core.File, io.ReadSeeker, error) {
-	f, err := a.store.Read(ctx).File(u.ID, id)
+	f, err := findFile(a.store.Read(ctx), u, id)
 	if err != nil {
 		return f, nil, err
 	}
 	return f, a.store.Content(ctx, f), nil
+}
+
+func findFile(r storage.Reader, u core.User, id string) (core.File, error) {
+	f, err := r.File(u.ID, id)
+	if core.IsNotFound(err) {
+		return f, core.Errorf(core.NotFound, "there is no such file, or it has expired")
+	}
+	return f, err
 }

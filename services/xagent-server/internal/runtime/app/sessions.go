@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -33,6 +32,11 @@ func (a *App) CreateSession(ctx context.Context, u core.User, title string) (cor
 // Sessions lists the user's sessions, those of chats too, the most recently used first.
 func (a *App) Sessions(ctx context.Context, u core.User, p Paging) (core.Page[core.Session], error) {
 	return a.store.Read(ctx).Sessions(u.ID, p.Cursor, p.size())
+}
+
+// FindSessions is Sessions for those that hold each word of a query, in the title or in any message.
+func (a *App) FindSessions(ctx context.Context, u core.User, query string, p Paging) (core.Page[core.Session], error) {
+	return a.store.Read(ctx).FindSessions(u.ID, query, p.Cursor, p.size())
 }
 
 // Session finds one of them.
@@ -73,45 +77,14 @@ func (a *App) StopSession(ctx context.Context, u core.User, id string) error {
 	return a.changeSession(ctx, u, id, func(tx *storage.Tx, _ core.Session) error { return turn.Stop(tx, id) })
 }
 
-// Messages returns a session's newest messages, oldest first. Next leads to older ones.
-func (a *App) Messages(ctx context.Context, u core.User, sessionID string, p Paging) (core.Page[core.Message], error) {
-	if _, err := a.Session(ctx, u, sessionID); err != nil {
-		return core.Page[core.Message]{}, err
-	}
-	return a.store.Read(ctx).Messages(sessionID, p.Cursor, p.size())
-}
-
-// MessagesAfter returns up to size messages that follow seq, oldest first.
-func (a *App) MessagesAfter(ctx context.Context, u core.User, sessionID string, seq int64, size int) ([]core.Message, error) {
-	if _, err := a.Session(ctx, u, sessionID); err != nil {
-		return nil, err
-	}
-	return a.store.Read(ctx).MessagesAfter(sessionID, seq, Paging{Size: size}.size())
-}
-
-// Post stores a message or command that a person typed, with files from SaveFile, and returns before the
-// answer. It is answered only here, even in a chat's session. The caller has checked for a full token.
-func (a *App) Post(ctx context.Context, u core.User, sessionID, text string, fileIDs []string) (m core.Message, err error) {
-	if len(fileIDs) > turn.MaxMessageFiles {
-		return m, core.Errorf(core.Invalid, "a message has at most %d files", turn.MaxMessageFiles)
-	}
-	m = core.Message{Text: text, Detail: core.Detail{Origin: core.OriginConsole}}
-	err = a.changeSession(ctx, u, sessionID, func(tx *storage.Tx, s core.Session) error {
-		for _, id := range fileIDs {
-			f, err := tx.AdoptFile(s, core.Trim(id))
-			if err != nil {
-				return err
-			}
-			m.Files = append(m.Files, f)
+// StopTurn is StopSession for one turn. It does nothing once that has ended, so a late click spares the next one.
+func (a *App) StopTurn(ctx context.Context, u core.User, id string, number int64) error {
+	return a.changeSession(ctx, u, id, func(tx *storage.Tx, s core.Session) error {
+		if s.Turn != number {
+			return nil
 		}
-		return a.parts.Turns.Accept(tx, u, s, &m)
+		return turn.Stop(tx, id)
 	})
-	return m, err
-}
-
-// Resend puts a failed reply back in its chat's outbox.
-func (a *App) Resend(ctx context.Context, u core.User, sessionID string, seq int64) error {
-	return a.changeSession(ctx, u, sessionID, func(tx *storage.Tx, s core.Session) error { return a.parts.Turns.Resend(tx, s, seq) })
 }
 
 // Grants lists what a session may do without asking.
@@ -139,88 +112,4 @@ func (a *App) SessionFiles(ctx context.Context, u core.User, sessionID string) (
 		return nil, err
 	}
 	return a.store.Read(ctx).SessionFiles(u.ID, sessionID, maxSessionFiles)
-}
-
-// Answer is the end of an agent_ask.
-type Answer struct {
-	SessionID string
-	Text      string
-	// Failed means that Text says why the turn could not finish.
-	Failed bool
-	// ApprovalID is set if the turn waits for a person on this server. It goes on once that person decides.
-	ApprovalID string
-}
-
-// Ask runs a turn for another agent, and waits for its end or for an approval. The text is never a command.
-// Asks with the same conversation share a session. Via lists the servers passed so far: one that has
-// this server in it is refused as a loop. If ctx ends first, the turn is stopped.
-func (a *App) Ask(ctx context.Context, u core.User, conversation, text string, via []string) (Answer, error) {
-	if err := turn.CheckRoute(via, a.ServerID()); err != nil {
-		return Answer{}, err
-	}
-	m := core.Message{Text: text, Detail: core.Detail{Origin: core.OriginAgent, Via: via}}
-	err := a.store.Write(ctx, func(tx *storage.Tx) error {
-		conversation = core.Clip(conversation, maxKeyBytes)
-		s, err := tx.SessionOf(u.ID, "", conversation)
-		if core.IsNotFound(err) {
-			s = turn.NewSession(u.ID, core.KindAgent)
-			s.Conversation = conversation
-			err = tx.SaveSession(s)
-		}
-		if err != nil {
-			return err
-		}
-		return a.parts.Turns.Accept(tx, u, s, &m)
-	})
-	if err != nil {
-		return Answer{}, err
-	}
-	answer, ended := Answer{SessionID: m.SessionID}, false
-	err = a.await(ctx, storage.SessionTopic(m.SessionID), func() (bool, error) {
-		ended, err = a.readAnswer(ctx, m, &answer)
-		return ended, err
-	})
-	if !ended && ctx.Err() != nil {
-		return answer, cmp.Or(a.changeSession(context.WithoutCancel(ctx), u, m.SessionID, func(tx *storage.Tx, s core.Session) error {
-			if m.Queued = false; s.Turn != m.Seq {
-				return tx.UpdateMessage(m)
-			}
-			return turn.Stop(tx, s.ID)
-		}), ctx.Err())
-	}
-	return answer, err
-}
-
-func (a *App) readAnswer(ctx context.Context, asked core.Message, answer *Answer) (ended bool, err error) {
-	r := a.store.Read(ctx)
-	// The message is read before the session: if it had begun and is not the session's turn, it is over.
-	question, err := r.Message(asked.SessionID, asked.Seq)
-	if err != nil {
-		return false, err
-	}
-	s, err := r.AnySession(asked.SessionID)
-	if err != nil {
-		return false, err
-	}
-	if s.State == core.StateWaiting {
-		pending, err := r.SessionApprovals(s.ID)
-		if err != nil || len(pending) == 0 {
-			return false, err
-		}
-		answer.ApprovalID = pending[0].ID
-		return true, nil
-	}
-	if question.Queued || s.Turn == asked.Seq {
-		return false, nil
-	}
-	messages, err := r.TurnMessages(s.ID, asked.Seq)
-	if err != nil || len(messages) == 0 {
-		return false, err
-	}
-	if last := messages[len(messages)-1]; last.Role == core.FromAssistant {
-		answer.Text, answer.Failed = last.Text, last.Failed
-	} else {
-		answer.Text, answer.Failed = "the turn was stopped", true
-	}
-	return true, nil
 }

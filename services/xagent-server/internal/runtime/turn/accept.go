@@ -21,12 +21,7 @@ const (
 )
 
 // commandOf finds the command in a message. Only what a person wrote themselves can be one.
-func commandOf(m core.Message) (core.Command, bool) {
-	if m.Origin == core.OriginAgent || m.Indirect {
-		return core.Command{}, false
-	}
-	return core.ParseCommand(m.Text)
-}
+func commandOf(m core.Message) (core.Command, bool) { return m.Command() }
 
 // Accept adds a message to its owner's session, and saves that. It queues the message's turn, or acts
 // at once on a command that must not wait. The message has its Text, Files and Origin, and from a chat its sender.
@@ -35,11 +30,13 @@ func (r *Runner) Accept(tx *storage.Tx, owner core.User, s core.Session, m *core
 	case core.Trim(m.Text) == "" && len(m.Files) == 0 && m.Quote == "":
 		return core.Errorf(core.Invalid, "the message is empty")
 	case len(m.Text) > core.MaxMessageBytes:
-		return core.Errorf(core.TooLarge, "a message has at most %d bytes of text; send more as a file", core.MaxMessageBytes)
+		return core.Errorf(core.TooLarge, "a message has at most %s of text; send more as a file",
+			core.ByteSize(core.MaxMessageBytes))
 	}
 	command, isCommand := commandOf(*m)
-	inOrder := !isCommand || (!m.Stranger && (command.Verb == core.CommandNew || command.Verb == core.CommandTool))
-	m.Role, m.Aside, m.Queued = core.FromUser, isCommand, inOrder
+	m.Role = core.FromUser
+	inOrder := m.IsQuestion()
+	m.Aside, m.Queued = isCommand, inOrder
 	s.Shared = s.Shared || m.Stranger
 	if s.Title == "" && inOrder {
 		s.Title = core.Clip(strings.Join(strings.Fields(core.Clip(m.Text, 10*titleBytes)), " "), titleBytes)

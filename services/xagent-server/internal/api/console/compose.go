@@ -1,0 +1,58 @@
+package console
+
+import (
+	"slices"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+)
+
+const (
+	// keyField names a form's attempts at one message. The script keeps it with the draft, and renews it after a send.
+	keyField = "key"
+	// attemptCookie does the same without the script. Going back from a failed send loads a form with a new key, but
+	// the cookie changes only with an answer that has arrived.
+	attemptCookie = "xagent_attempt"
+
+	sampleCommand = `/tool db_query {"resource_key": "shop", "sql": "SELECT * FROM products LIMIT 10"}`
+)
+
+var repeatNotice = msg("That message had already arrived, so it was not sent twice.")
+
+// offerAttemptKey gives the browser its first attemptCookie.
+func (v *visit) offerAttemptKey() {
+	if _, err := v.r.Cookie(attemptCookie); err != nil && v.feed == nil {
+		v.renewAttemptKey()
+	}
+}
+
+func (v *visit) renewAttemptKey() { v.setCookie(attemptCookie, protocol.NewID("attempt"), 0) }
+
+// postMessage sends what the message box holds. On the page of a new session it makes the session too.
+func postMessage(v *visit) (*page, error) {
+	posting := app.Posting{
+		SessionID: v.path("session"),
+		Text:      v.text("text"),
+		FileIDs:   slices.DeleteFunc(v.form["file"], func(id string) bool { return id == "" }),
+		FormKeys:  []string{v.form.Get(keyField)},
+	}
+	if v.checked("sample") {
+		posting.Title, posting.Text = v.t("The sample shop"), sampleCommand
+	}
+	if cookie, err := v.r.Cookie(attemptCookie); err == nil && !v.scripted() {
+		posting.FormKeys = append(posting.FormKeys, cookie.Value)
+	}
+	posted, err := v.app.PostOnce(v.ctx, v.user, posting)
+	if err != nil {
+		return nil, err
+	}
+	v.renewAttemptKey()
+	session := link("sessions", posted.SessionID)
+	switch {
+	case !posted.Repeat:
+		return redirect(session), nil
+	case v.scripted() && posting.SessionID != "":
+		return redirect(session + "#repeat"), nil // the page stays, so its script shows the notice
+	}
+	return done(session, repeatNotice), nil
+}

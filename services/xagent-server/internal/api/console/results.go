@@ -1,0 +1,93 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+// callOf is the call that a tool's message tells of.
+func callOf(m core.Message, planned core.PlannedCall) core.Call {
+	call := core.Call{ToolID: cmp.Or(m.ToolID, planned.ToolID), Status: m.Status}
+	if m.Status == core.CallOK {
+		call.Result = json.RawMessage(m.Text)
+	} else {
+		call.ErrorCode, call.ErrorMessage = protocol.Code(m.ErrorCode), m.Text
+	}
+	return call
+}
+
+// resultOf takes a call's result apart. Only its owner can download its files, so others get their names.
+func (v *visit) resultOf(call core.Call) result {
+	r := parseResult(call.Result)
+	if call.UserID == "" || call.UserID == v.user.ID {
+		return r
+	}
+	for _, f := range r.files {
+		name, _ := json.Marshal(f.Name) // a string always encodes
+		r.rest = append(r.rest, member{"filename", name})
+	}
+	r.files = nil
+	return r
+}
+
+// setbackWord is the badge of a call whose status is ok, though what it ran failed. For any other it is empty.
+func (v *visit) setbackWord(call core.Call) string {
+	setback := core.SetbackOf(call.Result)
+	switch {
+	case setback.TimedOut:
+		return v.t("Timed out")
+	case setback.Signal != "":
+		return v.t("Signal %s", core.Clip(setback.Signal, 16))
+	case setback.ExitCode != 0:
+		return v.t("Exit code %d", setback.ExitCode)
+	case setback.MissingFile:
+		return v.t("File missing")
+	}
+	return ""
+}
+
+// setbackNote says the same in a sentence.
+func (v *visit) setbackNote(setback core.Setback) string {
+	switch {
+	case setback.TimedOut:
+		return v.t("The time ran out before it finished.")
+	case setback.Signal != "":
+		return v.t("The command was ended by the signal %s.", core.Clip(setback.Signal, 16))
+	case setback.ExitCode != 0:
+		return v.t("The command ended with the exit code %d.", setback.ExitCode)
+	case setback.MissingFile:
+		return v.t("The server could not fetch a file of this result.")
+	}
+	return ""
+}
+
+// expired reports whether the store has dropped one of the user's files.
+func (v *visit) expired(f core.File) bool {
+	_, _, err := v.app.File(v.ctx, v.user, f.ID)
+	return core.IsNotFound(err)
+}
+
+// tableScroller is safe on rendered Markdown, where a "<" of the text is always escaped.
+var tableScroller = strings.NewReplacer(
+	"<table>", `<div class="scroll" tabindex="0"><table>`,
+	"</table>", "</table></div>",
+)
+
+// prose is markdown with each table in a box that scrolls, so that a narrow screen does not crush it.
+func prose(text string) templ.Component {
+	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
+		var html strings.Builder
+		if err := markdown(text).Render(ctx, &html); err != nil {
+			return err
+		}
+		_, err := tableScroller.WriteString(w, html.String())
+		return err
+	})
+}

@@ -1,0 +1,85 @@
+package app
+
+import (
+	"context"
+	"slices"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// Messages returns a session's newest messages, oldest first. Next leads to older ones.
+func (a *App) Messages(ctx context.Context, u core.User, sessionID string, p Paging) (core.Page[core.Message], error) {
+	if _, err := a.Session(ctx, u, sessionID); err != nil {
+		return core.Page[core.Message]{}, err
+	}
+	return a.store.Read(ctx).Messages(sessionID, p.Cursor, p.size())
+}
+
+// MessagesAfter returns up to size messages that follow seq, oldest first.
+func (a *App) MessagesAfter(ctx context.Context, u core.User, sessionID string, seq int64, size int) ([]core.Message, error) {
+	if _, err := a.Session(ctx, u, sessionID); err != nil {
+		return nil, err
+	}
+	return a.store.Read(ctx).MessagesAfter(sessionID, seq, Paging{Size: size}.size())
+}
+
+// Thread returns up to size of a session's messages from the Seq first on, in the order for reading.
+// It adds up to as many earlier questions, whose turns come only here. The session is one that Session returned.
+func (a *App) Thread(ctx context.Context, s core.Session, first int64, size int) (core.Thread, error) {
+	read := a.store.Read(ctx)
+	messages, err := read.MessagesAfter(s.ID, first-1, size)
+	if err != nil || len(messages) == 0 {
+		return core.Thread{}, err
+	}
+	// What came after s was read is left to the next reading, so that the messages and the session's turn agree.
+	messages = slices.DeleteFunc(messages, func(m core.Message) bool { return m.Seq > s.LastSeq })
+	last := first + int64(size) - 1
+	unfinished := s.Turn
+	if last < s.LastSeq {
+		later, err := read.EarliestTurnAfter(s.ID, last)
+		if err != nil {
+			return core.Thread{}, err
+		}
+		if unfinished == 0 || later < unfinished {
+			unfinished = later
+		}
+	}
+
+	earliest := first
+	if unfinished > 0 {
+		earliest = min(earliest, unfinished)
+	}
+	for _, m := range messages {
+		earliest = min(earliest, m.Turn)
+	}
+	questions, err := read.UnansweredBefore(s.ID, earliest, first, size)
+	if err != nil {
+		return core.Thread{}, err
+	}
+	questions = slices.DeleteFunc(questions, func(m core.Message) bool { return !m.IsQuestion() })
+	thread := core.NewThread(append(questions, messages...), unfinished)
+	if last < s.LastSeq {
+		thread.Waiting = nil // they stand on a later page
+	}
+	return thread, nil
+}
+
+// CancelMessage takes back a message whose turn has not begun. Doing so twice is no error.
+func (a *App) CancelMessage(ctx context.Context, u core.User, sessionID string, seq int64) error {
+	return a.changeSession(ctx, u, sessionID, func(tx *storage.Tx, s core.Session) error {
+		m, err := tx.Message(s.ID, seq)
+		if err != nil || m.Canceled {
+			return err
+		}
+		if !m.Queued {
+			return core.Errorf(core.Conflict, "this message is not waiting any more; a turn that has begun can be stopped")
+		}
+		return tx.CancelMessage(m)
+	})
+}
+
+// Resend puts a failed reply back in its chat's outbox.
+func (a *App) Resend(ctx context.Context, u core.User, sessionID string, seq int64) error {
+	return a.changeSession(ctx, u, sessionID, func(tx *storage.Tx, s core.Session) error { return a.parts.Turns.Resend(tx, s, seq) })
+}

@@ -1,0 +1,167 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// Kinds of storage.PostKey.
+const (
+	idempotencyKey = "key"
+	formKey        = "form"
+)
+
+// Posting is a message or a command that a person typed.
+type Posting struct {
+	// SessionID is empty for the first message of a new session, which may have a Title.
+	SessionID string
+	Title     string
+
+	Text string
+	// FileIDs come from SaveFile.
+	FileIDs []string
+
+	// IdempotencyKey makes a repeat return the first message for 7 days. With other content it is core.Conflict.
+	IdempotencyKey string
+	// FormKeys do the same for a form, which the user may edit between two attempts: other content is a new message.
+	FormKeys []string
+}
+
+// Posted is the message that a Posting made.
+type Posted struct {
+	core.Message
+	// Repeat means that an earlier attempt had made it.
+	Repeat bool
+}
+
+// Post is PostOnce for a message without a key.
+func (a *App) Post(ctx context.Context, u core.User, sessionID, text string, fileIDs []string) (core.Message, error) {
+	posted, err := a.PostOnce(ctx, u, Posting{SessionID: sessionID, Text: text, FileIDs: fileIDs})
+	return posted.Message, err
+}
+
+// PostOnce stores a message, unless a key shows it to be a repeat, and returns before the answer.
+// It is answered only here, even in a chat's session. The caller has checked for a full token.
+func (a *App) PostOnce(ctx context.Context, u core.User, p Posting) (Posted, error) {
+	if len(p.FileIDs) > turn.MaxMessageFiles {
+		return Posted{}, core.Errorf(core.Invalid, "a message has at most %d files", turn.MaxMessageFiles)
+	}
+	if err := checkKey(p.IdempotencyKey); err != nil {
+		return Posted{}, err
+	}
+	var posted Posted
+	err := a.store.Write(ctx, func(tx *storage.Tx) (err error) {
+		posted, err = a.post(tx, u, p)
+		return err
+	})
+	return posted, err
+}
+
+func (a *App) post(tx *storage.Tx, u core.User, p Posting) (Posted, error) {
+	s, err := sessionFor(tx, u, p)
+	if err != nil {
+		return Posted{}, err
+	}
+	fingerprint, err := a.fingerprint(tx, u, p)
+	if err != nil {
+		return Posted{}, err
+	}
+	keys := p.keys(u, fingerprint)
+	earlier, err := postedBefore(tx, keys, fingerprint)
+	if err != nil || earlier.Repeat {
+		return earlier, err
+	}
+
+	if p.SessionID == "" {
+		if err := tx.SaveSession(s); err != nil {
+			return Posted{}, err
+		}
+	}
+	m := core.Message{Text: p.Text, Detail: core.Detail{Origin: core.OriginConsole}}
+	for _, id := range p.FileIDs {
+		f, err := tx.AdoptFile(s, core.Trim(id))
+		if err != nil {
+			return Posted{}, err
+		}
+		m.Files = append(m.Files, f)
+	}
+	if err := a.parts.Turns.Accept(tx, u, s, &m); err != nil {
+		return Posted{}, err
+	}
+	receipt := storage.PostReceipt{Fingerprint: fingerprint, SessionID: s.ID, Seq: m.Seq}
+	for _, key := range keys {
+		if err := tx.SavePostReceipt(key, receipt); err != nil {
+			return Posted{}, err
+		}
+	}
+	return Posted{Message: m}, nil
+}
+
+// sessionFor finds the session that a posting names, or makes one, which the caller saves.
+func sessionFor(tx *storage.Tx, u core.User, p Posting) (core.Session, error) {
+	if p.SessionID != "" {
+		return tx.Session(u.ID, p.SessionID)
+	}
+	s := turn.NewSession(u.ID, core.KindConsole)
+	s.Title = cleanTitle(p.Title)
+	return s, nil
+}
+
+// fingerprint is the same for two attempts at one message. Files count by name and content, because an attempt may
+// upload them again. It is keyed, because the text may hold a password.
+func (a *App) fingerprint(tx *storage.Tx, u core.User, p Posting) (string, error) {
+	var files []string
+	for _, id := range p.FileIDs {
+		f, err := findFile(tx.Reader, u, core.Trim(id))
+		if err != nil {
+			return "", err
+		}
+		files = append(files, f.SHA256+f.Name)
+	}
+	slices.Sort(files)
+	files = slices.Compact(files)
+	text := p.Text
+	if p.IdempotencyKey == "" {
+		text = core.Trim(text) // in a form, a stray space or line break is no edit
+	}
+	return a.store.Sealer().Digest(fmt.Appendf(nil, "message %q %q %s", p.SessionID, files, text)), nil
+}
+
+func (p Posting) keys(u core.User, fingerprint string) []storage.PostKey {
+	var keys []storage.PostKey
+	if p.IdempotencyKey != "" {
+		keys = append(keys, storage.PostKey{UserID: u.ID, Kind: idempotencyKey, Key: p.IdempotencyKey})
+	}
+	for _, key := range p.FormKeys {
+		if key != "" {
+			keys = append(keys, storage.PostKey{UserID: u.ID, Kind: formKey, Key: fingerprint + key})
+		}
+	}
+	return keys
+}
+
+// postedBefore finds the message that one of the keys has made. One that was deleted with its session does not count.
+func postedBefore(tx *storage.Tx, keys []storage.PostKey, fingerprint string) (Posted, error) {
+	for _, key := range keys {
+		receipt, found, err := tx.PostReceipt(key)
+		if err != nil {
+			return Posted{}, err
+		}
+		if !found {
+			continue
+		}
+		if receipt.Fingerprint != fingerprint {
+			return Posted{}, core.Errorf(core.Conflict, "this idempotency key was already used for a different message")
+		}
+		m, err := tx.Message(receipt.SessionID, receipt.Seq)
+		if !core.IsNotFound(err) {
+			return Posted{Message: m, Repeat: true}, err
+		}
+	}
+	return Posted{}, nil
+}
