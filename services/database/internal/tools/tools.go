@@ -63,14 +63,22 @@ func New(dbs Databases) []tool.Tool {
 		tool.New(tool.Spec{ID: "db_getinfo", Title: "Describe a database", Effect: protocol.EffectRead,
 			Description: "Show tables and views with their columns, keys, indexes and comments. A large database gives only names: ask again with table."},
 			onDatabase(dbs, getInfo)),
-		tool.New(tool.Spec{ID: "db_query", Title: "Query a database", Effect: protocol.EffectRead,
-			Description: "Run one read-only SQL statement and return its rows. Truncated means that a limit on rows or bytes left some out."},
-			onDatabase(dbs, query)),
-		tool.New(tool.Spec{ID: ExecuteID, Title: "Change a database", Effect: protocol.EffectWrite,
-			Description: "Run and commit one SQL statement that changes data or schema. Set max_affected_rows on an UPDATE or DELETE."},
-			onDatabase(dbs, execute)),
-		tool.New(tool.Spec{ID: "db_export", Title: "Export to CSV", Effect: protocol.EffectRead,
-			Description: "Run one read-only SQL statement and return all its rows as a CSV file."},
-			onDatabase(dbs, export)),
+		statementTool(dbs, tool.Spec{
+			ID: "db_query", Title: "Query a database", Effect: protocol.EffectRead,
+			Description: "Run one read-only SQL statement and return its rows. " +
+				"Truncated means that a limit on rows or bytes left some out.",
+			Plain: []string{protocol.ArgResourceKey},
+		}, onDatabase(dbs, query)),
+		statementTool(dbs, tool.Spec{
+			ID: ExecuteID, Title: "Change a database", Effect: protocol.EffectWrite,
+			Description: "Run and commit one SQL statement that changes data or schema. " +
+				"Set max_affected_rows on an UPDATE or DELETE.",
+			Plain: []string{protocol.ArgResourceKey, "max_affected_rows"},
+		}, onDatabase(dbs, execute)),
+		statementTool(dbs, tool.Spec{
+			ID: "db_export", Title: "Export to CSV", Effect: protocol.EffectRead,
+			Description: "Run one read-only SQL statement and return all its rows as a CSV file.",
+			Plain:       []string{protocol.ArgResourceKey},
+		}, onDatabase(dbs, export)),
 	}
 }

@@ -33,7 +33,9 @@ type token struct {
 	kind tokenKind
 	// conditional marks a token inside /*! */, which a server runs or skips according to its version.
 	conditional bool
-	start, end  int
+	// escape is the mark that starts an escape in U&"…" and U&'…'.
+	escape     byte
+	start, end int
 	// key is a word in upper case, or a symbol. Quoted tokens have none, so they never pass for keywords.
 	key string
 }
@@ -62,6 +64,9 @@ func lex(text string, d Dialect) (tokens []token, ambiguous bool) {
 			t.key = upper(text[t.start:t.end])
 		}
 		l.tokens = append(l.tokens, t)
+	}
+	if d.Engine == PostgreSQL {
+		l.tokens = d.joinUnicode(text, l.tokens)
 	}
 	return l.tokens, l.ambiguous || l.closeAt > 0
 }

@@ -1,6 +1,7 @@
 package sqltext
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -9,32 +10,71 @@ var (
 	inspectVerbs = [...]map[string]bool{PostgreSQL: set("SHOW"), MySQL: set("SHOW HELP CHECKSUM"), SQLite: set("PRAGMA")}
 	explainVerbs = set("EXPLAIN DESCRIBE DESC")
 	explained    = set("SELECT WITH VALUES TABLE INSERT UPDATE DELETE MERGE REPLACE CREATE REFRESH EXECUTE DECLARE")
-
-	// A read-only transaction lets these PostgreSQL functions through. Most also outlast a rollback.
-	actingFunctions = set(`PG_TERMINATE_BACKEND PG_CANCEL_BACKEND PG_RELOAD_CONF PG_ROTATE_LOGFILE PG_PROMOTE PG_SWITCH_WAL
-		PG_BACKUP_START PG_BACKUP_STOP PG_START_BACKUP PG_STOP_BACKUP PG_WAL_REPLAY_PAUSE PG_WAL_REPLAY_RESUME PG_NOTIFY
-		PG_CREATE_RESTORE_POINT PG_CREATE_PHYSICAL_REPLICATION_SLOT PG_CREATE_LOGICAL_REPLICATION_SLOT PG_DROP_REPLICATION_SLOT
-		PG_COPY_PHYSICAL_REPLICATION_SLOT PG_COPY_LOGICAL_REPLICATION_SLOT PG_REPLICATION_SLOT_ADVANCE PG_LOGICAL_EMIT_MESSAGE
-		PG_LOGICAL_SLOT_GET_CHANGES PG_LOGICAL_SLOT_GET_BINARY_CHANGES PG_REPLICATION_ORIGIN_CREATE PG_REPLICATION_ORIGIN_DROP
-		PG_REPLICATION_ORIGIN_ADVANCE PG_IMPORT_SYSTEM_COLLATIONS PG_STAT_STATEMENTS_RESET PG_TRUNCATE_VISIBILITY_MAP
-		PG_FILE_WRITE PG_FILE_RENAME PG_FILE_UNLINK HEAP_FORCE_KILL HEAP_FORCE_FREEZE
-		BRIN_SUMMARIZE_NEW_VALUES BRIN_SUMMARIZE_RANGE BRIN_DESUMMARIZE_RANGE GIN_CLEAN_PENDING_LIST
-		LO_EXPORT LO_IMPORT LO_CREATE LO_CREAT LO_UNLINK LO_PUT LO_FROM_BYTEA LO_TRUNCATE LO_TRUNCATE64 LOWRITE
-		DBLINK DBLINK_EXEC DBLINK_OPEN DBLINK_SEND_QUERY`)
 )
+
+// otherVerbs has the words that start any other statement of an engine.
+var otherVerbs = [...]map[string]bool{
+	PostgreSQL: set(`ALTER ANALYSE ANALYZE CALL CHECKPOINT CLOSE CLUSTER COMMENT COPY CREATE DEALLOCATE DECLARE DELETE
+		DISCARD DO DROP EXECUTE FETCH GRANT IMPORT INSERT LISTEN LOAD LOCK MERGE MOVE NOTIFY PREPARE REASSIGN REFRESH
+		REINDEX RESET REVOKE SECURITY SET TRUNCATE UNLISTEN UPDATE VACUUM`),
+	MySQL: set(`ALTER ANALYZE BACKUP BEGIN BINLOG CACHE CALL CASE CHANGE CHECK CLONE CREATE DEALLOCATE DECLARE DELETE DO
+		DROP EXECUTE FLUSH FOR GET GRANT HANDLER IF IMPORT INSERT INSTALL KILL LOAD LOCK LOOP OPTIMIZE PREPARE PURGE
+		RENAME REPAIR REPEAT REPLACE RESET RESIGNAL RESTART REVOKE SET SHUTDOWN SIGNAL START STOP TRUNCATE UNINSTALL
+		UNLOCK UPDATE USE WHILE`),
+	SQLite: set("ALTER ANALYZE ATTACH CREATE DELETE DETACH DROP INSERT REINDEX REPLACE UPDATE VACUUM"),
+}
+
+var engineNames = [...]string{PostgreSQL: "PostgreSQL", MySQL: "MySQL or MariaDB", SQLite: "SQLite"}
 
 // CheckRead says why the statement may not run as a read, or returns nil.
 func (s Statement) CheckRead() error {
-	if what := s.writes(); what != "" {
-		return fmt.Errorf("this tool is read-only, and %s is not a read; nothing was run. Use db_execute_sql for changes", what)
+	if err := s.checkStart(); err != nil {
+		return err
 	}
-	return nil
+	what := s.writes()
+	function := s.refusedCall()
+	switch {
+	case what != "":
+	case s.runsText(function):
+		return fmt.Errorf("this tool is read-only, and %s() runs SQL that is given as text, which could be anything; "+
+			"nothing was run. Write the query out, or use db_execute_sql", strings.ToLower(function))
+	case function != "":
+		what = fmt.Sprintf("%.60s()", strings.ToLower(function))
+	default:
+		return nil
+	}
+	return fmt.Errorf("this tool is read-only, and %s is not a read; nothing was run. Use db_execute_sql for changes", what)
+}
+
+// checkStart reports a text that is no statement at all, for which db_execute_sql would be no help.
+func (s Statement) checkStart() error {
+	first := 0
+	for s.key(first) == "(" && first+1 < len(s.tokens) {
+		first++
+	}
+	key := s.key(first)
+	switch {
+	case s.ambiguous, len(s.tokens) == 0, s.tokens[first].conditional:
+		return nil
+	case key == "WITH", s.engine == MySQL && s.key(first+1) == ":": // the label of a block
+		return nil
+	case explainVerbs[key]:
+		if inner, runs := s.explains(); runs && inner == "" {
+			return errors.New("syntax error: no query follows ANALYZE; nothing was run")
+		}
+		return nil
+	case queryVerbs[key], inspectVerbs[s.engine][key], otherVerbs[s.engine][key]:
+		return nil
+	}
+	t := s.tokens[first]
+	return fmt.Errorf("syntax error at or near %.40q: no statement of %s starts with that; nothing was run",
+		s.Text[t.start:t.end], engineNames[s.engine])
 }
 
 func (s Statement) writes() string {
 	switch {
 	case s.Verb == "":
-		return "a statement that does not start with a plain keyword, or whose meaning depends on a /*! */ comment,"
+		return "a statement whose meaning depends on a /*! */ comment"
 	case explainVerbs[s.Verb], s.Verb == "ANALYZE" && s.engine == MySQL && strings.Contains(" SELECT WITH FORMAT ( ", " "+s.key(1)+" "):
 		inner, runs := s.explains()
 		if runs && !queryVerbs[inner] {
@@ -51,8 +91,6 @@ func (s Statement) writes() string {
 		case s.engine == MySQL && into && (t.key == "OUTFILE" || t.key == "DUMPFILE"):
 			return "INTO " + t.key
 		case s.engine != PostgreSQL:
-		case s.key(i+1) == "(" && (actingFunctions[s.identifier(i)] || strings.HasPrefix(s.identifier(i), "PG_STAT_RESET")):
-			return fmt.Sprintf("%.60s()", strings.ToLower(s.identifier(i)))
 		case queryVerbs[s.Verb] && s.key(i-1) == "(" && (s.key(i-2) == "AS" || s.key(i-2) == "MATERIALIZED") && s.writesAt(i):
 			return t.key + " inside WITH"
 		}

@@ -23,6 +23,8 @@ type Statement struct {
 
 	engine Engine
 	tokens []token
+	// ambiguous is set when the tokens depend on whether the server runs a /*! */ comment.
+	ambiguous bool
 }
 
 // Parse refuses an empty text, several statements, and transaction control.
@@ -43,7 +45,7 @@ func Parse(text string, d Dialect) (Statement, error) {
 	if len(tokens) == 0 && !ambiguous {
 		return Statement{}, errors.New("sql holds no statement")
 	}
-	s := Statement{Text: text, engine: d.Engine, tokens: tokens}
+	s := Statement{Text: text, engine: d.Engine, tokens: tokens, ambiguous: ambiguous}
 	if !ambiguous {
 		s.Verb = s.verbAt(0)
 	}
@@ -93,8 +95,8 @@ func (s Statement) unquoted(t token) string {
 	if t.kind == word {
 		return s.Text[t.start:t.end]
 	}
-	mark := s.Text[t.end-1 : t.end]
-	return strings.ReplaceAll(strings.TrimSuffix(s.Text[t.start+1:t.end], mark), mark+mark, mark)
+	value, _ := Dialect{Engine: s.engine}.unquote(passage{text: s.Text}, t)
+	return value.text
 }
 
 // verbAt finds the main keyword of the statement that starts at token i.

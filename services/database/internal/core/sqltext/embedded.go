@@ -1,0 +1,78 @@
+package sqltext
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	connectionStart = regexp.MustCompile(`^\s*(\w[\w ]*=|[\w+:]+://)`)
+	urlPassword     = regexp.MustCompile(`://[^\s:/]*:([^\s/]+)@`)
+	urlParameter    = regexp.MustCompile(`[?&](\w+)=([^\s&#'"]+)`)
+	// A pair of libpq ends at a space, one of ODBC at a semicolon, and one of MariaDB's CONNECT at a comma.
+	spacedPair    = regexp.MustCompile(`(\w+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'?|((?:[^\s\\]|\\.)+))`)
+	semicolonPair = regexp.MustCompile(`(\w+)\s*=\s*(?:\{([^}]*)\}|([^;]*))`)
+	commaPair     = regexp.MustCompile(`(\w+)\s*=\s*([^,]*)`)
+	pairSeparator = regexp.MustCompile(`^[^=]*=[^=]*?([;,]?)\s*\w+\s*=`)
+	// A member of a JSON object, or an option of MariaDB's Spider.
+	quotedMember = regexp.MustCompile(`"?([\pL\w]+)(?:"\s*:)?\s*"((?:[^"\\]|\\.)*)"`)
+	spiderStart  = regexp.MustCompile(`^\s*(wrapper|host|srv|server|user|table|database) "`)
+	shellWord    = regexp.MustCompile(`^[\w.%+-]*$`)
+)
+
+// inData finds passwords inside a string: a connection string, a URL or a JSON document.
+func (s *scan) inData(text passage) {
+	if strings.Contains(text.text, "://") {
+		for _, match := range urlPassword.FindAllStringSubmatchIndex(text.text, -1) {
+			s.hidePart(text.slice(match[2], match[3]), percentEscape)
+		}
+		s.hidePairs(text, urlParameter, percentEscape)
+	}
+	start := strings.TrimSpace(text.text)
+	switch {
+	case strings.HasPrefix(start, "{"), strings.HasPrefix(start, "["), spiderStart.MatchString(start):
+		s.hidePairs(text, quotedMember, postgresEscape)
+	case strings.HasSuffix(connectionStart.FindString(start), "="):
+		s.hideConnectionString(text)
+	}
+}
+
+func (s *scan) hideConnectionString(text passage) {
+	separator := ""
+	if match := pairSeparator.FindStringSubmatch(text.text); match != nil {
+		separator = match[1]
+	}
+	switch separator {
+	case ";":
+		s.hidePairs(text, semicolonPair, nil)
+	case ",":
+		s.hidePairs(text, commaPair, nil)
+	default:
+		s.hidePairs(text, spacedPair, plainEscape)
+	}
+}
+
+// hidePairs hides the values whose names stand for passwords. The pattern's first group is the name,
+// and whichever other group matches is the value.
+func (s *scan) hidePairs(text passage, pair *regexp.Regexp, escapes escapeReader) {
+	for _, match := range pair.FindAllStringSubmatchIndex(text.text, -1) {
+		if !isPassword(upper(text.text[match[2]:match[3]])) {
+			continue
+		}
+		for group := 4; group < len(match); group += 2 {
+			if match[group] >= 0 {
+				s.hidePart(text.slice(match[group], match[group+1]), escapes)
+			}
+		}
+	}
+}
+
+func (s *scan) hidePart(written passage, escapes escapeReader) {
+	if s.clause.shell && !shellWord.MatchString(written.text) {
+		s.distrust(errSecretMayRun)
+	}
+	s.hide(written)
+	if escapes != nil {
+		s.hide(unescape(written, escapes))
+	}
+}

@@ -1,0 +1,91 @@
+package sqltext
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+)
+
+// A filter says whether a value in a password's place is one.
+type filter func(value string) bool
+
+func certainly(string) bool { return true }
+
+func unlessFlag(value string) bool { return len(value) > len("FALSE") || !flagValues[upper(value)] }
+
+func unlessPattern(value string) bool { return !strings.Contains(value, "%") }
+
+var (
+	// All arguments of these make up the value. Of other functions only the first does: sha2('x', 256).
+	joiningFunctions = set("CONCAT CONCAT_WS COALESCE IFNULL NVL ARRAY ANY ALL")
+	// No argument of these is a secret.
+	sourceFunctions = set("GEN_SALT CURRENT_SETTING NEXTVAL GEN_RANDOM_BYTES RANDOM_BYTES RANDOMBLOB")
+	secretNumber    = regexp.MustCompile(`^(\d{4,}|0X[0-9A-F]+)$`)
+)
+
+// hideValue hides the constants that make up a value, and leaves its names, conditions and subqueries.
+func (s *scan) hideValue(value stretch, secret filter, depth int) {
+	if depth > maxDepth {
+		return
+	}
+	for i := value.start; i < value.end; {
+		end := max(s.termEnd(i), i+1)
+		open := i
+		for open < end && s.key(i) != "CASE" && s.key(open) != "(" && s.key(open) != "[" {
+			open++
+		}
+		switch {
+		case s.key(i-1) == ":" && s.key(i-2) == ":":
+		case s.isConstant(i):
+			s.hideConstant(i, secret)
+		case s.key(i) == "CASE":
+			for at := i + 1; at < end; at = s.after(at) {
+				if s.key(at) == "THEN" || s.key(at) == "ELSE" {
+					s.hideValue(s.operand(at+1), secret, depth+1)
+				}
+			}
+		case open < end:
+			s.hideArguments(open, open == i, secret, depth+1)
+		case secretNumber.MatchString(s.key(i)):
+			s.hide(s.source.slice(s.tokens[i].start, s.tokens[i].end))
+		case s.engine == SQLite && end == i+1 && s.Text[s.tokens[i].start] == '"' && !isPassword(s.label(i)):
+			s.hideName(i) // SQLite takes it for a string unless a column has that name
+		}
+		i = end
+	}
+}
+
+func (s *scan) hideArguments(open int, bare bool, secret filter, depth int) {
+	function, args := s.label(open-1), s.items(open)
+	switch {
+	case len(args) == 0, sourceFunctions[function]:
+		return
+	case s.key(open+1) == "SELECT":
+		args = []stretch{{start: open + 2}}
+	case function == "IF" || function == "IIF" || function == "REPLACE":
+		args = args[1:]
+	case !bare && !joiningFunctions[function]:
+		args = args[:1]
+	}
+	for _, arg := range args {
+		s.hideValue(s.operand(arg.start), secret, depth)
+	}
+}
+
+func (s *scan) hideConstant(i int, secret filter) {
+	value, end := s.constant(i)
+	if !secret(value.text) {
+		return
+	}
+	if s.unclosed && s.runs && s.is(end-1, literal) && s.touches(end) && !strings.Contains(",);", s.key(end)) {
+		// In 'it's mine', a quote was not doubled. The password goes on to the quote that seems to open a string.
+		s.unclosed = false
+		value = s.source.slice(s.tokens[s.skipPrefix(i)].start+1, s.tokens[len(s.tokens)-1].start)
+		s.suspect(errSecretQuoting)
+	}
+	s.hide(value)
+	var list []string
+	if strings.HasPrefix(value.text, "[") && json.Unmarshal([]byte(value.text), &list) == nil {
+		s.values = append(s.values, list...)
+	}
+}
