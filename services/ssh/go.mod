@@ -36,6 +36,9 @@ require github.com/xagent-fleet/xagent/pkg v0.0.0
 
 replace github.com/xagent-fleet/xagent/pkg => ../../pkg
 
-require github.com/xagent-fleet/xagent/testbed v0.0.0
+require (
+	github.com/xagent-fleet/xagent/testbed v0.0.0
+	mvdan.cc/sh/v3 v3.14.1
+)
 
 replace github.com/xagent-fleet/xagent/testbed => ../../testbed

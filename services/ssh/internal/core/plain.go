@@ -3,6 +3,7 @@ package core
 import (
 	"bytes"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -31,6 +32,9 @@ type Plain struct {
 	partial  []byte // the start of a character
 	midLine  bool
 	moved    bool // the next character starts a new line
+
+	pasteMode  bool // bracketed paste, which line editors turn on while they read
+	fullScreen bool // the alternate screen
 }
 
 // Append adds the text of raw to out. The only control characters there are \n, \t and \b.
@@ -83,6 +87,8 @@ func (p *Plain) next(out []byte, r rune) []byte {
 func (p *Plain) control(out []byte, final rune) []byte {
 	n, _ := strconv.Atoi(string(p.sequence))
 	switch final {
+	case 'h', 'l':
+		p.setModes(final == 'h')
 	case 'A', 'B', 'E', 'F', 'H', 'd', 'f':
 		p.moved = true
 	case 'G':
@@ -96,6 +102,21 @@ func (p *Plain) control(out []byte, final rune) []byte {
 		}
 	}
 	return out
+}
+
+func (p *Plain) setModes(on bool) {
+	modes, private := strings.CutPrefix(string(p.sequence), "?")
+	if !private {
+		return
+	}
+	for mode := range strings.SplitSeq(modes, ";") {
+		switch mode {
+		case "2004":
+			p.pasteMode = on
+		case "47", "1047", "1049":
+			p.fullScreen = on
+		}
+	}
 }
 
 func (p *Plain) text(out []byte, r rune) []byte {

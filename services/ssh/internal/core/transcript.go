@@ -1,9 +1,18 @@
 package core
 
 import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
+
+// maxPromptBytes is how much of the newest text is searched for a prompt, or for a password that began in it.
+const maxPromptBytes = 4096
 
 // Transcript keeps the newest text of a terminal. A cursor counts the bytes of text
 // since the start. It is safe for concurrent use.
@@ -14,7 +23,10 @@ type Transcript struct {
 	text    []byte
 	start   int // the cursor of text[0]
 	read    int // the furthest cursor given out; text before it never changes
+	entered int // the cursor of the end when Enter was last pressed
 	changed chan struct{}
+	// concealed matches the passwords that were typed.
+	concealed []*regexp.Regexp
 }
 
 // NewTranscript keeps up to limit bytes.
@@ -30,6 +42,7 @@ func (t *Transcript) Write(raw []byte) (int, error) {
 	if len(added) == 0 {
 		return len(raw), nil
 	}
+	from := max(len(t.text)-maxPromptBytes, 0)
 	for _, b := range added {
 		if b != '\b' {
 			t.text = append(t.text, b)
@@ -37,6 +50,7 @@ func (t *Transcript) Write(raw []byte) (int, error) {
 			t.text = t.text[:len(t.text)-size]
 		}
 	}
+	t.hidePasswords(min(from, len(t.text)))
 	if cut := len(t.text) - t.limit; cut > 0 {
 		for cut < len(t.text) && !utf8.RuneStart(t.text[cut]) {
 			cut++
@@ -47,6 +61,60 @@ func (t *Transcript) Write(raw []byte) (int, error) {
 	t.changed = make(chan struct{})
 	return len(raw), nil
 }
+
+// Conceal keeps a password out of the text from here on, since a terminal echoes what is typed.
+// Before is the text that it is typed behind.
+func (t *Transcript) Conceal(before, password string) {
+	pattern := echoPattern(before, password)
+	if pattern == nil {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.concealed = slices.DeleteFunc(t.concealed, func(old *regexp.Regexp) bool { return old.String() == pattern.String() })
+	t.concealed = append(t.concealed[max(len(t.concealed)+1-maxConcealed, 0):], pattern)
+}
+
+// hidePasswords searches text[from:], and changes only what has not been read.
+func (t *Transcript) hidePasswords(from int) {
+	for _, pattern := range t.concealed {
+		for _, match := range slices.Backward(pattern.FindAllSubmatchIndex(t.text[from:], -1)) {
+			start, end := max(from+match[2], t.read-t.start), from+match[3]
+			if start < end && !bytes.HasPrefix(t.text[start:], []byte(protocol.Hidden)) {
+				t.text = slices.Replace(t.text, start, end, []byte(protocol.Hidden)...)
+			}
+		}
+	}
+}
+
+// Enter notes that Enter is about to be pressed, which ends the present prompt.
+func (t *Transcript) Enter() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.entered = t.start + len(t.text)
+}
+
+// Prompt returns what has been shown since Enter.
+func (t *Transcript) Prompt() Prompt {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	p := Prompt{Editor: t.plain.pasteMode && !t.plain.fullScreen, FullScreen: t.plain.fullScreen}
+	from := min(max(t.entered-t.start, len(t.text)-maxPromptBytes, 0), len(t.text))
+	recent := string(t.text[from:])
+	if p.FullScreen {
+		recent = statusLine.ReplaceAllString(recent, "")
+	}
+	start := strings.LastIndexByte(strings.TrimRight(recent, " \t\n"), '\n') + 1
+	line, _, ended := strings.Cut(recent[start:], "\n")
+	if ended && start == 0 && t.entered > 0 {
+		return p // this is the echo of what was typed
+	}
+	p.Text, p.At, p.Open = strings.ToValidUTF8(line, ""), t.start+from+start, !ended && line != ""
+	return p
+}
+
+// statusLine matches the line that tmux redraws below its panes.
+var statusLine = regexp.MustCompile(`(?m)\n?^\[[\w.-]+\] \d+:.*$`)
 
 // Position returns the furthest cursor read so far, the cursor of the end,
 // and a channel that the next text closes.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
 )
 
 // ErrKeyRefused means that the host was reached and did not accept the private key.
@@ -125,6 +126,8 @@ type Terminal interface {
 	Running
 	Write(ctx context.Context, input []byte) error
 	Resize(ctx context.Context, cols, rows int) error
+	// Mode asks the host how the terminal takes input. It changes nothing.
+	Mode(ctx context.Context) (core.Mode, error)
 	// Signal reaches the program in the foreground. Its name is one of Signals.
 	Signal(ctx context.Context, name string) error
 }

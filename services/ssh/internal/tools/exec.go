@@ -10,6 +10,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/core/shelltext"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
 )
 
@@ -60,10 +61,11 @@ func (s *Set) exec(ctx context.Context, call *tool.Call, in execArgs) (out execR
 	if in.Timeout > 0 {
 		limits.ExecTimeout = time.Duration(in.Timeout) * time.Second
 	}
-	in.Command = strings.ReplaceAll(strings.TrimPrefix(in.Command, "\ufeff"), "\r\n", "\n")
+	in.Command = cleanCommand(in.Command)
+	found := shelltext.InCommand(in.Command, in.Stdin)
 	r := NewRecord(call.Binding, "ssh_exec")
-	r.Command = in.Command
-	r.SetInput(in.Stdin, limits.AuditInput)
+	r.Command = shelltext.Hide(in.Command, found.Command)
+	r.SetInput(shelltext.Hide(in.Stdin, found.Stdin), limits.AuditInput)
 	err = s.audited(call, &r, func() error {
 		host, err := s.targets.Host(call.Binding)
 		if err == nil {
@@ -76,7 +78,45 @@ func (s *Set) exec(ctx context.Context, call *tool.Call, in execArgs) (out execR
 		}
 		return err
 	})
+	// An error message, or set -x, may repeat a password.
+	for _, password := range found.Values {
+		if core.Distinctive(password) {
+			out.Stdout = conceal(out.Stdout, password)
+			out.Stderr = conceal(out.Stderr, password)
+		}
+	}
 	return out, err
+}
+
+// conceal stops after so many times that the result still fits a packet.
+func conceal(output, password string) string {
+	const most = 1000
+	return strings.Replace(output, password, protocol.Hidden, most)
+}
+
+func cleanCommand(command string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(command, "\ufeff"), "\r\n", "\n")
+}
+
+// describeExec has no summary, since the command says all.
+func describeExec(_ context.Context, call *tool.Call, in execArgs) (protocol.Description, error) {
+	if err := checkText("command", in.Command, maxCommandBytes); err != nil {
+		return protocol.Description{}, err
+	}
+	command := cleanCommand(in.Command)
+	found := shelltext.InCommand(command, in.Stdin)
+	changed := map[string]any{}
+	if len(found.Command) > 0 {
+		changed["command"] = shelltext.Hide(command, found.Command)
+	}
+	if len(found.Stdin) > 0 {
+		changed["stdin"] = shelltext.Hide(in.Stdin, found.Stdin)
+	}
+	if len(changed) == 0 {
+		return protocol.Description{}, nil
+	}
+	arguments, err := call.ArgumentsWith(changed)
+	return protocol.Description{Arguments: arguments, Spellings: found.Values}, err
 }
 
 func runCommand(ctx context.Context, host driver.Host, in execArgs, limits core.Limits) (out execResult, err error) {

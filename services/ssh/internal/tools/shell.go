@@ -68,7 +68,7 @@ func (s *Set) openShell(ctx context.Context, call *tool.Call, in openArgs) (shel
 }
 
 // act does something to a shell that is still running.
-func (s *Set) act(ctx context.Context, call *tool.Call, id string, do func(context.Context, driver.Terminal) error) error {
+func (s *Set) act(ctx context.Context, call *tool.Call, id string, do func(context.Context, *shell) error) error {
 	sh, done, err := s.use(call, id)
 	if err != nil {
 		return err
@@ -79,27 +79,7 @@ func (s *Set) act(ctx context.Context, call *tool.Call, id string, do func(conte
 	}
 	ctx, cancel := context.WithTimeout(ctx, inputTime)
 	defer cancel()
-	return do(ctx, sh.terminal)
-}
-
-type writeArgs struct {
-	shellRef
-	Input string `json:"input" jsonschema:"The keys to type. A newline is Enter, and \\u0004 is Ctrl-D."`
-}
-
-func (s *Set) writeShell(ctx context.Context, call *tool.Call, in writeArgs) (shellResult, error) {
-	if in.Input == "" || len(in.Input) > maxInputBytes {
-		return shellResult{}, invalid("input must have 1 to %d bytes", maxInputBytes)
-	}
-	r := NewRecord(call.Binding, "ssh_shell_write")
-	r.ShellID = in.ID
-	r.SetInput(in.Input, s.targets.Limits().AuditInput)
-	return shellResult{in.ID, call.Binding.Resource}, s.audited(call, &r, func() error {
-		return s.act(ctx, call, in.ID, func(ctx context.Context, t driver.Terminal) error {
-			// A terminal would read CRLF as Enter twice.
-			return t.Write(ctx, []byte(strings.ReplaceAll(in.Input, "\r\n", "\n")))
-		})
-	})
+	return do(ctx, sh)
 }
 
 type signalArgs struct {
@@ -115,7 +95,10 @@ func (s *Set) signalShell(ctx context.Context, call *tool.Call, in signalArgs) (
 	r := NewRecord(call.Binding, "ssh_shell_signal")
 	r.ShellID, r.Signal = in.ID, name
 	return shellResult{in.ID, call.Binding.Resource}, s.audited(call, &r, func() error {
-		return s.act(ctx, call, in.ID, func(ctx context.Context, t driver.Terminal) error { return t.Signal(ctx, name) })
+		return s.act(ctx, call, in.ID, func(ctx context.Context, sh *shell) error {
+			sh.keyboard.interrupt()
+			return sh.terminal.Signal(ctx, name)
+		})
 	})
 }
 
@@ -126,8 +109,8 @@ type resizeArgs struct {
 }
 
 func (s *Set) resizeShell(ctx context.Context, call *tool.Call, in resizeArgs) (shellResult, error) {
-	return shellResult{in.ID, call.Binding.Resource}, s.act(ctx, call, in.ID, func(ctx context.Context, t driver.Terminal) error {
-		return t.Resize(ctx, in.Cols, in.Rows)
+	return shellResult{in.ID, call.Binding.Resource}, s.act(ctx, call, in.ID, func(ctx context.Context, sh *shell) error {
+		return sh.terminal.Resize(ctx, in.Cols, in.Rows)
 	})
 }
 

@@ -56,11 +56,18 @@ func (s *Set) Tools() []tool.Tool {
 		return tool.Spec{ID: id, Effect: effect, Title: title, Description: description, ChannelWide: id == "ssh_list"}
 	}
 	const read, write, exec = protocol.EffectRead, protocol.EffectWrite, protocol.EffectExec
+	run := spec("ssh_exec", exec, "Run a command",
+		"Run one command on a host, without a terminal, and return its output and exit code. "+
+			"At its time limit it is ended.")
+	run.Plain = []string{protocol.ArgResourceKey, "timeout_seconds"}
+	typing := spec("ssh_shell_write", exec, "Type in a shell",
+		"Type into a shell. End the input with a newline to press Enter.")
+	typing.Plain = []string{protocol.ArgResourceKey, "shell_id"}
 	return []tool.Tool{
 		tool.New(spec("ssh_list", read, "List hosts", "List the hosts that you may use, with their state and your open shells."), s.list),
-		tool.New(spec("ssh_exec", exec, "Run a command", "Run one command on a host, without a terminal, and return its output and exit code. At its time limit it is ended."), s.exec),
+		tool.Describable(tool.New(run, s.exec), describeExec),
 		tool.New(spec("ssh_shell_open", exec, "Open a shell", "Open a login shell on a terminal, for interactive programs and long jobs."), s.openShell),
-		tool.New(spec("ssh_shell_write", exec, "Type in a shell", "Type into a shell. End the input with a newline to press Enter."), s.writeShell),
+		tool.Describable(tool.New(typing, s.writeShell), s.describeWrite),
 		tool.New(spec("ssh_shell_read", read, "Read a shell", "Read a shell's output as plain text, and wait for some if there is none yet."), s.readShell),
 		tool.New(spec("ssh_shell_signal", exec, "Signal a shell's program", "Send a signal to the program in a shell's foreground. INT is Ctrl-C."), s.signalShell),
 		tool.New(spec("ssh_shell_resize", read, "Resize a shell", "Change the size of a shell's terminal."), s.resizeShell),

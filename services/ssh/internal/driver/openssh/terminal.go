@@ -2,11 +2,14 @@ package openssh
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
 )
 
@@ -75,6 +78,34 @@ func (t *terminal) Write(ctx context.Context, input []byte) error {
 func (t *terminal) Resize(ctx context.Context, cols, rows int) error {
 	size := struct{ Cols, Rows, Width, Height uint32 }{Cols: uint32(cols), Rows: uint32(rows)}
 	return harmless(ctx, t.notify(ctx, "window-change", size), "")
+}
+
+// readModes prints the settings of a process's terminal.
+const readModes = `t=$(readlink /proc/%[1]d/fd/0); ` +
+	`case $t in /dev/pts/*) ;; *) t=/dev/$(ps -o tty= -p %[1]d | tr -d ' ');; esac; stty -a <"$t"`
+
+func (t *terminal) Mode(ctx context.Context) (core.Mode, error) {
+	if !isClosed(t.marker.found) {
+		return core.ModeUnknown, nil
+	}
+	sh, err := t.host.startHelper(ctx, t.conn)
+	var settings string
+	if err == nil {
+		defer sh.Close()
+		settings, err = sh.run(ctx, fmt.Sprintf(readModes, t.marker.pid))
+	}
+	words := strings.Fields(settings)
+	switch {
+	case err != nil && !errors.Is(err, errNoHelper) && !errors.Is(err, errRefused):
+		return core.ModeUnknown, harmless(ctx, err, "")
+	case slices.Contains(words, "-icanon"):
+		return core.ModeRaw, nil
+	case slices.Contains(words, "-echo"):
+		return core.ModeNoEcho, nil
+	case slices.Contains(words, "echo"):
+		return core.ModeEcho, nil
+	}
+	return core.ModeUnknown, nil
 }
 
 func (t *terminal) Signal(ctx context.Context, name string) error {

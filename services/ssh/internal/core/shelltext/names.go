@@ -1,0 +1,58 @@
+package shelltext
+
+import (
+	"regexp"
+	"strings"
+)
+
+// secretNames matches the end of a name such as PGPASSWORD, db.password, --new-passphrase or API_KEY.
+const secretNames = `(?:passw(?:or)?d|passphrase|sshpass|rediscli_auth|(?:store|key|db)pass|[_.-](?:pwd|pw)|` +
+	`(?:\b|_)(?:pass|secret|token|api[_-]?key|secret[_-](?:access[_-])?key))`
+
+var (
+	secretVariable = regexp.MustCompile(`(?i)(?:^pw|` + secretNames + `)$`)
+	secretOption   = regexp.MustCompile(`(?i)^-[\w.-]*` + secretNames + `$`)
+	// switches are options that speak of a password and take none.
+	switches = regexp.MustCompile(`^--?(no|ask|skip|with|without|disabled?|prompt|use|show|generate|random)-|^-pass$`)
+	// setting matches a password among other settings in one word: user=bo&password=x, or pass:x for openssl.
+	setting = regexp.MustCompile(`(?i)(?:` + secretNames + `=|^pass:)([^\s&;,'"]+)`)
+	// member matches a password in JSON.
+	member      = regexp.MustCompile(`(?i)` + secretNames + `"\s*:\s*"([^"\\]+)"`)
+	urlPassword = regexp.MustCompile(`://[^\s/:@]*:([^\s/]+)@`)
+	// wholeAddress matches a word that is an address or a setting of one, and so is no script.
+	wholeAddress = regexp.MustCompile(`^([\w.-]+=)?[\w+.:-]+://\S+$`)
+)
+
+func (s *search) assignment(name string, value text) {
+	if secretVariable.MatchString(name) {
+		s.candidates = append(s.candidates, candidate{text: value, variable: name})
+		return
+	}
+	s.inWord(value)
+}
+
+// arguments finds what is marked in the same way for every program.
+// With separate, the value of --password may also be the next word.
+func (s *search) arguments(args []text, separate bool) {
+	for i, arg := range args {
+		name, _, joined := strings.Cut(arg.value, "=")
+		switch {
+		case !secretOption.MatchString(name) || switches.MatchString(name):
+			s.inWord(arg)
+		case joined:
+			s.add(arg.after("="))
+		case separate && i+1 < len(args) && !strings.HasPrefix(args[i+1].value, "-"):
+			s.add(args[i+1])
+		}
+	}
+}
+
+// inWord searches a word of which nothing is known. It may be a script in any language.
+func (s *search) inWord(word text) {
+	for _, password := range word.groups(urlPassword) {
+		s.candidates = append(s.candidates, candidate{text: password, mayRun: !wholeAddress.MatchString(word.value)})
+	}
+	for _, password := range append(word.groups(setting), word.groups(member)...) {
+		s.candidates = append(s.candidates, candidate{text: password, mayRun: true})
+	}
+}
