@@ -69,6 +69,7 @@ func TestRulesChooseTheApprover(t *testing.T) {
 	apiEqual(t, "after the admin's yes", r.ann.AwaitCall(call.ID).Status, "ok")
 
 	r.Admin.Must("PUT", "/rules/"+rule, harness.Object{"effect": "write", "action": "ask", "approver": "second"}, nil)
+	r.bind(bob, "red")
 	call = r.raise(r.Admin)
 	decide(r.Admin, call, 403)
 	apiEqual(t, "what bob is shown", string(bob.AwaitApproval().Arguments), raiseCounter)

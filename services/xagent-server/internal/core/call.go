@@ -2,9 +2,9 @@ package core
 
 import (
 	"encoding/json"
-	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/redact"
 )
 
 // CallStatus is how far a call has come.
@@ -39,6 +39,9 @@ const (
 	CodeConnectorOffline protocol.Code = "connector_offline"
 )
 
+// OutcomeCommandFailed is the audit row's Outcome for a call that ran a command, which then failed.
+const OutcomeCommandFailed = "command_failed"
+
 // Call is one use of a tool.
 type Call struct {
 	ID        string
@@ -50,8 +53,10 @@ type Call struct {
 	ConnectorID string
 	Resource    string
 	Effect      protocol.Effect
-	Arguments   json.RawMessage
-	// Fingerprint is the same for calls of one tool and resource with equal arguments.
+	// Arguments may be shown and kept. If they hide a secret, Sealed has the real ones until the call ends.
+	Arguments json.RawMessage
+	Sealed    *Sealed
+	// Fingerprint is the same for calls of one tool and resource with equal arguments. It is keyed if they are hidden.
 	Fingerprint    string
 	IdempotencyKey string
 	Via            []string
@@ -79,55 +84,20 @@ type Call struct {
 	FinishedAt int64
 }
 
+// Sealed is the part of a call that is stored only encrypted.
+type Sealed struct {
+	Arguments json.RawMessage `json:"arguments"`
+	// Secrets is what must be taken out of the call's result.
+	Secrets redact.Secrets `json:"secrets"`
+}
+
+// DecidedByPolicy is the DecidedBy of a call that policy denied after a person had approved it.
+const DecidedByPolicy = "policy"
+
 // Fail gives the call an outcome other than ok.
 func (c *Call) Fail(status CallStatus, code protocol.Code, message string) {
 	c.Status, c.Result, c.ErrorCode, c.ErrorMessage = status, nil, code, message
 }
-
-// Statuses of an Approval. All but the first are also a call's Decision.
-const (
-	ApprovalPending  = "pending"
-	ApprovalApproved = "approved"
-	ApprovalRejected = "rejected"
-	ApprovalExpired  = "expired"
-	ApprovalCanceled = "canceled"
-)
-
-// ApprovalLifetime is the silence after which an approval counts as rejected.
-const ApprovalLifetime = 24 * time.Hour
-
-// Approval is a question to a person about one exact call.
-type Approval struct {
-	ID          string
-	CallID      string
-	UserID      string
-	Username    string
-	SessionID   string
-	Source      string
-	ToolID      string
-	ConnectorID string
-	Effect      protocol.Effect
-	Resource    string
-	// ResourceLabel and Summary put the target and the action in words. Either may be empty.
-	ResourceLabel string
-	Summary       string
-	Arguments     json.RawMessage
-	Approver      Approver
-	// Grantable allows "allow this tool on this resource for this session".
-	Grantable bool
-
-	Status      string
-	DecidedByID string
-	DecidedBy   string
-	CreatedAt   int64
-	ExpiresAt   int64
-}
-
-// VisibleTo reports whether u may see the approval, and so reject it.
-func (a Approval) VisibleTo(u User) bool { return u.ID == a.UserID || a.MayApprove(u) }
-
-// MayApprove reports whether u's yes counts.
-func (a Approval) MayApprove(u User) bool { return a.Approver.Admits(u, a.UserID) }
 
 // Grant spares the prompts for one tool on one resource in one session.
 type Grant struct {
@@ -160,7 +130,7 @@ type AuditEntry struct {
 	Detail    string
 	Decision  string
 	DecidedBy string
-	// Outcome is ok or an error code.
+	// Outcome is ok, OutcomeCommandFailed or an error code.
 	Outcome string
 	Millis  int64
 	Hash    string
@@ -169,6 +139,8 @@ type AuditEntry struct {
 // AuditFilter selects audit rows. Empty fields match all.
 type AuditFilter struct {
 	Username, Action, Subject, Resource, Decision, Outcome string
+	// Query is words that the row must hold, in any letter case.
+	Query string
 	// From and Until bound At; Until is exclusive.
 	From, Until int64
 }

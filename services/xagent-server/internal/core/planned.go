@@ -1,12 +1,35 @@
 package core
 
-import "encoding/json"
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // PlannedCall is a call that an assistant message asks for.
 type PlannedCall struct {
-	ID        string          `json:"id"`
-	ToolID    string          `json:"tool_id"`
+	ID     string `json:"id"`
+	ToolID string `json:"tool_id"`
+	// Arguments may be shown. Where they could hold a secret, they are withheld until the call has been described.
 	Arguments json.RawMessage `json:"arguments"`
+	// Sealed has the real arguments of such a call, until it has its result.
+	Sealed []byte `json:"sealed,omitempty"`
 	// Invalid says why the call cannot run.
 	Invalid string `json:"invalid,omitempty"`
+}
+
+// MaxArgumentDepth bounds how deep the arguments of a call are nested. It leaves room in a packet for its envelope.
+const MaxArgumentDepth = 60
+
+// TooDeep reports whether JSON is nested deeper than MaxArgumentDepth.
+func TooDeep(arguments json.RawMessage) bool {
+	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+	dec := jsontext.NewDecoder(bytes.NewReader(arguments), lenient...)
+	for dec.StackDepth() <= MaxArgumentDepth {
+		if _, err := dec.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
 }

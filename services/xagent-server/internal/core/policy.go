@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Action is what policy says of a call.
@@ -27,11 +28,12 @@ type Approver string
 const (
 	ByOwner Approver = "owner"
 	ByAdmin Approver = "admin"
-	// BySecond is any user but the one who asked.
+	// BySecond is someone other than the user who asked: an admin, or a user who could make the call.
 	BySecond Approver = "second"
 )
 
-// Admits reports whether u may approve a call of the user ownerID.
+// Admits reports whether u is the kind of person who may approve a call of the user ownerID.
+// A second person needs more than that: see Reviewer.
 func (a Approver) Admits(u User, ownerID string) bool {
 	switch a {
 	case ByAdmin:
@@ -81,6 +83,8 @@ func (r *Rule) Normalize() error {
 		return Errorf(Invalid, "a personal rule can only tighten policy: choose ask or deny")
 	case r.OwnerID != "" && (r.Approver != ByOwner || r.User != ""):
 		return Errorf(Invalid, "only an admin's rule can name a user or another approver")
+	case r.Action == Allow && (r.Approver != ByOwner || r.NoGrant):
+		return Errorf(Invalid, "a rule that allows asks nobody: choose ask to name an approver, or to ask every time")
 	}
 	if r.Action != Ask {
 		r.Approver, r.NoGrant = ByOwner, false
@@ -90,12 +94,23 @@ func (r *Rule) Normalize() error {
 
 // Question is a call as policy sees it.
 type Question struct {
-	User     User
-	Tool     string
-	Effect   protocol.Effect
-	Resource string
+	User User
+	// Tool is the id that users see. It starts with the Connector's id where the declared one was taken.
+	Tool      string
+	Connector string
+	Effect    protocol.Effect
+	Resource  string
 	// InSession, Shared and Granted describe the call's session, if it has one.
 	InSession, Shared, Granted bool
+}
+
+// declaredTool is the id that the connector gave its tool.
+func (q Question) declaredTool() string {
+	id := q.Tool
+	for q.Connector != "" && strings.HasPrefix(id, q.Connector+".") {
+		id = id[len(q.Connector)+1:]
+	}
+	return id
 }
 
 // Grounds of a Verdict.
@@ -105,6 +120,7 @@ const (
 	ByPersonalRule = "personal_rule"
 	BySharing      = "shared_session"
 	ByGrant        = "grant"
+	ByDisabledUser = "disabled_user"
 )
 
 // Verdict is policy's answer, with what decided it.
@@ -122,17 +138,48 @@ var bulkReads = []string{"db_export", "ssh_download"}
 
 // Evaluate applies rules, which are in order. The first matching admin's rule, or else the default,
 // is the floor. The user's first matching rule and a shared session can only tighten it.
+//
+// A tool that was renamed also answers to the id that it declared, but never gains by that:
+// a rule that allows one connector's db_query does not allow another's.
 func Evaluate(rules []Rule, q Question) Verdict {
+	verdict := evaluate(rules, q, q.Tool)
+	declared := q.declaredTool()
+	if declared == q.Tool {
+		return verdict
+	}
+	if byEither := evaluate(rules, q, q.Tool, declared); byEither.strictness() > verdict.strictness() {
+		return byEither
+	}
+	return verdict
+}
+
+// strictness orders verdicts by their action, and those that ask by what an approval takes.
+func (v Verdict) strictness() int {
+	level := 3 * slices.Index(strictness, v.Action)
+	switch {
+	case v.Action == Ask && v.Approver != ByOwner:
+		return level + 2
+	case v.Action == Ask && !v.Grantable:
+		return level + 1
+	}
+	return level
+}
+
+func evaluate(rules []Rule, q Question, toolIDs ...string) Verdict {
+	if q.User.Disabled {
+		return Verdict{Action: Deny, Ground: ByDisabledUser}
+	}
 	v := Verdict{Action: Ask, Approver: ByOwner, Grantable: q.InSession && !q.Shared, Ground: ByDefault}
 	if q.Effect == protocol.EffectRead && !slices.Contains(bulkReads, q.Tool[strings.LastIndex(q.Tool, ".")+1:]) {
 		v.Action = Allow
 	}
-	if r := firstMatch(rules, "", q); r != nil {
+	if r := firstMatch(rules, "", q, toolIDs); r != nil {
 		v.Action, v.Approver, v.Ground, v.Rule = r.Action, cmp.Or(r.Approver, ByOwner), ByAdminRule, r
 		v.Grantable = v.Grantable && !r.NoGrant && v.Approver == ByOwner
 	}
-	if r := firstMatch(rules, q.User.ID, q); r != nil && slices.Index(strictness, r.Action) > slices.Index(strictness, v.Action) {
-		v.Action, v.Ground, v.Rule = r.Action, ByPersonalRule, r
+	personal := firstMatch(rules, q.User.ID, q, toolIDs)
+	if personal != nil && slices.Index(strictness, personal.Action) > slices.Index(strictness, v.Action) {
+		v.Action, v.Ground, v.Rule = personal.Action, ByPersonalRule, personal
 	}
 	switch {
 	case v.Action == Allow && q.Shared:
@@ -144,20 +191,39 @@ func Evaluate(rules []Rule, q Question) Verdict {
 	return v
 }
 
-func firstMatch(rules []Rule, ownerID string, q Question) *Rule {
+func firstMatch(rules []Rule, ownerID string, q Question, toolIDs []string) *Rule {
 	for i, r := range rules {
-		if r.OwnerID == ownerID && (r.Effect == "" || r.Effect == q.Effect) &&
-			matches(r.Tool, q.Tool) && matches(r.Resource, q.Resource) && matches(r.User, q.User.Username) {
+		if r.OwnerID == ownerID && r.matchesTool(q.Effect, toolIDs...) &&
+			matches(r.Resource, q.Resource) && matches(r.User, q.User.Username) {
 			return &rules[i]
 		}
 	}
 	return nil
 }
 
+func (r Rule) matchesTool(effect protocol.Effect, ids ...string) bool {
+	if r.Effect != "" && r.Effect != effect {
+		return false
+	}
+	return slices.ContainsFunc(ids, func(id string) bool { return matches(r.Tool, id) })
+}
+
+// alternatives splits a pattern at its commas.
+func alternatives(patterns string) []string {
+	all := strings.FieldsFunc(patterns, func(r rune) bool { return r == ',' || r == '，' })
+	for i, pattern := range all {
+		all[i] = strings.TrimSpace(pattern)
+	}
+	return all
+}
+
 func matches(patterns, text string) bool {
-	text = strings.ToLower(text)
-	return patterns == "" || slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(patterns), func(r rune) bool { return r == ',' || r == '，' }),
-		func(pattern string) bool { return glob(strings.TrimSpace(pattern), text) })
+	if patterns == "" {
+		return true
+	}
+	// Some letters have two spellings in Unicode, and a rule must match both.
+	patterns, text = norm.NFC.String(strings.ToLower(patterns)), norm.NFC.String(strings.ToLower(text))
+	return slices.ContainsFunc(alternatives(patterns), func(p string) bool { return glob(p, text) })
 }
 
 func glob(pattern, text string) bool {

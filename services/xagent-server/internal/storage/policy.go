@@ -14,6 +14,9 @@ func (r Reader) Rules(userID string) ([]core.Rule, error) {
 	})
 }
 
+// Usernames lists the names that a rule's user can match.
+func (r Reader) Usernames() ([]string, error) { return column[string](r, "SELECT username FROM users") }
+
 // ReplaceRules stores the whole list of one owner, in this order. The admin's list has no owner.
 func (tx *Tx) ReplaceRules(ownerID string, list []core.Rule) error {
 	err := tx.exec("DELETE FROM rules WHERE owner_id = $1", ownerID)

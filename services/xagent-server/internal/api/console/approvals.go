@@ -6,26 +6,22 @@ import (
 
 func showApprovals(v *visit) (*page, error) {
 	pending, err := v.app.Approvals(v.ctx, v.user, v.paging())
-	body := v.approvalsPage(pending)
+	if err != nil {
+		return nil, err
+	}
+	approved, err := v.app.RecentlyApproved(v.ctx, v.user)
+	body := v.approvalsPage(pending, approved)
 	return &page{title: v.t("Approvals"), section: "/approvals", body: body, live: body}, err
 }
 
-// showApproval also follows the call to its outcome, for the user who asked.
+// showApproval follows the call to its outcome. The result itself is only for the user who asked.
 func showApproval(v *visit) (*page, error) {
 	a, err := v.app.Approval(v.ctx, v.user, v.path("approval"))
 	if err != nil {
 		return nil, err
 	}
-	call, err := v.app.Call(v.ctx, v.user, a.CallID)
-	if err != nil && !core.IsNotFound(err) {
-		return nil, err
-	}
-	body := v.approvalPage(a, call)
-	p := &page{title: v.t("Approval"), section: "/approvals", url: link("approvals", a.ID), body: body, live: body}
-	if call.ID != "" && !call.Status.Final() && a.Status != core.ApprovalPending {
-		p.poll = callPoll
-	}
-	return p, nil
+	body := v.approvalPage(a)
+	return &page{title: v.t("Approval"), section: "/approvals", url: link("approvals", a.ID), body: body, live: body}, nil
 }
 
 func decide(v *visit) (*page, error) {

@@ -172,7 +172,7 @@ func TestToolForm(t *testing.T) {
 	next := s.admin.listen(strings.TrimSuffix(page, "#outcome"))
 	approval := s.admin.post(s.admin.get(page).find(decisionForm), "decision", "approve").leads()
 	next("patch", "echo of once")
-	if s.admin.get(approval).is(200, "echo of once", "Decided by admin"); s.notes.writes.Load() != 1 {
+	if s.admin.get(approval).is(200, "echo of once", "Approved by admin"); s.notes.writes.Load() != 1 {
 		t.Fatalf("%d writes ran", s.notes.writes.Load())
 	}
 }

@@ -17,8 +17,7 @@ const (
 
 // trial is the tester's answer.
 type trial struct {
-	verdict core.Verdict
-	effect  protocol.Effect
+	app.TrialResult
 	problem string
 }
 
@@ -27,17 +26,21 @@ func showPolicy(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
+	warnings, err := v.app.RuleWarnings(v.ctx, v.user)
+	if err != nil {
+		return nil, err
+	}
 	var answer *trial
 	if tool := v.query("tool"); tool != "" {
 		answer = &trial{}
-		answer.verdict, answer.effect, err = v.app.TestPolicy(v.ctx, v.user, app.Trial{ToolID: tool, Resource: v.query("resource"),
+		answer.TrialResult, err = v.app.TestPolicy(v.ctx, v.user, app.Trial{ToolID: tool, Resource: v.query("resource"),
 			Effect: protocol.Effect(v.query("effect")), Username: v.query("user"), Shared: v.query("shared") != ""})
 		if err != nil {
 			v.app.LogFailure("console", err)
 			answer.problem = v.explain(err)
 		}
 	}
-	return &page{title: v.t("Policy"), section: "/policy", body: v.policyPage(admin, personal, answer)}, nil
+	return &page{title: v.t("Policy"), section: "/policy", body: v.policyPage(admin, personal, warnings, answer)}, nil
 }
 
 func (v *visit) ground(verdict core.Verdict) string {
@@ -46,6 +49,8 @@ func (v *visit) ground(verdict core.Verdict) string {
 		return v.t("Admin rule %d decides.", verdict.Rule.Position)
 	case core.ByPersonalRule:
 		return v.t("Personal rule %d decides.", verdict.Rule.Position)
+	case core.ByDisabledUser:
+		return v.t("This user is disabled.")
 	case core.BySharing:
 		return v.t("It would be allowed, but someone else has written in the session.")
 	}
@@ -87,9 +92,16 @@ func saveRule(v *visit) (p *page, err error) {
 	r := core.Rule{ID: v.path("rule"), Tool: v.field("tool"), Effect: protocol.Effect(v.field("effect")), Resource: v.field("resource"),
 		User: v.field("user"), Action: core.Action(v.field("then")), Approver: core.Approver(v.field("approver")), NoGrant: v.checked("no_grant")}
 	if r.ID == newAdminRule || r.ID == newPersonalRule {
-		_, err = v.app.AddRule(v.ctx, v.user, r, r.ID == newPersonalRule)
+		r, err = v.app.AddRule(v.ctx, v.user, r, r.ID == newPersonalRule)
 	} else {
-		_, err = v.app.UpdateRule(v.ctx, v.user, r)
+		r, err = v.app.UpdateRule(v.ctx, v.user, r)
+	}
+	if err != nil {
+		return nil, err
+	}
+	warnings, err := v.app.RuleWarnings(v.ctx, v.user)
+	if len(warnings[r.ID]) > 0 {
+		return done("/policy#"+r.ID, msg("Saved, but see the warning under the rule.")), err
 	}
 	return done("/policy", msg("Saved")), err
 }

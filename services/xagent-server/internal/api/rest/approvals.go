@@ -36,12 +36,28 @@ type approvalView struct {
 	DecidedBy     string          `json:"decided_by,omitempty"`
 	CreatedAt     int64           `json:"created_at"`
 	ExpiresAt     int64           `json:"expires_at"`
+	Outcome       *outcomeView    `json:"outcome,omitempty" doc:"What became of an approved call."`
+}
+
+// outcomeView has no result, which is for the user who asked.
+type outcomeView struct {
+	Status    core.CallStatus `json:"status" doc:"running, ok, error or denied."`
+	ErrorCode protocol.Code   `json:"error_code,omitempty"`
+	Message   string          `json:"message,omitempty"`
+}
+
+func viewOutcome(call *core.Call) *outcomeView {
+	if call == nil {
+		return nil
+	}
+	return &outcomeView{Status: call.Status, ErrorCode: call.ErrorCode, Message: call.ErrorMessage}
 }
 
 func (c *caller) viewApproval(a core.Approval) approvalView {
 	return approvalView{ID: a.ID, ToolID: a.ToolID, Arguments: a.Arguments, Status: a.Status, CallID: a.CallID, Username: a.Username, SessionID: a.SessionID,
 		Source: a.Source, Connector: a.ConnectorID, Effect: a.Effect, Resource: a.Resource, ResourceLabel: a.ResourceLabel, Summary: a.Summary,
-		Approver: a.Approver, MayApprove: a.MayApprove(c.user), Grantable: a.Grantable, DecidedBy: a.DecidedBy, CreatedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt}
+		Approver: a.Approver, MayApprove: a.MayApprove(c.user), Grantable: a.Grantable, DecidedBy: a.DecidedBy, CreatedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt,
+		Outcome: viewOutcome(a.Outcome)}
 }
 
 func (s *server) listApprovals(ctx context.Context, c *caller, in *Paging) (list[approvalView], error) {

@@ -31,11 +31,36 @@ type ruleView struct {
 	Action   core.Action     `json:"action" doc:"allow, ask or deny."`
 	Approver core.Approver   `json:"approver,omitempty" doc:"Whose yes an ask needs: owner (the default), admin or second."`
 	NoGrant  bool            `json:"no_grant,omitempty" doc:"Forbids approving for the session."`
+	Warnings []string        `json:"warnings" required:"false" readOnly:"true" doc:"Why it, or a part of it, applies to no call."`
 }
 
-func viewRule(r core.Rule) ruleView {
-	return ruleView{ID: r.ID, Personal: r.OwnerID != "", Position: r.Position, Tool: r.Tool, Effect: r.Effect, Resource: r.Resource, User: r.User,
-		Action: r.Action, Approver: r.Approver, NoGrant: r.NoGrant}
+func viewRule(r core.Rule, warnings []error) ruleView {
+	return ruleView{
+		ID:       r.ID,
+		Personal: r.OwnerID != "",
+		Position: r.Position,
+		Tool:     r.Tool,
+		Effect:   r.Effect,
+		Resource: r.Resource,
+		User:     r.User,
+		Action:   r.Action,
+		Approver: r.Approver,
+		NoGrant:  r.NoGrant,
+		Warnings: textsOf(warnings),
+	}
+}
+
+func textsOf(warnings []error) []string {
+	texts := []string{}
+	for _, warning := range warnings {
+		texts = append(texts, warning.Error())
+	}
+	return texts
+}
+
+func (s *server) viewSavedRule(ctx context.Context, c *caller, r core.Rule) (ruleView, error) {
+	warnings, err := s.app.RuleWarnings(ctx, c.user)
+	return viewRule(r, warnings[r.ID]), err
 }
 
 func (v ruleView) rule(id string) core.Rule {
@@ -44,7 +69,11 @@ func (v ruleView) rule(id string) core.Rule {
 
 func (s *server) listRules(ctx context.Context, c *caller, in *Paging) (list[ruleView], error) {
 	admin, personal, err := s.app.Rules(ctx, c.user)
-	return cut(slices.Concat(admin, personal), err, *in, viewRule)
+	if err != nil {
+		return list[ruleView]{}, err
+	}
+	warnings, err := s.app.RuleWarnings(ctx, c.user)
+	return cut(slices.Concat(admin, personal), err, *in, func(r core.Rule) ruleView { return viewRule(r, warnings[r.ID]) })
 }
 
 func (s *server) addRule(ctx context.Context, c *caller, in *body[ruleView]) (ruleView, error) {
@@ -52,7 +81,10 @@ func (s *server) addRule(ctx context.Context, c *caller, in *body[ruleView]) (ru
 		return ruleView{}, core.Errorf(core.Forbidden, `only an admin can add a rule for everyone; set "personal": true for one of your own`)
 	}
 	r, err := s.app.AddRule(ctx, c.user, in.Body.rule(""), in.Body.Personal)
-	return viewRule(r), err
+	if err != nil {
+		return ruleView{}, err
+	}
+	return s.viewSavedRule(ctx, c, r)
 }
 
 func (s *server) replaceRule(ctx context.Context, c *caller, in *struct {
@@ -60,7 +92,10 @@ func (s *server) replaceRule(ctx context.Context, c *caller, in *struct {
 	Body ruleView
 }) (ruleView, error) {
 	r, err := s.app.UpdateRule(ctx, c.user, in.Body.rule(in.ID))
-	return viewRule(r), err
+	if err != nil {
+		return ruleView{}, err
+	}
+	return s.viewSavedRule(ctx, c, r)
 }
 
 func (s *server) deleteRule(ctx context.Context, c *caller, in *Path) error {
@@ -72,7 +107,9 @@ type verdictView struct {
 	Effect    protocol.Effect `json:"effect"`
 	Approver  core.Approver   `json:"approver,omitempty"`
 	Grantable bool            `json:"grantable"`
-	Ground    string          `json:"ground" doc:"default, admin_rule, personal_rule or shared_session."`
+	Ground    string          `json:"ground" doc:"default, admin_rule, personal_rule, shared_session or disabled_user."`
+	Resource  string          `json:"resource_key,omitempty" doc:"The resource that the call would run on."`
+	Warnings  []string        `json:"warnings" doc:"Why a real call would fail before policy saw it."`
 	Rule      *ruleView       `json:"rule,omitempty"`
 }
 
@@ -90,13 +127,20 @@ func (s *server) testRules(ctx context.Context, c *caller, in *struct {
 	if !slices.Contains([]protocol.Effect{"", protocol.EffectRead, protocol.EffectWrite, protocol.EffectSend, protocol.EffectExec}, trial.Effect) {
 		return verdictView{}, core.Errorf(core.Invalid, "the effect is read, write, send or exec")
 	}
-	verdict, effect, err := s.app.TestPolicy(ctx, c.user, trial)
-	v := verdictView{Action: verdict.Action, Effect: effect, Grantable: verdict.Grantable, Ground: verdict.Ground}
+	verdict, err := s.app.TestPolicy(ctx, c.user, trial)
+	v := verdictView{
+		Action:    verdict.Action,
+		Effect:    verdict.Effect,
+		Resource:  verdict.Resource,
+		Grantable: verdict.Grantable,
+		Ground:    verdict.Ground,
+		Warnings:  textsOf(verdict.Warnings),
+	}
 	if verdict.Action == core.Ask {
 		v.Approver = verdict.Approver
 	}
 	if verdict.Rule != nil {
-		v.Rule = new(viewRule(*verdict.Rule))
+		v.Rule = new(viewRule(*verdict.Rule, nil))
 	}
 	return v, err
 }

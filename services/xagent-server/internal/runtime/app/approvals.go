@@ -2,10 +2,16 @@ package app
 
 import (
 	"context"
+	"time"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+const (
+	recentTime = time.Hour
+	maxRecent  = 10
 )
 
 // Approvals lists the pending approvals that the user asked for or may decide, oldest first.
@@ -18,9 +24,43 @@ func (a *App) CountApprovals(ctx context.Context, u core.User) (int, error) {
 	return a.store.Read(ctx).CountApprovals(u)
 }
 
-// Approval finds an approval, pending or decided.
+// Approval finds an approval, pending or decided. An approved one has its Outcome.
 func (a *App) Approval(ctx context.Context, u core.User, id string) (core.Approval, error) {
-	return a.store.Read(ctx).Approval(u, id)
+	r := a.store.Read(ctx)
+	approval, err := r.Approval(u, id)
+	if err != nil {
+		return approval, err
+	}
+	return withOutcome(r, approval)
+}
+
+// RecentlyApproved lists what the user has approved in the last hour, the latest first, each with its Outcome.
+func (a *App) RecentlyApproved(ctx context.Context, u core.User) ([]core.Approval, error) {
+	r := a.store.Read(ctx)
+	recent, err := r.ApprovedBy(u.ID, core.In(-recentTime), maxRecent)
+	if err != nil {
+		return nil, err
+	}
+	for i, approval := range recent {
+		recent[i], err = withOutcome(r, approval)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return recent, nil
+}
+
+func withOutcome(r storage.Reader, approval core.Approval) (core.Approval, error) {
+	if approval.Status != core.ApprovalApproved {
+		return approval, nil
+	}
+	call, err := r.AnyCall(approval.CallID)
+	if core.IsNotFound(err) {
+		return approval, nil
+	}
+	call.Sealed = nil
+	approval.Outcome = &call
+	return approval, err
 }
 
 // Decide approves or rejects. The caller has made sure that a person is asking: the console, or a full token.

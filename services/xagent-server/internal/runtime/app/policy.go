@@ -9,7 +9,6 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -42,7 +41,7 @@ func (a *App) AddRule(ctx context.Context, u core.User, r core.Rule, personal bo
 		if len(list) >= maxRules {
 			return core.Errorf(core.Conflict, "a list has at most %d rules", maxRules)
 		}
-		return place(tx, u, "rule.add", list, &r)
+		return a.place(tx, u, "rule.add", list, &r)
 	})
 	return r, err
 }
@@ -51,7 +50,7 @@ func (a *App) AddRule(ctx context.Context, u core.User, r core.Rule, personal bo
 func (a *App) UpdateRule(ctx context.Context, u core.User, r core.Rule) (core.Rule, error) {
 	err := a.changeRule(ctx, u, r.ID, func(tx *storage.Tx, others []core.Rule, old core.Rule) error {
 		r.OwnerID, r.Position = old.OwnerID, cmp.Or(r.Position, old.Position)
-		return place(tx, u, "rule.update", others, &r)
+		return a.place(tx, u, "rule.update", others, &r)
 	})
 	return r, err
 }
@@ -60,7 +59,7 @@ func (a *App) UpdateRule(ctx context.Context, u core.User, r core.Rule) (core.Ru
 func (a *App) MoveRule(ctx context.Context, u core.User, id string, places int) error {
 	return a.changeRule(ctx, u, id, func(tx *storage.Tx, others []core.Rule, r core.Rule) error {
 		r.Position = max(1, r.Position+places)
-		return place(tx, u, "rule.update", others, &r)
+		return putRule(tx, u, "rule.update", others, &r)
 	})
 }
 
@@ -86,10 +85,20 @@ func (a *App) changeRule(ctx context.Context, u core.User, id string, change fun
 	})
 }
 
-func place(tx *storage.Tx, by core.User, action string, others []core.Rule, r *core.Rule) error {
+// place checks a rule as it was typed, and stores it among the others.
+func (a *App) place(tx *storage.Tx, by core.User, action string, others []core.Rule, r *core.Rule) error {
 	if err := r.Normalize(); err != nil {
 		return err
 	}
+	keys, err := a.catalogNames().ResourcePattern(r.Resource)
+	if err != nil {
+		return err
+	}
+	r.Resource = keys
+	return putRule(tx, by, action, others, r)
+}
+
+func putRule(tx *storage.Tx, by core.User, action string, others []core.Rule, r *core.Rule) error {
 	if r.Position < 1 || r.Position > len(others) {
 		r.Position = len(others) + 1
 	}
@@ -103,37 +112,4 @@ func auditRule(tx *storage.Tx, by core.User, action string, r core.Rule) error {
 	}
 	return tx.AuditChange(by, action, fmt.Sprint(list, " ", r.Position), fmt.Sprintf("%s tool=%q effect=%q resource=%q user=%q approver=%s no_grant=%t",
 		r.Action, r.Tool, r.Effect, r.Resource, r.User, r.Approver, r.NoGrant))
-}
-
-// Trial is a call that is only imagined.
-type Trial struct {
-	ToolID, Resource string
-	// Effect is needed only for a tool that no connector declares.
-	Effect protocol.Effect
-	// Username is for admins; empty means the user who asks.
-	Username string
-	// Shared imagines a session that someone else has written in.
-	Shared bool
-}
-
-// TestPolicy says what would happen to a call in a session that has no grants, and with which effect it was judged.
-func (a *App) TestPolicy(ctx context.Context, u core.User, t Trial) (core.Verdict, protocol.Effect, error) {
-	r := a.store.Read(ctx)
-	if name := core.NormalUsername(t.Username); name != "" && name != u.Username {
-		err := requireAdmin(u)
-		if err == nil {
-			u, err = r.UserByName(name)
-		}
-		if err != nil {
-			return core.Verdict{}, "", err
-		}
-	}
-	t.ToolID = core.Trim(t.ToolID)
-	if tool, ok := executor.FindTool(a.fleet, t.ToolID); ok {
-		t.Effect = tool.Effect
-	} else if t.Effect == "" {
-		return core.Verdict{}, "", core.Errorf(core.Invalid, "no connector declares the tool %q; give its effect to test it anyway", core.Clip(t.ToolID, 80))
-	}
-	rules, err := r.Rules(u.ID)
-	return core.Evaluate(rules, core.Question{User: u, Tool: t.ToolID, Effect: t.Effect, Resource: core.Trim(t.Resource), InSession: true, Shared: t.Shared}), t.Effect, err
 }

@@ -2,42 +2,52 @@ package executor
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/redact"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
-const (
-	// maxArgumentBytes leaves room in a packet for its envelope.
-	maxArgumentBytes = 3 << 20
-	describeTimeout  = 30 * time.Second
-)
+// maxArgumentBytes leaves room in a packet for its envelope.
+const maxArgumentBytes = 3 << 20
 
 // routing is the arguments that the server itself reads.
 type routing struct{ resource, file string }
 
+// ErrTooDeep is the refusal of arguments for which core.TooDeep holds.
+var ErrTooDeep = protocol.Errorf(protocol.CodeInvalidArguments,
+	"the arguments are nested more than %d levels deep", core.MaxArgumentDepth)
+
+var errPlaceholder = protocol.Errorf(protocol.CodeInvalidArguments,
+	"the arguments hold the placeholder of a value that was not kept; write the value, or ask the user for it again")
+
 // admit judges a new call. It leaves the call running, or gives it an outcome, or returns the approval that it needs.
+// Afterwards the call's Arguments hold no secret that its connector knows of, or might have known of.
 func (e *Executor) admit(ctx context.Context, w *work) (approval *core.Approval, err error) {
 	r := e.store.ReadNow(ctx)
-	if w.user, err = r.User(w.UserID); err != nil {
+	w.user, err = r.User(w.UserID)
+	if err != nil {
 		return nil, err
 	}
 	approval, err = e.judge(ctx, r, w)
 	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
 		w.Fail(core.CallError, refusal.Code, refusal.Message)
-		return nil, nil
+		err = nil
+	}
+	if !w.described && MayHoldSecrets(w.tool) {
+		kept := redact.Withhold(w.Arguments, w.tool.PlainArguments)
+		w.Sealed = &core.Sealed{Arguments: w.Arguments}
+		w.ErrorMessage = redact.Between(w.Arguments, kept).Text(w.ErrorMessage)
+		w.Arguments = kept
 	}
 	return approval, err
 }
@@ -51,32 +61,32 @@ func (e *Executor) judge(ctx context.Context, r storage.Reader, w *work) (*core.
 		return nil, err
 	}
 	w.ConnectorID, w.Effect = w.tool.ConnectorID, w.tool.Effect
-	if w.Resource, err = settleResource(w, named.resource); err != nil {
+	w.Resource, err = SettleResource(w.tool, w.connection, named.resource)
+	if err != nil {
 		return nil, err
 	}
 	verdict, err := verdictOn(r, w)
 	if err != nil {
 		return nil, err
 	}
+	file, err := e.checkCall(ctx, w, named.file)
 	if verdict.Action == core.Deny {
+		if err == nil && !w.user.Disabled {
+			_, _ = e.describe(ctx, w) // only for the audit row, which otherwise goes without the arguments
+		}
 		deny(w, "policy denies this call")
 		return nil, nil
 	}
-	if err := w.tool.Check(w.Arguments); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	var file core.File
-	if named.file != "" {
-		if file, err = e.argumentFile(ctx, w, named.file); err != nil {
-			return nil, err
-		}
-	}
-	if s, ok := e.fleet.Connector(w.ConnectorID); ok && s.Health == core.Offline {
-		return nil, errOffline
+	description, err := e.describe(ctx, w)
+	if err != nil {
+		return nil, err
 	}
 	switch {
 	case verdict.Action == core.Ask:
-		return e.question(ctx, w, verdict, file)
+		return question(w, verdict, description, file), nil
 	case verdict.Ground == core.ByGrant:
 		w.Decision = "granted"
 	default:
@@ -85,9 +95,21 @@ func (e *Executor) judge(ctx context.Context, r storage.Reader, w *work) (*core.
 	return nil, nil
 }
 
-func deny(w *work, why string) {
-	w.Decision = "denied"
-	w.Fail(core.CallDenied, core.CodeDenied, why)
+// checkCall says why a call cannot run whatever policy says, and otherwise finds the file that it names.
+func (e *Executor) checkCall(ctx context.Context, w *work, fileID string) (core.File, error) {
+	if redact.HasPlaceholder(w.Arguments) {
+		return core.File{}, errPlaceholder
+	}
+	if err := w.tool.Check(w.Arguments); err != nil {
+		return core.File{}, err
+	}
+	if s, ok := e.fleet.Connector(w.ConnectorID); ok && s.Health == core.Offline {
+		return core.File{}, errOffline
+	}
+	if fileID == "" {
+		return core.File{}, nil
+	}
+	return e.argumentFile(ctx, w, fileID)
 }
 
 // readArguments compacts the arguments. It refuses a repeated name, because a person and a connector might then read different calls.
@@ -100,6 +122,8 @@ func readArguments(arguments *json.RawMessage) (named routing, err error) {
 	switch {
 	case len(text) > maxArgumentBytes:
 		err = protocol.Errorf(protocol.CodeInvalidArguments, "the arguments are larger than %d MiB; pass a file instead", maxArgumentBytes>>20)
+	case core.TooDeep(json.RawMessage(text)):
+		err = ErrTooDeep
 	case !text.IsValid() || text.Compact() != nil || json.Unmarshal(text, &members) != nil:
 		err = protocol.Errorf(protocol.CodeInvalidArguments, "the arguments must be one JSON object, with each name once")
 	}
@@ -139,13 +163,13 @@ func (e *Executor) locate(ctx context.Context, r storage.Reader, w *work) (err e
 	return err
 }
 
-// settleResource names the resource before policy sees the call, so that leaving it out dodges no rule.
-func settleResource(w *work, named string) (string, error) {
-	if !w.tool.TakesResource {
+// SettleResource names the resource before policy sees the call, so that leaving it out dodges no rule.
+func SettleResource(t fleet.Tool, connection core.Connection, named string) (string, error) {
+	if !t.TakesResource {
 		return "", nil
 	}
 	var bound []string
-	for _, r := range w.connection.Resources() {
+	for _, r := range connection.Resources() {
 		if r.Key == named {
 			return named, nil
 		}
@@ -166,29 +190,6 @@ func settleResource(w *work, named string) (string, error) {
 	return bound[0], nil
 }
 
-func verdictOn(r storage.Reader, w *work) (core.Verdict, error) {
-	rules, err := r.Rules(w.UserID)
-	if err != nil || w.user.Disabled {
-		return core.Verdict{Action: core.Deny}, err
-	}
-	q := core.Question{User: w.user, Tool: w.ToolID, Effect: w.Effect, Resource: w.Resource, InSession: w.SessionID != ""}
-	if q.InSession {
-		s, err := r.Session(w.UserID, w.SessionID)
-		if core.IsNotFound(err) || s.Stopping {
-			return core.Verdict{}, errCanceled
-		}
-		grants, grantsErr := r.Grants(w.UserID, w.SessionID)
-		if err := errors.Join(err, grantsErr); err != nil {
-			return core.Verdict{}, err
-		}
-		q.Shared = s.Shared
-		q.Granted = slices.ContainsFunc(grants, func(g core.Grant) bool {
-			return g.ToolID == w.ToolID && g.ConnectorID == w.ConnectorID && g.Resource == w.Resource
-		})
-	}
-	return core.Evaluate(rules, q), nil
-}
-
 // argumentFile finds the file of a file_ref. A model reaches only the files of its own session.
 func (e *Executor) argumentFile(ctx context.Context, w *work, id string) (core.File, error) {
 	f, err := e.store.Read(ctx).File(w.UserID, core.Trim(id))
@@ -199,81 +200,39 @@ func (e *Executor) argumentFile(ctx context.Context, w *work, id string) (core.F
 }
 
 // question puts a call in words for the person who will decide.
-func (e *Executor) question(ctx context.Context, w *work, v core.Verdict, file core.File) (*core.Approval, error) {
-	a := &core.Approval{ID: protocol.NewID("apr"), CallID: w.ID, UserID: w.UserID, Username: w.user.Username, SessionID: w.SessionID, Source: w.Source,
-		ToolID: w.ToolID, ConnectorID: w.ConnectorID, Effect: w.Effect, Resource: w.Resource, Arguments: w.Arguments, Approver: v.Approver,
-		Grantable: v.Grantable, Status: core.ApprovalPending, CreatedAt: core.Now(), ExpiresAt: core.In(core.ApprovalLifetime)}
-	if i := slices.IndexFunc(w.connection.Resources(), func(r protocol.ResourceState) bool { return r.Key == w.Resource }); i >= 0 {
-		a.ResourceLabel = w.connection.Resources()[i].Label
-	} else if d := w.connection.Descriptor; d != nil && w.Resource == "" {
-		a.ResourceLabel = d.Target.DisplayName
+func question(w *work, v core.Verdict, d protocol.Description, file core.File) *core.Approval {
+	a := &core.Approval{
+		ID:          protocol.NewID("apr"),
+		CallID:      w.ID,
+		UserID:      w.UserID,
+		Username:    w.user.Username,
+		SessionID:   w.SessionID,
+		Source:      w.Source,
+		ToolID:      w.ToolID,
+		ConnectorID: w.ConnectorID,
+		Effect:      w.Effect,
+		Resource:    w.Resource,
+		Summary:     core.Clip(d.Summary, 2000),
+		Arguments:   w.Arguments,
+		Approver:    v.Approver,
+		Grantable:   v.Grantable,
+		Status:      core.ApprovalPending,
+		CreatedAt:   core.Now(),
+		ExpiresAt:   core.In(core.ApprovalLifetime),
 	}
-	if w.tool.Describable {
-		ctx, cancel := context.WithTimeout(ctx, describeTimeout)
-		defer cancel()
-		var d protocol.Description
-		ch, err := e.fleet.Open(ctx, w.connection, linkWait)
-		if err == nil {
-			d, err = ch.Link.Describe(ctx, ch.ID, w.Resource, protocol.Invoke{ToolID: w.tool.RemoteID, Arguments: w.Arguments, Context: protocol.CallContext{SessionID: w.SessionID}})
+	if descriptor := w.connection.Descriptor; descriptor != nil && w.Resource == "" {
+		a.ResourceLabel = descriptor.Target.DisplayName
+	}
+	for _, r := range w.connection.Resources() {
+		if r.Key == w.Resource {
+			a.ResourceLabel = r.Label
 		}
-		if err != nil {
-			refusal, _ := errors.AsType[*protocol.Error](err)
-			return nil, cmp.Or(refusal, errOffline)
-		}
-		a.Summary, w.Guard = core.Clip(d.Summary, 2000), d.Guard
 	}
 	if file.ID != "" {
-		a.Summary = strings.TrimSpace(fmt.Sprintf("%s (%s, %d B)", a.Summary, file.Name, file.Size))
+		a.Summary = strings.TrimSpace(fmt.Sprintf("%s (%s, %s)", a.Summary, file.Name, core.ByteSize(file.Size)))
 	}
-	w.Status, w.ApprovalID = core.CallWaiting, a.ID
-	return a, nil
-}
-
-// recheck loads what a recorded call needs to run. Unless the call has left already, policy gets another say.
-func (e *Executor) recheck(ctx context.Context, w *work) (err error) {
-	r := e.store.Read(ctx)
-	if w.user, err = r.User(w.UserID); err != nil {
-		return err
-	}
-	var v core.Verdict
-	if err = e.locate(ctx, r, w); err == nil && w.SentAt == 0 {
-		w.Effect = w.tool.Effect
-		v, err = verdictOn(r, w)
-	}
-	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
-		fail(w, refusal, w.SentAt > 0)
-		return nil
-	}
-	if err != nil || w.SentAt > 0 || v.Action == core.Allow {
-		return err
-	}
-	if v.Action == core.Ask && w.ApprovalID != "" {
-		if ok, err := approvalHolds(r, w, v.Approver); ok || err != nil {
-			return err
-		}
-	}
-	deny(w, "policy changed before the call could run, and no longer permits it")
-	return nil
-}
-
-func approvalHolds(r storage.Reader, w *work, needed core.Approver) (bool, error) {
-	a, err := r.AnyApproval(w.ApprovalID)
-	if err != nil {
-		return false, err
-	}
-	decider, err := r.User(a.DecidedByID)
-	// The owner's own yes is the least that policy can ask, so any stricter approval covers it.
-	return a.Status == core.ApprovalApproved && !decider.Disabled && (needed == core.ByOwner || needed.Admits(decider, w.UserID)), err
-}
-
-// fingerprint is the same for calls that differ only in member order and spacing.
-func fingerprint(c core.Call) string {
-	var arguments any
-	dec := json.NewDecoder(bytes.NewReader(c.Arguments))
-	dec.UseNumber()
-	_ = dec.Decode(&arguments) // they were checked
-	canonical, _ := json.Marshal([]any{c.ToolID, arguments})
-	return fmt.Sprintf("%x", sha256.Sum256(canonical))
+	w.Status, w.ApprovalID, w.Guard = core.CallWaiting, a.ID, d.Guard
+	return a
 }
 
 // FindTool finds one of the server's own tools, or any connector's.

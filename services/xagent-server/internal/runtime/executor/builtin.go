@@ -40,6 +40,9 @@ var Builtins = sync.OnceValue(func() (all []fleet.Tool) {
 })
 
 func (e *Executor) runBuiltin(ctx context.Context, w *work) (err error) {
+	if err := e.recheck(ctx, w, false); err != nil || w.Status.Final() {
+		return err
+	}
 	tools := own{e, w}.tools()
 	t := tools[slices.IndexFunc(tools, func(t tool.Tool) bool { return t.ID == w.ToolID })]
 	result, err := t.Run(ctx, &tool.Call{}, w.Arguments)

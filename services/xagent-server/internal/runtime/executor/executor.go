@@ -51,6 +51,8 @@ type work struct {
 	user       core.User
 	tool       fleet.Tool
 	connection core.Connection
+	// described means that the connector has said which secrets the new call holds.
+	described  bool
 	vision     bool
 	screenshot string
 	files      []*storage.Spooled
@@ -123,7 +125,8 @@ func (e *Executor) execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*
 	if w.Status == core.CallRunning && w.Effect == protocol.EffectRead && w.IdempotencyKey == "" {
 		return w, e.runRead(ctx, w)
 	}
-	if err := e.store.Write(ctx, func(tx *storage.Tx) error { return record(tx, w, approval, req.GetEpoch()) }); err != nil {
+	err = e.store.Write(ctx, func(tx *storage.Tx) error { return e.record(tx, w, approval, req.GetEpoch()) })
+	if err != nil {
 		return nil, err
 	}
 	return e.advance(ctx, w)
@@ -131,6 +134,11 @@ func (e *Executor) execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*
 
 // runRead runs an allowed read, which needs no record beforehand: it can always be run again.
 func (e *Executor) runRead(ctx context.Context, w *work) error {
+	if w.SessionID != "" && MayHoldSecrets(w.tool) {
+		if err := e.store.Write(ctx, func(tx *storage.Tx) error { return showInSession(tx, w) }); err != nil {
+			return err
+		}
+	}
 	run, cancel := e.supervise(ctx, w.SessionID, "")
 	defer cancel()
 	defer w.closeFiles()
@@ -206,7 +214,7 @@ func (e *Executor) runRecorded(w *work) error {
 	if w.Call, err = e.store.Read(e.ctx).AnyCall(w.ID); err != nil || w.Status != core.CallRunning {
 		return err
 	}
-	if err := e.recheck(e.ctx, w); err != nil {
+	if err := e.reload(e.ctx, w); err != nil {
 		return err
 	}
 	if w.Status == core.CallRunning {
@@ -233,7 +241,14 @@ func finishWork(tx *storage.Tx, w *work) error {
 		w.Call = stored
 		return nil
 	}
-	return errors.Join(addFiles(tx, w.files), finish(tx, &w.Call))
+	if w.Status == core.CallDenied && stored.SentAt != w.SentAt { // another process has sent it meanwhile
+		w.Call = stored
+		fail(w, errOffline, true)
+	}
+	if err := addFiles(tx, w.files); err != nil {
+		return err
+	}
+	return finish(tx, &w.Call)
 }
 
 var errStopped = errors.New("the turn was stopped")

@@ -40,12 +40,13 @@ func addFiles(tx *storage.Tx, files []*storage.Spooled) (err error) {
 
 // withUpload returns the arguments for the connector: a file_ref is uploaded, and replaced by the connector's own.
 func (e *Executor) withUpload(ctx context.Context, w *work, ch fleet.Channel) (json.RawMessage, error) {
+	arguments := w.realArguments()
 	var members map[string]json.RawMessage
 	var id string
 	// An escape can spell the name too.
-	if (!bytes.Contains(w.Arguments, []byte(protocol.ArgFileRef)) && !bytes.Contains(w.Arguments, []byte(`\u`))) ||
-		json.Unmarshal(w.Arguments, &members) != nil || json.Unmarshal(members[protocol.ArgFileRef], &id) != nil || id == "" {
-		return w.Arguments, nil //nolint:nilerr // there is no file
+	if (!bytes.Contains(arguments, []byte(protocol.ArgFileRef)) && !bytes.Contains(arguments, []byte(`\u`))) ||
+		json.Unmarshal(arguments, &members) != nil || json.Unmarshal(members[protocol.ArgFileRef], &id) != nil || id == "" {
+		return arguments, nil //nolint:nilerr // there is no file
 	}
 	f, err := e.argumentFile(ctx, w, id)
 	if err != nil {

@@ -1,8 +1,12 @@
 package executor
 
 import (
+	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
+	"fmt"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
@@ -13,9 +17,19 @@ import (
 const maxPending = 5000
 
 // record stores a new call, or replaces it with the earlier one that it repeats.
-func record(tx *storage.Tx, w *work, approval *core.Approval, epoch int64) error {
-	w.Fingerprint = fingerprint(w.Call)
-	if earlier, err := repeated(tx, w.Call, approval != nil); !core.IsNotFound(err) {
+func (e *Executor) record(tx *storage.Tx, w *work, approval *core.Approval, epoch int64) error {
+	plain := fingerprint(w.ToolID, w.realArguments())
+	keyed := e.store.Sealer().Digest([]byte(plain))
+	w.Fingerprint = plain
+	if w.Sealed != nil {
+		w.Fingerprint = keyed
+	}
+	earlier, err := repeated(tx, w.Call, approval != nil)
+	if !core.IsNotFound(err) {
+		// The same arguments may have been hidden then and not now, or the other way round.
+		if err == nil && w.IdempotencyKey != "" && earlier.Fingerprint != plain && earlier.Fingerprint != keyed {
+			return core.Errorf(core.Conflict, "this idempotency key was already used for a different call")
+		}
 		w.Call = earlier
 		return err
 	}
@@ -31,6 +45,9 @@ func record(tx *storage.Tx, w *work, approval *core.Approval, epoch int64) error
 			w.ApprovalID = ""
 			fail(w, errCanceled, false)
 		}
+	}
+	if err := showInSession(tx, w); err != nil {
+		return err
 	}
 	if w.Status == core.CallWaiting {
 		pending, err := tx.CountApprovalsAskedBy(w.UserID)
@@ -56,15 +73,21 @@ func record(tx *storage.Tx, w *work, approval *core.Approval, epoch int64) error
 func repeated(tx *storage.Tx, c core.Call, asks bool) (core.Call, error) {
 	switch {
 	case c.IdempotencyKey != "":
-		earlier, err := tx.CallByKey(c.UserID, c.IdempotencyKey)
-		if err == nil && earlier.Fingerprint != c.Fingerprint {
-			err = core.Errorf(core.Conflict, "this idempotency key was already used for a different call")
-		}
-		return earlier, err
+		return tx.CallByKey(c.UserID, c.IdempotencyKey)
 	case asks && c.Source == core.SourceMCP:
 		return tx.OpenCallLike(c)
 	}
 	return tx.AnyCall(c.ID)
+}
+
+// fingerprint is the same for calls that differ only in member order and spacing.
+func fingerprint(toolID string, arguments json.RawMessage) string {
+	var value any
+	dec := json.NewDecoder(bytes.NewReader(arguments))
+	dec.UseNumber()
+	_ = dec.Decode(&value) // they were checked
+	canonical, _ := json.Marshal([]any{toolID, value})
+	return fmt.Sprintf("%x", sha256.Sum256(canonical))
 }
 
 // finish commits a call's outcome together with its audit row.
@@ -80,82 +103,11 @@ func finish(tx *storage.Tx, c *core.Call) error {
 func audit(tx *storage.Tx, c core.Call, username string) error {
 	e := core.AuditEntry{At: c.FinishedAt, UserID: c.UserID, Username: username, Action: core.ActionCall, Subject: c.ToolID, Connector: c.ConnectorID,
 		Resource: c.Resource, Source: c.Source, CallID: c.ID, Detail: string(c.Arguments), Decision: c.Decision, DecidedBy: c.DecidedBy, Outcome: string(c.ErrorCode)}
+	if c.Effect == protocol.EffectExec && core.SetbackOf(c.Result) != (core.Setback{}) {
+		e.Outcome = core.OutcomeCommandFailed
+	}
 	if c.SentAt > 0 || c.ApprovalID == "" { // the wait for a person is not the call's time
 		e.Millis = c.FinishedAt - cmp.Or(c.SentAt, c.CreatedAt)
 	}
 	return tx.Audit(e)
-}
-
-// Decide applies a person's decision, and lets the call go on. It changes nothing if it returns a *core.Error.
-func Decide(tx *storage.Tx, by core.User, approvalID string, approve, forSession bool) (core.Approval, error) {
-	a, err := tx.Approval(by, approvalID)
-	switch {
-	case err != nil:
-		return a, err
-	case a.Status != core.ApprovalPending:
-		return a, core.Errorf(core.Conflict, "this approval is already %s", a.Status)
-	case a.ExpiresAt < core.Now():
-		return a, core.Errorf(core.Conflict, "this approval is already %s", core.ApprovalExpired)
-	case approve && !a.MayApprove(by) && a.Approver == core.ByAdmin:
-		return a, core.Errorf(core.Forbidden, "an admin must approve this call")
-	case approve && !a.MayApprove(by):
-		return a, core.Errorf(core.Forbidden, "a second person must approve this call")
-	case approve && forSession && !a.Grantable:
-		return a, core.Errorf(core.Forbidden, "this call can be approved only once, not for the session")
-	}
-	a.Status, a.DecidedByID, a.DecidedBy = core.ApprovalRejected, by.ID, by.Username
-	entry := core.AuditEntry{UserID: by.ID, Username: by.Username, Action: "approval.decide", Subject: a.ToolID, Connector: a.ConnectorID,
-		Resource: a.Resource, Source: a.Source, CallID: a.CallID, DecidedBy: by.Username}
-	if approve {
-		if a.Status = core.ApprovalApproved; forSession {
-			entry.Detail = "granted for the session"
-			err = tx.AddGrant(core.Grant{ID: protocol.NewID("grant"), UserID: a.UserID, SessionID: a.SessionID, ToolID: a.ToolID,
-				ConnectorID: a.ConnectorID, Resource: a.Resource, CreatedAt: core.Now()})
-		}
-	}
-	entry.Decision = a.Status
-	return a, errors.Join(err, tx.Audit(entry), settle(tx, a))
-}
-
-// Withdraw ends a pending approval without a person: it has expired, or is canceled.
-func Withdraw(tx *storage.Tx, a core.Approval, status string) error {
-	a.Status = status
-	return settle(tx, a)
-}
-
-// settle carries an approval's end to its call, and wakes whatever waits for that.
-func settle(tx *storage.Tx, a core.Approval) error {
-	c, err := tx.AnyCall(a.CallID)
-	if err != nil {
-		return err
-	}
-	c.Decision, c.DecidedBy = a.Status, a.DecidedBy
-	switch a.Status {
-	case core.ApprovalApproved:
-		if c.Status = core.CallRunning; c.SessionID == "" {
-			err = tx.QueueCall(&c)
-		}
-	case core.ApprovalRejected:
-		c.Fail(core.CallDenied, core.CodeRejected, "a person rejected this call, so it did not run")
-	case core.ApprovalExpired:
-		c.Fail(core.CallDenied, core.CodeApprovalExpired, "nobody decided within 24 hours, so this call did not run")
-	default:
-		c.Fail(core.CallDenied, errCanceled.Code, errCanceled.Message)
-	}
-	if c.Status.Final() {
-		err = finish(tx, &c)
-	} else {
-		err = errors.Join(err, tx.SaveCall(c))
-	}
-	if err := errors.Join(err, tx.SaveApproval(a)); err != nil || a.SessionID == "" {
-		return err
-	}
-	s, err := tx.AnySession(a.SessionID)
-	if err != nil || s.State != core.StateWaiting {
-		return err // a turn that is still running looks at the call before it begins to wait
-	}
-	if err := tx.QueueSession(&s); err != nil {
-		return err
-	}
-	return tx.SaveSession(s)
 }

@@ -27,6 +27,8 @@ const (
 	repeatWindow = 23 * time.Hour
 	callTimeout  = 2 * time.Hour
 	maxAttempts  = 40
+	firstPause   = 50 * time.Millisecond
+	longestPause = 2 * time.Second
 )
 
 var (
@@ -39,7 +41,9 @@ func fail(w *work, why *protocol.Error, mayHaveRun bool) {
 	if mayHaveRun && w.Effect != protocol.EffectRead {
 		why = protocol.Errorf(protocol.CodeOutcomeUnknown, "contact with the connector was lost, so the call may or may not have taken effect; check before repeating it")
 	}
-	w.Fail(core.CallError, cmp.Or(why.Code, protocol.CodeToolFailed), core.Clip(why.Error(), 16<<10))
+	w.Fail(core.CallError, cmp.Or(why.Code, protocol.CodeToolFailed), why.Error())
+	w.hideInOutcome() // before the cut, which could go through a secret
+	w.ErrorMessage = core.Clip(w.ErrorMessage, 16<<10)
 }
 
 // run gives the call its outcome. With an error it has none, and must be taken up again.
@@ -65,7 +69,7 @@ func (e *Executor) send(ctx context.Context, w *work, recorded bool) error {
 	}
 	a := &attempts{Executor: e, w: w, recorded: recorded, mayHaveRun: w.SentAt > 0}
 	giveUp := time.Now().Add(patience)
-	for pause, sends := 50*time.Millisecond, 0; ; pause = min(2*pause, 2*time.Second) {
+	for pause, sends := firstPause, 0; ; pause = min(2*pause, longestPause) {
 		again, err := a.try(ctx)
 		switch {
 		case errors.Is(context.Cause(ctx), client.ErrAbandon) && !w.Status.Final():
@@ -116,7 +120,11 @@ func (a *attempts) try(ctx context.Context) (again *protocol.Error, err error) {
 		fail(w, protocol.Errorf(protocol.CodeNotAuthenticated, "%v", err), a.mayHaveRun)
 		return nil, nil
 	} else if err != nil {
-		return errOffline, nil //nolint:nilerr // waiting for the link is the retry
+		// Waiting for the link is the retry, unless policy has ended the wait.
+		if err := a.recheck(ctx, w, a.mayHaveRun); err != nil || w.Status.Final() {
+			return nil, err
+		}
+		return errOffline, nil
 	}
 	invoke := protocol.Invoke{ToolID: w.tool.RemoteID, Context: protocol.CallContext{SessionID: w.SessionID, CallID: w.ID, Guard: w.Guard,
 		Vision: w.vision && ch.Card.HasProfile(protocol.ProfileDevice), Via: append(slices.Clone(w.Via), a.store.ServerID)}}
@@ -127,6 +135,12 @@ func (a *attempts) try(ctx context.Context) (again *protocol.Error, err error) {
 		}
 		fail(w, refusal, a.mayHaveRun)
 		return nil, nil
+	}
+	if err := a.recheck(ctx, w, a.mayHaveRun); err != nil || w.Status.Final() {
+		if w.Status.Final() && a.mayHaveRun {
+			_ = ch.Link.Cancel(ch.ID, w.ID)
+		}
+		return nil, err
 	}
 	if a.recorded {
 		if err := a.markSent(ctx, ch); err != nil || w.Status.Final() {
@@ -144,6 +158,7 @@ func (a *attempts) try(ctx context.Context) (again *protocol.Error, err error) {
 	case err == nil:
 		w.Status, w.screenshot = core.CallOK, ack.ScreenshotRef
 		w.Result = a.takeFiles(context.WithoutCancel(ctx), w, ch.Client, asObject(ack.Result))
+		w.hideInOutcome()
 	case errors.Is(err, client.ErrNotSent):
 		return errOffline, nil
 	case !answered:
@@ -158,7 +173,6 @@ func (a *attempts) try(ctx context.Context) (again *protocol.Error, err error) {
 	case refusal.Retryable && refusal.Code == protocol.CodeBusy:
 		return refusal, nil
 	default:
-
 		fail(w, refusal, false)
 	}
 	return nil, nil

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -69,7 +69,7 @@ func arguments(object json.RawMessage) (blocks []string) {
 			break
 		}
 		var text string
-		if json.Unmarshal(value, &text) == nil && text != "" && text == strings.TrimSpace(text) && !strings.ContainsFunc(text, hidden) {
+		if json.Unmarshal(value, &text) == nil && text != "" && text == strings.TrimSpace(text) && !core.HidesCharacters(text) {
 			blocks = append(blocks, Code(name)+"\n"+Fence("", text))
 		} else {
 			blocks = append(blocks, Code(name)+" (JSON)\n"+Fence("json", reveal(string(value))))
@@ -78,23 +78,18 @@ func arguments(object json.RawMessage) (blocks []string) {
 	return blocks
 }
 
-func hidden(r rune) bool {
-	return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
-}
-
 // reveal writes hidden characters as JSON escapes.
 func reveal(s string) string {
 	var b strings.Builder
-	for _, r := range s {
-		if !hidden(r) {
-			b.WriteRune(r)
-			continue
-		}
+	done := 0
+	for at, r := range core.HiddenCharacters(s) {
+		b.WriteString(s[done:at])
 		for _, unit := range utf16.Encode([]rune{r}) {
 			fmt.Fprintf(&b, `\u%04x`, unit)
 		}
+		done = at + utf8.RuneLen(r)
 	}
-	return b.String()
+	return b.String() + s[done:]
 }
 
 // ticks returns a run of at least n backticks that text does not hold.

@@ -53,6 +53,8 @@ var (
 	Offline        = Notice{"%s did not run, because its connector is offline.", "%s 未执行：其连接器已离线。"}
 	OutcomeUnknown = Notice{"The outcome of %s is unknown (outcome_unknown): it may or may not have taken effect. Check before repeating it.",
 		"%s 的结果未知（outcome_unknown）：可能已生效，也可能未生效。重试前请先核实。"}
+	KeptFailing = Notice{"I gave up on this message, because a step kept failing on the server. An admin finds the reason in its log.",
+		"服务器上的某个步骤反复失败，已放弃这条消息。管理员可在服务器日志中查看原因。"}
 	FileNotSent     = Notice{"(The file %s could not be sent here. The console has it, unless it has expired.)", "（文件 %s 无法发送到此处。若未过期，可在控制台下载。）"}
 	FileNotReceived = Notice{"(The file %q did not arrive: %v.)", "（文件 %q 未能接收：%v。）"}
 )

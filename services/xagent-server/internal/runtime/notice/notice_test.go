@@ -37,7 +37,7 @@ func TestAPromptShowsEachArgumentExactly(t *testing.T) {
 		prompt, _ := Prompt(core.English, core.Approval{ID: "apr_1", ToolID: "db_execute_sql", Summary: value, ResourceLabel: value,
 			Arguments: []byte(`{"sql":` + string(encoded) + `,"params":[9007199254740993]}`)}, value)
 		blocks, isJSON := shown(prompt)
-		if len(blocks) != 2 || blocks[1] != "[9007199254740993]" || strings.ContainsFunc(prompt, hidden) {
+		if len(blocks) != 2 || blocks[1] != "[9007199254740993]" || core.HidesCharacters(prompt) {
 			t.Fatalf("%q gave:\n%s", value, prompt)
 		}
 		got := blocks[0]

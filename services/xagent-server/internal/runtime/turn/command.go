@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
@@ -47,8 +46,8 @@ func (t *turn) command(c core.Command) error {
 		}
 		return t.fail("command", notice.ToolUsage, cmp.Or(strings.Join(ids, ", "), notice.None.In(language)))
 	}
+	call := t.plannedCall(c.Target, arguments, "")
 	return t.commit(func(tx *storage.Tx, s *core.Session) error {
-		call := core.PlannedCall{ID: protocol.NewID("call"), ToolID: c.Target, Arguments: arguments}
 		return t.reply(tx, s, core.Message{Aside: true, Detail: core.Detail{Calls: []core.PlannedCall{call}}})
 	})
 }
@@ -61,7 +60,7 @@ func typedArguments(text string) (json.RawMessage, bool) {
 	if !json.Valid([]byte(text)) {
 		text = straightQuotes.Replace(text)
 	}
-	return json.RawMessage(text), text[0] == '{' && json.Valid([]byte(text))
+	return json.RawMessage(text), text[0] == '{' && (json.Valid([]byte(text)) || core.TooDeep([]byte(text)))
 }
 
 func resultForChat(language string, result core.Message) core.Message {
@@ -77,6 +76,9 @@ func resultForChat(language string, result core.Message) core.Message {
 	}
 	if m.Text = notice.Fence("json", core.Clip(text, chatResultBytes)); len(text) > chatResultBytes {
 		m.Text += "\n\n" + notice.ResultCut.In(language)
+	}
+	if setback := notice.Setback(language, core.SetbackOf([]byte(result.Text))); setback != "" {
+		m.Text = setback + "\n\n" + m.Text
 	}
 	return m
 }

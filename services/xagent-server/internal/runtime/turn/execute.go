@@ -24,7 +24,11 @@ func (t *turn) execute(planned core.PlannedCall) error {
 	if planned.Invalid != "" {
 		return t.answer(planned, core.Call{Status: core.CallError, ErrorCode: protocol.CodeInvalidArguments, ErrorMessage: planned.Invalid})
 	}
-	req := &xagentv1.ExecuteRequest{CallId: planned.ID, UserId: t.owner.ID, ToolId: planned.ToolID, Arguments: planned.Arguments,
+	arguments, err := t.argumentsOf(planned)
+	if err != nil {
+		return err
+	}
+	req := &xagentv1.ExecuteRequest{CallId: planned.ID, UserId: t.owner.ID, ToolId: planned.ToolID, Arguments: arguments,
 		Source: core.SourceCommand, SessionId: t.session.ID, Epoch: t.epoch, Via: t.messages[0].Via}
 	if !t.messages[0].Aside {
 		model, err := t.Store.Read(t.ctx).DefaultModel()
@@ -61,25 +65,47 @@ func (t *turn) redeem(connectorID, ref string) {
 }
 
 func (t *turn) answer(planned core.PlannedCall, call core.Call) error {
-	m := core.Message{Role: core.FromTool, Turn: t.session.Turn, Aside: t.messages[0].Aside, Text: string(call.Result), Detail: core.Detail{
-		CallID: planned.ID, ToolID: planned.ToolID, Resource: call.Resource, Status: call.Status, ErrorCode: string(call.ErrorCode), Files: executor.ResultFiles(call.Result)}}
+	return t.commit(func(tx *storage.Tx, s *core.Session) error { return t.addResult(tx, s, planned, call) })
+}
+
+// addResult adds the message that answers a planned call.
+func (t *turn) addResult(tx *storage.Tx, s *core.Session, planned core.PlannedCall, call core.Call) error {
+	m := core.Message{Role: core.FromTool, Turn: s.Turn, Aside: t.messages[0].Aside, Text: string(call.Result)}
+	m.Detail = core.Detail{
+		CallID:    planned.ID,
+		ToolID:    planned.ToolID,
+		Resource:  call.Resource,
+		Status:    call.Status,
+		ErrorCode: string(call.ErrorCode),
+		Files:     executor.ResultFiles(call.Result),
+	}
 	if call.Status != core.CallOK {
 		m.Text = call.ErrorMessage
 	}
 	if connector, ok := t.Fleet.Connector(call.ConnectorID); ok && connector.Card.HasProfile(protocol.ProfileDevice) {
 		m.Scene = bytes.Contains(call.Result, []byte(`"scene"`))
 	}
-	return t.commit(func(tx *storage.Tx, s *core.Session) error {
-		if err := tx.AddMessage(s, &m); err != nil {
-			return err
-		}
-		// The user hears of these from the server, whatever the model makes of them.
-		warning, ok := map[protocol.Code]notice.Notice{protocol.CodeOutcomeUnknown: notice.OutcomeUnknown, core.CodeConnectorOffline: notice.Offline}[call.ErrorCode]
-		if !ok {
-			return nil
-		}
-		return t.reply(tx, s, core.Message{Text: warning.In(t.owner.Language, notice.Code(planned.ToolID)), Aside: true})
-	})
+	heldSecret, err := t.dropSealed(tx, planned)
+	if err != nil {
+		return err
+	}
+	if heldSecret {
+		t.pastOf = 0 // the earlier turns were rewritten, so the model must not get the copy in memory
+	}
+	if err := tx.AddMessage(s, &m); err != nil {
+		return err
+	}
+	warning, ok := warnings[call.ErrorCode]
+	if !ok {
+		return nil
+	}
+	return t.reply(tx, s, core.Message{Text: warning.In(t.owner.Language, notice.Code(planned.ToolID)), Aside: true})
+}
+
+// warnings are the outcomes that the user hears of from the server, whatever the model makes of them.
+var warnings = map[protocol.Code]notice.Notice{
+	protocol.CodeOutcomeUnknown: notice.OutcomeUnknown,
+	core.CodeConnectorOffline:   notice.Offline,
 }
 
 // await commits the prompt together with the freeing of the lease. From then on the approval's row is all that waits.

@@ -54,6 +54,8 @@ type Runner struct {
 	leases sync.Map
 	// dropped holds, in the same way, how to end each lease whose work has failed here.
 	dropped sync.Map
+	// stalls holds, by session id, the stall of each turn whose last step has failed here.
+	stalls sync.Map
 }
 
 // New makes a Runner, which can accept messages at once. Start makes it work on them.

@@ -55,13 +55,18 @@ func (r *Runner) runSession(id string) {
 		err = t.run()
 	}
 	if err == nil || errors.Is(err, errLeaseLost) || core.IsNotFound(err) {
+		r.stalls.Delete(id)
 		return
 	}
 	r.warn("a turn is left to the sweep", err, zap.String("session", id))
+	hopeless := t.noteFailure(id)
 	r.drop(func(tx *storage.Tx) error {
 		s, err := tx.AnySession(id)
 		if err != nil || (s.State != core.StateQueued && (s.State != core.StateRunning || s.Epoch != t.epoch)) {
 			return err
+		}
+		if s.State == core.StateRunning && (hopeless || s.Stopping) {
+			return t.giveUp(tx, s)
 		}
 		err = tx.QueueSession(&s)
 		return errors.Join(err, tx.SaveSession(s))
@@ -124,8 +129,8 @@ func (t *turn) step() (err error) {
 		return errLeaseLost // the session was deleted
 	}
 	t.chat.connect(t)
-	if call, ok := t.unanswered(); ok {
-		return t.execute(call)
+	if open := t.unanswered(); len(open) > 0 {
+		return t.execute(open[0])
 	}
 	steps := slices.DeleteFunc(slices.Clone(t.messages), func(m core.Message) bool { return len(m.Calls) == 0 })
 	readable := func(m core.Message) bool {
@@ -144,16 +149,17 @@ func (t *turn) step() (err error) {
 	return t.plan()
 }
 
-// unanswered finds the first call of the turn that has no result.
-func (t *turn) unanswered() (core.PlannedCall, bool) {
+// unanswered lists the calls of the turn that have no result.
+func (t *turn) unanswered() []core.PlannedCall {
+	var open []core.PlannedCall
 	for _, m := range t.messages {
 		for _, c := range m.Calls {
 			if !slices.ContainsFunc(t.messages, func(m core.Message) bool { return m.CallID == c.ID }) {
-				return c, true
+				open = append(open, c)
 			}
 		}
 	}
-	return core.PlannedCall{}, false
+	return open
 }
 
 // reply adds an assistant message to the turn. It goes to the chat only if the question came from there.

@@ -1,0 +1,102 @@
+package core
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+)
+
+// Statuses of an Approval. All but the first are also a call's Decision.
+const (
+	ApprovalPending  = "pending"
+	ApprovalApproved = "approved"
+	ApprovalRejected = "rejected"
+	ApprovalExpired  = "expired"
+	ApprovalCanceled = "canceled"
+)
+
+// ApprovalLifetime is the silence after which an approval counts as rejected.
+const ApprovalLifetime = 24 * time.Hour
+
+// Approval is a question to a person about one exact call.
+type Approval struct {
+	ID          string
+	CallID      string
+	UserID      string
+	Username    string
+	SessionID   string
+	Source      string
+	ToolID      string
+	ConnectorID string
+	Effect      protocol.Effect
+	Resource    string
+	// ResourceLabel and Summary put the target and the action in words. Either may be empty.
+	ResourceLabel string
+	Summary       string
+	Arguments     json.RawMessage
+	Approver      Approver
+	// Grantable allows "allow this tool on this resource for this session".
+	Grantable bool
+
+	Status      string
+	DecidedByID string
+	DecidedBy   string
+	DecidedAt   int64
+	CreatedAt   int64
+	ExpiresAt   int64
+
+	// Outcome is the call as it stands, once it was approved and for as long as it is kept. It is not stored here.
+	Outcome *Call
+}
+
+// MayApprove reports whether the yes of u counts, given that u may see the approval. Reviewer settles who may.
+func (a Approval) MayApprove(u User) bool { return a.Approver.Admits(u, a.UserID) }
+
+// Reviewer is a user, with what settles which calls of others they may read and approve.
+type Reviewer struct {
+	User
+	Rules       []Rule
+	Connections []Connection
+}
+
+// MayApprove reports whether the reviewer's yes counts.
+// A second person is an admin, or a user who could make the same call.
+func (r Reviewer) MayApprove(a Approval) bool {
+	if r.Disabled || !a.Approver.Admits(r.User, a.UserID) {
+		return false
+	}
+	return a.Approver != BySecond || r.IsAdmin() || r.couldCall(a)
+}
+
+// MaySee reports whether the reviewer may read an approval, and so reject it.
+func (r Reviewer) MaySee(a Approval) bool {
+	return r.ID == a.UserID || r.ID == a.DecidedByID || r.MayApprove(a)
+}
+
+// couldCall needs a login to the call's resource, and a policy that does not deny the call.
+func (r Reviewer) couldCall(a Approval) bool {
+	question := Question{User: r.User, Tool: a.ToolID, Connector: a.ConnectorID, Effect: a.Effect, Resource: a.Resource}
+	if Evaluate(r.Rules, question).Action == Deny {
+		return false
+	}
+	if a.ConnectorID == "" {
+		return true // one of the server's own tools, which need no login
+	}
+	return slices.ContainsFunc(r.Connections, func(c Connection) bool {
+		return c.ConnectorID == a.ConnectorID && hasLogin(c, a.Resource)
+	})
+}
+
+func hasLogin(c Connection, resource string) bool {
+	if !c.Authenticated {
+		return false
+	}
+	if resource == "" || len(c.Resources()) == 0 {
+		return !c.Status().NeedsLogin()
+	}
+	return slices.ContainsFunc(c.Resources(), func(r protocol.ResourceState) bool {
+		return r.Key == resource && !r.Status.NeedsLogin()
+	})
+}

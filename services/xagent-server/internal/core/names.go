@@ -1,0 +1,83 @@
+package core
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+)
+
+// Names is what a rule can name today.
+type Names struct {
+	Tools     []NamedTool
+	Resources []NamedResource
+	Users     []string
+}
+
+// NamedTool is a tool as a rule sees it.
+type NamedTool struct {
+	ID, Connector string
+	Effect        protocol.Effect
+	TakesResource bool
+}
+
+// ids returns the id that users see, and the one that the connector declared.
+func (t NamedTool) ids() []string {
+	return []string{t.ID, Question{Tool: t.ID, Connector: t.Connector}.declaredTool()}
+}
+
+// NamedResource is a database, a host or the like.
+type NamedResource struct{ Key, Label, Connector string }
+
+// keysCalled returns the key that a name spells in any letter case, or else the keys of the resources with that label.
+func (n Names) keysCalled(name string) []string {
+	var byKey, byLabel []string
+	for _, r := range n.Resources {
+		switch {
+		case r.Key == name:
+			return []string{name}
+		case strings.EqualFold(r.Key, name):
+			byKey = append(byKey, r.Key)
+		case name != "" && strings.EqualFold(r.Label, name):
+			byLabel = append(byLabel, r.Key)
+		}
+	}
+	if len(byKey) > 0 {
+		return byKey[:1]
+	}
+	slices.Sort(byLabel)
+	return slices.Compact(byLabel)
+}
+
+// ResourceKey turns a resource's label into its key. Any other name comes back as it is.
+func (n Names) ResourceKey(name string) (string, error) {
+	switch keys := n.keysCalled(name); len(keys) {
+	case 0:
+		return name, nil
+	case 1:
+		return keys[0], nil
+	default:
+		return "", Errorf(Invalid, "several resources have the label %q; name the one you mean by its key: %s",
+			name, strings.Join(keys, ", "))
+	}
+}
+
+// ResourcePattern turns each label in a rule's pattern into its key, since policy sees only keys.
+func (n Names) ResourcePattern(pattern string) (string, error) {
+	if len(n.keysCalled(pattern)) > 0 { // a label may hold a comma
+		return n.ResourceKey(pattern)
+	}
+	typed := alternatives(pattern)
+	keys := make([]string, len(typed))
+	for i, name := range typed {
+		key, err := n.ResourceKey(name)
+		if err != nil {
+			return "", err
+		}
+		keys[i] = key
+	}
+	if slices.Equal(keys, typed) {
+		return pattern, nil
+	}
+	return strings.Join(keys, ", "), nil
+}

@@ -1,0 +1,110 @@
+package executor
+
+import (
+	"errors"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// Decide applies a person's decision, and lets the call go on. It changes nothing if it returns a *core.Error.
+func Decide(tx *storage.Tx, by core.User, approvalID string, approve, forSession bool) (core.Approval, error) {
+	a, err := tx.Approval(by, approvalID)
+	switch {
+	case err != nil:
+		return a, err
+	case a.Status != core.ApprovalPending:
+		return a, core.Errorf(core.Conflict, "this approval is already %s", a.Status)
+	case a.ExpiresAt < core.Now():
+		return a, core.Errorf(core.Conflict, "this approval is already %s", core.ApprovalExpired)
+	case approve && !a.MayApprove(by) && a.Approver == core.ByAdmin:
+		return a, core.Errorf(core.Forbidden, "an admin must approve this call")
+	case approve && !a.MayApprove(by):
+		return a, core.Errorf(core.Forbidden, "a second person must approve this call")
+	case approve && forSession && !a.Grantable:
+		return a, core.Errorf(core.Forbidden, "this call can be approved only once, not for the session")
+	}
+	a.Status, a.DecidedByID, a.DecidedBy = core.ApprovalRejected, by.ID, by.Username
+	a.DecidedAt = core.Now()
+	entry := core.AuditEntry{UserID: by.ID, Username: by.Username, Action: "approval.decide", Subject: a.ToolID, Connector: a.ConnectorID,
+		Resource: a.Resource, Source: a.Source, CallID: a.CallID, DecidedBy: by.Username}
+	if approve {
+		if a.Status = core.ApprovalApproved; forSession {
+			entry.Detail = "granted for the session"
+			err = tx.AddGrant(core.Grant{ID: protocol.NewID("grant"), UserID: a.UserID, SessionID: a.SessionID, ToolID: a.ToolID,
+				ConnectorID: a.ConnectorID, Resource: a.Resource, CreatedAt: core.Now()})
+		}
+	}
+	entry.Decision = a.Status
+	return a, errors.Join(err, tx.Audit(entry), settle(tx, a))
+}
+
+// Withdraw ends a pending approval without a person: it has expired, or is canceled.
+func Withdraw(tx *storage.Tx, a core.Approval, status string) error {
+	a.Status = status
+	return settle(tx, a)
+}
+
+// Abandon ends a call that no Executor can be asked about, and returns it with its outcome.
+// A call that was never recorded is returned as canceled.
+func Abandon(tx *storage.Tx, callID string) (core.Call, error) {
+	c, err := tx.AnyCall(callID)
+	w := &work{Call: c}
+	switch {
+	case core.IsNotFound(err):
+		fail(w, errCanceled, false)
+		return w.Call, nil
+	case err != nil || c.Status.Final():
+		return c, err
+	case c.Status == core.CallWaiting:
+		a, err := tx.AnyApproval(c.ApprovalID)
+		if err != nil {
+			return c, err
+		}
+		if err := Withdraw(tx, a, core.ApprovalCanceled); err != nil {
+			return c, err
+		}
+		return tx.AnyCall(callID)
+	}
+	fail(w, errCanceled, c.SentAt > 0)
+	err = finish(tx, &w.Call)
+	return w.Call, err
+}
+
+// settle carries an approval's end to its call, and wakes whatever waits for that.
+func settle(tx *storage.Tx, a core.Approval) error {
+	c, err := tx.AnyCall(a.CallID)
+	if err != nil {
+		return err
+	}
+	c.Decision, c.DecidedBy = a.Status, a.DecidedBy
+	switch a.Status {
+	case core.ApprovalApproved:
+		if c.Status = core.CallRunning; c.SessionID == "" {
+			err = tx.QueueCall(&c)
+		}
+	case core.ApprovalRejected:
+		c.Fail(core.CallDenied, core.CodeRejected, "a person rejected this call, so it did not run")
+	case core.ApprovalExpired:
+		c.Fail(core.CallDenied, core.CodeApprovalExpired, "nobody decided within 24 hours, so this call did not run")
+	default:
+		c.Fail(core.CallDenied, errCanceled.Code, errCanceled.Message)
+	}
+	if c.Status.Final() {
+		err = finish(tx, &c)
+	} else {
+		err = errors.Join(err, tx.SaveCall(c))
+	}
+	if err := errors.Join(err, tx.SaveApproval(a)); err != nil || a.SessionID == "" {
+		return err
+	}
+	s, err := tx.AnySession(a.SessionID)
+	if err != nil || s.State != core.StateWaiting {
+		return err // a turn that is still running looks at the call before it begins to wait
+	}
+	if err := tx.QueueSession(&s); err != nil {
+		return err
+	}
+	return tx.SaveSession(s)
+}

@@ -1,0 +1,140 @@
+package storage
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+var approvals = newTable("approvals", "approval", 1, `id, call_id, user_id, username, session_id, source, tool_id, connector_id, effect, resource,
+	resource_label, summary, approver, grantable, status, decided_by_id, decided_by, created_at, expires_at, arguments, decided_at`,
+	func(_ *Store, a *core.Approval) []any {
+		return []any{&a.ID, &a.CallID, &a.UserID, &a.Username, &a.SessionID, &a.Source, &a.ToolID, &a.ConnectorID, &a.Effect, &a.Resource,
+			&a.ResourceLabel, &a.Summary, &a.Approver, &a.Grantable, &a.Status, &a.DecidedByID, &a.DecidedBy, &a.CreatedAt, &a.ExpiresAt, asText{&a.Arguments},
+			&a.DecidedAt}
+	})
+
+// perhapsVisible selects what the user with the id $1 and the role $2 might see. core.Reviewer has the last word.
+const perhapsVisible = "(user_id = $1 OR approver = 'second' OR (approver = 'admin' AND $2 = 'admin'))"
+
+// Reviewer loads what settles which approvals a user may see and give.
+func (r Reader) Reviewer(u core.User) (core.Reviewer, error) {
+	rules, err := r.Rules(u.ID)
+	if err != nil {
+		return core.Reviewer{}, err
+	}
+	connections, err := r.Connections(u.ID)
+	return core.Reviewer{User: u, Rules: rules, Connections: connections}, err
+}
+
+// Approval finds an approval that a user may see.
+func (r Reader) Approval(u core.User, id string) (core.Approval, error) {
+	a, err := r.AnyApproval(id)
+	if err != nil || a.UserID == u.ID {
+		return a, err
+	}
+	reviewer, err := r.Reviewer(u)
+	if err != nil {
+		return core.Approval{}, err
+	}
+	if !reviewer.MaySee(a) {
+		return core.Approval{}, core.Errorf(core.NotFound, "there is no such approval")
+	}
+	return a, nil
+}
+
+// AnyApproval finds an approval for the runtime.
+func (r Reader) AnyApproval(id string) (core.Approval, error) {
+	return approvals.get(r, "WHERE id = $1", id)
+}
+
+// PendingApprovals lists the pending approvals that a user may see, oldest first.
+func (r Reader) PendingApprovals(u core.User, cursor string, size int) (core.Page[core.Approval], error) {
+	after, id, err := parseCursor(cursor, 0)
+	if err != nil {
+		return core.Page[core.Approval]{}, err
+	}
+	reviewer, err := r.Reviewer(u)
+	if err != nil {
+		return core.Page[core.Approval]{}, err
+	}
+	var visible []core.Approval
+	for len(visible) <= size {
+		batch, err := approvals.list(r, "WHERE status = 'pending' AND "+perhapsVisible+
+			" AND (created_at, id) > ($3, $4) ORDER BY created_at, id LIMIT $5", u.ID, u.Role, after, id, size+1)
+		if err != nil {
+			return core.Page[core.Approval]{}, err
+		}
+		if len(batch) == 0 {
+			break
+		}
+		after, id = batch[len(batch)-1].CreatedAt, batch[len(batch)-1].ID
+		visible = append(visible, slices.DeleteFunc(batch, func(a core.Approval) bool { return !reviewer.MaySee(a) })...)
+	}
+	return page(visible, size, func(a core.Approval) string { return fmt.Sprint(a.CreatedAt, ".", a.ID) }), nil
+}
+
+// CountApprovals counts the pending approvals that a user may see.
+func (r Reader) CountApprovals(u core.User) (int, error) {
+	// Approvals that agree in these columns are all visible, or all not.
+	const columns = "user_id, approver, tool_id, connector_id, effect, resource"
+	type group struct {
+		core.Approval
+		size int
+	}
+	fields := func(g *group) []any {
+		return []any{&g.UserID, &g.Approver, &g.ToolID, &g.ConnectorID, &g.Effect, &g.Resource, &g.size}
+	}
+	groups, err := scanAll(r, fields, "SELECT "+columns+", COUNT(*) FROM approvals WHERE status = 'pending' AND "+
+		perhapsVisible+" GROUP BY "+columns, u.ID, u.Role)
+	if err != nil || len(groups) == 0 {
+		return 0, err
+	}
+	reviewer, err := r.Reviewer(u)
+	if err != nil {
+		return 0, err
+	}
+	count := 0
+	for _, g := range groups {
+		if reviewer.MaySee(g.Approval) {
+			count += g.size
+		}
+	}
+	return count, nil
+}
+
+// ApprovedBy lists what a user has approved since a time, the latest first.
+func (r Reader) ApprovedBy(userID string, since int64, limit int) ([]core.Approval, error) {
+	return approvals.list(r, `WHERE decided_by_id = $1 AND decided_at >= $2 AND status = 'approved'
+		ORDER BY decided_at DESC LIMIT $3`, userID, since, limit)
+}
+
+// ApprovalsAskedBy lists the pending approvals of a user's own calls.
+func (r Reader) ApprovalsAskedBy(userID string) ([]core.Approval, error) {
+	return approvals.list(r, "WHERE status = 'pending' AND user_id = $1", userID)
+}
+
+// CountApprovalsAskedBy counts them.
+func (r Reader) CountApprovalsAskedBy(userID string) (int, error) {
+	return r.count("SELECT COUNT(*) FROM approvals WHERE status = 'pending' AND user_id = $1", userID)
+}
+
+// SessionApprovals lists a session's pending approvals.
+func (r Reader) SessionApprovals(sessionID string) ([]core.Approval, error) {
+	return approvals.list(r, "WHERE session_id = $1 AND status = 'pending'", sessionID)
+}
+
+// ExpiredApprovals lists pending approvals whose time is up.
+func (r Reader) ExpiredApprovals(limit int) ([]core.Approval, error) {
+	return approvals.list(r, "WHERE status = 'pending' AND expires_at < $1 ORDER BY created_at LIMIT $2", core.Now(), limit)
+}
+
+// SaveApproval adds or replaces an approval.
+func (tx *Tx) SaveApproval(a core.Approval) error {
+	tx.publish(ApprovalsTopic, changed)
+	if a.SessionID != "" {
+		tx.publish(SessionTopic(a.SessionID), changed)
+	}
+	return approvals.save(tx, &a)
+}
