@@ -49,11 +49,9 @@ func LoadSealer(dir string) (*secret.Sealer, error) {
 func (d Definition[C]) start(ctx context.Context, f flags, stderr io.Writer) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	var parent parentProcess
 	if f.exitWithStdin {
-		go func() {
-			_, _ = io.Copy(io.Discard, os.Stdin)
-			stop()
-		}()
+		go parent.await(os.Stdin, stop)
 	}
 	seen := d.fingerprint(f) // taken first, so that an edit during the start is not missed
 	cfg, err := d.load(f, false)
@@ -99,7 +97,7 @@ func (d Definition[C]) start(ctx context.Context, f flags, stderr io.Writer) err
 	(&reloader[C]{def: d, flags: f, server: server, level: level, started: cfg}).watch(ctx, seen)
 
 	log.Info("stopping")
-	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), parent.drainTime())
 	defer cancel()
 	err = server.Shutdown(drain)
 	// Downloads of the last results get a moment more.

@@ -36,7 +36,7 @@ func TestTheHealthLadderDecidesWhatIsOffered(t *testing.T) {
 		health core.Health
 		tools  int
 	}{
-		{500, core.Degraded, 2}, {401, core.Degraded, 2}, {403, core.Degraded, 2}, {500, core.Degraded, 2}, {500, core.Offline, 0}, {0, core.Online, 2}, {500, core.Degraded, 2},
+		{500, core.Degraded, 2}, {401, core.Offline, 0}, {403, core.Offline, 0}, {500, core.Degraded, 2}, {500, core.Offline, 0}, {0, core.Online, 2}, {500, core.Degraded, 2},
 	} {
 		r.status.Store(step.status)
 		s := r.probe()

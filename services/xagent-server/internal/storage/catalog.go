@@ -56,6 +56,27 @@ func (r Reader) Connections(userID string) ([]core.Connection, error) {
 	return connections.list(r, "WHERE user_id = $1 ORDER BY created_at", userID)
 }
 
+// ConnectionsTo lists every user's connection to a connector.
+func (r Reader) ConnectionsTo(connectorID string) ([]core.Connection, error) {
+	return connections.list(r, "WHERE connector_id = $1", connectorID)
+}
+
+// DisabledConnections lists the connections of disabled users to a connector.
+func (r Reader) DisabledConnections(connectorID string) ([]core.Connection, error) {
+	return connections.list(r, "WHERE connector_id = $1 AND user_id IN (SELECT id FROM users WHERE disabled)", connectorID)
+}
+
+// SentCalls lists the ids of the calls that were sent on a connection's channel, and have not finished.
+func (r Reader) SentCalls(c core.Connection) ([]string, error) {
+	return column[string](r, "SELECT id FROM calls WHERE finished_at = 0 AND user_id = $1 AND channel_id = $2",
+		c.UserID, c.ChannelID)
+}
+
+// ConnectorApprovals lists the pending approvals of calls to a connector.
+func (r Reader) ConnectorApprovals(connectorID string) ([]core.Approval, error) {
+	return approvals.list(r, "WHERE status = 'pending' AND connector_id = $1", connectorID)
+}
+
 // Channels lists the channels on a connector that have a login, or one in progress.
 func (r Reader) Channels(connectorID string) ([]string, error) {
 	return column[string](r, "SELECT channel_id FROM connections WHERE connector_id = $1 AND (authenticated OR auth_session_id <> '')", connectorID)

@@ -22,6 +22,8 @@ const (
 	inputPrefix = "input."
 	// maxRefreshes is how many expired QR codes a page renews unasked, so that a forgotten tab comes to rest.
 	maxRefreshes = 3
+	// loginInterrupted is the page's own status, for a login whose connector does not answer.
+	loginInterrupted protocol.AuthStatus = "interrupted"
 )
 
 // chosenFlow is the flow that the request names, or else the first that offers its resource. A Card may have none.
@@ -41,7 +43,29 @@ func showConnect(v *visit) (*page, error) {
 	}
 	flow := v.chosenFlow(o.Card)
 	return &page{title: v.t("Connect %s", v.connectorName(o.Card)), section: "/connections",
-		url: withQuery(link("connect", o.Card.ID), "flow", flow.ID), body: v.connectPage(o, flow)}, nil
+		url: v.flowLink(o.Card, flow), body: v.connectPage(o, flow)}, nil
+}
+
+// wantedResource is the resource that the user chose in the form, or came to log in to.
+func (v *visit) wantedResource() string {
+	return cmp.Or(v.field(inputPrefix+protocol.ArgResourceKey), v.query("resource"))
+}
+
+func (v *visit) flowLink(card *protocol.Card, flow protocol.AuthFlow) string {
+	return withQuery(link("connect", card.ID), "flow", flow.ID, "resource", v.wantedResource())
+}
+
+// preselected is the wanted resource, or else the Card's only one. Credentials must not go to one that was not meant.
+func (v *visit) preselected(card *protocol.Card) string {
+	keys := map[string]bool{}
+	only := ""
+	for _, flow := range card.AuthFlows {
+		for _, r := range flow.Resources {
+			keys[r.Key] = true
+			only = r.Key
+		}
+	}
+	return cmp.Or(v.wantedResource(), pick(len(keys) == 1, only, ""))
 }
 
 // loginInput leaves secrets as they were typed: only the connector knows whether a space counts.
@@ -58,7 +82,7 @@ func (v *visit) loginInput() map[string]string {
 func connect(v *visit) (*page, error) {
 	login, err := v.app.Connect(v.ctx, v.user, v.path("connector"), v.field("flow"), v.loginInput())
 	if err != nil {
-		return nil, err
+		return nil, v.connectorProblem(v.path("connector"), err)
 	}
 	if login.Status == protocol.AuthFailed {
 		return nil, core.Errorf(core.Invalid, "%s", cmp.Or(v.fromConnector(login.ConnectorID, login.Message), v.t("The login failed.")))
@@ -72,6 +96,12 @@ func showPendingLogin(v *visit) (*page, error) {
 		v.feed.refreshes++
 		login, err = v.app.ContinueLogin(v.ctx, v.user, v.path("connection"), nil, true)
 	}
+	if core.KindOf(err) == core.Unavailable && login.ConnectorID != "" {
+		// The code that the page shows leads nowhere until the connector is back.
+		login.Status = loginInterrupted
+		login.Message = v.explain(v.connectorProblem(login.ConnectorID, err))
+		err = nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +111,7 @@ func showPendingLogin(v *visit) (*page, error) {
 func continueLogin(v *visit) (*page, error) {
 	login, err := v.app.ContinueLogin(v.ctx, v.user, v.path("connection"), v.loginInput(), v.checked("refresh"))
 	if err != nil {
-		return nil, err
+		return nil, v.connectorProblem(login.ConnectorID, err)
 	}
 	return v.pendingLogin(login)
 }
@@ -89,7 +119,9 @@ func continueLogin(v *visit) (*page, error) {
 // pendingLogin answers a form directly, without a redirect, because a connector may send its code only once.
 func (v *visit) pendingLogin(login app.Login) (*page, error) {
 	if login.Status == protocol.AuthAuthenticated {
-		return done(link("connections", login.ConnectionID), msg("Connected")), nil
+		c, err := v.app.Connection(v.ctx, v.user, login.ConnectionID)
+		works := err == nil && c.Status() == protocol.StatusConnected
+		return done(link("connections", login.ConnectionID), pick(works, msg("Connected"), msg("Your login is saved."))), nil
 	}
 	o, err := v.offering(login.ConnectorID)
 	if err != nil {
@@ -98,7 +130,7 @@ func (v *visit) pendingLogin(login app.Login) (*page, error) {
 	flow, _ := o.Card.Flow(login.FlowID)
 	body := v.pendingLoginPage(o.Card, flow, login)
 	return &page{title: v.t("Connect %s", v.connectorName(o.Card)), section: "/connections", url: link("connections", login.ConnectionID, "login"),
-		body: body, live: body, settled: !login.Status.Waiting(),
+		body: body, live: body, settled: !login.Status.Waiting() && login.Status != loginInterrupted,
 		poll: time.Duration(min(max(login.PollInterval, 1000), 10_000)) * time.Millisecond}, nil
 }
 
@@ -111,10 +143,12 @@ func (v *visit) loginState(card *protocol.Card, flow protocol.AuthFlow, login ap
 	case login.Status.Waiting() && len(login.Fields) > 0:
 		return label{v.t("One more step"), info}
 	case login.Status.Waiting() && login.Message != "":
-		return label{v.fromCard(card, login.Message), pick(login.Status == protocol.AuthScanned, good, info)}
+		return label{v.reason(card, login.Message), pick(login.Status == protocol.AuthScanned, good, info)}
+	case login.Status == loginInterrupted:
+		return label{v.t("The login cannot go on for now."), bad}
 	case login.Status == protocol.AuthScanned:
 		return label{v.t("Scanned. Confirm on your phone."), good}
-	case login.Status == protocol.AuthPending && flow.Type == protocol.FlowQR:
+	case login.Status == protocol.AuthPending && flow.Type == protocol.FlowQR && hasCode(login):
 		return label{v.t("Scan the code with your phone."), info}
 	case login.Status == protocol.AuthPending:
 		return label{v.t("Waiting for the other side…"), info}
@@ -124,6 +158,13 @@ func (v *visit) loginState(card *protocol.Card, flow protocol.AuthFlow, login ap
 		return label{v.t("No login is in progress."), warn}
 	}
 	return label{v.t("The code has expired."), warn}
+}
+
+func hasCode(login app.Login) bool { return login.QRText+login.QRImage+login.PairingCode != "" }
+
+// awaitsCode reports whether a QR login has nothing to scan, as when its platform is down.
+func awaitsCode(flow protocol.AuthFlow, login app.Login) bool {
+	return flow.Type == protocol.FlowQR && login.Status == protocol.AuthPending && !hasCode(login)
 }
 
 // qrPath draws a QR code, with its quiet zone, as an SVG path on a square of the returned side.

@@ -2,6 +2,7 @@ package console
 
 import (
 	"encoding/json"
+	"strconv"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
@@ -29,12 +30,14 @@ const (
 
 func showConnectors(v *visit) (*page, error) {
 	all, err := v.app.Connectors(v.user)
-	return &page{title: v.t("Connectors"), section: "/connectors", body: v.connectorsPage(all), live: v.connectorList(all)}, err
+	unerased, _ := strconv.Atoi(v.query("unerased"))
+	body := v.connectorsPage(all, unerased)
+	return &page{title: v.t("Connectors"), section: "/connectors", body: body, live: v.connectorList(all)}, err
 }
 
 func addConnector(v *visit) (*page, error) {
 	s, err := v.app.AddConnector(v.ctx, v.user, v.field("url"), secret.Value(v.field("api_key")))
-	return done(link("connectors", s.ID), msg("The connector was added.")), err
+	return done(link("connectors", s.ID), msg("The connector was added.")), v.connectorProblem("", err)
 }
 
 func showConnector(v *visit) (*page, error) {
@@ -47,7 +50,7 @@ func showConnector(v *visit) (*page, error) {
 
 func (v *visit) changeConnector(change app.ConnectorChange) (*page, error) {
 	_, err := v.app.UpdateConnector(v.ctx, v.user, v.path("connector"), change)
-	return done(link("connectors", v.path("connector")), msg("Saved")), err
+	return done(link("connectors", v.path("connector")), msg("Saved")), v.connectorProblem("", err)
 }
 
 func updateConnector(v *visit) (*page, error) {
@@ -68,10 +71,16 @@ func probeConnector(v *visit) (*page, error) {
 }
 
 func removeConnector(v *visit) (*page, error) {
-	return done("/connectors", msg("The connector was removed.")), v.app.RemoveConnector(v.ctx, v.user, v.path("connector"))
+	unerased, err := v.app.RemoveConnector(v.ctx, v.user, v.path("connector"))
+	if unerased > 0 {
+		return redirect(withQuery("/connectors", "unerased", strconv.Itoa(unerased))), err
+	}
+	return done("/connectors", msg("The connector was removed.")), err
 }
 
-func connectorHealth(s fleet.Status) string { return pick(s.Disabled, "disabled", string(s.Health)) }
+func connectorHealth(s fleet.Status) string {
+	return offeringState(app.Offering{Health: s.Health, Disabled: s.Disabled, WrongKey: s.WrongKey})
+}
 
 func cardJSON(s fleet.Status) string {
 	data, _ := json.MarshalIndent(s.Card, "", "  ") // it was read from JSON

@@ -13,6 +13,8 @@ func (s *server) connectionRoutes() {
 	answer(s, route{pattern: "POST /connections", id: "connect", summary: "Log in to a connector"}, s.connect)
 	answer(s, route{pattern: "GET /connections/{id}", id: "getConnection", summary: "Get a connection, as its connector sees it now"}, s.getConnection)
 	act(s, route{pattern: "DELETE /connections/{id}", id: "disconnect", summary: "Log out, of one resource or of all"}, s.disconnect)
+	answer(s, route{pattern: "POST /connections/{id}/check", id: "checkConnection",
+		summary: "Try a connection's logins at their targets now"}, s.checkConnection)
 	answer(s, route{pattern: "POST /connections/{id}/auth", id: "continueLogin", summary: "Poll a login, give it more input, or refresh its code", optionalBody: true}, s.continueLogin)
 	act(s, route{pattern: "DELETE /connections/{id}/auth", id: "cancelLogin", summary: "Give up the login in progress"}, s.cancelLogin)
 }
@@ -50,6 +52,7 @@ type connectionView struct {
 	Held      []heldView               `json:"held,omitempty" doc:"Sessions whose replies wait until you write in the chat again."`
 	Auth      *authView                `json:"auth,omitempty" doc:"The last login, until it succeeds or is canceled. Not in a list."`
 	CreatedAt int64                    `json:"created_at"`
+	Checked   *bool                    `json:"checked,omitempty" doc:"After a check: false if the connector cannot try a login."`
 }
 
 type heldView struct {
@@ -61,17 +64,12 @@ type heldView struct {
 func viewConnection(c app.Connection) connectionView {
 	v := connectionView{ID: c.ID, Connector: c.ConnectorID, Name: c.Connector.Card.Connector.Name, Health: c.Connector.Health, Status: c.Status(),
 		Resources: append([]protocol.ResourceState{}, c.Resources()...), Tools: []protocol.ToolState{}, CreatedAt: c.CreatedAt}
-	if d := c.Descriptor; d != nil {
-		v.Reason, v.Target = d.Connection.Reason, d.Target
-		for _, state := range d.Tools {
-			for _, t := range c.Connector.Tools {
-				if t.RemoteID == state.ID {
-					state.ID = t.ID
-					break
-				}
-			}
-			v.Tools = append(v.Tools, state)
-		}
+	v.Reason = c.Reason()
+	if c.Descriptor != nil {
+		v.Target = c.Descriptor.Target
+	}
+	for _, t := range c.Connector.Tools {
+		v.Tools = append(v.Tools, c.ToolState(t))
 	}
 	for _, h := range c.Held {
 		v.Held = append(v.Held, heldView{SessionID: h.SessionID, Count: h.Count, Reason: h.Reason})
@@ -113,6 +111,19 @@ func (s *server) getConnection(ctx context.Context, c *caller, in *Path) (connec
 	}
 	v := viewConnection(connection)
 	v.Auth = auth
+	return v, nil
+}
+
+func (s *server) checkConnection(ctx context.Context, c *caller, in *struct {
+	Path
+	ResourceKey string `query:"resource_key" doc:"Tries only the login to this resource."`
+}) (connectionView, error) {
+	connection, checked, err := s.app.CheckConnection(ctx, c.user, in.ID, in.ResourceKey)
+	if err != nil {
+		return connectionView{}, err
+	}
+	v := viewConnection(connection)
+	v.Checked = &checked
 	return v, nil
 }
 

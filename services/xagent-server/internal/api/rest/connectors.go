@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"net/http"
 	"slices"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -19,7 +20,8 @@ func (s *server) connectorRoutes() {
 	answer(s, route{pattern: "POST /connectors", id: "addConnector", summary: "Register a connector", access: adminToken}, s.addConnector)
 	answer(s, route{pattern: "GET /connectors/{id}", id: "getConnector", summary: "Get a connector, with its Card, Skill and recent probes", access: adminToken}, s.getConnector)
 	answer(s, route{pattern: "PATCH /connectors/{id}", id: "updateConnector", summary: "Change a connector's URL or key, or disable it", access: adminToken}, s.updateConnector)
-	act(s, route{pattern: "DELETE /connectors/{id}", id: "removeConnector", summary: "Remove a connector and every connection to it", access: adminToken}, s.removeConnector)
+	register(s, route{pattern: "DELETE /connectors/{id}", id: "removeConnector", access: adminToken,
+		summary: "Remove a connector and every connection to it; answers 204, or 200 if logins stay in it"}, s.removeConnector)
 	answer(s, route{pattern: "POST /connectors/{id}/probe", id: "probeConnector", summary: "Check a connector's health now, and fetch its Card again", access: adminToken}, s.probeConnector)
 	answer(s, route{pattern: "GET /catalog", id: "listCatalog", summary: "List what you can connect to"}, s.listCatalog)
 	stream(s, route{pattern: "GET /catalog/{id}/flows/{flow_id}/download", id: "downloadFlowFile", summary: "Download the file that a login flow offers",
@@ -31,7 +33,7 @@ type connectorView struct {
 	Name        string      `json:"name"`
 	Version     string      `json:"version"`
 	Protocol    string      `json:"protocol" doc:"The version that the link negotiated, or while there is no link the Card's."`
-	Health      core.Health `json:"health" doc:"online, degraded or offline."`
+	Health      core.Health `json:"health" doc:"online, degraded or offline. One that refuses the key is offline."`
 	Tools       []toolView  `json:"tools" nullable:"false"`
 	URL         string      `json:"url"`
 	Linked      bool        `json:"linked"`
@@ -102,8 +104,24 @@ func (s *server) updateConnector(ctx context.Context, c *caller, in *struct {
 	return connectorAnswer(s.app.UpdateConnector(ctx, c.user, in.ID, change))
 }
 
-func (s *server) removeConnector(ctx context.Context, c *caller, in *Path) error {
-	return s.app.RemoveConnector(ctx, c.user, in.ID)
+// removal has a body only if the connector did not erase every login.
+type removal struct {
+	Status int
+	Body   *removalView
+}
+
+type removalView struct {
+	Unerased int    `json:"logins_not_erased" doc:"The number of users whose credentials stay in the connector."`
+	Warning  string `json:"warning"`
+}
+
+func (s *server) removeConnector(ctx context.Context, c *caller, in *Path) (*removal, error) {
+	unerased, err := s.app.RemoveConnector(ctx, c.user, in.ID)
+	if err != nil || unerased == 0 {
+		return &removal{Status: http.StatusNoContent}, err
+	}
+	const warning = "the connector did not answer, so users' logins are not erased; stop it and delete its state folder"
+	return &removal{Status: http.StatusOK, Body: &removalView{Unerased: unerased, Warning: warning}}, nil
 }
 
 func (s *server) probeConnector(ctx context.Context, c *caller, in *Path) (connectorView, error) {
@@ -116,6 +134,7 @@ type offeringView struct {
 	Description string              `json:"description,omitempty"`
 	Version     string              `json:"version"`
 	Health      core.Health         `json:"health"`
+	WrongKey    bool                `json:"wrong_key" doc:"The connector refuses the server's key."`
 	Flows       []protocol.AuthFlow `json:"flows" nullable:"false"`
 	Resources   []protocol.Resource `json:"resources" nullable:"false" doc:"Those of all the flows."`
 	Tools       []toolView          `json:"tools" nullable:"false"`
@@ -123,7 +142,8 @@ type offeringView struct {
 
 func viewOffering(o app.Offering) offeringView {
 	v := offeringView{ID: o.Card.ID, Name: o.Card.Connector.Name, Description: o.Card.Connector.Description, Version: o.Card.Connector.Version,
-		Health: o.Health, Flows: append([]protocol.AuthFlow{}, o.Card.AuthFlows...), Resources: []protocol.Resource{}, Tools: views(o.Tools, viewTool)}
+		Health: o.Health, WrongKey: o.WrongKey,
+		Flows: append([]protocol.AuthFlow{}, o.Card.AuthFlows...), Resources: []protocol.Resource{}, Tools: views(o.Tools, viewTool)}
 	for i, flow := range v.Flows {
 		for _, r := range flow.Resources {
 			if i == 0 || !slices.Contains(v.Resources, r) {

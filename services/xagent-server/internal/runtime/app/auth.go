@@ -90,6 +90,7 @@ func (a *App) channelFor(ctx context.Context, u core.User, connectorID string) (
 }
 
 // ContinueLogin polls the login in progress, gives it the input that it asked for, or refreshes its code.
+// If the connector does not answer, the Login beside the error still names it and the flow.
 func (a *App) ContinueLogin(ctx context.Context, u core.User, connectionID string, input map[string]string, refresh bool) (Login, error) {
 	ctx, cancel := context.WithTimeout(ctx, loginWait)
 	defer cancel()
@@ -116,7 +117,7 @@ func (a *App) ContinueLogin(ctx context.Context, u core.User, connectionID strin
 		state, err = protocol.AuthState{Status: protocol.AuthExpired}, nil
 	}
 	if err != nil {
-		return Login{}, connectorError(err)
+		return Login{c.ID, c.ConnectorID, protocol.AuthState{FlowID: c.FlowID}}, connectorError(err)
 	}
 	state.FlowID, state.SessionID = c.FlowID, cmp.Or(state.SessionID, c.AuthSessionID)
 	return a.noteLogin(ctx, u, c, ch, state, "")
@@ -139,9 +140,11 @@ func (a *App) noteLogin(ctx context.Context, u core.User, c core.Connection, ch 
 			if c.FlowID, c.AuthSessionID = state.FlowID, state.SessionID; !done {
 				return tx.SaveConnection(c)
 			}
-			c.Authenticated, c.AuthSessionID, c.Descriptor = true, "", state.Descriptor
-			return errors.Join(tx.SaveConnection(c), tx.Audit(core.AuditEntry{UserID: u.ID, Username: u.Username,
-				Action: "connection.login", Subject: c.ConnectorID, Connector: c.ConnectorID, Resource: core.Trim(resource), Detail: state.FlowID}))
+			c.AuthSessionID = ""
+			if err := fleet.SaveLogin(tx, c, state.Descriptor); err != nil {
+				return err
+			}
+			return auditConnection(tx, u, c, "connection.login", core.Trim(resource), state.FlowID)
 		})
 	}
 	state.ChannelID, state.Descriptor = "", nil

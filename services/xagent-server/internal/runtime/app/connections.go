@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
@@ -13,23 +12,56 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
-// refreshWait is how long a view waits for a connector before it shows what was last known.
-const refreshWait = 2 * time.Second
-
 // Connection is a user's connection with all that tells whether it works.
 type Connection struct {
 	core.Connection
 	Connector Offering
 	// Held lists the connection's sessions whose replies wait for the user to write.
 	Held []storage.Held
+
+	connector fleet.Status
 }
 
-// Status is the Descriptor's, or offline while the connector is.
-func (c Connection) Status() protocol.Status {
-	if c.Connector.Health == core.Offline || c.Connector.Disabled {
-		return protocol.StatusOffline
+// Status is the Descriptor's, as far as the connector can be reached.
+func (c Connection) Status() protocol.Status { return c.connector.Limit(c.Connection.Status()) }
+
+// Reason says why the status is not connected, if that is known.
+func (c Connection) Reason() string {
+	if problem := c.connector.Problem(); problem != nil {
+		return problem.Error()
 	}
-	return c.Connection.Status()
+	if c.Descriptor == nil {
+		return ""
+	}
+	return c.Descriptor.Connection.Reason
+}
+
+// Resources are the Descriptor's, as far as the connector can be reached.
+func (c Connection) Resources() []protocol.ResourceState {
+	resources := slices.Clone(c.Connection.Resources())
+	for i, r := range resources {
+		resources[i].Status = c.connector.Limit(r.Status)
+	}
+	return resources
+}
+
+// ToolState says whether a tool works on the connection. Its id is the one that users see.
+func (c Connection) ToolState(t fleet.Tool) protocol.ToolState {
+	if c.connector.Problem() != nil {
+		return protocol.ToolState{ID: t.ID, Status: protocol.ToolUnavailable, Permission: "unknown"}
+	}
+	if c.Descriptor != nil {
+		for _, state := range c.Descriptor.Tools {
+			if state.ID == t.RemoteID {
+				state.ID = t.ID
+				return state
+			}
+		}
+	}
+	if c.Status().NeedsLogin() {
+		return protocol.ToolState{ID: t.ID, Status: protocol.ToolRequiresReauth}
+	}
+	return protocol.ToolState{ID: t.ID, Status: protocol.ToolAvailable}
 }
 
 // Connections lists the channels on which the user has logged in, as last known.
@@ -52,7 +84,8 @@ func (a *App) describe(ctx context.Context, u core.User, stored ...core.Connecti
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, Connection{c, offering(s), slices.DeleteFunc(slices.Clone(held), func(h storage.Held) bool { return h.ConnectionID != c.ID })})
+		own := slices.DeleteFunc(slices.Clone(held), func(h storage.Held) bool { return h.ConnectionID != c.ID })
+		all = append(all, Connection{Connection: c, Connector: offering(s), Held: own, connector: s})
 	}
 	return all, nil
 }
@@ -63,14 +96,13 @@ func (a *App) Connection(ctx context.Context, u core.User, id string) (Connectio
 	if err != nil {
 		return Connection{}, err
 	}
-	ask, cancel := context.WithTimeout(ctx, refreshWait)
-	defer cancel()
-	if ch, err := a.fleet.Open(ask, c, 0); err == nil {
-		if d, err := ch.Link.Descriptor(ask, ch.ID); err == nil {
-			a.fleet.Note(ctx, c.ConnectorID, ch.ID, d)
-		}
-	}
-	if c, err = a.store.Read(ctx).Connection(u.ID, id); err != nil {
+	a.fleet.Refresh(ctx, c)
+	return a.storedConnection(ctx, u, id)
+}
+
+func (a *App) storedConnection(ctx context.Context, u core.User, id string) (Connection, error) {
+	c, err := a.store.Read(ctx).Connection(u.ID, id)
+	if err != nil {
 		return Connection{}, err
 	}
 	all, err := a.describe(ctx, u, c)
@@ -80,17 +112,62 @@ func (a *App) Connection(ctx context.Context, u core.User, id string) (Connectio
 	return all[0], nil
 }
 
+// CheckConnection has the connector try the user's login to one resource at its target, or with no key all of them.
+// If the connector is not one that can, checked is false, and the connection says what it last knew.
+func (a *App) CheckConnection(
+	ctx context.Context, u core.User, id, resourceKey string,
+) (found Connection, checked bool, err error) {
+	resourceKey = core.Trim(resourceKey)
+	c, err := a.connectionWith(ctx, u, id, resourceKey)
+	if err != nil {
+		return found, false, err
+	}
+	ask, cancel := context.WithTimeout(ctx, loginWait)
+	defer cancel()
+	var d *protocol.Descriptor
+	ch, err := a.fleet.Open(ask, c, linkWait)
+	if err == nil {
+		d, checked, err = ch.Link.Check(ask, ch.ID, resourceKey)
+	}
+	if err != nil && !errors.Is(err, fleet.ErrForgotten) {
+		return found, false, connectorError(err)
+	}
+	a.fleet.Note(ctx, c.ConnectorID, c.ChannelID, d)
+	found, err = a.storedConnection(ctx, u, id)
+	if err != nil || !checked {
+		return found, false, err
+	}
+	err = a.store.Write(ctx, func(tx *storage.Tx) error {
+		return auditConnection(tx, u, c, "connection.check", resourceKey, string(found.Status()))
+	})
+	return found, true, err
+}
+
+// connectionWith finds a user's connection, which must have the resource if one is named.
+func (a *App) connectionWith(ctx context.Context, u core.User, id, resourceKey string) (core.Connection, error) {
+	c, err := a.store.Read(ctx).Connection(u.ID, id)
+	if err != nil || resourceKey == "" {
+		return c, err
+	}
+	if !slices.ContainsFunc(c.Resources(), func(r protocol.ResourceState) bool { return r.Key == resourceKey }) {
+		return c, core.Errorf(core.NotFound, "there is no such resource")
+	}
+	return c, nil
+}
+
+func auditConnection(tx *storage.Tx, u core.User, c core.Connection, action, resourceKey, detail string) error {
+	return tx.Audit(core.AuditEntry{UserID: u.ID, Username: u.Username, Action: action,
+		Subject: c.ConnectorID, Connector: c.ConnectorID, Resource: resourceKey, Detail: detail})
+}
+
 // Disconnect erases the connector's credentials for one resource, or with no key for all, and then
 // removes the connection unless other resources remain. It fails while the connector cannot be reached,
 // because the credentials would stay there.
 func (a *App) Disconnect(ctx context.Context, u core.User, id, resourceKey string) error {
-	c, err := a.store.Read(ctx).Connection(u.ID, id)
+	resourceKey = core.Trim(resourceKey)
+	c, err := a.connectionWith(ctx, u, id, resourceKey)
 	if err != nil {
 		return err
-	}
-	resourceKey = core.Trim(resourceKey)
-	if resourceKey != "" && !slices.ContainsFunc(c.Resources(), func(r protocol.ResourceState) bool { return r.Key == resourceKey }) {
-		return core.Errorf(core.NotFound, "there is no such resource")
 	}
 	ctx, cancel := context.WithTimeout(ctx, loginWait)
 	defer cancel()
@@ -99,8 +176,7 @@ func (a *App) Disconnect(ctx context.Context, u core.User, id, resourceKey strin
 	if err == nil {
 		left, err = ch.Link.Logout(ctx, ch.ID, resourceKey)
 	}
-	nothingThere := errors.Is(err, fleet.ErrForgotten) || protocol.CodeOf(err) == protocol.CodeNotAuthenticated || protocol.CodeOf(err) == protocol.CodeConnectionNotFound
-	if err != nil && !nothingThere {
+	if err != nil && !fleet.IsLoggedOut(err) {
 		return connectorError(err)
 	}
 	remains := resourceKey != "" && left != nil && len(left.Resources) > 0
@@ -112,12 +188,15 @@ func (a *App) Disconnect(ctx context.Context, u core.User, id, resourceKey strin
 		if err != nil {
 			return err
 		}
-		if c.Descriptor = left; remains {
-			err = tx.SaveConnection(c)
+		if remains {
+			err = fleet.SaveDescriptor(tx, c, left)
 		} else {
-			err = tx.DeleteConnection(c)
+			err = fleet.DeleteConnection(tx, c)
 		}
-		return errors.Join(err, tx.Audit(core.AuditEntry{UserID: u.ID, Username: u.Username, Action: "connection.logout", Subject: c.ConnectorID, Connector: c.ConnectorID, Resource: resourceKey}))
+		if err != nil {
+			return err
+		}
+		return auditConnection(tx, u, c, "connection.logout", resourceKey, "")
 	})
 }
 

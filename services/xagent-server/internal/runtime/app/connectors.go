@@ -12,6 +12,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
@@ -124,19 +125,53 @@ func (a *App) ProbeConnector(ctx context.Context, by core.User, id string) (flee
 	return a.fleet.Probe(ctx, id, true)
 }
 
-// RemoveConnector is for admins. Every user's connection to it goes too, and is logged out if the connector answers.
-func (a *App) RemoveConnector(ctx context.Context, by core.User, id string) error {
-	if _, err := a.Connector(ctx, by, id); err != nil {
-		return err
+// RemoveConnector is for admins. Every user's connection to it goes too, and its pending approvals are withdrawn.
+// The connector is asked to erase the users' logins. If it does not answer, unerased counts the users whose logins stay.
+func (a *App) RemoveConnector(ctx context.Context, by core.User, id string) (unerased int, err error) {
+	if err := requireAdmin(by); err != nil {
+		return 0, err
 	}
-	a.fleet.LogOutAll(ctx, id)
-	err := a.store.Write(ctx, func(tx *storage.Tx) error {
-		return errors.Join(tx.DeleteConnector(id), tx.AuditChange(by, "connector.remove", id, ""))
+	ctx = context.WithoutCancel(ctx) // a connector whose logins are erased must not stay
+	unerased, err = a.fleet.EraseLogins(ctx, id)
+	if err != nil {
+		return 0, err
+	}
+	detail := ""
+	if unerased > 0 {
+		detail = fmt.Sprintf("logins not erased: %d, because the connector did not answer", unerased)
+	}
+	err = a.store.Write(ctx, func(tx *storage.Tx) error {
+		if err := deleteConnector(tx, id); err != nil {
+			return err
+		}
+		return tx.AuditChange(by, "connector.remove", id, detail)
 	})
+	if err != nil {
+		return 0, err
+	}
+	return unerased, a.fleet.Sync(ctx)
+}
+
+func deleteConnector(tx *storage.Tx, id string) error {
+	pending, err := tx.ConnectorApprovals(id)
 	if err != nil {
 		return err
 	}
-	return a.fleet.Sync(ctx)
+	for _, approval := range pending {
+		if err := executor.Withdraw(tx, approval, core.ApprovalCanceled); err != nil {
+			return err
+		}
+	}
+	connections, err := tx.ConnectionsTo(id)
+	if err != nil {
+		return err
+	}
+	for _, c := range connections {
+		if err := fleet.DeleteConnection(tx, c); err != nil {
+			return err
+		}
+	}
+	return tx.DeleteConnector(id)
 }
 
 // Offering is a connector as any user may see it: without its address, key and errors.
@@ -146,11 +181,14 @@ type Offering struct {
 	Disabled bool
 	// WrongKey means that the connector refuses the server's key.
 	WrongKey bool
+	// Unlinked means that the last attempt at a link failed.
+	Unlinked bool
 	Tools    []fleet.Tool
 }
 
 func offering(s fleet.Status) Offering {
-	return Offering{Card: s.Card, Health: s.Health, Disabled: s.Disabled, WrongKey: s.WrongKey, Tools: s.Tools}
+	return Offering{Card: s.Card, Health: s.Health, Disabled: s.Disabled, WrongKey: s.WrongKey,
+		Unlinked: s.Unlinked, Tools: s.Tools}
 }
 
 // Catalog lists the connectors that users can connect to.
@@ -162,6 +200,12 @@ func (a *App) Catalog() []Offering {
 		}
 	}
 	return all
+}
+
+// Card returns a connector's Card, also while it is disabled, or nil if there is no such connector.
+func (a *App) Card(connectorID string) *protocol.Card {
+	s, _ := a.fleet.Connector(connectorID)
+	return s.Card
 }
 
 // FlowDownload fetches the file that a login flow offers, such as the browser extension.

@@ -69,7 +69,8 @@ type UserChange struct {
 	Disabled *bool
 }
 
-// UpdateUser is for admins. Disabling ends the user's logins, tokens, turns and pending approvals.
+// UpdateUser is for admins. Disabling ends the user's logins, tokens, turns and pending approvals,
+// and what they have running in the connectors.
 func (a *App) UpdateUser(ctx context.Context, by core.User, id string, change UserChange) (u core.User, err error) {
 	err = a.administer(ctx, by, func(tx *storage.Tx) error {
 		if u, err = tx.User(id); err != nil {
@@ -93,6 +94,9 @@ func (a *App) UpdateUser(ctx context.Context, by core.User, id string, change Us
 		}
 		return errors.Join(tx.SaveUser(u), tx.AuditChange(by, "user.update", u.Username, fmt.Sprintf("role %s, disabled %t", u.Role, u.Disabled)))
 	})
+	if err == nil && u.Disabled {
+		a.fleet.SuspendUser(context.WithoutCancel(ctx), u.ID)
+	}
 	return u, err
 }
 

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	openTimeout   = 10 * time.Second
-	logoutTimeout = 30 * time.Second
+	openTimeout    = 10 * time.Second
+	refreshTimeout = 2 * time.Second
 )
 
 var (
@@ -50,9 +50,12 @@ func (f *Fleet) channel(ctx context.Context, connectorID string, wait time.Durat
 		return nil, Channel{}, err
 	}
 	if e.record.Disabled {
-		return nil, Channel{}, ErrOffline
+		return nil, Channel{}, ErrDisabled
 	}
 	l, err := e.member.awaitLink(ctx, wait)
+	if errors.Is(err, ErrOffline) && e.status().WrongKey {
+		return nil, Channel{}, ErrKeyRefused
+	}
 	if err != nil {
 		return nil, Channel{}, err
 	}
@@ -93,20 +96,22 @@ func (m *member) open(ctx context.Context, l *link, id string) error {
 	if err != nil {
 		return err
 	}
-	if l.channels.Store(id, opened == id); opened == id {
-		m.fleet.Note(ctx, m.id, id, d)
+	if opened == id {
+		m.fleet.Note(ctx, m.id, id, d) // first, so that no reply leaves before it is known whom the login reaches
+		l.channels.Store(id, true)
 		return nil
 	}
+	l.channels.Store(id, false)
 	// The stored id is kept until the user logs in again: if the connector's old state comes back, so does the login.
 	_ = l.CloseChannel(ctx, opened)
 	m.fleet.Note(ctx, m.id, id, &protocol.Descriptor{Connection: protocol.Connection{Status: protocol.StatusExpired, Reason: ErrForgotten.Error()}})
 	return ErrForgotten
 }
 
-// Note stores a channel's Descriptor, if it is news. One that shows a login makes the channel a connection.
+// Note stores a channel's Descriptor, if it is news.
 func (f *Fleet) Note(ctx context.Context, connectorID, channelID string, d *protocol.Descriptor) {
 	c, err := f.store.Read(ctx).ConnectionOfChannel(connectorID, channelID)
-	if d == nil || err != nil || reflect.DeepEqual(c.Descriptor, d) {
+	if d == nil || err != nil || reflect.DeepEqual(c.Descriptor, withLastTarget(c, d)) {
 		return
 	}
 	err = f.store.Write(ctx, func(tx *storage.Tx) error {
@@ -114,22 +119,23 @@ func (f *Fleet) Note(ctx context.Context, connectorID, channelID string, d *prot
 		if err != nil {
 			return err
 		}
-		c.Descriptor, c.Authenticated = d, c.Authenticated || !d.Connection.Status.NeedsLogin()
-		return tx.SaveConnection(c)
+		return SaveDescriptor(tx, c, d)
 	})
 	if err != nil && !core.IsNotFound(err) && ctx.Err() == nil {
 		f.log.Warn("cannot store a connection's state", zap.String("reason", storage.Reason(err)))
 	}
 }
 
-// LogOutAll erases every user's credentials on a connector, as far as it answers within 30 s.
-func (f *Fleet) LogOutAll(ctx context.Context, connectorID string) {
-	ctx, cancel := context.WithTimeout(ctx, logoutTimeout)
+// Refresh asks a connector for a connection's Descriptor, and stores it. With no answer the last one stands.
+func (f *Fleet) Refresh(ctx context.Context, c core.Connection) {
+	ask, cancel := context.WithTimeout(ctx, refreshTimeout)
 	defer cancel()
-	ids, _ := f.store.Read(ctx).Channels(connectorID)
-	for _, id := range ids {
-		if ch, err := f.Open(ctx, core.Connection{ConnectorID: connectorID, ChannelID: id}, 0); err == nil {
-			_, _ = ch.Link.Logout(ctx, id, "")
-		}
+	ch, err := f.Open(ask, c, 0)
+	if err != nil {
+		return
+	}
+	d, err := ch.Link.Descriptor(ask, ch.ID)
+	if err == nil {
+		f.Note(ctx, c.ConnectorID, ch.ID, d)
 	}
 }

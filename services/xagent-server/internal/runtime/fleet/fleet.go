@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
@@ -51,22 +50,6 @@ type entry struct {
 	member *member
 }
 
-// Status is a connector as this process sees it.
-type Status struct {
-	core.Connector
-	Tools  []Tool
-	Client *client.Client
-	Health core.Health
-	// WrongKey means that the last probe was refused for its key.
-	WrongKey bool
-	// Protocol is the version that the link negotiated, and is empty while there is no link.
-	Protocol    string
-	LastError   string
-	LastErrorAt int64
-	// Probes are the last 60, oldest first.
-	Probes []Probe
-}
-
 // Probe is one health check.
 type Probe struct {
 	At   int64
@@ -85,6 +68,9 @@ func New(store *storage.Store, log *zap.Logger, probeInterval time.Duration) *Fl
 // Start connects to the catalog's connectors. Without a handler its links take no chat messages.
 func (f *Fleet) Start(ctx context.Context, onChat ChatHandler) error {
 	f.onChat = onChat
+	if err := f.failStoredStranded(ctx); err != nil {
+		return err
+	}
 	events, cancel := f.store.Subscribe(storage.FleetTopic)
 	f.background.Go(func() {
 		defer cancel()
@@ -150,8 +136,8 @@ func (f *Fleet) Sync(ctx context.Context) error {
 		}
 	}
 	for _, e := range next.entries {
-		if slices.Contains(fresh, e.member) && !e.record.Disabled {
-			e.member.start()
+		if slices.Contains(fresh, e.member) {
+			e.member.start(e.record.Disabled)
 		}
 		e.member.follow(e.record.Card)
 	}
@@ -203,21 +189,6 @@ func (f *Fleet) entry(ctx context.Context, id string) (entry, error) {
 		return e, nil
 	}
 	return entry{}, core.Errorf(core.NotFound, "there is no such connector")
-}
-
-func (e entry) status() Status {
-	m := e.member
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	s := Status{Connector: e.record, Tools: e.tools, Client: m.client, Health: core.HealthAfter(m.failures), WrongKey: m.wrongKey,
-		LastError: m.lastError, LastErrorAt: m.lastErrorAt, Probes: m.probes}
-	if m.link != nil {
-		s.Protocol = m.link.Version()
-	}
-	if e.record.Disabled {
-		s.Health = core.Offline
-	}
-	return s
 }
 
 func poke(signal chan struct{}) {

@@ -131,19 +131,17 @@ func (m *member) probe(refetch bool) bool {
 
 func (m *member) noteProbe(p Probe, wrongKey bool) {
 	m.mu.Lock()
-	before, keyWasWrong := core.HealthAfter(m.failures), m.wrongKey
 	m.probes = append(slices.Clone(m.probes[max(0, len(m.probes)-keptProbes+1):]), p)
-	switch m.wrongKey = wrongKey; {
-	case p.OK:
-		m.failures = 0
-	case !wrongKey:
-		m.failures++
-	}
-	moved := before != core.HealthAfter(m.failures) || keyWasWrong != wrongKey
 	m.mu.Unlock()
-	if moved {
-		m.fleet.Announce()
-	}
+	m.note(func(c *condition) {
+		c.probeRefused = wrongKey
+		switch {
+		case p.OK:
+			c.failures = 0
+		case !wrongKey:
+			c.failures++
+		}
+	})
 }
 
 func (m *member) refresh(fetched core.Connector) error {

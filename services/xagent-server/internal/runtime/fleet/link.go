@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -25,13 +26,19 @@ type link struct {
 	*client.Link
 
 	// channels maps an id to true if it is open, and to false if the connector has forgotten it.
-	channels sync.Map
+	channels  sync.Map
+	suspended suspensions
 }
 
 func (m *member) keepLinked() {
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		started := time.Now()
-		if l, err := m.dial(); err != nil {
+		l, err := m.dial()
+		m.note(func(c *condition) {
+			c.dialFailed = err != nil && m.ctx.Err() == nil
+			c.dialRefused = errors.Is(err, client.ErrWrongKey)
+		})
+		if err != nil {
 			m.fail("no link: " + secret.Reason(err))
 		} else {
 			m.serve(l)
@@ -80,12 +87,25 @@ func (m *member) dial() (*link, error) {
 	return &link{Link: l}, nil
 }
 
+// dialOnce opens a link for one errand, which takes no chat messages. The caller closes it.
+func (m *member) dialOnce(ctx context.Context) (*link, error) {
+	record, current := m.record()
+	if !current {
+		return nil, context.Canceled
+	}
+	l, err := m.client.Dial(ctx, record.Card, client.Host{})
+	if err != nil {
+		return nil, err
+	}
+	return &link{Link: l}, nil
+}
+
 // serve keeps the channels open on a link, until it ends.
 func (m *member) serve(l *link) {
 	m.mu.Lock()
 	m.link = l
 	close(m.linked)
-	failing := m.failures > 0 || m.wrongKey
+	failing := m.condition.failures > 0 || m.condition.wrongKey()
 	m.mu.Unlock()
 	if failing {
 		poke(m.probeNow)
@@ -95,6 +115,7 @@ func (m *member) serve(l *link) {
 	opening.Go(func() {
 		for ctx.Err() == nil {
 			m.openAll(ctx, l)
+			m.suspendDisabled(ctx, l, "")
 			select {
 			case <-m.reopen:
 			case <-ctx.Done():
@@ -132,6 +153,13 @@ func (m *member) openAll(ctx context.Context, l *link) {
 	if err := g.Wait(); err != nil && ctx.Err() == nil && protocol.CodeOf(err) != protocol.CodeNotAuthenticated {
 		m.fail("a channel could not be opened: " + secret.Reason(err))
 	}
+}
+
+// presentLink returns nil if there is none.
+func (m *member) presentLink() *link {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.link
 }
 
 func (m *member) awaitLink(ctx context.Context, wait time.Duration) (*link, error) {

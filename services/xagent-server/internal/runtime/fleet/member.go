@@ -23,8 +23,7 @@ type member struct {
 	probing                   sync.Mutex
 
 	mu          sync.Mutex
-	failures    int
-	wrongKey    bool
+	condition   condition
 	lastError   string
 	lastErrorAt int64
 	probes      []Probe // replaced, never changed in place
@@ -43,7 +42,11 @@ func newMember(f *Fleet, record core.Connector) (*member, error) {
 	return m, nil
 }
 
-func (m *member) start() {
+func (m *member) start(disabled bool) {
+	if disabled {
+		m.fleet.background.Go(m.keepSuspending)
+		return
+	}
 	m.fleet.background.Go(m.keepProbing)
 	m.fleet.background.Go(m.keepLinked)
 }

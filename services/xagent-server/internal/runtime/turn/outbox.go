@@ -56,6 +56,13 @@ func (r *Runner) Resend(tx *storage.Tx, s core.Session, seq int64) error {
 	if err != nil || m.Delivery != core.DeliveryFailed {
 		return cmp.Or(err, core.Errorf(core.Conflict, "only a reply that failed can be sent again"))
 	}
+	_, err = tx.Connection(s.UserID, s.ConnectionID)
+	if core.IsNotFound(err) {
+		return core.Errorf(core.Conflict, "this chat is disconnected; first connect the same account in My connections")
+	}
+	if err != nil {
+		return err
+	}
 	if err := r.post(tx, &s, &m); err != nil {
 		return err
 	}
@@ -173,7 +180,9 @@ func (r *Runner) deliver(s core.Session, m core.Message) outcome {
 	refusal, refused := errors.AsType[*protocol.Error](err)
 	switch {
 	case core.IsNotFound(err):
-		return outcome{core.DeliveryFailed, "the connection was removed"}
+		return outcome{core.DeliveryFailed, fleet.ReasonDisconnected}
+	case errors.Is(err, fleet.ErrKeyRefused), errors.Is(err, fleet.ErrDisabled):
+		return outcome{core.DeliveryPending, err.Error()}
 	case refused:
 		ack = protocol.Reject(m.ID, refusal)
 	case err != nil:
@@ -207,6 +216,14 @@ func (r *Runner) sendReply(ctx context.Context, s core.Session, m core.Message) 
 		if err := r.attach(ctx, ch, s.UserID, f, &out); err != nil {
 			return protocol.ChatAck{}, err
 		}
+	}
+	// Opening the channel and uploading take time, in which the login may have come to reach another person.
+	now, err := r.Store.Read(ctx).AnySession(s.ID)
+	if err != nil {
+		return protocol.ChatAck{}, err
+	}
+	if now.ConnectionID != c.ID {
+		return protocol.ChatAck{}, core.Errorf(core.NotFound, "there is no such connection")
 	}
 	ack, err := ch.Link.SendChat(ctx, ch.ID, s.Conversation, out)
 	if protocol.CodeOf(err) == protocol.CodeChannelNotOpen {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
@@ -75,6 +76,7 @@ func (r *Runner) receive(ctx context.Context, connectorID, channelID string, in 
 	case len(in.ID) > maxKeyBytes || len(in.conversation) > maxKeyBytes:
 		return "", core.Errorf(core.Invalid, "a message's id and its conversation's key have at most %d bytes", maxKeyBytes)
 	}
+	r.learnRecipient(ctx, in.connection)
 	sender := cmp.Or(in.Sender, &protocol.Sender{Owner: !in.connector.Shared})
 	if in.Sender != nil && !sender.Owner && in.Conversation != nil && in.Conversation.Kind == protocol.KindDirect {
 		return protocol.ChatAccepted, nil // a stranger's direct message is dropped
@@ -94,6 +96,16 @@ func (r *Runner) receive(ctx context.Context, connectorID, channelID string, in 
 		return err
 	})
 	return status, err
+}
+
+// learnRecipient sees to it that the channel's present login is stored, which decides the message's session.
+// The first message of a new login can overtake the Descriptor that tells of it.
+func (r *Runner) learnRecipient(ctx context.Context, c core.Connection) {
+	if c.Status().NeedsLogin() || c.AuthSessionID != "" {
+		r.Fleet.Refresh(ctx, c)
+		return
+	}
+	_, _ = r.Fleet.Open(ctx, c, 0) // on a new link, this stores the Descriptor
 }
 
 // fetchFiles downloads a message's files. One that cannot be had never costs the text: a line says what is missing.
@@ -119,9 +131,10 @@ func (r *Runner) fetchFiles(ctx context.Context, in *inbound) error {
 	return nil
 }
 
-// fingerprint is "<hash of the text>/<hash of the files>". Files count by content, not by ref.
-func (in *inbound) fingerprint() (text, files string) {
-	text = fmt.Sprintf("%x/", sha256.Sum256([]byte(in.Text)))
+// fingerprint is "<keyed hash of the text>/<hash of the files>". Files count by content, not by ref.
+// The text may hold a password, which an unkeyed hash would let a reader of the store guess.
+func (in *inbound) fingerprint(sealer *secret.Sealer) (text, files string) {
+	text = sealer.Digest([]byte(in.Text)) + "/"
 	if in.missing || len(in.Files) == 0 {
 		return text, fmt.Sprint(len(in.Files), "/")
 	}
@@ -132,13 +145,17 @@ func (in *inbound) fingerprint() (text, files string) {
 	return text, fmt.Sprintf("%d/%x", len(in.Files), hash.Sum(nil))
 }
 
+// sameContent compares fingerprints, either of which may lack the hash of its files.
+func sameContent(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }
+
 func (r *Runner) store(tx *storage.Tx, in *inbound) (string, error) {
-	text, files := in.fingerprint()
+	text, files := in.fingerprint(r.Store.Sealer())
+	unkeyed := fmt.Sprintf("%x/", sha256.Sum256([]byte(in.Text))) // as a store of format 1 may hold it
 	switch known, err := tx.Receipt(in.connection.ID, in.conversation, in.ID); {
 	case err != nil:
 		return "", err
 	case known == "":
-	case strings.HasPrefix(known, text+files) || strings.HasPrefix(text+files, known):
+	case sameContent(known, text+files), sameContent(known, unkeyed+files):
 		return protocol.ChatDuplicate, nil
 	default:
 		return "", core.Errorf(core.Invalid, "this message_id was already used for other content")

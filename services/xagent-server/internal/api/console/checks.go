@@ -1,0 +1,184 @@
+package console
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// check is one line of the troubleshooting view: how something is, and what to do about it.
+type check struct {
+	title, tone, text string
+	advice            string
+	// action names the link to path.
+	action, path string
+}
+
+func (v *visit) checks(c app.Connection, tools []toolView) []check {
+	all := []check{v.checkConnector(c.Connector)}
+	if reachable(c.Connector) {
+		all = append(all, v.checkLogin(c))
+		all = append(all, v.checkResources(c)...)
+	} else {
+		text := v.t("It cannot be checked until the connector is back.")
+		all = append(all, check{title: v.t("Login"), tone: neutral, text: text})
+		all = append(all, check{title: v.t("Resource"), tone: neutral, text: text})
+	}
+	return append(all, v.checkPermission(tools))
+}
+
+func reachable(o app.Offering) bool { return o.Health != core.Offline && !o.Unlinked }
+
+func (v *visit) checkConnector(o app.Offering) check {
+	k := check{title: v.t("Connector"), tone: bad}
+	switch {
+	case o.Disabled:
+		k.text = v.t("An admin has disabled it.")
+		k.advice = v.t("An admin can enable it under Connectors.")
+	case o.WrongKey:
+		k.text = v.t("It refuses the server's API key.")
+		k.advice = v.t("An admin must enter the right key under Connectors.")
+	case !reachable(o):
+		k.text = v.t("It does not answer.")
+		k.advice = v.t("An admin should check that it is running. The server reconnects by itself.")
+	case o.Health == core.Degraded:
+		k.tone = warn
+		k.text = v.t("It missed its last health check.")
+		k.advice = v.t("Wait a moment. The server keeps trying.")
+	default:
+		return check{title: k.title, tone: good, text: v.t("It is online.")}
+	}
+	if v.user.IsAdmin() {
+		k.action = v.t("Open the connector")
+		k.path = link("connectors", o.Card.ID)
+	}
+	return k
+}
+
+// checkLogin offers a login only where one mends something. Any other fault is for checkResources to show.
+func (v *visit) checkLogin(c app.Connection) check {
+	k := check{title: v.t("Login")}
+	switch {
+	case c.Status().NeedsLogin():
+		k.tone = bad
+		k.text = v.stateWithReason(c, c.Status(), c.Reason())
+		k.advice = v.t("Log in again to use this connection.")
+		k.action = v.t("Log in")
+		k.path = loginLink(c)
+	case slices.ContainsFunc(c.Resources(), needsLogin):
+		k.tone = warn
+		k.text = v.t("Some resources need a new login.")
+	case len(c.Held) > 0:
+		k.tone = warn
+		k.text = v.t("You are logged in, but replies are held.")
+		k.advice = v.t("Write anything in that chat, and they go out in order.")
+	case c.Status() == protocol.StatusConnected:
+		k.tone = good
+		k.text = v.t("You are logged in.")
+	default:
+		k.tone = neutral
+		k.text = v.t("The connector has your login. The fault is below.")
+	}
+	return k
+}
+
+func needsLogin(r protocol.ResourceState) bool { return r.Status.NeedsLogin() }
+
+// loginLink leads to the login of the first resource that needs one, if any does.
+func loginLink(c app.Connection) string {
+	resources := c.Resources()
+	i := slices.IndexFunc(resources, needsLogin)
+	if i < 0 {
+		return link("connect", c.ConnectorID)
+	}
+	return withQuery(link("connect", c.ConnectorID), "resource", resources[i].Key)
+}
+
+// checkResources gives a line to each resource that does not work, or one to all.
+func (v *visit) checkResources(c app.Connection) []check {
+	k := check{title: v.t("Resource"), tone: good}
+	if !c.Connector.Card.Multiple() {
+		if c.Status() != protocol.StatusConnected && !c.Status().NeedsLogin() && !onlyHeld(c) {
+			return []check{v.checkFault(c, protocol.ResourceState{Label: v.target(c), Status: c.Status(), Reason: c.Reason()})}
+		}
+		k.tone = pick(c.Status() == protocol.StatusConnected, good, neutral)
+		k.text = cmp.Or(v.target(c), v.t("This connection has a single target."))
+		return []check{k}
+	}
+	var faults []check
+	for _, r := range c.Resources() {
+		if r.Status != protocol.StatusConnected {
+			faults = append(faults, v.checkFault(c, r))
+		}
+	}
+	switch {
+	case len(faults) > 0:
+		return faults
+	case len(c.Resources()) == 0:
+		k.tone = bad
+		k.text = v.t("No resource is connected.")
+		k.action = v.t("Add a resource")
+		k.path = link("connect", c.ConnectorID)
+	default:
+		k.text = v.n(len(c.Resources()), "%d resource is connected.", "%d resources are connected.")
+	}
+	return []check{k}
+}
+
+// onlyHeld reports whether the connection's reason says no more than the notice of its held replies does.
+func onlyHeld(c app.Connection) bool {
+	return slices.ContainsFunc(c.Held, func(h storage.Held) bool { return h.Reason == c.Reason() })
+}
+
+func (v *visit) checkFault(c app.Connection, r protocol.ResourceState) check {
+	k := check{title: v.t("Resource"), tone: pick(r.Status == protocol.StatusDegraded, warn, bad)}
+	k.text = v.stateWithReason(c, r.Status, r.Reason)
+	if name := cmp.Or(r.Label, r.Key); name != "" {
+		k.text = name + " · " + k.text
+	}
+	if !r.Status.NeedsLogin() {
+		k.advice = v.t("Mend that cause, or pass it on to an admin. Then choose Check now.")
+		return k
+	}
+	k.action = v.t("Log in")
+	k.path = withQuery(link("connect", c.ConnectorID), "resource", r.Key)
+	return k
+}
+
+func (v *visit) stateWithReason(c app.Connection, status protocol.Status, reason string) string {
+	if reason == "" {
+		return v.word(string(status))
+	}
+	return v.word(string(status)) + " · " + v.reason(c.Connector.Card, reason)
+}
+
+func (v *visit) checkPermission(tools []toolView) check {
+	var denied, refused []string
+	asking := 0
+	for _, t := range tools {
+		if len(t.actions[core.Deny]) > 0 {
+			denied = append(denied, t.ID)
+		} else if len(t.actions[core.Ask]) > 0 {
+			asking++
+		}
+		if t.state.Status == protocol.ToolDeniedByTarget {
+			refused = append(refused, t.ID)
+		}
+	}
+	k := check{title: v.t("Permission"), tone: warn}
+	switch {
+	case len(refused) > 0:
+		k.text, k.advice = v.t("The target refuses %s.", strings.Join(refused, ", ")), v.t("Ask whoever runs the target to give your account that right.")
+	case len(denied) > 0:
+		k.text, k.advice = v.t("Policy denies %s.", strings.Join(denied, ", ")), v.t("The tester shows which rule decides. Only an admin can change an admin's rule.")
+		k.action, k.path = v.t("See the policy"), withQuery("/policy", "tool", denied[0])+"#tester"
+	default:
+		k.tone, k.text = good, v.n(asking, "Nothing is denied. %d tool asks first.", "Nothing is denied. %d tools ask first.")
+	}
+	return k
+}

@@ -1,0 +1,121 @@
+package fleet
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// A chat session belongs to the people whom a login reaches, and not to the login. When the login goes, or comes
+// to reach other people, its sessions are parked: they get a connection id that no connection has, made from
+// the login's recipient. A later login that reaches the same recipient takes them back.
+
+// ReasonDisconnected is why the replies of a parked session fail.
+const ReasonDisconnected = "the chat was disconnected"
+
+// SaveDescriptor stores a connection with its new Descriptor. One that shows a login makes the channel a connection.
+func SaveDescriptor(tx *storage.Tx, before core.Connection, d *protocol.Descriptor) error {
+	c := before
+	c.Descriptor = withLastTarget(before, d)
+	c.Authenticated = c.Authenticated || !d.Connection.Status.NeedsLogin()
+	return save(tx, before, c)
+}
+
+// SaveLogin stores a connection whose login has just succeeded. The Descriptor may be nil.
+func SaveLogin(tx *storage.Tx, before core.Connection, d *protocol.Descriptor) error {
+	c := before
+	c.Descriptor = d
+	c.Authenticated = true
+	return save(tx, before, c)
+}
+
+// save moves the connection's chat sessions, if it has come to reach other people.
+func save(tx *storage.Tx, before, c core.Connection) error {
+	if err := tx.SaveConnection(c); err != nil {
+		return err
+	}
+	if !c.Authenticated || c.Descriptor == nil {
+		return nil
+	}
+	if before.Authenticated && before.Descriptor != nil {
+		if sameRecipient(before.Descriptor.Target, c.Descriptor.Target) {
+			return nil
+		}
+		if err := park(tx, before); err != nil {
+			return err
+		}
+	}
+	return tx.MoveChats(c.UserID, parkedID(c), c.ID)
+}
+
+// DeleteConnection removes a connection, and parks its chat sessions.
+func DeleteConnection(tx *storage.Tx, c core.Connection) error {
+	if err := park(tx, c); err != nil {
+		return err
+	}
+	return tx.DeleteConnection(c)
+}
+
+// withLastTarget lets a Descriptor that shows no login go on naming whom the last one reached.
+func withLastTarget(c core.Connection, d *protocol.Descriptor) *protocol.Descriptor {
+	if !c.Authenticated || c.Descriptor == nil || !d.Connection.Status.NeedsLogin() || d.Target.RecipientID != "" {
+		return d
+	}
+	kept := *d
+	kept.Target = c.Descriptor.Target
+	return &kept
+}
+
+// sameRecipient goes by the names where a connector gives no recipient_id.
+func sameRecipient(a, b protocol.Target) bool {
+	if a.RecipientID != "" && b.RecipientID != "" {
+		return a.RecipientID == b.RecipientID
+	}
+	return a.DisplayName == b.DisplayName && a.AccountHint == b.AccountHint
+}
+
+func parkedID(c core.Connection) string {
+	var target protocol.Target
+	if c.Descriptor != nil {
+		target = c.Descriptor.Target
+	}
+	parts := []string{c.UserID, c.ConnectorID, target.RecipientID}
+	if target.RecipientID == "" {
+		parts = append(parts, target.DisplayName, target.AccountHint)
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return fmt.Sprintf("past_%x", sum[:16])
+}
+
+func park(tx *storage.Tx, c core.Connection) error {
+	if err := tx.MoveChats(c.UserID, c.ID, parkedID(c)); err != nil {
+		return err
+	}
+	return failStranded(tx)
+}
+
+func failStranded(tx *storage.Tx) error {
+	stranded, err := tx.StrandedChats()
+	if err != nil {
+		return err
+	}
+	for _, sessionID := range stranded {
+		if err := tx.FailUnsent(sessionID, ReasonDisconnected); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// failStoredStranded runs at the start, for a store that holds such replies.
+func (f *Fleet) failStoredStranded(ctx context.Context) error {
+	stranded, err := f.store.Read(ctx).StrandedChats()
+	if err != nil || len(stranded) == 0 {
+		return err
+	}
+	return f.store.Write(ctx, failStranded)
+}

@@ -1,0 +1,115 @@
+package fleet
+
+import (
+	"github.com/xagent-fleet/xagent/pkg/client"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+// Errors of Open for a connector that has no link until an admin acts. Nothing was sent.
+var (
+	ErrDisabled   = core.Errorf(core.Unavailable, "an admin has disabled the connector")
+	ErrKeyRefused = core.Errorf(core.Unavailable,
+		"the connector refuses the server's API key; an admin must enter the right key under Connectors")
+)
+
+// Status is a connector as this process sees it.
+type Status struct {
+	core.Connector
+	Tools  []Tool
+	Client *client.Client
+	// Health is offline while the connector is disabled or refuses the key, and at best degraded while it takes no link.
+	Health core.Health
+	// WrongKey means that the last probe, or the last attempt at a link, was refused for its key.
+	WrongKey bool
+	// Unlinked means that the last attempt at a link failed.
+	Unlinked bool
+	// Protocol is the version that the link negotiated, and is empty while there is no link.
+	Protocol    string
+	LastError   string
+	LastErrorAt int64
+	// Probes are the last 60, oldest first.
+	Probes []Probe
+}
+
+// Problem says why the connector takes no calls, or is nil.
+func (s Status) Problem() error {
+	switch {
+	case s.Disabled:
+		return ErrDisabled
+	case s.WrongKey:
+		return ErrKeyRefused
+	case s.Health == core.Offline, s.Unlinked:
+		return ErrOffline
+	}
+	return nil
+}
+
+// Limit returns what a connection's, or a resource's, last known status comes to while the connector is as it is.
+func (s Status) Limit(known protocol.Status) protocol.Status {
+	switch {
+	case s.Health == core.Offline:
+		return protocol.StatusOffline
+	case s.Unlinked && known == protocol.StatusConnected:
+		return protocol.StatusDegraded
+	}
+	return known
+}
+
+// OfflineError is the error of a call that did not run because its connector has no link.
+func (f *Fleet) OfflineError(connectorID string) *protocol.Error {
+	s, _ := f.Connector(connectorID)
+	if s.Disabled || s.WrongKey {
+		return protocol.Errorf(core.CodeConnectorOffline, "the call did not run: %v", s.Problem())
+	}
+	return protocol.Errorf(core.CodeConnectorOffline, "the connector is offline, so the call did not run")
+}
+
+func (e entry) status() Status {
+	m := e.member
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	s := Status{Connector: e.record, Tools: e.tools, Client: m.client,
+		Health: m.condition.health(), WrongKey: m.condition.wrongKey(), Unlinked: m.condition.dialFailed,
+		LastError: m.lastError, LastErrorAt: m.lastErrorAt, Probes: m.probes}
+	if m.link != nil {
+		s.Protocol = m.link.Version()
+	}
+	if e.record.Disabled {
+		s.Health = core.Offline
+	}
+	return s
+}
+
+// condition is what the probes and the attempts at a link have found.
+type condition struct {
+	// failures counts the probes that have failed in a row, without those that were refused for their key.
+	failures     int
+	probeRefused bool
+	dialFailed   bool
+	dialRefused  bool
+}
+
+func (c condition) wrongKey() bool { return c.probeRefused || c.dialRefused }
+
+func (c condition) health() core.Health {
+	switch {
+	case c.wrongKey():
+		return core.Offline
+	case c.dialFailed && c.failures == 0:
+		return core.Degraded
+	}
+	return core.HealthAfter(c.failures)
+}
+
+// note edits the member's condition, and tells the open pages if that changes what they show.
+func (m *member) note(edit func(*condition)) {
+	m.mu.Lock()
+	before := m.condition
+	edit(&m.condition)
+	now := m.condition
+	m.mu.Unlock()
+	if before.health() != now.health() || before.wrongKey() != now.wrongKey() || before.dialFailed != now.dialFailed {
+		m.fleet.Announce()
+	}
+}
