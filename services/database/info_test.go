@@ -27,7 +27,8 @@ func TestGetInfo(t *testing.T) {
 		s.exec(`CREATE TABLE orders (a int NOT NULL, b int NOT NULL, t_id int DEFAULT 1, PRIMARY KEY (b, a), FOREIGN KEY (t_id) REFERENCES t (id));
 			CREATE UNIQUE INDEX by_t ON orders (t_id, a); CREATE VIEW v AS SELECT id FROM t;` + by(s.target,
 			`COMMENT ON TABLE orders IS '订单'; COMMENT ON COLUMN orders.a IS 'first'; CREATE SCHEMA hr; CREATE TABLE hr."Pay Slips" (x int)`,
-			"ALTER TABLE orders COMMENT '订单', MODIFY a int NOT NULL COMMENT 'first'; CREATE SEQUENCE q; CREATE TABLE `Pay Slips` (x int DEFAULT NEXTVAL(q))",
+			"ALTER TABLE orders COMMENT '订单', MODIFY a int NOT NULL COMMENT 'first';"+
+				byFlavor("CREATE SEQUENCE q; CREATE TABLE `Pay Slips` (x int DEFAULT NEXTVAL(q))", "CREATE TABLE `Pay Slips` (x int)"),
 			`CREATE TABLE "Pay Slips" (x int); CREATE VIEW broken AS SELECT * FROM gone`))
 		_, all := s.info("")
 		for _, want := range append([]string{

@@ -3,62 +3,35 @@ package driver
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
+
+	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
 )
 
 // maxCatalogRows bounds each query of the catalog.
 const maxCatalogRows = 200_000
 
-// Table is a table or a view.
-type Table struct {
-	// ID is the engine's own handle, and Qualified the name with its schema, if it has one.
-	ID        string `json:"-"`
-	Qualified string `json:"-"`
-	// Name is what a statement would call it.
-	Name        string        `json:"name"`
-	Kind        string        `json:"kind"`
-	Comment     string        `json:"comment,omitempty"`
-	Columns     []TableColumn `json:"columns,omitempty"`
-	PrimaryKey  []string      `json:"primary_key,omitempty"`
-	ForeignKeys []ForeignKey  `json:"foreign_keys,omitempty"`
-	Indexes     []Index       `json:"indexes,omitempty"`
-}
-
-// TableColumn is a column of a table.
-type TableColumn struct {
-	Name     string `json:"name"`
-	Type     string `json:"type"`
-	Nullable bool   `json:"nullable"`
-	Default  string `json:"default,omitempty"`
-	Comment  string `json:"comment,omitempty"`
-}
-
-// ForeignKey points from columns of a table to those of another.
-type ForeignKey struct {
-	Columns           []string `json:"columns"`
-	References        string   `json:"references"`
-	ReferencedColumns []string `json:"referenced_columns"`
-}
-
-// Index is an index other than the primary key.
-type Index struct {
-	Name    string   `json:"name"`
-	Columns []string `json:"columns"`
-	Unique  bool     `json:"unique,omitempty"`
-	Where   string   `json:"where,omitempty"`
-}
-
-// Catalog implements Tables and Describe with an engine's queries. In all but
-// TablesSQL, {ids} stands for the placeholders of the tables' IDs.
+// Catalog implements Tables and Describe with an engine's queries. In all but TablesSQL, {ids} stands for the
+// placeholders of the tables' IDs. An engine may leave out the last columns of a query, if it has nothing for them.
 type Catalog struct {
-	// TablesSQL returns id, qualified name, name, kind, comment.
+	// TablesSQL returns id, qualified name, name, kind, comment, the table that it is a partition of,
+	// and a JSON list of those that it inherits from.
 	TablesSQL string
-	// ColumnsSQL returns table id, name, type, nullable (YES or NO), default, comment.
+	// ColumnsSQL returns table id, name, type, nullable (YES or NO), default, comment,
+	// access (read, write or none), collation, the type's definition.
 	ColumnsSQL string
-	// IndexesSQL returns table id, index, role (primary, unique or index), column, condition; in order, a row for each column.
+	// IndexesSQL returns, in order, a row for each column: table id, index, role (primary, unique or index), column,
+	// condition, method, SQLite's CREATE INDEX, whether the column is only included, whether the index is invalid,
+	// and which partitions have it if the table does not.
 	IndexesSQL string
-	// ForeignKeysSQL returns table id, key, column, referenced table, referenced column; likewise.
+	// ForeignKeysSQL returns likewise: table id, key, column, referenced table, referenced column,
+	// the rules on delete and on update, and which partitions have it if the table does not.
 	ForeignKeysSQL string
+	// FactsSQL returns table id, the JSON name of a field of Table, and a value for it. It may be empty.
+	FactsSQL string
+	// ExtrasSQL is like FactsSQL, for a table that is described alone.
+	ExtrasSQL string
 	// Placeholder names the parameter n, counted from 1.
 	Placeholder func(n int) string
 	// Read runs a query without masking its result.
@@ -89,6 +62,9 @@ func (c Catalog) Query(ctx context.Context, sql string, ids ...string) (Strings,
 		param, _ := json.Marshal(id)
 		r.Params, marks = append(r.Params, param), append(marks, c.Placeholder(i+1))
 	}
+	if c.Placeholder(1) == "?" { // such a placeholder cannot be used twice
+		r.Params = slices.Repeat(r.Params, strings.Count(sql, "{ids}"))
+	}
 	r.SQL = strings.ReplaceAll(sql, "{ids}", strings.Join(marks, ","))
 	var rows Strings
 	out, err := c.Read(ctx, r, &rows)
@@ -98,14 +74,34 @@ func (c Catalog) Query(ctx context.Context, sql string, ids ...string) (Strings,
 	return rows, err
 }
 
+// row is a row of the catalog.
+type row []string
+
+func (r row) at(i int) string {
+	if i >= len(r) {
+		return ""
+	}
+	return r[i]
+}
+
 // Tables implements Driver.
 func (c Catalog) Tables(ctx context.Context) ([]Table, error) {
 	rows, err := c.Query(ctx, c.TablesSQL)
-	tables := make([]Table, len(rows))
-	for i, r := range rows {
-		tables[i] = Table{ID: r[0], Qualified: r[1], Name: r[2], Kind: r[3], Comment: r[4]}
+	if err != nil {
+		return nil, err
 	}
-	return tables, err
+	tables := make([]Table, len(rows))
+	for i, cells := range rows {
+		r := row(cells)
+		tables[i] = Table{ID: r[0], Qualified: r[1], Name: r[2], Kind: r[3], Comment: r[4], PartitionOf: r.at(5)}
+		if r.at(6) == "" {
+			continue
+		}
+		if err := json.Unmarshal([]byte(r[6]), &tables[i].Inherits); err != nil {
+			return nil, Errorf(Failed, "the catalog's list of parent tables cannot be read")
+		}
+	}
+	return tables, nil
 }
 
 // Describe implements Driver.
@@ -116,12 +112,24 @@ func (c Catalog) Describe(ctx context.Context, tables []Table) error {
 	var ids []string
 	byID := map[string]*Table{}
 	for i, t := range tables {
-		ids, byID[t.ID] = append(ids, t.ID), &tables[i]
+		ids = append(ids, t.ID)
+		byID[t.ID] = &tables[i]
+	}
+	extras := ""
+	if len(tables) == 1 {
+		extras = c.ExtrasSQL
 	}
 	for _, part := range []struct {
 		sql string
-		add func(t *Table, r []string, first bool)
-	}{{c.ColumnsSQL, addColumn}, {c.IndexesSQL, addIndexColumn}, {c.ForeignKeysSQL, addKeyColumn}} {
+		// first is set for the first row of an index or a key.
+		add func(t *Table, r row, first bool)
+	}{
+		{c.ColumnsSQL, addColumn}, {c.IndexesSQL, addIndexColumn}, {c.ForeignKeysSQL, addKeyColumn},
+		{c.FactsSQL, addFact}, {extras, addFact},
+	} {
+		if part.sql == "" {
+			continue
+		}
 		rows, err := c.Query(ctx, part.sql, ids...)
 		if err != nil {
 			return err
@@ -135,26 +143,80 @@ func (c Catalog) Describe(ctx context.Context, tables []Table) error {
 	return nil
 }
 
-func addColumn(t *Table, r []string, _ bool) {
-	t.Columns = append(t.Columns, TableColumn{Name: r[1], Type: r[2], Nullable: r[3] == "YES", Default: r[4], Comment: r[5]})
+func addColumn(t *Table, r row, _ bool) {
+	access := r.at(6)
+	if access == "write" || access == "none" {
+		t.Note = "This account may not read every column, so SELECT * fails. Those that it cannot use are left out."
+	}
+	if access == "none" {
+		return
+	}
+	t.Columns = append(t.Columns, TableColumn{
+		Name: r[1], Type: r[2], Nullable: r[3] == "YES", Default: r[4], Comment: r[5],
+		Unreadable: access == "write", Collation: r.at(7), TypeDefinition: r.at(8),
+	})
 }
 
-func addIndexColumn(t *Table, r []string, first bool) {
-	switch {
-	case r[2] == "primary":
-		t.PrimaryKey = append(t.PrimaryKey, r[3])
-	case first || len(t.Indexes) == 0:
-		t.Indexes = append(t.Indexes, Index{Name: r[1], Unique: r[2] == "unique", Columns: []string{r[3]}, Where: r[4]})
+func addIndexColumn(t *Table, r row, first bool) {
+	role, column, included, onlyOn := r[2], r[3], r.at(7) == "t", r.at(9)
+	if role == "primary" && onlyOn == "" {
+		if !included {
+			t.PrimaryKey = append(t.PrimaryKey, column)
+		}
+		return
+	}
+	if first || len(t.Indexes) == 0 {
+		t.Indexes = append(t.Indexes, Index{
+			Name: r[1], Unique: role != "index", Primary: role == "primary",
+			Where: r[4], Method: r.at(5), Invalid: r.at(8) == "t", OnlyOn: onlyOn,
+		})
+	}
+	index := &t.Indexes[len(t.Indexes)-1]
+	switch statement := r.at(6); {
+	case statement != "":
+		index.Columns, index.Where = sqltext.IndexParts(statement)
+	case included:
+		index.Include = append(index.Include, column)
 	default:
-		last := &t.Indexes[len(t.Indexes)-1]
-		last.Columns = append(last.Columns, r[3])
+		index.Columns = append(index.Columns, column)
 	}
 }
 
-func addKeyColumn(t *Table, r []string, first bool) {
+func addKeyColumn(t *Table, r row, first bool) {
 	if first {
-		t.ForeignKeys = append(t.ForeignKeys, ForeignKey{References: r[3]})
+		t.ForeignKeys = append(t.ForeignKeys, ForeignKey{
+			References: r[3], OnDelete: keyRule(r[5]), OnUpdate: keyRule(r[6]), OnlyOn: r.at(7),
+		})
 	}
-	last := &t.ForeignKeys[len(t.ForeignKeys)-1]
-	last.Columns, last.ReferencedColumns = append(last.Columns, r[2]), append(last.ReferencedColumns, r[4])
+	key := &t.ForeignKeys[len(t.ForeignKeys)-1]
+	key.Columns = append(key.Columns, r[2])
+	key.ReferencedColumns = append(key.ReferencedColumns, r[4])
+}
+
+func keyRule(rule string) string {
+	if rule == "NO ACTION" || rule == "RESTRICT" {
+		return ""
+	}
+	return rule
+}
+
+func addFact(t *Table, r row, _ bool) {
+	switch field, value := r[1], r[2]; field {
+	case "constraints":
+		t.Constraints = append(t.Constraints, value)
+	case "server":
+		t.Server = value
+	case "partition_by":
+		t.PartitionBy = value
+	case "partition_bound":
+		t.PartitionBound = value
+	case "definition":
+		t.Definition = value
+	case "referenced_by":
+		t.ReferencedBy = append(t.ReferencedBy, value)
+	case "triggers":
+		t.Triggers = append(t.Triggers, value)
+	case "policies":
+		t.Policies = append(t.Policies, value)
+	}
 }

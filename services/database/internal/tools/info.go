@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
 
@@ -17,9 +18,10 @@ const (
 	maxDescribed   = 40
 	maxDetailBytes = 32 << 10
 	// Otherwise names are listed until maxListBytes.
-	maxListBytes     = 12 << 10
-	maxListedComment = 120
-	maxPatternBytes  = 1000
+	maxListBytes       = 12 << 10
+	maxListedComment   = 120
+	maxPatternBytes    = 1000
+	maxDefinitionBytes = 4 << 10
 )
 
 type infoArgs struct {
@@ -39,17 +41,36 @@ func getInfo(ctx context.Context, _ *tool.Call, db Access, in infoArgs) (infoRes
 		return infoResult{}, driver.Errorf(driver.Refused, "table is longer than %d bytes", maxPatternBytes)
 	}
 	tables, err := db.Tables(ctx)
-	if wanted := strings.TrimSpace(in.Table); err == nil && wanted != "" {
-		tables, err = find(tables, wanted)
-	}
 	if err != nil {
 		return infoResult{}, err
 	}
+	countChildren(tables)
+	if wanted := strings.TrimSpace(in.Table); wanted != "" {
+		tables, err = find(tables, wanted)
+		if err != nil {
+			return infoResult{}, err
+		}
+	}
+	found := len(tables)
+	tables = foldChildren(tables)
+	out, err := present(ctx, db, tables)
+	if folded := found - len(tables); folded > 0 {
+		out.Note = strings.TrimSpace(fmt.Sprintf("%s %d partitions or child tables are counted under their parents. "+
+			"Pass table for one of them.", out.Note, folded))
+	}
+	return out, err
+}
+
+// present gives the tables' details if they fit, and otherwise their names.
+func present(ctx context.Context, db Access, tables []driver.Table) (infoResult, error) {
 	out := infoResult{Type: db.Type, TableCount: len(tables)}
 	if len(tables) <= maxDescribed {
 		out.Tables = slices.Clone(tables)
 		if err := db.Describe(ctx, out.Tables); err != nil {
 			return infoResult{}, err
+		}
+		for i := range out.Tables {
+			trimDefinitions(&out.Tables[i], engines[db.Type])
 		}
 		if len(tables) == 1 || size(out.Tables) <= maxDetailBytes {
 			return out, nil
@@ -59,14 +80,32 @@ func getInfo(ctx context.Context, _ *tool.Call, db Access, in infoArgs) (infoRes
 	room := maxListBytes
 	for _, t := range tables {
 		t.Comment = fmt.Sprintf("%.*s", maxListedComment, t.Comment)
-		if room -= size(t) + 1; room < 0 {
+		t.Children = nil
+		room -= size(t) + 1
+		if room < 0 {
 			out.Truncated = true
-			out.Note = fmt.Sprintf("Only %d of %d names are listed. Pass table: a name for its columns, or a pattern such as *order* to search.", len(out.Tables), len(tables))
+			out.Note = fmt.Sprintf("Only %d of %d names are listed. "+
+				"Pass table: a name for its columns, or a pattern such as *order* to search.", len(out.Tables), len(tables))
 			break
 		}
 		out.Tables = append(out.Tables, t)
 	}
 	return out, nil
+}
+
+// trimDefinitions cuts long SQL short, and keeps a password in it, such as that of a dblink, from the model.
+func trimDefinitions(t *driver.Table, engine sqltext.Engine) {
+	trim := func(sql string) string {
+		sql = sqltext.HideSecrets(sql, nil, engine, "[password]").SQL
+		if len(sql) > maxDefinitionBytes {
+			return strings.ToValidUTF8(sql[:maxDefinitionBytes], "") + "…"
+		}
+		return sql
+	}
+	t.Definition = trim(t.Definition)
+	for i, trigger := range t.Triggers {
+		t.Triggers[i] = trim(trigger)
+	}
 }
 
 func size(v any) int {
