@@ -34,7 +34,7 @@ func (s *Store) migrate(ctx context.Context) error {
 	dialect, types := goose.DialectSQLite3, strings.NewReplacer()
 	if s.Postgres() {
 		dialect, types = goose.DialectPostgres, strings.NewReplacer(" BLOB ", " BYTEA ")
-		// Replicas that start together take turns.
+		// Replicas that start together take turns. The lock is the session's, which a pooler must therefore keep.
 		conn, err := s.reads.db.Conn(ctx)
 		if err != nil {
 			return err
@@ -53,9 +53,15 @@ func (s *Store) migrate(ctx context.Context) error {
 	for i, file := range files {
 		steps = append(steps, goose.NewGoMigration(int64(i+1), &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
 			script, err := migrations.ReadFile("migrations/" + file.Name())
-			if err == nil {
-				_, err = tx.ExecContext(ctx, types.Replace(string(script)))
+			if err != nil {
+				return err
 			}
+			if s.Postgres() {
+				if _, err := tx.ExecContext(ctx, "SELECT "+limitIdling); err != nil {
+					return err
+				}
+			}
+			_, err = tx.ExecContext(ctx, types.Replace(string(script)))
 			return err
 		}}, nil))
 	}

@@ -8,21 +8,16 @@ package storage
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
-	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"go.uber.org/zap"
@@ -129,30 +124,6 @@ func (s *Store) openSQLite(path string) error {
 		return err
 	}
 	s.reads = newPool(reads, 5, true) // the cache holds one
-	return nil
-}
-
-func (s *Store) openPostgres(ctx context.Context, databaseURL secret.Value) error {
-	text := strings.TrimSpace(databaseURL.Reveal())
-	config, err := pgxpool.ParseConfig(text)
-	if err != nil || !strings.HasPrefix(text, "postgres") {
-		return errors.New("the database URL must look like postgres://user:password@host:5432/database, with odd characters of the password percent-encoded")
-	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = 5 * time.Second
-	}
-	// A replica that freezes inside a write must not hold the write lock for long.
-	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "10000"
-	db := stdlib.OpenDB(*config.ConnConfig)
-	s.reads, s.writes = newPool(db, 12, false), newPool(stdlib.OpenDB(*config.ConnConfig), 2, false)
-	if err := db.PingContext(ctx); err != nil {
-		return fmt.Errorf("cannot connect to PostgreSQL: %s", Reason(err))
-	}
-	config.MaxConns = 4
-	if s.listeners, err = pgxpool.NewWithConfig(s.ctx, config); err != nil {
-		return err
-	}
-	s.driver = riverdatabasesql.NewWithPgxListener(db, s.listeners)
 	return nil
 }
 

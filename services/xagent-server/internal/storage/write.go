@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/xagent-fleet/xagent/pkg/secret"
 	"go.uber.org/zap"
 )
 
@@ -105,7 +103,7 @@ func (s *Store) commit(batch []*write) error {
 	defer tx.Rollback() //nolint:errcheck // fails only after the commit
 	r := Reader{store: s, ctx: ctx, pool: s.writes, tx: tx}
 	if s.Postgres() {
-		if err := r.exec("SELECT pg_advisory_xact_lock($1)", writeLock); err != nil {
+		if err := r.exec("SELECT "+limitIdling+", pg_advisory_xact_lock($1)", writeLock); err != nil {
 			return err
 		}
 	}
@@ -145,26 +143,6 @@ func (w *write) runApart() error {
 		}
 	}
 	return w.tx.exec("RELEASE SAVEPOINT one")
-}
-
-// Reason is the text of a database error for a log, without the database's address or account.
-func Reason(err error) string {
-	if _, connecting := errors.AsType[*pgconn.ConnectError](err); !connecting {
-		return secret.Reason(err)
-	}
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		switch e.Code {
-		case "28P01", "28000":
-			return "the user name or password was refused"
-		case "3D000":
-			return "the database does not exist"
-		}
-		return "the server refused the connection with SQLSTATE " + e.Code
-	}
-	if reason := secret.Reason(err); reason != err.Error() {
-		return reason
-	}
-	return "the connection failed"
 }
 
 // pool is a database handle with its prepared statements. PostgreSQL's driver keeps its own.

@@ -1,0 +1,132 @@
+package storage
+
+import (
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/xagent-fleet/xagent/pkg/connectortest"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/testbed/pgbouncer"
+	"github.com/xagent-fleet/xagent/testbed/postgres"
+)
+
+// behindPooler returns the options of a new database that is reached through a stock PgBouncer.
+func behindPooler(t *testing.T, mode pgbouncer.Mode) (Options, *pgbouncer.Pooler) {
+	t.Helper()
+	pg, err := sharedPostgres()
+	must(t, err)
+	pooler, err := pgbouncer.Start(pg, mode)
+	must(t, err)
+	t.Cleanup(pooler.Stop)
+	opts := newOptions(t, "sqlite")
+	opts.DatabaseURL = secret.Value(pooler.URL(pg.NewDatabase(t)))
+	return opts, pooler
+}
+
+func wantRefusal(t *testing.T, opts Options, want string) {
+	t.Helper()
+	s, err := Open(t.Context(), opts)
+	if err == nil {
+		s.Close()
+		t.Fatalf("the store opened, want a refusal with %q", want)
+	}
+	if !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), postgres.Host) {
+		t.Errorf("got %q, want %q and no address", err, want)
+	}
+}
+
+func TestTwoBusyReplicasAndABackupFitAStockPgBouncer(t *testing.T) {
+	t.Parallel()
+	opts, _ := behindPooler(t, pgbouncer.Session)
+	replicas := []*Store{open(t, opts), open(t, opts)}
+	worked := make(chan string, 1)
+	var load sync.WaitGroup
+	for _, s := range replicas {
+		stop, err := s.Work(func(id string) { worked <- id }, func(string) {})
+		must(t, err)
+		defer stop()
+		for range 30 {
+			load.Go(func() {
+				_, err := column[string](s.Read(t.Context()), "SELECT pg_sleep(0.05)::text")
+				if err != nil {
+					t.Errorf("a read: %v", err)
+				}
+				err = s.Write(t.Context(), func(tx *Tx) error { return tx.AuditChange(core.User{}, "test", "", "") })
+				if err != nil {
+					t.Errorf("a write: %v", err)
+				}
+			})
+		}
+	}
+	load.Wait()
+	if rows, _, err := replicas[0].Read(t.Context()).VerifyAudit(""); err != nil || rows != 60 {
+		t.Errorf("the audit log has %d rows, %v", rows, err)
+	}
+
+	change(t, replicas[0], func(tx *Tx) error { return tx.QueueSession(&core.Session{ID: "s1"}) })
+	connectortest.Eventually(t, "the job", func() bool { return len(worked) > 0 })
+	events, cancel := replicas[1].Subscribe(SessionTopic("s1"))
+	defer cancel()
+	want := core.Event{Type: core.EventDelta, Text: "across"}
+	connectortest.Eventually(t, "the event", func() bool {
+		replicas[0].Publish(SessionTopic("s1"), want)
+		return len(events) > 0 && <-events == want
+	})
+
+	data := backupBytes(t, opts)
+	if err := restoreBytes(data, opts, RestoreOptions{Replace: true, Resume: true}); !errors.Is(err, errInUse) {
+		t.Errorf("a restore beside the replicas gave %v", err)
+	}
+	empty, _ := behindPooler(t, pgbouncer.Session)
+	must(t, restoreBytes(data, empty, RestoreOptions{Resume: true}))
+}
+
+func TestTheIdleLimitIsSetInTheTransaction(t *testing.T) {
+	t.Parallel()
+	s := open(t, newOptions(t, "postgres"))
+	const query = "SELECT current_setting('idle_in_transaction_session_timeout')"
+	var inside []string
+	change(t, s, func(tx *Tx) (err error) {
+		inside, err = column[string](tx.Reader, query)
+		return err
+	})
+	var outside string
+	must(t, s.writes.db.QueryRowContext(t.Context(), query).Scan(&outside))
+	if inside[0] != "10s" || outside != "0" {
+		t.Errorf("the limit is %s in a write, and %s after it", inside[0], outside)
+	}
+}
+
+func TestAPoolerThatSharesConnectionsIsRefused(t *testing.T) {
+	t.Parallel()
+	opts, pooler := behindPooler(t, pgbouncer.Transaction)
+	wantRefusal(t, opts, "pool_mode = session")
+	pooler.Admin(t, "SET server_round_robin = 1")
+	pooler.Admin(t, "SET min_pool_size = 3")
+	wantRefusal(t, opts, "pool_mode = session")
+	pooler.Admin(t, "SET pool_mode = statement")
+	wantRefusal(t, opts, "pool_mode = session")
+}
+
+func TestARefusedConnectionNamesItsCause(t *testing.T) {
+	t.Parallel()
+	pooled, _ := behindPooler(t, pgbouncer.Session)
+	for name, opts := range map[string]Options{"direct": newOptions(t, "postgres"), "pooled": pooled} {
+		t.Run(name, func(t *testing.T) {
+			for _, c := range []struct{ from, to, want string }{
+				{postgres.Password, "wrong", "the user name or password was refused"},
+				{"//" + postgres.User, "//nobody", "the user name or password was refused"},
+				{"/testbed_", "/missing_", "the database does not exist"},
+				{"sslmode=disable", "sslmode=require", "does not offer TLS"},
+				{"sslmode=disable", "sslmode=disable&pgbouncer=true", "a parameter of the URL"},
+			} {
+				edited := opts
+				edited.DatabaseURL = secret.Value(strings.Replace(opts.DatabaseURL.Reveal(), c.from, c.to, 1))
+				wantRefusal(t, edited, c.want)
+			}
+		})
+	}
+}
