@@ -59,7 +59,7 @@ func TestBackupMovesARunningServerToPostgreSQLAndBack(t *testing.T) {
 	moved.Env = []string{"XAGENT_DATABASE_URL=" + pg.URL(pg.NewDatabase(t))}
 	backupRefused(t, moved, "needs the sealing key", "restore", file)
 	moved.Env = append(moved.Env, "XAGENT_SECRET_KEY_FILE="+filepath.Join(old.DataDir, "secret.key"))
-	backupRuns(t, moved, "restore", file)
+	backupRuns(t, moved, "restore", "--resume", file)
 	moved.Start()
 	admin := &harness.Client{T: t, URL: moved.URL, Token: old.Admin.Token}
 	admin.Decide(waiting.ApprovalID, "approve")

@@ -10,11 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/xagent-fleet/xagent/pkg/secret"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 	"go.uber.org/zap"
@@ -43,6 +40,7 @@ func (p *program) backupCommand() *cobra.Command {
 			if err == nil {
 				cmd.PrintErrf("Backed up %d rows.\nA restore also needs the sealing key, which is not in the backup: keep %s, or else %s, in another safe place.\n",
 					rows, sealingKeyVariable, sealingKeyFile(c))
+				cmd.PrintErrln("Connectors' settings and users' logins are not in it either: back up each connector's folder too.")
 			}
 			return err
 		})
@@ -71,42 +69,4 @@ func writeNewFile(path string, write func(io.Writer) error) error {
 		return os.Rename(partial.Name(), path)
 	}
 	return nil
-}
-
-func (p *program) restoreCommand() *cobra.Command {
-	how := storage.RestoreOptions{By: app.Operator}
-	cmd := p.configured("restore FILE", "Load a backup (- for standard input) into SQLite or PostgreSQL, with the servers stopped", server.DefaultPort,
-		func(cmd *cobra.Command, c server.Config, log *zap.Logger) error {
-			in := cmd.InOrStdin()
-			if name := cmd.Flags().Arg(0); name != "-" {
-				file, err := os.Open(name)
-				if err != nil {
-					return err
-				}
-				defer file.Close()
-				in = file
-			}
-			backup, err := storage.ReadBackup(in)
-			if err != nil {
-				return err
-			}
-			sealer, err := existingSealer(c, "a restore needs the sealing key of the server that was backed up")
-			if err == nil && c.DatabaseURL == "" {
-				err = secret.PrivateDir(string(c.DataDir))
-			}
-			if err != nil {
-				return err
-			}
-			rows, err := backup.Restore(cmd.Context(), storage.Options{DatabaseURL: c.DatabaseURL, DataDir: string(c.DataDir), Sealer: sealer, Log: log}, how)
-			if err != nil {
-				return errors.New(storage.Reason(err))
-			}
-			cmd.Printf("Restored %d rows, as of %s.\nLater changes are undone: revoke again any token, user or rule that was revoked since.\n",
-				rows, backup.CreatedAt.Format(time.RFC3339))
-			return nil
-		})
-	cmd.Args = arguments(1, 1)
-	cmd.Flags().BoolVar(&how.Replace, "replace", false, "erase what the database holds")
-	cmd.Flags().BoolVar(&how.Resume, "resume", false, "go on with unfinished turns; only if no server has run since the backup")
-	return cmd
 }

@@ -45,8 +45,17 @@ type RestoreOptions struct {
 	Replace bool
 	// Resume lets unfinished work go on. That is safe only if no server has run since the backup.
 	Resume bool
+	// Halt ends the unfinished work, in the restore's own transaction. It is not called with Resume.
+	Halt func(*Tx) error
 	// By is named in the audit log.
 	By core.User
+}
+
+// Restored is what a restore has loaded.
+type Restored struct {
+	Rows int64
+	// Connectors are the ids of those that are registered. Their own state is not in a backup.
+	Connectors []string
 }
 
 // ReadBackup reads the header, and refuses a backup that this release cannot restore.
@@ -77,57 +86,64 @@ func damaged(err error) error {
 	return fmt.Errorf("the backup is damaged or cut short (%s), so nothing was restored", err.Error())
 }
 
-// Restore loads the backup in one transaction, and returns the number of rows. On an error the database keeps what it had.
-func (b *BackupReader) Restore(ctx context.Context, opts Options, how RestoreOptions) (rows int64, err error) {
+// Restore loads the backup in one transaction. On an error the database keeps what it had.
+func (b *BackupReader) Restore(ctx context.Context, opts Options, how RestoreOptions) (restored Restored, err error) {
 	if _, err := opts.Sealer.Open(b.KeyCheck, metaKeyCheck); err != nil {
-		return 0, fmt.Errorf("the backup: %w", secret.ErrWrongKey)
+		return restored, fmt.Errorf("the backup: %w", secret.ErrWrongKey)
 	}
 	s, err := connect(ctx, opts)
 	if err != nil {
-		return 0, err
+		return restored, err
 	}
 	defer s.Close()
 	if err := s.claim(ctx); err != nil {
-		return 0, err
+		return restored, err
 	}
 	if err := s.migrate(ctx); err != nil {
-		return 0, err
+		return restored, err
 	}
 	r, err := s.beginLong(ctx, s.writes, nil)
 	if err != nil {
-		return 0, err
+		return restored, err
 	}
 	defer r.tx.Rollback() //nolint:errcheck // fails only after the commit
 	w := write{tx: Tx{Reader: r}, fn: func(tx *Tx) (err error) {
-		rows, err = b.load(tx, how)
+		restored, err = b.load(tx, how)
 		return err
 	}}
-	if w.run(); w.err != nil {
-		return 0, w.err
+	w.run()
+	if w.err != nil {
+		return Restored{}, w.err
 	}
-	return rows, r.tx.Commit()
+	return restored, r.tx.Commit()
 }
 
 // load puts the rows into the schema that they came from, and then runs the later migrations over them.
-func (b *BackupReader) load(tx *Tx, how RestoreOptions) (rows int64, err error) {
+func (b *BackupReader) load(tx *Tx, how RestoreOptions) (restored Restored, err error) {
 	if err := tx.dropTables(tablesOf(b.scripts), how.Replace); err != nil {
-		return 0, err
+		return restored, err
 	}
 	if err := tx.runScripts(b.scripts[:b.Schema]); err != nil {
-		return 0, err
+		return restored, err
 	}
-	if rows, err = b.loadTables(tx); err != nil {
-		return 0, err
+	restored.Rows, err = b.loadTables(tx)
+	if err != nil {
+		return restored, err
 	}
 	if err := tx.runScripts(b.scripts[b.Schema:]); err != nil {
-		return 0, err
+		return restored, err
 	}
-	if !how.Resume {
-		if err := tx.haltUnfinished(b.CreatedAt); err != nil {
-			return 0, err
+	restored.Connectors, err = column[string](tx.Reader, "SELECT id FROM connectors ORDER BY id")
+	if err != nil {
+		return restored, err
+	}
+	if !how.Resume && how.Halt != nil {
+		if err := how.Halt(tx); err != nil {
+			return restored, fmt.Errorf("end the unfinished work: %w", err)
 		}
 	}
-	return rows, tx.AuditChange(how.By, "backup.restore", b.CreatedAt.Format(time.RFC3339), fmt.Sprintf("%d rows, resume %t", rows, how.Resume))
+	detail := fmt.Sprintf("%d rows, resume %t", restored.Rows, how.Resume)
+	return restored, tx.AuditChange(how.By, "backup.restore", b.CreatedAt.Format(time.RFC3339), detail)
 }
 
 // claim fails while another process serves from the database.
@@ -260,14 +276,4 @@ func insertRows(table string, columns []string, values int, numbered bool) strin
 		rows = append(rows, "("+strings.Join(row, ", ")+")")
 	}
 	return fmt.Sprintf("INSERT INTO %s (%s) VALUES %s", table, strings.Join(columns, ", "), strings.Join(rows, ", "))
-}
-
-// haltUnfinished keeps work that may have finished after the backup from running a second time.
-// Turns stop, waiting messages start none, and a call that was about to leave counts as maybe sent.
-// A pending approval can stay: it lapses before the connector forgets its call's id.
-func (tx *Tx) haltUnfinished(takenAt time.Time) error {
-	return errors.Join(
-		tx.exec("UPDATE sessions SET stopping = TRUE WHERE state IN ($1, $2)", core.StateQueued, core.StateRunning),
-		tx.exec("UPDATE messages SET queued = FALSE WHERE queued"),
-		tx.exec("UPDATE calls SET sent_at = $1 WHERE finished_at = 0 AND sent_at = 0 AND status = $2", takenAt.UnixMilli(), core.CallRunning))
 }

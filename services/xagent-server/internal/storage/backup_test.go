@@ -251,27 +251,6 @@ func TestRefusedRestoreLosesNothing(t *testing.T) {
 	}
 }
 
-func TestRestoreHaltsUnfinishedWork(t *testing.T) {
-	t.Parallel()
-	opts := newOptions(t, "sqlite")
-	s := openForBackup(t, opts)
-	fillTables(t, s, 2)
-	must(t, s.Write(t.Context(), func(tx *Tx) error {
-		return tx.exec(`UPDATE messages SET queued = TRUE;
-			UPDATE sessions SET stopping = FALSE, state = CASE id WHEN 'id0' THEN 'running' ELSE 'waiting_approval' END;
-			UPDATE calls SET finished_at = 0, sent_at = 0, status = CASE id WHEN 'id0' THEN 'running' ELSE 'waiting_approval' END`)
-	}))
-	for _, engine := range backupEngines {
-		to := newOptions(t, engine)
-		must(t, restoreBytes(backupBytes(t, opts), to, RestoreOptions{}))
-		got, err := column[string](openForBackup(t, to).Read(t.Context()),
-			"SELECT id FROM sessions WHERE stopping UNION ALL SELECT id FROM calls WHERE sent_at > 0 UNION ALL SELECT 'queued' FROM messages WHERE queued")
-		if err != nil || !slices.Equal(got, []string{"id0", "id0"}) {
-			t.Errorf("%s: halted %v, %v", engine, got, err)
-		}
-	}
-}
-
 func TestBackupRefusesANewerDatabase(t *testing.T) {
 	t.Parallel()
 	opts := newOptions(t, "sqlite")

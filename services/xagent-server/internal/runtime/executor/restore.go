@@ -1,0 +1,47 @@
+package executor
+
+import (
+	"cmp"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// FailRestored gives an outcome to a call that had none when a backup was taken.
+// It may have been approved and run since, so it cannot be said not to have run.
+func FailRestored(c *core.Call) {
+	if c.Effect == protocol.EffectRead {
+		c.Fail(core.CallError, protocol.CodeCanceled, "the call was canceled when the server was restored from a backup")
+		return
+	}
+	c.Fail(core.CallError, protocol.CodeOutcomeUnknown, "the server was restored from a backup that was taken before "+
+		"this call ended, so it may or may not have taken effect; check before repeating it")
+}
+
+// EndRestored withdraws a restored database's pending approvals and ends its unfinished calls, and counts both.
+// A call that was sent is not asked for again either: its connector may have been restored too, and would run it anew.
+func EndRestored(tx *storage.Tx) (approvals, calls int, err error) {
+	pending, err := tx.AllPendingApprovals()
+	if err != nil {
+		return 0, 0, err
+	}
+	for _, approval := range pending {
+		approval.Status = core.ApprovalCanceled
+		if err := tx.SaveApproval(approval); err != nil {
+			return 0, 0, err
+		}
+	}
+	unfinished, err := tx.UnfinishedCalls()
+	if err != nil {
+		return 0, 0, err
+	}
+	for _, call := range unfinished {
+		call.Decision = cmp.Or(call.Decision, core.ApprovalCanceled)
+		FailRestored(&call)
+		if err := finish(tx, &call); err != nil {
+			return 0, 0, err
+		}
+	}
+	return len(pending), len(unfinished), nil
+}

@@ -1,0 +1,91 @@
+package turn_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+	"go.uber.org/zap"
+)
+
+// storeUnfinished stores a chat whose turn has one call of each stage, and a direct call that was sent.
+func storeUnfinished(tx *storage.Tx) error {
+	s := core.Session{ID: "s1", UserID: "u1", Kind: core.KindDirect, ConnectionID: "chat", State: core.StateRunning, Turn: 3}
+	planned := []core.PlannedCall{{ID: "finished"}, {ID: "approved"}, {ID: "unreached"}}
+	errs := []error{
+		tx.SaveUser(core.User{ID: "u1", Username: "one"}),
+		tx.SaveSession(s),
+		tx.AddGrant(core.Grant{ID: "g1", UserID: "u1", SessionID: "s1"}),
+	}
+	for _, m := range []core.Message{
+		{Role: core.FromAssistant, Delivery: core.DeliveryHeld},
+		{Role: core.FromAssistant, Delivery: core.DeliveryPending},
+		{Role: core.FromUser, Detail: core.Detail{Origin: core.OriginChat}},
+		{Role: core.FromAssistant, Turn: 3, Detail: core.Detail{Calls: planned}},
+		{Role: core.FromUser, Queued: true},
+	} {
+		errs = append(errs, tx.AddMessage(&s, &m))
+	}
+	for _, c := range []core.Call{
+		{ID: "finished", SessionID: "s1", Status: core.CallOK, FinishedAt: 1},
+		{ID: "approved", SessionID: "s1", Status: core.CallRunning, Decision: core.ApprovalApproved},
+		{ID: "sent", Status: core.CallRunning, SentAt: 1, LeaseUntil: 1},
+	} {
+		c.UserID, c.Effect = "u1", protocol.EffectWrite
+		errs = append(errs, tx.SaveCall(c))
+	}
+	return errors.Join(append(errs, tx.SaveSession(s))...)
+}
+
+func TestHaltRestoredEndsEveryKindOfUnfinishedWork(t *testing.T) {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	sealer, err := secret.NewSealer(secret.Generate())
+	must(err)
+	store, err := storage.Open(t.Context(), storage.Options{DataDir: t.TempDir(), Sealer: sealer, Log: zap.NewNop()})
+	must(err)
+	defer store.Close()
+	must(store.Write(t.Context(), storeUnfinished))
+	var halted turn.Halted
+	must(store.Write(t.Context(), func(tx *storage.Tx) (err error) {
+		halted, err = turn.HaltRestored(tx)
+		return err
+	}))
+	if want := (turn.Halted{Calls: 2, Turns: 1, Messages: 1, Replies: 2, Grants: 1}); halted != want {
+		t.Errorf("halted %+v, want %+v", halted, want)
+	}
+
+	read := store.Read(t.Context())
+	for _, id := range []string{"approved", "sent"} {
+		call, err := read.AnyCall(id)
+		if err != nil || call.ErrorCode != protocol.CodeOutcomeUnknown || call.LeaseUntil != 0 {
+			t.Errorf("got %+v, %v", call, err)
+		}
+	}
+	messages, err := read.TurnMessages("s1", 3)
+	must(err)
+	if len(messages) != 6 {
+		t.Fatalf("the turn has %+v", messages)
+	}
+	for i, want := range []string{"", "outcome_unknown", "outcome_unknown"} {
+		if result := messages[2+i]; result.CallID != messages[1].Calls[i].ID || result.ErrorCode != want {
+			t.Errorf("result %d is %+v", i, result)
+		}
+	}
+	next, err := read.NextPending("s1")
+	if err != nil || next.ID != messages[5].ID {
+		t.Errorf("the chat gets %+v, %v; want only the notice", next, err)
+	}
+	session, err := read.AnySession("s1")
+	if err != nil || session.State != core.StateIdle || session.Turn != 0 {
+		t.Errorf("got %+v, %v", session, err)
+	}
+}
