@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/xagent-fleet/xagent/pkg/connector"
@@ -50,24 +51,33 @@ func (p *program) serviceCommands() []*cobra.Command {
 func (p *program) serve(cmd *cobra.Command, c server.Config, log *zap.Logger, withConnectors bool) (err error) {
 	ctx := cmd.Context()
 	// The connectors start first and stop last, so that the server finds them from its first probe to its last call.
+	// They get what the server has left of one drain, not a second one.
 	var connectors *supervisor.Supervisor
+	var deadline time.Time
 	if withConnectors {
 		if connectors, err = p.startConnectors(ctx, c, log); err != nil {
 			return err
 		}
-		defer connectors.Close()
+		defer func() { connectors.Close(deadline) }()
 	}
 	s, err := server.Open(ctx, c, p.version, log)
 	if err != nil {
 		return err
 	}
-	defer s.Close()
+	defer func() {
+		deadline = time.Now().Add(server.DrainTime)
+		s.Close()
+	}()
 	setupToken, err := s.App.Bootstrap(ctx, c.AdminPassword)
 	if err != nil {
 		return err
 	}
 	if withConnectors {
-		connectors.Register(s.App)
+		var listed []string
+		for _, entry := range c.Connectors {
+			listed = append(listed, entry.URL)
+		}
+		connectors.Register(s.App, listed)
 		s.OnFirstAdmin = connectors.ConnectSample
 		if admin, err := s.App.FirstAdmin(ctx); err == nil {
 			connectors.ConnectSample(ctx, admin)

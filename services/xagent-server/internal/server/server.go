@@ -28,8 +28,8 @@ import (
 	"google.golang.org/grpc"
 )
 
-// drainTime fits in the 30 s that systemd units and Kubernetes allow after SIGTERM.
-const drainTime = 20 * time.Second
+// DrainTime fits in the 30 s that systemd units and Kubernetes allow after SIGTERM.
+const DrainTime = 20 * time.Second
 
 // Server is a server that is working on its jobs. It answers HTTP once Serve is called.
 type Server struct {
@@ -186,7 +186,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	defer registering.Wait()
 	defer stop()
 	for _, listed := range s.config.Connectors {
-		registering.Go(func() { s.register(ctx, listed) })
+		registering.Go(func() { s.registerListed(ctx, listed) })
 	}
 	s.drains = append(s.drains, func(ctx context.Context) {
 		_ = s.web.Shutdown(ctx)
@@ -206,7 +206,7 @@ func (s *Server) Serve(ctx context.Context) error {
 // Close lets running work finish for up to 20 s, hands the rest on, and releases everything.
 func (s *Server) Close() {
 	close(s.closing)
-	ctx, cancel := context.WithTimeout(context.Background(), drainTime)
+	ctx, cancel := context.WithTimeout(context.Background(), DrainTime)
 	defer cancel()
 	var draining sync.WaitGroup
 	for _, drain := range s.drains {

@@ -17,7 +17,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 	"go.uber.org/zap"
@@ -26,8 +25,8 @@ import (
 const (
 	firstStartWait = 20 * time.Second
 	maxRestartWait = 5 * time.Second
-	// stopWait is a connector's own drain, and a little more.
-	stopWait = 25 * time.Second
+	// cancelWait is how long after the deadline a connector may take to cancel its calls, before it is killed.
+	cancelWait = 5 * time.Second
 )
 
 // Supervisor owns the connectors' processes.
@@ -36,14 +35,17 @@ type Supervisor struct {
 	log *zap.Logger
 	out io.Writer
 
-	// app may be read once hasApp is closed.
+	// app and listed may be read once hasApp is closed.
 	app    *app.App
+	listed []string
 	hasApp chan struct{}
 	// listening and registered end when each connector has come that far, or has failed once.
 	listening, registered sync.WaitGroup
 
-	stop    context.CancelFunc
-	running sync.WaitGroup
+	stop context.CancelFunc
+	// deadline may be read once stop has been called.
+	deadline time.Time
+	running  sync.WaitGroup
 }
 
 // child is one connector. Its functions mark the two stages of its first start, and may be called again.
@@ -71,7 +73,7 @@ func Start(binDir, dataDir string, log *zap.Logger, out io.Writer) (*Supervisor,
 		name, ours := strings.CutPrefix(e.Name(), "xagent-")
 		if name, ok := strings.CutSuffix(name, "-connector"); ours && ok {
 			if err := s.prepare(name); err != nil {
-				s.Close()
+				s.Close(time.Now())
 				return nil, err
 			}
 			found = true
@@ -87,8 +89,10 @@ func Start(binDir, dataDir string, log *zap.Logger, out io.Writer) (*Supervisor,
 }
 
 // Register adds the connectors to a, now and whenever one starts again. It returns when each has been tried.
-func (s *Supervisor) Register(a *app.App) {
+// Listed are the URLs of the connectors in the server's config file.
+func (s *Supervisor) Register(a *app.App, listed []string) {
 	s.app = a
+	s.listed = listed
 	close(s.hasApp)
 	await(&s.registered)
 }
@@ -111,8 +115,9 @@ func await(stage *sync.WaitGroup) {
 	}
 }
 
-// Close lets the connectors drain, and waits for them.
-func (s *Supervisor) Close() {
+// Close lets the connectors finish their calls until a deadline, and waits for them to end.
+func (s *Supervisor) Close(deadline time.Time) {
+	s.deadline = deadline
 	s.stop()
 	s.running.Wait()
 }
@@ -145,7 +150,7 @@ func (s *Supervisor) run(ctx context.Context, c child) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, c.binary, "start", "--exit-with-stdin", "--addr", address(ctx, dir),
+	cmd := exec.Command(c.binary, "start", "--exit-with-stdin", "--addr", address(ctx, dir),
 		"--config", filepath.Join(dir, "config.yml"), "--state-dir", filepath.Join(dir, "state"))
 	cmd.Dir, cmd.Env = dir, append(childEnvironment(os.Environ()), "XAGENT_API_KEY_FILE="+filepath.Join(dir, "api.key"))
 	// In a group of its own, a child does not get the terminal's Ctrl-C, and so outlasts the server's drain.
@@ -154,7 +159,7 @@ func (s *Supervisor) run(ctx context.Context, c child) error {
 	if err != nil {
 		return err
 	}
-	cmd.Cancel, cmd.WaitDelay = stdin.Close, stopWait
+	cmd.WaitDelay = time.Second // for a grandchild that has kept the log open
 	logs, logWriter := io.Pipe()
 	cmd.Stderr = logWriter
 	var reading sync.WaitGroup
@@ -168,13 +173,35 @@ func (s *Supervisor) run(ctx context.Context, c child) error {
 			c.listened()
 			reading.Go(func() {
 				defer c.registered()
-				if err := s.register(alive, "http://"+addr, key); err != nil && alive.Err() == nil {
-					c.log.Warn("the connector was not registered", zap.Error(err))
-				}
+				s.register(alive, c, "http://"+addr, key)
 			})
 		})
 	})
-	return cmd.Run()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	select {
+	case err := <-exited:
+		return err
+	case <-ctx.Done():
+		return s.end(cmd.Process, stdin, exited)
+	}
+}
+
+// end tells a connector how long its calls have left, and kills it if it outstays that.
+func (s *Supervisor) end(process *os.Process, stdin io.WriteCloser, exited <-chan error) error {
+	left := max(time.Until(s.deadline), 0)
+	_, _ = fmt.Fprintln(stdin, left) // it may have ended already
+	_ = stdin.Close()
+	select {
+	case err := <-exited:
+		return err
+	case <-time.After(left + cancelWait):
+		_ = process.Kill()
+		return <-exited
+	}
 }
 
 // relay copies a child's log, and reports the address that it says it listens on.
@@ -191,26 +218,18 @@ func (s *Supervisor) relay(logs io.Reader, listening func(addr string)) {
 	}
 }
 
-// register leaves alone a connector of the same Card id that an admin runs elsewhere: that one has another key.
-func (s *Supervisor) register(ctx context.Context, url string, key secret.Value) error {
+// register logs the address and the key's file of a connector that stays out, so that an admin can add it.
+func (s *Supervisor) register(ctx context.Context, c child, url string, key secret.Value) {
 	select {
 	case <-s.hasApp:
 	case <-ctx.Done():
-		return ctx.Err()
+		return
 	}
-	c, err := client.New(url, key)
-	if err != nil {
-		return err
+	err := s.app.RegisterSupervised(ctx, url, key, s.listed)
+	if err != nil && ctx.Err() == nil {
+		c.log.Warn("the connector was not registered", zap.Error(err),
+			zap.String("url", url), zap.String("api_key_file", filepath.Join(c.dir, "api.key")))
 	}
-	card, err := c.Card(ctx)
-	if err != nil {
-		return err
-	}
-	if known, err := s.app.Connector(ctx, app.Operator, card.ID); err == nil && known.APIKey != key {
-		return fmt.Errorf("another %s is registered, and stays", card.ID)
-	}
-	_, err = s.app.EnsureConnector(ctx, url, key)
-	return err
 }
 
 // childEnvironment passes on only what any program needs, and so none of the server's secrets.

@@ -1,0 +1,126 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/client"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// Reasons for which the server does not register a connector by itself.
+var (
+	ErrRemoved   = errors.New("an admin removed this connector, so it stays out until an admin adds it again")
+	ErrElsewhere = errors.New("another connector with this Card id is registered, and stays")
+)
+
+// metaSupervisedKey, with a Card id, names the digest of the key that `up` last ran that connector with.
+const metaSupervisedKey = "supervised_key/"
+
+// RegisterListed registers a connector of the config file, unless an admin has removed it.
+func (a *App) RegisterListed(ctx context.Context, baseURL string, key secret.Value) error {
+	id, err := cardID(ctx, baseURL, key)
+	if err != nil {
+		return err
+	}
+	history, err := a.store.Read(ctx).Registration(id)
+	if err != nil {
+		return err
+	}
+	if wasRemoved(history) {
+		return ErrRemoved
+	}
+	_, err = a.EnsureConnector(ctx, baseURL, key)
+	return err
+}
+
+// RegisterSupervised registers a connector that `up` runs. It takes the place of one that `up` ran before,
+// also in another data folder, but not of one that runs elsewhere. Listed are the URLs in the config file.
+func (a *App) RegisterSupervised(ctx context.Context, baseURL string, key secret.Value, listed []string) error {
+	id, err := cardID(ctx, baseURL, key)
+	if err != nil {
+		return err
+	}
+	refusal := a.checkSupervised(a.store.Read(ctx), id, key, listed)
+	if refusal == nil {
+		if _, err := a.EnsureConnector(ctx, baseURL, key); err != nil {
+			return err
+		}
+	} else if !errors.Is(refusal, ErrRemoved) && !errors.Is(refusal, ErrElsewhere) {
+		return refusal
+	}
+	// The key is noted after a refusal too, since an admin may register it later.
+	err = a.store.Write(ctx, func(tx *storage.Tx) error {
+		return tx.SetMeta(metaSupervisedKey+id, a.keyDigest(key))
+	})
+	if err != nil {
+		return err
+	}
+	return refusal
+}
+
+func (a *App) checkSupervised(r storage.Reader, id string, key secret.Value, listed []string) error {
+	history, err := r.Registration(id)
+	if err != nil {
+		return err
+	}
+	if wasRemoved(history) {
+		return ErrRemoved
+	}
+	known, err := r.Connector(id)
+	if core.IsNotFound(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	lastKey, err := r.Meta(metaSupervisedKey + id)
+	if err != nil {
+		return err
+	}
+	switch {
+	case known.APIKey == key, lastKey == a.keyDigest(known.APIKey):
+		return nil
+	case lastKey == "" && looksSupervised(known, history, listed):
+		return nil
+	}
+	return ErrElsewhere
+}
+
+// looksSupervised judges by the audit log, for a database of release 0.1, which has no note of the key:
+// the server itself added the connector, on loopback, and neither an admin nor the config file gave it a key.
+func looksSupervised(known core.Connector, history []core.AuditEntry, listed []string) bool {
+	rekeyed := slices.ContainsFunc(history, func(e core.AuditEntry) bool {
+		return e.Username != Operator.Username && (e.Action == "connector.add" || strings.Contains(e.Detail, "new key true"))
+	})
+	inConfig := slices.ContainsFunc(listed, func(address string) bool {
+		u, err := protocol.ParseBaseURL(address)
+		return err == nil && u.String() == known.URL
+	})
+	return strings.HasPrefix(known.URL, "http://127.0.0.1:") && !rekeyed && !inConfig
+}
+
+func wasRemoved(history []core.AuditEntry) bool {
+	return len(history) > 0 && history[0].Action == "connector.remove"
+}
+
+func (a *App) keyDigest(key secret.Value) string {
+	return a.store.Sealer().Digest([]byte(key.Reveal()))
+}
+
+func cardID(ctx context.Context, baseURL string, key secret.Value) (string, error) {
+	c, err := client.New(baseURL, secret.Value(core.Trim(key.Reveal())))
+	if err != nil {
+		return "", err
+	}
+	card, err := c.Card(ctx)
+	if err != nil {
+		return "", err
+	}
+	return card.ID, nil
+}
