@@ -4,7 +4,8 @@
 x-service: &service
   restart: unless-stopped
   read_only: true
-  tmpfs: [/tmp]
+  # A tmpfs is root's unless it is told otherwise. SQLite sorts in it, and it can grow to half of the memory.
+  tmpfs: ["/tmp:uid=65532,gid=65532,mode=1777"]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   stop_grace_period: 30s

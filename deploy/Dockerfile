@@ -12,9 +12,8 @@ FROM scratch AS files
 COPY --from=build /files/ /
 
 FROM scratch AS static
-COPY --from=files /etc/ /etc/
+COPY --from=files /system/ /
 COPY --from=files --chown=65532:65532 /empty/ /data/
-COPY --from=files --chown=65532:65532 /empty/ /tmp/
 ENV PATH=/usr/local/bin XAGENT_STATE_DIR=/data XAGENT_DATA_DIR=/data
 # A config.yml in this folder is read without a flag.
 WORKDIR /etc/xagent

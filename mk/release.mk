@@ -2,7 +2,7 @@
 PREFIX ?= /usr/local
 DIST ?= dist
 
-TEST_PACKAGES += buildah curl git systemd
+TEST_PACKAGES += buildah curl git openssl systemd
 TEST_NEEDS += $(addprefix $(TOOLS)/,docker-compose kustomize promtool)
 LINTERS += lint-workflows
 .PHONY: install dist image publish

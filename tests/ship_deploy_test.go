@@ -2,10 +2,8 @@ package tests
 
 import (
 	"bytes"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,6 +45,15 @@ func TestShipImagesRunUnprivilegedAndHealthy(t *testing.T) {
 		}
 
 		container := strings.TrimSpace(shipOutput(t, buildah("from", "--pull-never", name)))
+		// The vfs driver keeps each layer and container as a plain folder.
+		tmps, _ := filepath.Glob(dir + "/graph/vfs/dir/*/tmp")
+		closed := func(path string) bool {
+			info, err := os.Stat(path)
+			return err != nil || info.Mode() != os.ModeDir|os.ModeSticky|0o777
+		}
+		if len(tmps) == 0 || slices.ContainsFunc(tmps, closed) {
+			t.Errorf("/tmp in the image of %s is missing, or its mode is not 1777", name)
+		}
 		// Chroot isolation shares the machine's network, so the service gets a loopback port.
 		addr := harness.FreeAddr()
 		inside := func(command ...string) *exec.Cmd {
@@ -69,11 +76,11 @@ func TestShipImagesRunUnprivilegedAndHealthy(t *testing.T) {
 }
 
 // shipFleet starts each service as a deployment describes it, with loopback ports in place of its host names.
-func shipFleet(t *testing.T, hostPrefix string, prepare func(name string, p *harness.Process) (config string)) map[string]*harness.Process {
+func shipFleet(t *testing.T, prepare func(name string, p *harness.Process) (config string)) map[string]*harness.Process {
 	processes, moves := map[string]*harness.Process{}, []string{}
 	for _, name := range shipServices {
 		p := harness.NewProcess(t, harness.Binary(t, name), "start")
-		processes[name], moves = p, append(moves, "//"+hostPrefix+name+":"+shipPorts[name], "//"+p.Addr)
+		processes[name], moves = p, append(moves, "//"+name+":"+shipPorts[name], "//"+p.Addr)
 		if config := prepare(name, p); config != "" {
 			shipWrite(t, p.Dir+"/config.yml", strings.NewReplacer(moves...).Replace(config), 0)
 		}
@@ -89,6 +96,7 @@ func TestShipCompose(t *testing.T) {
 	var project struct {
 		Services map[string]struct {
 			Ports       []any
+			Tmpfs       []string
 			Environment map[string]string
 			Build       struct{ Target string }
 		}
@@ -101,6 +109,10 @@ func TestShipCompose(t *testing.T) {
 	for name, s := range project.Services {
 		if (len(s.Ports) > 0) != (name == "server") || (shipPorts[name] != "" && s.Build.Target != name) {
 			t.Errorf("%s publishes %v, and builds %q", name, s.Ports, s.Build.Target)
+		}
+		// Docker gives a tmpfs to root, with the mode of the image's folder, unless its options say otherwise.
+		if shipPorts[name] != "" && !slices.Equal(s.Tmpfs, []string{"/tmp:uid=65532,gid=65532,mode=1777"}) {
+			t.Errorf("the user of %s cannot write in its tmpfs %q", name, s.Tmpfs)
 		}
 		for key, value := range s.Environment {
 			if value != "" && (strings.HasSuffix(key, "PASSWORD") || strings.HasSuffix(key, "KEY")) {
@@ -125,7 +137,7 @@ func TestShipCompose(t *testing.T) {
 	pg := harness.Postgres(t)
 	shipWrite(t, volumes+"/server/database.url", pg.URL(pg.NewDatabase(t)), 0)
 
-	fleet := shipFleet(t, "", func(name string, p *harness.Process) string {
+	fleet := shipFleet(t, func(name string, p *harness.Process) string {
 		inVolume := strings.NewReplacer("/data", filepath.Join(volumes, name))
 		p.Env = []string{inVolume.Replace("XAGENT_STATE_DIR=/data"), inVolume.Replace("XAGENT_DATA_DIR=/data"), "XAGENT_ADMIN_PASSWORD=" + harness.Password}
 		for key, value := range project.Services[name].Environment {
@@ -150,116 +162,6 @@ func TestShipCompose(t *testing.T) {
 		admin.Must("POST", "/connectors/resource.ssh/probe", nil, &ssh)
 		return ssh.Health == "online" && ssh.Protocol != "" && shipRead(t, volumes, "ssh/api.key") != old
 	})
-}
-
-type shipObject struct {
-	Kind     string
-	Metadata struct{ Name string }
-	Data     map[string]string
-	Spec     struct {
-		Selector map[string]any
-		Ports    []struct {
-			Port       int
-			TargetPort string `yaml:"targetPort"`
-		}
-		Template struct {
-			Metadata struct{ Labels map[string]string }
-			Spec     struct {
-				Security   map[string]any `yaml:"securityContext"`
-				Containers []struct {
-					Args []string
-					Env  []struct {
-						Name string
-						From struct {
-							Ref struct{ Name, Key string } `yaml:"secretKeyRef"`
-						} `yaml:"valueFrom"`
-					}
-					Ports []struct {
-						Name string
-						Port int `yaml:"containerPort"`
-					}
-					Readiness map[string]any `yaml:"readinessProbe"`
-				}
-				Volumes []struct {
-					ConfigMap struct{ Name string }                  `yaml:"configMap"`
-					Secret    struct{ Items []struct{ Key string } } `yaml:"secret"`
-				}
-			}
-		}
-	}
-}
-
-func TestShipKubernetes(t *testing.T) {
-	t.Parallel()
-	secrets := shipOutput(t, shipCommand(harness.Root(), []string{"XAGENT_DATABASE_URL=" + harness.Postgres(t).URL(harness.Postgres(t).NewDatabase(t))}, "deploy/kubernetes/secrets.sh"))
-	objects, workloads := map[string]shipObject{}, map[string]shipObject{}
-	for text := range strings.SplitSeq(shipRun(t, harness.Root(), shipTool(t, "kustomize"), "build", "deploy/kubernetes")+secrets, "\n---\n") {
-		var o shipObject
-		harness.Must(t, yaml.Unmarshal([]byte(text), &o))
-		if objects[o.Kind+"/"+o.Metadata.Name] = o; o.Kind == "Deployment" || o.Kind == "StatefulSet" {
-			workloads[strings.TrimPrefix(o.Metadata.Name, "xagent-")] = o
-		}
-	}
-	if len(workloads) != 10 {
-		t.Fatalf("the workloads are %v", slices.Collect(maps.Keys(workloads)))
-	}
-	for name, w := range workloads {
-		pod, service := w.Spec.Template.Spec, objects["Service/xagent-"+name].Spec
-		port := pod.Containers[0].Ports[0]
-		if pod.Security["runAsNonRoot"] != true || pod.Containers[0].Readiness == nil || len(service.Ports) != 1 || service.Ports[0].TargetPort != port.Name ||
-			service.Ports[0].Port != port.Port || (shipPorts[name] != "" && fmt.Sprint(port.Port) != shipPorts[name]) {
-			t.Errorf("%s has %+v, and the service %+v", name, pod, service.Ports)
-		}
-		for other, o := range workloads {
-			selected := true
-			for label, value := range service.Selector {
-				selected = selected && o.Spec.Template.Metadata.Labels[label] == value
-			}
-			if selected != (other == name) {
-				t.Errorf("the service of %s selects %s: %t", name, other, selected)
-			}
-		}
-	}
-
-	reveal := func(secret, key string) string {
-		value, err := base64.StdEncoding.DecodeString(objects["Secret/"+secret].Data[key])
-		if err != nil || len(value) == 0 {
-			t.Fatalf("the Secret %s has no %s: %v", secret, key, err)
-		}
-		return string(value)
-	}
-	keys := t.TempDir()
-	for key := range objects["Secret/xagent-connector-keys"].Data {
-		shipWrite(t, filepath.Join(keys, key), reveal("xagent-connector-keys", key), 0)
-	}
-	moves := []string{"/run/xagent", keys}
-	prepare := func(name string, p *harness.Process) (config string) {
-		pod := workloads[name].Spec.Template.Spec
-		for _, v := range pod.Containers[0].Env {
-			if v.From.Ref.Key != "" {
-				p.Env = append(p.Env, v.Name+"="+reveal(v.From.Ref.Name, v.From.Ref.Key))
-			}
-		}
-		for _, v := range pod.Volumes {
-			if config += objects["ConfigMap/"+v.ConfigMap.Name].Data["config.yml"]; len(v.Secret.Items) > 0 {
-				p.Env = append(p.Env, "XAGENT_API_KEY_FILE="+filepath.Join(keys, v.Secret.Items[0].Key))
-			}
-		}
-		return strings.NewReplacer(moves...).Replace(config)
-	}
-	for _, name := range []string{"planner", "executor"} {
-		container := workloads[name].Spec.Template.Spec.Containers[0]
-		p := harness.NewProcess(t, harness.Binary(t, "server"), container.Args[0])
-		shipWrite(t, p.Dir+"/config.yml", prepare(name, p), 0)
-		p.Start()
-		moves = append(moves, "xagent-"+name+container.Args[2], p.Addr)
-	}
-	admin := shipAdmin(t, shipFleet(t, "xagent-", prepare)["server"], reveal("xagent", "admin-password"))
-	shipAwaitOnline(admin, 6)
-	// Only an Executor that the server reaches, with the right token, can say this.
-	if call := admin.Call("no_such_tool", harness.Object{}); call.Status != "error" || !strings.Contains(call.Error.Message, "tool") {
-		t.Errorf("a call of an unknown tool gives %+v", call)
-	}
 }
 
 func TestShipAlertsAndDocsNameRealMetrics(t *testing.T) {

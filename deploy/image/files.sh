@@ -5,8 +5,10 @@ umask 022
 
 dir=$1
 shift
-mkdir -p "$dir/bin" "$dir/empty" "$dir/etc/xagent" "$dir/etc/ssl/certs"
+mkdir -p "$dir/bin" "$dir/empty" "$dir/system/etc/xagent" "$dir/system/etc/ssl/certs"
+# A tmpfs that is mounted here takes this mode, but not the owner.
+install -d -m 1777 "$dir/system/tmp"
 install -m 755 "$@" "$dir/bin/"
-install -m 644 /etc/ssl/certs/ca-certificates.crt "$dir/etc/ssl/certs/"
-echo 'xagent:x:65532:65532::/data:/sbin/nologin' >"$dir/etc/passwd"
-echo 'xagent:x:65532:' >"$dir/etc/group"
+install -m 644 /etc/ssl/certs/ca-certificates.crt "$dir/system/etc/ssl/certs/"
+echo 'xagent:x:65532:65532::/data:/sbin/nologin' >"$dir/system/etc/passwd"
+echo 'xagent:x:65532:' >"$dir/system/etc/group"

@@ -15,8 +15,13 @@ spec:
             - {name: POSTGRES_USER, value: xagent}
             - {name: POSTGRES_PASSWORD, valueFrom: {secretKeyRef: {name: xagent, key: postgres-password}}}
             - {name: PGDATA, value: /var/lib/postgresql/data/pgdata}
-          # Each server or Executor opens up to 19 connections, and a rollout adds one of each.
-          args: [-c, max_connections=200]
+          args:
+            # Each server or Executor opens up to 19 connections, and a rollout adds one of each.
+            - --max_connections=200
+            - --ssl=on
+            - --ssl_cert_file=/run/xagent-tls/tls.crt
+            - --ssl_key_file=/run/xagent-tls/tls.key
+            - --hba_file=/etc/xagent/pg_hba.conf
           ports: [{name: postgres, containerPort: 5432}]
           readinessProbe:
             exec: {command: [pg_isready, --host, 127.0.0.1, --username, xagent]}
@@ -26,9 +31,14 @@ spec:
           securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
           volumeMounts:
             - {name: data, mountPath: /var/lib/postgresql/data}
+            - {name: config, mountPath: /etc/xagent, readOnly: true}
+            - {name: tls, mountPath: /run/xagent-tls, readOnly: true}
             - {name: run, mountPath: /var/run/postgresql}
             - {name: tmp, mountPath: /tmp}
       volumes:
+        - {name: config, configMap: {name: xagent-postgres}}
+        # PostgreSQL refuses a key that others can read. The mode is 0440, for root and the fsGroup.
+        - {name: tls, secret: {secretName: xagent-tls-postgres, defaultMode: 288}}
         - {name: run, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
   volumeClaimTemplates:

@@ -26,6 +26,10 @@ spec:
             - {name: XAGENT_DATABASE_URL, valueFrom: {secretKeyRef: {name: xagent, key: database-url}}}
             - {name: XAGENT_SECRET_KEY, valueFrom: {secretKeyRef: {name: xagent, key: secret-key}}}
             - {name: XAGENT_RPC_TOKEN, valueFrom: {secretKeyRef: {name: xagent, key: rpc-token}}}
+            - {name: XAGENT_TLS_CERT_FILE, value: /run/xagent-tls/tls.crt}
+            - {name: XAGENT_TLS_KEY_FILE, value: /run/xagent-tls/tls.key}
+            # Connectors' certificates are checked against this folder, beside the public authorities.
+            - {name: SSL_CERT_DIR, value: /run/xagent-ca}
           ports: [{name: grpc, containerPort: 18890}]
           startupProbe: {tcpSocket: {port: grpc}, periodSeconds: 2, failureThreshold: 150}
           readinessProbe: {tcpSocket: {port: grpc}}
@@ -37,9 +41,13 @@ spec:
           securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
           volumeMounts:
             - {name: config, mountPath: /etc/xagent, readOnly: true}
+            - {name: tls, mountPath: /run/xagent-tls, readOnly: true}
+            - {name: ca, mountPath: /run/xagent-ca, readOnly: true}
             - {name: data, mountPath: /data}
       volumes:
         - {name: config, configMap: {name: xagent-server}}
+        - {name: tls, secret: {secretName: xagent-tls-executor}}
+        - {name: ca, secret: {secretName: xagent-tls-executor, items: [{key: ca.crt, path: ca.crt}]}}
         - {name: data, emptyDir: {}}
 ---
 apiVersion: v1

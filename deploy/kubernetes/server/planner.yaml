@@ -24,6 +24,8 @@ spec:
           args: [planner, --addr, ":18889"]
           env:
             - {name: XAGENT_RPC_TOKEN, valueFrom: {secretKeyRef: {name: xagent, key: rpc-token}}}
+            - {name: XAGENT_TLS_CERT_FILE, value: /run/xagent-tls/tls.crt}
+            - {name: XAGENT_TLS_KEY_FILE, value: /run/xagent-tls/tls.key}
           ports: [{name: grpc, containerPort: 18889}]
           startupProbe: {tcpSocket: {port: grpc}, periodSeconds: 2, failureThreshold: 150}
           readinessProbe: {tcpSocket: {port: grpc}}
@@ -33,6 +35,10 @@ spec:
           resources:
             requests: {cpu: 100m, memory: 128Mi}
           securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
+          volumeMounts:
+            - {name: tls, mountPath: /run/xagent-tls, readOnly: true}
+      volumes:
+        - {name: tls, secret: {secretName: xagent-tls-planner}}
 ---
 apiVersion: v1
 kind: Service

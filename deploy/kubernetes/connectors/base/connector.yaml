@@ -12,6 +12,8 @@ spec:
         - name: connector
           env:
             - {name: XAGENT_API_KEY_FILE, value: /run/xagent/api.key}
+            - {name: XAGENT_TLS_CERT_FILE, value: /run/xagent-tls/tls.crt}
+            - {name: XAGENT_TLS_KEY_FILE, value: /run/xagent-tls/tls.key}
           livenessProbe: {tcpSocket: {port: http}, initialDelaySeconds: 10}
           readinessProbe: {periodSeconds: 5, timeoutSeconds: 6}
           resources:
@@ -20,6 +22,7 @@ spec:
           volumeMounts:
             - {name: state, mountPath: /data}
             - {name: config, mountPath: /etc/xagent, readOnly: true}
+            - {name: tls, mountPath: /run/xagent-tls, readOnly: true}
             - {name: api-key, mountPath: /run/xagent, readOnly: true}
             - {name: tmp, mountPath: /tmp}
       volumes:

@@ -13,7 +13,7 @@ patches:
       kind: Service
       metadata: {name: xagent}
       spec:
-        ports: [{name: http, port: 19093, targetPort: http}]
+        ports: [{name: http, port: 19093, targetPort: http, appProtocol: https}]
   - patch: |
       apiVersion: apps/v1
       kind: StatefulSet
@@ -28,4 +28,5 @@ patches:
                 readinessProbe: {exec: {command: [xagent-browser-connector, healthcheck]}}
             volumes:
               - {name: api-key, secret: {items: [{key: browser, path: api.key}]}}
+              - {name: tls, secret: {secretName: xagent-tls-browser}}
   - path: chromium.yaml

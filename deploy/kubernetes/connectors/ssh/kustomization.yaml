@@ -13,7 +13,7 @@ patches:
       kind: Service
       metadata: {name: xagent}
       spec:
-        ports: [{name: http, port: 19095, targetPort: http}]
+        ports: [{name: http, port: 19095, targetPort: http, appProtocol: https}]
   - patch: |
       apiVersion: apps/v1
       kind: StatefulSet
@@ -28,4 +28,5 @@ patches:
                 readinessProbe: {exec: {command: [xagent-ssh-connector, healthcheck]}}
             volumes:
               - {name: api-key, secret: {items: [{key: ssh, path: api.key}]}}
+              - {name: tls, secret: {secretName: xagent-tls-ssh}}
   - path: keys.yaml

@@ -13,7 +13,7 @@ patches:
       kind: Service
       metadata: {name: xagent}
       spec:
-        ports: [{name: http, port: 19091, targetPort: http}]
+        ports: [{name: http, port: 19091, targetPort: http, appProtocol: https}]
   - patch: |
       apiVersion: apps/v1
       kind: StatefulSet
@@ -28,3 +28,4 @@ patches:
                 readinessProbe: {exec: {command: [xagent-telegram-connector, healthcheck]}}
             volumes:
               - {name: api-key, secret: {items: [{key: telegram, path: api.key}]}}
+              - {name: tls, secret: {secretName: xagent-tls-telegram}}

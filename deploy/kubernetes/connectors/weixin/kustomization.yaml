@@ -13,7 +13,7 @@ patches:
       kind: Service
       metadata: {name: xagent}
       spec:
-        ports: [{name: http, port: 19090, targetPort: http}]
+        ports: [{name: http, port: 19090, targetPort: http, appProtocol: https}]
   - patch: |
       apiVersion: apps/v1
       kind: StatefulSet
@@ -28,3 +28,4 @@ patches:
                 readinessProbe: {exec: {command: [xagent-weixin-connector, healthcheck]}}
             volumes:
               - {name: api-key, secret: {items: [{key: weixin, path: api.key}]}}
+              - {name: tls, secret: {secretName: xagent-tls-weixin}}
