@@ -1,8 +1,6 @@
 package turn
 
 import (
-	"slices"
-
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
@@ -90,14 +88,13 @@ func haltTurn(tx *storage.Tx, s *core.Session, owner core.User) error {
 		return err
 	}
 	question := messages[0]
-	for _, step := range messages {
-		for _, planned := range step.Calls {
-			if slices.ContainsFunc(messages, func(m core.Message) bool { return m.CallID == planned.ID }) {
-				continue
-			}
-			if err := answerRestored(tx, s, question, planned); err != nil {
-				return err
-			}
+	t := &turn{session: *s, messages: messages}
+	for _, planned := range t.unanswered() {
+		if _, err := t.dropSealed(tx, planned); err != nil {
+			return err
+		}
+		if err := answerRestored(tx, s, question, planned); err != nil {
+			return err
 		}
 	}
 	return addHaltNotice(tx, s, question, core.Message{Text: notice.Restored.In(owner.Language), Aside: question.Aside})

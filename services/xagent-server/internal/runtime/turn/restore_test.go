@@ -15,7 +15,7 @@ import (
 // storeUnfinished stores a chat whose turn has one call of each stage, and a direct call that was sent.
 func storeUnfinished(tx *storage.Tx) error {
 	s := core.Session{ID: "s1", UserID: "u1", Kind: core.KindDirect, ConnectionID: "chat", State: core.StateRunning, Turn: 3}
-	planned := []core.PlannedCall{{ID: "finished"}, {ID: "approved"}, {ID: "unreached"}}
+	planned := []core.PlannedCall{{ID: "finished"}, {ID: "approved"}, {ID: "unreached", Sealed: []byte("secret")}}
 	errs := []error{
 		tx.SaveUser(core.User{ID: "u1", Username: "one"}),
 		tx.SaveSession(s),
@@ -36,6 +36,7 @@ func storeUnfinished(tx *storage.Tx) error {
 		{ID: "sent", Status: core.CallRunning, SentAt: 1, LeaseUntil: 1},
 	} {
 		c.UserID, c.Effect = "u1", protocol.EffectWrite
+		c.Sealed = &core.Sealed{Arguments: []byte(`{"password":"secret"}`)}
 		errs = append(errs, tx.SaveCall(c))
 	}
 	return errors.Join(append(errs, tx.SaveSession(s))...)
@@ -66,7 +67,7 @@ func TestHaltRestoredEndsEveryKindOfUnfinishedWork(t *testing.T) {
 	read := store.Read(t.Context())
 	for _, id := range []string{"approved", "sent"} {
 		call, err := read.AnyCall(id)
-		if err != nil || call.ErrorCode != protocol.CodeOutcomeUnknown || call.LeaseUntil != 0 {
+		if err != nil || call.ErrorCode != protocol.CodeOutcomeUnknown || call.LeaseUntil != 0 || call.Sealed != nil {
 			t.Errorf("got %+v, %v", call, err)
 		}
 	}
@@ -74,6 +75,9 @@ func TestHaltRestoredEndsEveryKindOfUnfinishedWork(t *testing.T) {
 	must(err)
 	if len(messages) != 6 {
 		t.Fatalf("the turn has %+v", messages)
+	}
+	if messages[1].Calls[2].Sealed != nil {
+		t.Error("a planned call keeps its sealed arguments")
 	}
 	for i, want := range []string{"", "outcome_unknown", "outcome_unknown"} {
 		if result := messages[2+i]; result.CallID != messages[1].Calls[i].ID || result.ErrorCode != want {
