@@ -1,9 +1,12 @@
 package core
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Roles of a User.
@@ -66,20 +69,47 @@ const (
 	MinPassword = 8
 	maxPassword = 1024
 	maxUsername = 64
+	// maxMarks is how many combining marks one letter of a name may have. Burmese needs the most.
+	maxMarks = 6
 )
 
-// NormalUsername is the form in which names are stored and compared.
-func NormalUsername(name string) string { return strings.ToLower(Trim(name)) }
+// NormalUsername is the form in which names are stored and compared: lower case, and composed (NFC),
+// so that it does not matter how a keyboard spells an accent.
+func NormalUsername(name string) string {
+	composed := norm.NFC.String(Trim(name))
+	return norm.NFC.String(strings.ToLower(composed))
+}
 
 // CheckUsername reports why a normal name cannot be used.
 func CheckUsername(name string) error {
-	odd := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-@+", r)
-	}
-	if name == "" || utf8.RuneCountInString(name) > maxUsername || strings.ContainsFunc(name, odd) {
+	if name == "" || utf8.RuneCountInString(name) > maxUsername || !isLegible(name) {
 		return Errorf(Invalid, "a user name has 1 to %d letters, digits or . _ - @ +", maxUsername)
 	}
 	return nil
+}
+
+// isLegible reports whether a name has only letters with their marks, digits and a few signs, all of which show.
+func isLegible(name string) bool {
+	var base rune
+	var marks []rune
+	for _, r := range norm.NFD.String(name) {
+		switch {
+		case unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector):
+			return false // letters and marks that are drawn as nothing
+		case unicode.In(r, unicode.Mn, unicode.Mc):
+			// A second copy of a mark is drawn over the first, and a dot above an i over its own.
+			overlaid := slices.Contains(marks, r) || r == '\u0307' && unicode.Is(unicode.Soft_Dotted, base)
+			if !unicode.IsLetter(base) || overlaid || len(marks) == maxMarks {
+				return false
+			}
+			marks = append(marks, r)
+		case unicode.IsLetter(r), unicode.IsDigit(r), strings.ContainsRune("._-@+", r):
+			base, marks = r, nil
+		default:
+			return false
+		}
+	}
+	return true
 }
 
 // CheckPassword reports why a new password cannot be used.

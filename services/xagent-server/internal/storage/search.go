@@ -3,11 +3,14 @@ package storage
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Limits of a search.
@@ -38,10 +41,28 @@ func (r Reader) search(query string, args []any, columns ...string) (string, []a
 	text := strings.Join(columns, " || ' ' || ")
 	var conditions []string
 	for _, word := range words {
-		args = append(args, pattern(word))
-		conditions = append(conditions, fmt.Sprintf("(%s) %s $%d", text, operator, len(args)))
+		var either []string
+		for _, spelling := range spellingsOf(word) {
+			args = append(args, pattern(spelling))
+			either = append(either, fmt.Sprintf("(%s) %s $%d", text, operator, len(args)))
+		}
+		conditions = append(conditions, "("+strings.Join(either, " OR ")+")")
 	}
 	return "(" + strings.Join(conditions, " AND ") + ")", args, nil
+}
+
+// spellingsOf lists the ways in which a word may be stored: as typed, with its accents composed,
+// and with the escapes that many programs write for every character past ASCII in a call's JSON.
+func spellingsOf(word string) []string {
+	var escaped strings.Builder
+	for _, unit := range utf16.Encode([]rune(word)) {
+		if unit < utf8.RuneSelf {
+			escaped.WriteRune(rune(unit))
+		} else {
+			fmt.Fprintf(&escaped, `\u%04x`, unit)
+		}
+	}
+	return slices.Compact([]string{word, norm.NFC.String(word), escaped.String()})
 }
 
 // globPattern is SQLite's pattern for a word: "a*" gives "*[aA][*]*".

@@ -33,7 +33,8 @@ func searchable(t *testing.T, s *Store, texts []string) func(query string) []str
 
 func TestSearchIgnoresCaseAndTakesEveryCharacterAsText(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
-		texts := []string{"Jürgen in KÖLN", "西湖龙井的订单", "100% of a_b", "1000 of axb", `C:\tmp [x]*?`, "ΟΔΟΣ\nМосква"}
+		texts := []string{"Jürgen in KÖLN", "西湖龙井的订单", "100% of a_b", "1000 of axb", `C:\tmp [x]*?`, "ΟΔΟΣ\nМосква",
+			`{"city":"\u676d\u5DDE"}`}
 		find := searchable(t, s, texts)
 		for query, want := range map[string][]string{
 			"":             texts,
@@ -45,12 +46,14 @@ func TestSearchIgnoresCaseAndTakesEveryCharacterAsText(t *testing.T) {
 			"龙井\u3000订单":   texts[1:2],
 			"100%":         texts[2:3],
 			"A_B":          texts[2:3],
-			`\`:            texts[4:5],
+			`:\`:           texts[4:5],
 			"[X]*?":        texts[4:5],
 			".":            nil,
 			"' OR 1=1 --":  nil,
 			"\x00\xff":     nil,
-			"οδος мОСКВА ": texts[5:],
+			"οδος мОСКВА ": texts[5:6],
+			"杭州":           texts[6:],
+			"ju\u0308rgen": texts[:1],
 		} {
 			if got := find(query); !slices.Equal(got, want) {
 				t.Errorf("%q found %q, want %q", query, got, want)
@@ -62,7 +65,7 @@ func TestSearchIgnoresCaseAndTakesEveryCharacterAsText(t *testing.T) {
 				t.Errorf("a search past the limit gave %v", err)
 			}
 		}
-		if got := find(strings.Repeat("k", maxSearchCharacters)); got != nil {
+		if got := find(strings.Repeat("\U00020bb7", maxSearchCharacters)); got != nil {
 			t.Errorf("the longest search found %q", got)
 		}
 	})
@@ -91,6 +94,25 @@ func TestSearchAgreesWithContains(t *testing.T) {
 			})
 			if got := find(query); !slices.Equal(got, want) {
 				t.Fatalf("%q found %q, want %q", query, got, want)
+			}
+		}
+	})
+}
+
+func TestAUserIsFoundByAnySpellingOfTheName(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store, _ Options) {
+		// The first two are not in their normal form, and the third is the normal form of the second.
+		names := []string{"\u095bया", "\u1f71λφα", "\u03acλφα", "jos\u00e9"}
+		for _, name := range names {
+			change(t, s, func(tx *Tx) error { return tx.SaveUser(core.User{ID: name, Username: name}) })
+		}
+		for typed, want := range map[string]string{
+			names[0]: names[0], "\u091c\u093cया": names[0], names[1]: names[1], names[2]: names[2],
+			" JOSE\u0301": names[3], "jose": "", "जया": "",
+		} {
+			u, err := s.Read(t.Context()).UserByName(typed)
+			if u.ID != want || (want == "") != core.IsNotFound(err) {
+				t.Errorf("%+q found %+q (%v), want %+q", typed, u.ID, err, want)
 			}
 		}
 	})

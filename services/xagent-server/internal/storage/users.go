@@ -1,7 +1,9 @@
 package storage
 
 import (
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
@@ -16,9 +18,28 @@ func (r Reader) User(id string) (core.User, error) {
 	return cached(r, question{"user", id, ""}, func() (core.User, error) { return users.get(r, "WHERE id = $1", id) })
 }
 
-// UserByName finds a user by normal name.
+// UserByName finds a user by any spelling of the name. A stored name may not be in its normal form,
+// and two such may share one, so the exact spelling comes first.
 func (r Reader) UserByName(name string) (core.User, error) {
-	return users.get(r, "WHERE username = $1", name)
+	exact := strings.ToLower(core.Trim(name))
+	u, notFound := users.get(r, "WHERE username = $1", exact)
+	if !core.IsNotFound(notFound) {
+		return u, notFound
+	}
+	normal := core.NormalUsername(name)
+	if normal == exact && utf8.RuneCountInString(normal) == len(normal) {
+		return u, notFound // ASCII has one spelling
+	}
+	names, err := column[string](r, "SELECT username FROM users ORDER BY created_at")
+	if err != nil {
+		return u, err
+	}
+	for _, stored := range names {
+		if core.NormalUsername(stored) == normal {
+			return users.get(r, "WHERE username = $1", stored)
+		}
+	}
+	return u, notFound
 }
 
 // FirstAdmin finds the oldest admin that is enabled, other than the user except.
@@ -28,7 +49,16 @@ func (r Reader) FirstAdmin(except string) (core.User, error) {
 
 // Users lists users by name.
 func (r Reader) Users(cursor string, size int) (core.Page[core.User], error) {
-	all, err := users.list(r, "WHERE username > $1 ORDER BY username LIMIT $2", cursor, size+1)
+	return r.FindUsers("", cursor, size)
+}
+
+// FindUsers lists by name the users whose names hold the words of a query.
+func (r Reader) FindUsers(query, cursor string, size int) (core.Page[core.User], error) {
+	found, args, err := r.search(query, []any{cursor, size + 1}, "username")
+	if err != nil {
+		return core.Page[core.User]{}, err
+	}
+	all, err := users.list(r, "WHERE username > $1 AND "+found+" ORDER BY username LIMIT $2", args...)
 	return page(all, size, func(u core.User) string { return u.Username }), err
 }
 

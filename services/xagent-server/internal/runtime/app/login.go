@@ -73,11 +73,11 @@ func (a *App) throttled(ctx context.Context, username, address string, attempt f
 
 // Login checks a password and returns a token of scope full. Address is the client's IP address, for throttling.
 func (a *App) Login(ctx context.Context, username, password, address string) (token secret.Value, err error) {
-	username = core.NormalUsername(username)
 	u, err := a.store.Read(ctx).UserByName(username)
 	if err != nil && !core.IsNotFound(err) {
 		return "", err
 	}
+	username = core.NormalUsername(username)
 	if err := a.throttled(ctx, username, address, func() bool { return passwordMatches(u.PasswordHash, password) && !u.Disabled }); err != nil {
 		return "", err
 	}
