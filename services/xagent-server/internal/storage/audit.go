@@ -24,6 +24,10 @@ var audit = newTable("audit", "audit row", 1, "seq, at, user_id, username, actio
 		return []any{&e.Seq, &e.At, &e.UserID, &e.Username, &e.Action, &e.Subject, &e.Connector, &e.Resource, &e.Source, &e.CallID, &e.Decision, &e.DecidedBy, &e.Outcome, &e.Millis, &e.Hash, &e.Detail}
 	})
 
+var searchedAuditColumns = []string{
+	"username", "action", "subject", "connector", "resource", "call_id", "decided_by", "outcome", "detail",
+}
+
 // chainHash is the SHA-256 of the previous hash and each field, every one as "length:text".
 func chainHash(previous string, e core.AuditEntry) string {
 	number := func(n int64) string { return strconv.FormatInt(n, 10) }
@@ -118,6 +122,11 @@ func (r Reader) AuditLog(f core.AuditFilter, cursor string, size int) (core.Page
 	unusual("decision", f.Decision, "allowed")
 	unusual("outcome", f.Outcome, "ok")
 	where("at >=", f.From)
+	found, args, err := r.search(f.Query, args, searchedAuditColumns...)
+	if err != nil {
+		return core.Page[core.AuditEntry]{}, err
+	}
+	conditions = append(conditions, found)
 	all, err := audit.list(r, "WHERE "+strings.Join(conditions, " AND ")+" ORDER BY "+order+" LIMIT $1", args...)
 	return page(all, size, func(e core.AuditEntry) string { return fmt.Sprint(e.Seq, ".", e.At) }), err
 }

@@ -2,43 +2,51 @@ package console
 
 import (
 	"net/http"
-	"strconv"
+	"slices"
 	"time"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
-var (
-	auditFields  = []string{"user", "kind", "subject", "resource", "decision", "outcome", "from", "until", "zone"}
-	auditActions = []string{core.ActionCall, "approval.decide", "backup.restore", "connection.login", "connection.logout",
-		"connector.add", "connector.update", "connector.remove", "grant.revoke", "model.save", "model.use", "model.delete",
-		"rule.add", "rule.update", "rule.delete", "token.create", "token.revoke", "user.create", "user.update", "user.password"}
-)
+// auditFields are the filters that stand folded under the search box.
+var auditFields = []string{"user", "kind", "subject", "resource", "decision", "outcome", "from", "until"}
 
-// auditFilter reads the query. Its days are whole days at "zone" minutes east of UTC, which the script fills in.
-func (v *visit) auditFilter() (f core.AuditFilter, err error) {
-	f = core.AuditFilter{Username: v.query("user"), Action: v.query("kind"), Subject: v.query("subject"),
-		Resource: v.query("resource"), Decision: v.query("decision"), Outcome: v.query("outcome")}
-	minutes, _ := strconv.Atoi(v.query("zone"))
-	zone := time.FixedZone("", min(max(minutes, -14*60), 14*60)*60)
-	day := func(name string, add int) int64 {
-		text := core.Trim(v.query(name))
-		if text == "" {
-			return 0
-		}
-		t, parseErr := time.ParseInLocation(time.DateOnly, text, zone)
-		if parseErr != nil {
-			err = core.Errorf(core.Invalid, "a date is written like 2026-01-31")
-		}
-		return t.AddDate(0, 0, add).UnixMilli()
+// auditFilter reads the query. Its days are those of "zone", which the script fills in.
+func (v *visit) auditFilter() (core.AuditFilter, error) {
+	f := core.AuditFilter{
+		Query: core.Trim(v.query("query")), Username: v.query("user"), Action: v.query("kind"),
+		Subject: v.query("subject"), Resource: v.query("resource"), Decision: v.query("decision"),
+		Outcome: v.query("outcome"),
 	}
-	f.From, f.Until = day("from", 0), day("until", 1)
+	var err error
+	f.From, _, err = v.auditDay("from")
+	if err != nil {
+		return f, err
+	}
+	_, f.Until, err = v.auditDay("until")
 	return f, err
+}
+
+// auditDay returns the bounds of the day that a parameter names, or zeros if it is empty.
+func (v *visit) auditDay(name string) (start, end int64, err error) {
+	if core.Trim(v.query(name)) == "" {
+		return 0, 0, nil
+	}
+	zone, err := core.Zone(v.query("zone"))
+	if err != nil {
+		return 0, 0, err
+	}
+	return core.Day(v.query(name), zone)
+}
+
+func (v *visit) hasFoldedFilter() bool {
+	return slices.ContainsFunc(auditFields, func(name string) bool { return v.query(name) != "" })
 }
 
 // withAuditFilter adds the filter in force to a path.
 func (v *visit) withAuditFilter(path string) string {
-	var pairs []string
+	pairs := []string{"query", v.query("query"), "zone", v.query("zone")}
 	for _, name := range auditFields {
 		pairs = append(pairs, name, v.query(name))
 	}
@@ -57,6 +65,10 @@ func showAudit(v *visit) (*page, error) {
 func exportAudit(v *visit) (*page, error) {
 	filter, err := v.auditFilter()
 	if err != nil {
+		return nil, err
+	}
+	// A refusal must come before the download starts.
+	if _, err := v.app.Audit(v.ctx, v.user, filter, app.Paging{Size: 1}); err != nil {
 		return nil, err
 	}
 	v.w.Header().Set("Content-Type", "text/csv; charset=utf-8")

@@ -31,7 +31,7 @@ var (
 	errForged     = core.Errorf(core.Forbidden, "this form is out of date, or came from another site; load the page again")
 	errBrokenForm = core.Errorf(core.Invalid, "the form did not arrive whole; send it again")
 	errNotRetyped = core.Errorf(core.Invalid, "a password or key was not entered again, so nothing was done")
-	errLargeForm  = core.Errorf(core.TooLarge, "the form has more text than the limit of %d bytes", maxFormBytes)
+	errLargeForm  = core.Errorf(core.TooLarge, "the form has more text than the limit of %s", core.ByteSize(maxFormBytes))
 )
 
 // formToken ties forms to a login without storing anything. It does not reveal the login's token.
@@ -79,7 +79,7 @@ func (v *visit) readEncoded(level access) error {
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, limit)
 	if err := v.r.ParseForm(); err != nil {
 		if _, large := errors.AsType[*http.MaxBytesError](err); large {
-			return core.Errorf(core.TooLarge, "the form has more text than the limit of %d bytes", limit)
+			return core.Errorf(core.TooLarge, "the form has more text than the limit of %s", core.ByteSize(limit))
 		}
 		return errBrokenForm
 	}
@@ -160,5 +160,8 @@ func (v *visit) keptCheck(name, sibling string, stored bool) bool {
 
 // lostSecret reports whether the form was refused after a value was typed into a field that is not shown again.
 func (v *visit) lostSecret(name string) bool {
-	return v.problem != "" && (v.field(name) != "" || slices.Contains(v.form[retypeField], name))
+	return v.problem != "" && (v.field(name) != "" || v.askedAgain(name))
 }
+
+// askedAgain reports whether the form that was sent asked for a secret again.
+func (v *visit) askedAgain(name string) bool { return slices.Contains(v.form[retypeField], name) }

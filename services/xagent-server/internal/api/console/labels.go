@@ -2,6 +2,7 @@ package console
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -105,6 +106,10 @@ func failureTone(code string) string { return tone(callState(core.CallError, cod
 // choice is one option of a select.
 type choice struct{ value, text string }
 
+func offers(choices []choice, value string) bool {
+	return slices.ContainsFunc(choices, func(c choice) bool { return c.value == value })
+}
+
 // choices lists states by their words, after an empty option if blank names one.
 func (v *visit) choices(blank string, states ...string) []choice {
 	var all []choice
@@ -122,16 +127,6 @@ func utc(millis int64, layout string) string { return time.UnixMilli(millis).UTC
 func decimal(n int64) string { return strconv.FormatInt(n, 10) }
 
 func grouped(n int64) string { return message.NewPrinter(language.English).Sprint(n) }
-
-func byteSize(n int64) string {
-	switch {
-	case n < 1<<10:
-		return fmt.Sprintf("%d B", n)
-	case n < 1<<20:
-		return fmt.Sprintf("%.1f KiB", float64(n)/(1<<10))
-	}
-	return fmt.Sprintf("%.1f MiB", float64(n)/(1<<20))
-}
 
 func elapsed(millis int64) string {
 	if millis < 1000 {

@@ -24,6 +24,8 @@ type parameter struct {
 	// kind is the JSON type, or empty if several are allowed.
 	kind     string
 	required bool
+	// needsText means that the schema sets a least length.
+	needsText bool
 	// options holds the allowed values, if they are few.
 	options []json.RawMessage
 	preset  json.RawMessage
@@ -40,6 +42,8 @@ func parameters(schema json.RawMessage) []parameter {
 		s, _ := members(property.value)
 		p := parameter{name: property.name, description: plain(valueOf(s, "description")), preset: valueOf(s, "default"),
 			kind: plain(valueOf(s, "type")), required: slices.Contains(required, property.name)}
+		minLength := plain(valueOf(s, "minLength"))
+		p.needsText = minLength != "" && minLength != "0"
 		var kinds []string
 		if json.Unmarshal(valueOf(s, "type"), &kinds) == nil {
 			kinds = slices.DeleteFunc(kinds, func(k string) bool { return k == "null" })
@@ -64,6 +68,12 @@ func (p parameter) multiline() bool {
 	return p.kind != "integer" && p.kind != "number" && (p.kind != "string" || !oneLine.MatchString(p.name))
 }
 
+// takesEmptyText reports whether an empty field is sent as an empty text. An optional one is left out instead.
+func (p parameter) takesEmptyText() bool {
+	namesSomething := p.name == protocol.ArgResourceKey || p.name == protocol.ArgFileRef
+	return p.kind == "string" && p.required && !p.needsText && len(p.options) == 0 && !namesSomething
+}
+
 // encode turns what was typed into the argument's JSON, or into nil to leave it out. Numbers keep every digit.
 func (p parameter) encode(typed string) (json.RawMessage, error) {
 	trimmed := core.Trim(typed)
@@ -73,7 +83,7 @@ func (p parameter) encode(typed string) (json.RawMessage, error) {
 	switch {
 	case p.kind == "string" && p.multiline() && (typed != "" || p.required):
 		return quote(typed), nil
-	case trimmed == "":
+	case trimmed == "" && !p.takesEmptyText():
 		return nil, nil
 	case p.kind == "string":
 		return quote(trimmed), nil

@@ -2,13 +2,16 @@ package console
 
 import (
 	"cmp"
+	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/redact"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 )
@@ -25,6 +28,20 @@ type toolRun struct {
 }
 
 func (t toolRun) path() string { return withQuery(link("tools", t.tool.ID), "call", t.call.ID) }
+
+func (t toolRun) offersResources() bool {
+	return t.tool.TakesResource && len(t.connection.Resources()) > 0
+}
+
+// resource is the one to preselect: that of the last call, or in a new form the only one.
+func (t toolRun) resource() string {
+	all := t.connection.Resources()
+	if t.call.Status == "" && len(all) == 1 {
+		return all[0].Key
+	}
+	last, _ := members(t.call.Arguments)
+	return cmp.Or(plain(valueOf(last, protocol.ArgResourceKey)), t.call.Resource)
+}
 
 func (v *visit) findTool() (toolRun, error) {
 	connections, err := v.app.Connections(v.ctx, v.user)
@@ -47,6 +64,7 @@ func showTool(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
+	v.prepareRefusedForm()
 	p := &page{title: t.tool.ID, section: "/connections", url: t.path(), body: v.toolPage(t), live: v.outcome(t), settled: t.call.ID == "" || t.call.Status.Final()}
 	if !p.settled && t.approval.Status != core.ApprovalPending {
 		p.poll = callPoll
@@ -59,6 +77,10 @@ func runTool(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
+	if t.offersResources() && v.field(argumentPrefix+protocol.ArgResourceKey) == "" {
+		// The Executor would take the only one that is left.
+		return nil, core.Errorf(core.Invalid, "choose the resource to run this on")
+	}
 	arguments, err := encodeArguments(parameters(t.tool.InputSchema), v.text)
 	if err != nil {
 		return nil, err
@@ -66,23 +88,61 @@ func runTool(v *visit) (*page, error) {
 	call := app.DirectCall{ToolID: t.tool.ID, Arguments: arguments, Source: core.SourceConsole}
 	if nonce := v.field("nonce"); nonce != "" && t.tool.Effect != protocol.EffectRead {
 		// A double click, or a form that the browser sends again, is one call.
-		call.IdempotencyKey = fmt.Sprintf("console-%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %s", nonce, t.tool.ID, arguments)))
+		// The key is stored, so it is a keyed hash: the arguments may hold a password.
+		mac := hmac.New(sha256.New, []byte(v.csrf))
+		mac.Write(fmt.Appendf(nil, "%q %q %s", nonce, t.tool.ID, arguments))
+		call.IdempotencyKey = fmt.Sprintf("console-%x", mac.Sum(nil))
 	}
 	if t.call, err = v.app.CallTool(v.ctx, v.user, call); err != nil {
 		return nil, err
 	}
 	if _, err := v.app.Call(v.ctx, v.user, t.call.ID); core.IsNotFound(err) {
 		t.call.Arguments = arguments // a call that was refused at once may have no record to redirect to
+		if t.tool.Describable {
+			t.call.Arguments = redact.Withhold(arguments, t.tool.PlainArguments)
+		}
 		return &page{title: t.tool.ID, section: "/connections", url: link("tools", t.tool.ID), body: v.toolPage(t)}, nil
 	}
 	return redirect(t.path() + "#outcome"), nil
 }
 
-// argumentControl shows a parameter with its value in the last call.
+// prepareRefusedForm edits what a refused form shows again. A file field cannot be filled in, so the file's id
+// goes into the field for a stored one. A secret that was asked for again is left out.
+func (v *visit) prepareRefusedForm() {
+	if id := v.field(uploadPrefix + protocol.ArgFileRef); id != "" {
+		v.form.Set(argumentPrefix+protocol.ArgFileRef, id)
+	}
+	for _, name := range v.form[retypeField] {
+		v.form.Del(name)
+	}
+}
+
+// toolTitle is a tool's id, after its title if it has one.
+func (v *visit) toolTitle(t toolRun) string {
+	if t.tool.Title == "" {
+		return t.tool.ID
+	}
+	return v.fromCard(t.connection.Connector.Card, t.tool.Title) + " · " + t.tool.ID
+}
+
+// argumentControl shows a parameter with its value in the last call. It asks again for a secret that was hidden there.
 func (v *visit) argumentControl(t toolRun, p parameter) control {
 	last, _ := members(t.call.Arguments)
-	return control{name: argumentPrefix + p.name, label: p.name, value: plain(valueOf(last, p.name)), code: true,
-		help: v.fromCard(t.connection.Connector.Card, p.description), placeholder: p.example(), required: p.required}
+	c := control{
+		name: argumentPrefix + p.name, label: p.name, value: plain(valueOf(last, p.name)), code: true,
+		help: v.fromCard(t.connection.Connector.Card, p.description), placeholder: p.example(),
+		required: p.required, mayBeEmpty: p.takesEmptyText(),
+	}
+	switch {
+	case p.name == protocol.ArgResourceKey && t.offersResources():
+		c.value, c.required = t.resource(), true
+	case c.value == protocol.Hidden || c.value == redact.NotKept || v.askedAgain(c.name):
+		c.value, c.required, c.mayBeEmpty, c.retype = "", true, false, true
+		c.warning = v.t("This value was not kept, so enter it again.")
+	case strings.Contains(v.kept(c.name, c.value), protocol.Hidden):
+		c.warning = v.t("A secret was not kept. Enter it again in the place of %s.", protocol.Hidden)
+	}
+	return c
 }
 
 // argumentChoices lists the values that a parameter can take, or nothing if it is free.
@@ -90,7 +150,11 @@ func (v *visit) argumentChoices(t toolRun, p parameter) []choice {
 	var all []choice
 	if p.name == protocol.ArgResourceKey && t.tool.TakesResource {
 		for _, r := range t.connection.Resources() {
-			all = append(all, choice{r.Key, fmt.Sprintf("%s (%s)", cmp.Or(r.Label, r.Key), r.Key)})
+			text := fmt.Sprintf("%s (%s)", v.fromCard(t.connection.Connector.Card, cmp.Or(r.Label, r.Key)), r.Key)
+			if r.Status != protocol.StatusConnected {
+				text += " · " + v.word(string(r.Status))
+			}
+			all = append(all, choice{r.Key, text})
 		}
 		return all
 	}

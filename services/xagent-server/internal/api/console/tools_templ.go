@@ -10,8 +10,6 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"cmp"
-
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
@@ -56,7 +54,7 @@ func (v *visit) toolPage(t toolRun) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = heading(t.tool.ID, v.fromCard(card, cmp.Or(t.tool.Description, t.tool.Title))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = heading(v.toolTitle(t), v.fromCard(card, t.tool.Description)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -67,7 +65,7 @@ func (v *visit) toolPage(t toolRun) templ.Component {
 		var templ_7745c5c3_Var3 string
 		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(link("tools", t.tool.ID)).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/tools.templ`, Line: 17, Col: 96}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/tools.templ`, Line: 15, Col: 96}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 		if templ_7745c5c3_Err != nil {
@@ -98,7 +96,7 @@ func (v *visit) toolPage(t toolRun) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.input(control{name: uploadPrefix + p.name, label: v.t("Upload a file"), kind: "file", help: v.t("Up to %s. Or give the id of a stored file.", byteSize(v.app.Limits().MaxFileBytes))}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.input(control{name: uploadPrefix + p.name, label: v.t("Upload a file"), kind: "file", help: v.t("Up to %s. Or give the id of a stored file.", core.ByteSize(v.app.Limits().MaxFileBytes))}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

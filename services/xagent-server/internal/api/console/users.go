@@ -13,13 +13,18 @@ func (v *visit) usage() ([]core.Usage, error) {
 	return v.app.Usage(v.ctx, v.user, core.In(-(usageDays-1)*24*time.Hour))
 }
 
+// inUserList adds the search and the page in force to a path, so that a change leads back to the same users.
+func (v *visit) inUserList(path string) string {
+	return withQuery(path, "query", v.query("query"), "cursor", v.query("cursor"))
+}
+
 func showUsers(v *visit) (*page, error) {
-	all, err := v.app.Users(v.ctx, v.user, v.paging())
+	all, err := v.app.FindUsers(v.ctx, v.user, v.query("query"), v.paging())
 	if err != nil {
 		return nil, err
 	}
 	usage, err := v.usage()
-	return &page{title: v.t("Users"), section: "/users", body: v.usersPage(all, usage)}, err
+	return &page{title: v.t("Users"), section: "/users", url: v.inUserList("/users"), body: v.usersPage(all, usage)}, err
 }
 
 func createUser(v *visit) (*page, error) {
@@ -36,9 +41,10 @@ func updateUser(v *visit) (*page, error) {
 		change.Disabled = new(v.field("disabled") == "true")
 	}
 	u, err := v.app.UpdateUser(v.ctx, v.user, v.path("user"), change)
-	return done(pick(u.ID == v.user.ID && !u.IsAdmin(), "/sessions", "/users"), msg("Saved")), err
+	return done(pick(u.ID == v.user.ID && !u.IsAdmin(), "/sessions", v.inUserList("/users")), msg("Saved")), err
 }
 
 func resetPassword(v *visit) (*page, error) {
-	return done("/users", msg("The password was changed.")), v.app.ResetPassword(v.ctx, v.user, v.path("user"), v.form.Get("password"))
+	err := v.app.ResetPassword(v.ctx, v.user, v.path("user"), v.form.Get("password"))
+	return done(v.inUserList("/users"), msg("The password was changed.")), err
 }

@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -19,21 +18,47 @@ func (s *server) auditRoutes() {
 
 // AuditQuery selects audit rows. Huma sees only an embedded type that is exported.
 type AuditQuery struct {
+	Query    string `query:"query" doc:"Words that the row holds, in any case: in its names, ids or detail."`
 	Username string `query:"username" doc:"For admins."`
 	Action   string `query:"action" doc:"tool.call, or a change such as user.create."`
 	Subject  string `query:"subject" doc:"A tool's id, or the name of what was changed."`
 	Resource string `query:"resource_key"`
 	Decision string `query:"decision" doc:"allowed, granted, approved, rejected, expired, canceled or denied."`
 	Outcome  string `query:"outcome" doc:"ok, or an error code."`
-	From     string `query:"from" doc:"Unix milliseconds, RFC 3339, or a UTC date."`
+	From     string `query:"from" doc:"Unix milliseconds, RFC 3339, or a date."`
 	Until    string `query:"until" doc:"The same. A time is left out of the range, and a date is in it."`
+	Zone     string `query:"zone" doc:"The time zone of the dates, such as America/New_York. By default UTC."`
 }
 
 func (q AuditQuery) filter() (core.AuditFilter, error) {
-	from, fromErr := parseTime("from", q.From, false)
-	until, untilErr := parseTime("until", q.Until, true)
-	return core.AuditFilter{Username: q.Username, Action: word(q.Action), Subject: q.Subject, Resource: q.Resource,
-		Decision: word(q.Decision), Outcome: word(q.Outcome), From: from, Until: until}, cmp.Or(fromErr, untilErr)
+	zone, err := core.Zone(q.Zone)
+	if err != nil {
+		return core.AuditFilter{}, err
+	}
+	from, err := parseBound("from", q.From, zone, false)
+	if err != nil {
+		return core.AuditFilter{}, err
+	}
+	until, err := parseBound("until", q.Until, zone, true)
+	if err != nil {
+		return core.AuditFilter{}, err
+	}
+	return core.AuditFilter{
+		Query: q.Query, Username: q.Username, Action: word(q.Action), Subject: q.Subject, Resource: q.Resource,
+		Decision: word(q.Decision), Outcome: word(q.Outcome), From: from, Until: until,
+	}, nil
+}
+
+// parseBound is parseTime, with a date taken in a zone.
+func parseBound(name, text string, zone *time.Location, endOfDay bool) (int64, error) {
+	start, end, err := core.Day(text, zone)
+	switch {
+	case err != nil:
+		return parseTime(name, text, endOfDay)
+	case endOfDay:
+		return end, nil
+	}
+	return start, nil
 }
 
 type auditView struct {

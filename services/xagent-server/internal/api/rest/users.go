@@ -27,8 +27,11 @@ func viewUser(u core.User) userView {
 	return userView{ID: u.ID, Username: u.Username, Role: u.Role, Disabled: u.Disabled, CreatedAt: u.CreatedAt}
 }
 
-func (s *server) listUsers(ctx context.Context, c *caller, in *Paging) (list[userView], error) {
-	page, err := s.app.Users(ctx, c.user, in.paging())
+func (s *server) listUsers(ctx context.Context, c *caller, in *struct {
+	Query string `query:"query" doc:"A part of the name, in any case."`
+	Paging
+}) (list[userView], error) {
+	page, err := s.app.FindUsers(ctx, c.user, in.Query, in.paging())
 	return listOf(page, viewUser), err
 }
 

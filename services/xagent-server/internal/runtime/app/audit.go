@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
 	"io"
@@ -14,8 +15,15 @@ import (
 
 // Audit lists audit rows, newest first: any for an admin, and otherwise the user's own.
 func (a *App) Audit(ctx context.Context, u core.User, f core.AuditFilter, p Paging) (core.Page[core.AuditEntry], error) {
-	if f.Username = core.NormalUsername(f.Username); !u.IsAdmin() {
+	f.Username = core.Trim(f.Username)
+	if !u.IsAdmin() {
 		f.Username = u.Username
+	} else if f.Username != "" {
+		named, err := a.store.Read(ctx).UserByName(f.Username)
+		if err != nil && !core.IsNotFound(err) {
+			return core.Page[core.AuditEntry]{}, err
+		}
+		f.Username = cmp.Or(named.Username, core.NormalUsername(f.Username))
 	}
 	for _, field := range []*string{&f.Action, &f.Subject, &f.Resource, &f.Decision, &f.Outcome} {
 		*field = core.Trim(*field)

@@ -52,6 +52,12 @@ function morph(old, next) {
   }
 }
 
+/** @returns {string} the browser's time zone: its name, or if it has none its minutes east of UTC */
+function zoneName() {
+  const name = Intl.DateTimeFormat().resolvedOptions().timeZone ?? "";
+  return /^[A-Z]/.test(name) && name !== "Etc/Unknown" ? name : String(-new Date().getTimezoneOffset());
+}
+
 /** Puts times in the reader's zone. @param {ParentNode} root */
 function localize(root) {
   for (const time of root.querySelectorAll("time")) {
@@ -217,7 +223,7 @@ addEventListener("pageshow", (event) => {
 document.documentElement.classList.add("has-script");
 // A page that answered a form takes its own address, so that reloading it sends nothing again.
 if (document.body.dataset.address) history.replaceState(null, "", document.body.dataset.address);
-document.querySelector("[data-zone]")?.setAttribute("value", String(-new Date().getTimezoneOffset()));
+document.querySelector("[data-zone]")?.setAttribute("value", zoneName());
 if (toast?.textContent) say(toast.textContent, false);
 localize(document);
 listen();
