@@ -33,7 +33,8 @@ func (s *scan) inCode(i int) {
 	case key == "EXECUTE" && s.depth > 0 && !notDynamic[s.key(i+1)]:
 		s.followDynamic(i + 1)
 	}
-	if s.key(i+1) == "(" && !s.is(i, symbol) && s.runsText(s.label(i)) {
+	schedules := s.key(i-2) == "CRON" && s.key(i-1) == "."
+	if s.key(i+1) == "(" && !s.is(i, symbol) && (s.runsText(s.label(i)) || schedules) {
 		for _, arg := range s.items(i + 1) {
 			s.followArgument(arg)
 		}
@@ -120,7 +121,7 @@ func (s *scan) inString(i int) {
 	}
 	text, _ := s.evaluate(i, 0)
 	s.inData(text)
-	if statementStart.MatchString(text.text) {
+	if statementStart.MatchString(text.text) && !s.clause.shell {
 		s.follow(text, nil, false)
 	}
 }

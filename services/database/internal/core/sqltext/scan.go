@@ -6,7 +6,7 @@ import (
 )
 
 // scan searches one text for secrets: the call's statement, or a statement inside one of its strings.
-// This file finds its way through expressions. The places that hold secrets are in places.go and nested.go.
+// This file finds its way through expressions. Each rule that run applies knows one kind of place.
 type scan struct {
 	*findings
 	Statement
@@ -70,6 +70,9 @@ func (s *scan) run() {
 			s.suspect(errIntricate)
 			return
 		}
+	}
+	if s.runs {
+		s.inComments()
 	}
 }
 

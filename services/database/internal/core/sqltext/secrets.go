@@ -156,7 +156,11 @@ type findings struct {
 
 func (c call) search(d Dialect) *findings {
 	f := &findings{}
-	newScan(f, d, c[0], c[1:], 0, true).run()
+	statement := c[0]
+	if strings.HasPrefix(statement.text, byteOrderMark) {
+		statement = statement.slice(len(byteOrderMark), len(statement.text))
+	}
+	newScan(f, d, statement, c[1:], 0, true).run()
 	f.spans = merged(f.spans)
 	for _, word := range f.code {
 		i, _ := slices.BinarySearchFunc(f.spans, word.start+1, func(s span, end int32) int { return cmp.Compare(s.end, end) })

@@ -67,6 +67,11 @@ func TestSecretsOnEveryEngine(t *testing.T) {
 		"SELECT 1; UPDATE u SET password = '«a»'; DROP TABLE t",
 		"UPDATE u SET password = '«never closed; DROP TABLE t»",
 		"UPDATE u SET password = md5('«a»'",
+		"\ufeffSET PASSWORD FOR bo = '«a»'",
+		"CRAETE USER bo PASSWORD\u00a0'«a»'",
+		"INSERT INTO u (name, password) VALUES ('a', '«y»'), ('b', '«1»')",
+		"SELECT 1 FROM u WHERE password COLLATE c = '«a»'",
+		"UPDATE u /* it is «hunter2» */ SET password = '«hunter2»' -- not password = '«old»\n, n = 1 -- «hunter2»",
 		"UPDATE u SET password /* c */ = -- c\n '«a»'",
 
 		"SELECT password, 'a' FROM u WHERE password IS NULL OR password = '' OR password LIKE '$2a$%' ORDER BY 1",
@@ -126,6 +131,7 @@ func TestSecretsOnPostgreSQL(t *testing.T) {
 
 		"ALTER USER bo PASSWORD NULL", "CREATE ROLE password LOGIN", "ALTER ROLE bo RENAME TO password",
 		"COMMENT ON COLUMN u.password IS 'a bcrypt hash'", "SET password_encryption = 'scram-sha-256'",
+		"COPY t FROM PROGRAM 'set password = $a$; reboot; $a$'",
 		`UPDATE u SET password = "Legacy"`, "DO $$ BEGIN EXECUTE anything; END $$",
 	} {
 		wantHidden(t, PostgreSQL, example, nil)
@@ -189,6 +195,7 @@ func TestWhatIsHiddenCannotRun(t *testing.T) {
 		{PostgreSQL, `CREATE USER bo PASSWORD "«a b»"`, errSecretQuoting},
 		{PostgreSQL, "CREATE USER bo PASSWORD '«it's mine»' LOGIN", errSecretQuoting},
 		{MySQL, "CREATE USER bo IDENTIFIED BY «‘a’»", errSecretQuoting},
+		{PostgreSQL, "UPDATE u SET password = «‘a b’», n = 1", errSecretQuoting},
 		{SQLite, `UPDATE u SET password = "«name»"`, errSecretQuoting},
 		{PostgreSQL, "DO $$ DECLARE password text := '«DROP TABLE t»'; BEGIN EXECUTE password; END $$", errSecretMayRun},
 		{PostgreSQL, "DO $$ DECLARE pw text := '«a»'; BEGIN EXECUTE format('DO %L', pw); END $$", errSecretMayRun},
@@ -199,6 +206,8 @@ func TestWhatIsHiddenCannotRun(t *testing.T) {
 		{PostgreSQL, "COPY t FROM PROGRAM 'curl https://bo:«$(reboot)»@example.com'", errSecretMayRun},
 		{PostgreSQL, `DO $$ BEGIN SET standard_conforming_strings = off;
 			EXECUTE $q$SELECT '\', password = '«; DROP TABLE t; --»'$q$; END $$`, errSecretMayRun},
+		{PostgreSQL, "SELECT cron.schedule('@daily', $$DO 'DECLARE pw text := ''«a»''; BEGIN EXECUTE pw; END'$$)",
+			errSecretMayRun},
 		{MySQL, "BEGIN NOT ATOMIC SET @pwd = '«DROP TABLE t»'; EXECUTE IMMEDIATE @pwd; END", errSecretMayRun},
 		{MySQL, "UPDATE u SET n = 1 /*!999999 , password = '« */, admin = 1 -- »'", errSecretExtent},
 	} {

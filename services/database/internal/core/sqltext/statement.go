@@ -10,6 +10,8 @@ import (
 // MaxBytes is the longest statement.
 const MaxBytes = 1 << 20
 
+const byteOrderMark = "\ufeff"
+
 // ErrSeveral refuses a text that holds more than one statement.
 var ErrSeveral = errors.New("a call runs one statement; send each statement in a call of its own")
 
@@ -35,7 +37,7 @@ func Parse(text string, d Dialect) (Statement, error) {
 	case strings.IndexByte(text, 0) >= 0:
 		return Statement{}, errors.New("the statement holds a NUL character")
 	}
-	if rest, ok := strings.CutPrefix(text, "\ufeff"); ok {
+	if rest, ok := strings.CutPrefix(text, byteOrderMark); ok {
 		text = " " + rest
 	}
 	tokens, ambiguous := lex(text, d)

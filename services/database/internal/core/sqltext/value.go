@@ -13,6 +13,14 @@ func certainly(string) bool { return true }
 
 func unlessFlag(value string) bool { return len(value) > len("FALSE") || !flagValues[upper(value)] }
 
+// filterFor spares yes and no where the name could be that of a flag, such as reset_password.
+func filterFor(label string) filter {
+	if label == "PASSWORD" || label == "PASSWD" || label == "PWD" {
+		return certainly
+	}
+	return unlessFlag
+}
+
 func unlessPattern(value string) bool { return !strings.Contains(value, "%") }
 
 var (
@@ -48,6 +56,8 @@ func (s *scan) hideValue(value stretch, secret filter, depth int) {
 			s.hideArguments(open, open == i, secret, depth+1)
 		case secretNumber.MatchString(s.key(i)):
 			s.hide(s.source.slice(s.tokens[i].start, s.tokens[i].end))
+		case strings.HasPrefix(s.key(i), "‘") || strings.HasPrefix(s.key(i), "“"):
+			s.hideMisquoted(i)
 		case s.engine == SQLite && end == i+1 && s.Text[s.tokens[i].start] == '"' && !isPassword(s.label(i)):
 			s.hideName(i) // SQLite takes it for a string unless a column has that name
 		}
@@ -89,3 +99,23 @@ func (s *scan) hideConstant(i int, secret filter) {
 		s.values = append(s.values, list...)
 	}
 }
+
+// hideMisquoted hides a password that starts at i without a proper quote: up to the next space,
+// or to the typographic quote that closes it. Such a statement is refused.
+func (s *scan) hideMisquoted(i int) {
+	start := s.tokens[i].start
+	last := i
+	for s.touches(last+1) && s.key(last+1) != ";" {
+		last++
+	}
+	end := s.tokens[last].end
+	if curly := curlyQuoted.FindString(s.Text[start:min(len(s.Text), start+maxMisquotedBytes)]); curly != "" {
+		end = start + len(curly)
+	}
+	s.hide(s.source.slice(start, end))
+	s.distrust(errSecretQuoting)
+}
+
+const maxMisquotedBytes = 256
+
+var curlyQuoted = regexp.MustCompile(`^[‘“][^’”]*[’”]`)
