@@ -124,7 +124,8 @@ func TestTLS(t *testing.T) {
 			d := newTarget(t, engine)
 			ca, foreign := "tls_ca_file: "+by(d, pgServer.CAFile, mariaServer.CAFile, ""), "tls_ca_file: "+by(d, mariaServer.CAFile, pgServer.CAFile, "")
 			encrypted := by(d, "SELECT ssl::int FROM pg_stat_ssl WHERE pid = pg_backend_pid()",
-				"SELECT variable_value <> '' FROM information_schema.session_status WHERE variable_name = 'Ssl_cipher'", "")
+				"SELECT variable_value <> '' FROM "+byFlavor("information_schema", "performance_schema")+
+					".session_status WHERE variable_name = 'Ssl_cipher'", "")
 			for extra, want := range map[string]string{
 				"": "[1]", "tls_mode: disable": "[0]", "tls_mode: REQUIRED": "[1]", "tls_mode: verify-ca, " + ca: "[1]", "tls_server_name: localhost, " + ca: "[1]",
 			} {
@@ -141,7 +142,7 @@ func TestTLS(t *testing.T) {
 			pair := fmt.Sprintf("tls_cert_file: %s, tls_key_file: %s", by(d, pgServer.CertFile, mariaServer.CertFile, ""), by(d, pgServer.KeyFile, mariaServer.KeyFile, ""))
 			if engine == maria {
 				d.user = "marked_x509"
-				d.exec(fmt.Sprintf("GRANT SELECT ON t TO %s IDENTIFIED BY '%s' REQUIRE X509", d.user, d.password))
+				d.exec(fmt.Sprintf("CREATE USER %[1]s IDENTIFIED BY '%[2]s' REQUIRE X509; GRANT SELECT ON t TO %[1]s", d.user, d.password))
 			}
 			d.connect("", pair).wantRow(by(d, "SELECT count(client_dn) FROM pg_stat_ssl WHERE pid = pg_backend_pid()", "SELECT 1", ""), "", "[1]")
 		})

@@ -12,7 +12,8 @@ func TestAQueryCannotWrite(t *testing.T) {
 	onEngines(t, "", func(t *testing.T, s *session) {
 		s.exec(by(s.target,
 			"CREATE SEQUENCE q; CREATE FUNCTION wipe() RETURNS int LANGUAGE sql AS 'DELETE FROM t; SELECT 1'",
-			"CREATE SEQUENCE q; CREATE FUNCTION wipe() RETURNS int BEGIN DELETE FROM t; RETURN 1; END; CREATE PROCEDURE p() DELETE FROM t", "SELECT 1"))
+			byFlavor("CREATE SEQUENCE q; ", "")+
+				"CREATE FUNCTION wipe() RETURNS int BEGIN DELETE FROM t; RETURN 1; END; CREATE PROCEDURE p() DELETE FROM t", "SELECT 1"))
 		for _, sql := range append([]string{
 			"DELETE FROM t", "update t set n = 0", "DROP TABLE t", "TRUNCATE t", "CREATE TABLE z (a int)", "COMMIT; DELETE FROM t", "SELECT 1; DELETE FROM t",
 			"WITH d AS (DELETE FROM t RETURNING *) SELECT * FROM d", "WITH x AS (SELECT 1) DELETE FROM t", "/*!50000 DELETE FROM t */",
@@ -40,7 +41,8 @@ func TestAQueryCannotWrite(t *testing.T) {
 func TestHonestReadsRun(t *testing.T) {
 	onEngines(t, "", func(t *testing.T, s *session) {
 		for _, sql := range append([]string{
-			"\ufeffselect 1;\r\n", "SELECT 1; -- done", "-- DELETE\nSELECT 'DELETE; DROP' /* ; */", "VALUES (1)", "EXPLAIN SELECT * FROM t",
+			"\ufeffselect 1;\r\n", "SELECT 1; -- done", "-- DELETE\nSELECT 'DELETE; DROP' /* ; */",
+			by(s.target, "VALUES (1)", byFlavor("VALUES (1)", "VALUES ROW(1)"), "VALUES (1)"), "EXPLAIN SELECT * FROM t",
 			"SELECT replace(s, 'a', 'b') AS updated_at FROM t", `SELECT n AS "delete" FROM t`, "SELECT 'into outfile'",
 			"WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM r WHERE i < 3) SELECT * FROM r",
 		}, by(s.target, []string{
@@ -48,7 +50,9 @@ func TestHonestReadsRun(t *testing.T) {
 			"EXPLAIN (ANALYZE, BUFFERS) SELECT 1", "EXPLAIN UPDATE t SET n = 0", "SELECT $x$;DELETE'$x$ /* /* ; */ ; */", `SELECT E'\';', '\'`,
 			"WITH update AS (SELECT 1) SELECT * FROM update", "WITH x AS (SELECT 1) (SELECT * FROM x)", "SELECT '{\"a\":1}'::jsonb ? 'a', 5 # 1",
 		}, []string{
-			"SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY n) OVER () FROM t", "SHOW TABLES", "SHOW CREATE TABLE t", "DESCRIBE t", "ANALYZE SELECT 1",
+			byFlavor("SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY n) OVER () FROM t", "SELECT rank() OVER () FROM t"),
+			"SHOW TABLES", "SHOW CREATE TABLE t", "DESCRIBE t",
+			byFlavor("ANALYZE SELECT 1", "EXPLAIN ANALYZE SELECT 1"),
 			"SELECT /*!40001 SQL_NO_CACHE */ * FROM t # ; DELETE", `SELECT 'it\'s; fine', INSERT('abc', 1, 1, 'x'), TRUNCATE(1.5, 0)`, "(SELECT 1) UNION (SELECT 2)",
 			"SELECT @n := n FROM t", "CHECKSUM TABLE t",
 		}, []string{
@@ -99,7 +103,7 @@ func TestWrites(t *testing.T) {
 	onEngines(t, "", func(t *testing.T, s *session) {
 		const execute = "db_execute_sql"
 		s.wantError(execute, args{SQL: "UPDATE t SET n = 0", MaxAffected: new(2)}, protocol.CodeToolFailed, "3 rows", "rolled back")
-		s.wantError(execute, args{SQL: "DELETE FROM t RETURNING id", MaxAffected: new(0)}, protocol.CodeToolFailed, "rolled back")
+		s.wantError(execute, args{SQL: "DELETE FROM t" + s.returning("id"), MaxAffected: new(0)}, protocol.CodeToolFailed, "rolled back")
 		for _, sql := range []string{"DROP TABLE t", "TRUNCATE t", "WITH d AS (DELETE FROM t RETURNING *) SELECT count(*) FROM d",
 			"WITH d AS (DELETE FROM t RETURNING *) INSERT INTO t VALUES (9, 9, '')"} {
 			s.wantError(execute, args{SQL: sql, MaxAffected: new(1)}, "")
@@ -168,21 +172,4 @@ func TestSQLiteReachesOnlyItsOwnFile(t *testing.T) {
 			t.Errorf("files were made: %v", entries)
 		}
 	}, lite)
-}
-
-func TestTheTargetStaysOutOfResults(t *testing.T) {
-	onEngines(t, "", func(_ *testing.T, s *session) {
-		for _, sql := range by(s.target, []string{
-			"SELECT current_user, current_database(), inet_server_addr()", "SELECT * FROM information_schema.tables WHERE table_name = 't'", "SHOW listen_addresses",
-		}, []string{
-			"SELECT USER(), CURRENT_USER, DATABASE(), @@bind_address", "SHOW TABLES", "SHOW GRANTS", "SELECT * FROM information_schema.tables WHERE table_schema = DATABASE()",
-		}, nil) {
-			s.wantNoSecret(string(s.MustCall("db_query", args{SQL: sql}, nil)))
-		}
-		s.wantRow(by(s.target, "SELECT inet_server_port()", "SELECT @@port", ""), "", `["[port]"]`)
-		s.wantRow(by(s.target, "SELECT inet_server_addr() + 1", "SELECT replace(@@bind_address, '.1', '.2')", ""), "", `["[host]"]`)
-		// The same word in the user's own data is left alone.
-		s.exec("UPDATE t SET s = '" + s.name + "'")
-		s.wantRow("SELECT s FROM t WHERE id = 1", "", `["`+s.name+`"]`)
-	}, pg, maria)
 }

@@ -24,30 +24,33 @@ func (d *target) running() bool {
 }
 
 func TestACancelStopsTheStatementOnTheServer(t *testing.T) {
-	onEngines(t, "query_timeout_seconds: 600", func(t *testing.T, s *session) {
-		for toolID, sql := range map[string]string{"db_query": "SELECT ", "db_execute_sql": "UPDATE t SET n = "} {
-			ended := make(chan error, 1)
-			go func() {
-				_, err := s.Link.Invoke(t.Context(), s.ID, "", protocol.Invoke{ToolID: toolID, Arguments: fmt.Appendf(nil, `{"sql":%q}`, sql+s.endless()),
-					Context: protocol.CallContext{CallID: toolID}})
-				ended <- err
-			}()
-			connectortest.Eventually(t, "the statement to start", func() bool { return s.engine == lite || s.running() })
-			s.wantRow("SELECT 1", "", "[1]") // a slow call holds up no other
-			connectortest.Eventually(t, "the call to end", func() bool { must(t, s.Link.Cancel(s.ID, toolID)); return len(ended) > 0 })
-			if err := <-ended; protocol.CodeOf(err) != protocol.CodeCanceled {
-				t.Errorf("%s ended with %s: %v", toolID, protocol.CodeOf(err), err)
-			}
-			connectortest.Eventually(t, "the statement to stop", func() bool { return !s.running() })
+	onEngines(t, "query_timeout_seconds: 600", wantCancelsToStop)
+}
+
+func wantCancelsToStop(t *testing.T, s *session) {
+	for toolID, sql := range map[string]string{"db_query": "SELECT ", "db_execute_sql": "UPDATE t SET n = "} {
+		ended := make(chan error, 1)
+		go func() {
+			_, err := s.Link.Invoke(t.Context(), s.ID, "", protocol.Invoke{ToolID: toolID, Arguments: fmt.Appendf(nil, `{"sql":%q}`, sql+s.endless()),
+				Context: protocol.CallContext{CallID: toolID}})
+			ended <- err
+		}()
+		connectortest.Eventually(t, "the statement to start", func() bool { return s.engine == lite || s.running() })
+		s.wantRow("SELECT 1", "", "[1]") // a slow call holds up no other
+		connectortest.Eventually(t, "the call to end", func() bool { must(t, s.Link.Cancel(s.ID, toolID)); return len(ended) > 0 })
+		if err := <-ended; protocol.CodeOf(err) != protocol.CodeCanceled {
+			t.Errorf("%s ended with %s: %v", toolID, protocol.CodeOf(err), err)
 		}
-		s.wantUnchanged()
-	})
+		connectortest.Eventually(t, "the statement to stop", func() bool { return !s.running() })
+	}
+	s.wantUnchanged()
 }
 
 func TestTimeout(t *testing.T) {
 	onEngines(t, "query_timeout_seconds: 2", func(t *testing.T, s *session) {
 		if s.engine != lite { // the server has a limit of its own, for when the connector dies
-			s.wantRow(by(s.target, "SHOW statement_timeout", "SELECT @@max_statement_time", ""), "", by(s.target, `["3s"]`, "[3]", ""))
+			limit := byFlavor("SELECT @@max_statement_time", "SELECT @@max_execution_time DIV 1000")
+			s.wantRow(by(s.target, "SHOW statement_timeout", limit, ""), "", by(s.target, `["3s"]`, "[3]", ""))
 		}
 		blocker, err := s.admin.Begin()
 		must(t, err)

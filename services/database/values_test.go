@@ -26,8 +26,9 @@ func TestValuesAreExact(t *testing.T) {
 		}, [][2]string{
 			{`SELECT JSON_OBJECT('n', 9007199254740993)`, `["{\"n\": 9007199254740993}"]`},
 			{`SELECT 18446744073709551615, 12345678901234567890.123456789, 1.10, 0.1e0 + 0.2e0`, `["18446744073709551615","12345678901234567890.123456789","1.10",0.30000000000000004]`},
-			{`SELECT X'00ff', CAST('-838:59:59' AS TIME), CAST('0000-00-00' AS DATE), CAST('a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11' AS UUID)`,
-				`["\\x00ff","-838:59:59","0000-00-00","a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"]`},
+			{`SELECT X'00ff', CAST('-838:59:59' AS TIME)`, `["\\x00ff","-838:59:59"]`},
+			byFlavor([2]string{`SELECT CAST('0000-00-00' AS DATE), CAST('a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11' AS UUID)`,
+				`["0000-00-00","a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"]`}, [2]string{`SELECT CAST('[1]' AS JSON)`, `["[1]"]`}),
 		}, [][2]string{
 			{`SELECT json_object('n', 9007199254740993)`, `["{\"n\":9007199254740993}"]`},
 			{`SELECT 0.1 + 0.2, 1e999, 1234567.5, x'00ff', x'', CAST(x'ff41' AS TEXT), 'a' || char(0) || 'b'`, `[0.30000000000000004,"+Inf",1234567.5,"\\x00ff","\\x","\\xff41","a\u0000b"]`},
@@ -106,7 +107,7 @@ func TestCaps(t *testing.T) {
 			{"SELECT i FROM " + s.series(100), 100, false},
 			{"SELECT i FROM " + s.series(101), 100, true},
 			{"SELECT i FROM " + s.series(2_000_000_000), 100, true},
-			{"SELECT i FROM " + s.series(5000) + by(s.target, " LIMIT 10*300", " FETCH FIRST 3000 ROWS ONLY", " LIMIT 10*300"), 100, true},
+			{"SELECT i FROM " + s.series(5000) + by(s.target, " LIMIT 10*300", byFlavor(" FETCH FIRST 3000 ROWS ONLY", " LIMIT 3000"), " LIMIT 10*300"), 100, true},
 			{"SELECT " + s.repeated(6000) + " FROM " + s.series(10), 3, true},
 			{"SELECT CASE WHEN id < 3 THEN s ELSE " + s.repeated(3_000_000) + " END FROM t", 2, true},
 			{"SELECT * FROM t", 3, false},
@@ -116,8 +117,9 @@ func TestCaps(t *testing.T) {
 			}
 		}
 		// A cap on what is shown does not cut a write short.
-		got := s.execute("INSERT INTO t SELECT i + 10, 0, 'x' FROM " + s.series(300) + " RETURNING id")
-		if len(got.Rows) != 100 || !got.Truncated || got.Affected != 300 || s.number("SELECT count(*) FROM t") != 303 {
+		got := s.execute("INSERT INTO t SELECT i + 10, 0, 'x' FROM " + s.series(300) + s.returning("id"))
+		cut := len(got.Rows) == 100 && got.Truncated
+		if cut != (s.returning("id") != "") || got.Affected != 300 || s.number("SELECT count(*) FROM t") != 303 {
 			t.Errorf("%d rows, truncated %v, %d affected", len(got.Rows), got.Truncated, got.Affected)
 		}
 	})

@@ -50,21 +50,33 @@ func (s *service) login(ctx context.Context, l *connector.Login) (connector.Gran
 		return connector.Grant{}, errNotConfigured
 	}
 	var a account
-	probe := "SELECT count(*) FROM sqlite_schema" // fails for a file that is no database
 	if r.needsAccount() {
-		a, probe = account{l.Input["username"], secret.Value(l.Input["password"])}, "SELECT 1"
+		a = account{l.Input["username"], secret.Value(l.Input["password"])}
 		// A NUL would end the name, and start a setting, in the servers' first packet.
 		if a.Username == "" || a.Password == "" || strings.ContainsRune(a.Username, 0) {
 			return connector.Grant{}, &protocol.Error{Code: protocol.CodeInvalidArguments, Message: accountNeeded, Retryable: true}
 		}
+	}
+	err := r.try(ctx, a)
+	if errors.Is(err, driver.ErrTimedOut) {
+		err = tool.Errorf(protocol.CodeTimeout, "%s", err)
+	}
+	return connector.Grant{DisplayName: r.Label, Credentials: a}, tools.Public(err)
+}
+
+// try runs a query on a new connection: one from a pool would prove nothing about the password.
+func (r resource) try(ctx context.Context, a account) error {
+	probe := "SELECT 1"
+	if !r.needsAccount() {
+		probe = "SELECT count(*) FROM sqlite_schema" // fails for a file that is no database
 	}
 	db := r.connect(a)
 	defer db.Close()
 	limited, cancel := context.WithTimeout(ctx, driver.ConnectTimeout)
 	defer cancel()
 	_, err := db.Run(limited, driver.Request{SQL: probe, MaxRowBytes: driver.MaxRowBytes}, new(driver.Strings))
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = tool.Errorf(protocol.CodeTimeout, "the database cannot be reached: timed out")
+	if err != nil && errors.Is(limited.Err(), context.DeadlineExceeded) {
+		return driver.ErrTimedOut
 	}
-	return connector.Grant{DisplayName: r.Label, Credentials: a}, tools.Public(err)
+	return err
 }

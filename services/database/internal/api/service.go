@@ -1,7 +1,7 @@
 package api
 
 import (
-	"errors"
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -9,7 +9,6 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
-	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 	"github.com/xagent-fleet/xagent/services/database/internal/tools"
 )
 
@@ -19,23 +18,34 @@ type service struct {
 	rt        *connector.Runtime
 	tools     []tool.Tool
 	resources atomic.Pointer[[]resource]
-	closing   sync.WaitGroup
+	// background has the drivers that are closing, and the logins that are being tried again.
+	background sync.WaitGroup
 
 	mu sync.Mutex
-	// logins has an entry for each binding, by its ID. It is nil until the binding's first call.
+	// logins has an entry for each binding, by its ID.
 	logins map[string]*login
+	// memories has an entry for each database that was configured, by its key.
+	memories map[string]*memory
 }
 
-// login is a binding's driver under the present settings.
+// login is the state of a binding, guarded by the service's mutex.
 type login struct {
+	binding tool.Binding
+	// lease is nil until the first call under the present settings.
+	lease  *lease
+	status connector.Status
+	// stopRetries is set while the database is being tried again.
+	stopRetries context.CancelFunc
+}
+
+// lease is a driver, and the calls that are using it.
+type lease struct {
 	tools.Access
 	calls sync.WaitGroup
-	// status is guarded by the service's mutex.
-	status connector.Status
 }
 
 func newService(rt *connector.Runtime, settings Settings) (connector.Service, error) {
-	s := &service{rt: rt, logins: map[string]*login{}}
+	s := &service{rt: rt, logins: map[string]*login{}, memories: map[string]*memory{}}
 	s.tools = tools.New(s)
 	return s, s.Reload(settings)
 }
@@ -48,46 +58,69 @@ func (s *service) Offer() connector.Offer {
 	return offer
 }
 
-// Reload lets running calls finish under the old settings.
+// Reload lets running calls finish under the old settings. A status holds until the new settings prove it wrong.
 func (s *service) Reload(settings Settings) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.resources.Store(&settings.resources)
-	for id, l := range s.logins {
-		s.retire(l)
-		s.logins[id] = nil
+	resources := slices.Clone(settings.resources)
+	for i := range resources {
+		if err := s.attachMemory(&resources[i]); err != nil {
+			return err
+		}
+	}
+	s.resources.Store(&resources)
+	for _, l := range s.logins {
+		s.release(l)
+		if l.status.State == protocol.StatusDegraded {
+			s.startRetries(l)
+		}
 	}
 	return nil
 }
 
 func (s *service) Close() error {
-	err := s.Reload(Settings{})
-	s.closing.Wait()
-	return err
+	s.mu.Lock()
+	s.resources.Store(new([]resource))
+	for _, l := range s.logins {
+		s.release(l)
+	}
+	clear(s.logins)
+	s.mu.Unlock()
+	s.background.Wait()
+	return nil
 }
 
 func (s *service) Bound(b tool.Binding) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, known := s.logins[b.ID]; !known {
-		s.logins[b.ID] = nil
+	if s.logins[b.ID] == nil {
+		s.logins[b.ID] = &login{binding: b}
 	}
 }
 
 func (s *service) Unbound(b tool.Binding) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.retire(s.logins[b.ID])
-	delete(s.logins, b.ID)
+	if l := s.logins[b.ID]; l != nil {
+		s.release(l)
+		delete(s.logins, b.ID)
+	}
 }
 
-func (s *service) retire(l *login) {
-	if l != nil {
-		s.closing.Go(func() {
-			l.calls.Wait()
-			l.Close()
-		})
+// release ends what a login has running, once its calls have returned.
+func (s *service) release(l *login) {
+	l.endRetries()
+	if l.lease != nil {
+		s.retire(l.lease)
+		l.lease = nil
 	}
+}
+
+func (s *service) retire(l *lease) {
+	s.background.Go(func() {
+		l.calls.Wait()
+		l.Close()
+	})
 }
 
 func (s *service) find(key string) (resource, bool) {
@@ -103,18 +136,6 @@ func (s *service) Resource(key string) (tools.Resource, bool) {
 	return r.Resource, ok
 }
 
-func (s *service) Status(b tool.Binding) (status connector.Status) {
-	s.mu.Lock()
-	if l := s.logins[b.ID]; l != nil {
-		status = l.status
-	}
-	s.mu.Unlock()
-	if r, _ := s.find(b.Resource); !r.Writable {
-		status.Denied = map[string]string{tools.ExecuteID: "this database is read-only"}
-	}
-	return status
-}
-
 func (s *service) Use(b tool.Binding, use func(tools.Access) error) error {
 	l, err := s.borrow(b)
 	if err != nil {
@@ -122,55 +143,47 @@ func (s *service) Use(b tool.Binding, use func(tools.Access) error) error {
 	}
 	defer l.calls.Done()
 	err = use(l.Access)
-	s.observe(b, l, err)
+	s.observe(b, err)
 	return err
 }
 
-func (s *service) borrow(b tool.Binding) (*login, error) {
+func (s *service) borrow(b tool.Binding) (*lease, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	l, bound := s.logins[b.ID]
-	if l != nil {
-		l.calls.Add(1)
-		return l, nil
+	l := s.logins[b.ID]
+	switch {
+	case l == nil:
+	case l.status.State == protocol.StatusExpired:
+		return nil, tool.Errorf(protocol.CodeNotAuthenticated, "%s", l.status.Reason)
+	case l.lease != nil:
+		l.lease.calls.Add(1)
+		return l.lease, nil
 	}
-	r, ok := s.find(b.Resource)
-	if !ok {
-		return nil, errNotConfigured
-	}
-	var a account
-	if err := b.Credentials(&a); err != nil {
+	r, a, err := s.resolve(b)
+	if err != nil {
 		return nil, err
 	}
-	if r.needsAccount() && a.Username == "" { // the resource was a SQLite file at the login
-		return nil, tool.Errorf(protocol.CodeNotAuthenticated, "%s: log in again", accountNeeded)
+	fresh := &lease{Access: tools.Access{Resource: r.Resource, Limits: r.limits, Driver: r.connect(a)}}
+	fresh.calls.Add(1)
+	if l == nil { // the call raced with its login or logout, so nothing else would close this driver
+		s.retire(fresh)
+	} else {
+		l.lease = fresh
 	}
-	l = &login{Access: tools.Access{Resource: r.Resource, Limits: r.limits, Driver: r.connect(a)}}
-	if l.calls.Add(1); bound {
-		s.logins[b.ID] = l
-	} else { // the call raced with its login or logout, so nothing else would close this driver
-		s.retire(l)
-	}
-	return l, nil
+	return fresh, nil
 }
 
-// observe keeps the status in step with what calls find. A refused password is not tried again, lest the account be locked.
-func (s *service) observe(b tool.Binding, l *login, err error) {
-	var status connector.Status
-	switch e, _ := errors.AsType[*driver.Error](err); {
-	case err == nil:
-	case e != nil && e.Kind == driver.BadLogin:
-		status = connector.Status{State: protocol.StatusExpired, Reason: e.Message}
-	case e != nil && e.Kind == driver.Unreachable:
-		status = connector.Status{State: protocol.StatusDegraded, Reason: e.Message}
-	default:
-		return
+// resolve finds a binding's database and account.
+func (s *service) resolve(b tool.Binding) (r resource, a account, err error) {
+	r, found := s.find(b.Resource)
+	if !found {
+		return r, a, errNotConfigured
 	}
-	s.mu.Lock()
-	changed := l.status.State != status.State
-	l.status = status
-	s.mu.Unlock()
-	if changed {
-		s.rt.Changed(b.ChannelID)
+	if err := b.Credentials(&a); err != nil {
+		return r, a, err
 	}
+	if r.needsAccount() && a.Username == "" { // the resource was a SQLite file at the login
+		return r, a, tool.Errorf(protocol.CodeNotAuthenticated, "%s: log in again", accountNeeded)
+	}
+	return r, a, nil
 }

@@ -59,6 +59,8 @@ type Database struct {
 	TLSCertFile   settings.Path `yaml:"tls_cert_file"`
 	TLSKeyFile    settings.Path `yaml:"tls_key_file"`
 	TLSServerName string        `yaml:"tls_server_name"`
+
+	AllowCleartextPassword bool `yaml:"allow_cleartext_password"`
 }
 
 // resource is a checked Database. Its target has no account yet.
@@ -147,7 +149,7 @@ func (s *Settings) resource(d Database) (r resource, err error) {
 	if r.target.Host, r.target.Port, err = d.address(engine.port); err != nil {
 		return r, err
 	}
-	r.target.TLS, r.target.TLSOptional, err = d.tlsConfig(r.target.Host)
+	err = d.secure(&r.target)
 	return r, err
 }
 

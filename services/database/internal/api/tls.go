@@ -12,6 +12,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/settings"
+	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
 
 // tlsModes maps PostgreSQL's and MySQL's names for the modes to ours.
@@ -20,30 +21,54 @@ var tlsModes = map[string]string{
 	"verify-ca": "verify-ca", "verify-full": "verify-full", "verify-identity": "verify-full",
 }
 
-// tlsConfig is nil for plain text. Optional means that a server without TLS is accepted.
-func (d Database) tlsConfig(host string) (config *tls.Config, optional bool, err error) {
+// tlsMode is empty if the entry leaves the choice to the connector.
+func (d Database) tlsMode() (string, error) {
 	mode, known := tlsModes[strings.ReplaceAll(strings.ToLower(d.TLSMode), "_", "-")]
 	switch {
 	case d.TLSMode == "" && (d.TLSCAFile != "" || d.TLSServerName != ""):
-		mode = "verify-full"
-	case d.TLSMode == "":
-		mode = "prefer"
-	case !known:
-		return nil, false, errors.New("tls_mode must be disable, prefer, require, verify-ca or verify-full")
+		return "verify-full", nil
+	case d.TLSMode != "" && !known:
+		return "", errors.New("tls_mode must be disable, prefer, require, verify-ca or verify-full")
 	case mode == "require" && d.TLSCAFile != "": // as libpq does
-		mode = "verify-ca"
+		return "verify-ca", nil
 	}
-	if mode == "disable" || strings.HasPrefix(host, "/") {
-		return nil, false, nil
+	return mode, nil
+}
+
+// secure sets how the target is encrypted, and whether it may be told the password.
+func (d Database) secure(t *driver.Target) error {
+	mode, err := d.tlsMode()
+	if err != nil {
+		return err
 	}
-	config = &tls.Config{MinVersion: tls.VersionTLS12, ServerName: cmp.Or(d.TLSServerName, host), InsecureSkipVerify: mode != "verify-full"}
+	local := strings.HasPrefix(t.Host, "/")
+	// Anyone can get a certificate for some name from the system's authorities.
+	verified := mode == "verify-full" || mode == "verify-ca" && d.TLSCAFile != ""
+	t.Trusted = verified || local || d.AllowCleartextPassword
+	if mode == "disable" || local {
+		return nil
+	}
+	switch mode {
+	case "":
+		t.PlainText = driver.PlainTextUntilTLS
+	case "prefer":
+		t.PlainText = driver.PlainTextAllowed
+	}
+	t.TLS, err = d.tlsConfig(mode, t.Host)
+	return err
+}
+
+func (d Database) tlsConfig(mode, host string) (config *tls.Config, err error) {
+	config = &tls.Config{
+		MinVersion: tls.VersionTLS12, ServerName: cmp.Or(d.TLSServerName, host), InsecureSkipVerify: mode != "verify-full",
+	}
 	if d.TLSCAFile != "" {
 		authorities, err := readPEM("tls_ca_file", d.TLSCAFile)
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, false, errors.New("tls_ca_file holds no PEM certificate")
+			return nil, errors.New("tls_ca_file holds no PEM certificate")
 		}
 	}
 	if mode == "verify-ca" {
@@ -54,7 +79,7 @@ func (d Database) tlsConfig(host string) (config *tls.Config, optional bool, err
 		config.GetClientCertificate = d.clientCertificate
 		_, err = d.clientCertificate(nil)
 	}
-	return config, mode == "prefer", err
+	return config, err
 }
 
 // verifyChain checks who signed the server's certificate, but not whom it names.

@@ -15,6 +15,8 @@ const (
 	// MaxRowBytes is the largest row that any call reads into memory. It is less than
 	// one MySQL packet, beyond which the client library copies a row again and again.
 	MaxRowBytes = 15 << 20
+	// MaxMessages is the most notices and warnings that a call keeps.
+	MaxMessages = 50
 	// ConnectTimeout bounds a connection attempt, and the effort to stop an abandoned statement.
 	ConnectTimeout = 10 * time.Second
 )
@@ -34,7 +36,7 @@ type Driver interface {
 	Close()
 }
 
-// Target is where a database is and who logs in to it. No part of it may be shown.
+// Target is where a database is and who logs in to it. Of all this, only Database may be shown.
 type Target struct {
 	// Host is a name, an address, or the path of a Unix socket.
 	Host     string
@@ -44,9 +46,12 @@ type Target struct {
 	Path     string
 	User     string
 	Password secret.Value
-	// TLS is nil for plain text. With TLSOptional, a server that has no TLS is accepted too.
-	TLS         *tls.Config
-	TLSOptional bool
+	// TLS is nil for plain text. Otherwise PlainText says what becomes of a server that declines it.
+	TLS       *tls.Config
+	PlainText PlainText
+	// Trusted permits sending the password itself, where a server is not content with a proof of it.
+	Trusted bool
+	Memory  Memory
 
 	Writable       bool
 	MaxConnections int
@@ -54,6 +59,17 @@ type Target struct {
 	// one, which holds even if this process dies.
 	Timeout time.Duration
 }
+
+// PlainText says when a server that declines TLS is accepted.
+type PlainText int
+
+// The choices.
+const (
+	PlainTextRefused PlainText = iota
+	// PlainTextUntilTLS accepts a server that has never been reached over TLS.
+	PlainTextUntilTLS
+	PlainTextAllowed
+)
 
 // ServerTimeout is the limit that the server enforces.
 func (t Target) ServerTimeout() time.Duration { return t.Timeout + time.Second }
@@ -77,7 +93,24 @@ type Outcome struct {
 	Columns []Column
 	// Truncated means that the sink refused a row, or that one was too large to read.
 	Truncated bool
-	Affected  int64
+	// Affected is the number of rows changed. It is nil unless the engine has counted them.
+	Affected *int64
+	// Command is PostgreSQL's tag for a write that has no count, such as "CREATE TABLE".
+	Command string
+	// InsertID is the key that the engine gave a new row, in digits.
+	InsertID string
+	// Messages has the server's first notices and warnings. Omitted counts the rest.
+	Messages []string
+	Omitted  int
+}
+
+// AddMessage keeps a notice or a warning, up to a limit.
+func (o *Outcome) AddMessage(text string) {
+	if len(o.Messages) == MaxMessages {
+		o.Omitted++
+		return
+	}
+	o.Messages = append(o.Messages, text)
 }
 
 // Column is a column of a result.
@@ -88,7 +121,7 @@ type Column struct {
 
 // Sink takes a result while it is read.
 type Sink interface {
-	// Columns is called before the first row, if the statement has a result.
+	// Columns is called before the first row of each result. Only a write can have more than one.
 	Columns(columns []Column)
 	// Row must not keep the cells or their bytes. After it returns false it is not called
 	// again: a read then stops, and a write goes on to its end.
@@ -124,10 +157,14 @@ type Feed struct {
 	Sink Sink
 }
 
-// Start announces the columns.
+// Start announces a result. The Outcome has the columns of the first.
 func (f *Feed) Start(columns []Column) {
-	f.Columns = columns
-	f.Sink.Columns(columns)
+	if f.Columns == nil {
+		f.Columns = columns
+	}
+	if !f.Truncated {
+		f.Sink.Columns(columns)
+	}
 }
 
 // Row reports whether more rows are wanted.

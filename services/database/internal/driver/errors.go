@@ -17,13 +17,15 @@ const (
 	Refused
 	// Unreachable means that no connection could be had.
 	Unreachable
+	// NotAdmitted means that no connection can be had until an admin changes a setting or a grant.
+	NotAdmitted
 	// BadLogin means that the server does not accept the account.
 	BadLogin
 	// OutcomeUnknown means that a write may or may not have taken effect.
 	OutcomeUnknown
 )
 
-// Error is a failure whose text holds no part of the Target.
+// Error is a failure whose text holds no account and no address.
 type Error struct {
 	Kind    ErrorKind
 	Message string
@@ -36,22 +38,28 @@ func Errorf(kind ErrorKind, format string, args ...any) error {
 	return &Error{kind, fmt.Sprintf(format, args...)}
 }
 
-// Errors that every engine words alike.
+// Failures of a statement that every engine words alike.
 var (
-	ErrBadLogin     = Errorf(BadLogin, "the database refused the user name or password")
-	ErrNoDatabase   = Errorf(Failed, "the configured database does not exist, or this account may not use it")
-	ErrServerFull   = Errorf(Unreachable, "the database has too many connections")
-	ErrNoTLS        = Errorf(Unreachable, "the database cannot be reached: it does not offer TLS, which tls_mode requires")
-	ErrLost         = Errorf(Failed, "the connection to the database was lost; nothing was changed")
-	ErrUnknown      = Errorf(OutcomeUnknown, "the statement was interrupted, and may or may not have taken effect; check with a query before repeating it")
-	ErrRowTooLarge  = Errorf(Failed, "the statement was rolled back, because it returns a row of more than %d bytes; return less", MaxRowBytes)
-	errNotCountable = Errorf(Refused, "max_affected_rows works only with one INSERT, UPDATE, DELETE, MERGE or REPLACE, with no other write "+
-		"inside its WITH; nothing was run")
+	ErrLost    = Errorf(Failed, "the connection to the database was lost; nothing was changed")
+	ErrUnknown = Errorf(OutcomeUnknown, "the statement was interrupted, and may or may not have taken effect; "+
+		"check with a query before repeating it")
+	ErrRowTooLarge = Errorf(Failed, "the statement was rolled back, because it returns a row of more than %d bytes; "+
+		"return less", MaxRowBytes)
+	errNotCountable = Errorf(Refused, "max_affected_rows works only with one INSERT, UPDATE, DELETE, MERGE or REPLACE, "+
+		"with no other write inside its WITH; nothing was run")
 )
+
+// Partial is the error of a write that failed with cause, and that has left what remains says.
+func Partial(cause error, remains string) error {
+	return Errorf(OutcomeUnknown, "%v\n%s Check with a query before repeating it.", cause, remains)
+}
 
 // Check parses the statement, and refuses one that the request does not permit.
 func (r Request) Check(d sqltext.Dialect) (sqltext.Statement, error) {
 	s, err := sqltext.Parse(r.SQL, d)
+	if err == nil {
+		err = sqltext.CheckSecrets(r.SQL, r.Params, d)
+	}
 	if err == nil && !r.Write {
 		err = s.CheckRead()
 	}
@@ -65,9 +73,15 @@ func (r Request) Check(d sqltext.Dialect) (sqltext.Statement, error) {
 }
 
 // CheckAffected returns the error of a write that must be rolled back.
-func (r Request) CheckAffected(n int64) error {
-	if r.MaxAffected != nil && n > int64(*r.MaxAffected) {
-		return Errorf(Failed, "the statement would change %d rows, more than max_affected_rows (%d), so it was rolled back", n, *r.MaxAffected)
+func (r Request) CheckAffected(n *int64) error {
+	switch {
+	case r.MaxAffected == nil:
+	case n == nil:
+		return Errorf(Failed, "the database cannot count the rows that this statement changes, "+
+			"which max_affected_rows needs, so it was rolled back")
+	case *n > int64(*r.MaxAffected):
+		return Errorf(Failed, "the statement would change %d rows, more than max_affected_rows (%d), "+
+			"so it was rolled back", *n, *r.MaxAffected)
 	}
 	return nil
 }

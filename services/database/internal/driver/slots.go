@@ -24,7 +24,7 @@ func (s Slots) Free() { <-s }
 // NoSlot is the error of a call whose context ended while it waited for a connection.
 func NoSlot(ctx context.Context) error {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return Errorf(Unreachable, "no connection was to be had in time: the database does not answer, or all of max_connections are in use")
+		return errNoSlot
 	}
 	return ctx.Err()
 }

@@ -21,18 +21,20 @@ const csvBuffer = 256 << 10
 
 func export(ctx context.Context, call *tool.Call, db Access, in statementArgs) (exportResult, error) {
 	name := db.Key + time.Now().UTC().Format("-20060102-150405") + ".csv"
+	var messages []string
 	file, err := call.Files.Save(name, "text/csv; charset=utf-8", func(w io.Writer) error {
 		rows := &csvRows{out: bufio.NewWriterSize(&markWriter{to: w}, csvBuffer)}
 		out, err := in.run(ctx, db, driver.Request{MaxRowBytes: driver.MaxRowBytes}, rows)
 		if err != nil {
 			return err
 		}
+		messages = out.Messages
 		if err := rows.out.Flush(); err != nil || !out.Truncated {
 			return err
 		}
 		return tool.Failf("a row is larger than %d bytes, so no file was made; leave its largest column out", driver.MaxRowBytes)
 	})
-	return exportResult{Files: []protocol.File{file}}, err
+	return exportResult{Files: []protocol.File{file}, Messages: messages}, err
 }
 
 // markWriter starts the file with a byte order mark if its first block is not ASCII.

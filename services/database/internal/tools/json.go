@@ -16,13 +16,28 @@ const (
 	maxSafeInteger = "9007199254740991"
 	// frameBytes and columnBytes reserve room for a result's fixed text, and for a type name that comes late.
 	frameBytes, columnBytes = 96, 48
-	keptBuffer              = 256 << 10
+	// writeBytes is more room, for a count or a command, and for an id.
+	writeBytes = 80
+	keptBuffer = 256 << 10
+	// maxResults bounds the results of one procedure or block.
+	maxResults = 100
 )
 
 // jsonRows is a Sink that appends cells straight to the text of a result.
 type jsonRows struct {
 	text           []byte
 	rowsLeft, room int
+	// started is set by the first result. A procedure or a block may have more.
+	started bool
+	more    []laterResult
+	// full is set once a result did not fit.
+	full bool
+}
+
+// laterResult is a result after the first, whose rows start in the text at from.
+type laterResult struct {
+	columns []driver.Column
+	from    int
 }
 
 var idleRows = sync.Pool{New: func() any { return new(jsonRows) }}
@@ -40,13 +55,24 @@ func (j *jsonRows) release() {
 }
 
 func (j *jsonRows) Columns(columns []driver.Column) {
+	size := 0
 	for _, c := range columns {
-		j.room -= len(appendString(j.text, []byte(c.Name))) + len(c.Type) + columnBytes
+		size += len(appendString(j.text[len(j.text):], []byte(c.Name))) + len(c.Type) + columnBytes
 	}
+	if j.started {
+		size += frameBytes
+		j.full = j.full || len(j.more)+1 == maxResults || len(j.text)+size > j.room
+		if j.full {
+			return
+		}
+		j.more = append(j.more, laterResult{columns, len(j.text)})
+	}
+	j.started = true
+	j.room -= size
 }
 
 func (j *jsonRows) Row(cells []driver.Cell) bool {
-	if j.rowsLeft == 0 {
+	if j.rowsLeft == 0 || j.full {
 		return false
 	}
 	text := j.text
@@ -70,21 +96,73 @@ func (j *jsonRows) Row(cells []driver.Cell) bool {
 	return true
 }
 
-func (j *jsonRows) result(out driver.Outcome, wrote bool) []byte {
-	text := append(make([]byte, 0, len(j.text)+frameBytes+columnBytes*len(out.Columns)), `{"columns":[`...)
-	for i, c := range out.Columns {
+func (j *jsonRows) result(out driver.Outcome) []byte {
+	text := append(make([]byte, 0, len(j.text)+frameBytes+columnBytes*len(out.Columns)), '{')
+	text = appendTable(text, out.Columns, j.text[:j.end(0)])
+	if len(j.more) > 0 {
+		text = append(text, `,"more_results":[`...)
+		for i, later := range j.more {
+			rows := bytes.TrimPrefix(j.text[later.from:j.end(i+1)], []byte(","))
+			text = appendTable(append(text, '{'), later.columns, rows)
+			text = append(text, '}', ',')
+		}
+		text[len(text)-1] = ']'
+	}
+	text = strconv.AppendBool(append(text, `,"truncated":`...), out.Truncated || j.full)
+	if out.Affected != nil {
+		text = strconv.AppendInt(append(text, `,"rows_affected":`...), *out.Affected, 10)
+	}
+	if out.Command != "" {
+		text = appendString(append(text, `,"command":`...), []byte(out.Command))
+	}
+	if out.InsertID != "" {
+		id := driver.Cell{Kind: driver.Integer, Data: []byte(out.InsertID)}
+		text = appendCell(append(text, `,"last_insert_id":`...), &id)
+	}
+	return append(appendMessages(text, out, j.room-len(j.text)), '}')
+}
+
+// end is where the rows of result i end, counted from 0.
+func (j *jsonRows) end(i int) int {
+	if i < len(j.more) {
+		return j.more[i].from
+	}
+	return len(j.text)
+}
+
+func appendTable(text []byte, columns []driver.Column, rows []byte) []byte {
+	text = append(text, `"columns":[`...)
+	for i, c := range columns {
 		if i > 0 {
 			text = append(text, ',')
 		}
 		text = appendString(append(text, `{"name":`...), []byte(c.Name))
 		text = append(appendString(append(text, `,"type":`...), []byte(c.Type)), '}')
 	}
-	text = append(append(text, `],"rows":[`...), j.text...)
-	text = strconv.AppendBool(append(text, `],"truncated":`...), out.Truncated)
-	if wrote {
-		text = strconv.AppendInt(append(text, `,"rows_affected":`...), out.Affected, 10)
+	text = append(append(text, `],"rows":[`...), rows...)
+	return append(text, ']')
+}
+
+// appendMessages gives the messages the room that the rows have left, and counts those that do not fit.
+func appendMessages(text []byte, out driver.Outcome, room int) []byte {
+	var list []byte
+	omitted := out.Omitted
+	for i, message := range out.Messages {
+		longer := append(appendString(list, []byte(message)), ',')
+		if len(longer) > room {
+			omitted += len(out.Messages) - i
+			break
+		}
+		list = longer
 	}
-	return append(text, '}')
+	if len(list) > 0 {
+		text = append(append(text, `,"messages":[`...), list...)
+		text[len(text)-1] = ']'
+	}
+	if omitted > 0 {
+		text = strconv.AppendInt(append(text, `,"messages_omitted":`...), int64(omitted), 10)
+	}
+	return text
 }
 
 // appendCell writes a number as a JSON number only if a double holds it exactly.

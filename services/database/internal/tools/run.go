@@ -25,11 +25,14 @@ type executeArgs struct {
 }
 
 type exportResult struct {
-	Files []protocol.File `json:"files"`
+	Files    []protocol.File `json:"files"`
+	Messages []string        `json:"messages,omitempty"`
 }
 
 // onDatabase gives a tool its database and its time limit, and words its errors.
-func onDatabase[In, Out any](dbs Databases, run func(context.Context, *tool.Call, Access, In) (Out, error)) func(context.Context, *tool.Call, In) (Out, error) {
+func onDatabase[In, Out any](
+	dbs Databases, run func(context.Context, *tool.Call, Access, In) (Out, error),
+) func(context.Context, *tool.Call, In) (Out, error) {
 	return func(ctx context.Context, call *tool.Call, in In) (out Out, err error) {
 		var timeout time.Duration
 		err = dbs.Use(call.Binding, func(db Access) (err error) {
@@ -50,8 +53,12 @@ func onDatabase[In, Out any](dbs Databases, run func(context.Context, *tool.Call
 }
 
 var codes = map[driver.ErrorKind]protocol.Code{
-	driver.Failed: protocol.CodeToolFailed, driver.Refused: protocol.CodeInvalidArguments, driver.Unreachable: protocol.CodeToolFailed,
-	driver.BadLogin: protocol.CodeNotAuthenticated, driver.OutcomeUnknown: protocol.CodeOutcomeUnknown,
+	driver.Failed:         protocol.CodeToolFailed,
+	driver.Refused:        protocol.CodeInvalidArguments,
+	driver.Unreachable:    protocol.CodeToolFailed,
+	driver.NotAdmitted:    protocol.CodeToolFailed,
+	driver.BadLogin:       protocol.CodeNotAuthenticated,
+	driver.OutcomeUnknown: protocol.CodeOutcomeUnknown,
 }
 
 // Public turns a driver's error into one that users may read. Any other stays as it is.
@@ -67,7 +74,14 @@ func (in statementArgs) run(ctx context.Context, db Access, r driver.Request, si
 		return driver.Outcome{}, driver.Errorf(driver.Refused, "params has more than %d values", maxParams)
 	}
 	r.SQL, r.Params = in.SQL, in.Params
-	return db.Run(ctx, r, sink)
+	out, err := db.Run(ctx, r, sink)
+	if len(out.Messages) > 0 { // a warning may quote the statement, as an error does
+		secrets := in.secrets(engines[db.Type])
+		for i, message := range out.Messages {
+			out.Messages[i] = withoutSecrets(&protocol.Error{Message: message}, secrets).Error()
+		}
+	}
+	return out, err
 }
 
 func query(ctx context.Context, _ *tool.Call, db Access, in statementArgs) (json.RawMessage, error) {
@@ -84,10 +98,13 @@ func execute(ctx context.Context, _ *tool.Call, db Access, in executeArgs) (json
 func (in statementArgs) table(ctx context.Context, db Access, r driver.Request) (json.RawMessage, error) {
 	rows := newJSONRows(db.Limits)
 	defer rows.release()
+	if r.Write {
+		rows.room -= writeBytes
+	}
 	r.MaxRowBytes = db.MaxBytes
 	out, err := in.run(ctx, db, r, rows)
 	if err != nil {
 		return nil, err
 	}
-	return rows.result(out, r.Write), nil
+	return rows.result(out), nil
 }

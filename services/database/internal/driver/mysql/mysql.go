@@ -8,7 +8,6 @@ import (
 	"context"
 	sqldriver "database/sql/driver"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,10 +21,19 @@ import (
 // maxNames bounds the names that are looked up before a write.
 const maxNames = 2000
 
+// The server's errors and warnings that the driver acts on.
+const (
+	incompleteRollback  = 1196
+	noSuchSavepoint     = 1305
+	insideXA            = 1399
+	readOnlyTransaction = 1792
+)
+
 type database struct {
 	driver.Catalog
 	target   driver.Target
 	slots    driver.Slots
+	latch    driver.Latch
 	stopping sync.WaitGroup
 }
 
@@ -48,16 +56,16 @@ func (d *database) run(ctx context.Context, r driver.Request, sink func(sqltext.
 	if err := d.slots.Take(ctx); err != nil {
 		return driver.Outcome{}, err
 	}
-	c, err := connect(ctx, d.target)
+	c, err := d.connect(ctx)
 	if err != nil {
 		d.slots.Free()
 		return driver.Outcome{}, err
 	}
 	defer d.stopping.Go(func() {
-		c.close(d.target)
+		c.close()
 		d.slots.Free()
 	})
-	dialect, err := c.setUp(ctx, d.target)
+	dialect, err := c.setUp(ctx)
 	if err != nil {
 		return driver.Outcome{}, d.explain(ctx, err)
 	}
@@ -67,7 +75,7 @@ func (d *database) run(ctx context.Context, r driver.Request, sink func(sqltext.
 	}
 	feed := &driver.Feed{Sink: sink(s)}
 	if r.Write {
-		err = c.write(ctx, r, s, feed)
+		err = write{conn: c, request: r, statement: s, feed: feed}.run(ctx)
 	} else {
 		err = c.read(ctx, r, s, feed)
 	}
@@ -77,104 +85,13 @@ func (d *database) run(ctx context.Context, r driver.Request, sink func(sqltext.
 	return feed.Outcome, nil
 }
 
-func (c *conn) read(ctx context.Context, r driver.Request, s sqltext.Statement, feed *driver.Feed) error {
-	// MariaDB lets DDL through a read-only transaction, but not through a read-only session.
-	if err := c.exec(ctx, "SET SESSION TRANSACTION READ ONLY", "START TRANSACTION READ ONLY"); err != nil {
-		return err
+// errorNumber is 0 unless the server has reported the error.
+func errorNumber(err error) uint16 {
+	if e, reported := errors.AsType[*mysql.MySQLError](err); reported {
+		return e.Number
 	}
-	_, err := c.stream(ctx, s.Text, arguments(r), r.MaxRowBytes, feed, false)
-	if c.meter.exceeded {
-		feed.Truncated = true
-		return nil
-	}
-	return err
+	return 0
 }
-
-func (c *conn) write(ctx context.Context, r driver.Request, s sqltext.Statement, feed *driver.Feed) error {
-	undoable, err := c.undoable(ctx, s)
-	switch {
-	case err != nil:
-		return err
-	case !undoable && r.MaxAffected != nil:
-		return driver.Errorf(driver.Refused, "max_affected_rows needs a rollback, and a table of this statement has a storage engine without one; nothing was run")
-	case undoable || s.ChangesRows():
-		if err := c.exec(ctx, "START TRANSACTION"); err != nil {
-			return err
-		}
-	}
-	returned, err := c.stream(ctx, s.Text, arguments(r), driver.MaxRowBytes, feed, true)
-	if err == nil && feed.Columns == nil {
-		var rows driver.Strings
-		if rows, err = c.query(ctx, "SELECT ROW_COUNT()"); err == nil {
-			n, _ := strconv.ParseInt(rows[0][0], 10, 64)
-			feed.Affected = max(n, 0)
-		}
-	} else if s.ChangesRows() {
-		feed.Affected = returned
-	}
-	if err == nil {
-		err = r.CheckAffected(feed.Affected)
-	}
-	switch {
-	case err == nil:
-	case !undoable && unsure(err):
-		return driver.ErrUnknown
-	case c.meter.exceeded:
-		return driver.ErrRowTooLarge
-	case s.ChangesRows() && !c.busy && c.leftChanges(ctx, undoable):
-		return partial{err}
-	default:
-		return err
-	}
-	if undoable && ctx.Err() != nil {
-		return ctx.Err()
-	}
-	// From here a cancel would only turn a known outcome into an unknown one.
-	// Outside a transaction of ours, this commits one that a procedure left open.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), driver.ConnectTimeout)
-	defer cancel()
-	if err = c.exec(ctx, "COMMIT"); unsure(err) {
-		return driver.ErrUnknown
-	}
-	return err
-}
-
-// undoable reports whether a rollback undoes the statement: DDL commits, and MyISAM has no transactions.
-func (c *conn) undoable(ctx context.Context, s sqltext.Statement) (bool, error) {
-	if !s.ChangesRows() {
-		return s.CheckRead() == nil, nil
-	}
-	query := `SELECT 1 FROM information_schema.tables t JOIN information_schema.engines e ON e.engine = t.engine
-		WHERE t.table_schema = DATABASE() AND e.transactions <> 'YES'`
-	var args []sqldriver.NamedValue
-	if names := s.Names(); len(names) <= maxNames {
-		query += " AND t.table_name IN (?" + strings.Repeat(",?", len(names)-1) + ")"
-		for i, name := range names {
-			args = append(args, sqldriver.NamedValue{Ordinal: i + 1, Value: name})
-		}
-	}
-	rows, err := c.query(ctx, query+" LIMIT 1", args...)
-	return len(rows) == 0, err
-}
-
-// leftChanges rolls back, and reports whether rows may have stayed changed. A view or a
-// trigger can reach a table without transactions that the statement does not name.
-func (c *conn) leftChanges(ctx context.Context, undoable bool) bool {
-	const incompleteRollback = "1196"
-	if c.exec(ctx, "ROLLBACK") != nil {
-		return !undoable
-	}
-	warnings, _ := c.query(ctx, "SHOW WARNINGS")
-	for _, w := range warnings {
-		if w[1] == incompleteRollback {
-			return true
-		}
-	}
-	return false
-}
-
-// partial is the failure of a write that could not be undone.
-type partial struct{ error }
 
 // unsure reports whether the error leaves open how far the statement came.
 func unsure(err error) bool {
@@ -190,13 +107,6 @@ func unsure(err error) bool {
 }
 
 func (d *database) explain(ctx context.Context, err error) error {
-	if p, ok := errors.AsType[partial](err); ok {
-		cause := "the statement changed more rows than max_affected_rows"
-		if _, reported := errors.AsType[*mysql.MySQLError](p.error); reported {
-			cause = d.explain(context.WithoutCancel(ctx), p.error).Error()
-		}
-		return driver.Errorf(driver.OutcomeUnknown, "%s\nA table without transactions is involved, so some rows may have stayed changed.", cause)
-	}
 	if _, worded := errors.AsType[*driver.Error](err); worded {
 		return err
 	}
@@ -207,7 +117,16 @@ func (d *database) explain(ctx context.Context, err error) error {
 	case !reported:
 		return driver.ErrLost
 	}
-	return &driver.Error{Kind: driver.Failed, Message: fmt.Sprintf("%s (error %d, SQLSTATE %s)", d.target.Mask().Message(e.Message), e.Number, e.SQLState[:])}
+	state := string(e.SQLState[:])
+	return driver.Errorf(driver.Failed, "%s (error %d, SQLSTATE %s)", d.target.Message(e.Message, state), e.Number, state)
+}
+
+// nameList returns a list of placeholders in brackets, and the names as their values.
+func nameList(names []string) (marks string, args []sqldriver.NamedValue) {
+	for i, name := range names {
+		args = append(args, sqldriver.NamedValue{Ordinal: i + 1, Value: name})
+	}
+	return "(?" + strings.Repeat(",?", len(names)-1) + ")", args
 }
 
 func arguments(r driver.Request) []sqldriver.NamedValue {

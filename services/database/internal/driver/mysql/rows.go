@@ -8,41 +8,63 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-sql-driver/mysql"
-
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
 
-// stream feeds a statement's first result, and returns the number of rows read.
+// stream feeds a statement's results, and returns the number of rows read.
 // Unless toEnd is set it stops at the first refused row, and leaves the connection busy.
-func (c *conn) stream(ctx context.Context, sql string, args []sqldriver.NamedValue, rowBytes int, feed *driver.Feed, toEnd bool) (n int64, err error) {
+func (c *conn) stream(
+	ctx context.Context, sql string, args []sqldriver.NamedValue, rowBytes int, feed *driver.Feed, toEnd bool,
+) (n int64, err error) {
 	c.busy = true
-	defer func() {
-		if _, reported := errors.AsType[*mysql.MySQLError](err); reported {
-			c.busy = false
-		}
-	}()
+	defer func() { c.busy = c.busy && errorNumber(err) == 0 }()
 	c.meter.allow(rowBytes)
 	rows, err := c.open(ctx, sql, args)
 	if err != nil {
 		return 0, err
 	}
+	results := rows.(sqldriver.RowsNextResultSet)
+	for len(rows.Columns()) > 0 {
+		count, err := c.feedResult(rows, rowBytes, feed, toEnd)
+		n += count
+		if err != nil || feed.Truncated && !toEnd {
+			return n, err
+		}
+		if !results.HasNextResultSet() {
+			break
+		}
+		c.meter.allow(rowBytes)
+		err = results.NextResultSet()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return n, err
+		}
+	}
+	err = rows.Close()
+	c.busy = err != nil
+	return n, err
+}
+
+func (c *conn) feedResult(rows sqldriver.Rows, rowBytes int, feed *driver.Feed, toEnd bool) (n int64, err error) {
 	names := rows.Columns()
+	types := rows.(sqldriver.RowsColumnTypeDatabaseTypeName)
 	columns, kinds := make([]driver.Column, len(names)), make([]driver.Kind, len(names))
 	for i, name := range names {
-		columns[i] = driver.Column{Name: name, Type: strings.ToLower(rows.(sqldriver.RowsColumnTypeDatabaseTypeName).ColumnTypeDatabaseTypeName(i))}
+		columns[i] = driver.Column{Name: name, Type: strings.ToLower(types.ColumnTypeDatabaseTypeName(i))}
 		kinds[i] = kindOf(columns[i].Type)
 	}
-	if len(names) > 0 {
-		feed.Start(columns)
-	}
+	feed.Start(columns)
 	values, cells := make([]sqldriver.Value, len(names)), make([]driver.Cell, len(names))
 	var scratch []byte
-	for ; len(names) > 0; n++ {
+	for ; ; n++ {
 		c.meter.allow(rowBytes)
-		if err := rows.Next(values); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
+		err := rows.Next(values)
+		if errors.Is(err, io.EOF) {
+			return n, nil
+		}
+		if err != nil {
 			return n, err
 		}
 		scratch = scratch[:0]
@@ -53,36 +75,53 @@ func (c *conn) stream(ctx context.Context, sql string, args []sqldriver.NamedVal
 			return n, nil
 		}
 	}
-	// A procedure's further results are read and dropped; an error may follow them.
-	more := rows.(sqldriver.RowsNextResultSet)
-	c.meter.allow(driver.MaxRowBytes)
-	for more.HasNextResultSet() {
-		if err := more.NextResultSet(); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return n, err
-		}
-		feed.Truncated = true
-	}
-	err = rows.Close()
-	c.busy = err != nil
-	return n, err
 }
 
-// open binds parameters on the server. A prepared statement ends with its connection.
+// change runs a statement that has no result, and returns the server's count of rows.
+func (c *conn) change(ctx context.Context, sql string, args []sqldriver.NamedValue) (n int64, err error) {
+	c.busy = true
+	defer func() { c.busy = c.busy && err != nil && errorNumber(err) == 0 }()
+	c.meter.allow(0)
+	var result sqldriver.Result
+	if len(args) == 0 {
+		result, err = c.ExecContext(ctx, sql, nil)
+	} else {
+		var stmt sqldriver.Stmt
+		stmt, err = c.prepare(ctx, sql, len(args))
+		if err != nil {
+			return 0, err
+		}
+		result, err = stmt.(sqldriver.StmtExecContext).ExecContext(ctx, args)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
 func (c *conn) open(ctx context.Context, sql string, args []sqldriver.NamedValue) (sqldriver.Rows, error) {
 	if len(args) == 0 {
 		return c.QueryContext(ctx, sql, nil)
 	}
+	stmt, err := c.prepare(ctx, sql, len(args))
+	if err != nil {
+		return nil, err
+	}
+	return stmt.(sqldriver.StmtQueryContext).QueryContext(ctx, args)
+}
+
+// prepare lets the server bind the parameters. A prepared statement ends with its connection.
+func (c *conn) prepare(ctx context.Context, sql string, params int) (sqldriver.Stmt, error) {
 	stmt, err := c.PrepareContext(ctx, sql)
 	if err != nil {
 		return nil, err
 	}
-	if stmt.NumInput() != len(args) {
+	if stmt.NumInput() != params {
 		c.busy = false
-		return nil, driver.Errorf(driver.Refused, "the statement has %d placeholders (?), and params has %d values", stmt.NumInput(), len(args))
+		return nil, driver.Errorf(driver.Refused, "the statement has %d placeholders (?), and params has %d values",
+			stmt.NumInput(), params)
 	}
-	return stmt.(sqldriver.StmtQueryContext).QueryContext(ctx, args)
+	return stmt, nil
 }
 
 func kindOf(typeName string) driver.Kind {

@@ -9,15 +9,11 @@ import (
 	"io"
 	"net"
 	"os"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"github.com/xagent-fleet/xagent/pkg/secret"
-	"github.com/xagent-fleet/xagent/pkg/socket"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
 
@@ -37,81 +33,48 @@ type conn struct {
 	wire net.Conn
 	in   *bufio.Reader
 	out  *pgproto3.Frontend
-	// used is set after the first call. busy means that replies are outstanding,
-	// and spoiled that the session may not serve another call.
-	used, busy, spoiled bool
+	// settings are made in each transaction, because a pooler may run the next one in another session.
+	settings  []string
+	idleLimit string
+
+	// awaited counts the Syncs that the server has yet to answer.
+	awaited int
+	// unread is what remains of the message whose header was read last.
+	unread int
+	// used is set after the first call. spoiled means that the session may not serve another,
+	// and stuck that the server waits for input, and will answer no Sync.
+	used, spoiled, stuck bool
 }
 
-func connect(ctx context.Context, t driver.Target) (*conn, error) {
-	config, err := pgconn.ParseConfig("host=localhost user=unset password=unset sslmode=disable")
-	if err != nil {
-		return nil, driver.Errorf(driver.Failed, "a PG* variable in the connector's environment is not valid")
-	}
-	config.Host, config.Port, config.Database = t.Host, uint16(t.Port), t.Database
-	config.User, config.Password, config.TLSConfig = t.User, t.Password.Reveal(), t.TLS
-	config.DialFunc = socket.Dial
-	if config.Fallbacks = nil; t.TLS != nil && t.TLSOptional {
-		config.Fallbacks = []*pgconn.FallbackConfig{{Host: config.Host, Port: config.Port}}
-	}
-	// Given at the start, these are the values that DISCARD ALL returns to.
-	limit := strconv.FormatInt(t.ServerTimeout().Milliseconds(), 10)
-	config.RuntimeParams = map[string]string{
-		"application_name": "xagent", "client_encoding": "UTF8", "DateStyle": "ISO", "standard_conforming_strings": "on",
-		"bytea_output": "hex", "extra_float_digits": "3", "statement_timeout": limit, "idle_in_transaction_session_timeout": limit,
-	}
-	ctx, cancel := context.WithTimeout(ctx, driver.ConnectTimeout)
-	defer cancel()
-	pg, err := pgconn.ConnectConfig(ctx, config)
-	if err == nil {
-		if err = pg.SyncConn(ctx); err != nil {
-			_ = pg.Close(ctx)
-		}
-	}
-	if err != nil {
-		return nil, connectError(err, t)
-	}
-	return &conn{pg: pg, wire: pg.Conn(), in: bufio.NewReaderSize(pg.Conn(), readBuffer), out: pg.Frontend()}, nil
-}
+// busy reports that replies are outstanding.
+func (c *conn) busy() bool { return c.awaited > 0 }
 
-// connectError uses none of the server's words: they name accounts, databases and addresses.
-func connectError(err error, t driver.Target) error {
-	e, reported := errors.AsType[*pgconn.PgError](err)
-	switch {
-	case !reported && !t.TLSOptional && strings.Contains(err.Error(), "server refused TLS"):
-		return driver.ErrNoTLS
-	case !reported:
-		reason := secret.Reason(err)
-		if reason == err.Error() {
-			reason = "the handshake failed"
-		}
-		return driver.Errorf(driver.Unreachable, "the database cannot be reached: %s", reason)
-	case e.Code == "28P01":
-		return driver.ErrBadLogin
-	case e.Code == "28000":
-		return driver.Errorf(driver.Failed, "the database does not admit this account from the connector, or requires TLS (SQLSTATE 28000)")
-	case e.Code == "3D000", e.Code == "42501":
-		return driver.ErrNoDatabase
-	case e.Code == "53300":
-		return driver.ErrServerFull
-	}
-	return driver.Errorf(driver.Unreachable, "the database does not accept connections now (SQLSTATE %s)", e.Code)
-}
-
-// close stops a statement that is still running. Closing the socket would not: the server notices
-// only when it writes. A cancel that overtakes its statement is ignored, so it is sent until the server hangs up.
+// close stops a statement that is still running. Closing the socket would not: the server notices only when it
+// writes, and a pooler passes on a cancel only while its client is there. A cancel that overtakes its statement
+// is ignored, so it is sent until the server answers.
 func (c *conn) close() {
 	defer c.wire.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), driver.ConnectTimeout)
 	defer cancel()
+	for c.busy() && c.pg.CancelRequest(ctx) == nil && !c.stuck {
+		_ = c.wire.SetDeadline(time.Now().Add(cancelPause))
+		if !errors.Is(c.drain(), os.ErrDeadlineExceeded) {
+			break
+		}
+	}
 	_ = c.wire.SetDeadline(time.Now().Add(cancelPause))
 	c.out.Send(&pgproto3.Terminate{})
 	_ = c.out.Flush()
-	for c.busy && c.pg.CancelRequest(ctx) == nil {
-		_ = c.wire.SetDeadline(time.Now().Add(cancelPause))
-		if _, err := io.CopyN(io.Discard, c.in, driver.MaxRowBytes); !errors.Is(err, os.ErrDeadlineExceeded) {
-			return
+}
+
+// drain drops the outstanding replies.
+func (c *conn) drain() error {
+	for c.busy() {
+		if _, _, err := c.header(); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 // watch makes reads and writes fail once ctx ends, until stop is called.
@@ -131,29 +94,49 @@ func (c *conn) watch(ctx context.Context) (stop func() (inTime bool)) {
 	}
 }
 
-// queue adds a statement that has no parameters, without a reply of its own to wait for.
-func (c *conn) queue(sql string) {
-	c.out.SendParse(&pgproto3.Parse{Query: sql})
-	c.out.SendBind(&pgproto3.Bind{})
-	c.out.SendExecute(&pgproto3.Execute{})
+// queue adds statements that have no parameters, without a reply of their own to wait for.
+func (c *conn) queue(statements ...string) {
+	for _, sql := range statements {
+		c.out.SendParse(&pgproto3.Parse{Query: sql})
+		c.out.SendBind(&pgproto3.Bind{})
+		c.out.SendExecute(&pgproto3.Execute{})
+	}
 }
 
-func (c *conn) sync() error {
+// queueSettings takes "SET " or "SET LOCAL ".
+func (c *conn) queueSettings(set string) {
+	for _, setting := range c.settings {
+		c.queue(set + setting)
+	}
+}
+
+// queueSync ends a series of statements. After an error, the server skips to here.
+func (c *conn) queueSync() {
 	c.out.SendSync(&pgproto3.Sync{})
-	c.busy = true
-	return c.out.Flush()
+	c.awaited++
 }
 
+// header drops what is unread of the last message, and starts the next.
 func (c *conn) header() (kind byte, size int, err error) {
+	dropped, err := c.in.Discard(c.unread)
+	c.unread -= dropped
+	if err != nil {
+		return 0, 0, err
+	}
 	head, err := c.in.Peek(5)
 	if err != nil {
 		return 0, 0, err
 	}
-	if size = int(int32(binary.BigEndian.Uint32(head[1:]))) - 4; size < 0 {
+	kind, size = head[0], int(int32(binary.BigEndian.Uint32(head[1:])))-4
+	if size < 0 {
 		return 0, 0, errProtocol
 	}
+	if kind == 'Z' {
+		c.awaited--
+	}
+	c.unread = size
 	_, err = c.in.Discard(5)
-	return head[0], size, err
+	return kind, size, err
 }
 
 // body returns bytes that are valid until the next read.
@@ -161,20 +144,17 @@ func (c *conn) body(size int) ([]byte, error) {
 	if size > driver.MaxRowBytes {
 		return nil, errProtocol
 	}
-	if size > readBuffer {
-		data := make([]byte, size)
-		_, err := io.ReadFull(c.in, data)
-		return data, err
+	if size <= readBuffer {
+		return c.in.Peek(size)
 	}
-	data, err := c.in.Peek(size)
-	if err == nil {
-		_, err = c.in.Discard(size)
-	}
+	data := make([]byte, size)
+	n, err := io.ReadFull(c.in, data)
+	c.unread -= n
 	return data, err
 }
 
-// failure reads an ErrorResponse, which may quote a value of any size.
-func (c *conn) failure(size int) (*pgconn.PgError, error) {
+// report reads an error or a notice, which may quote a value of any size.
+func (c *conn) report(size int) (*pgconn.PgError, error) {
 	data, err := c.body(min(size, readBuffer))
 	if err != nil {
 		return nil, err
@@ -183,6 +163,5 @@ func (c *conn) failure(size int) (*pgconn.PgError, error) {
 	if err := e.Decode(append(bytes.Clone(data), 0, 0)); err != nil {
 		return nil, errProtocol
 	}
-	_, err = c.in.Discard(size - len(data))
-	return pgconn.ErrorResponseToPgError(&e), err
+	return pgconn.ErrorResponseToPgError(&e), nil
 }

@@ -3,13 +3,11 @@ package postgres
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/puddle/v2"
 
 	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
@@ -24,6 +22,7 @@ type database struct {
 	target driver.Target
 	pool   *puddle.Pool[*conn]
 	closed chan struct{}
+	latch  driver.Latch
 
 	mu        sync.Mutex
 	typeNames map[uint32]string
@@ -38,12 +37,21 @@ func New(t driver.Target) driver.Driver {
 	}
 	// NewPool fails only for a size below 1.
 	d.pool, _ = puddle.NewPool(&puddle.Config[*conn]{
-		Constructor: func(ctx context.Context) (*conn, error) { return connect(ctx, t) },
+		Constructor: d.connect,
 		Destructor:  (*conn).close,
 		MaxSize:     int32(max(1, t.MaxConnections)),
 	})
 	go d.closeIdle()
 	return d
+}
+
+func (d *database) connect(ctx context.Context) (*conn, error) {
+	if err := d.latch.Err(); err != nil {
+		return nil, err
+	}
+	c, err := connect(ctx, d.target)
+	d.latch.Note(err)
+	return c, err
 }
 
 func (d *database) closeIdle() {
@@ -76,23 +84,49 @@ func (d *database) Run(ctx context.Context, r driver.Request, sink driver.Sink) 
 		return driver.Outcome{}, err
 	}
 	r.SQL = s.Text
-	c := &call{Request: r, feed: driver.Feed{Sink: d.target.MaskSink(s, sink)}}
+	c := &call{Request: r, statement: s, feed: driver.Feed{Sink: d.target.MaskSink(s, sink)}}
 	// DISCARD ALL leaves a random seed, loaded libraries, dblink's connections and the names of custom settings.
 	c.marksSession = r.Write && !s.ChangesRows() || s.Calls("SETSEED", "SET_CONFIG", "DBLINK_CONNECT", "DBLINK_CONNECT_U")
-	// A procedure may commit, which it cannot do inside a transaction.
-	c.standalone = s.Verb == "CALL" || s.Verb == "DO" && strings.Contains(strings.ToUpper(s.Text), "COMMIT")
-	out, err := d.run(ctx, c)
+	c.standalone, err = d.mayCommit(ctx, s)
 	if err != nil {
 		return driver.Outcome{}, err
 	}
-	if !r.Write || s.CheckRead() == nil && out.Columns != nil {
-		out.Affected = 0 // the server counts the rows of a query too
+	out, err := d.run(ctx, c)
+	if err != nil {
+		return driver.Outcome{}, err
 	}
 	d.nameTypes(ctx, out.Columns, c.oids)
 	return out, nil
 }
 
+// committingSQL follows CALLs from the text in $1 through the procedures' sources, and returns
+// a row if one of them ends a transaction. It errs on that side where a source cannot be read.
+const committingSQL = `WITH RECURSIVE reached(body) AS (
+	SELECT pg_catalog.lower($1::text COLLATE "C")
+	UNION
+	SELECT CASE WHEN l.lanname IN ('sql', 'plpgsql') THEN pg_catalog.lower(p.prosrc) ELSE 'commit' END COLLATE "C"
+	FROM reached r
+	CROSS JOIN pg_catalog.regexp_matches(r.body, '\mcall\M([^(]*)\(', 'g') AS called(text)
+	JOIN pg_catalog.pg_proc p ON p.prokind = 'p' AND pg_catalog.lower(p.proname) IN (
+		pg_catalog.substring(called.text[1], '"([^"]*)"\s*$'), pg_catalog.substring(called.text[1], '([^\s./]+)\s*$'))
+	JOIN pg_catalog.pg_language l ON l.oid = p.prolang)
+SELECT 1 FROM reached WHERE body ~ '(?<!\mon\s)(\m|spi_)(commit|rollback)\M' LIMIT 1`
+
+// mayCommit reports a routine that may end transactions, which it cannot do inside one of ours.
+// If one is missed, the server refuses its COMMIT, and nothing stays.
+func (d *database) mayCommit(ctx context.Context, s sqltext.Statement) (bool, error) {
+	if s.Verb != "CALL" && s.Verb != "DO" {
+		return false, nil
+	}
+	text, _ := json.Marshal(s.Text) // a string has no error
+	var rows driver.Strings
+	r := driver.Request{SQL: committingSQL, Params: []json.RawMessage{text}, MaxRowBytes: driver.MaxRowBytes}
+	_, err := d.run(ctx, &call{Request: r, feed: driver.Feed{Sink: &rows}})
+	return len(rows) > 0, err
+}
+
 func (d *database) run(ctx context.Context, c *call) (driver.Outcome, error) {
+	c.target = &d.target
 	for {
 		held, err := d.pool.Acquire(ctx)
 		if err != nil {
@@ -102,11 +136,11 @@ func (d *database) run(ctx context.Context, c *call) (driver.Outcome, error) {
 			return driver.Outcome{}, err
 		}
 		c.conn = held.Value()
-		pooled := c.used
 		err = c.run(ctx)
 		// A connection that died in the pool fails before the server has begun anything.
-		stale := pooled && !c.begun && c.busy && ctx.Err() == nil
-		if c.used = true; c.busy || c.spoiled || c.marksSession {
+		stale := c.used && !c.begun && c.busy() && ctx.Err() == nil
+		c.used = true
+		if c.busy() || c.spoiled || c.marksSession {
 			held.Destroy()
 		} else {
 			held.Release()
@@ -115,34 +149,7 @@ func (d *database) run(ctx context.Context, c *call) (driver.Outcome, error) {
 			return c.feed.Outcome, nil
 		}
 		if !stale {
-			return driver.Outcome{}, d.explain(ctx, err)
+			return driver.Outcome{}, c.explain(ctx, err)
 		}
 	}
-}
-
-// explain words the error of a statement that has had no effect.
-func (d *database) explain(ctx context.Context, err error) error {
-	if _, worded := errors.AsType[*driver.Error](err); worded {
-		return err
-	}
-	e, reported := errors.AsType[*pgconn.PgError](err)
-	switch {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case !reported:
-		return driver.ErrLost
-	}
-	mask := d.target.Mask()
-	text := mask.Message(e.Message) + " (SQLSTATE " + e.Code
-	if e.Position > 0 {
-		text += ", position " + strconv.Itoa(int(e.Position))
-	}
-	text += ")"
-	if e.Detail != "" {
-		text += "\nDetail: " + mask.Message(e.Detail)
-	}
-	if e.Hint != "" {
-		text += "\nHint: " + mask.Message(e.Hint)
-	}
-	return &driver.Error{Kind: driver.Failed, Message: text}
 }

@@ -29,8 +29,10 @@ type conn struct {
 	writes bool
 	// trusted is set while the driver's own statements run.
 	trusted bool
-	tls     *libc.TLS
-	db      uintptr
+	// insertsInto is the table that the caller's INSERT names.
+	insertsInto string
+	tls         *libc.TLS
+	db          uintptr
 }
 
 // conns finds the conn of a handle, for SQLite's callbacks.
@@ -147,6 +149,9 @@ var (
 )
 
 func authorize(_ *libc.TLS, db uintptr, action int32, first, second, _, _ uintptr) int32 {
+	if action == lib.SQLITE_INSERT && connOf(db).insertsInto == "" {
+		connOf(db).insertsInto = libc.GoString(first)
+	}
 	if action != lib.SQLITE_PRAGMA {
 		return lib.SQLITE_OK
 	}

@@ -6,7 +6,9 @@ package sqlite
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"strconv"
 
 	lib "modernc.org/sqlite/lib"
 
@@ -80,7 +82,8 @@ func (c *conn) write(r driver.Request, s sqltext.Statement, feed *driver.Feed) e
 		return err
 	}
 	if s.ChangesRows() {
-		feed.Affected = lib.Xsqlite3_changes64(c.tls, c.db)
+		feed.Affected = c.changes()
+		feed.InsertID = c.insertID()
 	}
 	if err := r.CheckAffected(feed.Affected); err != nil {
 		return err
@@ -91,6 +94,32 @@ func (c *conn) write(r driver.Request, s sqltext.Statement, feed *driver.Feed) e
 	// A cancel may still end the wait for a lock, but not the commit itself.
 	lib.Xsqlite3_progress_handler(c.tls, c.db, 0, 0, 0)
 	return settle(c.exec("COMMIT"))
+}
+
+// changes is nil for a write through a view: its INSTEAD OF trigger changes rows that SQLite does not count.
+func (c *conn) changes() *int64 {
+	n := lib.Xsqlite3_changes64(c.tls, c.db)
+	if n == 0 && lib.Xsqlite3_total_changes64(c.tls, c.db) > 0 {
+		return nil
+	}
+	return &n
+}
+
+// insertID is the rowid of the last new row, if that is its table's key. Any other rowid would pass for the key.
+func (c *conn) insertID() string {
+	id := lib.Xsqlite3_last_insert_rowid(c.tls, c.db)
+	if id == 0 {
+		return ""
+	}
+	const keyIsRowid = `SELECT 1 FROM pragma_table_info(?1) WHERE pk > 0
+		AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk')`
+	table, _ := json.Marshal(c.insertsInto) // a string has no error
+	var rows driver.Strings
+	r := driver.Request{Params: []json.RawMessage{table}, MaxRowBytes: driver.MaxRowBytes}
+	if c.stream(r, keyIsRowid, &driver.Feed{Sink: &rows}) != nil || len(rows) == 0 {
+		return ""
+	}
+	return strconv.FormatInt(id, 10)
 }
 
 // settle recognizes the failure of a commit that may have reached the disk.
@@ -109,10 +138,10 @@ func (d *database) explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case e.primary() == lib.SQLITE_CANTOPEN:
-		return driver.Errorf(driver.Unreachable, "the database file is missing, or the connector may not open it")
+		return driver.ErrNoFile
 	case e.primary() == lib.SQLITE_AUTH:
 		return driver.Errorf(driver.Refused, "this PRAGMA is not permitted: it changes a setting, or tells of files")
 	}
-	e.message = d.target.Mask().Message(e.message)
+	e.message = d.target.Message(e.message, "")
 	return &driver.Error{Kind: driver.Failed, Message: e.Error()}
 }

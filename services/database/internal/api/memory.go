@@ -1,0 +1,76 @@
+package api
+
+import (
+	"fmt"
+	"net"
+	"strconv"
+	"sync"
+
+	"go.uber.org/zap"
+
+	"github.com/xagent-fleet/xagent/pkg/connector"
+	"github.com/xagent-fleet/xagent/services/database/internal/driver"
+)
+
+// serversBucket has a serverRecord for each database's key.
+const serversBucket = "servers"
+
+type serverRecord struct {
+	// Address is the server that is known. Another one under the same key starts as a stranger.
+	Address string              `json:"address"`
+	Known   driver.Acquaintance `json:"known"`
+}
+
+// memory is a driver.Memory in the connector's state.
+type memory struct {
+	rt           *connector.Runtime
+	key, address string
+
+	mu    sync.Mutex
+	known driver.Acquaintance
+	// unsaved is set while the state lags behind known.
+	unsaved bool
+}
+
+// attachMemory gives a resource what is known of its server.
+func (s *service) attachMemory(r *resource) error {
+	if r.target.TLS == nil {
+		return nil
+	}
+	address := net.JoinHostPort(r.target.Host, strconv.Itoa(r.target.Port))
+	m := s.memories[r.Key]
+	if m == nil || m.address != address {
+		var stored serverRecord
+		if _, err := s.rt.State.Get(serversBucket, r.Key, &stored); err != nil {
+			return fmt.Errorf("read what is known of the database %q: %w", r.Key, err)
+		}
+		m = &memory{rt: s.rt, key: r.Key, address: address}
+		if stored.Address == address {
+			m.known = stored.Known
+		}
+		s.memories[r.Key] = m
+	}
+	r.target.Memory = m
+	return nil
+}
+
+func (m *memory) Recall() driver.Acquaintance {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.known
+}
+
+func (m *memory) Update(change func(*driver.Acquaintance)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	before := m.known
+	change(&m.known)
+	if m.known == before && !m.unsaved {
+		return
+	}
+	err := m.rt.State.Put(serversBucket, m.key, serverRecord{m.address, m.known})
+	m.unsaved = err != nil
+	if err != nil {
+		m.rt.Log.Warn("cannot store how a database was reached", zap.String("resource", m.key), zap.Error(err))
+	}
+}

@@ -1,0 +1,136 @@
+package mysql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
+	"github.com/xagent-fleet/xagent/services/database/internal/driver"
+)
+
+func (d *database) connect(ctx context.Context) (*conn, error) {
+	if err := d.latch.Err(); err != nil {
+		return nil, err
+	}
+	c := &conn{database: d, meter: &meter{}}
+	c.meter.allow(0)
+	handshake := d.target.NewHandshake()
+	limited, cancel := context.WithTimeout(ctx, driver.ConnectTimeout)
+	defer cancel()
+	err := c.logIn(context.WithValue(limited, handshakeKey{}, handshake), handshake)
+	switch {
+	case err == nil:
+		handshake.Accepted(handshake.Encrypted())
+		return c, nil
+	case ctx.Err() != nil:
+		return nil, driver.NoSlot(ctx)
+	case errors.Is(err, mysql.ErrNoTLS):
+		return nil, handshake.CheckPlainText()
+	}
+	err = connectError(err)
+	d.latch.Note(err)
+	return nil, err
+}
+
+func (c *conn) logIn(ctx context.Context, handshake *driver.Handshake) error {
+	t := c.target
+	config := mysql.NewConfig()
+	config.User, config.Passwd, config.DBName = t.User, t.Password.Reveal(), t.Database
+	config.Net, config.Addr = "tcp", net.JoinHostPort(t.Host, strconv.Itoa(t.Port))
+	if strings.HasPrefix(t.Host, "/") {
+		config.Net, config.Addr = "unix", t.Host
+	}
+	config.TLS = handshake.TLS
+	config.AllowFallbackToPlaintext = handshake.CheckPlainText() == nil
+	config.AllowCleartextPasswords = t.Trusted
+	config.Logger = &mysql.NopLogger{} // its lines hold addresses
+	config.DialFunc = func(ctx context.Context, network, addr string) (_ net.Conn, err error) {
+		c.meter.Conn, err = new(net.Dialer).DialContext(ctx, network, addr)
+		return c.meter, err
+	}
+	if err := config.Apply(mysql.TinyInt1IsBool(false)); err != nil {
+		return err
+	}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return err
+	}
+	opened, err := connector.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	c.session = opened.(session)
+	return nil
+}
+
+var pluginName = regexp.MustCompile(`'(\w{1,64})'`)
+
+func connectError(err error) error {
+	if worded, ok := errors.AsType[*driver.Error](err); ok {
+		return worded
+	}
+	e, reported := errors.AsType[*mysql.MySQLError](err)
+	switch {
+	case errors.Is(err, mysql.ErrCleartextPassword):
+		return driver.ErrCleartext
+	case errors.Is(err, mysql.ErrUnknownPlugin), errors.Is(err, mysql.ErrOldPassword):
+		return driver.ErrLoginMethod
+	case !reported:
+		return driver.NetworkError(err)
+	}
+	switch e.Number {
+	case 1045, 1698:
+		return driver.ErrBadLogin
+	case 1820, 1862, 3118, 3955, 4150, 4151:
+		return driver.ErrLocked
+	case 1044, 1049:
+		return driver.ErrNoDatabase
+	case 1040, 1203, 1226:
+		return driver.ErrServerFull
+	case 1053:
+		return driver.ErrStarting
+	case 1129, 1130:
+		return driver.ErrNotListed
+	case 3159:
+		return driver.ErrNeedsTLS
+	case 1251:
+		return driver.ErrLoginMethod
+	case 1524:
+		plugin := pluginName.FindString(e.Message)
+		if plugin == "'mysql_native_password'" {
+			return driver.ErrNoNative
+		}
+		return driver.Errorf(driver.NotAdmitted, "the server has not loaded the account's login plugin (error 1524): %s", plugin)
+	}
+	return driver.Errorf(driver.Unreachable, "the database does not accept connections now: error %d", e.Number)
+}
+
+// setUp limits the session's statements, and learns how it quotes.
+func (c *conn) setUp(ctx context.Context) (sqltext.Dialect, error) {
+	rows, err := c.query(ctx, "SELECT CONNECTION_ID(), VERSION(), @@sql_mode LIMIT 1")
+	if errorNumber(err) == 1820 { // MariaDB admits an expired password, and then refuses statements
+		return sqltext.Dialect{}, driver.ErrLocked
+	}
+	if err != nil || len(rows) != 1 {
+		return sqltext.Dialect{}, errors.Join(err, mysql.ErrInvalidConn)
+	}
+	c.id, _ = strconv.ParseUint(rows[0][0], 10, 64)
+	c.mariaDB = strings.Contains(rows[0][1], "MariaDB")
+	limit := fmt.Sprintf("max_execution_time = %d", c.target.ServerTimeout().Milliseconds())
+	if c.mariaDB {
+		limit = fmt.Sprintf("max_statement_time = %.3f", c.target.ServerTimeout().Seconds())
+	}
+	mode := func(name string) bool { return strings.Contains(rows[0][2], name) }
+	dialect := sqltext.Dialect{
+		Engine: sqltext.MySQL, NoBackslashEscapes: mode("NO_BACKSLASH_ESCAPES"), ANSIQuotes: mode("ANSI_QUOTES"),
+		Brackets: mode("MSSQL"),
+	}
+	return dialect, c.exec(ctx, "SET NAMES utf8mb4, autocommit = 1, "+limit)
+}
