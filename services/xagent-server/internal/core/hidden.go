@@ -83,7 +83,11 @@ func isVisible(r rune) bool {
 }
 
 func isEmoji(r rune) bool {
-	return (r >= 0x2000 && unicode.IsSymbol(r)) || (r >= 0x1f000 && r <= 0x1faff) || strings.ContainsRune("©®‼⁉ℹ〰〽", r)
+	if r >= 0x1f000 && r <= 0x1faff {
+		return true
+	}
+	isOlderSymbol := r >= 0x2000 && r <= 0x3299 && r != blankBraille && unicode.IsSymbol(r)
+	return isOlderSymbol || strings.ContainsRune("©®‼⁉ℹ〰〽", r)
 }
 
 // isVariant reports whether a selector chooses the look of the emoji or the Chinese character before it.

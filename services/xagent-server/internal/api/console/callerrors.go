@@ -17,9 +17,6 @@ var _ = []string{
 	msg("the connector does not know this channel"),
 	msg("the connector cannot record the call, so it did not run; its disk may be full"),
 	msg("this connector has no tool %.80q"),
-	msg("a login is needed, in My connections"),
-	msg("a login is needed, in My connections: %s"),
-	msg("the resource %q is no longer configured"),
 	msg("the tool ran, but its result of %d bytes is too large to send"),
 	msg("the call was interrupted, and may or may not have taken effect"),
 	msg("the call was canceled"),
@@ -91,10 +88,10 @@ func (v *visit) callError(card *protocol.Card, text string) string {
 			if argument >= len(found) {
 				return verb
 			}
-			return v.fromCard(card, found[argument]) // it may be a connector's reason
+			return v.reason(card, found[argument]) // it may be a connector's reason
 		})
 	}
-	return text
+	return v.reason(card, text)
 }
 
 // cardOfTool returns the Card of the connector that has a tool, or nil.

@@ -3,7 +3,6 @@ package turn
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
@@ -122,31 +121,6 @@ func (r *Runner) obey(tx *storage.Tx, owner core.User, s core.Session, m core.Me
 		return notice.Approved.In(language, notice.Code(a.ToolID)), err
 	}
 	return notice.Rejected.In(language, notice.Code(a.ToolID)), err
-}
-
-func (r *Runner) status(tx *storage.Tx, owner core.User, s core.Session) (string, error) {
-	language := owner.Language
-	model, err := tx.DefaultModel()
-	if core.IsNotFound(err) {
-		err = nil
-	}
-	waiting, err1 := tx.CountQueued(s.ID)
-	pending, err2 := tx.SessionApprovals(s.ID)
-	connections, err3 := tx.Connections(owner.ID)
-	state := notice.StatusBusy.In(language)
-	if s.State == core.StateIdle {
-		state = notice.StatusIdle.In(language)
-	} else if len(pending) > 0 {
-		state = notice.StatusAsked.In(language, notice.Code(pending[0].ID))
-	}
-	var lines []string
-	for _, c := range connections {
-		if connector, ok := r.Fleet.Connector(c.ConnectorID); ok && c.Authenticated {
-			lines = append(lines, fmt.Sprintf("%s (%s, %s)", connector.Card.Translate(language, connector.Card.Connector.Name), connector.Health, c.Status()))
-		}
-	}
-	none := notice.None.In(language)
-	return notice.Status.In(language, cmp.Or(model.Name, none), state, waiting, cmp.Or(strings.Join(lines, "; "), none)), errors.Join(err, err1, err2, err3)
 }
 
 // Stop ends a session's present turn, on whichever replica it runs, and withdraws its approval.

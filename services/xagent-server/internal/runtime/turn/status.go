@@ -1,0 +1,59 @@
+package turn
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// status is the answer to /status.
+func (r *Runner) status(tx *storage.Tx, owner core.User, s core.Session) (string, error) {
+	language := owner.Language
+	model, err := tx.DefaultModel()
+	if err != nil && !core.IsNotFound(err) {
+		return "", err
+	}
+	waiting, err := tx.CountQueued(s.ID)
+	if err != nil {
+		return "", err
+	}
+	pending, err := tx.SessionApprovals(s.ID)
+	if err != nil {
+		return "", err
+	}
+	connections, err := tx.Connections(owner.ID)
+	if err != nil {
+		return "", err
+	}
+	state := notice.StatusBusy.In(language)
+	if s.State == core.StateIdle {
+		state = notice.StatusIdle.In(language)
+	} else if len(pending) > 0 {
+		state = notice.StatusAsked.In(language, notice.Code(pending[0].ID))
+	}
+	none := notice.None.In(language)
+	connected := cmp.Or(r.describeConnections(language, connections), none)
+	return notice.Status.In(language, cmp.Or(model.Name, none), state, waiting, connected), nil
+}
+
+func (r *Runner) describeConnections(language string, connections []core.Connection) string {
+	var parts []string
+	for _, c := range connections {
+		connector, ok := r.Fleet.Connector(c.ConnectorID)
+		if !ok || !c.Authenticated {
+			continue
+		}
+		name := connector.Card.Translate(language, connector.Card.Connector.Name)
+		health := string(connector.Health)
+		if connector.WrongKey {
+			health = notice.KeyRefused
+		}
+		status := string(connector.Limit(c.Status()))
+		parts = append(parts, fmt.Sprintf("%s (%s, %s)", name, notice.State(language, health), notice.State(language, status)))
+	}
+	return strings.Join(parts, "; ")
+}
