@@ -72,12 +72,14 @@ func TestAReadCannotRunSQLTextOnMySQL(t *testing.T) {
 func TestAMistypedQueryIsASyntaxError(t *testing.T) {
 	onEngines(t, "", func(t *testing.T, s *session) {
 		for _, sql := range []string{
-			"selec 1", "(selct 1)", "FROM t", `\dt`, ".tables", "'a'", "查询 t", "updat t set n = 0", "EXPLAIN ANALYZE selec 1",
+			"selec 1", "(selct 1)", "FROM t", `\dt`, ".tables", "'a'", "查询 t", "updat t set n = 0",
+			"EXPLAIN ANALYZE selec 1",
 			by(s.target, "PRAGMA table_info(t)", "PRAGMA table_info(t)", "SHOW TABLES"),
 		} {
 			for _, toolID := range []string{"db_query", "db_export"} {
 				_, err := s.Call(t.Context(), toolID, args{SQL: sql})
-				if err == nil || !strings.Contains(err.Error(), "syntax error") || strings.Contains(err.Error(), "db_execute_sql") {
+				if err == nil || !strings.Contains(err.Error(), "syntax error") ||
+					strings.Contains(err.Error(), "db_execute_sql") {
 					t.Errorf("%s gave %v", sql, err)
 				}
 			}

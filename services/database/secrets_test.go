@@ -39,7 +39,10 @@ func TestPasswordsAreHiddenFromTheHost(t *testing.T) {
 		s.exec("CREATE TABLE logins (name varchar(20), password varchar(50))")
 		account := "hidden_" + s.name
 		for _, sql := range append([]string{"INSERT INTO logins (name, password) VALUES ('bo', '§')"}, by(s.target,
-			[]string{"CREATE USER " + account + " PASSWORD '§'", "DO $$ BEGIN ALTER USER " + account + " PASSWORD '§'; END $$"},
+			[]string{
+				"CREATE USER " + account + " PASSWORD '§'",
+				"DO $$ BEGIN ALTER USER " + account + " PASSWORD '§'; END $$",
+			},
 			[]string{"CREATE USER " + account + ` IDENTIFIED BY "§"`}, nil)...) {
 			typed := args{SQL: strings.ReplaceAll(sql, "§", typedPassword)}
 			for _, toolID := range []string{"db_query", "db_export", "db_execute_sql"} {
@@ -51,7 +54,8 @@ func TestPasswordsAreHiddenFromTheHost(t *testing.T) {
 			t.Error("the real password did not reach the table")
 		}
 
-		sql := "UPDATE logins SET password = " + by(s.target, "$1 WHERE name <> $2", "? WHERE name <> ?", "? WHERE name <> ?")
+		sql := "UPDATE logins SET password = " +
+			by(s.target, "$1 WHERE name <> $2", "? WHERE name <> ?", "? WHERE name <> ?")
 		s.wantShown("db_execute_sql",
 			args{SQL: sql, Params: []byte(`["` + typedPassword + `",9007199254740993]`), MaxAffected: new(1)},
 			args{SQL: sql, Params: []byte(`["` + protocol.Hidden + `",9007199254740993]`), MaxAffected: new(1)})
@@ -85,4 +89,18 @@ func TestErrorsDoNotRepeatAPassword(t *testing.T) {
 			t.Error("the password is in the log")
 		}
 	})
+}
+
+func TestHiddenTextNeverRuns(t *testing.T) {
+	onEngines(t, "", func(_ *testing.T, s *session) {
+		for _, sql := range by(s.target, []string{
+			"DO $$ DECLARE password text := 'DELETE FROM t'; BEGIN EXECUTE password; END $$",
+		}, []string{
+			"EXECUTE IMMEDIATE SUBSTR('SET password = ''DELETE FROM t''', 17, 13)",
+			"UPDATE t SET s = '' /*!99999 , password = ' */, n = 0 -- '",
+		}, nil) {
+			s.wantError("db_execute_sql", args{SQL: sql}, protocol.CodeInvalidArguments, "nothing was run")
+		}
+		s.wantUnchanged()
+	}, pg, maria)
 }

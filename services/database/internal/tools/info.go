@@ -85,7 +85,8 @@ func present(ctx context.Context, db Access, tables []driver.Table) (infoResult,
 		if room < 0 {
 			out.Truncated = true
 			out.Note = fmt.Sprintf("Only %d of %d names are listed. "+
-				"Pass table: a name for its columns, or a pattern such as *order* to search.", len(out.Tables), len(tables))
+				"Pass table: a name for its columns, or a pattern such as *order* to search.",
+				len(out.Tables), len(tables))
 			break
 		}
 		out.Tables = append(out.Tables, t)

@@ -15,6 +15,8 @@ import (
 // A secret this long cannot be part of an ordinary word.
 const distinctSecret = 8
 
+var errNoResource = tool.Errorf(protocol.CodeResourceNotFound, "this database is no longer configured")
+
 var engines = map[string]sqltext.Engine{
 	"postgresql": sqltext.PostgreSQL, "mysql": sqltext.MySQL, "mariadb": sqltext.MySQL, "sqlite": sqltext.SQLite,
 }
@@ -43,7 +45,7 @@ func statementTool[In withStatement, Out any](
 	return tool.Describable(t, func(_ context.Context, call *tool.Call, in In) (protocol.Description, error) {
 		resource, ok := dbs.Resource(call.Binding.Resource)
 		if !ok {
-			return protocol.Description{}, tool.Errorf(protocol.CodeResourceNotFound, "this database is no longer configured")
+			return protocol.Description{}, errNoResource
 		}
 		return describe(call, in.secrets(engines[resource.Type]))
 	})

@@ -61,7 +61,8 @@ func New(dbs Databases) []tool.Tool {
 				return out, nil
 			}),
 		tool.New(tool.Spec{ID: "db_getinfo", Title: "Describe a database", Effect: protocol.EffectRead,
-			Description: "Show tables and views with their columns, keys, indexes and comments. A large database gives only names: ask again with table."},
+			Description: "Show tables and views with their columns, keys, indexes and comments. " +
+				"A large database gives only names: ask again with table."},
 			onDatabase(dbs, getInfo)),
 		statementTool(dbs, tool.Spec{
 			ID: "db_query", Title: "Query a database", Effect: protocol.EffectRead,

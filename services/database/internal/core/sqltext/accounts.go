@@ -55,10 +55,11 @@ func (s *scan) followClause(i int) {
 // inAccount finds the secrets of statements about accounts, servers and encrypted files.
 func (s *scan) inAccount(i int) {
 	key, before := s.key(i), s.key(i-1)
+	afterRole := s.clause.role > 0 && i > s.clause.role
 	switch {
 	case key == "BY" && before == "IDENTIFIED" && s.key(i+1) != "RANDOM" && s.key(i+1) != "PASSWORD":
 		s.hidePassword(i + 1)
-	case key == "PASSWORD" && s.engine == PostgreSQL && s.clause.role > 0 && i > s.clause.role && !beforeRoleName[before]:
+	case key == "PASSWORD" && s.engine == PostgreSQL && afterRole && !beforeRoleName[before]:
 		s.hidePassword(i + 1)
 	case s.clause.identified && (key == "BY" || key == "REPLACE"),
 		s.clause.identified && (key == "AS" || key == "USING") && !s.clause.external,

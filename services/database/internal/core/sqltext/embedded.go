@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	connectionStart = regexp.MustCompile(`^\s*(\w[\w ]*=|[\w+:]+://)`)
+	connectionStart = regexp.MustCompile(`(?i)^\s*((\w+|data source|user id)\s*=|[\w+:]+://)`)
 	urlPassword     = regexp.MustCompile(`://[^\s:/]*:([^\s/]+)@`)
 	urlParameter    = regexp.MustCompile(`[?&](\w+)=([^\s&#'"]+)`)
 	// A pair of libpq ends at a space, one of ODBC at a semicolon, and one of MariaDB's CONNECT at a comma.

@@ -73,8 +73,8 @@ func (s Statement) refusedCall() string {
 }
 
 func (s Statement) acts(function string) bool {
-	return s.engine == PostgreSQL &&
-		(actingFunctions[function] || strings.HasPrefix(function, "PG_STAT_RESET") || strings.HasPrefix(function, "DBLINK_"))
+	inFamily := strings.HasPrefix(function, "PG_STAT_RESET") || strings.HasPrefix(function, "DBLINK_")
+	return s.engine == PostgreSQL && (actingFunctions[function] || inFamily)
 }
 
 // possibleScalars has the names that may stand for the result of a function in FROM, and "" if any name may.

@@ -35,6 +35,9 @@ func (s *scan) inCode(i int) {
 	}
 	schedules := s.key(i-2) == "CRON" && s.key(i-1) == "."
 	if s.key(i+1) == "(" && !s.is(i, symbol) && (s.runsText(s.label(i)) || schedules) {
+		if s.label(i) == "CONNECTBY" || s.label(i) == "XPATH_TABLE" { // these build a query from pieces
+			s.distrust(errSecretMayRun)
+		}
 		for _, arg := range s.items(i + 1) {
 			s.followArgument(arg)
 		}

@@ -43,7 +43,8 @@ func (s Statement) CheckRead() error {
 	default:
 		return nil
 	}
-	return fmt.Errorf("this tool is read-only, and %s is not a read; nothing was run. Use db_execute_sql for changes", what)
+	return fmt.Errorf("this tool is read-only, and %s is not a read; nothing was run. "+
+		"Use db_execute_sql for changes", what)
 }
 
 // checkStart reports a text that is no statement at all, for which db_execute_sql would be no help.

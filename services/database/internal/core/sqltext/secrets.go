@@ -163,7 +163,9 @@ func (c call) search(d Dialect) *findings {
 	newScan(f, d, statement, c[1:], 0, true).run()
 	f.spans = merged(f.spans)
 	for _, word := range f.code {
-		i, _ := slices.BinarySearchFunc(f.spans, word.start+1, func(s span, end int32) int { return cmp.Compare(s.end, end) })
+		i, _ := slices.BinarySearchFunc(f.spans, word.start+1, func(s span, end int32) int {
+			return cmp.Compare(s.end, end)
+		})
 		if i < len(f.spans) && f.spans[i].start < word.end {
 			f.suspect(errSecretMayRun)
 		}

@@ -107,7 +107,8 @@ func TestSecretsOnPostgreSQL(t *testing.T) {
 		"SELECT dblink_exec('host=db password=«a»', 'ALTER USER bo PASSWORD ''«b»''; DROP TABLE t', true)",
 		`SELECT dblink_exec($1, $2) <- ["host=db password=«a»","ALTER USER bo PASSWORD '«b»' LOGIN"]`,
 		"SELECT dblink_connect('host=' || h || ' password=' || '«a»') FROM servers",
-		"UPDATE u SET password = crypt('«a»', gen_salt('bf', 10)), b = pgp_sym_encrypt('card', '«k»', 'cipher-algo=aes')",
+		"UPDATE u SET password = crypt('«a»', gen_salt('bf', 10))",
+		"SELECT pgp_sym_encrypt('card', '«k»', 'cipher-algo=aes')",
 		"SELECT public.pgp_pub_decrypt(m, dearmor('«key»'), '«a»'), hmac('m', '«k»', 'sha256'), encode('a', 'hex')",
 		"UPDATE u SET password = encode(digest('«a»' || salt, 'sha256'), 'hex')::varchar(1000) || '«b»'",
 		`UPDATE u SET name = $2, password = $1::text WHERE id = $3 <- ["«a»","bo",7]`,
@@ -132,6 +133,7 @@ func TestSecretsOnPostgreSQL(t *testing.T) {
 		"ALTER USER bo PASSWORD NULL", "CREATE ROLE password LOGIN", "ALTER ROLE bo RENAME TO password",
 		"COMMENT ON COLUMN u.password IS 'a bcrypt hash'", "SET password_encryption = 'scram-sha-256'",
 		"COPY t FROM PROGRAM 'set password = $a$; reboot; $a$'",
+		"SELECT dblink_exec('c', 'UPDATE u SET password=old;DROP/**/TABLE/**/t')",
 		`UPDATE u SET password = "Legacy"`, "DO $$ BEGIN EXECUTE anything; END $$",
 	} {
 		wantHidden(t, PostgreSQL, example, nil)
@@ -197,10 +199,14 @@ func TestWhatIsHiddenCannotRun(t *testing.T) {
 		{MySQL, "CREATE USER bo IDENTIFIED BY «‘a’»", errSecretQuoting},
 		{PostgreSQL, "UPDATE u SET password = «‘a b’», n = 1", errSecretQuoting},
 		{SQLite, `UPDATE u SET password = "«name»"`, errSecretQuoting},
-		{PostgreSQL, "DO $$ DECLARE password text := '«DROP TABLE t»'; BEGIN EXECUTE password; END $$", errSecretMayRun},
-		{PostgreSQL, "DO $$ DECLARE pw text := '«a»'; BEGIN EXECUTE format('DO %L', pw); END $$", errSecretMayRun},
-		{PostgreSQL, "DO $$ DECLARE pw text := '«a»'; BEGIN EXECUTE 'SELECT ''' || pw || ''''; END $$", errSecretMayRun},
-		{PostgreSQL, "DO $$ BEGIN EXECUTE substr('SET password = ''«DROP TABLE t»''', 17, 12); END $$", errSecretMayRun},
+		{PostgreSQL, "DO $$ DECLARE password text := '«DROP TABLE t»'; BEGIN EXECUTE password; END $$",
+			errSecretMayRun},
+		{PostgreSQL, "DO $$ DECLARE pw text := '«a»'; BEGIN EXECUTE format('DO %L', pw); END $$",
+			errSecretMayRun},
+		{PostgreSQL, "DO $$ DECLARE pw text := '«a»'; BEGIN EXECUTE 'SELECT ''' || pw || ''''; END $$",
+			errSecretMayRun},
+		{PostgreSQL, "DO $$ BEGIN EXECUTE substr('SET password = ''«DROP TABLE t»''', 17, 12); END $$",
+			errSecretMayRun},
 		{PostgreSQL, "DO $$ # password = '«\nrun()\n#»' $$ LANGUAGE plpython3u", errSecretMayRun},
 		{PostgreSQL, `SELECT dblink_exec('c', $1) WHERE password = $1 <- ["«DROP TABLE t»"]`, errSecretMayRun},
 		{PostgreSQL, "COPY t FROM PROGRAM 'curl https://bo:«$(reboot)»@example.com'", errSecretMayRun},
@@ -208,6 +214,7 @@ func TestWhatIsHiddenCannotRun(t *testing.T) {
 			EXECUTE $q$SELECT '\', password = '«; DROP TABLE t; --»'$q$; END $$`, errSecretMayRun},
 		{PostgreSQL, "SELECT cron.schedule('@daily', $$DO 'DECLARE pw text := ''«a»''; BEGIN EXECUTE pw; END'$$)",
 			errSecretMayRun},
+		{PostgreSQL, "SELECT xpath_table('id', 's', 't', '/a', 'password=«a;reboot»')", errSecretMayRun},
 		{MySQL, "BEGIN NOT ATOMIC SET @pwd = '«DROP TABLE t»'; EXECUTE IMMEDIATE @pwd; END", errSecretMayRun},
 		{MySQL, "UPDATE u SET n = 1 /*!999999 , password = '« */, admin = 1 -- »'", errSecretExtent},
 	} {
@@ -305,8 +312,9 @@ func FuzzHideSecrets(f *testing.F) {
 	for range 300 {
 		var b strings.Builder
 		for range r.IntN(14) {
-			b.WriteString(pick(r, " password ", "=", "(", ")", ",", " VALUES ", "DO ", " EXECUTE ", "format(", "'%L'", "||",
-				"$1", "?", "U&", " UESCAPE ", "CREATE USER a ", " IDENTIFIED BY ", "'a://b:c@d'", " CASE ", "::", noise(r)))
+			b.WriteString(pick(r, " password ", "=", "(", ")", ",", " VALUES ", "DO ", " EXECUTE ", "format(",
+				"'%L'", "||", "$1", "?", "U&", " UESCAPE ", "CREATE USER a ", " IDENTIFIED BY ",
+				"'a://b:c@d'", " CASE ", "::", noise(r)))
 		}
 		f.Add(b.String(), noise(r))
 	}

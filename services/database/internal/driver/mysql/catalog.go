@@ -71,7 +71,8 @@ var foreignKeysSQL = `
 		k.referenced_column_name, r.delete_rule, r.update_rule
 	FROM information_schema.key_column_usage k
 	LEFT JOIN (SELECT DISTINCT table_name, constraint_name, delete_rule, update_rule
-		FROM information_schema.referential_constraints WHERE constraint_schema = DATABASE() AND table_name IN ({ids})) r
+		FROM information_schema.referential_constraints
+		WHERE constraint_schema = DATABASE() AND table_name IN ({ids})) r
 		ON CAST(r.table_name AS BINARY) = CAST(k.table_name AS BINARY) AND r.constraint_name = k.constraint_name
 	WHERE k.table_schema = DATABASE() AND k.table_name IN ({ids}) AND k.referenced_table_name IS NOT NULL
 	ORDER BY CAST(k.table_name AS BINARY), k.constraint_name, k.ordinal_position`

@@ -86,7 +86,8 @@ const indexesSQL = members + `,
 			ARRAY(SELECT coalesce(a.attname::text, pg_get_indexdef(i.indexrelid, k, true)) ||
 					CASE WHEN i.indoption[k - 1] & 1 = 1 THEN ' DESC' ELSE '' END
 				FROM generate_series(1, i.indnatts) k
-				LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = i.indkey[k - 1] ORDER BY k) AS columns
+				LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = i.indkey[k - 1]
+				ORDER BY k) AS columns
 		FROM members m JOIN pg_index i ON i.indrelid = m.member
 		JOIN pg_class c ON c.oid = i.indexrelid JOIN pg_am am ON am.oid = c.relam),
 	shown AS (
@@ -116,8 +117,8 @@ const foreignKeysSQL = members + `,
 		GROUP BY root, confrelid, confdeltype, confupdtype, k.near, k.far),
 	rules(code, rule) AS (VALUES ('c', 'CASCADE'), ('n', 'SET NULL'), ('d', 'SET DEFAULT'))
 	SELECT root, id, k.near, confrelid::regclass::text, k.far,
-		(SELECT rule FROM rules WHERE code = confdeltype::text), (SELECT rule FROM rules WHERE code = confupdtype::text),
-		share
+		(SELECT rule FROM rules WHERE code = confdeltype::text),
+		(SELECT rule FROM rules WHERE code = confupdtype::text), share
 	FROM keys CROSS JOIN unnest(keys.near, keys.far) WITH ORDINALITY k(near, far, n)
 	ORDER BY root, name, id, k.n`
 
@@ -135,7 +136,8 @@ const factsSQL = `
 	ORDER BY 1, 2, 3`
 
 const extrasSQL = `
-	SELECT oid, 'definition', btrim(pg_get_viewdef(oid, true)) FROM pg_class WHERE oid IN ({ids}) AND relkind IN ('v', 'm')
+	SELECT oid, 'definition', btrim(pg_get_viewdef(oid, true))
+	FROM pg_class WHERE oid IN ({ids}) AND relkind IN ('v', 'm')
 	UNION ALL
 	(SELECT DISTINCT confrelid, 'referenced_by', conrelid::regclass::text
 	FROM pg_constraint WHERE confrelid IN ({ids}) AND contype = 'f' AND conparentid = 0 ORDER BY 3 LIMIT 100)

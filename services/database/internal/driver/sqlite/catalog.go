@@ -14,7 +14,8 @@ var catalog = driver.Catalog{
 
 	// A primary key may hold NULL, unless it is the rowid. That is the one key without an index.
 	ColumnsSQL: `SELECT t.name, c.name, lower(c.type),
-			iif(c."notnull" OR c.pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list(t.name) WHERE origin = 'pk'), 'NO', 'YES'),
+			iif(c."notnull" OR c.pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list(t.name) WHERE origin = 'pk'),
+				'NO', 'YES'),
 			iif(c.hidden, 'generated', c.dflt_value), ''
 		FROM sqlite_schema t, pragma_table_xinfo(t.name) c
 		WHERE t.type IN ('table', 'view') AND t.name IN ({ids}) AND c.hidden <> 1 ORDER BY t.name, c.cid`,
@@ -32,7 +33,8 @@ var catalog = driver.Catalog{
 		ORDER BY owner, name, n`,
 
 	ForeignKeysSQL: `SELECT t.name, f.id, f."from", f."table",
-			coalesce(f."to", (SELECT name FROM pragma_table_info(f."table") WHERE pk = f.seq + 1)), f.on_delete, f.on_update
+			coalesce(f."to", (SELECT name FROM pragma_table_info(f."table") WHERE pk = f.seq + 1)),
+			f.on_delete, f.on_update
 		FROM sqlite_schema t, pragma_foreign_key_list(t.name) f
 		WHERE t.type = 'table' AND t.name IN ({ids}) ORDER BY t.name, f.id, f.seq`,
 
@@ -42,6 +44,7 @@ var catalog = driver.Catalog{
 		UNION ALL
 		SELECT * FROM (SELECT DISTINCT target.name, 'referenced_by', t.name
 			FROM sqlite_schema t, pragma_foreign_key_list(t.name) f, sqlite_schema target
-			WHERE t.type = 'table' AND t.rootpage > 0 AND target.name IN ({ids}) AND f."table" = target.name COLLATE NOCASE
+			WHERE t.type = 'table' AND t.rootpage > 0 AND target.name IN ({ids})
+				AND f."table" = target.name COLLATE NOCASE
 			ORDER BY 3 LIMIT 100)`,
 }
