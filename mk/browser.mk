@@ -1,6 +1,10 @@
 LINTERS += lint-extension
 .PHONY: test-idle
 
+# The tests type into real editors: CodeMirror, Monaco, Ace and Quill.
+TEST_PACKAGES += npm
+TEST_NEEDS += services/browser/node_modules/.package-lock.json
+
 # The extension and the page script are JavaScript with JSDoc types. Nothing is built from them.
 lint-extension: services/browser/node_modules/.package-lock.json
 	cd services/browser && node_modules/.bin/tsc

@@ -24,6 +24,8 @@ func TestDrivers(t *testing.T) {
 		{"covers", covers}, {"stale refs", staleRefs}, {"frames", frames}, {"forbidden pages", forbiddenPages},
 		{"approvals", approvals}, {"tabs and screenshots", tabsAndScreenshots}, {"settling", settling}, {"files", files}, {"long page", longPage},
 		{"too many frames", tooManyFrames},
+		{"typed passwords", typedPasswords}, {"other passwords", otherPasswords}, {"quirks", quirks},
+		{"code editors", codeEditors}, {"editors that refuse", editorsThatRefuse}, {"rich editors", richEditors},
 	}
 	for name, login := range map[string]func(*rig) *user{"headless": (*rig).headless, "extension": (*rig).extension} {
 		t.Run(name, func(t *testing.T) {

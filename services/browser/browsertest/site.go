@@ -140,3 +140,6 @@ func (s *Site) Page(html string) (path string) {
 		_, _ = io.WriteString(w, "<!doctype html>"+html)
 	})
 }
+
+// Mount serves a handler under a pattern of http.ServeMux.
+func (s *Site) Mount(pattern string, h http.Handler) { s.mux.Handle(pattern, h) }

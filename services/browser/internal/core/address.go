@@ -74,5 +74,19 @@ func ShowURL(address string) string {
 	return passwordParam.ReplaceAllString(userInfo.ReplaceAllString(address, "$1"), "${1}"+Hidden)
 }
 
+var userPassword = regexp.MustCompile(`^(\s*(?:[A-Za-z]+:)?//[^/\\?#:]*:)[^/\\?#]+(@)`)
+
+// HideInURL puts a mask in the place of each password of an address, and returns those as they were written.
+func HideInURL(address, mask string) (hidden string, passwords []string) {
+	if match := userPassword.FindStringSubmatchIndex(address); match != nil {
+		passwords = append(passwords, address[match[3]:match[4]])
+		address = address[:match[3]] + mask + address[match[4]:]
+	}
+	for _, match := range passwordParam.FindAllStringSubmatch(address, -1) {
+		passwords = append(passwords, match[0][len(match[1]):])
+	}
+	return passwordParam.ReplaceAllString(address, "${1}"+mask), passwords
+}
+
 // Hidden stands where a password was.
 const Hidden = "[hidden]"

@@ -1,8 +1,6 @@
 package perception
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -33,14 +31,6 @@ func steady(text string) string {
 	return text
 }
 
-func digest(parts ...string) string {
-	h := sha256.New()
-	for _, p := range parts {
-		_, _ = h.Write([]byte(strconv.Itoa(len(p)) + ":" + p))
-	}
-	return fmt.Sprintf("%.12x", h.Sum(nil))
-}
-
 // identify gives each control its key. The node alone is not enough: frameworks
 // reuse a row's nodes for another row, and its "Delete" then deletes something else.
 func (o *outline) identify() {
@@ -61,7 +51,7 @@ func (o *outline) identify() {
 			l.context = o.contextOf(l, previous, texts)
 		}
 		el := l.node.Element
-		l.key = digest(string(el.Tab), el.Frame, el.Document, strconv.FormatInt(el.Node, 10), l.role, steady(l.text), l.node.URL, steady(l.context))
+		l.key = core.Digest(string(el.Tab), el.Frame, el.Document, strconv.FormatInt(el.Node, 10), l.role, steady(l.text), l.node.URL, steady(l.context))
 	}
 }
 
@@ -99,5 +89,5 @@ func (o *outline) digests(page, frame string) (text, values string) {
 			fields = append(fields, l.node.Value, strings.Join(l.node.States, " "))
 		}
 	}
-	return digest(words...), digest(fields...)
+	return core.Digest(words...), core.Digest(fields...)
 }

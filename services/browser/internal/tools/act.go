@@ -39,7 +39,7 @@ func (s *Session) planClick(ctx context.Context, _ *tool.Call, in clickArgs) (pl
 
 type typeArgs struct {
 	Ref    string `json:"ref" jsonschema:"The field's ref in the newest scene, such as e7."`
-	Text   string `json:"text" jsonschema:"The new text. Empty clears the field."`
+	Text   string `json:"text,omitempty" jsonschema:"The new text. Empty clears the field."`
 	Append bool   `json:"append,omitempty" jsonschema:"Add to the end, and keep what is there."`
 	Submit bool   `json:"submit,omitempty" jsonschema:"Press Enter afterwards."`
 }
@@ -50,17 +50,18 @@ func (s *Session) planType(ctx context.Context, _ *tool.Call, in typeArgs) (plan
 	}
 	t, err := s.Perception.Resolve(ctx, in.Ref)
 	what := quote(s.Perception.Redact(in.Text))
-	if t.Secret {
+	if t.Secret && in.Text != "" {
 		what = "a password"
 	}
 	p := plan{summary: fmt.Sprintf("type %s into %s on %s", what, t.Label, t.Site), guard: t.fills(), on: t.Element}
+	if in.Text == "" && !in.Append {
+		p.summary = fmt.Sprintf("clear %s on %s", t.Label, t.Site)
+	}
+	s.hideText(&p, in.Text, t.Secret)
 	if in.Submit {
 		p.summary, p.guard = p.summary+", then press Enter", t.commits()
 	}
 	p.run = func(ctx context.Context) error {
-		if t.Secret {
-			s.Perception.Conceal(in.Text)
-		}
 		if err := s.Browser.Type(ctx, t.Element, in.Text, in.Append); err != nil || !in.Submit {
 			return err
 		}
@@ -109,14 +110,16 @@ func (s *Session) planPress(ctx context.Context, _ *tool.Call, in pressArgs) (pl
 		t, err = s.focus(ctx, "")
 	}
 	what := key.String()
+	var hidden map[string]any
 	if t.Secret && key.Text != "" && key.Name != "Enter" {
 		what = "a key"
+		hidden = map[string]any{"key": protocol.Hidden}
 	}
 	if t.Label != "" {
 		what += " in " + t.Label
 	}
 	return plan{summary: fmt.Sprintf("press %s on %s", what, t.Site), guard: t.commits(), on: t.Element,
-		run: func(ctx context.Context) error { return s.Browser.Press(ctx, t.Element, key) }}, err
+		hidden: hidden, run: func(ctx context.Context) error { return s.Browser.Press(ctx, t.Element, key) }}, err
 }
 
 func (s *Session) focus(ctx context.Context, named string) (Target, error) {
@@ -146,17 +149,18 @@ func (s *Session) planDialog(ctx context.Context, _ *tool.Call, in dialogArgs) (
 	case in.Accept && in.Text != "" && t.Secret:
 		verb = "answer a password to"
 	case in.Accept && in.Text != "":
-		verb = "answer " + quote(in.Text) + " to"
+		verb = "answer " + quote(s.Perception.Redact(in.Text)) + " to"
 	case in.Accept:
 		verb = "accept"
 	}
-	return plan{summary: fmt.Sprintf("%s the %s dialog %s on %s", verb, t.Dialog.Type, quote(t.Dialog.Message), t.Site), guard: t.Identity, on: t.Element,
-		run: func(ctx context.Context) error {
-			if t.Secret {
-				s.Perception.Conceal(in.Text)
-			}
-			return s.Browser.AnswerDialog(ctx, t.Element.Tab, in.Accept, in.Text)
-		}}, nil
+	p := plan{
+		summary: fmt.Sprintf("%s the %s dialog %s on %s", verb, t.Dialog.Type, quote(t.Dialog.Message), t.Site),
+		guard:   t.Identity,
+		on:      t.Element,
+		run:     func(ctx context.Context) error { return s.Browser.AnswerDialog(ctx, t.Element.Tab, in.Accept, in.Text) },
+	}
+	s.hideText(&p, in.Text, t.Secret)
+	return p, nil
 }
 
 type uploadArgs struct {

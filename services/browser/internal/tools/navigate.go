@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,7 +19,7 @@ func place(t driver.Tab) string {
 	if blank(t) {
 		return "blank"
 	}
-	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(string(t.ID)+" "+t.URL)))
+	return core.Digest(string(t.ID), t.URL)
 }
 
 func showURL(url string) string { return core.Clip(core.Flatten(core.ShowURL(url)), 500) }
@@ -49,13 +48,13 @@ func (s *Session) planNavigate(ctx context.Context, _ *tool.Call, in navigateArg
 	case badURL != nil:
 		return p, invalid(badURL)
 	case errors.Is(err, errNoTabs), errors.Is(err, errLostTab):
-		return s.planOpen(url, true), nil
+		return s.planOpen(url, true).hidingURL(in.URL), nil
 	}
 	if p.summary = "open " + showURL(url); !blank(tab) {
 		p.summary += " in place of the page on " + core.Site(tab.URL)
 	}
 	p.run = func(ctx context.Context) error { return s.Browser.Navigate(ctx, tab.ID, url) }
-	return p, err
+	return p.hidingURL(in.URL), err
 }
 
 // planOpen opens an address, or nothing, in a tab that holds no page: a new one, or with reuse any blank one.
@@ -98,7 +97,10 @@ func (s *Session) planTab(ctx context.Context, _ *tool.Call, in tabArgs) (plan, 
 		if err != nil {
 			return plan{}, invalid(err)
 		}
-		return s.planOpen(url, false), nil
+		return s.planOpen(url, false).hidingURL(in.URL), nil
+	}
+	if in.URL != "" {
+		return plan{}, invalid(errors.New("url goes only with the action open"))
 	}
 	tab, err := s.choose(ctx, in.Tab, false)
 	name := fmt.Sprintf("the tab %s on %s", quote(core.ShowURL(tab.Title)), core.Site(tab.URL))

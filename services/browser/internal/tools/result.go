@@ -38,6 +38,9 @@ type plan struct {
 	// on is where it happens. Its Tab is empty if run chooses the tab itself.
 	on  driver.Element
 	run func(context.Context) error
+	// hidden has the arguments that hold a password, as they may be shown, and passwords those passwords.
+	hidden    map[string]any
+	passwords []string
 }
 
 // carryOut runs a plan. From then on nothing is an error, lest the action be taken for failed and repeated.
@@ -49,6 +52,9 @@ func (s *Session) carryOut(ctx context.Context, call *tool.Call, p plan) (Result
 	}
 	if p.on.Tab != "" {
 		*s.Tab = p.on.Tab
+	}
+	for _, password := range p.passwords {
+		s.Perception.Conceal(password)
 	}
 	if err := p.run(ctx); err != nil {
 		return r, err

@@ -65,6 +65,9 @@ type Session struct {
 	Perception PerceptionProvider
 	// Tab is the tab that the agent works in. It outlives the call.
 	Tab *driver.TabID
+
+	// guarded is the plan that this call's guard was checked against.
+	guarded *plan
 }
 
 type sessionKey struct{}
@@ -77,7 +80,9 @@ func With(ctx context.Context, s *Session) context.Context {
 // onSession adapts a method of Session to package tool.
 func onSession[In, Out any](method func(*Session, context.Context, *tool.Call, In) (Out, error)) func(context.Context, *tool.Call, In) (Out, error) {
 	return func(ctx context.Context, call *tool.Call, in In) (Out, error) {
-		return method(ctx.Value(sessionKey{}).(*Session), ctx, call, in)
+		s := ctx.Value(sessionKey{}).(*Session)
+		out, err := method(s, ctx, call, in)
+		return out, s.redactError(err)
 	}
 }
 

@@ -33,18 +33,45 @@ func read[In, Out any](id, title, description string, run func(*Session, context
 	return tool.New(spec(id, title, description, protocol.EffectRead), onSession(run))
 }
 
+// plainArguments names, for each tool that acts, the arguments that never hold a password.
+var plainArguments = map[string][]string{
+	"browser_navigate": {"history", "tab"},
+	"browser_click":    {"ref", "double"},
+	"browser_type":     {"ref", "append", "submit"},
+	"browser_select":   {"ref", "value", "values"},
+	"browser_press":    {"ref"},
+	"browser_dialog":   {"accept", "tab"},
+	"browser_upload":   {"ref", "file_ref"},
+	"browser_tab":      {"action", "tab"},
+}
+
+type planner[In any] func(*Session, context.Context, *tool.Call, In) (plan, error)
+
 // write makes a tool from a planner, so that what a person approves and what then runs come from the same code.
-func write[In any](id, title, description string, planner func(*Session, context.Context, *tool.Call, In) (plan, error)) tool.Tool {
-	t := tool.New(spec(id, title, description+" Returns the new scene.", protocol.EffectWrite),
-		onSession(func(s *Session, ctx context.Context, call *tool.Call, in In) (Result, error) {
-			p, err := planner(s, ctx, call, in)
-			if err != nil {
-				return Result{}, err
-			}
-			return s.carryOut(ctx, call, p)
-		}))
-	return tool.Describable(t, onSession(func(s *Session, ctx context.Context, call *tool.Call, in In) (protocol.Description, error) {
-		p, err := planner(s, ctx, call, in)
-		return protocol.Description{Summary: s.Perception.Redact(p.summary), Guard: p.guard}, err
-	}))
+func write[In any](id, title, description string, makePlan planner[In]) tool.Tool {
+	declared := spec(id, title, description+" Returns the new scene.", protocol.EffectWrite)
+	declared.Plain = plainArguments[id]
+	run := func(s *Session, ctx context.Context, call *tool.Call, in In) (Result, error) {
+		if s.guarded != nil {
+			return s.carryOut(ctx, call, *s.guarded)
+		}
+		p, err := makePlan(s, ctx, call, in)
+		if err != nil {
+			return Result{}, err
+		}
+		return s.carryOut(ctx, call, p)
+	}
+	describe := func(s *Session, ctx context.Context, call *tool.Call, in In) (protocol.Description, error) {
+		p, err := makePlan(s, ctx, call, in)
+		if err != nil {
+			return protocol.Description{}, err
+		}
+		s.guarded = &p
+		d := protocol.Description{Summary: s.Perception.Redact(p.summary), Guard: p.guard, Spellings: p.passwords}
+		if len(p.hidden) > 0 {
+			d.Arguments, err = call.ArgumentsWith(p.hidden)
+		}
+		return d, err
+	}
+	return tool.Describable(tool.New(declared, onSession(run)), onSession(describe))
 }

@@ -147,29 +147,6 @@ func (f *frame) owner(ctx context.Context) (*handle, error) {
 	return f.parent.enter(ctx, node)
 }
 
-func (b *Browser) Type(ctx context.Context, el driver.Element, text string, add bool) error {
-	return b.act(ctx, el, func(h *handle) error {
-		ready, err := h.run(ctx, "edit", text, add)
-		if err != nil || ready.OK || (add && text == "") {
-			return err
-		}
-		s := h.frame.session
-		if text == "" {
-			err = s.press(ctx, core.Key{Name: "Delete", Code: "Delete", KeyCode: 46})
-		} else if err = do(ctx, s, input.InsertText, input.InsertTextParams{Text: text}); err == nil {
-			// Some forms look at a field only when a key goes up.
-			err = s.press(ctx, core.Key{Name: "Shift", Code: "ShiftLeft", KeyCode: 16})
-		}
-		if err != nil {
-			return sent(err)
-		}
-		if out, err := h.run(ctx, "edited", text, add); out.Problem != "" {
-			return err
-		}
-		return nil
-	})
-}
-
 func (b *Browser) Select(ctx context.Context, el driver.Element, options []string) error {
 	return b.act(ctx, el, func(h *handle) error {
 		out, err := h.run(ctx, "select", options)
@@ -191,14 +168,17 @@ func (b *Browser) Press(ctx context.Context, el driver.Element, key core.Key) er
 	})
 }
 
+// menuCommands are the shortcuts that macOS leaves to its menu.
+var menuCommands = map[string]string{"KeyA": "selectAll", "KeyZ": "undo"}
+
 func (s session) press(ctx context.Context, key core.Key) error {
 	event := input.DispatchKeyEventParams{Type: "rawKeyDown", Key: key.Name, Code: key.Code, WindowsVirtualKeyCode: key.KeyCode, Modifiers: int64(key.Modifiers)}
 	down := event
 	if key.Text != "" {
 		down.Type, down.Text, down.UnmodifiedText = "keyDown", key.Text, key.Text
 	}
-	if key.Code == "KeyA" && (key.Modifiers == core.Control || key.Modifiers == core.Meta) {
-		down.Commands = []string{"selectAll"} // macOS leaves this to its menu
+	if command := menuCommands[key.Code]; command != "" && (key.Modifiers == core.Control || key.Modifiers == core.Meta) {
+		down.Commands = []string{command}
 	}
 	if err := do(ctx, s, input.DispatchKeyEvent, down); err != nil {
 		return err

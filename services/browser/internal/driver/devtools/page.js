@@ -2,7 +2,7 @@
  * The functions that run inside a page, in an isolated world. Each takes the element that
  * the action is about, and returns an Outcome.
  *
- * @typedef {{problem?: string, ok?: boolean, x?: number, y?: number}} Outcome
+ * @typedef {{problem?: string, ok?: boolean, mangled?: boolean, x?: number, y?: number}} Outcome
  */
 function helpers() {
   /** @type {(ms: number) => Promise<void>} */
@@ -55,9 +55,15 @@ function helpers() {
   /** @type {(el: Element) => boolean} */
   const disabled = (el) => el.matches(":disabled") || !!el.closest("[aria-disabled=true]");
 
+  /** The text of an editor, without its placeholder and other parts that cannot be edited. @type {(node: Node) => string} */
+  const ownText = (node) => {
+    if (node instanceof HTMLElement && !node.isContentEditable) return "";
+    return node instanceof Text ? node.data : [...node.childNodes].map(ownText).join("");
+  };
+
   /** @type {(el: Element) => string} */
   const contentOf = (el) =>
-    el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement ? el.value : (el.textContent ?? "");
+    el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement ? el.value : ownText(el);
 
   /** @type {(el: Element) => void} */
   const announce = (el) => {
@@ -73,10 +79,15 @@ function helpers() {
 
   /** @type {(el: Element) => boolean} */
   const scrolls = (el) => {
+    // The root's overflow is the window's, and so is the body's unless the root has its own.
+    const root = document.documentElement;
+    if (el === root || (el === document.body && getComputedStyle(root).overflow === "visible")) return false;
     const style = getComputedStyle(el);
+    // In quirks mode the body's client size is the window's.
+    const body = el === document.body ? document.body : undefined;
     return (
-      (el.scrollHeight > el.clientHeight && /auto|scroll/.test(style.overflowY)) ||
-      (el.scrollWidth > el.clientWidth && /auto|scroll/.test(style.overflowX))
+      (el.scrollHeight > (body?.offsetHeight ?? el.clientHeight) && /auto|scroll/.test(style.overflowY)) ||
+      (el.scrollWidth > (body?.offsetWidth ?? el.clientWidth) && /auto|scroll/.test(style.overflowX))
     );
   };
 
@@ -99,6 +110,12 @@ function helpers() {
       do await pause(quiet / 3);
       while ((performance.now() - last < quiet || document.readyState === "loading") && performance.now() < end);
       observer.disconnect();
+      return {};
+    },
+
+    /** @type {() => Promise<Outcome>} */
+    async painted() {
+      await nextFrame();
       return {};
     },
 
@@ -165,7 +182,8 @@ function helpers() {
     arm(el, x, y) {
       const outcome = hitTest(el, x, y);
       if (outcome.problem) return outcome;
-      if (!withLabels(el).some((target) => target.matches(":hover"))) return {};
+      // In quirks mode a bare :hover matches only links.
+      if (!withLabels(el).some((target) => target.matches(":not(:not(:hover))"))) return {};
       /** @type {boolean | undefined} */
       let landed;
       /** @type {(event: Event) => void} */
@@ -198,8 +216,8 @@ function helpers() {
       return el.contains(rootOf(el).activeElement) ? {} : { problem: "the element does not take the keyboard focus, so nothing was typed" };
     },
 
-    /** Readies a field for text. It is ok if the field took the value by itself. @type {(el: HTMLElement, text: string, add: boolean) => Outcome} */
-    edit(el, text, add) {
+    /** Readies a field for text. It is ok if the field took the value by itself. @type {(el: HTMLElement, text: string, add: boolean) => Promise<Outcome>} */
+    async edit(el, text, add) {
       const field = el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement ? el : undefined;
       if (field ? /^(checkbox|radio|file|button|submit|reset|image)$/.test(field.type) : !el.isContentEditable) {
         return { problem: "the element is not a text field" };
@@ -225,6 +243,8 @@ function helpers() {
       if (field) field.select();
       else getSelection()?.selectAllChildren(el);
       if (add && before) getSelection()?.modify("move", "forward", "documentboundary");
+      // A rich editor learns of the selection from an event.
+      if (!field) await nextFrame();
       return {};
     },
 
@@ -233,9 +253,19 @@ function helpers() {
       await nextFrame();
       /** A field may format what it is given. @type {(value: string) => string} */
       const essence = (value) => value.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
+      /** A rich editor turns "1." into a list, whose numbers are not text. @type {(value: string) => string} */
+      const words = (value) => essence(value.replace(/\d+[.)]/g, ""));
       const wanted = add ? before + text : text;
       const kept = contentOf(el) === before && before !== wanted && (!essence(wanted) || essence(before) !== essence(wanted));
-      return kept ? { problem: "the field did not take the text; it may want single keys (browser_press)" } : {};
+      if (kept) return { problem: "the field did not take the text; it may want single keys (browser_press)" };
+      // A one-line field may add to a value, or turn it into a tag. An editor must hold the text, and no more.
+      return { mangled: !(el instanceof HTMLInputElement) && words(contentOf(el)) !== words(wanted) };
+    },
+
+    /** It is ok if a field has the text that it had before edit. @type {(el: Element) => Promise<Outcome>} */
+    async kept(el) {
+      await nextFrame();
+      return { ok: contentOf(el) === before };
     },
 
     /** @type {(el: Element, wanted: string[]) => Outcome} */
@@ -262,18 +292,21 @@ function helpers() {
 
     /** @type {(el: Element | undefined, direction: string) => Outcome} */
     scroll(el, direction) {
+      // In quirks mode the body may stand for the window, or no element does.
       const page = document.scrollingElement ?? document.documentElement;
       // Many applications keep the page still, and scroll a pane in its middle.
+      const pageScrolls = page.scrollHeight > innerHeight + 1 && !scrolls(document.body ?? page);
       /** @type {Node | null} */
-      let area = el ?? (page.scrollHeight > page.clientHeight + 1 ? null : document.elementFromPoint(innerWidth / 2, innerHeight / 2));
-      while (area && !(area instanceof Element && area !== document.body && scrolls(area))) area = parentOf(area);
-      const box = area instanceof Element ? area : page;
-      const down = box.clientHeight * 0.85, across = box.clientWidth * 0.85;
+      let area = el ?? (pageScrolls ? null : document.elementFromPoint(innerWidth / 2, innerHeight / 2));
+      while (area && !(area instanceof Element && scrolls(area))) area = parentOf(area);
+      const pane = area instanceof Element ? area : undefined;
+      const height = (pane ?? page).scrollHeight;
+      const down = (pane?.clientHeight ?? innerHeight) * 0.85, across = (pane?.clientWidth ?? innerWidth) * 0.85;
       /** @type {Record<string, number[]>} */
-      const moves = { up: [0, -down], down: [0, down], left: [-across, 0], right: [across, 0], top: [0, -box.scrollHeight], bottom: [0, box.scrollHeight] };
-      if (direction) box.scrollBy({ left: moves[direction][0], top: moves[direction][1], behavior: "instant" });
+      const moves = { up: [0, -down], down: [0, down], left: [-across, 0], right: [across, 0], top: [0, -height], bottom: [0, height] };
+      if (direction) (pane ?? window).scrollBy({ left: moves[direction][0], top: moves[direction][1], behavior: "instant" });
       else el?.scrollIntoView({ block: "center", behavior: "instant" });
-      return { y: box.scrollTop / Math.max(box.scrollHeight, 1) };
+      return { y: (pane?.scrollTop ?? scrollY) / Math.max(height, 1) };
     },
 
     /** @type {(el: Element) => Outcome} */

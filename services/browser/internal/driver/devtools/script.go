@@ -18,6 +18,11 @@ import (
 //go:embed page.js
 var pageScript string
 
+//go:embed fields.js
+var fieldsScript string
+
+var makeHelpers = "function () {\n" + pageScript + fieldsScript + "\nreturn {...helpers(), ...fieldHelpers()}; }"
+
 // objectGroup holds the handles of one action, so that they can be released together.
 const objectGroup = "xagent"
 
@@ -25,6 +30,8 @@ const objectGroup = "xagent"
 // They run in an isolated world, which the page's own scripts can neither see nor alter.
 type handle struct {
 	frame   *frame
+	world   runtime.ExecutionContextID
+	group   string
 	helpers runtime.RemoteObjectID
 	node    runtime.RemoteObjectID
 	// loose lets the node be out of the document.
@@ -33,38 +40,53 @@ type handle struct {
 
 // enter makes a handle on a node of the frame, or on the frame alone if node is 0.
 func (f *frame) enter(ctx context.Context, node int64) (*handle, error) {
-	world, err := call(ctx, f.session, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: cdp.FrameID(f.ID), WorldName: objectGroup})
+	h, err := f.newHandle(ctx, objectGroup)
+	if err != nil || node == 0 {
+		return h, err
+	}
+	h.node, err = h.resolve(ctx, node)
+	return h, err
+}
+
+// enterToRead makes a handle in a group of its own, since the frames of one session are read at the same time.
+func (f *frame) enterToRead(ctx context.Context) (*handle, error) {
+	return f.newHandle(ctx, objectGroup+"."+f.ID)
+}
+
+func (f *frame) newHandle(ctx context.Context, group string) (*handle, error) {
+	world, err := call(ctx, f.session, page.CreateIsolatedWorld,
+		page.CreateIsolatedWorldParams{FrameID: cdp.FrameID(f.ID), WorldName: objectGroup})
 	if err != nil {
 		return nil, err
 	}
 	made, err := call(ctx, f.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
-		FunctionDeclaration: "function () {\n" + pageScript + "\nreturn helpers(); }", ExecutionContextID: world.ExecutionContextID, ObjectGroup: objectGroup})
+		FunctionDeclaration: makeHelpers, ExecutionContextID: world.ExecutionContextID, ObjectGroup: group})
 	if err != nil {
 		return nil, err
 	}
 	if made.ExceptionDetails != nil || made.Result == nil {
 		return nil, CommandError("the page script did not start")
 	}
-	h := &handle{frame: f, helpers: made.Result.ObjectID}
-	if node == 0 {
-		return h, nil
-	}
-	found, err := call(ctx, f.session, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: cdp.BackendNodeID(node), ExecutionContextID: world.ExecutionContextID, ObjectGroup: objectGroup})
-	if refused(err) || (err == nil && (found.Object == nil || found.Object.ObjectID == "")) {
-		return nil, errStale
-	}
-	if err != nil {
-		return nil, err
-	}
-	h.node = found.Object.ObjectID
-	return h, nil
+	return &handle{frame: f, world: world.ExecutionContextID, group: group, helpers: made.Result.ObjectID}, nil
 }
 
-// release lets the page free what the handles of this frame's session hold.
+func (h *handle) resolve(ctx context.Context, node int64) (runtime.RemoteObjectID, error) {
+	found, err := call(ctx, h.frame.session, dom.ResolveNode,
+		dom.ResolveNodeParams{BackendNodeID: cdp.BackendNodeID(node), ExecutionContextID: h.world, ObjectGroup: h.group})
+	if refused(err) || (err == nil && (found.Object == nil || found.Object.ObjectID == "")) {
+		return "", errStale
+	}
+	if err != nil {
+		return "", err
+	}
+	return found.Object.ObjectID, nil
+}
+
+// release lets the page free what the handles of this one's group hold.
 func (h *handle) release(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, quietLimit)
 	defer cancel()
-	_ = do(ctx, h.frame.session, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: objectGroup})
+	_ = do(ctx, h.frame.session, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: h.group})
 }
 
 // locate makes a handle on an element, if its document is still the frame's. With only a Tab it takes the main frame.
@@ -88,25 +110,26 @@ func (t *tab) locate(ctx context.Context, el driver.Element) (*handle, error) {
 type outcome struct {
 	Stale bool `json:"stale"`
 	// Problem is for the user to read.
-	Problem string  `json:"problem"`
-	OK      bool    `json:"ok"`
+	Problem string `json:"problem"`
+	OK      bool   `json:"ok"`
+	// Mangled says that an editor holds something else than what was typed.
+	Mangled bool    `json:"mangled"`
 	X       float64 `json:"x"`
 	Y       float64 `json:"y"`
 }
 
 // run calls a function of page.js with the handle's node and args.
 func (h *handle) run(ctx context.Context, name string, args ...any) (outcome, error) {
-	arguments := []*runtime.CallArgument{{ObjectID: h.node}}
-	for _, arg := range append([]any{name}, args...) {
-		value, err := jsonv2.Marshal(arg, lenient)
-		if err != nil {
-			return outcome{}, err
-		}
-		arguments = append(arguments, &runtime.CallArgument{Value: value})
+	// They go as one list, because an argument that is an empty string would be left out.
+	list, err := jsonv2.Marshal(append([]any{name}, args...), lenient)
+	if err != nil {
+		return outcome{}, err
 	}
-	function := "function (node, name, ...args) { return node && !node.isConnected ? {stale: true} : this[name](node, ...args); }"
+	arguments := []*runtime.CallArgument{{ObjectID: h.node}, {Value: list}}
+	function := "function (node, [name, ...args]) { " +
+		"return node && !node.isConnected ? {stale: true} : this[name](node, ...args); }"
 	if h.loose {
-		function = "function (node, name, ...args) { return this[name](node, ...args); }"
+		function = "function (node, [name, ...args]) { return this[name](node, ...args); }"
 	}
 	answer, err := call(ctx, h.frame.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{ObjectID: h.helpers, Arguments: arguments,
 		FunctionDeclaration: function,
@@ -129,7 +152,7 @@ func (h *handle) run(ctx context.Context, name string, args ...any) (outcome, er
 
 // clickables finds the nodes that look clickable though they have no role.
 func (f *frame) clickables(ctx context.Context) map[int64]bool {
-	h, err := f.enter(ctx, 0)
+	h, err := f.enterToRead(ctx)
 	if err != nil {
 		return nil
 	}

@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/chromedp/cdproto/accessibility"
 	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/dom"
 	"github.com/xagent-fleet/xagent/services/browser/internal/core"
 	"github.com/xagent-fleet/xagent/services/browser/internal/driver"
 	"golang.org/x/sync/errgroup"
@@ -58,12 +56,6 @@ var (
 	getTree = cdp.Command[accessibility.GetFullAXTreeParams, struct {
 		Nodes []*axNode `json:"nodes"`
 	}]{Method: accessibility.CommandGetFullAXTree}
-
-	describeNode = cdp.Command[dom.DescribeNodeParams, struct {
-		Node struct {
-			Attributes []string `json:"attributes"`
-		} `json:"node"`
-	}]{Method: dom.CommandDescribeNode}
 )
 
 func (b *Browser) Snapshot(ctx context.Context, id driver.TabID) (*driver.Snapshot, error) {
@@ -132,19 +124,10 @@ func (f *frame) tree(ctx context.Context, frames []*frame) (*driver.Node, error)
 	root := cmp.Or(c.convert(nodes[0].ID, 0), &driver.Node{})
 	root.Role, root.Focused, root.Operable, root.URL = "", false, false, cmp.Or(f.Unreachable, f.URL)
 
+	f.markSecrets(ctx, c.fields)
+
 	var g errgroup.Group
 	g.SetLimit(parallel)
-	for i, field := range c.fields {
-		g.Go(func() error {
-			if i >= maxFields || f.isPassword(ctx, field.Element.Node) {
-				if field.Value != "" {
-					field.States = append(field.States, "filled")
-				}
-				field.Secret, field.Value, field.Children = true, "", nil
-			}
-			return nil
-		})
-	}
 	for _, child := range frames {
 		if child.parent == f {
 			g.Go(func() error { return child.graft(ctx, c.holders, frames) })
@@ -178,19 +161,6 @@ func (f *frame) graft(ctx context.Context, holders map[int64]*driver.Node, frame
 		return err
 	}
 	return ctx.Err()
-}
-
-var secretName = regexp.MustCompile(`(?i)passw(or)?d|passphrase|passcode|\bpwd\b`)
-
-// isPassword also knows a password field that a "show" button has turned into a text field. In doubt it says yes.
-func (f *frame) isPassword(ctx context.Context, node int64) bool {
-	answer, err := call(ctx, f.session, describeNode, dom.DescribeNodeParams{BackendNodeID: cdp.BackendNodeID(node)})
-	for pair := range slices.Chunk(answer.Node.Attributes, 2) {
-		if len(pair) == 2 && slices.Contains([]string{"type", "autocomplete", "name", "id"}, pair[0]) && secretName.MatchString(pair[1]) {
-			return true
-		}
-	}
-	return err != nil
 }
 
 // converter turns one frame's nodes into those of the contract.
