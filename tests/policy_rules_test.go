@@ -1,8 +1,8 @@
 package tests
 
 import (
-	"path/filepath"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
