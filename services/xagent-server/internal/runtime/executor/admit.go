@@ -104,7 +104,7 @@ func (e *Executor) checkCall(ctx context.Context, w *work, fileID string) (core.
 		return core.File{}, err
 	}
 	if s, ok := e.fleet.Connector(w.ConnectorID); ok && s.Health == core.Offline {
-		return core.File{}, errOffline
+		return core.File{}, e.fleet.OfflineError(w.ConnectorID)
 	}
 	if fileID == "" {
 		return core.File{}, nil

@@ -80,7 +80,7 @@ func (e *Executor) tryToDescribe(ctx context.Context, w *work) (d protocol.Descr
 		return d, false, protocol.Errorf(protocol.CodeNotAuthenticated, "%v", err)
 	}
 	if err != nil {
-		return d, true, errOffline
+		return d, true, e.fleet.OfflineError(w.ConnectorID)
 	}
 	d, err = ch.Link.Describe(ctx, ch.ID, w.Resource, protocol.Invoke{
 		ToolID:    w.tool.RemoteID,
@@ -92,7 +92,7 @@ func (e *Executor) tryToDescribe(ctx context.Context, w *work) (d protocol.Descr
 	case err == nil:
 		return d, false, nil
 	case !answered:
-		return d, true, errOffline
+		return d, true, e.fleet.OfflineError(w.ConnectorID)
 	case refusal.Code == protocol.CodeChannelNotOpen:
 		ch.Reset()
 		return d, true, refusal

@@ -243,7 +243,7 @@ func finishWork(tx *storage.Tx, w *work) error {
 	}
 	if w.Status == core.CallDenied && stored.SentAt != w.SentAt { // another process has sent it meanwhile
 		w.Call = stored
-		fail(w, errOffline, true)
+		fail(w, errContactLost, true)
 	}
 	if err := addFiles(tx, w.files); err != nil {
 		return err

@@ -76,7 +76,7 @@ func (e *Executor) recheck(ctx context.Context, w *work, mayHaveRun bool) error 
 	case err != nil || permitted:
 		return err
 	case mayHaveRun && w.Effect != protocol.EffectRead:
-		fail(w, errOffline, true)
+		fail(w, errContactLost, true)
 	default:
 		deny(w, "policy changed before the call could run, and no longer permits it")
 	}

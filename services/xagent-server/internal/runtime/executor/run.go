@@ -32,14 +32,15 @@ const (
 )
 
 var (
-	errOffline  = protocol.Errorf(core.CodeConnectorOffline, "the connector is offline, so the call did not run")
+	errContactLost = protocol.Errorf(protocol.CodeOutcomeUnknown,
+		"contact with the connector was lost, so the call may or may not have taken effect; check before repeating it")
 	errCanceled = protocol.Errorf(protocol.CodeCanceled, "the call was canceled before it ran")
 )
 
 // fail ends a call that got no answer of its own. If an attempt may have run, nobody can say more than that.
 func fail(w *work, why *protocol.Error, mayHaveRun bool) {
 	if mayHaveRun && w.Effect != protocol.EffectRead {
-		why = protocol.Errorf(protocol.CodeOutcomeUnknown, "contact with the connector was lost, so the call may or may not have taken effect; check before repeating it")
+		why = errContactLost
 	}
 	w.Fail(core.CallError, cmp.Or(why.Code, protocol.CodeToolFailed), why.Error())
 	w.hideInOutcome() // before the cut, which could go through a secret
@@ -124,14 +125,14 @@ func (a *attempts) try(ctx context.Context) (again *protocol.Error, err error) {
 		if err := a.recheck(ctx, w, a.mayHaveRun); err != nil || w.Status.Final() {
 			return nil, err
 		}
-		return errOffline, nil
+		return a.fleet.OfflineError(w.ConnectorID), nil
 	}
 	invoke := protocol.Invoke{ToolID: w.tool.RemoteID, Context: protocol.CallContext{SessionID: w.SessionID, CallID: w.ID, Guard: w.Guard,
 		Vision: w.vision && ch.Card.HasProfile(protocol.ProfileDevice), Via: append(slices.Clone(w.Via), a.store.ServerID)}}
 	if invoke.Arguments, err = a.withUpload(ctx, w, ch); err != nil {
 		refusal, refused := errors.AsType[*protocol.Error](err)
 		if !refused {
-			return errOffline, nil
+			return a.fleet.OfflineError(w.ConnectorID), nil
 		}
 		fail(w, refusal, a.mayHaveRun)
 		return nil, nil
@@ -160,13 +161,13 @@ func (a *attempts) try(ctx context.Context) (again *protocol.Error, err error) {
 		w.Result = a.takeFiles(context.WithoutCancel(ctx), w, ch.Client, asObject(ack.Result))
 		w.hideInOutcome()
 	case errors.Is(err, client.ErrNotSent):
-		return errOffline, nil
+		return a.fleet.OfflineError(w.ConnectorID), nil
 	case !answered:
 		a.mayHaveRun, a.lost = true, true
 		if a.safeToRepeat(ch) || ctx.Err() != nil {
-			return errOffline, nil
+			return a.fleet.OfflineError(w.ConnectorID), nil
 		}
-		fail(w, errOffline, true)
+		fail(w, errContactLost, true)
 	case refusal.Code == protocol.CodeChannelNotOpen:
 		ch.Reset()
 		return refusal, nil

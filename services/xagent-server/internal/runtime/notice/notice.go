@@ -32,7 +32,6 @@ var (
 	NotRunning  = Notice{"Nothing is running.", "当前没有正在运行的任务。"}
 	OwnerOnly   = Notice{"Only the owner of this connection can give commands or decide approvals.", "只有此连接的所有者才能使用命令或处理审批。"}
 	ToolUsage   = Notice{"Use `/tool NAME {json}`, with the arguments as one JSON object. Your tools: %s", "用法：`/tool 名称 {json}`，参数为一个 JSON 对象。可用工具：%s"}
-	ToolFailed  = Notice{"%s did not succeed: %s", "%s 未成功：%s"}
 	ResultCut   = Notice{"The console shows the whole result.", "完整结果请在控制台查看。"}
 	None        = Notice{"none", "无"}
 	Status      = Notice{"- Model: %s\n- This session: %s, with %d messages waiting\n- Connections: %s", "- 模型：%s\n- 本会话：%s，%d 条消息排队中\n- 连接：%s"}

@@ -31,7 +31,7 @@ func (t *turn) command(c core.Command) error {
 			if t.messages[0].Origin != core.OriginChat || i < len(t.messages)-1 {
 				return nil
 			}
-			return t.reply(tx, s, resultForChat(language, t.messages[i]))
+			return t.reply(tx, s, t.resultForChat(t.messages[i]))
 		})
 	}
 	arguments, ok := typedArguments(c.Arguments)
@@ -63,10 +63,16 @@ func typedArguments(text string) (json.RawMessage, bool) {
 	return json.RawMessage(text), text[0] == '{' && (json.Valid([]byte(text)) || core.TooDeep([]byte(text)))
 }
 
-func resultForChat(language string, result core.Message) core.Message {
+func (t *turn) resultForChat(result core.Message) core.Message {
+	language := t.owner.Language
 	m := core.Message{Aside: true, Detail: core.Detail{Files: result.Files}}
 	if result.Status != core.CallOK {
-		m.Text = notice.ToolFailed.In(language, notice.Code(result.ToolID), notice.Code(core.Clip(result.Text, chatResultBytes)))
+		reason := result.Text
+		tool, _ := t.Fleet.Tool(result.ToolID)
+		if connector, ok := t.Fleet.Connector(tool.ConnectorID); ok {
+			reason = connector.Card.Translate(language, reason)
+		}
+		m.Text = notice.CallFailed(language, result.ToolID, result.ErrorCode, core.Clip(reason, chatResultBytes))
 		return m
 	}
 	text := result.Text
