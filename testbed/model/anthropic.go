@@ -13,6 +13,7 @@ type anthropicRequest struct {
 	Model     string
 	Stream    bool
 	MaxTokens int `json:"max_tokens"`
+	Thinking  struct{ Type string }
 	System    []block
 	Messages  []struct {
 		Role    string
@@ -91,8 +92,9 @@ func (s *Server) readAnthropic(r *Request) error {
 			return fmt.Errorf("messages.%d: %w", i, err)
 		}
 	}
-	if first := r.lastUser() + 1; s.needReasoning && first < len(r.Messages) && !thought[first] {
-		return errors.New("the assistant's turn must start with a thinking block")
+	first := r.lastUser() + 1
+	if s.needReasoning && in.Thinking.Type != "disabled" && first < len(r.Messages) && !thought[first] {
+		return badRequest("When `thinking` is enabled, a final `assistant` message must start with a thinking block.")
 	}
 	return nil
 }

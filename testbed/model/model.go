@@ -1,11 +1,12 @@
-// Package model is a strict fake of the OpenAI-compatible chat API and of Anthropic's Messages API.
-// One handler answers both. A request that the real services would refuse gets their 400, never
-// reaches the handler, and fails the test.
+// Package model is a strict fake of three model APIs: OpenAI-compatible chat completions, OpenAI's Responses
+// and Anthropic's Messages. One handler answers all. A request that the real services would refuse gets their 400,
+// and never reaches the handler. It also fails the test, unless only the refusal could have taught the client.
 package model
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -29,6 +30,8 @@ const (
 	OpenAI = "openai"
 	// Anthropic is the format of the Messages API, and the server's name for that provider.
 	Anthropic = "anthropic"
+	// Responses is the format of OpenAI's Responses API. The server reaches it under the provider OpenAI.
+	Responses = "responses"
 
 	maxBody = 64 << 20
 )
@@ -46,7 +49,7 @@ func WithKey(key string) Option { return func(s *Server) { s.key = key } }
 // WithoutRecording keeps no requests, for benchmarks.
 func WithoutRecording() Option { return func(s *Server) { s.forget = true } }
 
-// ShortCallIDs refuses call ids other than 9 letters and digits, as Mistral does.
+// ShortCallIDs gives out call ids of 9 letters and digits, and refuses any other, as Mistral does.
 func ShortCallIDs() Option { return func(s *Server) { s.shortIDs = true } }
 
 // RequireReasoning refuses an assistant message with calls that lacks reasoning_content, as
@@ -68,9 +71,12 @@ type Server struct {
 
 	key                                             string
 	forget, shortIDs, needReasoning, bound, lenient bool
+	noChatTools, kimiIDs, needSignatures            bool
+	context                                         int
 
-	mu   sync.Mutex
-	seen []Request
+	mu       sync.Mutex
+	seen     []Request
+	refusals []string
 }
 
 // Start serves on a loopback port until the test ends.
@@ -83,8 +89,10 @@ func Start(t testing.TB, handler Handler, options ...Option) *Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, OpenAI) })
 	mux.HandleFunc("POST /v1/messages", func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, Anthropic) })
-	web := httptest.NewServer(mux)
-	s.url = web.URL
+	mux.HandleFunc("POST /v1/responses", func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, Responses) })
+	web := httptest.NewUnstartedServer(mux)
+	s.url = "http://" + web.Listener.Addr().String()
+	web.Start()
 	t.Cleanup(func() {
 		// Close would wait for handlers, and one may be blocked for good.
 		_ = web.Config.Close()
@@ -100,8 +108,11 @@ func (s *Server) AnthropicURL() string { return s.url }
 
 // URL is the base URL for a format.
 func (s *Server) URL(format string) string {
-	if format == Anthropic {
+	switch format {
+	case Anthropic:
 		return s.AnthropicURL()
+	case Responses:
+		return s.OpenAIURL() + "/responses"
 	}
 	return s.OpenAIURL()
 }
@@ -116,6 +127,13 @@ func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.seen)
+}
+
+// Refusals returns why requests were kept from the handler, oldest first.
+func (s *Server) Refusals() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.refusals)
 }
 
 // Script answers with each reply in turn, and then repeats the last.
@@ -136,28 +154,21 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, format string) {
 		return
 	}
 	req := Request{Format: format, Body: body, Header: r.Header, ctx: r.Context()}
-	if format == OpenAI {
-		err = s.readOpenAI(&req)
-	} else {
-		err = s.readAnthropic(&req)
-	}
-	if err == nil {
-		err = s.check(req)
-	}
-	if err != nil {
-		if !s.lenient && r.Context().Err() == nil {
-			s.t.Errorf("the model API (%s) refused a request: %v", format, err)
-		}
-		refuse(w, format, Error{Status: http.StatusBadRequest, Type: "invalid_request_error", Message: err.Error()})
+	if err := s.read(&req); err != nil {
+		s.turnAway(w, req, err)
 		return
 	}
 	if req.Model == Unknown {
 		e := Error{Status: http.StatusNotFound, Type: "not_found_error", Message: "model: " + Unknown}
-		if format == OpenAI {
+		if format != Anthropic {
 			e.Type, e.Code, e.Message = "invalid_request_error", "model_not_found", "The model `"+Unknown+"` does not exist or you do not have access to it."
 		}
 		refuse(w, format, e)
 		return
+	}
+	read := len(body) / 4
+	if s.context > 0 {
+		read = req.fit(s.context)
 	}
 	if !s.forget {
 		s.mu.Lock()
@@ -170,15 +181,49 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, format string) {
 		return
 	}
 	if reply.InputTokens == 0 && reply.OutputTokens == 0 {
-		reply.InputTokens, reply.OutputTokens = len(body)/4, 1+len(reply.Text)/4
+		reply.InputTokens, reply.OutputTokens = read, 1+len(reply.Text)/4
 	}
 	w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
-	out := &stream{w: w, ctx: r.Context(), reply: reply, req: req, serial: s.serial.Add(1)}
-	if format == OpenAI {
+	out := &stream{server: s, w: w, ctx: r.Context(), reply: reply, req: req, serial: s.serial.Add(1)}
+	switch format {
+	case OpenAI:
 		out.openAI()
-	} else {
+	case Responses:
+		out.responses()
+	default:
 		out.anthropic()
 	}
+}
+
+// read fills in a request from its body, and checks it.
+func (s *Server) read(r *Request) error {
+	var err error
+	switch r.Format {
+	case OpenAI:
+		err = s.readOpenAI(r)
+	case Responses:
+		err = s.readResponses(r)
+	default:
+		err = s.readAnthropic(r)
+	}
+	if err != nil {
+		return err
+	}
+	return s.check(*r)
+}
+
+func (s *Server) turnAway(w http.ResponseWriter, r Request, err error) {
+	s.mu.Lock()
+	s.refusals = append(s.refusals, err.Error())
+	s.mu.Unlock()
+	e, expected := errors.AsType[*Error](err)
+	if !expected {
+		e = badRequest(err.Error())
+	}
+	if !expected && !s.lenient && r.ctx.Err() == nil {
+		s.t.Errorf("the model API (%s) refused a request: %v", r.Format, err)
+	}
+	refuse(w, r.Format, *e)
 }
 
 func (s *Server) authorized(r *http.Request, format string) (sent string, ok bool) {
@@ -203,6 +248,7 @@ type object = map[string]any
 
 // stream writes one reply as server-sent events.
 type stream struct {
+	server *Server
 	w      http.ResponseWriter
 	ctx    context.Context
 	req    Request
@@ -262,8 +308,18 @@ func (s *stream) broke(errorEvent string) bool {
 }
 
 func (s *stream) callID(prefix string, i int) string {
-	if s.reply.ReuseCallIDs {
+	switch c := s.reply.Calls[i]; {
+	case c.ID != "":
+		return c.ID
+	case s.reply.ReuseCallIDs:
 		return fmt.Sprintf("call_%d", i)
+	case s.server.shortIDs:
+		return fmt.Sprintf("%05dx%03d", s.serial, i)
+	case s.server.kimiIDs:
+		for _, m := range s.req.Messages {
+			i += len(m.Calls)
+		}
+		return fmt.Sprintf("functions.%s:%d", c.Name, i)
 	}
 	return fmt.Sprintf("%s_%dx%d", prefix, s.serial, i)
 }

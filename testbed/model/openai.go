@@ -57,6 +57,9 @@ func (s *Server) readOpenAI(r *Request) error {
 	if in.Tools != nil && (len(in.Tools) == 0 || len(in.Tools) > 128) {
 		return errors.New("tools: expected 1 to 128 items")
 	}
+	if in.Tools != nil && s.noChatTools {
+		return chatToolsRefusal(in.Model)
+	}
 	r.Model, r.MaxTokens, r.wantUsage = in.Model, max(in.MaxTokens, in.MaxCompletionTokens), in.StreamOptions.IncludeUsage
 	for _, t := range in.Tools {
 		if t.Type != "function" {
@@ -104,7 +107,10 @@ func (s *Server) addOpenAI(r *Request, in openAIMessage) error {
 		if in.Reasoning != nil {
 			m.Reasoning = *in.Reasoning
 		} else if s.needReasoning && in.ToolCalls != nil {
-			return errors.New("the reasoning_content in the thinking mode must be passed back to the API")
+			return badRequest("The reasoning_content in the thinking mode must be passed back to the API.")
+		}
+		if s.needSignatures && in.ToolCalls != nil && !bytes.Contains(in.ToolCalls[0].Extra, []byte("thought_signature")) {
+			return badRequest("Function call is missing a thought_signature in functionCall parts.")
 		}
 		for _, c := range in.ToolCalls {
 			if c.Type != "function" {

@@ -10,7 +10,7 @@ import (
 type Reply struct {
 	Text  string
 	Calls []Call
-	// Reasoning is sent as reasoning_content, or as a signed thinking block.
+	// Reasoning is sent as reasoning_content, as an encrypted reasoning item, or as a signed thinking block.
 	Reasoning string
 	// With both zero, the usage is one token for every four bytes.
 	InputTokens, OutputTokens int
@@ -19,6 +19,8 @@ type Reply struct {
 	ChunkSize int
 	// AfterChunk runs when a piece of Text has been flushed, and may block.
 	AfterChunk func(i int)
+	// WhileReasoning runs when a reasoning item of the Responses format has begun, and may block.
+	WhileReasoning func()
 
 	// Error is answered in place of a stream.
 	Error *Error
@@ -77,10 +79,13 @@ func Use(tool string, arguments any) Reply {
 type Error struct {
 	Status              int
 	Type, Code, Message string
+	Param               string
 	RetryAfter          time.Duration
 
 	anthropicMessage string
 }
+
+func (e *Error) Error() string { return e.Message }
 
 // RateLimited is a 429 with a Retry-After header.
 func RateLimited(after time.Duration) *Error {
@@ -105,8 +110,15 @@ func NoVision() *Error {
 }
 
 func (e Error) body(format string) object {
-	if format == OpenAI {
-		return object{"error": object{"type": e.Type, "code": e.Code, "message": e.Message, "param": nil}}
+	if format != Anthropic {
+		fields := object{"type": e.Type, "code": nil, "message": e.Message, "param": nil}
+		if e.Code != "" {
+			fields["code"] = e.Code
+		}
+		if e.Param != "" {
+			fields["param"] = e.Param
+		}
+		return object{"error": fields}
 	}
 	if e.anthropicMessage != "" {
 		e.Message = e.anthropicMessage

@@ -1,19 +1,24 @@
 package model
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"image"
+	_ "image/gif" // for image.Decode
+	_ "image/jpeg"
+	_ "image/png"
 	"net/http"
 	"regexp"
 	"slices"
 )
 
-// Request is what a client asked, in the same shape for both formats.
+// Request is what a client asked, in the same shape for every format.
 type Request struct {
-	Format    string // OpenAI or Anthropic
+	Format    string // OpenAI, Responses or Anthropic
 	Model     string
 	MaxTokens int
 	System    string
@@ -22,9 +27,10 @@ type Request struct {
 	Header    http.Header
 	Body      []byte
 
-	ctx       context.Context
-	wantUsage bool
-	bound     bool
+	ctx           context.Context
+	wantUsage     bool
+	wantEncrypted bool
+	bound         bool
 }
 
 // Message has the role "user", "assistant" or "tool". The results of one
@@ -33,9 +39,11 @@ type Message struct {
 	Role      string
 	Text      string
 	Reasoning string
-	Images    []Image
-	Calls     []Call
-	Results   []Result
+	// Phase is set in the Responses format alone.
+	Phase   string
+	Images  []Image
+	Calls   []Call
+	Results []Result
 }
 
 // Image is a decoded picture.
@@ -51,14 +59,14 @@ type Call struct {
 	Arguments string
 	// Extra is the JSON of extra_content, where Gemini keeps its state. OpenAI format only.
 	Extra string
-	// ID is set in a Request, and ignored in a Reply.
+	// ID is set in a Request. In a Reply it replaces the id that the fake would give.
 	ID string
 }
 
 // Result answers the call with the same ID, whose tool is Name.
 type Result struct {
 	ID, Name, Text string
-	// IsError is never set in the OpenAI format, which has no such mark.
+	// IsError is set only in the Anthropic format: the others have no such mark.
 	IsError bool
 }
 
@@ -138,6 +146,16 @@ var (
 	shortID  = regexp.MustCompile(`^[a-zA-Z0-9]{9}$`)
 )
 
+func (s *Server) callIDs() *regexp.Regexp {
+	switch {
+	case s.shortIDs:
+		return shortID
+	case s.kimiIDs:
+		return kimiID
+	}
+	return callID
+}
+
 // check applies the rules that the formats share.
 func (s *Server) check(r Request) error {
 	if r.Model == "" || len(r.Messages) == 0 {
@@ -160,7 +178,7 @@ func (s *Server) check(r Request) error {
 		for _, c := range m.Calls {
 			var arguments map[string]json.RawMessage
 			switch {
-			case !callID.MatchString(c.ID), s.shortIDs && !shortID.MatchString(c.ID):
+			case !s.callIDs().MatchString(c.ID):
 				return fmt.Errorf("messages.%d: invalid call id %q", i, c.ID)
 			case used[c.ID]:
 				return fmt.Errorf("messages.%d: call ids must be unique: %q", i, c.ID)
@@ -207,6 +225,16 @@ func decodeImage(mimeType, encoded string) (Image, error) {
 	}
 	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mimeType) || http.DetectContentType(data) != mimeType {
 		return Image{}, fmt.Errorf("the image is not a supported one of the type %q", mimeType)
+	}
+	if mimeType == "image/webp" { // the standard library cannot look inside
+		return Image{mimeType, data}, nil
+	}
+	picture, _, err := image.Decode(bytes.NewReader(data))
+	if err != nil {
+		return Image{}, errors.New("could not process image")
+	}
+	if max(picture.Bounds().Dx(), picture.Bounds().Dy()) > 8000 {
+		return Image{}, errors.New("at least one of the image dimensions exceed max allowed size: 8000 pixels")
 	}
 	return Image{mimeType, data}, nil
 }
