@@ -97,6 +97,7 @@ require (
 	github.com/dustin/go-humanize v1.1.0
 	github.com/riverqueue/river/riverdriver v0.51.2
 	github.com/xagent-fleet/xagent/testbed v0.0.0
+	golang.org/x/image v0.48.0
 )
 
 replace github.com/xagent-fleet/xagent/testbed => ../../testbed

@@ -26,7 +26,7 @@ type Model struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The id of the server's row. Provider state is replayed only to the model that made it.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// "openai" for any OpenAI-compatible chat API, or "anthropic".
+	// "openai" for the Responses API or any OpenAI-compatible chat API, or "anthropic".
 	Provider string `protobuf:"bytes,2,opt,name=provider,proto3" json:"provider,omitempty"`
 	// Empty means the provider's own.
 	BaseUrl string `protobuf:"bytes,3,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
@@ -947,15 +947,21 @@ func (x *Usage) GetOutputTokens() int64 {
 
 type Failure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Safe to show: it holds no key and no address.
+	// Safe to show: it holds no key and no address. It is in the Briefing's language.
 	Message string `protobuf:"bytes,1,opt,name=message,proto3" json:"message,omitempty"`
 	// Another attempt may succeed.
 	Retryable        bool  `protobuf:"varint,2,opt,name=retryable,proto3" json:"retryable,omitempty"`
 	RetryAfterMillis int64 `protobuf:"varint,3,opt,name=retry_after_millis,json=retryAfterMillis,proto3" json:"retry_after_millis,omitempty"`
 	// The request did not fit the model's context.
 	ContextOverflow bool `protobuf:"varint,4,opt,name=context_overflow,json=contextOverflow,proto3" json:"context_overflow,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// A limit of requests or tokens was reached, which passes within about a minute.
+	RateLimited bool `protobuf:"varint,5,opt,name=rate_limited,json=rateLimited,proto3" json:"rate_limited,omitempty"`
+	// The API sent nothing for minutes.
+	Silent bool `protobuf:"varint,6,opt,name=silent,proto3" json:"silent,omitempty"`
+	// With context_overflow: the server cut the request without refusing it, and read only this many tokens.
+	TokensRead    int64 `protobuf:"varint,7,opt,name=tokens_read,json=tokensRead,proto3" json:"tokens_read,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Failure) Reset() {
@@ -1014,6 +1020,27 @@ func (x *Failure) GetContextOverflow() bool {
 		return x.ContextOverflow
 	}
 	return false
+}
+
+func (x *Failure) GetRateLimited() bool {
+	if x != nil {
+		return x.RateLimited
+	}
+	return false
+}
+
+func (x *Failure) GetSilent() bool {
+	if x != nil {
+		return x.Silent
+	}
+	return false
+}
+
+func (x *Failure) GetTokensRead() int64 {
+	if x != nil {
+		return x.TokensRead
+	}
+	return 0
 }
 
 type SummarizeRequest struct {
@@ -1210,12 +1237,16 @@ const file_xagent_v1_planner_proto_rawDesc = "" +
 	"\ttruncated\x18\x05 \x01(\bR\ttruncated\"O\n" +
 	"\x05Usage\x12!\n" +
 	"\finput_tokens\x18\x01 \x01(\x03R\vinputTokens\x12#\n" +
-	"\routput_tokens\x18\x02 \x01(\x03R\foutputTokens\"\x9a\x01\n" +
+	"\routput_tokens\x18\x02 \x01(\x03R\foutputTokens\"\xf6\x01\n" +
 	"\aFailure\x12\x18\n" +
 	"\amessage\x18\x01 \x01(\tR\amessage\x12\x1c\n" +
 	"\tretryable\x18\x02 \x01(\bR\tretryable\x12,\n" +
 	"\x12retry_after_millis\x18\x03 \x01(\x03R\x10retryAfterMillis\x12)\n" +
-	"\x10context_overflow\x18\x04 \x01(\bR\x0fcontextOverflow\"\x82\x01\n" +
+	"\x10context_overflow\x18\x04 \x01(\bR\x0fcontextOverflow\x12!\n" +
+	"\frate_limited\x18\x05 \x01(\bR\vrateLimited\x12\x16\n" +
+	"\x06silent\x18\x06 \x01(\bR\x06silent\x12\x1f\n" +
+	"\vtokens_read\x18\a \x01(\x03R\n" +
+	"tokensRead\"\x82\x01\n" +
 	"\x10SummarizeRequest\x12&\n" +
 	"\x05model\x18\x01 \x01(\v2\x10.xagent.v1.ModelR\x05model\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12,\n" +

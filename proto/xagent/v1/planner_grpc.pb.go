@@ -27,7 +27,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Planner asks a model what to do next. It keeps no state, calls no tool and never retries.
+// Planner asks a model what to do next. It stores nothing, calls no tool and leaves retries to its caller.
 type PlannerClient interface {
 	// Plan makes one attempt. It streams deltas, and ends with one step or one failure.
 	Plan(ctx context.Context, in *PlanRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[PlanResponse], error)
@@ -76,7 +76,7 @@ func (c *plannerClient) Summarize(ctx context.Context, in *SummarizeRequest, opt
 // All implementations must embed UnimplementedPlannerServer
 // for forward compatibility.
 //
-// Planner asks a model what to do next. It keeps no state, calls no tool and never retries.
+// Planner asks a model what to do next. It stores nothing, calls no tool and leaves retries to its caller.
 type PlannerServer interface {
 	// Plan makes one attempt. It streams deltas, and ends with one step or one failure.
 	Plan(*PlanRequest, grpc.ServerStreamingServer[PlanResponse]) error

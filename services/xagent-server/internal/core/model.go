@@ -11,6 +11,9 @@ const (
 // DefaultContextTokens is assumed of a model whose context size was not given.
 const DefaultContextTokens = 128_000
 
+// ImageLeftOut is what a model reads in place of an image that it does not get.
+func ImageLeftOut(why string) string { return "[An image was left out: " + why + ".]" }
+
 // Model is a model API that turns can use.
 type Model struct {
 	ID string

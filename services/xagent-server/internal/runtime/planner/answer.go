@@ -1,17 +1,18 @@
 package planner
 
 import (
-	"bytes"
-	"fmt"
-	"slices"
+	"encoding/json"
 
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 )
 
 const (
 	// Text, reasoning and arguments of one answer. A Step thus fits gRPC's default limit of 4 MiB.
 	maxAnswerBytes = 2 << 20
 	maxCalls       = 128
+	// blockOverhead is counted for each block or item, which bounds the number of empty ones.
+	blockOverhead = 256
 )
 
 type finish int
@@ -32,14 +33,12 @@ type answer struct {
 	size   int
 
 	inputTokens, outputTokens int64
+	// fromOllama is set if the stream says so of itself.
+	fromOllama bool
 }
 
-// draft is a call whose fragments are still arriving.
-type draft struct {
-	id, name  string
-	index     *int
-	arguments []byte
-}
+// position counts what has come so far: one for the text, if there is any, and one for each call.
+func (a *answer) position() int { return min(a.text.text.Len(), 1) + len(a.calls) }
 
 // grow counts n more bytes against the limits.
 func (a *answer) grow(n int) error {
@@ -54,34 +53,24 @@ func (a *answer) step(q question) (*pb.Step, error) {
 		return nil, errCutOff
 	}
 	if a.finish == finishFiltered {
-		return nil, permanent("The model declined to answer, or its provider's content filter stopped it.")
+		return nil, permanent(notice.ModelDeclined)
 	}
 	step := &pb.Step{Truncated: a.finish == finishLimit, Usage: &pb.Usage{InputTokens: a.inputTokens, OutputTokens: a.outputTokens}}
 	step.Text, a.state.Inline = a.text.close(step.Truncated)
-	step.ProviderState = a.state.encode(q.model)
-	for _, d := range a.calls {
+	for i, d := range withoutRepeats(a.calls) {
 		step.Calls = append(step.Calls, d.call(q.tools, step.Truncated))
+		if !keptID.MatchString(d.id) {
+			d.id = ""
+		}
+		a.state.CallIDs = append(a.state.CallIDs, d.id)
+		if d.extra == nil {
+			continue
+		}
+		if a.state.Extra == nil {
+			a.state.Extra = map[int]json.RawMessage{}
+		}
+		a.state.Extra[i] = d.extra
 	}
+	step.ProviderState = a.state.encode(q.model)
 	return step, nil
-}
-
-func (d *draft) call(tools []function, truncated bool) *pb.ToolCall {
-	c := &pb.ToolCall{ToolId: clip(d.name, 256), Arguments: []byte(`{}`)}
-	// A Skill names tools by their ids, so a model may too.
-	i := slices.IndexFunc(tools, func(f function) bool { return f.name == d.name || f.id == d.name })
-	if i >= 0 {
-		c.ToolId = tools[i].id
-	}
-	arguments, ok := parseArguments(d.arguments)
-	switch {
-	case truncated:
-		c.Invalid = "Your answer was cut off by the token limit, so this call did not run. Make fewer calls at once, or use shorter arguments."
-	case i < 0:
-		c.Invalid = fmt.Sprintf("There is no tool named %q, so nothing ran. Use one of the tools on offer.", c.ToolId)
-	case !ok && len(bytes.TrimSpace(d.arguments)) > 0:
-		c.Invalid = "The arguments were cut off or are not one JSON object, so this call did not run. Make it again with complete arguments."
-	default:
-		c.Arguments = arguments
-	}
-	return c
 }

@@ -22,8 +22,10 @@ func askAnthropic(x *exchange, to endpoint, q question, a *answer) error {
 			client.Options = append(client.Options, option.WithHeader("X-Api-Key", to.key))
 		}
 	}
-	for name := range to.query {
-		client.Options = append(client.Options, option.WithQuery(name, to.query.Get(name)))
+	for name, values := range to.query {
+		for _, value := range values {
+			client.Options = append(client.Options, option.WithQueryAdd(name, value))
+		}
 	}
 	// Other makers' models behind this API bind nothing, and want all of their reasoning back.
 	if strings.Contains(stateOwner(q.model), "claude") {
@@ -41,8 +43,8 @@ type messagesEvent struct {
 	Message struct{ Usage messagesUsage }
 	Usage   messagesUsage
 	Block   struct {
-		Type, Text, Name, Thinking, Signature, Data string
-		Input                                       json.RawMessage
+		Type, ID, Text, Name, Thinking, Signature, Data string
+		Input                                           json.RawMessage
 	} `json:"content_block"`
 	Delta struct {
 		Type, Text, Thinking, Signature string
@@ -115,17 +117,16 @@ func (r *messagesReader) take(kind string, e *messagesEvent) error {
 	case "content_block_start":
 		in := e.Block
 		b := &openBlock{signedBlock: signedBlock{Type: in.Type, Signature: in.Signature, Data: in.Data}, thinking: []byte(in.Thinking), input: in.Input}
-		b.After = min(r.text.text.Len(), 1) + len(r.calls)
+		b.After = r.position()
 		r.blocks, r.byIndex[e.Index] = append(r.blocks, b), b
 		switch in.Type {
 		case "text":
 			r.text.write(in.Text)
 		case "tool_use":
-			b.call = &draft{name: in.Name}
+			b.call = &draft{id: in.ID, name: in.Name}
 			r.calls = append(r.calls, b.call)
 		}
-		const overhead = 256 // bounds the number of empty blocks
-		return r.grow(overhead + len(in.Text) + len(in.Thinking) + len(in.Signature) + len(in.Data) + len(in.Input))
+		return r.grow(blockOverhead + len(in.Text) + len(in.Thinking) + len(in.Signature) + len(in.Data) + len(in.Input))
 	case "content_block_delta":
 		switch b := r.byIndex[e.Index]; {
 		case d.Type == "text_delta":

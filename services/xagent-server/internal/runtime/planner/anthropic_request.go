@@ -7,15 +7,25 @@ import (
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
 )
 
-const defaultMaxTokens = 8192
+const (
+	// defaultMaxTokens leaves room for thinking, which counts as output. Every Claude model since 3.7 takes it.
+	defaultMaxTokens = 32000
+	// smallMaxTokens is for a model that refuses the default.
+	smallMaxTokens = 8192
+)
 
 type messagesRequest struct {
 	Model     string            `json:"model"`
 	Stream    bool              `json:"stream"`
 	MaxTokens int32             `json:"max_tokens"`
+	Thinking  thinkingMode      `json:"thinking,omitzero"`
 	Tools     []messagesTool    `json:"tools,omitempty"`
 	System    []block           `json:"system"`
 	Messages  []messagesMessage `json:"messages"`
+}
+
+type thinkingMode struct {
+	Type string `json:"type"`
 }
 
 type messagesTool struct {
@@ -63,6 +73,12 @@ func newMessagesRequest(q question) messagesRequest {
 	}
 	if r.MaxTokens <= 0 {
 		r.MaxTokens = defaultMaxTokens
+	}
+	if q.smallOutput {
+		r.MaxTokens = smallMaxTokens
+	}
+	if q.noThinking {
+		r.Thinking.Type = "disabled"
 	}
 	for _, f := range q.tools {
 		r.Tools = append(r.Tools, messagesTool{f.name, f.description, f.schema})

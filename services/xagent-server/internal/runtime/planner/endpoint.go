@@ -1,64 +1,99 @@
 package planner
 
 import (
-	"net/netip"
+	"maps"
 	"net/url"
 	"strings"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 )
 
 // endpoint is where a model is asked, and with which key.
 type endpoint struct {
-	base  *url.URL // ends in a slash, and has no query
+	base  url.URL // ends in a slash, and has no query
 	query url.Values
 	key   string
-	bare  bool // only a host was given
+	// responses means that the Responses API is the first to try here.
+	responses bool
 }
 
-var defaultBase = map[string]string{providerOpenAI: "https://api.openai.com/v1", providerAnthropic: "https://api.anthropic.com"}
+var defaultBase = map[string]string{
+	providerOpenAI:    "https://api.openai.com/v1",
+	providerAnthropic: "https://api.anthropic.com",
+}
 
 // parseEndpoint takes a base URL and a key as people paste them.
 func parseEndpoint(provider, base, key string) (endpoint, error) {
 	key = tidy(key)
-	if scheme, rest, ok := strings.Cut(key, " "); ok && strings.EqualFold(scheme, "bearer") {
+	scheme, rest, ok := strings.Cut(key, " ")
+	if ok && strings.EqualFold(scheme, "bearer") {
 		key = tidy(rest)
 	}
 	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return endpoint{}, permanent("The model's API key has a line break or another character that no key has. Paste it again.")
+		return endpoint{}, permanent(notice.ModelBadKey)
 	}
-	if base = tidy(base); base == "" {
+	if tidy(base) == "" {
 		base = defaultBase[provider]
 	}
-	guess := !strings.Contains(base, "://")
-	if guess {
-		base = "https://" + base
+	u, err := core.ParseModelURL(tidy(base))
+	if err != nil {
+		return endpoint{}, permanent(notice.ModelBadURL)
 	}
-	u, err := url.Parse(base)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		return endpoint{}, permanent("The model's base URL is not an http or https URL.")
-	}
-	if u.User != nil {
-		return endpoint{}, permanent("The model's base URL may not hold a user name or password. Put the key in its own field.")
-	}
-	if ip, _ := netip.ParseAddr(u.Hostname()); guess && (ip.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")) {
-		u.Scheme = "http"
-	}
-	path := strings.TrimRight(u.Path, "/")
-	to := endpoint{query: u.Query(), key: key, bare: path == ""}
+	to := endpoint{base: url.URL{Scheme: u.Scheme, Host: u.Host}, query: u.Query(), key: key}
 	if provider == providerAnthropic {
-		path = strings.TrimSuffix(strings.TrimSuffix(path, "/messages"), "/v1")
-	} else {
-		path = strings.TrimSuffix(path, "/chat/completions")
+		to.base.Path = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/messages"), "/v1") + "/"
+		return to, nil
 	}
-	to.base = &url.URL{Scheme: u.Scheme, Host: u.Host, Path: path + "/"}
+	path, named := strings.CutSuffix(strings.TrimSuffix(u.Path, "/chat/completions"), "/responses")
+	if path == "" && to.onAzure() {
+		path = "/openai/v1"
+	}
+	to.base.Path = path + "/"
+	// Azure has other makers' models under other paths.
+	to.responses = named || to.hostIn("openai.com") || to.onAzure() && strings.Contains(to.base.Path, "/openai/")
 	return to, nil
 }
 
 // hostIn reports whether the endpoint is in one of the domains.
 func (e endpoint) hostIn(domains ...string) bool {
 	for _, d := range domains {
-		if strings.HasSuffix("."+strings.ToLower(e.base.Hostname()), "."+d) {
+		if strings.HasSuffix("."+strings.TrimSuffix(e.base.Hostname(), "."), "."+d) {
 			return true
 		}
 	}
 	return false
 }
+
+// onAzure reports whether the host is one of Azure's model service. A customer's own machine there is not.
+func (e endpoint) onAzure() bool {
+	for _, cloud := range []string{"azure.com", "azure.us", "azure.cn"} {
+		if e.hostIn("openai."+cloud, "cognitiveservices."+cloud, "services.ai."+cloud) {
+			return true
+		}
+	}
+	return e.hostIn("api.cognitive.microsoft.com")
+}
+
+// azureDeployments is in the path of Azure's dated APIs, before the name of a deployment.
+const azureDeployments = "/openai/deployments/"
+
+// forResponses returns where the Responses API is, and what it calls the model.
+// Azure has it under /openai/v1, with no deployment in the path and no date in the query.
+func (e endpoint) forResponses(model string) (endpoint, string) {
+	root, deployment, dated := strings.Cut(e.base.Path, azureDeployments)
+	if dated {
+		model = strings.TrimSuffix(deployment, "/")
+	} else if e.onAzure() {
+		root, _, _ = strings.Cut(e.base.Path, "/openai/")
+	} else {
+		return e, model
+	}
+	e.base.Path = root + "/openai/v1/"
+	e.query = maps.Clone(e.query)
+	e.query.Del("api-version")
+	return e, model
+}
+
+// selfHosted reports whether this looks like a server of one's own. Plain http is the mark of that.
+func (e endpoint) selfHosted() bool { return e.base.Scheme == "http" }

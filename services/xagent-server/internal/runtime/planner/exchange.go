@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 )
 
 const (
@@ -18,9 +20,9 @@ const (
 )
 
 var (
-	errIdle    = transient("The model API stopped answering.")
-	errTooSlow = permanent("The model took too long to finish its answer.")
-	errTooLong = permanent("The model's answer is too long.")
+	errIdle    = transient(notice.ModelSilent)
+	errTooSlow = permanent(notice.ModelTooSlow)
+	errTooLong = permanent(notice.ModelTooLong)
 )
 
 func newHTTPClient() *http.Client {
@@ -40,31 +42,32 @@ func newHTTPClient() *http.Client {
 	}
 }
 
-// exchange is the HTTP client that an SDK gets for one question. It keeps the
+// exchange is the HTTP client that an SDK gets for one request. It keeps the
 // time and size limits, and lets through only an answer that is an event stream.
 type exchange struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	client *http.Client
 
-	idle                time.Duration
-	idleTimer, deadline *time.Timer
+	// silence is how long the stream may be silent at present: idle, or reading while the model reasons.
+	silence, idle, reading time.Duration
+	idleTimer, deadline    *time.Timer
 
 	body io.ReadCloser
 	read int
 }
 
 // firstSilence is how long the first byte may take. llama.cpp sends not even a header until it has read the
-// whole prompt, which takes minutes on a CPU. Plain http is the mark of such a server of one's own.
+// whole prompt, which takes minutes on a CPU.
 func (s *Service) firstSilence(to endpoint) time.Duration {
-	if to.base.Scheme == "http" {
+	if to.selfHosted() {
 		return s.reading
 	}
 	return s.idle
 }
 
 func (s *Service) begin(ctx context.Context, to endpoint) *exchange {
-	x := &exchange{client: s.client, idle: s.idle}
+	x := &exchange{client: s.client, silence: s.idle, idle: s.idle, reading: s.reading}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
 	x.idleTimer = time.AfterFunc(s.firstSilence(to), func() { x.cancel(errIdle) })
 	x.deadline = time.AfterFunc(s.total, func() { x.cancel(errTooSlow) })
@@ -83,6 +86,15 @@ func (x *exchange) end() {
 	x.cancel(nil)
 }
 
+// expectSilence says whether the model is doing work that the stream does not show.
+func (x *exchange) expectSilence(expected bool) {
+	x.silence = x.idle
+	if expected {
+		x.silence = x.reading
+	}
+	x.idleTimer.Reset(x.silence)
+}
+
 // cause replaces an error that a time limit brought about.
 func (x *exchange) cause(err error) error {
 	if err != nil && x.ctx.Err() != nil {
@@ -96,9 +108,6 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 	res, err := x.client.Do(req)
 	if err != nil {
 		return nil, err
-	}
-	if x.body != nil {
-		_ = x.body.Close()
 	}
 	x.body = res.Body
 	r := bufio.NewReaderSize(x, 512)
@@ -114,7 +123,7 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 
 func (x *exchange) Read(p []byte) (int, error) {
 	n, err := x.body.Read(p)
-	x.idleTimer.Reset(x.idle)
+	x.idleTimer.Reset(x.silence)
 	if x.read += n; x.read > maxStreamBytes {
 		return 0, errTooLong
 	}

@@ -17,6 +17,8 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 )
 
 const (
@@ -26,20 +28,26 @@ const (
 
 // failure is an error in words for the user. Its detail is a stranger's text, which explain scrubs.
 type failure struct {
-	message, detail     string
+	why    notice.Notice
+	args   []any
+	detail string
+	// said is all that the API said, in lower case. It is never shown.
+	said string
+
 	retryable, overflow bool
 	after               time.Duration
+	// read is the number of tokens that a server read of a request which it cut.
+	read int64
 }
 
-func (f *failure) Error() string { return f.message }
+func (f *failure) Error() string { return f.why.In(core.English, f.args...) }
 
-func permanent(message string) *failure { return &failure{message: message} }
-func transient(message string) *failure { return &failure{message: message, retryable: true} }
+func permanent(why notice.Notice) *failure { return &failure{why: why} }
+func transient(why notice.Notice) *failure { return &failure{why: why, retryable: true} }
 
 var (
-	errNoSuchURL = permanent("There is no model API at the base URL. Check the URL and the provider; an OpenAI-compatible URL usually ends in /v1.")
-	errCutOff    = transient("The model's answer broke off before its end.")
-	errGarbled   = transient("The model API sent an event that cannot be read.")
+	errCutOff  = transient(notice.ModelCutOff)
+	errGarbled = transient(notice.ModelGarbled)
 )
 
 // broken explains why a stream ended with no finish.
@@ -54,58 +62,100 @@ func broken(err error) error {
 }
 
 // explain turns any error into a Failure that is safe to show.
-func explain(err error, m *pb.Model) *pb.Failure {
+func explain(err error, m *pb.Model, language string) *pb.Failure {
 	f, ok := errors.AsType[*failure](err)
 	if !ok {
 		reason := secret.Reason(err)
-		f = &failure{message: "The model API cannot be reached.", detail: reason, retryable: !mentions(reason, "TLS", "HTTPS client")}
+		f = &failure{why: notice.ModelUnreachable, detail: reason, retryable: !mentions(reason, "TLS", "HTTPS client")}
 	}
-	message := f.message
-	if detail := scrub(f.detail, m); detail != "" {
-		message += " (" + detail + ")"
+	return &pb.Failure{
+		Message:          notice.WithDetail(language, f.why.In(language, f.args...), scrub(f.detail, m)),
+		Retryable:        f.retryable,
+		RetryAfterMillis: f.after.Milliseconds(),
+		ContextOverflow:  f.overflow,
+		RateLimited:      f.why == notice.ModelRateLimit,
+		Silent:           f.why == notice.ModelSilent,
+		TokensRead:       f.read,
 	}
-	return &pb.Failure{Message: message, Retryable: f.retryable, RetryAfterMillis: f.after.Milliseconds(), ContextOverflow: f.overflow}
 }
 
 // apiFailure reads an error body. The status is 200 for an error inside a stream.
 func apiFailure(status int, header http.Header, body []byte) *failure {
 	e := readError(body)
-	if code, _ := strconv.Atoi(e.code); status == http.StatusOK && code >= 400 && code < 600 {
+	code, _ := strconv.Atoi(e.code)
+	if status == http.StatusOK && code >= 400 && code < 600 {
 		status = code
 	}
-	all := strings.ToLower(e.kind + " " + e.code + " " + e.message)
-	f := &failure{detail: e.message}
-	switch {
-	case status >= 300 && status < 400:
-		return permanent("The model's base URL redirects elsewhere. Enter the final URL; it may need https.")
-	case status == http.StatusUnauthorized, mentions(all, "authentication_error", "invalid_api_key", "api key not valid", "valid api key"):
-		return permanent("The model API refused the API key. Check the key.") // the detail would quote it
-	case status == http.StatusPaymentRequired, mentions(all, "insufficient_quota", "credit balance", "insufficient balance", "billing_error", "spend limit"):
-		f.message = "The account at the model API is out of credit or quota."
-	case status == http.StatusTooManyRequests, status != http.StatusRequestEntityTooLarge && mentions(all, "rate_limit"):
-		f.message, f.retryable, f.after = "The model API's rate limit was reached.", true, retryAfter(header)
-	case status == http.StatusRequestEntityTooLarge, mentions(all, overflowPhrases...):
-		f.message, f.overflow = "The conversation is too long for the model's context.", true
-	case mentions(all, "image input is not supported"): // llama.cpp says so under status 500
-		f.message = "The model cannot read images. Turn off Vision in its settings."
-	case mentions(all, "model_not_found", "not_found_error  model:", "invalid model", "unknown model", "not a valid model"),
-		mentions(all, "model") && mentions(all, "not exist", "not found"):
-		f.message = "The model API does not know this model. Check the model's name."
-	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status == http.StatusOK && bytes.HasPrefix(body, []byte("<")):
-		return errNoSuchURL
-	case status == http.StatusForbidden, mentions(all, "permission_error"):
-		f.message = "The model API denied access. Check what the API key may use."
-	case status == http.StatusOK && strings.TrimSpace(all) == "":
-		return permanent("The model API did not answer with a stream. It must support streaming.")
-	case status >= 500, status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusOK && !mentions(all, "invalid_request"):
-		f.message, f.retryable, f.after = "The model API is overloaded or failing.", true, retryAfter(header)
-	default:
-		f.message = "The model API refused the request."
+	f := &failure{detail: e.message, said: strings.ToLower(e.kind + " " + e.code + " " + e.message + " " + e.cause)}
+	if status == http.StatusOK && bytes.HasPrefix(body, []byte("<")) {
+		status = http.StatusNotFound // a web page stands where the API should
 	}
 	if f.detail == "" && status != http.StatusOK {
 		f.detail = fmt.Sprint("HTTP ", status)
 	}
+	f.why = classify(status, f.said)
+	switch f.why {
+	case notice.ModelKeyRefused, notice.ModelRedirects, notice.ModelNoSuchURL:
+		f.detail = "" // it would quote the key or the address
+	case notice.ModelRateLimit, notice.ModelOverloaded:
+		f.retryable = true
+		f.after = retryAfter(header)
+	case notice.ModelOverflow:
+		f.overflow = true
+	}
 	return f
+}
+
+// classify picks our explanation of an API's error. The order matters: services give one status to many causes.
+func classify(status int, said string) notice.Notice {
+	inStream := status == http.StatusOK
+	switch {
+	case status >= 300 && status < 400:
+		return notice.ModelRedirects
+	case status == http.StatusUnauthorized,
+		mentions(said, "authentication_error", "invalid_api_key", "api key not valid", "valid api key"):
+		return notice.ModelKeyRefused
+	case throttledAsQuota(said):
+		return notice.ModelRateLimit
+	case status == http.StatusPaymentRequired, mentions(said, creditPhrases...):
+		return notice.ModelNoCredit
+	case status == http.StatusTooManyRequests, status != http.StatusRequestEntityTooLarge && mentions(said, "rate_limit"):
+		return notice.ModelRateLimit
+	case status == http.StatusRequestEntityTooLarge, mentions(said, overflowPhrases...):
+		return notice.ModelOverflow
+	case mentions(said, "image input is not supported"): // llama.cpp says so under status 500
+		return notice.ModelNoVision
+	case mentions(said, unknownModelPhrases...), mentions(said, "model") && mentions(said, "not exist", "not found"):
+		return notice.ModelUnknown
+	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
+		return notice.ModelNoSuchURL
+	case status == http.StatusForbidden, mentions(said, "permission_error"):
+		return notice.ModelDenied
+	case inStream && strings.TrimSpace(said) == "":
+		return notice.ModelNoStream
+	case status >= 500, status == http.StatusRequestTimeout, status == http.StatusConflict,
+		inStream && !mentions(said, "invalid_", "image_", "_policy"):
+		return notice.ModelOverloaded
+	}
+	return notice.ModelRefused
+}
+
+// throttledAsQuota recognizes Alibaba's limit of tokens a minute, which has OpenAI's code for an empty account.
+func throttledAsQuota(said string) bool {
+	if mentions(said, "free allocated quota", "free tier", "hour allocated", "week allocated", "month allocated") {
+		return false
+	}
+	return mentions(said, "#token-limit", "allocated quota exceeded", "throttling.allocationquota")
+}
+
+var creditPhrases = []string{
+	"insufficient_quota", "credit balance", "insufficient balance", "billing_error", "spend limit", "spend_limit",
+	"api usage limits", "exceeded_current_quota", "arrearage", "余额不足",
+}
+
+var unknownModelPhrases = []string{
+	"model_not_found", "not_found_error  model:", "invalid model", "unknown model", "not a valid model",
+	"deploymentnotfound",
 }
 
 var overflowPhrases = []string{
@@ -118,7 +168,7 @@ func mentions(text string, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(text, p) })
 }
 
-type apiError struct{ kind, code, message string }
+type apiError struct{ kind, code, message, cause string }
 
 // readError finds the error in the shapes that services use: under "error" as an
 // object or a string, at the top level, or either of those inside a list.
@@ -143,7 +193,10 @@ func readError(body []byte) apiError {
 		}
 		return ""
 	}
-	return apiError{text("type"), text("code"), cmp.Or(text("message"), text("error"), text("detail"), text("msg"))}
+	details, _ := fields["details"].(map[string]any)
+	cause, _ := details["error_code"].(string) // Anthropic's
+	message := cmp.Or(text("message"), text("error"), text("detail"), text("msg"))
+	return apiError{text("type"), text("code"), message, cause}
 }
 
 func retryAfter(h http.Header) time.Duration {

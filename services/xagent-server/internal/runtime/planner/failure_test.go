@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -78,17 +79,68 @@ func TestErrorBodiesOfOtherServices(t *testing.T) {
 			{429, `{"error":{"code":"insufficient_quota"}}`, "out of credit", false},
 			{200, "data: {\"type\":\"message_delta\",\"choices\":[{\n\nevent: message_delta\ndata: {\n\n", "cannot be read", true},
 		} {
-			checkFailure(t, try(t, New(), request(format, canned(t, c.status, c.body))).failure, c.want, c.retryable)
+			url := canned(t, c.status, c.body)
+			if format == model.Responses {
+				url += "/responses"
+			}
+			checkFailure(t, try(t, New(), request(format, url)).failure, c.want, c.retryable)
 		}
 	})
+}
+
+func TestALimitThatPassesIsToldFromOneThatStays(t *testing.T) {
+	const quota = `{"error":{"type":"insufficient_quota","code":"insufficient_quota","message":"%s"}}`
+	const exceeded = "You exceeded your current quota, please check your plan and billing details."
+	const passes, stays = "rate limit", "out of credit"
+	for _, c := range []struct {
+		service    string
+		status     int
+		body, want string
+	}{
+		{"Alibaba", 429, fmt.Sprintf(quota, exceeded+" See: https://help.aliyun.com/zh/model-studio/error-code#token-limit"), passes},
+		{"Alibaba, reworded", 429, fmt.Sprintf(quota, "Allocated quota exceeded, please increase your quota limit."), passes},
+		{"Alibaba's free tier", 429, fmt.Sprintf(quota, "Free allocated quota exceeded."), stays},
+		{"Alibaba, in arrears", 400, `{"error":{"code":"Arrearage","message":"Access denied."}}`, stays},
+		{"OpenAI", 429, fmt.Sprintf(quota, exceeded), stays},
+		{"Gemini", 429, `[{"error":{"code":429,"message":"` + exceeded + `"}}]`, passes},
+		{"Anthropic's cap", 429, `{"type":"error","error":{"type":"rate_limit_error","message":"No.",
+			"details":{"error_code":"enforced_spend_limit_reached"}}}`, stays},
+		{"Anthropic, a limit of one's own", 400, `{"type":"error","error":{"type":"invalid_request_error",
+			"message":"You have reached your specified workspace API usage limits."}}`, stays},
+		{"Moonshot", 429, `{"error":{"type":"exceeded_current_quota_error","message":"Suspended."}}`, stays},
+		{"Zhipu", 429, `{"error":{"code":"1113","message":"余额不足或无可用资源包,请充值。"}}`, stays},
+	} {
+		t.Run(c.service, func(t *testing.T) {
+			failure := try(t, New(), request(model.OpenAI, canned(t, c.status, c.body))).failure
+			checkFailure(t, failure, c.want, c.want == passes)
+		})
+	}
+}
+
+func TestFailuresAreExplainedInTheUsersLanguage(t *testing.T) {
+	for body, want := range map[string]string{
+		`{"error":{"code":401}}`:                       "模型 API 拒绝了 API 密钥",
+		`{"error":{"code":429,"message":"slow down"}}`: "速率限制。（slow down）",
+		`{"error":{"code":503}}`:                       "过载",
+		`data: {"choices":[]}`:                         "中断",
+	} {
+		req := request(model.OpenAI, canned(t, 200, body))
+		req.Briefing = &pb.Briefing{Language: "zh-CN"}
+		if got := try(t, New(), req).failure.GetMessage(); !strings.Contains(got, want) {
+			t.Errorf("%s gave %q", body, got)
+		}
+	}
 }
 
 func TestPastedSettingsWork(t *testing.T) {
 	formats(t, func(t *testing.T, format string) {
 		fake := model.Start(t, model.Script(model.Say("ok")))
-		root, route := fake.AnthropicURL(), map[string]string{model.OpenAI: "/v1/chat/completions", model.Anthropic: "/v1/messages"}[format]
+		root, route := fake.AnthropicURL(), map[string]string{
+			model.OpenAI: "/v1/chat/completions", model.Responses: "/v1/responses", model.Anthropic: "/v1/messages",
+		}[format]
 		for _, url := range []string{root, root + "/", root + "/v1//", root + route, " " + root + route + "/\r\n", root + "/v1?api-version=1", strings.TrimPrefix(root, "http://") + "/v1"} {
-			req := request(strings.ToUpper(format), url)
+			req := request(format, url)
+			req.Model.Provider = strings.ToUpper(req.Model.Provider)
 			req.Model.ApiKey, req.Model.MaxOutputTokens = "\ufeffBearer "+model.Key+"\n", 99
 			equal(t, url, plan(t, req).Text, "ok")
 			equal(t, "max tokens", last(fake).MaxTokens, 99)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"google.golang.org/grpc"
@@ -59,7 +60,7 @@ func plan(t testing.TB, req *pb.PlanRequest) *pb.Step {
 
 func formats(t *testing.T, test func(t *testing.T, format string)) {
 	t.Parallel()
-	for _, format := range []string{model.OpenAI, model.Anthropic} {
+	for _, format := range []string{model.OpenAI, model.Responses, model.Anthropic} {
 		t.Run(format, func(t *testing.T) { test(t, format) })
 	}
 }
@@ -67,6 +68,9 @@ func formats(t *testing.T, test func(t *testing.T, format string)) {
 func request(format, url string, history ...*pb.Message) *pb.PlanRequest {
 	if history == nil {
 		history = []*pb.Message{user("hello")}
+	}
+	if format == model.Responses { // its URL tells it apart
+		format = model.OpenAI
 	}
 	return &pb.PlanRequest{
 		Model:   &pb.Model{Id: "m1", Provider: format, BaseUrl: url, ApiKey: model.Key, Name: model.Name},
@@ -116,6 +120,20 @@ func canned(t *testing.T, status int, body string) string {
 	}))
 	t.Cleanup(s.Close)
 	return s.URL + "/v1"
+}
+
+// events writes JSON texts as a stream.
+func events(data ...string) string { return "data: " + strings.Join(data, "\n\ndata: ") + "\n\n" }
+
+// runnable lists the calls of a step that may run.
+func runnable(step *pb.Step) string {
+	var calls []string
+	for _, c := range step.GetCalls() {
+		if c.Invalid == "" {
+			calls = append(calls, c.ToolId+string(c.Arguments))
+		}
+	}
+	return strings.Join(calls, " ")
 }
 
 func equal[T comparable](t testing.TB, what string, got, want T) {

@@ -3,24 +3,17 @@ package planner
 import (
 	"bytes"
 	"encoding/json"
-	"net/http"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
 const (
 	roleUser      = "user"
 	roleAssistant = "assistant"
 	roleTool      = "tool"
-
-	maxImages = 20
-	// These are sizes before base64. Anthropic takes 5 MiB of it for an image, and 32 MB for a request.
-	maxAnthropicImage = 5 << 20 / 4 * 3
-	maxImageBytes     = core.MaxRequestImageBytes
 
 	noResult = "outcome_unknown: this call was interrupted and has no result. It may or may not have run. Do not repeat a change without checking first."
 )
@@ -36,8 +29,10 @@ type entry struct {
 }
 
 type call struct {
-	id, name  string
-	arguments json.RawMessage
+	// id is what is sent: the provider's own, or else neutralID.
+	id, neutralID string
+	name          string
+	arguments     json.RawMessage
 
 	answered bool
 	result   string
@@ -45,7 +40,15 @@ type call struct {
 	images   []*pb.Image
 }
 
-// prepare repairs a copy of the history, and fits it to the model.
+// markedResult is the result for the formats that have no mark for an error.
+func (c call) markedResult() string {
+	if c.isError {
+		return "Error: " + c.result
+	}
+	return c.result
+}
+
+// prepare repairs a copy of the history, and adds the screenshot.
 func prepare(req *pb.PlanRequest) []entry {
 	entries := pair(req.GetHistory(), req.GetModel())
 	if len(entries) == 0 || entries[0].role != roleUser {
@@ -62,7 +65,7 @@ func prepare(req *pb.PlanRequest) []entry {
 			}
 		}
 	}
-	fitImages(entries, req.GetModel())
+	assignCallIDs(entries, req.GetModel())
 	return entries
 }
 
@@ -71,7 +74,7 @@ func prepare(req *pb.PlanRequest) []entry {
 func pair(history []*pb.Message, m *pb.Model) []entry {
 	var (
 		entries []entry
-		ids     = callIDs{}
+		ids     = neutralIDs{}
 		stored  []*pb.ToolCall
 		open    []call
 	)
@@ -96,7 +99,13 @@ func pair(history []*pb.Message, m *pb.Model) []entry {
 		case roleAssistant:
 			for _, c := range msg.GetCalls() {
 				arguments, _ := parseArguments(c.GetArguments())
-				e.calls = append(e.calls, call{id: ids.next(c.GetId()), name: toolName(c.GetToolId()), arguments: arguments, result: noResult, isError: true})
+				e.calls = append(e.calls, call{
+					neutralID: ids.next(c.GetId()),
+					name:      toolName(c.GetToolId()),
+					arguments: arguments,
+					result:    noResult,
+					isError:   true,
+				})
 			}
 			stored, open, e.state = msg.GetCalls(), e.calls, replayable(msg, m)
 		default:
@@ -120,42 +129,6 @@ func parseArguments(text []byte) (arguments json.RawMessage, ok bool) {
 		return text, true
 	}
 	return json.RawMessage(`{}`), false
-}
-
-// fitImages keeps the newest images that the model can take, and notes each of the others in
-// the text. An image that the API refuses would otherwise fail every later turn of its session.
-func fitImages(entries []entry, m *pb.Model) {
-	count, room := maxImages, maxImageBytes
-	fit := func(text *string, images *[]*pb.Image) {
-		var kept []*pb.Image
-		for _, image := range slices.Backward(*images) {
-			data, why := image.GetData(), ""
-			mimeType := http.DetectContentType(data)
-			switch {
-			case !m.GetVision():
-				why = "this model cannot see images"
-			case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mimeType):
-				why = "it is not PNG, JPEG, GIF or WebP"
-			case len(data) > maxImageBytes, len(data) > maxAnthropicImage && providerOf(m) == providerAnthropic:
-				why = "it is too large"
-			case count == 0 || len(data) > room:
-				why = "newer images took its place"
-			default:
-				count, room = count-1, room-len(data)
-				kept = append(kept, &pb.Image{MimeType: mimeType, Data: data})
-				continue
-			}
-			*text = paragraphs(*text, "[An image was left out: "+why+".]")
-		}
-		slices.Reverse(kept)
-		*images = kept
-	}
-	for i, e := range slices.Backward(entries) {
-		for j := range slices.Backward(e.calls) {
-			fit(&e.calls[j].result, &e.calls[j].images)
-		}
-		fit(&entries[i].text, &entries[i].images)
-	}
 }
 
 func paragraphs(a, b string) string {

@@ -145,18 +145,18 @@ func TestReasoningGoesBackToItsModelAlone(t *testing.T) {
 		}
 		req.History[1].PredatesSummary = true
 		plan(t, req)
-		equal(t, "only signed reasoning goes with a compaction", last(fake).Messages[1].Reasoning == "", format == model.Anthropic)
+		equal(t, "only signed reasoning goes with a compaction", last(fake).Messages[1].Reasoning == "", format != model.OpenAI)
 	})
 }
 
 func TestEmptyReasoningIsSentWhenAskedFor(t *testing.T) {
-	fake := model.Start(t, model.Script(model.Say("ok")), model.RequireReasoning(), model.AllowRefusals())
+	fake := model.Start(t, model.Script(model.Say("ok")), model.RequireReasoning())
 	req := request(model.OpenAI, fake.OpenAIURL(), user("hi"), calling("a"), result("a", "rows"))
-	if f := try(t, New(), req).failure; f == nil || f.Retryable || !strings.Contains(f.Message, "reasoning_content") {
-		t.Errorf("with auto: %v", f)
-	}
 	req.Model.ReplayReasoning = "always"
 	plan(t, req)
+	equal(t, "refusals", len(fake.Refusals()), 0)
+	req.Model.ReplayReasoning = "never"
+	checkFailure(t, try(t, New(), req).failure, "reasoning_content", false)
 }
 
 func TestBoundThinkingIsDroppedWhenItsPrefixChanges(t *testing.T) {

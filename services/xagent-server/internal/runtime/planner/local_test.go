@@ -23,7 +23,7 @@ func TestALocalServerMayTakeLongOverThePrompt(t *testing.T) {
 		})
 		o := try(t, s, request(format, begun.URL(format)))
 		equal(t, "deltas", len(o.deltas), 1)
-		equal(t, "once it has begun", o.failure.GetMessage(), errIdle.message)
+		equal(t, "once it has begun", o.failure.GetMessage(), errIdle.Error())
 	})
 }
 

@@ -67,21 +67,3 @@ func toolName(id string) string {
 	suffix := "_" + hex.EncodeToString(sum[:6])
 	return name[:min(len(name), maxToolName-len(suffix))] + suffix
 }
-
-// callIDs hands out the call ids of one request: 9 letters and digits, which
-// is all that Mistral takes. They are unique even if the stored ones are not.
-type callIDs map[string]bool
-
-func (used callIDs) next(stored string) string {
-	const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-	for sum := sha256.Sum256([]byte(stored)); ; sum = sha256.Sum256(sum[:]) {
-		var letters [9]byte
-		for i := range letters {
-			letters[i] = alphabet[int(sum[i])%len(alphabet)]
-		}
-		if id := string(letters[:]); !used[id] {
-			used[id] = true
-			return id
-		}
-	}
-}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/openai/openai-go/v3"
@@ -12,25 +11,37 @@ import (
 	"github.com/openai/openai-go/v3/packages/ssestream"
 )
 
-func askOpenAI(x *exchange, to endpoint, q question, a *answer) error {
-	// NewClient would take a URL, keys and headers from the environment.
-	client := openai.Client{Options: []option.RequestOption{
-		option.WithBaseURL(to.base.String()), option.WithAPIKey(to.key), option.WithHTTPClient(x), option.WithMaxRetries(0),
-	}}
-	for name := range to.query {
-		client.Options = append(client.Options, option.WithQuery(name, to.query.Get(name)))
-	}
-	var res *http.Response
-	if err := client.Post(x.ctx, "chat/completions", newChatRequest(to, q), &res); err != nil {
+func askChat(x *exchange, to endpoint, q question, a *answer) error {
+	res, err := postOpenAI(x, to, "chat/completions", newChatRequest(to, q))
+	if err != nil {
 		return err
 	}
 	return readChat(res, a)
 }
 
+func postOpenAI(x *exchange, to endpoint, route string, body any) (*http.Response, error) {
+	// NewClient would take a URL, keys and headers from the environment.
+	client := openai.Client{Options: []option.RequestOption{
+		option.WithBaseURL(to.base.String()), option.WithAPIKey(to.key), option.WithHTTPClient(x), option.WithMaxRetries(0),
+	}}
+	if to.key != "" && (to.onAzure() || strings.Contains(to.base.Path, azureDeployments)) {
+		client.Options = append(client.Options, option.WithHeader("Api-Key", to.key))
+	}
+	for name, values := range to.query {
+		for _, value := range values {
+			client.Options = append(client.Options, option.WithQueryAdd(name, value))
+		}
+	}
+	var res *http.Response
+	err := client.Post(x.ctx, route, body, &res)
+	return res, err
+}
+
 type chatChunk struct {
-	Error   json.RawMessage
-	Usage   *chatUsage
-	Choices []struct {
+	Error       json.RawMessage
+	Fingerprint string `json:"system_fingerprint"`
+	Usage       *chatUsage
+	Choices     []struct {
 		FinishReason string `json:"finish_reason"`
 		Usage        *chatUsage
 		Delta        struct {
@@ -66,17 +77,6 @@ func (c *chatContent) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// fragment is a piece of a call. Index is a pointer because a missing one is not 0.
-type fragment struct {
-	Index    *int
-	ID       string
-	Extra    json.RawMessage `json:"extra_content"`
-	Function struct {
-		Name      string
-		Arguments json.RawMessage // a string of JSON text; some local servers send the object itself
-	}
-}
-
 func readChat(res *http.Response, a *answer) error {
 	events := ssestream.NewDecoder(res)
 	defer events.Close()
@@ -103,6 +103,7 @@ func readChat(res *http.Response, a *answer) error {
 		if present(chunk.Error) {
 			return apiFailure(http.StatusOK, nil, data)
 		}
+		a.fromOllama = a.fromOllama || chunk.Fingerprint == "fp_ollama"
 		a.useChatUsage(chunk.Usage)
 		for _, choice := range chunk.Choices {
 			d := choice.Delta
@@ -157,57 +158,4 @@ func (a *answer) useChatFinish(reason string) error {
 		a.finish = max(a.finish, finishClean) // a router's own "stop" does not undo "length"
 	}
 	return nil
-}
-
-func (a *answer) addFragment(f fragment) {
-	text := string(f.Function.Arguments)
-	if !present(f.Function.Arguments) {
-		text = ""
-	} else if text[0] == '"' {
-		_ = json.Unmarshal(f.Function.Arguments, &text) // the decoder has found it to be a string
-	}
-	i := a.owner(f, text)
-	if i < 0 {
-		if f.Function.Name == "" && text == "" && f.ID == "" {
-			return
-		}
-		i = len(a.calls)
-		a.calls = append(a.calls, &draft{id: f.ID, index: f.Index})
-	}
-	d := a.calls[i]
-	if d.name == "" {
-		d.name = f.Function.Name
-	}
-	d.arguments = append(d.arguments, text...)
-	if present(f.Extra) {
-		if a.state.Extra == nil {
-			a.state.Extra = map[int]json.RawMessage{}
-		}
-		a.state.Extra[i] = f.Extra
-	}
-}
-
-// owner finds the call that a fragment continues, or -1 if it starts one.
-func (a *answer) owner(f fragment, text string) int {
-	for i, d := range slices.Backward(a.calls) {
-		if f.ID != "" && f.ID != d.id || f.Index != nil && d.index != nil && *f.Index != *d.index {
-			continue
-		}
-		// Where neither id nor index tells calls apart, another name does, or a name after whole arguments.
-		if name := f.Function.Name; name != "" && d.name != "" {
-			if name != d.name {
-				return -1
-			}
-			if f.ID == "" || strings.HasPrefix(text, "{") {
-				if _, whole := parseArguments(d.arguments); whole && (text != "" || d.id == "" && f.Index == nil) {
-					return -1
-				}
-			}
-		}
-		return i
-	}
-	if f.ID == "" && f.Function.Name == "" {
-		return len(a.calls) - 1
-	}
-	return -1
 }

@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -64,7 +63,8 @@ func newChatRequest(to endpoint, q question) chatRequest {
 	r := chatRequest{Model: tidy(q.model.GetName()), Stream: true, Messages: []chatMessage{{Role: "system", Content: q.system}}}
 	r.StreamOptions.IncludeUsage = !to.hostIn("mistral.ai") // it refuses the option, and sends the usage anyway
 	// OpenAI's newer models refuse max_tokens, and many other services know nothing else.
-	if limit := max(q.model.GetMaxOutputTokens(), 0); to.hostIn("openai.com", "azure.com") || strings.HasPrefix(r.Model, "gpt-5") {
+	limit := max(q.model.GetMaxOutputTokens(), 0)
+	if q.completionTokens || to.hostIn("openai.com", "azure.com") || strings.HasPrefix(r.Model, "gpt-5") {
 		r.MaxCompletionTokens = limit
 	} else {
 		r.MaxTokens = limit
@@ -73,7 +73,8 @@ func newChatRequest(to endpoint, q question) chatRequest {
 		r.Tools = append(r.Tools, chatTool{"function", chatFunction{Name: f.name, Description: f.description, Parameters: f.schema}})
 	}
 	// A model that sends reasoning_content wants the field on all of its messages, if only empty.
-	reasons := replayMode(q.model) == "always" || slices.ContainsFunc(q.history, func(e entry) bool { return e.state.ReasoningContent != "" })
+	reasons := replayMode(q.model) == "always" || q.emptyReasoning && replayMode(q.model) != "never" ||
+		slices.ContainsFunc(q.history, func(e entry) bool { return e.state.ReasoningContent != "" })
 	for _, e := range q.history {
 		if e.role == roleUser {
 			r.Messages = append(r.Messages, chatUser(e.text, e.images))
@@ -82,10 +83,7 @@ func newChatRequest(to endpoint, q question) chatRequest {
 		r.Messages = append(r.Messages, chatAssistant(e, reasons))
 		var images []*pb.Image
 		for _, c := range e.calls {
-			if c.isError { // the format has no mark for it
-				c.result = "Error: " + c.result
-			}
-			r.Messages = append(r.Messages, chatMessage{Role: roleTool, ToolCallID: c.id, Content: c.result})
+			r.Messages = append(r.Messages, chatMessage{Role: roleTool, ToolCallID: c.id, Content: c.markedResult()})
 			images = append(images, c.images...)
 		}
 		if images != nil { // only a user message can hold them
@@ -105,7 +103,7 @@ func chatUser(text string, images []*pb.Image) chatMessage {
 	}
 	for _, image := range images {
 		part := chatPart{Type: "image_url"}
-		part.ImageURL.URL = "data:" + image.MimeType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+		part.ImageURL.URL = dataURL(image)
 		parts = append(parts, part)
 	}
 	return chatMessage{Role: roleUser, Content: parts}

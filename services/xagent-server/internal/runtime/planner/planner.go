@@ -1,5 +1,5 @@
 // Package planner asks a model what to do next. It is the only package that speaks to model APIs.
-// It keeps no state, calls no tool and never retries, and imports nothing else of the server.
+// It stores nothing and calls no tool. It sends a request again only in another form, after a refusal of the form.
 //
 // The SDKs carry the requests and decode the event streams. The bodies are types of this package:
 // compatible services send fields that the SDKs' types drop, and omit some that those read as zero.
@@ -16,6 +16,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 )
 
 // Service implements the Planner of planner.proto. Whatever goes wrong with a model is
@@ -25,11 +27,20 @@ type Service struct {
 	client               *http.Client
 	idle, reading, total time.Duration
 	now                  func() time.Time
+	images               *imageChecker
+	dialects             dialects
 }
 
 // New returns a Planner. It opens no connection until it is asked something.
 func New() *Service {
-	return &Service{client: newHTTPClient(), idle: 3 * time.Minute, reading: 10 * time.Minute, total: 20 * time.Minute, now: time.Now}
+	return &Service{
+		client:  newHTTPClient(),
+		idle:    3 * time.Minute,
+		reading: 10 * time.Minute,
+		total:   20 * time.Minute,
+		now:     time.Now,
+		images:  newImageChecker(),
+	}
 }
 
 // question is one request to a model, before it takes a provider's shape.
@@ -38,17 +49,27 @@ type question struct {
 	system  string
 	history []entry
 	tools   []function
+	// language is that of a failure's message.
+	language string
+
+	// The rest is what refusals have changed.
+	dialect
+	switched    bool // between chat completions and the Responses API
+	smallOutput bool
+	noThinking  bool
 }
 
 // Plan makes one attempt.
 func (s *Service) Plan(req *pb.PlanRequest, out grpc.ServerStreamingServer[pb.PlanResponse]) error {
 	ctx := out.Context()
 	q := question{
-		model:   req.GetModel(),
-		system:  systemPrompt(req.GetBriefing(), s.now()),
-		history: prepare(req),
-		tools:   functions(req.GetTools()),
+		model:    req.GetModel(),
+		system:   systemPrompt(req.GetBriefing(), s.now()),
+		history:  prepare(req),
+		tools:    functions(req.GetTools()),
+		language: req.GetBriefing().GetLanguage(),
 	}
+	s.images.fit(ctx, q.history, q.model)
 	step, failed := s.ask(ctx, q, func(text string) {
 		// Send fails only when the stream is over, which also ends ctx.
 		_ = out.Send(&pb.PlanResponse{Event: &pb.PlanResponse_Delta{Delta: text}})
@@ -72,48 +93,79 @@ func (s *Service) Summarize(ctx context.Context, req *pb.SummarizeRequest) (*pb.
 	case failed != nil:
 		return &pb.SummarizeResponse{Failure: failed}, nil
 	case step.Text == "":
-		return &pb.SummarizeResponse{Usage: step.Usage, Failure: &pb.Failure{Message: "The model wrote no summary.", Retryable: !step.Truncated}}, nil
+		failed = &pb.Failure{Message: notice.ModelNoSummary.In(core.English), Retryable: !step.Truncated}
+		return &pb.SummarizeResponse{Usage: step.Usage, Failure: failed}, nil
 	}
 	return &pb.SummarizeResponse{Summary: step.Text, Usage: step.Usage}, nil
 }
 
 func (s *Service) ask(ctx context.Context, q question, delta func(string)) (*pb.Step, *pb.Failure) {
-	a := &answer{text: textFilter{emit: delta}}
-	err := s.stream(ctx, q, a)
-	var step *pb.Step
-	if err == nil {
-		step, err = a.step(q)
-	}
+	step, err := s.negotiate(ctx, q, delta)
 	if err != nil {
-		return nil, explain(err, q.model)
+		return nil, explain(err, q.model, q.language)
 	}
 	return step, nil
 }
 
-func (s *Service) stream(ctx context.Context, q question, a *answer) error {
+// negotiate sends the question until it is in a form that the service takes, or cannot be mended.
+func (s *Service) negotiate(ctx context.Context, q question, delta func(string)) (*pb.Step, error) {
 	provider := providerOf(q.model)
 	if provider != providerOpenAI && provider != providerAnthropic {
-		return permanent("The model's provider must be openai or anthropic.")
+		return nil, permanent(notice.ModelProvider)
 	}
 	if tidy(q.model.GetName()) == "" {
-		return permanent("The model has no name.")
+		return nil, permanent(notice.ModelUnnamed)
 	}
 	to, err := parseEndpoint(provider, q.model.GetBaseUrl(), q.model.GetApiKey())
 	if err != nil {
+		return nil, err
+	}
+	q.dialect = s.dialects.recall(q.model, to)
+	a := &answer{text: textFilter{emit: delta}}
+	err = s.send(ctx, to, q, a)
+	for err != nil && a.size == 0 && q.mend(to, err) {
+		a = &answer{text: textFilter{emit: delta}}
+		err = s.send(ctx, to, q, a)
+	}
+	if err != nil {
+		return nil, s.giveUp(q, err)
+	}
+	s.dialects.remember(q.model, q.dialect)
+	if to.selfHosted() || a.fromOllama {
+		if err := checkInputRead(q, a); err != nil {
+			return nil, err
+		}
+	}
+	return a.step(q)
+}
+
+// giveUp returns the error to show for a question that could not be mended.
+func (s *Service) giveUp(q question, err error) error {
+	f, ok := errors.AsType[*failure](err)
+	if !ok || f.retryable || f.overflow {
 		return err
+	}
+	s.dialects.forget(q.model) // the service may have changed
+	if q.switched && q.responses && f.why == notice.ModelNoSuchURL {
+		return permanent(notice.ModelNoResponses)
+	}
+	return err
+}
+
+// send makes one request.
+func (s *Service) send(ctx context.Context, to endpoint, q question, a *answer) error {
+	if q.underV1 {
+		to.base.Path = "/v1/"
 	}
 	x := s.begin(ctx, to)
 	defer x.end()
-	if provider == providerAnthropic {
+	switch {
+	case providerOf(q.model) == providerAnthropic:
 		return x.cause(askAnthropic(x, to, q, a))
+	case q.responses:
+		return x.cause(askResponses(x, to, q, a))
 	}
-	err = askOpenAI(x, to, q, a)
-	if to.bare && errors.Is(err, errNoSuchURL) {
-		// Most services keep the API under /v1, and people often paste only the host.
-		to.base.Path = "/v1/"
-		err = askOpenAI(x, to, q, a)
-	}
-	return x.cause(err)
+	return x.cause(askChat(x, to, q, a))
 }
 
 const (

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
@@ -24,14 +25,25 @@ type providerState struct {
 	Inline           string            `json:"inline,omitempty"`            // from <think> tags
 	// Extra is each call's extra_content, by position (Gemini).
 	Extra  map[int]json.RawMessage `json:"extra,omitempty"`
-	Blocks []signedBlock           `json:"blocks,omitempty"` // Anthropic
+	Blocks []signedBlock           `json:"blocks,omitempty"` // Anthropic, and the Responses API
 	// Prefix is the digest of the request that Blocks were made for.
 	Prefix []byte `json:"prefix,omitempty"`
+
+	// CallIDs is the provider's id of each call, by position. It is empty where there was no usable one.
+	CallIDs []string `json:"call_ids,omitempty"`
+	// Phase tells commentary from a final answer, in the Responses API.
+	Phase string `json:"phase,omitempty"`
+	// Count is the size of the request that this message answered.
+	Count tokenCount `json:"count,omitzero"`
 }
 
-// signedBlock is a thinking or redacted_thinking block, and its place in the message.
+// blockEncrypted is the type of a signedBlock that holds a reasoning item of the Responses API.
+const blockEncrypted = "reasoning"
+
+// signedBlock is a thinking or redacted_thinking block or a reasoning item, and its place in the message.
 type signedBlock struct {
 	Type      string `json:"type"`
+	ID        string `json:"id,omitempty"`
 	Thinking  string `json:"thinking,omitempty"`
 	Signature string `json:"signature,omitempty"`
 	Data      string `json:"data,omitempty"`
@@ -44,7 +56,7 @@ func stateOwner(m *pb.Model) string { return providerOf(m) + "/" + tidy(m.GetNam
 func replayMode(m *pb.Model) string { return strings.ToLower(tidy(m.GetReplayReasoning())) }
 
 func (s providerState) encode(m *pb.Model) []byte {
-	if s.ReasoningContent == "" && s.Reasoning == "" && s.Inline == "" && len(s.Details)+len(s.Extra)+len(s.Blocks) == 0 {
+	if reflect.ValueOf(s).IsZero() {
 		return nil
 	}
 	s.Version, s.Model = stateVersion, stateOwner(m)
@@ -56,12 +68,17 @@ func (s providerState) encode(m *pb.Model) []byte {
 // State in a newer format is left out, as that of another model is.
 func replayable(msg *pb.Message, m *pb.Model) providerState {
 	var s providerState
-	if len(msg.GetProviderState()) == 0 || replayMode(m) == "never" || msg.GetModelId() != m.GetId() ||
+	if len(msg.GetProviderState()) == 0 || msg.GetModelId() != m.GetId() ||
 		json.Unmarshal(msg.GetProviderState(), &s) != nil || s.Version != stateVersion || s.Model != stateOwner(m) {
 		return providerState{}
 	}
+	if replayMode(m) == "never" {
+		s = providerState{CallIDs: s.CallIDs, Phase: s.Phase, Count: s.Count}
+	}
 	if msg.GetPredatesSummary() {
-		s.Blocks, s.Details = nil, nil
+		s.Blocks = nil
+		s.Details = nil
+		s.Count = tokenCount{}
 	}
 	return s
 }

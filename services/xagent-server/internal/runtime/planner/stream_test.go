@@ -123,9 +123,9 @@ func TestTimeLimits(t *testing.T) {
 		for _, fake := range []*model.Server{stalled, silent} {
 			s := New()
 			s.idle, s.reading = 50*time.Millisecond, 50*time.Millisecond
-			equal(t, "idle", try(t, s, request(format, fake.URL(format))).failure.GetMessage(), errIdle.message)
+			equal(t, "idle", try(t, s, request(format, fake.URL(format))).failure.GetMessage(), errIdle.Error())
 			s.idle, s.reading, s.total = time.Hour, time.Hour, 50*time.Millisecond
-			equal(t, "total", try(t, s, request(format, fake.URL(format))).failure.GetMessage(), errTooSlow.message)
+			equal(t, "total", try(t, s, request(format, fake.URL(format))).failure.GetMessage(), errTooSlow.Error())
 		}
 	})
 }
@@ -146,7 +146,7 @@ func TestLongLinesAndTheSizeLimit(t *testing.T) {
 		long := strings.Repeat("x", 300<<10)
 		fake := model.Start(t, model.Script(model.Reply{Text: long, ChunkSize: 1 << 20}, model.Reply{Text: strings.Repeat(long, 8), ChunkSize: 1 << 20}))
 		equal(t, "text", plan(t, request(format, fake.URL(format))).Text, long)
-		equal(t, "failure", try(t, New(), request(format, fake.URL(format))).failure.GetMessage(), errTooLong.message)
+		equal(t, "failure", try(t, New(), request(format, fake.URL(format))).failure.GetMessage(), errTooLong.Error())
 	})
 }
 

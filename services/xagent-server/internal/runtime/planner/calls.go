@@ -1,0 +1,191 @@
+package planner
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
+)
+
+// draft is a call whose fragments are still arriving.
+type draft struct {
+	id, name  string
+	index     *int
+	arguments []byte
+	extra     json.RawMessage
+	// doubtful means that the arguments may not be what the model wrote, even if they parse.
+	doubtful bool
+}
+
+func (d *draft) whole() bool {
+	_, ok := parseArguments(d.arguments)
+	return ok
+}
+
+func (d *draft) blank() bool { return len(bytes.TrimSpace(d.arguments)) == 0 }
+
+// fragment is a piece of a call in a chat stream. Index is a pointer because a missing one is not 0.
+type fragment struct {
+	Index    *int
+	ID       string
+	Extra    json.RawMessage `json:"extra_content"`
+	Function struct {
+		Name      string
+		Arguments json.RawMessage // a string of JSON text; some local servers send the object itself
+	}
+}
+
+func (f fragment) text() string {
+	var text string
+	if json.Unmarshal(f.Function.Arguments, &text) != nil {
+		return string(f.Function.Arguments)
+	}
+	return text
+}
+
+func (a *answer) addFragment(f fragment) {
+	text := f.text()
+	d := a.owner(f, text)
+	if d == nil {
+		if f.Function.Name == "" && text == "" && f.ID == "" {
+			return
+		}
+		d = &draft{index: f.Index}
+		a.calls = append(a.calls, d)
+	}
+	if d.id == "" {
+		d.id = f.ID
+	}
+	if d.name == "" {
+		d.name = f.Function.Name
+	}
+	if present(f.Extra) {
+		d.extra = f.Extra
+	}
+	d.arguments = append(d.arguments, text...)
+}
+
+// owner finds the call that a fragment continues, or nil if it starts one. Servers repeat ids, change them
+// in mid-call and leave them out, and do the same with indexes.
+func (a *answer) owner(f fragment, text string) *draft {
+	name := f.Function.Name
+	opens := strings.HasPrefix(text, "{")
+	sameIndex := func(d *draft) bool { return f.Index == nil || d.index == nil || *f.Index == *d.index }
+	d := a.newest(func(d *draft) bool {
+		lateID := d.id == "" && !d.whole()
+		return sameIndex(d) && (f.ID == "" || f.ID == d.id || lateID)
+	})
+	if text != "" && !opens && (d == nil || d.blank()) {
+		// This cannot be the start of arguments, so it belongs to some that are open.
+		open := a.newest(func(d *draft) bool {
+			related := f.ID != "" && f.ID == d.id || name == "" && sameIndex(d)
+			return related && !d.blank() && !d.whole()
+		})
+		if open != nil {
+			return open
+		}
+	}
+	switch {
+	case d == nil && name == "" && f.ID == "":
+		return a.newest(func(*draft) bool { return true })
+	case d == nil && name == "":
+		return a.newest(func(d *draft) bool { return (f.ID == d.id || sameIndex(d)) && text != "" && !d.whole() })
+	case d == nil, name != "" && d.name != "" && name != d.name:
+		return nil
+	case opens && (name != "" || f.ID != "") && d.whole():
+		return nil
+	case name != "" && f.ID == "" && (text != "" || d.id == "" && f.Index == nil) && d.whole():
+		return nil
+	}
+	return d
+}
+
+func (a *answer) newest(matches func(*draft) bool) *draft {
+	for _, d := range slices.Backward(a.calls) {
+		if matches(d) {
+			return d
+		}
+	}
+	return nil
+}
+
+// withoutRepeats makes one call of the drafts that have one id and say the same, or of which one is the start
+// of the other. Two whole calls that differ stay two, because some servers give every call the same id.
+func withoutRepeats(drafts []*draft) []*draft {
+	var kept []*draft
+	for _, d := range drafts {
+		twin := func(k *draft) bool {
+			return d.id != "" && d.id == k.id && (d.name == k.name || d.name == "" || k.name == "")
+		}
+		i := slices.IndexFunc(kept, func(k *draft) bool { return twin(k) && (k.covers(d) || d.covers(k)) })
+		if i >= 0 {
+			kept[i].absorb(d)
+			continue
+		}
+		for _, k := range kept {
+			if twin(k) && (!k.whole() || !d.whole()) { // they may be two halves of one call
+				k.doubtful = true
+				d.doubtful = true
+			}
+		}
+		kept = append(kept, d)
+	}
+	return kept
+}
+
+// covers reports whether d's arguments say all that the other's say.
+func (d *draft) covers(other *draft) bool {
+	start := bytes.TrimSpace(other.arguments)
+	if string(start) == "{}" || bytes.HasPrefix(bytes.TrimSpace(d.arguments), start) {
+		return !d.blank() || other.blank()
+	}
+	return d.whole() && other.whole() && reflect.DeepEqual(decoded(d.arguments), decoded(start))
+}
+
+// decoded reads valid JSON, and rounds no number.
+func decoded(text []byte) (value any) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value)
+	return value
+}
+
+func (d *draft) absorb(repeat *draft) {
+	if !d.covers(repeat) {
+		d.arguments = repeat.arguments
+	}
+	if d.name == "" {
+		d.name = repeat.name
+	}
+	if d.extra == nil {
+		d.extra = repeat.extra
+	}
+	d.doubtful = d.doubtful && repeat.doubtful
+}
+
+func (d *draft) call(tools []function, truncated bool) *pb.ToolCall {
+	c := &pb.ToolCall{ToolId: clip(d.name, 256), Arguments: []byte(`{}`)}
+	// A Skill names tools by their ids, so a model may too.
+	i := slices.IndexFunc(tools, func(f function) bool { return f.name == d.name || f.id == d.name })
+	if i >= 0 {
+		c.ToolId = tools[i].id
+	}
+	arguments, ok := parseArguments(d.arguments)
+	switch {
+	case truncated:
+		c.Invalid = "Your answer was cut off by the token limit, so this call did not run. " +
+			"Make fewer calls at once, or use shorter arguments."
+	case i < 0:
+		c.Invalid = fmt.Sprintf("There is no tool named %q, so nothing ran. Use one of the tools on offer.", c.ToolId)
+	case d.doubtful, !ok && !d.blank():
+		c.Invalid = "The arguments were cut off or are not one JSON object, so this call did not run. " +
+			"Make it again with complete arguments."
+	default:
+		c.Arguments = arguments
+	}
+	return c
+}

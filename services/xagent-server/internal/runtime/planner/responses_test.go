@@ -1,0 +1,76 @@
+package planner
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+	"time"
+
+	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
+	"github.com/xagent-fleet/xagent/testbed/model"
+)
+
+func TestARefusalOfToolsLeadsToTheResponsesAPI(t *testing.T) {
+	reply := model.Reply{Reasoning: "hm", Text: "Looking.", Calls: []model.Call{{Name: "db_list", Arguments: `{"n":7}`}}}
+	fake := model.Start(t, model.Script(reply), model.RefuseChatTools())
+	for _, url := range []string{fake.OpenAIURL(), fake.AnthropicURL(), fake.OpenAIURL() + "/chat/completions?a=1"} {
+		s, req, refused := New(), request(model.OpenAI, url), len(fake.Refusals())
+		req.Model.MaxOutputTokens = 1
+		for range 2 {
+			o := try(t, s, req)
+			if o.step == nil {
+				t.Fatal(o.failure)
+			}
+			equal(t, "calls", runnable(o.step), `db_list{"n":7}`)
+			equal(t, "the state holds arguments", bytes.Contains(o.step.ProviderState, []byte(`:7}`)), false)
+			req.History = append(req.History, stored(o.step)...)
+		}
+		equal(t, "reasoning", last(fake).Messages[1].Reasoning, "hm")
+		equal(t, "phase", last(fake).Messages[1].Phase, "commentary")
+
+		res, err := s.Summarize(t.Context(), &pb.SummarizeRequest{Model: req.Model, History: req.History})
+		equal(t, "error", err, nil)
+		equal(t, "summary", res.GetSummary(), "Looking.")
+		equal(t, "its format", last(fake).Format, model.Responses)
+		equal(t, "refusals", len(fake.Refusals())-refused, 1)
+	}
+}
+
+func TestReasoningMayBeSilentForLong(t *testing.T) {
+	s := New()
+	s.idle = 500 * time.Millisecond
+	reply := model.Reply{Reasoning: "hm", Text: "done", WhileReasoning: func() { time.Sleep(2 * s.idle) }}
+	fake := model.Start(t, model.Script(reply))
+	o := try(t, s, request(model.Responses, fake.URL(model.Responses)))
+	equal(t, "the answer began", strings.Join(o.deltas, ""), "done")
+}
+
+func TestResponsesThroughRelays(t *testing.T) {
+	const (
+		call      = `{"type":"function_call","call_id":"c","name":"db_query","arguments":"{\"n\":1}"}`
+		begun     = `{"type":"function_call","call_id":"c","name":"db_query","arguments":""}`
+		message   = `{"type":"message","content":[{"type":"output_text","text":"Hi."}]}`
+		completed = `{"type":"response.completed","response":{"output":[]}}`
+		whole     = `{"type":"response.completed","response":{"output":[` + message + "," + call + `]}}`
+		added     = `{"type":"response.output_item.added","item":`
+		done      = `{"type":"response.output_item.done","item":`
+		delta     = `{"type":"response.output_text.delta","delta":"Hi."}`
+		arguments = `{"type":"response.function_call_arguments.delta","delta":"{\"n\":1}"}`
+	)
+	for _, c := range []struct{ name, stream, text, calls string }{
+		{"only the last event", events(whole), "Hi.", `db_query{"n":1}`},
+		{"only whole items", events(done+message+"}", done+call+"}", whole), "Hi.", `db_query{"n":1}`},
+		{"only deltas", events(delta, added+begun+"}", arguments, completed), "Hi.", `db_query{"n":1}`},
+		{"two messages", events(added+message+"}", delta, done+message+"}", done+message+"}", completed), "Hi.\n\nHi.", ""},
+		{"a refusal", events(`{"type":"response.refusal.delta","delta":"No."}`, completed), "No.", ""},
+		{"a call that only began", events(added+begun+"}", completed), "", ""},
+		{"a cut under the wrong event", events(done+call+"}",
+			`{"type":"response.completed","response":{"status":"incomplete"}}`), "", ""},
+	} {
+		step := plan(t, request(model.Responses, canned(t, 200, c.stream)+"/responses"))
+		equal(t, c.name, step.Text, c.text)
+		equal(t, c.name, runnable(step), c.calls)
+	}
+	failed := events(delta, `{"type":"error","code":"rate_limit_exceeded","message":"Slow down."}`)
+	checkFailure(t, try(t, New(), request(model.Responses, canned(t, 200, failed)+"/responses")).failure, "rate limit", true)
+}
