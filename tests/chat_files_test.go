@@ -95,7 +95,9 @@ func TestChatImagesGoOnlyToAModelWithVision(t *testing.T) {
 func TestChatAModelGetsTheNewestImagesInOrder(t *testing.T) {
 	t.Parallel()
 	r := chatStart(t, harness.ServerOptions{Env: []string{"XAGENT_MODEL_VISION=true"}})
-	const pngStart = "\x89PNG\r\n\x1a\n"
+	var picture bytes.Buffer
+	harness.Must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 1, 1))))
+	pngStart := picture.String() // a mark may follow its end
 	var files []string
 	for _, mark := range "abcdefghijk" {
 		files = append(files, r.Admin.Upload("photo.png", []byte(pngStart+string(mark))))

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"image"
+	"image/png"
 	"io"
 	"mime/multipart"
 	"slices"
@@ -311,16 +313,18 @@ func TestServerTurns(t *testing.T) {
 		s.AwaitState(session, "idle")
 		harness.Must(t, expect("the longest history, with the new message", longest.Load(), 401))
 	})
-	s.try(t, "10 images of 5 MiB", func(t *testing.T) {
+	s.try(t, "10 images, of 15 MiB in all", func(t *testing.T) {
+		var picture bytes.Buffer
+		harness.Must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 1, 1))))
 		play(func(r model.Request) model.Reply { return model.Say(fmt.Sprint(len(r.Images()))) })
 		see := func(n, size int) string {
 			var files []string
 			for range n {
-				files = append(files, s.Upload("large.png", []byte(padded(pngStart+"…", size))))
+				files = append(files, s.Upload("large.png", []byte(padded(picture.String()+"…", size))))
 			}
 			return s.Ask(s.NewSession(), "Look", files...).Text
 		}
-		harness.Must(t, errors.Join(expect("small images", see(11, kib), "10"), expect("large images", see(10, 5*mib), "3"), expect("too large ones", see(1, 5*mib+1), "0")))
+		harness.Must(t, errors.Join(expect("small images", see(11, kib), "10"), expect("large images", see(10, 5*mib), "3"), expect("too large ones", see(1, 15*mib+1), "0")))
 	})
 	s.try(t, "8 KiB of arguments in a chat's prompt", func(t *testing.T) {
 		fake := telegramtest.Start(t)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
@@ -45,7 +46,11 @@ func saveModel(v *visit) (*page, error) {
 	if err := cmp.Or(contextErr, outputErr); err != nil {
 		return nil, err
 	}
-	_, err := v.app.SaveModel(v.ctx, v.user, core.Model{ID: v.path("model"), Provider: v.field("provider"), Name: v.field("name"),
+	save := v.app.SaveModel
+	if v.checked("no_key") {
+		save = v.app.SaveModelAndKey
+	}
+	_, err := save(v.ctx, v.user, core.Model{ID: v.path("model"), Provider: v.field("provider"), Name: v.field("name"),
 		BaseURL: v.field("base_url"), APIKey: secret.Value(v.field("api_key")), Vision: v.checked("vision"),
 		ContextTokens: contextTokens, MaxOutputTokens: outputTokens, ReplayReasoning: v.field("replay_reasoning")})
 	return done("/models", msg("Saved")), err
@@ -64,7 +69,38 @@ func testModel(v *visit) (*page, error) {
 }
 
 func deleteModel(v *visit) (*page, error) {
-	return done("/models", msg("The model was deleted.")), v.app.DeleteModel(v.ctx, v.user, v.path("model"))
+	deletion, err := v.app.DeleteModel(v.ctx, v.user, v.path("model"))
+	if deletion.WasInUse {
+		return redirect(withQuery("/models", "deleted", pick(deletion.Heir == "", "last", "in-use"))), err
+	}
+	return done("/models", msg("The model was deleted.")), err
+}
+
+// afterDeletion says what became of the turns, on the page that follows the deletion of the model in use.
+func (v *visit) afterDeletion(all []core.Model) string {
+	inUse := slices.IndexFunc(all, func(m core.Model) bool { return m.Default })
+	switch {
+	case v.query("deleted") == "last" && inUse < 0:
+		return v.t("The last model was deleted. The agent cannot answer until you add another.")
+	case v.query("deleted") == "in-use" && inUse >= 0:
+		return v.t("The model in use was deleted. Every conversation goes to %s instead.", all[inUse].Name)
+	}
+	return ""
+}
+
+// beforeDeletion says what deleting the model in use will do. The models are listed oldest first.
+func (v *visit) beforeDeletion(all []core.Model) string {
+	heir := slices.IndexFunc(all, func(m core.Model) bool { return !m.Default })
+	if heir < 0 {
+		return v.t("It is the only model. The agent cannot answer until you add another.")
+	}
+	return v.t("It is in use. Every conversation will go to %s instead.", all[heir].Name)
+}
+
+// listedURL leaves out a query, which may be long or hold a secret.
+func listedURL(m core.Model) string {
+	address, _, _ := strings.Cut(m.BaseURL, "?")
+	return address
 }
 
 func blankIfZero(n int) string { return pick(n == 0, "", strconv.Itoa(n)) }

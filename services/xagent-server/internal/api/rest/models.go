@@ -12,7 +12,8 @@ func (s *server) modelRoutes() {
 	answer(s, route{pattern: "GET /models", id: "listModels", summary: "List the models", access: adminToken}, s.listModels)
 	answer(s, route{pattern: "POST /models", id: "addModel", summary: "Add a model; the first is the default", access: adminToken}, s.addModel)
 	answer(s, route{pattern: "PATCH /models/{id}", id: "updateModel", summary: "Change a model, or make it the default", access: adminToken}, s.updateModel)
-	act(s, route{pattern: "DELETE /models/{id}", id: "deleteModel", summary: "Delete a model", access: adminToken}, s.deleteModel)
+	act(s, route{pattern: "DELETE /models/{id}", id: "deleteModel", summary: "Delete a model; if it was the default, the oldest other one becomes that",
+		access: adminToken}, s.deleteModel)
 	answer(s, route{pattern: "POST /models/{id}/test", id: "testModel", summary: "Send a model one short request", access: adminToken}, s.testModel)
 }
 
@@ -41,7 +42,7 @@ type modelSettings struct {
 	Provider        *string  `json:"provider,omitempty" doc:"openai (the default, for any compatible API) or anthropic."`
 	Name            *string  `json:"name,omitempty" doc:"As the API spells it. A new model needs one."`
 	BaseURL         *string  `json:"base_url,omitempty" doc:"Empty for the provider's own."`
-	APIKey          *string  `json:"api_key,omitempty" doc:"It is never shown again, and must be given anew with another address."`
+	APIKey          *string  `json:"api_key,omitempty" doc:"Never shown again. Another address needs it anew. An empty one removes it."`
 	Vision          *bool    `json:"vision,omitempty"`
 	ContextTokens   *int     `json:"context_tokens,omitempty"`
 	MaxOutputTokens *int     `json:"max_output_tokens,omitempty"`
@@ -90,12 +91,17 @@ func (s *server) updateModel(ctx context.Context, c *caller, in *struct {
 	if i < 0 {
 		return modelView{}, core.Errorf(core.NotFound, "there is no such model")
 	}
-	m, err := s.app.SaveModel(ctx, c.user, in.Body.applyTo(all[i]))
+	save := s.app.SaveModel
+	if in.Body.APIKey != nil {
+		save = s.app.SaveModelAndKey
+	}
+	m, err := save(ctx, c.user, in.Body.applyTo(all[i]))
 	return viewModel(m), err
 }
 
 func (s *server) deleteModel(ctx context.Context, c *caller, in *Path) error {
-	return s.app.DeleteModel(ctx, c.user, in.ID)
+	_, err := s.app.DeleteModel(ctx, c.user, in.ID)
+	return err
 }
 
 type modelTestView struct {

@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -41,42 +40,73 @@ func (a *App) Models(ctx context.Context, by core.User) ([]core.Model, error) {
 // SaveModel is for admins. It adds a model, or replaces the one with m's ID, whose key stays if m has
 // none and the address is the same. The first model is the default.
 func (a *App) SaveModel(ctx context.Context, by core.User, m core.Model) (core.Model, error) {
-	if err := cmp.Or(requireAdmin(by), normalizeModel(&m)); err != nil {
+	return a.saveModel(ctx, by, m, true)
+}
+
+// SaveModelAndKey is SaveModel, except that the stored key is always replaced by m's, even if that is empty.
+func (a *App) SaveModelAndKey(ctx context.Context, by core.User, m core.Model) (core.Model, error) {
+	return a.saveModel(ctx, by, m, false)
+}
+
+func (a *App) saveModel(ctx context.Context, by core.User, m core.Model, keepKey bool) (core.Model, error) {
+	if err := requireAdmin(by); err != nil {
+		return m, err
+	}
+	if err := normalizeModel(&m); err != nil {
 		return m, err
 	}
 	err := a.store.Write(ctx, func(tx *storage.Tx) error {
-		all, err := tx.Models()
-		i := slices.IndexFunc(all, func(known core.Model) bool { return known.ID == m.ID })
-		switch {
-		case err != nil:
+		before, err := placeModel(tx, &m)
+		if err != nil {
 			return err
-		case i >= 0:
-			if m.CreatedAt, m.Default = all[i].CreatedAt, m.Default || all[i].Default; m.APIKey == "" && all[i].APIKey != "" {
-				// Otherwise any admin could read a stored key by pointing the model at a server of their own.
-				if m.BaseURL != all[i].BaseURL || m.Provider != all[i].Provider {
-					return core.Errorf(core.Invalid, "enter the API key again for the new address")
-				}
-				m.APIKey = all[i].APIKey
-			}
-		case m.ID != "":
-			return core.Errorf(core.NotFound, "there is no such model")
-		case len(all) >= maxModels:
-			return core.Errorf(core.Conflict, "the server already has %d models", maxModels)
-		default:
-			m.ID, m.CreatedAt, m.Default = protocol.NewID("model"), core.Now(), m.Default || len(all) == 0
 		}
-		return errors.Join(tx.SaveModel(m), tx.AuditChange(by, "model.save", m.Name, m.Provider))
+		if keepKey && m.APIKey == "" && before.APIKey != "" {
+			// Otherwise any admin could read a stored key by pointing the model at a server of their own.
+			if m.BaseURL != before.BaseURL || m.Provider != before.Provider {
+				return core.Errorf(core.Invalid, "enter the API key again for the new address")
+			}
+			m.APIKey = before.APIKey
+		}
+		if err := tx.SaveModel(m); err != nil {
+			return err
+		}
+		return tx.AuditChange(by, "model.save", m.Name, modelChanges(before, m))
 	})
 	return m, err
 }
 
+// placeModel fills in what the server decides of a model, and returns the stored one that it replaces, if any.
+func placeModel(tx *storage.Tx, m *core.Model) (before core.Model, err error) {
+	if m.ID != "" {
+		before, err = tx.Model(m.ID)
+		m.CreatedAt = before.CreatedAt
+		m.Default = m.Default || before.Default
+		return before, err
+	}
+	all, err := tx.Models()
+	if err != nil {
+		return before, err
+	}
+	if len(all) >= maxModels {
+		return before, core.Errorf(core.Conflict, "the server already has %d models", maxModels)
+	}
+	m.ID = protocol.NewID("model")
+	m.CreatedAt = core.Now()
+	m.Default = m.Default || len(all) == 0
+	return before, nil
+}
+
 func normalizeModel(m *core.Model) error {
-	m.Provider, m.Name, m.APIKey = cmp.Or(strings.ToLower(core.Trim(m.Provider)), core.ProviderOpenAI), core.Trim(m.Name), secret.Value(core.Trim(m.APIKey.Reveal()))
-	m.ReplayReasoning, m.ContextTokens = cmp.Or(strings.ToLower(core.Trim(m.ReplayReasoning)), "auto"), cmp.Or(m.ContextTokens, core.DefaultContextTokens)
-	if m.BaseURL = core.Trim(m.BaseURL); m.BaseURL != "" {
-		u, err := protocol.ParseBaseURL(m.BaseURL)
+	m.Provider = cmp.Or(strings.ToLower(core.Trim(m.Provider)), core.ProviderOpenAI)
+	m.Name = core.Trim(m.Name)
+	m.APIKey = secret.Value(core.Trim(m.APIKey.Reveal()))
+	m.ReplayReasoning = cmp.Or(strings.ToLower(core.Trim(m.ReplayReasoning)), "auto")
+	m.ContextTokens = cmp.Or(m.ContextTokens, core.DefaultContextTokens)
+	m.BaseURL = core.Trim(m.BaseURL)
+	if m.BaseURL != "" {
+		u, err := core.ParseModelURL(m.BaseURL)
 		if err != nil {
-			return core.Errorf(core.Invalid, "%v", err)
+			return err
 		}
 		m.BaseURL = u.String()
 	}
@@ -101,19 +131,48 @@ func (a *App) UseModel(ctx context.Context, by core.User, id string) error {
 			return err
 		}
 		m.Default = true
-		return errors.Join(tx.SaveModel(m), tx.AuditChange(by, "model.use", m.Name, m.Provider))
+		if err := tx.SaveModel(m); err != nil {
+			return err
+		}
+		return tx.AuditChange(by, "model.use", m.Name, m.Provider)
 	})
 }
 
-// DeleteModel is for admins.
-func (a *App) DeleteModel(ctx context.Context, by core.User, id string) error {
-	return a.administer(ctx, by, func(tx *storage.Tx) error {
+// DeleteModel is for admins. If the model was in use, the oldest other one takes over.
+func (a *App) DeleteModel(ctx context.Context, by core.User, id string) (ModelDeletion, error) {
+	var deletion ModelDeletion
+	err := a.administer(ctx, by, func(tx *storage.Tx) error {
 		m, err := tx.Model(id)
 		if err != nil {
 			return err
 		}
-		return errors.Join(tx.DeleteModel(id), tx.AuditChange(by, "model.delete", m.Name, m.Provider))
+		if err := tx.DeleteModel(id); err != nil {
+			return err
+		}
+		if err := tx.AuditChange(by, "model.delete", m.Name, m.Provider); err != nil {
+			return err
+		}
+		deletion.WasInUse = m.Default
+		if !m.Default {
+			return nil
+		}
+		heir, err := tx.DefaultModel()
+		if core.IsNotFound(err) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		deletion.Heir = heir.Name
+		return tx.AuditChange(by, "model.use", heir.Name, "takes over from "+m.Name+", which was deleted")
 	})
+	return deletion, err
+}
+
+// ModelDeletion says what deleting a model did to the turns.
+type ModelDeletion struct {
+	WasInUse bool
+	// Heir is the name of the model that took over, if one did.
+	Heir string
 }
 
 // ModelTest is the outcome of one short request to a model.
@@ -124,7 +183,7 @@ type ModelTest struct {
 	Millis int64
 }
 
-// TestModel is for admins. It asks the model for a greeting, through the Planner.
+// TestModel is for admins. It asks the model for a greeting, through the Planner and with a tool on offer.
 func (a *App) TestModel(ctx context.Context, by core.User, id string) (ModelTest, error) {
 	if err := requireAdmin(by); err != nil {
 		return ModelTest{}, err
@@ -136,6 +195,6 @@ func (a *App) TestModel(ctx context.Context, by core.User, id string) (ModelTest
 	ctx, cancel := context.WithTimeout(ctx, modelTestTimeout)
 	defer cancel()
 	started := core.Now()
-	text, ok := a.parts.Turns.TryModel(ctx, m)
+	text, ok := a.parts.Turns.TryModel(ctx, m, by.Language)
 	return ModelTest{OK: ok, Text: core.Clip(text, 1000), Millis: core.Now() - started}, nil
 }

@@ -11,6 +11,12 @@ import (
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
 )
 
+// The console finds the translation of these by their whole text.
+const (
+	callCutOff = "Your answer was cut off by the token limit, so this call did not run. Make fewer calls at once, or use shorter arguments."
+	callBroken = "The arguments were cut off or are not one JSON object, so this call did not run. Make it again with complete arguments."
+)
+
 // draft is a call whose fragments are still arriving.
 type draft struct {
 	id, name  string
@@ -177,13 +183,11 @@ func (d *draft) call(tools []function, truncated bool) *pb.ToolCall {
 	arguments, ok := parseArguments(d.arguments)
 	switch {
 	case truncated:
-		c.Invalid = "Your answer was cut off by the token limit, so this call did not run. " +
-			"Make fewer calls at once, or use shorter arguments."
+		c.Invalid = callCutOff
 	case i < 0:
 		c.Invalid = fmt.Sprintf("There is no tool named %q, so nothing ran. Use one of the tools on offer.", c.ToolId)
 	case d.doubtful, !ok && !d.blank():
-		c.Invalid = "The arguments were cut off or are not one JSON object, so this call did not run. " +
-			"Make it again with complete arguments."
+		c.Invalid = callBroken
 	default:
 		c.Arguments = arguments
 	}

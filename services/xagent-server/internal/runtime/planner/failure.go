@@ -145,7 +145,8 @@ func throttledAsQuota(said string) bool {
 	if mentions(said, "free allocated quota", "free tier", "hour allocated", "week allocated", "month allocated") {
 		return false
 	}
-	return mentions(said, "#token-limit", "allocated quota exceeded", "throttling.allocationquota")
+	return mentions(said, "#token-limit", "allocated quota exceeded", "throttling.allocationquota") ||
+		mentions(said, "insufficient_quota") && mentions(said, "aliyun.com", "alibabacloud.com")
 }
 
 var creditPhrases = []string{

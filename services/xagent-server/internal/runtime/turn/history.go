@@ -4,14 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"strings"
 
 	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 	"go.uber.org/zap"
 )
@@ -22,8 +19,6 @@ const (
 	// A model reads this much of a result at most, and of an old one when room is short or it is summarized.
 	maxResultBytes   = 48 << 10
 	briefResultBytes = 1 << 10
-	maxImages        = 10
-	maxImageBytes    = 5 << 20
 )
 
 // history returns the messages for the model in room bytes. It cuts only between whole turns.
@@ -57,9 +52,7 @@ func (t *turn) history(ctx context.Context, model core.Model, room int) ([]*xage
 			size += len(m.GetText())
 		}
 	}
-	if model.Vision {
-		t.addImages(ctx, slices.Concat(t.past, present), told)
-	}
+	t.addImages(ctx, model, slices.Concat(t.past, present), told)
 	return told, nil
 }
 
@@ -169,29 +162,4 @@ func withoutSceneText(result string) string {
 	members["scene"], _ = json.Marshal(map[string]any{"url": scene["url"], "title": scene["title"], "text": "(replaced by a newer scene)"})
 	shorter, _ := json.Marshal(members)
 	return string(shorter)
-}
-
-func isModelImage(mimeType string) bool {
-	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mimeType)
-}
-
-// addImages gives the model the newest pictures among the messages' files. The bytes decide the type, because an API refuses a wrong one.
-func (t *turn) addImages(ctx context.Context, messages []core.Message, told []*xagentv1.Message) {
-	left, room := maxImages, int64(core.MaxRequestImageBytes)
-	for i, m := range slices.Backward(messages) {
-		for _, f := range slices.Backward(m.Files) {
-			if left == 0 || m.Role == core.FromAssistant || m.ToolID == fleet.FileAttach || !strings.HasPrefix(f.MIMEType, "image/") || f.Size > min(maxImageBytes, room) {
-				continue
-			}
-			stored, err := t.Store.Read(ctx).File(t.owner.ID, f.ID)
-			if err != nil {
-				continue // it has expired
-			}
-			data := make([]byte, stored.Size)
-			if _, err := io.ReadFull(t.Store.Content(ctx, stored), data); err == nil && isModelImage(http.DetectContentType(data)) {
-				told[i].Images = slices.Insert(told[i].Images, 0, &xagentv1.Image{MimeType: http.DetectContentType(data), Data: data})
-				left, room = left-1, room-stored.Size
-			}
-		}
-	}
 }

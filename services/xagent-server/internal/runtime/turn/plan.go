@@ -17,15 +17,6 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-const (
-	maxPlanAttempts = 4
-	// maxPlannerAttempts outlasts a restart of a Planner that runs apart.
-	maxPlannerAttempts = 8
-	firstPlanPause     = 250 * time.Millisecond
-	maxPlanPause       = 4 * time.Second
-	maxRetryAfter      = time.Minute
-)
-
 var errStopped = errors.New("the turn was stopped")
 
 // plan asks the model for the next step, and commits that or the reason why there is none.
@@ -38,12 +29,16 @@ func (t *turn) plan() error {
 	}
 	ctx, cancel := t.Store.UntilStopped(t.ctx, t.session.ID, errStopped)
 	defer cancel()
+	limited, cancelLimit := context.WithTimeout(ctx, maxStepTime)
+	defer cancelLimit()
 	rest := t.chat.work(protocol.ChatActivity{Status: protocol.ActivityThinking})
-	answer, err := t.ask(ctx, model)
+	answer, err := t.ask(limited, model)
 	rest()
 	switch {
 	case errors.Is(context.Cause(ctx), errStopped):
-		return t.fail("stopped", notice.Stopped)
+		return t.stopAfter(answer)
+	case answer.timedOut, err != nil && errors.Is(limited.Err(), context.DeadlineExceeded):
+		return t.fail("model_failed", notice.ModelFailed, notice.ModelTooSlow.In(t.owner.Language))
 	case err != nil:
 		return err
 	case answer.failure != nil:
@@ -55,45 +50,62 @@ func (t *turn) plan() error {
 // attempt is the end of one Planner request.
 type attempt struct {
 	messageID string
-	step      *xagentv1.Step
-	failure   *xagentv1.Failure
-	// unreached means that the Planner itself failed, not the model.
-	unreached bool
+	// shown is the text that was streamed, under messageID.
+	shown   string
+	step    *xagentv1.Step
+	failure *xagentv1.Failure
+	// unreached means that the Planner itself failed, not the model, and timedOut that the caller's time ran out.
+	unreached, timedOut bool
 }
 
 // ask tries the Planner until it has a step, or a failure that another try would not mend.
+// With an error it returns the last attempt too.
 func (t *turn) ask(ctx context.Context, model core.Model) (attempt, error) {
+	w, stopWaiting := t.beginWait(ctx)
+	defer stopWaiting()
 	budget := model.ContextTokens
-	for tries, pause := 1, firstPlanPause; ; tries, pause = tries+1, min(2*pause, maxPlanPause) {
-		req, err := t.request(ctx, model, budget)
-		if err != nil {
-			return attempt{}, err
-		}
-		req.Screenshot, t.screenshot = t.screenshot, nil
-		p := &preview{turn: t, messageID: protocol.NewID("msg")}
-		stop := p.start()
-		a := t.stream(ctx, req, p.add)
-		stop()
-		a.messageID = p.messageID
-		wait := max(pause, min(maxRetryAfter, time.Duration(a.failure.GetRetryAfterMillis())*time.Millisecond))
-		switch {
-		case a.failure == nil:
-			return a, nil
-		case ctx.Err() != nil:
-			return a, ctx.Err()
-		case tries >= maxPlannerAttempts || (tries >= maxPlanAttempts && !a.unreached):
-			return a, nil
-		case a.failure.GetContextOverflow():
-			budget, wait = min(budget, tokensOf(req))/2, 0
-		case !a.failure.GetRetryable():
-			return a, nil
-		}
-		select {
-		case <-ctx.Done():
-			return a, ctx.Err()
-		case <-time.After(wait):
-		}
+	req, err := t.request(ctx, model, budget)
+	if err != nil {
+		return attempt{}, err
 	}
+	for tries := 1; ; tries++ {
+		req.Screenshot = t.screenshot
+		t.screenshot = nil
+		a := t.try(ctx, req, w)
+		if a.failure == nil {
+			return a, nil
+		}
+		pause, again := nextAttempt(a, tries, time.Since(w.began))
+		if !again || a.timedOut || ctx.Err() != nil {
+			return a, ctx.Err()
+		}
+		if a.failure.GetContextOverflow() {
+			budget = smallerBudget(budget, req, a.failure)
+		}
+		w.pause(ctx, a.failure.GetMessage(), pause)
+		next, err := t.request(ctx, model, budget)
+		if err != nil {
+			return a, err
+		}
+		if a.failure.GetTokensRead() > 0 && textTokens(next) >= textTokens(req) {
+			return a, nil // nothing is left to compact, and such a server is slow to read it all again
+		}
+		req = next
+	}
+}
+
+// try makes one attempt, and streams its text to the user.
+func (t *turn) try(ctx context.Context, req *xagentv1.PlanRequest, w *wait) attempt {
+	p := &preview{turn: t, messageID: protocol.NewID("msg")}
+	stop := p.start()
+	a := t.stream(ctx, req, func(text string) {
+		w.heard()
+		p.add(text)
+	})
+	stop()
+	a.messageID = p.messageID
+	a.shown = p.soFar()
+	return a
 }
 
 func (r *Runner) stream(ctx context.Context, req *xagentv1.PlanRequest, onDelta func(string)) attempt {
@@ -102,14 +114,34 @@ func (r *Runner) stream(ctx context.Context, req *xagentv1.PlanRequest, onDelta 
 	events, err := r.Planner.Plan(ctx, req)
 	for err == nil {
 		var e *xagentv1.PlanResponse
-		if e, err = events.Recv(); e.GetStep() != nil || e.GetFailure() != nil {
+		e, err = events.Recv()
+		if e.GetStep() != nil || e.GetFailure() != nil {
 			return attempt{step: e.GetStep(), failure: e.GetFailure()}
 		}
-		onDelta(e.GetDelta())
+		if e.GetDelta() != "" {
+			onDelta(e.GetDelta())
+		}
 	}
 	code := status.Code(err)
-	return attempt{unreached: true, failure: &xagentv1.Failure{Message: "the Planner did not answer (" + code.String() + ")",
-		Retryable: code != codes.Unauthenticated, ContextOverflow: code == codes.ResourceExhausted}}
+	return attempt{unreached: true, timedOut: code == codes.DeadlineExceeded, failure: &xagentv1.Failure{
+		Message:         notice.PlannerUnreachable.In(req.GetBriefing().GetLanguage(), code),
+		Retryable:       code != codes.Unauthenticated,
+		ContextOverflow: code == codes.ResourceExhausted,
+	}}
+}
+
+// stopAfter ends a turn that was stopped while the model wrote. What the user has read of the answer stays.
+func (t *turn) stopAfter(a attempt) error {
+	text := strings.TrimSpace(a.shown)
+	if text != "" {
+		err := t.commit(func(tx *storage.Tx, s *core.Session) error {
+			return t.reply(tx, s, core.Message{ID: a.messageID, Text: text})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return t.fail("stopped", notice.Stopped)
 }
 
 // take commits a step: calls to run, or the final answer with the files that were attached to it.
@@ -129,22 +161,14 @@ func (t *turn) take(model core.Model, a attempt) error {
 		}
 	}
 	switch {
+	case step.GetTruncated() && m.Text == "" && len(m.Files) == 0:
+		m.Text, m.Failed = notice.ModelOutOfTokens.In(t.owner.Language), true
 	case step.GetTruncated():
 		m.Text = strings.TrimSpace(m.Text + "\n\n" + notice.AnswerCut.In(t.owner.Language))
 	case strings.TrimSpace(m.Text) == "" && len(m.Files) == 0:
 		m.Text, m.Failed = notice.EmptyAnswer.In(t.owner.Language), true
 	}
 	return t.end("answered", store)
-}
-
-// TryModel asks a model for a greeting, and returns its answer or why there is none.
-func (r *Runner) TryModel(ctx context.Context, model core.Model) (text string, ok bool) {
-	a := r.stream(ctx, &xagentv1.PlanRequest{Model: modelOf(model), Briefing: &xagentv1.Briefing{Audience: core.KindConsole},
-		History: []*xagentv1.Message{{Role: core.FromUser, Text: "Say hello in one short sentence."}}}, func(string) {})
-	if a.failure != nil {
-		return a.failure.GetMessage(), false
-	}
-	return a.step.GetText(), true
 }
 
 func modelOf(m core.Model) *xagentv1.Model {

@@ -45,10 +45,14 @@ func (p *preview) add(text string) {
 	p.text.WriteString(text)
 }
 
-func (p *preview) flush() {
+func (p *preview) soFar() string {
 	p.mu.Lock()
-	text := p.text.String()
-	p.mu.Unlock()
+	defer p.mu.Unlock()
+	return p.text.String()
+}
+
+func (p *preview) flush() {
+	text := p.soFar()
 	if text == "" {
 		return
 	}

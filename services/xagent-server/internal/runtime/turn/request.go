@@ -22,6 +22,17 @@ const (
 
 func tokensOf(m proto.Message) int { return proto.Size(m) / bytesPerToken }
 
+// textTokens leaves out a request's images, whose bytes say nothing of their tokens.
+func textTokens(req *xagentv1.PlanRequest) int {
+	size := proto.Size(req) - len(req.GetScreenshot().GetData())
+	for _, m := range req.GetHistory() {
+		for _, image := range m.GetImages() {
+			size -= len(image.GetData())
+		}
+	}
+	return size / bytesPerToken
+}
+
 // request builds the Planner's request within a budget of tokens, compacting the session first if need be.
 func (t *turn) request(ctx context.Context, model core.Model, budget int) (*xagentv1.PlanRequest, error) {
 	connections, err := t.Store.Read(ctx).Connections(t.owner.ID)

@@ -1,0 +1,71 @@
+package turn
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+)
+
+const (
+	maxImages = 10
+	// maxImageBytes bounds a screenshot.
+	maxImageBytes = 5 << 20
+)
+
+func isModelImage(mimeType string) bool {
+	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mimeType)
+}
+
+// addImages gives the model the newest pictures among the messages' files, and a note for each of the others,
+// so that it does not describe a picture from its name. The Planner checks what is in them.
+func (t *turn) addImages(ctx context.Context, model core.Model, messages []core.Message, told []*xagentv1.Message) {
+	left, room := maxImages, int64(core.MaxRequestImageBytes)
+	load := func(f core.File) (data []byte, whyNot string) {
+		switch {
+		case !model.Vision:
+			return nil, "this model cannot see images"
+		case f.Size > core.MaxRequestImageBytes:
+			return nil, "it is too large"
+		case left == 0 || f.Size > room:
+			return nil, "newer images took its place"
+		}
+		data, err := t.readFile(ctx, f.ID)
+		if err != nil {
+			return nil, "its file has expired"
+		}
+		left--
+		room -= f.Size
+		return data, ""
+	}
+	for i, m := range slices.Backward(messages) {
+		if m.Role == core.FromAssistant || m.ToolID == fleet.FileAttach {
+			continue
+		}
+		for _, f := range slices.Backward(m.Files) {
+			if !strings.HasPrefix(f.MIMEType, "image/") {
+				continue
+			}
+			data, whyNot := load(f)
+			if whyNot != "" {
+				told[i].Text += "\n" + core.ImageLeftOut(whyNot)
+				continue
+			}
+			told[i].Images = slices.Insert(told[i].Images, 0, &xagentv1.Image{MimeType: f.MIMEType, Data: data})
+		}
+	}
+}
+
+func (t *turn) readFile(ctx context.Context, id string) ([]byte, error) {
+	stored, err := t.Store.Read(ctx).File(t.owner.ID, id)
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, stored.Size)
+	_, err = io.ReadFull(t.Store.Content(ctx, stored), data)
+	return data, err
+}
