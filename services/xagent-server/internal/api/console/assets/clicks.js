@@ -73,6 +73,8 @@ document.addEventListener("patched", () => watchDecisionButtons(false));
 document.addEventListener("scroll", () => watchDecisionButtons(true), true);
 document.addEventListener("visibilitychange", forgetDecisionButtons);
 addEventListener("pageshow", forgetDecisionButtons);
+// After a form is sent the page may scroll by itself.
+document.addEventListener("sent", forgetDecisionButtons, true);
 
 // A button also moves when a picture loads or the message box grows. A frame's scroll events come before its
 // callbacks, so looking from one does not take scrolling for such a move.
