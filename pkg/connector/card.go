@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"maps"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -48,7 +47,6 @@ type offer struct {
 func (s *Server) refresh() error {
 	offered := s.service.Offer()
 	o := &offer{card: s.baseCard(), tools: map[string]tool.Tool{}, flows: map[string]Flow{}, resources: map[string]protocol.Resource{}}
-	o.card.Translations = mergeTranslations(s.info.Translations, offered.Translations)
 	for _, t := range offered.Tools {
 		o.tools[t.ID] = t
 		d := t.Declaration()
@@ -104,21 +102,8 @@ func (s *Server) baseCard() protocol.Card {
 			Targets: []protocol.Provider{{Provider: s.provider(), Label: info.Name}}},
 		Tools: []protocol.Tool{}, AuthFlows: []protocol.AuthFlow{},
 		Security:   protocol.Security{TrustLevel: "local", APIKeyRequired: *s.apiKey.Load() != "", DataClasses: info.DataClasses},
-		RelayPaths: info.RelayPaths,
+		RelayPaths: info.RelayPaths, Translations: info.Translations,
 	}
-}
-
-func mergeTranslations(sets ...map[string]map[string]string) map[string]map[string]string {
-	merged := map[string]map[string]string{}
-	for _, set := range sets {
-		for language, texts := range set {
-			if merged[language] == nil {
-				merged[language] = map[string]string{}
-			}
-			maps.Copy(merged[language], texts)
-		}
-	}
-	return merged
 }
 
 func (s *Server) provider() string { return cmp.Or(s.info.Provider, s.info.CardID) }

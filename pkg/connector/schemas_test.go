@@ -120,6 +120,8 @@ func converse(t *testing.T, c *connectortest.Connector, g *gadget) {
 	ch.Login("form", map[string]string{"resource_key": "red", "password": password})
 	<-pushed
 	ch.Descriptor()
+	_, _, err = l.Check(ctx, id, "blue")
+	must(t, err)
 	call := protocol.Invoke{ToolID: "write", Arguments: []byte(`{"text":"a","file_ref":"` + file.Ref + `"}`), Context: protocol.CallContext{CallID: "c1", Vision: true, Via: []string{"s1"}}}
 	check(l.Describe(ctx, id, "red", call))
 	check(l.Invoke(ctx, id, "red", call))
@@ -132,7 +134,7 @@ func converse(t *testing.T, c *connectortest.Connector, g *gadget) {
 	check(g.rt.SendChat(ctx, id, "room", protocol.ChatMessage{ID: "m2", Text: "hi", Sender: &protocol.Sender{}, Conversation: &protocol.Conversation{Kind: protocol.KindGroup}, Indirect: true, Quote: "q"}))
 	check(l.Logout(ctx, id, "red"))
 	must(t, l.Ping(ctx))
-	must(t, l.CloseChannel(ctx, id))
+	must(t, l.SuspendChannel(ctx, id))
 	_, err = l.Descriptor(ctx, id)
 	wantCode(t, err, protocol.CodeChannelNotOpen)
 }
@@ -162,6 +164,16 @@ func TestTrafficFitsThePublishedSchemas(t *testing.T) {
 
 	// Each type that the schema knows was seen, and would not fit with an empty payload.
 	packets := loadSchema(t, "packet")
+	for _, wrong := range []string{
+		`"type":"channel.close","payload":{"suspend":"yes"}`,
+		`"type":"connection.descriptor.get","payload":{"check":1}`,
+		`"type":"tool.describe.ack","payload":{"summary":"s","arguments":"text"}`,
+		`"type":"tool.describe.ack","payload":{"summary":"s","spellings":["pw"]}`,
+	} {
+		if fits(packets, []byte(`{"schema":"`+protocol.PacketSchema+`","packet_id":"p",`+wrong+`}`)) == nil {
+			t.Errorf("%s fits", wrong)
+		}
+	}
 	for _, rule := range packets.Schema().Else.AllOf[1:] {
 		for _, kind := range rule.If.Properties["type"].Enum {
 			member := `"type":"` + kind.(string) + `"`
@@ -201,6 +213,7 @@ func TestTheSchemasNameEveryField(t *testing.T) {
 	}
 	for _, v := range []any{protocol.Card{}, protocol.Health{}, protocol.SkillManifest{}, protocol.Upload{}, protocol.Packet{}, protocol.Hello{},
 		protocol.ChannelState{}, protocol.AuthRequest{}, protocol.AuthState{}, protocol.AuthCancelAck{}, protocol.Invoke{}, protocol.InvokeAck{},
+		protocol.DescriptorRequest{}, protocol.CloseRequest{},
 		protocol.Description{}, protocol.Progress{}, protocol.Cancel{}, protocol.ChatMessage{}, protocol.ChatAck{}, protocol.ChatDelta{}, protocol.ChatActivity{}} {
 		walk(reflect.TypeOf(v))
 	}

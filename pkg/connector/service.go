@@ -46,8 +46,6 @@ type Service interface {
 type Offer struct {
 	Flows []Flow
 	Tools []tool.Tool
-	// Translations adds to those of Info, for texts that hold a setting, such as the name of a resource.
-	Translations map[string]map[string]string
 }
 
 // Reloader takes changed settings while the service runs. With an error it must keep the old ones.

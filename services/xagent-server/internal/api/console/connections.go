@@ -84,7 +84,8 @@ func (v *visit) toolViews(c app.Connection, rules []core.Rule) []toolView {
 			resources = c.Resources()
 		}
 		for _, r := range resources {
-			action := core.Evaluate(rules, core.Question{User: v.user, Tool: t.ID, Effect: t.Effect, Resource: r.Key}).Action
+			question := core.Question{User: v.user, Tool: t.ID, Connector: t.ConnectorID, Effect: t.Effect, Resource: r.Key}
+			action := core.Evaluate(rules, question).Action
 			view.actions[action] = append(view.actions[action], cmp.Or(r.Label, r.Key))
 		}
 		views = append(views, view)

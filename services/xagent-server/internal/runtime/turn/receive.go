@@ -75,6 +75,8 @@ func (r *Runner) receive(ctx context.Context, connectorID, channelID string, in 
 		return "", protocol.Errorf(protocol.CodeNotAuthenticated, "the connection's user is disabled")
 	case len(in.ID) > maxKeyBytes || len(in.conversation) > maxKeyBytes:
 		return "", core.Errorf(core.Invalid, "a message's id and its conversation's key have at most %d bytes", maxKeyBytes)
+	case in.conversation != core.Storable(in.conversation):
+		return "", core.Errorf(core.Invalid, "a conversation's key must be text without NUL")
 	}
 	r.learnRecipient(ctx, in.connection)
 	sender := cmp.Or(in.Sender, &protocol.Sender{Owner: !in.connector.Shared})

@@ -1,0 +1,111 @@
+package conformance
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+)
+
+// These checks are of optional parts of 4.3. A connector that ignores a part passes its check.
+
+func (r *run) checkPlainArguments(context.Context) error {
+	for _, t := range r.card.Tools {
+		if len(t.PlainArguments) > 0 && !t.Describable {
+			return fmt.Errorf("%s has plain_arguments, but is not describable", t.ID)
+		}
+		var schema struct {
+			Properties map[string]json.RawMessage `json:"properties"`
+		}
+		if err := json.Unmarshal(t.InputSchema, &schema); err != nil {
+			return fmt.Errorf("%s: %w", t.ID, err)
+		}
+		for _, name := range t.PlainArguments {
+			if schema.Properties[name] == nil {
+				return fmt.Errorf("%s has no argument %q", t.ID, name)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *run) checkDescribe(ctx context.Context) error {
+	return r.onChannel(ctx, func(l *link) error {
+		for _, t := range r.card.Tools {
+			if !t.Describable {
+				continue
+			}
+			if err := r.describes(ctx, l, t.ID); err != nil {
+				return fmt.Errorf("%s: %w", t.ID, err)
+			}
+		}
+		return nil
+	})
+}
+
+// describes takes any refusal of the call itself, which has no login and no arguments.
+func (r *run) describes(ctx context.Context, l *link, toolID string) error {
+	request := r.invoke(toolID)
+	request.Type = protocol.TypeDescribe
+	a, err := l.ask(ctx, request)
+	switch {
+	case err != nil:
+		return err
+	case a.Error != nil && a.Error.Code == protocol.CodeUnsupportedPacket:
+		return errors.New("tool.describe got unsupported_packet, so no call of this tool can run")
+	case a.Error != nil:
+		return nil
+	}
+	var d protocol.Description
+	if err := a.Decode(&d); err != nil {
+		return err
+	}
+	hasCopy := len(d.Arguments) > 0 && string(d.Arguments) != "null"
+	switch {
+	case hasCopy && d.Arguments[0] != '{':
+		return errors.New("the ack's arguments are not an object")
+	case !hasCopy && len(d.Spellings) > 0:
+		return errors.New("the ack has spellings, but no arguments that hide them")
+	}
+	return nil
+}
+
+func (r *run) checkDescriptorCheck(ctx context.Context) error {
+	return r.onChannel(ctx, func(l *link) error {
+		var s protocol.ChannelState
+		request := packet(protocol.TypeDescriptorGet, r.channelID, protocol.DescriptorRequest{Check: true})
+		if _, err := l.succeed(ctx, request, &s); err != nil {
+			return err
+		}
+		return r.validDescriptor(s.Descriptor)
+	})
+}
+
+func (r *run) checkRecipient(ctx context.Context) error {
+	return r.greeted(ctx, func(l *link) error {
+		s, err := l.open(ctx, r.channelID)
+		if err != nil || s.Descriptor == nil {
+			return err
+		}
+		if s.Descriptor.Connection.Status == protocol.StatusCreated && s.Descriptor.Target.RecipientID != "" {
+			return errors.New("a channel without a login has a recipient_id")
+		}
+		return nil
+	})
+}
+
+func (r *run) checkSuspend(ctx context.Context) error {
+	return r.onChannel(ctx, func(l *link) error {
+		request := packet(protocol.TypeChannelClose, r.channelID, protocol.CloseRequest{Suspend: true})
+		if _, err := l.succeed(ctx, request, nil); err != nil {
+			return err
+		}
+		s, err := l.open(ctx, r.channelID)
+		if err != nil {
+			return fmt.Errorf("after the suspension: %w", err)
+		}
+		return same("connector_channel_id after the suspension", s.ChannelID, r.channelID)
+	})
+}
