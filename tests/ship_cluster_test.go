@@ -91,7 +91,8 @@ func shipRender(t *testing.T) *shipCluster {
 
 func (c *shipCluster) applySecrets(args ...string) {
 	script := append([]string{"deploy/kubernetes/secrets.sh"}, args...)
-	c.apply(shipOutput(c.t, shipCommand(harness.Root(), []string{"XAGENT_DATABASE_URL=", "XAGENT_NAMESPACE="}, script...)))
+	defaults := []string{"XAGENT_DATABASE_URL=", "XAGENT_NAMESPACE="}
+	c.apply(shipOutput(c.t, shipCommand(harness.Root(), defaults, script...)))
 }
 
 func (c *shipCluster) apply(manifests string) {

@@ -33,7 +33,8 @@ func TestShipKubernetesServicesFindTheirPods(t *testing.T) {
 		}
 		port := container.Ports[0]
 		usual := shipPorts[name] == "" || fmt.Sprint(port.Port) == shipPorts[name]
-		if !usual || len(service.Ports) != 1 || service.Ports[0].TargetPort != port.Name || service.Ports[0].Port != port.Port {
+		if !usual || len(service.Ports) != 1 ||
+			service.Ports[0].TargetPort != port.Name || service.Ports[0].Port != port.Port {
 			t.Errorf("%s has %+v, and its service %+v", name, port, service.Ports)
 		}
 		for other, o := range c.workloads {

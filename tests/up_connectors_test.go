@@ -164,7 +164,8 @@ func TestUpStopsAfterOneDrainAndRepeatsNothing(t *testing.T) {
 		t.Errorf("the short command gave %+v, and wrote %q", call, marks("short"))
 	}
 	call := s.Admin.AwaitCall(long)
-	told := call.Error.Code == "outcome_unknown" || strings.Contains(call.Error.Message, "what it had done by then stays")
+	cutShort := strings.Contains(call.Error.Message, "what it had done by then stays")
+	told := cutShort || call.Error.Code == "outcome_unknown"
 	if !told || marks("long") != "begun\n" {
 		t.Errorf("the long command gave %+v, and wrote %q", call, marks("long"))
 	}

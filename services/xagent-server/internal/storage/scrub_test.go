@@ -50,5 +50,7 @@ func TestScrubRemovesReplacedTextFromTheFiles(t *testing.T) {
 		t.Fatalf("beside a reader, emptying the log gave %t, %v", busy, err)
 	}
 	must(t, backup.tx.Rollback())
-	connectortest.Eventually(t, "the text to leave the files", func() bool { return !filesHold(t, opts.DataDir, marked) })
+	connectortest.Eventually(t, "the text to leave the files", func() bool {
+		return !filesHold(t, opts.DataDir, marked)
+	})
 }

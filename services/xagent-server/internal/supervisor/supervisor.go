@@ -77,7 +77,13 @@ func Start(binDir, dataDir string, log *zap.Logger, out io.Writer) (*Supervisor,
 				return nil, err
 			}
 			found = true
-			c := child{filepath.Join(binDir, e.Name()), filepath.Join(dir, name), log.With(zap.String("connector", name)), expect(&s.listening), expect(&s.registered)}
+			c := child{
+				binary:     filepath.Join(binDir, e.Name()),
+				dir:        filepath.Join(dir, name),
+				log:        log.With(zap.String("connector", name)),
+				listened:   expect(&s.listening),
+				registered: expect(&s.registered),
+			}
 			s.running.Go(func() { s.keepRunning(ctx, c) })
 		}
 	}

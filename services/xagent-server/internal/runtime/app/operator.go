@@ -96,7 +96,8 @@ func (a *App) checkSupervised(r storage.Reader, id string, key secret.Value, lis
 // the server itself added the connector, on loopback, and neither an admin nor the config file gave it a key.
 func looksSupervised(known core.Connector, history []core.AuditEntry, listed []string) bool {
 	rekeyed := slices.ContainsFunc(history, func(e core.AuditEntry) bool {
-		return e.Username != Operator.Username && (e.Action == "connector.add" || strings.Contains(e.Detail, "new key true"))
+		gaveKey := e.Action == "connector.add" || strings.Contains(e.Detail, "new key true")
+		return gaveKey && e.Username != Operator.Username
 	})
 	inConfig := slices.ContainsFunc(listed, func(address string) bool {
 		u, err := protocol.ParseBaseURL(address)

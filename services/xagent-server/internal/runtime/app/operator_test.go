@@ -20,8 +20,8 @@ func TestTheAuditLogTellsWhichConnectorsUpRan(t *testing.T) {
 		want    bool
 	}{
 		"added by up":        {url: local, history: []core.AuditEntry{added}, want: true},
-		"then disabled":      {url: local, history: []core.AuditEntry{added, edit("new key false, disabled true")}, want: true},
-		"then given a key":   {url: local, history: []core.AuditEntry{added, edit("new key true, disabled false")}},
+		"then disabled":      {url: local, history: []core.AuditEntry{added, edit("new key false")}, want: true},
+		"then given a key":   {url: local, history: []core.AuditEntry{added, edit("new key true")}},
 		"added by an admin":  {url: local, history: []core.AuditEntry{addedByAdmin}},
 		"in the config file": {url: local, history: []core.AuditEntry{added}, listed: []string{local + "/"}},
 		"on another machine": {url: "https://ssh.example.com", history: []core.AuditEntry{added}},

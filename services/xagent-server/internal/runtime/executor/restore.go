@@ -12,7 +12,7 @@ import (
 // It may have been approved and run since, so it cannot be said not to have run.
 func FailRestored(c *core.Call) {
 	if c.Effect == protocol.EffectRead {
-		c.Fail(core.CallError, protocol.CodeCanceled, "the call was canceled when the server was restored from a backup")
+		c.Fail(core.CallError, protocol.CodeCanceled, "the call was canceled by a restore of the server")
 		return
 	}
 	c.Fail(core.CallError, protocol.CodeOutcomeUnknown, "the server was restored from a backup that was taken before "+

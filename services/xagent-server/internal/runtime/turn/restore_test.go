@@ -14,7 +14,8 @@ import (
 
 // storeUnfinished stores a chat whose turn has one call of each stage, and a direct call that was sent.
 func storeUnfinished(tx *storage.Tx) error {
-	s := core.Session{ID: "s1", UserID: "u1", Kind: core.KindDirect, ConnectionID: "chat", State: core.StateRunning, Turn: 3}
+	s := core.Session{ID: "s1", UserID: "u1", Kind: core.KindDirect, ConnectionID: "chat"}
+	s.State, s.Turn = core.StateRunning, 3
 	planned := []core.PlannedCall{{ID: "finished"}, {ID: "approved"}, {ID: "unreached", Sealed: []byte("secret")}}
 	errs := []error{
 		tx.SaveUser(core.User{ID: "u1", Username: "one"}),
