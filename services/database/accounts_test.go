@@ -142,7 +142,8 @@ func TestTLS(t *testing.T) {
 			pair := fmt.Sprintf("tls_cert_file: %s, tls_key_file: %s", by(d, pgServer.CertFile, mariaServer.CertFile, ""), by(d, pgServer.KeyFile, mariaServer.KeyFile, ""))
 			if engine == maria {
 				d.user = "marked_x509"
-				d.exec(fmt.Sprintf("CREATE USER %[1]s IDENTIFIED BY '%[2]s' REQUIRE X509; GRANT SELECT ON t TO %[1]s", d.user, d.password))
+				d.exec(fmt.Sprintf("CREATE USER %[1]s IDENTIFIED BY '%[2]s' REQUIRE X509; GRANT SELECT ON t TO %[1]s",
+					d.user, d.password))
 			}
 			d.connect("", pair).wantRow(by(d, "SELECT count(client_dn) FROM pg_stat_ssl WHERE pid = pg_backend_pid()", "SELECT 1", ""), "", "[1]")
 		})

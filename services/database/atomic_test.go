@@ -22,14 +22,16 @@ func TestABlockIsAllOrNothing(t *testing.T) {
 			"BEGIN NOT ATOMIC " + updateThenFail + " END", "IF 1 THEN " + updateThenFail + " END IF",
 			"WHILE 1 DO " + updateThenFail + " END WHILE", "FOR i IN 1..2 DO " + updateThenFail + " END FOR",
 			"REPEAT " + updateThenFail + " UNTIL 1 END REPEAT", "CASE WHEN 1 THEN " + updateThenFail + " END CASE",
-			"BEGIN NOT ATOMIC CALL p(); END", "EXECUTE IMMEDIATE 'CALL p()'", "SET STATEMENT sql_mode = '' FOR CALL p()",
+			"BEGIN NOT ATOMIC CALL p(); END", "EXECUTE IMMEDIATE 'CALL p()'",
+			"SET STATEMENT sql_mode = '' FOR CALL p()",
 			"/*!CALL p()*/",
 		} {
 			s.wantError(executeID, args{SQL: sql}, protocol.CodeToolFailed, byFlavor("1062", "error 10"))
 			s.wantUnchanged()
 		}
 		for _, middle := range []string{
-			"COMMIT;", "START TRANSACTION;", "CREATE TABLE z (a int);", "CALL commits();", "INSERT INTO log VALUES (1);",
+			"COMMIT;", "START TRANSACTION;", "CREATE TABLE z (a int);", "CALL commits();",
+			"INSERT INTO log VALUES (1);",
 		} {
 			sql := "BEGIN NOT ATOMIC UPDATE t SET n = 0; " + middle + updateThenFail + " END"
 			s.wantError(executeID, args{SQL: sql}, "", byFlavor("all or nothing", ""))
@@ -51,18 +53,21 @@ func TestARoutineThatCommitsSaysWhatStayed(t *testing.T) {
 				CREATE PROCEDURE wrapper() LANGUAGE plpgsql AS $$ BEGIN CALL p(); END $$;
 				CREATE PROCEDURE plain() LANGUAGE plpgsql AS $$ BEGIN ` + updateThenFail + ` END $$`)
 			s.wantError(executeID, args{SQL: "CALL plain()"}, protocol.CodeToolFailed, "23505")
-			s.wantError(executeID, args{SQL: "DO $$ BEGIN " + updateThenFail + " END $$"}, protocol.CodeToolFailed, "23505")
+			s.wantError(executeID, args{SQL: "DO $$ BEGIN " + updateThenFail + " END $$"}, protocol.CodeToolFailed,
+				"23505")
 			s.wantUnchanged()
 			calls = append(calls, "DO $$ BEGIN "+body+" END $$", "DO $$ BEGIN CALL p(); END $$")
 		} else {
 			s.exec("CREATE PROCEDURE p() BEGIN " + body + " END; CREATE PROCEDURE wrapper() CALL p();" +
-				"CREATE PROCEDURE isolated() BEGIN SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; START TRANSACTION; COMMIT; END")
+				"CREATE PROCEDURE isolated() BEGIN SET TRANSACTION ISOLATION LEVEL SERIALIZABLE;" +
+				"START TRANSACTION; COMMIT; END")
 			s.execute("CALL isolated()")
 		}
 		s.wantError(executeID, args{SQL: "CALL p(1)"}, protocol.CodeToolFailed)
 		for _, sql := range calls {
 			s.exec("UPDATE t SET n = 1")
-			s.wantError(executeID, args{SQL: sql}, protocol.CodeOutcomeUnknown, by(s.target, "23505", "1062", ""), "stayed")
+			s.wantError(executeID, args{SQL: sql}, protocol.CodeOutcomeUnknown, by(s.target, "23505", "1062", ""),
+				"stayed")
 			if s.number("SELECT sum(n) FROM t") != 0 {
 				t.Errorf("%s did not commit", sql)
 			}
@@ -87,7 +92,8 @@ func TestDDLThatFailsHalfwaySaysSo(t *testing.T) {
 func TestAnInterruptedWriteSaysWhatStayed(t *testing.T) {
 	onEngines(t, "query_timeout_seconds: 2", func(t *testing.T, s *session) {
 		s.exec(`CREATE TABLE log (a int) ENGINE = MyISAM;
-			CREATE TRIGGER g BEFORE DELETE ON t FOR EACH ROW BEGIN INSERT INTO log VALUES (1); DO ` + s.endless() + `; END;
+			CREATE TRIGGER g BEFORE DELETE ON t FOR EACH ROW
+				BEGIN INSERT INTO log VALUES (1); DO ` + s.endless() + `; END;
 			CREATE PROCEDURE p() BEGIN INSERT INTO log VALUES (1); ` + updateThenFail + ` END`)
 		s.wantError(executeID, args{SQL: "CALL p()"}, protocol.CodeOutcomeUnknown, "1062", "stayed changed")
 		s.wantError(executeID, args{SQL: "DELETE FROM t"}, protocol.CodeOutcomeUnknown, "stayed changed")

@@ -42,7 +42,8 @@ func TestHonestReadsRun(t *testing.T) {
 	onEngines(t, "", func(t *testing.T, s *session) {
 		for _, sql := range append([]string{
 			"\ufeffselect 1;\r\n", "SELECT 1; -- done", "-- DELETE\nSELECT 'DELETE; DROP' /* ; */",
-			by(s.target, "VALUES (1)", byFlavor("VALUES (1)", "VALUES ROW(1)"), "VALUES (1)"), "EXPLAIN SELECT * FROM t",
+			by(s.target, "VALUES (1)", byFlavor("VALUES (1)", "VALUES ROW(1)"), "VALUES (1)"),
+			"EXPLAIN SELECT * FROM t",
 			"SELECT replace(s, 'a', 'b') AS updated_at FROM t", `SELECT n AS "delete" FROM t`, "SELECT 'into outfile'",
 			"WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM r WHERE i < 3) SELECT * FROM r",
 		}, by(s.target, []string{
@@ -50,7 +51,8 @@ func TestHonestReadsRun(t *testing.T) {
 			"EXPLAIN (ANALYZE, BUFFERS) SELECT 1", "EXPLAIN UPDATE t SET n = 0", "SELECT $x$;DELETE'$x$ /* /* ; */ ; */", `SELECT E'\';', '\'`,
 			"WITH update AS (SELECT 1) SELECT * FROM update", "WITH x AS (SELECT 1) (SELECT * FROM x)", "SELECT '{\"a\":1}'::jsonb ? 'a', 5 # 1",
 		}, []string{
-			byFlavor("SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY n) OVER () FROM t", "SELECT rank() OVER () FROM t"),
+			byFlavor("SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY n) OVER () FROM t",
+				"SELECT rank() OVER () FROM t"),
 			"SHOW TABLES", "SHOW CREATE TABLE t", "DESCRIBE t",
 			byFlavor("ANALYZE SELECT 1", "EXPLAIN ANALYZE SELECT 1"),
 			"SELECT /*!40001 SQL_NO_CACHE */ * FROM t # ; DELETE", `SELECT 'it\'s; fine', INSERT('abc', 1, 1, 'x'), TRUNCATE(1.5, 0)`, "(SELECT 1) UNION (SELECT 2)",
@@ -103,7 +105,8 @@ func TestWrites(t *testing.T) {
 	onEngines(t, "", func(t *testing.T, s *session) {
 		const execute = "db_execute_sql"
 		s.wantError(execute, args{SQL: "UPDATE t SET n = 0", MaxAffected: new(2)}, protocol.CodeToolFailed, "3 rows", "rolled back")
-		s.wantError(execute, args{SQL: "DELETE FROM t" + s.returning("id"), MaxAffected: new(0)}, protocol.CodeToolFailed, "rolled back")
+		s.wantError(execute, args{SQL: "DELETE FROM t" + s.returning("id"), MaxAffected: new(0)},
+			protocol.CodeToolFailed, "rolled back")
 		for _, sql := range []string{"DROP TABLE t", "TRUNCATE t", "WITH d AS (DELETE FROM t RETURNING *) SELECT count(*) FROM d",
 			"WITH d AS (DELETE FROM t RETURNING *) INSERT INTO t VALUES (9, 9, '')"} {
 			s.wantError(execute, args{SQL: sql, MaxAffected: new(1)}, "")

@@ -108,7 +108,8 @@ func newTarget(t testing.TB, engine string) *target {
 		d.name, d.port, d.user, d.password = pgServer.NewDatabase(t), pgServer.Port, postgres.User, postgres.Password
 		d.admin, err = sql.Open("pgx", pgServer.URL(d.name))
 	case maria:
-		d.name, d.port, d.user, d.password = mariaServer.NewDatabase(t), mariaServer.Port, mariaServer.User, mariaServer.Password
+		d.name, d.port = mariaServer.NewDatabase(t), mariaServer.Port
+		d.user, d.password = mariaServer.User, mariaServer.Password
 		d.admin, err = sql.Open("mysql", mariaServer.DSN(d.name))
 	default:
 		d.name = filepath.Join(t.TempDir(), "marked file.db")
@@ -183,7 +184,8 @@ func (d *target) wantNoSecret(text string) {
 	secrets := []string{"marked", d.name}
 	if d.engine != lite {
 		secrets = []string{
-			"marked", "127.0.0.1", d.password, `"` + d.user + `"`, "'" + d.user + "'", d.user + "@", ":" + strconv.Itoa(d.port),
+			"marked", "127.0.0.1", d.password, `"` + d.user + `"`, "'" + d.user + "'", d.user + "@",
+			":" + strconv.Itoa(d.port),
 		}
 	}
 	for _, s := range secrets {
@@ -224,7 +226,8 @@ func (d *target) series(n int) string {
 
 // upTo is a subquery with the numbers from 0 to n - 1.
 func upTo(n int) string {
-	return fmt.Sprintf("(WITH RECURSIVE r(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM r WHERE i < %d) SELECT i FROM r)", n-1)
+	return fmt.Sprintf("(WITH RECURSIVE r(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM r WHERE i < %d) SELECT i FROM r)",
+		n-1)
 }
 
 // returning is a RETURNING clause, which MySQL does not have.

@@ -146,9 +146,11 @@ func TestAnUnverifiedServerGetsNoPassword(t *testing.T) {
 				for _, plugin := range plugins {
 					fake := &impostor{tls: otherCertificate(t), plugin: plugin}
 					board.switchTo(fake.of(d))
-					s.wantError("db_query", selectOne, protocol.CodeToolFailed, "tls_ca_file", "allow_cleartext_password")
+					s.wantError("db_query", selectOne, protocol.CodeToolFailed, "tls_ca_file",
+						"allow_cleartext_password")
 					if !fake.greeted.Load() || fake.answered.Load() {
-						t.Errorf("%s %s: greeted %v, answered %v", mode, plugin, fake.greeted.Load(), fake.answered.Load())
+						t.Errorf("%s %s: greeted %v, answered %v", mode, plugin, fake.greeted.Load(),
+							fake.answered.Load())
 					}
 				}
 			}
@@ -184,8 +186,9 @@ func TestAServerWithoutTLSGetsNoPasswordAtTheFirstLogin(t *testing.T) {
 // On MySQL, a new password and FLUSH PRIVILEGES each empty the cache, as a restart does.
 func TestAStockServerGetsThePasswordWhenItNeedsIt(t *testing.T) {
 	t.Parallel()
+	plugins := byFlavor([]string{"mysql_native_password"}, []string{"caching_sha2_password", "sha256_password"})
 	for _, extra := range []string{"", "tls_mode: disable"} {
-		for _, plugin := range byFlavor([]string{"mysql_native_password"}, []string{"caching_sha2_password", "sha256_password"}) {
+		for _, plugin := range plugins {
 			d := newTarget(t, maria)
 			d.newAccount()
 			d.exec("ALTER USER " + d.user + " IDENTIFIED WITH " + plugin +

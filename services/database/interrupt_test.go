@@ -31,13 +31,15 @@ func wantCancelsToStop(t *testing.T, s *session) {
 	for toolID, sql := range map[string]string{"db_query": "SELECT ", "db_execute_sql": "UPDATE t SET n = "} {
 		ended := make(chan error, 1)
 		go func() {
-			_, err := s.Link.Invoke(t.Context(), s.ID, "", protocol.Invoke{ToolID: toolID, Arguments: fmt.Appendf(nil, `{"sql":%q}`, sql+s.endless()),
-				Context: protocol.CallContext{CallID: toolID}})
+			_, err := s.Link.Invoke(t.Context(), s.ID, "",
+				protocol.Invoke{ToolID: toolID, Arguments: fmt.Appendf(nil, `{"sql":%q}`, sql+s.endless()),
+					Context: protocol.CallContext{CallID: toolID}})
 			ended <- err
 		}()
 		connectortest.Eventually(t, "the statement to start", func() bool { return s.engine == lite || s.running() })
 		s.wantRow("SELECT 1", "", "[1]") // a slow call holds up no other
-		connectortest.Eventually(t, "the call to end", func() bool { must(t, s.Link.Cancel(s.ID, toolID)); return len(ended) > 0 })
+		connectortest.Eventually(t, "the call to end",
+			func() bool { must(t, s.Link.Cancel(s.ID, toolID)); return len(ended) > 0 })
 		if err := <-ended; protocol.CodeOf(err) != protocol.CodeCanceled {
 			t.Errorf("%s ended with %s: %v", toolID, protocol.CodeOf(err), err)
 		}

@@ -28,7 +28,8 @@ func TestMaskingNeverAltersATablesValues(t *testing.T) {
 			"with x as (select * from logins where who = " + me + ") select * from x",
 			"select * from (select * from logins) x where port = " + port,
 			"select " + me + ", 'a', 0, 'b' from t where false union select * from logins",
-			"select (select who from logins), host_of(current_user), (select port from logins), 'coffee " + s.name + "'",
+			"select (select who from logins), host_of(current_user), (select port from logins), 'coffee " + s.name +
+				"'",
 		} {
 			s.wantRow(sql, "", "["+values+"]")
 		}
@@ -48,7 +49,8 @@ func TestMaskingNeverAltersATablesValues(t *testing.T) {
 		}
 		for _, sql := range []string{
 			"select column_default from information_schema.columns where table_name = 'logins' and column_name = 'host'",
-			by(s.target, "select column_default from information_schema.columns where table_name = 'logins'", "show create table logins", ""),
+			by(s.target, "select column_default from information_schema.columns where table_name = 'logins'",
+				"show create table logins", ""),
 		} {
 			if got := string(s.MustCall("db_query", args{SQL: sql}, nil)); !strings.Contains(got, "10.0.0.7") {
 				t.Errorf("%s gave %s", sql, got)
@@ -62,7 +64,8 @@ func TestTheDatabasesNameIsNeverMasked(t *testing.T) {
 		if s.engine == pg {
 			s.exec(fmt.Sprintf("CREATE SCHEMA %[1]s; CREATE TABLE %[1]s.beans (a int)", s.name))
 			s.exec(fmt.Sprintf("CREATE SCHEMA %[1]s; CREATE TABLE %[1]s.mine (a int)", s.user))
-			s.wantRow("SELECT schemaname, tableowner FROM pg_tables WHERE tablename = 'mine'", "", `["`+s.user+`","[account]"]`)
+			s.wantRow("SELECT schemaname, tableowner FROM pg_tables WHERE tablename = 'mine'", "",
+				`["`+s.user+`","[account]"]`)
 		} else {
 			s.exec("CREATE TABLE beans (a int)")
 		}
@@ -77,9 +80,11 @@ func TestWhatTheServerSaysOfItselfIsMasked(t *testing.T) {
 	onEngines(t, "", func(_ *testing.T, s *session) {
 		s.exec("CREATE VIEW v AS SELECT 1 AS a")
 		for _, sql := range by(s.target, []string{
-			"SELECT current_user, session_user, user, inet_server_addr()", "SHOW listen_addresses", "SHOW session_authorization",
+			"SELECT current_user, session_user, user, inet_server_addr()", "SHOW listen_addresses",
+			"SHOW session_authorization",
 			"SELECT usename AS u, client_addr FROM pg_stat_activity WHERE pid = pg_backend_pid()",
-			"SELECT * FROM pg_tables WHERE tablename = 't'", "SELECT * FROM pg_settings WHERE name = 'listen_addresses'",
+			"SELECT * FROM pg_tables WHERE tablename = 't'",
+			"SELECT * FROM pg_settings WHERE name = 'listen_addresses'",
 			"SELECT id, current_user::text FROM t", "SELECT * FROM (SELECT current_user) x",
 		}, []string{
 			"SELECT USER(), CURRENT_USER, @@bind_address, @@global.bind_address", "SHOW GRANTS", "SHOW CREATE VIEW v",
@@ -89,6 +94,7 @@ func TestWhatTheServerSaysOfItselfIsMasked(t *testing.T) {
 			s.wantNoSecret(string(s.MustCall("db_query", args{SQL: sql}, nil)))
 		}
 		s.wantRow(by(s.target, "SELECT inet_server_port()", "SELECT @@port", ""), "", `["[port]"]`)
-		s.wantRow(by(s.target, "SELECT inet_server_addr() + 1", "SELECT replace(@@bind_address, '.1', '.2')", ""), "", `["[host]"]`)
+		s.wantRow(by(s.target, "SELECT inet_server_addr() + 1", "SELECT replace(@@bind_address, '.1', '.2')", ""), "",
+			`["[host]"]`)
 	}, pg, maria)
 }

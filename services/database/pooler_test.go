@@ -11,6 +11,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/testbed/pgbouncer"
+	"github.com/xagent-fleet/xagent/testbed/postgres"
 )
 
 // behindPoolers gives the test a PostgreSQL target behind a stock PgBouncer, once in each mode.
@@ -32,7 +33,8 @@ func behindPoolers(t *testing.T, test func(*testing.T, *target, *pgbouncer.Poole
 func TestAStockPoolerWorks(t *testing.T) {
 	behindPoolers(t, func(t *testing.T, d *target, _ *pgbouncer.Pooler) {
 		for _, setting := range []string{
-			"DateStyle = German", "bytea_output = escape", "extra_float_digits = 0", "standard_conforming_strings = off",
+			"DateStyle = German", "bytea_output = escape", "extra_float_digits = 0",
+			"standard_conforming_strings = off",
 			"client_encoding = LATIN1",
 		} {
 			d.exec("ALTER DATABASE " + d.name + " SET " + setting)
@@ -46,7 +48,8 @@ func TestAStockPoolerWorks(t *testing.T) {
 			s.wantRow("SHOW statement_timeout", "", `["31s"]`)
 		}
 		s.wantResult("UPDATE t SET n = n", `"rows_affected":3`)
-		s.wantError("db_execute_sql", args{SQL: "DELETE FROM t", MaxAffected: new(1)}, protocol.CodeToolFailed, "rolled back")
+		s.wantError("db_execute_sql", args{SQL: "DELETE FROM t", MaxAffected: new(1)}, protocol.CodeToolFailed,
+			"rolled back")
 		s.execute("VACUUM t")
 		s.execute("CREATE INDEX CONCURRENTLY ON t (n)")
 		s.execute("CALL p()")
@@ -156,4 +159,23 @@ func sessionState(t *testing.T, url string) (state string) {
 		return err.Error()
 	}
 	return state
+}
+
+func TestAPoolerWithoutItsDatabaseIsAnOutage(t *testing.T) {
+	t.Parallel()
+	d := newTarget(t, pg)
+	board := d.behindSwitchboard()
+	pooler, err := pgbouncer.Start(&postgres.Server{Port: d.port}, pgbouncer.Transaction)
+	must(t, err)
+	t.Cleanup(pooler.Stop)
+	pooler.Admin(t, "SET server_login_retry = 1")
+	d.port = pooler.Port
+	s := d.connect("query_timeout_seconds: 3", "")
+	board.switchTo(nobody)
+	connectortest.Eventually(t, "the outage to show", func() bool {
+		s.wantError("db_query", selectOne, "")
+		return s.status() == protocol.StatusDegraded
+	})
+	board.switchTo(board.realServer)
+	s.awaitStatus(protocol.StatusConnected)
 }

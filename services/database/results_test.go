@@ -26,7 +26,8 @@ func TestNoCountWhereNoneIsKnown(t *testing.T) {
 			by(s.target, []string{
 				"DO $$ BEGIN UPDATE t SET n = 1 WHERE id < 3; END $$", "TRUNCATE z",
 				"CREATE PROCEDURE p() LANGUAGE sql AS 'UPDATE t SET n = 2'", "CALL p()",
-				"WITH u AS (UPDATE t SET n = 3 RETURNING 1) SELECT count(*) FROM u", "EXPLAIN ANALYZE UPDATE t SET n = 4",
+				"WITH u AS (UPDATE t SET n = 3 RETURNING 1) SELECT count(*) FROM u",
+				"EXPLAIN ANALYZE UPDATE t SET n = 4",
 			}, []string{
 				"CREATE PROCEDURE p() BEGIN UPDATE t SET n = 2; UPDATE t SET n = 3 WHERE id = 1; END", "CALL p()",
 				"TRUNCATE z", "DO 1", byFlavor("BEGIN NOT ATOMIC UPDATE t SET n = 4; UPDATE t SET n = 5; END", "DO 2"),
@@ -68,7 +69,8 @@ func TestNoticesAndWarningsAreShown(t *testing.T) {
 		s.wantResult("DROP TABLE IF EXISTS nope", `"messages":["`, "nope")
 		s.wantResult("UPDATE t SET n = 1", "!messages")
 		if s.engine == maria {
-			s.wantResult("INSERT IGNORE INTO t VALUES (1, 1, 'a')", "Warning 1062: Duplicate entry", `"rows_affected":0`)
+			s.wantResult("INSERT IGNORE INTO t VALUES (1, 1, 'a')", "Warning 1062: Duplicate entry",
+				`"rows_affected":0`)
 			lossy := args{SQL: "SELECT CAST('12abc' AS SIGNED)"}
 			for _, toolID := range []string{"db_query", "db_export"} {
 				if got := string(s.MustCall(toolID, lossy, nil)); !strings.Contains(got, "Warning 1292") {
@@ -77,7 +79,8 @@ func TestNoticesAndWarningsAreShown(t *testing.T) {
 			}
 			return
 		}
-		s.wantResult("DO $$ BEGIN RAISE WARNING 'two rows' USING HINT = 'look'; END $$", `["WARNING: two rows\nHint: look"]`)
+		s.wantResult("DO $$ BEGIN RAISE WARNING 'two rows' USING HINT = 'look'; END $$",
+			`["WARNING: two rows\nHint: look"]`)
 		s.wantError("db_execute_sql", args{SQL: "DO $$ BEGIN RAISE NOTICE 'step one'; RAISE 'failed'; END $$"},
 			protocol.CodeToolFailed, "failed", "NOTICE: step one", "line 1 at RAISE")
 		var out struct {
@@ -122,7 +125,8 @@ func TestExplainOfAWriteShowsThePlanAndCannotWrite(t *testing.T) {
 		}
 		for _, sql := range []string{
 			"EXPLAIN UPDATE t SET n = 0 WHERE id = NOTED()", "EXPLAIN DELETE FROM t WHERE id = (SELECT id FROM v)",
-			"EXPLAIN UPDATE t, (SELECT `noted`() AS id) x SET n = 0 WHERE t.id = x.id", "EXPLAIN ANALYZE UPDATE t, log SET n = 0",
+			"EXPLAIN UPDATE t, (SELECT `noted`() AS id) x SET n = 0 WHERE t.id = x.id",
+			"EXPLAIN ANALYZE UPDATE t, log SET n = 0",
 		} {
 			_, _ = s.Call(t.Context(), "db_query", args{SQL: sql})
 			if s.number("SELECT count(*) FROM log") != 0 {
@@ -130,5 +134,13 @@ func TestExplainOfAWriteShowsThePlanAndCannotWrite(t *testing.T) {
 			}
 		}
 		s.wantUnchanged()
+	}, maria)
+}
+
+func TestAWarningDoesNotRepeatAPassword(t *testing.T) {
+	onEngines(t, "", func(_ *testing.T, s *session) {
+		s.exec("CREATE TABLE users (password varchar(99) UNIQUE); INSERT INTO users VALUES ('marked-secret')")
+		s.wantResult("INSERT IGNORE INTO users (password) VALUES ('marked-secret')", "Duplicate entry",
+			"!marked-secret")
 	}, maria)
 }

@@ -75,6 +75,11 @@ func TestAStoppedDatabaseRecoversByItself(t *testing.T) {
 		if got := s.status(); got != protocol.StatusDegraded {
 			t.Errorf("after a reload the stopped database is %s", got)
 		}
+		s.connector.Restart()
+		s.Channel = s.connector.Reopen(s.ID, client.Host{})
+		if got := s.status(); got != protocol.StatusDegraded {
+			t.Errorf("after a restart the stopped database is %s", got)
+		}
 		board.switchTo(board.realServer)
 		s.awaitStatus(protocol.StatusConnected)
 	})

@@ -41,11 +41,8 @@ var chinese = map[string]string{
 
 	"this database needs a user name (username) and a password (password)": "" +
 		"此数据库需要用户名（username）和密码（password）",
-	"the database refused the user name or password":     "数据库拒绝了该用户名或密码",
-	"the account is locked, or its password has expired": "账号已锁定，或密码已过期",
 	"the configured database does not exist, or this account may not use it": "" +
 		"配置的数据库不存在，或该账号无权使用",
-	"the database has too many connections":              "数据库连接数过多",
 	"the database cannot be reached: connection refused": "无法连接数据库：连接被拒绝",
 	"the database cannot be reached: timed out":          "无法连接数据库：连接超时",
 	"the database file is missing, or the connector may not open it": "" +

@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/xagent-fleet/xagent/pkg/connector"
+	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
 
@@ -71,6 +72,7 @@ func (m *memory) Update(change func(*driver.Acquaintance)) {
 	err := m.rt.State.Put(serversBucket, m.key, serverRecord{m.address, m.known})
 	m.unsaved = err != nil
 	if err != nil {
-		m.rt.Log.Warn("cannot store how a database was reached", zap.String("resource", m.key), zap.Error(err))
+		m.rt.Log.Warn("cannot store how a database was reached", zap.String("resource", m.key),
+			zap.String("reason", secret.Reason(err)))
 	}
 }

@@ -55,8 +55,9 @@ var chineseReasons = map[string]string{
 		"or admits it only over TLS": "数据库不允许该账号从连接器所在的机器登录，或只允许通过 TLS 登录",
 	"an admin must check the database's access rules and tls_mode": "管理员需要检查数据库的访问规则和 tls_mode",
 
-	"the account uses the login plugin mysql_native_password, " +
-		"which the server has not loaded (error 1524)": "该账号使用登录插件 mysql_native_password，但服务器未加载它（错误 1524）",
+	"the database refused the login": "数据库拒绝了登录",
+	"the account uses the login plugin mysql_native_password, which the server has not loaded (error 1524), " +
+		"or the user name is wrong": "该账号使用服务器未加载的登录插件 mysql_native_password（错误 1524），或者用户名有误",
 	"its admin can change the account to caching_sha2_password": "数据库管理员可以把该账号改为 caching_sha2_password",
 
 	"the account uses a login method that the connector does not have, " +

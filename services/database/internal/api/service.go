@@ -91,19 +91,28 @@ func (s *service) Close() error {
 }
 
 func (s *service) Bound(b tool.Binding) {
+	l := &login{binding: b, status: s.storedStatus(b)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.logins[b.ID] == nil {
-		s.logins[b.ID] = &login{binding: b}
+	if s.logins[b.ID] != nil {
+		return
+	}
+	s.logins[b.ID] = l
+	if l.status.State == protocol.StatusDegraded {
+		s.startRetries(l)
 	}
 }
 
 func (s *service) Unbound(b tool.Binding) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if l := s.logins[b.ID]; l != nil {
+	l := s.logins[b.ID]
+	delete(s.logins, b.ID)
+	if l != nil {
 		s.release(l)
-		delete(s.logins, b.ID)
+	}
+	s.mu.Unlock()
+	if l != nil && l.status.State == protocol.StatusDegraded {
+		s.storeOutage(b, connector.Status{})
 	}
 }
 

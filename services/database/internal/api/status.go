@@ -5,12 +5,19 @@ import (
 	"errors"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/pkg/state"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 	"github.com/xagent-fleet/xagent/services/database/internal/tools"
 )
+
+// outagesBucket has the reason of each degraded login, by the ID of its binding.
+const outagesBucket = "outages"
 
 const (
 	shortestPause = time.Second
@@ -71,7 +78,35 @@ func (s *service) observe(b tool.Binding, err error) {
 	}
 	if s.setStatus(b, status) {
 		s.rt.Changed(b.ChannelID)
+		s.storeOutage(b, status)
 	}
+}
+
+// storeOutage keeps a restart from showing a database that is down as connected.
+// A record that is out of date costs one retry.
+func (s *service) storeOutage(b tool.Binding, status connector.Status) {
+	err := s.rt.State.Update(func(tx *state.Tx) error {
+		if status.State == protocol.StatusDegraded {
+			return tx.Put(outagesBucket, b.ID, status.Reason)
+		}
+		return tx.Delete(outagesBucket, b.ID)
+	})
+	if err != nil {
+		s.rt.Log.Warn("cannot store the status of a login", zap.String("reason", secret.Reason(err)))
+	}
+}
+
+// storedStatus is the status that a login had when the connector stopped.
+func (s *service) storedStatus(b tool.Binding) connector.Status {
+	reason, expired := s.rt.Expired(b)
+	if expired {
+		return connector.Status{State: protocol.StatusExpired, Reason: reason}
+	}
+	found, _ := s.rt.State.Get(outagesBucket, b.ID, &reason) // without the record, the next call finds the outage
+	if !found {
+		return connector.Status{}
+	}
+	return connector.Status{State: protocol.StatusDegraded, Reason: reason}
 }
 
 func (s *service) setStatus(b tool.Binding, status connector.Status) (changed bool) {
@@ -119,7 +154,7 @@ func (s *service) startRetries(l *login) {
 // retryPause grows with the length of the outage, so that a short one is over soon after the database is back.
 func retryPause(kind driver.ErrorKind, outage time.Duration) time.Duration {
 	if kind == driver.NotAdmitted {
-		return min(max(outage/2, shortestPause), longestRefusalPause)
+		return min(max(outage, shortestPause), longestRefusalPause)
 	}
 	return min(max(outage/4, shortestPause), longestPause)
 }

@@ -60,7 +60,8 @@ func (d Database) secure(t *driver.Target) error {
 
 func (d Database) tlsConfig(mode, host string) (config *tls.Config, err error) {
 	config = &tls.Config{
-		MinVersion: tls.VersionTLS12, ServerName: cmp.Or(d.TLSServerName, host), InsecureSkipVerify: mode != "verify-full",
+		MinVersion: tls.VersionTLS12, ServerName: cmp.Or(d.TLSServerName, host),
+		InsecureSkipVerify: mode != "verify-full",
 	}
 	if d.TLSCAFile != "" {
 		authorities, err := readPEM("tls_ca_file", d.TLSCAFile)

@@ -45,8 +45,8 @@ var (
 		"check with a query before repeating it")
 	ErrRowTooLarge = Errorf(Failed, "the statement was rolled back, because it returns a row of more than %d bytes; "+
 		"return less", MaxRowBytes)
-	errNotCountable = Errorf(Refused, "max_affected_rows works only with one INSERT, UPDATE, DELETE, MERGE or REPLACE, "+
-		"with no other write inside its WITH; nothing was run")
+	errNotCountable = Errorf(Refused, "max_affected_rows works only with one INSERT, UPDATE, DELETE, MERGE or "+
+		"REPLACE, with no other write inside its WITH; nothing was run")
 )
 
 // Partial is the error of a write that failed with cause, and that has left what remains says.

@@ -1,6 +1,11 @@
 package driver
 
-import "github.com/xagent-fleet/xagent/pkg/secret"
+import (
+	"crypto/tls"
+	"errors"
+
+	"github.com/xagent-fleet/xagent/pkg/secret"
+)
 
 // Reasons has the text of each fixed reason for which there is no connection.
 // They are shown as a login's status, so each needs a translation.
@@ -31,8 +36,10 @@ var (
 	ErrNotListed  = reason(NotAdmitted, "the database does not admit this account from the connector's machine, "+
 		"or admits it only over TLS; an admin must check the database's access rules and tls_mode")
 	ErrNeedsTLS = reason(NotAdmitted, "the database requires TLS; an admin must change tls_mode")
-	ErrNoNative = reason(NotAdmitted, "the account uses the login plugin mysql_native_password, "+
-		"which the server has not loaded (error 1524); its admin can change the account to caching_sha2_password")
+	// MySQL answers a name that it does not know as if it had a plugin chosen at random.
+	ErrNoNative = reason(NotAdmitted, "the database refused the login: "+
+		"the account uses the login plugin mysql_native_password, which the server has not loaded (error 1524), "+
+		"or the user name is wrong; its admin can change the account to caching_sha2_password")
 	ErrLoginMethod = reason(NotAdmitted, "the account uses a login method that the connector does not have, "+
 		"such as Kerberos or MariaDB's PAM dialog")
 	ErrCleartext = reason(NotAdmitted, "the database asks for the password in clear text, "+
@@ -52,5 +59,9 @@ func NetworkError(err error) error {
 	if cause == err.Error() { // it may hold an address
 		cause = "the handshake failed"
 	}
-	return Errorf(Unreachable, "the database cannot be reached: %s", cause)
+	kind := Unreachable
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		kind = NotAdmitted
+	}
+	return Errorf(kind, "the database cannot be reached: %s", cause)
 }

@@ -44,7 +44,8 @@ func onDatabase[In, Out any](
 		})
 		switch {
 		case errors.Is(err, context.DeadlineExceeded):
-			err = tool.Errorf(protocol.CodeTimeout, "the statement was stopped after %s (query_timeout_seconds); nothing was changed", timeout)
+			err = tool.Errorf(protocol.CodeTimeout,
+				"the statement was stopped after %s (query_timeout_seconds); nothing was changed", timeout)
 		case errors.Is(err, context.Canceled):
 			err = tool.Errorf(protocol.CodeCanceled, "the statement was canceled; nothing was changed")
 		}
@@ -69,7 +70,9 @@ func Public(err error) error {
 	return err
 }
 
-func (in statementArgs) run(ctx context.Context, db Access, r driver.Request, sink driver.Sink) (driver.Outcome, error) {
+func (in statementArgs) run(
+	ctx context.Context, db Access, r driver.Request, sink driver.Sink,
+) (driver.Outcome, error) {
 	if len(in.Params) > maxParams {
 		return driver.Outcome{}, driver.Errorf(driver.Refused, "params has more than %d values", maxParams)
 	}

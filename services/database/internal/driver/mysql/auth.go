@@ -55,7 +55,9 @@ func (l *sha2Login) InitAuth(ctx context.Context, nonce []byte, auth *mysql.Auth
 	return proof[:], nil
 }
 
-func (l *sha2Login) ContinuationAuth(ctx context.Context, packet, nonce []byte, auth *mysql.AuthContext) ([]byte, error) {
+func (l *sha2Login) ContinuationAuth(
+	ctx context.Context, packet, nonce []byte, auth *mysql.AuthContext,
+) ([]byte, error) {
 	switch {
 	case l.awaitsKey:
 		l.awaitsKey = false

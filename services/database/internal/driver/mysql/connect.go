@@ -107,7 +107,8 @@ func connectError(err error) error {
 		if plugin == "'mysql_native_password'" {
 			return driver.ErrNoNative
 		}
-		return driver.Errorf(driver.NotAdmitted, "the server has not loaded the account's login plugin (error 1524): %s", plugin)
+		return driver.Errorf(driver.NotAdmitted,
+			"the server has not loaded the account's login plugin (error 1524): %s", plugin)
 	}
 	return driver.Errorf(driver.Unreachable, "the database does not accept connections now: error %d", e.Number)
 }

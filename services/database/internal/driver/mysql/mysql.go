@@ -118,7 +118,8 @@ func (d *database) explain(ctx context.Context, err error) error {
 		return driver.ErrLost
 	}
 	state := string(e.SQLState[:])
-	return driver.Errorf(driver.Failed, "%s (error %d, SQLSTATE %s)", d.target.Message(e.Message, state), e.Number, state)
+	return driver.Errorf(driver.Failed, "%s (error %d, SQLSTATE %s)", d.target.Message(e.Message, state), e.Number,
+		state)
 }
 
 // nameList returns a list of placeholders in brackets, and the names as their values.

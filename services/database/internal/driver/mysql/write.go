@@ -22,8 +22,8 @@ const (
 )
 
 var (
-	errNoRollback = driver.Errorf(driver.Refused,
-		"max_affected_rows needs a rollback, and a table of this statement has a storage engine without one; nothing was run")
+	errNoRollback = driver.Errorf(driver.Refused, "max_affected_rows needs a rollback, "+
+		"and a table of this statement has a storage engine without one; nothing was run")
 	errBlockNoRollback = driver.Errorf(driver.Refused, "a block must be all or nothing, and a table of this one has "+
 		"a storage engine without a rollback; nothing was run. Send its statements one by one")
 	errBlockCommits = driver.Errorf(driver.Refused, "a block must be all or nothing, so it cannot start or end "+

@@ -193,8 +193,8 @@ func unsure(err error) bool {
 	if !reported {
 		return err != nil
 	}
-	fatal := cmp.Or(e.SeverityUnlocalized, e.Severity) != "ERROR" || e.Code == "08P01" && e.Routine == "" // or a pooler's
-	return fatal || e.Code == "57014" || e.Code == "40003" || e.Code == "08007"
+	fatal := cmp.Or(e.SeverityUnlocalized, e.Severity) != "ERROR"
+	return fatal || fromPooler(e) || e.Code == "57014" || e.Code == "40003" || e.Code == "08007"
 }
 
 // queueStatement uses the extended protocol, in which the server refuses a second statement.

@@ -167,12 +167,14 @@ var poolerRefusals = []struct {
 	{regexp.MustCompile(`no more connections|too many`), driver.ErrServerFull},
 	{regexp.MustCompile(`SSL required`), driver.ErrNeedsTLS},
 	{regexp.MustCompile(`login rejected|pg_hba`), driver.ErrNotListed},
-	{regexp.MustCompile(`cannot connect to server|login has been failing|query_wait_timeout|server down`), driver.ErrPooler},
+	{regexp.MustCompile(`cannot connect|login has been failing|query_wait_timeout|server down`), driver.ErrPooler},
 }
+
+func fromPooler(e *pgconn.PgError) bool { return e.Code == "08P01" && e.Routine == "" }
 
 // poolerError is nil for an error that is not a pooler's refusal.
 func poolerError(e *pgconn.PgError) error {
-	if e.Code != "08P01" || e.Routine != "" {
+	if !fromPooler(e) {
 		return nil
 	}
 	for _, refusal := range poolerRefusals {
