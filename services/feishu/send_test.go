@@ -115,6 +115,14 @@ func TestTagsAndImagesStayText(t *testing.T) {
 	s.wantTexts(s.direct, "<\u200bat id=all><\u200b/at> [chart](https://example.com/c.png) a < b")
 }
 
+func TestImagesBecomeVisibleLinksAndSumsKeepTheirSigns(t *testing.T) {
+	s := loggedIn(t)
+	const u = "https://example.com/c.png"
+	s.reply("", "**结论：**龙井 3*450 + 2*680 ![]("+u+") ![Figure [1]]("+u+") Wow!![c]("+u+") ![d](my file.png)")
+	s.wantTexts(s.direct, `**结论**：龙井 3\*450 + 2\*680 [`+u+"]("+u+") [Figure [1]]("+u+") Wow! [c]("+u+
+		") !\u200b[d](my file.png)")
+}
+
 func TestApprovalButtons(t *testing.T) {
 	s := loggedIn(t)
 	const approve = "@{approval:ap_1} approve"

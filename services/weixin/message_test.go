@@ -144,3 +144,9 @@ func TestAnApprovalPromptIsUnaltered(t *testing.T) {
 	s.reply("##### 标题\n这是*重点*，**加粗** and *this* ![图](https://example.com/a.png)")
 	s.wantTexts(prompt, "标题\n这是重点，**加粗** and *this* [图](https://example.com/a.png)")
 }
+
+func TestASumKeepsItsSigns(t *testing.T) {
+	s := chatting(t)
+	s.reply("**合计：**龙井*3 + 普洱*2，10~20件，单价30~40元")
+	s.wantTexts(`**合计**：龙井\*3 + 普洱\*2，10\~20件，单价30\~40元`)
+}

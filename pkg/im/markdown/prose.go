@@ -68,7 +68,7 @@ func Tables(source string) (starts []int) {
 }
 
 func walk(source []byte, visit func(ast.Node)) {
-	_ = ast.Walk(parser.Parse(text.NewReader(source)), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+	_ = ast.Walk(dialect.Parse(text.NewReader(source)), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		if entering {
 			visit(n)
 		}

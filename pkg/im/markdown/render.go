@@ -2,27 +2,22 @@ package markdown
 
 import (
 	"bytes"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 	"golang.org/x/text/width"
 )
 
-var parser = goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList)).Parser()
-
 // Render resolves Markdown into text and spans. Headings become bold, list marks become
 // bullets, and a table becomes an aligned Block. HTML stays the text that it is.
 func Render(source string) Text {
 	r := renderer{source: []byte(strings.ToValidUTF8(strings.ReplaceAll(source, "\r\n", "\n"), "\uFFFD"))}
-	r.blocks(parser.Parse(text.NewReader(r.source)), "\n\n")
+	r.blocks(dialect.Parse(text.NewReader(r.source)), "\n\n")
 	if len(bytes.TrimSpace(r.out)) == 0 {
 		return Text{Body: string(r.source)} // markup alone, such as "#", is still an answer
 	}
@@ -103,7 +98,9 @@ func (r *renderer) list(list *ast.List) {
 		if item != list.FirstChild() {
 			r.write("\n" + outer)
 		}
-		if list.IsOrdered() {
+		if typed, ok := item.AttributeString("value"); ok {
+			r.write(string(typed.([]byte)) + ". ")
+		} else if list.IsOrdered() {
 			r.write(strconv.Itoa(number) + ". ")
 			number++
 		} else {
@@ -179,7 +176,7 @@ func (r *renderer) inlines(parent ast.Node) {
 		case *ast.Emphasis:
 			r.styled([]Style{Italic, Bold}[min(n.Level, 2)-1], "", children)
 		case *gfm.Strikethrough:
-			r.strike(n)
+			r.styled(Strike, "", children)
 		case *gfm.TaskCheckBox:
 			r.write(map[bool]string{true: "☑ ", false: "☐ "}[n.IsChecked])
 		case *ast.Link:
@@ -196,24 +193,12 @@ func (r *renderer) inlines(parent ast.Node) {
 	}
 }
 
-// strike takes only doubled tildes as markup: single ones are ranges ("1~2 or 3~4") and home folders.
-func (r *renderer) strike(n *gfm.Strikethrough) {
-	if first, ok := n.FirstChild().(*ast.Text); ok && !bytes.HasSuffix(r.source[:first.Segment.Start], []byte("~~")) {
-		r.write("~")
-		r.inlines(n)
-		r.write("~")
-		return
-	}
-	r.styled(Strike, "", func() { r.inlines(n) })
-}
-
 // link writes out an address that a chat app would not open.
 func (r *renderer) link(n ast.Node, address string) {
-	u, err := url.Parse(address)
 	switch {
 	case !n.HasChildren():
 		r.write(address)
-	case err == nil && (u.Scheme == "http" || u.Scheme == "https") && strings.Contains(u.Hostname(), "."):
+	case isWebAddress(address):
 		r.styled(Link, address, func() { r.inlines(n) })
 	default:
 		if r.inlines(n); address != "" {

@@ -1,8 +1,8 @@
 // Package markdown fits an agent's Markdown into chat messages.
 //
-// For a platform that takes Markdown, Split cuts the source. For one that takes text with
-// styled ranges, Render resolves the markup, and Text.Split cuts the result.
-// Neither cuts inside a character, and both keep code as it is.
+// For a platform that takes Markdown, Portable rewrites the source and Split cuts it. For one that takes text with
+// styled ranges, Render resolves the markup, and Text.Split cuts the result. New reads the same Markdown for a page.
+// No cut falls inside a character, and code stays as it is.
 package markdown
 
 import (

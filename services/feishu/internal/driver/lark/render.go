@@ -16,10 +16,10 @@ const (
 	answerElement = "answer"
 )
 
-// unsupported lists what Feishu would refuse or act on: an image must be an upload,
-// and a tag such as <at id=all> would notify a whole group. A zero-width space disarms it.
+// unsupported lists text that Feishu would refuse or act on. What is left that looks like an image
+// must name an upload, and a tag such as <at id=all> would notify a whole group. A zero-width space disarms both.
 var unsupported = []markdown.Rule{
-	{Find: regexp.MustCompile(`!(\[[^\]\n]*\]\([^)\n]*\))`), Replace: "$1"},
+	{Find: regexp.MustCompile(`!\[`), Replace: "!\u200b["},
 	{Find: regexp.MustCompile(`(?i)<(/?(?:at|a|font|link|person|text_tag|number_tag|local_datetime|audio|raw)[\s>/])`), Replace: "<\u200b$1"},
 }
 
@@ -41,7 +41,8 @@ func wireBytes(s string) int {
 
 // Split implements platform.Account.
 func (*app) Split(source string) (parts []markdown.Text) {
-	for _, part := range markdown.Split(markdown.Rewrite(source, unsupported...), maxTextBytes, wireBytes) {
+	source = markdown.Rewrite(markdown.Portable(source, markdown.Platform{}), unsupported...)
+	for _, part := range markdown.Split(source, maxTextBytes, wireBytes) {
 		from, tables := 0, markdown.Tables(part.Body)
 		for i := maxTables; i < len(tables); i += maxTables {
 			// A table stays with the line that introduces it.

@@ -21,16 +21,12 @@ const (
 	ticketLife = 10 * time.Minute
 )
 
-// unsupported lists the Markdown that WeChat does not show, and what takes its place.
-var unsupported = []markdown.Rule{
-	{Find: regexp.MustCompile(`!(\[[^\]\n]*\]\([^)\n]*\))`), Replace: "$1"},
-	{Find: regexp.MustCompile(`(?m)^#{5,6} +`)},
-	{Find: regexp.MustCompile(`(^|[^*\w\\])\*((?:[^*\s][^*\n]*)?[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}](?:[^*\n]*[^*\s])?)\*([^*\w]|$)`), Replace: "$1$2$3"},
-}
+// smallHeadings are marks that WeChat does not show.
+var smallHeadings = markdown.Rule{Find: regexp.MustCompile(`(?m)^#{5,6} +`)}
 
 // Split implements platform.Account. Sends are scarce, so a text that fits one is never cut.
 func (*bot) Split(source string) []markdown.Text {
-	source = markdown.Rewrite(source, unsupported...)
+	source = markdown.Rewrite(markdown.Portable(source, markdown.Platform{NoCJKItalics: true}), smallHeadings)
 	if markdown.UTF16(source) <= maxText {
 		return markdown.Split(source, maxText, markdown.UTF16)
 	}

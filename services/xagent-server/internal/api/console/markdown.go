@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/a-h/templ"
+	agentmarkdown "github.com/xagent-fleet/xagent/pkg/im/markdown"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer"
 	htmlrenderer "github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/util"
@@ -18,9 +18,7 @@ import (
 // maxMarkdownBytes bounds what is parsed. A longer text is shown as it is.
 const maxMarkdownBytes = 256 << 10
 
-var markdownEngine = goldmark.New(
-	goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
-		extension.Strikethrough, extension.Linkify, extension.TaskList),
+var markdownEngine = agentmarkdown.New(
 	goldmark.WithRendererOptions(htmlrenderer.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(untrusted{}, 1))),
 )
 
@@ -74,13 +72,14 @@ func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (
 	case *ast.Link:
 		target = string(util.URLEscape(n.Destination, true))
 	case *ast.Image:
-		if target = string(util.URLEscape(n.Destination, true)); !n.HasChildren() {
-			label = target
-		}
+		target = string(util.URLEscape(n.Destination, true))
 	case *ast.AutoLink:
 		if target, label = string(n.URL(source)), string(n.Label(source)); n.AutoLinkType == ast.AutoLinkEmail {
 			target = "mailto:" + strings.TrimPrefix(target, "mailto:")
 		}
+	}
+	if label == "" && !node.HasChildren() {
+		label = target
 	}
 	open, end := "", ""
 	if followable(target) {
