@@ -89,6 +89,13 @@ func TestAMessageWithAKeyIsStoredOnce(t *testing.T) {
 		apiHolds(t, fmt.Sprint(err), "at most 256 bytes")
 		apiEqual(t, "what was stored", questionsOf(s.Admin), "pay+a.txt, again, again, again")
 
+		var opened, reopened harness.Session
+		s.Admin.Must("POST", "/sessions", nil, &opened, "Idempotency-Key", "k")
+		s.Admin.Must("POST", "/sessions", nil, &reopened, "Idempotency-Key", "k")
+		apiEqual(t, "a session that is opened again", reopened.ID, opened.ID)
+		err = s.Admin.Fetch("POST", "/sessions", harness.Object{"title": "Other"}, nil, "Idempotency-Key", "k")
+		apiHolds(t, fmt.Sprint(err), ": 409 ")
+
 		bob := s.AddUser("bob", "user")
 		_, err = post(bob, bob.NewSession(), "k", harness.Object{"text": "mine"})
 		harness.Must(t, err)

@@ -93,6 +93,13 @@ func TestConsoleShowsAnAnswerUnderItsQuestion(t *testing.T) {
 		}
 	}
 	apiEqual(t, "the answers on all pages", len(seen), questions)
+
+	// A search leads to the place of its words, however far back that is.
+	tab.enter("query", "ECHO: q17")
+	tab.click("#found a")
+	tab.until(`(e => e?.innerText.trim() == "echo: q17" &&
+		e.getBoundingClientRect().top >= 0 && e.getBoundingClientRect().bottom < innerHeight
+	)(document.querySelector(":target"))`)
 }
 
 func TestTheWaitForAModelIsExplained(t *testing.T) {

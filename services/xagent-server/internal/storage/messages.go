@@ -55,6 +55,15 @@ func (r Reader) UnansweredBefore(sessionID string, from, before int64, limit int
 		ORDER BY seq LIMIT $4`, sessionID, from, before, limit)
 }
 
+// FindMessage finds a session's newest message that holds every word of a query.
+func (r Reader) FindMessage(sessionID, query string) (core.Message, error) {
+	matches, args, err := r.search(query, []any{sessionID}, "text")
+	if err != nil {
+		return core.Message{}, err
+	}
+	return messages.get(r, "WHERE session_id = $1 AND "+matches+" ORDER BY seq DESC LIMIT 1", args...)
+}
+
 // TurnMessages returns a turn, from its user message on.
 func (r Reader) TurnMessages(sessionID string, turn int64) ([]core.Message, error) {
 	return messages.list(r, "WHERE session_id = $1 AND turn = $2 ORDER BY turn, seq", sessionID, turn)

@@ -13,9 +13,9 @@ type preview struct {
 	draft   []byte
 	// progress says why there is no answer yet.
 	progress string
-	// announced holds the Seq of each message that was announced after the last of these.
-	announced []int64
-	// overtaken means that a reply has come after them, so they are not shown.
+	// afterDraft and afterProgress hold the Seq of each message that was announced after the last such event.
+	afterDraft, afterProgress []int64
+	// overtaken means that a reply has come after the draft, which is hidden unless it goes on.
 	overtaken bool
 }
 
@@ -30,20 +30,16 @@ func (p *preview) note(e core.Event) bool {
 			p.draft = append(p.draft, e.Text...)
 		}
 		hadProgress := p.progress != ""
-		p.progress, p.announced, p.overtaken = "", nil, false
+		p.progress, p.afterDraft, p.overtaken = "", nil, false
 		return hadProgress
 	case core.EventProgress:
-		if p.overtaken {
-			p.draft = nil
-		}
-		p.progress, p.announced, p.overtaken = e.Text, nil, false
+		p.progress, p.afterProgress = e.Text, nil
 	case core.EventMessage:
 		if e.MessageID == p.draftID {
 			p.draft = nil
 		}
-		if len(p.announced) < maxMessages {
-			p.announced = append(p.announced, e.Seq)
-		}
+		p.afterDraft = append(p.afterDraft, e.Seq)
+		p.afterProgress = append(p.afterProgress, e.Seq)
 	case core.EventState:
 		if e.State != core.StateRunning {
 			p.draft, p.progress = nil, ""
@@ -63,9 +59,13 @@ func (p *preview) settle(messages []core.Message) {
 			lastReply = max(lastReply, m.Seq)
 		}
 	}
-	if slices.Contains(p.announced, lastReply) {
+	if slices.Contains(p.afterDraft, lastReply) {
 		p.overtaken = true
 	}
+	if slices.Contains(p.afterProgress, lastReply) {
+		p.progress = ""
+	}
+	p.afterDraft, p.afterProgress = nil, nil
 }
 
 func (v *visit) draftText() string {
@@ -76,7 +76,7 @@ func (v *visit) draftText() string {
 }
 
 func (v *visit) progressText() string {
-	if v.feed == nil || v.feed.overtaken || v.feed.progress == "" {
+	if v.feed == nil || v.feed.progress == "" {
 		return v.t("Working…")
 	}
 	return v.feed.progress

@@ -102,6 +102,9 @@ func showSession(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
+	if v.query("query") != "" {
+		return v.goToMatch(s)
+	}
 	w, err := v.loadWorkspace(s)
 	if err != nil {
 		return nil, err
@@ -130,6 +133,24 @@ func showSession(v *visit) (*page, error) {
 func showSearch(v *visit) (*page, error) {
 	found, err := v.app.FindSessions(v.ctx, v.user, v.query("query"), v.paging())
 	return &page{title: v.t("Search sessions"), section: "/sessions", body: v.searchPage(found)}, err
+}
+
+// goToMatch opens a session that a search found: at the message that holds the words, or else at its end.
+func (v *visit) goToMatch(s core.Session) (*page, error) {
+	path := link("sessions", s.ID)
+	m, err := v.app.FindMessage(v.ctx, s, v.query("query"))
+	if core.IsNotFound(err) {
+		return redirect(path), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The page starts with the message's turn, unless that is so long that the message would not be on it.
+	from := max(m.Turn, m.Seq-messageStep)
+	if from <= s.LastSeq-messageStep {
+		path = withQuery(path, "from", decimal(from))
+	}
+	return redirect(path + "#" + articleID(m)), nil
 }
 
 func (v *visit) backToSession(err error) (*page, error) {

@@ -50,11 +50,12 @@ func (s *server) listSessions(ctx context.Context, c *caller, in *struct {
 }
 
 func (s *server) createSession(ctx context.Context, c *caller, in *struct {
-	Body struct {
+	IdempotencyKey string `header:"Idempotency-Key" doc:"A repeat with the same key returns the first session, for 7 days."`
+	Body           struct {
 		Title string `json:"title,omitempty" doc:"By default it is taken from the first message."`
 	}
 }) (sessionView, error) {
-	session, err := s.app.CreateSession(ctx, c.user, in.Body.Title)
+	session, err := s.app.CreateSessionOnce(ctx, c.user, in.Body.Title, in.IdempotencyKey)
 	return viewSession(session), err
 }
 

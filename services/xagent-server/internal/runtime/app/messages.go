@@ -65,6 +65,11 @@ func (a *App) Thread(ctx context.Context, s core.Session, first int64, size int)
 	return thread, nil
 }
 
+// FindMessage finds the newest message that holds every word of a query. The session is one that Session returned.
+func (a *App) FindMessage(ctx context.Context, s core.Session, query string) (core.Message, error) {
+	return a.store.Read(ctx).FindMessage(s.ID, query)
+}
+
 // CancelMessage takes back a message whose turn has not begun. Doing so twice is no error.
 func (a *App) CancelMessage(ctx context.Context, u core.User, sessionID string, seq int64) error {
 	return a.changeSession(ctx, u, sessionID, func(tx *storage.Tx, s core.Session) error {

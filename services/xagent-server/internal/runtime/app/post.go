@@ -14,6 +14,7 @@ import (
 const (
 	idempotencyKey = "key"
 	formKey        = "form"
+	sessionKey     = "session"
 )
 
 // Posting is a message or a command that a person typed.

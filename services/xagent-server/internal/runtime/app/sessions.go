@@ -19,14 +19,54 @@ func cleanTitle(title string) string {
 	return core.Clip(strings.Join(strings.Fields(core.Trim(title)), " "), maxTitleBytes)
 }
 
-// CreateSession opens a session. Without a title it takes one from its first message.
+// CreateSession is CreateSessionOnce without a key.
 func (a *App) CreateSession(ctx context.Context, u core.User, title string) (core.Session, error) {
+	return a.CreateSessionOnce(ctx, u, title, "")
+}
+
+// CreateSessionOnce opens a session. Without a title it takes one from its first message.
+// An idempotency key, which may be empty, makes a repeat return the first session for 7 days.
+func (a *App) CreateSessionOnce(ctx context.Context, u core.User, title, key string) (core.Session, error) {
+	if err := checkKey(key); err != nil {
+		return core.Session{}, err
+	}
 	s := turn.NewSession(u.ID, core.KindConsole)
 	s.Title = cleanTitle(title)
-	return s, a.store.Write(ctx, func(tx *storage.Tx) error {
+	err := a.store.Write(ctx, func(tx *storage.Tx) error {
+		if key != "" {
+			earlier, err := a.claimSessionKey(tx, s, key)
+			if err != nil {
+				return err
+			}
+			if earlier.ID != "" {
+				s = earlier
+				return nil
+			}
+		}
 		tx.AnnounceSessions(u.ID)
 		return tx.SaveSession(s)
 	})
+	return s, err
+}
+
+// claimSessionKey returns the session that a key has opened before. If there is none, it gives the key to s.
+func (a *App) claimSessionKey(tx *storage.Tx, s core.Session, key string) (core.Session, error) {
+	postKey := storage.PostKey{UserID: s.UserID, Kind: sessionKey, Key: key}
+	fingerprint := a.store.Sealer().Digest([]byte("session " + s.Title))
+	receipt, found, err := tx.PostReceipt(postKey)
+	if err != nil {
+		return core.Session{}, err
+	}
+	if found {
+		if receipt.Fingerprint != fingerprint {
+			return core.Session{}, core.Errorf(core.Conflict, "this idempotency key was already used for a different session")
+		}
+		earlier, err := tx.Session(s.UserID, receipt.SessionID)
+		if !core.IsNotFound(err) {
+			return earlier, err
+		}
+	}
+	return core.Session{}, tx.SavePostReceipt(postKey, storage.PostReceipt{Fingerprint: fingerprint, SessionID: s.ID})
 }
 
 // Sessions lists the user's sessions, those of chats too, the most recently used first.
