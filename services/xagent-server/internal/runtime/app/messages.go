@@ -59,9 +59,15 @@ func (a *App) Thread(ctx context.Context, s core.Session, first int64, size int)
 	}
 	questions = slices.DeleteFunc(questions, func(m core.Message) bool { return !m.IsQuestion() })
 	thread := core.NewThread(append(questions, messages...), unfinished)
-	if last < s.LastSeq {
-		thread.Waiting = nil // they stand on a later page
+	if last >= s.LastSeq {
+		return thread, nil
 	}
+	// A question whose answer begins on a later page stands there.
+	hasReply := func(m core.Message) bool { return m.Turn == unfinished && m.Seq != unfinished }
+	if !slices.ContainsFunc(messages, hasReply) {
+		thread.Messages = slices.DeleteFunc(thread.Messages, func(m core.Message) bool { return m.Seq == unfinished })
+	}
+	thread.Waiting = nil
 	return thread, nil
 }
 
