@@ -37,6 +37,9 @@ func TestABlockIsAllOrNothing(t *testing.T) {
 			s.wantError(executeID, args{SQL: sql}, "", byFlavor("all or nothing", ""))
 			s.wantUnchanged()
 		}
+		if !*onMySQL {
+			s.wantResult("BEGIN NOT ATOMIC CREATE TEMPORARY TABLE x AS SELECT 7 AS a; SELECT a FROM x; END", "[[7]]")
+		}
 		s.execute(byFlavor("BEGIN NOT ATOMIC UPDATE t SET n = 1; UPDATE t SET n = n - 1; END", "CALL commits()"))
 		if s.number("SELECT sum(n) FROM t") != 0 || s.number("SELECT count(*) FROM log") != 0 {
 			t.Error("the block that succeeded was not committed, or one that failed was")
@@ -90,12 +93,13 @@ func TestDDLThatFailsHalfwaySaysSo(t *testing.T) {
 }
 
 func TestAnInterruptedWriteSaysWhatStayed(t *testing.T) {
-	onEngines(t, "query_timeout_seconds: 2", func(t *testing.T, s *session) {
+	onEngines(t, "", func(_ *testing.T, s *session) {
 		s.exec(`CREATE TABLE log (a int) ENGINE = MyISAM;
 			CREATE TRIGGER g BEFORE DELETE ON t FOR EACH ROW
 				BEGIN INSERT INTO log VALUES (1); DO ` + s.endless() + `; END;
 			CREATE PROCEDURE p() BEGIN INSERT INTO log VALUES (1); ` + updateThenFail + ` END`)
 		s.wantError(executeID, args{SQL: "CALL p()"}, protocol.CodeOutcomeUnknown, "1062", "stayed changed")
+		s.connector.Reconfigure(s.config("query_timeout_seconds: 2", ""))
 		s.wantError(executeID, args{SQL: "DELETE FROM t"}, protocol.CodeOutcomeUnknown, "stayed changed")
 		s.wantUnchanged()
 	}, maria)

@@ -100,7 +100,8 @@ func TestEveryResultOfAProcedureIsShown(t *testing.T) {
 		s.exec(`CREATE PROCEDURE p() BEGIN SELECT id FROM t; SELECT n FROM t WHERE false; SELECT s FROM t; END;
 			CREATE PROCEDURE many() BEGIN DECLARE i int DEFAULT 0; WHILE i < 500 DO SELECT i; SET i = i + 1; END WHILE;
 			UPDATE t SET n = 0; END`)
-		s.wantResult("CALL p()", `"rows":[[1],[2],[3]],"more_results":[{"columns":[{"name":"n","type":"int"}],"rows":[]},`+
+		s.wantResult("CALL p()", `"rows":[[1],[2],[3]],"more_results":[`+
+			`{"columns":[{"name":"n","type":"int"}],"rows":[]},`+
 			`{"columns":[{"name":"s","type":"varchar"}],"rows":[["a"],["b"],["c"]]}],"truncated":false`)
 		var out result
 		raw := s.MustCall("db_execute_sql", args{SQL: "CALL many()"}, &out)

@@ -79,9 +79,9 @@ func (s *Server) create() error {
 
 func (s *Server) storageFlags() []string {
 	return []string{
-		"--no-defaults", "--datadir=" + s.daemon.Path("data"), "--skip-log-bin", "--innodb-buffer-pool-size=64M",
+		"--no-defaults", "--datadir=" + s.daemon.Path("data"), "--sync-binlog=0", "--innodb-buffer-pool-size=64M",
 		"--innodb-flush-log-at-trx-commit=2", "--innodb-flush-method=nosync", "--innodb-use-native-aio=0",
-		"--innodb-doublewrite=off",
+		"--innodb-doublewrite=off", "--log-bin-trust-function-creators",
 	}
 }
 
