@@ -136,6 +136,7 @@ func (v *visit) argumentControl(t toolRun, p parameter) control {
 	switch {
 	case p.name == protocol.ArgResourceKey && t.offersResources():
 		c.value, c.required = t.resource(), true
+		c.help = "" // the schema's says that it may be left out, which the form does not allow
 	case c.value == protocol.Hidden || c.value == redact.NotKept || v.askedAgain(c.name):
 		c.value, c.required, c.mayBeEmpty, c.retype = "", true, false, true
 		c.warning = v.t("This value was not kept, so enter it again.")
