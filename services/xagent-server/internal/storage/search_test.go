@@ -25,7 +25,8 @@ func searchable(t *testing.T, s *Store, texts []string) func(query string) []str
 		r := s.Read(t.Context())
 		condition, args, err := r.search(query, []any{0}, "subject", "detail")
 		must(t, err)
-		found, err := column[string](r, "SELECT detail FROM audit WHERE seq > $1 AND "+condition+" ORDER BY seq", args...)
+		statement := "SELECT detail FROM audit WHERE seq > $1 AND " + condition + " ORDER BY seq"
+		found, err := column[string](r, statement, args...)
 		must(t, err)
 		return found
 	}
@@ -59,7 +60,8 @@ func TestSearchIgnoresCaseAndTakesEveryCharacterAsText(t *testing.T) {
 				t.Errorf("%q found %q, want %q", query, got, want)
 			}
 		}
-		for _, query := range []string{strings.Repeat("a ", maxSearchWords+1), strings.Repeat("长", maxSearchCharacters+1)} {
+		tooLong := []string{strings.Repeat("a ", maxSearchWords+1), strings.Repeat("长", maxSearchCharacters+1)}
+		for _, query := range tooLong {
 			_, _, err := s.Read(t.Context()).search(query, nil, "detail")
 			if err == nil || !strings.Contains(err.Error(), strconv.Itoa(maxSearchCharacters)) {
 				t.Errorf("a search past the limit gave %v", err)

@@ -31,7 +31,8 @@ var (
 	errForged     = core.Errorf(core.Forbidden, "this form is out of date, or came from another site; load the page again")
 	errBrokenForm = core.Errorf(core.Invalid, "the form did not arrive whole; send it again")
 	errNotRetyped = core.Errorf(core.Invalid, "a password or key was not entered again, so nothing was done")
-	errLargeForm  = core.Errorf(core.TooLarge, "the form has more text than the limit of %s", core.ByteSize(maxFormBytes))
+	errLargeForm  = core.Errorf(core.TooLarge, "the form has more text than the limit of %s",
+		core.ByteSize(maxFormBytes))
 )
 
 // formToken ties forms to a login without storing anything. It does not reveal the login's token.

@@ -59,7 +59,8 @@ func (keypad) Offer() connector.Offer {
 		return map[string]int{"typed": len(in.Name + in.Text)}, nil
 	}
 	describe := func(_ context.Context, call *tool.Call, in keypadArgs) (protocol.Description, error) {
-		hidden, err := call.ArgumentsWith(map[string]any{"text": strings.ReplaceAll(in.Text, keypadPIN, protocol.Hidden)})
+		text := strings.ReplaceAll(in.Text, keypadPIN, protocol.Hidden)
+		hidden, err := call.ArgumentsWith(map[string]any{"text": text})
 		return protocol.Description{Summary: "Type a text", Arguments: hidden}, err
 	}
 	logIn := func(context.Context, *connector.Login) (connector.Grant, error) { return connector.Grant{}, nil }
