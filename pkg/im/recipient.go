@@ -1,0 +1,13 @@
+package im
+
+import "github.com/xagent-fleet/xagent/pkg/tool"
+
+// Recipient implements connector.Addresser. It names the owner and the home chat, and not the bot,
+// because WeChat makes a new bot each time that the same person scans a code.
+func (e *Engine) Recipient(b tool.Binding) string {
+	seat, err := e.Driver.Seat(b)
+	if err != nil {
+		return ""
+	}
+	return seat.Owner + "/" + seat.Home().ID
+}
