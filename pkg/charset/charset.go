@@ -22,6 +22,8 @@ const (
 	sampleBytes = 64 << 10
 	// sureConfidence is above what the detector gives any Latin text, whose code pages it cannot tell apart.
 	sureConfidence = 0.8
+	// widePerStray is more characters of UTF-8 for each stray byte than another encoding forms by chance.
+	widePerStray = 5
 )
 
 // Charset is a way to read bytes as text.
@@ -71,8 +73,12 @@ func Detect(text io.Reader) (Charset, error) {
 		return Charset{}, err
 	}
 	// The detector takes short UTF-8 for Latin text. UTF-16 has NULs, which are valid UTF-8 too.
-	if utf8.Valid(sample) && !slices.Contains(sample, 0) {
-		return UTF8, nil
+	// It also rules UTF-8 out at the first stray byte, such as a log has where it was cut.
+	wide, stray := countUTF8(sample)
+	if wide >= stray*widePerStray && !slices.Contains(sample, 0) {
+		found := UTF8
+		found.Sure = stray == 0
+		return found, nil
 	}
 	verdict := chardet.Detect(sample)
 	found, err := Named(verdict.Charset)
@@ -81,6 +87,20 @@ func Detect(text io.Reader) (Charset, error) {
 	}
 	found.Sure = verdict.Confidence >= sureConfidence
 	return found, nil
+}
+
+// countUTF8 counts the characters of UTF-8 beyond ASCII, and the bytes that belong to none.
+func countUTF8(data []byte) (wide, stray int) {
+	for len(data) > 0 {
+		r, size := utf8.DecodeRune(data)
+		if size > 1 {
+			wide++
+		} else if r == utf8.RuneError {
+			stray++
+		}
+		data = data[size:]
+	}
+	return wide, stray
 }
 
 func sampleOf(text io.Reader) ([]byte, error) {

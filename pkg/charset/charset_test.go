@@ -51,6 +51,19 @@ func TestTextIsReadHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestAStrayByteDoesNotGarbleUTF8(t *testing.T) {
+	for _, line := range []string{"错误：连接超时\n", "Jürgen Müller;Köln\n"} {
+		text := strings.Repeat(line, 5)
+		// One was cut inside a character, and the other has a byte of another encoding.
+		for _, saved := range []string{"\x94\x99" + text, text + "caf\xe9\n" + text} {
+			found, err := charset.Detect(strings.NewReader(saved))
+			if err != nil || found.Name != "utf-8" || found.Sure {
+				t.Errorf("%.30q was taken for %s (sure: %t): %v", saved, found.Name, found.Sure, err)
+			}
+		}
+	}
+}
+
 func TestEncodingsAreFoundByTheirUsualNames(t *testing.T) {
 	for typed, want := range map[string]string{
 		" UTF8 ": "utf-8", "Latin-1": "windows-1252", "CP1250": "windows-1250", "GB2312": "gbk", "cp936": "gbk",
