@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,7 +32,7 @@ func New(options ...goldmark.Option) goldmark.Markdown {
 	base := parser.NewParser(
 		parser.WithBlockParsers(blocks...),
 		parser.WithInlineParsers(append(inlines, util.Prioritized(markParser{}, 450))...), // ahead of GitHub's own
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+		parser.WithParagraphTransformers(util.Prioritized(linkDefinitions{}, 100)),
 		parser.WithASTTransformers(util.Prioritized(itemNumbers{}, 0)),
 	)
 	table := extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))
@@ -46,7 +47,7 @@ type findings struct {
 	runs  []*run
 	pairs []pair
 	links []foundLink
-	// signs has the offsets of punctuation at the start of a line that is no list's or quote's mark.
+	// signs has the offsets of punctuation at the start of a line that is no mark of a list, quote or definition.
 	signs []int
 }
 
@@ -63,6 +64,8 @@ var (
 	nextOperand = regexp.MustCompile(`^ *[-*] +\p{Sc}?\d[\d.,%]*\s*$`)
 	endsInDigit = regexp.MustCompile(`\d\s*$`)
 	itemNumber  = regexp.MustCompile(`^ *(\d{1,9})[.)]`)
+	// labelledLine is a line such as "[1]: 30元" or "[shop]: https://shop.example".
+	labelledLine = regexp.MustCompile(`^ *\[[^\]]+\]: *(\S+)`)
 )
 
 // unlessSign keeps a list or a quote from starting at the sign of a number.
@@ -86,6 +89,27 @@ func underNumber(parent ast.Node, reader text.Reader, pc parser.Context) bool {
 	}
 	last := above.Lines().At(above.Lines().Len() - 1)
 	return endsInDigit.Match(last.Value(reader.Source()))
+}
+
+// linkDefinitions keeps a note such as "[1]: 30元" from vanishing as the definition of a link.
+type linkDefinitions struct{}
+
+func (linkDefinitions) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
+	source, lines := reader.Source(), paragraph.Lines()
+	for i := range lines.Len() {
+		line := lines.At(i)
+		match := labelledLine.FindSubmatch(line.Value(source))
+		if match == nil {
+			break
+		}
+		if !bytes.Contains(match[1], []byte("://")) {
+			first := lines.At(0).Start
+			found := findingsOf(pc)
+			found.signs = append(found.signs, first+bytes.IndexByte(source[first:], '['))
+			return
+		}
+	}
+	parser.LinkReferenceParagraphTransformer.Transform(paragraph, reader, pc)
 }
 
 // itemNumbers keeps the numbers of a list that does not count up, such as one of years or of ranks with a tie.

@@ -47,7 +47,8 @@ func (markParser) Parse(parent ast.Node, block text.Reader, pc parser.Context) a
 	}
 	r.found.runs = append(r.found.runs, r)
 	isText := r.isText(block.Source())
-	delimiter := parser.NewDelimiter(!isText && r.canOpen(), !isText && r.canClose(), r.end-r.start, r.mark, r)
+	canClose := r.canClose() && (!isText || r.endsLabel(rest))
+	delimiter := parser.NewDelimiter(!isText && r.canOpen(), canClose, r.end-r.start, r.mark, r)
 	delimiter.Segment = segment.WithStop(r.end)
 	block.Advance(r.end - r.start)
 	pc.PushDelimiter(delimiter)
@@ -66,6 +67,19 @@ func (r *run) isText(source []byte) bool {
 	left, _ := utf8.DecodeLastRune(bytes.TrimRight(source[:r.start], " "))
 	right, _ := utf8.DecodeRune(bytes.TrimLeft(source[r.end:], " "))
 	return unicode.IsDigit(left) && unicode.IsDigit(right)
+}
+
+// endsLabel reports whether what looks like a power may close bold, as in **Top**10: nothing after it could.
+func (r *run) endsLabel(restOfLine []byte) bool {
+	if r.mark != '*' || r.end-r.start != 2 || unicode.IsDigit(r.before) {
+		return false
+	}
+	next := bytes.Index(restOfLine, []byte("**"))
+	if next < 0 {
+		return true
+	}
+	before, _ := utf8.DecodeLastRune(restOfLine[:next])
+	return unicode.IsSpace(before) || endsPhrase(before) && !endsOperand(before)
 }
 
 func (r *run) canOpen() bool {
