@@ -57,7 +57,7 @@ type Rule struct {
 	Resource string
 	User     string
 	Action   Action
-	// Approver and NoGrant are for an admin's rule that asks.
+	// Approver is for an admin's rule that asks, and NoGrant for any rule that asks.
 	Approver Approver
 	NoGrant  bool
 }
@@ -181,6 +181,9 @@ func evaluate(rules []Rule, q Question, toolIDs ...string) Verdict {
 	if personal != nil && slices.Index(strictness, personal.Action) > slices.Index(strictness, v.Action) {
 		v.Action, v.Ground, v.Rule = personal.Action, ByPersonalRule, personal
 	}
+	if personal != nil && personal.NoGrant {
+		v.Grantable = false
+	}
 	switch {
 	case v.Action == Allow && q.Shared:
 		v.Action, v.Ground, v.Rule = Ask, BySharing, nil
@@ -201,9 +204,13 @@ func firstMatch(rules []Rule, ownerID string, q Question, toolIDs []string) *Rul
 	return nil
 }
 
+// matchesTool takes the id that users see, and perhaps the declared one, by which no rule allows.
 func (r Rule) matchesTool(effect protocol.Effect, ids ...string) bool {
 	if r.Effect != "" && r.Effect != effect {
 		return false
+	}
+	if r.Action == Allow {
+		ids = ids[:1]
 	}
 	return slices.ContainsFunc(ids, func(id string) bool { return matches(r.Tool, id) })
 }

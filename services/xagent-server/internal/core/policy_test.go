@@ -36,6 +36,7 @@ func TestEvaluate(t *testing.T) {
 		"a grant spares the prompt":   {nil, granted, Allow, ByGrant},
 		"but not in a shared session": {nil, with(granted, func(q *Question) { q.Shared = true }), Ask, ByDefault},
 		"nor against no_grant":        {[]Rule{{Action: Ask, NoGrant: true}}, granted, Ask, ByAdminRule},
+		"nor against a personal one":  {[]Rule{{OwnerID: "u1", Action: Ask, NoGrant: true}}, granted, Ask, ByDefault},
 		"nor past a second person":    {[]Rule{{Action: Ask, Approver: BySecond}}, granted, Ask, ByAdminRule},
 		"nor past a deny":             {[]Rule{{Action: Deny}}, granted, Deny, ByAdminRule},
 	} {

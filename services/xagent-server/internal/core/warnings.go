@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -127,10 +128,28 @@ func (r reach) calls(names Names) []possibleCall {
 
 // shadowOf returns the place of an earlier rule if the earlier rules leave the i-th no call, and otherwise -1.
 func shadowOf(i int, list []Rule, reaches []reach, calls []possibleCall) int {
+	first := -1
+	for _, user := range alternatives(cmp.Or(list[i].User, "*")) {
+		if user == "" {
+			continue
+		}
+		at := shadowFor(user, i, list, reaches, calls)
+		if at < 0 {
+			return -1
+		}
+		if first < 0 {
+			first = at
+		}
+	}
+	return first
+}
+
+// shadowFor is shadowOf for one of the rule's users.
+func shadowFor(user string, i int, list []Rule, reaches []reach, calls []possibleCall) int {
 	rule := list[i]
 	var sameUsers []int
 	for j, earlier := range list[:i] {
-		if !covers(earlier.User, rule.User) {
+		if !covers(earlier.User, user) {
 			continue
 		}
 		if covers(earlier.Tool, rule.Tool) && covers(earlier.Resource, rule.Resource) &&
