@@ -47,7 +47,7 @@ type fragment struct {
 
 func (f fragment) text() string {
 	var text string
-	if json.Unmarshal(f.Function.Arguments, &text) != nil {
+	if json.Unmarshal(f.Function.Arguments, &text) != nil { // it is missing, or the object itself
 		return string(f.Function.Arguments)
 	}
 	return text

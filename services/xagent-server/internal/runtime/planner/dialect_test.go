@@ -120,6 +120,12 @@ func TestInputThatAServerDropsIsNoticed(t *testing.T) {
 	})
 }
 
+func TestAFullContextIsNoticed(t *testing.T) {
+	fake := model.Start(t, model.Script(model.Reply{Text: "ok", InputTokens: 4096}))
+	failure := try(t, New(), request(model.OpenAI, fake.OpenAIURL(), user(rows(17000)))).failure
+	equal(t, "overflow", failure.GetContextOverflow(), true)
+}
+
 func TestThriftyTokensAreNoLoss(t *testing.T) {
 	for text, tokens := range map[string]int{
 		strings.Repeat("-", 90000): 2000,

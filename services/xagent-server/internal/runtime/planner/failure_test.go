@@ -91,13 +91,14 @@ func TestErrorBodiesOfOtherServices(t *testing.T) {
 func TestALimitThatPassesIsToldFromOneThatStays(t *testing.T) {
 	const quota = `{"error":{"type":"insufficient_quota","code":"insufficient_quota","message":"%s"}}`
 	const exceeded = "You exceeded your current quota, please check your plan and billing details."
+	const link = " For details, see: https://help.aliyun.com/zh/model-studio/error-code#token-limit"
 	const passes, stays = "rate limit", "out of credit"
 	for _, c := range []struct {
 		service    string
 		status     int
 		body, want string
 	}{
-		{"Alibaba", 429, fmt.Sprintf(quota, exceeded+" See: https://help.aliyun.com/zh/model-studio/error-code#token-limit"), passes},
+		{"Alibaba", 429, fmt.Sprintf(quota, exceeded+link), passes},
 		{"Alibaba, reworded", 429, fmt.Sprintf(quota, "Allocated quota exceeded, please increase your quota limit."), passes},
 		{"Alibaba's free tier", 429, fmt.Sprintf(quota, "Free allocated quota exceeded."), stays},
 		{"Alibaba, in arrears", 400, `{"error":{"code":"Arrearage","message":"Access denied."}}`, stays},

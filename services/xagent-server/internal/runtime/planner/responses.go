@@ -13,9 +13,13 @@ func askResponses(x *exchange, to endpoint, q question, a *answer) error {
 	if err != nil {
 		return err
 	}
+	return readResponses(res, a, x.expectSilence)
+}
+
+func readResponses(res *http.Response, a *answer, expectSilence func(bool)) error {
 	events := ssestream.NewDecoder(res)
 	defer events.Close()
-	r := responsesReader{answer: a, exchange: x, open: map[int]*draft{}}
+	r := responsesReader{answer: a, expectSilence: expectSilence, open: map[int]*draft{}}
 	for events.Next() {
 		if err := r.take(events.Event()); err != nil {
 			return err
@@ -58,7 +62,7 @@ type outputItem struct {
 // when it is done, and is sent again in the last event. Relays leave out any of these.
 type responsesReader struct {
 	*answer
-	exchange *exchange
+	expectSilence func(bool)
 	// open holds the calls that are not done, by their place in the output.
 	open map[int]*draft
 	// writing means that the text of the present message has begun, and written that any has.
@@ -104,12 +108,12 @@ var responsesHandlers = map[string]func(*responsesReader, *responsesEvent) error
 }
 
 func (r *responsesReader) created(*responsesEvent) error {
-	r.exchange.expectSilence(true)
+	r.expectSilence(true)
 	return nil
 }
 
 func (r *responsesReader) added(e *responsesEvent) error {
-	r.exchange.expectSilence(e.Item.Type == "reasoning") // reasoning is not streamed
+	r.expectSilence(e.Item.Type == "reasoning") // reasoning is not streamed
 	r.writing = false
 	if e.Item.Type != "function_call" {
 		return nil
@@ -121,6 +125,9 @@ func (r *responsesReader) added(e *responsesEvent) error {
 }
 
 func (r *responsesReader) textDelta(e *responsesEvent) error {
+	if !r.writing {
+		r.expectSilence(false)
+	}
 	if !r.writing && r.written {
 		r.text.write("\n\n")
 	}

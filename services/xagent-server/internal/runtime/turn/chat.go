@@ -32,7 +32,13 @@ func (c *chat) connect(t *turn) {
 		return
 	}
 	c.open = func() (fleet.Channel, error) {
-		connection, err := t.Store.Read(t.ctx).Connection(s.UserID, s.ConnectionID)
+		// A new login in mid-turn can move the session to another connection.
+		read := t.Store.Read(t.ctx)
+		present, err := read.AnySession(s.ID)
+		if err != nil {
+			return fleet.Channel{}, err
+		}
+		connection, err := read.Connection(s.UserID, present.ConnectionID)
 		if err != nil {
 			return fleet.Channel{}, err
 		}

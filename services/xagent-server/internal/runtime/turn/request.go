@@ -73,7 +73,7 @@ func (t *turn) briefing(connections []core.Connection) *xagentv1.Briefing {
 		}
 		told := &xagentv1.Connection{Name: connector.Card.Connector.Name}
 		if connector.Health == core.Offline {
-			told.Problem = "its connector is offline"
+			told.Problem = connector.Problem().Error()
 		} else {
 			told.Skill = core.Storable(core.Clip(connector.Skill[client.MainSkillFile], maxSkillBytes))
 		}
