@@ -102,8 +102,8 @@ func TestOlderVersionsPass(t *testing.T) {
 	url := startSound(t)
 	for _, version := range []string{"3.0", "4.0", "4.1", "4.2"} {
 		document := []string{`"4\.3"`, `"` + version + `"`}
-		skipped := []string{"skill-folder", "hello-version", "hello-timeout", "unknown-fields", "malformed", "oversized", "unknown-flow",
-			"descriptor-check", "channel-suspend"}
+		skipped := []string{"skill-folder", "hello-version", "hello-timeout", "unknown-fields", "malformed",
+			"oversized", "unknown-flow", "descriptor-check", "channel-suspend"}
 		if version == "3.0" {
 			document = append(document, `"supports":\{`, `$0"target_types":["im"],`, `,"effect":"\w+"`, "",
 				`"input_schema":\{.*?\}`, `"input_schema":{"type":"object","properties":{"connector_channel_id":{"type":"string"}},"required":["connector_channel_id"]}`)
@@ -199,13 +199,15 @@ func TestEveryCheckCanFail(t *testing.T) {
 		{"channel-not-open", "oops", swapCode(protocol.CodeChannelNotOpen)},
 		{"channel-close", "after the close", fault{request: edit(`"channel\.close"`, `"ping"`), answer: edit(`"pong"(.*"ch_)`, `"channel.close.ack"$1`)}},
 		{"descriptor", "no connection_descriptor", fault{answer: edit(`(get\.ack.*)connection_descriptor`, "${1}descriptor")}},
-		{"card-plain-arguments", "not describable", fault{document: edit(`"tool_id":"put"`, `$0,"plain_arguments":["a"]`)}},
+		{"card-plain-arguments", "not describable",
+			fault{document: edit(`"tool_id":"put"`, `$0,"plain_arguments":["a"]`)}},
 		{"card-plain-arguments", `no argument "a"`,
 			fault{document: edit(`"tool_id":"put"`, `$0,"describable":true,"plain_arguments":["a"]`)}},
 		{"descriptor-check", "invalid_packet", fault{request: edit(`"check":true`, `"check":1`)}},
 		{"descriptor-recipient", "has a recipient_id", fault{answer: edit(`"target":\{`, `$0"recipient_id":"r",`)}},
 		{"channel-suspend", "invalid_packet", fault{request: edit(`"suspend":true`, `"suspend":1`)}},
-		{"describe", "unsupported_packet", fault{document: describable, request: edit(`"tool\.describe"`, `"tool.other"`)}},
+		{"describe", "unsupported_packet",
+			fault{document: describable, request: edit(`"tool\.describe"`, `"tool.other"`)}},
 		{"describe", "not an object", describing(`{"summary":"s","arguments":"text"}`)},
 		{"describe", "spellings", describing(`{"summary":"s","spellings":["pw"]}`)},
 		{"unknown-packet", "without error.code", forgive(protocol.CodeUnsupportedPacket)},

@@ -63,7 +63,8 @@ func (r Reader) ConnectionsTo(connectorID string) ([]core.Connection, error) {
 
 // DisabledConnections lists the connections of disabled users to a connector.
 func (r Reader) DisabledConnections(connectorID string) ([]core.Connection, error) {
-	return connections.list(r, "WHERE connector_id = $1 AND user_id IN (SELECT id FROM users WHERE disabled)", connectorID)
+	return connections.list(r, "WHERE connector_id = $1 AND user_id IN (SELECT id FROM users WHERE disabled)",
+		connectorID)
 }
 
 // SentCalls lists the ids of the calls that were sent on a connection's channel, and have not finished.

@@ -1,13 +1,11 @@
 package storage
 
-import "github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-
 // MoveChats gives a user's chat sessions, and the receipts of their messages, another connection id.
 // A conversation that already has a session under that id is left where it is.
 func (tx *Tx) MoveChats(userID, from, to string) error {
 	tx.AnnounceSessions(userID)
-	err := tx.exec(`UPDATE sessions SET connection_id = $3 WHERE kind <> 'console' AND user_id = $1 AND connection_id = $2
-		AND conversation NOT IN (
+	err := tx.exec(`UPDATE sessions SET connection_id = $3
+		WHERE kind <> 'console' AND user_id = $1 AND connection_id = $2 AND conversation NOT IN (
 			SELECT conversation FROM sessions WHERE kind <> 'console' AND user_id = $1 AND connection_id = $3)`,
 		userID, from, to)
 	if err != nil {
@@ -28,6 +26,6 @@ func (r Reader) StrandedChats() ([]string, error) {
 // FailUnsent gives up a session's pending and held replies.
 func (tx *Tx) FailUnsent(sessionID, reason string) error {
 	tx.publish(SessionTopic(sessionID), changed)
-	return tx.exec("UPDATE messages SET delivery = $1, delivery_reason = $2 WHERE session_id = $3 AND delivery IN ($4, $5)",
-		core.DeliveryFailed, reason, sessionID, core.DeliveryPending, core.DeliveryHeld)
+	return tx.exec(`UPDATE messages SET delivery = 'failed', delivery_reason = $1
+		WHERE session_id = $2 AND delivery IN ('pending', 'held')`, reason, sessionID)
 }

@@ -104,7 +104,8 @@ func (v *visit) checkResources(c app.Connection) []check {
 	k := check{title: v.t("Resource"), tone: good}
 	if !c.Connector.Card.Multiple() {
 		if c.Status() != protocol.StatusConnected && !c.Status().NeedsLogin() && !onlyHeld(c) {
-			return []check{v.checkFault(c, protocol.ResourceState{Label: v.target(c), Status: c.Status(), Reason: c.Reason()})}
+			target := protocol.ResourceState{Label: v.target(c), Status: c.Status(), Reason: c.Reason()}
+			return []check{v.checkFault(c, target)}
 		}
 		k.tone = pick(c.Status() == protocol.StatusConnected, good, neutral)
 		k.text = cmp.Or(v.target(c), v.t("This connection has a single target."))
@@ -173,12 +174,15 @@ func (v *visit) checkPermission(tools []toolView) check {
 	k := check{title: v.t("Permission"), tone: warn}
 	switch {
 	case len(refused) > 0:
-		k.text, k.advice = v.t("The target refuses %s.", strings.Join(refused, ", ")), v.t("Ask whoever runs the target to give your account that right.")
+		k.text = v.t("The target refuses %s.", strings.Join(refused, ", "))
+		k.advice = v.t("Ask whoever runs the target to give your account that right.")
 	case len(denied) > 0:
-		k.text, k.advice = v.t("Policy denies %s.", strings.Join(denied, ", ")), v.t("The tester shows which rule decides. Only an admin can change an admin's rule.")
+		k.text = v.t("Policy denies %s.", strings.Join(denied, ", "))
+		k.advice = v.t("The tester shows which rule decides. Only an admin can change an admin's rule.")
 		k.action, k.path = v.t("See the policy"), withQuery("/policy", "tool", denied[0])+"#tester"
 	default:
-		k.tone, k.text = good, v.n(asking, "Nothing is denied. %d tool asks first.", "Nothing is denied. %d tools ask first.")
+		k.tone = good
+		k.text = v.n(asking, "Nothing is denied. %d tool asks first.", "Nothing is denied. %d tools ask first.")
 	}
 	return k
 }

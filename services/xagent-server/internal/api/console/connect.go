@@ -121,7 +121,8 @@ func (v *visit) pendingLogin(login app.Login) (*page, error) {
 	if login.Status == protocol.AuthAuthenticated {
 		c, err := v.app.Connection(v.ctx, v.user, login.ConnectionID)
 		works := err == nil && c.Status() == protocol.StatusConnected
-		return done(link("connections", login.ConnectionID), pick(works, msg("Connected"), msg("Your login is saved."))), nil
+		flash := pick(works, msg("Connected"), msg("Your login is saved."))
+		return done(link("connections", login.ConnectionID), flash), nil
 	}
 	o, err := v.offering(login.ConnectorID)
 	if err != nil {

@@ -84,7 +84,8 @@ func (v *visit) toolViews(c app.Connection, rules []core.Rule) []toolView {
 			resources = c.Resources()
 		}
 		for _, r := range resources {
-			question := core.Question{User: v.user, Tool: t.ID, Connector: t.ConnectorID, Effect: t.Effect, Resource: r.Key}
+			question := core.Question{User: v.user, Tool: t.ID, Connector: t.ConnectorID,
+				Effect: t.Effect, Resource: r.Key}
 			action := core.Evaluate(rules, question).Action
 			view.actions[action] = append(view.actions[action], cmp.Or(r.Label, r.Key))
 		}
@@ -127,15 +128,16 @@ const keyRefused = "key_refused"
 
 func checkConnection(v *visit) (*page, error) {
 	c, checked, err := v.app.CheckConnection(v.ctx, v.user, v.path("connection"), "")
+	found := msg("Checked just now. It works.")
 	switch {
 	case err != nil:
 		return nil, v.connectorProblem("", err)
 	case c.Status() != protocol.StatusConnected:
-		return done(link("connections", c.ID), msg("Checked just now. The fault is still there.")), nil
+		found = msg("Checked just now. The page shows what does not work.")
 	case !checked:
-		return done(link("connections", c.ID), msg("This connector cannot try a login. The page shows what it last knew.")), nil
+		found = msg("This connector cannot try a login. The page shows what it last knew.")
 	}
-	return done(link("connections", c.ID), msg("Checked just now. It works.")), nil
+	return done(link("connections", c.ID), found), nil
 }
 
 func unbind(v *visit) (*page, error) {

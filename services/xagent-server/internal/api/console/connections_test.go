@@ -39,12 +39,14 @@ const (
 )
 
 func (h *hosts) Offer() connector.Offer {
-	form := protocol.AuthFlow{ID: "form", Type: protocol.FlowForm, Resources: []protocol.Resource{{Key: "web", Label: "Web"}},
+	form := protocol.AuthFlow{ID: "form", Type: protocol.FlowForm,
+		Resources: []protocol.Resource{{Key: "web", Label: "Web"}},
 		Fields: []protocol.Field{
 			{Name: "name", Label: "Your name", InputType: protocol.InputText, Required: true},
 			{Name: "password", Label: "Password", InputType: protocol.InputPassword, Secret: true}}}
-	qr := protocol.AuthFlow{ID: "qr", Type: protocol.FlowQR, Resources: []protocol.Resource{{Key: "mail", Label: "Mail"}},
-		Steps: []string{"Scan this code"}}
+	qr := protocol.AuthFlow{ID: "qr", Type: protocol.FlowQR,
+		Resources: []protocol.Resource{{Key: "mail", Label: "Mail"}},
+		Steps:     []string{"Scan this code"}}
 	grant := func(context.Context, *connector.Login) (connector.Grant, error) { return connector.Grant{}, nil }
 	showNoCode := func(ctx context.Context, l *connector.Login) (connector.Grant, error) {
 		l.Show(connector.Prompt{Message: noPlatform})
@@ -199,7 +201,8 @@ func TestAFaultShowsItsCauseAndCanBeCheckedNow(t *testing.T) {
 	s := startHosts(t)
 	for _, status := range []protocol.Status{protocol.StatusError, protocol.StatusOffline, protocol.StatusDegraded} {
 		s.hosts.status.Store(&connector.Status{State: status, Reason: changedKey})
-		s.admin.get(s.connection).is(200, "an admin must trust the new one", "Check now").lacks("Log in", "log in again", greenBadge)
+		s.admin.get(s.connection).is(200, "an admin must trust the new one", "Check now").
+			lacks("Log in", "log in again", greenBadge)
 	}
 	s.admin.post(s.connection + "/check").leads()
 	s.admin.get(s.connection).is(200, greenBadge)
@@ -217,7 +220,8 @@ func TestAFaultShowsItsCauseAndCanBeCheckedNow(t *testing.T) {
 
 func TestAQRPageWithoutACodeSaysWhy(t *testing.T) {
 	s := startHosts(t)
-	s.admin.post("/connect/"+hostsID, "flow", "qr", "input.resource_key", "mail").is(200, noPlatform).lacks("Scan ", "data-keep")
+	s.admin.post("/connect/"+hostsID, "flow", "qr", "input.resource_key", "mail").
+		is(200, noPlatform).lacks("Scan ", "data-keep")
 	s.shutGate()
 	s.admin.get(s.connection+"/login").is(200, "The login cannot go on", "does not answer").lacks("Scan ")
 }
@@ -238,8 +242,10 @@ func TestARefusedFormAsksForItsSecretAgain(t *testing.T) {
 	s.admin.post("/connectors", "url", "ftp://wrong", "api_key", "a-new-key").is(422).find(askedAgain)
 
 	path = "/connect/" + hostsID
-	field = s.admin.post(path, "flow", "form", "input.resource_key", "web", "input.password", "pw").is(422).find(askedAgain)
-	s.admin.post(path, "flow", "form", "input.resource_key", "web", "input.name", "ann", "retype", field).is(422, "not entered again")
+	field = s.admin.post(path, "flow", "form", "input.resource_key", "web", "input.password", "pw").
+		is(422).find(askedAgain)
+	s.admin.post(path, "flow", "form", "input.resource_key", "web", "input.name", "ann", "retype", field).
+		is(422, "not entered again")
 }
 
 func TestTheServersAndTheKitsReasonsAreChinese(t *testing.T) {
@@ -287,6 +293,20 @@ func TestRemovingAConnectorWithdrawsItsApprovals(t *testing.T) {
 	s.rest(s.AdminToken, "GET", "/calls/"+call, "").is(200, "canceled").lacks("waiting_approval")
 }
 
+func TestRemovingAConnectorEndsACallThatWaitsForIt(t *testing.T) {
+	s := startHosts(t)
+	waiting := s.rest(s.AdminToken, "POST", "/tools/host_run/call", `{"arguments":{}}`)
+	s.shutGate()
+	s.admin.post("/approvals/"+waiting.find(`"approval_id":"([^"]+)"`)+"/decision", "decision", "approve").leads()
+	path := "/calls/" + waiting.find(`"id":"([^"]+)"`)
+	s.rest(s.AdminToken, "GET", path, "").is(200, `"status":"running"`)
+	s.rest(s.AdminToken, "DELETE", "/connectors/"+hostsID, "").is(200)
+	connectortest.Eventually(t, "the call to end", func() bool {
+		return !strings.Contains(s.rest(s.AdminToken, "GET", path, "").body, `"status":"running"`)
+	})
+	s.rest(s.AdminToken, "GET", path, "").is(200, `"error"`).lacks("outcome_unknown")
+}
+
 func TestDisablingAUserEndsTheirWork(t *testing.T) {
 	s := startHosts(t)
 	_, err := s.App.AddRule(t.Context(), s.Admin, core.Rule{Action: core.Allow}, false)
@@ -300,7 +320,9 @@ func TestDisablingAUserEndsTheirWork(t *testing.T) {
 	connectortest.Eventually(t, "both calls to run", func() bool { return s.running.Load() == 2 })
 
 	s.rest(s.AdminToken, "PATCH", "/users/"+user.ID, `{"disabled":true}`).is(200)
-	connectortest.Eventually(t, "the work to end", func() bool { return s.running.Load() == 0 && s.suspended.Load() > 0 })
+	connectortest.Eventually(t, "the work to end", func() bool {
+		return s.running.Load() == 0 && s.suspended.Load() > 0
+	})
 	calls.Wait()
 	if left := s.storedLogins(); left != 2 {
 		t.Fatalf("the connector has %d logins, want both", left)

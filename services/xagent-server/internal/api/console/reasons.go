@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/xagent-fleet/xagent/pkg/phrase"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
@@ -151,7 +152,10 @@ func (v *visit) wholeReason(card *protocol.Card, text, part string) (translated 
 		}
 		return v.t(r.format, args...), true
 	}
-	return part, false
+	if card == nil {
+		return part, false
+	}
+	return phrase.Lookup(card.Translations[v.language], part)
 }
 
 // fromConnector translates a text that either a connector or the server wrote.

@@ -52,7 +52,7 @@ type connectionView struct {
 	Held      []heldView               `json:"held,omitempty" doc:"Sessions whose replies wait until you write in the chat again."`
 	Auth      *authView                `json:"auth,omitempty" doc:"The last login, until it succeeds or is canceled. Not in a list."`
 	CreatedAt int64                    `json:"created_at"`
-	Checked   *bool                    `json:"checked,omitempty" doc:"After a check: false if the connector cannot try a login."`
+	Checked   *bool                    `json:"checked,omitempty" doc:"False if the check could try nothing."`
 }
 
 type heldView struct {

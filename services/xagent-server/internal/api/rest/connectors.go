@@ -21,7 +21,7 @@ func (s *server) connectorRoutes() {
 	answer(s, route{pattern: "GET /connectors/{id}", id: "getConnector", summary: "Get a connector, with its Card, Skill and recent probes", access: adminToken}, s.getConnector)
 	answer(s, route{pattern: "PATCH /connectors/{id}", id: "updateConnector", summary: "Change a connector's URL or key, or disable it", access: adminToken}, s.updateConnector)
 	register(s, route{pattern: "DELETE /connectors/{id}", id: "removeConnector", access: adminToken,
-		summary: "Remove a connector and every connection to it; answers 204, or 200 if logins stay in it"}, s.removeConnector)
+		summary: "Remove a connector and its connections; answers 204, or 200 if logins stay in it"}, s.removeConnector)
 	answer(s, route{pattern: "POST /connectors/{id}/probe", id: "probeConnector", summary: "Check a connector's health now, and fetch its Card again", access: adminToken}, s.probeConnector)
 	answer(s, route{pattern: "GET /catalog", id: "listCatalog", summary: "List what you can connect to"}, s.listCatalog)
 	stream(s, route{pattern: "GET /catalog/{id}/flows/{flow_id}/download", id: "downloadFlowFile", summary: "Download the file that a login flow offers",
@@ -143,7 +143,8 @@ type offeringView struct {
 func viewOffering(o app.Offering) offeringView {
 	v := offeringView{ID: o.Card.ID, Name: o.Card.Connector.Name, Description: o.Card.Connector.Description, Version: o.Card.Connector.Version,
 		Health: o.Health, WrongKey: o.WrongKey,
-		Flows: append([]protocol.AuthFlow{}, o.Card.AuthFlows...), Resources: []protocol.Resource{}, Tools: views(o.Tools, viewTool)}
+		Flows: append([]protocol.AuthFlow{}, o.Card.AuthFlows...), Resources: []protocol.Resource{},
+		Tools: views(o.Tools, viewTool)}
 	for i, flow := range v.Flows {
 		for _, r := range flow.Resources {
 			if i == 0 || !slices.Contains(v.Resources, r) {

@@ -126,7 +126,7 @@ func (a *App) ProbeConnector(ctx context.Context, by core.User, id string) (flee
 }
 
 // RemoveConnector is for admins. Every user's connection to it goes too, and its pending approvals are withdrawn.
-// The connector is asked to erase the users' logins. If it does not answer, unerased counts the users whose logins stay.
+// The connector is asked to erase the users' logins. Unerased counts the users whose logins stay in it.
 func (a *App) RemoveConnector(ctx context.Context, by core.User, id string) (unerased int, err error) {
 	if err := requireAdmin(by); err != nil {
 		return 0, err

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 	"time"
 
@@ -57,7 +56,8 @@ func (m *member) erase(ctx context.Context, l *link, channelID string) bool {
 }
 
 // IsLoggedOut reports whether a logout failed only because the connector has no login to erase.
+// ErrForgotten is such an error.
 func IsLoggedOut(err error) bool {
 	code := protocol.CodeOf(err)
-	return errors.Is(err, ErrForgotten) || code == protocol.CodeNotAuthenticated || code == protocol.CodeConnectionNotFound
+	return code == protocol.CodeNotAuthenticated || code == protocol.CodeConnectionNotFound
 }

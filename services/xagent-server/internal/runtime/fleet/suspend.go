@@ -132,6 +132,6 @@ func (m *member) sendSuspension(ctx context.Context, l *link, c core.Connection)
 	if err != nil {
 		return err
 	}
-	// While it is open, the user's chat messages are refused. Otherwise they would wait, and run when the user is enabled.
+	// While it is open, the user's chat messages are refused. Otherwise they would wait, and run later.
 	return m.open(ctx, l, c.ChannelID)
 }
