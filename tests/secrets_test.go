@@ -203,8 +203,8 @@ func TestAPasswordTypedIntoAPageOrAShellIsHidden(t *testing.T) {
 			// types has the model type a password that the user gave, and approves that if it asks.
 			types := func(password, tool string, arguments harness.Object) {
 				t.Helper()
-				r.on(password, chatUse(tool, arguments), chatSay("Typed."))
-				r.Admin.Post(session, "please type "+password)
+				r.on("with "+tool, chatUse(tool, arguments), chatSay("Typed."))
+				r.Admin.Post(session, "please type "+password+" with "+tool)
 				if action == "ask" {
 					approval := r.Admin.AwaitApproval()
 					apiHolds(t, string(approval.Arguments), hiddenSecret)
