@@ -9,8 +9,11 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
 	"github.com/xagent-fleet/xagent/testbed/sshd"
 )
+
+const notText = "Some bytes of the output are not text, and show as U+FFFD."
 
 func TestExecResults(t *testing.T) {
 	t.Parallel()
@@ -20,7 +23,7 @@ func TestExecResults(t *testing.T) {
 		"exit 3":             {ExitCode: 3},
 		"kill -KILL $$":      {ExitCode: 137, Signal: "KILL"},
 		`printf '\342\202'; sleep 0.2; printf '\254'`: {Stdout: "€"},
-		`printf 'a\377\000b'`:                         {Stdout: "a\ufffd\x00b"},
+		`printf 'a\377\000b'`:                         {Stdout: "a\ufffd\x00b", Note: notText},
 		"cat":                                         {},
 		"# a comment\r\necho 'it'\\''s' $LINENO\r\n": {Stdout: "it's 2\n"},
 		"printf xagent- >&2":                         {Stderr: "xagent-"},
@@ -47,7 +50,13 @@ func TestOutputIsBounded(t *testing.T) {
 	r := start(t, setup{settings: []string{"max_output_bytes: 1001"}})
 	// Both streams pass the flow-control window, so the command ends only if both are drained.
 	got := r.run("yes € | head -c 5000000; yes e | head -c 5000000 >&2; exit 4")
-	equal(t, got, execResult{Stdout: strings.Repeat("€\n", 125), Stderr: strings.Repeat("e\n", 250) + "e", ExitCode: 4, Truncated: true})
+	for character, text := range map[string]string{"€": got.Stdout, "e": got.Stderr} {
+		start, end, cut := strings.Cut(text, core.Gap)
+		if !cut || len(text) < 490 || len(start) < 230 || strings.Trim(start+end, character+"\n") != "" {
+			t.Errorf("got %q", text)
+		}
+	}
+	equal(t, len(got.Stdout)+len(got.Stderr) <= 1001 && got.Truncated && got.ExitCode == 4, true)
 	equal(t, r.run("head -c 1001 /dev/zero").Truncated, false)
 	equal(t, r.run("head -c 5000 /dev/zero; echo why >&2").Stderr, "why\n")
 

@@ -29,6 +29,7 @@ require (
 	github.com/prometheus/common v0.72.0 // indirect
 	github.com/prometheus/procfs v0.23.0 // indirect
 	github.com/spf13/pflag v1.0.10 // indirect
+	github.com/wlynxg/chardet v1.0.5 // indirect
 	go.uber.org/multierr v1.11.0 // indirect
 )
 
@@ -38,6 +39,7 @@ replace github.com/xagent-fleet/xagent/pkg => ../../pkg
 
 require (
 	github.com/xagent-fleet/xagent/testbed v0.0.0
+	github.com/youmark/pkcs8 v0.0.0-20240726163527-a2c0da244d78
 	mvdan.cc/sh/v3 v3.14.1
 )
 

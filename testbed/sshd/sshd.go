@@ -39,6 +39,8 @@ type Options struct {
 	Config []string
 	// NoSFTP switches the subsystem off.
 	NoSFTP bool
+	// Authority, if set, is a key whose certificates may log in.
+	Authority ssh.PublicKey
 }
 
 // Server is a running sshd. It stops when the test or its process ends.
@@ -78,6 +80,9 @@ func Start(t testing.TB, opts Options) *Server {
 	_, key, err := ed25519.GenerateKey(rand.Reader)
 	must(t, err)
 	s.Authorize(s.writeKey(s.KeyFile, key))
+	if opts.Authority != nil {
+		must(t, s.write("authority", string(ssh.MarshalAuthorizedKey(opts.Authority))))
+	}
 	s.newHostKeys()
 	// Another process may take the port between its choice and its use.
 	for range 5 {
@@ -179,6 +184,9 @@ func (s *Server) config() string {
 	}
 	if !s.opts.NoSFTP {
 		lines = append(lines, "Subsystem sftp "+sftp+" -d "+s.Home)
+	}
+	if s.opts.Authority != nil {
+		lines = append(lines, "TrustedUserCAKeys "+s.dir+"/authority")
 	}
 	for i := range len(s.HostKeys) {
 		lines = append(lines, fmt.Sprintf("HostKey %s/host_key%d", s.dir, i))

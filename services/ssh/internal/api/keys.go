@@ -53,6 +53,17 @@ func (k *keyring) load(t targetSettings) (crypto.Signer, error) {
 	return k.read[id], nil
 }
 
+// certificate returns the file that OpenSSH's client would offer with a key, or "" if there is none.
+func (k *keyring) certificate(name string) string {
+	path := filepath.Join(k.dir, name+"-cert.pub")
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxKeyFileBytes {
+		return ""
+	}
+	data, _ := os.ReadFile(path) // the key alone may do
+	return string(data)
+}
+
 func nameHint(err error) string {
 	if strings.Contains(err.Error(), "NAME") {
 		return "; NAME is the value of private_key"

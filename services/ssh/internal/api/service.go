@@ -158,6 +158,15 @@ func (s *service) Unbound(b tool.Binding) {
 	s.tools.CloseShells("logout", func(owner tool.Binding) bool { return owner.ID == b.ID })
 }
 
+func (s *service) Check(ctx context.Context, b tool.Binding) {
+	// A target without a host has a status that says why.
+	if host, err := s.targets.Host(b); err == nil {
+		host.Check(ctx)
+	}
+}
+
+func (s *service) Suspend(b tool.Binding) { s.tools.Suspend(s.rt.Context(), b) }
+
 func (s *service) Status(b tool.Binding) connector.Status {
 	if s.targets.Revoked(b) {
 		return connector.Status{State: protocol.StatusRevoked, Reason: revokedReason}
@@ -179,7 +188,7 @@ func (s *service) Offer() connector.Offer {
 			flow.Resources = append(flow.Resources, protocol.Resource{Key: t.Key, Label: t.Label, Description: t.Description})
 		}
 	}
-	offer := connector.Offer{Tools: s.tools.Tools()}
+	offer := connector.Offer{Tools: s.tools.Tools(), Translations: jumpTranslations(s.targets.Settings().Targets)}
 	if len(flow.Resources) > 0 {
 		offer.Flows = []connector.Flow{{AuthFlow: flow, Run: s.login}}
 	}

@@ -184,8 +184,13 @@ func (c *checker) endpoint(t targetSettings, hops int) (*driver.Endpoint, error)
 			return nil, errors.New("host_key_fingerprint must be like SHA256:…; on the host, print it with: ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub")
 		}
 	}
-	if e.Key, err = c.keys.load(t); err != nil || t.Jump == "" {
-		return orNil(e, err)
+	e.Key, err = c.keys.load(t)
+	if err != nil {
+		return nil, err
+	}
+	e.Certificate = c.keys.certificate(t.PrivateKey)
+	if t.Jump == "" {
+		return e, nil
 	}
 	i := c.find(t.Jump)
 	switch {

@@ -35,6 +35,8 @@ type Plain struct {
 
 	pasteMode  bool // bracketed paste, which line editors turn on while they read
 	fullScreen bool // the alternate screen
+	place      place
+	replies    []byte // to the queries that have come
 }
 
 // Append adds the text of raw to out. The only control characters there are \n, \t and \b.
@@ -59,6 +61,7 @@ func (p *Plain) next(out []byte, r rune) []byte {
 		p.state, p.sequence = inEscape, p.sequence[:0]
 		return out
 	case p.state == inText:
+		p.place.print(r)
 		return p.text(out, r)
 	case r == '\n' || len(p.sequence) > maxSequence || (p.state != inString && (r < ' ' || r > '~')):
 		p.state = inText
@@ -86,6 +89,11 @@ func (p *Plain) next(out []byte, r rune) []byte {
 
 func (p *Plain) control(out []byte, final rune) []byte {
 	n, _ := strconv.Atoi(string(p.sequence))
+	first, second, _ := strings.Cut(string(p.sequence), ";")
+	p.place.follow(final, number(first), number(second))
+	if len(p.replies) < maxReplyBytes {
+		p.replies = append(p.replies, p.place.reply(string(p.sequence)+string(final))...)
+	}
 	switch final {
 	case 'h', 'l':
 		p.setModes(final == 'h')
@@ -102,6 +110,12 @@ func (p *Plain) control(out []byte, final rune) []byte {
 		}
 	}
 	return out
+}
+
+// number reads a parameter of a control sequence, which is 0 if it is left out.
+func number(parameter string) int {
+	n, _ := strconv.ParseUint(parameter, 10, 16)
+	return int(n)
 }
 
 func (p *Plain) setModes(on bool) {

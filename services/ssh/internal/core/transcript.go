@@ -14,15 +14,19 @@ import (
 // maxPromptBytes is how much of the newest text is searched for a prompt, or for a password that began in it.
 const maxPromptBytes = 4096
 
-// Transcript keeps the newest text of a terminal. A cursor counts the bytes of text
+// Transcript keeps the newest text of a terminal, and the start of what has not been read.
+// A cursor counts the bytes of text
 // since the start. It is safe for concurrent use.
 type Transcript struct {
-	mu      sync.Mutex
-	plain   Plain
-	limit   int
-	text    []byte
-	start   int // the cursor of text[0]
-	read    int // the furthest cursor given out; text before it never changes
+	mu    sync.Mutex
+	plain Plain
+	limit int
+	text  []byte
+	start int // the cursor of text[0]
+	read  int // the furthest cursor given out; text before it never changes
+	// head is the first unread text that the limit pushed out, from the cursor headAt.
+	head    []byte
+	headAt  int
 	entered int // the cursor of the end when Enter was last pressed
 	changed chan struct{}
 	// concealed matches the passwords that were typed.
@@ -55,11 +59,44 @@ func (t *Transcript) Write(raw []byte) (int, error) {
 		for cut < len(t.text) && !utf8.RuneStart(t.text[cut]) {
 			cut++
 		}
+		t.keepHead(cut)
 		t.text, t.start = t.text[cut:], t.start+cut
 	}
 	close(t.changed)
 	t.changed = make(chan struct{})
 	return len(raw), nil
+}
+
+// keepHead saves the start of the unread text among the first bytes of text, which are about to go.
+func (t *Transcript) keepHead(going int) {
+	if t.read >= t.start {
+		t.head, t.headAt = nil, t.read
+	}
+	from := t.headAt + len(t.head) - t.start
+	if from < 0 || from >= going {
+		return
+	}
+	to := min(going, from+t.limit/4-len(t.head))
+	for to > from && to < len(t.text) && !utf8.RuneStart(t.text[to]) {
+		to--
+	}
+	t.head = append(t.head, t.text[from:to]...)
+}
+
+// Resize tells the terminal's size, which programs may ask for.
+func (t *Transcript) Resize(cols, rows int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.plain.place.cols, t.plain.place.rows = cols, rows
+}
+
+// Replies hands over the terminal's answers to the queries that Write has been given.
+func (t *Transcript) Replies() []byte {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	replies := t.plain.replies
+	t.plain.replies = nil
+	return replies
 }
 
 // Conceal keeps a password out of the text from here on, since a terminal echoes what is typed.
@@ -127,7 +164,7 @@ func (t *Transcript) Position() (read, end int, changed <-chan struct{}) {
 // Piece is a part of a Transcript.
 type Piece struct {
 	Text string
-	// Next is the cursor after Text. Dropped counts the bytes before Text that are no longer kept.
+	// Next is the cursor after Text. Dropped counts the bytes before Next that are not in Text.
 	Next, Dropped int
 	More          bool
 }
@@ -136,6 +173,9 @@ type Piece struct {
 func (t *Transcript) Read(cursor, maxBytes, maxJSON int) Piece {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if skip := cursor - t.headAt; skip >= 0 && skip < len(t.head) && cursor < t.start {
+		return t.readFromHead(t.head[skip:], cursor, maxBytes, maxJSON)
+	}
 	from := min(max(cursor-t.start, 0), len(t.text))
 	for from > 0 && from < len(t.text) && !utf8.RuneStart(t.text[from]) {
 		from--
@@ -144,4 +184,16 @@ func (t *Transcript) Read(cursor, maxBytes, maxJSON int) Piece {
 	next := t.start + from + used
 	t.read = max(t.read, next)
 	return Piece{Text: text, Next: next, Dropped: max(t.start-cursor, 0), More: from+used < len(t.text)}
+}
+
+func (t *Transcript) readFromHead(head []byte, cursor, maxBytes, maxJSON int) Piece {
+	end := t.start + len(t.text)
+	if cursor+len(head) == t.start { // nothing is missing yet
+		text, used, _ := Fit(slices.Concat(head, t.text), max(maxBytes, utf8.UTFMax), maxJSON)
+		t.read = max(t.read, cursor+used)
+		return Piece{Text: text, Next: cursor + used, More: cursor+used < end}
+	}
+	text, used, _ := FitBoth(head, t.text, maxBytes, maxJSON)
+	t.read = end
+	return Piece{Text: text, Next: end, Dropped: end - cursor - used}
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // ErrKeyRefused means that the host was reached and did not accept the private key.
-var ErrKeyRefused = protocol.Errorf(protocol.CodeToolFailed, "the host refused the connector's key; an admin must check the account and its authorized_keys")
+var ErrKeyRefused = protocol.Errorf(protocol.CodeToolFailed, "%s", ReasonKeyRefused)
 
 // Endpoint says how to reach an account on a host.
 type Endpoint struct {
@@ -27,6 +27,8 @@ type Endpoint struct {
 	Port int
 	User string
 	Key  crypto.Signer
+	// Certificate is the text of Key's certificate, if it has one.
+	Certificate string
 	// Fingerprint, as "SHA256:…", is the host key that the settings demand. Without one, Pins decides.
 	Fingerprint string
 	// Raw sends commands exactly as given, and runs no helper commands.
@@ -64,16 +66,23 @@ type Options struct {
 	ConnectTimeout func() time.Duration
 	// Dialed, if set, hears the outcome of each attempt to connect. It must not block.
 	Dialed func(error)
+	// Lost, if set, hears that a connection has ended or fallen silent by itself. It must not block.
+	Lost func()
 }
 
 // Host is an account on a remote machine. It connects when needed, and is safe for concurrent use.
 type Host interface {
 	// Probe connects, unless there is a connection.
 	Probe(ctx context.Context) error
+	// Check logs in anew, even if there is a connection. Dialed hears the outcome.
+	Check(ctx context.Context)
 	// Start runs a command. After an error other than outcome_unknown, it has not run.
-	Start(ctx context.Context, command string, stdin []byte, stdout, stderr io.Writer) (Process, error)
+	// Owner, a word of letters and digits, marks the command and all that it starts.
+	Start(ctx context.Context, owner, command string, stdin []byte, stdout, stderr io.Writer) (Process, error)
 	// OpenTerminal starts the account's login shell. Output gets the terminal's raw bytes.
-	OpenTerminal(ctx context.Context, cols, rows int, output io.Writer) (Terminal, error)
+	OpenTerminal(ctx context.Context, owner string, cols, rows int, output io.Writer) (Terminal, error)
+	// EndWork ends every process that bears an owner's mark, and reports whether there was any.
+	EndWork(ctx context.Context, owner string) (found bool, fate Fate)
 	// Upload replaces the content of a file, whole or not at all, or creates the file.
 	Upload(ctx context.Context, path string, content io.Reader, size int64) error
 	// Download copies a regular file. It refuses at once one whose stated size is above limit.

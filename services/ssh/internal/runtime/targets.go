@@ -17,8 +17,12 @@ import (
 	"github.com/xagent-fleet/xagent/services/ssh/internal/tools"
 )
 
-// A failing target is probed again after firstRetry, and then ever more rarely.
-const firstRetry, lastRetry = 5 * time.Second, 10 * time.Minute
+// A failing target is probed again after firstRetry, and then ever more rarely: down to
+// lastOfflineRetry if it is only out of reach, and to lastRetry if an admin has to act.
+const firstRetry, lastOfflineRetry, lastRetry = 5 * time.Second, 30 * time.Second, 10 * time.Minute
+
+// lostPause keeps a host that ends every connection at once from being dialed without rest.
+const lostPause = 2 * time.Second
 
 // Target is one checked entry of the settings.
 type Target struct {
@@ -54,9 +58,11 @@ type host struct {
 	driver.Host
 	endpoint *driver.Endpoint
 	probing  bool
+	// lost says that a connection has ended by itself since the last probe.
+	lost     bool
 	tried    bool
 	err      error
-	failedAt time.Time
+	dialedAt time.Time
 	retry    time.Duration
 	// pinned is what was pinned when the host last failed.
 	pinned []driver.HostKey
@@ -82,7 +88,12 @@ func (ts *Targets) Apply(s Settings) (moved []string) {
 			ts.hosts[t.Key] = h
 		default:
 			h := &host{endpoint: t.Endpoint}
-			h.Host = ts.connect(t.Endpoint, driver.Options{Pins: ts.pins, ConnectTimeout: ts.connectTimeout, Dialed: func(err error) { ts.dialed(h, err) }})
+			h.Host = ts.connect(t.Endpoint, driver.Options{
+				Pins:           ts.pins,
+				ConnectTimeout: ts.connectTimeout,
+				Dialed:         func(err error) { ts.dialed(h, err) },
+				Lost:           func() { ts.connectionLost(h) },
+			})
 			ts.hosts[t.Key] = h
 			ts.probe(h)
 		}
@@ -111,7 +122,7 @@ func sameEndpoint(a, b *driver.Endpoint) bool {
 
 // probe needs ts.mu.
 func (ts *Targets) probe(h *host) {
-	h.probing = true
+	h.probing, h.lost = true, false
 	go func() {
 		err := h.Probe(context.Background()) // ConnectTimeout bounds it
 		if err == nil {
@@ -123,6 +134,12 @@ func (ts *Targets) probe(h *host) {
 	}()
 }
 
+func (ts *Targets) connectionLost(h *host) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	h.lost = h.err == nil
+}
+
 func (ts *Targets) dialed(h *host, err error) {
 	var pinned []driver.HostKey
 	if err != nil {
@@ -130,10 +147,12 @@ func (ts *Targets) dialed(h *host, err error) {
 	}
 	ts.mu.Lock()
 	news := ts.hosts[h.endpoint.Name] == h && (!h.tried || reason(h.err) != reason(err))
-	h.tried, h.err, h.failedAt, h.pinned = true, err, time.Now(), pinned
+	h.tried, h.err, h.dialedAt, h.pinned = true, err, time.Now(), pinned
 	switch {
 	case err == nil:
-		h.retry = 0
+		h.retry, h.lost = 0, false
+	case offline(err):
+		h.retry = min(max(2*h.retry, firstRetry), lastOfflineRetry)
 	case errors.Is(err, driver.ErrKeyRefused): // frequent failed logins get an address banned
 		h.retry = lastRetry
 	default:
@@ -143,6 +162,11 @@ func (ts *Targets) dialed(h *host, err error) {
 	if news {
 		ts.changed(h.endpoint.Name, err)
 	}
+}
+
+func offline(err error) bool {
+	e, ok := errors.AsType[*protocol.Error](err)
+	return ok && e.Retryable
 }
 
 func reason(err error) string {
@@ -160,12 +184,18 @@ func (ts *Targets) pinned(e *driver.Endpoint) (keys []driver.HostKey) {
 	return keys
 }
 
-// Recheck probes the failing targets whose time has come, or whose new host key has been trusted.
+// Recheck probes the targets that have lost a connection, and the failing ones
+// whose time has come or whose new host key has been trusted.
 func (ts *Targets) Recheck() {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	for _, h := range ts.hosts {
-		if h.err != nil && !h.probing && (time.Since(h.failedAt) > h.retry || !slices.Equal(h.pinned, ts.pinned(h.endpoint))) {
+		since := time.Since(h.dialedAt)
+		due := h.lost && since > lostPause
+		if h.err != nil {
+			due = since > h.retry || !slices.Equal(h.pinned, ts.pinned(h.endpoint))
+		}
+		if due && !h.probing {
 			ts.probe(h)
 		}
 	}
@@ -200,7 +230,8 @@ func (ts *Targets) Revoked(b tool.Binding) bool {
 	return configured && (err != nil || !found)
 }
 
-const brokenReason = "this target's settings are broken; an admin can see why with: xagent-ssh-connector check-config"
+// BrokenReason is the status of a target that the settings get wrong.
+const BrokenReason = "this target's settings are broken; an admin can see why with: xagent-ssh-connector check-config"
 
 // Host implements tools.Targets. A host that is failing is returned too, since each call tries anew.
 func (ts *Targets) Host(b tool.Binding) (driver.Host, error) {
@@ -215,7 +246,7 @@ func (ts *Targets) Host(b tool.Binding) (driver.Host, error) {
 	if h := ts.hosts[b.Resource]; h != nil {
 		return h.Host, nil
 	}
-	return nil, tool.Failf(brokenReason)
+	return nil, tool.Failf(BrokenReason)
 }
 
 // Describe implements tools.Targets.
@@ -225,7 +256,7 @@ func (ts *Targets) Describe(resource string) tools.Target {
 	t := ts.byKey[resource]
 	d := tools.Target{Key: resource, Label: t.Label, Description: t.Description, Status: protocol.StatusConnected}
 	if h := ts.hosts[resource]; h == nil {
-		d.Status, d.Reason = protocol.StatusError, brokenReason
+		d.Status, d.Reason = protocol.StatusError, BrokenReason
 	} else if e, ok := errors.AsType[*protocol.Error](h.err); ok {
 		if d.Status, d.Reason = protocol.StatusError, e.Message; e.Retryable {
 			d.Status = protocol.StatusOffline

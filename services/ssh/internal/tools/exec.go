@@ -3,9 +3,7 @@ package tools
 import (
 	"context"
 	"strings"
-	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
@@ -67,9 +65,9 @@ func (s *Set) exec(ctx context.Context, call *tool.Call, in execArgs) (out execR
 	r.Command = shelltext.Hide(in.Command, found.Command)
 	r.SetInput(shelltext.Hide(in.Stdin, found.Stdin), limits.AuditInput)
 	err = s.audited(call, &r, func() error {
-		host, err := s.targets.Host(call.Binding)
+		host, err := s.hostToStartOn(ctx, call.Binding)
 		if err == nil {
-			out, err = runCommand(ctx, host, in, limits)
+			out, err = runCommand(ctx, host, owner(call.Binding), in, limits)
 		}
 		if out.TimedOut {
 			r.Outcome = "timed_out"
@@ -119,11 +117,13 @@ func describeExec(_ context.Context, call *tool.Call, in execArgs) (protocol.Des
 	return protocol.Description{Arguments: arguments, Spellings: found.Values}, err
 }
 
-func runCommand(ctx context.Context, host driver.Host, in execArgs, limits core.Limits) (out execResult, err error) {
+func runCommand(
+	ctx context.Context, host driver.Host, owner string, in execArgs, limits core.Limits,
+) (out execResult, err error) {
 	stdout, stderr := &capture{limit: limits.MaxOutputBytes}, &capture{limit: limits.MaxOutputBytes}
 	queued, cancel := context.WithTimeout(ctx, queueTime)
 	defer cancel()
-	p, err := host.Start(queued, in.Command, []byte(in.Stdin), stdout, stderr)
+	p, err := host.Start(queued, owner, in.Command, []byte(in.Stdin), stdout, stderr)
 	if err != nil {
 		return out, unchanged(err, "the host is too busy with other calls, so the command did not run")
 	}
@@ -146,7 +146,7 @@ func runCommand(ctx context.Context, host driver.Host, in execArgs, limits core.
 	} else if out, err = terminate(ctx, p); err != nil {
 		return out, err
 	}
-	out.Stdout, out.Stderr, out.Truncated = share(stdout, stderr, limits.MaxOutputBytes)
+	out.setOutput(stdout, stderr, limits.MaxOutputBytes)
 	return out, nil
 }
 
@@ -187,42 +187,4 @@ func terminate(ctx context.Context, p driver.Process) (execResult, error) {
 	case <-time.After(quietTime):
 	}
 	return out, nil
-}
-
-// capture keeps the start of a stream, and takes the rest so that the command never blocks.
-type capture struct {
-	mu    sync.Mutex
-	limit int
-	data  []byte
-	total int64
-}
-
-func (c *capture) Write(p []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	// The spare bytes keep the last character whole.
-	c.data = append(c.data, p[:min(len(p), c.limit+utf8.UTFMax-len(c.data))]...)
-	c.total += int64(len(p))
-	return len(p), nil
-}
-
-func (c *capture) received() int64 {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.total
-}
-
-func (c *capture) fit(maxBytes, maxJSON int) (text string, cost int, cut bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	text, used, cost := core.Fit(c.data, maxBytes, maxJSON)
-	return text, cost, int64(used) < c.total
-}
-
-// share gives each stream half of the limits, and what the other leaves.
-func share(stdout, stderr *capture, limit int) (out, errs string, truncated bool) {
-	errs, errsCost, _ := stderr.fit(limit/2, maxOutputJSON/2)
-	out, outCost, outCut := stdout.fit(limit-len(errs), maxOutputJSON-errsCost)
-	errs, _, errsCut := stderr.fit(limit-len(out), maxOutputJSON-outCost)
-	return out, errs, outCut || errsCut
 }

@@ -172,5 +172,10 @@ func (sh *shell) send(ctx context.Context, keys string) error {
 	if strings.ContainsAny(keys, "\r\n") {
 		sh.text.Enter()
 	}
+	// The Enter key sends CR, and some programs know no other. Lines that are typed ahead keep their LF,
+	// because a shell that is reading leaves a CR as it is, and the next program would wait for the line's end.
+	if strings.Count(keys, "\n") == 1 || sh.text.Prompt().FullScreen {
+		keys = strings.ReplaceAll(keys, "\n", "\r")
+	}
 	return sh.terminal.Write(ctx, []byte(keys))
 }

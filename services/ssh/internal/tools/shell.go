@@ -46,19 +46,24 @@ func (s *Set) openShell(ctx context.Context, call *tool.Call, in openArgs) (shel
 	r.ShellID = sh.id
 	return shellResult{sh.id, call.Binding.Resource}, s.audited(call, &r, func() error {
 		const late = "the host is too busy with other calls, so no shell was opened"
-		host, err := s.targets.Host(call.Binding)
+		host, err := s.hostToStartOn(ctx, call.Binding)
 		if err != nil {
 			return err
 		}
 		queued, cancel := context.WithTimeout(ctx, queueTime)
 		defer cancel()
-		if sh.terminal, err = host.OpenTerminal(queued, cmp.Or(in.Cols, defaultCols), cmp.Or(in.Rows, defaultRows), sh.text); err != nil {
+		cols, rows := cmp.Or(in.Cols, defaultCols), cmp.Or(in.Rows, defaultRows)
+		sh.text.Resize(cols, rows)
+		sh.output = newOutput(sh.text)
+		sh.terminal, err = host.OpenTerminal(queued, owner(call.Binding), cols, rows, sh.output)
+		if err != nil {
 			return unchanged(err, late)
 		}
 		if err := s.add(sh); err != nil {
 			sh.terminal.Close()
 			return err
 		}
+		go sh.answerQueries()
 		// A logout or a revocation while the shell was opening did not see it.
 		if _, err = s.targets.Host(call.Binding); err != nil || ctx.Err() != nil {
 			s.closeWhere("canceled", func(other *shell) bool { return other == sh })
@@ -110,6 +115,7 @@ type resizeArgs struct {
 
 func (s *Set) resizeShell(ctx context.Context, call *tool.Call, in resizeArgs) (shellResult, error) {
 	return shellResult{in.ID, call.Binding.Resource}, s.act(ctx, call, in.ID, func(ctx context.Context, sh *shell) error {
+		sh.text.Resize(in.Cols, in.Rows)
 		return sh.terminal.Resize(ctx, in.Cols, in.Rows)
 	})
 }
@@ -134,7 +140,7 @@ type readResult struct {
 	ID     string `json:"shell_id"`
 	Output string `json:"output"`
 	Cursor int    `json:"cursor"`
-	// Dropped counts the bytes between the cursor asked for and Output, which the buffer no longer holds.
+	// Dropped counts the bytes between the cursor asked for and Cursor that are not in Output.
 	Dropped  int    `json:"dropped_bytes,omitempty"`
 	More     bool   `json:"more,omitempty"`
 	Closed   bool   `json:"closed"`
@@ -165,17 +171,19 @@ func (s *Set) readShell(ctx context.Context, call *tool.Call, in readArgs) (read
 	ended := sh.ended() // asked first, so that no output can follow a read that says closed
 	piece := sh.text.Read(cursor, s.targets.Limits().MaxOutputBytes, maxOutputJSON)
 	out := readResult{ID: sh.id, Output: piece.Text, Cursor: piece.Next, Dropped: piece.Dropped, More: piece.More, Closed: ended && !piece.More}
+	if piece.Text != "" {
+		out.Note = sh.output.note()
+	}
 	if piece.Dropped > 0 {
-		out.Note = "Older output was dropped, because the shell's buffer was full. "
+		out.Note = joinNotes("Some output was dropped, because the shell's buffer was full.", out.Note)
 	}
 	if out.Closed && isClosed(sh.terminal.Exited()) {
 		if exit, known := sh.terminal.Exit(); known {
 			out.ExitCode = &exit.Code
 		} else {
-			out.Note += "The connection to the host was lost."
+			out.Note = joinNotes(out.Note, "The connection to the host was lost.")
 		}
 	}
-	out.Note = strings.TrimSpace(out.Note)
 	return out, nil
 }
 

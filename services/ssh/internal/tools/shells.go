@@ -23,6 +23,7 @@ type shell struct {
 	opened   time.Time
 	terminal driver.Terminal
 	text     *core.Transcript
+	output   *output
 	keyboard keyboard
 	// gone is closed when the shell is taken out of the Set.
 	gone chan struct{}

@@ -43,11 +43,14 @@ type Set struct {
 
 	mu     sync.Mutex
 	shells map[string]*shell
+	// suspending has, by login, a channel that is closed when its work has been ended.
+	suspending map[string]chan struct{}
 }
 
 // New returns the tools. A call is refused when audit cannot record its start.
 func New(targets Targets, audit func(core.Record) error, maxFileBytes int64) *Set {
-	return &Set{targets: targets, audit: audit, maxFileBytes: maxFileBytes, shells: map[string]*shell{}}
+	return &Set{targets: targets, audit: audit, maxFileBytes: maxFileBytes,
+		shells: map[string]*shell{}, suspending: map[string]chan struct{}{}}
 }
 
 // Tools lists the tools for the Card.

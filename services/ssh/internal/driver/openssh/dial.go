@@ -19,6 +19,9 @@ import (
 var hostKeyAlgorithms = []string{ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521,
 	ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA}
 
+// keyExchanges are all that the library counts as safe, and then its default for old hosts.
+var keyExchanges = append(ssh.SupportedAlgorithms().KeyExchanges, ssh.InsecureKeyExchangeDH14SHA1)
+
 func keyType(algorithm string) string {
 	if strings.HasPrefix(algorithm, "rsa-") {
 		return ssh.KeyAlgoRSA
@@ -36,7 +39,7 @@ func unreachable(code protocol.Code, message string) error {
 }
 
 var (
-	errConnectTimeout = unreachable(protocol.CodeTimeout, "the host did not answer in time (connect_timeout_seconds)")
+	errConnectTimeout = unreachable(protocol.CodeTimeout, driver.ReasonTimeout+"; "+driver.StepCheckHost)
 	errOtherKey       = errors.New("another host key")
 )
 
@@ -125,17 +128,17 @@ func dialWanting(ctx context.Context, e *driver.Endpoint, pins driver.Pins, want
 }
 
 func keyChanged(e *driver.Endpoint) error {
-	fix := "run: xagent-ssh-connector trust " + e.Name
+	step := driver.StepTrust + ": xagent-ssh-connector trust " + e.Name
 	if e.Fingerprint != "" {
-		fix = "change its host_key_fingerprint"
+		step = driver.StepFingerprint
 	}
-	return protocol.Errorf(protocol.CodeHostKeyChanged, "the host key of %q is not the pinned one, so nothing was sent to it; an admin must find out why, and then %s", e.Name, fix)
+	return protocol.Errorf(protocol.CodeHostKeyChanged, "%s; %s", driver.ReasonKeyChanged, step)
 }
 
 func handshake(ctx context.Context, e *driver.Endpoint, pins driver.Pins, algorithms []string, fingerprint string) (*link, driver.HostKey, error) {
-	signer, err := ssh.NewSignerFromSigner(e.Key)
+	auth, err := newLogin(e)
 	if err != nil {
-		return nil, driver.HostKey{}, failure("the private key is of a type that SSH cannot use")
+		return nil, driver.HostKey{}, err
 	}
 	stream, socket, err := reach(ctx, e, pins)
 	if err != nil {
@@ -145,7 +148,11 @@ func handshake(ctx context.Context, e *driver.Endpoint, pins driver.Pins, algori
 	keep := context.AfterFunc(ctx, func() { _ = socket.Close() })
 	var shown atomic.Pointer[driver.HostKey]
 	conn, channels, requests, err := ssh.NewClientConn(stream, "host", &ssh.ClientConfig{
-		User: e.User, Auth: []ssh.AuthMethod{ssh.PublicKeys(signer)}, HostKeyAlgorithms: algorithms,
+		Config:            ssh.Config{KeyExchanges: keyExchanges},
+		User:              e.User,
+		Auth:              []ssh.AuthMethod{ssh.PublicKeys(auth.signers...)},
+		AuthCallback:      auth.next,
+		HostKeyAlgorithms: algorithms,
 		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
 			now := driver.HostKey{Type: key.Type(), Fingerprint: ssh.FingerprintSHA256(key)}
 			// This is called again at each rekeying.
@@ -163,7 +170,7 @@ func handshake(ctx context.Context, e *driver.Endpoint, pins driver.Pins, algori
 	}
 	if err != nil {
 		_ = socket.Close()
-		return nil, seen, err
+		return nil, seen, auth.explain(err)
 	}
 	return &link{ssh.NewClient(conn, channels, requests), socket}, seen, nil
 }
@@ -179,7 +186,7 @@ func reach(ctx context.Context, e *driver.Endpoint, pins driver.Pins) (net.Conn,
 	jump, err := dial(ctx, e.Jump, pins)
 	if cause, ok := errors.AsType[*protocol.Error](err); ok {
 		at := &protocol.Error{Code: cause.Code, Retryable: cause.Retryable, Message: "at the jump host " + strconv.Quote(e.Jump.Name) + ": " + cause.Message}
-		return nil, countedConn{}, jumpError{at, err}
+		return nil, countedConn{}, jumpError{causedError{at, err}}
 	}
 	if err != nil {
 		return nil, countedConn{}, err
@@ -191,34 +198,60 @@ func reach(ctx context.Context, e *driver.Endpoint, pins driver.Pins) (net.Conn,
 	return stream, jump.socket, err
 }
 
-// jumpError says at which hop a failure happened, and still matches its cause.
-type jumpError struct{ worded, cause error }
+// causedError has words of its own, and still matches its cause.
+type causedError struct{ worded, cause error }
 
-func (e jumpError) Error() string   { return e.worded.Error() }
-func (e jumpError) Unwrap() []error { return []error{e.worded, e.cause} }
+func (e causedError) Error() string   { return e.worded.Error() }
+func (e causedError) Unwrap() []error { return []error{e.worded, e.cause} }
+
+// jumpError says at which hop a failure happened.
+type jumpError struct{ causedError }
 
 // explain words a failure to connect. The library's own texts hold addresses, and
 // whatever the server chose to say, so none of them is passed on.
 func explain(ctx context.Context, err error) error {
-	if _, worded := errors.AsType[*protocol.Error](err); worded {
+	if caused, ok := errors.AsType[causedError](err); ok && !is[jumpError](err) {
+		return caused // without the words that the library put before it
+	}
+	if is[*protocol.Error](err) {
 		return err
 	}
-	_, noCommonAlgorithm := errors.AsType[*ssh.AlgorithmNegotiationError](err)
+	negotiation, noCommonAlgorithm := errors.AsType[*ssh.AlgorithmNegotiationError](err)
 	tunnel, tunnelRefused := errors.AsType[*ssh.OpenChannelError](err)
 	network, _ := errors.AsType[*net.OpError](err)
+	reason := driver.ReasonNotSSH
 	switch {
 	case ctx.Err() != nil, network != nil && network.Timeout():
 		return errConnectTimeout
 	case noCommonAlgorithm:
-		return failure("the host and the connector have no SSH algorithm in common")
+		return failure("%s; %s", driver.ReasonNoAlgorithm, algorithmStep(negotiation.What))
 	case tunnelRefused && tunnel.Reason == ssh.Prohibited:
-		return failure("the jump host does not allow forwarding to this target (AllowTcpForwarding, PermitOpen)")
+		return failure("%s", driver.ReasonNoForwarding)
 	case tunnelRefused:
-		return unreachable(protocol.CodeToolFailed, "the jump host cannot reach this target")
-	case strings.Contains(err.Error(), "unable to authenticate"):
+		reason = driver.ReasonJumpUnreachable
+	case unauthenticated(err):
 		return driver.ErrKeyRefused
 	case network != nil && network.Op == "dial":
-		return unreachable(protocol.CodeToolFailed, "the host cannot be reached: "+secret.Reason(err))
+		reason = driver.ReasonUnreachable + ": " + secret.Reason(err)
 	}
-	return unreachable(protocol.CodeToolFailed, "the host broke off the login, or does not speak SSH")
+	return unreachable(protocol.CodeToolFailed, reason+"; "+driver.StepCheckHost)
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+func unauthenticated(err error) bool { return strings.Contains(err.Error(), "unable to authenticate") }
+
+func algorithmStep(missing string) string {
+	switch {
+	case strings.Contains(missing, "cipher"):
+		return driver.StepCipher
+	case strings.Contains(missing, "MAC"):
+		return driver.StepMAC
+	case strings.Contains(missing, "host key"):
+		return driver.StepHostKey
+	}
+	return driver.StepKeyExchange
 }

@@ -52,6 +52,7 @@ func parseProcesses(output string) (table []processInfo) {
 // family follows what a command has started. It remembers its members, because
 // one that has left the session is no longer linked to it once its parent is dead.
 type family struct {
+	// leader is 0 for a family that has only the members that it is given.
 	leader  int
 	members map[int]string
 }
@@ -65,7 +66,8 @@ func (f *family) update(table []processInfo) (living []processInfo) {
 			_, counted := now[p.pid]
 			_, child := now[p.parent]
 			born, known := f.members[p.pid]
-			if !counted && (child || (known && born == p.born) || p.pid == f.leader || p.session == f.leader || p.group == f.leader) {
+			led := f.leader != 0 && (p.pid == f.leader || p.session == f.leader || p.group == f.leader)
+			if !counted && (child || (known && born == p.born) || led) {
 				now[p.pid], living, grown = p.born, append(living, p), true
 			}
 		}

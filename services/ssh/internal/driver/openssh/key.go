@@ -6,10 +6,12 @@ import (
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/base64"
+	"encoding/pem"
 	"errors"
 	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/youmark/pkcs8"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -23,13 +25,8 @@ func ParseKey(data []byte, passphrase secret.Value) (crypto.Signer, error) {
 	for line := range bytes.Lines(data) {
 		clean = append(append(clean, bytes.TrimSpace(line)...), '\n')
 	}
-	key, err := ssh.ParseRawPrivateKey(clean)
-	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
-		if passphrase == "" {
-			return nil, errors.New("has a passphrase; set private_key_passphrase, or remove it with: ssh-keygen -p -N '' -f keys/NAME")
-		}
-		key, err = ssh.ParseRawPrivateKeyWithPassphrase(clean, []byte(passphrase))
-	}
+	block := privateBlock(clean)
+	key, err := parseBlock(block, passphrase)
 	if pointer, ok := key.(*ed25519.PrivateKey); ok {
 		key = *pointer
 	}
@@ -38,14 +35,67 @@ func ParseKey(data []byte, passphrase secret.Value) (crypto.Signer, error) {
 	}
 	_, _, _, _, notPublic := ssh.ParseAuthorizedKey(clean)
 	switch {
+	case errors.Is(err, errNoPassphrase):
+		return nil, err
 	case errors.Is(err, x509.IncorrectPasswordError):
 		return nil, errors.New("does not open with its passphrase; try that with: ssh-keygen -y -f keys/NAME")
 	case bytes.HasPrefix(clean, []byte("PuTTY")):
 		return nil, errors.New("is in PuTTY's format; convert it with: puttygen keys/NAME -O private-openssh -o keys/NAME")
 	case notPublic == nil:
 		return nil, errors.New("is a public key; install its private half with: install -m 600 SOURCE keys/NAME")
+	case block != nil && bytes.Contains(block.Bytes, []byte("@openssh.com")) && bytes.Contains(block.Bytes, []byte("sk-")):
+		return nil, errors.New("needs a hardware token; make another with: ssh-keygen -t ed25519 -f keys/NAME")
+	case block != nil && block.Type != "DSA PRIVATE KEY":
+		return nil, errors.New("has a cipher or a layout that the connector cannot read; " +
+			"convert it with: ssh-keygen -p -Z aes256-ctr -f keys/NAME")
 	}
 	return nil, errors.New("is not an Ed25519, ECDSA or RSA private key; make one with: ssh-keygen -t ed25519 -f keys/NAME")
+}
+
+var errNoPassphrase = errors.New(
+	"has a passphrase; set private_key_passphrase, or remove it with: ssh-keygen -p -N '' -f keys/NAME")
+
+// privateBlock finds the key in a file that may also hold a curve's parameters or a certificate.
+func privateBlock(data []byte) *pem.Block {
+	for {
+		block, rest := pem.Decode(data)
+		if block == nil || strings.HasSuffix(block.Type, "PRIVATE KEY") {
+			return block
+		}
+		data = rest
+	}
+}
+
+func parseBlock(block *pem.Block, passphrase secret.Value) (any, error) {
+	if block == nil {
+		return nil, errors.New("no private key")
+	}
+	text := pem.EncodeToMemory(block)
+	key, err := ssh.ParseRawPrivateKey(text)
+	lockedPKCS8 := block.Type == "ENCRYPTED PRIVATE KEY"
+	switch {
+	case !lockedPKCS8 && !is[*ssh.PassphraseMissingError](err):
+		return key, err
+	case passphrase == "":
+		return nil, errNoPassphrase
+	case !lockedPKCS8:
+		return ssh.ParseRawPrivateKeyWithPassphrase(text, []byte(passphrase))
+	}
+	return parseLockedPKCS8(block.Bytes, passphrase)
+}
+
+func parseLockedPKCS8(der []byte, passphrase secret.Value) (key any, err error) {
+	// The library panics on a damaged file whose data is no whole number of blocks.
+	defer func() {
+		if recover() != nil {
+			err = errors.New("the file is damaged")
+		}
+	}()
+	key, err = pkcs8.ParsePKCS8PrivateKey(der, []byte(passphrase))
+	if err != nil && strings.Contains(err.Error(), "incorrect password") {
+		return nil, x509.IncorrectPasswordError
+	}
+	return key, err
 }
 
 // ParseFingerprint returns "SHA256:…" for a fingerprint, a line of ssh-keygen -l,

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -27,8 +28,11 @@ func newMarker(to io.Writer) *marker {
 
 // prefix goes before a command. It reads the same in sh, bash, zsh, csh and fish, and keeps
 // the command's line numbers. If nobody listens any more, it stops the command from starting.
-func (m *marker) prefix() string {
-	return `/bin/sh -c 'trap "" PIPE; echo ` + string(m.tag) + `$PPID >&2 || kill -9 $PPID'; `
+// It also sets the owner's mark, for which csh has a word of its own.
+func (m *marker) prefix(owner string) string {
+	const prefix = `/bin/sh -c 'trap "" PIPE; echo %[1]s$PPID >&2 || kill -9 $PPID; case $SHELL in *csh) exit 1;; esac' ` +
+		`&& export %[2]s=%[3]s || setenv %[2]s %[3]s; `
+	return fmt.Sprintf(prefix, m.tag, ownerVariable, owner)
 }
 
 func (m *marker) Write(p []byte) (int, error) {

@@ -67,6 +67,28 @@ func (h *Host) Probe(ctx context.Context) error {
 	return err
 }
 
+// Check implements driver.Host.
+func (h *Host) Check(ctx context.Context) {
+	limited, cancel := context.WithTimeout(ctx, h.opts.ConnectTimeout())
+	defer cancel()
+	l, err := dial(limited, h.endpoint, h.opts.Pins)
+	if err == nil {
+		l.drop()
+	} else {
+		// Connections from before would pass the next probe, and hide what a login now meets.
+		h.dropDead(nil)
+	}
+	if h.opts.Dialed != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		h.opts.Dialed(err)
+	}
+}
+
+func (h *Host) lost() {
+	if h.opts.Lost != nil {
+		h.opts.Lost()
+	}
+}
+
 // Close implements driver.Host.
 func (h *Host) Close() {
 	h.mu.Lock()
@@ -181,8 +203,12 @@ func (h *Host) tend(c *conn) {
 		select {
 		case <-c.dead:
 			h.mu.Lock()
+			unexpected := slices.Contains(h.conns, c)
 			h.dropWhere(func(other *conn) bool { return other == c })
 			h.mu.Unlock()
+			if unexpected {
+				h.lost()
+			}
 			return
 		case <-tick.C:
 		}
@@ -223,6 +249,7 @@ func (h *Host) await(ctx context.Context, c *conn, patience time.Duration, call 
 		before := reads
 		if reads = c.socket.reads.Load(); reads == before {
 			h.dropDead(c)
+			h.lost()
 			return errSilent
 		}
 	}

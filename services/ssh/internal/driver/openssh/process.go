@@ -27,15 +27,19 @@ type process struct {
 }
 
 // Start implements driver.Host.
-func (h *Host) Start(ctx context.Context, command string, stdin []byte, stdout, stderr io.Writer) (driver.Process, error) {
+func (h *Host) Start(
+	ctx context.Context, owner, command string, stdin []byte, stdout, stderr io.Writer,
+) (driver.Process, error) {
 	ch, err := h.open(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
 	p := &process{channel: ch, marker: newMarker(nil), drained: make(chan struct{})}
-	p.marker.to = unprefixed{stderr, []byte(p.marker.prefix())}
+	p.marker.to = unprefixed{stderr, []byte(p.marker.prefix(owner))}
 	if !h.endpoint.Raw {
-		command = p.marker.prefix() + command
+		command = p.marker.prefix(owner) + command
+		// OpenSSH's client sends its locale too. A host may ignore it, or set its own.
+		_ = ch.notify(ctx, "env", struct{ Name, Value string }{"LANG", "C.UTF-8"})
 	}
 	// Once the request is out, only its answer says whether there is a process to end.
 	if err := ch.request(context.WithoutCancel(ctx), "exec", text{command}); err != nil {

@@ -19,6 +19,11 @@ var signalKeys = map[string]byte{"INT": 0x03, "QUIT": 0x1c, "TSTP": 0x1a}
 // terminalModes sets IUTF8, so that erasing takes a whole character, and ends the list.
 const terminalModes = "\x2a\x00\x00\x00\x01\x00"
 
+// loginShell starts the account's shell, in a UTF-8 locale if the host has set none.
+// In the C locale a line editor takes the bytes of Chinese text for keys.
+const loginShell = `exec /bin/sh -c 'if [ -z "$LC_ALL$LC_CTYPE$LANG" ]; then ` +
+	`LANG=$(locale -a 2>/dev/null | grep -E -i "^(C|en_US)[.]utf-?8" | head -n 1); export LANG; fi; exec "$SHELL" -l'`
+
 type terminal struct {
 	*process
 	// writing keeps inputs whole, and the library's channel from concurrent writes.
@@ -26,7 +31,9 @@ type terminal struct {
 }
 
 // OpenTerminal implements driver.Host.
-func (h *Host) OpenTerminal(ctx context.Context, cols, rows int, output io.Writer) (driver.Terminal, error) {
+func (h *Host) OpenTerminal(
+	ctx context.Context, owner string, cols, rows int, output io.Writer,
+) (driver.Terminal, error) {
 	ch, err := h.open(ctx, nil)
 	if err != nil {
 		return nil, err
@@ -42,7 +49,7 @@ func (h *Host) OpenTerminal(ctx context.Context, cols, rows int, output io.Write
 	case h.endpoint.Raw:
 		err = ch.request(ctx, "shell", nil)
 	default:
-		err = ch.request(ctx, "exec", text{p.marker.prefix() + `exec "$SHELL" -l`})
+		err = ch.request(ctx, "exec", text{p.marker.prefix(owner) + loginShell})
 	}
 	if err != nil {
 		ch.Close()
