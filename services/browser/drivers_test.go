@@ -26,6 +26,7 @@ func TestDrivers(t *testing.T) {
 		{"too many frames", tooManyFrames},
 		{"typed passwords", typedPasswords}, {"other passwords", otherPasswords}, {"quirks", quirks},
 		{"code editors", codeEditors}, {"editors that refuse", editorsThatRefuse}, {"rich editors", richEditors},
+		{"checked", checked},
 	}
 	for name, login := range map[string]func(*rig) *user{"headless": (*rig).headless, "extension": (*rig).extension} {
 		t.Run(name, func(t *testing.T) {

@@ -98,6 +98,9 @@ func codeEditors(u *user) {
 	u.site.Mount("/lib/", http.StripPrefix("/lib/", http.FileServer(http.Dir("node_modules"))))
 	const code = "if (a) {\n  b(\"茶\", [\n\tc\n"
 	for name, page := range editorPages {
+		if u.chrome != nil && name != "CodeMirror 5" {
+			continue // the drivers differ only in how they carry commands, which one editor shows
+		}
 		u.t.Run(name, func(t *testing.T) {
 			// The old text is longer than what an editor draws, or keeps in its hidden field.
 			e := u.in(t).openEditor(page, strings.Repeat("old line\n", 200), false)

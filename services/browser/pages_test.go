@@ -126,7 +126,9 @@ func settling(u *user) {
 }
 
 func tooManyFrames(u *user) {
-	text := u.visit(strings.Repeat(`<iframe srcdoc="Inside"></iframe>`, 101)).Scene.Text
+	const loaded = `<script>onload = () => document.title = "All loaded"</script>`
+	u.visit(strings.Repeat(`<iframe srcdoc="Inside"></iframe>`, 101) + loaded)
+	text := u.await("All loaded").Scene.Text
 	if read, marked := strings.Count(text, "Inside"), strings.Count(text, "[unavailable]"); read != 99 || marked != 2 {
 		u.t.Errorf("%d frames were read, and %d marked", read, marked)
 	}

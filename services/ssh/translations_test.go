@@ -13,10 +13,9 @@ import (
 func TestCardHasChineseForAllThatAPersonReads(t *testing.T) {
 	t.Parallel()
 	r := start(t, setup{})
-	r.reconfigure(nil, r.entry("web1", ""), r.entry("web2", "jump_host: web1"))
 	card, err := r.Card(t.Context())
 	must(t, err)
-	texts := append(reasons(t), `at the jump host "web1"`, "connection refused")
+	texts := append(reasons(t), "connection refused")
 	for _, field := range card.AuthFlows[0].Fields {
 		texts = append(texts, field.Label, field.HelpText)
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/xagent-fleet/xagent/pkg/connector"
@@ -15,6 +16,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/browser/extension"
 	"github.com/xagent-fleet/xagent/services/browser/internal/driver"
+	"github.com/xagent-fleet/xagent/services/browser/internal/driver/headless"
 	"github.com/xagent-fleet/xagent/services/browser/internal/perception"
 	"github.com/xagent-fleet/xagent/services/browser/internal/runtime/egress"
 	"github.com/xagent-fleet/xagent/services/browser/internal/runtime/pairing"
@@ -56,6 +58,11 @@ type user struct {
 	waiting atomic.Int32
 	memory  *perception.Memory
 	tab     driver.TabID
+
+	// These are guarded by service.mu, and say why the headless browser last failed to start, and when it is tried again.
+	startFailure string
+	retry        *time.Timer
+	retryAfter   time.Duration
 }
 
 func newService(rt *connector.Runtime, settings Settings, version string, resolver egress.Resolver) (*service, error) {
@@ -149,6 +156,9 @@ func (s *service) Status(b tool.Binding) connector.Status {
 	} else if !s.hasChromium.Load() {
 		reason = reasonNoChromium
 	}
+	if failure := s.startFailure(b); reason == "" && failure != "" {
+		return connector.Status{State: protocol.StatusError, Reason: failure}
+	}
 	if reason == "" {
 		return connector.Status{}
 	}
@@ -171,7 +181,7 @@ func (s *service) Control(ctx context.Context, call *tool.Call, run func(context
 		}
 		u.memory = perception.NewMemory(last, func(upTo int) error { return s.rt.State.Put(refBucket, channel, upTo) })
 	}
-	err = s.withDriver(ctx, call.Binding, func(d driver.Driver) error {
+	err = s.withDriver(ctx, call.Binding, u, func(d driver.Driver) error {
 		session := &tools.Session{Browser: struct{ driver.Actor }{d}, Tab: &u.tab,
 			Perception: perception.Provider{Memory: u.memory, Reader: struct{ driver.Reader }{d}, MaxBytes: int(s.sceneBytes.Load())}}
 		if err := run(tools.With(ctx, session)); err != nil || !call.Context.Vision || u.tab == "" {
@@ -205,13 +215,28 @@ func (s *service) takeTurn(ctx context.Context, b tool.Binding) (*user, error) {
 	}
 }
 
-func (s *service) withDriver(ctx context.Context, b tool.Binding, use func(driver.Driver) error) error {
+func (s *service) withDriver(ctx context.Context, b tool.Binding, u *user, use func(driver.Driver) error) error {
 	if b.FlowID != flowPairing {
-		return s.pool.Use(ctx, b.ID, use)
+		return s.useHeadless(ctx, b, u, use)
 	}
 	d, err := s.extensions.Driver(ctx, b)
 	if err != nil {
 		return err
 	}
 	return use(d)
+}
+
+func (s *service) useHeadless(ctx context.Context, b tool.Binding, u *user, use func(driver.Driver) error) error {
+	err := s.pool.Use(ctx, b.ID, func(d driver.Driver) error {
+		s.noteStart(b, u, "")
+		return use(d)
+	})
+	failure, notStarted := errors.AsType[*headless.StartError](err)
+	if !notStarted {
+		return err
+	}
+	if ctx.Err() == nil {
+		s.noteStart(b, u, failure.Error())
+	}
+	return tool.Failf("%v", failure)
 }

@@ -188,7 +188,7 @@ func (s *service) Offer() connector.Offer {
 			flow.Resources = append(flow.Resources, protocol.Resource{Key: t.Key, Label: t.Label, Description: t.Description})
 		}
 	}
-	offer := connector.Offer{Tools: s.tools.Tools(), Translations: jumpTranslations(s.targets.Settings().Targets)}
+	offer := connector.Offer{Tools: s.tools.Tools()}
 	if len(flow.Resources) > 0 {
 		offer.Flows = []connector.Flow{{AuthFlow: flow, Run: s.login}}
 	}

@@ -1,23 +1,9 @@
 package api
 
 import (
-	"fmt"
-
 	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/runtime"
 )
-
-// jumpTranslations has the start of a reason that names a jump host.
-func jumpTranslations(targets []runtime.Target) map[string]map[string]string {
-	chinese := map[string]string{}
-	for _, t := range targets {
-		if t.Endpoint != nil && t.Endpoint.Jump != nil {
-			name := t.Endpoint.Jump.Name
-			chinese[fmt.Sprintf("at the jump host %q", name)] = fmt.Sprintf("跳板机“%s”", name)
-		}
-	}
-	return map[string]map[string]string{"zh-CN": chinese}
-}
 
 var translations = map[string]map[string]string{"zh-CN": {
 	"Commands, shells and files on remote hosts.":                    "在远程主机上执行命令、使用终端和传输文件。",

@@ -78,14 +78,8 @@ func (d *Decoder) Skip() { d.held, d.midForeign = nil, false }
 func (d *Decoder) learn(data []byte, isForeign func(line []byte) bool) {
 	known := len(d.sample)
 	for line := range bytes.Lines(data) {
-		if len(d.sample) >= maxSample || !isForeign(line) {
-			continue
-		}
-		// Times and levels say nothing of a log's encoding, and would outweigh its few other words.
-		for word := range bytes.FieldsSeq(line[:min(len(line), maxSample)]) {
-			if !utf8.Valid(word) {
-				d.sample = append(append(d.sample, word...), ' ')
-			}
+		if len(d.sample) < maxSample && isForeign(line) {
+			d.sample = append(d.sample, line[:min(len(line), maxSample)]...)
 		}
 	}
 	if len(d.sample) > known {

@@ -42,7 +42,6 @@ func TestOtherEncodingsAreRead(t *testing.T) {
 	}
 	for raw, want := range map[string]string{
 		"J\xfcrgen M\xfcller;K\xf6ln\n":                                             "Jürgen Müller;Köln\n",
-		"2026 ERROR \xc1\xac\xbd\xd3\xca\xa7\xb0\xdc\n2026 INFO \xc6\xf4\xb6\xaf\n": "2026 ERROR 连接失败\n2026 INFO 启动\n",
 		"\xff\xfeo\x00k\x00\n\x00":                                                  "ok\n",
 	} {
 		if got := decodeInTwo(raw, 0); got != want {

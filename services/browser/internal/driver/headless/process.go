@@ -122,14 +122,20 @@ func (p *process) stop() {
 	_ = p.messages.Close()
 }
 
+// The texts of a StartError.
+const (
+	ReasonNoSandbox = "Chromium cannot use its sandbox here; in a container, the admin can set no_sandbox"
+	ReasonNoStart   = "Chromium did not start; the connector's log has its output"
+)
+
 // StartError is a browser that did not start. Output is for the log.
 type StartError struct{ Output string }
 
 func (e *StartError) Error() string {
 	if text := strings.ToLower(e.Output); strings.Contains(text, "sandbox") || strings.Contains(text, "namespace") {
-		return "Chromium cannot use its sandbox here; in a container, the admin can set no_sandbox"
+		return ReasonNoSandbox
 	}
-	return "Chromium did not start; the connector's log has its output"
+	return ReasonNoStart
 }
 
 // head keeps the start of the browser's output.

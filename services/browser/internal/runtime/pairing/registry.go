@@ -18,6 +18,7 @@ import (
 const (
 	// reconnectTime is how long after a drop a call waits for the extension, whose alarm wakes it every 30 s.
 	reconnectTime = 45 * time.Second
+	checkLimit    = 10 * time.Second
 	grantLimit    = 10 * time.Second
 )
 
@@ -26,6 +27,7 @@ var (
 	ErrWrongCode = errors.New("the pairing code is wrong, used or expired")
 	ErrRevoked   = errors.New("the pairing is unknown or revoked")
 	errReplaced  = errors.New("a newer connection has taken over")
+	errSilent    = errors.New("the extension did not answer a check")
 )
 
 // Credentials is what is stored of a pairing. The token itself is only in the extension.
@@ -196,6 +198,30 @@ func (r *Registry) Driver(ctx context.Context, b tool.Binding) (driver.Driver, e
 		return nil, tool.Failf("%s", now.offline())
 	}
 	return now.driver, nil
+}
+
+// Check asks a login's extension for its tabs, and ends a connection on which no answer comes.
+func (r *Registry) Check(ctx context.Context, b tool.Binding) {
+	var now device
+	r.mu.Lock()
+	if d := r.devices[keyOf(b)]; d != nil {
+		now = *d
+	}
+	r.mu.Unlock()
+	if now.driver == nil {
+		return
+	}
+	asking, cancel := context.WithTimeout(ctx, checkLimit)
+	defer cancel()
+	_, err := now.driver.Tabs(asking)
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+	now.end(errSilent)
+	r.await(ctx, checkLimit, func() bool {
+		d := r.devices[keyOf(b)]
+		return d == nil || d.driver != now.driver
+	})
 }
 
 // Connected counts the extensions that are connected.

@@ -82,7 +82,7 @@ func (p *Pool) Running() int {
 	return len(p.slots) + len(p.closing)
 }
 
-// Use calls use with a login's browser, which it starts if need be.
+// Use calls use with a login's browser, which it starts if need be. That may fail with a *headless.StartError.
 func (p *Pool) Use(ctx context.Context, id string, use func(driver.Driver) error) error {
 	sl, settings, err := p.take(ctx, id)
 	if err != nil {
@@ -102,7 +102,7 @@ func (p *Pool) Use(ctx context.Context, id string, use func(driver.Driver) error
 			Explain: sl.proxy.Explain, NoSandbox: settings.NoSandbox, MaxDownloadBytes: p.MaxDownloadBytes})
 		if failure, ok := errors.AsType[*headless.StartError](err); ok {
 			p.Log.Error("Chromium did not start", zap.String("output", failure.Output))
-			return tool.Failf("%v", failure)
+			return failure
 		} else if err != nil {
 			return err
 		}
@@ -195,6 +195,15 @@ func (p *Pool) retire(sl *slot) {
 		delete(p.closing, sl.id)
 		close(sl.closed)
 	})
+}
+
+// Stop ends a login's browser, and keeps its profile. It does not wait.
+func (p *Pool) Stop(id string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if sl := p.slots[id]; sl != nil {
+		p.retire(sl)
+	}
 }
 
 // Erase ends a login's browser and deletes its profile. It does not wait.

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/xagent-fleet/xagent/pkg/client"
+	"github.com/xagent-fleet/xagent/pkg/connectortest"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/browser/browsertest"
+	"github.com/xagent-fleet/xagent/services/browser/internal/driver/headless"
+)
+
+func TestSuspensionEndsTheBrowserAndKeepsTheLogin(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	u := r.headless()
+	page := args{"url": r.site.URL + r.site.Page(`<p id=out></p><script>out.textContent = "(" + document.cookie + ")";
+		document.cookie = "seen=yes; max-age=3600"</script>`)}
+	u.has(u.do("browser_navigate", page), "()")
+	if err := u.Link.SuspendChannel(t.Context(), u.ID); err != nil {
+		t.Fatal(err)
+	}
+	connectortest.Eventually(t, "the browser to end", func() bool { return !running(r.Dir) })
+	u.Channel = r.Reopen(u.ID, client.Host{})
+	u.has(u.do("browser_navigate", page), "(seen=yes)")
+}
+
+func (u *user) check() protocol.Connection {
+	u.t.Helper()
+	d, checked, err := u.Link.Check(u.t.Context(), u.ID, "")
+	if err != nil || !checked {
+		u.t.Fatalf("checked is %t, and the error %v", checked, err)
+	}
+	return d.Connection
+}
+
+func TestChromiumThatDoesNotStartShowsInTheStatus(t *testing.T) {
+	t.Parallel()
+	program := filepath.Join(t.TempDir(), "chromium")
+	link := func(to string) {
+		_ = os.Remove(program)
+		if err := os.Symlink(headless.Find(to), program); err != nil {
+			t.Fatal(err)
+		}
+	}
+	link("false")
+	u := newRig(t, func(s *browsertest.Site) string { return s.Config() + "  chromium_path: " + program + "\n" }).headless()
+	if got := u.check(); got.Status != protocol.StatusError || !strings.Contains(got.Reason, "Chromium did not start") {
+		t.Errorf("got %+v", got)
+	}
+	link("")
+	u.awaitStatus(protocol.StatusConnected) // with no call
+}
+
+func checked(u *user) {
+	if got := u.check(); got.Status != protocol.StatusConnected {
+		u.t.Errorf("got %+v", got)
+	}
+}
+
+func TestCardHasChineseForAllThatAPersonReads(t *testing.T) {
+	t.Parallel()
+	card := must(start(t).Card(t.Context()))
+	texts := []string{headless.ReasonNoSandbox, headless.ReasonNoStart}
+	for _, flow := range card.AuthFlows {
+		texts = append(append(texts, flow.Title, flow.Description), flow.Steps...)
+	}
+	for _, tool := range card.Tools {
+		var schema struct {
+			Properties map[string]struct{ Description string }
+		}
+		if err := json.Unmarshal(tool.InputSchema, &schema); err != nil {
+			t.Fatal(err)
+		}
+		texts = append(texts, tool.Title, tool.Description)
+		for _, property := range schema.Properties {
+			texts = append(texts, property.Description)
+		}
+		for _, name := range tool.PlainArguments {
+			if _, declared := schema.Properties[name]; !declared || name == "text" || name == "url" || name == "key" {
+				t.Errorf("%s calls %s plain", tool.ID, name)
+			}
+		}
+	}
+	for _, text := range texts {
+		if text != "" && card.Translations["zh-CN"][text] == "" {
+			t.Errorf("%q has no translation", text)
+		}
+	}
+}
