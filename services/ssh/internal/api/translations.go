@@ -43,6 +43,8 @@ var translations = map[string]map[string]string{"zh-CN": {
 	"The terminal's width; 200 by default.":  "终端的列数，默认为 200。",
 	"The terminal's height; 50 by default.":  "终端的行数，默认为 50。",
 	"The file to send.":                      "要发送的文件。",
+	"Which resource to use. It may be left out when only one is bound.": "" +
+		"要使用的主机。只连接了一台时可以省略。",
 	"The command line, which the account's shell reads.": "" +
 		"命令行，由该账户的 shell 解释执行。",
 	"The time limit. Unless the admin chose otherwise, the default is 30 and the most is 600.": "" +

@@ -41,8 +41,8 @@ func TestOtherEncodingsAreRead(t *testing.T) {
 		}
 	}
 	for raw, want := range map[string]string{
-		"J\xfcrgen M\xfcller;K\xf6ln\n":                                             "Jürgen Müller;Köln\n",
-		"\xff\xfeo\x00k\x00\n\x00":                                                  "ok\n",
+		"J\xfcrgen M\xfcller;K\xf6ln\n": "Jürgen Müller;Köln\n",
+		"\xff\xfeo\x00k\x00\n\x00":      "ok\n",
 	} {
 		if got := decodeInTwo(raw, 0); got != want {
 			t.Errorf("%q gave %q", raw, got)
