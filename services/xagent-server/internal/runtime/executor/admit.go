@@ -84,6 +84,9 @@ func (e *Executor) judge(ctx context.Context, r storage.Reader, w *work) (*core.
 	if err != nil {
 		return nil, err
 	}
+	if w.Sealed != nil {
+		w.Guard = description.Guard // a password goes only to the prompt or the field that made it one
+	}
 	switch {
 	case verdict.Action == core.Ask:
 		return question(w, verdict, description, file), nil
