@@ -129,3 +129,19 @@ func TestARefusedFormAsksAgainForItsSecret(t *testing.T) {
 	s.admin.post("/connectors", "url", address, "retype", "api_key").is(422, "was not entered again", asksAgain)
 	s.admin.post("/connectors", "url", address, "retype", "api_key", "api_key", connectortest.APIKey).leads()
 }
+
+func TestAToolFormWithAnUploadThatIsSentTwiceMakesOneCall(t *testing.T) {
+	s := start(t)
+	s.admin.connect("red")
+	send := func(content string) string {
+		form := []string{"nonce", "n1", "arg.resource_key", "red", "arg.text", "once"}
+		return s.admin.upload("/tools/note_write", "upload.file_ref", "a.txt", content, form...).leads()
+	}
+	first := send("x")
+	if again := send("x"); again != first {
+		t.Errorf("a form sent twice made the calls %s and %s", first, again)
+	}
+	if other := send("y"); other == first {
+		t.Error("a form with another file was taken for the first")
+	}
+}

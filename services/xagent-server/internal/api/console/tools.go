@@ -1,6 +1,7 @@
 package console
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -85,15 +86,16 @@ func runTool(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	call := app.DirectCall{ToolID: t.tool.ID, Arguments: arguments, Source: core.SourceConsole}
-	if nonce := v.field("nonce"); nonce != "" && t.tool.Effect != protocol.EffectRead {
-		// A double click, or a form that the browser sends again, is one call.
-		// The key is stored, so it is a keyed hash: the arguments may hold a password.
-		mac := hmac.New(sha256.New, []byte(v.csrf))
-		mac.Write(fmt.Appendf(nil, "%q %q %s", nonce, t.tool.ID, arguments))
-		call.IdempotencyKey = fmt.Sprintf("console-%x", mac.Sum(nil))
+	key, err := v.formKey(t, arguments)
+	if err != nil {
+		return nil, err
 	}
-	if t.call, err = v.app.CallTool(v.ctx, v.user, call); err != nil {
+	call := app.DirectCall{ToolID: t.tool.ID, Arguments: arguments, Source: core.SourceConsole, IdempotencyKey: key}
+	t.call, err = v.app.CallTool(v.ctx, v.user, call)
+	if key != "" && core.KindOf(err) == core.Conflict {
+		t.call, err = v.app.CallByKey(v.ctx, v.user, key) // the same form, whose upload has a new id
+	}
+	if err != nil {
 		return nil, err
 	}
 	if _, err := v.app.Call(v.ctx, v.user, t.call.ID); core.IsNotFound(err) {
@@ -104,6 +106,26 @@ func runTool(v *visit) (*page, error) {
 		return &page{title: t.tool.ID, section: "/connections", url: link("tools", t.tool.ID), body: v.toolPage(t)}, nil
 	}
 	return redirect(t.path() + "#outcome"), nil
+}
+
+// formKey is the idempotency key that makes one call of a double click, or of a form that the browser sends again.
+// It is stored, and the arguments may hold a password, so it is a keyed hash. A read needs none.
+func (v *visit) formKey(t toolRun, arguments []byte) (string, error) {
+	nonce := v.field("nonce")
+	if nonce == "" || t.tool.Effect == protocol.EffectRead {
+		return "", nil
+	}
+	// An upload gets a new id each time, so its name and content count instead.
+	if id := v.field(uploadPrefix + protocol.ArgFileRef); id != "" {
+		file, _, err := v.app.File(v.ctx, v.user, id)
+		if err != nil {
+			return "", err
+		}
+		arguments = bytes.ReplaceAll(arguments, quote(id), quote(file.SHA256+file.Name))
+	}
+	mac := hmac.New(sha256.New, []byte(v.csrf))
+	mac.Write(fmt.Appendf(nil, "%q %q %s", nonce, t.tool.ID, arguments))
+	return fmt.Sprintf("console-%x", mac.Sum(nil)), nil
 }
 
 // prepareRefusedForm edits what a refused form shows again. A file field cannot be filled in, so the file's id
