@@ -10,15 +10,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/state"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 )
-
-// offlineAfter failures in a row turn degraded into offline.
-const offlineAfter = 3
 
 // account is one credential, with its receiver and the logins that share it.
 // A transaction may take mu, so none starts while mu is held.
@@ -35,6 +31,10 @@ type account struct {
 	room    chan struct{}
 	// revived wakes a receiver that stopped for want of a login.
 	revived chan struct{}
+	// hurry ends the pause of a receiver that has failed.
+	hurry chan struct{}
+	// ailing wakes keepChecking.
+	ailing  chan struct{}
 	running sync.Once
 
 	mu       sync.Mutex
@@ -46,20 +46,19 @@ type account struct {
 	health   health
 }
 
-type health struct {
-	failures                  int
-	failure, expired, warning string
-	full                      bool
-}
-
 type watcher struct {
 	match func(platform.Message) bool
 	found chan platform.Message
 }
 
 func openAccount(e *Engine, key, id string, b tool.Binding) (*account, error) {
-	a := &account{e: e, key: key, id: id, pacer: newPacer(e.traits, e.Settings), room: make(chan struct{}, 1), revived: make(chan struct{}, 1),
-		logins: map[string]*login{}, homes: map[string]*login{}, owned: map[string][]*login{}, watchers: map[*watcher]bool{}}
+	a := &account{
+		e: e, key: key, id: id, pacer: newPacer(e.traits, e.Settings),
+		room: make(chan struct{}, 1), revived: make(chan struct{}, 1),
+		hurry: make(chan struct{}, 1), ailing: make(chan struct{}, 1),
+		logins: map[string]*login{}, homes: map[string]*login{}, owned: map[string][]*login{},
+		watchers: map[*watcher]bool{},
+	}
 	var err error
 	a.client, err = e.Driver.Open(b, platform.Env{Store: driverStore{a}, Phrase: e.Settings.Phrase,
 		Warn: func(reason string) { a.report(func(h *health) { h.warning = reason }) }})
@@ -77,8 +76,11 @@ func openAccount(e *Engine, key, id string, b tool.Binding) (*account, error) {
 
 // start runs the receiver. A login has just shown that the credential works, so one that had stopped goes on.
 func (a *account) start() {
-	a.report(func(h *health) { h.expired = "" })
-	signal(a.revived)
+	a.revive()
+	a.run()
+}
+
+func (a *account) run() {
 	a.running.Do(func() {
 		a.e.spawn(func() {
 			a.receive()
@@ -89,6 +91,7 @@ func (a *account) start() {
 		if reminder, ok := a.client.(platform.Reminder); ok {
 			a.e.spawn(func() { a.remind(reminder) })
 		}
+		a.e.spawn(a.keepChecking)
 	})
 }
 
@@ -194,44 +197,6 @@ func (a *account) route(m *platform.Message) *login {
 	return l
 }
 
-func (a *account) status() connector.Status {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.health.status(a.e.Label)
-}
-
-func (h health) status(label string) connector.Status {
-	failing := "cannot receive from " + label + ": " + h.failure
-	switch {
-	case h.expired != "":
-		return connector.Status{State: protocol.StatusExpired, Reason: "login needed: " + h.expired}
-	case h.full:
-		return connector.Status{State: protocol.StatusDegraded, Reason: errFull.Error()}
-	case h.failures >= offlineAfter:
-		return connector.Status{State: protocol.StatusOffline, Reason: failing}
-	case h.failures > 0:
-		return connector.Status{State: protocol.StatusDegraded, Reason: failing}
-	case h.warning != "":
-		return connector.Status{State: protocol.StatusDegraded, Reason: h.warning}
-	}
-	return connector.Status{State: protocol.StatusConnected}
-}
-
-// report edits the health, and tells the host if that changes the status.
-func (a *account) report(edit func(*health)) health {
-	a.mu.Lock()
-	before := a.health
-	edit(&a.health)
-	now := a.health
-	a.mu.Unlock()
-	if was, is := before.status(""), now.status(""); was.State != is.State || was.Reason != is.Reason {
-		for _, l := range a.members() {
-			a.e.rt.Changed(l.binding.ChannelID)
-		}
-	}
-	return now
-}
-
 // call runs one call of the driver, unless the credential is known to be dead, and notes what its failure says.
 func (a *account) call(ctx context.Context, to platform.Chat, timeout time.Duration, fn func(context.Context) error) error {
 	if st := a.status(); st.State.NeedsLogin() {
@@ -242,7 +207,7 @@ func (a *account) call(ctx context.Context, to platform.Chat, timeout time.Durat
 	err := a.e.guard(func() error { return fn(ctx) })
 	switch {
 	case platform.Is(err, platform.LoginNeeded):
-		a.report(func(h *health) { h.expired = platform.Classify(err).Reason })
+		a.expire(platform.Classify(err).Reason)
 	case platform.Is(err, platform.Throttled):
 		a.pacer.block(to, max(platform.Classify(err).RetryAfter, a.e.Settings.backoff(1)))
 	}

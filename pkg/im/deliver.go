@@ -28,6 +28,7 @@ const (
 	maxReplyBytes = 1 << 20
 	maxFiles      = 50
 	maxButtons    = 20
+	tooMuch       = "a message may have 1 MiB of text, 50 files and 20 actions"
 )
 
 // progress is what has gone out of one message.
@@ -174,7 +175,7 @@ func (d *delivery) load() (repeat bool, err error) {
 	case strings.TrimSpace(m.Text) == "" && len(m.Files) == 0:
 		return false, protocol.Errorf(protocol.CodeInvalidArguments, "the message has no text and no file")
 	case len(m.Text) > maxReplyBytes || len(m.Files) > maxFiles || len(m.Actions) > maxButtons:
-		return false, protocol.Errorf(protocol.CodeInvalidArguments, "a message may have %d bytes of text, %d files and %d actions", maxReplyBytes, maxFiles, maxButtons)
+		return false, protocol.Errorf(protocol.CodeInvalidArguments, tooMuch)
 	case slices.ContainsFunc(m.Actions, func(a protocol.Action) bool { return strings.TrimSpace(a.Label) == "" || a.Text == "" }):
 		return false, protocol.Errorf(protocol.CodeInvalidArguments, "an action needs a label and a text")
 	}
@@ -250,7 +251,8 @@ func (d *delivery) sendParts(ctx context.Context) error {
 }
 
 func (d *delivery) tellRefused(name string, part int, reason string) {
-	text := d.e.Settings.Phrase(fmt.Sprintf("Could not send %s: %s", literal(name), reason), fmt.Sprintf("无法发送 %s：%s", literal(name), reason))
+	text := d.e.Settings.Phrase(fmt.Sprintf("Could not send %s: %s", literal(name), reason),
+		fmt.Sprintf("无法发送 %s：%s", literal(name), d.e.inChinese(reason)))
 	d.e.spawn(func() { d.notify(d.conversation.key, fmt.Sprintf("refused/%s/%d", d.id, part), text) })
 }
 
@@ -355,6 +357,9 @@ func (d *delivery) attempt(ctx context.Context, timeout time.Duration, send func
 		}
 		d.e.metrics.sends.WithLabelValues(outcome).Inc()
 		if !passing(err) || n == sendAttempts || !sleep(ctx, pause) {
+			if ctx.Err() == nil {
+				d.account.noteSend(err)
+			}
 			return sent, err
 		}
 	}

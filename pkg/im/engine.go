@@ -30,6 +30,8 @@ type Config struct {
 	Label    string
 	Driver   platform.Driver
 	Settings Settings
+	// Chinese is the Card's translations, for the reasons in the connector's own notices.
+	Chinese map[string]string
 	// Flows returns the login flows. It is called once.
 	Flows func(*Engine) []connector.Flow
 
@@ -91,11 +93,19 @@ func New(rt *connector.Runtime, c Config) (*Engine, error) {
 		return nil, errors.Join(err, e.Close())
 	}
 	for _, a := range e.accounts {
-		a.start()
+		a.resume()
 	}
 	e.spawn(e.sweep)
 	return e, nil
 }
+
+var _ interface {
+	connector.Binder
+	connector.StatusReporter
+	connector.Checker
+	connector.Chat
+	connector.Addresser
+} = (*Engine)(nil)
 
 // Offer implements connector.Service.
 func (e *Engine) Offer() connector.Offer { return e.offer }
@@ -193,7 +203,7 @@ func (e *Engine) join(b tool.Binding) error {
 }
 
 // ReasonReplaced is shown to a user whose chat was bound by a newer login.
-const ReasonReplaced = "this chat was bound again by another login"
+const ReasonReplaced = "this chat was bound again by another login; log in again to take it back"
 
 // Unbound implements connector.Binder. It erases the login's state, and its account's if no other login shares that.
 func (e *Engine) Unbound(b tool.Binding) {
@@ -220,11 +230,13 @@ func (e *Engine) closeIfUnused(a *account) {
 	}
 }
 
+const notStarted = "the login has not started; if this lasts, an admin should read the connector's log"
+
 // Status implements connector.StatusReporter.
 func (e *Engine) Status(b tool.Binding) connector.Status {
 	l := e.login(b.ID)
 	if l == nil {
-		return connector.Status{State: protocol.StatusOffline, Reason: "the login has not started"}
+		return connector.Status{State: protocol.StatusOffline, Reason: notStarted}
 	}
 	if st := l.account.status(); st.State != protocol.StatusConnected {
 		return st
@@ -247,39 +259,6 @@ func (e *Engine) Holders(match func(platform.Seat) bool) []tool.Binding {
 		}
 	}
 	return found
-}
-
-// Await receives with credentials that are not yet granted, until a message matches: that is how a flow
-// learns who its user is on the platform. It shares the account's one receiver, and the message goes to no login.
-// Match runs inside a transaction, so it only looks at the message.
-func (e *Engine) Await(ctx context.Context, credentials any, match func(platform.Message) bool) (platform.Message, error) {
-	secrets, err := state.Marshal(credentials)
-	if err != nil {
-		return platform.Message{}, err
-	}
-	w := &watcher{match: match, found: make(chan platform.Message, 1)}
-	e.membership.Lock()
-	a, _, err := e.account(tool.Binding{Secrets: secret.Value(secrets)})
-	if err == nil {
-		a.watch(w, true)
-		a.start()
-	}
-	e.membership.Unlock()
-	if err != nil {
-		return platform.Message{}, err
-	}
-	defer func() {
-		e.membership.Lock()
-		defer e.membership.Unlock()
-		a.watch(w, false)
-		e.closeIfUnused(a)
-	}()
-	select {
-	case m := <-w.found:
-		return m, nil
-	case <-ctx.Done():
-		return platform.Message{}, ctx.Err()
-	}
 }
 
 // sleep reports whether d passed before ctx ended.

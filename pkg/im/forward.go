@@ -237,7 +237,9 @@ func (l *login) prepare(conversation, key string, en *entry) error {
 		}
 		name, reason := clip(cmp.Or(a.Name, "file"), 200), platform.Classify(err).Reason
 		out.Text = strings.TrimSpace(fmt.Sprintf("%s\n[The attachment %q could not be fetched: %s]", out.Text, name, reason))
-		notices = append(notices, l.e.Settings.Phrase(fmt.Sprintf("Could not fetch %s: %s", literal(name), reason), fmt.Sprintf("无法获取 %s：%s", literal(name), reason)))
+		notice := l.e.Settings.Phrase(fmt.Sprintf("Could not fetch %s: %s", literal(name), reason),
+			fmt.Sprintf("无法获取 %s：%s", literal(name), l.e.inChinese(reason)))
+		notices = append(notices, notice)
 	}
 	if err := l.ctx.Err(); err != nil {
 		return err // a shutdown is not a failed download

@@ -16,7 +16,8 @@ import (
 const emptyPollGap = 500 * time.Millisecond
 
 var (
-	errFull   = errors.New("the inbox is full, so no more messages are taken until the server has fetched those that wait")
+	errFull = errors.New("the inbox is full, so no more messages are taken until the server has fetched " +
+		"those that wait; an admin should check that the server runs, and has this connector enabled")
 	errSilent = errors.New("no answer in time")
 )
 
@@ -31,39 +32,56 @@ type position struct {
 func (a *account) receive() {
 	for a.ctx.Err() == nil {
 		if a.status().State.NeedsLogin() {
-			select {
-			case <-a.revived:
-			case <-a.ctx.Done():
-			}
+			a.awaitRevival()
 			continue
 		}
 		err := a.e.guard(func() error {
 			if poller, ok := a.client.(platform.Poller); ok {
-				return a.poll(poller)
+				return a.poll(poller.Poll)
 			}
 			return a.listen(a.client.(platform.Listener))
 		})
-		if err == nil || a.ctx.Err() != nil {
-			continue
+		if err != nil && a.ctx.Err() == nil {
+			a.failed(err)
 		}
-		failure := platform.Classify(err)
-		a.e.metrics.receives.WithLabelValues("failed").Inc()
-		h := a.report(func(h *health) {
-			if h.failures, h.failure = h.failures+1, failure.Reason; failure.Kind == platform.LoginNeeded {
-				h.failures, h.expired = 0, failure.Reason
-			}
-		})
-		if h.failures <= offlineAfter || h.failures%100 == 0 {
-			a.e.warn("cannot receive", err)
-		}
-		sleep(a.ctx, max(failure.RetryAfter, a.e.Settings.backoff(max(h.failures, 1))))
+	}
+}
+
+// failed notes a failure of the receiver, and waits until the next attempt is due.
+func (a *account) failed(err error) {
+	failure := platform.Classify(err)
+	a.e.metrics.receives.WithLabelValues("failed").Inc()
+	if failure.Kind == platform.LoginNeeded {
+		a.e.warn("cannot receive", err)
+		a.expire(failure.Reason)
+		return
+	}
+	h := a.report(func(h *health) {
+		h.failures++
+		h.failure = advised(err)
+		h.needsMending = !passing(err)
+	})
+	if h.failures <= offlineAfter || h.failures%100 == 0 {
+		a.e.warn("cannot receive", err)
+	}
+	hurry := a.hurry
+	if failure.Kind == platform.Throttled {
+		hurry = nil
+	}
+	select {
+	case <-time.After(max(failure.RetryAfter, a.e.Settings.backoff(h.failures))):
+	case <-hurry:
+	case <-a.ctx.Done():
 	}
 }
 
 func (a *account) alive() {
 	a.e.metrics.receives.WithLabelValues("ok").Inc()
 	full := a.full()
-	a.report(func(h *health) { h.failures, h.full = 0, full })
+	a.report(func(h *health) {
+		h.receiving()
+		h.full = full
+	})
 }
 
 func (a *account) full() bool { return a.waiting.Load() >= int64(a.e.Settings.MaxInboxMessages) }
@@ -76,7 +94,7 @@ func (a *account) count(change int) {
 	signal(a.room)
 }
 
-func (a *account) poll(poller platform.Poller) error {
+func (a *account) poll(ask func(ctx context.Context, cursor string) (platform.Batch, error)) error {
 	for a.full() {
 		select {
 		case <-a.room:
@@ -91,7 +109,7 @@ func (a *account) poll(poller platform.Poller) error {
 	ctx, cancel := context.WithTimeout(a.ctx, cmp.Or(a.e.traits.Silence, day))
 	defer cancel()
 	began := time.Now()
-	batch, err := poller.Poll(ctx, at.Cursor)
+	batch, err := ask(ctx, at.Cursor)
 	if err != nil {
 		return err
 	}
@@ -174,7 +192,7 @@ func (in *intake) then(step func()) { in.committed = append(in.committed, step) 
 func (in *intake) take(u platform.Update) error {
 	if u.Access != nil {
 		in.a.mu.Lock()
-		l := in.a.homes[u.Access.ChatID]
+		l := cmp.Or(in.a.homes[u.Access.ChatID], in.a.homes[u.Access.FormerChatID])
 		in.a.mu.Unlock()
 		if l != nil {
 			in.then(func() { l.setProblem(u.Access.Problem) })

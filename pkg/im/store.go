@@ -21,6 +21,7 @@ const (
 	seenBucket    = "im.seen"
 	driverBucket  = "im.driver"
 	historyBucket = "im.history"
+	triedBucket   = "im.tried"
 	// A login's buckets.
 	inboxBucket   = "im.inbox"
 	outboxBucket  = "im.outbox"
@@ -30,7 +31,10 @@ const (
 	problemBucket = "im.problems"
 )
 
-var buckets = []string{cursorBucket, seenBucket, driverBucket, historyBucket, inboxBucket, outboxBucket, chatBucket, buttonBucket, previewBucket, problemBucket}
+var buckets = []string{
+	cursorBucket, seenBucket, driverBucket, historyBucket, triedBucket,
+	inboxBucket, outboxBucket, chatBucket, buttonBucket, previewBucket, problemBucket,
+}
 
 // How long records are kept after their last change.
 const (

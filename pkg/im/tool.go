@@ -2,7 +2,6 @@ package im
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -18,16 +17,6 @@ type sendResult struct {
 	// Status is sent, or unconfirmed.
 	Status    string `json:"status"`
 	MessageID string `json:"message_id"`
-}
-
-// Translations returns the Simplified Chinese of the layer's own texts, for a connector's Info.Translations["zh-CN"].
-func Translations(label, chineseLabel string) map[string]string {
-	spec := sendSpec("", label)
-	return map[string]string{
-		spec.Title:       fmt.Sprintf("发送%s消息", chineseLabel),
-		spec.Description: fmt.Sprintf("向用户绑定的%s会话发送文本、文件或两者。回复当前会话不需要此工具。", chineseLabel),
-		ReasonReplaced:   "此会话已被另一次登录重新绑定",
-	}
 }
 
 func sendSpec(name, label string) tool.Spec {

@@ -88,7 +88,8 @@ func TestEachMistakeHasItsMessage(t *testing.T) {
 		}
 	}
 	b.fake.Inject(telegramtest.Fault{Page: true})
-	if state := b.TryLogin(flow, b.chat.Login()); state.Message != "Cannot check this with Telegram: the answer (HTTP 502) is not from the Bot API" {
+	if state := b.TryLogin(flow, b.chat.Login()); !strings.HasPrefix(state.Message,
+		"Cannot check this with Telegram: the answer (HTTP 502) is not from the Bot API; try again later") {
 		t.Errorf("behind a broken proxy: %+v", state)
 	}
 }

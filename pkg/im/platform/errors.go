@@ -34,6 +34,8 @@ type Error struct {
 	Kind       Kind
 	Reason     string
 	RetryAfter time.Duration
+	// Advises means that Reason names the step that mends it. Otherwise a status adds a general one.
+	Advises bool
 }
 
 func (e *Error) Error() string { return e.Reason }
@@ -42,6 +44,9 @@ func (e *Error) Error() string { return e.Reason }
 func Errorf(kind Kind, format string, args ...any) error {
 	return &Error{Kind: kind, Reason: fmt.Sprintf(format, args...)}
 }
+
+// Advise makes an *Error whose reason has the cause, and then the step that mends it.
+func Advise(kind Kind, reason string) error { return &Error{Kind: kind, Reason: reason, Advises: true} }
 
 // Classify returns the *Error in err's chain, or else a Transient one without the address that err may hold.
 func Classify(err error) *Error {

@@ -31,7 +31,10 @@ type Update struct {
 
 // Access is whether the bot can write to a chat. An empty Problem means that it can.
 type Access struct {
+	// Problem has the cause, and the step that mends it.
 	ChatID, Problem string
+	// FormerChatID is as in Message.
+	FormerChatID string
 }
 
 // Message is an inbound message, as the inbox stores it.

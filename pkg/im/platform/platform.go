@@ -58,6 +58,12 @@ type Traits struct {
 	PreviewGap, TypingGap time.Duration
 	// Silence is the longest that a Poll may take, or a Listener go without calling its Sink.
 	Silence time.Duration
+	// ProbeGap spaces the calls of a Prober.
+	ProbeGap time.Duration
+	// HeldPolls means that no Poll can be made to answer at once, so one that is being held counts as working.
+	HeldPolls bool
+	// RecheckWarnings means that Check can clear what Env.Warn has shown, and so is repeated while that shows.
+	RecheckWarnings bool
 	// History keeps the texts of both directions by id, for Message.QuoteID and Tx.Recall.
 	History bool
 }
@@ -89,7 +95,7 @@ type Tx interface {
 
 // Account is the client of one credential, safe for concurrent use. It is also a Poller or a
 // Listener. It may be a Resolver, Downloader, FileSender, ButtonSender, Answerer, Streamer,
-// Typist or Reminder, and an io.Closer, which is closed once its receiver has stopped.
+// Typist, Reminder, Checker or Prober, and an io.Closer, which is closed once its receiver has stopped.
 type Account interface {
 	// Split turns Markdown into the messages that carry it. The same text must always
 	// give the same parts, because a delivery resumes by their number.
@@ -103,6 +109,20 @@ type Poller interface {
 	// Poll waits for the updates after cursor, which is empty at first. It is called
 	// again only once they and the new cursor are on disk, or with the same cursor.
 	Poll(ctx context.Context, cursor string) (Batch, error)
+}
+
+// Prober is a Poller whose platform may come to accept a credential that it has refused.
+type Prober interface {
+	// Probe is a Poll that makes no other call, and that succeeds only if the platform accepts the credential.
+	// While the login is expired it is called every Traits.ProbeGap, and no other call is made.
+	Probe(ctx context.Context, cursor string) (Batch, error)
+}
+
+// Checker asks the platform whether the account works.
+type Checker interface {
+	// Check sends no message, and does not disturb the receiver. It returns whether
+	// the bot can write to the chat, or nil if the platform does not tell.
+	Check(ctx context.Context, home Chat) (*Access, error)
 }
 
 // Batch is the answer to a Poll. An empty Cursor keeps the old one.

@@ -264,3 +264,11 @@ func (s *Server) authorized(handle func(*App, *call) answer, scopes []string) fu
 func (a *App) botInfo(*call) answer {
 	return answer{status: http.StatusOK, body: object{"code": 0, "msg": "ok", "bot": object{"activate_status": 2, "app_name": a.Name, "open_id": a.BotOpenID}}}
 }
+
+func (a *App) listScopes(*call) answer {
+	var scopes []object
+	for _, name := range a.scopes {
+		scopes = append(scopes, object{"scope_name": name, "grant_status": 1, "scope_type": "tenant"})
+	}
+	return ok(object{"scopes": scopes})
+}

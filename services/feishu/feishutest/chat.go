@@ -18,6 +18,7 @@ type Chat struct {
 	left        bool
 	sent        []*message
 	rate        limiter
+	stopped     bool
 }
 
 // Incoming is a user's message in full.
@@ -90,6 +91,9 @@ func (a *App) chat(user, title string) *Chat {
 
 // RemoveBot takes the bot out of the group.
 func (c *Chat) RemoveBot() { c.app.s.change(func() { c.left = true }) }
+
+// StopBot has the user of a direct chat stop the bot's messages, or allow them again.
+func (c *Chat) StopBot(stopped bool) { c.app.s.change(func() { c.stopped = stopped }) }
 
 // Say sends a text with no mention, and returns the message's id.
 func (c *Chat) Say(user, text string) string {

@@ -70,6 +70,8 @@ func (a *App) send(c *call, r sendRequest, m *message) answer {
 	switch {
 	case len(r.UUID) > 50:
 		return invalid("uuid")
+	case m.chat.stopped:
+		return refuse(230053, "The user has stopped the bot from sending messages.")
 	case m.chat.left:
 		return refuse(230002, "Bot/User can NOT be out of the chat.")
 	case len(c.body) > maxTextBytes || (r.Type != "text" && len(c.body) > maxCardBytes):

@@ -74,6 +74,7 @@ const (
 	Token        Endpoint = "token"
 	Connect      Endpoint = "connect"
 	BotInfo      Endpoint = "bot info"
+	ListScopes   Endpoint = "list scopes"
 	ChatInfo     Endpoint = "chat info"
 	Send         Endpoint = "send"
 	GetMessage   Endpoint = "get message"
@@ -96,6 +97,7 @@ type Server struct {
 	mu            sync.Mutex
 	changed       chan struct{} // closed and replaced by each change
 	rules         Rules
+	down          bool
 	skew          time.Duration
 	faults        map[Endpoint][]Fault
 	hooks         map[Endpoint]func()
@@ -121,6 +123,7 @@ func Start(t testing.TB) *Server {
 		mux.Handle(strings.Replace(pattern, " ", " /open-apis", 1), s.serve(e, s.authorized(handle, scopes)))
 	}
 	route("GET /bot/v3/info", BotInfo, (*App).botInfo)
+	route("GET /application/v6/scopes", ListScopes, (*App).listScopes)
 	route("GET /im/v1/chats/{id}", ChatInfo, (*App).chatInfo, "im:chat:read")
 	route("POST /im/v1/messages", Send, (*App).create, "im:message:send_as_bot")
 	route("POST /im/v1/messages/{id}/reply", Send, (*App).reply, "im:message:send_as_bot")
@@ -163,6 +166,9 @@ func (s *Server) Advance(d time.Duration) { s.change(func() { s.skew += d }) }
 func (s *Server) Fail(e Endpoint, faults ...Fault) {
 	s.change(func() { s.faults[e] = append(s.faults[e], faults...) })
 }
+
+// SetDown starts or ends an outage, which answers every call with HTTP 503. Long connections that are open stay so.
+func (s *Server) SetDown(down bool) { s.change(func() { s.down = down }) }
 
 // OnAnswer sets a function that runs after each call of an endpoint has taken effect, and before it is answered.
 // It may block, or kill the caller.
@@ -251,6 +257,9 @@ func (s *Server) serve(e Endpoint, handle func(*call) answer) http.Handler {
 			hook = s.hooks[e]
 			if queue := s.faults[e]; len(queue) > 0 {
 				fault, s.faults[e] = &queue[0], queue[1:]
+			}
+			if s.down {
+				fault = &Fault{Status: http.StatusServiceUnavailable}
 			}
 			if fault == nil || fault.After {
 				a = handle(&call{r, body})

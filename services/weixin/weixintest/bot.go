@@ -111,6 +111,9 @@ func (b *Bot) Repeat(id uint64, edits ...func(message map[string]any)) {
 // Revoke kills the bot's token, as binding elsewhere does.
 func (b *Bot) Revoke() { b.s.change(func() { b.dead = true }) }
 
+// Restore makes a revoked token work again.
+func (b *Bot) Restore() { b.s.change(func() { b.dead = false }) }
+
 // Sent returns what the phone has received, in order.
 func (b *Bot) Sent() []Message {
 	b.s.mu.Lock()
@@ -202,7 +205,9 @@ func (b *Bot) getUpdates(c *call) object {
 	b.poller++
 	poller := b.poller
 	s.notify()
-	s.await(c.Context().Done(), s.rules.PollHold, func() bool { return b.dead || b.poller != poller || len(b.inbound) > from })
+	s.await(c.Context().Done(), s.rules.PollHold, func() bool {
+		return s.down || b.dead || b.poller != poller || len(b.inbound) > from
+	})
 	if b.dead {
 		return sessionTimeout()
 	}

@@ -113,7 +113,7 @@ func (s *Server) qrStatus(c *call) object {
 	}
 	s.await(c.Context().Done(), s.rules.PollHold, func() bool {
 		status := q.status(c.regional)
-		return status != q.told || (status != "wait" && status != "scaned")
+		return s.down || status != q.told || (status != "wait" && status != "scaned")
 	})
 	q.told = q.status(c.regional)
 	answer := object{"status": q.told}

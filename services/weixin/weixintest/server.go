@@ -73,6 +73,8 @@ type Fault struct {
 	After bool
 }
 
+var outage = &Fault{Status: http.StatusServiceUnavailable}
+
 // Server is the platform. Its methods are safe for concurrent use.
 type Server struct {
 	// URL is the API's base URL, and CDNURL the CDN's.
@@ -86,6 +88,7 @@ type Server struct {
 	mu      sync.Mutex
 	changed chan struct{} // closed and replaced by each change
 	rules   Rules
+	down    bool
 	skew    time.Duration
 	nextID  uint64
 	faults  map[string][]Fault
@@ -156,6 +159,9 @@ func (s *Server) Now() time.Time {
 func (s *Server) Fail(endpoint string, faults ...Fault) {
 	s.change(func() { s.faults[endpoint] = append(s.faults[endpoint], faults...) })
 }
+
+// SetDown starts or ends an outage, which answers every call with HTTP 503, the held ones too.
+func (s *Server) SetDown(down bool) { s.change(func() { s.down = down }) }
 
 // OnAnswer sets a function that runs after each call of an endpoint has taken effect, and before it is answered.
 // It may block, or kill the caller.
@@ -230,13 +236,22 @@ func (s *Server) faulty(next http.Handler) http.Handler {
 			if queue := s.faults[name]; len(queue) > 0 {
 				fault, s.faults[name] = &queue[0], queue[1:]
 			}
+			if s.down {
+				fault = outage
+			}
 		})
 		answer := httptest.NewRecorder()
 		if fault == nil || fault.After {
 			next.ServeHTTP(answer, r)
 		}
 		_, _ = io.Copy(io.Discard, r.Body)
-		if s.change(func() { hook = s.hooks[name] }); hook != nil {
+		s.change(func() {
+			hook = s.hooks[name]
+			if s.down {
+				fault = outage
+			}
+		})
+		if hook != nil {
 			hook()
 		}
 		switch {

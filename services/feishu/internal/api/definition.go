@@ -34,6 +34,7 @@ func Definition(version string, skill fs.FS) connector.Definition[Settings] {
 		New: func(rt *connector.Runtime, s Settings) (connector.Service, error) {
 			feishu := lark.New(s.APIBaseURL, s.AccountsBaseURL)
 			return im.New(rt, im.Config{Name: "feishu", Label: label, Driver: feishu, Settings: s.Settings,
+				Chinese: chinese(),
 				Flows: func(e *im.Engine) []connector.Flow {
 					b := binder{e, feishu}
 					return []connector.Flow{{AuthFlow: qrFlow, Run: b.create, Timeout: loginTimeout}, {AuthFlow: appFlow, Run: b.bind, Timeout: loginTimeout}}

@@ -38,12 +38,12 @@ func refuse(why string) error { return protocol.Errorf(protocol.CodeInvalidArgum
 func (b binder) create(ctx context.Context, login *connector.Login) (connector.Grant, error) {
 	r, err := b.feishu.Register(ctx, appName)
 	if err != nil {
-		return connector.Grant{}, protocol.Busyf("Cannot get a QR code from Feishu: %s", secret.Reason(err))
+		return connector.Grant{}, im.Unavailable("Cannot get a QR code from Feishu", err)
 	}
 	if end, ok := ctx.Deadline(); ok && end.Before(r.Expires) {
 		r.Expires = end
 	}
-	login.Show(connector.Prompt{Message: scanIt, QRText: r.QRText, ExpiresAt: r.Expires})
+	code := b.engine.ShowCode(login, connector.Prompt{Message: scanIt, QRText: r.QRText, ExpiresAt: r.Expires})
 	var c driver.Credentials
 	for c.AppID == "" {
 		if err := b.engine.Settings.Pause(ctx, r.Interval); err != nil {
@@ -59,6 +59,7 @@ func (b binder) create(ctx context.Context, login *connector.Login) (connector.G
 		case errors.Is(err, driver.ErrExpired), c.AppID == "" && time.Now().After(r.Expires):
 			return connector.Grant{}, connector.ErrLoginExpired
 		}
+		code.Polled(err)
 	}
 	// The app exists now and its secret is given only once, so a failure here must not end the login.
 	bot, _ := b.feishu.Bot(ctx, c)
@@ -76,7 +77,7 @@ func (b binder) bind(ctx context.Context, login *connector.Login) (connector.Gra
 	case platform.Is(err, platform.LoginNeeded):
 		return connector.Grant{}, refuse(wrongSecret)
 	case err != nil:
-		return connector.Grant{}, protocol.Busyf("Cannot check the app with Feishu: %s", secret.Reason(err))
+		return connector.Grant{}, im.Unavailable("Cannot check the app with Feishu", err)
 	}
 	return b.grant(ctx, login, c, bot)
 }
@@ -86,8 +87,8 @@ func (b binder) bind(ctx context.Context, login *connector.Login) (connector.Gra
 func (b binder) grant(ctx context.Context, login *connector.Login, c driver.Credentials, bot driver.Bot) (connector.Grant, error) {
 	if c.Bot = bot.OpenID; c.Owner == "" {
 		code := secret.Value(rand.Text()[:codeLength])
-		login.Show(connector.Prompt{Message: sendCode, PairingCode: code.Reveal()})
-		m, err := b.engine.Await(ctx, c, func(m platform.Message) bool {
+		shown := b.engine.ShowCode(login, connector.Prompt{Message: sendCode, PairingCode: code.Reveal()})
+		m, err := b.engine.AwaitCode(ctx, shown, c, func(m platform.Message) bool {
 			return !m.Chat.Group && !m.Indirect && len(m.Text) < 100 && code.Equal(strings.ToUpper(im.Tidy(m.Text)))
 		})
 		if err != nil {

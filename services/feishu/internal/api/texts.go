@@ -71,5 +71,8 @@ func chinese() map[string]string {
 		malformedID: "这不是 App ID。App ID 以 cli_ 开头。",
 		wrongSecret: "飞书不接受此 App ID 和 App Secret。请重新复制；Lark 应用的凭证不可用。",
 	})
+	for _, pair := range reasons {
+		all[pair[0]] = pair[1]
+	}
 	return all
 }

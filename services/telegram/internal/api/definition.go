@@ -34,6 +34,7 @@ func Definition(version string, skill fs.FS) connector.Definition[Settings] {
 		New: func(rt *connector.Runtime, s Settings) (connector.Service, error) {
 			telegram := botapi.New(s.APIBaseURL, time.Duration(s.PollTimeoutSeconds)*time.Second)
 			return im.New(rt, im.Config{Name: "telegram", Label: label, Driver: telegram, Settings: s.Settings,
+				Chinese: chinese(),
 				Flows: func(e *im.Engine) []connector.Flow {
 					return []connector.Flow{{AuthFlow: bindingForm, Run: binder{rt, e, telegram}.run}}
 				}})

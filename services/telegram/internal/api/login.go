@@ -58,7 +58,7 @@ func (b binder) run(ctx context.Context, login *connector.Login) (connector.Gran
 		err = b.claim(ctx, login, c, bot, chat)
 	}
 	if failure, ok := errors.AsType[*platform.Error](err); ok {
-		err = protocol.Busyf("Cannot check this with Telegram: %s", failure.Reason)
+		err = im.Unavailable("Cannot check this with Telegram", failure)
 	}
 	return connector.Grant{DisplayName: chat.Title, AccountHint: "@" + bot.Username, Credentials: c}, err
 }

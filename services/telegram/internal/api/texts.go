@@ -21,6 +21,9 @@ func chinese() map[string]string {
 	for _, t := range texts {
 		all[t.en] = t.zh
 	}
+	for _, t := range reasons {
+		all[t.en] = t.zh
+	}
 	return all
 }
 

@@ -25,6 +25,7 @@ type Settings struct {
 	RouteTag           string `yaml:"route_tag"`
 	ReplyWindowSeconds int    `yaml:"reply_window_seconds"`
 	SendsPerMessage    int    `yaml:"sends_per_message"`
+	TokenRetrySeconds  int    `yaml:"token_retry_seconds"`
 }
 
 // Definition is the connector as a program.
@@ -33,12 +34,19 @@ func Definition(version string, skill fs.FS) connector.Definition[Settings] {
 		Info: connector.Info{CardID: "im.wechat", Name: label, Description: description, Version: version, Provider: "wechat",
 			Files: true, DataClasses: []string{"messages", "files"}, Skill: skill, Translations: map[string]map[string]string{"zh-CN": chinese()}},
 		Command: "weixin", ConfigRoot: "wechat_connector", Port: 19090,
-		Defaults: Settings{Settings: im.DefaultSettings(), ReplyWindowSeconds: 24 * 60 * 60, SendsPerMessage: 10},
-		Check:    check,
+		Defaults: Settings{
+			Settings:           im.DefaultSettings(),
+			ReplyWindowSeconds: 24 * 60 * 60,
+			SendsPerMessage:    10,
+			TokenRetrySeconds:  60 * 60, // as in Tencent's own plugin
+		},
+		Check: check,
 		New: func(rt *connector.Runtime, s Settings) (connector.Service, error) {
 			wechat := ilink.New(ilink.Options{BaseURL: s.APIBaseURL, CDNURL: s.CDNBaseURL, RouteTag: s.RouteTag, Log: rt.Log,
-				Agent: "xAgent/" + strings.TrimSpace(version), Window: time.Duration(s.ReplyWindowSeconds) * time.Second, Quota: s.SendsPerMessage})
+				Agent: "xAgent/" + strings.TrimSpace(version), Window: time.Duration(s.ReplyWindowSeconds) * time.Second, Quota: s.SendsPerMessage,
+				ProbeGap: time.Duration(s.TokenRetrySeconds) * time.Second})
 			return im.New(rt, im.Config{Name: "wechat", Label: label, Driver: wechat, Settings: s.Settings,
+				Chinese: chinese(),
 				Flows: func(e *im.Engine) []connector.Flow {
 					return []connector.Flow{{AuthFlow: qrFlow, Run: binder{rt, e, wechat}.run, Timeout: loginTimeout}}
 				}})
@@ -53,6 +61,8 @@ func check(c *connector.Config[Settings]) error {
 		return errors.New("reply_window_seconds must be from 60 to 2592000")
 	case s.SendsPerMessage < 2: // a file cannot carry the request to reply, which would then take the only send
 		return errors.New("sends_per_message must be at least 2")
+	case s.TokenRetrySeconds < 60 || s.TokenRetrySeconds > 24*60*60:
+		return errors.New("token_retry_seconds must be from 60 to 86400")
 	case strings.ContainsFunc(s.RouteTag, func(r rune) bool { return r < ' ' || r > '~' }):
 		return errors.New("route_tag must be printable ASCII")
 	}

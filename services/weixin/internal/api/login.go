@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -11,7 +12,6 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/im"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
-	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/weixin/internal/driver"
 )
 
@@ -21,6 +21,9 @@ const (
 	maxQRCodes   = 3
 	pollPause    = time.Second
 )
+
+// heldAfter is how long a poll must last to count as one that WeChat holds.
+const heldAfter = 3 * time.Second
 
 var digitsOnly = regexp.MustCompile(`^[0-9]{1,16}$`)
 
@@ -40,16 +43,19 @@ func (b binder) run(ctx context.Context, login *connector.Login) (connector.Gran
 	for range maxQRCodes {
 		qr, err := b.wechat.NewQR(ctx, held.Token)
 		if err != nil {
-			return connector.Grant{}, protocol.Busyf("Cannot get a QR code from WeChat: %s", secret.Reason(err))
+			return connector.Grant{}, im.Unavailable("Cannot get a QR code from WeChat", err)
 		}
-		login.Show(connector.Prompt{Message: message, QRText: qr.Text()})
-		switch status, c, err := b.follow(ctx, login, qr); {
+		code := b.engine.ShowCode(login, connector.Prompt{Message: message, QRText: qr.Text()})
+		status, c, err := b.follow(ctx, login, code, qr)
+		switch {
 		case errors.Is(err, driver.ErrBadLogin), status == driver.AlreadyBound && held.Token == "":
 			return connector.Grant{}, protocol.Busyf("%s", incomplete)
 		case err != nil:
 			return connector.Grant{}, err
 		case status == driver.AlreadyBound:
-			return grant(held, true), nil
+			// A login that has expired since the code was made starts anew.
+			still, err := b.working(login.ChannelID)
+			return grant(held, still.Token != ""), err
 		case status == driver.Confirmed:
 			return grant(c, false), b.dropOlder(login.ChannelID, c)
 		case status == driver.CodeBlocked:
@@ -77,20 +83,24 @@ func (b binder) working(channelID string) (c driver.Credentials, err error) {
 }
 
 // follow polls one code to its end, and asks for digits when the phone shows some.
-func (b binder) follow(ctx context.Context, login *connector.Login, qr driver.QR) (driver.Status, driver.Credentials, error) {
+func (b binder) follow(
+	ctx context.Context, login *connector.Login, code *im.Code, qr driver.QR,
+) (driver.Status, driver.Credentials, error) {
 	var digits string
 	for {
-		status, c, err := qr.Poll(ctx, digits)
+		status, c, err := b.poll(ctx, qr, digits, code.Failing())
+		if errors.Is(err, driver.ErrBadLogin) || ctx.Err() != nil {
+			return status, c, cmp.Or(err, ctx.Err())
+		}
+		code.Polled(err)
 		switch {
-		case errors.Is(err, driver.ErrBadLogin):
-			return status, c, err
 		case err != nil || status == driver.Waiting:
 		case status == driver.Scanned:
 			digits = ""
-			login.Show(connector.Prompt{Status: protocol.AuthScanned, Message: confirmIt, QRText: qr.Text()})
+			code.Show(connector.Prompt{Status: protocol.AuthScanned, Message: confirmIt, QRText: qr.Text()})
 		case status == driver.NeedsCode:
 			if digits == "" {
-				login.Show(connector.Prompt{Status: protocol.AuthScanned, QRText: qr.Text()})
+				code.Show(connector.Prompt{Status: protocol.AuthScanned, QRText: qr.Text()})
 			}
 			if digits, err = askDigits(ctx, login, digits != ""); err != nil {
 				return status, c, err
@@ -103,6 +113,27 @@ func (b binder) follow(ctx context.Context, login *connector.Login, qr driver.QR
 			return status, c, err
 		}
 	}
+}
+
+// poll asks for a code's status. WeChat holds the call until there is news, and a gateway may cut it off meanwhile.
+// So a call that fails late is an outage only if WeChat also gives no new code, which it does at once.
+// During an outage the wait is short, so that the code is back on the screen soon after the outage ends.
+func (b binder) poll(
+	ctx context.Context, qr driver.QR, digits string, outage bool,
+) (driver.Status, driver.Credentials, error) {
+	began := time.Now()
+	polling := ctx
+	if outage {
+		var cancel context.CancelFunc
+		polling, cancel = context.WithTimeout(ctx, heldAfter)
+		defer cancel()
+	}
+	status, c, err := qr.Poll(polling, digits)
+	if err == nil || errors.Is(err, driver.ErrBadLogin) || time.Since(began) < heldAfter {
+		return status, c, err
+	}
+	_, err = b.wechat.NewQR(ctx, "")
+	return driver.Waiting, c, err
 }
 
 // askDigits insists on digits, since WeChat allows few wrong answers.

@@ -48,5 +48,8 @@ func chinese() map[string]string {
 		codeLabel:       "验证码",
 		incomplete:      "微信已确认扫码，但未返回可用的登录信息，请重试。",
 	})
+	for _, pair := range reasons {
+		all[pair[0]] = pair[1]
+	}
 	return all
 }

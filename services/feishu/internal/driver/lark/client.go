@@ -158,7 +158,7 @@ func (c *client) bot(ctx context.Context) (driver.Bot, error) {
 		} `json:"bot"`
 	}
 	if json.NewDecoder(resp.Body).Decode(&out) != nil || out.Bot.OpenID == "" {
-		return driver.Bot{}, platform.Errorf(platform.Refused, "the Feishu app has no bot: add the bot feature, and publish a version")
+		return driver.Bot{}, platform.Advise(platform.Refused, noBot)
 	}
 	return driver.Bot(out.Bot), nil
 }

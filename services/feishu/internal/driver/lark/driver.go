@@ -35,7 +35,7 @@ func New(apiURL, accountsURL string) *Driver {
 // Traits implements platform.Driver. Feishu allows 5 messages a second in a chat, and 1000 a minute for an app.
 func (*Driver) Traits() platform.Traits {
 	return platform.Traits{DirectGap: 350 * time.Millisecond, GroupGap: 350 * time.Millisecond, AccountGap: 65 * time.Millisecond,
-		Burst: 2, PreviewGap: 700 * time.Millisecond, History: true}
+		Burst: 2, PreviewGap: 700 * time.Millisecond, History: true, RecheckWarnings: true}
 }
 
 // Seat implements platform.Driver. A direct chat goes by its user's open_id, which is known before they write.
@@ -48,12 +48,16 @@ func (*Driver) Seat(b tool.Binding) (platform.Seat, error) {
 // Open implements platform.Driver.
 func (d *Driver) Open(b tool.Binding, env platform.Env) (platform.Account, error) {
 	var c driver.Credentials
-	err := b.Credentials(&c)
+	if err := b.Credentials(&c); err != nil {
+		return nil, err
+	}
 	client := newClient(d, c)
 	// The client adds the token, so the SDK needs no secret, and its process-wide cache stays off.
 	config := &larkcore.Config{BaseUrl: d.apiURL, AppId: c.AppID, AppSecret: "unused", AppType: larkcore.AppTypeSelfBuilt,
 		HttpClient: client, Logger: silence{}, Serializable: &larkcore.DefaultSerialization{}}
-	return &app{client: client, env: env, im: larkim.New(config), cards: larkcardkit.New(config), problems: map[string]string{}}, err
+	a := &app{client: client, env: env, im: larkim.New(config), cards: larkcardkit.New(config)}
+	a.problems = map[string]string{}
+	return a, a.loadProblems()
 }
 
 // app is the platform.Account of one app.
@@ -75,6 +79,7 @@ type app struct {
 
 var _ interface {
 	platform.Listener
+	platform.Checker
 	platform.Resolver
 	platform.Downloader
 	platform.FileSender

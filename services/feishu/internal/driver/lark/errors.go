@@ -3,7 +3,6 @@ package lark
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -45,28 +44,55 @@ var (
 	link      = regexp.MustCompile(`https?://[!-~]+`)
 )
 
+const (
+	secretRefused = "Feishu does not accept the App ID and secret; check that the app is enabled, and log in again"
+	noBot         = "the Feishu app has no bot: add the bot feature, and publish a version"
+	botMuted      = "the bot may not write in this Feishu chat; the chat's owner or an admin must allow it"
+	quotaSpent    = "the company's monthly quota of Feishu API calls is spent; " +
+		"wait for the next month, or have a Feishu admin raise it"
+)
+
+// mendable has, by Feishu's code, the refusals that someone must put right.
+var mendable = map[int]platform.Error{
+	10003:          {Kind: platform.LoginNeeded, Reason: secretRefused},
+	10014:          {Kind: platform.LoginNeeded, Reason: secretRefused},
+	10015:          {Kind: platform.LoginNeeded, Reason: secretRefused},
+	1000040345:     {Kind: platform.LoginNeeded, Reason: secretRefused},
+	codeQuotaSpent: {Kind: platform.Refused, Reason: quotaSpent},
+
+	230002: unreachable("the bot is no longer in this Feishu chat; add it to the group again"),
+	230006: unreachable(noBot),
+	230013: unreachable("the Feishu app is not available to this user: an admin can widen its availability"),
+	230018: unreachable(botMuted),
+	230029: unreachable("the user has left the company; disconnect this chat"),
+	230035: unreachable(botMuted),
+	230053: unreachable("the user has stopped the bot's messages; " +
+		"allow them again in the bot's chat settings in Feishu, and write to it"),
+	232009: unreachable("the Feishu group was disbanded; add the bot to another group"),
+}
+
+func unreachable(reason string) platform.Error {
+	return platform.Error{Kind: platform.Unreachable, Reason: reason}
+}
+
 // refusal judges an answer by its code, since most failures share HTTP 400.
 func refusal(resp *http.Response, code int, msg string) error {
 	f := platform.Error{Kind: platform.Refused, Reason: fmt.Sprintf("Feishu answered %d: %.200s", code, link.ReplaceAllString(msg, ""))}
+	if known, ok := mendable[code]; ok {
+		f = known
+		f.Advises = true
+	}
 	switch code {
-	case 10003, 10014, 10015, 1000040345:
-		f.Kind, f.Reason = platform.LoginNeeded, "Feishu does not accept the App ID and secret"
 	case 99991400, 230020:
 		f.Kind, f.Reason = platform.Throttled, "Feishu's rate limit was reached"
-	case 230002:
-		f.Kind, f.Reason = platform.Unreachable, "the bot is no longer in this Feishu chat"
-	case 230013:
-		f.Kind, f.Reason = platform.Unreachable, "the Feishu app is not available to this user: an admin can widen its availability"
 	case codeNoToken, codeBadToken, 1, 1000040343:
 		f.Kind = platform.Transient
 	case codeNoScope:
-		f.Reason = missingScope(msg)
+		f.Reason, f.Advises = missingScope(msg), true
 	case codeNoAccess:
 		if strings.Contains(msg, "need scope") {
-			f.Reason = missingScope(msg)
+			f.Reason, f.Advises = missingScope(msg), true
 		}
-	case codeQuotaSpent:
-		f.Reason = "the company's monthly quota of Feishu API calls is spent"
 	case codeAudit:
 		f.Reason = "Feishu's content audit refused the message, as it may for an email address or a phone number"
 	case 234006:
@@ -90,15 +116,9 @@ func refusal(resp *http.Response, code int, msg string) error {
 
 // missingScope names the scopes, any one of which would do, and the page that grants them.
 func missingScope(msg string) string {
-	var scopes []string
-	for _, s := range scopeName.FindAllString(link.ReplaceAllString(msg, ""), 10) {
-		if !slices.Contains(scopes, s) {
-			scopes = append(scopes, s)
-		}
-	}
 	reason := "the Feishu app lacks a scope"
-	if len(scopes) > 0 {
-		reason = "the Feishu app lacks the scope " + strings.Join(scopes, " or ")
+	if scopes := scopesIn(msg); len(scopes) > 0 {
+		reason = fmt.Sprintf("the Feishu app lacks the scope %s", strings.Join(scopes, " or "))
 	}
 	if page := link.FindString(msg); page != "" {
 		return fmt.Sprintf("%s; grant it at %.1000s", reason, page)
@@ -106,20 +126,11 @@ func missingScope(msg string) string {
 	return reason + "; grant it in Feishu's developer console"
 }
 
-// note shows the login as degraded from a failure that needs an admin until that kind of call next works. It returns err.
-func (a *app) note(call string, err error) error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	switch {
-	case isCode(err, codeNoScope, codeQuotaSpent):
-		a.problems[call] = platform.Classify(err).Reason
-	case err == nil && len(a.problems) > 0:
-		// The same cause may have stopped other kinds of call.
-		solved := a.problems[call]
-		maps.DeleteFunc(a.problems, func(_, reason string) bool { return reason == solved })
-	default:
-		return err
+func scopesIn(text string) (scopes []string) {
+	for _, s := range scopeName.FindAllString(link.ReplaceAllString(text, ""), 10) {
+		if !slices.Contains(scopes, s) {
+			scopes = append(scopes, s)
+		}
 	}
-	a.env.Warn(strings.Join(slices.Compact(slices.Sorted(maps.Values(a.problems))), " ; "))
-	return err
+	return scopes
 }

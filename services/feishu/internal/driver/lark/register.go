@@ -47,7 +47,7 @@ func (d *Driver) Register(ctx context.Context, appName string) (driver.Registrat
 	}
 	page, err := url.Parse(out.URI)
 	if err != nil || out.URI == "" || out.Device == "" {
-		return driver.Registration{}, fmt.Errorf("Feishu gave no QR code (%.80s)", cmp.Or(out.Error, "no reason"))
+		return driver.Registration{}, fmt.Errorf("Feishu gave no QR code: %.80s", cmp.Or(out.Error, "no reason"))
 	}
 	var packed bytes.Buffer
 	zip, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression)
@@ -102,7 +102,9 @@ func (d *Driver) registration(ctx context.Context, form url.Values) (out registr
 	}
 	defer resp.Body.Close()
 	// A pending registration comes with HTTP 400, so the body is what counts.
-	if json.NewDecoder(io.LimitReader(resp.Body, maxAnswerBytes)).Decode(&out) != nil || resp.StatusCode >= http.StatusInternalServerError {
+	err = json.NewDecoder(io.LimitReader(resp.Body, maxAnswerBytes)).Decode(&out)
+	unexplained := resp.StatusCode != http.StatusOK && out == registrationAnswer{}
+	if err != nil || unexplained || resp.StatusCode >= http.StatusInternalServerError {
 		return out, refusal(resp, 0, "")
 	}
 	return out, nil

@@ -38,7 +38,9 @@ type socket struct {
 func (a *app) Listen(ctx context.Context, sink platform.Sink) error {
 	s, err := a.connect(ctx)
 	if platform.Is(err, platform.Refused) {
-		return &platform.Error{Kind: platform.Refused, Reason: err.Error(), RetryAfter: refusedPause}
+		refused := *platform.Classify(err)
+		refused.RetryAfter = refusedPause
+		return &refused
 	}
 	if err != nil {
 		return err
@@ -111,9 +113,11 @@ func handshakeError(resp *http.Response, err error) error {
 	case resp == nil:
 		return platform.Classify(err)
 	case resp.Header.Get("Handshake-Autherrcode") == "1000040350":
-		return platform.Errorf(platform.Refused, "the app has too many long connections: stop the other programs that use it")
+		return platform.Advise(platform.Refused,
+			"the app has too many long connections: stop the other programs that use it")
 	case resp.Header.Get("Handshake-Status") == "403":
-		return platform.Errorf(platform.Refused, "Feishu forbids this app a long connection")
+		return platform.Advise(platform.Refused, "Feishu forbids this app a long connection; "+
+			"in Feishu's developer console, have it receive events by long connection, and publish a version")
 	}
 	return platform.Errorf(platform.Transient, "the long connection was refused with HTTP %d", resp.StatusCode)
 }

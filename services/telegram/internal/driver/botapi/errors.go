@@ -18,6 +18,18 @@ import (
 // maxAnswerBytes is far above 100 updates of the largest size.
 const maxAnswerBytes = 32 << 20
 
+// Each reason has the cause, and the step that mends it.
+const (
+	tokenRefused = "Telegram does not accept the bot's token; send /token to @BotFather, and log in with the current one"
+	webhookSet   = "the bot has a webhook, which takes its messages; remove it with deleteWebhook"
+	otherPoller  = "another program is polling this bot; stop it, or give xAgent a bot of its own"
+	blocked      = "the bot was blocked by the user; unblock it in Telegram, and write to it"
+	removed      = "the bot was removed from the group; add it to the group again"
+	muted        = "the bot may not write in the group; an admin of the group must allow it to send messages"
+	chatDeleted  = "the chat or its user's account was deleted; disconnect it, and bind another chat"
+	writeFirst   = "open the bot in Telegram and send /start, or add it to the group"
+)
+
 // answer is the envelope of every answer.
 type answer struct {
 	OK          bool            `json:"ok"`
@@ -102,15 +114,23 @@ func (a *account) failure(err error) error {
 	e := &platform.Error{Kind: platform.Refused, Reason: "Telegram answered: " + clean(r.Description)}
 	switch {
 	case r.Code == http.StatusUnauthorized:
-		e.Kind, e.Reason = platform.LoginNeeded, "Telegram does not accept the bot's token"
+		return platform.Advise(platform.LoginNeeded, tokenRefused)
 	case r.Code == http.StatusTooManyRequests:
 		e.Kind, e.RetryAfter = platform.Throttled, time.Duration(r.Parameters.RetryAfter)*time.Second
 	case r.Code == http.StatusConflict && says(err, "webhook"):
-		e.Kind, e.Reason = platform.Transient, "the bot has a webhook, which takes its messages; remove it with deleteWebhook"
+		return platform.Advise(platform.Transient, webhookSet)
 	case r.Code == http.StatusConflict:
-		e.Kind, e.Reason = platform.Transient, "another program is polling this bot; stop it, or give xAgent a bot of its own"
-	case r.Code == http.StatusForbidden || says(err, "chat not found", "peer_id_invalid", "chat_write_forbidden", "rights to send text"):
-		e.Kind = platform.Unreachable
+		return platform.Advise(platform.Transient, otherPoller)
+	case says(err, "blocked by the user"):
+		return platform.Advise(platform.Unreachable, blocked)
+	case says(err, "bot was kicked", "bot is not a member"):
+		return platform.Advise(platform.Unreachable, removed)
+	case says(err, "chat_write_forbidden", "rights to send text"):
+		return platform.Advise(platform.Unreachable, muted)
+	case says(err, "user is deactivated", "chat was deleted"):
+		return platform.Advise(platform.Unreachable, chatDeleted)
+	case r.Code == http.StatusForbidden || says(err, "chat not found", "peer_id_invalid"):
+		return platform.Advise(platform.Unreachable, e.Reason+"; "+writeFirst)
 	case r.Code >= http.StatusInternalServerError:
 		e.Kind = platform.Transient
 	case says(err, "entit", "wrong url", "wrong http url"):

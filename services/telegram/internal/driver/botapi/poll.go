@@ -109,10 +109,8 @@ func (a *account) translate(u models.Update) (out platform.Update, err error) {
 	case u.CallbackQuery != nil:
 		out.Message = press(u.CallbackQuery)
 	case u.MyChatMember != nil:
-		out.Access = &platform.Access{ChatID: itoa(u.MyChatMember.Chat.ID)}
-		if gone(u.MyChatMember.NewChatMember) {
-			out.Access.Problem = "the bot was blocked, or removed from the group"
-		}
+		out.Access, err = a.access(u.MyChatMember)
+		return out, err
 	}
 	if out.Message == nil {
 		return out, nil

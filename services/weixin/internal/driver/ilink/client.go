@@ -28,6 +28,7 @@ const (
 	maxAnswerBytes = 16 << 20
 	callTimeout    = 15 * time.Second
 
+	codeSystemError    = -1
 	codeRefused        = -2
 	codeSessionTimeout = -14
 )
@@ -39,7 +40,7 @@ type apiError struct {
 }
 
 func (e *apiError) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("WeChat answered %d %.100s", e.code, e.message))
+	return strings.TrimSuffix(fmt.Sprintf("WeChat answered %d: %.100s", e.code, e.message), ": ")
 }
 
 func codeOf(err error) int {

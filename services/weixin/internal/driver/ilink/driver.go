@@ -25,7 +25,9 @@ type Options struct {
 	// After each message of its user, a bot may make Quota sends within Window.
 	Window time.Duration
 	Quota  int
-	Log    *zap.Logger
+	// ProbeGap is how long a token that WeChat has refused rests before it is tried again.
+	ProbeGap time.Duration
+	Log      *zap.Logger
 }
 
 // Driver implements driver.Driver.
@@ -38,8 +40,15 @@ type Driver struct {
 func New(o Options) *Driver { return &Driver{o, newHTTPClient()} }
 
 // Traits implements platform.Driver. Three sends in a second have drawn a block of hours.
-func (*Driver) Traits() platform.Traits {
-	return platform.Traits{DirectGap: 1500 * time.Millisecond, TypingGap: 5 * time.Second, Silence: maxPollTimeout + time.Minute, History: true}
+func (d *Driver) Traits() platform.Traits {
+	return platform.Traits{
+		DirectGap: 1500 * time.Millisecond,
+		TypingGap: 5 * time.Second,
+		Silence:   maxPollTimeout + time.Minute,
+		ProbeGap:  d.ProbeGap,
+		HeldPolls: true,
+		History:   true,
+	}
 }
 
 // Seat implements platform.Driver. A bot talks only to the user who scanned.
@@ -61,7 +70,7 @@ type bot struct {
 	d   *Driver
 	env platform.Env
 
-	// Only Poll and Close use these, and they never overlap.
+	// Only Poll, Probe and Close use these, and they never overlap.
 	announced   bool
 	pollTimeout time.Duration
 	last        lastPoll
@@ -73,6 +82,8 @@ type bot struct {
 
 var _ interface {
 	platform.Poller
+	platform.Prober
+	platform.Checker
 	platform.Resolver
 	platform.Downloader
 	platform.FileSender
@@ -98,6 +109,29 @@ func (a *bot) announce(ctx context.Context, path string) {
 	if err := a.post(ctx, 3*time.Second, path, a.request(), nil); err != nil && ctx.Err() == nil {
 		a.d.Log.Info("WeChat did not take a notice", zap.String("notice", path), zap.String("reason", secret.Reason(err)))
 	}
+}
+
+// Check implements platform.Checker. It asks for the typing ticket, which costs no send. A refusal shows that WeChat
+// answers, and no more: a closed window draws the same codes as a dead token, which only the running poll can tell.
+func (a *bot) Check(ctx context.Context, _ platform.Chat) (*platform.Access, error) {
+	return nil, a.reach(ctx)
+}
+
+func (a *bot) reach(ctx context.Context) error {
+	w, err := a.window(a.UserID)
+	if err != nil {
+		return err
+	}
+	in := struct {
+		request
+		User  string `json:"ilink_user_id"`
+		Token string `json:"context_token,omitempty"`
+	}{a.request(), a.UserID, w.Token.Reveal()}
+	err = a.post(ctx, callTimeout, "getconfig", in, nil)
+	if code := codeOf(err); code != 0 && code != codeSystemError {
+		return nil
+	}
+	return err
 }
 
 // Close implements io.Closer.

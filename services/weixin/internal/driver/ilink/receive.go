@@ -36,14 +36,33 @@ type sighting struct {
 	ID    string `json:"id"`
 }
 
+var (
+	errTokenRefused = platform.Advise(platform.LoginNeeded,
+		"WeChat no longer accepts this bot, as happens when the account is bound elsewhere; "+
+			"scan a new QR code, or wait for the connector to try the bot again")
+	// errHeldTooLong is a poll that got no answer, where a dial would have failed sooner.
+	errHeldTooLong = errors.New("no answer in time")
+)
+
 // Poll implements platform.Poller.
 func (a *bot) Poll(ctx context.Context, cursor string) (platform.Batch, error) {
-	if next := a.last.batch.Cursor; cursor == a.last.cursor && next != "" && next != cursor {
-		return a.last.batch, nil
-	}
-	if a.reportWindow(); !a.announced {
+	a.reportWindow()
+	if !a.announced {
 		a.announced = true
 		a.announce(ctx, "msg/notifystart")
+	}
+	batch, err := a.Probe(ctx, cursor)
+	if errors.Is(err, errHeldTooLong) {
+		// That counts as an empty poll, unless WeChat answers nothing else either.
+		return platform.Batch{}, a.reach(ctx)
+	}
+	return batch, err
+}
+
+// Probe implements platform.Prober.
+func (a *bot) Probe(ctx context.Context, cursor string) (platform.Batch, error) {
+	if next := a.last.batch.Cursor; cursor == a.last.cursor && next != "" && next != cursor {
+		return a.last.batch, nil
 	}
 	in := struct {
 		request
@@ -58,9 +77,9 @@ func (a *bot) Poll(ctx context.Context, cursor string) (platform.Batch, error) {
 	switch err := a.post(ctx, a.pollTimeout, "getupdates", in, &out); {
 	case codeOf(err) == codeSessionTimeout:
 		a.announced = false
-		return platform.Batch{}, platform.Errorf(platform.LoginNeeded, "WeChat no longer accepts this bot, as happens when the account is bound elsewhere; scan a new QR code")
+		return platform.Batch{}, errTokenRefused
 	case errors.Is(err, context.DeadlineExceeded) && time.Since(began) >= a.pollTimeout:
-		return platform.Batch{}, nil // held too long, where a dial would have failed sooner
+		return platform.Batch{}, errHeldTooLong
 	case err != nil:
 		return platform.Batch{}, err
 	}

@@ -53,7 +53,8 @@ func (d *Driver) blocked(w window, key string) string {
 	case w.Refused:
 		return "WeChat takes no more messages from the bot for now" + untilTheUserWrites
 	case w.Spent >= d.Quota && (key == "" || key != w.Unsettled):
-		return fmt.Sprintf("the %d messages that WeChat allows a bot after each of yours are used up%s", d.Quota, untilTheUserWrites)
+		return fmt.Sprintf("the %d messages that WeChat allows a bot after each of yours are used up", d.Quota) +
+			untilTheUserWrites
 	}
 	return ""
 }

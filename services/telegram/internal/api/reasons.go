@@ -1,0 +1,32 @@
+package api
+
+// reasons translates the pieces of statuses and failures. In a piece, %s stands for a number or a name.
+var reasons = []text{
+	{"Cannot check this with Telegram", "无法向 Telegram 核实"},
+	{"Telegram answered", "Telegram 返回"},
+	{"the answer (HTTP %s) is not from the Bot API", "收到的响应（HTTP %s）并非来自 Bot API"},
+	{"Telegram does not accept the bot's token", "Telegram 不接受此机器人的令牌"},
+	{"send /token to @BotFather, and log in with the current one",
+		"请向 @BotFather 发送 /token，并用当前令牌重新登录"},
+	{"the bot has a webhook, which takes its messages", "此机器人设置了 webhook，消息会被它取走"},
+	{"remove it with deleteWebhook", "请用 deleteWebhook 删除它"},
+	{"another program is polling this bot", "另一个程序正在轮询此机器人"},
+	{"stop it, or give xAgent a bot of its own", "请停止该程序，或为 xAgent 单独创建一个机器人"},
+	{"the bot was blocked by the user", "机器人已被用户屏蔽"},
+	{"unblock it in Telegram, and write to it", "请在 Telegram 中解除屏蔽，并给它发一条消息"},
+	{"the bot was removed from the group", "机器人已被移出群组"},
+	{"add it to the group again", "请重新将它加入群组"},
+	{"the bot may not write in the group", "机器人在群组中被禁言"},
+	{"an admin of the group must allow it to send messages", "请群管理员允许它发送消息"},
+	{"the chat or its user's account was deleted", "该会话或其用户的账号已被删除"},
+	{"disconnect it, and bind another chat", "请断开连接，并绑定其他会话"},
+	{"open the bot in Telegram and send /start, or add it to the group",
+		"请在 Telegram 中打开机器人并发送 /start，或将它加入群组"},
+	{"the group was upgraded since the message was sent", "消息发出后，该群组已升级"},
+	{"the stored token is empty", "保存的令牌为空"},
+	{"Telegram lets bots fetch 20 MiB", "Telegram 只允许机器人获取不超过 20 MiB 的文件"},
+	{"Telegram lets bots send 50 MB", "Telegram 只允许机器人发送不超过 50 MB 的文件"},
+	{"Telegram cannot find the file", "Telegram 找不到该文件"},
+	{"Telegram answered the download with HTTP %s", "下载时 Telegram 返回了 HTTP %s"},
+	{"Telegram takes no empty file", "Telegram 不接受空文件"},
+}
