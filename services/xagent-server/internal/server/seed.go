@@ -1,19 +1,15 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
-	"go.uber.org/zap"
 )
 
 // seedModel adds the model that the environment names, if the server has none.
@@ -41,30 +37,4 @@ func (s *Server) seedModel(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// register tries a connector of the config file until it answers: in a fleet that starts together, it may come up last.
-func (s *Server) register(ctx context.Context, listed ConnectorConfig) {
-	for pause, logged := 100*time.Millisecond, ""; ; pause = min(2*pause, 3*time.Second) {
-		var key secret.Value
-		var err error
-		if listed.APIKeyFile != "" {
-			key, err = secret.FromFile(string(listed.APIKeyFile))
-		}
-		if err == nil {
-			_, err = s.App.EnsureConnector(ctx, listed.URL, cmp.Or(key, listed.APIKey))
-		}
-		if err == nil || ctx.Err() != nil {
-			return
-		}
-		if reason := storage.Reason(err); reason != logged {
-			logged = reason
-			s.log.Warn("a connector of the config file is not registered yet", zap.Int("line", listed.Line), zap.String("reason", reason))
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"image"
+	"image/color"
 	_ "image/gif" // for image.Decode
 	"image/jpeg"
 	_ "image/png" // for image.Decode
@@ -27,8 +28,8 @@ const (
 	maxImageBytes = 5 << 20 / 4 * 3
 	// scaledSide is more than models look at.
 	scaledSide = 4000
-	// maxPixels lets a phone's largest photos in, and bounds the memory that decoding takes.
-	maxPixels = 52_000_000
+	// maxDecodedBytes bounds the memory that decoding takes, and lets a photo of 50 million pixels in.
+	maxDecodedBytes = 200 << 20
 
 	maxVerdicts     = 4096
 	maxVerdictBytes = 32 << 20
@@ -149,11 +150,11 @@ func judgeImage(data []byte) verdict {
 		return verdict{leftOut: "it is not PNG, JPEG, GIF or WebP"}
 	}
 	damaged := verdict{leftOut: "it is damaged, or of a kind that cannot be read"}
-	size, _, err := image.DecodeConfig(bytes.NewReader(data))
+	size, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil {
 		return damaged
 	}
-	if int64(size.Width)*int64(size.Height) > maxPixels {
+	if int64(size.Width)*int64(size.Height) > maxDecodedBytes/bytesPerPixel(size, format, data) {
 		return verdict{leftOut: "it is too large"}
 	}
 	picture, _, err := image.Decode(bytes.NewReader(data))
@@ -177,6 +178,18 @@ func judgeImage(data []byte) verdict {
 			return verdict{scaled: out.Bytes()}
 		}
 	}
+}
+
+// bytesPerPixel is about what a decoder needs.
+func bytesPerPixel(size image.Config, format string, data []byte) int64 {
+	const progressiveFrame = "\xff\xc2"
+	switch {
+	case format == "jpeg" && bytes.Contains(data, []byte(progressiveFrame)):
+		return 16 // all of its coefficients are held until the end
+	case size.ColorModel == color.RGBA64Model, size.ColorModel == color.NRGBA64Model, size.ColorModel == color.CMYKModel:
+		return 8
+	}
+	return 4
 }
 
 func longSide(picture image.Image) int { return max(picture.Bounds().Dx(), picture.Bounds().Dy()) }

@@ -47,14 +47,19 @@ func TestALargeImageIsScaledDown(t *testing.T) {
 	equal(t, "what was transparent is white", red > 0xf000, true)
 }
 
+// promising is a PNG whose header promises a square in colour, with a depth in bits.
+func promising(side uint32, depth byte) string {
+	data := picture(1).Data
+	binary.BigEndian.PutUint32(data[16:], side)
+	binary.BigEndian.PutUint32(data[20:], side)
+	data[24], data[25] = depth, 2
+	binary.BigEndian.PutUint32(data[29:], crc32.ChecksumIEEE(data[12:29]))
+	return string(data)
+}
+
 func TestAnUnreadableImageIsLeftOutWithANote(t *testing.T) {
 	var photo bytes.Buffer
 	equal(t, "error", jpeg.Encode(&photo, image.NewGray(image.Rect(0, 0, 400, 400)), nil), nil)
-	// The header of this one promises ten billion pixels.
-	vast := picture(1).Data
-	binary.BigEndian.PutUint32(vast[16:], 100_000)
-	binary.BigEndian.PutUint32(vast[20:], 100_000)
-	binary.BigEndian.PutUint32(vast[29:], crc32.ChecksumIEEE(vast[12:29]))
 
 	formats(t, func(t *testing.T, format string) {
 		fake := model.Start(t, model.Script(model.Say("ok")))
@@ -64,7 +69,9 @@ func TestAnUnreadableImageIsLeftOutWithANote(t *testing.T) {
 			{photo.String()[:photo.Len()/2], "damaged"},
 			{"GIF89a", "damaged"},
 			{"RIFF\x00\x00\x00\x00WEBPVP8 ", "damaged"},
-			{string(vast), "too large"},
+			{promising(100_000, 8), "too large"},
+			{promising(6000, 16), "too large"},
+			{promising(6000, 8), "damaged"},
 		} {
 			plan(t, showing(format, fake.URL(format), []byte(c.data), picture(1).Data))
 			equal(t, "images", len(last(fake).Images()), 1)
