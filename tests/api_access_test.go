@@ -98,6 +98,7 @@ func TestEveryRouteChecksWhoAsks(t *testing.T) {
 		{"GET /connections", "", users(200)},
 		{"POST /connections", `{"connector":"device.gadget","flow_id":"open"}`, users(200)},
 		{"GET /connections/{id}", "", owner(200)},
+		{"POST /connections/{id}/check", "", owner(200)},
 		{"POST /connections/{id}/auth", "", owner(200)},
 		{"DELETE /connections/{id}/auth", "", owner(204)},
 		{"DELETE /connections/{id}", "", owner(204)},

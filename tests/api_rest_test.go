@@ -133,9 +133,9 @@ func TestRESTSessionEvents(t *testing.T) {
 	apiHolds(t, strings.Join(live.eventsUntil(t, "echo: stall"), "\n"), `delta  {"message_id":"`, `{"state":"running"}`)
 	r.ann.Must("POST", "/sessions/"+session+"/stop", nil, nil)
 	live.eventsUntil(t, idle)
-	apiEqual(t, "a stream from the start", messages(apiOpen(r.ann, "GET", path, "").eventsUntil(t, idle)), "1234")
+	apiEqual(t, "a stream from the start", messages(apiOpen(r.ann, "GET", path, "").eventsUntil(t, idle)), "12345")
 	resumed := apiOpen(r.ann, "GET", path+"?after=1", "", "Last-Event-ID", "2")
-	apiEqual(t, "a resumed stream", messages(resumed.eventsUntil(t, idle)), "34")
+	apiEqual(t, "a resumed stream", messages(resumed.eventsUntil(t, idle)), "345")
 
 	r.ann.Must("DELETE", "/tokens/"+token, nil, nil)
 	live.eventsUntil(t, `"status":401`)

@@ -147,7 +147,8 @@ func TestConsoleSaysWhatBecameOfACall(t *testing.T) {
 	tab.fill("arg.command", "exit 3 #\u3000全角\u3000❤️ 👨‍👩‍👧")
 	tab.click("#tool-form .primary")
 	tab.sees(".approval.pending", "全角")
-	apiEqual(t, "the flagged characters", tab.eval("document.querySelectorAll('.codepoint, .approval .notice').length"), "0")
+	flagged := tab.eval("document.querySelectorAll('.codepoint, .approval .notice').length")
+	apiEqual(t, "the flagged characters", flagged, "0")
 	approval := s.Admin.AwaitApproval()
 	s.Admin.Decide(approval.ID, "approve")
 	tab.sees("#outcome .badge.bad", "Exit code 3")
@@ -167,7 +168,8 @@ func TestConsoleSaysWhatBecameOfACall(t *testing.T) {
 		s.Admin.Ask(session, message)
 	}
 	tab.visit("/sessions/" + session)
-	const badges = `[...document.querySelectorAll(".step summary > :last-child")].map(e => e.className + ": " + e.innerText)`
+	const badges = `[...document.querySelectorAll(".step summary > :last-child")]
+		.map(e => e.className + ": " + e.innerText)`
 	apiEqual(t, "the calls' badges", tab.eval(badges),
 		"badge bad: Exit code 3,badge bad: Signal KILL,badge bad: Timed out,badge good: Done,badge good: Done")
 	tab.sees(".output dd", "1.5 MiB")
@@ -194,7 +196,9 @@ func TestConsoleShowsFilesTablesAndOldSessions(t *testing.T) {
 	t.Parallel()
 	s := harness.StartServer(t, harness.ServerOptions{Up: []string{"database"}, Model: model.Start(t, exportingModel)})
 	apiCreate(s.Admin, "/rules", harness.Object{"action": "allow"})
-	harness.Eventually(t, "the sample's tools", func() bool { return len(harness.List[struct{}](s.Admin, "/tools")) > 0 })
+	harness.Eventually(t, "the sample's tools", func() bool {
+		return len(harness.List[struct{}](s.Admin, "/tools")) > 0
+	})
 	session := s.Admin.NewSession()
 	s.Admin.Ask(session, "Export the orders")
 	s.Admin.Ask(s.Admin.NewSession(), "/help")

@@ -62,7 +62,10 @@ func TestASetbackIsReadFromAResultsShape(t *testing.T) {
 
 func TestStorableKeysStayApart(t *testing.T) {
 	long := strings.Repeat("k", 600)
-	keys := []string{"", "a", "a ", "a\x00", "a\xe9", "a\xe8", "a\xe9\xe9", "a\ufffd", long + "1", long + "2", StorableKey("a\xe9")}
+	keys := []string{
+		"", "a", "a ", "a\x00", "a\xe9", "a\xe8", "a\xe9\xe9", "a\ufffd",
+		long + "1", long + "2", StorableKey("a\xe9"),
+	}
 	taken := map[string]string{}
 	for _, key := range keys {
 		stored := StorableKey(key)

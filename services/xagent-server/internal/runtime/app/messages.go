@@ -84,7 +84,8 @@ func (a *App) CancelMessage(ctx context.Context, u core.User, sessionID string, 
 			return err
 		}
 		if !m.Queued {
-			return core.Errorf(core.Conflict, "this message is not waiting any more; a turn that has begun can be stopped")
+			return core.Errorf(core.Conflict,
+				"this message is not waiting any more; a turn that has begun can be stopped")
 		}
 		return tx.CancelMessage(m)
 	})
@@ -92,5 +93,7 @@ func (a *App) CancelMessage(ctx context.Context, u core.User, sessionID string, 
 
 // Resend puts a failed reply back in its chat's outbox.
 func (a *App) Resend(ctx context.Context, u core.User, sessionID string, seq int64) error {
-	return a.changeSession(ctx, u, sessionID, func(tx *storage.Tx, s core.Session) error { return a.parts.Turns.Resend(tx, s, seq) })
+	return a.changeSession(ctx, u, sessionID, func(tx *storage.Tx, s core.Session) error {
+		return a.parts.Turns.Resend(tx, s, seq)
+	})
 }

@@ -52,8 +52,8 @@ func (r *Runner) describeConnections(language string, connections []core.Connect
 		if connector.WrongKey {
 			health = notice.KeyRefused
 		}
-		status := string(connector.Limit(c.Status()))
-		parts = append(parts, fmt.Sprintf("%s (%s, %s)", name, notice.State(language, health), notice.State(language, status)))
+		status := notice.State(language, string(connector.Limit(c.Status())))
+		parts = append(parts, fmt.Sprintf("%s (%s, %s)", name, notice.State(language, health), status))
 	}
 	return strings.Join(parts, "; ")
 }
