@@ -61,7 +61,8 @@ func (u *user) openEditor(page, old string, locked bool) editor {
 			imports[scope+"/"+entry.Name()] = "/lib/" + scope + "/" + entry.Name() + "/dist/index.js"
 		}
 	}
-	page = strings.NewReplacer("LIB", "/lib", "IMPORTS", string(must(json.Marshal(args{"imports": imports})))).Replace(page)
+	importMap := string(must(json.Marshal(args{"imports": imports})))
+	page = strings.NewReplacer("LIB", "/lib", "IMPORTS", importMap).Replace(page)
 	u.visit(`<p id=state></p><div id=box style="height: 200px"></div>
 		<script>const [old, locked] = ` + string(must(json.Marshal([]any{old, locked}))) + `;
 		function ready(read) {

@@ -48,7 +48,8 @@ func TestChromiumThatDoesNotStartShowsInTheStatus(t *testing.T) {
 		}
 	}
 	link("false")
-	u := newRig(t, func(s *browsertest.Site) string { return s.Config() + "  chromium_path: " + program + "\n" }).headless()
+	config := func(s *browsertest.Site) string { return s.Config() + "  chromium_path: " + program + "\n" }
+	u := newRig(t, config).headless()
 	if got := u.check(); got.Status != protocol.StatusError || !strings.Contains(got.Reason, "Chromium did not start") {
 		t.Errorf("got %+v", got)
 	}

@@ -46,7 +46,8 @@ func typedPasswords(u *user) {
 		<input aria-label="Password hint"><input aria-label=Passenger name=passenger>`)
 	r := u.click(u.await("Framed"), `button "Show"`)
 	into := func(name, text string) args { return args{"ref": r.Ref(u.t, `textbox "`+name+`"`), "text": text} }
-	secret := []string{"Plain", "Toggled", "Fresh", "Code", "Styled", "Named", "登录密码：", "Your password", "Inner", "Framed"}
+	secret := []string{"Plain", "Toggled", "Fresh", "Code", "Styled", "Named",
+		"登录密码：", "Your password", "Inner", "Framed"}
 	for _, name := range secret {
 		u.equal(u.stored("browser_type", into(name, "marked-"+name), "text"), protocol.Hidden)
 	}

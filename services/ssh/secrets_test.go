@@ -38,7 +38,8 @@ func (r *rig) invoke(tool string, a args, guard string) error {
 	raw, err := json.Marshal(a)
 	must(r.t, err)
 	context := protocol.CallContext{CallID: protocol.NewID("call"), Guard: guard}
-	_, err = r.ch.Link.Invoke(r.t.Context(), r.ch.ID, "", protocol.Invoke{ToolID: tool, Arguments: raw, Context: context})
+	call := protocol.Invoke{ToolID: tool, Arguments: raw, Context: context}
+	_, err = r.ch.Link.Invoke(r.t.Context(), r.ch.ID, "", call)
 	return err
 }
 

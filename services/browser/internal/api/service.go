@@ -59,7 +59,7 @@ type user struct {
 	memory  *perception.Memory
 	tab     driver.TabID
 
-	// These are guarded by service.mu, and say why the headless browser last failed to start, and when it is tried again.
+	// These are guarded by service.mu. They say why Chromium last failed to start, and when it is tried again.
 	startFailure string
 	retry        *time.Timer
 	retryAfter   time.Duration

@@ -22,8 +22,9 @@ const (
 	textHeadlessTitle       = "Headless browser"
 	textHeadlessDescription = "The agent gets a browser on the server, with a profile that is yours alone. Logging out deletes it."
 
-	reasonNoChromium = "the headless browser is switched off, or Chromium is missing; an admin must install it, or set headless"
-	reasonUnpaired   = "the pairing was removed in the extension"
+	reasonNoChromium = "the headless browser is switched off, or Chromium is missing; " +
+		"an admin must install it, or set headless"
+	reasonUnpaired = "the pairing was removed in the extension"
 )
 
 var translations = map[string]map[string]string{"zh-CN": {

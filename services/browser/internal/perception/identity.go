@@ -51,7 +51,8 @@ func (o *outline) identify() {
 			l.context = o.contextOf(l, previous, texts)
 		}
 		el := l.node.Element
-		l.key = core.Digest(string(el.Tab), el.Frame, el.Document, strconv.FormatInt(el.Node, 10), l.role, steady(l.text), l.node.URL, steady(l.context))
+		l.key = core.Digest(string(el.Tab), el.Frame, el.Document, strconv.FormatInt(el.Node, 10),
+			l.role, steady(l.text), l.node.URL, steady(l.context))
 	}
 }
 

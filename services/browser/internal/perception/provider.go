@@ -92,7 +92,8 @@ func (p Provider) Shows(ctx context.Context, tab driver.TabID, text string) (too
 
 var (
 	refPattern   = regexp.MustCompile(`^\[?(?:ref ?= ?)?@?e?(\d{1,9})\]?$`)
-	asksPassword = regexp.MustCompile(`(?i)password|passphrase|passcode|\b(pin|otp)\b|(verification|one-time) code|密码|密碼|口令|验证码`)
+	asksPassword = regexp.MustCompile(`(?i)password|passphrase|passcode|\b(pin|otp)\b|(verification|one-time) code|` +
+		`密码|密碼|口令|验证码`)
 )
 
 func (p Provider) Resolve(ctx context.Context, ref string) (tools.Target, error) {
@@ -130,9 +131,11 @@ func (p Provider) Focus(ctx context.Context, tab driver.TabID) (tools.Target, er
 			return p.target(snap, o, l), nil
 		}
 	}
-	t := tools.Target{Element: driver.Element{Tab: tab}, Site: core.Site(snap.URL), Identity: core.Digest(string(tab), snap.URL)}
+	t := tools.Target{Element: driver.Element{Tab: tab}, Site: core.Site(snap.URL)}
+	t.Identity = core.Digest(string(tab), snap.URL)
 	if d := snap.Dialog; d != nil {
-		t.Dialog, t.Secret, t.Identity = p.dialog(d), asksPassword.MatchString(d.Message), core.Digest(t.Identity, d.Type, d.Message)
+		t.Dialog, t.Secret = p.dialog(d), asksPassword.MatchString(d.Message)
+		t.Identity = core.Digest(t.Identity, d.Type, d.Message)
 	} else if snap.Root != nil {
 		t.Text, t.Values = o.digests(snap.Root.URL, "")
 	}
@@ -140,8 +143,8 @@ func (p Provider) Focus(ctx context.Context, tab driver.TabID) (tools.Target, er
 }
 
 func (p Provider) target(snap *driver.Snapshot, o *outline, l *line) tools.Target {
-	t := tools.Target{Element: l.node.Element, Secret: l.node.Secret, Site: core.Site(snap.URL), Identity: core.Digest(l.key, snap.URL),
-		Label: cmp.Or(p.clean(l.text, 100), "an unnamed "+l.role)}
+	t := tools.Target{Element: l.node.Element, Secret: l.node.Secret, Site: core.Site(snap.URL),
+		Identity: core.Digest(l.key, snap.URL), Label: cmp.Or(p.clean(l.text, 100), "an unnamed "+l.role)}
 	if l.context != "" && l.context != l.text {
 		t.Label += " (" + p.clean(l.context, 100) + ")"
 	}

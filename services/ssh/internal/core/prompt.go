@@ -39,6 +39,8 @@ var (
 	passwordWords = regexp.MustCompile(`(?i)(pass ?(word|phrase|code)|\bpin\b|verification code|one-time|\botp\b|` +
 		`\btoken\b|\bsecret\b|密码|密碼|口令|密语|验证码|パスワード|パスフレーズ|암호|비밀번호|passwort|kennwort|` +
 		`mot de passe|contraseña|senha|пароль).{0,200}[:：]\s*$`)
+	// bareQuestion is a prompt without a colon.
+	bareQuestion    = regexp.MustCompile(`(?i)(^| )pass(word|phrase)[? ]*$|密码[?？ ]*$`)
 	yesOrNo         = regexp.MustCompile(`(?i)\b(y|yes) ?[/|] ?(n|no)\b|是否`)
 	shellPrompt     = regexp.MustCompile(`[$#%] $`)
 	silentRead      = regexp.MustCompile(`\bread( +-\w+)* +-\w*s`)
@@ -48,12 +50,12 @@ var (
 // AsksPassword reports whether the next line that is typed answers a question for a password.
 // Entered is the last line that was typed, and typing says that another has been begun.
 func (p Prompt) AsksPassword(mode Mode, entered string, typing bool) bool {
-	worded := passwordWords.MatchString(p.Text) && !yesOrNo.MatchString(p.Text)
+	worded := passwordWords.MatchString(p.Text) || (p.Open && bareQuestion.MatchString(p.Text))
 	atShell := p.Open && shellPrompt.MatchString(p.Text)
 	switch {
 	case p.Editor, typing:
 		return false
-	case worded:
+	case worded && !yesOrNo.MatchString(p.Text):
 		return true
 	case mode == ModeNoEcho:
 		return !atShell

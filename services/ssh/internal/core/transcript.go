@@ -108,7 +108,8 @@ func (t *Transcript) Conceal(before, password string) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.concealed = slices.DeleteFunc(t.concealed, func(old *regexp.Regexp) bool { return old.String() == pattern.String() })
+	same := func(old *regexp.Regexp) bool { return old.String() == pattern.String() }
+	t.concealed = slices.DeleteFunc(t.concealed, same)
 	t.concealed = append(t.concealed[max(len(t.concealed)+1-maxConcealed, 0):], pattern)
 }
 

@@ -15,7 +15,8 @@ const (
 	ReasonTimeout         = "the host did not answer in time (connect_timeout_seconds)"
 	ReasonNotSSH          = "the host broke off the login, or does not speak SSH"
 	ReasonJumpUnreachable = "the jump host cannot reach this target"
-	StepCheckHost         = "check that the host is up and that its address is right, and the connector will connect by itself"
+	StepCheckHost         = "check that the host is up and that its address is right, " +
+		"and the connector will connect by itself"
 
 	ReasonNoForwarding = "the jump host does not allow forwarding to this target (AllowTcpForwarding, PermitOpen)"
 	ReasonNoAlgorithm  = "the host and the connector have no SSH algorithm in common"

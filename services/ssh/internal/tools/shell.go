@@ -114,10 +114,11 @@ type resizeArgs struct {
 }
 
 func (s *Set) resizeShell(ctx context.Context, call *tool.Call, in resizeArgs) (shellResult, error) {
-	return shellResult{in.ID, call.Binding.Resource}, s.act(ctx, call, in.ID, func(ctx context.Context, sh *shell) error {
+	err := s.act(ctx, call, in.ID, func(ctx context.Context, sh *shell) error {
 		sh.text.Resize(in.Cols, in.Rows)
 		return sh.terminal.Resize(ctx, in.Cols, in.Rows)
 	})
+	return shellResult{in.ID, call.Binding.Resource}, err
 }
 
 func (s *Set) closeShell(_ context.Context, call *tool.Call, in shellRef) (shellResult, error) {

@@ -3,14 +3,16 @@
  * an element is: one for a password, or the input of a code editor.
  */
 function fieldHelpers() {
-  const secretAttribute = /passw(or)?d|passphrase|passcode|one-time-code|(^|[^a-z])(pwd|pass|pin|t?otp)$|(^|[^a-z])pwd/i;
+  const secretAttribute =
+    /passw(or)?d|passphrase|passcode|one-time-code|(^|[^a-z])(pwd|pass|pin|t?otp)$|(^|[^a-z])pwd/i;
   const secretLabel = /(password|passphrase|passcode|\bpin|密码|密碼|口令)( again)?[\s:：*.…]*$/i;
 
   /** Also knows a password field that a "show" button has turned into a text field. @type {(el: Element) => boolean} */
   const isSecret = (el) => {
     const style = getComputedStyle(el);
     if (/disc|circle|square/.test(style.getPropertyValue("-webkit-text-security"))) return true;
-    if (["type", "autocomplete", "name", "id"].some((name) => secretAttribute.test(el.getAttribute(name) ?? ""))) return true;
+    const attributes = ["type", "autocomplete", "name", "id"].map((name) => el.getAttribute(name) ?? "");
+    if (attributes.some((value) => secretAttribute.test(value))) return true;
     if (!(el instanceof HTMLInputElement)) return false;
     const labels = [el.ariaLabel, el.placeholder, ...[...(el.labels ?? [])].map((label) => label.textContent)];
     return labels.some((label) => secretLabel.test(label ?? "")) || /text-security|dotsfont/.test(style.fontFamily);
@@ -22,8 +24,8 @@ function fieldHelpers() {
   const knownEditors = ".CodeMirror, .cm-editor, .monaco-editor, .ace_editor";
 
   /** @type {(el: Element, type: string, data: DataTransfer) => boolean} */
-  const handled = (el, type, data) =>
-    !el.dispatchEvent(new ClipboardEvent(type, { clipboardData: data, bubbles: true, cancelable: true, composed: true }));
+  const handled = (el, type, clipboardData) =>
+    !el.dispatchEvent(new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true }));
 
   /** @type {(text: string) => string} */
   const withLF = (text) => text.replace(/\r\n?/g, "\n");
@@ -73,7 +75,10 @@ function fieldHelpers() {
       return {};
     },
 
-    /** With all selected, it is ok if the editor has the text. @type {(el: Element, text: string, add: boolean) => Outcome} */
+    /**
+     * With all selected, it is ok if the editor has the text.
+     * @type {(el: Element, text: string, add: boolean) => Outcome}
+     */
     editorHas(el, text, add) {
       const read = selectedText(el);
       const replaced = (!add || same(old, "")) && same(read, withLF(text));

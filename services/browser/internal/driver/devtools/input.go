@@ -177,7 +177,8 @@ func (s session) press(ctx context.Context, key core.Key) error {
 	if key.Text != "" {
 		down.Type, down.Text, down.UnmodifiedText = "keyDown", key.Text, key.Text
 	}
-	if command := menuCommands[key.Code]; command != "" && (key.Modifiers == core.Control || key.Modifiers == core.Meta) {
+	command := menuCommands[key.Code]
+	if command != "" && (key.Modifiers == core.Control || key.Modifiers == core.Meta) {
 		down.Commands = []string{command}
 	}
 	if err := do(ctx, s, input.DispatchKeyEvent, down); err != nil {

@@ -55,7 +55,7 @@ function helpers() {
   /** @type {(el: Element) => boolean} */
   const disabled = (el) => el.matches(":disabled") || !!el.closest("[aria-disabled=true]");
 
-  /** The text of an editor, without its placeholder and other parts that cannot be edited. @type {(node: Node) => string} */
+  /** The text of an editor, without the parts that cannot be edited. @type {(node: Node) => string} */
   const ownText = (node) => {
     if (node instanceof HTMLElement && !node.isContentEditable) return "";
     return node instanceof Text ? node.data : [...node.childNodes].map(ownText).join("");
@@ -216,7 +216,10 @@ function helpers() {
       return el.contains(rootOf(el).activeElement) ? {} : { problem: "the element does not take the keyboard focus, so nothing was typed" };
     },
 
-    /** Readies a field for text. It is ok if the field took the value by itself. @type {(el: HTMLElement, text: string, add: boolean) => Promise<Outcome>} */
+    /**
+     * Readies a field for text. It is ok if the field took the value by itself.
+     * @type {(el: HTMLElement, text: string, add: boolean) => Promise<Outcome>}
+     */
     async edit(el, text, add) {
       const field = el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement ? el : undefined;
       if (field ? /^(checkbox|radio|file|button|submit|reset|image)$/.test(field.type) : !el.isContentEditable) {
@@ -303,8 +306,11 @@ function helpers() {
       const height = (pane ?? page).scrollHeight;
       const down = (pane?.clientHeight ?? innerHeight) * 0.85, across = (pane?.clientWidth ?? innerWidth) * 0.85;
       /** @type {Record<string, number[]>} */
-      const moves = { up: [0, -down], down: [0, down], left: [-across, 0], right: [across, 0], top: [0, -height], bottom: [0, height] };
-      if (direction) (pane ?? window).scrollBy({ left: moves[direction][0], top: moves[direction][1], behavior: "instant" });
+      const moves = {
+        up: [0, -down], down: [0, down], left: [-across, 0], right: [across, 0], top: [0, -height], bottom: [0, height],
+      };
+      const [left, top] = moves[direction] ?? [];
+      if (direction) (pane ?? window).scrollBy({ left, top, behavior: "instant" });
       else el?.scrollIntoView({ block: "center", behavior: "instant" });
       return { y: (pane?.scrollTop ?? scrollY) / Math.max(height, 1) };
     },

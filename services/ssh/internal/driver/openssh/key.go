@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
@@ -43,7 +44,7 @@ func ParseKey(data []byte, passphrase secret.Value) (crypto.Signer, error) {
 		return nil, errors.New("is in PuTTY's format; convert it with: puttygen keys/NAME -O private-openssh -o keys/NAME")
 	case notPublic == nil:
 		return nil, errors.New("is a public key; install its private half with: install -m 600 SOURCE keys/NAME")
-	case block != nil && bytes.Contains(block.Bytes, []byte("@openssh.com")) && bytes.Contains(block.Bytes, []byte("sk-")):
+	case block != nil && tokenKeyType.Match(block.Bytes):
 		return nil, errors.New("needs a hardware token; make another with: ssh-keygen -t ed25519 -f keys/NAME")
 	case block != nil && block.Type != "DSA PRIVATE KEY":
 		return nil, errors.New("has a cipher or a layout that the connector cannot read; " +
@@ -51,6 +52,8 @@ func ParseKey(data []byte, passphrase secret.Value) (crypto.Signer, error) {
 	}
 	return nil, errors.New("is not an Ed25519, ECDSA or RSA private key; make one with: ssh-keygen -t ed25519 -f keys/NAME")
 }
+
+var tokenKeyType = regexp.MustCompile(`sk-(ssh-ed25519|ecdsa-sha2-nistp256)@openssh\.com`)
 
 var errNoPassphrase = errors.New(
 	"has a passphrase; set private_key_passphrase, or remove it with: ssh-keygen -p -N '' -f keys/NAME")

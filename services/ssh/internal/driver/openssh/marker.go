@@ -30,8 +30,8 @@ func newMarker(to io.Writer) *marker {
 // the command's line numbers. If nobody listens any more, it stops the command from starting.
 // It also sets the owner's mark, for which csh has a word of its own.
 func (m *marker) prefix(owner string) string {
-	const prefix = `/bin/sh -c 'trap "" PIPE; echo %[1]s$PPID >&2 || kill -9 $PPID; case $SHELL in *csh) exit 1;; esac' ` +
-		`&& export %[2]s=%[3]s || setenv %[2]s %[3]s; `
+	const prefix = `/bin/sh -c 'trap "" PIPE; echo %[1]s$PPID >&2 || kill -9 $PPID; ` +
+		`case $SHELL in *csh) exit 1;; esac' && export %[2]s=%[3]s || setenv %[2]s %[3]s; `
 	return fmt.Sprintf(prefix, m.tag, ownerVariable, owner)
 }
 

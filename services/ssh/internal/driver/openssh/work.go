@@ -15,7 +15,8 @@ import (
 const ownerVariable = "XAGENT_LOGIN"
 
 // listOwned prints the files of the processes that bear an owner's mark. A subshell has the mark only in its
-// command line, since /proc shows the environment that its shell began with. The brackets keep grep from finding itself.
+// command line, since /proc shows the environment that its shell began with.
+// The brackets keep grep from finding itself.
 const listOwned = `printf '%%s\n' /proc/[0-9]*/environ /proc/[0-9]*/cmdline | xargs grep -l '%s[=]%s'`
 
 // EndWork implements driver.Host.
