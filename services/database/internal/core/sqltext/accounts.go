@@ -65,16 +65,16 @@ func (s *scan) inAccount(i int) {
 		s.clause.identified && (key == "AS" || key == "USING") && !s.clause.external,
 		key == "PASSWORD" && before == "BY" && s.key(i-2) == "IDENTIFIED":
 		if s.isConstant(i+1) || strings.HasPrefix(s.key(i+1), "0X") {
-			s.hideValue(s.operand(i+1), certainly, 0)
+			s.hideValue(s.operand(i+1), unlessFiller, 0)
 		}
 	case key == "=" && s.clause.assigns:
 		s.clause.assigns = false
-		s.hideValue(s.operand(i+1), certainly, 0)
+		s.hideValue(s.operand(i+1), unlessFiller, 0)
 	case s.engine == SQLite && sqliteKeys[key] && (s.key(0) == "PRAGMA" || s.key(0) == "ATTACH"):
 		if s.key(i+1) == "=" {
 			i++
 		}
-		s.hideValue(s.operand(i+1), certainly, 0)
+		s.hideValue(s.operand(i+1), unlessFiller, 0)
 	}
 }
 
@@ -87,7 +87,7 @@ func (s *scan) hidePassword(i int) {
 	}
 	switch {
 	case s.isConstant(i), s.is(i, word) && s.key(i+1) == "(":
-		s.hideValue(s.operand(i), certainly, 0)
+		s.hideValue(s.operand(i), unlessFiller, 0)
 	case !s.runs, i >= len(s.tokens), s.key(i) == "NULL", s.key(i) == ";", s.key(i) == unknown:
 	case s.is(i, name):
 		s.hideName(i)

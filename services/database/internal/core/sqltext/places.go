@@ -12,7 +12,11 @@ var (
 		USER_PASS USERPASS DB_PASS ADMIN_PASS LOGIN_PASS SMTP_PASS NEW_PASS AUTHENTICATION_STRING 密码 密碼 口令`)
 	passwordForms = strings.Fields("HASH HASHED DIGEST MD SHA PLAIN PLAINTEXT CLEAR TEXT ENC ENCRYPTED NEW OLD")
 	flagPrefixes  = set("HAS IS MUST NEED NEEDS REQUIRE REQUIRES FORCE USE")
-	flagValues    = set("Y N T F YES NO TRUE FALSE ON OFF 0 1")
+	hashFunctions = set("MD5 SHA SHA1 SHA2 SHA256 SHA512 DIGEST")
+	// What these return is no password.
+	measuringFunctions = set(`LENGTH CHAR_LENGTH CHARACTER_LENGTH OCTET_LENGTH BIT_LENGTH COUNT SUM AVG TYPEOF PG_TYPEOF
+		JSON_TYPE JSON_TYPEOF JSONB_TYPEOF CHARSET COLLATION`)
+	beforeTableName = set("INTO TABLE EXISTS REFERENCES")
 )
 
 // isPassword reports whether an upper-case name plainly stands for a secret: password_hash, but not password_hint.
@@ -69,7 +73,7 @@ func (s *scan) byName(i int) {
 	}
 	secret := filterFor(s.label(i))
 	next := i + 1
-	if s.key(i-1) == "(" && s.key(next) == ")" { // lower(password)
+	if s.key(i-1) == "(" && s.key(next) == ")" && !measuringFunctions[s.key(i-2)] { // lower(password)
 		next++
 	}
 	next = s.skipCasts(next)
@@ -79,9 +83,10 @@ func (s *scan) byName(i int) {
 	value := s.comparisonEnd(next)
 	switch {
 	case value > next && strings.HasSuffix(s.key(value-1), "LIKE"):
-		s.hideValue(s.operand(value), unlessPattern, 0)
+		s.hideValue(s.operand(value), secret.unlessPattern, 0)
 	case value > next:
 		s.hideValue(s.operand(value), secret, 0)
+	case !s.runs && strings.HasPrefix(s.Text[s.tokens[i].end:], "'s "): // prose, as in: the password's age
 	case s.isConstant(i+1) && (s.clause.defines || !beforeColumn[s.key(i-1)]):
 		s.hideValue(s.operand(i+1), secret, 0)
 	case s.clause.defines && s.key(i+1) == "TO" && s.isConstant(i+2):
@@ -89,17 +94,36 @@ func (s *scan) byName(i int) {
 	default:
 		s.hideDefault(i+1, secret)
 	}
-	start := i
-	for s.key(start-1) == "." && i-start < maxDepth {
-		start -= 2
-	}
+	start := s.nameStart(i)
 	switch {
 	case quotedString, s.key(i+1) == "(":
+	case s.key(start-1) == "AS" && s.showsRows: // a constant here is a label for the reader, unless it is hashed
+		if term := s.termBefore(start - 1); s.hashes(term) {
+			s.hideValue(term, secret, 0)
+		}
 	case s.key(start-1) == "AS", s.key(start-1) == "=":
 		s.hideValue(s.termBefore(start-1), secret, 0)
 	case s.pair(start-2, "<>"):
 		s.hideValue(s.termBefore(start-2), secret, 0)
 	}
+}
+
+// nameStart is the first token of the name that ends at i, which may have a table or a schema before it.
+func (s *scan) nameStart(i int) int {
+	start := i
+	for s.key(start-1) == "." && i-start < maxDepth {
+		start -= 2
+	}
+	return start
+}
+
+func (s *scan) hashes(term stretch) bool {
+	for i := term.start; i < term.end; i++ {
+		if hashFunctions[s.key(i)] {
+			return true
+		}
+	}
+	return false
 }
 
 // After these, password 'p' is a column with an alias.
@@ -142,7 +166,9 @@ func (s *scan) inCall(i int) {
 	case s.engine == MySQL && (function == "ENCODE" || function == "DECODE") && len(args) == 2:
 		positions = []int{1}
 	case positions == nil && strings.HasSuffix(function, "PASSWORD") && len(args) > 1: // set_password('bo', 'x')
-		positions = []int{len(args) - 1}
+		if !beforeTableName[s.key(s.nameStart(i)-1)] {
+			positions = []int{len(args) - 1}
+		}
 	case takesPairs.MatchString(function):
 		for n := 1; n < len(args); n++ {
 			key := args[n-1].start
@@ -154,7 +180,7 @@ func (s *scan) inCall(i int) {
 	}
 	for _, n := range positions {
 		if n < len(args) {
-			s.hideValue(s.operand(args[n].start), certainly, 0)
+			s.hideValue(s.operand(args[n].start), unlessFiller, 0)
 		}
 	}
 }

@@ -25,6 +25,8 @@ type scan struct {
 	evaluated map[int]bool
 	// unclosed is set if the text ends inside a string.
 	unclosed bool
+	// showsRows is set for a SELECT that reads tables and stores nothing.
+	showsRows bool
 	// sawBuilt is set once the text was found to run a string.
 	sawBuilt bool
 	clause   clause
@@ -48,6 +50,7 @@ func newScan(f *findings, d Dialect, source passage, args []passage, depth int, 
 	if ambiguous {
 		s.distrust(errSecretExtent)
 	}
+	s.showsRows = s.key(0) == "SELECT" && s.Mentions("FROM") && !s.Mentions("INTO", "INSERT")
 	s.pairBrackets()
 	s.numberPlaceholders()
 	return s

@@ -196,6 +196,7 @@ func TestWhatIsHiddenCannotRun(t *testing.T) {
 		{PostgreSQL, "CREATE USER bo PASSWORD «hunter2!» LOGIN", errSecretQuoting},
 		{PostgreSQL, `CREATE USER bo PASSWORD "«a b»"`, errSecretQuoting},
 		{PostgreSQL, "CREATE USER bo PASSWORD '«it's mine»' LOGIN", errSecretQuoting},
+		{PostgreSQL, "CREATE USER bo PASSWORD '«!'mine»' LOGIN", errSecretQuoting},
 		{MySQL, "CREATE USER bo IDENTIFIED BY «‘a’»", errSecretQuoting},
 		{PostgreSQL, "UPDATE u SET password = «‘a b’», n = 1", errSecretQuoting},
 		{SQLite, `UPDATE u SET password = "«name»"`, errSecretQuoting},

@@ -9,19 +9,33 @@ import (
 // A filter says whether a value in a password's place is one.
 type filter func(value string) bool
 
-func certainly(string) bool { return true }
+// filler matches a separator or a mask, such as the ':' between a name and a password, or '***'.
+var filler = regexp.MustCompile(`^\s*([[:punct:]]?|\*+|-+|:+)\s*$`)
 
-func unlessFlag(value string) bool { return len(value) > len("FALSE") || !flagValues[upper(value)] }
+func unlessFiller(value string) bool { return !filler.MatchString(value) }
 
-// filterFor spares yes and no where the name could be that of a flag, such as reset_password.
-func filterFor(label string) filter {
-	if label == "PASSWORD" || label == "PASSWD" || label == "PWD" {
-		return certainly
-	}
-	return unlessFlag
+var (
+	statusWords = set(`Y N T F P YES NO TRUE FALSE ON OFF OK PASS PASSED FAIL FAILED PENDING NONE NULL N/A UNKNOWN
+		是 否 合格 不合格 及格 不及格 通过 未通过`)
+	smallNumber = regexp.MustCompile(`^\d{1,2}$`)
+)
+
+func unlessStatus(value string) bool {
+	return unlessFiller(value) && !smallNumber.MatchString(value) && !statusWords[upper(value)]
 }
 
-func unlessPattern(value string) bool { return !strings.Contains(value, "%") }
+// filterFor spares yes, no and their like where the name could be that of a status, such as reset_password or pass.
+func filterFor(label string) filter {
+	if label == "PASSWORD" || label == "PASSWD" {
+		return unlessFiller
+	}
+	return unlessStatus
+}
+
+// unlessPattern narrows a filter for the right side of LIKE.
+func (secret filter) unlessPattern(value string) bool {
+	return !strings.Contains(value, "%") && secret(value)
+}
 
 var (
 	// All arguments of these make up the value. Of other functions only the first does: sha2('x', 256).
@@ -84,14 +98,14 @@ func (s *scan) hideArguments(open int, bare bool, secret filter, depth int) {
 
 func (s *scan) hideConstant(i int, secret filter) {
 	value, end := s.constant(i)
-	if !secret(value.text) {
-		return
-	}
 	if s.unclosed && s.runs && s.is(end-1, literal) && s.touches(end) && !strings.Contains(",);", s.key(end)) {
 		// In 'it's mine', a quote was not doubled. The password goes on to the quote that seems to open a string.
 		s.unclosed = false
 		value = s.source.slice(s.tokens[s.skipPrefix(i)].start+1, s.tokens[len(s.tokens)-1].start)
 		s.suspect(errSecretQuoting)
+	}
+	if !secret(value.text) {
+		return
 	}
 	s.hide(value)
 	var list []string
