@@ -59,6 +59,16 @@ func TestMaskingNeverAltersATablesValues(t *testing.T) {
 	}, pg, maria)
 }
 
+func TestAnAtSignInAViewIsNoAccount(t *testing.T) {
+	onEngines(t, "", func(t *testing.T, s *session) {
+		s.exec("CREATE VIEW domains AS SELECT substring_index(s, '@', -1) AS domain FROM t")
+		got := string(s.MustCall("db_query", args{SQL: "SHOW CREATE VIEW domains"}, nil))
+		if !strings.Contains(got, "`s`,'@',") || !strings.Contains(got, "DEFINER=[account]") {
+			t.Errorf("the view is shown as %s", got)
+		}
+	}, maria)
+}
+
 func TestTheDatabasesNameIsNeverMasked(t *testing.T) {
 	onEngines(t, "", func(_ *testing.T, s *session) {
 		if s.engine == pg {

@@ -12,11 +12,13 @@ const (
 	maxMessageBytes = 2000
 	// A password this long cannot be part of an ordinary word.
 	distinctPassword = 8
+	// hostName is the host of a MySQL account, which may be a pattern or a network.
+	hostName = `[\w.%:/-]*`
 )
 
 var (
 	// userAtHost is how MySQL names an account, with an address that the Target need not hold.
-	userAtHost = regexp.MustCompile("['`][^'`]*['`]@['`][^'`]*['`]")
+	userAtHost = regexp.MustCompile("'[^']*'@'" + hostName + "'|`[^`]*`@`" + hostName + "`")
 	// passwordHash is a stored password, as SHOW GRANTS and pg_authid give it.
 	passwordHash = regexp.MustCompile(`(?s)\*[0-9A-F]{40}|\bmd5[0-9a-f]{32}|SCRAM-SHA-256\$\S+|\$A\$\d{3}\$.*`)
 	// ipv4 is any address: the Target may know its server only by name.

@@ -20,6 +20,7 @@ func TestMessagesKeepNamesAndValues(t *testing.T) {
 	target := Target{Host: "db", Port: 5432, Database: "shop", User: "shop", Password: "shop"}
 	for text, sqlState := range map[string]string{
 		"Table 'shop.db' doesn't exist":                   "42S02",
+		"near 'concat(`a`,'@',`b`), concat('a','@','b')'": "42000",
 		`role "shopper" does not exist`:                   "42704",
 		"Key (who, at)=(shop, db:5432) already exists.":   "23505",
 		"Incorrect integer value: 'db' for column '5432'": "HY000",
