@@ -26,7 +26,9 @@ var (
 	roleWords      = set("USER ROLE GROUP")
 	definingVerbs  = set("CREATE ALTER SET CHANGE START GRANT IMPORT COPY")
 	beforeRoleName = set("ROLE USER GROUP ADMIN TO , SET RESET DATABASE = .")
-	externalPlugin = regexp.MustCompile("PAM|LDAP|SOCKET|GSSAPI|KERBEROS|WINDOWS")
+	// A statement with the second fails, but its password is as real.
+	identifiedWords = set("IDENTIFIED IDENTIFY")
+	externalPlugin  = regexp.MustCompile("PAM|LDAP|SOCKET|GSSAPI|KERBEROS|WINDOWS")
 )
 
 func (s *scan) followClause(i int) {
@@ -57,7 +59,7 @@ func (s *scan) inAccount(i int) {
 	key, before := s.key(i), s.key(i-1)
 	afterRole := s.clause.role > 0 && i > s.clause.role
 	switch {
-	case key == "BY" && before == "IDENTIFIED" && s.key(i+1) != "RANDOM" && s.key(i+1) != "PASSWORD":
+	case key == "BY" && identifiedWords[before] && s.key(i+1) != "RANDOM" && s.key(i+1) != "PASSWORD":
 		s.hidePassword(i + 1)
 	case key == "PASSWORD" && s.engine == PostgreSQL && afterRole && !beforeRoleName[before]:
 		s.hidePassword(i + 1)

@@ -10,7 +10,7 @@ import (
 func (s *scan) evaluate(i, depth int) (text passage, end int) {
 	var b passageBuilder
 	for {
-		b.add(s.evaluateTerm(i, depth))
+		s.join(&b, s.evaluateTerm(i, depth))
 		end = s.termEnd(i)
 		for s.pair(end, "::") && s.key(end+2) == "TEXT" {
 			end += 3
@@ -50,7 +50,9 @@ func (s *scan) evaluateTerm(i, depth int) passage {
 	}
 	known := function == "(" || function == "CONCAT" || function == "FORMAT" || quotingFunctions[function] != ""
 	if !known || s.key(open) != "(" || depth > maxDepth {
-		return invented(unknown)
+		value := invented(unknown)
+		value.variable = s.variableAt(stretch{i, s.termEnd(i)})
+		return value
 	}
 	s.evaluated[i] = true
 	var args []passage
@@ -67,7 +69,7 @@ func (s *scan) evaluateTerm(i, depth int) passage {
 	}
 	var b passageBuilder
 	for _, arg := range args {
-		b.add(arg)
+		s.join(&b, arg)
 	}
 	return b.passage()
 }
@@ -78,7 +80,9 @@ const quotedUnknown = unknown + "\xff"
 
 func (s *scan) quote(value passage, mark string) passage {
 	if strings.Contains(value.text, unknown) {
-		return invented(mark + quotedUnknown + mark)
+		quoted := invented(mark + quotedUnknown + mark)
+		quoted.variable = value.variable
+		return quoted
 	}
 	escaped := unescape(s.repeat(value), func(text string) (string, int) {
 		if text[:1] == mark || text[0] == '\\' && s.engine == MySQL {
@@ -117,9 +121,9 @@ func (s *scan) format(template passage, args []passage) passage {
 		}
 		switch kind {
 		case "s":
-			b.add(s.repeat(args[n-1]))
+			s.join(&b, s.repeat(args[n-1]))
 		case "L":
-			b.add(s.quote(args[n-1], "'"))
+			s.join(&b, s.quote(args[n-1], "'"))
 		case "I":
 			b.add(s.quote(args[n-1], `"`))
 		default:

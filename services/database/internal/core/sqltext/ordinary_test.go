@@ -20,6 +20,7 @@ func TestOrdinaryTextIsNotHidden(t *testing.T) {
 		"SELECT * FROM exams WHERE pass IN ('Pass', 'fail', 'passed', 'pending', '合格') AND pwd = 'Y'",
 		"SELECT name, 'hidden' AS password, coalesce(secret, 'unset') AS secret FROM u",
 		"SELECT name, if(pwd = '', 'empty', 'set') AS pwd, upper(md5('«a»')) AS password FROM u",
+		"CREATE TABLE u (password text DEFAULT NULL CHECK (password <> name), name text NOT NULL DEFAULT 'guest')",
 		"SELECT 1 FROM u -- the password's age is in days",
 		"INSERT INTO tasks VALUES ('Change the password''s expiry date')",
 		`INSERT INTO user_password ("id", "hash") SELECT 1, h FROM old`,

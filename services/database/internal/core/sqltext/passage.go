@@ -16,6 +16,8 @@ type passage struct {
 	// It is nil for a text that stands in the call as it is, at base.
 	origins []span
 	base    int
+	// variable is the name of the variable whose unknown value the passage stands for.
+	variable string
 }
 
 // unknown stands for a part of a text that only the server can work out. No statement holds a NUL.

@@ -23,6 +23,8 @@ type scan struct {
 	placeholders map[int]placeholder
 	// evaluated marks the strings that were read as part of a longer text.
 	evaluated map[int]bool
+	// holders has the names that stand in the place of a password.
+	holders map[string]bool
 	// unclosed is set if the text ends inside a string.
 	unclosed bool
 	// showsRows is set for a SELECT that reads tables and stores nothing.
@@ -45,7 +47,7 @@ func newScan(f *findings, d Dialect, source passage, args []passage, depth int, 
 		findings: f, Statement: Statement{Text: source.text, engine: d.Engine, tokens: tokens},
 		dialect: d, source: source, args: args, depth: depth, runs: runs,
 		partners: map[int]int{}, placeholders: map[int]placeholder{}, evaluated: map[int]bool{},
-		unclosed: d.endsOpen(source.text, tokens),
+		holders: map[string]bool{}, unclosed: d.endsOpen(source.text, tokens),
 	}
 	if ambiguous {
 		s.distrust(errSecretExtent)
@@ -74,6 +76,7 @@ func (s *scan) run() {
 			return
 		}
 	}
+	s.inVariables()
 	if s.runs {
 		s.inComments()
 	}

@@ -50,6 +50,9 @@ func (s *scan) hideValue(value stretch, secret filter, depth int) {
 	if depth > maxDepth {
 		return
 	}
+	if variable := s.variableAt(value); variable != "" {
+		s.holders[variable] = true
+	}
 	for i := value.start; i < value.end; {
 		end := max(s.termEnd(i), i+1)
 		open := i
