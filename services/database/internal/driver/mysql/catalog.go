@@ -1,6 +1,10 @@
 package mysql
 
-import "github.com/xagent-fleet/xagent/services/database/internal/driver"
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/services/database/internal/driver"
+)
 
 // Names are ordered as bytes, so that two tables that differ only in case do not interleave.
 // Only MySQL runs what stands in /*!80013 */.
@@ -10,8 +14,21 @@ var catalog = driver.Catalog{
 	ColumnsSQL:     columnsSQL,
 	IndexesSQL:     indexesSQL,
 	ForeignKeysSQL: foreignKeysSQL,
-	FactsSQL:       factsSQL,
+	FactsSQL:       checksSQL + " UNION " + partitionsSQL,
 	ExtrasSQL:      extrasSQL,
+}
+
+// Describe asks for no CHECK constraints where the server has no table of them, as MySQL before 8.0.16.
+func (d *database) Describe(ctx context.Context, tables []driver.Table) error {
+	found, err := d.Query(ctx, hasChecksSQL)
+	if err != nil {
+		return err
+	}
+	queries := d.Catalog
+	if len(found) == 0 {
+		queries.FactsSQL = partitionsSQL
+	}
+	return queries.Describe(ctx, tables)
 }
 
 // ownPrefix is how the server writes the name of this database before that of a table or a sequence.
@@ -77,12 +94,17 @@ var foreignKeysSQL = `
 	WHERE k.table_schema = DATABASE() AND k.table_name IN ({ids}) AND k.referenced_table_name IS NOT NULL
 	ORDER BY CAST(k.table_name AS BINARY), k.constraint_name, k.ordinal_position`
 
-const factsSQL = `
+const hasChecksSQL = `
+	SELECT 1 FROM information_schema.tables
+	WHERE table_schema = 'information_schema' AND table_name = 'CHECK_CONSTRAINTS'`
+
+const checksSQL = `
 	SELECT table_name, 'constraints', CONCAT('CHECK (', LEFT(check_clause, 1000), ')')
 	FROM information_schema.check_constraints
 	/*!80013 JOIN information_schema.table_constraints USING (constraint_schema, constraint_name) */
-	WHERE constraint_schema = DATABASE() AND table_name IN ({ids}) /*!80013 AND constraint_type = 'CHECK' */
-	UNION
+	WHERE constraint_schema = DATABASE() AND table_name IN ({ids}) /*!80013 AND constraint_type = 'CHECK' */`
+
+const partitionsSQL = `
 	SELECT table_name, 'partition_by', CONCAT(partition_method, ' (', COALESCE(partition_expression, ''), ')')
 	FROM information_schema.partitions
 	WHERE table_schema = DATABASE() AND table_name IN ({ids}) AND partition_method IS NOT NULL`
