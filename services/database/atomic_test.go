@@ -58,6 +58,9 @@ func TestARoutineThatCommitsSaysWhatStayed(t *testing.T) {
 			s.wantError(executeID, args{SQL: "CALL plain()"}, protocol.CodeToolFailed, "23505")
 			s.wantError(executeID, args{SQL: "DO $$ BEGIN " + updateThenFail + " END $$"}, protocol.CodeToolFailed,
 				"23505")
+			s.wantError(executeID, args{SQL: "DO $$ BEGIN RAISE NOTICE 'commit'; -- a rollback follows\n" +
+				updateThenFail + " END $$"}, protocol.CodeToolFailed, "23505")
+			s.execute("DO $$ BEGIN COMMIT AND CHAIN /* go on */ ; END $$")
 			s.wantUnchanged()
 			calls = append(calls, "DO $$ BEGIN "+body+" END $$", "DO $$ BEGIN CALL p(); END $$")
 		} else {

@@ -101,16 +101,18 @@ func (d *database) Run(ctx context.Context, r driver.Request, sink driver.Sink) 
 
 // committingSQL follows CALLs from the text in $1 through the procedures' sources, and returns
 // a row if one of them ends a transaction. It errs on that side where a source cannot be read.
+// The word alone, as in a comment, a value or ON COMMIT DROP, does not count.
 const committingSQL = `WITH RECURSIVE reached(body) AS (
 	SELECT pg_catalog.lower($1::text COLLATE "C")
 	UNION
-	SELECT CASE WHEN l.lanname IN ('sql', 'plpgsql') THEN pg_catalog.lower(p.prosrc) ELSE 'commit' END COLLATE "C"
+	SELECT CASE WHEN l.lanname IN ('sql', 'plpgsql') THEN pg_catalog.lower(p.prosrc) ELSE 'commit;' END COLLATE "C"
 	FROM reached r
 	CROSS JOIN pg_catalog.regexp_matches(r.body, '\mcall\M([^(]*)\(', 'g') AS called(text)
 	JOIN pg_catalog.pg_proc p ON p.prokind = 'p' AND pg_catalog.lower(p.proname) IN (
 		pg_catalog.substring(called.text[1], '"([^"]*)"\s*$'), pg_catalog.substring(called.text[1], '([^\s./]+)\s*$'))
 	JOIN pg_catalog.pg_language l ON l.oid = p.prolang)
-SELECT 1 FROM reached WHERE body ~ '(?<!\mon\s)(\m|spi_)(commit|rollback)\M' LIMIT 1`
+SELECT 1 FROM reached
+WHERE body ~ '(\m|spi_)(commit|rollback)(\s+and(\s+no)?\s+chain)?\s*([;(]|--|/\*)' LIMIT 1`
 
 // mayCommit reports a routine that may end transactions, which it cannot do inside one of ours.
 // If one is missed, the server refuses its COMMIT, and nothing stays.
