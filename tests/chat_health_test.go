@@ -95,7 +95,7 @@ func TestChatWeChatGoesOnAfterADisconnect(t *testing.T) {
 func TestChatPagesNameTheCause(t *testing.T) {
 	t.Parallel()
 	r := chatStart(t, harness.ServerOptions{})
-	_, _, chat := r.telegram()
+	telegram, _, chat := r.telegram()
 	wechat, feishu := weixintest.Start(t), feishutest.Start(t)
 	r.connector("weixin", wechat.Config())
 	r.connector("feishu", feishu.Config())
@@ -141,6 +141,10 @@ func TestChatPagesNameTheCause(t *testing.T) {
 	chat.Block(true)
 	tab.visit("/connections")
 	tab.sees("main", "机器人已被用户屏蔽；请在 Telegram 中解除屏蔽，并给它发一条消息")
-	tab.until("document.querySelector('form[action$=check]')")
+	tab.click("main a.button[href^='/connections/']")
+	tab.sees("main", "解除屏蔽")
 	shoot("chat-blocked-zh")
+	asked := telegram.Calls("sendChatAction")
+	tab.click("form[action$=check] button")
+	harness.Eventually(t, "the check to ask Telegram", func() bool { return telegram.Calls("sendChatAction") > asked })
 }
