@@ -6,7 +6,10 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/connectortest"
 )
 
 // The cases of TestDrivers that are about what a page says and holds.
@@ -126,9 +129,14 @@ func settling(u *user) {
 }
 
 func tooManyFrames(u *user) {
-	const loaded = `<script>onload = () => document.title = "All loaded"</script>`
-	u.visit(strings.Repeat(`<iframe srcdoc="Inside"></iframe>`, 101) + loaded)
-	text := u.await("All loaded").Scene.Text
+	var loaded atomic.Bool
+	beacon := u.site.Handle(func(http.ResponseWriter, *http.Request) { loaded.Store(true) })
+	text := u.visit(strings.Repeat(`<iframe srcdoc="Inside"></iframe>`, 101) +
+		`<script>onload = () => navigator.sendBeacon("` + beacon + `")</script>`).Scene.Text
+	if strings.Count(text, "[unavailable]") != 2 { // on a busy machine the page is read before it has loaded
+		connectortest.Eventually(u.t, "the frames to load", loaded.Load)
+		text = u.do("browser_scene", args{}).Scene.Text
+	}
 	if read, marked := strings.Count(text, "Inside"), strings.Count(text, "[unavailable]"); read != 99 || marked != 2 {
 		u.t.Errorf("%d frames were read, and %d marked", read, marked)
 	}
