@@ -47,11 +47,6 @@ func (r Reader) FirstAdmin(except string) (core.User, error) {
 	return users.get(r, "WHERE role = 'admin' AND NOT disabled AND id <> $1 ORDER BY created_at LIMIT 1", except)
 }
 
-// Users lists users by name.
-func (r Reader) Users(cursor string, size int) (core.Page[core.User], error) {
-	return r.FindUsers("", cursor, size)
-}
-
 // FindUsers lists by name the users whose names hold the words of a query.
 func (r Reader) FindUsers(query, cursor string, size int) (core.Page[core.User], error) {
 	found, args, err := r.search(query, []any{cursor, size + 1}, "username")

@@ -133,7 +133,9 @@ func (v *visit) checkResources(c app.Connection) []check {
 
 // onlyHeld reports whether the connection's reason says no more than the notice of its held replies does.
 func onlyHeld(c app.Connection) bool {
-	return slices.ContainsFunc(c.Held, func(h storage.Held) bool { return h.Reason == c.Reason() })
+	return slices.ContainsFunc(c.Held, func(h storage.Held) bool {
+		return h.Reason != "" && strings.HasSuffix(c.Reason(), h.Reason)
+	})
 }
 
 func (v *visit) checkFault(c app.Connection, r protocol.ResourceState) check {

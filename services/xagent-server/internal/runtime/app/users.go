@@ -55,14 +55,6 @@ func (a *App) CreateUser(ctx context.Context, by core.User, username, password, 
 	return u, a.store.Write(ctx, func(tx *storage.Tx) error { return addUser(tx, by, u) })
 }
 
-// Users is for admins.
-func (a *App) Users(ctx context.Context, by core.User, p Paging) (core.Page[core.User], error) {
-	if err := requireAdmin(by); err != nil {
-		return core.Page[core.User]{}, err
-	}
-	return a.store.Read(ctx).Users(p.Cursor, p.size())
-}
-
 // UserChange holds the fields to change; nil leaves one alone.
 type UserChange struct {
 	Role     *string
