@@ -33,7 +33,7 @@ type answer struct {
 	size   int
 
 	inputTokens, outputTokens int64
-	// fromOllama is set if the stream says so of itself.
+	// fromOllama is set if the stream says so of itself, or comes from Ollama's port.
 	fromOllama bool
 }
 

@@ -3,7 +3,6 @@ package planner
 import (
 	"encoding/json"
 	"net/http"
-	"strings"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -28,7 +27,7 @@ func askAnthropic(x *exchange, to endpoint, q question, a *answer) error {
 		}
 	}
 	// Other makers' models behind this API bind nothing, and want all of their reasoning back.
-	if strings.Contains(stateOwner(q.model), "claude") {
+	if isClaude(q.model) {
 		a.state.Prefix = bindBlocks(q)
 	}
 	var res *http.Response

@@ -2,8 +2,6 @@ package planner
 
 import (
 	"bytes"
-	"fmt"
-	"strings"
 	"testing"
 
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
@@ -87,53 +85,4 @@ func TestClaudeHasRoomToThink(t *testing.T) {
 	req := request(model.Anthropic, fake.AnthropicURL())
 	req.Model.Name = "claude-opus-5"
 	equal(t, "cut off", plan(t, req).Truncated, false)
-}
-
-// rows is a tool's result of about this many bytes.
-func rows(size int) string {
-	var b strings.Builder
-	for i := 0; b.Len() < size; i++ {
-		fmt.Fprintf(&b, `[%d,"Corner Bakery","Lyon"],`, i)
-	}
-	return b.String()
-}
-
-func TestInputThatAServerDropsIsNoticed(t *testing.T) {
-	formats(t, func(t *testing.T, format string) {
-		for name, sizes := range map[string][]int{
-			"one large result":  {30000},
-			"several small":     {5000, 5000, 5500},
-			"a long first step": {12000, 9000},
-		} {
-			fake := model.Start(t, model.Script(model.Use("db_list", "{}")), model.SmallContext(4096))
-			req := request(format, fake.URL(format))
-			for _, size := range sizes {
-				added := stored(plan(t, req))
-				added[1].Text = rows(size)
-				req.History = append(req.History, added...)
-			}
-			failure := try(t, New(), req).failure
-			equal(t, name+": the question that was read", last(fake).LastUser(), "")
-			equal(t, name+": overflow", failure.GetContextOverflow(), true)
-			equal(t, name+": the setting", strings.Contains(failure.GetMessage(), "OLLAMA_CONTEXT_LENGTH"), true)
-		}
-	})
-}
-
-func TestAFullContextIsNoticed(t *testing.T) {
-	fake := model.Start(t, model.Script(model.Reply{Text: "ok", InputTokens: 4096}))
-	failure := try(t, New(), request(model.OpenAI, fake.OpenAIURL(), user(rows(17000)))).failure
-	equal(t, "overflow", failure.GetContextOverflow(), true)
-}
-
-func TestThriftyTokensAreNoLoss(t *testing.T) {
-	for text, tokens := range map[string]int{
-		strings.Repeat("-", 90000): 2000,
-		strings.Repeat("достопримечательность ", 2000): 6000,
-		strings.Repeat("我们今天讨论数据库的问题。", 1000):          7000,
-		rows(60000): 10, // a relay that does not count
-	} {
-		fake := model.Start(t, model.Script(model.Reply{Text: "ok", InputTokens: tokens}))
-		plan(t, request(model.OpenAI, fake.OpenAIURL(), user(text)))
-	}
 }

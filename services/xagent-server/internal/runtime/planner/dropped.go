@@ -11,8 +11,15 @@ import (
 // Ollama cuts a request to its context without a word, oldest messages first, and answers what is left.
 // Only the number of input tokens that it reports shows the loss.
 
-// minCredibleTokens is half of the smallest context in use. A lower count comes from a server that does not count.
-const minCredibleTokens = 1024
+const (
+	ollamaPort = "11434"
+	// minCredibleTokens is half of the smallest context in use. A lower count comes from a server that does not count.
+	minCredibleTokens = 1024
+	// minContextTokens is that smallest context.
+	minContextTokens = 2 * minCredibleTokens
+	// defaultContextBytes is about the least text that overflows Ollama's default context of 4,096 tokens.
+	defaultContextBytes = 3 * 4096
+)
 
 // tokenCount is what a server said of a request's size, beside our own lower bound of it.
 type tokenCount struct {
@@ -21,32 +28,68 @@ type tokenCount struct {
 }
 
 // checkInputRead fails if the server has read less than the question holds.
-// It notes the count in the answer's state, for the next step of the turn.
+// It notes the count in the answer's state, for the later steps of the session.
 func checkInputRead(q question, a *answer) error {
-	if a.inputTokens < minCredibleTokens {
-		return nil
-	}
 	last := len(q.history) - 1
 	before := sizeOf(q, q.history[:last])
 	whole := before
 	whole.addEntry(q.history[last])
 	now := tokenCount{Read: a.inputTokens, Least: whole.least()}
+	bytes := whole.bytes + schemaBytes(q.tools)
 
 	// Within a turn a request only grows, so the step before gives a much closer bound.
 	previous := q.history[last].state.Count
 	sameStart := previous.Least == before.least() && previous.Read != 0 && previous.Read != now.Read
 	shrank := sameStart && now.Read < previous.Read+(now.Least-previous.Least)/2
-	// A context is a power of two, so such a count for a request that looks larger is no accident.
-	filled := bits.OnesCount64(uint64(now.Read)) == 1 && whole.bytes/4 > now.Read
+	tooFew := now.Read >= minCredibleTokens && (now.Read < now.Least || shrank)
+	// Relays and proxies make counts up, so a low one needs a second sign.
+	believed := a.fromOllama || nearContextSize(now.Read) || bytes > defaultContextBytes && hasCounted(q, now)
+	// Exactly a context's size, for a request that looks larger, is no accident.
+	filled := isContextSize(now.Read) && bytes/4 > now.Read
 
-	if now.Read < now.Least || shrank || filled {
+	if tooFew && believed || filled {
 		return &failure{why: notice.ModelDroppedInput, args: []any{now.Read}, overflow: true, read: now.Read}
 	}
 	// The tokens of an image are in the count, and the next request may lack it.
-	if a.calls != nil && !slices.ContainsFunc(q.history, entry.hasImages) {
+	if now.Read >= now.Least && !slices.ContainsFunc(q.history, entry.hasImages) {
 		a.state.Count = now
 	}
 	return nil
+}
+
+// isContextSize goes by the custom that a context is a power of two.
+func isContextSize(tokens int64) bool {
+	return tokens >= minContextTokens && bits.OnesCount64(uint64(tokens)) == 1
+}
+
+// nearContextSize recognizes a prompt that was cut to a context or to half of it, give or take a few tokens.
+func nearContextSize(tokens int64) bool {
+	const few = 5
+	for size := tokens - few; size <= tokens+few; size++ {
+		if isContextSize(size) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasCounted reports whether the server has given a possible count in this session, and another than it gives now.
+func hasCounted(q question, now tokenCount) bool {
+	if isClaude(q.model) {
+		return false // its relays leave the cached tokens out
+	}
+	return slices.ContainsFunc(q.history, func(e entry) bool {
+		return e.state.Count.Read != 0 && e.state.Count.Read != now.Read
+	})
+}
+
+func schemaBytes(tools []function) (size int64) {
+	for _, f := range tools {
+		for _, member := range f.schema {
+			size += int64(len(member))
+		}
+	}
+	return size
 }
 
 func (e entry) hasImages() bool {

@@ -53,6 +53,8 @@ type signedBlock struct {
 
 func stateOwner(m *pb.Model) string { return providerOf(m) + "/" + tidy(m.GetName()) }
 
+func isClaude(m *pb.Model) bool { return strings.Contains(stateOwner(m), "claude") }
+
 func replayMode(m *pb.Model) string { return strings.ToLower(tidy(m.GetReplayReasoning())) }
 
 func (s providerState) encode(m *pb.Model) []byte {
@@ -78,7 +80,6 @@ func replayable(msg *pb.Message, m *pb.Model) providerState {
 	if msg.GetPredatesSummary() {
 		s.Blocks = nil
 		s.Details = nil
-		s.Count = tokenCount{}
 	}
 	return s
 }
