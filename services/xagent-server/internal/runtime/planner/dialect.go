@@ -63,8 +63,8 @@ func (q *question) mend(to endpoint, err error) bool {
 		return false
 	}
 	chat := providerOf(q.model) == providerOpenAI && !q.responses
-	if chat && mentions(f.said, "v1/responses", "responses api") { // a relay may pass this on under any status
-		return q.switchAPI()
+	if chat && f.namesResponses() { // a relay may pass this on under any status
+		return q.switchAPI(f)
 	}
 	if f.retryable {
 		return false
@@ -85,11 +85,17 @@ func turnOn(flag *bool) bool {
 	return changed
 }
 
-func (q *question) switchAPI() bool {
-	if !turnOn(&q.switched) {
+func (f *failure) namesResponses() bool {
+	return mentions(f.said, "/responses", "responses api", "responses endpoint")
+}
+
+func (q *question) switchAPI(refusal *failure) bool {
+	if q.switchedBy != nil {
 		return false
 	}
+	q.switchedBy = refusal
 	q.responses = !q.responses
+	q.movedPath = false
 	return true
 }
 
@@ -97,13 +103,15 @@ func (q *question) switchAPI() bool {
 func (q *question) mendPath(to endpoint, f *failure) bool {
 	missing := f.why == notice.ModelNoSuchURL
 	// Most services keep the API under /v1, and people often paste only the host.
-	if missing && to.base.Path == "/" && turnOn(&q.underV1) {
+	if missing && to.base.Path == "/" && turnOn(&q.movedPath) {
+		q.underV1 = !q.underV1
 		return true
 	}
-	// Some models at OpenAI and Azure, and some of Azure's regions, have chat completions alone.
-	unsupported := mentions(f.said, "operation is unsupported", "operationnotsupported", "responses api",
-		"model not supported", "model is not supported", "unsupported model")
-	return q.responses && (missing || unsupported) && q.switchAPI()
+	// A model, a region of Azure, a relay or a key may have only one of the two APIs.
+	unsupported := mentions(f.said, "operation is unsupported", "operationnotsupported", "model not supported",
+		"model is not supported", "unsupported model", "responses api", "api.responses", "chat/completions",
+		"chat completion", "chatcompletion")
+	return (missing || unsupported && !f.overflow) && q.switchAPI(f)
 }
 
 func (q *question) mendChat(f *failure) bool {
@@ -120,7 +128,7 @@ func (q *question) mendChat(f *failure) bool {
 
 func (q *question) mendResponses(f *failure) bool {
 	switch {
-	case mentions(f.said, "encrypted content is not supported"):
+	case mentions(f.said, "encrypted content is not supported", "reasoning.encrypted_content", "'include'"):
 		return turnOn(&q.noEncryption)
 	case mentions(f.said, "encrypted content", "encrypted_content", "of type 'reasoning'", "not persisted"):
 		return q.dropSignedReasoning() // it was made for another account or region

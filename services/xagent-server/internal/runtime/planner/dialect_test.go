@@ -49,6 +49,7 @@ func TestARefusalThatNamesItsCauseIsMended(t *testing.T) {
 		{model.OpenAI, `"call_own"`, "Tool call id was call_own but must be a-z, A-Z, 0-9, with a length of 9.", 0},
 		{model.OpenAI, `"messages"`, "This model is only supported in v1/responses and not in v1/chat/completions.", 0},
 		{model.Responses, `"include"`, "Encrypted content is not supported with this model.", 0},
+		{model.Responses, `"include"`, "Unknown parameter: 'include'.", 0},
 		{model.Responses, `"input"`, "The requested operation is unsupported.", 0},
 		{model.Anthropic, `"signature"`, "messages.1.content.0: Invalid `signature` in `thinking` block", 0},
 		{model.Anthropic, `"max_tokens":32000`, "max_tokens: 32000 > 8192, which is the maximum allowed", 0},

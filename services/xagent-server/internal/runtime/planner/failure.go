@@ -127,7 +127,7 @@ func classify(status int, said string) notice.Notice {
 		return notice.ModelNoVision
 	case mentions(said, unknownModelPhrases...), mentions(said, "model") && mentions(said, "not exist", "not found"):
 		return notice.ModelUnknown
-	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
+	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status == http.StatusNotImplemented:
 		return notice.ModelNoSuchURL
 	case status == http.StatusForbidden, mentions(said, "permission_error"):
 		return notice.ModelDenied
@@ -140,9 +140,24 @@ func classify(status int, said string) notice.Notice {
 	return notice.ModelRefused
 }
 
+// spentAllowances are those of Alibaba's quotas that do not come back within a minute.
+var spentAllowances = []string{
+	"free allocated quota", "free tier", "hour allocated", "week allocated", "month allocated",
+}
+
+// from reads a failure anew where only the host tells what it means.
+func (f *failure) from(to endpoint) *failure {
+	throttled := to.hostIn("aliyuncs.com") && mentions(f.said, "insufficient_quota") &&
+		!mentions(f.said, spentAllowances...)
+	if f.why != notice.ModelNoCredit || !throttled {
+		return f
+	}
+	return &failure{why: notice.ModelRateLimit, detail: f.detail, said: f.said, retryable: true}
+}
+
 // throttledAsQuota recognizes Alibaba's limit of tokens a minute, which has OpenAI's code for an empty account.
 func throttledAsQuota(said string) bool {
-	if mentions(said, "free allocated quota", "free tier", "hour allocated", "week allocated", "month allocated") {
+	if mentions(said, spentAllowances...) {
 		return false
 	}
 	return mentions(said, "#token-limit", "allocated quota exceeded", "throttling.allocationquota") ||

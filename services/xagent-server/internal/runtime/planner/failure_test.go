@@ -118,6 +118,23 @@ func TestALimitThatPassesIsToldFromOneThatStays(t *testing.T) {
 	}
 }
 
+func TestAlibabasLimitIsKnownByItsHostToo(t *testing.T) {
+	const exceeded = "You exceeded your current quota, please check your plan and billing details."
+	for _, c := range []struct {
+		url, message string
+		passes       bool
+	}{
+		{"dashscope.aliyuncs.com/compatible-mode/v1", exceeded, true},
+		{"dashscope.aliyuncs.com/compatible-mode/v1", "Free allocated quota exceeded.", false},
+		{"api.openai.com/v1", exceeded, false},
+	} {
+		to, err := parseEndpoint(providerOpenAI, c.url, "")
+		equal(t, "error", err, nil)
+		body := fmt.Appendf(nil, `{"error":{"code":"insufficient_quota","message":%q}}`, c.message)
+		equal(t, fmt.Sprint(c), apiFailure(429, nil, body).from(to).retryable, c.passes)
+	}
+}
+
 func TestFailuresAreExplainedInTheUsersLanguage(t *testing.T) {
 	for body, want := range map[string]string{
 		`{"error":{"code":401}}`:                       "模型 API 拒绝了 API 密钥",

@@ -54,7 +54,9 @@ type question struct {
 
 	// The rest is what refusals have changed.
 	dialect
-	switched    bool // between chat completions and the Responses API
+	// switchedBy is the refusal that led from chat completions to the Responses API, or the other way.
+	switchedBy  *failure
+	movedPath   bool // to or from /v1, in the present API
 	smallOutput bool
 	noThinking  bool
 }
@@ -128,9 +130,10 @@ func (s *Service) negotiate(ctx context.Context, q question, delta func(string))
 		err = s.send(ctx, to, q, a)
 	}
 	if err != nil {
-		return nil, s.giveUp(q, err)
+		return nil, s.giveUp(to, q, err)
 	}
 	s.dialects.remember(q.model, q.dialect)
+	a.fromOllama = a.fromOllama || to.base.Port() == ollamaPort
 	if to.selfHosted() || a.fromOllama {
 		if err := checkInputRead(q, a); err != nil {
 			return nil, err
@@ -140,14 +143,24 @@ func (s *Service) negotiate(ctx context.Context, q question, delta func(string))
 }
 
 // giveUp returns the error to show for a question that could not be mended.
-func (s *Service) giveUp(q question, err error) error {
+func (s *Service) giveUp(to endpoint, q question, err error) error {
 	f, ok := errors.AsType[*failure](err)
-	if !ok || f.retryable || f.overflow {
+	if !ok {
 		return err
 	}
+	f = f.from(to)
+	if f.retryable || f.overflow {
+		return f
+	}
 	s.dialects.forget(q.model) // the service may have changed
-	if q.switched && q.responses && f.why == notice.ModelNoSuchURL {
+	missing := f.why == notice.ModelNoSuchURL
+	switch {
+	case q.switchedBy == nil:
+		return err
+	case q.responses && missing && q.switchedBy.namesResponses() && !q.switchedBy.retryable:
 		return permanent(notice.ModelNoResponses)
+	case missing, !q.responses && f.namesResponses():
+		return q.switchedBy // the other API was a dead end
 	}
 	return err
 }

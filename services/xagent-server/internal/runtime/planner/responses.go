@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 
@@ -114,7 +115,9 @@ func (r *responsesReader) created(*responsesEvent) error {
 
 func (r *responsesReader) added(e *responsesEvent) error {
 	r.expectSilence(e.Item.Type == "reasoning") // reasoning is not streamed
-	r.writing = false
+	if e.Item.Type == "message" {               // a relay may begin a call before the message is done
+		r.writing = false
+	}
 	if e.Item.Type != "function_call" {
 		return nil
 	}
@@ -156,9 +159,12 @@ func (r *responsesReader) argumentsDone(e *responsesEvent) error {
 }
 
 func (r *responsesReader) setArguments(d *draft, arguments string) error {
+	d.doubtful = false
+	if arguments == "" {
+		return nil // a relay may not repeat what it has streamed
+	}
 	growth := len(arguments) - len(d.arguments)
 	d.arguments = []byte(arguments)
-	d.doubtful = false
 	return r.grow(growth)
 }
 
@@ -207,7 +213,7 @@ func (r *responsesReader) endCall(item outputItem) error {
 		d = &draft{id: item.CallID}
 		r.calls = append(r.calls, d)
 	}
-	d.name = item.Name
+	d.name = cmp.Or(item.Name, d.name)
 	err := r.setArguments(d, item.Arguments)
 	d.doubtful = item.Status == "incomplete"
 	return err
