@@ -28,7 +28,7 @@ const (
 	maxReplyBytes = 1 << 20
 	maxFiles      = 50
 	maxButtons    = 20
-	tooMuch       = "a message may have 1 MiB of text, 50 files and 20 actions"
+	tooMuch       = "a message may have 1048576 bytes of text, 50 files and 20 actions"
 )
 
 // progress is what has gone out of one message.
