@@ -17,8 +17,10 @@ const (
 	minCredibleTokens = 1024
 	// minContextTokens is that smallest context.
 	minContextTokens = 2 * minCredibleTokens
+	// minBytesPerToken is what a prompt with rows of JSON comes to. Prose has four or more.
+	minBytesPerToken = 3
 	// defaultContextBytes is about the least text that overflows Ollama's default context of 4,096 tokens.
-	defaultContextBytes = 3 * 4096
+	defaultContextBytes = minBytesPerToken * 4096
 )
 
 // tokenCount is what a server said of a request's size, beside our own lower bound of it.
@@ -44,8 +46,8 @@ func checkInputRead(q question, a *answer) error {
 	tooFew := now.Read >= minCredibleTokens && (now.Read < now.Least || shrank)
 	// Relays and proxies make counts up, so a low one needs a second sign.
 	believed := a.fromOllama || nearContextSize(now.Read) || bytes > defaultContextBytes && hasCounted(q, now)
-	// Exactly a context's size, for a request that looks larger, is no accident.
-	filled := isContextSize(now.Read) && bytes/4 > now.Read
+	// Exactly a context's size, for a request that may be larger, is no accident.
+	filled := isContextSize(now.Read) && bytes > max(minBytesPerToken*now.Read, defaultContextBytes)
 
 	if tooFew && believed || filled {
 		return &failure{why: notice.ModelDroppedInput, args: []any{now.Read}, overflow: true, read: now.Read}

@@ -41,7 +41,7 @@ func TestInputThatAServerDropsIsNoticed(t *testing.T) {
 
 func TestAFullContextIsNoticed(t *testing.T) {
 	fake := model.Start(t, model.Script(model.Reply{Text: "ok", InputTokens: 4096}))
-	failure := try(t, New(), request(model.OpenAI, fake.OpenAIURL(), user(rows(17000)))).failure
+	failure := try(t, New(), request(model.OpenAI, fake.OpenAIURL(), user(rows(12000)))).failure
 	equal(t, "overflow", failure.GetContextOverflow(), true)
 }
 
