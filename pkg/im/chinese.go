@@ -2,8 +2,6 @@ package im
 
 import (
 	"fmt"
-	"regexp"
-	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/phrase"
 )
@@ -81,23 +79,5 @@ var sharedTexts = [][2]string{
 	{"no space left on device", "磁盘空间不足"},
 }
 
-// reasonPiece matches a piece of a reason, with the separator after it.
-var reasonPiece = regexp.MustCompile(`(?s)(.+?)(: |; |$)`)
-
 // inChinese translates the pieces of a reason that the Card has a translation of.
-func (e *Engine) inChinese(reason string) string {
-	if whole, known := phrase.Lookup(e.Chinese, reason); known {
-		return whole
-	}
-	wide := map[string]string{": ": "：", "; ": "；"}
-	var out strings.Builder
-	for _, match := range reasonPiece.FindAllStringSubmatch(reason, -1) {
-		piece, known := phrase.Lookup(e.Chinese, match[1])
-		separator := match[2]
-		if known {
-			separator = wide[separator]
-		}
-		out.WriteString(piece + separator)
-	}
-	return out.String()
-}
+func (e *Engine) inChinese(reason string) string { return phrase.Translate(e.Chinese, nil, reason) }

@@ -1,21 +1,19 @@
 package console
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
-	"strings"
+	"sync"
 
 	"github.com/xagent-fleet/xagent/pkg/phrase"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-// maxReasonPieces bounds how finely a reason is split for translation.
-const maxReasonPieces = 12
-
-// knownReasons are what the server, its client and the kit say about connectors and logins. They reach the
-// console as finished English text, so each %s here stands for any text.
-var knownReasons = compileReasons(
+// The server, its client and the kit say these about connectors and logins. They reach the console as finished
+// English text, so they are marked for translation here.
+var _ = []string{
 	msg("an admin has disabled the connector"),
 	msg("the connector refuses the server's API key; an admin must enter the right key under Connectors"),
 	msg("the connector refused the API key"),
@@ -81,86 +79,51 @@ var knownReasons = compileReasons(
 	msg("the resource %s is no longer configured"),
 	msg("choose a resource (resource_key)"),
 	msg("there is no resource %s"),
-	msg("there is no login to a resource %s; the bound ones are"),
 	msg("%s (%s) is required"),
 	msg("%s (%s) is longer than %s bytes"),
+}
+
+// minFormatText keeps a format that is mostly verbs, such as "Connect %s", from matching what a target said.
+const minFormatText = 15
+
+var (
+	formatVerb = regexp.MustCompile(`%[^a-z]*[a-z]`)
+	// lastCause is the end of a format that passes on another reason, which is translated as a piece of its own.
+	lastCause = regexp.MustCompile(`(: |：)%[sv]$`)
 )
 
-type knownReason struct {
-	format  string
-	pattern *regexp.Regexp
-}
-
-func compileReasons(formats ...string) []knownReason {
-	var reasons []knownReason
-	for _, format := range formats {
-		pattern := strings.ReplaceAll(regexp.QuoteMeta(format), "%s", `([^:;]+)`)
-		reasons = append(reasons, knownReason{format, regexp.MustCompile("^" + pattern + "$")})
+// chineseReasons has those of the console's texts that a reason or an error may be made of.
+var chineseReasons = sync.OnceValue(func() map[string]string {
+	reasons := map[string]string{}
+	for format, translation := range chinese {
+		if lastCause.MatchString(format) && lastCause.MatchString(translation) {
+			format = lastCause.ReplaceAllString(format, "")
+			translation = cmp.Or(chinese[format], lastCause.ReplaceAllString(translation, ""))
+		}
+		fixed := formatVerb.ReplaceAllString(format, "")
+		if fixed == format || len(fixed) >= minFormatText {
+			reasons[format] = translation
+		}
 	}
 	return reasons
-}
+})
 
-var reasonSeparator = regexp.MustCompile(`[:;] `)
-
-// reason translates what a connector, or the server about it, gave as a reason. One that was put together,
-// such as "no link: timed out", is translated piece by piece, and a piece that is not known stays as it is.
+// reason translates the error of a call, or what a connector, or the server about it, gave as a reason.
+// The card may be nil. What a target said stays in its own language.
 func (v *visit) reason(card *protocol.Card, text string) string {
-	if v.language == core.English {
-		return text
+	if v.language != core.Chinese {
+		return v.fromCard(card, text)
 	}
-	// Each piece runs from the end of one separator to the start of the next.
-	separators := append(reasonSeparator.FindAllStringIndex(text, maxReasonPieces-1), []int{len(text), len(text)})
-	var out strings.Builder
-	for start, first := 0, 0; first < len(separators); {
-		last := len(separators) - 1
-		translated, known := "", false
-		for ; last >= first; last-- {
-			translated, known = v.wholeReason(card, text, text[start:separators[last][0]])
-			if known {
-				break
-			}
-		}
-		last = max(last, first)
-		separator := text[separators[last][0]:separators[last][1]]
-		if known {
-			separator = wideSeparators.Replace(separator)
-		}
-		out.WriteString(translated + separator)
-		start, first = separators[last][1], last+1
+	var own map[string]string
+	if card != nil {
+		own = card.Translations[v.language]
 	}
-	return out.String()
-}
-
-var wideSeparators = strings.NewReplacer(": ", "：", "; ", "；")
-
-// wholeReason translates a part of a text, or returns it as it is.
-func (v *visit) wholeReason(card *protocol.Card, text, part string) (translated string, known bool) {
-	if part != text && !strings.Contains(part, " ") {
-		return part, false // a lone word may be the name of a column, and also the label of a field
-	}
-	if translated := v.fromCard(card, part); translated != part {
-		return translated, true
-	}
-	for _, r := range knownReasons {
-		match := r.pattern.FindStringSubmatch(part)
-		if match == nil {
-			continue
-		}
-		var args []any
-		for _, arg := range match[1:] {
-			args = append(args, v.fromCard(card, arg))
-		}
-		return v.t(r.format, args...), true
-	}
-	if card == nil {
-		return part, false
-	}
-	return phrase.Lookup(card.Translations[v.language], part)
+	return phrase.Translate(own, chineseReasons(), text)
 }
 
 // fromConnector translates a text that either a connector or the server wrote.
 func (v *visit) fromConnector(id, text string) string {
-	return v.t(v.reason(v.app.Card(id), text))
+	return v.reason(v.app.Card(id), text)
 }
 
 // connectorProblem translates an error that only passes on a reason.

@@ -117,7 +117,7 @@ func (v *visit) callBody(call core.Call) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else if call.Status.Final() {
-			templ_7745c5c3_Err = v.callFailure(string(call.ErrorCode), v.callError(v.cardOfTool(call.ToolID), call.ErrorMessage)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.callFailure(string(call.ErrorCode), v.reason(v.cardOfTool(call.ToolID), call.ErrorMessage)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
