@@ -74,7 +74,8 @@ type unlessSign struct{ parser.BlockParser }
 func (u unlessSign) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
 	line, segment := reader.PeekLine()
 	_, inList := parent.(*ast.List)
-	if inList || (!signedNumber.Match(line) && !(nextOperand.Match(line) && underNumber(parent, reader, pc))) {
+	isSign := signedNumber.Match(line) || (nextOperand.Match(line) && underNumber(parent, reader, pc))
+	if inList || !isSign {
 		return u.BlockParser.Open(parent, reader, pc)
 	}
 	found := findingsOf(pc)

@@ -74,11 +74,11 @@ func (r *run) endsLabel(restOfLine []byte) bool {
 	if r.mark != '*' || r.end-r.start != 2 || unicode.IsDigit(r.before) {
 		return false
 	}
-	next := bytes.Index(restOfLine, []byte("**"))
-	if next < 0 {
+	between, _, another := bytes.Cut(restOfLine, []byte("**"))
+	if !another {
 		return true
 	}
-	before, _ := utf8.DecodeLastRune(restOfLine[:next])
+	before, _ := utf8.DecodeLastRune(between)
 	return unicode.IsSpace(before) || endsPhrase(before) && !endsOperand(before)
 }
 

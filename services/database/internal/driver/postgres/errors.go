@@ -56,10 +56,7 @@ func (c *call) errorText(e *pgconn.PgError) string {
 		}
 	}
 	notices := c.feed.Messages
-	for _, notice := range notices[max(0, len(notices)-noticesInError):] {
-		text += "\n" + notice
-	}
-	return text
+	return strings.Join(append([]string{text}, notices[max(0, len(notices)-noticesInError):]...), "\n")
 }
 
 func details(t *driver.Target, e *pgconn.PgError) (text string) {
