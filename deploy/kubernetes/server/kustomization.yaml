@@ -6,4 +6,4 @@ configMapGenerator:
   - name: xagent-server
     files: [config.yml]
 images:
-  - {name: xagent-server, newTag: 0.1.0}
+  - {name: xagent-server, newTag: 0.2.0}

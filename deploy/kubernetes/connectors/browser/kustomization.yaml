@@ -23,7 +23,7 @@ patches:
           spec:
             containers:
               - name: connector
-                image: xagent-browser:0.1.0
+                image: xagent-browser:0.2.0
                 ports: [{name: http, containerPort: 19093}]
                 readinessProbe: {exec: {command: [xagent-browser-connector, healthcheck]}}
             volumes:

@@ -23,7 +23,7 @@ patches:
           spec:
             containers:
               - name: connector
-                image: xagent-database:0.1.0
+                image: xagent-database:0.2.0
                 ports: [{name: http, containerPort: 19094}]
                 readinessProbe: {exec: {command: [xagent-database-connector, healthcheck]}}
             volumes:

@@ -23,7 +23,7 @@ patches:
           spec:
             containers:
               - name: connector
-                image: xagent-feishu:0.1.0
+                image: xagent-feishu:0.2.0
                 ports: [{name: http, containerPort: 19092}]
                 readinessProbe: {exec: {command: [xagent-feishu-connector, healthcheck]}}
             volumes:

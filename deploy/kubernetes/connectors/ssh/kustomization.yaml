@@ -23,7 +23,7 @@ patches:
           spec:
             containers:
               - name: connector
-                image: xagent-ssh:0.1.0
+                image: xagent-ssh:0.2.0
                 ports: [{name: http, containerPort: 19095}]
                 readinessProbe: {exec: {command: [xagent-ssh-connector, healthcheck]}}
             volumes:

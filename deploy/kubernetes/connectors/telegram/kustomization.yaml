@@ -23,7 +23,7 @@ patches:
           spec:
             containers:
               - name: connector
-                image: xagent-telegram:0.1.0
+                image: xagent-telegram:0.2.0
                 ports: [{name: http, containerPort: 19091}]
                 readinessProbe: {exec: {command: [xagent-telegram-connector, healthcheck]}}
             volumes:

@@ -23,7 +23,7 @@ patches:
           spec:
             containers:
               - name: connector
-                image: xagent-weixin:0.1.0
+                image: xagent-weixin:0.2.0
                 ports: [{name: http, containerPort: 19090}]
                 readinessProbe: {exec: {command: [xagent-weixin-connector, healthcheck]}}
             volumes:
