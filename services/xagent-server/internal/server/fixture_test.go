@@ -113,7 +113,7 @@ func newRig(t *testing.T, handler model.Handler, tweaks ...func(*server.Config))
 		_, err := r.App.SaveModel(t.Context(), r.Admin, core.Model{Name: model.Name, BaseURL: r.model.OpenAIURL(), APIKey: model.Key, ContextTokens: 8000})
 		r.must(err)
 	}
-	session, err := r.App.CreateSession(t.Context(), r.Admin, "")
+	session, err := r.App.CreateSession(t.Context(), r.Admin, "", "")
 	r.must(err)
 	r.session = session.ID
 	return r
@@ -144,9 +144,9 @@ func (r *rig) allowAll() {
 	r.must(err)
 }
 
-func (r *rig) post(text string) {
+func (r *rig) post(text string, fileIDs ...string) {
 	r.t.Helper()
-	_, err := r.App.Post(r.t.Context(), r.Admin, r.session, text, nil)
+	_, err := r.App.Post(r.t.Context(), r.Admin, app.Posting{SessionID: r.session, Text: text, FileIDs: fileIDs})
 	r.must(err)
 }
 

@@ -90,8 +90,7 @@ func TestAQuestionIsNotLostToASmallContext(t *testing.T) {
 	long := strings.Repeat("one of many words, ", 2000)
 	f, err := r.App.SaveFile(t.Context(), r.Admin, "long.txt", "", strings.NewReader(long))
 	r.must(err)
-	_, err = r.App.Post(t.Context(), r.Admin, r.session, "read this", []string{f.ID})
-	r.must(err)
+	r.post("read this", f.ID)
 	wantText(t, r.await(core.StateIdle), "Answered: read this")
 
 	wantText(t, r.ask(long), "OLLAMA_CONTEXT_LENGTH", "Context size")
@@ -109,8 +108,7 @@ func TestAModelIsToldOfAnImageThatItDoesNotGet(t *testing.T) {
 	} {
 		f, err := r.App.SaveFile(t.Context(), r.Admin, name, "", strings.NewReader(content))
 		r.must(err)
-		_, err = r.App.Post(t.Context(), r.Admin, r.session, "look", []string{f.ID})
-		r.must(err)
+		r.post("look", f.ID)
 		wantText(t, r.await(core.StateIdle), name, "An image was left out")
 	}
 }

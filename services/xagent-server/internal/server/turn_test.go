@@ -214,8 +214,7 @@ func TestAModelReachesOnlyItsSessionsFiles(t *testing.T) {
 	f, err := r.App.SaveFile(t.Context(), r.Admin, "notes.txt", "", strings.NewReader("private words"))
 	r.must(err)
 	wantText(t, r.ask("read "+f.ID), "there is no file")
-	_, err = r.App.Post(t.Context(), r.Admin, r.session, "read this", []string{f.ID})
-	r.must(err)
+	r.post("read this", f.ID)
 	wantText(t, r.await(core.StateIdle), "private words")
 
 	r.must(r.App.DeleteSession(t.Context(), r.Admin, r.session))

@@ -42,7 +42,7 @@ func postMessage(v *visit) (*page, error) {
 	if cookie, err := v.r.Cookie(attemptCookie); err == nil && !v.scripted() {
 		posting.FormKeys = append(posting.FormKeys, cookie.Value)
 	}
-	posted, err := v.app.PostOnce(v.ctx, v.user, posting)
+	posted, err := v.app.Post(v.ctx, v.user, posting)
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ func (s *server) createSession(ctx context.Context, c *caller, in *struct {
 		Title string `json:"title,omitempty" doc:"By default it is taken from the first message."`
 	}
 }) (sessionView, error) {
-	session, err := s.app.CreateSessionOnce(ctx, c.user, in.Body.Title, in.IdempotencyKey)
+	session, err := s.app.CreateSession(ctx, c.user, in.Body.Title, in.IdempotencyKey)
 	return viewSession(session), err
 }
 
@@ -142,7 +142,7 @@ func (s *server) postMessage(ctx context.Context, c *caller, in *struct {
 		Files []string `json:"files,omitempty" doc:"Ids from POST /files."`
 	}
 }) (messageView, error) {
-	posted, err := s.app.PostOnce(ctx, c.user, app.Posting{
+	posted, err := s.app.Post(ctx, c.user, app.Posting{
 		SessionID:      in.ID,
 		Text:           in.Body.Text,
 		FileIDs:        in.Body.Files,

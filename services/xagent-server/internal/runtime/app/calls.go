@@ -79,3 +79,8 @@ func (a *App) awaitCall(ctx context.Context, u core.User, id string) (c core.Cal
 	})
 	return c, err
 }
+
+// CallByKey finds the call that the user made under an idempotency key.
+func (a *App) CallByKey(ctx context.Context, u core.User, key string) (core.Call, error) {
+	return a.store.Read(ctx).CallByKey(u.ID, core.StorableKey(key))
+}

@@ -40,15 +40,9 @@ type Posted struct {
 	Repeat bool
 }
 
-// Post is PostOnce for a message without a key.
-func (a *App) Post(ctx context.Context, u core.User, sessionID, text string, fileIDs []string) (core.Message, error) {
-	posted, err := a.PostOnce(ctx, u, Posting{SessionID: sessionID, Text: text, FileIDs: fileIDs})
-	return posted.Message, err
-}
-
-// PostOnce stores a message, unless a key shows it to be a repeat, and returns before the answer.
+// Post stores a message, unless a key shows it to be a repeat, and returns before the answer.
 // It is answered only here, even in a chat's session. The caller has checked for a full token.
-func (a *App) PostOnce(ctx context.Context, u core.User, p Posting) (Posted, error) {
+func (a *App) Post(ctx context.Context, u core.User, p Posting) (Posted, error) {
 	if len(p.FileIDs) > turn.MaxMessageFiles {
 		return Posted{}, core.Errorf(core.Invalid, "a message has at most %d files", turn.MaxMessageFiles)
 	}

@@ -19,14 +19,9 @@ func cleanTitle(title string) string {
 	return core.Clip(strings.Join(strings.Fields(core.Trim(title)), " "), maxTitleBytes)
 }
 
-// CreateSession is CreateSessionOnce without a key.
-func (a *App) CreateSession(ctx context.Context, u core.User, title string) (core.Session, error) {
-	return a.CreateSessionOnce(ctx, u, title, "")
-}
-
-// CreateSessionOnce opens a session. Without a title it takes one from its first message.
+// CreateSession opens a session. Without a title it takes one from its first message.
 // An idempotency key, which may be empty, makes a repeat return the first session for 7 days.
-func (a *App) CreateSessionOnce(ctx context.Context, u core.User, title, key string) (core.Session, error) {
+func (a *App) CreateSession(ctx context.Context, u core.User, title, key string) (core.Session, error) {
 	if err := checkKey(key); err != nil {
 		return core.Session{}, err
 	}

@@ -55,6 +55,14 @@ func (a *App) CreateUser(ctx context.Context, by core.User, username, password, 
 	return u, a.store.Write(ctx, func(tx *storage.Tx) error { return addUser(tx, by, u) })
 }
 
+// FindUsers lists the users whose names hold the words of a query. It is for admins.
+func (a *App) FindUsers(ctx context.Context, by core.User, query string, p Paging) (core.Page[core.User], error) {
+	if err := requireAdmin(by); err != nil {
+		return core.Page[core.User]{}, err
+	}
+	return a.store.Read(ctx).FindUsers(query, p.Cursor, p.size())
+}
+
 // UserChange holds the fields to change; nil leaves one alone.
 type UserChange struct {
 	Role     *string

@@ -19,9 +19,6 @@ const (
 	titleBytes = 80
 )
 
-// commandOf finds the command in a message. Only what a person wrote themselves can be one.
-func commandOf(m core.Message) (core.Command, bool) { return m.Command() }
-
 // Accept adds a message to its owner's session, and saves that. It queues the message's turn, or acts
 // at once on a command that must not wait. The message has its Text, Files and Origin, and from a chat its sender.
 func (r *Runner) Accept(tx *storage.Tx, owner core.User, s core.Session, m *core.Message) error {
@@ -32,7 +29,7 @@ func (r *Runner) Accept(tx *storage.Tx, owner core.User, s core.Session, m *core
 		return core.Errorf(core.TooLarge, "a message has at most %s of text; send more as a file",
 			core.ByteSize(core.MaxMessageBytes))
 	}
-	command, isCommand := commandOf(*m)
+	command, isCommand := m.Command()
 	m.Role = core.FromUser
 	inOrder := m.IsQuestion()
 	m.Aside, m.Queued = isCommand, inOrder

@@ -136,7 +136,7 @@ func (t *turn) step() (err error) {
 	readable := func(m core.Message) bool {
 		return slices.ContainsFunc(m.Calls, func(c core.PlannedCall) bool { return c.Invalid == "" })
 	}
-	switch command, isCommand := commandOf(t.messages[0]); {
+	switch command, isCommand := t.messages[0].Command(); {
 	case t.session.Stopping:
 		return t.fail("stopped", notice.Stopped)
 	case isCommand:
