@@ -87,7 +87,7 @@ func (a *App) CancelMessage(ctx context.Context, u core.User, sessionID string, 
 			return core.Errorf(core.Conflict,
 				"this message is not waiting any more; a turn that has begun can be stopped")
 		}
-		return tx.CancelMessage(m)
+		return a.parts.Turns.Cancel(tx, s, m)
 	})
 }
 

@@ -19,6 +19,12 @@ const (
 	titleBytes = 80
 )
 
+// titleOf is the title that a session takes from its first message.
+func titleOf(text string) string {
+	words := strings.Fields(core.Clip(text, 10*titleBytes))
+	return core.Clip(strings.Join(words, " "), titleBytes)
+}
+
 // Accept adds a message to its owner's session, and saves that. It queues the message's turn, or acts
 // at once on a command that must not wait. The message has its Text, Files and Origin, and from a chat its sender.
 func (r *Runner) Accept(tx *storage.Tx, owner core.User, s core.Session, m *core.Message) error {
@@ -35,7 +41,7 @@ func (r *Runner) Accept(tx *storage.Tx, owner core.User, s core.Session, m *core
 	m.Aside, m.Queued = isCommand, inOrder
 	s.Shared = s.Shared || m.Stranger
 	if s.Title == "" && inOrder {
-		s.Title = core.Clip(strings.Join(strings.Fields(core.Clip(m.Text, 10*titleBytes)), " "), titleBytes)
+		s.Title = titleOf(m.Text)
 	}
 	tx.AnnounceSessions(s.UserID)
 	if inOrder {
