@@ -47,7 +47,7 @@ var labels = map[string]label{
 	"running":          {msg("Running"), info},
 	"queued":           {msg("Queued"), neutral},
 	"waiting_approval": {msg("Needs approval"), warn},
-	"approved":         {msg("Approved"), good},
+	"approved":         {msg("Approved"), info},
 	"rejected":         {msg("Rejected"), bad},
 	"canceled":         {msg("Canceled"), neutral},
 	"allowed":          {msg("Allowed"), neutral},

@@ -53,7 +53,20 @@ func (v *visit) setbackWord(call core.Call) string {
 	return ""
 }
 
-// setbackNote says the same in a sentence.
+// doubtWord is the badge of a call whose status is ok, though its result says that the work may not be done:
+// a chat app did not confirm a message, or another agent waits for a person. For any other it is empty.
+func (v *visit) doubtWord(call core.Call) string {
+	result, _ := members(call.Result)
+	switch status := plain(valueOf(result, "status")); status {
+	case string(core.DeliveryUnconfirmed):
+		return v.word(status)
+	case string(core.CallWaiting):
+		return v.t("Waits for approval there")
+	}
+	return ""
+}
+
+// setbackNote says a setback in a sentence.
 func (v *visit) setbackNote(setback core.Setback) string {
 	switch {
 	case setback.TimedOut:

@@ -13,7 +13,7 @@ import (
 	"github.com/xagent-fleet/xagent/testbed/model"
 )
 
-// jammed is a connector whose tool fails with the text that it is given.
+// jammed is a connector whose tools fail with the text that they are given, or report it as their status.
 type jammed struct{}
 
 func (jammed) Offer() connector.Offer {
@@ -21,13 +21,19 @@ func (jammed) Offer() connector.Offer {
 	fail := func(_ context.Context, _ *tool.Call, in noteArgs) (struct{}, error) {
 		return struct{}{}, tool.Failf("%s", in.Text)
 	}
+	report := func(_ context.Context, _ *tool.Call, in noteArgs) (map[string]string, error) {
+		return map[string]string{"status": in.Text}, nil
+	}
 	return connector.Offer{
 		Flows: []connector.Flow{{AuthFlow: protocol.AuthFlow{ID: "open", Type: protocol.FlowNone}, Run: login}},
-		Tools: []tool.Tool{tool.New(tool.Spec{ID: "jam", Effect: protocol.EffectRead}, fail)},
+		Tools: []tool.Tool{
+			tool.New(tool.Spec{ID: "jam", Effect: protocol.EffectRead}, fail),
+			tool.New(tool.Spec{ID: "report", Effect: protocol.EffectRead}, report),
+		},
 	}
 }
 
-func TestCallErrorsAreInTheUsersLanguage(t *testing.T) {
+func startWithJammed(t *testing.T) *site {
 	s := start(t)
 	s.AddConnector(connectortest.Start(t, connector.Definition[struct{}]{
 		Info: connector.Info{CardID: "resource.jammed", Name: "Jammed", Version: "1.0.0",
@@ -35,6 +41,57 @@ func TestCallErrorsAreInTheUsersLanguage(t *testing.T) {
 		Command: "jammed", ConfigRoot: "jammed_connector",
 		New: func(*connector.Runtime, struct{}) (connector.Service, error) { return jammed{}, nil },
 	}, "").URL, connectortest.APIKey)
+	return s
+}
+
+func TestACallThatIsNotKnownToBeDoneIsNotGreen(t *testing.T) {
+	s := startWithJammed(t)
+	s.admin.post("/connect/resource.jammed", "flow", "open").leads()
+	for status, badge := range map[string]string{
+		"sent":             `good">Done`,
+		"unconfirmed":      `warn">Unconfirmed`,
+		"waiting_approval": `warn">Waits for approval there`,
+	} {
+		s.admin.get(s.admin.post("/tools/report", "arg.text", status).leads()).is(200, badge)
+		session := s.admin.post("/sessions", "text", `/tool report {"text":"`+status+`"}`).leads()
+		s.admin.await(session, "<dt>status").is(200, badge)
+	}
+}
+
+func TestAnApprovalAloneIsNotGreen(t *testing.T) {
+	s := start(t)
+	s.admin.connect("red")
+	session := s.admin.post("/sessions", "text", `/tool note_write {"text":"x"}`).leads()
+	decision := s.admin.await(session, `value="approve"`).find(decisionForm)
+	s.admin.post(decision, "decision", "approve").leads()
+	s.admin.await("/audit", `info">Approved`).lacks(`good">Approved`)
+}
+
+func TestACanceledCommandKeepsNoSecret(t *testing.T) {
+	s := startWithKeypad(t)
+	s.admin.connect("red")
+	s.addModel(model.Start(t, model.Script(model.Reply{Text: "Thinking", Stall: true})))
+	// The first message has no text, so the session takes its title from the first command.
+	file, err := s.App.SaveFile(t.Context(), s.Admin, "a.txt", "", strings.NewReader("a"))
+	must(t, err)
+	first, err := s.App.Post(t.Context(), s.Admin, app.Posting{FileIDs: []string{file.ID}})
+	must(t, err)
+	session := "/sessions/" + first.SessionID
+	for _, command := range []string{
+		`keypad_type {"name":"door","text":"` + keypadPIN + `"}`,
+		`keypad_type {"text":"` + keypadPIN,
+		`note_read {"text":"no secret"}`,
+	} {
+		s.admin.post(session+"/messages", "text", "/tool "+command).leads()
+	}
+	for _, seq := range []string{"2", "3", "4"} {
+		s.admin.post(session+"/cancel", "seq", seq).leads()
+	}
+	s.admin.get(session).is(200, "/tool keypad_type", "[not kept]", "no secret").lacks(keypadPIN)
+}
+
+func TestCallErrorsAreInTheUsersLanguage(t *testing.T) {
+	s := startWithJammed(t)
 	s.admin.header.Set("Accept-Language", "zh-CN")
 	session := s.admin.post("/sessions", "text", `/tool jam {"text":"x"}`).leads()
 	s.admin.await(session, "connection_not_authenticated").is(200, "jam 需要连接到 resource.jammed")
