@@ -65,6 +65,19 @@ func (c *consoleTab) holds(text string, files ...string) {
 		text, strings.Join(files, ","))
 }
 
+// stores waits until the browser has stored exactly these files, of all its drafts. It does so in the background,
+// and a test leaves a page sooner than a person can.
+func (c *consoleTab) stores(names ...string) {
+	c.t.Helper()
+	c.eval("delete window.stored")
+	c.until(`(indexedDB.open("drafts").onsuccess = ({target: {result: db}}) => {
+		db.transaction("files").objectStore("files").getAll().onsuccess = ({target: {result: drafts}}) => {
+			window.stored = drafts.flatMap(draft => draft.files).map(file => file.name).sort().join();
+		};
+		db.close();
+	}, window.stored === %q)`, strings.Join(names, ","))
+}
+
 // reload loads the page again, and waits for the new document.
 func (c *consoleTab) reload() {
 	c.t.Helper()
@@ -122,6 +135,7 @@ func TestConsoleSendsOnceWhenTheAnswerIsLost(t *testing.T) {
 
 	tab.attach(t.TempDir(), "c.txt")
 	sendAndLose("reloaded")
+	tab.stores("c.txt")
 	tab.reload()
 	tab.holds("reloaded", "c.txt")
 	sendAgain()
@@ -186,12 +200,26 @@ func TestConsoleKeepsAttachmentsAndDrafts(t *testing.T) {
 
 	tab.click("#composer textarea")
 	tab.do(chromedp.KeyEvent("half typed"))
+	tab.stores("a.txt", "c.txt")
 	tab.reload()
 	tab.holds("half typed", "a.txt", "c.txt")
+
+	// While the store fails, the server cannot tell who asks. That is no logout.
+	store := openSQLiteFile(t, filepath.Join(s.DataDir, "xagent.db"))
+	_, err := store.Exec("ALTER TABLE tokens RENAME TO away")
+	harness.Must(t, err)
+	harness.Eventually(t, "the error page", func() bool {
+		tab.reload()
+		return tab.eval("document.body.className") == "gate"
+	})
+	_, err = store.Exec("ALTER TABLE away RENAME TO tokens")
+	harness.Must(t, err)
+
 	tab.visit("/sessions")
 	tab.holds("")
 	tab.attach(dir, "private.txt")
 	tab.fill("text", "private words")
+	tab.stores("a.txt", "c.txt", "private.txt")
 	tab.visit(session)
 	tab.holds("half typed", "a.txt", "c.txt")
 	tab.click("#composer .send")
@@ -204,11 +232,7 @@ func TestConsoleKeepsAttachmentsAndDrafts(t *testing.T) {
 	tab.holds("private words", "private.txt")
 	tab.click(`form[action="/logout"] button`)
 	tab.until("location.pathname == '/login' && sessionStorage.length == 0")
-	tab.eval(`indexedDB.open("drafts").onsuccess = ({target: {result: db}}) => {
-		db.transaction("files").objectStore("files").count().onsuccess = (e) => window.kept = String(e.target.result);
-	}`)
-	tab.until("window.kept")
-	apiEqual(t, "the files that the browser keeps", tab.eval("window.kept"), "0")
+	tab.stores()
 	tab.enter("username", "bob", "password", harness.Password)
 	tab.holds("")
 }

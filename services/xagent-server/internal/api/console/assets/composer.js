@@ -210,6 +210,6 @@ document.querySelector('form[action="/logout"]')?.addEventListener("submit", () 
 if (composer) {
   forgetDrafts(composer.user);
   composer.restoreDraft();
-} else if (document.body.classList.contains("gate")) {
+} else if (document.querySelector('form[action="/login"]')) {
   forgetDrafts("");
 }
