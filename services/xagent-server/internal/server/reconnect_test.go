@@ -18,9 +18,12 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server/servertest"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 	"github.com/xagent-fleet/xagent/testbed/postgres"
+	"go.uber.org/zap"
 )
 
 // pager is a chat connector. A login names the person whom it reaches, and all logins show the same name.
@@ -253,6 +256,51 @@ func TestRepliesDoNotReachAnotherPerson(t *testing.T) {
 			}
 		})
 	}
+}
+
+// A first message that overtakes its login's Descriptor leaves a person with a parked session and a live one.
+func TestASecondSessionOfOnePersonDoesNotPassToAnother(t *testing.T) {
+	t.Parallel()
+	r := newChatRig(t)
+	r.write("early", "/status")
+	r.awaitFirstReply(r.sessions()[0].ID, core.DeliveryDelivered)
+	r.disconnect()
+	r.editStore("UPDATE sessions SET connection_id = 'hidden' || connection_id")
+	r.logIn("ann")
+	anns := r.strand(windowShut)
+	r.editStore("UPDATE sessions SET connection_id = replace(connection_id, 'hidden', '')")
+
+	r.logIn("bo")
+	r.refuse(nil)
+	r.write("later", "/help")
+	if all := r.sessions(); len(all) != 3 {
+		t.Fatalf("bo's message went into a session of ann's: there are %d", len(all))
+	}
+	r.awaitFirstReply(anns, core.DeliveryFailed)
+	r.awaitReached("ann", "bo")
+}
+
+func TestALoginWithoutADescriptorDoesNotForgetWhomTheLastOneReached(t *testing.T) {
+	t.Parallel()
+	r := newChatRig(t)
+	anns := r.strand(windowShut)
+	r.Stop()
+	store, err := server.OpenStore(t.Context(), r.Config, zap.NewNop())
+	r.must(err)
+	r.must(store.Write(t.Context(), func(tx *storage.Tx) error {
+		c, err := tx.Connection(r.Admin.ID, r.connection)
+		if err != nil {
+			return err
+		}
+		return fleet.SaveLogin(tx, c, nil)
+	}))
+	store.Close()
+	bindings, err := r.rt.Bindings("")
+	r.must(err)
+	r.must(r.rt.Revoke(bindings[0], "gone")) // so that the next link does not name ann again
+	r.Restart()
+	r.logIn("bo")
+	r.awaitFirstReply(anns, core.DeliveryFailed)
 }
 
 // editStore runs a statement on the store of a stopped server, and returns the first receipt's fingerprint before it.

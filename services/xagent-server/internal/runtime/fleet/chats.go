@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -25,10 +26,10 @@ func SaveDescriptor(tx *storage.Tx, before core.Connection, d *protocol.Descript
 	return save(tx, before, c)
 }
 
-// SaveLogin stores a connection whose login has just succeeded. The Descriptor may be nil.
+// SaveLogin stores a connection whose login has just succeeded. Without a Descriptor the last one stands.
 func SaveLogin(tx *storage.Tx, before core.Connection, d *protocol.Descriptor) error {
 	c := before
-	c.Descriptor = d
+	c.Descriptor = cmp.Or(d, before.Descriptor)
 	c.Authenticated = true
 	return save(tx, before, c)
 }
@@ -93,6 +94,10 @@ func parkedID(c core.Connection) string {
 
 func park(tx *storage.Tx, c core.Connection) error {
 	if err := tx.MoveChats(c.UserID, c.ID, parkedID(c)); err != nil {
+		return err
+	}
+	// A conversation that already had a parked session is left over, and must not pass to the next login.
+	if err := tx.MoveChats(c.UserID, c.ID, protocol.NewID("past")); err != nil {
 		return err
 	}
 	return failStranded(tx)
