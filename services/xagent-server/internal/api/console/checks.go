@@ -29,7 +29,11 @@ func (v *visit) checks(c app.Connection, tools []toolView) []check {
 		all = append(all, check{title: v.t("Login"), tone: neutral, text: text})
 		all = append(all, check{title: v.t("Resource"), tone: neutral, text: text})
 	}
-	return append(all, v.checkPermission(tools))
+	permission := v.checkPermission(tools)
+	if permission.tone == good && c.Status() != protocol.StatusConnected {
+		permission.tone = neutral // beside a fault, green would say that the tools work
+	}
+	return append(all, permission)
 }
 
 func reachable(o app.Offering) bool { return o.Health != core.Offline && !o.Unlinked }

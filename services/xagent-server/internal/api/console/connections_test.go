@@ -203,6 +203,9 @@ func TestAFaultShowsItsCauseAndCanBeCheckedNow(t *testing.T) {
 		s.hosts.status.Store(&connector.Status{State: status, Reason: changedKey})
 		s.admin.get(s.connection).is(200, "an admin must trust the new one", "Check now").
 			lacks("Log in", "log in again", greenBadge)
+		if green := strings.Count(s.admin.get(s.connection).body, "check-row good"); green != 1 {
+			t.Errorf("%d checks are green beside the status %s, and not only the connector's", green, status)
+		}
 	}
 	s.admin.post(s.connection + "/check").leads()
 	s.admin.get(s.connection).is(200, greenBadge)
