@@ -3,10 +3,16 @@ package connector
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
 
 const checkTimeout = 20 * time.Second
+
+// errCheckUnanswered keeps a check that found out nothing from looking like one that passed.
+var errCheckUnanswered = protocol.Busyf("the check got no answer in time, so it is not known whether the login works")
 
 // check has a Checker try a channel's logins, or only that of one resource. It reports whether the service is one.
 func (s *Server) check(ctx context.Context, channelID, resource string) (bool, error) {
@@ -21,6 +27,7 @@ func (s *Server) check(ctx context.Context, channelID, resource string) (bool, e
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	var checks sync.WaitGroup
+	var unanswered atomic.Bool
 	for _, b := range ch.Bindings {
 		named := resource == "" || resource == b.Resource || !s.info.Multiple
 		if !named || !s.configured(b) || s.status(b).State.NeedsLogin() {
@@ -29,10 +36,16 @@ func (s *Server) check(ctx context.Context, channelID, resource string) (bool, e
 		checks.Go(func() {
 			_ = s.guarded(func() error {
 				checker.Check(ctx, b)
+				if ctx.Err() != nil && s.status(b).State == protocol.StatusConnected {
+					unanswered.Store(true)
+				}
 				return nil
 			})
 		})
 	}
 	checks.Wait()
+	if unanswered.Load() {
+		return false, errCheckUnanswered
+	}
 	return true, nil
 }

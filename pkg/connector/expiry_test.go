@@ -86,6 +86,29 @@ func TestACheckTriesOnlyLoginsThatMayWork(t *testing.T) {
 	equal(t, "events", g.recorded(), "bound red, bound blue, check red, check blue")
 }
 
+func TestACheckThatRunsOutOfTimeDoesNotPass(t *testing.T) {
+	t.Parallel()
+	g, c := startGadget(t, notesConfig)
+	ch := login(c, "red").Login("form", map[string]string{"resource_key": "blue", "password": password})
+	over, cancel := context.WithTimeout(t.Context(), 0)
+	defer cancel()
+	_, err := g.rt.Check(over, ch.ID, "blue")
+	wantCode(t, err, protocol.CodeBusy)
+
+	// A fault that was found in the last moment is an answer.
+	_, err = g.rt.Check(over, ch.ID, "red")
+	must(t, err)
+}
+
+func TestALinkEndsWithTheConnectorsOwnWords(t *testing.T) {
+	t.Parallel()
+	_, c := startNotes(t)
+	link := login(c, "red").Link
+	c.Stop()
+	<-link.Done()
+	equal(t, "reason", link.Err().Error(), "the connector is stopping")
+}
+
 func TestAServiceThatCannotCheckSaysSo(t *testing.T) {
 	t.Parallel()
 	_, c := startNotes(t)

@@ -89,6 +89,9 @@ func (c *Conn) Run(handle func(protocol.Packet)) {
 		if message.from = r; err == nil {
 			_, err = buf.ReadFrom(message)
 		}
+		if closed, ok := errors.AsType[websocket.CloseError](err); ok && closed.Reason != "" {
+			err = errors.New(closed.Reason) // an admin reads it
+		}
 		if err != nil {
 			c.Drop(err)
 			return

@@ -68,6 +68,7 @@ var _ = []string{
 	msg("the TLS certificate is not valid"),
 
 	msg("a login is needed, in My connections"),
+	msg("the check got no answer in time, so it is not known whether the login works"),
 	msg("the login was canceled"),
 	msg("the login has expired; start it again"),
 	msg("this login is unknown or over; start it again"),
