@@ -82,7 +82,8 @@ func Detect(text io.Reader) (Charset, error) {
 	}
 	verdict := chardet.Detect(sample)
 	found, err := Named(verdict.Charset)
-	if err != nil {
+	// Hardly anything is still saved as Mac OS Roman, but any bytes are valid in it, so it wins when nothing else fits.
+	if err != nil || found.Name == "macintosh" {
 		return noVerdict, nil //nolint:nilerr // an encoding that cannot be decoded is as good as no verdict
 	}
 	found.Sure = verdict.Confidence >= sureConfidence

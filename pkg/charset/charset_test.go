@@ -34,6 +34,7 @@ func TestTextIsReadHoweverItWasSaved(t *testing.T) {
 		{charmap.Windows1251, "Иван Петров;Москва", "windows-1251", true},
 		{simplifiedchinese.GBK, "姓名,城市\n张三,北京\n", "gbk", true},
 		{simplifiedchinese.GBK, "名称,数量", "gb18030", false},
+		{simplifiedchinese.GBK, "2026 ERROR 连接失败\n2026 INFO 启动\n", "gb18030", false},
 		{traditionalchinese.Big5, "姓名,城市\n張三,台北\n", "big5", true},
 	} {
 		saved, err := c.saved.NewEncoder().String(c.text)
