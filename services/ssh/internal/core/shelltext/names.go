@@ -2,6 +2,7 @@ package shelltext
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -19,13 +20,19 @@ var (
 	// member matches a password in JSON.
 	member      = regexp.MustCompile(`(?i)` + secretNames + `"\s*:\s*"([^"\\]+)"`)
 	urlPassword = regexp.MustCompile(`://[^\s/:@]*:([^\s/]+)@`)
+	bearer      = regexp.MustCompile(`(?i)\bauthorization: *(?:bearer|basic) +([^\s'"]+)`)
+	// fileSetting matches a line of a file such as .env.
+	fileSetting = regexp.MustCompile(`(?im)^(?:export )?[\w.]*` + secretNames + `=['"]?([^\s'"]+)['"]?$`)
+	// ordinaryValue matches the value of a switch, a count, a wildcard or a path.
+	ordinaryValue = regexp.MustCompile(`^(?:(?i:yes|no|true|false|on|off|none|null)|\d|[.*+?]+|` +
+		`(?:~|\.\.?)?(?:/[a-z0-9._-]*)+)$`)
 	// wholeAddress matches a word that is an address or a setting of one, and so is no script.
 	wholeAddress = regexp.MustCompile(`^([\w.-]+=)?[\w+.:-]+://\S+$`)
 )
 
 func (s *search) assignment(name string, value text) {
 	if secretVariable.MatchString(name) {
-		s.candidates = append(s.candidates, candidate{text: value, variable: name})
+		s.candidates = append(s.candidates, candidate{text: value, byName: true, variable: name})
 		return
 	}
 	s.inWord(value)
@@ -40,9 +47,9 @@ func (s *search) arguments(args []text, separate bool) {
 		case !secretOption.MatchString(name) || switches.MatchString(name):
 			s.inWord(arg)
 		case joined:
-			s.add(arg.after("="))
+			s.candidates = append(s.candidates, candidate{text: arg.after("="), byName: true})
 		case separate && i+1 < len(args) && !strings.HasPrefix(args[i+1].value, "-"):
-			s.add(args[i+1])
+			s.candidates = append(s.candidates, candidate{text: args[i+1], byName: true})
 		}
 	}
 }
@@ -52,7 +59,11 @@ func (s *search) inWord(word text) {
 	for _, password := range word.groups(urlPassword) {
 		s.candidates = append(s.candidates, candidate{text: password, mayRun: !wholeAddress.MatchString(word.value)})
 	}
-	for _, password := range append(word.groups(setting), word.groups(member)...) {
-		s.candidates = append(s.candidates, candidate{text: password, mayRun: true})
+	s.addSettings(slices.Concat(word.groups(setting), word.groups(member), word.groups(bearer)))
+}
+
+func (s *search) addSettings(passwords []text) {
+	for _, password := range passwords {
+		s.candidates = append(s.candidates, candidate{text: password, byName: true, mayRun: true})
 	}
 }

@@ -44,6 +44,12 @@ func ruleFor(program text) rule {
 		return func(s *search, args []text, stdin text) { s.wrapped(operands(args, "unskI"), stdin) }
 	case "docker", "podman", "nerdctl", "kubectl", "docker-compose":
 		return (*search).container
+	case "python", "python3", "perl", "ruby", "node", "php", "find":
+		return func(s *search, args []text, stdin text) { s.otherCode(values(args, "-exec", "-c", "-e", "-r"), stdin) }
+	case "awk", "trap":
+		return func(s *search, args []text, _ text) { s.otherCode(args, text{}) }
+	case "cat", "tee":
+		return func(s *search, _ []text, stdin text) { s.addSettings(stdin.groups(fileSetting)) }
 	case "psql":
 		return (*search).psql
 	case "create", "alter", "grant", "set": // SQL, typed at a client's prompt
@@ -94,10 +100,18 @@ func (s *search) command(words []text, stdin text) {
 	}
 	// For the database clients, --password takes a value only after an equals sign.
 	asks := strings.HasPrefix(name, "mysql") || strings.HasPrefix(name, "mariadb") || strings.HasPrefix(name, "pg_")
-	s.arguments(words[1:], !asks && !among(name, "psql createuser createdb dropdb grep echo"))
+	args := words[1:]
+	if among(name, "docker podman nerdctl gcloud") {
+		args = slices.DeleteFunc(slices.Clone(args), namesStoredSecret)
+	}
+	s.arguments(args, !asks && !among(name, "psql createuser createdb dropdb grep echo"))
 	if hasWord(words, "--password-stdin") || hasWord(words, "--passphrase-fd") {
 		s.addAll(firstLine(stdin))
 	}
+}
+
+func namesStoredSecret(arg text) bool {
+	return arg.value == "--secret" || strings.HasPrefix(arg.value, "--secret=")
 }
 
 // wrapped searches a command that follows any NAME=value words.
@@ -123,6 +137,16 @@ var (
 func (s *search) code(code, stdin text) {
 	s.unsure = s.unsure || strings.Contains(code.value, expansion)
 	s.script(code, stdin)
+}
+
+// otherCode notes whether a variable goes into code that no shell reads. Input from a file holds none.
+func (s *search) otherCode(scripts []text, stdin text) {
+	if stdin.value != expansion {
+		scripts = append(slices.Clip(scripts), stdin)
+	}
+	for _, script := range scripts {
+		s.interprets = s.interprets || strings.Contains(script.value, expansion)
+	}
 }
 
 // operands skips the options at the start. Valued has the letters of those that take the next word.
@@ -277,7 +301,8 @@ func (s *search) container(args []text, stdin text) {
 		named := strings.HasPrefix(before, "-") && !among(before, "-- -i -t -it -ti -T --rm")
 		// A container often has the name of the program that is run in it.
 		followed := i+1 < len(args) && ruleFor(args[i+1]) != nil
-		if !named && !followed && ruleFor(args[i]) != nil {
+		verb := among(args[i].value, "create set")
+		if !named && !followed && !verb && ruleFor(args[i]) != nil {
 			s.wrapped(args[i:], stdin)
 			return
 		}
@@ -293,20 +318,32 @@ func (s *search) mysql(args []text, stdin text) {
 			s.add(args[i+1])
 		}
 	}
-	s.statements(append(values(args, "-e", "--execute"), stdin))
+	s.statements(values(args, "-e", "--execute"), stdin)
 }
 
 func (s *search) psql(args []text, stdin text) {
-	s.statements(append(values(args, "-c", "--command"), stdin))
+	s.statements(values(args, "-c", "--command"), stdin)
 }
 
-// accountPassword matches the string in a statement such as CREATE USER 'bo'@'%' IDENTIFIED BY 'pw'.
-var accountPassword = regexp.MustCompile(`(?i)(?:^|;)\s*(?:create|alter|grant|set)\s(?:[\w\s@.*,%"-]|'[\w.%@-]*')*?` +
-	`\b(?:identified\s+(?:with\s+\w+\s+)?by|password)\s*[=(]?\s*'((?:[^'\\;\n]|'')*)'`)
+const (
+	// accountStatement is the start of a statement such as CREATE USER 'bo'@'%'. Its quotes hold only names.
+	accountStatement = `(?i)(?:^|;)\s*(?:create|alter|grant|set|change)\s` +
+		`(?:[\w\s@.*,%=-]|'[\w.%@-]*'|"[\w.%@-]*"|\x60[\w.%@-]*\x60)*?`
+	identifiedBy    = `\bidentified\s+(?:with\s+\w+\s+)?by`
+	passwordKeyword = `\b(?:master_|source_)?password(?:\s+for\s+(?:[\w@.]|'[\w.%-]*')+\s*=)?`
+)
 
-func (s *search) statements(scripts []text) {
-	for _, script := range scripts {
+var (
+	accountPassword = regexp.MustCompile(accountStatement + `(?:` + identifiedBy + `|` + passwordKeyword + `)` +
+		`\s*[=(]?\s*'((?:[^'\\;\n]|'')*)'`)
+	doubleQuotedPassword = regexp.MustCompile(accountStatement + identifiedBy + `\s*"([^"\\;\n]*)"`)
+)
+
+func (s *search) statements(scripts []text, stdin text) {
+	s.otherCode(scripts, stdin)
+	for _, script := range append(scripts, stdin) {
 		s.addAll(script.groups(accountPassword))
+		s.addAll(script.groups(doubleQuotedPassword))
 	}
 }
 

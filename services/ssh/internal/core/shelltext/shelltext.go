@@ -64,6 +64,8 @@ type candidate struct {
 	text
 	// mayRun says that the text could reach a program that takes it for commands or data.
 	mayRun bool
+	// byName says that only a name marks it, which may as well be that of a switch, a counter or a file.
+	byName bool
 	// variable is the variable that the text is assigned to, if any.
 	variable string
 }
@@ -71,7 +73,9 @@ type candidate struct {
 type search struct {
 	interactive bool
 	// unsure is set when the line runs commands that cannot be read from it, as eval "$x" does.
-	unsure     bool
+	unsure bool
+	// interprets is set when a variable goes into the code of another language, as in python3 -c "$x".
+	interprets bool
 	candidates []candidate
 	// expanded has the names of the variables that the line reads.
 	expanded []string
@@ -89,12 +93,15 @@ var (
 func inert(value string) bool { return inertWord.MatchString(value) && !onlyLetters.MatchString(value) }
 
 func (s *search) mayHide(c candidate) bool {
+	expanded := slices.Contains(s.expanded, c.variable)
 	switch {
 	case strings.ContainsFunc(c.value, unicode.IsControl):
 		return false
-	case s.unsure && slices.Contains(s.expanded, c.variable):
+	case c.byName && ordinaryValue.MatchString(c.value):
 		return false
-	case s.unsure || c.mayRun:
+	case s.unsure && expanded:
+		return false
+	case s.unsure || c.mayRun || (s.interprets && expanded):
 		return inert(c.value)
 	}
 	return true

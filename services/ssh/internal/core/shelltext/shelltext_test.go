@@ -58,6 +58,13 @@ func TestMarkedPasswordsAreFound(t *testing.T) {
 		`mysql -p«pw»; echo "unclosed --password=«pw-1»`,
 		`for x in (seq 3); mysql -p'«pw-1»'; end`,
 		`mysql -p"«ab»$(id)«cd»"`,
+		`mysql -e "SET PASSWORD FOR 'bo'@'%' = '«p w»'; CHANGE MASTER TO MASTER_USER='r', MASTER_PASSWORD='«pw»'"`,
+		"mysql -e 'CREATE USER `bo`@\"%\" IDENTIFIED BY \"«p w»\"'",
+		`PW=«pw-1»; mysql -e "ALTER USER bo IDENTIFIED BY '$PW'"`,
+		`PW='«p w»'; mysql -p"$PW" <dump.sql; python3 app.py --password "$PW"`,
+		`AWS_SECRET_ACCESS_KEY=«/Xk3/aB9» aws s3 ls; mysql -p«yes»; tool --secret «pw»`,
+		"cat >.env <<EOF\nDB_USER=bo\nDB_PASSWORD=«pw-1»\nexport API_KEY='«k3y»'\nEOF",
+		`curl -H 'Authorization: Bearer «k3y.x»' https://x.example`,
 	} {
 		wantHidden(t, command, InCommand(unmark.Replace(command), "").Command)
 	}
@@ -79,6 +86,15 @@ func TestWhatRunsOrExpandsStaysInView(t *testing.T) {
 		`python3 -c "password=__import__('os').system('id')"`,
 		`mysql -e "select 'password ', drop_it(), 'x'"`,
 		"chpasswd <<EOF\nbo:$(id)\nEOF",
+		`TOKEN='import os; os.remove("x")'; python3 -c "$TOKEN"`,
+		`PASS='drop table t'; mysql -e "$PASS"`,
+		`PASS='drop table t'; echo "$PASS" | psql`,
+		`PASS='rm -rf x'; trap "$PASS" EXIT`,
+		`PASS='rm -rf x'; find . -exec $PASS \;`,
+		`mysql -e 'set @a = "identified by ", @b = drop_it(), @c = "x"'`,
+		"psql <<'EOF'\ncreate table t as select 1 \"password '\", drop_it() \"'\"\nEOF",
+		`TOKEN=/home; rm -rf "$TOKEN"`,
+		"tee app.py <<EOF\nconnect(\n    password=args.password\n)\nEOF",
 	} {
 		if found := InCommand(command, ""); len(found.Command) > 0 {
 			t.Errorf("%s\n\tgave %s", command, Hide(command, found.Command))
@@ -86,6 +102,19 @@ func TestWhatRunsOrExpandsStaysInView(t *testing.T) {
 	}
 	const reparsed = `ssh db mysql '-p«x»; rm -rf y'`
 	wantHidden(t, reparsed, InCommand(unmark.Replace(reparsed), "").Command)
+}
+
+// The server takes each hidden value out of a whole session, where these would stand for much else.
+func TestOrdinaryValuesStayInView(t *testing.T) {
+	for _, command := range []string{
+		`PASS=0; FAIL=0; x264 --pass 2 in.y4m`,
+		`docker run -e MYSQL_ALLOW_EMPTY_PASSWORD=yes mysql; helm install x --set auth.use_password=False`,
+		`grep -rE 'password=.*' /etc`,
+		`PASSWD=/etc/passwd OLD_PWD=/tmp tool --token ./token.txt`,
+		`docker service create --secret db nginx; gcloud secrets versions access 1 --secret=orders`,
+	} {
+		wantHidden(t, command, InCommand(command, "").Command)
+	}
 }
 
 func TestStandardInput(t *testing.T) {
