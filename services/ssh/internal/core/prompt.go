@@ -41,7 +41,7 @@ var (
 		`mot de passe|contraseña|senha|пароль).{0,200}[:：]\s*$`)
 	// bareQuestion is a prompt without a colon.
 	bareQuestion    = regexp.MustCompile(`(?i)(^| )pass(word|phrase)[? ]*$|密码[?？ ]*$`)
-	yesOrNo         = regexp.MustCompile(`(?i)\b(y|yes) ?[/|] ?(n|no)\b|是否`)
+	yesOrNo         = regexp.MustCompile(`(?i)\b(y|yes) ?[/|] ?(n|no)\b|\bfor yes\b|是否`)
 	shellPrompt     = regexp.MustCompile(`[$#%] $`)
 	silentRead      = regexp.MustCompile(`\bread( +-\w+)* +-\w*s`)
 	currentPassword = regexp.MustCompile(`(?i)\b(current|old)\b|当前|目前|旧`)

@@ -19,6 +19,7 @@ func TestWordingTellsBehindAnotherTerminal(t *testing.T) {
 		"password: \r\nbo@db:~$ ":                    false,
 		"passwd: password updated successfully\r\n":  false,
 		"Change the root password? [Y/n]: ":          false,
+		"New password? (Press y|Y for Yes) : ":       false,
 		"\x1b[?2004hPassword: ":                      false,
 		"Are you sure you want to continue (yes/no)": false,
 	} {
