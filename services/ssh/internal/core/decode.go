@@ -47,8 +47,8 @@ func (d *Decoder) Decode(data []byte, more bool) []byte {
 	chunk := countRunes(whole)
 	isForeign := func(line []byte) bool {
 		count := countRunes(line)
-		// A short line of GBK can be valid UTF-8 by chance, but then has no character of three bytes.
-		byChance := chunk.foreign() && count.multibyte > 0 && count.wide == 0
+		// A short line of GBK can be UTF-8 by chance: in part, or else with no character of three bytes.
+		byChance := chunk.foreign() && (count.invalid > 0 || (count.multibyte > 0 && count.wide == 0))
 		return !bytes.Contains(line, []byte{0}) && (count.foreign() || byChance)
 	}
 	d.learn(whole, isForeign)

@@ -41,8 +41,9 @@ func TestOtherEncodingsAreRead(t *testing.T) {
 		}
 	}
 	for raw, want := range map[string]string{
-		"J\xfcrgen M\xfcller;K\xf6ln\n": "Jürgen Müller;Köln\n",
-		"\xff\xfeo\x00k\x00\n\x00":      "ok\n",
+		"J\xfcrgen M\xfcller;K\xf6ln\n":            "Jürgen Müller;Köln\n",
+		gbk + "\xd2\xaa\xc7\xf3\xb6\xa9\xb5\xa5\n": log + "要求订单\n", // most of this line is valid UTF-8
+		"\xff\xfeo\x00k\x00\n\x00":                 "ok\n",
 	} {
 		if got := decodeInTwo(raw, 0); got != want {
 			t.Errorf("%q gave %q", raw, got)
