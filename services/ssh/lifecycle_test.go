@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/xagent-fleet/xagent/pkg/client"
@@ -35,6 +36,28 @@ func TestSuspensionEndsAllThatAUserLeftRunning(t *testing.T) {
 	equal(t, r.run("sleep 0.3; echo again").Stdout, "again\n")
 	_, log := r.audit("state/audit.jsonl")
 	contains(t, log, `"action":"ssh_shell_close","outcome":"suspended"`, `"action":"suspend","outcome":"ok"`)
+}
+
+// Logins share an account, and so the tmux server that the first of them has started.
+func TestSuspensionSparesTheWorkOfOthers(t *testing.T) {
+	t.Parallel()
+	r := start(t, setup{})
+	const tmux = "tmux -S ~/tmux -f /dev/null new-session -d -P -F '#{pane_pid}' 'sleep 120' "
+	r.run(tmux + ">~/jobs; printenv XAGENT_LOGIN >~/mark")
+
+	disabled := r.ch
+	r.ch = login(r.Open(), "web1")
+	r.run(tmux + ">~/pane")
+	r.run(`nohup sh -c 'sleep 120; :' grep "XAGENT_LOGIN=$(cat ~/mark)" >/dev/null 2>&1 & echo $! >~/search`)
+	must(t, disabled.Link.SuspendChannel(t.Context(), disabled.ID))
+	connectortest.Eventually(t, "the suspension's end", func() bool {
+		_, log := r.audit("state/audit.jsonl")
+		return strings.Contains(log, `"action":"suspend"`)
+	})
+	equal(t, r.alive("jobs"), false)
+	equal(t, r.alive("pane"), true)
+	equal(t, r.alive("search"), true)
+	r.run("kill $(cat ~/pane ~/search)")
 }
 
 func (r *rig) check() protocol.ResourceState {

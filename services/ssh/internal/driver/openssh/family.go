@@ -10,6 +10,8 @@ const listProcesses = `if [ -r /proc/self/stat ]; then printf '%s\n' /proc/[0-9]
 
 type processInfo struct {
 	pid, parent, group, session int
+	// name is empty without /proc.
+	name string
 	// foreground is the group that has the process's terminal.
 	foreground int
 	// born tells a process from a later one with the same id. It is empty without /proc.
@@ -25,12 +27,12 @@ func parseProcesses(output string) (table []processInfo) {
 		var into []*int
 		// A process's name stands in brackets, and may hold brackets and spaces itself.
 		if end := strings.LastIndexByte(line, ')'); end >= 0 {
-			pid, _, _ := strings.Cut(line, " (")
+			pid, name, _ := strings.Cut(line[:end], " (")
 			f := strings.Fields(line[end+1:])
 			if len(f) < 20 {
 				continue
 			}
-			state, p.born = f[0], f[19]
+			state, p.name, p.born = f[0], name, f[19]
 			words, into = []string{pid, f[1], f[2], f[3], f[5]}, []*int{&p.pid, &p.parent, &p.group, &p.session, &p.foreground}
 		} else if f := strings.Fields(line); len(f) == 6 && f[0] == "ps" {
 			state = f[5]

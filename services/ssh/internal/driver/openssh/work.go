@@ -16,8 +16,10 @@ const ownerVariable = "XAGENT_LOGIN"
 
 // listOwned prints the files of the processes that bear an owner's mark. A subshell has the mark only in its
 // command line, since /proc shows the environment that its shell began with.
+// There it counts only within the connector's prefix, and not as the word that somebody searches for.
 // The brackets keep grep from finding itself.
-const listOwned = `printf '%%s\n' /proc/[0-9]*/environ /proc/[0-9]*/cmdline | xargs grep -l '%s[=]%s'`
+const listOwned = `printf '%%s\n' /proc/[0-9]*/environ | xargs grep -l '%[1]s[=]%[2]s'; ` +
+	`printf '%%s\n' /proc/[0-9]*/cmdline | xargs grep -l '%[1]s[=]%[2]s [|][|] setenv'`
 
 // EndWork implements driver.Host.
 func (h *Host) EndWork(ctx context.Context, owner string) (found bool, fate driver.Fate) {
@@ -27,9 +29,10 @@ func (h *Host) EndWork(ctx context.Context, owner string) (found bool, fate driv
 	}
 	defer sh.Close()
 	known := family{members: map[int]string{}}
+	panes := firstPanes{}
 	var termed time.Time
 	for {
-		living, err := sh.owned(ctx, owner, &known)
+		living, err := sh.owned(ctx, owner, &known, panes)
 		switch {
 		case err != nil:
 			return found, driver.FateUnknown
@@ -54,7 +57,7 @@ func (h *Host) EndWork(ctx context.Context, owner string) (found bool, fate driv
 const terminateLimit = 15 * time.Second
 
 // owned returns the processes that bear an owner's mark, and their descendants.
-func (sh *helper) owned(ctx context.Context, owner string, known *family) ([]int, error) {
+func (sh *helper) owned(ctx context.Context, owner string, known *family, panes firstPanes) ([]int, error) {
 	files, err := sh.run(ctx, fmt.Sprintf(listOwned, ownerVariable, owner))
 	if err != nil {
 		return nil, err
@@ -66,6 +69,7 @@ func (sh *helper) owned(ctx context.Context, owner string, known *family) ([]int
 	if table[0].born == "" {
 		return nil, errNoHelper // without /proc the marks cannot be read
 	}
+	table = panes.withoutShared(table)
 	marked := strings.Split(files, "/")
 	for _, p := range table {
 		if slices.Contains(marked, strconv.Itoa(p.pid)) {
