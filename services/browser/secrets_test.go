@@ -43,7 +43,9 @@ func typedPasswords(u *user) {
 		<div id=host></div><iframe src="` + framed + `"></iframe>
 		<script>host.attachShadow({mode: "closed"}).innerHTML =
 			'<input aria-label=Inner style="-webkit-text-security: square">'</script>
-		<input aria-label="Password hint"><input aria-label=Passenger name=passenger>`)
+		<input aria-label="Password hint"><input aria-label=Passenger name=passenger>
+		<input aria-label=Account id=forgot-password-username>
+		<label>Where to send your password <input type=email></label>`)
 	r := u.click(u.await("Framed"), `button "Show"`)
 	into := func(name, text string) args { return args{"ref": r.Ref(u.t, `textbox "`+name+`"`), "text": text} }
 	secret := []string{"Plain", "Toggled", "Fresh", "Code", "Styled", "Named",
@@ -51,7 +53,7 @@ func typedPasswords(u *user) {
 	for _, name := range secret {
 		u.equal(u.stored("browser_type", into(name, "marked-"+name), "text"), protocol.Hidden)
 	}
-	for _, name := range []string{"Password hint", "Passenger"} {
+	for _, name := range []string{"Password hint", "Passenger", "Account", "Where to send your password"} {
 		u.equal(u.stored("browser_type", into(name, "my cat"), "text"), "my cat")
 	}
 	u.lacks(u.do("browser_type", into("Styled", "marked-styled")), "marked-")
@@ -75,7 +77,7 @@ func otherPasswords(u *user) {
 	u.equal(u.stored("browser_navigate", open, "url"), want)
 	u.equal(u.stored("browser_tab", args{"action": "open", "url": open["url"]}, "url"), want)
 	u.equal(strings.Join(u.describe("browser_navigate", open).Spellings, " "), "marked-p@ss@1 marked-2")
-	const plain = "https://bo@shop.test:8443/a:b@c"
+	const plain = "https://bo@shop.test:8443/a:b@c?show_password=true&password_reset=done&passwordless=email&pwd=1"
 	u.equal(u.stored("browser_navigate", args{"url": plain}, "url"), plain)
 	r := u.do("browser_navigate", open)
 	u.lacks(r, "marked-")

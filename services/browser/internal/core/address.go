@@ -74,7 +74,12 @@ func ShowURL(address string) string {
 	return passwordParam.ReplaceAllString(userInfo.ReplaceAllString(address, "$1"), "${1}"+Hidden)
 }
 
-var userPassword = regexp.MustCompile(`^(\s*(?:[A-Za-z]+:)?//[^/\\?#:]*:)[^/\\?#]+(@)`)
+var (
+	userPassword = regexp.MustCompile(`^(\s*(?:[A-Za-z]+:)?//[^/\\?#:]*:)[^/\\?#]+(@)`)
+	// These tell a parameter that only speaks of a password. What HideInURL returns is taken out of every later page.
+	aboutPassword = regexp.MustCompile(`(?i)(less|reset|changed?|updated|expired|error|status|hint|policy|length)$`)
+	switchValue   = regexp.MustCompile(`(?i)^(yes|no|true|false|on|off|none|null|\d)$`)
+)
 
 // HideInURL puts a mask in the place of each password of an address, and returns those as they were written.
 func HideInURL(address, mask string) (hidden string, passwords []string) {
@@ -82,10 +87,15 @@ func HideInURL(address, mask string) (hidden string, passwords []string) {
 		passwords = append(passwords, address[match[3]:match[4]])
 		address = address[:match[3]] + mask + address[match[4]:]
 	}
-	for _, match := range passwordParam.FindAllStringSubmatch(address, -1) {
-		passwords = append(passwords, match[0][len(match[1]):])
-	}
-	return passwordParam.ReplaceAllString(address, "${1}"+mask), passwords
+	hidden = passwordParam.ReplaceAllStringFunc(address, func(param string) string {
+		name, value, _ := strings.Cut(param, "=")
+		if aboutPassword.MatchString(name) || switchValue.MatchString(value) {
+			return param
+		}
+		passwords = append(passwords, value)
+		return name + "=" + mask
+	})
+	return hidden, passwords
 }
 
 // Hidden stands where a password was.

@@ -5,14 +5,17 @@
 function fieldHelpers() {
   const secretAttribute =
     /passw(or)?d|passphrase|passcode|one-time-code|(^|[^a-z])(pwd|pass|pin|t?otp)$|(^|[^a-z])pwd/i;
+  const otherAttribute = /(e-?mail|user(name)?|hint)$/i;
   const secretLabel = /(password|passphrase|passcode|\bpin|密码|密碼|口令)( again)?[\s:：*.…]*$/i;
 
   /** Also knows a password field that a "show" button has turned into a text field. @type {(el: Element) => boolean} */
   const isSecret = (el) => {
     const style = getComputedStyle(el);
     if (/disc|circle|square/.test(style.getPropertyValue("-webkit-text-security"))) return true;
+    // A form for a forgotten password has that word in the names and labels of its other fields.
+    if (el instanceof HTMLInputElement && /^(email|search|url)$/.test(el.type)) return false;
     const attributes = ["type", "autocomplete", "name", "id"].map((name) => el.getAttribute(name) ?? "");
-    if (attributes.some((value) => secretAttribute.test(value))) return true;
+    if (attributes.some((value) => secretAttribute.test(value) && !otherAttribute.test(value))) return true;
     if (!(el instanceof HTMLInputElement)) return false;
     const labels = [el.ariaLabel, el.placeholder, ...[...(el.labels ?? [])].map((label) => label.textContent)];
     return labels.some((label) => secretLabel.test(label ?? "")) || /text-security|dotsfont/.test(style.fontFamily);
