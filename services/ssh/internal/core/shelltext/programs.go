@@ -72,7 +72,7 @@ func ruleFor(program text) rule {
 		return options("-p")
 	case "useradd", "usermod", "7z", "7za", "rar", "unrar":
 		return options("-p")
-	case "sqlcmd", "ipmitool", "zip", "unzip", "mosquitto_pub", "mosquitto_sub":
+	case "sqlcmd", "ipmitool", "zip", "unzip", "mosquitto_pub", "mosquitto_sub": //nolint:misspell // a broker's name
 		return options("-P")
 	case "ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldapwhoami":
 		return options("-w")
