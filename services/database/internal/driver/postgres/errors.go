@@ -47,16 +47,17 @@ func (c *call) errorText(e *pgconn.PgError) string {
 	if e.Position > 0 {
 		text += ", position " + strconv.Itoa(int(e.Position))
 	}
-	text += ")" + details(c.target, e)
+	lines := []string{text + ")" + details(c.target, e)}
 	// The other lines of the context quote statements, which may hold a secret.
 	for line := range strings.SplitSeq(e.Where, "\n") {
 		if strings.HasPrefix(line, "PL/pgSQL") {
-			text += "\nContext: " + c.target.Message(line, e.Code)
+			lines = append(lines, "Context: "+c.target.Message(line, e.Code))
 			break
 		}
 	}
 	notices := c.feed.Messages
-	return strings.Join(append([]string{text}, notices[max(0, len(notices)-noticesInError):]...), "\n")
+	lines = append(lines, notices[max(0, len(notices)-noticesInError):]...)
+	return strings.Join(lines, "\n")
 }
 
 func details(t *driver.Target, e *pgconn.PgError) (text string) {
