@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"unicode/utf8"
 	"bytes"
 	"encoding/json"
 	"slices"
@@ -77,7 +78,10 @@ func missing(value, shown any) []string {
 		}
 	case string:
 		text, _ := shown.(string)
-		found = missingText(value, text)
+		// One key that is pressed in a password field is no word to take out of a conversation.
+		if utf8.RuneCountInString(value) > 1 {
+			found = missingText(value, text)
+		}
 	}
 	return found
 }

@@ -26,6 +26,7 @@ func TestSecretsAreFoundBehindPlaceholders(t *testing.T) {
 		{`{"login":{"pin":"99","key":["k"]}}`, `{"login":"#"}`, []string{"99", "k"}},
 		{`{"url":"https://bo:密码@shop"}`, `{"url":"https://bo:***@shop"}`, []string{"密码"}},
 		{`{"text":"a\"b"}`, `{"text":"#"}`, []string{`a"b`, `a\"b`}},
+		{`{"key":"a"}`, `{"key":"#"}`, nil},
 		{`{"a":1.0,"b":"same"}`, `{"b":"same","a":1}`, nil},
 	} {
 		got := redact.Between(json.RawMessage(c.arguments), json.RawMessage(marked(c.shown)))
