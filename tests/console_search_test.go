@@ -121,6 +121,7 @@ func TestConsoleFindsUsersAndAuditRowsByText(t *testing.T) {
 	const auditRows = "document.querySelectorAll('summary.audit-row').length"
 	tab.visit("/audit")
 	tab.enter("query", "TOKEN")
+	tab.until("location.search.includes('TOKEN')") // the page before has a next one too
 	tab.click("[rel=next]")
 	tab.until(auditRows + " == 5")
 	tab.enter("query", "龙井")
