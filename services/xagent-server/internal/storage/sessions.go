@@ -56,7 +56,7 @@ func (r Reader) sessionHolds(query string, args []any) (string, []any, error) {
 	if _, _, err := r.search(query, nil, "title"); err != nil {
 		return "", nil, err // the query as a whole is past a limit
 	}
-	condition := "TRUE"
+	conditions := []string{"TRUE"}
 	for word := range strings.FieldsSeq(query) {
 		inTitle, withTitle, err := r.search(word, args, "title")
 		if err != nil {
@@ -67,10 +67,10 @@ func (r Reader) sessionHolds(query string, args []any) (string, []any, error) {
 			return "", nil, err
 		}
 		args = withText
-		condition += " AND (" + inTitle +
-			" OR EXISTS (SELECT 1 FROM messages m WHERE m.session_id = sessions.id AND " + inText + "))"
+		inMessage := "EXISTS (SELECT 1 FROM messages m WHERE m.session_id = sessions.id AND " + inText + ")"
+		conditions = append(conditions, "("+inTitle+" OR "+inMessage+")")
 	}
-	return condition, args, nil
+	return strings.Join(conditions, " AND "), args, nil
 }
 
 // DirectChats lists the newest direct chat that only its owner has written in, for each of a user's connections.
