@@ -53,11 +53,15 @@ func (r *run) describes(ctx context.Context, l *link, toolID string) error {
 	switch {
 	case err != nil:
 		return err
-	case a.Error != nil && a.Error.Code == protocol.CodeUnsupportedPacket:
+	case a.Error == nil:
+		return validDescription(a)
+	case a.Error.Code == protocol.CodeUnsupportedPacket:
 		return errors.New("tool.describe got unsupported_packet, so no call of this tool can run")
-	case a.Error != nil:
-		return nil
 	}
+	return nil //nolint:nilerr // any other refusal shows that the connector knows the packet
+}
+
+func validDescription(a protocol.Packet) error {
 	var d protocol.Description
 	if err := a.Decode(&d); err != nil {
 		return err

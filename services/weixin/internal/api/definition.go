@@ -44,7 +44,7 @@ func Definition(version string, skill fs.FS) connector.Definition[Settings] {
 		New: func(rt *connector.Runtime, s Settings) (connector.Service, error) {
 			wechat := ilink.New(ilink.Options{BaseURL: s.APIBaseURL, CDNURL: s.CDNBaseURL, RouteTag: s.RouteTag, Log: rt.Log,
 				Agent: "xAgent/" + strings.TrimSpace(version), Quota: s.SendsPerMessage,
-				Window: time.Duration(s.ReplyWindowSeconds) * time.Second,
+				Window:   time.Duration(s.ReplyWindowSeconds) * time.Second,
 				ProbeGap: time.Duration(s.TokenRetrySeconds) * time.Second})
 			return im.New(rt, im.Config{Name: "wechat", Label: label, Driver: wechat, Settings: s.Settings,
 				Chinese: chinese(),
