@@ -88,9 +88,10 @@ func TestTheMainJob(t *testing.T) {
 	}
 	connector.Stop()
 	r.Stop()
-	secrets := []string{"marked-", model.Key, postgres.Password, mariadb.Password, mariadb.User, "localhost", pgName, mariaName, r.Admin.Token}
+	secrets := []string{"marked-", model.Key, postgres.Password, mariadb.Password, mariadb.User, "localhost", r.Admin.Token}
 	r.wantUnseen(secrets)
-	for _, secret := range secrets {
+	// A database's name is not masked, so an error such as that of the missing table may hold it. The log may not.
+	for _, secret := range append(secrets, pgName, mariaName) {
 		if strings.Contains(connector.Log(), secret) {
 			t.Errorf("the connector's log holds %q", secret)
 		}

@@ -1,11 +1,11 @@
 package redact
 
 import (
-	"unicode/utf8"
 	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )

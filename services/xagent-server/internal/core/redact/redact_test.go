@@ -23,7 +23,7 @@ func TestSecretsAreFoundBehindPlaceholders(t *testing.T) {
 		{`{"input":"hunter2\nls\n"}`, `{"input":"#\nls\n"}`, []string{"hunter2"}},
 		{`{"sql":"by 'a1' replace 'b2'"}`, `{"sql":"by '#' replace '#'"}`, []string{"a1", "b2"}},
 		{`{"params":["bo",1234,7]}`, `{"params":["bo","#",7]}`, []string{"1234"}},
-		{`{"login":{"pin":"99","key":["k"]}}`, `{"login":"#"}`, []string{"99", "k"}},
+		{`{"login":{"pin":"99","key":["k1"]}}`, `{"login":"#"}`, []string{"99", "k1"}},
 		{`{"url":"https://bo:密码@shop"}`, `{"url":"https://bo:***@shop"}`, []string{"密码"}},
 		{`{"text":"a\"b"}`, `{"text":"#"}`, []string{`a"b`, `a\"b`}},
 		{`{"key":"a"}`, `{"key":"#"}`, nil},
