@@ -3,6 +3,7 @@ package tests
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
@@ -82,12 +83,9 @@ func TestPolicyIsCheckedAtEachAttempt(t *testing.T) {
 			call := r.raise(r.ann)
 			r.connector.Stop()
 			r.ann.Decide(call.ApprovalID, "approve")
-			// The first attempt has begun well before the server has noticed this much.
-			harness.Eventually(t, "the connector to be missed", func() bool {
-				var c struct{ Health string }
-				r.Admin.Must("POST", "/connectors/resource.database/probe", nil, &c)
-				return c.Health == "offline"
-			})
+			// Nothing shows that the call has begun to wait for its connector. Without this pause the
+			// change could come first, and the test would pass on a server that checks only once.
+			time.Sleep(2 * time.Second)
 			forbid(r)
 			r.connector.Start()
 			type row struct{ Outcome string }

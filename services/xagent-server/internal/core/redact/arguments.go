@@ -42,10 +42,16 @@ func HasPlaceholder(arguments json.RawMessage) bool {
 	return found
 }
 
-// Between returns the values that a call's arguments hold, and that the copy which is shown does not.
-func Between(arguments, shown json.RawMessage) Secrets {
-	return Secrets{}.With(missing(decode(arguments), decode(shown))...)
+// Between returns the values that a call's arguments hold, and that the copy which is shown does not,
+// together with the other spellings of them that the connector gave.
+func Between(arguments, shown json.RawMessage, spellings ...string) Secrets {
+	spellings = slices.DeleteFunc(slices.Clone(spellings), isKeystroke)
+	return Secrets{}.With(missing(decode(arguments), decode(shown))...).With(spellings...)
 }
+
+// isKeystroke reports whether a whole value is one character, such as a digit of a one-time code.
+// That is hidden in its own call, but is no word to take out of a conversation.
+func isKeystroke(value string) bool { return utf8.RuneCountInString(value) == 1 }
 
 func decode(text json.RawMessage) any {
 	dec := json.NewDecoder(bytes.NewReader(text))
@@ -78,8 +84,7 @@ func missing(value, shown any) []string {
 		}
 	case string:
 		text, _ := shown.(string)
-		// One key that is pressed in a password field is no word to take out of a conversation.
-		if utf8.RuneCountInString(value) > 1 {
+		if !isKeystroke(value) {
 			found = missingText(value, text)
 		}
 	}

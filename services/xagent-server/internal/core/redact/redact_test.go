@@ -36,6 +36,13 @@ func TestSecretsAreFoundBehindPlaceholders(t *testing.T) {
 	}
 }
 
+func TestOneTypedDigitIsNotTakenOutOfOtherText(t *testing.T) {
+	secrets := redact.Between(json.RawMessage(`{"text":"4"}`), json.RawMessage(marked(`{"text":"#"}`)), "4", "it's")
+	if got := secrets.Text("it's 4 at 4.50"); got != marked("# 4 at 4.50") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestTextKeepsAllButTheSecrets(t *testing.T) {
 	for _, c := range []struct{ secret, text, want string }{
 		{"x", "set x for the example, 'x'", "set # for the example, '#'"},

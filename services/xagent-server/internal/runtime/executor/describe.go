@@ -34,7 +34,7 @@ func (e *Executor) describe(ctx context.Context, w *work) (protocol.Description,
 		if shown.Kind() != '{' || shown.Compact() != nil {
 			return d, protocol.Errorf(protocol.CodeToolFailed, "the connector's description of the call cannot be read")
 		}
-		secrets := redact.Between(w.Arguments, json.RawMessage(shown)).With(d.Spellings...)
+		secrets := redact.Between(w.Arguments, json.RawMessage(shown), d.Spellings...)
 		if len(secrets) > 0 || redact.HasPlaceholder(json.RawMessage(shown)) {
 			w.Sealed = &core.Sealed{Arguments: w.Arguments, Secrets: secrets}
 			w.Arguments = json.RawMessage(shown)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/binary"
 	"image"
 	"image/color"
 	_ "image/gif" // for image.Decode
@@ -182,14 +183,31 @@ func judgeImage(data []byte) verdict {
 
 // bytesPerPixel is about what a decoder needs.
 func bytesPerPixel(size image.Config, format string, data []byte) int64 {
-	const progressiveFrame = "\xff\xc2"
 	switch {
-	case format == "jpeg" && bytes.Contains(data, []byte(progressiveFrame)):
+	case format == "jpeg" && isProgressive(data):
 		return 16 // all of its coefficients are held until the end
 	case size.ColorModel == color.RGBA64Model, size.ColorModel == color.NRGBA64Model, size.ColorModel == color.CMYKModel:
 		return 8
 	}
 	return 4
+}
+
+// isProgressive reads a JPEG's segments up to its frame. One whose frame is not found counts as progressive.
+func isProgressive(data []byte) bool {
+	const marker, baseline, extended, progressive = 0xff, 0xc0, 0xc1, 0xc2
+	for at := 2; at+4 <= len(data) && data[at] == marker; {
+		switch data[at+1] {
+		case marker: // padding
+			at++
+		case baseline, extended:
+			return false
+		case progressive:
+			return true
+		default:
+			at += 2 + int(binary.BigEndian.Uint16(data[at+2:]))
+		}
+	}
+	return true
 }
 
 func longSide(picture image.Image) int { return max(picture.Bounds().Dx(), picture.Bounds().Dy()) }

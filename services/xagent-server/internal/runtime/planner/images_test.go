@@ -98,3 +98,17 @@ func TestAnImageThatTheAPIRefusesDoesNotEndItsSession(t *testing.T) {
 		equal(t, "a later image is seen", len(last(fake).Images()), 1)
 	})
 }
+
+func TestOnlyAJPEGsFrameSaysThatItIsProgressive(t *testing.T) {
+	const start, notes = "\xff\xd8", "\xff\xe1\x00\x06\xff\xc2\xff\xc0"
+	for header, want := range map[string]bool{
+		start + notes + "\xff\xc0\x00\x11":     false,
+		start + notes + "\xff\xff\xc0\x00\x11": false,
+		start + notes + "\xff\xc2\x00\x11":     true,
+		start + "\xff\xe1\xff\xff":             true,
+	} {
+		if got := isProgressive([]byte(header)); got != want {
+			t.Errorf("%x gave %t", header, got)
+		}
+	}
+}
