@@ -23,14 +23,17 @@ func (s *search) script(script, stdin text) {
 		s.unparsed(script)
 		return
 	}
-	parsed := 0
+	parsed, failed := 0, false
+	// The loop runs to its end, because after some errors the parser yields again even if it was told to stop.
 	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(script.value)) {
-		if err != nil {
-			s.unparsed(script.from(parsed))
-			return
+		failed = failed || err != nil
+		if !failed {
+			s.statement(script, statement, stdin)
+			parsed = min(int(statement.End().Offset()), len(script.value))
 		}
-		s.statement(script, statement, stdin)
-		parsed = min(int(statement.End().Offset()), len(script.value))
+	}
+	if failed {
+		s.unparsed(script.from(parsed))
 	}
 }
 
