@@ -152,7 +152,7 @@ func TestServerRequests(t *testing.T) {
 	})
 	s.try(t, "messages of 1 MiB and 32 files, and a list of 200 files", func(t *testing.T) {
 		session := s.NewSession()
-		edge(t, mib, "at most 1048576 bytes", func(size int) error { return s.post("/sessions/"+session+"/messages", object{"text": letters(size)}) })
+		edge(t, mib, "at most 1.0 MiB", func(size int) error { return s.post("/sessions/"+session+"/messages", object{"text": letters(size)}) })
 		harness.Must(t, expect("the answer", s.AwaitState(session, "idle").Text, "ok"))
 		small := s.Upload("small.txt", []byte("x"))
 		s.Post(s.NewSession(), "Mine", small) // from now on each use is a copy
@@ -290,7 +290,10 @@ func TestServerTurns(t *testing.T) {
 			}
 			return model.Say(strings.Replace(r.Results()[0].Text, letters(16*kib), "…", 1))
 		})
-		for left, want := range map[int]string{16 * kib: `{"text":"…"}`, 16*kib + 1: fmt.Sprintf(`{"text":"…","next_offset":%d}`, 64*mib-1)} {
+		for left, want := range map[int]string{
+			16 * kib:   `{"text":"…","encoding":"utf-8"}`,
+			16*kib + 1: fmt.Sprintf(`{"text":"…","encoding":"utf-8","next_offset":%d}`, 64*mib-1),
+		} {
 			harness.Must(t, expect("the page", s.Ask(session, fmt.Sprint(64*mib-left), file).Text, want))
 		}
 	})
