@@ -69,13 +69,19 @@ func (c *consoleTab) holds(text string, files ...string) {
 // and a test leaves a page sooner than a person can.
 func (c *consoleTab) stores(names ...string) {
 	c.t.Helper()
+	c.untilStored(fmt.Sprintf("window.stored === %q", strings.Join(names, ",")))
+}
+
+// untilStored waits for a condition on window.stored, which has the names of the stored files.
+func (c *consoleTab) untilStored(condition string) {
+	c.t.Helper()
 	c.eval("delete window.stored")
 	c.until(`(indexedDB.open("drafts").onsuccess = ({target: {result: db}}) => {
 		db.transaction("files").objectStore("files").getAll().onsuccess = ({target: {result: drafts}}) => {
 			window.stored = drafts.flatMap(draft => draft.files).map(file => file.name).sort().join();
 		};
 		db.close();
-	}, window.stored === %q)`, strings.Join(names, ","))
+	}, %s)`, condition)
 }
 
 // reload loads the page again, and waits for the new document.
@@ -135,7 +141,8 @@ func TestConsoleSendsOnceWhenTheAnswerIsLost(t *testing.T) {
 
 	tab.attach(t.TempDir(), "c.txt")
 	sendAndLose("reloaded")
-	tab.stores("c.txt")
+	// The first message left its page at once, so its files may still be stored. They expire after a day.
+	tab.untilStored(`window.stored?.includes("c.txt")`)
 	tab.reload()
 	tab.holds("reloaded", "c.txt")
 	sendAgain()
