@@ -56,10 +56,12 @@ func TestShipImagesRunUnprivilegedAndHealthy(t *testing.T) {
 		}
 		// Chroot isolation shares the machine's network, so the service gets a loopback port.
 		addr := harness.FreeAddr()
-		inside := func(command ...string) *exec.Cmd {
+		// Two runs in one container race to make its mount points, so the health check gets a container of its own.
+		checker := strings.TrimSpace(shipOutput(t, buildah("from", "--pull-never", name)))
+		inside := func(container string, command ...string) *exec.Cmd {
 			return buildah(append([]string{"run", "--env", "XAGENT_ADDR=" + addr, "--env", "XAGENT_API_KEY=" + harness.ConnectorKey, container, "--"}, command...)...)
 		}
-		service := inside(append(c.Entrypoint, c.Cmd...)...)
+		service := inside(container, append(c.Entrypoint, c.Cmd...)...)
 		var log bytes.Buffer
 		service.Stderr, service.SysProcAttr = &log, &syscall.SysProcAttr{Setpgid: true}
 		harness.Must(t, service.Start())
@@ -70,7 +72,9 @@ func TestShipImagesRunUnprivilegedAndHealthy(t *testing.T) {
 					t.Log(&log)
 				}
 			}()
-			harness.Eventually(t, name+"'s own health check", func() bool { return inside(c.Healthcheck.Test[1:]...).Run() == nil })
+			harness.Eventually(t, name+"'s own health check", func() bool {
+				return inside(checker, c.Healthcheck.Test[1:]...).Run() == nil
+			})
 		}()
 	}
 }
