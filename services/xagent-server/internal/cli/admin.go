@@ -18,7 +18,7 @@ func (p *program) adminCommand() *cobra.Command {
 	var fromStdin bool
 	reset := p.withStore("reset-password [USER]", "Give a user (default admin) a new password, and end that user's logins", func(cmd *cobra.Command, store *storage.Store) error {
 		name := core.NormalUsername(cmp.Or(cmd.Flags().Arg(0), "admin"))
-		u, err := store.Read(cmd.Context()).UserByName(name)
+		u, err := store.UserByName(cmd.Context(), name)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -43,7 +43,7 @@ func (p *program) adminCommand() *cobra.Command {
 func (p *program) auditCommand() *cobra.Command {
 	var known string
 	verify := p.withStore("verify", "Check the audit log's hash chain, and print its head", func(cmd *cobra.Command, store *storage.Store) error {
-		rows, head, err := store.Read(cmd.Context()).VerifyAudit(strings.ToLower(core.Trim(known)))
+		rows, head, err := store.VerifyAudit(cmd.Context(), strings.ToLower(core.Trim(known)))
 		if err != nil {
 			return errors.New(storage.Reason(err))
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -52,8 +53,8 @@ func restore(cmd *cobra.Command, c server.Config, log *zap.Logger, how storage.R
 		}
 	}
 	var halted turn.Halted
-	how.Halt = func(tx *storage.Tx) (err error) {
-		halted, err = turn.HaltRestored(tx)
+	how.Halt = func(ctx context.Context, tx *storage.Tx) (err error) {
+		halted, err = turn.HaltRestored(ctx, tx)
 		return err
 	}
 	options := storage.Options{DatabaseURL: c.DatabaseURL, DataDir: string(c.DataDir), Sealer: sealer, Log: log}

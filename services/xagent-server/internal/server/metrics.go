@@ -37,7 +37,7 @@ func (c stateCollector) Collect(out chan<- prometheus.Metric) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
-	counts, err := c.store.Read(ctx).Backlog()
+	counts, err := c.store.Backlog(ctx)
 	out <- prometheus.MustNewConstMetric(databaseUp, prometheus.GaugeValue, flag[err == nil])
 	for kind, n := range counts {
 		out <- prometheus.MustNewConstMetric(backlog, prometheus.GaugeValue, float64(n), kind)

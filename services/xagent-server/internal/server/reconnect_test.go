@@ -287,12 +287,12 @@ func TestALoginWithoutADescriptorDoesNotForgetWhomTheLastOneReached(t *testing.T
 	r.Stop()
 	store, err := server.OpenStore(t.Context(), r.Config, zap.NewNop())
 	r.must(err)
-	r.must(store.Write(t.Context(), func(tx *storage.Tx) error {
-		c, err := tx.Connection(r.Admin.ID, r.connection)
+	r.must(store.Write(t.Context(), func(ctx context.Context, tx *storage.Tx) error {
+		c, err := tx.Connection(ctx, r.Admin.ID, r.connection)
 		if err != nil {
 			return err
 		}
-		return fleet.SaveLogin(tx, c, nil)
+		return fleet.SaveLogin(ctx, tx, c, nil)
 	}))
 	store.Close()
 	bindings, err := r.rt.Bindings("")

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -19,22 +20,22 @@ var approvals = newTable("approvals", "approval", 1, `id, call_id, user_id, user
 const perhapsVisible = "(user_id = $1 OR approver = 'second' OR (approver = 'admin' AND $2 = 'admin'))"
 
 // Reviewer loads what settles which approvals a user may see and give.
-func (r Reader) Reviewer(u core.User) (core.Reviewer, error) {
-	rules, err := r.Rules(u.ID)
+func (r Reader) Reviewer(ctx context.Context, u core.User) (core.Reviewer, error) {
+	rules, err := r.Rules(ctx, u.ID)
 	if err != nil {
 		return core.Reviewer{}, err
 	}
-	connections, err := r.Connections(u.ID)
+	connections, err := r.Connections(ctx, u.ID)
 	return core.Reviewer{User: u, Rules: rules, Connections: connections}, err
 }
 
 // Approval finds an approval that a user may see.
-func (r Reader) Approval(u core.User, id string) (core.Approval, error) {
-	a, err := r.AnyApproval(id)
+func (r Reader) Approval(ctx context.Context, u core.User, id string) (core.Approval, error) {
+	a, err := r.AnyApproval(ctx, id)
 	if err != nil || a.UserID == u.ID {
 		return a, err
 	}
-	reviewer, err := r.Reviewer(u)
+	reviewer, err := r.Reviewer(ctx, u)
 	if err != nil {
 		return core.Approval{}, err
 	}
@@ -45,23 +46,23 @@ func (r Reader) Approval(u core.User, id string) (core.Approval, error) {
 }
 
 // AnyApproval finds an approval for the runtime.
-func (r Reader) AnyApproval(id string) (core.Approval, error) {
-	return approvals.get(r, "WHERE id = $1", id)
+func (r Reader) AnyApproval(ctx context.Context, id string) (core.Approval, error) {
+	return approvals.get(ctx, r, "WHERE id = $1", id)
 }
 
 // PendingApprovals lists the pending approvals that a user may see, oldest first.
-func (r Reader) PendingApprovals(u core.User, cursor string, size int) (core.Page[core.Approval], error) {
+func (r Reader) PendingApprovals(ctx context.Context, u core.User, cursor string, size int) (core.Page[core.Approval], error) {
 	after, id, err := parseCursor(cursor, 0)
 	if err != nil {
 		return core.Page[core.Approval]{}, err
 	}
-	reviewer, err := r.Reviewer(u)
+	reviewer, err := r.Reviewer(ctx, u)
 	if err != nil {
 		return core.Page[core.Approval]{}, err
 	}
 	var visible []core.Approval
 	for len(visible) <= size {
-		batch, err := approvals.list(r, "WHERE status = 'pending' AND "+perhapsVisible+
+		batch, err := approvals.list(ctx, r, "WHERE status = 'pending' AND "+perhapsVisible+
 			" AND (created_at, id) > ($3, $4) ORDER BY created_at, id LIMIT $5", u.ID, u.Role, after, id, size+1)
 		if err != nil {
 			return core.Page[core.Approval]{}, err
@@ -76,7 +77,7 @@ func (r Reader) PendingApprovals(u core.User, cursor string, size int) (core.Pag
 }
 
 // CountApprovals counts the pending approvals that a user may see.
-func (r Reader) CountApprovals(u core.User) (int, error) {
+func (r Reader) CountApprovals(ctx context.Context, u core.User) (int, error) {
 	// Approvals that agree in these columns are all visible, or all not.
 	const columns = "user_id, approver, tool_id, connector_id, effect, resource"
 	type group struct {
@@ -86,12 +87,12 @@ func (r Reader) CountApprovals(u core.User) (int, error) {
 	fields := func(g *group) []any {
 		return []any{&g.UserID, &g.Approver, &g.ToolID, &g.ConnectorID, &g.Effect, &g.Resource, &g.size}
 	}
-	groups, err := scanAll(r, fields, "SELECT "+columns+", COUNT(*) FROM approvals WHERE status = 'pending' AND "+
+	groups, err := scanAll(ctx, r, fields, "SELECT "+columns+", COUNT(*) FROM approvals WHERE status = 'pending' AND "+
 		perhapsVisible+" GROUP BY "+columns, u.ID, u.Role)
 	if err != nil || len(groups) == 0 {
 		return 0, err
 	}
-	reviewer, err := r.Reviewer(u)
+	reviewer, err := r.Reviewer(ctx, u)
 	if err != nil {
 		return 0, err
 	}
@@ -105,36 +106,36 @@ func (r Reader) CountApprovals(u core.User) (int, error) {
 }
 
 // ApprovedBy lists what a user has approved since a time, the latest first.
-func (r Reader) ApprovedBy(userID string, since int64, limit int) ([]core.Approval, error) {
-	return approvals.list(r, `WHERE decided_by_id = $1 AND decided_at >= $2 AND status = 'approved'
+func (r Reader) ApprovedBy(ctx context.Context, userID string, since int64, limit int) ([]core.Approval, error) {
+	return approvals.list(ctx, r, `WHERE decided_by_id = $1 AND decided_at >= $2 AND status = 'approved'
 		ORDER BY decided_at DESC LIMIT $3`, userID, since, limit)
 }
 
 // ApprovalsAskedBy lists the pending approvals of a user's own calls.
-func (r Reader) ApprovalsAskedBy(userID string) ([]core.Approval, error) {
-	return approvals.list(r, "WHERE status = 'pending' AND user_id = $1", userID)
+func (r Reader) ApprovalsAskedBy(ctx context.Context, userID string) ([]core.Approval, error) {
+	return approvals.list(ctx, r, "WHERE status = 'pending' AND user_id = $1", userID)
 }
 
 // CountApprovalsAskedBy counts them.
-func (r Reader) CountApprovalsAskedBy(userID string) (int, error) {
-	return r.count("SELECT COUNT(*) FROM approvals WHERE status = 'pending' AND user_id = $1", userID)
+func (r Reader) CountApprovalsAskedBy(ctx context.Context, userID string) (int, error) {
+	return r.count(ctx, "SELECT COUNT(*) FROM approvals WHERE status = 'pending' AND user_id = $1", userID)
 }
 
 // SessionApprovals lists a session's pending approvals.
-func (r Reader) SessionApprovals(sessionID string) ([]core.Approval, error) {
-	return approvals.list(r, "WHERE session_id = $1 AND status = 'pending'", sessionID)
+func (r Reader) SessionApprovals(ctx context.Context, sessionID string) ([]core.Approval, error) {
+	return approvals.list(ctx, r, "WHERE session_id = $1 AND status = 'pending'", sessionID)
 }
 
 // ExpiredApprovals lists pending approvals whose time is up.
-func (r Reader) ExpiredApprovals(limit int) ([]core.Approval, error) {
-	return approvals.list(r, "WHERE status = 'pending' AND expires_at < $1 ORDER BY created_at LIMIT $2", core.Now(), limit)
+func (r Reader) ExpiredApprovals(ctx context.Context, limit int) ([]core.Approval, error) {
+	return approvals.list(ctx, r, "WHERE status = 'pending' AND expires_at < $1 ORDER BY created_at LIMIT $2", core.Now(), limit)
 }
 
 // SaveApproval adds or replaces an approval.
-func (tx *Tx) SaveApproval(a core.Approval) error {
+func (tx *Tx) SaveApproval(ctx context.Context, a core.Approval) error {
 	tx.publish(ApprovalsTopic, changed)
 	if a.SessionID != "" {
 		tx.publish(SessionTopic(a.SessionID), changed)
 	}
-	return approvals.save(tx, &a)
+	return approvals.save(ctx, tx, &a)
 }

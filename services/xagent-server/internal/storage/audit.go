@@ -2,6 +2,7 @@ package storage
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -41,8 +42,8 @@ func chainHash(previous string, e core.AuditEntry) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func (r Reader) auditHead() (int64, string, error) {
-	head, err := r.Meta(metaAuditHead)
+func (r Reader) auditHead(ctx context.Context) (int64, string, error) {
+	head, err := r.Meta(ctx, metaAuditHead)
 	if err != nil {
 		return 0, "", err
 	}
@@ -50,10 +51,10 @@ func (r Reader) auditHead() (int64, string, error) {
 }
 
 // Audit appends a row to the chain.
-func (tx *Tx) Audit(e core.AuditEntry) (err error) {
+func (tx *Tx) Audit(ctx context.Context, e core.AuditEntry) (err error) {
 	seq, previous := tx.headSeq, tx.headHash
 	if seq == 0 {
-		if seq, previous, err = tx.auditHead(); err != nil {
+		if seq, previous, err = tx.auditHead(ctx); err != nil {
 			return err
 		}
 	}
@@ -63,7 +64,7 @@ func (tx *Tx) Audit(e core.AuditEntry) (err error) {
 	e.Seq, e.At, e.Outcome = seq+1, cmp.Or(e.At, core.Now()), cmp.Or(e.Outcome, "ok")
 	e.Subject, e.Resource = core.Clip(e.Subject, 512), core.Clip(e.Resource, 512)
 	e.Hash = chainHash(previous, e)
-	if err := audit.insert(tx, &e); err != nil {
+	if err := audit.insert(ctx, tx, &e); err != nil {
 		return err
 	}
 	tx.headSeq, tx.headHash = e.Seq, e.Hash
@@ -71,21 +72,21 @@ func (tx *Tx) Audit(e core.AuditEntry) (err error) {
 }
 
 // saveAuditHead ends a write, so that a batch of rows stores its head once.
-func (tx *Tx) saveAuditHead() error {
+func (tx *Tx) saveAuditHead(ctx context.Context) error {
 	if tx.headSeq == 0 {
 		return nil
 	}
-	return tx.SetMeta(metaAuditHead, strconv.FormatInt(tx.headSeq, 10)+"."+tx.headHash)
+	return tx.SetMeta(ctx, metaAuditHead, strconv.FormatInt(tx.headSeq, 10)+"."+tx.headHash)
 }
 
 // AuditChange appends the row of a change that a user made.
-func (tx *Tx) AuditChange(by core.User, action, subject, detail string) error {
-	return tx.Audit(core.AuditEntry{UserID: by.ID, Username: by.Username, Action: action, Subject: subject, Detail: detail})
+func (tx *Tx) AuditChange(ctx context.Context, by core.User, action, subject, detail string) error {
+	return tx.Audit(ctx, core.AuditEntry{UserID: by.ID, Username: by.Username, Action: action, Subject: subject, Detail: detail})
 }
 
 // AuditLog lists matching rows, newest first: by the chain, or by the clock if a time is given,
 // so that an old date is found without passing every newer row.
-func (r Reader) AuditLog(f core.AuditFilter, cursor string, size int) (core.Page[core.AuditEntry], error) {
+func (r Reader) AuditLog(ctx context.Context, f core.AuditFilter, cursor string, size int) (core.Page[core.AuditEntry], error) {
 	before, atText, err := parseCursor(cursor, math.MaxInt64)
 	at, _, atErr := parseCursor(atText, math.MaxInt64)
 	if err := cmp.Or(err, atErr); err != nil {
@@ -127,20 +128,20 @@ func (r Reader) AuditLog(f core.AuditFilter, cursor string, size int) (core.Page
 		return core.Page[core.AuditEntry]{}, err
 	}
 	conditions = append(conditions, found)
-	all, err := audit.list(r, "WHERE "+strings.Join(conditions, " AND ")+" ORDER BY "+order+" LIMIT $1", args...)
+	all, err := audit.list(ctx, r, "WHERE "+strings.Join(conditions, " AND ")+" ORDER BY "+order+" LIMIT $1", args...)
 	return page(all, size, func(e core.AuditEntry) string { return fmt.Sprint(e.Seq, ".", e.At) }), err
 }
 
 // VerifyAudit recomputes the chain, and returns its length and head hash. If known, a head
 // that was kept elsewhere, is not empty, the chain must pass through it.
-func (r Reader) VerifyAudit(known string) (rows int64, head string, err error) {
-	wantRows, wantHead, err := r.auditHead()
+func (r Reader) VerifyAudit(ctx context.Context, known string) (rows int64, head string, err error) {
+	wantRows, wantHead, err := r.auditHead(ctx)
 	if err != nil {
 		return 0, "", err
 	}
 	passed := known == ""
 	for more := true; more; {
-		batch, err := audit.list(r, "WHERE seq > $1 ORDER BY seq LIMIT $2", rows, verifyBatch)
+		batch, err := audit.list(ctx, r, "WHERE seq > $1 ORDER BY seq LIMIT $2", rows, verifyBatch)
 		if err != nil {
 			return rows, head, err
 		}

@@ -101,16 +101,18 @@ func connect(ctx context.Context, opts Options) (s *Store, err error) {
 	}
 	if err != nil {
 		s.Close()
+		return nil, err
 	}
-	return s, err
+	s.Reader = Reader{store: s, pool: s.reads}
+	return s, nil
 }
 
 // beginLong starts a transaction that may wait on a slow pipe.
 func (s *Store) beginLong(ctx context.Context, p *pool, options *sql.TxOptions) (Reader, error) {
 	tx, err := p.db.BeginTx(ctx, options)
-	r := Reader{store: s, ctx: ctx, pool: p, tx: tx}
+	r := Reader{store: s, pool: p, tx: tx}
 	if err == nil && s.Postgres() {
-		if err = r.exec("SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0"); err != nil {
+		if err = r.exec(ctx, "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0"); err != nil {
 			_ = tx.Rollback()
 		}
 	}
@@ -134,7 +136,7 @@ func Backup(ctx context.Context, opts Options, release string, w io.Writer) (row
 		return 0, err
 	}
 	defer r.tx.Rollback() //nolint:errcheck // it has only read
-	header, tables, err := r.describe(release)
+	header, tables, err := r.describe(ctx, release)
 	if err != nil {
 		return 0, err
 	}
@@ -145,7 +147,7 @@ func Backup(ctx context.Context, opts Options, release string, w io.Writer) (row
 		return 0, err
 	}
 	for _, name := range tables {
-		n, err := r.dumpTable(name, out)
+		n, err := r.dumpTable(ctx, name, out)
 		if rows += n; err != nil {
 			return rows, err
 		}
@@ -156,27 +158,27 @@ func Backup(ctx context.Context, opts Options, release string, w io.Writer) (row
 	return rows, packed.Close()
 }
 
-func (r Reader) describe(release string) (h BackupHeader, tables []string, err error) {
+func (r Reader) describe(ctx context.Context, release string) (h BackupHeader, tables []string, err error) {
 	h = BackupHeader{Kind: backupKind, Format: backupFormat, Release: release, CreatedAt: time.Now().UTC()}
 	scripts, err := schemaScripts()
 	if err != nil {
 		return h, nil, err
 	}
-	if h.Schema, err = r.count("SELECT MAX(version_id) FROM goose_db_version"); err != nil {
+	if h.Schema, err = r.count(ctx, "SELECT MAX(version_id) FROM goose_db_version"); err != nil {
 		return h, nil, fmt.Errorf("this is not a database of xagent-server, or it cannot be read: %w", err)
 	}
 	if h.Schema > len(scripts) {
 		return h, nil, fmt.Errorf("the database has format %d, and this release reads up to format %d: back it up with the newer release", h.Schema, len(scripts))
 	}
-	check, err := r.Meta(metaKeyCheck)
+	check, err := r.Meta(ctx, metaKeyCheck)
 	if err == nil {
 		h.KeyCheck, err = base64.StdEncoding.DecodeString(check)
 	}
 	return h, tablesOf(scripts[:h.Schema]), err
 }
 
-func (r Reader) dumpTable(name string, out *json.Encoder) (n int64, err error) {
-	rows, err := r.rows("SELECT * FROM "+name, nil)
+func (r Reader) dumpTable(ctx context.Context, name string, out *json.Encoder) (n int64, err error) {
+	rows, err := r.rows(ctx, "SELECT * FROM "+name, nil)
 	if err != nil {
 		return 0, err
 	}

@@ -46,7 +46,7 @@ type RestoreOptions struct {
 	// Resume lets unfinished work go on. That is safe only if no server has run since the backup.
 	Resume bool
 	// Halt ends the unfinished work, in the restore's own transaction. It is not called with Resume.
-	Halt func(*Tx) error
+	Halt func(context.Context, *Tx) error
 	// By is named in the audit log.
 	By core.User
 }
@@ -107,11 +107,11 @@ func (b *BackupReader) Restore(ctx context.Context, opts Options, how RestoreOpt
 		return restored, err
 	}
 	defer r.tx.Rollback() //nolint:errcheck // fails only after the commit
-	w := write{tx: Tx{Reader: r}, fn: func(tx *Tx) (err error) {
-		restored, err = b.load(tx, how)
+	w := write{tx: Tx{Reader: r}, fn: func(ctx context.Context, tx *Tx) (err error) {
+		restored, err = b.load(ctx, tx, how)
 		return err
 	}}
-	w.run()
+	w.run(ctx)
 	if w.err != nil {
 		return Restored{}, w.err
 	}
@@ -119,31 +119,31 @@ func (b *BackupReader) Restore(ctx context.Context, opts Options, how RestoreOpt
 }
 
 // load puts the rows into the schema that they came from, and then runs the later migrations over them.
-func (b *BackupReader) load(tx *Tx, how RestoreOptions) (restored Restored, err error) {
-	if err := tx.dropTables(tablesOf(b.scripts), how.Replace); err != nil {
+func (b *BackupReader) load(ctx context.Context, tx *Tx, how RestoreOptions) (restored Restored, err error) {
+	if err := tx.dropTables(ctx, tablesOf(b.scripts), how.Replace); err != nil {
 		return restored, err
 	}
-	if err := tx.runScripts(b.scripts[:b.Schema]); err != nil {
+	if err := tx.runScripts(ctx, b.scripts[:b.Schema]); err != nil {
 		return restored, err
 	}
-	restored.Rows, err = b.loadTables(tx)
+	restored.Rows, err = b.loadTables(ctx, tx)
 	if err != nil {
 		return restored, err
 	}
-	if err := tx.runScripts(b.scripts[b.Schema:]); err != nil {
+	if err := tx.runScripts(ctx, b.scripts[b.Schema:]); err != nil {
 		return restored, err
 	}
-	restored.Connectors, err = column[string](tx.Reader, "SELECT id FROM connectors ORDER BY id")
+	restored.Connectors, err = column[string](ctx, tx.Reader, "SELECT id FROM connectors ORDER BY id")
 	if err != nil {
 		return restored, err
 	}
 	if !how.Resume && how.Halt != nil {
-		if err := how.Halt(tx); err != nil {
+		if err := how.Halt(ctx, tx); err != nil {
 			return restored, fmt.Errorf("end the unfinished work: %w", err)
 		}
 	}
 	detail := fmt.Sprintf("%d rows, resume %t", restored.Rows, how.Resume)
-	return restored, tx.AuditChange(how.By, "backup.restore", b.CreatedAt.Format(time.RFC3339), detail)
+	return restored, tx.AuditChange(ctx, how.By, "backup.restore", b.CreatedAt.Format(time.RFC3339), detail)
 }
 
 // claim fails while another process serves from the database.
@@ -157,47 +157,47 @@ func (s *Store) claim(ctx context.Context) error {
 		return err
 	}
 	// Each open Store has one connection that does nothing but listen.
-	listening, err := s.Read(ctx).count("SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND query = $1", "LISTEN "+relayChannel)
+	listening, err := s.count(ctx, "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND query = $1", "LISTEN "+relayChannel)
 	if listening > 0 {
 		return errInUse
 	}
 	return err
 }
 
-func (tx *Tx) dropTables(tables []string, replace bool) error {
+func (tx *Tx) dropTables(ctx context.Context, tables []string, replace bool) error {
 	if tx.store.Postgres() {
 		// A server that starts meanwhile waits.
-		if err := tx.exec("SELECT pg_advisory_xact_lock($1), pg_advisory_xact_lock($2)", migrationLock, writeLock); err != nil {
+		if err := tx.exec(ctx, "SELECT pg_advisory_xact_lock($1), pg_advisory_xact_lock($2)", migrationLock, writeLock); err != nil {
 			return err
 		}
 	}
 	for _, name := range slices.Backward(tables) {
 		// These two are filled by any first start.
 		if !replace && name != "meta" && name != "connector_state" {
-			if found, err := column[int](tx.Reader, "SELECT 1 FROM "+name+" LIMIT 1"); err != nil || len(found) > 0 {
+			if found, err := column[int](ctx, tx.Reader, "SELECT 1 FROM "+name+" LIMIT 1"); err != nil || len(found) > 0 {
 				return cmp.Or(err, errNotEmpty)
 			}
 		}
-		if err := tx.exec("DROP TABLE " + name); err != nil {
+		if err := tx.exec(ctx, "DROP TABLE "+name); err != nil {
 			return err
 		}
 	}
-	return tx.exec("DELETE FROM river_job")
+	return tx.exec(ctx, "DELETE FROM river_job")
 }
 
-func (tx *Tx) runScripts(scripts []string) error {
+func (tx *Tx) runScripts(ctx context.Context, scripts []string) error {
 	for _, script := range scripts {
 		if tx.store.Postgres() {
 			script = strings.ReplaceAll(script, " BLOB ", " BYTEA ")
 		}
-		if err := tx.exec(script); err != nil {
+		if err := tx.exec(ctx, script); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b *BackupReader) loadTables(tx *Tx) (rows int64, err error) {
+func (b *BackupReader) loadTables(ctx context.Context, tx *Tx) (rows int64, err error) {
 	for _, name := range append(tablesOf(b.scripts[:b.Schema]), "") {
 		var t backupTable
 		if err := b.in.Decode(&t); err != nil {
@@ -207,7 +207,7 @@ func (b *BackupReader) loadTables(tx *Tx) (rows int64, err error) {
 			return 0, damaged(errors.New("its tables are not those of its schema"))
 		}
 		if name != "" {
-			n, err := b.loadTable(tx, t)
+			n, err := b.loadTable(ctx, tx, t)
 			if rows += n; err != nil {
 				return 0, err
 			}
@@ -220,7 +220,7 @@ func (b *BackupReader) loadTables(tx *Tx) (rows int64, err error) {
 	return rows, nil
 }
 
-func (b *BackupReader) loadTable(tx *Tx, t backupTable) (n int64, err error) {
+func (b *BackupReader) loadTable(ctx context.Context, tx *Tx, t backupTable) (n int64, err error) {
 	var names []string
 	for _, c := range t.Columns {
 		names = append(names, c.Name)
@@ -243,7 +243,7 @@ func (b *BackupReader) loadTable(tx *Tx, t backupTable) (n int64, err error) {
 		if len(batch) == 0 {
 			break
 		}
-		if err := tx.exec(insertRows(t.Name, names, len(batch), tx.store.Postgres()), batch...); err != nil {
+		if err := tx.exec(ctx, insertRows(t.Name, names, len(batch), tx.store.Postgres()), batch...); err != nil {
 			return n, fmt.Errorf("the rows of %s were refused, so nothing was restored: %w", t.Name, err)
 		}
 	}

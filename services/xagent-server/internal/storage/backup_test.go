@@ -38,12 +38,12 @@ func backupTableNames(t *testing.T) []string {
 func fillTables(t *testing.T, s *Store, rows int) {
 	random := rand.New(rand.NewPCG(8, 8))
 	texts := []string{"", "null", "12", "订单 \"x\"\r\n\\ <&> \u2028 😀", strings.Repeat("long ", 300)}
-	must(t, s.Write(t.Context(), func(tx *Tx) error {
+	must(t, s.Write(t.Context(), func(ctx context.Context, tx *Tx) error {
 		for _, name := range backupTableNames(t) {
 			if name == "meta" || name == "audit" {
 				continue
 			}
-			empty, err := tx.rows("SELECT * FROM "+name+" LIMIT 0", nil)
+			empty, err := tx.rows(ctx, "SELECT * FROM "+name+" LIMIT 0", nil)
 			if err != nil {
 				return err
 			}
@@ -70,12 +70,12 @@ func fillTables(t *testing.T, s *Store, rows int) {
 					}
 					names, row = append(names, c.Name()), append(row, v)
 				}
-				if err := tx.exec(insertRows(name, names, len(row), s.Postgres()), row...); err != nil {
+				if err := tx.exec(ctx, insertRows(name, names, len(row), s.Postgres()), row...); err != nil {
 					return fmt.Errorf("%s: %w", name, err)
 				}
 			}
 		}
-		return tx.AuditChange(core.User{}, "test", "订单", "")
+		return tx.AuditChange(ctx, core.User{}, "test", "订单", "")
 	}))
 }
 
@@ -141,7 +141,7 @@ func gunzipped(t testing.TB, data []byte) []byte {
 func TestBackupKnowsEveryTable(t *testing.T) {
 	t.Parallel()
 	s := openForBackup(t, newOptions(t, "sqlite"))
-	want, err := column[string](s.Read(t.Context()), "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'river_*' AND name NOT GLOB 'goose_*' AND name NOT GLOB 'sqlite_*' ORDER BY name")
+	want, err := column[string](t.Context(), s.Reader, "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'river_*' AND name NOT GLOB 'goose_*' AND name NOT GLOB 'sqlite_*' ORDER BY name")
 	must(t, err)
 	if got := slices.Sorted(slices.Values(backupTableNames(t))); !slices.Equal(got, want) {
 		t.Errorf("a backup has %v, and the schema %v", got, want)
@@ -166,10 +166,10 @@ func TestBackupRestoresEveryValueIntoEitherEngine(t *testing.T) {
 						t.Errorf("%s differs in %s", name, to)
 					}
 				}
-				_, head, err := source.Read(t.Context()).VerifyAudit("")
+				_, head, err := source.VerifyAudit(t.Context(), "")
 				must(t, err)
-				must(t, target.Write(t.Context(), func(tx *Tx) error { return tx.AuditChange(core.User{}, "test", "after", "") }))
-				if rows, _, err := target.Read(t.Context()).VerifyAudit(head); err != nil || rows != 3 || target.ServerID != source.ServerID {
+				must(t, target.Write(t.Context(), func(ctx context.Context, tx *Tx) error { return tx.AuditChange(ctx, core.User{}, "test", "after", "") }))
+				if rows, _, err := target.VerifyAudit(t.Context(), head); err != nil || rows != 3 || target.ServerID != source.ServerID {
 					t.Errorf("in %s the audit log has %d rows (%v), and the server's id is %s", to, rows, err, target.ServerID)
 				}
 			}

@@ -49,11 +49,11 @@ func (c *cache) close() {
 }
 
 // current returns nil if the version cannot be read, and the queries then report why.
-func (c *cache) current() *answers {
+func (c *cache) current(ctx context.Context) *answers {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var version int64
-	if c.dataVersion.QueryRow().Scan(&version) != nil {
+	if c.dataVersion.QueryRowContext(context.WithoutCancel(ctx)).Scan(&version) != nil {
 		return nil
 	}
 	if c.answers == nil || version != c.version {
@@ -62,13 +62,13 @@ func (c *cache) current() *answers {
 	return c.answers
 }
 
-// ReadNow is Read for one decision: the Reader sees all that was committed before this call, and perhaps
+// ReadNow returns a Reader for one decision: it sees all that was committed before this call, and perhaps
 // nothing after it. Its tokens, users, connections and rules are shared with other callers, and must not be changed.
-// On PostgreSQL it is Read.
+// On PostgreSQL it is the store's own Reader.
 func (s *Store) ReadNow(ctx context.Context) Reader {
-	r := s.Read(ctx)
+	r := s.Reader
 	if s.cache != nil {
-		r.answers = s.cache.current()
+		r.answers = s.cache.current(ctx)
 	}
 	return r
 }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"testing"
 
@@ -18,10 +19,10 @@ func TestReadNowSeesEveryCommitOfAnyProcess(t *testing.T) {
 			t.Helper()
 			for range 2 { // the second answer may come from the cache
 				r := s.ReadNow(t.Context())
-				_, noToken := r.TokenByHash("h")
-				_, noConnection := r.ConnectionTo("u1", "c")
-				u, err1 := r.User("u1")
-				rules, err2 := r.Rules("u1")
+				_, noToken := r.TokenByHash(t.Context(), "h")
+				_, noConnection := r.ConnectionTo(t.Context(), "u1", "c")
+				u, err1 := r.User(t.Context(), "u1")
+				rules, err2 := r.Rules(t.Context(), "u1")
 				must(t, errors.Join(err1, err2))
 				if got := (access{noToken == nil, u.Disabled, noConnection == nil, len(rules)}); got != want {
 					t.Fatalf("got %+v, want %+v", got, want)
@@ -30,18 +31,20 @@ func TestReadNowSeesEveryCommitOfAnyProcess(t *testing.T) {
 		}
 		connection := core.Connection{ID: "n", UserID: "u1", ConnectorID: "c"}
 		for _, writer := range []*Store{s, open(t, opts)} {
-			change(t, writer, func(tx *Tx) error {
-				return errors.Join(tx.AddToken(core.Token{ID: "t", UserID: "u1", Hash: "h"}), tx.SaveUser(core.User{ID: "u1", Username: "one"}),
-					tx.SaveConnector(core.Connector{ID: "c"}), tx.SaveConnection(connection), tx.ReplaceRules("", nil))
+			change(t, writer, func(ctx context.Context, tx *Tx) error {
+				return errors.Join(tx.AddToken(ctx, core.Token{ID: "t", UserID: "u1", Hash: "h"}), tx.SaveUser(ctx, core.User{ID: "u1", Username: "one"}),
+					tx.SaveConnector(ctx, core.Connector{ID: "c"}), tx.SaveConnection(ctx, connection), tx.ReplaceRules(ctx, "", nil))
 			})
 			want(access{token: true, connected: true})
-			change(t, writer, func(tx *Tx) error { return tx.DeleteToken("t") })
+			change(t, writer, func(ctx context.Context, tx *Tx) error { return tx.DeleteToken(ctx, "t") })
 			want(access{connected: true})
-			change(t, writer, func(tx *Tx) error { return tx.DeleteConnector("c") })
+			change(t, writer, func(ctx context.Context, tx *Tx) error { return tx.DeleteConnector(ctx, "c") })
 			want(access{})
-			change(t, writer, func(tx *Tx) error { return tx.ReplaceRules("", []core.Rule{{ID: "r"}}) })
+			change(t, writer, func(ctx context.Context, tx *Tx) error { return tx.ReplaceRules(ctx, "", []core.Rule{{ID: "r"}}) })
 			want(access{rules: 1})
-			change(t, writer, func(tx *Tx) error { return tx.SaveUser(core.User{ID: "u1", Username: "one", Disabled: true}) })
+			change(t, writer, func(ctx context.Context, tx *Tx) error {
+				return tx.SaveUser(ctx, core.User{ID: "u1", Username: "one", Disabled: true})
+			})
 			want(access{rules: 1, disabled: true})
 		}
 	})
@@ -49,11 +52,11 @@ func TestReadNowSeesEveryCommitOfAnyProcess(t *testing.T) {
 
 func TestACachedTokenExpiresWithoutACommit(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
-		change(t, s, func(tx *Tx) error {
-			return tx.AddToken(core.Token{ID: "t", UserID: "u1", Hash: "h", ExpiresAt: core.Now() + 300})
+		change(t, s, func(ctx context.Context, tx *Tx) error {
+			return tx.AddToken(ctx, core.Token{ID: "t", UserID: "u1", Hash: "h", ExpiresAt: core.Now() + 300})
 		})
 		connectortest.Eventually(t, "the token's end", func() bool {
-			_, err := s.ReadNow(t.Context()).TokenByHash("h")
+			_, err := s.ReadNow(t.Context()).TokenByHash(t.Context(), "h")
 			return core.IsNotFound(err)
 		})
 	})

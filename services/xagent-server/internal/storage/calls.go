@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"database/sql/driver"
 	"encoding/json"
 
@@ -18,30 +19,32 @@ var calls = newTable("calls", "call", 1, `id, user_id, session_id, source, tool_
 	})
 
 // Call finds one of a user's calls.
-func (r Reader) Call(userID, id string) (core.Call, error) {
-	return calls.get(r, "WHERE id = $1 AND user_id = $2", id, userID)
+func (r Reader) Call(ctx context.Context, userID, id string) (core.Call, error) {
+	return calls.get(ctx, r, "WHERE id = $1 AND user_id = $2", id, userID)
 }
 
 // AnyCall finds a call for the runtime.
-func (r Reader) AnyCall(id string) (core.Call, error) { return calls.get(r, "WHERE id = $1", id) }
+func (r Reader) AnyCall(ctx context.Context, id string) (core.Call, error) {
+	return calls.get(ctx, r, "WHERE id = $1", id)
+}
 
 // CallByKey finds the call that a user made under an idempotency key.
-func (r Reader) CallByKey(userID, key string) (core.Call, error) {
-	return calls.get(r, "WHERE idempotency_key <> '' AND user_id = $1 AND idempotency_key = $2", userID, key)
+func (r Reader) CallByKey(ctx context.Context, userID, key string) (core.Call, error) {
+	return calls.get(ctx, r, "WHERE idempotency_key <> '' AND user_id = $1 AND idempotency_key = $2", userID, key)
 }
 
 // OpenCallLike finds an unfinished call that needed approval, from the same source and with the same fingerprint.
-func (r Reader) OpenCallLike(c core.Call) (core.Call, error) {
-	return calls.get(r, "WHERE finished_at = 0 AND user_id = $1 AND fingerprint = $2 AND source = $3 AND approval_id <> '' LIMIT 1", c.UserID, c.Fingerprint, c.Source)
+func (r Reader) OpenCallLike(ctx context.Context, c core.Call) (core.Call, error) {
+	return calls.get(ctx, r, "WHERE finished_at = 0 AND user_id = $1 AND fingerprint = $2 AND source = $3 AND approval_id <> '' LIMIT 1", c.UserID, c.Fingerprint, c.Source)
 }
 
 // LapsedCalls lists calls whose lease ended before a time.
-func (r Reader) LapsedCalls(before int64, limit int) ([]core.Call, error) {
-	return calls.list(r, "WHERE lease_until > 0 AND lease_until < $1 ORDER BY lease_until LIMIT $2", before, limit)
+func (r Reader) LapsedCalls(ctx context.Context, before int64, limit int) ([]core.Call, error) {
+	return calls.list(ctx, r, "WHERE lease_until > 0 AND lease_until < $1 ORDER BY lease_until LIMIT $2", before, limit)
 }
 
 // SaveCall adds or replaces a call. One that has ended is stored without its sealed part.
-func (tx *Tx) SaveCall(c core.Call) error {
+func (tx *Tx) SaveCall(ctx context.Context, c core.Call) error {
 	if c.Status.Final() {
 		c.Sealed = nil
 	}
@@ -49,12 +52,12 @@ func (tx *Tx) SaveCall(c core.Call) error {
 		tx.publish(ApprovalsTopic, changed) // the approver waits for the outcome
 	}
 	tx.publish(CallTopic(c.ID), changed)
-	return calls.save(tx, &c)
+	return calls.save(ctx, tx, &c)
 }
 
 // RenewCall extends the lease of a call that has one.
-func (tx *Tx) RenewCall(id string) error {
-	return tx.exec("UPDATE calls SET lease_until = $1 WHERE id = $2 AND lease_until > 0", core.In(LeaseTime), id)
+func (tx *Tx) RenewCall(ctx context.Context, id string) error {
+	return tx.exec(ctx, "UPDATE calls SET lease_until = $1 WHERE id = $2 AND lease_until > 0", core.In(LeaseTime), id)
 }
 
 // sealedPart stores a call's Sealed encrypted, and bound to the call's id. A call without one has no bytes.

@@ -1,6 +1,10 @@
 package storage
 
-import "github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
 
 var connectors = newTable("connectors", "connector", 1, "id, url, sealed_key, card, skill, revision, instance_id, disabled, shared, created_at",
 	func(s *Store, c *core.Connector) []any {
@@ -8,25 +12,25 @@ var connectors = newTable("connectors", "connector", 1, "id, url, sealed_key, ca
 	})
 
 // Connector finds a connector by its Card id.
-func (r Reader) Connector(id string) (core.Connector, error) {
-	return connectors.get(r, "WHERE id = $1", id)
+func (r Reader) Connector(ctx context.Context, id string) (core.Connector, error) {
+	return connectors.get(ctx, r, "WHERE id = $1", id)
 }
 
 // Connectors lists the connectors, oldest first.
-func (r Reader) Connectors() ([]core.Connector, error) {
-	return connectors.list(r, "ORDER BY created_at, id")
+func (r Reader) Connectors(ctx context.Context) ([]core.Connector, error) {
+	return connectors.list(ctx, r, "ORDER BY created_at, id")
 }
 
 // SaveConnector adds or replaces a connector. Its Card and Skill change together.
-func (tx *Tx) SaveConnector(c core.Connector) error {
+func (tx *Tx) SaveConnector(ctx context.Context, c core.Connector) error {
 	tx.publish(FleetTopic, changed)
-	return connectors.save(tx, &c)
+	return connectors.save(ctx, tx, &c)
 }
 
 // DeleteConnector removes a connector and the connections to it.
-func (tx *Tx) DeleteConnector(id string) error {
+func (tx *Tx) DeleteConnector(ctx context.Context, id string) error {
 	tx.publish(FleetTopic, changed)
-	return tx.exec("DELETE FROM connectors WHERE id = $1", id)
+	return tx.exec(ctx, "DELETE FROM connectors WHERE id = $1", id)
 }
 
 var connections = newTable("connections", "connection", 1, "id, user_id, connector_id, channel_id, authenticated, descriptor, flow_id, auth_session_id, created_at",
@@ -35,62 +39,62 @@ var connections = newTable("connections", "connection", 1, "id, user_id, connect
 	})
 
 // Connection finds one of a user's connections.
-func (r Reader) Connection(userID, id string) (core.Connection, error) {
-	return connections.get(r, "WHERE user_id = $1 AND id = $2", userID, id)
+func (r Reader) Connection(ctx context.Context, userID, id string) (core.Connection, error) {
+	return connections.get(ctx, r, "WHERE user_id = $1 AND id = $2", userID, id)
 }
 
 // ConnectionTo finds a user's connection to a connector.
-func (r Reader) ConnectionTo(userID, connectorID string) (core.Connection, error) {
+func (r Reader) ConnectionTo(ctx context.Context, userID, connectorID string) (core.Connection, error) {
 	return cached(r, question{"connection", userID, connectorID}, func() (core.Connection, error) {
-		return connections.get(r, "WHERE user_id = $1 AND connector_id = $2", userID, connectorID)
+		return connections.get(ctx, r, "WHERE user_id = $1 AND connector_id = $2", userID, connectorID)
 	})
 }
 
 // ConnectionOfChannel finds the connection that a connector's channel belongs to.
-func (r Reader) ConnectionOfChannel(connectorID, channelID string) (core.Connection, error) {
-	return connections.get(r, "WHERE connector_id = $1 AND channel_id = $2", connectorID, channelID)
+func (r Reader) ConnectionOfChannel(ctx context.Context, connectorID, channelID string) (core.Connection, error) {
+	return connections.get(ctx, r, "WHERE connector_id = $1 AND channel_id = $2", connectorID, channelID)
 }
 
 // Connections lists a user's connections, those that have never authenticated too.
-func (r Reader) Connections(userID string) ([]core.Connection, error) {
-	return connections.list(r, "WHERE user_id = $1 ORDER BY created_at", userID)
+func (r Reader) Connections(ctx context.Context, userID string) ([]core.Connection, error) {
+	return connections.list(ctx, r, "WHERE user_id = $1 ORDER BY created_at", userID)
 }
 
 // ConnectionsTo lists every user's connection to a connector.
-func (r Reader) ConnectionsTo(connectorID string) ([]core.Connection, error) {
-	return connections.list(r, "WHERE connector_id = $1", connectorID)
+func (r Reader) ConnectionsTo(ctx context.Context, connectorID string) ([]core.Connection, error) {
+	return connections.list(ctx, r, "WHERE connector_id = $1", connectorID)
 }
 
 // DisabledConnections lists the connections of disabled users to a connector.
-func (r Reader) DisabledConnections(connectorID string) ([]core.Connection, error) {
-	return connections.list(r, "WHERE connector_id = $1 AND user_id IN (SELECT id FROM users WHERE disabled)",
+func (r Reader) DisabledConnections(ctx context.Context, connectorID string) ([]core.Connection, error) {
+	return connections.list(ctx, r, "WHERE connector_id = $1 AND user_id IN (SELECT id FROM users WHERE disabled)",
 		connectorID)
 }
 
 // SentCalls lists the ids of the calls that were sent on a connection's channel, and have not finished.
-func (r Reader) SentCalls(c core.Connection) ([]string, error) {
-	return column[string](r, "SELECT id FROM calls WHERE finished_at = 0 AND user_id = $1 AND channel_id = $2",
+func (r Reader) SentCalls(ctx context.Context, c core.Connection) ([]string, error) {
+	return column[string](ctx, r, "SELECT id FROM calls WHERE finished_at = 0 AND user_id = $1 AND channel_id = $2",
 		c.UserID, c.ChannelID)
 }
 
 // ConnectorApprovals lists the pending approvals of calls to a connector.
-func (r Reader) ConnectorApprovals(connectorID string) ([]core.Approval, error) {
-	return approvals.list(r, "WHERE status = 'pending' AND connector_id = $1", connectorID)
+func (r Reader) ConnectorApprovals(ctx context.Context, connectorID string) ([]core.Approval, error) {
+	return approvals.list(ctx, r, "WHERE status = 'pending' AND connector_id = $1", connectorID)
 }
 
 // Channels lists the channels on a connector that have a login, or one in progress.
-func (r Reader) Channels(connectorID string) ([]string, error) {
-	return column[string](r, "SELECT channel_id FROM connections WHERE connector_id = $1 AND (authenticated OR auth_session_id <> '')", connectorID)
+func (r Reader) Channels(ctx context.Context, connectorID string) ([]string, error) {
+	return column[string](ctx, r, "SELECT channel_id FROM connections WHERE connector_id = $1 AND (authenticated OR auth_session_id <> '')", connectorID)
 }
 
 // SaveConnection adds or replaces a connection.
-func (tx *Tx) SaveConnection(c core.Connection) error {
+func (tx *Tx) SaveConnection(ctx context.Context, c core.Connection) error {
 	tx.publish(UserTopic(c.UserID), changed)
-	return connections.save(tx, &c)
+	return connections.save(ctx, tx, &c)
 }
 
 // DeleteConnection removes a connection. Its sessions stay.
-func (tx *Tx) DeleteConnection(c core.Connection) error {
+func (tx *Tx) DeleteConnection(ctx context.Context, c core.Connection) error {
 	tx.publish(UserTopic(c.UserID), changed)
-	return tx.exec("DELETE FROM connections WHERE id = $1", c.ID)
+	return tx.exec(ctx, "DELETE FROM connections WHERE id = $1", c.ID)
 }

@@ -1,31 +1,33 @@
 package storage
 
+import "context"
+
 // MoveChats gives a user's chat sessions, and the receipts of their messages, another connection id.
 // A conversation that already has a session under that id is left where it is.
-func (tx *Tx) MoveChats(userID, from, to string) error {
+func (tx *Tx) MoveChats(ctx context.Context, userID, from, to string) error {
 	tx.AnnounceSessions(userID)
-	err := tx.exec(`UPDATE sessions SET connection_id = $3
+	err := tx.exec(ctx, `UPDATE sessions SET connection_id = $3
 		WHERE kind <> 'console' AND user_id = $1 AND connection_id = $2 AND conversation NOT IN (
 			SELECT conversation FROM sessions WHERE kind <> 'console' AND user_id = $1 AND connection_id = $3)`,
 		userID, from, to)
 	if err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE receipts SET connection_id = $2 WHERE connection_id = $1
+	return tx.exec(ctx, `UPDATE receipts SET connection_id = $2 WHERE connection_id = $1
 		AND (conversation, message_id) NOT IN (SELECT conversation, message_id FROM receipts WHERE connection_id = $2)`,
 		from, to)
 }
 
 // StrandedChats lists the sessions that have pending or held replies, and no connection to send them on.
-func (r Reader) StrandedChats() ([]string, error) {
-	return column[string](r, `SELECT id FROM sessions WHERE connection_id NOT IN (SELECT id FROM connections) AND id IN (
+func (r Reader) StrandedChats(ctx context.Context) ([]string, error) {
+	return column[string](ctx, r, `SELECT id FROM sessions WHERE connection_id NOT IN (SELECT id FROM connections) AND id IN (
 		SELECT session_id FROM messages WHERE delivery = 'pending'
 		UNION SELECT session_id FROM messages WHERE delivery = 'held')`)
 }
 
 // FailUnsent gives up a session's pending and held replies.
-func (tx *Tx) FailUnsent(sessionID, reason string) error {
+func (tx *Tx) FailUnsent(ctx context.Context, sessionID, reason string) error {
 	tx.publish(SessionTopic(sessionID), changed)
-	return tx.exec(`UPDATE messages SET delivery = 'failed', delivery_reason = $1
+	return tx.exec(ctx, `UPDATE messages SET delivery = 'failed', delivery_reason = $1
 		WHERE session_id = $2 AND delivery IN ('pending', 'held')`, reason, sessionID)
 }

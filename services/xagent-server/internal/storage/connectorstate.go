@@ -13,15 +13,19 @@ type stateBackend struct{ store *Store }
 
 func (b stateBackend) Transact(writable bool, fn func(state.RawTx) error) error {
 	if !writable {
-		return fn(stateTx{b.store.Read(context.Background())})
+		return fn(stateTx{context.Background(), b.store.Reader})
 	}
-	return b.store.Write(context.Background(), func(tx *Tx) error { return fn(stateTx{tx.Reader}) })
+	return b.store.Write(context.Background(), func(ctx context.Context, tx *Tx) error { return fn(stateTx{ctx, tx.Reader}) })
 }
 
-type stateTx struct{ r Reader }
+// stateTx holds a context because the methods of state.RawTx take none.
+type stateTx struct {
+	ctx context.Context
+	r   Reader
+}
 
 func (t stateTx) Get(bucket, key string) ([]byte, error) {
-	found, err := column[[]byte](t.r, "SELECT value FROM connector_state WHERE bucket = $1 AND key = $2", bucket, stateKey(key))
+	found, err := column[[]byte](t.ctx, t.r, "SELECT value FROM connector_state WHERE bucket = $1 AND key = $2", bucket, stateKey(key))
 	if len(found) == 0 {
 		return nil, err
 	}
@@ -29,18 +33,18 @@ func (t stateTx) Get(bucket, key string) ([]byte, error) {
 }
 
 func (t stateTx) Put(bucket, key string, value []byte) error {
-	return t.r.exec("INSERT INTO connector_state (bucket, key, value) VALUES ($1, $2, $3) ON CONFLICT (bucket, key) DO UPDATE SET value = excluded.value", bucket, stateKey(key), value)
+	return t.r.exec(t.ctx, "INSERT INTO connector_state (bucket, key, value) VALUES ($1, $2, $3) ON CONFLICT (bucket, key) DO UPDATE SET value = excluded.value", bucket, stateKey(key), value)
 }
 
 func (t stateTx) Delete(bucket, key string) error {
-	return t.r.exec("DELETE FROM connector_state WHERE bucket = $1 AND key = $2", bucket, stateKey(key))
+	return t.r.exec(t.ctx, "DELETE FROM connector_state WHERE bucket = $1 AND key = $2", bucket, stateKey(key))
 }
 
 func (t stateTx) Scan(bucket, prefix string, visit func(string, []byte) bool) error {
 	const batch = 500
 	type row struct{ key, value []byte }
 	for from, end := stateKey(prefix), stateKey(prefix+"\xff"); ; {
-		rows, err := scanAll(t.r, func(r *row) []any { return []any{&r.key, &r.value} },
+		rows, err := scanAll(t.ctx, t.r, func(r *row) []any { return []any{&r.key, &r.value} },
 			"SELECT key, value FROM connector_state WHERE bucket = $1 AND key >= $2 AND key < $3 ORDER BY key LIMIT $4", bucket, from, end, batch)
 		for _, r := range rows {
 			if !visit(string(r.key[1:]), r.value) {

@@ -34,22 +34,22 @@ func (s *Store) riverConfig() *river.Config {
 		CompletedJobRetentionPeriod: time.Minute, DiscardedJobRetentionPeriod: time.Hour}
 }
 
-func (tx *Tx) enqueue(j job) error {
-	_, err := tx.store.jobs.InsertTx(tx.ctx, tx.tx, j, nil)
+func (tx *Tx) enqueue(ctx context.Context, j job) error {
+	_, err := tx.store.jobs.InsertTx(ctx, tx.tx, j, nil)
 	return err
 }
 
 // QueueSession takes a session's lease away, if anyone has it, and queues a job for it. The caller saves the session.
-func (tx *Tx) QueueSession(s *core.Session) error {
+func (tx *Tx) QueueSession(ctx context.Context, s *core.Session) error {
 	s.State, s.LeaseUntil = core.StateQueued, core.In(LeaseTime)
 	s.Epoch++
-	return tx.enqueue(job{SessionID: s.ID})
+	return tx.enqueue(ctx, job{SessionID: s.ID})
 }
 
 // QueueCall queues a job for a call that has no session. The caller saves the call.
-func (tx *Tx) QueueCall(c *core.Call) error {
+func (tx *Tx) QueueCall(ctx context.Context, c *core.Call) error {
 	c.LeaseUntil = core.In(LeaseTime)
-	return tx.enqueue(job{CallID: c.ID})
+	return tx.enqueue(ctx, job{CallID: c.ID})
 }
 
 // Work takes jobs until stop is called, which waits for the running ones.
@@ -77,7 +77,7 @@ func (s *Store) UntilStopped(ctx context.Context, sessionID string, cause error)
 	ctx, cancel := context.WithCancelCause(ctx)
 	events, unsubscribe := s.Subscribe(stopTopic(sessionID))
 	check := func() {
-		if stopping, err := column[bool](s.Read(ctx), "SELECT stopping FROM sessions WHERE id = $1", sessionID); err == nil && (len(stopping) == 0 || stopping[0]) {
+		if stopping, err := column[bool](ctx, s.Reader, "SELECT stopping FROM sessions WHERE id = $1", sessionID); err == nil && (len(stopping) == 0 || stopping[0]) {
 			cancel(cause)
 		}
 	}

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"sync"
@@ -19,14 +20,14 @@ const (
 // lateWrites is the records of reads, which may be committed a little after their answer. Each stays until it is on disk.
 type lateWrites struct {
 	mu  sync.Mutex
-	fns []func(*Tx) error
+	fns []func(context.Context, *Tx) error
 	// timed means that a flush is coming.
 	timed bool
 }
 
 // WriteLate commits fn within 100 ms, and ahead of any later Write, so that the audit log keeps the order
 // of events. If the database cannot take writes, they are kept and tried again; once 4,096 wait, WriteLate fails.
-func (s *Store) WriteLate(fn func(*Tx) error) error {
+func (s *Store) WriteLate(fn func(context.Context, *Tx) error) error {
 	if len(s.lateWaiting()) >= maxLate {
 		if s.Flush(); len(s.lateWaiting()) >= maxLate {
 			return errors.New("the audit log cannot be written")
@@ -41,7 +42,7 @@ func (s *Store) WriteLate(fn func(*Tx) error) error {
 	return nil
 }
 
-func (s *Store) lateWaiting() []func(*Tx) error {
+func (s *Store) lateWaiting() []func(context.Context, *Tx) error {
 	s.late.mu.Lock()
 	defer s.late.mu.Unlock()
 	return s.late.fns
@@ -54,7 +55,7 @@ func (s *Store) flush() error {
 	if len(s.lateWaiting()) == 0 {
 		return nil
 	}
-	return s.Write(s.ctx, func(*Tx) error { return nil })
+	return s.Write(s.ctx, func(context.Context, *Tx) error { return nil })
 }
 
 func (s *Store) flushOnTime() {
@@ -76,9 +77,9 @@ func (s *Store) lateWrite() *write {
 	if len(fns) == 0 {
 		return nil
 	}
-	return &write{done: make(chan struct{}), fn: func(tx *Tx) error {
+	return &write{done: make(chan struct{}), fn: func(ctx context.Context, tx *Tx) error {
 		for _, fn := range fns {
-			if err := fn(tx); err != nil {
+			if err := fn(ctx, tx); err != nil {
 				s.log.Error("cannot write the record of a read", zap.String("reason", Reason(err)))
 				return err
 			}

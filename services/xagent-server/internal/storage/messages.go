@@ -2,6 +2,7 @@ package storage
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"strconv"
@@ -16,31 +17,31 @@ var messages = newTable("messages", "message", 2, "session_id, seq, id, turn, ro
 	})
 
 // Message finds a message of a session.
-func (r Reader) Message(sessionID string, seq int64) (core.Message, error) {
-	return messages.get(r, "WHERE session_id = $1 AND seq = $2", sessionID, seq)
+func (r Reader) Message(ctx context.Context, sessionID string, seq int64) (core.Message, error) {
+	return messages.get(ctx, r, "WHERE session_id = $1 AND seq = $2", sessionID, seq)
 }
 
 // Messages returns the newest messages before a cursor, oldest first. Next leads to older ones.
-func (r Reader) Messages(sessionID, cursor string, size int) (core.Page[core.Message], error) {
+func (r Reader) Messages(ctx context.Context, sessionID, cursor string, size int) (core.Page[core.Message], error) {
 	before, _, err := parseCursor(cursor, math.MaxInt64)
 	if err != nil {
 		return core.Page[core.Message]{}, err
 	}
-	all, err := messages.list(r, "WHERE session_id = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3", sessionID, before, size+1)
+	all, err := messages.list(ctx, r, "WHERE session_id = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3", sessionID, before, size+1)
 	p := page(all, size, func(m core.Message) string { return strconv.FormatInt(m.Seq, 10) })
 	slices.Reverse(p.Items)
 	return p, err
 }
 
 // MessagesAfter returns the messages that follow seq, oldest first.
-func (r Reader) MessagesAfter(sessionID string, seq int64, limit int) ([]core.Message, error) {
-	return messages.list(r, "WHERE session_id = $1 AND seq > $2 ORDER BY seq LIMIT $3", sessionID, seq, limit)
+func (r Reader) MessagesAfter(ctx context.Context, sessionID string, seq int64, limit int) ([]core.Message, error) {
+	return messages.list(ctx, r, "WHERE session_id = $1 AND seq > $2 ORDER BY seq LIMIT $3", sessionID, seq, limit)
 }
 
 // EarliestTurnAfter returns the earliest turn that has a message after seq, or 0.
-func (r Reader) EarliestTurnAfter(sessionID string, seq int64) (int64, error) {
+func (r Reader) EarliestTurnAfter(ctx context.Context, sessionID string, seq int64) (int64, error) {
 	const query = "SELECT turn FROM messages WHERE session_id = $1 AND seq > $2 ORDER BY turn LIMIT 1"
-	turns, err := column[int64](r, query, sessionID, seq)
+	turns, err := column[int64](ctx, r, query, sessionID, seq)
 	if len(turns) == 0 {
 		return 0, err
 	}
@@ -48,69 +49,69 @@ func (r Reader) EarliestTurnAfter(sessionID string, seq int64) (int64, error) {
 }
 
 // UnansweredBefore returns the user messages from the Seq from on that had no reply yet when the message before came.
-func (r Reader) UnansweredBefore(sessionID string, from, before int64, limit int) ([]core.Message, error) {
-	return messages.list(r, `WHERE session_id = $1 AND seq >= $2 AND seq < $3 AND role = 'user' AND NOT EXISTS (
+func (r Reader) UnansweredBefore(ctx context.Context, sessionID string, from, before int64, limit int) ([]core.Message, error) {
+	return messages.list(ctx, r, `WHERE session_id = $1 AND seq >= $2 AND seq < $3 AND role = 'user' AND NOT EXISTS (
 		SELECT 1 FROM messages reply
 		WHERE reply.session_id = $1 AND reply.turn = messages.seq AND reply.seq > messages.seq AND reply.seq < $3)
 		ORDER BY seq LIMIT $4`, sessionID, from, before, limit)
 }
 
 // FindMessage finds a session's newest message that holds every word of a query.
-func (r Reader) FindMessage(sessionID, query string) (core.Message, error) {
+func (r Reader) FindMessage(ctx context.Context, sessionID, query string) (core.Message, error) {
 	matches, args, err := r.search(query, []any{sessionID}, "text")
 	if err != nil {
 		return core.Message{}, err
 	}
-	return messages.get(r, "WHERE session_id = $1 AND "+matches+" ORDER BY seq DESC LIMIT 1", args...)
+	return messages.get(ctx, r, "WHERE session_id = $1 AND "+matches+" ORDER BY seq DESC LIMIT 1", args...)
 }
 
 // TurnMessages returns a turn, from its user message on.
-func (r Reader) TurnMessages(sessionID string, turn int64) ([]core.Message, error) {
-	return messages.list(r, "WHERE session_id = $1 AND turn = $2 ORDER BY turn, seq", sessionID, turn)
+func (r Reader) TurnMessages(ctx context.Context, sessionID string, turn int64) ([]core.Message, error) {
+	return messages.list(ctx, r, "WHERE session_id = $1 AND turn = $2 ORDER BY turn, seq", sessionID, turn)
 }
 
 // History returns the newest messages for the model from the turns between after and before, in its order.
-func (r Reader) History(sessionID string, after, before int64, limit int) ([]core.Message, error) {
-	all, err := messages.list(r, "WHERE session_id = $1 AND turn > $2 AND turn < $3 AND NOT aside ORDER BY turn DESC, seq DESC LIMIT $4", sessionID, after, before, limit)
+func (r Reader) History(ctx context.Context, sessionID string, after, before int64, limit int) ([]core.Message, error) {
+	all, err := messages.list(ctx, r, "WHERE session_id = $1 AND turn > $2 AND turn < $3 AND NOT aside ORDER BY turn DESC, seq DESC LIMIT $4", sessionID, after, before, limit)
 	slices.Reverse(all)
 	return all, err
 }
 
 // NextQueued finds the oldest user message whose turn has not begun.
-func (r Reader) NextQueued(sessionID string) (core.Message, error) {
-	return messages.get(r, "WHERE queued AND session_id = $1 ORDER BY seq LIMIT 1", sessionID)
+func (r Reader) NextQueued(ctx context.Context, sessionID string) (core.Message, error) {
+	return messages.get(ctx, r, "WHERE queued AND session_id = $1 ORDER BY seq LIMIT 1", sessionID)
 }
 
 // CountQueued counts the user messages whose turn has not begun.
-func (r Reader) CountQueued(sessionID string) (int, error) {
-	return r.count("SELECT COUNT(*) FROM messages WHERE queued AND session_id = $1", sessionID)
+func (r Reader) CountQueued(ctx context.Context, sessionID string) (int, error) {
+	return r.count(ctx, "SELECT COUNT(*) FROM messages WHERE queued AND session_id = $1", sessionID)
 }
 
 // CancelMessage gives up the turn of a queued message. The message stays visible, and the model never reads it.
-func (tx *Tx) CancelMessage(m core.Message) error {
+func (tx *Tx) CancelMessage(ctx context.Context, m core.Message) error {
 	m.Queued, m.Aside, m.Canceled = false, true, true
 	tx.publish(SessionTopic(m.SessionID), core.Event{Type: core.EventMessage, MessageID: m.ID, Seq: m.Seq})
-	return messages.save(tx, &m)
+	return messages.save(ctx, tx, &m)
 }
 
 // DropQueued cancels every message whose turn has not begun.
-func (tx *Tx) DropQueued(sessionID string) error {
+func (tx *Tx) DropQueued(ctx context.Context, sessionID string) error {
 	for {
-		m, err := tx.NextQueued(sessionID)
+		m, err := tx.NextQueued(ctx, sessionID)
 		if core.IsNotFound(err) {
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		if err := tx.CancelMessage(m); err != nil {
+		if err := tx.CancelMessage(ctx, m); err != nil {
 			return err
 		}
 	}
 }
 
 // AddMessage appends m to a session, filling in its id, Seq and time. The caller saves the session.
-func (tx *Tx) AddMessage(s *core.Session, m *core.Message) error {
+func (tx *Tx) AddMessage(ctx context.Context, s *core.Session, m *core.Message) error {
 	s.LastSeq++
 	s.UpdatedAt = core.Now()
 	m.SessionID, m.Seq, m.CreatedAt = s.ID, s.LastSeq, s.UpdatedAt
@@ -119,38 +120,38 @@ func (tx *Tx) AddMessage(s *core.Session, m *core.Message) error {
 		m.ID = protocol.NewID("msg")
 	}
 	tx.publish(SessionTopic(s.ID), core.Event{Type: core.EventMessage, MessageID: m.ID, Seq: m.Seq})
-	return messages.insert(tx, m)
+	return messages.insert(ctx, tx, m)
 }
 
 // UpdateMessage stores the two things about a message that change: its queueing and its delivery.
-func (tx *Tx) UpdateMessage(m core.Message) error {
+func (tx *Tx) UpdateMessage(ctx context.Context, m core.Message) error {
 	tx.publish(SessionTopic(m.SessionID), core.Event{Type: core.EventMessage, MessageID: m.ID, Seq: m.Seq})
-	return tx.exec("UPDATE messages SET queued = $1, delivery = $2, delivery_reason = $3, deliver_by = $4 WHERE session_id = $5 AND seq = $6",
+	return tx.exec(ctx, "UPDATE messages SET queued = $1, delivery = $2, delivery_reason = $3, deliver_by = $4 WHERE session_id = $5 AND seq = $6",
 		m.Queued, m.Delivery, m.DeliveryReason, m.DeliverBy, m.SessionID, m.Seq)
 }
 
 // NextPending finds the oldest reply that waits to be sent.
-func (r Reader) NextPending(sessionID string) (core.Message, error) {
-	return messages.get(r, "WHERE delivery = 'pending' AND session_id = $1 ORDER BY seq LIMIT 1", sessionID)
+func (r Reader) NextPending(ctx context.Context, sessionID string) (core.Message, error) {
+	return messages.get(ctx, r, "WHERE delivery = 'pending' AND session_id = $1 ORDER BY seq LIMIT 1", sessionID)
 }
 
 // FirstHeld finds the oldest reply that is held.
-func (r Reader) FirstHeld(sessionID string) (core.Message, error) {
-	return messages.get(r, "WHERE delivery = 'held' AND session_id = $1 ORDER BY seq LIMIT 1", sessionID)
+func (r Reader) FirstHeld(ctx context.Context, sessionID string) (core.Message, error) {
+	return messages.get(ctx, r, "WHERE delivery = 'held' AND session_id = $1 ORDER BY seq LIMIT 1", sessionID)
 }
 
 // HoldPending holds all of a session's pending replies, so that none overtakes the first.
-func (tx *Tx) HoldPending(s core.Session, reason string) error {
+func (tx *Tx) HoldPending(ctx context.Context, s core.Session, reason string) error {
 	tx.publish(SessionTopic(s.ID), changed)
 	tx.publish(UserTopic(s.UserID), changed)
-	return tx.exec("UPDATE messages SET delivery = 'held', delivery_reason = $1 WHERE delivery = 'pending' AND session_id = $2", reason, s.ID)
+	return tx.exec(ctx, "UPDATE messages SET delivery = 'held', delivery_reason = $1 WHERE delivery = 'pending' AND session_id = $2", reason, s.ID)
 }
 
 // ReleaseHeld makes a session's held replies pending again.
-func (tx *Tx) ReleaseHeld(s core.Session, deliverBy int64) error {
+func (tx *Tx) ReleaseHeld(ctx context.Context, s core.Session, deliverBy int64) error {
 	tx.publish(SessionTopic(s.ID), changed)
 	tx.publish(UserTopic(s.UserID), changed)
-	return tx.exec("UPDATE messages SET delivery = 'pending', delivery_reason = '', deliver_by = $1 WHERE delivery = 'held' AND session_id = $2", deliverBy, s.ID)
+	return tx.exec(ctx, "UPDATE messages SET delivery = 'pending', delivery_reason = '', deliver_by = $1 WHERE delivery = 'held' AND session_id = $2", deliverBy, s.ID)
 }
 
 // Held is the held replies of one session.
@@ -161,24 +162,24 @@ type Held struct {
 }
 
 // HeldReplies lists a user's sessions that have held replies.
-func (r Reader) HeldReplies(userID string) ([]Held, error) {
-	return scanAll(r, func(h *Held) []any { return []any{&h.ConnectionID, &h.SessionID, &h.Count, &h.Reason} },
+func (r Reader) HeldReplies(ctx context.Context, userID string) ([]Held, error) {
+	return scanAll(ctx, r, func(h *Held) []any { return []any{&h.ConnectionID, &h.SessionID, &h.Count, &h.Reason} },
 		`SELECT s.connection_id, s.id, h.n, h.reason FROM (SELECT session_id, COUNT(*) AS n, MAX(delivery_reason) AS reason FROM messages
 		WHERE delivery = 'held' GROUP BY session_id) h CROSS JOIN sessions s WHERE s.id = h.session_id AND s.user_id = $1`, userID)
 }
 
 // DueOutboxes lists sessions that have pending replies and no sender.
-func (r Reader) DueOutboxes(limit int) ([]string, error) {
-	return column[string](r, `SELECT s.id FROM (SELECT DISTINCT session_id FROM messages WHERE delivery = 'pending') p CROSS JOIN sessions s
+func (r Reader) DueOutboxes(ctx context.Context, limit int) ([]string, error) {
+	return column[string](ctx, r, `SELECT s.id FROM (SELECT DISTINCT session_id FROM messages WHERE delivery = 'pending') p CROSS JOIN sessions s
 		WHERE s.id = p.session_id AND s.sender_until < $1 ORDER BY s.sender_until LIMIT $2`, core.Now(), limit)
 }
 
 // Backlog counts, by name, what waits for a turn, a chat or a person.
-func (r Reader) Backlog() (map[string]int, error) {
+func (r Reader) Backlog(ctx context.Context) (map[string]int, error) {
 	counts := map[string]int{}
 	for name, rows := range map[string]string{"queued_messages": "messages WHERE queued", "pending_replies": "messages WHERE delivery = 'pending'",
 		"held_replies": "messages WHERE delivery = 'held'", "pending_approvals": "approvals WHERE status = 'pending'"} {
-		n, err := r.count("SELECT COUNT(*) FROM " + rows)
+		n, err := r.count(ctx, "SELECT COUNT(*) FROM "+rows)
 		if err != nil {
 			return nil, err
 		}

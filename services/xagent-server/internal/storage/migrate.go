@@ -87,18 +87,18 @@ func (s *Store) migrate(ctx context.Context) error {
 }
 
 // checkIdentity names a new database, and refuses an old one under another sealing key.
-func (s *Store) checkIdentity(tx *Tx) (err error) {
-	if s.ServerID, err = tx.Meta(metaServerID); err != nil {
+func (s *Store) checkIdentity(ctx context.Context, tx *Tx) (err error) {
+	if s.ServerID, err = tx.Meta(ctx, metaServerID); err != nil {
 		return err
 	}
 	if s.ServerID == "" {
 		s.ServerID = protocol.NewID("srv")
-		if err := tx.SetMeta(metaServerID, s.ServerID); err != nil {
+		if err := tx.SetMeta(ctx, metaServerID, s.ServerID); err != nil {
 			return err
 		}
-		return tx.SetMeta(metaKeyCheck, base64.StdEncoding.EncodeToString(s.sealer.Seal(nil, metaKeyCheck)))
+		return tx.SetMeta(ctx, metaKeyCheck, base64.StdEncoding.EncodeToString(s.sealer.Seal(nil, metaKeyCheck)))
 	}
-	check, err := tx.Meta(metaKeyCheck)
+	check, err := tx.Meta(ctx, metaKeyCheck)
 	if err != nil {
 		return err
 	}
@@ -110,12 +110,12 @@ func (s *Store) checkIdentity(tx *Tx) (err error) {
 }
 
 // Meta returns a named value, or "".
-func (r Reader) Meta(key string) (string, error) {
-	values, err := column[string](r, "SELECT value FROM meta WHERE key = $1", key)
+func (r Reader) Meta(ctx context.Context, key string) (string, error) {
+	values, err := column[string](ctx, r, "SELECT value FROM meta WHERE key = $1", key)
 	return strings.Join(values, ""), err
 }
 
 // SetMeta stores a named value.
-func (tx *Tx) SetMeta(key, value string) error {
-	return tx.exec("INSERT INTO meta (key, value) VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET value = excluded.value", key, value)
+func (tx *Tx) SetMeta(ctx context.Context, key, value string) error {
+	return tx.exec(ctx, "INSERT INTO meta (key, value) VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET value = excluded.value", key, value)
 }

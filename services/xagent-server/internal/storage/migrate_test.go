@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"encoding/json"
 	"reflect"
 	"testing"
@@ -21,17 +22,17 @@ func TestAWaitingCallOfFormat1OpensWhole(t *testing.T) {
 		arguments := json.RawMessage(`{"sql":"UPDATE t SET n = 9007199254740993"}`)
 		call := core.Call{ID: "c1", UserID: "u1", Status: core.CallWaiting, ApprovalID: "a1", Arguments: arguments}
 		approval := core.Approval{ID: "a1", CallID: "c1", UserID: "u1", Status: core.ApprovalPending, Arguments: arguments}
-		change(t, s, func(tx *Tx) error { return tx.SaveCall(call) })
-		change(t, s, func(tx *Tx) error { return tx.SaveApproval(approval) })
+		change(t, s, func(ctx context.Context, tx *Tx) error { return tx.SaveCall(ctx, call) })
+		change(t, s, func(ctx context.Context, tx *Tx) error { return tx.SaveApproval(ctx, approval) })
 		for _, statement := range backToFormat1 {
-			change(t, s, func(tx *Tx) error { return tx.exec(statement) })
+			change(t, s, func(ctx context.Context, tx *Tx) error { return tx.exec(ctx, statement) })
 		}
 		s.Close()
 
-		read := open(t, opts).Read(t.Context())
-		gotCall, err := read.AnyCall("c1")
+		read := open(t, opts).Reader
+		gotCall, err := read.AnyCall(t.Context(), "c1")
 		must(t, err)
-		gotApproval, err := read.AnyApproval("a1")
+		gotApproval, err := read.AnyApproval(t.Context(), "a1")
 		must(t, err)
 		if !reflect.DeepEqual(gotCall, call) || !reflect.DeepEqual(gotApproval, approval) {
 			t.Errorf("after the migration: %+v and %+v", gotCall, gotApproval)
@@ -44,8 +45,8 @@ func TestTheSealedPartOfACallLastsUntilItsEnd(t *testing.T) {
 		sealed := &core.Sealed{Arguments: json.RawMessage(`{"text":"hunter2"}`), Secrets: []string{"hunter2"}}
 		call := core.Call{ID: "c1", UserID: "u1", Status: core.CallRunning, Sealed: sealed}
 		for _, want := range []*core.Sealed{sealed, nil} {
-			change(t, s, func(tx *Tx) error { return tx.SaveCall(call) })
-			stored, err := s.Read(t.Context()).AnyCall("c1")
+			change(t, s, func(ctx context.Context, tx *Tx) error { return tx.SaveCall(ctx, call) })
+			stored, err := s.AnyCall(t.Context(), "c1")
 			must(t, err)
 			if !reflect.DeepEqual(stored.Sealed, want) {
 				t.Errorf("a call that is %s has the sealed part %+v", call.Status, stored.Sealed)

@@ -1,6 +1,10 @@
 package storage
 
-import "github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
 
 var models = newTable("models", "model", 1, "id, provider, name, base_url, sealed_key, vision, context_tokens, max_output_tokens, replay_reasoning, is_default, created_at",
 	func(s *Store, m *core.Model) []any {
@@ -8,35 +12,41 @@ var models = newTable("models", "model", 1, "id, provider, name, base_url, seale
 	})
 
 // Model finds a model by id.
-func (r Reader) Model(id string) (core.Model, error) { return models.get(r, "WHERE id = $1", id) }
+func (r Reader) Model(ctx context.Context, id string) (core.Model, error) {
+	return models.get(ctx, r, "WHERE id = $1", id)
+}
 
 // Models lists the models, oldest first.
-func (r Reader) Models() ([]core.Model, error) { return models.list(r, "ORDER BY created_at, id") }
+func (r Reader) Models(ctx context.Context) ([]core.Model, error) {
+	return models.list(ctx, r, "ORDER BY created_at, id")
+}
 
 // DefaultModel finds the model that turns use.
-func (r Reader) DefaultModel() (core.Model, error) { return models.get(r, "WHERE is_default") }
+func (r Reader) DefaultModel(ctx context.Context) (core.Model, error) {
+	return models.get(ctx, r, "WHERE is_default")
+}
 
 // SaveModel adds or replaces a model, and keeps exactly one the default.
-func (tx *Tx) SaveModel(m core.Model) error {
+func (tx *Tx) SaveModel(ctx context.Context, m core.Model) error {
 	if m.Default {
-		if err := tx.exec("UPDATE models SET is_default = FALSE"); err != nil {
+		if err := tx.exec(ctx, "UPDATE models SET is_default = FALSE"); err != nil {
 			return err
 		}
 	}
-	if err := models.save(tx, &m); err != nil {
+	if err := models.save(ctx, tx, &m); err != nil {
 		return err
 	}
-	return tx.keepDefaultModel()
+	return tx.keepDefaultModel(ctx)
 }
 
 // DeleteModel removes a model. If it was the default, the oldest one becomes that.
-func (tx *Tx) DeleteModel(id string) error {
-	if err := tx.exec("DELETE FROM models WHERE id = $1", id); err != nil {
+func (tx *Tx) DeleteModel(ctx context.Context, id string) error {
+	if err := tx.exec(ctx, "DELETE FROM models WHERE id = $1", id); err != nil {
 		return err
 	}
-	return tx.keepDefaultModel()
+	return tx.keepDefaultModel(ctx)
 }
 
-func (tx *Tx) keepDefaultModel() error {
-	return tx.exec("UPDATE models SET is_default = TRUE WHERE id = (SELECT id FROM models ORDER BY is_default DESC, created_at, id LIMIT 1)")
+func (tx *Tx) keepDefaultModel(ctx context.Context) error {
+	return tx.exec(ctx, "UPDATE models SET is_default = TRUE WHERE id = (SELECT id FROM models ORDER BY is_default DESC, created_at, id LIMIT 1)")
 }

@@ -1,6 +1,10 @@
 package storage
 
-import "github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
 
 var rules = newTable("rules", "rule", 1, "id, owner_id, position, tool, effect, resource, username, action, approver, no_grant",
 	func(_ *Store, r *core.Rule) []any {
@@ -8,21 +12,23 @@ var rules = newTable("rules", "rule", 1, "id, owner_id, position, tool, effect, 
 	})
 
 // Rules lists the admin's rules and then a user's own, each in order.
-func (r Reader) Rules(userID string) ([]core.Rule, error) {
+func (r Reader) Rules(ctx context.Context, userID string) ([]core.Rule, error) {
 	return cached(r, question{"rules", userID, ""}, func() ([]core.Rule, error) {
-		return rules.list(r, "WHERE owner_id IN ('', $1) ORDER BY owner_id, position", userID)
+		return rules.list(ctx, r, "WHERE owner_id IN ('', $1) ORDER BY owner_id, position", userID)
 	})
 }
 
 // Usernames lists the names that a rule's user can match.
-func (r Reader) Usernames() ([]string, error) { return column[string](r, "SELECT username FROM users") }
+func (r Reader) Usernames(ctx context.Context) ([]string, error) {
+	return column[string](ctx, r, "SELECT username FROM users")
+}
 
 // ReplaceRules stores the whole list of one owner, in this order. The admin's list has no owner.
-func (tx *Tx) ReplaceRules(ownerID string, list []core.Rule) error {
-	err := tx.exec("DELETE FROM rules WHERE owner_id = $1", ownerID)
+func (tx *Tx) ReplaceRules(ctx context.Context, ownerID string, list []core.Rule) error {
+	err := tx.exec(ctx, "DELETE FROM rules WHERE owner_id = $1", ownerID)
 	for i := 0; i < len(list) && err == nil; i++ {
 		list[i].Position = i + 1
-		err = rules.insert(tx, &list[i])
+		err = rules.insert(ctx, tx, &list[i])
 	}
 	return err
 }
@@ -33,25 +39,25 @@ var grants = newTable("grants", "grant", 1, "id, user_id, session_id, tool_id, c
 	})
 
 // Grant finds one of a user's grants.
-func (r Reader) Grant(userID, id string) (core.Grant, error) {
-	return grants.get(r, "WHERE id = $1 AND user_id = $2", id, userID)
+func (r Reader) Grant(ctx context.Context, userID, id string) (core.Grant, error) {
+	return grants.get(ctx, r, "WHERE id = $1 AND user_id = $2", id, userID)
 }
 
 // Grants lists the grants of one of a user's sessions.
-func (r Reader) Grants(userID, sessionID string) ([]core.Grant, error) {
-	return grants.list(r, "WHERE session_id = $1 AND user_id = $2 ORDER BY created_at", sessionID, userID)
+func (r Reader) Grants(ctx context.Context, userID, sessionID string) ([]core.Grant, error) {
+	return grants.list(ctx, r, "WHERE session_id = $1 AND user_id = $2 ORDER BY created_at", sessionID, userID)
 }
 
 // AddGrant stores a grant.
-func (tx *Tx) AddGrant(g core.Grant) error { return grants.insert(tx, &g) }
+func (tx *Tx) AddGrant(ctx context.Context, g core.Grant) error { return grants.insert(ctx, tx, &g) }
 
 // DeleteGrant removes a grant.
-func (tx *Tx) DeleteGrant(g core.Grant) error {
+func (tx *Tx) DeleteGrant(ctx context.Context, g core.Grant) error {
 	tx.publish(SessionTopic(g.SessionID), changed)
-	return tx.exec("DELETE FROM grants WHERE id = $1", g.ID)
+	return tx.exec(ctx, "DELETE FROM grants WHERE id = $1", g.ID)
 }
 
 // DeleteGrants removes a session's grants.
-func (tx *Tx) DeleteGrants(sessionID string) error {
-	return tx.exec("DELETE FROM grants WHERE session_id = $1", sessionID)
+func (tx *Tx) DeleteGrants(ctx context.Context, sessionID string) error {
+	return tx.exec(ctx, "DELETE FROM grants WHERE session_id = $1", sessionID)
 }

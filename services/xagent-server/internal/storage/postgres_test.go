@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"sync"
@@ -50,11 +51,11 @@ func TestTwoBusyReplicasAndABackupFitAStockPgBouncer(t *testing.T) {
 		defer stop()
 		for range 30 {
 			load.Go(func() {
-				_, err := column[string](s.Read(t.Context()), "SELECT pg_sleep(0.05)::text")
+				_, err := column[string](t.Context(), s.Reader, "SELECT pg_sleep(0.05)::text")
 				if err != nil {
 					t.Errorf("a read: %v", err)
 				}
-				err = s.Write(t.Context(), func(tx *Tx) error { return tx.AuditChange(core.User{}, "test", "", "") })
+				err = s.Write(t.Context(), func(ctx context.Context, tx *Tx) error { return tx.AuditChange(ctx, core.User{}, "test", "", "") })
 				if err != nil {
 					t.Errorf("a write: %v", err)
 				}
@@ -62,11 +63,11 @@ func TestTwoBusyReplicasAndABackupFitAStockPgBouncer(t *testing.T) {
 		}
 	}
 	load.Wait()
-	if rows, _, err := replicas[0].Read(t.Context()).VerifyAudit(""); err != nil || rows != 60 {
+	if rows, _, err := replicas[0].VerifyAudit(t.Context(), ""); err != nil || rows != 60 {
 		t.Errorf("the audit log has %d rows, %v", rows, err)
 	}
 
-	change(t, replicas[0], func(tx *Tx) error { return tx.QueueSession(&core.Session{ID: "s1"}) })
+	change(t, replicas[0], func(ctx context.Context, tx *Tx) error { return tx.QueueSession(ctx, &core.Session{ID: "s1"}) })
 	connectortest.Eventually(t, "the job", func() bool { return len(worked) > 0 })
 	events, cancel := replicas[1].Subscribe(SessionTopic("s1"))
 	defer cancel()
@@ -89,8 +90,8 @@ func TestTheIdleLimitIsSetInTheTransaction(t *testing.T) {
 	s := open(t, newOptions(t, "postgres"))
 	const query = "SELECT current_setting('idle_in_transaction_session_timeout')"
 	var inside []string
-	change(t, s, func(tx *Tx) (err error) {
-		inside, err = column[string](tx.Reader, query)
+	change(t, s, func(ctx context.Context, tx *Tx) (err error) {
+		inside, err = column[string](ctx, tx.Reader, query)
 		return err
 	})
 	var outside string

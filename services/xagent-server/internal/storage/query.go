@@ -17,19 +17,10 @@ import (
 // does not exist, or is another user's, gives a core.NotFound error.
 type Reader struct {
 	store *Store
-	ctx   context.Context
 	pool  *pool
 	tx    *sql.Tx
 	// answers is set by ReadNow.
 	answers *answers
-}
-
-// Read returns a Reader of committed data.
-func (s *Store) Read(ctx context.Context) Reader {
-	if !s.Postgres() {
-		ctx = context.WithoutCancel(ctx) // watching a context costs more than these queries take
-	}
-	return Reader{store: s, ctx: ctx, pool: s.reads}
 }
 
 // values turns pointers and named types into what both drivers take.
@@ -48,39 +39,42 @@ func values(args []any) ([]any, error) {
 	return out, nil
 }
 
-func (r Reader) rows(query string, args []any) (*sql.Rows, error) {
+func (r Reader) rows(ctx context.Context, query string, args []any) (*sql.Rows, error) {
 	args, err := values(args)
 	if err != nil {
 		return nil, err
 	}
+	if r.tx == nil && !r.store.Postgres() {
+		ctx = context.WithoutCancel(ctx) // watching a context costs more than these queries take
+	}
 	switch stmt := r.pool.statement(query); {
 	case r.tx != nil && stmt != nil:
-		return r.tx.StmtContext(r.ctx, stmt).QueryContext(r.ctx, args...)
+		return r.tx.StmtContext(ctx, stmt).QueryContext(ctx, args...)
 	case r.tx != nil:
-		return r.tx.QueryContext(r.ctx, query, args...)
+		return r.tx.QueryContext(ctx, query, args...)
 	case stmt != nil:
-		return stmt.QueryContext(r.ctx, args...)
+		return stmt.QueryContext(ctx, args...)
 	}
 	r.pool.prepareWanted()
-	return r.pool.db.QueryContext(r.ctx, query, args...)
+	return r.pool.db.QueryContext(ctx, query, args...)
 }
 
 // exec executes a statement of the Reader's transaction.
-func (r Reader) exec(query string, args ...any) error {
+func (r Reader) exec(ctx context.Context, query string, args ...any) error {
 	args, err := values(args)
 	if err != nil {
 		return err
 	}
 	if stmt := r.pool.statement(query); stmt != nil {
-		_, err = r.tx.StmtContext(r.ctx, stmt).ExecContext(r.ctx, args...)
+		_, err = r.tx.StmtContext(ctx, stmt).ExecContext(ctx, args...)
 	} else {
-		_, err = r.tx.ExecContext(r.ctx, query, args...)
+		_, err = r.tx.ExecContext(ctx, query, args...)
 	}
 	return err
 }
 
-func scanAll[T any](r Reader, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := r.rows(query, args)
+func scanAll[T any](ctx context.Context, r Reader, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := r.rows(ctx, query, args)
 	if err != nil {
 		return nil, err
 	}
@@ -97,12 +91,12 @@ func scanAll[T any](r Reader, fields func(*T) []any, query string, args ...any) 
 }
 
 // column returns the single column of a query.
-func column[T any](r Reader, query string, args ...any) ([]T, error) {
-	return scanAll(r, func(v *T) []any { return []any{v} }, query, args...)
+func column[T any](ctx context.Context, r Reader, query string, args ...any) ([]T, error) {
+	return scanAll(ctx, r, func(v *T) []any { return []any{v} }, query, args...)
 }
 
-func (r Reader) count(query string, args ...any) (int, error) {
-	n, err := column[int](r, query, args...)
+func (r Reader) count(ctx context.Context, query string, args ...any) (int, error) {
+	n, err := column[int](ctx, r, query, args...)
 	if err != nil {
 		return 0, err
 	}
@@ -132,12 +126,12 @@ func newTable[T any](name, noun string, keys int, columns string, fields func(*S
 		put: fmt.Sprintf("%s ON CONFLICT (%s) DO UPDATE SET %s", add, strings.Join(names[:keys], ", "), strings.Join(updates, ", "))}
 }
 
-func (t table[T]) list(r Reader, clauses string, args ...any) ([]T, error) {
-	return scanAll(r, func(v *T) []any { return t.fields(r.store, v) }, t.selectAll+clauses, args...)
+func (t table[T]) list(ctx context.Context, r Reader, clauses string, args ...any) ([]T, error) {
+	return scanAll(ctx, r, func(v *T) []any { return t.fields(r.store, v) }, t.selectAll+clauses, args...)
 }
 
-func (t table[T]) get(r Reader, clauses string, args ...any) (v T, err error) {
-	all, err := t.list(r, clauses, args...)
+func (t table[T]) get(ctx context.Context, r Reader, clauses string, args ...any) (v T, err error) {
+	all, err := t.list(ctx, r, clauses, args...)
 	if err != nil {
 		return v, err
 	}
@@ -147,9 +141,13 @@ func (t table[T]) get(r Reader, clauses string, args ...any) (v T, err error) {
 	return all[0], nil
 }
 
-func (t table[T]) insert(tx *Tx, v *T) error { return tx.exec(t.add, t.fields(tx.store, v)...) }
+func (t table[T]) insert(ctx context.Context, tx *Tx, v *T) error {
+	return tx.exec(ctx, t.add, t.fields(tx.store, v)...)
+}
 
-func (t table[T]) save(tx *Tx, v *T) error { return tx.exec(t.put, t.fields(tx.store, v)...) }
+func (t table[T]) save(ctx context.Context, tx *Tx, v *T) error {
+	return tx.exec(ctx, t.put, t.fields(tx.store, v)...)
+}
 
 // page cuts a list that was read with a limit of size+1.
 func page[T any](all []T, size int, cursor func(T) string) core.Page[T] {

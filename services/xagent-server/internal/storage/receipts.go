@@ -1,15 +1,16 @@
 package storage
 
 import (
+	"context"
 	"encoding/json"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
 // Receipt returns the fingerprint of a chat message that was accepted before, or "".
-func (r Reader) Receipt(connectionID, conversation, messageID string) (string, error) {
+func (r Reader) Receipt(ctx context.Context, connectionID, conversation, messageID string) (string, error) {
 	const query = "SELECT fingerprint FROM receipts WHERE connection_id = $1 AND conversation = $2 AND message_id = $3"
-	found, err := column[string](r, query, connectionID, core.StorableKey(conversation), core.StorableKey(messageID))
+	found, err := column[string](ctx, r, query, connectionID, core.StorableKey(conversation), core.StorableKey(messageID))
 	if len(found) == 0 {
 		return "", err
 	}
@@ -17,8 +18,8 @@ func (r Reader) Receipt(connectionID, conversation, messageID string) (string, e
 }
 
 // AddReceipt notes that a chat message was accepted.
-func (tx *Tx) AddReceipt(connectionID, conversation, messageID, fingerprint string) error {
-	return tx.exec(`INSERT INTO receipts (connection_id, conversation, message_id, fingerprint, created_at)
+func (tx *Tx) AddReceipt(ctx context.Context, connectionID, conversation, messageID, fingerprint string) error {
+	return tx.exec(ctx, `INSERT INTO receipts (connection_id, conversation, message_id, fingerprint, created_at)
 		VALUES ($1, $2, $3, $4, $5) ON CONFLICT (connection_id, conversation, message_id)
 		DO UPDATE SET fingerprint = excluded.fingerprint, created_at = excluded.created_at`,
 		connectionID, core.StorableKey(conversation), core.StorableKey(messageID), fingerprint, core.Now())
@@ -39,8 +40,8 @@ type PostReceipt struct {
 }
 
 // PostReceipt finds the receipt of a key.
-func (r Reader) PostReceipt(key PostKey) (receipt PostReceipt, found bool, err error) {
-	stored, err := r.Receipt(key.UserID, key.Kind, key.Key)
+func (r Reader) PostReceipt(ctx context.Context, key PostKey) (receipt PostReceipt, found bool, err error) {
+	stored, err := r.Receipt(ctx, key.UserID, key.Kind, key.Key)
 	if err != nil || stored == "" {
 		return PostReceipt{}, false, err
 	}
@@ -49,10 +50,10 @@ func (r Reader) PostReceipt(key PostKey) (receipt PostReceipt, found bool, err e
 }
 
 // SavePostReceipt adds or replaces the receipt of a key.
-func (tx *Tx) SavePostReceipt(key PostKey, receipt PostReceipt) error {
+func (tx *Tx) SavePostReceipt(ctx context.Context, key PostKey, receipt PostReceipt) error {
 	stored, err := json.Marshal(receipt)
 	if err != nil {
 		return err
 	}
-	return tx.AddReceipt(key.UserID, key.Kind, key.Key, string(stored))
+	return tx.AddReceipt(ctx, key.UserID, key.Kind, key.Key, string(stored))
 }

@@ -1,11 +1,15 @@
 package storage
 
-import "github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
 
 // RewriteMessage stores a message's text and detail anew, which is how a secret is taken out of it.
-func (tx *Tx) RewriteMessage(m core.Message) error {
+func (tx *Tx) RewriteMessage(ctx context.Context, m core.Message) error {
 	tx.publish(SessionTopic(m.SessionID), core.Event{Type: core.EventMessage, MessageID: m.ID, Seq: m.Seq})
-	return tx.exec("UPDATE messages SET text = $1, detail = $2 WHERE session_id = $3 AND seq = $4",
+	return tx.exec(ctx, "UPDATE messages SET text = $1, detail = $2 WHERE session_id = $3 AND seq = $4",
 		m.Text, asJSON{&m.Detail}, m.SessionID, m.Seq)
 }
 

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -30,7 +31,7 @@ func TestScrubRemovesReplacedTextFromTheFiles(t *testing.T) {
 	// The long value lies on overflow pages, which are freed whole.
 	values := map[string]string{"short": marked, "long": strings.Repeat("padding "+marked, 2000)}
 	for key, value := range values {
-		change(t, s, func(tx *Tx) error { return tx.SetMeta(key, value) })
+		change(t, s, func(ctx context.Context, tx *Tx) error { return tx.SetMeta(ctx, key, value) })
 	}
 	if !filesHold(t, opts.DataDir, marked) {
 		t.Fatal("the text never reached the files")
@@ -38,12 +39,12 @@ func TestScrubRemovesReplacedTextFromTheFiles(t *testing.T) {
 
 	backup, err := s.beginLong(t.Context(), s.reads, nil)
 	must(t, err)
-	_, err = backup.Meta("short")
+	_, err = backup.Meta(t.Context(), "short")
 	must(t, err)
 	for key := range values {
-		change(t, s, func(tx *Tx) error {
+		change(t, s, func(ctx context.Context, tx *Tx) error {
 			tx.AfterCommit(s.Scrub)
-			return tx.SetMeta(key, "hidden")
+			return tx.SetMeta(ctx, key, "hidden")
 		})
 	}
 	if busy, err := s.emptyLog(); err != nil || !busy {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -12,9 +13,9 @@ import (
 
 // searchable stores texts as audit rows, and returns a function that gives those which a query finds.
 func searchable(t *testing.T, s *Store, texts []string) func(query string) []string {
-	change(t, s, func(tx *Tx) error {
+	change(t, s, func(ctx context.Context, tx *Tx) error {
 		for _, text := range texts {
-			if err := tx.Audit(core.AuditEntry{Subject: "#", Detail: text}); err != nil {
+			if err := tx.Audit(ctx, core.AuditEntry{Subject: "#", Detail: text}); err != nil {
 				return err
 			}
 		}
@@ -22,11 +23,10 @@ func searchable(t *testing.T, s *Store, texts []string) func(query string) []str
 	})
 	return func(query string) []string {
 		t.Helper()
-		r := s.Read(t.Context())
-		condition, args, err := r.search(query, []any{0}, "subject", "detail")
+		condition, args, err := s.search(query, []any{0}, "subject", "detail")
 		must(t, err)
 		statement := "SELECT detail FROM audit WHERE seq > $1 AND " + condition + " ORDER BY seq"
-		found, err := column[string](r, statement, args...)
+		found, err := column[string](t.Context(), s.Reader, statement, args...)
 		must(t, err)
 		return found
 	}
@@ -62,7 +62,7 @@ func TestSearchIgnoresCaseAndTakesEveryCharacterAsText(t *testing.T) {
 		}
 		tooLong := []string{strings.Repeat("a ", maxSearchWords+1), strings.Repeat("长", maxSearchCharacters+1)}
 		for _, query := range tooLong {
-			_, _, err := s.Read(t.Context()).search(query, nil, "detail")
+			_, _, err := s.search(query, nil, "detail")
 			if err == nil || !strings.Contains(err.Error(), strconv.Itoa(maxSearchCharacters)) {
 				t.Errorf("a search past the limit gave %v", err)
 			}
@@ -106,13 +106,13 @@ func TestAUserIsFoundByAnySpellingOfTheName(t *testing.T) {
 		// The first two are not in their normal form, and the third is the normal form of the second.
 		names := []string{"\u095bया", "\u1f71λφα", "\u03acλφα", "jos\u00e9"}
 		for _, name := range names {
-			change(t, s, func(tx *Tx) error { return tx.SaveUser(core.User{ID: name, Username: name}) })
+			change(t, s, func(ctx context.Context, tx *Tx) error { return tx.SaveUser(ctx, core.User{ID: name, Username: name}) })
 		}
 		for typed, want := range map[string]string{
 			names[0]: names[0], "\u091c\u093cया": names[0], names[1]: names[1], names[2]: names[2],
 			" JOSE\u0301": names[3], "jose": "", "जया": "",
 		} {
-			u, err := s.Read(t.Context()).UserByName(typed)
+			u, err := s.UserByName(t.Context(), typed)
 			if u.ID != want || (want == "") != core.IsNotFound(err) {
 				t.Errorf("%+q found %+q (%v), want %+q", typed, u.ID, err, want)
 			}

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -17,27 +18,27 @@ var sessions = newTable("sessions", "session", 1, `id, user_id, title, kind, con
 	})
 
 // Session finds one of a user's sessions.
-func (r Reader) Session(userID, id string) (core.Session, error) {
-	return sessions.get(r, "WHERE id = $1 AND user_id = $2", id, userID)
+func (r Reader) Session(ctx context.Context, userID, id string) (core.Session, error) {
+	return sessions.get(ctx, r, "WHERE id = $1 AND user_id = $2", id, userID)
 }
 
 // AnySession finds a session for the runtime, which acts for no user.
-func (r Reader) AnySession(id string) (core.Session, error) {
-	return sessions.get(r, "WHERE id = $1", id)
+func (r Reader) AnySession(ctx context.Context, id string) (core.Session, error) {
+	return sessions.get(ctx, r, "WHERE id = $1", id)
 }
 
 // SessionOf finds the session of a conversation. An agent's has no connection.
-func (r Reader) SessionOf(userID, connectionID, conversation string) (core.Session, error) {
-	return sessions.get(r, "WHERE kind <> 'console' AND user_id = $1 AND connection_id = $2 AND conversation = $3", userID, connectionID, conversation)
+func (r Reader) SessionOf(ctx context.Context, userID, connectionID, conversation string) (core.Session, error) {
+	return sessions.get(ctx, r, "WHERE kind <> 'console' AND user_id = $1 AND connection_id = $2 AND conversation = $3", userID, connectionID, conversation)
 }
 
 // Sessions lists a user's sessions, the most recently used first.
-func (r Reader) Sessions(userID, cursor string, size int) (core.Page[core.Session], error) {
-	return r.FindSessions(userID, "", cursor, size)
+func (r Reader) Sessions(ctx context.Context, userID, cursor string, size int) (core.Page[core.Session], error) {
+	return r.FindSessions(ctx, userID, "", cursor, size)
 }
 
 // FindSessions is Sessions for those that hold each word of a query, in the title or in any message.
-func (r Reader) FindSessions(userID, query, cursor string, size int) (core.Page[core.Session], error) {
+func (r Reader) FindSessions(ctx context.Context, userID, query, cursor string, size int) (core.Page[core.Session], error) {
 	before, id, err := parseCursor(cursor, math.MaxInt64)
 	if err != nil {
 		return core.Page[core.Session]{}, err
@@ -46,7 +47,7 @@ func (r Reader) FindSessions(userID, query, cursor string, size int) (core.Page[
 	if err != nil {
 		return core.Page[core.Session]{}, err
 	}
-	all, err := sessions.list(r, "WHERE user_id = $1 AND (updated_at, id) < ($2, $3) AND "+matches+
+	all, err := sessions.list(ctx, r, "WHERE user_id = $1 AND (updated_at, id) < ($2, $3) AND "+matches+
 		" ORDER BY updated_at DESC, id DESC LIMIT $4", args...)
 	return page(all, size, func(s core.Session) string { return fmt.Sprint(s.UpdatedAt, ".", s.ID) }), err
 }
@@ -74,62 +75,62 @@ func (r Reader) sessionHolds(query string, args []any) (string, []any, error) {
 }
 
 // DirectChats lists the newest direct chat that only its owner has written in, for each of a user's connections.
-func (r Reader) DirectChats(userID string) ([]core.Session, error) {
-	return sessions.list(r, `WHERE id IN (SELECT (SELECT id FROM sessions s WHERE s.kind <> 'console' AND s.user_id = c.user_id AND s.connection_id = c.id
+func (r Reader) DirectChats(ctx context.Context, userID string) ([]core.Session, error) {
+	return sessions.list(ctx, r, `WHERE id IN (SELECT (SELECT id FROM sessions s WHERE s.kind <> 'console' AND s.user_id = c.user_id AND s.connection_id = c.id
 		AND s.kind = 'direct' AND NOT s.shared ORDER BY s.updated_at DESC LIMIT 1) FROM connections c WHERE c.user_id = $1)`, userID)
 }
 
 // BusySessions lists a user's sessions that are not idle.
-func (r Reader) BusySessions(userID string) ([]core.Session, error) {
-	return sessions.list(r, "WHERE user_id = $1 AND state <> 'idle'", userID)
+func (r Reader) BusySessions(ctx context.Context, userID string) ([]core.Session, error) {
+	return sessions.list(ctx, r, "WHERE user_id = $1 AND state <> 'idle'", userID)
 }
 
 // LapsedSessions lists sessions whose lease ended before a time.
-func (r Reader) LapsedSessions(before int64, limit int) ([]core.Session, error) {
-	return sessions.list(r, "WHERE lease_until > 0 AND lease_until < $1 ORDER BY lease_until LIMIT $2", before, limit)
+func (r Reader) LapsedSessions(ctx context.Context, before int64, limit int) ([]core.Session, error) {
+	return sessions.list(ctx, r, "WHERE lease_until > 0 AND lease_until < $1 ORDER BY lease_until LIMIT $2", before, limit)
 }
 
 // SaveSession adds or replaces a session.
-func (tx *Tx) SaveSession(s core.Session) error {
+func (tx *Tx) SaveSession(ctx context.Context, s core.Session) error {
 	tx.publish(SessionTopic(s.ID), core.Event{Type: core.EventState, State: s.State})
 	if s.Stopping {
 		tx.publish(stopTopic(s.ID), changed)
 	}
-	return sessions.save(tx, &s)
+	return sessions.save(ctx, tx, &s)
 }
 
 // AnnounceSessions tells a user's open pages that the list of sessions has changed.
 func (tx *Tx) AnnounceSessions(userID string) { tx.publish(UserTopic(userID), changed) }
 
 // RenewSession extends a lease, if its epoch still holds.
-func (tx *Tx) RenewSession(id string, epoch int64) error {
-	return tx.exec("UPDATE sessions SET lease_until = $1 WHERE id = $2 AND epoch = $3 AND state = 'running'", core.In(LeaseTime), id, epoch)
+func (tx *Tx) RenewSession(ctx context.Context, id string, epoch int64) error {
+	return tx.exec(ctx, "UPDATE sessions SET lease_until = $1 WHERE id = $2 AND epoch = $3 AND state = 'running'", core.In(LeaseTime), id, epoch)
 }
 
 // SetSender gives a session's outbox to a sender until a time. With no sender, that is the time of the next attempt.
-func (tx *Tx) SetSender(sessionID, sender string, until int64) error {
-	return tx.exec("UPDATE sessions SET sender = $1, sender_until = $2 WHERE id = $3", sender, until, sessionID)
+func (tx *Tx) SetSender(ctx context.Context, sessionID, sender string, until int64) error {
+	return tx.exec(ctx, "UPDATE sessions SET sender = $1, sender_until = $2 WHERE id = $3", sender, until, sessionID)
 }
 
 // RenewSender extends a sender's hold on an outbox, if it still has it.
-func (tx *Tx) RenewSender(sessionID, sender string) error {
-	return tx.exec("UPDATE sessions SET sender_until = $1 WHERE id = $2 AND sender = $3", core.In(LeaseTime), sessionID, sender)
+func (tx *Tx) RenewSender(ctx context.Context, sessionID, sender string) error {
+	return tx.exec(ctx, "UPDATE sessions SET sender_until = $1 WHERE id = $2 AND sender = $3", core.In(LeaseTime), sessionID, sender)
 }
 
 // FreeOutboxes ends every sender's hold, for a process that knows that it is the only one.
-func (tx *Tx) FreeOutboxes() error {
-	return tx.exec("UPDATE sessions SET sender = '', sender_until = 0 WHERE id IN (SELECT session_id FROM messages WHERE delivery = 'pending')")
+func (tx *Tx) FreeOutboxes(ctx context.Context) error {
+	return tx.exec(ctx, "UPDATE sessions SET sender = '', sender_until = 0 WHERE id IN (SELECT session_id FROM messages WHERE delivery = 'pending')")
 }
 
 // DeleteSession removes a session with its messages, files, grants, approvals and finished calls. The audit log stays.
-func (tx *Tx) DeleteSession(s core.Session) error {
+func (tx *Tx) DeleteSession(ctx context.Context, s core.Session) error {
 	tx.publish(SessionTopic(s.ID), changed)
 	tx.AnnounceSessions(s.UserID)
 	return errors.Join(
-		tx.exec("DELETE FROM files WHERE session_id = $1", s.ID),
-		tx.exec("DELETE FROM approvals WHERE session_id = $1", s.ID),
-		tx.exec("DELETE FROM calls WHERE session_id <> '' AND session_id = $1 AND finished_at > 0", s.ID),
+		tx.exec(ctx, "DELETE FROM files WHERE session_id = $1", s.ID),
+		tx.exec(ctx, "DELETE FROM approvals WHERE session_id = $1", s.ID),
+		tx.exec(ctx, "DELETE FROM calls WHERE session_id <> '' AND session_id = $1 AND finished_at > 0", s.ID),
 		// No turn will come back for a call that is under way, so the sweep must, if its process dies.
-		tx.exec("UPDATE calls SET lease_until = $1 WHERE session_id <> '' AND session_id = $2", core.In(LeaseTime), s.ID),
-		tx.exec("DELETE FROM sessions WHERE id = $1", s.ID))
+		tx.exec(ctx, "UPDATE calls SET lease_until = $1 WHERE session_id <> '' AND session_id = $2", core.In(LeaseTime), s.ID),
+		tx.exec(ctx, "DELETE FROM sessions WHERE id = $1", s.ID))
 }

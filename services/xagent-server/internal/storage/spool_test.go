@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -18,14 +19,14 @@ func TestAFileIsStoredWithoutBeingHeldInMemory(t *testing.T) {
 	const size = 32 << 20
 	options := newOptions(t, "sqlite")
 	s := open(t, options)
-	change(t, s, func(tx *Tx) error { return tx.SaveUser(core.User{ID: "u1", Username: "one"}) })
+	change(t, s, func(ctx context.Context, tx *Tx) error { return tx.SaveUser(ctx, core.User{ID: "u1", Username: "one"}) })
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	f, err := s.Spool("large.bin", "", io.LimitReader(rand.Reader, size))
 	must(t, err)
 	defer f.Close()
 	f.UserID = "u1"
-	change(t, s, func(tx *Tx) error { return tx.AddFile(f) })
+	change(t, s, func(ctx context.Context, tx *Tx) error { return tx.AddFile(ctx, f) })
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; f.Size != size || allocated > size/4 {
 		t.Errorf("a file of %d bytes took %d", f.Size, allocated)

@@ -38,6 +38,8 @@ type Options struct {
 
 // Store is the server's database. It is safe for concurrent use.
 type Store struct {
+	// Reader reads committed data.
+	Reader
 	// ServerID is the same for all replicas of one database.
 	ServerID string
 
@@ -70,6 +72,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		err = s.openPostgres(ctx, opts.DatabaseURL)
 	}
 	if err == nil {
+		s.Reader = Reader{store: s, pool: s.reads}
 		err = s.migrate(ctx)
 	}
 	if err == nil && !s.Postgres() {
@@ -152,6 +155,6 @@ func (s *Store) Sealer() *secret.Sealer { return s.sealer }
 
 // Ping checks that the database answers.
 func (s *Store) Ping(ctx context.Context) error {
-	_, err := s.Read(ctx).Meta(metaServerID)
+	_, err := s.Meta(ctx, metaServerID)
 	return err
 }

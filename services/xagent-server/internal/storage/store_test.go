@@ -66,16 +66,16 @@ func onBoth(t *testing.T, test func(*testing.T, *Store, Options)) {
 			t.Parallel()
 			opts := newOptions(t, engine)
 			s := open(t, opts)
-			change(t, s, func(tx *Tx) error {
-				return errors.Join(tx.SaveUser(core.User{ID: "u1", Username: "one"}), tx.SaveUser(core.User{ID: "u2", Username: "two"}),
-					tx.SaveSession(core.Session{ID: "s1", UserID: "u1", Kind: core.KindConsole, State: core.StateIdle}))
+			change(t, s, func(ctx context.Context, tx *Tx) error {
+				return errors.Join(tx.SaveUser(ctx, core.User{ID: "u1", Username: "one"}), tx.SaveUser(ctx, core.User{ID: "u2", Username: "two"}),
+					tx.SaveSession(ctx, core.Session{ID: "s1", UserID: "u1", Kind: core.KindConsole, State: core.StateIdle}))
 			})
 			test(t, s, opts)
 		})
 	}
 }
 
-func change(t *testing.T, s *Store, fn func(*Tx) error) {
+func change(t *testing.T, s *Store, fn func(context.Context, *Tx) error) {
 	t.Helper()
 	must(t, s.Write(t.Context(), fn))
 }
@@ -90,8 +90,8 @@ func TestANewerFormatOrAnotherKeyIsRefused(t *testing.T) {
 		if _, err := Open(t.Context(), wrong); !errors.Is(err, secret.ErrWrongKey) {
 			t.Errorf("another key gave %v", err)
 		}
-		change(t, s, func(tx *Tx) error {
-			return tx.exec("INSERT INTO goose_db_version (version_id, is_applied) VALUES (99, TRUE)")
+		change(t, s, func(ctx context.Context, tx *Tx) error {
+			return tx.exec(ctx, "INSERT INTO goose_db_version (version_id, is_applied) VALUES (99, TRUE)")
 		})
 		if _, err := Open(t.Context(), opts); err == nil || !strings.Contains(err.Error(), "format 99") {
 			t.Errorf("a newer format gave %v", err)
@@ -105,12 +105,12 @@ func TestWritesAreSerialAndFailAlone(t *testing.T) {
 		var writers sync.WaitGroup
 		for i := range 120 {
 			writers.Go(func() {
-				err := stores[i%2].Write(t.Context(), func(tx *Tx) error {
-					session, err := tx.AnySession("s1")
-					if err := errors.Join(err, tx.AddMessage(&session, &core.Message{Text: "m"}), tx.SaveSession(session)); err != nil || i%3 != 0 {
+				err := stores[i%2].Write(t.Context(), func(ctx context.Context, tx *Tx) error {
+					session, err := tx.AnySession(ctx, "s1")
+					if err := errors.Join(err, tx.AddMessage(ctx, &session, &core.Message{Text: "m"}), tx.SaveSession(ctx, session)); err != nil || i%3 != 0 {
 						return err
 					}
-					return tx.SaveUser(core.User{ID: fmt.Sprint("taken", i), Username: "one"})
+					return tx.SaveUser(ctx, core.User{ID: fmt.Sprint("taken", i), Username: "one"})
 				})
 				if (err != nil) != (i%3 == 0) {
 					t.Errorf("write %d: %v", i, err)
@@ -118,7 +118,7 @@ func TestWritesAreSerialAndFailAlone(t *testing.T) {
 			})
 		}
 		writers.Wait()
-		all, err := s.Read(t.Context()).MessagesAfter("s1", 0, 1000)
+		all, err := s.MessagesAfter(t.Context(), "s1", 0, 1000)
 		if err != nil || len(all) != 80 || all[79].Seq != 80 {
 			t.Fatalf("got %d messages, %v; want 80 without a gap", len(all), err)
 		}
@@ -128,17 +128,16 @@ func TestWritesAreSerialAndFailAlone(t *testing.T) {
 func TestValuesComeBackAsTheyWere(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
 		const arguments = `{"n":9007199254740993,"d":1.10,"s":"<\u0000>"}`
-		change(t, s, func(tx *Tx) error {
-			session, _ := tx.AnySession("s1")
-			return errors.Join(tx.SaveCall(core.Call{ID: "c1", UserID: "u1", Arguments: []byte(arguments)}),
-				tx.SaveConnector(core.Connector{ID: "x", APIKey: "marked-key", Card: &protocol.Card{ID: "x"}}),
-				tx.AddMessage(&session, &core.Message{Text: "a\x00b\xff", Detail: core.Detail{Calls: []core.PlannedCall{{Arguments: []byte(arguments)}}}}))
+		change(t, s, func(ctx context.Context, tx *Tx) error {
+			session, _ := tx.AnySession(ctx, "s1")
+			return errors.Join(tx.SaveCall(ctx, core.Call{ID: "c1", UserID: "u1", Arguments: []byte(arguments)}),
+				tx.SaveConnector(ctx, core.Connector{ID: "x", APIKey: "marked-key", Card: &protocol.Card{ID: "x"}}),
+				tx.AddMessage(ctx, &session, &core.Message{Text: "a\x00b\xff", Detail: core.Detail{Calls: []core.PlannedCall{{Arguments: []byte(arguments)}}}}))
 		})
-		r := s.Read(t.Context())
-		call, err1 := r.Call("u1", "c1")
-		m, err2 := r.Message("s1", 1)
-		connector, err3 := r.Connector("x")
-		stored, err4 := column[[]byte](r, "SELECT sealed_key FROM connectors")
+		call, err1 := s.Call(t.Context(), "u1", "c1")
+		m, err2 := s.Message(t.Context(), "s1", 1)
+		connector, err3 := s.Connector(t.Context(), "x")
+		stored, err4 := column[[]byte](t.Context(), s.Reader, "SELECT sealed_key FROM connectors")
 		must(t, errors.Join(err1, err2, err3, err4))
 		if string(call.Arguments) != arguments || string(m.Calls[0].Arguments) != arguments || m.Text != "a\ufffdb\ufffd" {
 			t.Errorf("got %s, %s and %q", call.Arguments, m.Calls[0].Arguments, m.Text)
@@ -146,8 +145,8 @@ func TestValuesComeBackAsTheyWere(t *testing.T) {
 		if connector.APIKey != "marked-key" || bytes.Contains(stored[0], []byte("marked")) {
 			t.Error("the key is lost, or is not sealed")
 		}
-		_, err1 = r.Call("u2", "c1")
-		_, err2 = r.Session("u2", "s1")
+		_, err1 = s.Call(t.Context(), "u2", "c1")
+		_, err2 = s.Session(t.Context(), "u2", "s1")
 		if !core.IsNotFound(err1) || !core.IsNotFound(err2) {
 			t.Errorf("another user got %v and %v", err1, err2)
 		}
@@ -156,15 +155,15 @@ func TestValuesComeBackAsTheyWere(t *testing.T) {
 
 func TestPagesNeitherSkipNorRepeat(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
-		change(t, s, func(tx *Tx) (err error) {
+		change(t, s, func(ctx context.Context, tx *Tx) (err error) {
 			for i := range 25 {
-				err = errors.Join(err, tx.SaveSession(core.Session{ID: fmt.Sprint("p", i), UserID: "u2", Kind: core.KindConsole, UpdatedAt: int64(i / 10)}))
+				err = errors.Join(err, tx.SaveSession(ctx, core.Session{ID: fmt.Sprint("p", i), UserID: "u2", Kind: core.KindConsole, UpdatedAt: int64(i / 10)}))
 			}
 			return err
 		})
 		var ids []string
 		for cursor := ""; len(ids) == 0 || cursor != ""; {
-			page, err := s.Read(t.Context()).Sessions("u2", cursor, 4)
+			page, err := s.Sessions(t.Context(), "u2", cursor, 4)
 			must(t, err)
 			for _, session := range page.Items {
 				ids = append(ids, session.ID)
@@ -185,19 +184,19 @@ func TestFilesAreChunkedCopiedAndExpired(t *testing.T) {
 		defer f.Close()
 		f.UserID, f.SessionID, f.CreatedAt = "u1", "s1", 1
 		var copied core.File
-		change(t, s, func(tx *Tx) (err error) {
-			if err := tx.AddFile(f); err != nil {
+		change(t, s, func(ctx context.Context, tx *Tx) (err error) {
+			if err := tx.AddFile(ctx, f); err != nil {
 				return err
 			}
-			copied, err = tx.AdoptFile(core.Session{ID: "s2", UserID: "u1"}, f.ID)
-			_, expireErr := tx.Expire(receiptLifetime)
+			copied, err = tx.AdoptFile(ctx, core.Session{ID: "s2", UserID: "u1"}, f.ID)
+			_, expireErr := tx.Expire(ctx, receiptLifetime)
 			return errors.Join(err, expireErr)
 		})
 		got, err := io.ReadAll(s.Content(t.Context(), copied))
 		if err != nil || !bytes.Equal(got, data) || copied.Name != "ab.bin" {
 			t.Errorf("the copy %q has %d bytes, %v", copied.Name, len(got), err)
 		}
-		if chunks, _ := s.Read(t.Context()).count("SELECT COUNT(*) FROM file_chunks WHERE file_id = $1", f.ID); chunks != 0 {
+		if chunks, _ := s.count(t.Context(), "SELECT COUNT(*) FROM file_chunks WHERE file_id = $1", f.ID); chunks != 0 {
 			t.Errorf("%d chunks outlived their file", chunks)
 		}
 	})
@@ -206,13 +205,13 @@ func TestFilesAreChunkedCopiedAndExpired(t *testing.T) {
 func TestTheAuditChainShowsTampering(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
 		for i := range 5 {
-			must(t, s.WriteLate(func(tx *Tx) error {
-				return tx.Audit(core.AuditEntry{Username: "one", Subject: fmt.Sprint("tool", i%2), Detail: strings.Repeat("é\x00", 9000)})
+			must(t, s.WriteLate(func(ctx context.Context, tx *Tx) error {
+				return tx.Audit(ctx, core.AuditEntry{Username: "one", Subject: fmt.Sprint("tool", i%2), Detail: strings.Repeat("é\x00", 9000)})
 			}))
 		}
 		s.Flush()
-		rows, head, err := s.Read(t.Context()).VerifyAudit("")
-		page, listErr := s.Read(t.Context()).AuditLog(core.AuditFilter{Username: "one", Subject: "tool0", From: 1}, "", 10)
+		rows, head, err := s.VerifyAudit(t.Context(), "")
+		page, listErr := s.AuditLog(t.Context(), core.AuditFilter{Username: "one", Subject: "tool0", From: 1}, "", 10)
 		if err != nil || listErr != nil || rows != 5 || len(page.Items) != 3 || page.Items[0].Hash != head {
 			t.Fatalf("got %d rows, %d listed, %v, %v", rows, len(page.Items), err, listErr)
 		}
@@ -222,13 +221,13 @@ func TestTheAuditChainShowsTampering(t *testing.T) {
 			"DELETE FROM audit WHERE seq = 5":                              "row 5 was removed",
 			"DELETE FROM audit; DELETE FROM meta WHERE key = 'audit_head'": "rewritten or cut",
 		} {
-			err := s.Write(t.Context(), func(tx *Tx) error {
+			err := s.Write(t.Context(), func(ctx context.Context, tx *Tx) error {
 				for statement := range strings.SplitSeq(tamper, ";") {
-					if err := tx.exec(statement); err != nil {
+					if err := tx.exec(ctx, statement); err != nil {
 						return err
 					}
 				}
-				_, _, err := tx.VerifyAudit(head)
+				_, _, err := tx.VerifyAudit(ctx, head)
 				return errors.Join(err, context.Canceled) // rolled back, for the next case
 			})
 			if !strings.Contains(err.Error(), want) {
@@ -240,12 +239,12 @@ func TestTheAuditChainShowsTampering(t *testing.T) {
 
 func TestALateRowPrecedesALaterWrite(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
-		must(t, s.WriteLate(func(tx *Tx) error { return tx.Audit(core.AuditEntry{Subject: "read"}) }))
-		_ = s.Write(t.Context(), func(*Tx) error { return context.Canceled })
-		change(t, s, func(tx *Tx) error { return tx.Audit(core.AuditEntry{Subject: "write"}) })
-		must(t, s.WriteLate(func(tx *Tx) error { return tx.Audit(core.AuditEntry{Subject: "unprompted"}) }))
+		must(t, s.WriteLate(func(ctx context.Context, tx *Tx) error { return tx.Audit(ctx, core.AuditEntry{Subject: "read"}) }))
+		_ = s.Write(t.Context(), func(context.Context, *Tx) error { return context.Canceled })
+		change(t, s, func(ctx context.Context, tx *Tx) error { return tx.Audit(ctx, core.AuditEntry{Subject: "write"}) })
+		must(t, s.WriteLate(func(ctx context.Context, tx *Tx) error { return tx.Audit(ctx, core.AuditEntry{Subject: "unprompted"}) }))
 		connectortest.Eventually(t, "the three rows in order", func() bool {
-			page, err := s.Read(t.Context()).AuditLog(core.AuditFilter{}, "", 10)
+			page, err := s.AuditLog(t.Context(), core.AuditFilter{}, "", 10)
 			return err == nil && slices.EqualFunc(page.Items, []string{"unprompted", "write", "read"}, func(e core.AuditEntry, want string) bool { return e.Subject == want })
 		})
 	})
@@ -253,15 +252,15 @@ func TestALateRowPrecedesALaterWrite(t *testing.T) {
 
 func TestAuditPagesByTimeWhateverTheChainsOrder(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
-		change(t, s, func(tx *Tx) (err error) {
+		change(t, s, func(ctx context.Context, tx *Tx) (err error) {
 			for _, at := range []int64{30, 10, 20, 20, 20, 40, 5} {
-				err = errors.Join(err, tx.Audit(core.AuditEntry{At: at}))
+				err = errors.Join(err, tx.Audit(ctx, core.AuditEntry{At: at}))
 			}
 			return err
 		})
 		var got []int64
 		for cursor := ""; len(got) == 0 || cursor != ""; {
-			page, err := s.Read(t.Context()).AuditLog(core.AuditFilter{From: 10, Until: 40}, cursor, 2)
+			page, err := s.AuditLog(t.Context(), core.AuditFilter{From: 10, Until: 40}, cursor, 2)
 			if err != nil || len(page.Items) == 0 {
 				t.Fatalf("after %v: %v", got, err)
 			}
@@ -282,9 +281,11 @@ func TestAJobCommitsWithItsTransaction(t *testing.T) {
 		stop, err := s.Work(func(id string) { worked <- id }, func(id string) { worked <- id })
 		must(t, err)
 		defer stop()
-		_ = s.Write(t.Context(), func(tx *Tx) error { return errors.Join(tx.QueueCall(&core.Call{ID: "undone"}), context.Canceled) })
-		change(t, s, func(tx *Tx) error { return tx.QueueSession(&core.Session{ID: "s1"}) })
-		jobs, err := s.Read(t.Context()).count("SELECT COUNT(*) FROM river_job")
+		_ = s.Write(t.Context(), func(ctx context.Context, tx *Tx) error {
+			return errors.Join(tx.QueueCall(ctx, &core.Call{ID: "undone"}), context.Canceled)
+		})
+		change(t, s, func(ctx context.Context, tx *Tx) error { return tx.QueueSession(ctx, &core.Session{ID: "s1"}) })
+		jobs, err := s.count(t.Context(), "SELECT COUNT(*) FROM river_job")
 		if id := <-worked; id != "s1" || jobs != 1 {
 			t.Fatalf("worked on %s, of %d jobs, %v", id, jobs, err)
 		}

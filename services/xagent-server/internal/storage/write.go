@@ -32,15 +32,16 @@ type Tx struct {
 func (tx *Tx) AfterCommit(fn func()) { tx.committed = append(tx.committed, fn) }
 
 type write struct {
-	fn   func(*Tx) error
+	fn   func(context.Context, *Tx) error
 	tx   Tx
 	err  error
 	done chan struct{}
 }
 
 // Write runs fn alone and atomically, and returns when its changes are on disk. Fn must
-// not wait on the network or call Write. Once fn has begun, the context no longer stops it.
-func (s *Store) Write(ctx context.Context, fn func(*Tx) error) error {
+// not wait on the network or call Write. Once fn has begun, ctx no longer stops it: fn gets the context
+// of the transaction, which other writes share, and must pass that one to the methods of Tx.
+func (s *Store) Write(ctx context.Context, fn func(context.Context, *Tx) error) error {
 	w := &write{fn: fn, done: make(chan struct{})}
 	select {
 	case s.queue <- w:
@@ -101,48 +102,48 @@ func (s *Store) commit(batch []*write) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // fails only after the commit
-	r := Reader{store: s, ctx: ctx, pool: s.writes, tx: tx}
+	r := Reader{store: s, pool: s.writes, tx: tx}
 	if s.Postgres() {
-		if err := r.exec("SELECT "+limitIdling+", pg_advisory_xact_lock($1)", writeLock); err != nil {
+		if err := r.exec(ctx, "SELECT "+limitIdling+", pg_advisory_xact_lock($1)", writeLock); err != nil {
 			return err
 		}
 	}
 	for _, w := range batch {
 		w.tx.Reader = r
 		if len(batch) == 1 {
-			if w.run(); w.err != nil {
+			if w.run(ctx); w.err != nil {
 				return nil //nolint:nilerr // the write has its own error, and is rolled back
 			}
-		} else if err := w.runApart(); err != nil {
+		} else if err := w.runApart(ctx); err != nil {
 			return err
 		}
 	}
 	return tx.Commit()
 }
 
-func (w *write) run() {
+func (w *write) run(ctx context.Context) {
 	defer func() {
 		if v := recover(); v != nil {
 			w.tx.store.log.Error("panic in a transaction", zap.Stack("stack"))
 			w.err = fmt.Errorf("panic: %T", v)
 		}
 	}()
-	if w.err = w.fn(&w.tx); w.err == nil {
-		w.err = w.tx.saveAuditHead()
+	if w.err = w.fn(ctx, &w.tx); w.err == nil {
+		w.err = w.tx.saveAuditHead(ctx)
 	}
 }
 
 // runApart undoes a failed write without touching the others of its batch.
-func (w *write) runApart() error {
-	if err := w.tx.exec("SAVEPOINT one"); err != nil {
+func (w *write) runApart(ctx context.Context) error {
+	if err := w.tx.exec(ctx, "SAVEPOINT one"); err != nil {
 		return err
 	}
-	if w.run(); w.err != nil {
-		if err := w.tx.exec("ROLLBACK TO SAVEPOINT one"); err != nil {
+	if w.run(ctx); w.err != nil {
+		if err := w.tx.exec(ctx, "ROLLBACK TO SAVEPOINT one"); err != nil {
 			return errors.Join(w.err, err)
 		}
 	}
-	return w.tx.exec("RELEASE SAVEPOINT one")
+	return w.tx.exec(ctx, "RELEASE SAVEPOINT one")
 }
 
 // pool is a database handle with its prepared statements. PostgreSQL's driver keeps its own.

@@ -88,7 +88,7 @@ func requireAdmin(u core.User) error {
 }
 
 // administer runs an admin's change.
-func (a *App) administer(ctx context.Context, u core.User, change func(*storage.Tx) error) error {
+func (a *App) administer(ctx context.Context, u core.User, change func(context.Context, *storage.Tx) error) error {
 	if err := requireAdmin(u); err != nil {
 		return err
 	}

@@ -16,33 +16,31 @@ const (
 
 // Approvals lists the pending approvals that the user asked for or may decide, oldest first.
 func (a *App) Approvals(ctx context.Context, u core.User, p Paging) (core.Page[core.Approval], error) {
-	return a.store.Read(ctx).PendingApprovals(u, p.Cursor, p.size())
+	return a.store.PendingApprovals(ctx, u, p.Cursor, p.size())
 }
 
 // CountApprovals counts them.
 func (a *App) CountApprovals(ctx context.Context, u core.User) (int, error) {
-	return a.store.Read(ctx).CountApprovals(u)
+	return a.store.CountApprovals(ctx, u)
 }
 
 // Approval finds an approval, pending or decided. An approved one has its Outcome.
 func (a *App) Approval(ctx context.Context, u core.User, id string) (core.Approval, error) {
-	r := a.store.Read(ctx)
-	approval, err := r.Approval(u, id)
+	approval, err := a.store.Approval(ctx, u, id)
 	if err != nil {
 		return approval, err
 	}
-	return withOutcome(r, approval)
+	return withOutcome(ctx, a.store.Reader, approval)
 }
 
 // RecentlyApproved lists what the user has approved in the last hour, the latest first, each with its Outcome.
 func (a *App) RecentlyApproved(ctx context.Context, u core.User) ([]core.Approval, error) {
-	r := a.store.Read(ctx)
-	recent, err := r.ApprovedBy(u.ID, core.In(-recentTime), maxRecent)
+	recent, err := a.store.ApprovedBy(ctx, u.ID, core.In(-recentTime), maxRecent)
 	if err != nil {
 		return nil, err
 	}
 	for i, approval := range recent {
-		recent[i], err = withOutcome(r, approval)
+		recent[i], err = withOutcome(ctx, a.store.Reader, approval)
 		if err != nil {
 			return nil, err
 		}
@@ -50,11 +48,11 @@ func (a *App) RecentlyApproved(ctx context.Context, u core.User) ([]core.Approva
 	return recent, nil
 }
 
-func withOutcome(r storage.Reader, approval core.Approval) (core.Approval, error) {
+func withOutcome(ctx context.Context, r storage.Reader, approval core.Approval) (core.Approval, error) {
 	if approval.Status != core.ApprovalApproved {
 		return approval, nil
 	}
-	call, err := r.AnyCall(approval.CallID)
+	call, err := r.AnyCall(ctx, approval.CallID)
 	if core.IsNotFound(err) {
 		return approval, nil
 	}
@@ -66,8 +64,8 @@ func withOutcome(r storage.Reader, approval core.Approval) (core.Approval, error
 // Decide approves or rejects. The caller has made sure that a person is asking: the console, or a full token.
 // The first decision wins, and a later one is core.Conflict. ForSession also grants the tool and resource to the session.
 func (a *App) Decide(ctx context.Context, u core.User, id string, approve, forSession bool) (approval core.Approval, err error) {
-	err = a.store.Write(ctx, func(tx *storage.Tx) (err error) {
-		approval, err = executor.Decide(tx, u, id, approve, forSession)
+	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
+		approval, err = executor.Decide(ctx, tx, u, id, approve, forSession)
 		return err
 	})
 	return approval, err

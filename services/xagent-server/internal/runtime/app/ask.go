@@ -28,17 +28,17 @@ func (a *App) Ask(ctx context.Context, u core.User, conversation, text string, v
 	}
 	conversation = core.StorableKey(conversation)
 	m := core.Message{Text: text, Detail: core.Detail{Origin: core.OriginAgent, Via: via}}
-	err := a.store.Write(ctx, func(tx *storage.Tx) error {
-		s, err := tx.SessionOf(u.ID, "", conversation)
+	err := a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		s, err := tx.SessionOf(ctx, u.ID, "", conversation)
 		if core.IsNotFound(err) {
 			s = turn.NewSession(u.ID, core.KindAgent)
 			s.Conversation = conversation
-			err = tx.SaveSession(s)
+			err = tx.SaveSession(ctx, s)
 		}
 		if err != nil {
 			return err
 		}
-		return a.parts.Turns.Accept(tx, u, s, &m)
+		return a.parts.Turns.Accept(ctx, tx, u, s, &m)
 	})
 	if err != nil {
 		return Answer{}, err
@@ -56,31 +56,30 @@ func (a *App) Ask(ctx context.Context, u core.User, conversation, text string, v
 
 // abandon ends the work on a question whose asker has gone.
 func (a *App) abandon(ctx context.Context, u core.User, asked core.Message) error {
-	return a.changeSession(ctx, u, asked.SessionID, func(tx *storage.Tx, s core.Session) error {
+	return a.changeSession(ctx, u, asked.SessionID, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
 		if s.Turn == asked.Seq {
-			return turn.Stop(tx, s.ID)
+			return turn.Stop(ctx, tx, s.ID)
 		}
-		question, err := tx.Message(s.ID, asked.Seq)
+		question, err := tx.Message(ctx, s.ID, asked.Seq)
 		if err != nil || !question.Queued {
 			return err
 		}
-		return tx.CancelMessage(question)
+		return tx.CancelMessage(ctx, question)
 	})
 }
 
 func (a *App) readAnswer(ctx context.Context, asked core.Message, answer *Answer) (ended bool, err error) {
-	r := a.store.Read(ctx)
 	// The message is read before the session: if it had begun and is not the session's turn, it is over.
-	question, err := r.Message(asked.SessionID, asked.Seq)
+	question, err := a.store.Message(ctx, asked.SessionID, asked.Seq)
 	if err != nil {
 		return false, err
 	}
-	s, err := r.AnySession(asked.SessionID)
+	s, err := a.store.AnySession(ctx, asked.SessionID)
 	if err != nil {
 		return false, err
 	}
 	if s.State == core.StateWaiting {
-		pending, err := r.SessionApprovals(s.ID)
+		pending, err := a.store.SessionApprovals(ctx, s.ID)
 		if err != nil || len(pending) == 0 {
 			return false, err
 		}
@@ -90,7 +89,7 @@ func (a *App) readAnswer(ctx context.Context, asked core.Message, answer *Answer
 	if question.Queued || s.Turn == asked.Seq {
 		return false, nil
 	}
-	messages, err := r.TurnMessages(s.ID, asked.Seq)
+	messages, err := a.store.TurnMessages(ctx, s.ID, asked.Seq)
 	if err != nil || len(messages) == 0 {
 		return false, err
 	}

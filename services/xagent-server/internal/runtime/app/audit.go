@@ -19,7 +19,7 @@ func (a *App) Audit(ctx context.Context, u core.User, f core.AuditFilter, p Pagi
 	if !u.IsAdmin() {
 		f.Username = u.Username
 	} else if f.Username != "" {
-		named, err := a.store.Read(ctx).UserByName(f.Username)
+		named, err := a.store.UserByName(ctx, f.Username)
 		if err != nil && !core.IsNotFound(err) {
 			return core.Page[core.AuditEntry]{}, err
 		}
@@ -29,7 +29,7 @@ func (a *App) Audit(ctx context.Context, u core.User, f core.AuditFilter, p Pagi
 		*field = core.Trim(*field)
 	}
 	a.store.Flush()
-	return a.store.Read(ctx).AuditLog(f, p.Cursor, p.size())
+	return a.store.AuditLog(ctx, f, p.Cursor, p.size())
 }
 
 // ExportAudit streams all the rows that Audit would list, as UTF-8 CSV with a BOM. Text that a

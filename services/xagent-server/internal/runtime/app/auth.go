@@ -60,7 +60,7 @@ func (a *App) Connect(ctx context.Context, u core.User, connectorID, flowID stri
 
 // channelFor returns the user's one channel on a connector, and opens it if there is none, or none that the connector remembers.
 func (a *App) channelFor(ctx context.Context, u core.User, connectorID string) (core.Connection, fleet.Channel, error) {
-	known, err := a.store.Read(ctx).ConnectionTo(u.ID, connectorID)
+	known, err := a.store.ConnectionTo(ctx, u.ID, connectorID)
 	if err == nil {
 		if ch, err := a.fleet.Open(ctx, known, linkWait); !errors.Is(err, fleet.ErrForgotten) {
 			return known, ch, err
@@ -73,14 +73,14 @@ func (a *App) channelFor(ctx context.Context, u core.User, connectorID string) (
 		return known, ch, err
 	}
 	var c core.Connection
-	err = a.store.Write(ctx, func(tx *storage.Tx) (err error) {
-		if c, err = tx.ConnectionTo(u.ID, connectorID); core.IsNotFound(err) {
+	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
+		if c, err = tx.ConnectionTo(ctx, u.ID, connectorID); core.IsNotFound(err) {
 			c = core.Connection{ID: protocol.NewID("conn"), UserID: u.ID, ConnectorID: connectorID, CreatedAt: core.Now()}
 		} else if err != nil || c.ChannelID != known.ChannelID {
 			return err // another request came first, and its channel counts
 		}
 		c.ChannelID = ch.ID
-		return tx.SaveConnection(c)
+		return tx.SaveConnection(ctx, c)
 	})
 	if err == nil && c.ChannelID != ch.ID {
 		ch.Close(ctx)
@@ -94,7 +94,7 @@ func (a *App) channelFor(ctx context.Context, u core.User, connectorID string) (
 func (a *App) ContinueLogin(ctx context.Context, u core.User, connectionID string, input map[string]string, refresh bool) (Login, error) {
 	ctx, cancel := context.WithTimeout(ctx, loginWait)
 	defer cancel()
-	c, err := a.store.Read(ctx).Connection(u.ID, connectionID)
+	c, err := a.store.Connection(ctx, u.ID, connectionID)
 	if err != nil {
 		return Login{}, err
 	}
@@ -131,20 +131,20 @@ func (a *App) noteLogin(ctx context.Context, u core.User, c core.Connection, ch 
 	}
 	var err error
 	if done || c.AuthSessionID != state.SessionID {
-		err = a.store.Write(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
-			c, err := tx.Connection(u.ID, c.ID)
+		err = a.store.Write(context.WithoutCancel(ctx), func(ctx context.Context, tx *storage.Tx) error {
+			c, err := tx.Connection(ctx, u.ID, c.ID)
 			if err != nil {
 				return err
 			}
 			tx.AfterCommit(a.fleet.Announce)
 			if c.FlowID, c.AuthSessionID = state.FlowID, state.SessionID; !done {
-				return tx.SaveConnection(c)
+				return tx.SaveConnection(ctx, c)
 			}
 			c.AuthSessionID = ""
-			if err := fleet.SaveLogin(tx, c, state.Descriptor); err != nil {
+			if err := fleet.SaveLogin(ctx, tx, c, state.Descriptor); err != nil {
 				return err
 			}
-			return auditConnection(tx, u, c, "connection.login", core.Trim(resource), state.FlowID)
+			return auditConnection(ctx, tx, u, c, "connection.login", core.Trim(resource), state.FlowID)
 		})
 	}
 	state.ChannelID, state.Descriptor = "", nil
@@ -153,7 +153,7 @@ func (a *App) noteLogin(ctx context.Context, u core.User, c core.Connection, ch 
 
 // CancelLogin gives up the login in progress, if there is one.
 func (a *App) CancelLogin(ctx context.Context, u core.User, connectionID string) error {
-	c, err := a.store.Read(ctx).Connection(u.ID, connectionID)
+	c, err := a.store.Connection(ctx, u.ID, connectionID)
 	if err != nil || c.AuthSessionID == "" {
 		return err
 	}
@@ -162,12 +162,12 @@ func (a *App) CancelLogin(ctx context.Context, u core.User, connectionID string)
 	if ch, err := a.fleet.Open(ask, c, 0); err == nil {
 		_, _ = ch.Link.CancelAuth(ask, ch.ID, c.AuthSessionID) // one that is not canceled expires
 	}
-	return a.store.Write(ctx, func(tx *storage.Tx) error {
-		c, err := tx.Connection(u.ID, connectionID)
+	return a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		c, err := tx.Connection(ctx, u.ID, connectionID)
 		if err != nil {
 			return err
 		}
 		c.AuthSessionID = ""
-		return tx.SaveConnection(c)
+		return tx.SaveConnection(ctx, c)
 	})
 }

@@ -24,7 +24,7 @@ func checkKey(key string) error {
 
 // Tools lists the tools that the user is offered: those of the user's connections whose connectors are not offline.
 func (a *App) Tools(ctx context.Context, u core.User) ([]fleet.Tool, error) {
-	connections, err := a.store.Read(ctx).Connections(u.ID)
+	connections, err := a.store.Connections(ctx, u.ID)
 	return a.fleet.Offered(connections), err
 }
 
@@ -63,10 +63,10 @@ func (a *App) CallTool(ctx context.Context, u core.User, d DirectCall) (core.Cal
 
 // Call finds one of the user's calls, for 7 days after its end. A read from MCP or a turn that needed no approval leaves only its audit row.
 func (a *App) Call(ctx context.Context, u core.User, id string) (core.Call, error) {
-	c, err := a.store.Read(ctx).Call(u.ID, id)
+	c, err := a.store.Call(ctx, u.ID, id)
 	if core.IsNotFound(err) {
 		a.store.Flush()
-		return a.store.Read(ctx).Call(u.ID, id)
+		return a.store.Call(ctx, u.ID, id)
 	}
 	return c, err
 }
@@ -82,5 +82,5 @@ func (a *App) awaitCall(ctx context.Context, u core.User, id string) (c core.Cal
 
 // CallByKey finds the call that the user made under an idempotency key.
 func (a *App) CallByKey(ctx context.Context, u core.User, key string) (core.Call, error) {
-	return a.store.Read(ctx).CallByKey(u.ID, core.StorableKey(key))
+	return a.store.CallByKey(ctx, u.ID, core.StorableKey(key))
 }

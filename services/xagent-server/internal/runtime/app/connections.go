@@ -66,7 +66,7 @@ func (c Connection) ToolState(t fleet.Tool) protocol.ToolState {
 
 // Connections lists the channels on which the user has logged in, as last known.
 func (a *App) Connections(ctx context.Context, u core.User) ([]Connection, error) {
-	stored, err := a.store.Read(ctx).Connections(u.ID)
+	stored, err := a.store.Connections(ctx, u.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (a *App) Connections(ctx context.Context, u core.User) ([]Connection, error
 }
 
 func (a *App) describe(ctx context.Context, u core.User, stored ...core.Connection) ([]Connection, error) {
-	held, err := a.store.Read(ctx).HeldReplies(u.ID)
+	held, err := a.store.HeldReplies(ctx, u.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func (a *App) describe(ctx context.Context, u core.User, stored ...core.Connecti
 
 // Connection returns a connection, or the channel of a first login, freshly asked of its connector if that answers.
 func (a *App) Connection(ctx context.Context, u core.User, id string) (Connection, error) {
-	c, err := a.store.Read(ctx).Connection(u.ID, id)
+	c, err := a.store.Connection(ctx, u.ID, id)
 	if err != nil {
 		return Connection{}, err
 	}
@@ -101,7 +101,7 @@ func (a *App) Connection(ctx context.Context, u core.User, id string) (Connectio
 }
 
 func (a *App) storedConnection(ctx context.Context, u core.User, id string) (Connection, error) {
-	c, err := a.store.Read(ctx).Connection(u.ID, id)
+	c, err := a.store.Connection(ctx, u.ID, id)
 	if err != nil {
 		return Connection{}, err
 	}
@@ -137,15 +137,15 @@ func (a *App) CheckConnection(
 	if err != nil || !checked {
 		return found, false, err
 	}
-	err = a.store.Write(ctx, func(tx *storage.Tx) error {
-		return auditConnection(tx, u, c, "connection.check", resourceKey, string(found.Status()))
+	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		return auditConnection(ctx, tx, u, c, "connection.check", resourceKey, string(found.Status()))
 	})
 	return found, true, err
 }
 
 // connectionWith finds a user's connection, which must have the resource if one is named.
 func (a *App) connectionWith(ctx context.Context, u core.User, id, resourceKey string) (core.Connection, error) {
-	c, err := a.store.Read(ctx).Connection(u.ID, id)
+	c, err := a.store.Connection(ctx, u.ID, id)
 	if err != nil || resourceKey == "" {
 		return c, err
 	}
@@ -155,8 +155,8 @@ func (a *App) connectionWith(ctx context.Context, u core.User, id, resourceKey s
 	return c, nil
 }
 
-func auditConnection(tx *storage.Tx, u core.User, c core.Connection, action, resourceKey, detail string) error {
-	return tx.Audit(core.AuditEntry{UserID: u.ID, Username: u.Username, Action: action,
+func auditConnection(ctx context.Context, tx *storage.Tx, u core.User, c core.Connection, action, resourceKey, detail string) error {
+	return tx.Audit(ctx, core.AuditEntry{UserID: u.ID, Username: u.Username, Action: action,
 		Subject: c.ConnectorID, Connector: c.ConnectorID, Resource: resourceKey, Detail: detail})
 }
 
@@ -183,20 +183,20 @@ func (a *App) Disconnect(ctx context.Context, u core.User, id, resourceKey strin
 	if !remains && err == nil {
 		ch.Close(ctx)
 	}
-	return a.store.Write(ctx, func(tx *storage.Tx) error {
-		c, err := tx.Connection(u.ID, id)
+	return a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		c, err := tx.Connection(ctx, u.ID, id)
 		if err != nil {
 			return err
 		}
 		if remains {
-			err = fleet.SaveDescriptor(tx, c, left)
+			err = fleet.SaveDescriptor(ctx, tx, c, left)
 		} else {
-			err = fleet.DeleteConnection(tx, c)
+			err = fleet.DeleteConnection(ctx, tx, c)
 		}
 		if err != nil {
 			return err
 		}
-		return auditConnection(tx, u, c, "connection.logout", resourceKey, "")
+		return auditConnection(ctx, tx, u, c, "connection.logout", resourceKey, "")
 	})
 }
 

@@ -55,8 +55,8 @@ func (a *App) register(ctx context.Context, by core.User, baseURL string, key se
 	if err != nil {
 		return fleet.Status{}, err
 	}
-	err = a.store.Write(ctx, func(tx *storage.Tx) error {
-		all, err := tx.Connectors()
+	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		all, err := tx.Connectors(ctx)
 		i := slices.IndexFunc(all, func(known core.Connector) bool { return known.ID == c.ID })
 		switch {
 		case err != nil:
@@ -67,11 +67,11 @@ func (a *App) register(ctx context.Context, by core.User, baseURL string, key se
 			return nil
 		case i >= 0:
 			all[i].URL, all[i].APIKey = c.URL, c.APIKey
-			return errors.Join(tx.SaveConnector(all[i]), tx.AuditChange(by, "connector.update", c.ID, "address or key"))
+			return errors.Join(tx.SaveConnector(ctx, all[i]), tx.AuditChange(ctx, by, "connector.update", c.ID, "address or key"))
 		case len(all) >= maxConnectors:
 			return core.Errorf(core.Conflict, "the server already has %d connectors", maxConnectors)
 		}
-		return errors.Join(tx.SaveConnector(c), tx.AuditChange(by, "connector.add", c.ID, c.URL))
+		return errors.Join(tx.SaveConnector(ctx, c), tx.AuditChange(ctx, by, "connector.add", c.ID, c.URL))
 	})
 	if err != nil {
 		return fleet.Status{}, err
@@ -102,14 +102,14 @@ func (a *App) UpdateConnector(ctx context.Context, by core.User, id string, chan
 			return old, core.Errorf(core.Invalid, "that address serves the connector %s, not %s", reached.ID, id)
 		}
 	}
-	err = a.store.Write(ctx, func(tx *storage.Tx) error {
-		c, err := tx.Connector(id)
+	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		c, err := tx.Connector(ctx, id)
 		if err != nil {
 			return err
 		}
 		c.URL, c.APIKey, c.Disabled, c.Shared = reached.URL, reached.APIKey, *cmp.Or(change.Disabled, &c.Disabled), *cmp.Or(change.Shared, &c.Shared)
 		detail := fmt.Sprintf("%s, new key %t, disabled %t, shared %t", c.URL, c.APIKey != old.APIKey, c.Disabled, c.Shared)
-		return errors.Join(tx.SaveConnector(c), tx.AuditChange(by, "connector.update", id, detail))
+		return errors.Join(tx.SaveConnector(ctx, c), tx.AuditChange(ctx, by, "connector.update", id, detail))
 	})
 	if err != nil {
 		return old, err
@@ -140,11 +140,11 @@ func (a *App) RemoveConnector(ctx context.Context, by core.User, id string) (une
 	if unerased > 0 {
 		detail = fmt.Sprintf("logins not erased: %d, because the connector did not answer", unerased)
 	}
-	err = a.store.Write(ctx, func(tx *storage.Tx) error {
-		if err := deleteConnector(tx, id); err != nil {
+	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		if err := deleteConnector(ctx, tx, id); err != nil {
 			return err
 		}
-		return tx.AuditChange(by, "connector.remove", id, detail)
+		return tx.AuditChange(ctx, by, "connector.remove", id, detail)
 	})
 	if err != nil {
 		return 0, err
@@ -152,26 +152,26 @@ func (a *App) RemoveConnector(ctx context.Context, by core.User, id string) (une
 	return unerased, a.fleet.Sync(ctx)
 }
 
-func deleteConnector(tx *storage.Tx, id string) error {
-	pending, err := tx.ConnectorApprovals(id)
+func deleteConnector(ctx context.Context, tx *storage.Tx, id string) error {
+	pending, err := tx.ConnectorApprovals(ctx, id)
 	if err != nil {
 		return err
 	}
 	for _, approval := range pending {
-		if err := executor.Withdraw(tx, approval, core.ApprovalCanceled); err != nil {
+		if err := executor.Withdraw(ctx, tx, approval, core.ApprovalCanceled); err != nil {
 			return err
 		}
 	}
-	connections, err := tx.ConnectionsTo(id)
+	connections, err := tx.ConnectionsTo(ctx, id)
 	if err != nil {
 		return err
 	}
 	for _, c := range connections {
-		if err := fleet.DeleteConnection(tx, c); err != nil {
+		if err := fleet.DeleteConnection(ctx, tx, c); err != nil {
 			return err
 		}
 	}
-	return tx.DeleteConnector(id)
+	return tx.DeleteConnector(ctx, id)
 }
 
 // Offering is a connector as any user may see it: without its address, key and errors.

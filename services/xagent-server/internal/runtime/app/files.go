@@ -32,20 +32,20 @@ func (a *App) SaveFile(ctx context.Context, u core.User, name, mimeType string, 
 		return core.File{}, core.Errorf(core.TooLarge, "the file is larger than the limit of %s", core.ByteSize(limit))
 	}
 	f.UserID = u.ID
-	return f.File, a.store.Write(ctx, func(tx *storage.Tx) error { return tx.AddFile(f) })
+	return f.File, a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error { return tx.AddFile(ctx, f) })
 }
 
 // File opens one of the user's files. Its type is whatever the sender claimed, so serve it as an attachment.
 func (a *App) File(ctx context.Context, u core.User, id string) (core.File, io.ReadSeeker, error) {
-	f, err := findFile(a.store.Read(ctx), u, id)
+	f, err := findFile(ctx, a.store.Reader, u, id)
 	if err != nil {
 		return f, nil, err
 	}
 	return f, a.store.Content(ctx, f), nil
 }
 
-func findFile(r storage.Reader, u core.User, id string) (core.File, error) {
-	f, err := r.File(u.ID, id)
+func findFile(ctx context.Context, r storage.Reader, u core.User, id string) (core.File, error) {
+	f, err := r.File(ctx, u.ID, id)
 	if core.IsNotFound(err) {
 		return f, core.Errorf(core.NotFound, "there is no such file, or it has expired")
 	}

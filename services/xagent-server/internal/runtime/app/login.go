@@ -44,9 +44,9 @@ func allowances(username, address string) []allowance {
 
 // throttled charges for an attempt before it is made, so that parallel guesses count, and refunds one that was right.
 func (a *App) throttled(ctx context.Context, username, address string, attempt func() bool) error {
-	err := a.store.Write(ctx, func(tx *storage.Tx) error {
+	err := a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
 		for _, al := range allowances(username, address) {
-			debt, err := tx.Charge(al.key, al.cost)
+			debt, err := tx.Charge(ctx, al.key, al.cost)
 			if err != nil {
 				return err
 			}
@@ -62,9 +62,9 @@ func (a *App) throttled(ctx context.Context, username, address string, attempt f
 	if !attempt() {
 		return errWrongLogin
 	}
-	return a.store.Write(ctx, func(tx *storage.Tx) (err error) {
+	return a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
 		for _, al := range allowances(username, address) {
-			_, refundErr := tx.Charge(al.key, -al.cost)
+			_, refundErr := tx.Charge(ctx, al.key, -al.cost)
 			err = errors.Join(err, refundErr)
 		}
 		return err
@@ -73,7 +73,7 @@ func (a *App) throttled(ctx context.Context, username, address string, attempt f
 
 // Login checks a password and returns a token of scope full. Address is the client's IP address, for throttling.
 func (a *App) Login(ctx context.Context, username, password, address string) (token secret.Value, err error) {
-	u, err := a.store.Read(ctx).UserByName(username)
+	u, err := a.store.UserByName(ctx, username)
 	if err != nil && !core.IsNotFound(err) {
 		return "", err
 	}
@@ -81,29 +81,29 @@ func (a *App) Login(ctx context.Context, username, password, address string) (to
 	if err := a.throttled(ctx, username, address, func() bool { return passwordMatches(u.PasswordHash, password) && !u.Disabled }); err != nil {
 		return "", err
 	}
-	err = a.store.Write(ctx, func(tx *storage.Tx) (err error) {
-		if now, err := tx.User(u.ID); err != nil || now.PasswordHash != u.PasswordHash || now.Disabled {
+	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
+		if now, err := tx.User(ctx, u.ID); err != nil || now.PasswordHash != u.PasswordHash || now.Disabled {
 			return errors.Join(err, errWrongLogin) // changed while the hash was computed
 		}
-		_, token, err = issue(tx, core.Token{UserID: u.ID, Scope: core.ScopeFull, Login: true, ExpiresAt: core.In(LoginLifetime)})
+		_, token, err = issue(ctx, tx, core.Token{UserID: u.ID, Scope: core.ScopeFull, Login: true, ExpiresAt: core.In(LoginLifetime)})
 		return err
 	})
 	return token, err
 }
 
-func issue(tx *storage.Tx, t core.Token) (core.Token, secret.Value, error) {
+func issue(ctx context.Context, tx *storage.Tx, t core.Token) (core.Token, secret.Value, error) {
 	text := "xag_" + strings.ToLower(secret.Generate().Reveal())
 	t.ID, t.Hash, t.CreatedAt = protocol.NewID("tok"), hashToken(text), core.Now()
-	return t, secret.Value(text), tx.AddToken(t)
+	return t, secret.Value(text), tx.AddToken(ctx, t)
 }
 
 // Authenticate finds who a token acts for. A stream that stays open asks again from time to time.
 func (a *App) Authenticate(ctx context.Context, token string) (core.User, core.Token, error) {
 	r := a.store.ReadNow(ctx)
 	var u core.User
-	t, err := r.TokenByHash(hashToken(core.Trim(token)))
+	t, err := r.TokenByHash(ctx, hashToken(core.Trim(token)))
 	if err == nil {
-		u, err = r.User(t.UserID)
+		u, err = r.User(ctx, t.UserID)
 	}
 	if core.IsNotFound(err) || u.Disabled {
 		return core.User{}, core.Token{}, core.Errorf(core.Unauthorized, "the token is missing, wrong, expired or revoked")
@@ -120,44 +120,44 @@ func (a *App) CreateToken(ctx context.Context, u core.User, name, scope string) 
 	if !slices.Contains([]string{core.ScopeTools, core.ScopeFull}, scope) {
 		return t, "", core.Errorf(core.Invalid, "a token's scope is tools or full")
 	}
-	err = a.store.Write(ctx, func(tx *storage.Tx) error {
-		held, err := tx.Tokens(u.ID)
+	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		held, err := tx.Tokens(ctx, u.ID)
 		if err != nil {
 			return err
 		}
 		if len(held) >= maxTokens {
 			return core.Errorf(core.Conflict, "you already have %d tokens; revoke one first", maxTokens)
 		}
-		if t, text, err = issue(tx, core.Token{UserID: u.ID, Name: name, Scope: scope}); err != nil {
+		if t, text, err = issue(ctx, tx, core.Token{UserID: u.ID, Name: name, Scope: scope}); err != nil {
 			return err
 		}
-		return tx.AuditChange(u, "token.create", name, "scope "+scope)
+		return tx.AuditChange(ctx, u, "token.create", name, "scope "+scope)
 	})
 	return t, text, err
 }
 
 // Tokens lists the tokens that the user has made.
 func (a *App) Tokens(ctx context.Context, u core.User) ([]core.Token, error) {
-	return a.store.Read(ctx).Tokens(u.ID)
+	return a.store.Tokens(ctx, u.ID)
 }
 
 // RevokeToken ends one of the user's tokens. For the token of a login, that is logging out.
 func (a *App) RevokeToken(ctx context.Context, u core.User, id string) error {
-	return a.store.Write(ctx, func(tx *storage.Tx) error {
-		t, err := tx.Token(u.ID, id)
+	return a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		t, err := tx.Token(ctx, u.ID, id)
 		if err == nil {
-			err = tx.DeleteToken(id)
+			err = tx.DeleteToken(ctx, id)
 		}
 		if err != nil || t.Login {
 			return err
 		}
-		return tx.AuditChange(u, "token.revoke", t.Name, "")
+		return tx.AuditChange(ctx, u, "token.revoke", t.Name, "")
 	})
 }
 
 // NeedsSetup reports whether the server has no admin yet.
 func (a *App) NeedsSetup(ctx context.Context) (bool, error) {
-	_, err := a.store.Read(ctx).FirstAdmin("")
+	_, err := a.store.FirstAdmin(ctx, "")
 	if core.IsNotFound(err) {
 		return true, nil
 	}
@@ -172,32 +172,32 @@ func (a *App) Bootstrap(ctx context.Context, password secret.Value) (setupToken 
 	}
 	if password == "" {
 		setupToken = secret.Value(strings.ToLower(secret.Generate().Reveal()))
-		return setupToken, a.store.Write(ctx, func(tx *storage.Tx) error {
+		return setupToken, a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
 			// Each replica and each restart prints a link of its own, and the last 16 work.
-			hashes, err := tx.Meta(metaSetupHash)
+			hashes, err := tx.Meta(ctx, metaSetupHash)
 			kept := append(strings.Fields(hashes), hashToken(setupToken.Reveal()))
-			return errors.Join(err, tx.SetMeta(metaSetupHash, strings.Join(kept[max(0, len(kept)-16):], " ")))
+			return errors.Join(err, tx.SetMeta(ctx, metaSetupHash, strings.Join(kept[max(0, len(kept)-16):], " ")))
 		})
 	}
 	u, err := newUser("admin", password.Reveal(), core.RoleAdmin)
 	if err != nil {
 		return "", core.Errorf(core.Invalid, "XAGENT_ADMIN_PASSWORD: %v", err)
 	}
-	return "", a.store.Write(ctx, func(tx *storage.Tx) error {
-		if _, err := tx.FirstAdmin(""); !core.IsNotFound(err) {
+	return "", a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		if _, err := tx.FirstAdmin(ctx, ""); !core.IsNotFound(err) {
 			return err // another replica came first
 		}
-		return errors.Join(tx.SetMeta(metaSetupHash, ""), addUser(tx, u, u))
+		return errors.Join(tx.SetMeta(ctx, metaSetupHash, ""), addUser(ctx, tx, u, u))
 	})
 }
 
 // CheckSetupToken reports why a setup link does not work.
 func (a *App) CheckSetupToken(ctx context.Context, setupToken string) error {
-	return checkSetupToken(a.store.Read(ctx), setupToken)
+	return checkSetupToken(ctx, a.store.Reader, setupToken)
 }
 
-func checkSetupToken(r storage.Reader, setupToken string) error {
-	hashes, err := r.Meta(metaSetupHash)
+func checkSetupToken(ctx context.Context, r storage.Reader, setupToken string) error {
+	hashes, err := r.Meta(ctx, metaSetupHash)
 	if err == nil && !slices.Contains(strings.Fields(hashes), hashToken(core.Trim(setupToken))) {
 		return core.Errorf(core.Forbidden, "this setup link is wrong or used; the server prints one when it starts without an admin")
 	}
@@ -213,14 +213,14 @@ func (a *App) Setup(ctx context.Context, setupToken, username, password string) 
 	if err != nil {
 		return "", err
 	}
-	err = a.store.Write(ctx, func(tx *storage.Tx) (err error) {
-		if err := checkSetupToken(tx.Reader, setupToken); err != nil {
+	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
+		if err := checkSetupToken(ctx, tx.Reader, setupToken); err != nil {
 			return err
 		}
-		if err := errors.Join(tx.SetMeta(metaSetupHash, ""), addUser(tx, u, u)); err != nil {
+		if err := errors.Join(tx.SetMeta(ctx, metaSetupHash, ""), addUser(ctx, tx, u, u)); err != nil {
 			return err
 		}
-		_, token, err = issue(tx, core.Token{UserID: u.ID, Scope: core.ScopeFull, Login: true, ExpiresAt: core.In(LoginLifetime)})
+		_, token, err = issue(ctx, tx, core.Token{UserID: u.ID, Scope: core.ScopeFull, Login: true, ExpiresAt: core.In(LoginLifetime)})
 		return err
 	})
 	if err == nil && a.parts.OnFirstAdmin != nil {
@@ -231,5 +231,5 @@ func (a *App) Setup(ctx context.Context, setupToken, username, password string) 
 
 // FirstAdmin finds the oldest admin that is enabled.
 func (a *App) FirstAdmin(ctx context.Context) (core.User, error) {
-	return a.store.Read(ctx).FirstAdmin("")
+	return a.store.FirstAdmin(ctx, "")
 }

@@ -13,7 +13,7 @@ func (a *App) Messages(ctx context.Context, u core.User, sessionID string, p Pag
 	if _, err := a.Session(ctx, u, sessionID); err != nil {
 		return core.Page[core.Message]{}, err
 	}
-	return a.store.Read(ctx).Messages(sessionID, p.Cursor, p.size())
+	return a.store.Messages(ctx, sessionID, p.Cursor, p.size())
 }
 
 // MessagesAfter returns up to size messages that follow seq, oldest first.
@@ -21,14 +21,13 @@ func (a *App) MessagesAfter(ctx context.Context, u core.User, sessionID string, 
 	if _, err := a.Session(ctx, u, sessionID); err != nil {
 		return nil, err
 	}
-	return a.store.Read(ctx).MessagesAfter(sessionID, seq, Paging{Size: size}.size())
+	return a.store.MessagesAfter(ctx, sessionID, seq, Paging{Size: size}.size())
 }
 
 // Thread returns up to size of a session's messages from the Seq first on, in the order for reading.
 // It adds up to as many earlier questions, whose turns come only here. The session is one that Session returned.
 func (a *App) Thread(ctx context.Context, s core.Session, first int64, size int) (core.Thread, error) {
-	read := a.store.Read(ctx)
-	messages, err := read.MessagesAfter(s.ID, first-1, size)
+	messages, err := a.store.MessagesAfter(ctx, s.ID, first-1, size)
 	if err != nil || len(messages) == 0 {
 		return core.Thread{}, err
 	}
@@ -37,7 +36,7 @@ func (a *App) Thread(ctx context.Context, s core.Session, first int64, size int)
 	last := first + int64(size) - 1
 	unfinished := s.Turn
 	if last < s.LastSeq {
-		later, err := read.EarliestTurnAfter(s.ID, last)
+		later, err := a.store.EarliestTurnAfter(ctx, s.ID, last)
 		if err != nil {
 			return core.Thread{}, err
 		}
@@ -53,7 +52,7 @@ func (a *App) Thread(ctx context.Context, s core.Session, first int64, size int)
 	for _, m := range messages {
 		earliest = min(earliest, m.Turn)
 	}
-	questions, err := read.UnansweredBefore(s.ID, earliest, first, size)
+	questions, err := a.store.UnansweredBefore(ctx, s.ID, earliest, first, size)
 	if err != nil {
 		return core.Thread{}, err
 	}
@@ -73,13 +72,13 @@ func (a *App) Thread(ctx context.Context, s core.Session, first int64, size int)
 
 // FindMessage finds the newest message that holds every word of a query. The session is one that Session returned.
 func (a *App) FindMessage(ctx context.Context, s core.Session, query string) (core.Message, error) {
-	return a.store.Read(ctx).FindMessage(s.ID, query)
+	return a.store.FindMessage(ctx, s.ID, query)
 }
 
 // CancelMessage takes back a message whose turn has not begun. Doing so twice is no error.
 func (a *App) CancelMessage(ctx context.Context, u core.User, sessionID string, seq int64) error {
-	return a.changeSession(ctx, u, sessionID, func(tx *storage.Tx, s core.Session) error {
-		m, err := tx.Message(s.ID, seq)
+	return a.changeSession(ctx, u, sessionID, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
+		m, err := tx.Message(ctx, s.ID, seq)
 		if err != nil || m.Canceled {
 			return err
 		}
@@ -87,13 +86,13 @@ func (a *App) CancelMessage(ctx context.Context, u core.User, sessionID string, 
 			return core.Errorf(core.Conflict,
 				"this message is not waiting any more; a turn that has begun can be stopped")
 		}
-		return a.parts.Turns.Cancel(tx, s, m)
+		return a.parts.Turns.Cancel(ctx, tx, s, m)
 	})
 }
 
 // Resend puts a failed reply back in its chat's outbox.
 func (a *App) Resend(ctx context.Context, u core.User, sessionID string, seq int64) error {
-	return a.changeSession(ctx, u, sessionID, func(tx *storage.Tx, s core.Session) error {
-		return a.parts.Turns.Resend(tx, s, seq)
+	return a.changeSession(ctx, u, sessionID, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
+		return a.parts.Turns.Resend(ctx, tx, s, seq)
 	})
 }

@@ -22,7 +22,7 @@ const (
 
 // HasModel reports whether turns have a model to use.
 func (a *App) HasModel(ctx context.Context) (bool, error) {
-	_, err := a.store.Read(ctx).DefaultModel()
+	_, err := a.store.DefaultModel(ctx)
 	if core.IsNotFound(err) {
 		return false, nil
 	}
@@ -34,7 +34,7 @@ func (a *App) Models(ctx context.Context, by core.User) ([]core.Model, error) {
 	if err := requireAdmin(by); err != nil {
 		return nil, err
 	}
-	return a.store.Read(ctx).Models()
+	return a.store.Models(ctx)
 }
 
 // SaveModel is for admins. It adds a model, or replaces the one with m's ID, whose key stays if m has
@@ -55,8 +55,8 @@ func (a *App) saveModel(ctx context.Context, by core.User, m core.Model, keepKey
 	if err := normalizeModel(&m); err != nil {
 		return m, err
 	}
-	err := a.store.Write(ctx, func(tx *storage.Tx) error {
-		before, err := placeModel(tx, &m)
+	err := a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		before, err := placeModel(ctx, tx, &m)
 		if err != nil {
 			return err
 		}
@@ -67,23 +67,23 @@ func (a *App) saveModel(ctx context.Context, by core.User, m core.Model, keepKey
 			}
 			m.APIKey = before.APIKey
 		}
-		if err := tx.SaveModel(m); err != nil {
+		if err := tx.SaveModel(ctx, m); err != nil {
 			return err
 		}
-		return tx.AuditChange(by, "model.save", m.Name, modelChanges(before, m))
+		return tx.AuditChange(ctx, by, "model.save", m.Name, modelChanges(before, m))
 	})
 	return m, err
 }
 
 // placeModel fills in what the server decides of a model, and returns the stored one that it replaces, if any.
-func placeModel(tx *storage.Tx, m *core.Model) (before core.Model, err error) {
+func placeModel(ctx context.Context, tx *storage.Tx, m *core.Model) (before core.Model, err error) {
 	if m.ID != "" {
-		before, err = tx.Model(m.ID)
+		before, err = tx.Model(ctx, m.ID)
 		m.CreatedAt = before.CreatedAt
 		m.Default = m.Default || before.Default
 		return before, err
 	}
-	all, err := tx.Models()
+	all, err := tx.Models(ctx)
 	if err != nil {
 		return before, err
 	}
@@ -125,45 +125,45 @@ func normalizeModel(m *core.Model) error {
 
 // UseModel is for admins. It makes a model the one that turns use.
 func (a *App) UseModel(ctx context.Context, by core.User, id string) error {
-	return a.administer(ctx, by, func(tx *storage.Tx) error {
-		m, err := tx.Model(id)
+	return a.administer(ctx, by, func(ctx context.Context, tx *storage.Tx) error {
+		m, err := tx.Model(ctx, id)
 		if err != nil {
 			return err
 		}
 		m.Default = true
-		if err := tx.SaveModel(m); err != nil {
+		if err := tx.SaveModel(ctx, m); err != nil {
 			return err
 		}
-		return tx.AuditChange(by, "model.use", m.Name, m.Provider)
+		return tx.AuditChange(ctx, by, "model.use", m.Name, m.Provider)
 	})
 }
 
 // DeleteModel is for admins. If the model was in use, the oldest other one takes over.
 func (a *App) DeleteModel(ctx context.Context, by core.User, id string) (ModelDeletion, error) {
 	var deletion ModelDeletion
-	err := a.administer(ctx, by, func(tx *storage.Tx) error {
-		m, err := tx.Model(id)
+	err := a.administer(ctx, by, func(ctx context.Context, tx *storage.Tx) error {
+		m, err := tx.Model(ctx, id)
 		if err != nil {
 			return err
 		}
-		if err := tx.DeleteModel(id); err != nil {
+		if err := tx.DeleteModel(ctx, id); err != nil {
 			return err
 		}
-		if err := tx.AuditChange(by, "model.delete", m.Name, m.Provider); err != nil {
+		if err := tx.AuditChange(ctx, by, "model.delete", m.Name, m.Provider); err != nil {
 			return err
 		}
 		deletion.WasInUse = m.Default
 		if !m.Default {
 			return nil
 		}
-		heir, err := tx.DefaultModel()
+		heir, err := tx.DefaultModel(ctx)
 		if core.IsNotFound(err) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 		deletion.Heir = heir.Name
-		return tx.AuditChange(by, "model.use", heir.Name, "takes over from "+m.Name+", which was deleted")
+		return tx.AuditChange(ctx, by, "model.use", heir.Name, "takes over from "+m.Name+", which was deleted")
 	})
 	return deletion, err
 }
@@ -188,7 +188,7 @@ func (a *App) TestModel(ctx context.Context, by core.User, id string) (ModelTest
 	if err := requireAdmin(by); err != nil {
 		return ModelTest{}, err
 	}
-	m, err := a.store.Read(ctx).Model(id)
+	m, err := a.store.Model(ctx, id)
 	if err != nil {
 		return ModelTest{}, err
 	}

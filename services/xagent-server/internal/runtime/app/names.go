@@ -42,7 +42,7 @@ func (a *App) RuleWarnings(ctx context.Context, u core.User) (map[string][]error
 	// The warnings of the admins' rules would tell anyone else which user names exist.
 	if u.IsAdmin() {
 		lists = append(lists, admin)
-		names.Users, err = a.store.Read(ctx).Usernames()
+		names.Users, err = a.store.Usernames(ctx)
 		if err != nil {
 			return nil, err
 		}

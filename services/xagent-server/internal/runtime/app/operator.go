@@ -28,7 +28,7 @@ func (a *App) RegisterListed(ctx context.Context, baseURL string, key secret.Val
 	if err != nil {
 		return err
 	}
-	history, err := a.store.Read(ctx).Registration(id)
+	history, err := a.store.Registration(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (a *App) RegisterSupervised(ctx context.Context, baseURL string, key secret
 	if err != nil {
 		return err
 	}
-	refusal := a.checkSupervised(a.store.Read(ctx), id, key, listed)
+	refusal := a.checkSupervised(ctx, a.store.Reader, id, key, listed)
 	if refusal == nil {
 		if _, err := a.EnsureConnector(ctx, baseURL, key); err != nil {
 			return err
@@ -55,8 +55,8 @@ func (a *App) RegisterSupervised(ctx context.Context, baseURL string, key secret
 		return refusal
 	}
 	// The key is noted after a refusal too, since an admin may register it later.
-	err = a.store.Write(ctx, func(tx *storage.Tx) error {
-		return tx.SetMeta(metaSupervisedKey+id, a.keyDigest(key))
+	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		return tx.SetMeta(ctx, metaSupervisedKey+id, a.keyDigest(key))
 	})
 	if err != nil {
 		return err
@@ -64,22 +64,22 @@ func (a *App) RegisterSupervised(ctx context.Context, baseURL string, key secret
 	return refusal
 }
 
-func (a *App) checkSupervised(r storage.Reader, id string, key secret.Value, listed []string) error {
-	history, err := r.Registration(id)
+func (a *App) checkSupervised(ctx context.Context, r storage.Reader, id string, key secret.Value, listed []string) error {
+	history, err := r.Registration(ctx, id)
 	if err != nil {
 		return err
 	}
 	if wasRemoved(history) {
 		return ErrRemoved
 	}
-	known, err := r.Connector(id)
+	known, err := r.Connector(ctx, id)
 	if core.IsNotFound(err) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	lastKey, err := r.Meta(metaSupervisedKey + id)
+	lastKey, err := r.Meta(ctx, metaSupervisedKey+id)
 	if err != nil {
 		return err
 	}

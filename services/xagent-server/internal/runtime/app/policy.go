@@ -16,7 +16,7 @@ const maxRules = 500
 
 // Rules returns the admin's rules, which every user may read, and the user's own, each in order.
 func (a *App) Rules(ctx context.Context, u core.User) (admin, personal []core.Rule, err error) {
-	all, err := a.store.Read(ctx).Rules(u.ID)
+	all, err := a.store.Rules(ctx, u.ID)
 	return rulesOf(all, ""), rulesOf(all, u.ID), err
 }
 
@@ -32,8 +32,8 @@ func (a *App) AddRule(ctx context.Context, u core.User, r core.Rule, personal bo
 			return r, requireAdmin(u)
 		}
 	}
-	err := a.store.Write(ctx, func(tx *storage.Tx) error {
-		all, err := tx.Rules(u.ID)
+	err := a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		all, err := tx.Rules(ctx, u.ID)
 		if err != nil {
 			return err
 		}
@@ -41,38 +41,38 @@ func (a *App) AddRule(ctx context.Context, u core.User, r core.Rule, personal bo
 		if len(list) >= maxRules {
 			return core.Errorf(core.Conflict, "a list has at most %d rules", maxRules)
 		}
-		return a.place(tx, u, "rule.add", list, &r)
+		return a.place(ctx, tx, u, "rule.add", list, &r)
 	})
 	return r, err
 }
 
 // UpdateRule replaces the rule with r's ID. A Position from 1 also moves it there.
 func (a *App) UpdateRule(ctx context.Context, u core.User, r core.Rule) (core.Rule, error) {
-	err := a.changeRule(ctx, u, r.ID, func(tx *storage.Tx, others []core.Rule, old core.Rule) error {
+	err := a.changeRule(ctx, u, r.ID, func(ctx context.Context, tx *storage.Tx, others []core.Rule, old core.Rule) error {
 		r.OwnerID, r.Position = old.OwnerID, cmp.Or(r.Position, old.Position)
-		return a.place(tx, u, "rule.update", others, &r)
+		return a.place(ctx, tx, u, "rule.update", others, &r)
 	})
 	return r, err
 }
 
 // MoveRule moves a rule by so many places: -1 is one up.
 func (a *App) MoveRule(ctx context.Context, u core.User, id string, places int) error {
-	return a.changeRule(ctx, u, id, func(tx *storage.Tx, others []core.Rule, r core.Rule) error {
+	return a.changeRule(ctx, u, id, func(ctx context.Context, tx *storage.Tx, others []core.Rule, r core.Rule) error {
 		r.Position = max(1, r.Position+places)
-		return putRule(tx, u, "rule.update", others, &r)
+		return putRule(ctx, tx, u, "rule.update", others, &r)
 	})
 }
 
 // DeleteRule removes a rule.
 func (a *App) DeleteRule(ctx context.Context, u core.User, id string) error {
-	return a.changeRule(ctx, u, id, func(tx *storage.Tx, others []core.Rule, r core.Rule) error {
-		return errors.Join(tx.ReplaceRules(r.OwnerID, others), auditRule(tx, u, "rule.delete", r))
+	return a.changeRule(ctx, u, id, func(ctx context.Context, tx *storage.Tx, others []core.Rule, r core.Rule) error {
+		return errors.Join(tx.ReplaceRules(ctx, r.OwnerID, others), auditRule(ctx, tx, u, "rule.delete", r))
 	})
 }
 
-func (a *App) changeRule(ctx context.Context, u core.User, id string, change func(tx *storage.Tx, others []core.Rule, r core.Rule) error) error {
-	return a.store.Write(ctx, func(tx *storage.Tx) error {
-		all, err := tx.Rules(u.ID)
+func (a *App) changeRule(ctx context.Context, u core.User, id string, change func(ctx context.Context, tx *storage.Tx, others []core.Rule, r core.Rule) error) error {
+	return a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		all, err := tx.Rules(ctx, u.ID)
 		i := slices.IndexFunc(all, func(r core.Rule) bool { return r.ID == id })
 		if err != nil || i < 0 {
 			return cmp.Or(err, core.Errorf(core.NotFound, "there is no such rule"))
@@ -81,12 +81,12 @@ func (a *App) changeRule(ctx context.Context, u core.User, id string, change fun
 		if r.OwnerID == "" && !u.IsAdmin() {
 			return requireAdmin(u)
 		}
-		return change(tx, rulesOf(slices.Delete(all, i, i+1), r.OwnerID), r)
+		return change(ctx, tx, rulesOf(slices.Delete(all, i, i+1), r.OwnerID), r)
 	})
 }
 
 // place checks a rule as it was typed, and stores it among the others.
-func (a *App) place(tx *storage.Tx, by core.User, action string, others []core.Rule, r *core.Rule) error {
+func (a *App) place(ctx context.Context, tx *storage.Tx, by core.User, action string, others []core.Rule, r *core.Rule) error {
 	if err := r.Normalize(); err != nil {
 		return err
 	}
@@ -95,21 +95,21 @@ func (a *App) place(tx *storage.Tx, by core.User, action string, others []core.R
 		return err
 	}
 	r.Resource = keys
-	return putRule(tx, by, action, others, r)
+	return putRule(ctx, tx, by, action, others, r)
 }
 
-func putRule(tx *storage.Tx, by core.User, action string, others []core.Rule, r *core.Rule) error {
+func putRule(ctx context.Context, tx *storage.Tx, by core.User, action string, others []core.Rule, r *core.Rule) error {
 	if r.Position < 1 || r.Position > len(others) {
 		r.Position = len(others) + 1
 	}
-	return errors.Join(tx.ReplaceRules(r.OwnerID, slices.Insert(others, r.Position-1, *r)), auditRule(tx, by, action, *r))
+	return errors.Join(tx.ReplaceRules(ctx, r.OwnerID, slices.Insert(others, r.Position-1, *r)), auditRule(ctx, tx, by, action, *r))
 }
 
-func auditRule(tx *storage.Tx, by core.User, action string, r core.Rule) error {
+func auditRule(ctx context.Context, tx *storage.Tx, by core.User, action string, r core.Rule) error {
 	list := "admin rule"
 	if r.OwnerID != "" {
 		list = "personal rule"
 	}
-	return tx.AuditChange(by, action, fmt.Sprint(list, " ", r.Position), fmt.Sprintf("%s tool=%q effect=%q resource=%q user=%q approver=%s no_grant=%t",
+	return tx.AuditChange(ctx, by, action, fmt.Sprint(list, " ", r.Position), fmt.Sprintf("%s tool=%q effect=%q resource=%q user=%q approver=%s no_grant=%t",
 		r.Action, r.Tool, r.Effect, r.Resource, r.User, r.Approver, r.NoGrant))
 }

@@ -50,47 +50,47 @@ func (a *App) Post(ctx context.Context, u core.User, p Posting) (Posted, error) 
 		return Posted{}, err
 	}
 	var posted Posted
-	err := a.store.Write(ctx, func(tx *storage.Tx) (err error) {
-		posted, err = a.post(tx, u, p)
+	err := a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
+		posted, err = a.post(ctx, tx, u, p)
 		return err
 	})
 	return posted, err
 }
 
-func (a *App) post(tx *storage.Tx, u core.User, p Posting) (Posted, error) {
-	s, err := sessionFor(tx, u, p)
+func (a *App) post(ctx context.Context, tx *storage.Tx, u core.User, p Posting) (Posted, error) {
+	s, err := sessionFor(ctx, tx, u, p)
 	if err != nil {
 		return Posted{}, err
 	}
-	fingerprint, err := a.fingerprint(tx, u, p)
+	fingerprint, err := a.fingerprint(ctx, tx, u, p)
 	if err != nil {
 		return Posted{}, err
 	}
 	keys := p.keys(u, fingerprint)
-	earlier, err := postedBefore(tx, keys, fingerprint)
+	earlier, err := postedBefore(ctx, tx, keys, fingerprint)
 	if err != nil || earlier.Repeat {
 		return earlier, err
 	}
 
 	if p.SessionID == "" {
-		if err := tx.SaveSession(s); err != nil {
+		if err := tx.SaveSession(ctx, s); err != nil {
 			return Posted{}, err
 		}
 	}
 	m := core.Message{Text: p.Text, Detail: core.Detail{Origin: core.OriginConsole}}
 	for _, id := range p.FileIDs {
-		f, err := tx.AdoptFile(s, core.Trim(id))
+		f, err := tx.AdoptFile(ctx, s, core.Trim(id))
 		if err != nil {
 			return Posted{}, err
 		}
 		m.Files = append(m.Files, f)
 	}
-	if err := a.parts.Turns.Accept(tx, u, s, &m); err != nil {
+	if err := a.parts.Turns.Accept(ctx, tx, u, s, &m); err != nil {
 		return Posted{}, err
 	}
 	receipt := storage.PostReceipt{Fingerprint: fingerprint, SessionID: s.ID, Seq: m.Seq}
 	for _, key := range keys {
-		if err := tx.SavePostReceipt(key, receipt); err != nil {
+		if err := tx.SavePostReceipt(ctx, key, receipt); err != nil {
 			return Posted{}, err
 		}
 	}
@@ -98,9 +98,9 @@ func (a *App) post(tx *storage.Tx, u core.User, p Posting) (Posted, error) {
 }
 
 // sessionFor finds the session that a posting names, or makes one, which the caller saves.
-func sessionFor(tx *storage.Tx, u core.User, p Posting) (core.Session, error) {
+func sessionFor(ctx context.Context, tx *storage.Tx, u core.User, p Posting) (core.Session, error) {
 	if p.SessionID != "" {
-		return tx.Session(u.ID, p.SessionID)
+		return tx.Session(ctx, u.ID, p.SessionID)
 	}
 	s := turn.NewSession(u.ID, core.KindConsole)
 	s.Title = cleanTitle(p.Title)
@@ -109,10 +109,10 @@ func sessionFor(tx *storage.Tx, u core.User, p Posting) (core.Session, error) {
 
 // fingerprint is the same for two attempts at one message. Files count by name and content, because an attempt may
 // upload them again. It is keyed, because the text may hold a password.
-func (a *App) fingerprint(tx *storage.Tx, u core.User, p Posting) (string, error) {
+func (a *App) fingerprint(ctx context.Context, tx *storage.Tx, u core.User, p Posting) (string, error) {
 	var files []string
 	for _, id := range p.FileIDs {
-		f, err := findFile(tx.Reader, u, core.Trim(id))
+		f, err := findFile(ctx, tx.Reader, u, core.Trim(id))
 		if err != nil {
 			return "", err
 		}
@@ -141,9 +141,9 @@ func (p Posting) keys(u core.User, fingerprint string) []storage.PostKey {
 }
 
 // postedBefore finds the message that one of the keys has made. One that was deleted with its session does not count.
-func postedBefore(tx *storage.Tx, keys []storage.PostKey, fingerprint string) (Posted, error) {
+func postedBefore(ctx context.Context, tx *storage.Tx, keys []storage.PostKey, fingerprint string) (Posted, error) {
 	for _, key := range keys {
-		receipt, found, err := tx.PostReceipt(key)
+		receipt, found, err := tx.PostReceipt(ctx, key)
 		if err != nil {
 			return Posted{}, err
 		}
@@ -153,7 +153,7 @@ func postedBefore(tx *storage.Tx, keys []storage.PostKey, fingerprint string) (P
 		if receipt.Fingerprint != fingerprint {
 			return Posted{}, core.Errorf(core.Conflict, "this idempotency key was already used for a different message")
 		}
-		m, err := tx.Message(receipt.SessionID, receipt.Seq)
+		m, err := tx.Message(ctx, receipt.SessionID, receipt.Seq)
 		if !core.IsNotFound(err) {
 			return Posted{Message: m, Repeat: true}, err
 		}

@@ -27,9 +27,9 @@ func (a *App) CreateSession(ctx context.Context, u core.User, title, key string)
 	}
 	s := turn.NewSession(u.ID, core.KindConsole)
 	s.Title = cleanTitle(title)
-	err := a.store.Write(ctx, func(tx *storage.Tx) error {
+	err := a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
 		if key != "" {
-			earlier, err := a.claimSessionKey(tx, s, key)
+			earlier, err := a.claimSessionKey(ctx, tx, s, key)
 			if err != nil {
 				return err
 			}
@@ -39,16 +39,16 @@ func (a *App) CreateSession(ctx context.Context, u core.User, title, key string)
 			}
 		}
 		tx.AnnounceSessions(u.ID)
-		return tx.SaveSession(s)
+		return tx.SaveSession(ctx, s)
 	})
 	return s, err
 }
 
 // claimSessionKey returns the session that a key has opened before. If there is none, it gives the key to s.
-func (a *App) claimSessionKey(tx *storage.Tx, s core.Session, key string) (core.Session, error) {
+func (a *App) claimSessionKey(ctx context.Context, tx *storage.Tx, s core.Session, key string) (core.Session, error) {
 	postKey := storage.PostKey{UserID: s.UserID, Kind: sessionKey, Key: key}
 	fingerprint := a.store.Sealer().Digest([]byte("session " + s.Title))
-	receipt, found, err := tx.PostReceipt(postKey)
+	receipt, found, err := tx.PostReceipt(ctx, postKey)
 	if err != nil {
 		return core.Session{}, err
 	}
@@ -56,69 +56,69 @@ func (a *App) claimSessionKey(tx *storage.Tx, s core.Session, key string) (core.
 		if receipt.Fingerprint != fingerprint {
 			return core.Session{}, core.Errorf(core.Conflict, "this idempotency key was already used for a different session")
 		}
-		earlier, err := tx.Session(s.UserID, receipt.SessionID)
+		earlier, err := tx.Session(ctx, s.UserID, receipt.SessionID)
 		if !core.IsNotFound(err) {
 			return earlier, err
 		}
 	}
-	return core.Session{}, tx.SavePostReceipt(postKey, storage.PostReceipt{Fingerprint: fingerprint, SessionID: s.ID})
+	return core.Session{}, tx.SavePostReceipt(ctx, postKey, storage.PostReceipt{Fingerprint: fingerprint, SessionID: s.ID})
 }
 
 // Sessions lists the user's sessions, those of chats too, the most recently used first.
 func (a *App) Sessions(ctx context.Context, u core.User, p Paging) (core.Page[core.Session], error) {
-	return a.store.Read(ctx).Sessions(u.ID, p.Cursor, p.size())
+	return a.store.Sessions(ctx, u.ID, p.Cursor, p.size())
 }
 
 // FindSessions is Sessions for those that hold each word of a query, in the title or in any message.
 func (a *App) FindSessions(ctx context.Context, u core.User, query string, p Paging) (core.Page[core.Session], error) {
-	return a.store.Read(ctx).FindSessions(u.ID, query, p.Cursor, p.size())
+	return a.store.FindSessions(ctx, u.ID, query, p.Cursor, p.size())
 }
 
 // Session finds one of them.
 func (a *App) Session(ctx context.Context, u core.User, id string) (core.Session, error) {
-	return a.store.Read(ctx).Session(u.ID, id)
+	return a.store.Session(ctx, u.ID, id)
 }
 
-func (a *App) changeSession(ctx context.Context, u core.User, id string, change func(*storage.Tx, core.Session) error) error {
-	return a.store.Write(ctx, func(tx *storage.Tx) error {
-		s, err := tx.Session(u.ID, id)
+func (a *App) changeSession(ctx context.Context, u core.User, id string, change func(context.Context, *storage.Tx, core.Session) error) error {
+	return a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		s, err := tx.Session(ctx, u.ID, id)
 		if err != nil {
 			return err
 		}
-		return change(tx, s)
+		return change(ctx, tx, s)
 	})
 }
 
 // RenameSession sets a session's title.
 func (a *App) RenameSession(ctx context.Context, u core.User, id, title string) error {
-	return a.changeSession(ctx, u, id, func(tx *storage.Tx, s core.Session) error {
+	return a.changeSession(ctx, u, id, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
 		if s.Title = cleanTitle(title); s.Title == "" {
 			return core.Errorf(core.Invalid, "a title cannot be empty")
 		}
 		tx.AnnounceSessions(u.ID)
-		return tx.SaveSession(s)
+		return tx.SaveSession(ctx, s)
 	})
 }
 
 // DeleteSession stops a session's turn, and removes its messages and files. Audit rows stay.
 func (a *App) DeleteSession(ctx context.Context, u core.User, id string) error {
-	return a.changeSession(ctx, u, id, func(tx *storage.Tx, s core.Session) error {
-		return errors.Join(turn.Stop(tx, id), tx.DeleteSession(s))
+	return a.changeSession(ctx, u, id, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
+		return errors.Join(turn.Stop(ctx, tx, id), tx.DeleteSession(ctx, s))
 	})
 }
 
 // StopSession ends the running turn, as /stop does. Messages that wait keep their turns.
 func (a *App) StopSession(ctx context.Context, u core.User, id string) error {
-	return a.changeSession(ctx, u, id, func(tx *storage.Tx, _ core.Session) error { return turn.Stop(tx, id) })
+	return a.changeSession(ctx, u, id, func(ctx context.Context, tx *storage.Tx, _ core.Session) error { return turn.Stop(ctx, tx, id) })
 }
 
 // StopTurn is StopSession for one turn. It does nothing once that has ended, so a late click spares the next one.
 func (a *App) StopTurn(ctx context.Context, u core.User, id string, number int64) error {
-	return a.changeSession(ctx, u, id, func(tx *storage.Tx, s core.Session) error {
+	return a.changeSession(ctx, u, id, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
 		if s.Turn != number {
 			return nil
 		}
-		return turn.Stop(tx, id)
+		return turn.Stop(ctx, tx, id)
 	})
 }
 
@@ -127,17 +127,17 @@ func (a *App) Grants(ctx context.Context, u core.User, sessionID string) ([]core
 	if _, err := a.Session(ctx, u, sessionID); err != nil {
 		return nil, err
 	}
-	return a.store.Read(ctx).Grants(u.ID, sessionID)
+	return a.store.Grants(ctx, u.ID, sessionID)
 }
 
 // RevokeGrant makes a session ask again.
 func (a *App) RevokeGrant(ctx context.Context, u core.User, id string) error {
-	return a.store.Write(ctx, func(tx *storage.Tx) error {
-		g, err := tx.Grant(u.ID, id)
+	return a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		g, err := tx.Grant(ctx, u.ID, id)
 		if err != nil {
 			return err
 		}
-		return errors.Join(tx.DeleteGrant(g), tx.Audit(core.AuditEntry{UserID: u.ID, Username: u.Username, Action: "grant.revoke", Subject: g.ToolID, Connector: g.ConnectorID, Resource: g.Resource}))
+		return errors.Join(tx.DeleteGrant(ctx, g), tx.Audit(ctx, core.AuditEntry{UserID: u.ID, Username: u.Username, Action: "grant.revoke", Subject: g.ToolID, Connector: g.ConnectorID, Resource: g.Resource}))
 	})
 }
 
@@ -146,5 +146,5 @@ func (a *App) SessionFiles(ctx context.Context, u core.User, sessionID string) (
 	if _, err := a.Session(ctx, u, sessionID); err != nil {
 		return nil, err
 	}
-	return a.store.Read(ctx).SessionFiles(u.ID, sessionID, maxSessionFiles)
+	return a.store.SessionFiles(ctx, u.ID, sessionID, maxSessionFiles)
 }

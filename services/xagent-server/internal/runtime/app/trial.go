@@ -36,8 +36,7 @@ type TrialResult struct {
 
 // TestPolicy says what would happen to a call in a session that has no grants.
 func (a *App) TestPolicy(ctx context.Context, u core.User, t Trial) (TrialResult, error) {
-	r := a.store.Read(ctx)
-	caller, err := trialUser(r, u, t.Username)
+	caller, err := trialUser(ctx, a.store.Reader, u, t.Username)
 	if err != nil {
 		return TrialResult{}, err
 	}
@@ -51,7 +50,7 @@ func (a *App) TestPolicy(ctx context.Context, u core.User, t Trial) (TrialResult
 	switch {
 	case declared:
 		result.Effect = tool.Effect
-		if err := settleTrial(r, caller, tool, a.catalogNames(), &result); err != nil {
+		if err := settleTrial(ctx, a.store.Reader, caller, tool, a.catalogNames(), &result); err != nil {
 			return TrialResult{}, err
 		}
 	case t.Effect == "":
@@ -60,7 +59,7 @@ func (a *App) TestPolicy(ctx context.Context, u core.User, t Trial) (TrialResult
 	default:
 		result.Warnings = append(result.Warnings, core.Errorf(core.Invalid, "no tool matches %q", core.Clip(toolID, 80)))
 	}
-	rules, err := r.Rules(caller.ID)
+	rules, err := a.store.Rules(ctx, caller.ID)
 	if err != nil {
 		return TrialResult{}, err
 	}
@@ -76,7 +75,7 @@ func (a *App) TestPolicy(ctx context.Context, u core.User, t Trial) (TrialResult
 	return result, nil
 }
 
-func trialUser(r storage.Reader, asker core.User, username string) (core.User, error) {
+func trialUser(ctx context.Context, r storage.Reader, asker core.User, username string) (core.User, error) {
 	name := core.NormalUsername(username)
 	if name == "" || name == asker.Username {
 		return asker, nil
@@ -84,18 +83,18 @@ func trialUser(r storage.Reader, asker core.User, username string) (core.User, e
 	if err := requireAdmin(asker); err != nil {
 		return core.User{}, err
 	}
-	return r.UserByName(name)
+	return r.UserByName(ctx, name)
 }
 
 // settleTrial chooses the resource as a real call does. For a user with no login, it imagines the login.
-func settleTrial(r storage.Reader, caller core.User, tool fleet.Tool, names core.Names, result *TrialResult) error {
+func settleTrial(ctx context.Context, r storage.Reader, caller core.User, tool fleet.Tool, names core.Names, result *TrialResult) error {
 	if !tool.TakesResource {
 		result.Resource = ""
 	}
 	if tool.ConnectorID == "" {
 		return nil
 	}
-	connection, err := r.ConnectionTo(caller.ID, tool.ConnectorID)
+	connection, err := r.ConnectionTo(ctx, caller.ID, tool.ConnectorID)
 	if err != nil && !core.IsNotFound(err) {
 		return err
 	}

@@ -36,11 +36,11 @@ func newUser(username, password, role string) (core.User, error) {
 	return u, nil
 }
 
-func addUser(tx *storage.Tx, by, u core.User) error {
-	if _, err := tx.UserByName(u.Username); !core.IsNotFound(err) {
+func addUser(ctx context.Context, tx *storage.Tx, by, u core.User) error {
+	if _, err := tx.UserByName(ctx, u.Username); !core.IsNotFound(err) {
 		return cmp.Or(err, core.Errorf(core.Conflict, "the user name %s is taken", u.Username))
 	}
-	return errors.Join(tx.SaveUser(u), tx.AuditChange(by, "user.create", u.Username, "role "+u.Role))
+	return errors.Join(tx.SaveUser(ctx, u), tx.AuditChange(ctx, by, "user.create", u.Username, "role "+u.Role))
 }
 
 // CreateUser is for admins. An empty role means user.
@@ -52,7 +52,7 @@ func (a *App) CreateUser(ctx context.Context, by core.User, username, password, 
 	if err != nil {
 		return u, err
 	}
-	return u, a.store.Write(ctx, func(tx *storage.Tx) error { return addUser(tx, by, u) })
+	return u, a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error { return addUser(ctx, tx, by, u) })
 }
 
 // FindUsers lists the users whose names hold the words of a query. It is for admins.
@@ -60,7 +60,7 @@ func (a *App) FindUsers(ctx context.Context, by core.User, query string, p Pagin
 	if err := requireAdmin(by); err != nil {
 		return core.Page[core.User]{}, err
 	}
-	return a.store.Read(ctx).FindUsers(query, p.Cursor, p.size())
+	return a.store.FindUsers(ctx, query, p.Cursor, p.size())
 }
 
 // UserChange holds the fields to change; nil leaves one alone.
@@ -72,8 +72,8 @@ type UserChange struct {
 // UpdateUser is for admins. Disabling ends the user's logins, tokens, turns and pending approvals,
 // and what they have running in the connectors.
 func (a *App) UpdateUser(ctx context.Context, by core.User, id string, change UserChange) (u core.User, err error) {
-	err = a.administer(ctx, by, func(tx *storage.Tx) error {
-		if u, err = tx.User(id); err != nil {
+	err = a.administer(ctx, by, func(ctx context.Context, tx *storage.Tx) error {
+		if u, err = tx.User(ctx, id); err != nil {
 			return err
 		}
 		if change.Role != nil {
@@ -84,15 +84,15 @@ func (a *App) UpdateUser(ctx context.Context, by core.User, id string, change Us
 		if change.Disabled != nil {
 			u.Disabled = *change.Disabled
 		}
-		if _, err := tx.FirstAdmin(u.ID); core.IsNotFound(err) && (u.Disabled || !u.IsAdmin()) {
+		if _, err := tx.FirstAdmin(ctx, u.ID); core.IsNotFound(err) && (u.Disabled || !u.IsAdmin()) {
 			return core.Errorf(core.Conflict, "the server needs one admin that is not disabled")
 		}
 		if u.Disabled {
-			if err := endActivity(tx, u); err != nil {
+			if err := endActivity(ctx, tx, u); err != nil {
 				return err
 			}
 		}
-		return errors.Join(tx.SaveUser(u), tx.AuditChange(by, "user.update", u.Username, fmt.Sprintf("role %s, disabled %t", u.Role, u.Disabled)))
+		return errors.Join(tx.SaveUser(ctx, u), tx.AuditChange(ctx, by, "user.update", u.Username, fmt.Sprintf("role %s, disabled %t", u.Role, u.Disabled)))
 	})
 	if err == nil && u.Disabled {
 		a.fleet.SuspendUser(context.WithoutCancel(ctx), u.ID)
@@ -100,19 +100,19 @@ func (a *App) UpdateUser(ctx context.Context, by core.User, id string, change Us
 	return u, err
 }
 
-func endActivity(tx *storage.Tx, u core.User) error {
-	busy, err := tx.BusySessions(u.ID)
+func endActivity(ctx context.Context, tx *storage.Tx, u core.User) error {
+	busy, err := tx.BusySessions(ctx, u.ID)
 	for _, s := range busy {
-		err = errors.Join(err, tx.DropQueued(s.ID), turn.Stop(tx, s.ID))
+		err = errors.Join(err, tx.DropQueued(ctx, s.ID), turn.Stop(ctx, tx, s.ID))
 	}
 	if err != nil {
 		return err
 	}
-	pending, err := tx.ApprovalsAskedBy(u.ID)
+	pending, err := tx.ApprovalsAskedBy(ctx, u.ID)
 	for _, approval := range pending {
-		err = errors.Join(err, executor.Withdraw(tx, approval, core.ApprovalCanceled))
+		err = errors.Join(err, executor.Withdraw(ctx, tx, approval, core.ApprovalCanceled))
 	}
-	return errors.Join(err, tx.DeleteTokens(u.ID))
+	return errors.Join(err, tx.DeleteTokens(ctx, u.ID))
 }
 
 // ResetPassword is for admins. It ends the user's password logins, and keeps the tokens that the user made.
@@ -140,13 +140,13 @@ func (a *App) setPassword(ctx context.Context, by core.User, id, password, keepT
 		return err
 	}
 	hash := hashPassword(password)
-	return a.store.Write(ctx, func(tx *storage.Tx) error {
-		u, err := tx.User(id)
+	return a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		u, err := tx.User(ctx, id)
 		if err != nil {
 			return err
 		}
 		u.PasswordHash = hash
-		return errors.Join(tx.SaveUser(u), tx.DeleteLogins(id, keepToken), tx.AuditChange(by, "user.password", u.Username, ""))
+		return errors.Join(tx.SaveUser(ctx, u), tx.DeleteLogins(ctx, id, keepToken), tx.AuditChange(ctx, by, "user.password", u.Username, ""))
 	})
 }
 
@@ -155,20 +155,20 @@ func (a *App) SavePreferences(ctx context.Context, u core.User, p core.Preferenc
 	if !slices.Contains([]string{"", core.English, core.Chinese}, p.Language) || !slices.Contains([]string{"", "light", "dark"}, p.Theme) {
 		return core.Errorf(core.Invalid, "the language is en or zh-CN, and the theme is light or dark")
 	}
-	return a.store.Write(ctx, func(tx *storage.Tx) error {
-		u, err := tx.User(u.ID)
+	return a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		u, err := tx.User(ctx, u.ID)
 		if err != nil {
 			return err
 		}
 		u.Preferences = p
-		return tx.SaveUser(u)
+		return tx.SaveUser(ctx, u)
 	})
 }
 
 // Usage sums model tokens from the UTC day of since on: every user's for an admin, and otherwise the user's own.
 func (a *App) Usage(ctx context.Context, u core.User, since int64) ([]core.Usage, error) {
 	if u.IsAdmin() {
-		return a.store.Read(ctx).Usage("", since)
+		return a.store.Usage(ctx, "", since)
 	}
-	return a.store.Read(ctx).Usage(u.ID, since)
+	return a.store.Usage(ctx, u.ID, since)
 }

@@ -34,7 +34,7 @@ var errPlaceholder = protocol.Errorf(protocol.CodeInvalidArguments,
 // Afterwards the call's Arguments hold no secret that its connector knows of, or might have known of.
 func (e *Executor) admit(ctx context.Context, w *work) (approval *core.Approval, err error) {
 	r := e.store.ReadNow(ctx)
-	w.user, err = r.User(w.UserID)
+	w.user, err = r.User(ctx, w.UserID)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (e *Executor) judge(ctx context.Context, r storage.Reader, w *work) (*core.
 	if err != nil {
 		return nil, err
 	}
-	verdict, err := verdictOn(r, w)
+	verdict, err := verdictOn(ctx, r, w)
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +159,7 @@ func (e *Executor) locate(ctx context.Context, r storage.Reader, w *work) (err e
 	if builtin {
 		return nil
 	}
-	w.connection, err = r.ConnectionTo(w.UserID, w.tool.ConnectorID)
+	w.connection, err = r.ConnectionTo(ctx, w.UserID, w.tool.ConnectorID)
 	if core.IsNotFound(err) || (err == nil && !w.connection.Authenticated) {
 		return protocol.Errorf(protocol.CodeNotAuthenticated, "%s needs a connection to %s; add one in My connections", w.ToolID, w.tool.ConnectorID)
 	}
@@ -195,7 +195,7 @@ func SettleResource(t fleet.Tool, connection core.Connection, named string) (str
 
 // argumentFile finds the file of a file_ref. A model reaches only the files of its own session.
 func (e *Executor) argumentFile(ctx context.Context, w *work, id string) (core.File, error) {
-	f, err := e.store.Read(ctx).File(w.UserID, core.Trim(id))
+	f, err := e.store.File(ctx, w.UserID, core.Trim(id))
 	if core.IsNotFound(err) || (err == nil && w.Source == core.SourceTurn && f.SessionID != w.SessionID) {
 		return f, protocol.Errorf(protocol.CodeInvalidArguments, "there is no file %.80q here, or it has expired", id)
 	}

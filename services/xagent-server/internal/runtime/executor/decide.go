@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"context"
 	"errors"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -9,8 +10,8 @@ import (
 )
 
 // Decide applies a person's decision, and lets the call go on. It changes nothing if it returns a *core.Error.
-func Decide(tx *storage.Tx, by core.User, approvalID string, approve, forSession bool) (core.Approval, error) {
-	a, err := tx.Approval(by, approvalID)
+func Decide(ctx context.Context, tx *storage.Tx, by core.User, approvalID string, approve, forSession bool) (core.Approval, error) {
+	a, err := tx.Approval(ctx, by, approvalID)
 	switch {
 	case err != nil:
 		return a, err
@@ -32,24 +33,24 @@ func Decide(tx *storage.Tx, by core.User, approvalID string, approve, forSession
 	if approve {
 		if a.Status = core.ApprovalApproved; forSession {
 			entry.Detail = "granted for the session"
-			err = tx.AddGrant(core.Grant{ID: protocol.NewID("grant"), UserID: a.UserID, SessionID: a.SessionID, ToolID: a.ToolID,
+			err = tx.AddGrant(ctx, core.Grant{ID: protocol.NewID("grant"), UserID: a.UserID, SessionID: a.SessionID, ToolID: a.ToolID,
 				ConnectorID: a.ConnectorID, Resource: a.Resource, CreatedAt: core.Now()})
 		}
 	}
 	entry.Decision = a.Status
-	return a, errors.Join(err, tx.Audit(entry), settle(tx, a))
+	return a, errors.Join(err, tx.Audit(ctx, entry), settle(ctx, tx, a))
 }
 
 // Withdraw ends a pending approval without a person: it has expired, or is canceled.
-func Withdraw(tx *storage.Tx, a core.Approval, status string) error {
+func Withdraw(ctx context.Context, tx *storage.Tx, a core.Approval, status string) error {
 	a.Status = status
-	return settle(tx, a)
+	return settle(ctx, tx, a)
 }
 
 // Abandon ends a call that no Executor can be asked about, and returns it with its outcome.
 // A call that was never recorded is returned as canceled.
-func Abandon(tx *storage.Tx, callID string) (core.Call, error) {
-	c, err := tx.AnyCall(callID)
+func Abandon(ctx context.Context, tx *storage.Tx, callID string) (core.Call, error) {
+	c, err := tx.AnyCall(ctx, callID)
 	w := &work{Call: c}
 	switch {
 	case core.IsNotFound(err):
@@ -58,23 +59,23 @@ func Abandon(tx *storage.Tx, callID string) (core.Call, error) {
 	case err != nil || c.Status.Final():
 		return c, err
 	case c.Status == core.CallWaiting:
-		a, err := tx.AnyApproval(c.ApprovalID)
+		a, err := tx.AnyApproval(ctx, c.ApprovalID)
 		if err != nil {
 			return c, err
 		}
-		if err := Withdraw(tx, a, core.ApprovalCanceled); err != nil {
+		if err := Withdraw(ctx, tx, a, core.ApprovalCanceled); err != nil {
 			return c, err
 		}
-		return tx.AnyCall(callID)
+		return tx.AnyCall(ctx, callID)
 	}
 	fail(w, errCanceled, c.SentAt > 0)
-	err = finish(tx, &w.Call)
+	err = finish(ctx, tx, &w.Call)
 	return w.Call, err
 }
 
 // settle carries an approval's end to its call, and wakes whatever waits for that.
-func settle(tx *storage.Tx, a core.Approval) error {
-	c, err := tx.AnyCall(a.CallID)
+func settle(ctx context.Context, tx *storage.Tx, a core.Approval) error {
+	c, err := tx.AnyCall(ctx, a.CallID)
 	if err != nil {
 		return err
 	}
@@ -82,7 +83,7 @@ func settle(tx *storage.Tx, a core.Approval) error {
 	switch a.Status {
 	case core.ApprovalApproved:
 		if c.Status = core.CallRunning; c.SessionID == "" {
-			err = tx.QueueCall(&c)
+			err = tx.QueueCall(ctx, &c)
 		}
 	case core.ApprovalRejected:
 		c.Fail(core.CallDenied, core.CodeRejected, "a person rejected this call, so it did not run")
@@ -92,19 +93,19 @@ func settle(tx *storage.Tx, a core.Approval) error {
 		c.Fail(core.CallDenied, errCanceled.Code, errCanceled.Message)
 	}
 	if c.Status.Final() {
-		err = finish(tx, &c)
+		err = finish(ctx, tx, &c)
 	} else {
-		err = errors.Join(err, tx.SaveCall(c))
+		err = errors.Join(err, tx.SaveCall(ctx, c))
 	}
-	if err := errors.Join(err, tx.SaveApproval(a)); err != nil || a.SessionID == "" {
+	if err := errors.Join(err, tx.SaveApproval(ctx, a)); err != nil || a.SessionID == "" {
 		return err
 	}
-	s, err := tx.AnySession(a.SessionID)
+	s, err := tx.AnySession(ctx, a.SessionID)
 	if err != nil || s.State != core.StateWaiting {
 		return err // a turn that is still running looks at the call before it begins to wait
 	}
-	if err := tx.QueueSession(&s); err != nil {
+	if err := tx.QueueSession(ctx, &s); err != nil {
 		return err
 	}
-	return tx.SaveSession(s)
+	return tx.SaveSession(ctx, s)
 }

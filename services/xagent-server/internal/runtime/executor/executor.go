@@ -110,7 +110,7 @@ func (e *Executor) execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*
 	// A direct call that names its user has a fresh id. Any other may have been stored before.
 	if req.GetSessionId() != "" || req.GetUserId() == "" {
 		var err error
-		if w.Call, err = e.store.Read(ctx).AnyCall(req.GetCallId()); err == nil {
+		if w.Call, err = e.store.AnyCall(ctx, req.GetCallId()); err == nil {
 			return e.advance(ctx, w)
 		} else if !core.IsNotFound(err) || req.GetUserId() == "" {
 			return nil, err
@@ -125,7 +125,7 @@ func (e *Executor) execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*
 	if w.Status == core.CallRunning && w.Effect == protocol.EffectRead && w.IdempotencyKey == "" {
 		return w, e.runRead(ctx, w)
 	}
-	err = e.store.Write(ctx, func(tx *storage.Tx) error { return e.record(tx, w, approval, req.GetEpoch()) })
+	err = e.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error { return e.record(ctx, tx, w, approval, req.GetEpoch()) })
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +135,7 @@ func (e *Executor) execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*
 // runRead runs an allowed read, which needs no record beforehand: it can always be run again.
 func (e *Executor) runRead(ctx context.Context, w *work) error {
 	if w.SessionID != "" && MayHoldSecrets(w.tool) {
-		if err := e.store.Write(ctx, func(tx *storage.Tx) error { return showInSession(tx, w) }); err != nil {
+		if err := e.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error { return showInSession(ctx, tx, w) }); err != nil {
 			return err
 		}
 	}
@@ -152,12 +152,12 @@ func (e *Executor) runRead(ctx context.Context, w *work) error {
 	if !keep {
 		c.Result = nil
 	}
-	commit := func(tx *storage.Tx) error {
-		err := addFiles(tx, files)
+	commit := func(ctx context.Context, tx *storage.Tx) error {
+		err := addFiles(ctx, tx, files)
 		if keep {
-			err = errors.Join(err, tx.SaveCall(c))
+			err = errors.Join(err, tx.SaveCall(ctx, c))
 		}
-		return errors.Join(err, audit(tx, c, user.Username))
+		return errors.Join(err, audit(ctx, tx, c, user.Username))
 	}
 	if len(files) > 0 {
 		return e.store.Write(context.WithoutCancel(ctx), commit)
@@ -211,7 +211,7 @@ func (e *Executor) runRecorded(w *work) error {
 	defer w.closeFiles()
 	// Read again: an earlier flight may have ended since the caller looked.
 	var err error
-	if w.Call, err = e.store.Read(e.ctx).AnyCall(w.ID); err != nil || w.Status != core.CallRunning {
+	if w.Call, err = e.store.AnyCall(e.ctx, w.ID); err != nil || w.Status != core.CallRunning {
 		return err
 	}
 	if err := e.reload(e.ctx, w); err != nil {
@@ -224,7 +224,7 @@ func (e *Executor) runRecorded(w *work) error {
 	}
 	// An outcome that is known is worth a few tries: a connector without a record of calls cannot repeat it.
 	for try := 0; ; try++ {
-		err := e.store.Write(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return finishWork(tx, w) })
+		err := e.store.Write(context.WithoutCancel(ctx), func(ctx context.Context, tx *storage.Tx) error { return finishWork(ctx, tx, w) })
 		if err == nil || try == 5 || e.ctx.Err() != nil {
 			return err
 		}
@@ -232,8 +232,8 @@ func (e *Executor) runRecorded(w *work) error {
 	}
 }
 
-func finishWork(tx *storage.Tx, w *work) error {
-	stored, err := tx.AnyCall(w.ID)
+func finishWork(ctx context.Context, tx *storage.Tx, w *work) error {
+	stored, err := tx.AnyCall(ctx, w.ID)
 	if err != nil {
 		return err
 	}
@@ -245,10 +245,10 @@ func finishWork(tx *storage.Tx, w *work) error {
 		w.Call = stored
 		fail(w, errContactLost, true)
 	}
-	if err := addFiles(tx, w.files); err != nil {
+	if err := addFiles(ctx, tx, w.files); err != nil {
 		return err
 	}
-	return finish(tx, &w.Call)
+	return finish(ctx, tx, &w.Call)
 }
 
 var errStopped = errors.New("the turn was stopped")
@@ -268,7 +268,7 @@ func (e *Executor) supervise(ctx context.Context, sessionID, callID string) (con
 			case <-ctx.Done():
 				return
 			case <-time.After(storage.RenewInterval):
-				_ = e.store.Write(ctx, func(tx *storage.Tx) error { return tx.RenewCall(callID) }) // a lapse only repeats the call under its id
+				_ = e.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error { return tx.RenewCall(ctx, callID) }) // a lapse only repeats the call under its id
 			}
 		}
 	}()

@@ -26,14 +26,14 @@ func (w *work) closeFiles() {
 	}
 }
 
-func addFiles(tx *storage.Tx, files []*storage.Spooled) (err error) {
+func addFiles(ctx context.Context, tx *storage.Tx, files []*storage.Spooled) (err error) {
 	for _, f := range files {
 		if f.SessionID != "" {
-			if _, err := tx.AnySession(f.SessionID); core.IsNotFound(err) {
+			if _, err := tx.AnySession(ctx, f.SessionID); core.IsNotFound(err) {
 				continue // deleted while the call ran
 			}
 		}
-		err = errors.Join(err, tx.AddFile(f))
+		err = errors.Join(err, tx.AddFile(ctx, f))
 	}
 	return err
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
-func verdictOn(r storage.Reader, w *work) (core.Verdict, error) {
-	rules, err := r.Rules(w.UserID)
+func verdictOn(ctx context.Context, r storage.Reader, w *work) (core.Verdict, error) {
+	rules, err := r.Rules(ctx, w.UserID)
 	if err != nil {
 		return core.Verdict{}, err
 	}
@@ -26,14 +26,14 @@ func verdictOn(r storage.Reader, w *work) (core.Verdict, error) {
 	if !q.InSession || w.user.Disabled {
 		return core.Evaluate(rules, q), nil
 	}
-	s, err := r.Session(w.UserID, w.SessionID)
+	s, err := r.Session(ctx, w.UserID, w.SessionID)
 	if core.IsNotFound(err) || s.Stopping {
 		return core.Verdict{}, errCanceled
 	}
 	if err != nil {
 		return core.Verdict{}, err
 	}
-	grants, err := r.Grants(w.UserID, w.SessionID)
+	grants, err := r.Grants(ctx, w.UserID, w.SessionID)
 	if err != nil {
 		return core.Verdict{}, err
 	}
@@ -54,7 +54,7 @@ func deny(w *work, why string) {
 
 // reload finds the tool and the connection of a recorded call, and ends the call if either is gone.
 func (e *Executor) reload(ctx context.Context, w *work) error {
-	err := e.locate(ctx, e.store.Read(ctx), w)
+	err := e.locate(ctx, e.store.Reader, w)
 	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
 		fail(w, refusal, w.SentAt > 0)
 		return nil
@@ -68,7 +68,8 @@ func (e *Executor) reload(ctx context.Context, w *work) error {
 // recheck gives policy another say before an attempt, and ends the call if it may no longer run.
 // A call that may have run already cannot be called denied.
 func (e *Executor) recheck(ctx context.Context, w *work, mayHaveRun bool) error {
-	permitted, err := stillPermitted(e.store.ReadNow(context.WithoutCancel(ctx)), w)
+	ctx = context.WithoutCancel(ctx)
+	permitted, err := stillPermitted(ctx, e.store.ReadNow(ctx), w)
 	refusal, refused := errors.AsType[*protocol.Error](err)
 	switch {
 	case refused:
@@ -83,29 +84,29 @@ func (e *Executor) recheck(ctx context.Context, w *work, mayHaveRun bool) error 
 	return nil
 }
 
-func stillPermitted(r storage.Reader, w *work) (bool, error) {
-	user, err := r.User(w.UserID)
+func stillPermitted(ctx context.Context, r storage.Reader, w *work) (bool, error) {
+	user, err := r.User(ctx, w.UserID)
 	if err != nil {
 		return false, err
 	}
 	w.user = user
-	v, err := verdictOn(r, w)
+	v, err := verdictOn(ctx, r, w)
 	if err != nil {
 		return false, err
 	}
 	if v.Action == core.Ask && w.ApprovalID != "" {
-		return approvalHolds(r, w.ApprovalID, v.Approver)
+		return approvalHolds(ctx, r, w.ApprovalID, v.Approver)
 	}
 	return v.Action == core.Allow, nil
 }
 
 // approvalHolds reports whether the person who approved a call could approve it now.
-func approvalHolds(r storage.Reader, approvalID string, needed core.Approver) (bool, error) {
-	a, err := r.AnyApproval(approvalID)
+func approvalHolds(ctx context.Context, r storage.Reader, approvalID string, needed core.Approver) (bool, error) {
+	a, err := r.AnyApproval(ctx, approvalID)
 	if err != nil || a.Status != core.ApprovalApproved {
 		return false, err
 	}
-	decider, err := r.User(a.DecidedByID)
+	decider, err := r.User(ctx, a.DecidedByID)
 	if err != nil {
 		return false, err
 	}
@@ -113,7 +114,7 @@ func approvalHolds(r storage.Reader, approvalID string, needed core.Approver) (b
 	if needed == core.ByOwner {
 		return !decider.Disabled, nil
 	}
-	reviewer, err := r.Reviewer(decider)
+	reviewer, err := r.Reviewer(ctx, decider)
 	if err != nil {
 		return false, err
 	}

@@ -3,6 +3,7 @@ package executor
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -17,14 +18,14 @@ import (
 const maxPending = 5000
 
 // record stores a new call, or replaces it with the earlier one that it repeats.
-func (e *Executor) record(tx *storage.Tx, w *work, approval *core.Approval, epoch int64) error {
+func (e *Executor) record(ctx context.Context, tx *storage.Tx, w *work, approval *core.Approval, epoch int64) error {
 	plain := fingerprint(w.ToolID, w.realArguments())
 	keyed := e.store.Sealer().Digest([]byte(plain))
 	w.Fingerprint = plain
 	if w.Sealed != nil {
 		w.Fingerprint = keyed
 	}
-	earlier, err := repeated(tx, w.Call, approval != nil)
+	earlier, err := repeated(ctx, tx, w.Call, approval != nil)
 	if !core.IsNotFound(err) {
 		// The same arguments may have been hidden then and not now, or the other way round.
 		if err == nil && w.IdempotencyKey != "" && earlier.Fingerprint != plain && earlier.Fingerprint != keyed {
@@ -34,7 +35,7 @@ func (e *Executor) record(tx *storage.Tx, w *work, approval *core.Approval, epoc
 		return err
 	}
 	if w.SessionID != "" {
-		s, err := tx.AnySession(w.SessionID)
+		s, err := tx.AnySession(ctx, w.SessionID)
 		if err != nil {
 			return err
 		}
@@ -46,13 +47,13 @@ func (e *Executor) record(tx *storage.Tx, w *work, approval *core.Approval, epoc
 			fail(w, errCanceled, false)
 		}
 	}
-	if err := showInSession(tx, w); err != nil {
+	if err := showInSession(ctx, tx, w); err != nil {
 		return err
 	}
 	if w.Status == core.CallWaiting {
-		pending, err := tx.CountApprovalsAskedBy(w.UserID)
+		pending, err := tx.CountApprovalsAskedBy(ctx, w.UserID)
 		if err != nil || pending < maxPending {
-			return errors.Join(err, tx.SaveApproval(*approval), tx.SaveCall(w.Call))
+			return errors.Join(err, tx.SaveApproval(ctx, *approval), tx.SaveCall(ctx, w.Call))
 		}
 		w.ApprovalID = ""
 		fail(w, protocol.Busyf("%d of your calls already wait for approval", maxPending), false)
@@ -61,23 +62,23 @@ func (e *Executor) record(tx *storage.Tx, w *work, approval *core.Approval, epoc
 		if w.ErrorCode == core.CodeConnectorOffline || w.ErrorCode == protocol.CodeBusy {
 			w.IdempotencyKey = "" // nothing was tried, so the key stays free for a retry
 		}
-		return finish(tx, &w.Call)
+		return finish(ctx, tx, &w.Call)
 	}
 	if w.SessionID == "" {
 		w.LeaseUntil = core.In(storage.LeaseTime)
 	}
-	return tx.SaveCall(w.Call)
+	return tx.SaveCall(ctx, w.Call)
 }
 
 // repeated finds the call that c repeats: by its id, by its idempotency key, or, from MCP, by waiting for the same approval.
-func repeated(tx *storage.Tx, c core.Call, asks bool) (core.Call, error) {
+func repeated(ctx context.Context, tx *storage.Tx, c core.Call, asks bool) (core.Call, error) {
 	switch {
 	case c.IdempotencyKey != "":
-		return tx.CallByKey(c.UserID, c.IdempotencyKey)
+		return tx.CallByKey(ctx, c.UserID, c.IdempotencyKey)
 	case asks && c.Source == core.SourceMCP:
-		return tx.OpenCallLike(c)
+		return tx.OpenCallLike(ctx, c)
 	}
-	return tx.AnyCall(c.ID)
+	return tx.AnyCall(ctx, c.ID)
 }
 
 // fingerprint is the same for calls that differ only in member order and spacing.
@@ -91,16 +92,16 @@ func fingerprint(toolID string, arguments json.RawMessage) string {
 }
 
 // finish commits a call's outcome together with its audit row.
-func finish(tx *storage.Tx, c *core.Call) error {
-	u, err := tx.User(c.UserID)
+func finish(ctx context.Context, tx *storage.Tx, c *core.Call) error {
+	u, err := tx.User(ctx, c.UserID)
 	if err != nil {
 		return err
 	}
 	c.FinishedAt, c.LeaseUntil = core.Now(), 0
-	return errors.Join(tx.SaveCall(*c), audit(tx, *c, u.Username))
+	return errors.Join(tx.SaveCall(ctx, *c), audit(ctx, tx, *c, u.Username))
 }
 
-func audit(tx *storage.Tx, c core.Call, username string) error {
+func audit(ctx context.Context, tx *storage.Tx, c core.Call, username string) error {
 	e := core.AuditEntry{At: c.FinishedAt, UserID: c.UserID, Username: username, Action: core.ActionCall, Subject: c.ToolID, Connector: c.ConnectorID,
 		Resource: c.Resource, Source: c.Source, CallID: c.ID, Detail: string(c.Arguments), Decision: c.Decision, DecidedBy: c.DecidedBy, Outcome: string(c.ErrorCode)}
 	if c.Effect == protocol.EffectExec && core.SetbackOf(c.Result) != (core.Setback{}) {
@@ -109,5 +110,5 @@ func audit(tx *storage.Tx, c core.Call, username string) error {
 	if c.SentAt > 0 || c.ApprovalID == "" { // the wait for a person is not the call's time
 		e.Millis = c.FinishedAt - cmp.Or(c.SentAt, c.CreatedAt)
 	}
-	return tx.Audit(e)
+	return tx.Audit(ctx, e)
 }

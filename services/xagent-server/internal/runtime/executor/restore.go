@@ -2,6 +2,7 @@ package executor
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
@@ -21,25 +22,25 @@ func FailRestored(c *core.Call) {
 
 // EndRestored withdraws a restored database's pending approvals and ends its unfinished calls, and counts both.
 // A call that was sent is not asked for again either: its connector may have been restored too, and would run it anew.
-func EndRestored(tx *storage.Tx) (approvals, calls int, err error) {
-	pending, err := tx.AllPendingApprovals()
+func EndRestored(ctx context.Context, tx *storage.Tx) (approvals, calls int, err error) {
+	pending, err := tx.AllPendingApprovals(ctx)
 	if err != nil {
 		return 0, 0, err
 	}
 	for _, approval := range pending {
 		approval.Status = core.ApprovalCanceled
-		if err := tx.SaveApproval(approval); err != nil {
+		if err := tx.SaveApproval(ctx, approval); err != nil {
 			return 0, 0, err
 		}
 	}
-	unfinished, err := tx.UnfinishedCalls()
+	unfinished, err := tx.UnfinishedCalls(ctx)
 	if err != nil {
 		return 0, 0, err
 	}
 	for _, call := range unfinished {
 		call.Decision = cmp.Or(call.Decision, core.ApprovalCanceled)
 		FailRestored(&call)
-		if err := finish(tx, &call); err != nil {
+		if err := finish(ctx, tx, &call); err != nil {
 			return 0, 0, err
 		}
 	}

@@ -192,15 +192,15 @@ func (a *attempts) markSent(ctx context.Context, ch fleet.Channel) error {
 		return nil
 	}
 	ours := w.SentAt
-	return a.store.Write(context.WithoutCancel(ctx), func(tx *storage.Tx) (err error) {
-		if w.Call, err = tx.AnyCall(w.ID); err != nil || w.Status.Final() {
+	return a.store.Write(context.WithoutCancel(ctx), func(ctx context.Context, tx *storage.Tx) (err error) {
+		if w.Call, err = tx.AnyCall(ctx, w.ID); err != nil || w.Status.Final() {
 			return err
 		}
 		if a.mayHaveRun = w.SentAt != ours; a.mayHaveRun {
 			return nil
 		}
 		w.SentAt, w.ChannelID, w.InstanceID = core.Now(), ch.ID, ch.Link.ConnectorID()
-		return tx.SaveCall(w.Call)
+		return tx.SaveCall(ctx, w.Call)
 	})
 }
 

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -31,27 +32,27 @@ func (w *work) hideInOutcome() {
 }
 
 // showInSession gives a session the arguments that may be shown of a new call, and takes its secrets out of it.
-func showInSession(tx *storage.Tx, w *work) error {
+func showInSession(ctx context.Context, tx *storage.Tx, w *work) error {
 	if w.SessionID == "" || !MayHoldSecrets(w.tool) {
 		return nil
 	}
-	s, err := tx.AnySession(w.SessionID)
+	s, err := tx.AnySession(ctx, w.SessionID)
 	if err != nil {
 		return err
 	}
 	r := rewrite{tx: tx, session: &s, call: w}
 	if w.Sealed != nil && len(w.Sealed.Secrets) > 0 {
 		r.secrets = w.Sealed.Secrets
-		err = r.wholeSession()
+		err = r.wholeSession(ctx)
 	} else {
-		err = r.presentTurn()
+		err = r.presentTurn(ctx)
 	}
 	if err != nil || !r.textChanged {
 		return err
 	}
 	tx.ScrubAfterCommit()
 	tx.AnnounceSessions(s.UserID)
-	return tx.SaveSession(s)
+	return tx.SaveSession(ctx, s)
 }
 
 // rewrite is one pass over a session's messages for one call.
@@ -64,21 +65,21 @@ type rewrite struct {
 	textChanged bool
 }
 
-func (r *rewrite) presentTurn() error {
-	messages, err := r.tx.TurnMessages(r.session.ID, r.session.Turn)
+func (r *rewrite) presentTurn(ctx context.Context) error {
+	messages, err := r.tx.TurnMessages(ctx, r.session.ID, r.session.Turn)
 	if err != nil {
 		return err
 	}
-	return r.each(messages)
+	return r.each(ctx, messages)
 }
 
-func (r *rewrite) wholeSession() error {
+func (r *rewrite) wholeSession(ctx context.Context) error {
 	for after := int64(0); after < r.session.LastSeq; after += rewriteBatch {
-		messages, err := r.tx.MessagesAfter(r.session.ID, after, rewriteBatch)
+		messages, err := r.tx.MessagesAfter(ctx, r.session.ID, after, rewriteBatch)
 		if err != nil {
 			return err
 		}
-		if err := r.each(messages); err != nil {
+		if err := r.each(ctx, messages); err != nil {
 			return err
 		}
 	}
@@ -88,7 +89,7 @@ func (r *rewrite) wholeSession() error {
 	return nil
 }
 
-func (r *rewrite) each(messages []core.Message) error {
+func (r *rewrite) each(ctx context.Context, messages []core.Message) error {
 	for _, old := range messages {
 		m := r.rewritten(old)
 		if m.Text != old.Text && m.Role == core.FromUser {
@@ -105,7 +106,7 @@ func (r *rewrite) each(messages []core.Message) error {
 		if m.Text == old.Text && m.Quote == old.Quote && sameCalls && len(m.ProviderState) == len(old.ProviderState) {
 			continue
 		}
-		if err := r.tx.RewriteMessage(m); err != nil {
+		if err := r.tx.RewriteMessage(ctx, m); err != nil {
 			return err
 		}
 	}

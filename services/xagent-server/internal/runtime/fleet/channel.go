@@ -110,16 +110,16 @@ func (m *member) open(ctx context.Context, l *link, id string) error {
 
 // Note stores a channel's Descriptor, if it is news.
 func (f *Fleet) Note(ctx context.Context, connectorID, channelID string, d *protocol.Descriptor) {
-	c, err := f.store.Read(ctx).ConnectionOfChannel(connectorID, channelID)
+	c, err := f.store.ConnectionOfChannel(ctx, connectorID, channelID)
 	if d == nil || err != nil || reflect.DeepEqual(c.Descriptor, withLastTarget(c, d)) {
 		return
 	}
-	err = f.store.Write(ctx, func(tx *storage.Tx) error {
-		c, err := tx.ConnectionOfChannel(connectorID, channelID)
+	err = f.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+		c, err := tx.ConnectionOfChannel(ctx, connectorID, channelID)
 		if err != nil {
 			return err
 		}
-		return SaveDescriptor(tx, c, d)
+		return SaveDescriptor(ctx, tx, c, d)
 	})
 	if err != nil && !core.IsNotFound(err) && ctx.Err() == nil {
 		f.log.Warn("cannot store a connection's state", zap.String("reason", storage.Reason(err)))

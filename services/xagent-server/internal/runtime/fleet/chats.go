@@ -19,24 +19,24 @@ import (
 const ReasonDisconnected = "the chat was disconnected"
 
 // SaveDescriptor stores a connection with its new Descriptor. One that shows a login makes the channel a connection.
-func SaveDescriptor(tx *storage.Tx, before core.Connection, d *protocol.Descriptor) error {
+func SaveDescriptor(ctx context.Context, tx *storage.Tx, before core.Connection, d *protocol.Descriptor) error {
 	c := before
 	c.Descriptor = withLastTarget(before, d)
 	c.Authenticated = c.Authenticated || !d.Connection.Status.NeedsLogin()
-	return save(tx, before, c)
+	return save(ctx, tx, before, c)
 }
 
 // SaveLogin stores a connection whose login has just succeeded. Without a Descriptor the last one stands.
-func SaveLogin(tx *storage.Tx, before core.Connection, d *protocol.Descriptor) error {
+func SaveLogin(ctx context.Context, tx *storage.Tx, before core.Connection, d *protocol.Descriptor) error {
 	c := before
 	c.Descriptor = cmp.Or(d, before.Descriptor)
 	c.Authenticated = true
-	return save(tx, before, c)
+	return save(ctx, tx, before, c)
 }
 
 // save moves the connection's chat sessions, if it has come to reach other people.
-func save(tx *storage.Tx, before, c core.Connection) error {
-	if err := tx.SaveConnection(c); err != nil {
+func save(ctx context.Context, tx *storage.Tx, before, c core.Connection) error {
+	if err := tx.SaveConnection(ctx, c); err != nil {
 		return err
 	}
 	if !c.Authenticated || c.Descriptor == nil {
@@ -46,19 +46,19 @@ func save(tx *storage.Tx, before, c core.Connection) error {
 		if sameRecipient(before.Descriptor.Target, c.Descriptor.Target) {
 			return nil
 		}
-		if err := park(tx, before); err != nil {
+		if err := park(ctx, tx, before); err != nil {
 			return err
 		}
 	}
-	return tx.MoveChats(c.UserID, parkedID(c), c.ID)
+	return tx.MoveChats(ctx, c.UserID, parkedID(c), c.ID)
 }
 
 // DeleteConnection removes a connection, and parks its chat sessions.
-func DeleteConnection(tx *storage.Tx, c core.Connection) error {
-	if err := park(tx, c); err != nil {
+func DeleteConnection(ctx context.Context, tx *storage.Tx, c core.Connection) error {
+	if err := park(ctx, tx, c); err != nil {
 		return err
 	}
-	return tx.DeleteConnection(c)
+	return tx.DeleteConnection(ctx, c)
 }
 
 // withLastTarget lets a Descriptor that shows no login go on naming whom the last one reached.
@@ -92,24 +92,24 @@ func parkedID(c core.Connection) string {
 	return fmt.Sprintf("past_%x", sum[:16])
 }
 
-func park(tx *storage.Tx, c core.Connection) error {
-	if err := tx.MoveChats(c.UserID, c.ID, parkedID(c)); err != nil {
+func park(ctx context.Context, tx *storage.Tx, c core.Connection) error {
+	if err := tx.MoveChats(ctx, c.UserID, c.ID, parkedID(c)); err != nil {
 		return err
 	}
 	// A conversation that already had a parked session is left over, and must not pass to the next login.
-	if err := tx.MoveChats(c.UserID, c.ID, protocol.NewID("past")); err != nil {
+	if err := tx.MoveChats(ctx, c.UserID, c.ID, protocol.NewID("past")); err != nil {
 		return err
 	}
-	return failStranded(tx)
+	return failStranded(ctx, tx)
 }
 
-func failStranded(tx *storage.Tx) error {
-	stranded, err := tx.StrandedChats()
+func failStranded(ctx context.Context, tx *storage.Tx) error {
+	stranded, err := tx.StrandedChats(ctx)
 	if err != nil {
 		return err
 	}
 	for _, sessionID := range stranded {
-		if err := tx.FailUnsent(sessionID, ReasonDisconnected); err != nil {
+		if err := tx.FailUnsent(ctx, sessionID, ReasonDisconnected); err != nil {
 			return err
 		}
 	}
@@ -118,7 +118,7 @@ func failStranded(tx *storage.Tx) error {
 
 // failStoredStranded runs at the start, for a store that holds such replies.
 func (f *Fleet) failStoredStranded(ctx context.Context) error {
-	stranded, err := f.store.Read(ctx).StrandedChats()
+	stranded, err := f.store.StrandedChats(ctx)
 	if err != nil || len(stranded) == 0 {
 		return err
 	}

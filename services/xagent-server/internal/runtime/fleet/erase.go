@@ -18,7 +18,7 @@ func (f *Fleet) EraseLogins(ctx context.Context, connectorID string) (left int, 
 	if err != nil {
 		return 0, err
 	}
-	connections, err := f.store.Read(ctx).ConnectionsTo(connectorID)
+	connections, err := f.store.ConnectionsTo(ctx, connectorID)
 	if err != nil || len(connections) == 0 {
 		return 0, err
 	}

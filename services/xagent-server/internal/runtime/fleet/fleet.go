@@ -109,7 +109,7 @@ func (f *Fleet) Announce() { f.store.Publish(storage.FleetTopic, core.Event{Type
 func (f *Fleet) Sync(ctx context.Context) error {
 	f.syncing.Lock()
 	defer f.syncing.Unlock()
-	records, err := f.store.Read(ctx).Connectors()
+	records, err := f.store.Connectors(ctx)
 	if err != nil || f.ctx.Err() != nil {
 		return err
 	}

@@ -154,13 +154,13 @@ func (m *member) refresh(fetched core.Connector) error {
 }
 
 func (m *member) save(edit func(*core.Connector)) error {
-	err := m.fleet.store.Write(m.ctx, func(tx *storage.Tx) error {
-		c, err := tx.Connector(m.id)
+	err := m.fleet.store.Write(m.ctx, func(ctx context.Context, tx *storage.Tx) error {
+		c, err := tx.Connector(ctx, m.id)
 		if err != nil {
 			return err
 		}
 		edit(&c)
-		return tx.SaveConnector(c)
+		return tx.SaveConnector(ctx, c)
 	})
 	if err != nil {
 		return err

@@ -139,7 +139,7 @@ func (m *member) serve(l *link) {
 
 // openAll opens every stored channel, so that chat messages and Descriptors arrive unasked.
 func (m *member) openAll(ctx context.Context, l *link) {
-	ids, err := m.fleet.store.Read(ctx).Channels(m.id)
+	ids, err := m.fleet.store.Channels(ctx, m.id)
 	if err != nil {
 		return // tried again at the next Sync
 	}

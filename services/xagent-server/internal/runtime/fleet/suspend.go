@@ -32,7 +32,7 @@ func (f *Fleet) SuspendUser(ctx context.Context, userID string) {
 	defer f.Announce()
 	ctx, cancel := context.WithTimeout(ctx, suspendWait)
 	defer cancel()
-	connections, _ := f.store.Read(ctx).Connections(userID) // the announcement makes up for a failure
+	connections, _ := f.store.Connections(ctx, userID) // the announcement makes up for a failure
 	var suspending sync.WaitGroup
 	for _, c := range connections {
 		suspending.Go(func() {
@@ -86,7 +86,7 @@ func (m *member) unsuspended(ctx context.Context, s *suspensions) []core.Connect
 	if s.done == nil {
 		s.done = map[string]bool{}
 	}
-	disabled, err := m.fleet.store.Read(ctx).DisabledConnections(m.id)
+	disabled, err := m.fleet.store.DisabledConnections(ctx, m.id)
 	if err != nil {
 		return nil // tried again at the next Sync
 	}
@@ -118,7 +118,7 @@ func (m *member) sendSuspension(ctx context.Context, l *link, c core.Connection)
 		return err
 	}
 	// A connector that does not know suspension still knows tool.cancel.
-	running, err := m.fleet.store.Read(ctx).SentCalls(c)
+	running, err := m.fleet.store.SentCalls(ctx, c)
 	if err != nil {
 		return err
 	}

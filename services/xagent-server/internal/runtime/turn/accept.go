@@ -2,6 +2,7 @@ package turn
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"strings"
 
@@ -27,7 +28,7 @@ func titleOf(text string) string {
 
 // Accept adds a message to its owner's session, and saves that. It queues the message's turn, or acts
 // at once on a command that must not wait. The message has its Text, Files and Origin, and from a chat its sender.
-func (r *Runner) Accept(tx *storage.Tx, owner core.User, s core.Session, m *core.Message) error {
+func (r *Runner) Accept(ctx context.Context, tx *storage.Tx, owner core.User, s core.Session, m *core.Message) error {
 	switch {
 	case core.Trim(m.Text) == "" && len(m.Files) == 0 && m.Quote == "":
 		return core.Errorf(core.Invalid, "the message is empty")
@@ -45,56 +46,56 @@ func (r *Runner) Accept(tx *storage.Tx, owner core.User, s core.Session, m *core
 	}
 	tx.AnnounceSessions(s.UserID)
 	if inOrder {
-		return r.queue(tx, owner, s, m)
+		return r.queue(ctx, tx, owner, s, m)
 	}
-	if err := tx.AddMessage(&s, m); err != nil {
+	if err := tx.AddMessage(ctx, &s, m); err != nil {
 		return err
 	}
-	if err := tx.SaveSession(s); err != nil {
+	if err := tx.SaveSession(ctx, s); err != nil {
 		return err
 	}
-	answer, err := r.obey(tx, owner, s, *m, command)
+	answer, err := r.obey(ctx, tx, owner, s, *m, command)
 	if err != nil || answer == "" {
 		return err
 	}
 	// The command may have changed the session.
-	if s, err = tx.AnySession(s.ID); err != nil {
+	if s, err = tx.AnySession(ctx, s.ID); err != nil {
 		return err
 	}
-	if err := r.tell(tx, &s, *m, answer); err != nil {
+	if err := r.tell(ctx, tx, &s, *m, answer); err != nil {
 		return err
 	}
-	return tx.SaveSession(s)
+	return tx.SaveSession(ctx, s)
 }
 
-func (r *Runner) queue(tx *storage.Tx, owner core.User, s core.Session, m *core.Message) (err error) {
+func (r *Runner) queue(ctx context.Context, tx *storage.Tx, owner core.User, s core.Session, m *core.Message) (err error) {
 	waiting := 0
 	if s.State != core.StateIdle {
-		if waiting, err = tx.CountQueued(s.ID); err != nil || waiting >= maxQueued {
+		if waiting, err = tx.CountQueued(ctx, s.ID); err != nil || waiting >= maxQueued {
 			return cmp.Or(err, core.Errorf(core.TooMany, "%d messages already wait in this session", maxQueued))
 		}
 	}
-	err = tx.AddMessage(&s, m)
+	err = tx.AddMessage(ctx, &s, m)
 	switch {
 	case err != nil:
 	case s.State == core.StateIdle:
-		err = tx.QueueSession(&s)
+		err = tx.QueueSession(ctx, &s)
 	case s.State == core.StateWaiting && waiting == 0 && m.Origin == core.OriginChat && !m.Stranger:
-		err = r.tell(tx, &s, *m, notice.Behind.In(owner.Language))
+		err = r.tell(ctx, tx, &s, *m, notice.Behind.In(owner.Language))
 	}
 	if err != nil {
 		return err
 	}
-	return tx.SaveSession(s)
+	return tx.SaveSession(ctx, s)
 }
 
 // tell adds a notice of the server's, in the place where a message was written.
-func (r *Runner) tell(tx *storage.Tx, s *core.Session, to core.Message, text string) error {
-	return r.say(tx, s, &core.Message{Text: text, Aside: true}, to.Origin == core.OriginChat)
+func (r *Runner) tell(ctx context.Context, tx *storage.Tx, s *core.Session, to core.Message, text string) error {
+	return r.say(ctx, tx, s, &core.Message{Text: text, Aside: true}, to.Origin == core.OriginChat)
 }
 
 // obey carries out a command that acts on receipt, and returns its answer.
-func (r *Runner) obey(tx *storage.Tx, owner core.User, s core.Session, m core.Message, c core.Command) (string, error) {
+func (r *Runner) obey(ctx context.Context, tx *storage.Tx, owner core.User, s core.Session, m core.Message, c core.Command) (string, error) {
 	language := owner.Language
 	if m.Stranger {
 		return notice.OwnerOnly.In(language), nil
@@ -103,7 +104,7 @@ func (r *Runner) obey(tx *storage.Tx, owner core.User, s core.Session, m core.Me
 	case core.CommandHelp:
 		return notice.Help.In(language), nil
 	case core.CommandStatus:
-		return r.status(tx, owner, s)
+		return r.status(ctx, tx, owner, s)
 	case core.CommandUnclear:
 		return notice.Choices(language, c.Target), nil
 	case core.CommandStop:
@@ -111,12 +112,12 @@ func (r *Runner) obey(tx *storage.Tx, owner core.User, s core.Session, m core.Me
 			return notice.NotRunning.In(language), nil
 		}
 		// The turn says "Stopped" where it was asked. A chat that did not ask it is told here.
-		if asked, err := tx.Message(s.ID, s.Turn); err == nil && m.Origin == core.OriginChat && asked.Origin != core.OriginChat {
-			return notice.Stopped.In(language), Stop(tx, s.ID)
+		if asked, err := tx.Message(ctx, s.ID, s.Turn); err == nil && m.Origin == core.OriginChat && asked.Origin != core.OriginChat {
+			return notice.Stopped.In(language), Stop(ctx, tx, s.ID)
 		}
-		return "", Stop(tx, s.ID)
+		return "", Stop(ctx, tx, s.ID)
 	}
-	a, err := executor.Decide(tx, owner, c.Target, c.Verb == core.CommandApprove, c.ForSession)
+	a, err := executor.Decide(ctx, tx, owner, c.Target, c.Verb == core.CommandApprove, c.ForSession)
 	switch {
 	case err != nil && core.KindOf(err) != core.Internal:
 		return notice.Refusal(language, err), nil
@@ -127,18 +128,18 @@ func (r *Runner) obey(tx *storage.Tx, owner core.User, s core.Session, m core.Me
 }
 
 // Stop ends a session's present turn, on whichever replica it runs, and withdraws its approval.
-func Stop(tx *storage.Tx, sessionID string) error {
-	s, err := tx.AnySession(sessionID)
+func Stop(ctx context.Context, tx *storage.Tx, sessionID string) error {
+	s, err := tx.AnySession(ctx, sessionID)
 	if err != nil || s.State == core.StateIdle {
 		return err
 	}
 	s.Stopping = true
-	if err := tx.SaveSession(s); err != nil {
+	if err := tx.SaveSession(ctx, s); err != nil {
 		return err
 	}
-	pending, err := tx.SessionApprovals(s.ID)
+	pending, err := tx.SessionApprovals(ctx, s.ID)
 	for _, a := range pending {
-		err = errors.Join(err, executor.Withdraw(tx, a, core.ApprovalCanceled))
+		err = errors.Join(err, executor.Withdraw(ctx, tx, a, core.ApprovalCanceled))
 	}
 	return err
 }

@@ -1,6 +1,8 @@
 package turn
 
 import (
+	"context"
+
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/redact"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
@@ -9,10 +11,10 @@ import (
 
 // Cancel takes back a queued message. No connector will say what is secret in a canceled /tool command,
 // so it keeps no argument that could be.
-func (r *Runner) Cancel(tx *storage.Tx, s core.Session, m core.Message) error {
+func (r *Runner) Cancel(ctx context.Context, tx *storage.Tx, s core.Session, m core.Message) error {
 	typed := m.Text
 	m.Text = r.withoutSecrets(m)
-	if err := tx.CancelMessage(m); err != nil {
+	if err := tx.CancelMessage(ctx, m); err != nil {
 		return err
 	}
 	if m.Text == typed {
@@ -24,7 +26,7 @@ func (r *Runner) Cancel(tx *storage.Tx, s core.Session, m core.Message) error {
 	}
 	s.Title = titleOf(m.Text)
 	tx.AnnounceSessions(s.UserID)
-	return tx.SaveSession(s)
+	return tx.SaveSession(ctx, s)
 }
 
 // withoutSecrets returns a message's text. Of a /tool command it withholds the arguments that may hold a secret.

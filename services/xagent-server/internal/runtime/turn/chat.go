@@ -33,12 +33,11 @@ func (c *chat) connect(t *turn) {
 	}
 	c.open = func() (fleet.Channel, error) {
 		// A new login in mid-turn can move the session to another connection.
-		read := t.Store.Read(t.ctx)
-		present, err := read.AnySession(s.ID)
+		present, err := t.Store.AnySession(t.ctx, s.ID)
 		if err != nil {
 			return fleet.Channel{}, err
 		}
-		connection, err := read.Connection(s.UserID, present.ConnectionID)
+		connection, err := t.Store.Connection(t.ctx, s.UserID, present.ConnectionID)
 		if err != nil {
 			return fleet.Channel{}, err
 		}

@@ -3,6 +3,7 @@ package turn
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -20,23 +21,23 @@ const chatResultBytes = 3000
 func (t *turn) command(c core.Command) error {
 	language := t.owner.Language
 	if c.Verb == core.CommandNew {
-		return t.end("command", func(tx *storage.Tx, s *core.Session) error {
+		return t.end("command", func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
 			s.Summary, s.SummaryThrough, s.SummaryAt = "", s.Turn, s.LastSeq
-			return errors.Join(tx.DeleteGrants(s.ID), t.reply(tx, s, core.Message{Text: notice.Fresh.In(language), Aside: true}))
+			return errors.Join(tx.DeleteGrants(ctx, s.ID), t.reply(ctx, tx, s, core.Message{Text: notice.Fresh.In(language), Aside: true}))
 		})
 	}
 	if i := slices.IndexFunc(t.messages, func(m core.Message) bool { return m.Role == core.FromTool }); i >= 0 {
-		return t.end("command", func(tx *storage.Tx, s *core.Session) error {
+		return t.end("command", func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
 			// The console shows the result itself, and a notice that follows a result has said it all.
 			if t.messages[0].Origin != core.OriginChat || i < len(t.messages)-1 {
 				return nil
 			}
-			return t.reply(tx, s, t.resultForChat(t.messages[i]))
+			return t.reply(ctx, tx, s, t.resultForChat(t.messages[i]))
 		})
 	}
 	arguments, ok := typedArguments(c.Arguments)
 	if c.Target == "" || !ok {
-		connections, err := t.Store.Read(t.ctx).Connections(t.owner.ID)
+		connections, err := t.Store.Connections(t.ctx, t.owner.ID)
 		if err != nil {
 			return err
 		}
@@ -47,8 +48,8 @@ func (t *turn) command(c core.Command) error {
 		return t.fail("command", notice.ToolUsage, cmp.Or(strings.Join(ids, ", "), notice.None.In(language)))
 	}
 	call := t.plannedCall(c.Target, arguments, "")
-	return t.commit(func(tx *storage.Tx, s *core.Session) error {
-		return t.reply(tx, s, core.Message{Aside: true, Detail: core.Detail{Calls: []core.PlannedCall{call}}})
+	return t.commit(func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
+		return t.reply(ctx, tx, s, core.Message{Aside: true, Detail: core.Detail{Calls: []core.PlannedCall{call}}})
 	})
 }
 

@@ -31,7 +31,7 @@ func (t *turn) execute(planned core.PlannedCall) error {
 	req := &xagentv1.ExecuteRequest{CallId: planned.ID, UserId: t.owner.ID, ToolId: planned.ToolID, Arguments: arguments,
 		Source: core.SourceCommand, SessionId: t.session.ID, Epoch: t.epoch, Via: t.messages[0].Via}
 	if !t.messages[0].Aside {
-		model, err := t.Store.Read(t.ctx).DefaultModel()
+		model, err := t.Store.DefaultModel(t.ctx)
 		req.Source, req.Vision = core.SourceTurn, err == nil && model.Vision
 	}
 	rest := t.chat.work(protocol.ChatActivity{Status: protocol.ActivityTool, ToolName: core.Clip(planned.ToolID, 250)})
@@ -65,11 +65,13 @@ func (t *turn) redeem(connectorID, ref string) {
 }
 
 func (t *turn) answer(planned core.PlannedCall, call core.Call) error {
-	return t.commit(func(tx *storage.Tx, s *core.Session) error { return t.addResult(tx, s, planned, call) })
+	return t.commit(func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
+		return t.addResult(ctx, tx, s, planned, call)
+	})
 }
 
 // addResult adds the message that answers a planned call.
-func (t *turn) addResult(tx *storage.Tx, s *core.Session, planned core.PlannedCall, call core.Call) error {
+func (t *turn) addResult(ctx context.Context, tx *storage.Tx, s *core.Session, planned core.PlannedCall, call core.Call) error {
 	m := core.Message{Role: core.FromTool, Turn: s.Turn, Aside: t.messages[0].Aside, Text: string(call.Result)}
 	m.Detail = core.Detail{
 		CallID:    planned.ID,
@@ -85,21 +87,21 @@ func (t *turn) addResult(tx *storage.Tx, s *core.Session, planned core.PlannedCa
 	if connector, ok := t.Fleet.Connector(call.ConnectorID); ok && connector.Card.HasProfile(protocol.ProfileDevice) {
 		m.Scene = bytes.Contains(call.Result, []byte(`"scene"`))
 	}
-	heldSecret, err := t.dropSealed(tx, planned)
+	heldSecret, err := t.dropSealed(ctx, tx, planned)
 	if err != nil {
 		return err
 	}
 	if heldSecret {
 		t.pastOf = 0 // the earlier turns were rewritten, so the model must not get the copy in memory
 	}
-	if err := tx.AddMessage(s, &m); err != nil {
+	if err := tx.AddMessage(ctx, s, &m); err != nil {
 		return err
 	}
 	warning, ok := warnings[call.ErrorCode]
 	if !ok {
 		return nil
 	}
-	return t.reply(tx, s, core.Message{Text: warning.In(t.owner.Language, notice.Code(planned.ToolID)), Aside: true})
+	return t.reply(ctx, tx, s, core.Message{Text: warning.In(t.owner.Language, notice.Code(planned.ToolID)), Aside: true})
 }
 
 // warnings are the outcomes that the user hears of from the server, whatever the model makes of them.
@@ -111,24 +113,24 @@ var warnings = map[protocol.Code]notice.Notice{
 // await commits the prompt together with the freeing of the lease. From then on the approval's row is all that waits.
 func (t *turn) await(approvalID string) error {
 	t.screenshot = nil
-	return t.commit(func(tx *storage.Tx, s *core.Session) error {
-		a, err := tx.AnyApproval(approvalID)
+	return t.commit(func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
+		a, err := tx.AnyApproval(ctx, approvalID)
 		if err != nil || a.Status != core.ApprovalPending {
 			return err // decided already, so the next step goes on
 		}
 		s.State, s.LeaseUntil = core.StateWaiting, 0
 		if s.Kind != core.KindGroup || t.messages[0].Origin != core.OriginChat {
-			return t.reply(tx, s, prompt(t.owner, a, ""))
+			return t.reply(ctx, tx, s, prompt(t.owner, a, ""))
 		}
 		// A group learns that something waits, but not what.
 		inConsole := prompt(t.owner, a, "")
 		inConsole.Turn = s.Turn
-		err = errors.Join(t.say(tx, s, &inConsole, false), t.reply(tx, s, core.Message{Text: notice.AskedOwner.In(t.owner.Language), Aside: true}))
-		chats, chatsErr := tx.DirectChats(t.owner.ID)
+		err = errors.Join(t.say(ctx, tx, s, &inConsole, false), t.reply(ctx, tx, s, core.Message{Text: notice.AskedOwner.In(t.owner.Language), Aside: true}))
+		chats, chatsErr := tx.DirectChats(ctx, t.owner.ID)
 		for _, direct := range chats {
 			m := prompt(t.owner, a, s.Title)
-			if err = errors.Join(err, t.say(tx, &direct, &m, true)); err == nil {
-				err = tx.SaveSession(direct)
+			if err = errors.Join(err, t.say(ctx, tx, &direct, &m, true)); err == nil {
+				err = tx.SaveSession(ctx, direct)
 			}
 		}
 		return errors.Join(err, chatsErr)

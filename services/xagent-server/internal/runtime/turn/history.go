@@ -24,7 +24,7 @@ const (
 // history returns the messages for the model in room bytes. It cuts only between whole turns.
 func (t *turn) history(ctx context.Context, model core.Model, room int) ([]*xagentv1.Message, error) {
 	if t.pastOf != t.session.Turn {
-		past, err := t.Store.Read(ctx).History(t.session.ID, t.session.SummaryThrough, t.session.Turn, 2*maxPast)
+		past, err := t.Store.History(ctx, t.session.ID, t.session.SummaryThrough, t.session.Turn, 2*maxPast)
 		if err != nil {
 			return nil, err
 		}
@@ -89,9 +89,9 @@ func (t *turn) compact(ctx context.Context, model core.Model, n, room int) error
 		t.Log.Warn("a session could not be compacted", zap.String("session", t.session.ID), zap.String("reason", resp.GetFailure().GetMessage()))
 		return ctx.Err()
 	}
-	return t.commit(func(tx *storage.Tx, s *core.Session) error {
+	return t.commit(func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
 		s.Summary, s.SummaryThrough, s.SummaryAt = core.Clip(resp.GetSummary(), room/3), old[n-1].Turn, s.LastSeq
-		return tx.AddUsage(s.UserID, model.Name, resp.GetUsage().GetInputTokens(), resp.GetUsage().GetOutputTokens())
+		return tx.AddUsage(ctx, s.UserID, model.Name, resp.GetUsage().GetInputTokens(), resp.GetUsage().GetOutputTokens())
 	})
 }
 

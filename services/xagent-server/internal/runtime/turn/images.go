@@ -61,7 +61,7 @@ func (t *turn) addImages(ctx context.Context, model core.Model, messages []core.
 }
 
 func (t *turn) readFile(ctx context.Context, id string) ([]byte, error) {
-	stored, err := t.Store.Read(ctx).File(t.owner.ID, id)
+	stored, err := t.Store.File(ctx, t.owner.ID, id)
 	if err != nil {
 		return nil, err
 	}

@@ -28,19 +28,19 @@ const (
 )
 
 // say adds an assistant message, and with toChat its outbox state, in one row. The caller saves the session.
-func (r *Runner) say(tx *storage.Tx, s *core.Session, m *core.Message, toChat bool) error {
+func (r *Runner) say(ctx context.Context, tx *storage.Tx, s *core.Session, m *core.Message, toChat bool) error {
 	m.Role = core.FromAssistant
 	if toChat && s.IsChat() && (strings.TrimSpace(m.Text) != "" || len(m.Files) > 0) {
-		if err := r.post(tx, s, m); err != nil {
+		if err := r.post(ctx, tx, s, m); err != nil {
 			return err
 		}
 	}
-	return tx.AddMessage(s, m)
+	return tx.AddMessage(ctx, s, m)
 }
 
 // post makes a reply pending, or held if an earlier one is, so that it cannot overtake that.
-func (r *Runner) post(tx *storage.Tx, s *core.Session, m *core.Message) error {
-	held, err := tx.FirstHeld(s.ID)
+func (r *Runner) post(ctx context.Context, tx *storage.Tx, s *core.Session, m *core.Message) error {
+	held, err := tx.FirstHeld(ctx, s.ID)
 	if !core.IsNotFound(err) {
 		m.Delivery, m.DeliveryReason = core.DeliveryHeld, held.DeliveryReason
 		return err
@@ -51,32 +51,32 @@ func (r *Runner) post(tx *storage.Tx, s *core.Session, m *core.Message) error {
 }
 
 // Resend puts a failed reply back in the outbox. It keeps its id, so the connector goes on from the first unsent part.
-func (r *Runner) Resend(tx *storage.Tx, s core.Session, seq int64) error {
-	m, err := tx.Message(s.ID, seq)
+func (r *Runner) Resend(ctx context.Context, tx *storage.Tx, s core.Session, seq int64) error {
+	m, err := tx.Message(ctx, s.ID, seq)
 	if err != nil || m.Delivery != core.DeliveryFailed {
 		return cmp.Or(err, core.Errorf(core.Conflict, "only a reply that failed can be sent again"))
 	}
-	_, err = tx.Connection(s.UserID, s.ConnectionID)
+	_, err = tx.Connection(ctx, s.UserID, s.ConnectionID)
 	if core.IsNotFound(err) {
 		return core.Errorf(core.Conflict, "this chat is disconnected; first connect the same account in My connections")
 	}
 	if err != nil {
 		return err
 	}
-	if err := r.post(tx, &s, &m); err != nil {
+	if err := r.post(ctx, tx, &s, &m); err != nil {
 		return err
 	}
-	return errors.Join(tx.UpdateMessage(m), tx.SaveSession(s))
+	return errors.Join(tx.UpdateMessage(ctx, m), tx.SaveSession(ctx, s))
 }
 
-func (r *Runner) releaseHeld(tx *storage.Tx, s *core.Session) error {
-	if _, err := tx.FirstHeld(s.ID); core.IsNotFound(err) {
+func (r *Runner) releaseHeld(ctx context.Context, tx *storage.Tx, s *core.Session) error {
+	if _, err := tx.FirstHeld(ctx, s.ID); core.IsNotFound(err) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	r.takeOutbox(tx, s)
-	return tx.ReleaseHeld(*s, core.In(deliveryLifetime))
+	return tx.ReleaseHeld(ctx, *s, core.In(deliveryLifetime))
 }
 
 // takeOutbox makes this process the session's sender once the caller commits, unless there is one or a retry is not yet due.
@@ -92,11 +92,11 @@ func (r *Runner) takeOutbox(tx *storage.Tx, s *core.Session) bool {
 			defer r.sending.Add(-1)
 			if err := r.sendAll(sessionID, sender); err != nil && !core.IsNotFound(err) {
 				r.warn("an outbox is left to the sweep", err, zap.String("session", sessionID))
-				r.drop(func(tx *storage.Tx) error {
-					if s, err := tx.AnySession(sessionID); err != nil || s.Sender != sender {
+				r.drop(func(ctx context.Context, tx *storage.Tx) error {
+					if s, err := tx.AnySession(ctx, sessionID); err != nil || s.Sender != sender {
 						return err
 					}
-					return tx.SetSender(sessionID, "", 0)
+					return tx.SetSender(ctx, sessionID, "", 0)
 				})
 			}
 		}()
@@ -112,25 +112,24 @@ type outcome struct {
 
 // sendAll delivers a session's pending replies in order, for as long as the outbox is this sender's.
 func (r *Runner) sendAll(sessionID, sender string) error {
-	defer r.hold(func(tx *storage.Tx) error { return tx.RenewSender(sessionID, sender) })()
+	defer r.hold(func(ctx context.Context, tx *storage.Tx) error { return tx.RenewSender(ctx, sessionID, sender) })()
 	r.senders <- struct{}{}
 	defer func() { <-r.senders }()
 	for more := true; more; {
-		read := r.Store.Read(r.ctx)
-		s, err := read.AnySession(sessionID)
+		s, err := r.Store.AnySession(r.ctx, sessionID)
 		if err != nil || s.Sender != sender {
 			return err
 		}
 		var result outcome
-		m, err := read.NextPending(sessionID)
+		m, err := r.Store.NextPending(r.ctx, sessionID)
 		if err == nil {
 			result = r.deliver(s, m)
 			r.deliveries.WithLabelValues(string(result.state)).Inc()
 		} else if !core.IsNotFound(err) {
 			return err
 		}
-		err = r.Store.Write(context.WithoutCancel(r.ctx), func(tx *storage.Tx) (err error) {
-			more, err = r.noteDelivery(tx, s, m, result)
+		err = r.Store.Write(context.WithoutCancel(r.ctx), func(ctx context.Context, tx *storage.Tx) (err error) {
+			more, err = r.noteDelivery(ctx, tx, s, m, result)
 			return err
 		})
 		if err != nil {
@@ -141,8 +140,8 @@ func (r *Runner) sendAll(sessionID, sender string) error {
 }
 
 // noteDelivery stores an attempt's outcome, and gives the outbox up unless there is more to send now.
-func (r *Runner) noteDelivery(tx *storage.Tx, before core.Session, m core.Message, result outcome) (more bool, err error) {
-	s, err := tx.AnySession(before.ID)
+func (r *Runner) noteDelivery(ctx context.Context, tx *storage.Tx, before core.Session, m core.Message, result outcome) (more bool, err error) {
+	s, err := tx.AnySession(ctx, before.ID)
 	if err != nil || s.Sender != before.Sender {
 		return false, err
 	}
@@ -151,22 +150,22 @@ func (r *Runner) noteDelivery(tx *storage.Tx, before core.Session, m core.Messag
 	}
 	switch {
 	case result.state == core.DeliveryHeld && s.Inbound == before.Inbound:
-		err = tx.HoldPending(s, result.reason)
+		err = tx.HoldPending(ctx, s, result.reason)
 	case result.state == core.DeliveryHeld: // the user wrote meanwhile, so it stays pending
 	case result.state != "" && result != outcome{m.Delivery, m.DeliveryReason}:
 		m.Delivery, m.DeliveryReason = result.state, core.Clip(result.reason, 2000)
-		err = tx.UpdateMessage(m)
+		err = tx.UpdateMessage(ctx, m)
 	}
 	if err != nil {
 		return false, err
 	}
 	if result.state == core.DeliveryPending && !r.draining.Load() {
-		return false, tx.SetSender(s.ID, "", core.In(retryPause))
+		return false, tx.SetSender(ctx, s.ID, "", core.In(retryPause))
 	}
-	if _, err := tx.NextPending(s.ID); !core.IsNotFound(err) && !r.draining.Load() {
+	if _, err := tx.NextPending(ctx, s.ID); !core.IsNotFound(err) && !r.draining.Load() {
 		return true, err
 	}
-	return false, tx.SetSender(s.ID, "", 0)
+	return false, tx.SetSender(ctx, s.ID, "", 0)
 }
 
 func (r *Runner) deliver(s core.Session, m core.Message) outcome {
@@ -203,7 +202,7 @@ func (r *Runner) deliver(s core.Session, m core.Message) outcome {
 }
 
 func (r *Runner) sendReply(ctx context.Context, s core.Session, m core.Message) (protocol.ChatAck, error) {
-	c, err := r.Store.Read(ctx).Connection(s.UserID, s.ConnectionID)
+	c, err := r.Store.Connection(ctx, s.UserID, s.ConnectionID)
 	if err != nil {
 		return protocol.ChatAck{}, err
 	}
@@ -218,7 +217,7 @@ func (r *Runner) sendReply(ctx context.Context, s core.Session, m core.Message) 
 		}
 	}
 	// Opening the channel and uploading take time, in which the login may have come to reach another person.
-	now, err := r.Store.Read(ctx).AnySession(s.ID)
+	now, err := r.Store.AnySession(ctx, s.ID)
 	if err != nil {
 		return protocol.ChatAck{}, err
 	}
@@ -236,7 +235,7 @@ func (r *Runner) sendReply(ctx context.Context, s core.Session, m core.Message) 
 // attach uploads a reply's file. One that has expired, or that the connector refuses, becomes a line of text.
 func (r *Runner) attach(ctx context.Context, ch fleet.Channel, userID string, f core.File, out *protocol.ChatMessage) error {
 	var uploaded protocol.File
-	stored, err := r.Store.Read(ctx).File(userID, f.ID)
+	stored, err := r.Store.File(ctx, userID, f.ID)
 	if err == nil {
 		uploaded, err = r.Fleet.Upload(ctx, ch, stored)
 	}
@@ -244,7 +243,7 @@ func (r *Runner) attach(ctx context.Context, ch fleet.Channel, userID string, f 
 		out.Files = append(out.Files, uploaded)
 		return err
 	}
-	owner, err := r.Store.Read(ctx).User(userID)
+	owner, err := r.Store.User(ctx, userID)
 	out.Text = strings.TrimSpace(out.Text + "\n\n" + notice.FileNotSent.In(owner.Language, notice.Code(f.Name)))
 	return err
 }

@@ -21,7 +21,7 @@ var errStopped = errors.New("the turn was stopped")
 
 // plan asks the model for the next step, and commits that or the reason why there is none.
 func (t *turn) plan() error {
-	model, err := t.Store.Read(t.ctx).DefaultModel()
+	model, err := t.Store.DefaultModel(t.ctx)
 	if core.IsNotFound(err) {
 		return t.fail("no_model", notice.NoModel)
 	} else if err != nil {
@@ -134,8 +134,8 @@ func (r *Runner) stream(ctx context.Context, req *xagentv1.PlanRequest, onDelta 
 func (t *turn) stopAfter(a attempt) error {
 	text := strings.TrimSpace(a.shown)
 	if text != "" {
-		err := t.commit(func(tx *storage.Tx, s *core.Session) error {
-			return t.reply(tx, s, core.Message{ID: a.messageID, Text: text})
+		err := t.commit(func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
+			return t.reply(ctx, tx, s, core.Message{ID: a.messageID, Text: text})
 		})
 		if err != nil {
 			return err
@@ -149,8 +149,8 @@ func (t *turn) take(model core.Model, a attempt) error {
 	step := a.step
 	m := core.Message{ID: a.messageID, Text: step.GetText(), Detail: core.Detail{ModelID: model.ID, ProviderState: step.GetProviderState()}}
 	m.Calls = t.plannedCalls(step.GetCalls())
-	store := func(tx *storage.Tx, s *core.Session) error {
-		return errors.Join(t.reply(tx, s, m), tx.AddUsage(s.UserID, model.Name, step.GetUsage().GetInputTokens(), step.GetUsage().GetOutputTokens()))
+	store := func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
+		return errors.Join(t.reply(ctx, tx, s, m), tx.AddUsage(ctx, s.UserID, model.Name, step.GetUsage().GetInputTokens(), step.GetUsage().GetOutputTokens()))
 	}
 	if len(m.Calls) > 0 {
 		return t.commit(store)

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 
@@ -55,18 +56,18 @@ func (t *turn) argumentsOf(planned core.PlannedCall) (json.RawMessage, error) {
 }
 
 // dropSealed erases the real arguments of a call that has its result. It reports whether they held a secret.
-func (t *turn) dropSealed(tx *storage.Tx, planned core.PlannedCall) (heldSecret bool, err error) {
+func (t *turn) dropSealed(ctx context.Context, tx *storage.Tx, planned core.PlannedCall) (heldSecret bool, err error) {
 	if planned.Sealed == nil {
 		return false, nil
 	}
 	isIt := func(c core.PlannedCall) bool { return c.ID == planned.ID }
 	at := slices.IndexFunc(t.messages, func(m core.Message) bool { return slices.ContainsFunc(m.Calls, isIt) })
 	// Read again, because the Executor has rewritten it.
-	m, err := tx.Message(t.session.ID, t.messages[at].Seq)
+	m, err := tx.Message(ctx, t.session.ID, t.messages[at].Seq)
 	if err != nil {
 		return false, err
 	}
 	stored := &m.Calls[slices.IndexFunc(m.Calls, isIt)]
 	stored.Sealed = nil
-	return redact.HasPlaceholder(stored.Arguments), tx.RewriteMessage(m)
+	return redact.HasPlaceholder(stored.Arguments), tx.RewriteMessage(ctx, m)
 }

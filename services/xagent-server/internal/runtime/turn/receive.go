@@ -60,14 +60,13 @@ func (r *Runner) Receive(ctx context.Context, connectorID, channelID, conversati
 }
 
 func (r *Runner) receive(ctx context.Context, connectorID, channelID string, in *inbound) (status string, err error) {
-	read := r.Store.Read(ctx)
 	if in.connector, err = r.Fleet.Find(ctx, connectorID); err != nil {
 		return "", err
 	}
-	if in.connection, err = read.ConnectionOfChannel(connectorID, channelID); err != nil {
+	if in.connection, err = r.Store.ConnectionOfChannel(ctx, connectorID, channelID); err != nil {
 		return "", err
 	}
-	if in.owner, err = read.User(in.connection.UserID); err != nil {
+	if in.owner, err = r.Store.User(ctx, in.connection.UserID); err != nil {
 		return "", err
 	}
 	switch {
@@ -93,8 +92,8 @@ func (r *Runner) receive(ctx context.Context, connectorID, channelID string, in 
 	if err := r.fetchFiles(ctx, in); err != nil {
 		return "", err
 	}
-	err = r.Store.Write(ctx, func(tx *storage.Tx) (err error) {
-		status, err = r.store(tx, in)
+	err = r.Store.Write(ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
+		status, err = r.store(ctx, tx, in)
 		return err
 	})
 	return status, err
@@ -150,10 +149,10 @@ func (in *inbound) fingerprint(sealer *secret.Sealer) (text, files string) {
 // sameContent compares fingerprints, either of which may lack the hash of its files.
 func sameContent(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }
 
-func (r *Runner) store(tx *storage.Tx, in *inbound) (string, error) {
+func (r *Runner) store(ctx context.Context, tx *storage.Tx, in *inbound) (string, error) {
 	text, files := in.fingerprint(r.Store.Sealer())
 	unkeyed := fmt.Sprintf("%x/", sha256.Sum256([]byte(in.Text))) // as a store of format 1 may hold it
-	switch known, err := tx.Receipt(in.connection.ID, in.conversation, in.ID); {
+	switch known, err := tx.Receipt(ctx, in.connection.ID, in.conversation, in.ID); {
 	case err != nil:
 		return "", err
 	case known == "":
@@ -162,32 +161,32 @@ func (r *Runner) store(tx *storage.Tx, in *inbound) (string, error) {
 	default:
 		return "", core.Errorf(core.Invalid, "this message_id was already used for other content")
 	}
-	s, err := chatSession(tx, in)
+	s, err := chatSession(ctx, tx, in)
 	if err != nil {
 		return "", err
 	}
 	for _, f := range in.files {
 		f.UserID, f.SessionID = s.UserID, s.ID
-		if err := tx.AddFile(f); err != nil {
+		if err := tx.AddFile(ctx, f); err != nil {
 			return "", err
 		}
 		in.message.Files = append(in.message.Files, f.File)
 	}
 	s.Inbound++
-	if err := errors.Join(tx.AddReceipt(in.connection.ID, in.conversation, in.ID, text+files), r.releaseHeld(tx, &s)); err != nil {
+	if err := errors.Join(tx.AddReceipt(ctx, in.connection.ID, in.conversation, in.ID, text+files), r.releaseHeld(ctx, tx, &s)); err != nil {
 		return "", err
 	}
-	return protocol.ChatAccepted, r.Accept(tx, in.owner, s, &in.message)
+	return protocol.ChatAccepted, r.Accept(ctx, tx, in.owner, s, &in.message)
 }
 
 // chatSession finds the conversation's session, or makes it.
-func chatSession(tx *storage.Tx, in *inbound) (core.Session, error) {
+func chatSession(ctx context.Context, tx *storage.Tx, in *inbound) (core.Session, error) {
 	where := cmp.Or(in.Conversation, &protocol.Conversation{})
 	kind := core.KindDirect
 	if where.Kind == protocol.KindGroup || in.message.Stranger {
 		kind = core.KindGroup
 	}
-	s, err := tx.SessionOf(in.owner.ID, in.connection.ID, in.conversation)
+	s, err := tx.SessionOf(ctx, in.owner.ID, in.connection.ID, in.conversation)
 	if !core.IsNotFound(err) {
 		if in.Conversation != nil {
 			s.Kind = kind // after a new login, the same key may be another chat
@@ -201,5 +200,5 @@ func chatSession(tx *storage.Tx, in *inbound) (core.Session, error) {
 	} else if kind == core.KindDirect && in.message.Sender != "" {
 		s.Title += ": " + in.message.Sender
 	}
-	return s, tx.SaveSession(s)
+	return s, tx.SaveSession(ctx, s)
 }

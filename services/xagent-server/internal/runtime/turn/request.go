@@ -35,7 +35,7 @@ func textTokens(req *xagentv1.PlanRequest) int {
 
 // request builds the Planner's request within a budget of tokens, compacting the session first if need be.
 func (t *turn) request(ctx context.Context, model core.Model, budget int) (*xagentv1.PlanRequest, error) {
-	connections, err := t.Store.Read(ctx).Connections(t.owner.ID)
+	connections, err := t.Store.Connections(ctx, t.owner.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package turn_test
 
 import (
+	"context"
 	"errors"
 	"testing"
 
@@ -13,14 +14,14 @@ import (
 )
 
 // storeUnfinished stores a chat whose turn has one call of each stage, and a direct call that was sent.
-func storeUnfinished(tx *storage.Tx) error {
+func storeUnfinished(ctx context.Context, tx *storage.Tx) error {
 	s := core.Session{ID: "s1", UserID: "u1", Kind: core.KindDirect, ConnectionID: "chat"}
 	s.State, s.Turn = core.StateRunning, 3
 	planned := []core.PlannedCall{{ID: "finished"}, {ID: "approved"}, {ID: "unreached", Sealed: []byte("secret")}}
 	errs := []error{
-		tx.SaveUser(core.User{ID: "u1", Username: "one"}),
-		tx.SaveSession(s),
-		tx.AddGrant(core.Grant{ID: "g1", UserID: "u1", SessionID: "s1"}),
+		tx.SaveUser(ctx, core.User{ID: "u1", Username: "one"}),
+		tx.SaveSession(ctx, s),
+		tx.AddGrant(ctx, core.Grant{ID: "g1", UserID: "u1", SessionID: "s1"}),
 	}
 	for _, m := range []core.Message{
 		{Role: core.FromAssistant, Delivery: core.DeliveryHeld},
@@ -29,7 +30,7 @@ func storeUnfinished(tx *storage.Tx) error {
 		{Role: core.FromAssistant, Turn: 3, Detail: core.Detail{Calls: planned}},
 		{Role: core.FromUser, Queued: true},
 	} {
-		errs = append(errs, tx.AddMessage(&s, &m))
+		errs = append(errs, tx.AddMessage(ctx, &s, &m))
 	}
 	for _, c := range []core.Call{
 		{ID: "finished", SessionID: "s1", Status: core.CallOK, FinishedAt: 1},
@@ -38,9 +39,9 @@ func storeUnfinished(tx *storage.Tx) error {
 	} {
 		c.UserID, c.Effect = "u1", protocol.EffectWrite
 		c.Sealed = &core.Sealed{Arguments: []byte(`{"password":"secret"}`)}
-		errs = append(errs, tx.SaveCall(c))
+		errs = append(errs, tx.SaveCall(ctx, c))
 	}
-	return errors.Join(append(errs, tx.SaveSession(s))...)
+	return errors.Join(append(errs, tx.SaveSession(ctx, s))...)
 }
 
 func TestHaltRestoredEndsEveryKindOfUnfinishedWork(t *testing.T) {
@@ -57,22 +58,21 @@ func TestHaltRestoredEndsEveryKindOfUnfinishedWork(t *testing.T) {
 	defer store.Close()
 	must(store.Write(t.Context(), storeUnfinished))
 	var halted turn.Halted
-	must(store.Write(t.Context(), func(tx *storage.Tx) (err error) {
-		halted, err = turn.HaltRestored(tx)
+	must(store.Write(t.Context(), func(ctx context.Context, tx *storage.Tx) (err error) {
+		halted, err = turn.HaltRestored(ctx, tx)
 		return err
 	}))
 	if want := (turn.Halted{Calls: 2, Turns: 1, Messages: 1, Replies: 2, Grants: 1}); halted != want {
 		t.Errorf("halted %+v, want %+v", halted, want)
 	}
 
-	read := store.Read(t.Context())
 	for _, id := range []string{"approved", "sent"} {
-		call, err := read.AnyCall(id)
+		call, err := store.AnyCall(t.Context(), id)
 		if err != nil || call.ErrorCode != protocol.CodeOutcomeUnknown || call.LeaseUntil != 0 || call.Sealed != nil {
 			t.Errorf("got %+v, %v", call, err)
 		}
 	}
-	messages, err := read.TurnMessages("s1", 3)
+	messages, err := store.TurnMessages(t.Context(), "s1", 3)
 	must(err)
 	if len(messages) != 6 {
 		t.Fatalf("the turn has %+v", messages)
@@ -85,11 +85,11 @@ func TestHaltRestoredEndsEveryKindOfUnfinishedWork(t *testing.T) {
 			t.Errorf("result %d is %+v", i, result)
 		}
 	}
-	next, err := read.NextPending("s1")
+	next, err := store.NextPending(t.Context(), "s1")
 	if err != nil || next.ID != messages[5].ID {
 		t.Errorf("the chat gets %+v, %v; want only the notice", next, err)
 	}
-	session, err := read.AnySession("s1")
+	session, err := store.AnySession(t.Context(), "s1")
 	if err != nil || session.State != core.StateIdle || session.Turn != 0 {
 		t.Errorf("got %+v, %v", session, err)
 	}

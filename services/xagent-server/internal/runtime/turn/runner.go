@@ -76,8 +76,8 @@ func New(p Parts) *Runner {
 func (r *Runner) Start(ctx context.Context) (err error) {
 	if !r.Store.Postgres() {
 		// One server has a SQLite database, so every lease in it is a dead process's.
-		err := r.Store.Write(ctx, func(tx *storage.Tx) error {
-			return errors.Join(requeue(tx, core.In(2*storage.LeaseTime), 1<<20), tx.FreeOutboxes())
+		err := r.Store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+			return errors.Join(requeue(ctx, tx, core.In(2*storage.LeaseTime), 1<<20), tx.FreeOutboxes(ctx))
 		})
 		if err != nil {
 			return err
@@ -125,22 +125,22 @@ func (r *Runner) warn(message string, err error, fields ...zap.Field) {
 }
 
 // hold renews a lease until release is called.
-func (r *Runner) hold(renew func(*storage.Tx) error) (release func()) {
+func (r *Runner) hold(renew func(context.Context, *storage.Tx) error) (release func()) {
 	r.leases.Store(&renew, renew)
 	return func() { r.leases.Delete(&renew) }
 }
 
 func (r *Runner) renew() error {
-	var renewals []func(*storage.Tx) error
+	var renewals []func(context.Context, *storage.Tx) error
 	for _, renew := range r.leases.Range {
-		renewals = append(renewals, renew.(func(*storage.Tx) error))
+		renewals = append(renewals, renew.(func(context.Context, *storage.Tx) error))
 	}
 	if len(renewals) == 0 {
 		return nil
 	}
-	return r.Store.Write(r.ctx, func(tx *storage.Tx) (err error) {
+	return r.Store.Write(r.ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
 		for _, renew := range renewals {
-			err = errors.Join(err, renew(tx))
+			err = errors.Join(err, renew(ctx, tx))
 		}
 		return err
 	})

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"context"
 	"time"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
@@ -41,8 +42,8 @@ func (t *turn) noteFailure(sessionID string) bool {
 }
 
 // giveUp ends the session's turn without the Executor or the Planner, and queues the next.
-func (t *turn) giveUp(tx *storage.Tx, s core.Session) error {
-	if err := t.abandonCalls(tx, &s); err != nil {
+func (t *turn) giveUp(ctx context.Context, tx *storage.Tx, s core.Session) error {
+	if err := t.abandonCalls(ctx, tx, &s); err != nil {
 		return err
 	}
 	outcome, why := "failed", notice.KeptFailing
@@ -51,7 +52,7 @@ func (t *turn) giveUp(tx *storage.Tx, s core.Session) error {
 	}
 	last := core.Message{Text: why.In(t.owner.Language), Aside: t.messages[0].Aside}
 	last.Failed, last.Stopped = true, s.Stopping
-	if err := t.reply(tx, &s, last); err != nil {
+	if err := t.reply(ctx, tx, &s, last); err != nil {
 		return err
 	}
 	tx.AfterCommit(t.turns.WithLabelValues(outcome).Inc)
@@ -59,29 +60,29 @@ func (t *turn) giveUp(tx *storage.Tx, s core.Session) error {
 	// A new epoch refuses a request that is still on its way to the Executor.
 	s.Epoch++
 	s.Turn, s.Stopping = 0, false
-	if err := tx.QueueSession(&s); err != nil {
+	if err := tx.QueueSession(ctx, &s); err != nil {
 		return err
 	}
-	return tx.SaveSession(s)
+	return tx.SaveSession(ctx, s)
 }
 
 // abandonCalls gives each open call of the turn its result. It leaves at least the question in t.messages.
-func (t *turn) abandonCalls(tx *storage.Tx, s *core.Session) error {
-	question, err := tx.Message(s.ID, s.Turn)
+func (t *turn) abandonCalls(ctx context.Context, tx *storage.Tx, s *core.Session) error {
+	question, err := tx.Message(ctx, s.ID, s.Turn)
 	if err != nil {
 		return err
 	}
-	t.messages, err = tx.TurnMessages(s.ID, s.Turn)
+	t.messages, err = tx.TurnMessages(ctx, s.ID, s.Turn)
 	if err != nil {
 		t.messages = []core.Message{question}
 		return nil //nolint:nilerr // a message that cannot be read is one reason why a step keeps failing
 	}
 	for _, planned := range t.unanswered() {
-		call, err := executor.Abandon(tx, planned.ID)
+		call, err := executor.Abandon(ctx, tx, planned.ID)
 		if err != nil {
 			return err
 		}
-		if err := t.addResult(tx, s, planned, call); err != nil {
+		if err := t.addResult(ctx, tx, s, planned, call); err != nil {
 			return err
 		}
 	}

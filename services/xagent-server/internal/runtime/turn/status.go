@@ -2,6 +2,7 @@ package turn
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
@@ -11,21 +12,21 @@ import (
 )
 
 // status is the answer to /status.
-func (r *Runner) status(tx *storage.Tx, owner core.User, s core.Session) (string, error) {
+func (r *Runner) status(ctx context.Context, tx *storage.Tx, owner core.User, s core.Session) (string, error) {
 	language := owner.Language
-	model, err := tx.DefaultModel()
+	model, err := tx.DefaultModel(ctx)
 	if err != nil && !core.IsNotFound(err) {
 		return "", err
 	}
-	waiting, err := tx.CountQueued(s.ID)
+	waiting, err := tx.CountQueued(ctx, s.ID)
 	if err != nil {
 		return "", err
 	}
-	pending, err := tx.SessionApprovals(s.ID)
+	pending, err := tx.SessionApprovals(ctx, s.ID)
 	if err != nil {
 		return "", err
 	}
-	connections, err := tx.Connections(owner.ID)
+	connections, err := tx.Connections(ctx, owner.ID)
 	if err != nil {
 		return "", err
 	}

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -24,49 +25,48 @@ func (r *Runner) sweep() error {
 		return nil
 	}
 	for key, end := range r.dropped.Range {
-		if err := r.Store.Write(r.ctx, end.(func(*storage.Tx) error)); err != nil && !core.IsNotFound(err) {
+		if err := r.Store.Write(r.ctx, end.(func(context.Context, *storage.Tx) error)); err != nil && !core.IsNotFound(err) {
 			r.warn("cannot end a lease", err)
 			break
 		}
 		r.dropped.Delete(key)
 	}
-	read := r.Store.Read(r.ctx)
-	sessions, err1 := read.LapsedSessions(core.Now(), 1)
-	calls, err2 := read.LapsedCalls(core.Now(), 1)
-	approvals, err3 := read.ExpiredApprovals(1)
-	outboxes, err4 := read.DueOutboxes(sweepBatch)
+	sessions, err1 := r.Store.LapsedSessions(r.ctx, core.Now(), 1)
+	calls, err2 := r.Store.LapsedCalls(r.ctx, core.Now(), 1)
+	approvals, err3 := r.Store.ExpiredApprovals(r.ctx, 1)
+	outboxes, err4 := r.Store.DueOutboxes(r.ctx, sweepBatch)
 	if err := errors.Join(err1, err2, err3, err4); err != nil || len(sessions)+len(calls)+len(approvals)+len(outboxes) == 0 {
 		return err
 	}
-	return r.Store.Write(r.ctx, func(tx *storage.Tx) error {
-		expired, err := tx.ExpiredApprovals(sweepBatch)
+	return r.Store.Write(r.ctx, func(ctx context.Context, tx *storage.Tx) error {
+		expired, err := tx.ExpiredApprovals(ctx, sweepBatch)
 		for _, a := range expired {
-			err = errors.Join(err, executor.Withdraw(tx, a, core.ApprovalExpired))
+			err = errors.Join(err, executor.Withdraw(ctx, tx, a, core.ApprovalExpired))
 		}
 		for _, id := range outboxes {
-			if s, readErr := tx.AnySession(id); readErr == nil && r.takeOutbox(tx, &s) {
-				err = errors.Join(err, tx.SetSender(s.ID, s.Sender, s.SenderUntil))
+			if s, readErr := tx.AnySession(ctx, id); readErr == nil && r.takeOutbox(tx, &s) {
+				err = errors.Join(err, tx.SetSender(ctx, s.ID, s.Sender, s.SenderUntil))
 			}
 		}
-		return errors.Join(err, requeue(tx, core.Now(), sweepBatch))
+		return errors.Join(err, requeue(ctx, tx, core.Now(), sweepBatch))
 	})
 }
 
 // drop ends a lease at the first sweep that can write, so that a short outage of the store does not cost the lease's whole time.
-func (r *Runner) drop(end func(*storage.Tx) error) { r.dropped.Store(&end, end) }
+func (r *Runner) drop(end func(context.Context, *storage.Tx) error) { r.dropped.Store(&end, end) }
 
 // requeue queues a job for each session and direct call whose lease ended before a time.
-func requeue(tx *storage.Tx, before int64, limit int) error {
-	sessions, err := tx.LapsedSessions(before, limit)
+func requeue(ctx context.Context, tx *storage.Tx, before int64, limit int) error {
+	sessions, err := tx.LapsedSessions(ctx, before, limit)
 	for _, s := range sessions {
-		if err = errors.Join(err, tx.QueueSession(&s)); err == nil {
-			err = tx.SaveSession(s)
+		if err = errors.Join(err, tx.QueueSession(ctx, &s)); err == nil {
+			err = tx.SaveSession(ctx, s)
 		}
 	}
-	calls, callsErr := tx.LapsedCalls(before, limit)
+	calls, callsErr := tx.LapsedCalls(ctx, before, limit)
 	for _, c := range calls {
-		if err = errors.Join(err, tx.QueueCall(&c)); err == nil {
-			err = tx.SaveCall(c)
+		if err = errors.Join(err, tx.QueueCall(ctx, &c)); err == nil {
+			err = tx.SaveCall(ctx, c)
 		}
 	}
 	return errors.Join(err, callsErr)
@@ -81,8 +81,8 @@ func (r *Runner) resumeCall(id string) {
 
 func (r *Runner) expire() (err error) {
 	for more := true; more && err == nil; {
-		err = r.Store.Write(r.ctx, func(tx *storage.Tx) (err error) {
-			more, err = tx.Expire(r.FileRetention)
+		err = r.Store.Write(r.ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
+			more, err = tx.Expire(ctx, r.FileRetention)
 			return err
 		})
 	}

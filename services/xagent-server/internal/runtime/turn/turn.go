@@ -39,17 +39,17 @@ type turn struct {
 // runSession is a job: it takes the lease if the session is queued, and works until it is idle or waits.
 func (r *Runner) runSession(id string) {
 	t := &turn{Runner: r}
-	err := r.Store.Write(r.ctx, func(tx *storage.Tx) (err error) {
-		if t.session, err = tx.AnySession(id); err != nil || t.session.State != core.StateQueued {
+	err := r.Store.Write(r.ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
+		if t.session, err = tx.AnySession(ctx, id); err != nil || t.session.State != core.StateQueued {
 			return cmp.Or(err, errLeaseLost)
 		}
 		s := &t.session
 		s.State, s.LeaseUntil = core.StateRunning, core.In(storage.LeaseTime)
 		s.Epoch++
 		if t.epoch = s.Epoch; s.Turn == 0 {
-			err = beginNext(tx, s)
+			err = beginNext(ctx, tx, s)
 		}
-		return errors.Join(err, tx.SaveSession(*s))
+		return errors.Join(err, tx.SaveSession(ctx, *s))
 	})
 	if err == nil {
 		err = t.run()
@@ -60,44 +60,44 @@ func (r *Runner) runSession(id string) {
 	}
 	r.warn("a turn is left to the sweep", err, zap.String("session", id))
 	hopeless := t.noteFailure(id)
-	r.drop(func(tx *storage.Tx) error {
-		s, err := tx.AnySession(id)
+	r.drop(func(ctx context.Context, tx *storage.Tx) error {
+		s, err := tx.AnySession(ctx, id)
 		if err != nil || (s.State != core.StateQueued && (s.State != core.StateRunning || s.Epoch != t.epoch)) {
 			return err
 		}
 		if s.State == core.StateRunning && (hopeless || s.Stopping) {
-			return t.giveUp(tx, s)
+			return t.giveUp(ctx, tx, s)
 		}
-		err = tx.QueueSession(&s)
-		return errors.Join(err, tx.SaveSession(s))
+		err = tx.QueueSession(ctx, &s)
+		return errors.Join(err, tx.SaveSession(ctx, s))
 	})
 }
 
 func (t *turn) run() (err error) {
 	id := t.session.ID
-	defer t.hold(func(tx *storage.Tx) error { return tx.RenewSession(id, t.epoch) })()
+	defer t.hold(func(ctx context.Context, tx *storage.Tx) error { return tx.RenewSession(ctx, id, t.epoch) })()
 	defer t.chat.rest()
 	for err == nil && t.session.State == core.StateRunning && !t.draining.Load() {
 		err = t.step()
 	}
 	if t.session.State == core.StateRunning && t.draining.Load() {
 		// Another replica, or the next start, takes over without waiting for the lease to lapse.
-		return t.commit(func(tx *storage.Tx, s *core.Session) error { return tx.QueueSession(s) })
+		return t.commit(func(ctx context.Context, tx *storage.Tx, s *core.Session) error { return tx.QueueSession(ctx, s) })
 	}
 	return err
 }
 
 // commit stores one step, if the lease still holds.
-func (t *turn) commit(step func(*storage.Tx, *core.Session) error) error {
+func (t *turn) commit(step func(context.Context, *storage.Tx, *core.Session) error) error {
 	var s core.Session
-	err := t.Store.Write(context.WithoutCancel(t.ctx), func(tx *storage.Tx) (err error) {
-		if s, err = tx.AnySession(t.session.ID); err != nil || s.Epoch != t.epoch {
+	err := t.Store.Write(context.WithoutCancel(t.ctx), func(ctx context.Context, tx *storage.Tx) (err error) {
+		if s, err = tx.AnySession(ctx, t.session.ID); err != nil || s.Epoch != t.epoch {
 			return cmp.Or(err, errLeaseLost)
 		}
-		if err := step(tx, &s); err != nil {
+		if err := step(ctx, tx, &s); err != nil {
 			return err
 		}
-		return tx.SaveSession(s)
+		return tx.SaveSession(ctx, s)
 	})
 	if err == nil {
 		t.session = s
@@ -106,23 +106,22 @@ func (t *turn) commit(step func(*storage.Tx, *core.Session) error) error {
 }
 
 // beginNext starts the turn of the oldest waiting message, or frees the session.
-func beginNext(tx *storage.Tx, s *core.Session) error {
-	m, err := tx.NextQueued(s.ID)
+func beginNext(ctx context.Context, tx *storage.Tx, s *core.Session) error {
+	m, err := tx.NextQueued(ctx, s.ID)
 	if core.IsNotFound(err) {
 		s.State, s.Turn, s.LeaseUntil, s.Stopping = core.StateIdle, 0, 0, false
 		return nil
 	}
 	s.Turn, m.Queued = m.Seq, false
-	return errors.Join(err, tx.UpdateMessage(m))
+	return errors.Join(err, tx.UpdateMessage(ctx, m))
 }
 
 // step reads where the turn stands, and takes it one commit further.
 func (t *turn) step() (err error) {
-	read := t.Store.Read(t.ctx)
-	if t.owner, err = read.User(t.session.UserID); err != nil {
+	if t.owner, err = t.Store.User(t.ctx, t.session.UserID); err != nil {
 		return err
 	}
-	if t.messages, err = read.TurnMessages(t.session.ID, t.session.Turn); err != nil {
+	if t.messages, err = t.Store.TurnMessages(t.ctx, t.session.ID, t.session.Turn); err != nil {
 		return err
 	}
 	if len(t.messages) == 0 {
@@ -163,29 +162,29 @@ func (t *turn) unanswered() []core.PlannedCall {
 }
 
 // reply adds an assistant message to the turn. It goes to the chat only if the question came from there.
-func (t *turn) reply(tx *storage.Tx, s *core.Session, m core.Message) error {
+func (t *turn) reply(ctx context.Context, tx *storage.Tx, s *core.Session, m core.Message) error {
 	m.Turn = s.Turn
-	return t.say(tx, s, &m, t.messages[0].Origin == core.OriginChat)
+	return t.say(ctx, tx, s, &m, t.messages[0].Origin == core.OriginChat)
 }
 
 // end commits the turn's last step together with the beginning of the next turn.
-func (t *turn) end(outcome string, last func(*storage.Tx, *core.Session) error) error {
+func (t *turn) end(outcome string, last func(context.Context, *storage.Tx, *core.Session) error) error {
 	t.screenshot = nil
-	return t.commit(func(tx *storage.Tx, s *core.Session) error {
-		if err := last(tx, s); err != nil {
+	return t.commit(func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
+		if err := last(ctx, tx, s); err != nil {
 			return err
 		}
 		tx.AfterCommit(t.turns.WithLabelValues(outcome).Inc)
 		s.Stopping = false
-		return beginNext(tx, s)
+		return beginNext(ctx, tx, s)
 	})
 }
 
 // fail ends the turn with a notice of why it has no answer. The model reads it too, as that answer:
 // otherwise it would take up a stopped request together with the next one.
 func (t *turn) fail(outcome string, why notice.Notice, args ...any) error {
-	return t.end(outcome, func(tx *storage.Tx, s *core.Session) error {
-		return t.reply(tx, s, core.Message{Text: why.In(t.owner.Language, args...), Aside: t.messages[0].Aside,
+	return t.end(outcome, func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
+		return t.reply(ctx, tx, s, core.Message{Text: why.In(t.owner.Language, args...), Aside: t.messages[0].Aside,
 			Detail: core.Detail{Failed: true, Stopped: why == notice.Stopped}})
 	})
 }

@@ -64,15 +64,15 @@ func newWait(language string) *wait {
 
 // sayAside sends the chat a notice that the model does not read. Unlike commit, it may run beside a step.
 func (t *turn) sayAside(ctx context.Context, sessionID, text string) error {
-	return t.Store.Write(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
-		s, err := tx.AnySession(sessionID)
+	return t.Store.Write(context.WithoutCancel(ctx), func(ctx context.Context, tx *storage.Tx) error {
+		s, err := tx.AnySession(ctx, sessionID)
 		if err != nil || s.Epoch != t.epoch {
 			return err
 		}
-		if err := t.say(tx, &s, &core.Message{Turn: s.Turn, Text: text, Aside: true}, true); err != nil {
+		if err := t.say(ctx, tx, &s, &core.Message{Turn: s.Turn, Text: text, Aside: true}, true); err != nil {
 			return err
 		}
-		return tx.SaveSession(s)
+		return tx.SaveSession(ctx, s)
 	})
 }
 
