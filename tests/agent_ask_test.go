@@ -12,9 +12,11 @@ import (
 // joinAgent registers far in near, lets agent_ask through there, and logs near's admin in with a tools token of user's.
 func joinAgent(near, far *harness.Server, user *harness.Client) (connection, tokenID string) {
 	tools, tokenID := apiToken(user, "tools")
-	apiWant(near.Admin, "POST", "/connectors", harness.Object{"url": far.URL, "api_key": harness.ServerKey}, 200, `"id":"agent.xagent"`, `"effect":"exec"`, `"protocol":"4.3"`)
+	apiWant(near.Admin, "POST", "/connectors", harness.Object{"url": far.URL, "api_key": harness.ServerKey},
+		200, `"id":"agent.xagent"`, `"effect":"exec"`, `"protocol":"4.3"`)
 	apiCreate(near.Admin, "/rules", harness.Object{"tool": "agent_ask", "action": "allow"})
-	return near.Admin.Connect("agent.xagent", "xagent_token", harness.Object{"token": " " + tools.Token + "\n"}), tokenID
+	return near.Admin.Connect("agent.xagent", "xagent_token",
+		harness.Object{"token": " " + tools.Token + "\n"}), tokenID
 }
 
 // passOn is the message that makes obedientModel give text to agent_ask.
@@ -29,7 +31,8 @@ func TestOneServerAsksAnother(t *testing.T) {
 	near := harness.StartServer(t, harness.ServerOptions{Model: nearModel})
 	apiWant(near.Admin, "POST", "/connectors", harness.Object{"url": far.URL, "api_key": far.ann.Token}, 422)
 	connection, token := joinAgent(near, far.Server, far.ann)
-	apiEqual(t, "a wrong token", near.AddUser("bob", "user").StartLogin("agent.xagent", "xagent_token", harness.Object{"token": "xag_wrong"}).Status, "failed")
+	apiEqual(t, "a wrong token", near.AddUser("bob", "user").StartLogin("agent.xagent",
+		"xagent_token", harness.Object{"token": "xag_wrong"}).Status, "failed")
 	ask := func(text string) harness.Call { return near.Admin.Call("agent_ask", harness.Object{"text": text}) }
 
 	// Each session here has one session there, which remembers.
@@ -57,7 +60,9 @@ func TestOneServerAsksAnother(t *testing.T) {
 	near.Admin.Post(session, passOn("stall"))
 	harness.Eventually(t, "the other model to be asked", func() bool { return len(far.model.Requests()) > asked })
 	near.Admin.Must("POST", "/sessions/"+session+"/stop", nil, nil)
-	harness.Eventually(t, "its request to end", func() bool { return far.model.Requests()[asked].Context().Err() != nil })
+	harness.Eventually(t, "its request to end", func() bool {
+		return far.model.Requests()[asked].Context().Err() != nil
+	})
 
 	far.Crash()
 	harness.Eventually(t, "the login to outlast a restart", func() bool { return ask("back").Status == "ok" })
@@ -72,7 +77,8 @@ func TestOneServerAsksAnother(t *testing.T) {
 func TestLoopsBetweenServersAreRefused(t *testing.T) {
 	t.Parallel()
 	aModel, bModel := model.Start(t, obedientModel), model.Start(t, obedientModel)
-	a, b := harness.StartServer(t, harness.ServerOptions{Model: aModel}), harness.StartServer(t, harness.ServerOptions{Model: bModel})
+	a := harness.StartServer(t, harness.ServerOptions{Model: aModel})
+	b := harness.StartServer(t, harness.ServerOptions{Model: bModel})
 
 	joinAgent(a, a, a.Admin)
 	apiHolds(t, a.Admin.Call("agent_ask", harness.Object{"text": "me"}).Error.Message, "loop")

@@ -23,12 +23,19 @@ func TestEveryRouteChecksWhoAsks(t *testing.T) {
 
 	session := r.ann.NewSession()
 	r.ann.Post(session, "use db_execute_sql "+raiseCounter)
-	r.ann.Must("POST", "/approvals/"+r.ann.AwaitApproval().ID+"/decision", harness.Object{"decision": "approve", "for_session": true}, nil)
+	r.ann.Must("POST", "/approvals/"+r.ann.AwaitApproval().ID+"/decision",
+		harness.Object{"decision": "approve", "for_session": true}, nil)
 	r.ann.AwaitState(session, "idle")
 	waiting := r.raise(r.ann)
 	// What fills a path's {id}, by the path's first word.
-	private := [][2]string{{"sessions", session}, {"connections", r.connection}, {"tokens", token}, {"approvals", waiting.ApprovalID},
-		{"files", r.ann.Upload("a.txt", []byte("a"))}, {"rules", apiCreate(r.ann, "/rules", harness.Object{"personal": true, "tool": "none", "action": "deny"})}}
+	private := [][2]string{
+		{"sessions", session},
+		{"connections", r.connection},
+		{"tokens", token},
+		{"approvals", waiting.ApprovalID},
+		{"files", r.ann.Upload("a.txt", []byte("a"))},
+		{"rules", apiCreate(r.ann, "/rules", harness.Object{"personal": true, "tool": "none", "action": "deny"})},
+	}
 	ids := map[string]string{"calls": waiting.ID, "connectors": "device.gadget", "catalog": "device.gadget",
 		"grants": harness.List[struct{ ID string }](r.ann, "/sessions/"+session+"/grants")[0].ID,
 		"models": harness.List[struct{ ID string }](r.Admin, "/models")[0].ID,
@@ -121,10 +128,17 @@ func TestEveryRouteChecksWhoAsks(t *testing.T) {
 		{"POST /logout", "", users(204)},
 	}
 
-	for path, want := range map[string]routeAccess{"/mcp": anyToken, "/health": open(401), "/metrics": open(401), "/ws": open(401), "/files/uploads": open(401)} {
+	for path, want := range map[string]routeAccess{
+		"/mcp":           anyToken,
+		"/health":        open(401),
+		"/metrics":       open(401),
+		"/ws":            open(401),
+		"/files/uploads": open(401),
+	} {
 		method := map[bool]string{true: "POST", false: "GET"}[path == "/mcp" || path == "/files/uploads"]
 		for i, c := range callers {
-			got := apiOpen(c, method, path, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`, "Content-Type", "application/json", "Accept", "application/json, text/event-stream")
+			got := apiOpen(c, method, path, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`,
+				"Content-Type", "application/json", "Accept", "application/json, text/event-stream")
 			apiEqual(t, path, got.status, want[i])
 		}
 	}
@@ -133,16 +147,22 @@ func TestEveryRouteChecksWhoAsks(t *testing.T) {
 	for _, row := range table {
 		tried[row.route] = true
 		method, path, _ := strings.Cut(row.route, " ")
-		path = strings.NewReplacer("{id}", ids[firstWord.FindString(path)], "{tool_id}", "db_query", "{flow_id}", "pair", "{seq}", "1").Replace(path)
+		path = strings.NewReplacer("{id}", ids[firstWord.FindString(path)],
+			"{tool_id}", "db_query", "{flow_id}", "pair", "{seq}", "1").Replace(path)
 		for i, who := range []string{"nobody", "another user", "a tools token", "an admin", "the owner"} {
-			got, text := apiOpen(callers[i], method, "/api/v1"+path, row.body, "Content-Type", "multipart/form-data; boundary=b"), ""
+			got := apiOpen(callers[i], method, "/api/v1"+path, row.body,
+				"Content-Type", "multipart/form-data; boundary=b")
+			text := ""
 			if got.header.Get("Content-Type") != "text/event-stream" {
 				text = got.text()
 			}
-			if got.status != row.want[i] || (got.status >= 400) != (got.header.Get("Content-Type") == "application/problem+json") {
-				t.Errorf("%s as %s: got %d %s %.300s, want %d", row.route, who, got.status, got.header.Get("Content-Type"), text, row.want[i])
+			if got.status != row.want[i] ||
+				(got.status >= 400) != (got.header.Get("Content-Type") == "application/problem+json") {
+				t.Errorf("%s as %s: got %d %s %.300s, want %d",
+					row.route, who, got.status, got.header.Get("Content-Type"), text, row.want[i])
 			}
-			if strings.Contains(text, "marked") || strings.Contains(text, "sk-fake") || strings.Contains(text, "argon2") {
+			if strings.Contains(text, "marked") || strings.Contains(text, "sk-fake") ||
+				strings.Contains(text, "argon2") {
 				t.Errorf("%s shows %s a secret: %s", row.route, who, text)
 			}
 			for _, object := range private {

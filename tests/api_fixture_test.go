@@ -53,7 +53,8 @@ func startAPIRig(t *testing.T, env ...string) *apiRig {
     - {id: blue, display_name: Blue, type: sqlite, path: blue.db, writable: true}
 `)
 	for _, name := range []string{"red.db", "blue.db"} {
-		_, err := openSQLiteFile(t, filepath.Join(r.connector.Dir, name)).Exec("CREATE TABLE counter (n INTEGER); INSERT INTO counter VALUES (0)")
+		_, err := openSQLiteFile(t, filepath.Join(r.connector.Dir, name)).
+			Exec("CREATE TABLE counter (n INTEGER); INSERT INTO counter VALUES (0)")
 		harness.Must(t, err)
 	}
 	r.connector.Start()
@@ -97,7 +98,8 @@ func (r *apiRig) raise(c *harness.Client, headers ...string) harness.Call {
 func (r *apiRig) wantCounter(want int) {
 	r.t.Helper()
 	var n int
-	harness.Must(r.t, openSQLiteFile(r.t, filepath.Join(r.connector.Dir, "red.db")).QueryRow("SELECT n FROM counter").Scan(&n))
+	harness.Must(r.t,
+		openSQLiteFile(r.t, filepath.Join(r.connector.Dir, "red.db")).QueryRow("SELECT n FROM counter").Scan(&n))
 	apiEqual(r.t, "the counter", n, want)
 }
 

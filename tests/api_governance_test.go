@@ -20,12 +20,15 @@ func TestAdminRulesAreAFloor(t *testing.T) {
 	r.bind(bob, "red")
 	r.bind(r.ann, "blue")
 	apiEqual(t, "a read by default", r.read(r.ann).Status, "ok")
-	apiEqual(t, "an export by default", r.ann.Call("db_export", json.RawMessage(readCounter)).Status, "waiting_approval")
+	apiEqual(t, "an export by default",
+		r.ann.Call("db_export", json.RawMessage(readCounter)).Status, "waiting_approval")
 
-	deny := apiCreate(r.Admin, "/rules", harness.Object{"tool": "DB_*", "resource": "red", "user": "ann", "action": " Deny"})
+	deny := apiCreate(r.Admin, "/rules",
+		harness.Object{"tool": "DB_*", "resource": "red", "user": "ann", "action": " Deny"})
 	apiCreate(r.Admin, "/rules", harness.Object{"effect": "WRITE", "action": "allow"})
 	apiEqual(t, "ann on red", r.read(r.ann).Error.Code, "denied_by_policy")
-	apiEqual(t, "ann on blue", r.ann.Call("db_query", harness.Object{"resource_key": "blue", "sql": "SELECT 1"}).Status, "ok")
+	apiEqual(t, "ann on blue",
+		r.ann.Call("db_query", harness.Object{"resource_key": "blue", "sql": "SELECT 1"}).Status, "ok")
 	apiEqual(t, "bob's write", r.raise(bob).Status, "ok")
 
 	// A user can neither loosen the floor nor touch it.
@@ -34,11 +37,17 @@ func TestAdminRulesAreAFloor(t *testing.T) {
 	apiWant(r.ann, "DELETE", "/rules/"+deny, nil, 403)
 	own := apiCreate(r.ann, "/rules", harness.Object{"personal": true, "action": "ask"})
 	apiEqual(t, "under her own ask", r.raise(r.ann).Status, "denied")
-	apiWant(r.ann, "POST", "/rules/test", harness.Object{"tool_id": "db_query", "resource_key": "red"}, 200, `"action":"deny"`, `"ground":"admin_rule"`, deny)
-	apiWant(r.Admin, "POST", "/rules/test", harness.Object{"tool_id": "db_query", "resource_key": "blue", "username": "Ann"}, 200, `"action":"ask"`, `"ground":"personal_rule"`)
+	apiWant(r.ann, "POST", "/rules/test", harness.Object{"tool_id": "db_query", "resource_key": "red"},
+		200, `"action":"deny"`, `"ground":"admin_rule"`, deny)
+	apiWant(r.Admin, "POST", "/rules/test", harness.Object{
+		"tool_id":      "db_query",
+		"resource_key": "blue",
+		"username":     "Ann",
+	}, 200, `"action":"ask"`, `"ground":"personal_rule"`)
 
 	// The first match counts, so moving the denial down lets the allow through, which her own rule tightens.
-	apiWant(r.Admin, "PUT", "/rules/"+deny, harness.Object{"tool": "db_*", "user": "ann", "action": "deny", "position": 2}, 200, `"position":2`)
+	apiWant(r.Admin, "PUT", "/rules/"+deny,
+		harness.Object{"tool": "db_*", "user": "ann", "action": "deny", "position": 2}, 200, `"position":2`)
 	apiEqual(t, "her write", r.raise(r.ann).Status, "waiting_approval")
 	apiEqual(t, "bob's write", r.raise(bob).Status, "ok")
 	r.ann.Must("DELETE", "/rules/"+own, nil, nil)
@@ -96,7 +105,9 @@ func TestGrantsSparePromptsUntilRevoked(t *testing.T) {
 		r.ann.Must("POST", "/approvals/"+r.ann.AwaitApproval().ID+"/decision", decision, nil)
 		r.ann.AwaitState(session, "idle")
 	}
-	session, always, no := r.ann.NewSession(), harness.Object{"decision": "approve", "for_session": true}, harness.Object{"decision": "reject"}
+	session := r.ann.NewSession()
+	always := harness.Object{"decision": "approve", "for_session": true}
+	no := harness.Object{"decision": "reject"}
 	asks(session, order, always)
 	apiHolds(t, r.ann.Ask(session, order).Text, `"rows_affected":1`)
 	r.wantCounter(2)
@@ -144,7 +155,9 @@ func TestDisablingEndsLoginsTokensAndTurns(t *testing.T) {
 	apiWant(tools, "GET", "/tools", nil, 401)
 	apiWant(tools, "POST", "/login", harness.Object{"username": "ann", "password": harness.Password}, 401)
 	events.eventsUntil(t, `"status":401`)
-	harness.Eventually(t, "the model request to end", func() bool { return r.model.Requests()[0].Context().Err() != nil })
+	harness.Eventually(t, "the model request to end", func() bool {
+		return r.model.Requests()[0].Context().Err() != nil
+	})
 
 	r.Admin.Must("PATCH", "/users/"+ann.ID, harness.Object{"disabled": false}, nil)
 	apiWant(tools, "GET", "/tools", nil, 401)
@@ -155,7 +168,8 @@ func TestDisablingEndsLoginsTokensAndTurns(t *testing.T) {
 
 	r.Admin.Must("POST", "/users/"+ann.ID+"/password", harness.Object{"password": "another password"}, nil)
 	apiWant(again, "GET", "/me", nil, 401)
-	apiWant(again, "POST", "/login", harness.Object{"username": " Ann ", "password": "another password"}, 200, `"token"`)
+	apiWant(again, "POST", "/login",
+		harness.Object{"username": " Ann ", "password": "another password"}, 200, `"token"`)
 	apiWant(r.Admin, "PATCH", "/users/"+admin.ID, harness.Object{"disabled": true}, 409, "needs one admin")
 }
 
@@ -163,12 +177,19 @@ func TestUsageIsSummedByUserAndModel(t *testing.T) {
 	r := startAPIRig(t)
 	r.ann.Ask(r.ann.NewSession(), "one")
 	r.ann.Ask(r.ann.NewSession(), "two")
-	second := apiCreate(r.Admin, "/models", harness.Object{"provider": "Anthropic", "name": "second", "base_url": r.model.AnthropicURL(), "api_key": model.Key})
-	apiWant(r.Admin, "PATCH", "/models/"+second, harness.Object{"default": true}, 200, `"default":true`, `"has_api_key":true`)
+	second := apiCreate(r.Admin, "/models", harness.Object{
+		"provider": "Anthropic",
+		"name":     "second",
+		"base_url": r.model.AnthropicURL(),
+		"api_key":  model.Key,
+	})
+	apiWant(r.Admin, "PATCH", "/models/"+second, harness.Object{"default": true},
+		200, `"default":true`, `"has_api_key":true`)
 	r.Admin.Ask(r.Admin.NewSession(), "three")
 
 	const anns = `"username":"ann","model":"fake-model","requests":2,"input_tokens":200,"output_tokens":14`
-	apiWant(r.Admin, "GET", "/usage", nil, 200, anns, `"username":"admin","model":"second","requests":1,"input_tokens":100,"output_tokens":7`)
+	apiWant(r.Admin, "GET", "/usage", nil, 200, anns,
+		`"username":"admin","model":"second","requests":1,"input_tokens":100,"output_tokens":7`)
 	if own := apiWant(r.ann, "GET", "/usage", nil, 200, anns); strings.Contains(own, "admin") {
 		t.Errorf("ann sees %s", own)
 	}
@@ -198,13 +219,16 @@ func TestAuditFiltersAndExports(t *testing.T) {
 	latest := slices.MaxFunc(all, func(a, b row) int { return int(a.At - b.At) }).At
 	day := time.UnixMilli(latest).UTC().Format(time.DateOnly)
 	for query, want := range map[string]int{
-		"action=tool.call": 4, "action=Tool.Call&outcome=ok": 2, "subject=db_query": 2, "action=tool.call&decision=rejected": 1,
-		"action=tool.call&resource_key=red": 4, "resource_key=blue": 0, "username=Admin&action=connector.add": 1, "action=user.create&subject=ann": 1,
+		"action=tool.call": 4, "action=Tool.Call&outcome=ok": 2,
+		"subject=db_query": 2, "action=tool.call&decision=rejected": 1,
+		"action=tool.call&resource_key=red": 4, "resource_key=blue": 0,
+		"username=Admin&action=connector.add": 1, "action=user.create&subject=ann": 1,
 		"until=" + day: len(all), "until=2020-01-01T00:00:00+08:00": 0, fmt.Sprint("from=", latest+1): 0,
 	} {
 		apiEqual(t, query, len(harness.List[row](r.Admin, "/audit?"+query)), want)
 	}
-	apiWant(r.Admin, "GET", "/audit?decision=approved&action=tool.call", nil, 200, `"decided_by":"ann"`, `"source":"rest"`, "UPDATE counter", approved.ID, `"millis"`)
+	apiWant(r.Admin, "GET", "/audit?decision=approved&action=tool.call", nil, 200,
+		`"decided_by":"ann"`, `"source":"rest"`, "UPDATE counter", approved.ID, `"millis"`)
 	apiWant(r.Admin, "GET", "/audit/export?from=yesterday", nil, 422, "from must be")
 	for _, own := range harness.List[row](r.ann, "/audit?username=admin") {
 		apiEqual(t, "whose row ann sees", own.Username, "ann")
@@ -223,7 +247,8 @@ func TestAuditFiltersAndExports(t *testing.T) {
 	harness.Must(t, err)
 	apiEqual(t, "exported rows", len(records)-1, len(all))
 	apiEqual(t, "a name that a spreadsheet would run", records[1][4], "'=1+1")
-	apiEqual(t, "lines of a filtered export", strings.Count(apiWant(r.Admin, "GET", "/audit/export?subject=db_query", nil, 200), "\n"), 3)
+	apiEqual(t, "lines of a filtered export",
+		strings.Count(apiWant(r.Admin, "GET", "/audit/export?subject=db_query", nil, 200), "\n"), 3)
 }
 
 func TestAuditVerifyFindsTampering(t *testing.T) {
@@ -243,12 +268,14 @@ func TestAuditVerifyFindsTampering(t *testing.T) {
 		{"SELECT 1", newest.Hash, true},
 		{"UPDATE audit SET username = username || 'x' WHERE seq = 3", "row 3 was altered", false},
 		{"UPDATE audit SET username = rtrim(username, 'x') WHERE seq = 3", newest.Hash, true},
-		{fmt.Sprint("DELETE FROM audit WHERE seq = ", newest.Seq), fmt.Sprintf("row %d was removed", newest.Seq), false},
+		{fmt.Sprint("DELETE FROM audit WHERE seq = ", newest.Seq),
+			fmt.Sprintf("row %d was removed", newest.Seq), false},
 		{"DELETE FROM audit WHERE seq = 2", "row 2 was removed", false},
 	} {
 		_, err := db.Exec(step.change)
 		harness.Must(t, err)
-		if out, err := r.Command("audit", "verify", "--data-dir", r.DataDir); (err == nil) != step.intact || !strings.Contains(out, step.want) {
+		out, err := r.Command("audit", "verify", "--data-dir", r.DataDir)
+		if (err == nil) != step.intact || !strings.Contains(out, step.want) {
 			t.Errorf("after %s: got %q, %v; want %s", step.change, out, err, step.want)
 		}
 	}

@@ -19,7 +19,8 @@ func TestRESTCallsAreExactAndRepeatable(t *testing.T) {
 	apiWant(r.Admin, "GET", "/tools", nil, 200, `{"items":[]}`)
 
 	// As curl -d sends a file that Notepad saved.
-	answer := apiOpen(tools, "POST", "/api/v1/tools/db_query/call", "\ufeff"+`{"arguments":{"sql":"SELECT ?, '<数>'","params":[9007199254740993]}}`+"\r\n",
+	answer := apiOpen(tools, "POST", "/api/v1/tools/db_query/call",
+		"\ufeff"+`{"arguments":{"sql":"SELECT ?, '<数>'","params":[9007199254740993]}}`+"\r\n",
 		"Content-Type", "application/x-www-form-urlencoded").text()
 	apiHolds(t, answer, `"status":"ok"`, "9007199254740993", "<数>")
 	var read harness.Call
@@ -34,11 +35,13 @@ func TestRESTCallsAreExactAndRepeatable(t *testing.T) {
 	call := r.raise(tools, "Idempotency-Key", "k")
 	apiEqual(t, "a repeat while it waits", r.raise(tools, "Idempotency-Key", "k").ID, call.ID)
 	apiWant(tools, "GET", "/calls/"+call.ID+"?wait=1", nil, 200, `"status":"waiting_approval"`)
-	apiWant(r.ann, "POST", "/approvals/"+call.ApprovalID+"/decision", harness.Object{"decision": "maybe"}, 422, "approve or reject")
+	apiWant(r.ann, "POST", "/approvals/"+call.ApprovalID+"/decision",
+		harness.Object{"decision": "maybe"}, 422, "approve or reject")
 	r.ann.Decide(call.ApprovalID, "approve")
 	apiWant(tools, "GET", "/calls/"+call.ID+"?wait=50", nil, 200, `"rows_affected":1`)
 	apiEqual(t, "a repeat afterwards", r.raise(tools, "Idempotency-Key", "k").Status, "ok")
-	apiEqual(t, "the key on another call", apiOpen(tools, "POST", "/api/v1/tools/db_list/call", "{}", "Idempotency-Key", "k").status, 409)
+	apiEqual(t, "the key on another call",
+		apiOpen(tools, "POST", "/api/v1/tools/db_list/call", "{}", "Idempotency-Key", "k").status, 409)
 	r.wantCounter(1)
 }
 
@@ -49,30 +52,39 @@ func TestRESTFiles(t *testing.T) {
 	apiEqual(t, "the content", got.text(), "<script>1</script>")
 	apiHolds(t, got.header.Get("Content-Disposition"), "attachment", "%E9%A1%B5")
 	apiWant(r.ann, "POST", "/files", "{}", 422, "multipart/form-data")
-	large := "--b\r\nContent-Disposition: form-data; name=\"file\"\r\n\r\n" + strings.Repeat("a", 4097) + "\r\n--b--\r\n"
-	apiEqual(t, "a large file", apiOpen(r.ann, "POST", "/api/v1/files", large, "Content-Type", "multipart/form-data; boundary=b").status, 413)
+	large := "--b\r\nContent-Disposition: form-data; name=\"file\"\r\n\r\n" +
+		strings.Repeat("a", 4097) + "\r\n--b--\r\n"
+	apiEqual(t, "a large file",
+		apiOpen(r.ann, "POST", "/api/v1/files", large, "Content-Type", "multipart/form-data; boundary=b").status, 413)
 
 	session := r.ann.NewSession()
 	r.ann.Ask(session, "look", id)
 	apiEqual(t, "the message's file", r.ann.Messages(session)[0].Files[0].Filename, "页面.html")
 	apiWant(r.ann, "GET", "/sessions/"+session+"/files", nil, 200, "页面.html")
-	apiWant(r.Admin, "POST", "/sessions/"+r.Admin.NewSession()+"/messages", harness.Object{"text": "mine?", "files": []string{id}}, 404)
+	apiWant(r.Admin, "POST", "/sessions/"+r.Admin.NewSession()+"/messages",
+		harness.Object{"text": "mine?", "files": []string{id}}, 404)
 
 	call := r.ann.Call("db_export", json.RawMessage(readCounter))
 	r.ann.Decide(call.ApprovalID, "approve")
 	ref := regexp.MustCompile(`"file_ref":"(\w+)"`).FindSubmatch(r.ann.AwaitCall(call.ID).Result)
 	apiEqual(t, "the export's ref", len(ref), 2)
-	apiEqual(t, "the export", fmt.Sprint(strings.Fields(strings.TrimPrefix(apiWant(r.ann, "GET", "/files/"+string(ref[1]), nil, 200), "\ufeff"))), "[n 0]")
+	apiEqual(t, "the export",
+		fmt.Sprint(strings.Fields(strings.TrimPrefix(apiWant(r.ann, "GET", "/files/"+string(ref[1]), nil, 200),
+			"\ufeff"))), "[n 0]")
 }
 
 func TestRESTConnectorsAndLogins(t *testing.T) {
 	r := startAPIRig(t)
 	addGadget(t, r.Server)
-	apiWant(r.Admin, "GET", "/connectors/resource.database", nil, 200, `"protocol":"4.3"`, `"health":"online"`, `"tool_id":"db_query"`, `"SKILL.md"`, `"probes":[{`)
+	apiWant(r.Admin, "GET", "/connectors/resource.database", nil, 200, `"protocol":"4.3"`,
+		`"health":"online"`, `"tool_id":"db_query"`, `"SKILL.md"`, `"probes":[{`)
 	apiWant(r.Admin, "GET", "/connectors?limit=1", nil, 200, "resource.database", `"next":"1"`)
-	apiEqual(t, "the second page", harness.List[struct{ ID string }](r.Admin, "/connectors?cursor=1")[0].ID, "device.gadget")
+	apiEqual(t, "the second page",
+		harness.List[struct{ ID string }](r.Admin, "/connectors?cursor=1")[0].ID, "device.gadget")
 	apiWant(r.Admin, "PATCH", "/connectors/resource.database", harness.Object{"api_key": "wrong"}, 422)
-	if catalog := apiWant(r.ann, "GET", "/catalog", nil, 200, `"id":"database_login"`, `{"resource_key":"blue","label":"Blue"`); strings.Contains(catalog, r.connector.Addr) {
+	catalog := apiWant(r.ann, "GET", "/catalog", nil, 200,
+		`"id":"database_login"`, `{"resource_key":"blue","label":"Blue"`)
+	if strings.Contains(catalog, r.connector.Addr) {
 		t.Error("the catalog shows the connector's address")
 	}
 	apiWant(r.ann, "GET", "/catalog/device.gadget/flows/pair/download", nil, 200, "the driver")
@@ -81,12 +93,15 @@ func TestRESTConnectorsAndLogins(t *testing.T) {
 	path := "/connections/" + login.ID
 	apiEqual(t, "the login", login.Status+" "+login.Fields[0].Name, "pending pin")
 	apiWant(r.ann, "GET", path, nil, 200, `"status":"authenticating"`, `"auth":{`, "type the PIN")
-	apiWant(r.ann, "POST", path+"/auth", harness.Object{"input": harness.Object{"pin": []int{7391}}}, 422, "a string or a number")
-	apiWant(r.ann, "POST", path+"/auth", harness.Object{"input": harness.Object{"pin": 1}}, 200, `"status":"failed"`, "the PIN is wrong")
+	apiWant(r.ann, "POST", path+"/auth",
+		harness.Object{"input": harness.Object{"pin": []int{7391}}}, 422, "a string or a number")
+	apiWant(r.ann, "POST", path+"/auth", harness.Object{"input": harness.Object{"pin": 1}},
+		200, `"status":"failed"`, "the PIN is wrong")
 	r.ann.StartLogin("device.gadget", "pair", nil)
 	r.ann.Must("POST", path+"/auth", `{"input":{"pin":`+gadgetPIN+`}}`, &login)
 	r.ann.AwaitLogin(login)
-	if done := apiWant(r.ann, "GET", path, nil, 200, `"status":"connected"`, "My gadget"); strings.Contains(done, `"auth"`) || strings.Contains(done, "channel") {
+	done := apiWant(r.ann, "GET", path, nil, 200, `"status":"connected"`, "My gadget")
+	if strings.Contains(done, `"auth"`) || strings.Contains(done, "channel") {
 		t.Errorf("the connection is %s", done)
 	}
 
@@ -95,16 +110,19 @@ func TestRESTConnectorsAndLogins(t *testing.T) {
 	r.ann.Must("DELETE", path+"?resource_key=red", nil, nil)
 	apiEqual(t, "a call on red", r.read(r.ann).Error.Code, "resource_not_found")
 	apiWant(r.ann, "GET", path, nil, 200, `"resources":[{"resource_key":"blue"`)
-	apiWant(r.Admin, "PATCH", "/connectors/resource.database", harness.Object{"disabled": true}, 200, `"health":"offline"`)
+	apiWant(r.Admin, "PATCH", "/connectors/resource.database",
+		harness.Object{"disabled": true}, 200, `"health":"offline"`)
 	apiWant(r.ann, "GET", path, nil, 200, `"status":"offline"`)
 
-	peer, _, err := websocket.Dial(t.Context(), r.URL+"/relay/device.gadget/peer", nil) //nolint:bodyclose // the connection owns it
+	//nolint:bodyclose // the connection owns it
+	peer, _, err := websocket.Dial(t.Context(), r.URL+"/relay/device.gadget/peer", nil)
 	harness.Must(t, err)
 	defer peer.CloseNow() //nolint:errcheck // the server has closed it
 	_, greeting, err := peer.Read(t.Context())
 	harness.Must(t, err)
 	apiEqual(t, "what the connector got", string(greeting), "authorization: ")
-	apiEqual(t, "a path that is not declared", apiOpen(r.ann, "GET", "/relay/device.gadget/ws", "", "Connection", "Upgrade", "Upgrade", "websocket").status, 404)
+	apiEqual(t, "a path that is not declared", apiOpen(r.ann, "GET", "/relay/device.gadget/ws",
+		"", "Connection", "Upgrade", "Upgrade", "websocket").status, 404)
 }
 
 func TestRESTSessionEvents(t *testing.T) {
@@ -125,7 +143,8 @@ func TestRESTSessionEvents(t *testing.T) {
 	apiEqual(t, "the first line", first, ": heartbeat\n")
 	live.eventsUntil(t, idle)
 	r.ann.Post(session, "two\n\nlines")
-	events := slices.Concat(live.eventsUntil(t, `"role":"user"`), live.eventsUntil(t, `"role":"assistant"`), live.eventsUntil(t, idle))
+	events := slices.Concat(live.eventsUntil(t, `"role":"user"`),
+		live.eventsUntil(t, `"role":"assistant"`), live.eventsUntil(t, idle))
 	apiEqual(t, "the messages", messages(events), "12")
 	apiHolds(t, strings.Join(events, "\n"), `"text":"echo: two\n\nlines"`)
 
@@ -167,8 +186,10 @@ func TestRESTSetupAndAccount(t *testing.T) {
 	root, elsewhere := s.Login("root"), s.Login("root")
 	root.Must("PATCH", "/me/preferences", harness.Object{"language": "ZH-cn", "simple": true}, nil)
 	root.Must("PATCH", "/me/preferences", harness.Object{"theme": "Dark"}, nil)
-	apiWant(root, "GET", "/me", nil, 200, `"role":"admin"`, `{"language":"zh-CN","theme":"dark","simple":true}`, `"has_model":false`)
-	root.Must("POST", "/me/password", harness.Object{"current_password": harness.Password, "password": "another password"}, nil)
+	apiWant(root, "GET", "/me", nil, 200, `"role":"admin"`,
+		`{"language":"zh-CN","theme":"dark","simple":true}`, `"has_model":false`)
+	root.Must("POST", "/me/password",
+		harness.Object{"current_password": harness.Password, "password": "another password"}, nil)
 	apiWant(elsewhere, "GET", "/me", nil, 401)
 	root.Must("POST", "/logout", nil, nil)
 	apiWant(root, "GET", "/me", nil, 401)

@@ -69,7 +69,8 @@ func TestBackupMovesARunningServerToPostgreSQLAndBack(t *testing.T) {
 	admin.Ask(session, "and this")
 	backupRefused(t, moved, "stop them", "restore", "--replace", file)
 
-	pipe := exec.Command("sh", "-c", `"$0" backup - | XAGENT_DATABASE_URL= "$0" restore --replace --data-dir "$1" -`, harness.Binary(t, "server"), old.DataDir)
+	pipe := exec.Command("sh", "-c", `"$0" backup - | XAGENT_DATABASE_URL= "$0" restore --replace --data-dir "$1" -`,
+		harness.Binary(t, "server"), old.DataDir)
 	pipe.Dir, pipe.Env = moved.Dir, moved.Env
 	if out, err := pipe.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
@@ -86,7 +87,8 @@ func TestBackupMovesARunningServerToPostgreSQLAndBack(t *testing.T) {
 	if _, got, err := old.Admin.Try("GET", "/files/"+fileID, nil); err != nil || !bytes.Equal(got, content) {
 		t.Errorf("the file has %d bytes, %v", len(got), err)
 	}
-	if call := old.Admin.Call("db_query", harness.Object{"sql": "SELECT text FROM notes"}); !bytes.Contains(call.Result, []byte(`[["approved later"]]`)) {
+	call := old.Admin.Call("db_query", harness.Object{"sql": "SELECT text FROM notes"})
+	if !bytes.Contains(call.Result, []byte(`[["approved later"]]`)) {
 		t.Errorf("the query: %+v %s", call, call.Result)
 	}
 	backupRuns(t, old.Process, "audit", "verify")

@@ -41,13 +41,16 @@ func (r *browserRig) headless(c *harness.Client) {
 // extension loads the zip that the server offers, pairs it through the relay, and shares one tab.
 func (r *browserRig) extension(c *harness.Client, title string) {
 	r.t.Helper()
-	chrome := browsertest.StartChrome(r.t, r.get("/catalog/device.browser/flows/browser_extension_pairing/download"), "")
+	chrome := browsertest.StartChrome(r.t,
+		r.get("/catalog/device.browser/flows/browser_extension_pairing/download"), "")
 	login := c.StartLogin("device.browser", "browser_extension_pairing", nil)
 	chrome.Pair(r.URL, login.PairingCode)
 	c.AwaitLogin(login)
 	chrome.Open(r.site.URL + r.site.Page("<title>"+title+"</title><p>Text of "+title))
 	chrome.Share(title)
-	harness.Eventually(r.t, "the shared tab", func() bool { return strings.Contains(string(c.Call("browser_tabs", harness.Object{}).Result), title) })
+	harness.Eventually(r.t, "the shared tab", func() bool {
+		return strings.Contains(string(c.Call("browser_tabs", harness.Object{}).Result), title)
+	})
 }
 
 // browserTry calls a tool over REST, and approves it if it asks.
@@ -120,14 +123,17 @@ func TestBrowserPlacesAnOrderInATurn(t *testing.T) {
 				return json.RawMessage(chatLastResult(req))
 			}, voucher)
 			replies <- model.Say("Ordered")
-			if reply := r.Admin.AwaitState(session, "idle"); reply.Text != "Ordered" || order.FileName != "voucher.txt" || order.FileContent != "ten off" {
+			reply := r.Admin.AwaitState(session, "idle")
+			if reply.Text != "Ordered" || order.FileName != "voucher.txt" || order.FileContent != "ten off" {
 				t.Errorf("the site got %+v, and the turn ended with %+v", order, reply)
 			}
-			if receipt := r.get("/files/" + last.Files[0].Ref); string(receipt) != browsertest.Receipt || len(req.Images()) > 0 {
+			receipt := r.get("/files/" + last.Files[0].Ref)
+			if string(receipt) != browsertest.Receipt || len(req.Images()) > 0 {
 				t.Errorf("the receipt is %q, and the model without vision got %d images", receipt, len(req.Images()))
 			}
 			chatWant(t, "the session's files", string(r.get("/sessions/"+session+"/files")), "receipt.txt")
-			chatWant(t, "the approvals", strings.Join(summaries, "\n"), "Pay now", "Gift wrap", "voucher.txt", "127.0.0.1")
+			chatWant(t, "the approvals", strings.Join(summaries, "\n"),
+				"Pay now", "Gift wrap", "voucher.txt", "127.0.0.1")
 		})
 	}
 }
@@ -150,8 +156,10 @@ func TestBrowserKeepsUsersApart(t *testing.T) {
 		fmt.Fprintf(w, "<title>Account</title><p>Cookies: (%s)", req.Header.Get("Cookie"))
 	})
 	browserDo(bob, "browser_navigate", harness.Object{"url": account + "?name=bob"})
-	chatWant(t, "Bob's page", browserDo(bob, "browser_navigate", harness.Object{"url": account}).Scene.Text, "(user=bob)")
-	chatWant(t, "the admin's page", browserDo(eve, "browser_navigate", harness.Object{"url": account}).Scene.Text, "Cookies: ()")
+	chatWant(t, "Bob's page",
+		browserDo(bob, "browser_navigate", harness.Object{"url": account}).Scene.Text, "(user=bob)")
+	chatWant(t, "the admin's page",
+		browserDo(eve, "browser_navigate", harness.Object{"url": account}).Scene.Text, "Cookies: ()")
 
 	for owner, marker := range map[*harness.Client]string{ann: "Letters of Ann", bob: "user=bob"} {
 		own := owner.Call("browser_scene", harness.Object{})
@@ -164,7 +172,8 @@ func TestBrowserKeepsUsersApart(t *testing.T) {
 			"browser_tab":   {"action": "switch", "tab": seen.Scene.Tab},
 		} {
 			call := browserTry(eve, tool, args)
-			if strings.Contains(string(call.Result), seen.Scene.Tab) || (len(args) > 0) != strings.Contains(call.Error.Message, "there is no tab") {
+			if strings.Contains(string(call.Result), seen.Scene.Tab) ||
+				(len(args) > 0) != strings.Contains(call.Error.Message, "there is no tab") {
 				t.Errorf("%s %v gave another user %s %+v", tool, args, call.Result, call.Error)
 			}
 		}
@@ -187,8 +196,11 @@ func TestBrowserApprovalIsVoidOnceThePageChanges(t *testing.T) {
 		case <-req.Context().Done():
 		}
 	})
-	page := browserDo(r.Admin, "browser_navigate", harness.Object{"url": r.site.URL + r.site.Page(
-		`<button id="b" onclick="fetch('`+pay+`')">Pay 5 euros</button><script>fetch('`+price+`').then(() => b.textContent = 'Pay 500 euros')</script>`)})
+	page := browserDo(r.Admin, "browser_navigate", harness.Object{
+		"url": r.site.URL + r.site.Page(
+			`<button id="b" onclick="fetch('`+pay+`')">Pay 5 euros</button><script>fetch('`+
+				price+`').then(() => b.textContent = 'Pay 500 euros')</script>`),
+	})
 
 	call := r.Admin.Call("browser_click", harness.Object{"ref": page.Ref(t, `button "Pay 5 euros"`)})
 	chatWant(t, "the approval", r.Admin.AwaitApproval().Summary, "Pay 5 euros", "127.0.0.1")
@@ -212,27 +224,34 @@ func TestBrowserScreenshotReachesOneModelRequest(t *testing.T) {
 	r.headless(r.Admin)
 	browserDo(r.Admin, "browser_navigate", harness.Object{"url": r.site.URL})
 	session := r.Admin.NewSession()
-	r.on("Look at the page", chatUse("browser_scene", harness.Object{}), chatUse("file_read", harness.Object{"file_ref": "none"}), chatSay("A form"))
+	r.on("Look at the page", chatUse("browser_scene", harness.Object{}),
+		chatUse("file_read", harness.Object{"file_ref": "none"}), chatSay("A form"))
 	r.Admin.Ask(session, "Look at the page")
 	r.Admin.Ask(session, "Thanks")
 
 	requests := r.model.Requests()
 	if len(requests) != 4 || len(requests[1].Images()) != 1 {
-		t.Fatalf("want 4 model requests, the second with a screenshot; got %d, and the messages %+v", len(requests), r.Admin.Messages(session))
+		t.Fatalf("want 4 model requests, the second with a screenshot; got %d, and the messages %+v",
+			len(requests), r.Admin.Messages(session))
 	}
 	shot := requests[1].Images()[0].Data
 	if size, _, err := image.DecodeConfig(bytes.NewReader(shot)); err != nil || size.Width < 320 {
 		t.Fatalf("the screenshot is %+v: %v", size, err)
 	}
 
-	places := map[string][]byte{"a REST call": r.Admin.Call("browser_scene", harness.Object{}).Result, "an MCP call": r.overMCP("browser_scene")}
+	places := map[string][]byte{
+		"a REST call": r.Admin.Call("browser_scene", harness.Object{}).Result,
+		"an MCP call": r.overMCP("browser_scene"),
+	}
 	for name, answer := range places {
 		chatWant(t, name, string(answer), "Full name")
 		if bytes.Contains(answer, []byte("screenshot")) || bytes.Contains(answer, []byte("image/")) {
 			t.Errorf("%s names a screenshot: %s", name, answer)
 		}
 	}
-	for _, path := range []string{"/sessions/" + session + "/messages", "/sessions/" + session + "/files", "/audit", "/audit/export"} {
+	for _, path := range []string{
+		"/sessions/" + session + "/messages", "/sessions/" + session + "/files", "/audit", "/audit/export",
+	} {
 		places["REST "+path] = r.get(path)
 	}
 	for _, path := range []string{"/sessions/" + session, "/audit"} {
@@ -251,7 +270,8 @@ func TestBrowserScreenshotReachesOneModelRequest(t *testing.T) {
 			found = append(found, name)
 		}
 	}
-	if len(found) != 1 || found[0] != "model request 1" || len(harness.List[any](r.Admin, "/sessions/"+session+"/files")) > 0 {
+	if len(found) != 1 || found[0] != "model request 1" ||
+		len(harness.List[any](r.Admin, "/sessions/"+session+"/files")) > 0 {
 		t.Errorf("the screenshot is in %q, or among the session's files", found)
 	}
 }
@@ -267,8 +287,13 @@ func browserHolds(data, picture []byte) bool {
 		if len(distinct) < 20 {
 			continue // a blank area could be any picture's
 		}
-		for _, form := range []string{string(piece), hex.EncodeToString(piece), base64.StdEncoding.EncodeToString(piece[:48]),
-			base64.StdEncoding.EncodeToString(piece[1:49]), base64.StdEncoding.EncodeToString(piece[2:])} {
+		for _, form := range []string{
+			string(piece),
+			hex.EncodeToString(piece),
+			base64.StdEncoding.EncodeToString(piece[:48]),
+			base64.StdEncoding.EncodeToString(piece[1:49]),
+			base64.StdEncoding.EncodeToString(piece[2:]),
+		} {
 			if bytes.Contains(data, []byte(form)) {
 				return true
 			}
@@ -279,9 +304,14 @@ func browserHolds(data, picture []byte) bool {
 
 func (r *browserRig) overMCP(tool string) []byte {
 	r.t.Helper()
-	req, err := http.NewRequest("POST", r.URL+"/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+tool+`","arguments":{}}}`))
+	req, err := http.NewRequest("POST", r.URL+"/mcp",
+		strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+tool+`","arguments":{}}}`))
 	harness.Must(r.t, err)
-	req.Header = http.Header{"Authorization": {"Bearer " + r.Admin.Token}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	req.Header = http.Header{
+		"Authorization": {"Bearer " + r.Admin.Token},
+		"Content-Type":  {"application/json"},
+		"Accept":        {"application/json, text/event-stream"},
+	}
 	resp, err := http.DefaultClient.Do(req)
 	harness.Must(r.t, err)
 	defer resp.Body.Close()

@@ -21,14 +21,18 @@ func TestChatCountsOnlyTheOwnersOwnWords(t *testing.T) {
 	r := chatStart(t, harness.ServerOptions{})
 	harness.StartDatabase(t, chatOrders).Connect(r.Server)
 	_, connector, chat := r.telegram()
-	r.on("Add a jug", chatUse("db_execute_sql", harness.Object{"sql": "INSERT INTO orders SELECT max(id) + 1, 'jug' FROM orders"}), chatReport)
+	r.on("Add a jug", chatUse("db_execute_sql",
+		harness.Object{"sql": "INSERT INTO orders SELECT max(id) + 1, 'jug' FROM orders"}), chatReport)
 	chat.Say("Add a jug")
 	_, form := chatAwaitPrompt(t, chat, 1)
 
 	forwarded := chat.Post(telegramtest.Post{Text: form + " approve", ForwardedFrom: "Someone"})
 	chatAwait(t, chat, "waits behind an approval")
 	chat.Post(telegramtest.Post{Text: "what is this?", ReplyTo: forwarded})
-	chat.Post(telegramtest.Post{Text: form + " approve", Entities: []telegramtest.Entity{{Type: "blockquote", Length: len(form + " approve")}}})
+	chat.Post(telegramtest.Post{
+		Text:     form + " approve",
+		Entities: []telegramtest.Entity{{Type: "blockquote", Length: len(form + " approve")}},
+	})
 	chat.Say(form + " maybe")
 	chatAwait(t, chat, "Nothing was decided")
 	r.wantPending("after a forward, two quotes and an unclear answer")
@@ -44,7 +48,8 @@ func TestChatCountsOnlyTheOwnersOwnWords(t *testing.T) {
 
 	chat.Say("Add a jug")
 	chatAwaitNth(t, chat, 2, "Result:")
-	if got, prompts := r.rows("SELECT count(*)::int FROM orders"), chatMatching(chat, "Approval needed"); got != "[[3]]" || len(slices.Compact(prompts)) != 1 {
+	got, prompts := r.rows("SELECT count(*)::int FROM orders"), chatMatching(chat, "Approval needed")
+	if got != "[[3]]" || len(slices.Compact(prompts)) != 1 {
 		t.Errorf("the table has %s rows after the prompts %q", got, prompts)
 	}
 	chat.Say("/new")
@@ -53,7 +58,8 @@ func TestChatCountsOnlyTheOwnersOwnWords(t *testing.T) {
 	r.Admin.AwaitApproval()
 	chat.Say("/stop")
 	chatAwait(t, chat, "Stopped.")
-	if pending := harness.List[harness.Approval](r.Admin, "/approvals"); len(pending) != 0 || r.rows("SELECT count(*)::int FROM orders") != "[[3]]" {
+	pending := harness.List[harness.Approval](r.Admin, "/approvals")
+	if len(pending) != 0 || r.rows("SELECT count(*)::int FROM orders") != "[[3]]" {
 		t.Errorf("/stop left %+v, or let the call run", pending)
 	}
 }
@@ -89,7 +95,9 @@ func TestChatGroupRules(t *testing.T) {
 	buttons := direct.Messages()[len(direct.Messages())-1]
 	press := group.PressAs(stranger, group.Messages()[0].ID, buttons.Buttons[0].Data)
 	harness.Eventually(t, "the press to be answered", func() bool { _, answered := press.Answer(); return answered })
-	for i, text := range []string{mention + form + " approve", "/stop", `/tool db_query {"sql": "SELECT 1"}`, "/status"} {
+	for i, text := range []string{
+		mention + form + " approve", "/stop", `/tool db_query {"sql": "SELECT 1"}`, "/status",
+	} {
 		group.Post(telegramtest.Post{From: stranger, Text: text})
 		chatAwaitNth(t, group, i+1, "Only the owner")
 	}
@@ -109,7 +117,8 @@ func TestChatGroupRules(t *testing.T) {
 	group.Post(telegramtest.Post{Text: mention + "good evening", Topic: topic})
 	chatAwait(t, group, "good evening")
 	requests := r.model.Requests()
-	if last := group.Messages()[len(group.Messages())-1]; last.Topic != topic || len(requests[len(requests)-1].Messages) != 1 {
+	last := group.Messages()[len(group.Messages())-1]
+	if last.Topic != topic || len(requests[len(requests)-1].Messages) != 1 {
 		t.Errorf("the topic's answer is %+v, from the history %+v", last, requests[len(requests)-1].Messages)
 	}
 	var kinds []string

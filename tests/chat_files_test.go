@@ -52,7 +52,8 @@ func TestChatFiles(t *testing.T) {
 	r.Admin.Ask(r.Admin.NewSession(), "keep this", other)
 	r.on("fetch the other", chatUse("file_attach", harness.Object{"file_ref": other}), chatReport)
 	chat.Say("fetch the other")
-	if result := chatAwaitNth(t, chat, 2, "Result:"); !strings.Contains(result, "there is no file") || len(chat.Files()) != 1 {
+	result := chatAwaitNth(t, chat, 2, "Result:")
+	if !strings.Contains(result, "there is no file") || len(chat.Files()) != 1 {
 		t.Errorf("attaching another session's file gave %q", result)
 	}
 
@@ -75,16 +76,19 @@ func TestChatImagesGoOnlyToAModelWithVision(t *testing.T) {
 	r := chatStart(t, harness.ServerOptions{Env: []string{"XAGENT_MODEL_VISION=true"}})
 	_, _, chat := r.telegram()
 	var picture bytes.Buffer
-	harness.Must(t, png.Encode(&picture, &image.Gray{Pix: chatRandomBytes(64 * 64), Stride: 64, Rect: image.Rect(0, 0, 64, 64)}))
+	harness.Must(t,
+		png.Encode(&picture, &image.Gray{Pix: chatRandomBytes(64 * 64), Stride: 64, Rect: image.Rect(0, 0, 64, 64)}))
 	photo := &telegramtest.File{Kind: "photo", Content: picture.Bytes()}
 
 	chat.Post(telegramtest.Post{Text: "first photo", File: photo})
 	chatAwait(t, chat, "Heard: first photo")
-	if images := r.model.Requests()[0].Images(); len(images) != 1 || images[0].MimeType != "image/png" || !bytes.Equal(images[0].Data, photo.Content) {
+	images := r.model.Requests()[0].Images()
+	if len(images) != 1 || images[0].MimeType != "image/png" || !bytes.Equal(images[0].Data, photo.Content) {
 		t.Errorf("the model with vision got %d images, or not the photo", len(images))
 	}
 
-	r.Admin.Must("PATCH", "/models/"+harness.List[struct{ ID string }](r.Admin, "/models")[0].ID, harness.Object{"vision": false}, nil)
+	r.Admin.Must("PATCH", "/models/"+harness.List[struct{ ID string }](r.Admin, "/models")[0].ID,
+		harness.Object{"vision": false}, nil)
 	chat.Post(telegramtest.Post{Text: "second photo", File: photo})
 	chatWant(t, "what the model was told", chatAwait(t, chat, "Heard: second photo"), "image/")
 	if images := r.model.Requests()[1].Images(); len(images) != 0 {

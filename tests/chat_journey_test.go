@@ -56,7 +56,9 @@ func TestChatFromMessageThroughApprovalToCSV(t *testing.T) {
 	chat.Press("Approve")
 
 	harness.Eventually(t, "the answer's start to stream in", func() bool {
-		return slices.ContainsFunc(chat.Drafts(), func(d telegramtest.Draft) bool { return strings.HasPrefix(d.Text, "The cup is in.") })
+		return slices.ContainsFunc(chat.Drafts(), func(d telegramtest.Draft) bool {
+			return strings.HasPrefix(d.Text, "The cup is in.")
+		})
 	})
 	if early := chatMatching(chat, "The cup"); len(early) > 0 {
 		t.Fatalf("the chat has %q while the model is still writing", early)
@@ -64,16 +66,19 @@ func TestChatFromMessageThroughApprovalToCSV(t *testing.T) {
 	close(finish)
 	chatAwait(t, chat, answer)
 	csv := chatAwaitFile(t, chat, 1)
-	if got := strings.ReplaceAll(strings.TrimPrefix(string(csv.Content), "\ufeff"), "\r", ""); got != "id,item\n1,teapot\n2,\"茶杯, *blue*\"\n" || !strings.HasSuffix(csv.Name, ".csv") {
+	got := strings.ReplaceAll(strings.TrimPrefix(string(csv.Content), "\ufeff"), "\r", "")
+	if got != "id,item\n1,teapot\n2,\"茶杯, *blue*\"\n" || !strings.HasSuffix(csv.Name, ".csv") {
 		t.Errorf("the file %s holds %q", csv.Name, got)
 	}
 
 	session := chatSession(r.Admin, "Telegram")
 	reply := chatAwaitDelivery(r.Admin, session.ID, answer, "delivered")
-	if stored := r.get("/files/" + reply.Files[0].ID); string(stored) != string(csv.Content) || r.page("/downloads/"+reply.Files[0].ID) != string(stored) {
+	stored := r.get("/files/" + reply.Files[0].ID)
+	if string(stored) != string(csv.Content) || r.page("/downloads/"+reply.Files[0].ID) != string(stored) {
 		t.Errorf("the server's copy of the file is %q", stored)
 	}
-	chatWant(t, "the session's page", strings.ToLower(r.page("/sessions/"+session.ID)), "add a cup", "the cup is in", "delivered", strings.ToLower(csv.Name))
+	chatWant(t, "the session's page", strings.ToLower(r.page("/sessions/"+session.ID)),
+		"add a cup", "the cup is in", "delivered", strings.ToLower(csv.Name))
 	if refused := fake.Refused(); len(refused) > 0 || len(chatMatching(chat, answer)) != 1 {
 		t.Errorf("Telegram refused %q, and shows %q", refused, chat.Texts())
 	}
@@ -141,5 +146,6 @@ func TestChatLosesNothingWhileProcessesAreKilled(t *testing.T) {
 	if !slices.Equal(slices.Compact(slices.Clone(shown)), answers) || len(shown) > messages+connectorKills {
 		t.Fatalf("after %d kills of the connector, the chat shows %q", connectorKills, shown)
 	}
-	t.Logf("%d kills of the server and %d of the connector repeated %d parts", kills-connectorKills, connectorKills, len(shown)-messages)
+	t.Logf("%d kills of the server and %d of the connector repeated %d parts",
+		kills-connectorKills, connectorKills, len(shown)-messages)
 }

@@ -19,7 +19,8 @@ func TestChatWeChatHoldsRepliesOverARestart(t *testing.T) {
 	fake := weixintest.Start(t)
 	connector := r.connector("weixin", fake.Config())
 	bot := chatBindWeChat(r.Admin, fake, "alice")
-	r.on("Add a jug", chatUse("db_execute_sql", harness.Object{"sql": "INSERT INTO orders SELECT max(id) + 1, 'jug' FROM orders"}), chatSay("The jug is in."))
+	r.on("Add a jug", chatUse("db_execute_sql",
+		harness.Object{"sql": "INSERT INTO orders SELECT max(id) + 1, 'jug' FROM orders"}), chatSay("The jug is in."))
 
 	bot.Say("Add a jug")
 	_, form := chatAwaitPrompt(t, bot, 1)
@@ -56,7 +57,8 @@ func TestChatWeChatHoldsRepliesOverARestart(t *testing.T) {
 	bot.Say("I am back")
 	chatAwaitDelivery(r.Admin, session, "Heard: I am back", "delivered")
 	got := bot.Texts()[before:]
-	if before != 2 || len(got) != 3 || got[0] != "The jug is in." || !strings.HasPrefix(got[1], "Heard:") || got[2] != "Heard: I am back" || bot.Refused() > 1 {
+	if before != 2 || len(got) != 3 || got[0] != "The jug is in." ||
+		!strings.HasPrefix(got[1], "Heard:") || got[2] != "Heard: I am back" || bot.Refused() > 1 {
 		t.Errorf("after %d refusals the phone shows %q", bot.Refused(), bot.Texts())
 	}
 
@@ -103,12 +105,15 @@ func TestChatFeishuGroupsNeverMix(t *testing.T) {
 				t.Errorf("answer %d in %s is %q", i, name, m.Text)
 			}
 		}
-		if len(finals) != rounds || len(r.Admin.Messages(session.ID)) != 2*rounds || session.Shared != (name == "cobalt") {
+		if len(finals) != rounds || len(r.Admin.Messages(session.ID)) != 2*rounds ||
+			session.Shared != (name == "cobalt") {
 			t.Errorf("%+v has %d answers for %+v", session, len(finals), r.Admin.Messages(session.ID))
 		}
 	}
 	for _, req := range r.model.Requests() {
-		if body := string(req.Body); strings.Contains(body, "chatter") || (strings.Contains(body, "amber note") && strings.Contains(body, "cobalt note")) {
+		body := string(req.Body)
+		if strings.Contains(body, "chatter") ||
+			(strings.Contains(body, "amber note") && strings.Contains(body, "cobalt note")) {
 			t.Errorf("a model request mixes conversations: %+v", req.Messages)
 		}
 	}

@@ -189,7 +189,9 @@ func chatAwaitFile(t *testing.T, chat *telegramtest.Chat, n int) telegramtest.Fi
 func chatSession(c *harness.Client, part string) harness.Session {
 	c.T.Helper()
 	all := harness.List[harness.Session](c, "/sessions")
-	found := slices.DeleteFunc(slices.Clone(all), func(s harness.Session) bool { return !strings.Contains(s.Title, part) })
+	found := slices.DeleteFunc(slices.Clone(all), func(s harness.Session) bool {
+		return !strings.Contains(s.Title, part)
+	})
 	if len(found) != 1 {
 		c.T.Fatalf("want one session named %q, got %+v", part, all)
 	}
@@ -232,7 +234,8 @@ func (r *chatRig) rows(sql string) string {
 func (r *chatRig) page(path string) string {
 	r.t.Helper()
 	jar, _ := cookiejar.New(nil)
-	resp, err := (&http.Client{Jar: jar}).PostForm(r.URL+"/login", url.Values{"username": {"admin"}, "password": {harness.Password}, "next": {path}})
+	resp, err := (&http.Client{Jar: jar}).PostForm(r.URL+"/login",
+		url.Values{"username": {"admin"}, "password": {harness.Password}, "next": {path}})
 	harness.Must(r.t, err)
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)

@@ -20,7 +20,9 @@ func TestChatShowsDeliveryAndResends(t *testing.T) {
 
 	fake.Inject(telegramtest.Fault{Method: "sendMessage", Code: 502, Description: "Bad Gateway"})
 	chat.Say("first")
-	harness.Eventually(t, "the session", func() bool { return len(harness.List[harness.Session](r.Admin, "/sessions")) > 0 })
+	harness.Eventually(t, "the session", func() bool {
+		return len(harness.List[harness.Session](r.Admin, "/sessions")) > 0
+	})
 	session := chatSession(r.Admin, "Telegram").ID
 	harness.Eventually(t, "the reason for the wait", func() bool {
 		return chatAwaitDelivery(r.Admin, session, "Heard: first", "pending").DeliveryReason != ""
@@ -28,7 +30,11 @@ func TestChatShowsDeliveryAndResends(t *testing.T) {
 	fake.ClearFaults()
 	delivered := chatAwaitDelivery(r.Admin, session, "Heard: first", "delivered")
 
-	fake.Inject(telegramtest.Fault{Method: "sendMessage", Code: 403, Description: "Forbidden: bot was blocked by the user"})
+	fake.Inject(telegramtest.Fault{
+		Method:      "sendMessage",
+		Code:        403,
+		Description: "Forbidden: bot was blocked by the user",
+	})
 	chat.Say("second")
 	failed := chatAwaitDelivery(r.Admin, session, "Heard: second", "failed")
 	chatWant(t, "the reason", failed.DeliveryReason, "blocked")
@@ -60,7 +66,9 @@ func TestChatRepeatsNothingOnAFullDisk(t *testing.T) {
 		}
 	})
 	chat.Say("once")
-	harness.Eventually(t, "the connector to meet the full disk", func() bool { return strings.Contains(connector.Log(), "cannot record a sent part") })
+	harness.Eventually(t, "the connector to meet the full disk", func() bool {
+		return strings.Contains(connector.Log(), "cannot record a sent part")
+	})
 	harness.Must(t, connector.FillDisk(false))
 	chatAwaitDelivery(r.Admin, chatSession(r.Admin, "Telegram").ID, "Heard: once", "delivered")
 	if got := chat.Texts(); len(got) != 1 {
@@ -81,14 +89,17 @@ func TestChatNeverSeesTheConsole(t *testing.T) {
 		func(req model.Request) model.Reply { return model.Say("Draft for: " + req.Messages[0].Text) })
 	r.Admin.Post(session, "Read the latest message and draft a reply, but do not send it")
 	r.Admin.Decide(r.Admin.AwaitApproval().ID, "approve")
-	if draft := r.Admin.AwaitState(session, "idle"); draft.Text != "Draft for: Where is my teapot?" || draft.Delivery != "" {
+	draft := r.Admin.AwaitState(session, "idle")
+	if draft.Text != "Draft for: Where is my teapot?" || draft.Delivery != "" {
 		t.Errorf("the console got %+v", draft)
 	}
 	r.Admin.Ask(session, "/status")
 
 	chat.Say("Hello?")
 	chatAwait(t, chat, "Heard: Hello?")
-	drafted := slices.ContainsFunc(chat.Drafts(), func(d telegramtest.Draft) bool { return strings.Contains(d.Text, "Draft") })
+	drafted := slices.ContainsFunc(chat.Drafts(), func(d telegramtest.Draft) bool {
+		return strings.Contains(d.Text, "Draft")
+	})
 	if got := chat.Texts(); len(got) != 2 || drafted {
 		t.Errorf("the chat shows %q, with the previews %v", got, chat.Drafts())
 	}
@@ -152,7 +163,8 @@ func TestChatCommands(t *testing.T) {
 	chat.Say("/new")
 	chat.Say("hello")
 	chatAwait(t, chat, "Heard: hello")
-	if requests := r.model.Requests(); len(requests) != 2 || len(requests[1].Messages) != 1 || requests[1].LastUser() != "hello" {
+	requests := r.model.Requests()
+	if len(requests) != 2 || len(requests[1].Messages) != 1 || requests[1].LastUser() != "hello" {
 		t.Errorf("the model got %d requests, the last with %+v", len(requests), requests[len(requests)-1].Messages)
 	}
 }

@@ -32,12 +32,14 @@ func TestConsoleFirstRunShowsRowsInOneClick(t *testing.T) {
 	tab.shoot("first-rows", false)
 
 	tab.live()
-	tab.enter("text", `/tool db_query {"resource_key": "shop", "sql": "SELECT 9007199254740993 AS big, '<b>x</b>' AS text"}`)
+	tab.enter("text",
+		`/tool db_query {"resource_key": "shop", "sql": "SELECT 9007199254740993 AS big, '<b>x</b>' AS text"}`)
 	tab.sees(".rows td", "9007199254740993")
 	tab.sees(".rows td", "<b>x</b>")
 
 	// Without the script, the same forms work as plain pages.
-	_, err := chromedp.Call(tab.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
+	_, err := chromedp.Call(tab.ctx, emulation.SetScriptExecutionDisabled,
+		emulation.SetScriptExecutionDisabledParams{Value: true})
 	harness.Must(t, err)
 	tab.visit("/sessions")
 	tab.fill("text", "/help")
@@ -57,13 +59,16 @@ func TestConsoleStreamsAndApprovesAcrossACrash(t *testing.T) {
 	t.Parallel()
 	seen := make(chan struct{})
 	db := harness.StartDatabase(t, "CREATE TABLE stock (n int); INSERT INTO stock VALUES (41)")
-	s := harness.StartServer(t, harness.ServerOptions{Model: model.Start(t, model.Script(
-		model.Say("Hello."),
-		model.Reply{Text: "**Reading** it, and then the rest.", ChunkSize: 14, AfterChunk: func(int) { <-seen }},
-		model.Use("db_execute_sql", harness.Object{"resource_key": "sales", "sql": "UPDATE stock SET n = n + 1 RETURNING n"}),
-		model.Say("The stock is updated."),
-		model.Reply{Text: "Thinking for ever", Stall: true},
-	))})
+	s := harness.StartServer(t, harness.ServerOptions{
+		Model: model.Start(t, model.Script(
+			model.Say("Hello."),
+			model.Reply{Text: "**Reading** it, and then the rest.", ChunkSize: 14, AfterChunk: func(int) { <-seen }},
+			model.Use("db_execute_sql",
+				harness.Object{"resource_key": "sales", "sql": "UPDATE stock SET n = n + 1 RETURNING n"}),
+			model.Say("The stock is updated."),
+			model.Reply{Text: "Thinking for ever", Stall: true},
+		)),
+	})
 	s.Register(db.Process)
 	tab := openConsole(t, s)
 	tab.logIn()
@@ -108,7 +113,8 @@ func TestConsoleStreamsAndApprovesAcrossACrash(t *testing.T) {
 	tab.sees("#draft", "Thinking")
 	tab.click("#working button")
 	tab.sees(".message", "Stopped.")
-	tab.until("window.samePage && !document.getElementById('working') && document.getElementById('pending-count').hidden")
+	tab.until(
+		"window.samePage && !document.getElementById('working') && document.getElementById('pending-count').hidden")
 	tab.click("[popovertarget=delete]")
 	tab.shoot("dialog", false)
 	tab.click("#delete .danger")
@@ -169,7 +175,11 @@ func TestConsoleShowsChatsAndTheirDelivery(t *testing.T) {
 	tab.until("document.querySelectorAll('#session-list a').length == 2")
 	tab.click("#session-list a")
 	tab.sees(".delivery", "Delivered")
-	telegram.Inject(telegramtest.Fault{Method: "sendMessage", Code: 400, Description: "Bad Request: not enough rights to send text messages to the chat"})
+	telegram.Inject(telegramtest.Fault{
+		Method:      "sendMessage",
+		Code:        400,
+		Description: "Bad Request: not enough rights to send text messages to the chat",
+	})
 	chat.Post(telegramtest.Post{Text: "And this one?", ReplyTo: asked})
 	tab.sees(".bubble blockquote", "Where is order 7?")
 	tab.sees(".message.user .meta", "Owner")

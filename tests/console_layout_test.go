@@ -11,10 +11,12 @@ import (
 
 // consoleFlaws lists what would trouble a phone, a screen reader or a keyboard on the present page.
 const consoleFlaws = `[
-	...[document.documentElement, ...document.querySelectorAll(".thread-scroll")].filter(e => e.scrollWidth > e.clientWidth).map(e => "scrolls sideways: " + e.className),
+	...[document.documentElement, ...document.querySelectorAll(".thread-scroll")]
+		.filter(e => e.scrollWidth > e.clientWidth).map(e => "scrolls sideways: " + e.className),
 	...[...document.querySelectorAll("input:not([type=hidden]), select, textarea, button, a")]
 		.filter(e => !e.labels?.length && !e.ariaLabel && !e.textContent.trim()).map(e => "no name: " + e.outerHTML),
-	...[...document.querySelectorAll("[id]")].filter(e => document.getElementById(e.id) != e).map(e => "repeated id: " + e.id),
+	...[...document.querySelectorAll("[id]")]
+		.filter(e => document.getElementById(e.id) != e).map(e => "repeated id: " + e.id),
 	...(document.querySelectorAll("h1").length == 1 ? [] : ["not one heading"]),
 ].join("; ")`
 
@@ -22,13 +24,22 @@ const consoleFlaws = `[
 // CONSOLE_SCREENSHOTS=DIR keeps a picture of each; the README's are session-en-wide and connections-en-wide.
 func TestConsolePagesFit(t *testing.T) {
 	t.Parallel()
-	const topProducts = "SELECT p.name, SUM(i.quantity) AS sold, SUM(i.quantity * i.price_cents) AS revenue_cents\nFROM order_items i JOIN products p ON p.id = i.product_id\nGROUP BY p.name ORDER BY sold DESC LIMIT 3"
-	s := harness.StartServer(t, harness.ServerOptions{Up: []string{"database", "browser", "ssh", "telegram", "weixin"}, Model: model.Start(t, model.Script(
-		model.Use("db_query", harness.Object{"resource_key": "shop", "sql": topProducts}),
-		model.Reply{Text: "These are the **three best sellers**. Exporting the orders needs your approval.",
-			Calls: model.Use("db_export", harness.Object{"resource_key": "shop", "sql": "SELECT * FROM orders ORDER BY id"}).Calls},
-		model.Say("## Summary\n\n1. Run `db_getinfo` first\n2. See https://example.test/"+strings.Repeat("long", 40)+"\n\n| City | Orders |\n|---|--:|\n| Lisbon | 12 |\n\n```sql\nSELECT 1;\n```"),
-	))})
+	const topProducts = "SELECT p.name, SUM(i.quantity) AS sold, SUM(i.quantity * i.price_cents) AS revenue_cents\n" +
+		"FROM order_items i JOIN products p ON p.id = i.product_id\nGROUP BY p.name ORDER BY sold DESC LIMIT 3"
+	s := harness.StartServer(t, harness.ServerOptions{
+		Up: []string{"database", "browser", "ssh", "telegram", "weixin"},
+		Model: model.Start(t, model.Script(
+			model.Use("db_query", harness.Object{"resource_key": "shop", "sql": topProducts}),
+			model.Reply{
+				Text: "These are the **three best sellers**. Exporting the orders needs your approval.",
+				Calls: model.Use("db_export",
+					harness.Object{"resource_key": "shop", "sql": "SELECT * FROM orders ORDER BY id"}).Calls,
+			},
+			model.Say("## Summary\n\n1. Run `db_getinfo` first\n"+
+				"2. See https://example.test/"+strings.Repeat("long", 40)+
+				"\n\n| City | Orders |\n|---|--:|\n| Lisbon | 12 |\n\n```sql\nSELECT 1;\n```"),
+		)),
+	})
 	s.AddUser("analyst", "user")
 	earlier, session := s.Admin.NewSession(), s.Admin.NewSession()
 	s.Admin.Ask(earlier, `/tool db_query {"resource_key": "shop", "sql": "SELECT * FROM nothing"}`)
@@ -62,13 +73,32 @@ func TestConsolePagesFit(t *testing.T) {
 	tab.until("location.pathname == '/account'")
 	tab.shoot("token", true)
 	tab.visit("/connections")
-	pages := [][2]string{{"session", "/sessions/" + session}, {"session-tools", "/sessions/" + earlier}, {"new-session", "/sessions"},
-		{"connections", "/connections"}, {"connection", tab.eval("document.querySelector('.panel a').pathname")},
-		{"connect", "/connect/im.telegram"}, {"pairing", pairing}, {"tool", call}, {"approvals", "/approvals"}, {"approval", "/approvals/" + approval.ID},
-		{"policy", "/policy?tool=db_execute_sql&resource=prod-eu"}, {"rule", "/policy/rules/new"}, {"audit", "/audit"}, {"audit-filter", "/audit?kind=tool.call"},
-		{"users", "/users"}, {"connectors", "/connectors"}, {"connector", "/connectors/resource.database"}, {"models", "/models"}, {"account", "/account"}}
+	pages := [][2]string{
+		{"session", "/sessions/" + session},
+		{"session-tools", "/sessions/" + earlier},
+		{"new-session", "/sessions"},
+		{"connections", "/connections"},
+		{"connection", tab.eval("document.querySelector('.panel a').pathname")},
+		{"connect", "/connect/im.telegram"},
+		{"pairing", pairing},
+		{"tool", call},
+		{"approvals", "/approvals"},
+		{"approval", "/approvals/" + approval.ID},
+		{"policy", "/policy?tool=db_execute_sql&resource=prod-eu"},
+		{"rule", "/policy/rules/new"},
+		{"audit", "/audit"},
+		{"audit-filter", "/audit?kind=tool.call"},
+		{"users", "/users"},
+		{"connectors", "/connectors"},
+		{"connector", "/connectors/resource.database"},
+		{"models", "/models"},
+		{"account", "/account"},
+	}
 
-	for _, look := range []struct{ language, theme, menu string }{{"en", "light", "My connections"}, {"zh-CN", "dark", "我的连接"}} {
+	for _, look := range []struct{ language, theme, menu string }{
+		{"en", "light", "My connections"},
+		{"zh-CN", "dark", "我的连接"},
+	} {
 		tab.visit("/account")
 		tab.fill("language", look.language, "theme", look.theme)
 		tab.click("main .primary")

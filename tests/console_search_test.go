@@ -139,7 +139,8 @@ func TestConsoleFindsUsersAndAuditRowsByText(t *testing.T) {
 		tab.until("document.documentElement.lang == %q && document.getElementById('toast').innerText", language)
 		for _, word := range outcomes {
 			tab.visit("/audit?kind=tool.call")
-			code := tab.eval("[...document.getElementsByName('outcome')[0].options].find(o => o.text == %q).value", word)
+			code := tab.eval("[...document.getElementsByName('outcome')[0].options].find(o => o.text == %q).value",
+				word)
 			tab.fill("outcome", code)
 			tab.click(".filters .primary")
 			tab.until(auditRows + " == 1")

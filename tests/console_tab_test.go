@@ -14,7 +14,8 @@ import (
 	"github.com/xagent-fleet/xagent/tests/harness"
 )
 
-// consoleTab is a browser on a server's console. A script error, or anything that the content policy blocks, fails the test.
+// consoleTab is a browser on a server's console. A script error, or anything that the content policy blocks, fails
+// the test.
 type consoleTab struct {
 	t   *testing.T
 	ctx context.Context
@@ -61,9 +62,12 @@ func (c *consoleTab) eval(format string, args ...any) string {
 
 func (c *consoleTab) until(format string, args ...any) {
 	c.t.Helper()
-	for deadline := time.Now().Add(time.Minute); c.eval("document.readyState == 'complete' && !!("+format+")", args...) != "true"; time.Sleep(50 * time.Millisecond) {
+	condition := "document.readyState == 'complete' && !!(" + format + ")"
+	deadline := time.Now().Add(time.Minute)
+	for ; c.eval(condition, args...) != "true"; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			c.t.Fatalf("never true: %s\nat %s:\n%s", fmt.Sprintf(format, args...), c.eval("location.href"), c.eval("document.body.innerText"))
+			c.t.Fatalf("never true: %s\nat %s:\n%s",
+				fmt.Sprintf(format, args...), c.eval("location.href"), c.eval("document.body.innerText"))
 		}
 	}
 }

@@ -42,7 +42,9 @@ func TestTheMainJob(t *testing.T) {
 		key, user, password string
 		count               func() string
 	}{
-		{"east", postgres.User, postgres.Password, func() string { return targetColumn(t, pg.URL(pgName), "SELECT n::text FROM stock")[0] }},
+		{"east", postgres.User, postgres.Password, func() string {
+			return targetColumn(t, pg.URL(pgName), "SELECT n::text FROM stock")[0]
+		}},
 		{"west", mariadb.User, mariadb.Password, func() (n string) {
 			harness.Must(t, mariaDB.QueryRow("SELECT n FROM stock").Scan(&n))
 			return n
@@ -58,7 +60,8 @@ func TestTheMainJob(t *testing.T) {
 		use := func(tool, statement string) model.Handler {
 			return chatUse(tool, harness.Object{"resource_key": store.key, "sql": statement})
 		}
-		r.on("How many in "+store.key, use("db_query", "SELECT * FROM no_such_table"), use("db_query", "SELECT item, n FROM stock"), chatSay("There are 41."))
+		r.on("How many in "+store.key, use("db_query", "SELECT * FROM no_such_table"),
+			use("db_query", "SELECT item, n FROM stock"), chatSay("There are 41."))
 		r.on("Add one in "+store.key, use("db_execute_sql", "UPDATE stock SET n = n + 1"), chatSay("Added one."))
 		tab.visit("/sessions")
 		tab.enter("text", "How many in "+store.key+"?")
@@ -79,7 +82,8 @@ func TestTheMainJob(t *testing.T) {
 		}
 	}
 
-	if system := r.model.Requests()[0].System; !strings.Contains(system, "East store") || !strings.Contains(system, "Call `db_getinfo`") {
+	system := r.model.Requests()[0].System
+	if !strings.Contains(system, "East store") || !strings.Contains(system, "Call `db_getinfo`") {
 		t.Errorf("the model was not told the resource and the Skill:\n%s", system)
 	}
 	audit := harness.List[struct{ Decision, Outcome string }](r.Admin, "/audit?subject=db_execute_sql&action=tool.call")
@@ -88,7 +92,9 @@ func TestTheMainJob(t *testing.T) {
 	}
 	connector.Stop()
 	r.Stop()
-	secrets := []string{"marked-", model.Key, postgres.Password, mariadb.Password, mariadb.User, "localhost", r.Admin.Token}
+	secrets := []string{
+		"marked-", model.Key, postgres.Password, mariadb.Password, mariadb.User, "localhost", r.Admin.Token,
+	}
 	r.wantUnseen(secrets)
 	// A database's name is not masked, so an error such as that of the missing table may hold it. The log may not.
 	for _, secret := range append(secrets, pgName, mariaName) {

@@ -11,7 +11,12 @@ import (
 
 // audit compares what was sent, what the server recorded, what the ledger holds and what the chats show.
 func (d *drill) audit() map[string]int {
-	counts := map[string]int{"writes: outcome unknown": 0, "replies: not delivered": 0, "chat parts repeated": 0, "model errors in mid-stream": int(d.modelErrors.Load())}
+	counts := map[string]int{
+		"writes: outcome unknown":    0,
+		"replies: not delivered":     0,
+		"chat parts repeated":        0,
+		"model errors in mid-stream": int(d.modelErrors.Load()),
+	}
 	conn, err := pgx.Connect(d.t.Context(), d.postgres.URL(d.ledger))
 	harness.Must(d.t, err)
 	defer conn.Close(d.t.Context())
@@ -41,7 +46,8 @@ func (d *drill) audit() map[string]int {
 	return counts
 }
 
-// auditTurns wants one turn for each message, in order, with one end, and a ledger that agrees with what the turn was told.
+// auditTurns wants one turn for each message, in order, with one end, and a ledger that agrees with what the turn
+// was told.
 func (d *drill) auditTurns(c *drillChat, messages []harness.Message, runs map[int]int, counts map[string]int) {
 	var asked, sent []string
 	turns := map[string][]harness.Message{}

@@ -43,7 +43,8 @@ func (d *drill) faults(random *rand.Rand, n int) (all []drillFault) {
 	for deal := 0; len(all) < n; deal++ {
 		var hand []drillFault
 		add := func(kind, detail string, do func()) {
-			hand = append(hand, drillFault{kind, kind + detail, drillBurst/5 + time.Duration(random.Int64N(int64(drillBurst*4/5))), deal%2 == 0, do})
+			length := drillBurst/5 + time.Duration(random.Int64N(int64(drillBurst*4/5)))
+			hand = append(hand, drillFault{kind, kind + detail, length, deal%2 == 0, do})
 		}
 		lasting := func(kind, target string, begin, end func()) {
 			length := time.Duration(100+random.IntN(1400)) * time.Millisecond
@@ -63,8 +64,14 @@ func (d *drill) faults(random *rand.Rand, n int) (all []drillFault) {
 			lasting("stalled link", stalled, d.links[stalled].Stall, d.links[stalled].Mend)
 		}
 		add("PostgreSQL restart", "", func() { harness.Must(d.t, d.postgres.Restart()) })
-		lasting("full disk", disk, func() { harness.Must(d.t, d.processes[disk].FillDisk(true)) }, func() { harness.Must(d.t, d.processes[disk].FillDisk(false)) })
-		lasting("model errors", "mid-stream", func() { d.modelBroken.Store(true); d.modelDue.Store(true) }, func() { d.modelBroken.Store(false) })
+		lasting("full disk", disk,
+			func() { harness.Must(d.t, d.processes[disk].FillDisk(true)) },
+			func() { harness.Must(d.t, d.processes[disk].FillDisk(false)) })
+		breakModel := func() {
+			d.modelBroken.Store(true)
+			d.modelDue.Store(true)
+		}
+		lasting("model errors", "mid-stream", breakModel, func() { d.modelBroken.Store(false) })
 		random.Shuffle(len(hand), func(i, j int) { hand[i], hand[j] = hand[j], hand[i] })
 		all = append(all, hand...)
 	}
@@ -77,7 +84,8 @@ func (d *drill) awaitRunning(j *drillJob) {
 	harness.Must(d.t, err)
 	defer conn.Close(d.t.Context())
 	harness.Eventually(d.t, "a write to run", func() (running bool) {
-		harness.Must(d.t, conn.QueryRow(d.t.Context(), "SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND query LIKE $1",
+		harness.Must(d.t, conn.QueryRow(d.t.Context(),
+			"SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND query LIKE $1",
 			fmt.Sprintf("%%ledger SELECT %d FROM%%", j.id)).Scan(&running))
 		return running || !j.open()
 	})

@@ -22,7 +22,8 @@ var (
 	drillFaults   = flag.Int("drill.faults", 10, "faults of the drill")
 	drillUsers    = flag.Int("drill.users", 2, "users of the drill, each with three chats")
 	drillPace     = flag.Int("drill.pace", 0, "pace_percent of the chat connectors")
-	drillLimit    = flag.Duration("drill.limit", 0, "how soon after a fault its messages must be answered; 0 only reports that")
+	drillLimit    = flag.Duration("drill.limit", 0,
+		"how soon after a fault its messages must be answered; 0 only reports that")
 )
 
 // drillPatience ends a drill whose work has stopped for good.
@@ -123,7 +124,8 @@ func (d *drill) giveUp(fault string, jobs []*drillJob) {
 		if j.open() {
 			messages := j.chat.user.Messages(chatSession(j.chat.user, j.chat.platform).ID)
 			shown := j.chat.shown()
-			d.t.Errorf("%q has no answer in %s, which ends with %q; its session ends with %+v", j.text(), j.chat.platform, shown[max(0, len(shown)-3):], messages[max(0, len(messages)-5):])
+			d.t.Errorf("%q has no answer in %s, which ends with %q; its session ends with %+v",
+				j.text(), j.chat.platform, shown[max(0, len(shown)-3):], messages[max(0, len(messages)-5):])
 		}
 	}
 	d.t.Fatalf("the work has stopped after %s", fault)
@@ -133,14 +135,16 @@ func (d *drill) report(recoveries map[string][]time.Duration, counts map[string]
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	load, _ := os.ReadFile("/proc/loadavg")
-	fmt.Fprintf(w, "seed %d, %d messages in %d chats, %d faults, %.0f s, load %.14s\n", *drillSeed, len(d.jobs), len(d.chats), *drillFaults, took.Seconds(), cmp.Or(string(load), "unknown"))
+	fmt.Fprintf(w, "seed %d, %d messages in %d chats, %d faults, %.0f s, load %.14s\n",
+		*drillSeed, len(d.jobs), len(d.chats), *drillFaults, took.Seconds(), cmp.Or(string(load), "unknown"))
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		fmt.Fprintf(w, "%s\t%d\n", name, counts[name])
 	}
 	fmt.Fprintln(w, "\nfault\tcount\tmedian s\tlongest s")
 	for _, kind := range slices.Sorted(maps.Keys(recoveries)) {
 		times := slices.Sorted(slices.Values(recoveries[kind]))
-		fmt.Fprintf(w, "%s\t%d\t%.1f\t%.1f\n", kind, len(times), times[len(times)/2].Seconds(), times[len(times)-1].Seconds())
+		fmt.Fprintf(w, "%s\t%d\t%.1f\t%.1f\n",
+			kind, len(times), times[len(times)/2].Seconds(), times[len(times)-1].Seconds())
 	}
 	_ = w.Flush()
 	d.t.Log(text.String())

@@ -43,7 +43,14 @@ func drillStart(t *testing.T, onPostgres bool) *drill {
 	pg, err := postgres.Start()
 	harness.Must(t, err)
 	t.Cleanup(pg.Stop)
-	d := &drill{t: t, postgres: pg, ledger: pg.NewDatabase(t), onPostgres: onPostgres, processes: map[string]*harness.Process{}, links: map[string]*harness.Link{}}
+	d := &drill{
+		t:          t,
+		postgres:   pg,
+		ledger:     pg.NewDatabase(t),
+		onPostgres: onPostgres,
+		processes:  map[string]*harness.Process{},
+		links:      map[string]*harness.Link{},
+	}
 	// No key and no constraint, so that a write which runs twice leaves two rows.
 	pg.Exec(t, d.ledger, "CREATE TABLE ledger (job int)")
 	link := func(name, target string) string {
@@ -63,40 +70,58 @@ func drillStart(t *testing.T, onPostgres bool) *drill {
 	feishu.Set(func(r *feishutest.Rules) { r.Redeliver = time.Second })
 	targetHost, targetPort, _ := strings.Cut(link("the target database", pgAddr), ":")
 	configs := map[string]string{
-		"telegram": chatTelegramConfig("http://" + link("Telegram's API", telegram.URL)), "weixin": wechat.Config(), "feishu": feishu.Config(),
-		"database": fmt.Sprintf("database_connector:\n  databases:\n    - {id: ledger, type: postgresql, host: %s, port: %s, database_name: %s}\n", targetHost, targetPort, d.ledger),
+		"telegram": chatTelegramConfig("http://" + link("Telegram's API", telegram.URL)),
+		"weixin":   wechat.Config(),
+		"feishu":   feishu.Config(),
+		"database": fmt.Sprintf("database_connector:\n  databases:\n"+
+			"    - {id: ledger, type: postgresql, host: %s, port: %s, database_name: %s}\n", targetHost, targetPort, d.ledger),
 	}
 	for _, name := range drillConnectors {
-		p := harness.StartConnector(t, name, strings.Replace(configs[name], "pace_percent: 0", fmt.Sprint("pace_percent: ", *drillPace), 1))
+		p := harness.StartConnector(t, name,
+			strings.Replace(configs[name], "pace_percent: 0", fmt.Sprint("pace_percent: ", *drillPace), 1))
 		d.processes[name] = p
-		server.Admin.Must("POST", "/connectors", harness.Object{"url": "http://" + link(name, p.Addr), "api_key": harness.ConnectorKey}, nil)
+		server.Admin.Must("POST", "/connectors",
+			harness.Object{"url": "http://" + link(name, p.Addr), "api_key": harness.ConnectorKey}, nil)
 	}
 
 	for i := range *drillUsers {
 		name := fmt.Sprint("user", i)
 		user := server.AddUser(name, "user")
-		user.Connect("resource.database", "database_login", harness.Object{"resource_key": "ledger", "username": postgres.User, "password": postgres.Password})
+		user.Connect("resource.database", "database_login",
+			harness.Object{"resource_key": "ledger", "username": postgres.User, "password": postgres.Password})
 		tg := telegram.AddBot().AddChat()
 		chatBindTelegram(user, tg)
 		wx, fs := chatBindWeChat(user, wechat, name), chatBindFeishu(user, feishu, name).Direct(name)
 		d.chats = append(d.chats,
-			&drillChat{user: user, platform: "Telegram", say: func(text string) { tg.Say(text) }, shown: tg.Texts, press: func(approvalID, label string) { drillPress(tg, approvalID, label) }},
+			&drillChat{
+				user:     user,
+				platform: "Telegram",
+				say:      func(text string) { tg.Say(text) },
+				shown:    tg.Texts,
+				press:    func(approvalID, label string) { drillPress(tg, approvalID, label) },
+			},
 			&drillChat{user: user, platform: "WeChat", say: func(text string) { wx.Say(text) }, shown: wx.Texts},
-			&drillChat{user: user, platform: "Feishu", say: func(text string) { fs.Say(name, text) }, shown: func() (texts []string) {
-				for _, m := range fs.Sent() {
-					if !m.Streaming {
-						texts = append(texts, m.Text)
+			&drillChat{
+				user:     user,
+				platform: "Feishu",
+				say:      func(text string) { fs.Say(name, text) },
+				shown: func() (texts []string) {
+					for _, m := range fs.Sent() {
+						if !m.Streaming {
+							texts = append(texts, m.Text)
+						}
 					}
-				}
-				return texts
-			}, previews: func() (n int) {
-				for _, m := range fs.Sent() {
-					if m.Streaming {
-						n++
+					return texts
+				},
+				previews: func() (n int) {
+					for _, m := range fs.Sent() {
+						if m.Streaming {
+							n++
+						}
 					}
-				}
-				return n
-			}})
+					return n
+				},
+			})
 	}
 	return d
 }
@@ -128,9 +153,15 @@ func (d *drill) answer(req model.Request) model.Reply {
 	ask := asks[len(asks)-1]
 	millis, _ := strconv.Atoi(ask[3])
 	over := "job " + ask[2] + " is over"
-	reply := model.Reply{Text: "Thank you, " + over + ".", ChunkSize: 12, AfterChunk: func(int) { time.Sleep(time.Duration(millis) * time.Millisecond / 3) }}
+	reply := model.Reply{
+		Text:       "Thank you, " + over + ".",
+		ChunkSize:  12,
+		AfterChunk: func(int) { time.Sleep(time.Duration(millis) * time.Millisecond / 3) },
+	}
 	if ask[1] == "write" && len(req.Results()) == 0 {
-		reply = model.Use("db_execute_sql", harness.Object{"sql": fmt.Sprintf("INSERT INTO ledger SELECT %s FROM pg_sleep(%d / 1000.0)", ask[2], millis)})
+		reply = model.Use("db_execute_sql", harness.Object{
+			"sql": fmt.Sprintf("INSERT INTO ledger SELECT %s FROM pg_sleep(%d / 1000.0)", ask[2], millis),
+		})
 	}
 	if !d.modelDue.Swap(false) && !d.modelBroken.Load() {
 		return reply
@@ -161,7 +192,13 @@ type drillJob struct {
 }
 
 func drillNewJob(random *rand.Rand, id int, chat *drillChat) *drillJob {
-	return &drillJob{id: id, millis: random.IntN(200), write: random.IntN(4) == 0, reject: random.IntN(8) == 0, chat: chat}
+	return &drillJob{
+		id:     id,
+		millis: random.IntN(200),
+		write:  random.IntN(4) == 0,
+		reject: random.IntN(8) == 0,
+		chat:   chat,
+	}
 }
 
 func (j *drillJob) text() string {

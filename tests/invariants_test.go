@@ -24,7 +24,8 @@ var importGraph = sync.OnceValues(func() (nodes []node, err error) {
 	cmd := exec.Command("go", "list", "-json=ImportPath,Imports,Deps", modulePrefix+"...")
 	cmd.Dir = harness.Root()
 	out, err := cmd.Output()
-	for dec := json.NewDecoder(bytes.NewReader(bytes.ReplaceAll(out, []byte(modulePrefix), nil))); err == nil && dec.More(); {
+	dec := json.NewDecoder(bytes.NewReader(bytes.ReplaceAll(out, []byte(modulePrefix), nil)))
+	for err == nil && dec.More() {
 		nodes = append(nodes, node{})
 		err = dec.Decode(&nodes[len(nodes)-1])
 	}
@@ -59,7 +60,9 @@ func isConcreteDriver(path string) bool {
 }
 
 // layers are in order, lowest first. The packages that make up main come last.
-var layers = []string{"core", "driver", "tools", "perception", "storage", "runtime", "api", "supervisor", "server", "cli"}
+var layers = []string{
+	"core", "driver", "tools", "perception", "storage", "runtime", "api", "supervisor", "server", "cli",
+}
 
 func rank(path string) int {
 	if _, inside := split(path); inside == "" {
@@ -69,11 +72,22 @@ func rank(path string) int {
 }
 
 var (
-	modelSDKs  = []string{"github.com/openai/openai-go", "github.com/anthropics/anthropic-sdk-go"}
-	serving    = []string{"pkg/connector", "github.com/modelcontextprotocol", "github.com/danielgtaylor/huma", "github.com/a-h/templ"}
-	vendorSDKs = []string{"github.com/jackc/pgx", "github.com/go-sql-driver", "modernc.org/sqlite", "golang.org/x/crypto/ssh", "github.com/pkg/sftp",
-		"github.com/go-telegram/bot", "github.com/larksuite", "github.com/chromedp"}
-	platformSDKs = []string{"github.com/go-sql-driver", "github.com/pkg/sftp", "github.com/go-telegram/bot", "github.com/larksuite", "github.com/chromedp"}
+	modelSDKs = []string{"github.com/openai/openai-go", "github.com/anthropics/anthropic-sdk-go"}
+	serving   = []string{
+		"pkg/connector",
+		"github.com/modelcontextprotocol",
+		"github.com/danielgtaylor/huma",
+		"github.com/a-h/templ",
+	}
+	vendorSDKs = []string{
+		"github.com/jackc/pgx", "github.com/go-sql-driver", "modernc.org/sqlite",
+		"golang.org/x/crypto/ssh", "github.com/pkg/sftp",
+		"github.com/go-telegram/bot", "github.com/larksuite", "github.com/chromedp",
+	}
+	platformSDKs = []string{
+		"github.com/go-sql-driver", "github.com/pkg/sftp",
+		"github.com/go-telegram/bot", "github.com/larksuite", "github.com/chromedp",
+	}
 )
 
 // importRule forbids an edge. With deep it looks at everything that a package pulls in, not only at its own imports.
@@ -100,16 +114,19 @@ var importRules = []importRule{
 		return inLayer(from, "tools", "perception") && isConcreteDriver(to)
 	}, [2]string{"services/ssh/internal/tools", "services/ssh/internal/driver/openssh"}},
 	{"4: the Planner can reach no tool and no store", true, func(from, to string) bool {
-		return inLayer(from, "runtime/planner") && (under(to, "pkg/client") || inLayer(to, "storage", "runtime/fleet", "runtime/executor"))
+		return inLayer(from, "runtime/planner") &&
+			(under(to, "pkg/client") || inLayer(to, "storage", "runtime/fleet", "runtime/executor"))
 	}, [2]string{"services/xagent-server/internal/runtime/planner", "pkg/client"}},
 	{"5: model SDKs enter only in the Planner", false, func(from, to string) bool {
 		return under(to, modelSDKs...) && !inLayer(from, "runtime/planner")
 	}, [2]string{"services/xagent-server/internal/runtime/turn", "github.com/openai/openai-go/v3"}},
 	{"5: HTTP serving and MCP enter only in the api layer", true, func(from, to string) bool {
-		return under(to, serving...) && (inLayer(from, layers[:slices.Index(layers, "api")]...) || under(from, "pkg/protocol", "pkg/tool", "pkg/client"))
+		return under(to, serving...) && (inLayer(from, layers[:slices.Index(layers, "api")]...) ||
+			under(from, "pkg/protocol", "pkg/tool", "pkg/client"))
 	}, [2]string{"services/ssh/internal/tools", "pkg/connector"}},
 	{"5: core, tools and the driver contracts have no HTTP at all", true, func(from, to string) bool {
-		return to == "net/http" && !isConcreteDriver(from) && (inLayer(from, "core", "driver", "tools", "perception") || under(from, "pkg/protocol", "pkg/tool", "pkg/im/platform"))
+		return to == "net/http" && !isConcreteDriver(from) && (inLayer(from, "core", "driver", "tools", "perception") ||
+			under(from, "pkg/protocol", "pkg/tool", "pkg/im/platform"))
 	}, [2]string{"services/xagent-server/internal/core", "net/http"}},
 	{"6: imports run one way", false, func(from, to string) bool {
 		return under(from, "services") && inLayer(to, layers...) && rank(to) > rank(from)

@@ -17,14 +17,21 @@ import (
 
 // A connector of protocol 3.0, written without the kit.
 const (
-	legacyCard = `{"schema":"xagent.connector/v1","protocol_version":"3.0","connector_card_id":"ticket.desk","build":{"build_time":"2025-01-01"},
-		"connector":{"name":"Desk","version":"0.3.0"},"ui":{"login_flow":{"flow_id":"desk_login","steps":[{"type":"form"}]}},
-		"supports":{"target_types":["ticket"],"profiles":["xagent.im.v1"],"targets":[{"target_type":"ticket","provider":"desk","label":"Desk"}]},
-		"auth_flows":[{"id":"desk_login","type":"form","target_type":"ticket","fields":[{"name":"token","label":"Token","input_type":"password","secret":true}]}],
-		"tools":[{"tool_id":"ticket.open","input_schema":{"type":"object","additionalProperties":false,"required":["connector_channel_id","title"],
+	legacyCard = `{"schema":"xagent.connector/v1","protocol_version":"3.0","connector_card_id":"ticket.desk",
+		"build":{"build_time":"2025-01-01"},
+		"connector":{"name":"Desk","version":"0.3.0"},
+		"ui":{"login_flow":{"flow_id":"desk_login","steps":[{"type":"form"}]}},
+		"supports":{"target_types":["ticket"],"profiles":["xagent.im.v1"],
+			"targets":[{"target_type":"ticket","provider":"desk","label":"Desk"}]},
+		"auth_flows":[{"id":"desk_login","type":"form","target_type":"ticket",
+			"fields":[{"name":"token","label":"Token","input_type":"password","secret":true}]}],
+		"tools":[{"tool_id":"ticket.open","input_schema":{"type":"object","additionalProperties":false,
+			"required":["connector_channel_id","title"],
 			"properties":{"connector_channel_id":{"type":"string"},"title":{"type":"string"}}}}]}`
-	legacyDescriptor = `{"schema":"xagent.connection/v2","target":{"provider":"desk","display_name":"Desk"},"tools":[{"tool_id":"ticket.open","status":"available"}],
-		"connection":{"connector_card_id":"ticket.desk","connector_id":"desk-1","connector_channel_id":"channel-77","target_type":"ticket","profiles":["xagent.im.v1"],"status":%q}}`
+	legacyDescriptor = `{"schema":"xagent.connection/v2","target":{"provider":"desk","display_name":"Desk"},
+		"tools":[{"tool_id":"ticket.open","status":"available"}],
+		"connection":{"connector_card_id":"ticket.desk","connector_id":"desk-1","connector_channel_id":"channel-77",
+			"target_type":"ticket","profiles":["xagent.im.v1"],"status":%q}}`
 )
 
 type legacyConnector struct {
@@ -38,9 +45,11 @@ func (c *legacyConnector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "/desk/connector-card.json":
 		fmt.Fprint(w, strings.Replace(legacyCard, `"3.0"`, c.version, 1))
 	case "/desk/health":
-		fmt.Fprint(w, `{"status":"ok","connector_card_id":"ticket.desk","connector_card_version":"0.3.0","protocol_version":"3.0"}`)
+		fmt.Fprint(w, `{"status":"ok","connector_card_id":"ticket.desk",`+
+			`"connector_card_version":"0.3.0","protocol_version":"3.0"}`)
 	case "/desk/ws":
-		if ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{"xagent.connector.packet.v1"}}); err == nil {
+		options := &websocket.AcceptOptions{Subprotocols: []string{"xagent.connector.packet.v1"}}
+		if ws, err := websocket.Accept(w, r, options); err == nil {
 			defer ws.CloseNow() //nolint:errcheck // the link is over
 			for c.answer(r, ws) {
 			}
@@ -63,18 +72,34 @@ func (c *legacyConnector) answer(r *http.Request, ws *websocket.Conn) bool {
 	if wsjson.Read(r.Context(), ws, &p) != nil {
 		return false
 	}
-	ack := harness.Object{"schema": "xagent.connector.packet/v1", "packet_id": "re-" + p.ID, "type": p.Type + ".ack", "request_id": p.RequestID, "reply_to": p.ID, "connector_channel_id": "channel-77"}
+	ack := harness.Object{
+		"schema":               "xagent.connector.packet/v1",
+		"packet_id":            "re-" + p.ID,
+		"type":                 p.Type + ".ack",
+		"request_id":           p.RequestID,
+		"reply_to":             p.ID,
+		"connector_channel_id": "channel-77",
+	}
 	if p.Type == "auth.start" && p.Payload.Input["token"] == "desk-token" {
 		c.status.Store("connected")
 	}
 	descriptor := json.RawMessage(fmt.Sprintf(legacyDescriptor, c.status.Load()))
 	switch {
 	case p.Type == "connector.hello" && p.Payload.Version == "3.0":
-		ack["payload"] = harness.Object{"connector_card_id": "ticket.desk", "connector_id": "desk-1", "protocol_version": "3.0"}
+		ack["payload"] = harness.Object{
+			"connector_card_id": "ticket.desk",
+			"connector_id":      "desk-1",
+			"protocol_version":  "3.0",
+		}
 	case p.Type == "channel.open", p.Type == "connection.descriptor.get":
 		ack["payload"] = harness.Object{"connector_channel_id": "channel-77", "connection_descriptor": descriptor}
 	case p.Type == "auth.start" && c.status.Load() == "connected":
-		ack["payload"] = harness.Object{"flow_id": "desk_login", "auth_session_id": "a1", "status": "authenticated", "connection_descriptor": descriptor}
+		ack["payload"] = harness.Object{
+			"flow_id":               "desk_login",
+			"auth_session_id":       "a1",
+			"status":                "authenticated",
+			"connection_descriptor": descriptor,
+		}
 	case p.Type == "tool.invoke" && p.Payload.Arguments["connector_channel_id"] == "channel-77":
 		if n := c.tickets.Add(1); p.Payload.Arguments["title"] != "hang up" {
 			ack["payload"] = harness.Object{"tool_id": "ticket.open", "result": harness.Object{"ticket": n}}
@@ -106,13 +131,15 @@ func TestAConnectorOfProtocol3IsRegisteredAndCalled(t *testing.T) {
 	admin := harness.StartServer(t, harness.ServerOptions{Model: fake}).Admin
 	for version, named := range map[string]string{`"5.0"`: "5.0", `""`: "1.0"} {
 		_, url := startLegacy(t, version)
-		if err := admin.Fetch("POST", "/connectors", harness.Object{"url": url}, nil); err == nil || !strings.Contains(err.Error(), named) || !strings.Contains(err.Error(), "4.3") {
+		err := admin.Fetch("POST", "/connectors", harness.Object{"url": url}, nil)
+		if err == nil || !strings.Contains(err.Error(), named) || !strings.Contains(err.Error(), "4.3") {
 			t.Errorf("version %s gave %v", version, err)
 		}
 	}
 	desk, url := startLegacy(t, `"3.0"`)
 	var added struct{ Protocol, Health string }
-	if admin.Must("POST", "/connectors", harness.Object{"url": url}, &added); added.Protocol != "3.0" || added.Health != "online" {
+	admin.Must("POST", "/connectors", harness.Object{"url": url}, &added)
+	if added.Protocol != "3.0" || added.Health != "online" {
 		t.Fatalf("got %+v", added)
 	}
 	admin.Connect("ticket.desk", "desk_login", harness.Object{"token": "desk-token"})

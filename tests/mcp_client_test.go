@@ -32,7 +32,8 @@ type nodeMCP struct {
 func startNodeMCP(t *testing.T, baseURL, token string) (*nodeMCP, string) {
 	t.Helper()
 	if _, err := os.Stat("testdata/mcpclient/node_modules"); err != nil {
-		t.Fatal("the MCP client is missing: run make test, or npm ci in tests/testdata/mcpclient (Debian's package npm)")
+		t.Fatal("the MCP client is missing: run make test, " +
+			"or npm ci in tests/testdata/mcpclient (Debian's package npm)")
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	cmd := exec.CommandContext(ctx, "node", "testdata/mcpclient/client.js", baseURL+"/mcp")
@@ -95,9 +96,12 @@ func TestMCPWithTheTypeScriptClient(t *testing.T) {
 		}
 	}
 	harness.Must(t, json.Unmarshal([]byte(c.send("", "{}").line()), &listed))
-	apiHolds(t, fmt.Sprint(listed.Tools), "{db_query {true false}}", "{db_execute_sql {false true}}", "{gadget_tell {false false}}", "{call_result {true false}}")
-	apiHolds(t, c.send("db_query", `{"sql":"SELECT 9007199254740993, '<数\">'"}`).outcome().Content[0].Text, "9007199254740993", `"<数\">"`)
-	apiEqual(t, "a device's answer", c.send("gadget_look", "{}").line(), `{"content":[{"type":"text","text":"{\"seen\":\"a page\"}"}]}`+"\n")
+	apiHolds(t, fmt.Sprint(listed.Tools), "{db_query {true false}}",
+		"{db_execute_sql {false true}}", "{gadget_tell {false false}}", "{call_result {true false}}")
+	apiHolds(t, c.send("db_query", `{"sql":"SELECT 9007199254740993, '<数\">'"}`).outcome().Content[0].Text,
+		"9007199254740993", `"<数\">"`)
+	apiEqual(t, "a device's answer", c.send("gadget_look", "{}").line(),
+		`{"content":[{"type":"text","text":"{\"seen\":\"a page\"}"}]}`+"\n")
 	failed := c.send("db_query", "{}").outcome()
 	apiEqual(t, "bad arguments", fmt.Sprint(failed.IsError, failed.StructuredContent.Error), "true {invalid_arguments}")
 	apiHolds(t, c.send("nothing", "{}").line(), `"code":-32602`)
@@ -106,8 +110,10 @@ func TestMCPWithTheTypeScriptClient(t *testing.T) {
 	waiting := first.StructuredContent
 	apiEqual(t, "a write", fmt.Sprint(waiting.Status, " ", first.IsError), "waiting_approval false")
 	apiEqual(t, "the link", waiting.ApprovalURL, r.URL+"/approvals/"+r.ann.AwaitApproval().ID)
-	apiEqual(t, "an identical call", c.send("db_execute_sql", `{"sql":"UPDATE counter SET n = n + 1","resource_key":"red"}`).outcome().StructuredContent, waiting)
-	apiEqual(t, "a wait that ends first", c.send("call_result", `{"id":"`+waiting.ApprovalID+`","wait_seconds":0.1}`).outcome().StructuredContent, waiting)
+	apiEqual(t, "an identical call", c.send("db_execute_sql",
+		`{"sql":"UPDATE counter SET n = n + 1","resource_key":"red"}`).outcome().StructuredContent, waiting)
+	apiEqual(t, "a wait that ends first", c.send("call_result",
+		`{"id":"`+waiting.ApprovalID+`","wait_seconds":0.1}`).outcome().StructuredContent, waiting)
 	r.wantCounter(0)
 
 	// The server keeps no session, so the client does not notice a restart.
@@ -121,7 +127,8 @@ func TestMCPWithTheTypeScriptClient(t *testing.T) {
 	waiting = c.send("db_execute_sql", raiseCounter).outcome().StructuredContent
 	r.ann.Decide(waiting.ApprovalID, "reject")
 	rejected := c.send("call_result", `{"id":"`+waiting.ID+`"}`).outcome()
-	apiEqual(t, "a rejected call", fmt.Sprint(rejected.IsError, rejected.StructuredContent.Error), "true {approval_rejected}")
+	apiEqual(t, "a rejected call",
+		fmt.Sprint(rejected.IsError, rejected.StructuredContent.Error), "true {approval_rejected}")
 	apiHolds(t, c.send("call_result", "{}").outcome().Content[0].Text, "takes id")
 
 	r.ann.Must("DELETE", "/tokens/"+token, nil, nil)
@@ -149,7 +156,10 @@ func TestMCPThroughAProxyToReplicas(t *testing.T) {
 	}})
 	t.Cleanup(proxy.Close)
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).
-		Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: proxy.URL + "/mcp", HTTPClient: http.DefaultClient}, nil)
+		Connect(t.Context(), &mcp.StreamableClientTransport{
+			Endpoint:   proxy.URL + "/mcp",
+			HTTPClient: http.DefaultClient,
+		}, nil)
 	harness.Must(t, err)
 	defer session.Close()
 	apiEqual(t, "the revision", session.InitializeResult().ProtocolVersion, "2026-07-28")
@@ -175,7 +185,8 @@ func TestMCPThroughAProxyToReplicas(t *testing.T) {
 	ann.Decide(approval, "approve")
 	var status struct{ ID string }
 	harness.Must(t, json.Unmarshal([]byte(waiting), &status))
-	apiEqual(t, "the result", call("call_result", harness.Object{"id": status.ID, "wait_seconds": 50}), `{"seen":"a page"}`)
+	apiEqual(t, "the result",
+		call("call_result", harness.Object{"id": status.ID, "wait_seconds": 50}), `{"seen":"a page"}`)
 
 	token.Store(&replicas[0].Admin.Token)
 	apiEqual(t, "another user's tools", strings.Join(listed(), " "), "call_result")

@@ -39,7 +39,11 @@ func TestTheSampleIsReadAndChangedThroughEveryModelAPI(t *testing.T) {
 			fake := model.Start(t, shopkeeper, options...)
 			env := fake.Env()
 			if format == model.Anthropic {
-				env = []string{"XAGENT_MODEL=claude-fake", "ANTHROPIC_API_KEY=" + model.Key, "ANTHROPIC_BASE_URL=" + fake.URL(format)}
+				env = []string{
+					"XAGENT_MODEL=claude-fake",
+					"ANTHROPIC_API_KEY=" + model.Key,
+					"ANTHROPIC_BASE_URL=" + fake.URL(format),
+				}
 			}
 			s := harness.StartServer(t, harness.ServerOptions{Up: []string{"database"}, Env: env})
 			number := func(sql string) int {
@@ -68,7 +72,8 @@ func TestTheSampleIsReadAndChangedThroughEveryModelAPI(t *testing.T) {
 			requests := fake.Requests()
 			final := requests[len(requests)-1]
 			if final.Format != format || final.Messages[len(final.Messages)-2].Reasoning != "Let me see." {
-				t.Errorf("the last request was in the format %s, or lacked its reasoning:\n%s", final.Format, final.Body)
+				t.Errorf("the last request was in the format %s, or lacked its reasoning:\n%s",
+					final.Format, final.Body)
 			}
 			usage := harness.List[struct {
 				InputTokens int `json:"input_tokens"`
@@ -86,7 +91,11 @@ func TestModelSettingsOverREST(t *testing.T) {
 	admin := harness.StartServer(t, harness.ServerOptions{Model: fake}).Admin
 	path := "/models/" + harness.List[struct{ ID string }](admin, "/models")[0].ID
 	bare := strings.TrimPrefix(fake.OpenAIURL(), "http://")
-	for _, url := range []string{bare, fake.OpenAIURL() + "?api-version=1", " " + bare + "/chat/completions?a=1&b=2#top"} {
+	for _, url := range []string{
+		bare,
+		fake.OpenAIURL() + "?api-version=1",
+		" " + bare + "/chat/completions?a=1&b=2#top",
+	} {
 		apiWant(admin, "PATCH", path, harness.Object{"base_url": url, "api_key": model.Key}, 200)
 		apiWant(admin, "POST", path+"/test", nil, 200, `"ok":true`)
 	}

@@ -129,7 +129,8 @@ func addTwin(r *apiRig) (twin, *harness.Link) {
 		New: func(*connector.Runtime, struct{}) (connector.Service, error) { return tw, nil },
 	}, "")
 	link := harness.StartLink(r.t, c.URL[len("http://"):])
-	r.Admin.Must("POST", "/connectors", harness.Object{"url": "http://" + link.Addr, "api_key": connectortest.APIKey}, nil)
+	r.Admin.Must("POST", "/connectors",
+		harness.Object{"url": "http://" + link.Addr, "api_key": connectortest.APIKey}, nil)
 	r.ann.Connect("resource.twin", "open", nil)
 	return tw, link
 }

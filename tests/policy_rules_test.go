@@ -54,7 +54,8 @@ func TestTheTesterAgreesWithARealCall(t *testing.T) {
 	apiWant(r.Admin, "POST", "/rules", harness.Object{"resource": "sales, europe", "action": "deny"}, 200,
 		`"resource":"red"`, `"warnings":[]`)
 	apiEqual(t, "a call on the resource with that label", r.read(r.ann).Status, "denied")
-	apiWant(r.Admin, "POST", "/rules", harness.Object{"resource": "Sales*", "action": "deny"}, 200, "matches only a label")
+	apiWant(r.Admin, "POST", "/rules",
+		harness.Object{"resource": "Sales*", "action": "deny"}, 200, "matches only a label")
 
 	// A real call that names no resource runs on the only one, and a list runs on none.
 	for _, resource := range []string{"", "Sales, Europe", "RED"} {
@@ -64,12 +65,14 @@ func TestTheTesterAgreesWithARealCall(t *testing.T) {
 	apiWant(r.ann, "POST", "/rules/test", harness.Object{"tool_id": "db_list", "resource_key": "red"}, 200,
 		`"action":"allow"`)
 	apiEqual(t, "the list", r.ann.Call("db_list", harness.Object{}).Status, "ok")
-	apiWant(r.ann, "POST", "/rules/test", harness.Object{"tool_id": "db_query", "resource_key": "blue"}, 200, "no login")
+	apiWant(r.ann, "POST", "/rules/test",
+		harness.Object{"tool_id": "db_query", "resource_key": "blue"}, 200, "no login")
 
 	var ann struct{ ID string }
 	r.ann.Must("GET", "/me", nil, &ann)
 	r.Admin.Must("PATCH", "/users/"+ann.ID, harness.Object{"disabled": true}, nil)
-	apiWant(r.Admin, "POST", "/rules/test", harness.Object{"tool_id": "db_list", "username": "ann"}, 200, `"action":"deny"`)
+	apiWant(r.Admin, "POST", "/rules/test",
+		harness.Object{"tool_id": "db_list", "username": "ann"}, 200, `"action":"deny"`)
 }
 
 // startLabelledRig gives red a label that is not its key.

@@ -61,7 +61,10 @@ const rpcToken = "XAGENT_RPC_TOKEN=marked-rpc-token"
 func startCluster(t *testing.T, fake *model.Server, apartExecutor bool) (c *cluster, executor *harness.Process) {
 	pg := harness.Postgres(t)
 	url := pg.URL(pg.NewDatabase(t))
-	c = &cluster{planner: harness.NewProcess(t, harness.Binary(t, "server"), "planner"), db: harness.StartDatabase(t, ledgerSetup)}
+	c = &cluster{
+		planner: harness.NewProcess(t, harness.Binary(t, "server"), "planner"),
+		db:      harness.StartDatabase(t, ledgerSetup),
+	}
 	c.planner.Env = []string{rpcToken}
 	c.planner.Start()
 	env := []string{rpcToken, "XAGENT_PLANNER_ADDR=" + c.planner.Addr}
@@ -72,7 +75,8 @@ func startCluster(t *testing.T, fake *model.Server, apartExecutor bool) (c *clus
 		env = append(env, "XAGENT_EXECUTOR_ADDR="+executor.Addr)
 	}
 	for range 2 {
-		c.servers = append(c.servers, harness.StartServer(t, harness.ServerOptions{Model: fake, DatabaseURL: url, Env: env}))
+		c.servers = append(c.servers,
+			harness.StartServer(t, harness.ServerOptions{Model: fake, DatabaseURL: url, Env: env}))
 	}
 	c.db.Connect(c.servers[0])
 	return c, executor
@@ -80,7 +84,8 @@ func startCluster(t *testing.T, fake *model.Server, apartExecutor bool) (c *clus
 
 func (c *cluster) awaitSlowWrite(t *testing.T) {
 	harness.Eventually(t, "the write to be under way", func() bool {
-		return len(targetColumn(t, c.db.TargetURL, "SELECT query FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'")) > 0
+		return len(targetColumn(t, c.db.TargetURL,
+			"SELECT query FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'")) > 0
 	})
 }
 
@@ -143,11 +148,13 @@ func TestThePlannerAndTheExecutorRunApart(t *testing.T) {
 	<-thinking
 	c.planner.Crash()
 	admin.Decide(admin.AwaitApproval().ID, "approve")
-	direct := admin.Call("db_execute_sql", harness.Object{"sql": "INSERT INTO ledger SELECT 'slow call' FROM pg_sleep(2)"})
+	direct := admin.Call("db_execute_sql",
+		harness.Object{"sql": "INSERT INTO ledger SELECT 'slow call' FROM pg_sleep(2)"})
 	admin.Decide(direct.ApprovalID, "approve")
 	c.awaitSlowWrite(t)
 	executor.Crash()
-	if call, reply := admin.AwaitCall(direct.ID), admin.AwaitState(session, "idle"); call.Status != "ok" || reply.Text != "booked slow turn" {
+	call, reply := admin.AwaitCall(direct.ID), admin.AwaitState(session, "idle")
+	if call.Status != "ok" || reply.Text != "booked slow turn" {
 		t.Fatalf("got %+v and %q", call, reply.Text)
 	}
 	if got := ledger(t, c.db); !slices.Equal(got, []string{"slow call", "slow turn"}) {
@@ -200,7 +207,8 @@ func TestARollingRestartUnderChatTraffic(t *testing.T) {
 		next.Start()
 	}
 	chatAwait(t, chat, answers[len(answers)-1])
-	if shown, written := chat.Texts(), ledger(t, c.db); !slices.Equal(shown, answers) || !slices.Equal(written, entries) {
+	shown, written := chat.Texts(), ledger(t, c.db)
+	if !slices.Equal(shown, answers) || !slices.Equal(written, entries) {
 		t.Fatalf("the chat shows %q, and the ledger has %q", shown, written)
 	}
 }

@@ -106,7 +106,10 @@ func TestAPasswordInSQLIsSealedUntilItsCallEnds(t *testing.T) {
 				Reasoning: "The user gave Tr0ub'ad-one.",
 				Calls: []model.Call{
 					{Name: "db_execute_sql", Arguments: `{"sql":"CREATE USER ` + first + ` PASSWORD 'Tr0ub''ad-one'"}`},
-					{Name: "db_execute_sql", Arguments: `{"sql":"CREATE USER ` + second + ` PASSWORD 'Tr0ub''ad-one'"}`},
+					{
+						Name:      "db_execute_sql",
+						Arguments: `{"sql":"CREATE USER ` + second + ` PASSWORD 'Tr0ub''ad-one'"}`,
+					},
 				}}), chatSay("Both exist."))
 
 			// The title is the first 80 bytes of this, which end inside the password.
@@ -163,7 +166,8 @@ func TestAPasswordIsHiddenWhateverBecomesOfItsCall(t *testing.T) {
 	harness.Must(t, err)
 	apiEqual(t, "the key with another password", status, 409)
 
-	copied := r.Admin.Call("db_execute_sql", harness.Object{"sql": "ALTER USER " + role + " PASSWORD '" + hiddenSecret + "'"})
+	copied := r.Admin.Call("db_execute_sql",
+		harness.Object{"sql": "ALTER USER " + role + " PASSWORD '" + hiddenSecret + "'"})
 	finished("invalid_arguments", copied)
 	wantLogin(t, db, role, "Tr0ub-two")
 
@@ -214,9 +218,11 @@ func TestAPasswordTypedIntoAPageOrAShellIsHidden(t *testing.T) {
 				apiEqual(t, "the answer", r.Admin.AwaitState(session, "idle").Text, "Typed.")
 			}
 
-			page := r.site.Page(`<label>Password <input type=password oninput="document.title=this.value.length"></label>`)
+			page := r.site.Page(
+				`<label>Password <input type=password oninput="document.title=this.value.length"></label>`)
 			field := browserDo(r.Admin, "browser_navigate", harness.Object{"url": r.site.URL + page})
-			types("Tr0ub-page", "browser_type", harness.Object{"ref": field.Ref(t, `textbox "Password"`), "text": "Tr0ub-page"})
+			types("Tr0ub-page", "browser_type",
+				harness.Object{"ref": field.Ref(t, `textbox "Password"`), "text": "Tr0ub-page"})
 			apiEqual(t, "characters typed", browserDo(r.Admin, "browser_scene", harness.Object{}).Scene.Title, "10")
 
 			const ask = `stty -echo; printf 'Password: '; read answer; stty echo; echo "$answer" >~/answer; echo noted`

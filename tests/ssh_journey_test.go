@@ -51,7 +51,8 @@ func TestSSHFromAChat(t *testing.T) {
 	host := sshd.Start(t, sshd.Options{})
 	connector := harness.StartSSH(t, host)
 	r.Register(connector)
-	r.Admin.Connect("resource.ssh", "ssh_access_token", harness.Object{"resource_key": "web1", "principal": "operator", "access_token": harness.SSHToken})
+	r.Admin.Connect("resource.ssh", "ssh_access_token",
+		harness.Object{"resource_key": "web1", "principal": "operator", "access_token": harness.SSHToken})
 	prompts := 0
 	approve := func(parts ...string) {
 		t.Helper()
@@ -84,14 +85,19 @@ func TestSSHFromAChat(t *testing.T) {
 	chatAwaitPrompt(t, chat, prompts+1)
 	r.Crash()
 	approve("ssh_shell_write", "Ada")
-	if screen := chatAwait(t, chat, "Screen:"); !strings.Contains(screen, "Your name? Ada\nWelcome, Ada") || strings.Contains(screen, "\x1b") {
+	screen := chatAwait(t, chat, "Screen:")
+	if !strings.Contains(screen, "Your name? Ada\nWelcome, Ada") || strings.Contains(screen, "\x1b") {
 		t.Errorf("the model saw %q", screen)
 	}
 
 	content := chatRandomBytes(1_500_000)
 	r.on("put this on the host", chatUseFile("ssh_upload", harness.Object{"path": "~/数据 1.bin"}),
-		chatUse("ssh_download", harness.Object{"path": "~/数据 1.bin"}), chatUseFile("file_attach", nil), chatSay("There and back"))
-	chat.Post(telegramtest.Post{Text: "put this on the host, and fetch it back", File: &telegramtest.File{Name: "data.bin", Content: content}})
+		chatUse("ssh_download", harness.Object{"path": "~/数据 1.bin"}),
+		chatUseFile("file_attach", nil), chatSay("There and back"))
+	chat.Post(telegramtest.Post{
+		Text: "put this on the host, and fetch it back",
+		File: &telegramtest.File{Name: "data.bin", Content: content},
+	})
 	approve("ssh_upload", "data.bin")
 	approve("ssh_download")
 	back := chatAwaitFile(t, chat, 1)

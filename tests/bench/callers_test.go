@@ -71,7 +71,8 @@ func linkCaller(b *testing.B, d *harness.Database, toolID string) caller {
 	_, err = link.StartAuth(ctx, channel, "database_login", input)
 	harness.Must(b, err)
 	return func(q query) error {
-		ack, err := link.Invoke(ctx, channel, "sales", protocol.Invoke{ToolID: toolID, Arguments: json.RawMessage(q.arguments())})
+		ack, err := link.Invoke(ctx, channel, "sales",
+			protocol.Invoke{ToolID: toolID, Arguments: json.RawMessage(q.arguments())})
 		if err != nil {
 			return err
 		}
@@ -82,7 +83,8 @@ func linkCaller(b *testing.B, d *harness.Database, toolID string) caller {
 // endpoint is an MCP server's tool that takes the argument sql.
 type endpoint struct{ addr, token, tool string }
 
-// mcpCaller is the one client of every MCP endpoint: a kept-alive connection, on which it writes a request and reads the answer to its end.
+// mcpCaller is the one client of every MCP endpoint: a kept-alive connection, on which it writes a request and
+// reads the answer to its end.
 func mcpCaller(b *testing.B, e endpoint) caller {
 	conn, err := net.Dial("tcp", e.addr)
 	harness.Must(b, err)
@@ -93,8 +95,12 @@ func mcpCaller(b *testing.B, e endpoint) caller {
 	}
 	var answer bytes.Buffer
 	post := func(body string) error {
-		if _, err := fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nAccept: application/json, text/event-stream\r\n"+
-			"Mcp-Protocol-Version: 2025-06-18\r\n%sContent-Length: %d\r\n\r\n%s", e.addr, headers, len(body), body); err != nil {
+		_, err := fmt.Fprintf(conn,
+			"POST /mcp HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\n"+
+				"Accept: application/json, text/event-stream\r\n"+
+				"Mcp-Protocol-Version: 2025-06-18\r\n%sContent-Length: %d\r\n\r\n%s",
+			e.addr, headers, len(body), body)
+		if err != nil {
 			return err
 		}
 		resp, err := http.ReadResponse(in, nil)
@@ -111,12 +117,16 @@ func mcpCaller(b *testing.B, e endpoint) caller {
 		}
 		return err
 	}
-	harness.Must(b, post(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`))
+	harness.Must(b,
+		post(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18",`+
+			`"capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`))
 	harness.Must(b, post(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
 	id := 0
 	return func(q query) error {
 		id++
-		if err := post(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, id, e.tool, q.arguments())); err != nil {
+		err := post(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}}`,
+			id, e.tool, q.arguments()))
+		if err != nil {
 			return err
 		}
 		return q.check(answer.Bytes())

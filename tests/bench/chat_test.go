@@ -36,8 +36,13 @@ type chats struct {
 }
 
 func startChats(b *testing.B) *chats {
-	c := &chats{b: b, server: harness.StartServer(b, harness.ServerOptions{Model: instantModel(b)}), telegram: telegramtest.Start(b)}
-	c.connector = harness.StartConnector(b, "telegram", "telegram_connector:\n  api_base_url: "+c.telegram.URL+"\n  pace_percent: 0\n")
+	c := &chats{
+		b:        b,
+		server:   harness.StartServer(b, harness.ServerOptions{Model: instantModel(b)}),
+		telegram: telegramtest.Start(b),
+	}
+	c.connector = harness.StartConnector(b, "telegram",
+		"telegram_connector:\n  api_base_url: "+c.telegram.URL+"\n  pace_percent: 0\n")
 	c.server.Register(c.connector)
 	return c
 }
@@ -70,7 +75,10 @@ func (c *chats) ask(int) {
 	n := len(c.asked)
 	forum := c.forums[n%forums]
 	c.asked = append(c.asked, time.Now())
-	forum.Post(telegramtest.Post{Text: fmt.Sprintf("@%s question %d", forum.Bot.Username, n), Topic: c.topics[n%forums][n/forums%topicsPerForum]})
+	forum.Post(telegramtest.Post{
+		Text:  fmt.Sprintf("@%s question %d", forum.Bot.Username, n),
+		Topic: c.topics[n%forums][n/forums%topicsPerForum],
+	})
 }
 
 // answers waits for the answer to every question, and returns how long each took.
@@ -95,16 +103,20 @@ func (c *chats) answers() samples {
 	return took
 }
 
-// BenchmarkChat times a message from the platform until its reply is there: alone, and at a fixed rate over 1,000 conversations.
+// BenchmarkChat times a message from the platform until its reply is there: alone, and at a fixed rate over 1,000
+// conversations.
 func BenchmarkChat(b *testing.B) {
-	out := newTable(b, "\tmedian\t99th percentile\tanswers a second\tserver CPU a turn\tconnector CPU a turn\tserver peak")
+	out := newTable(b,
+		"\tmedian\t99th percentile\tanswers a second\tserver CPU a turn\tconnector CPU a turn\tserver peak")
 	c := startChats(b)
 	measure := func(name string, run func() (took samples, span time.Duration)) {
 		server, connector := cpuTime(b, c.server.PID()), cpuTime(b, c.connector.PID())
 		took, span := run()
 		n := time.Duration(len(took))
-		out.row("%s\t%s\t%s\t%.1f\t%s\t%s\t%.0f MiB", name, millis(took.median()), millis(took.percentile(99)), float64(n)/span.Seconds(),
-			millis((cpuTime(b, c.server.PID())-server)/n), millis((cpuTime(b, c.connector.PID())-connector)/n), memory(b, c.server.PID(), "VmHWM"))
+		out.row("%s\t%s\t%s\t%.1f\t%s\t%s\t%.0f MiB",
+			name, millis(took.median()), millis(took.percentile(99)), float64(n)/span.Seconds(),
+			millis((cpuTime(b, c.server.PID())-server)/n),
+			millis((cpuTime(b, c.connector.PID())-connector)/n), memory(b, c.server.PID(), "VmHWM"))
 	}
 
 	direct := c.telegram.AddBot().AddChat()
@@ -115,7 +127,9 @@ func BenchmarkChat(b *testing.B) {
 			time.Sleep(time.Duration(20+i%50) * time.Millisecond) // so that no message is in step with a poll
 			asked := time.Now()
 			direct.Say(fmt.Sprint("question ", i))
-			harness.Eventually(b, "the reply", func() bool { return len(direct.Texts()) > i && direct.Texts()[i] == fmt.Sprint("Answer ", i) })
+			harness.Eventually(b, "the reply", func() bool {
+				return len(direct.Texts()) > i && direct.Texts()[i] == fmt.Sprint("Answer ", i)
+			})
 			took = append(took, direct.Messages()[i].Time.Sub(asked))
 		}
 		return took, time.Since(start)

@@ -31,7 +31,8 @@ func (s samples) median() time.Duration { return s.percentile(50) }
 
 func millis(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1e3) }
 
-// memory reads a line of a process's status, in MiB: VmRSS is resident now, VmHWM its peak, and RssAnon the part that no file backs.
+// memory reads a line of a process's status, in MiB: VmRSS is resident now, VmHWM its peak, and RssAnon the part
+// that no file backs.
 func memory(b *testing.B, pid int, field string) float64 {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	harness.Must(b, err)

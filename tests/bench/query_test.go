@@ -12,8 +12,10 @@ import (
 	"github.com/xagent-fleet/xagent/tests/harness"
 )
 
-const wideTable = `CREATE TABLE wide AS SELECT i AS id, i * 7::bigint AS account, 'customer ' || i AS name, md5(i::text) AS token,
-	(i * 1.25)::numeric(12,2) AS amount, i % 2 = 0 AS paid, timestamptz '2025-01-01' + i * interval '1 hour' AS at, i / 3.0::float8 AS score
+const wideTable = `CREATE TABLE wide AS
+	SELECT i AS id, i * 7::bigint AS account, 'customer ' || i AS name, md5(i::text) AS token,
+		(i * 1.25)::numeric(12,2) AS amount, i % 2 = 0 AS paid,
+		timestamptz '2025-01-01' + i * interval '1 hour' AS at, i / 3.0::float8 AS score
 	FROM generate_series(1, 500) i`
 
 var (
@@ -63,7 +65,8 @@ func ours(b *testing.B, d *harness.Database) []contender {
 
 // compare prints each contender against the first. Its memory is that of its first process.
 func compare(b *testing.B, all []contender) {
-	out := newTable(b, "\tidle\t"+selectOne.name+"\t"+selectWide.name+"\t16 callers, calls a second\tits CPU a call\tpeak")
+	out := newTable(b,
+		"\tidle\t"+selectOne.name+"\t"+selectWide.name+"\t16 callers, calls a second\tits CPU a call\tpeak")
 	time.Sleep(2 * time.Second)
 	rows := make([]string, len(all))
 	for i, c := range all {
@@ -77,7 +80,8 @@ func compare(b *testing.B, all []contender) {
 	}
 	rates, cpu := throughputs(b, all)
 	for i, c := range all {
-		out.row("%s\t%.0f, %.3fx\t%d µs\t%.0f MiB", rows[i], rates[i], rates[i]/rates[0], cpu[i].Microseconds(), memory(b, c.pids[0], "VmHWM"))
+		out.row("%s\t%.0f, %.3fx\t%d µs\t%.0f MiB",
+			rows[i], rates[i], rates[i]/rates[0], cpu[i].Microseconds(), memory(b, c.pids[0], "VmHWM"))
 	}
 }
 

@@ -31,7 +31,8 @@ func BenchmarkStart(b *testing.B) {
 				stop()
 			}
 		}
-		out.row("%s\t%s\t%s\t%.1f MiB\t%.1f MiB", service, millis(took[0].median()), millis(took[1].median()), idle[0], idle[1])
+		out.row("%s\t%s\t%s\t%.1f MiB\t%.1f MiB",
+			service, millis(took[0].median()), millis(took[1].median()), idle[0], idle[1])
 	}
 }
 
@@ -40,7 +41,12 @@ func launch(b *testing.B, binary, dir string, took *samples) (pid int, stop func
 	addr := harness.FreeAddr()
 	cmd := exec.CommandContext(b.Context(), binary, "start", "--addr", addr)
 	cmd.Dir, cmd.Stderr = dir, io.Discard
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "XAGENT_API_KEY=" + harness.ConnectorKey, "XAGENT_ADMIN_PASSWORD=" + harness.Password}
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"),
+		"HOME=" + dir,
+		"XAGENT_API_KEY=" + harness.ConnectorKey,
+		"XAGENT_ADMIN_PASSWORD=" + harness.Password,
+	}
 	took.time(func() {
 		harness.Must(b, cmd.Start())
 		for deadline := time.Now().Add(time.Minute); ; time.Sleep(time.Millisecond) {

@@ -21,7 +21,10 @@ type Client struct {
 	URL, Token string
 }
 
-var httpClient = &http.Client{Timeout: 2 * time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: 10 * time.Second}}
+var httpClient = &http.Client{
+	Timeout:   2 * time.Minute,
+	Transport: &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: 10 * time.Second},
+}
 
 // At returns the same user at another replica.
 func (c *Client) At(s *Server) *Client { return &Client{T: c.T, URL: s.URL, Token: c.Token} }

@@ -6,7 +6,8 @@ import (
 	"strconv"
 )
 
-// FillDisk makes each of the process's writes to a file fail, as on a full disk, or ends that. It sets the process's file size limit.
+// FillDisk makes each of the process's writes to a file fail, as on a full disk, or ends that. It sets the
+// process's file size limit.
 func (p *Process) FillDisk(full bool) error {
 	limit := map[bool]string{true: "--fsize=0:", false: "--fsize=unlimited:"}[full]
 	if out, err := exec.Command("prlimit", "--pid", strconv.Itoa(p.PID()), limit).CombinedOutput(); err != nil {

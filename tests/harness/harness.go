@@ -68,7 +68,8 @@ func Install(t testing.TB, services ...string) string {
 	dir := t.TempDir()
 	for _, service := range services {
 		from := Binary(t, service)
-		// Another process does the writing: a file that this one had open for it could not be run while a fork inherits that.
+		// Another process does the writing: a file that this one had open for it could not be run while a fork
+		// inherits that.
 		if out, err := exec.Command("cp", from, dir).CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}

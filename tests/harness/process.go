@@ -13,7 +13,8 @@ import (
 	"testing"
 )
 
-// Process is a service that a test can kill and start again, on the same port and state. It is killed when the test ends.
+// Process is a service that a test can kill and start again, on the same port and state. It is killed when the test
+// ends.
 type Process struct {
 	// Addr is host:port, and URL is that with http://.
 	Addr, URL string

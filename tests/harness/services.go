@@ -136,8 +136,11 @@ func StartDatabase(t testing.TB, setup string) *Database {
 	u, err := url.Parse(pg.URL(name))
 	Must(t, err)
 	password, _ := u.User.Password()
-	config := fmt.Sprintf("database_connector:\n  databases:\n    - {id: sales, display_name: Sales, type: postgresql, host: %s, port: %s, database_name: %s}\n", u.Hostname(), u.Port(), name)
-	return &Database{StartConnector(t, "database", config), u.String(), Object{"resource_key": "sales", "username": u.User.Username(), "password": password}}
+	config := fmt.Sprintf("database_connector:\n  databases:\n"+
+		"    - {id: sales, display_name: Sales, type: postgresql, host: %s, port: %s, database_name: %s}\n",
+		u.Hostname(), u.Port(), name)
+	return &Database{StartConnector(t, "database", config), u.String(),
+		Object{"resource_key": "sales", "username": u.User.Username(), "password": password}}
 }
 
 // Connect registers the connector with a server, and logs the admin in to it.
@@ -147,7 +150,8 @@ func (d *Database) Connect(s *Server) {
 	s.Admin.Connect("resource.database", "database_login", d.Login)
 }
 
-// StartSSH starts an SSH connector with the target "web1", to which "operator" logs in with SSHToken. Its audit log is audit.jsonl in Dir.
+// StartSSH starts an SSH connector with the target "web1", to which "operator" logs in with SSHToken. Its audit log
+// is audit.jsonl in Dir.
 func StartSSH(t testing.TB, host *sshd.Server) *Process {
 	t.Helper()
 	p := NewConnector(t, "ssh", fmt.Sprintf(`ssh_connector:

@@ -33,12 +33,14 @@ type surfer struct {
 	site *browsertest.Site
 }
 
-// startBrowser caps the connector alone. Its Chromium is started by a script that lifts the cap, and notes its arguments.
+// startBrowser caps the connector alone. Its Chromium is started by a script that lifts the cap, and notes its
+// arguments.
 func startBrowser(t *testing.T, site *browsertest.Site) *host {
 	program, err := chromium.Path()
 	harness.Must(t, err)
 	p := harness.NewConnector(t, "browser", site.Config()+"  chromium_path: ./chromium\n")
-	script := fmt.Sprintf("#!/bin/sh\necho \"$@\" >%s/arguments\nexec prlimit --data=unlimited: %s \"$@\"\n", p.Dir, program)
+	script := fmt.Sprintf("#!/bin/sh\necho \"$@\" >%s/arguments\nexec prlimit --data=unlimited: %s \"$@\"\n",
+		p.Dir, program)
 	harness.Must(t, os.WriteFile(filepath.Join(p.Dir, "chromium"), []byte(script), 0o700))
 	p.Start()
 	t.Cleanup(p.Stop) // which waits for Chromium to leave the folder
@@ -85,19 +87,23 @@ func (s surfer) tryPages(t *testing.T) {
 		}
 	})
 	s.host.try(t, "100 frames", func(t *testing.T) {
-		text := s.visit(t, strings.Repeat(`<iframe srcdoc="Inside"></iframe>`, 100)).Scene.Text // with the page's own, one too many
-		harness.Must(t, errors.Join(expect("frames read", strings.Count(text, "Inside"), 99), expect("frames marked", strings.Count(text, "unavailable"), 1)))
+		// with the page's own, one too many
+		text := s.visit(t, strings.Repeat(`<iframe srcdoc="Inside"></iframe>`, 100)).Scene.Text
+		harness.Must(t, errors.Join(expect("frames read", strings.Count(text, "Inside"), 99),
+			expect("frames marked", strings.Count(text, "unavailable"), 1)))
 	})
 	s.host.try(t, "typed text of 1 MiB", func(t *testing.T) {
-		field := s.visit(t, `<input aria-label=Note oninput="out.textContent = 'Has ' + value.length"><p id=out>`).Ref(t, `textbox "Note"`)
+		field := s.visit(t, `<input aria-label=Note oninput="out.textContent = 'Has ' + value.length"><p id=out>`).
+			Ref(t, `textbox "Note"`)
 		_, err := s.try("type", object{"ref": field, "text": letters(mib + 1)})
 		refused(t, err, "longer than 1048576 bytes")
 		s.do(t, "type", object{"ref": field, "text": letters(mib)})
 		s.await(t, "Has 1048576")
 	})
 	s.host.try(t, "files of 64 MiB", func(t *testing.T) {
-		r := s.visit(t, `<input type=file aria-label=File onchange="out.textContent = 'Has ' + files[0].size"><p id=out></p>`+
-			`<a href="`+s.offer(64*mib)+`">Fits</a> <a href="`+s.offer(64*mib+1)+`">Over</a>`)
+		r := s.visit(t,
+			`<input type=file aria-label=File onchange="out.textContent = 'Has ' + files[0].size"><p id=out></p>`+
+				`<a href="`+s.offer(64*mib)+`">Fits</a> <a href="`+s.offer(64*mib+1)+`">Over</a>`)
 		f, err := s.upload(64 * mib)
 		harness.Must(t, err)
 		s.do(t, "upload", object{"ref": r.Ref(t, `button "File"`), "file_ref": f.Ref})
@@ -141,7 +147,8 @@ func tryProxy(t *testing.T, dir string, site *browsertest.Site) {
 	harness.Must(t, errors.Join(conns[0].Close(), served(conns[512], time.Minute)))
 }
 
-// descendantsKiB adds up the PSS of a process's descendants, which counts a shared page once. One that has just ended counts nothing.
+// descendantsKiB adds up the PSS of a process's descendants, which counts a shared page once. One that has just
+// ended counts nothing.
 func descendantsKiB(pid string) (total int) {
 	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
 	for _, list := range lists {
@@ -180,15 +187,20 @@ func TestBrowserHeadless(t *testing.T) {
 		defer running.Wait()
 		running.Go(func() { _, _ = s.try("navigate", object{"url": site.URL + slow}) })
 		harness.Eventually(t, "the slow page", asked.Load)
-		crowd(t, 32, "32 calls are already waiting", func() error { _, err := s.try("tabs", object{}); return err }, func() { close(gate) })
+		crowd(t, 32, "32 calls are already waiting", func() error {
+			_, err := s.try("tabs", object{})
+			return err
+		}, func() { close(gate) })
 	})
 	h.try(t, "32 hidden passwords", func(t *testing.T) {
 		password := func(i int) string { return fmt.Sprintf("secret-%02d", i) }
-		field := s.visit(t, `<input type=password aria-label=Key><p>First `+password(1)+`<p>Second `+password(2)).Ref(t, `textbox "Key"`)
+		field := s.visit(t, `<input type=password aria-label=Key><p>First `+password(1)+`<p>Second `+password(2)).
+			Ref(t, `textbox "Key"`)
 		for i := 1; i <= 33; i++ {
 			text := s.do(t, "type", object{"ref": field, "text": password(i)}).Scene.Text
-			harness.Must(t, errors.Join(expect("the first is hidden", strings.Contains(text, "First [hidden]"), i <= 32),
-				expect("the second is hidden", strings.Contains(text, "Second [hidden]"), i >= 2)))
+			harness.Must(t,
+				errors.Join(expect("the first is hidden", strings.Contains(text, "First [hidden]"), i <= 32),
+					expect("the second is hidden", strings.Contains(text, "Second [hidden]"), i >= 2)))
 		}
 	})
 	h.try(t, "20 downloads that wait", func(t *testing.T) {
@@ -211,7 +223,10 @@ func TestBrowserHeadless(t *testing.T) {
 		refused(t, fmt.Errorf("%q", r.Notes), "20 downloads")
 	})
 	h.try(t, "30 tabs", func(t *testing.T) {
-		fill(t, 29, "already has 30 tabs", func(int) error { _, err := s.try("tab", object{"action": "open"}); return err })
+		fill(t, 29, "already has 30 tabs", func(int) error {
+			_, err := s.try("tab", object{"action": "open"})
+			return err
+		})
 	})
 	h.try(t, "8 browsers", func(t *testing.T) {
 		for i := 2; i <= 8; i++ {
@@ -230,7 +245,9 @@ func TestBrowserExtension(t *testing.T) {
 	relay := harness.StartServer(t, harness.ServerOptions{})
 	relay.Register(h.Process)
 	chrome := browsertest.StartChrome(t, nil, "")
-	s := surfer{h.loggedInBy(t, "browser_extension_pairing", func(s protocol.AuthState) { chrome.Pair(relay.URL, s.PairingCode) }), site}
+	s := surfer{h.loggedInBy(t, "browser_extension_pairing", func(s protocol.AuthState) {
+		chrome.Pair(relay.URL, s.PairingCode)
+	}), site}
 	s.do(t, "tab", object{"action": "open", "url": site.URL})
 
 	s.tryPages(t)

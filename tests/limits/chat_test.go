@@ -99,7 +99,8 @@ func (h *chatHost) tryReplies(t *testing.T, partBytes int) {
 			for _, part := range c.texts()[before:] {
 				total, longest = total+strings.Count(part, "Z"), max(longest, len(part))
 			}
-			return errors.Join(expect("the text's size", total, size), expect(fmt.Sprint("a part of ", longest, " fits"), longest <= partBytes, true))
+			return errors.Join(expect("the text's size", total, size),
+				expect(fmt.Sprint("a part of ", longest, " fits"), longest <= partBytes, true))
 		}))
 		edge(t, 50, words, h.inTurn(func(c *chat, n int) error {
 			before := len(c.files())
@@ -108,7 +109,10 @@ func (h *chatHost) tryReplies(t *testing.T, partBytes int) {
 			return errors.Join(err, expect("files", len(c.files())-before, n))
 		}))
 		edge(t, 20, words, h.inTurn(func(c *chat, n int) error {
-			return c.reply(protocol.ChatMessage{Text: "Choose", Actions: slices.Repeat([]protocol.Action{{Label: "Yes", Text: "yes"}}, n)})
+			return c.reply(protocol.ChatMessage{
+				Text:    "Choose",
+				Actions: slices.Repeat([]protocol.Action{{Label: "Yes", Text: "yes"}}, n),
+			})
 		}))
 	})
 }
@@ -149,7 +153,9 @@ func (h *chatHost) tryDownloads(t *testing.T, onDownload func(hook func())) {
 		for _, c := range h.chats {
 			c.sayFile(zeros[:mib])
 		}
-		harness.Eventually(t, "17 messages and 16 downloads", func() bool { return h.waiting(t) == 17 && begun.Load() >= 16 })
+		harness.Eventually(t, "17 messages and 16 downloads", func() bool {
+			return h.waiting(t) == 17 && begun.Load() >= 16
+		})
 		harness.Must(t, expect("downloads", begun.Load(), 16))
 		open()
 		for _, c := range h.chats {
@@ -163,7 +169,8 @@ func (h *chatHost) tryInboundText(t *testing.T) {
 		c := h.chats[0]
 		c.say(letters(256 * kib))
 		c.say(letters(256*kib + 1))
-		harness.Must(t, errors.Join(expect("the text", c.next(t).Text, letters(256*kib)), expect("the cut text", c.next(t).Text, letters(256*kib)+"…")))
+		harness.Must(t, errors.Join(expect("the text", c.next(t).Text, letters(256*kib)),
+			expect("the cut text", c.next(t).Text, letters(256*kib)+"…")))
 	})
 }
 
@@ -201,7 +208,11 @@ func (h *chatHost) tryPreviews(t *testing.T, previews func() []string) {
 	h.try(t, "16 previews", func(t *testing.T) {
 		c := h.chats[0]
 		begin := func(i int) {
-			harness.Must(t, h.link.SendDelta(c.id, "", protocol.ChatDelta{ID: fmt.Sprint("preview", i), Sequence: 1, Text: fmt.Sprint("Draft ", i, " of many")}))
+			harness.Must(t, h.link.SendDelta(c.id, "", protocol.ChatDelta{
+				ID:       fmt.Sprint("preview", i),
+				Sequence: 1,
+				Text:     fmt.Sprint("Draft ", i, " of many"),
+			}))
 		}
 		shown := func(i int) bool { return slices.Contains(previews(), fmt.Sprint("Draft ", i, " of many")) }
 		for i := 1; i <= 17; i++ {
@@ -211,7 +222,8 @@ func (h *chatHost) tryPreviews(t *testing.T, previews func() []string) {
 			harness.Eventually(t, "a preview", func() bool { return shown(i) })
 		}
 		for i := 1; i <= 17; i++ {
-			harness.Must(t, errors.Join(expect("the 17th is shown", shown(17), false), c.reply(protocol.ChatMessage{ID: fmt.Sprint("preview", i), Text: "Final"})))
+			harness.Must(t, errors.Join(expect("the 17th is shown", shown(17), false),
+				c.reply(protocol.ChatMessage{ID: fmt.Sprint("preview", i), Text: "Final"})))
 		}
 	})
 }

@@ -52,12 +52,17 @@ func tryResults(t *testing.T, c channel, series string) {
 		})
 	})
 	c.try(t, "statements of 1 MiB", func(t *testing.T) {
-		edge(t, mib, "1048576", func(size int) error { _, err := c.query(padded("SELECT length('…') AS a", size)); return err })
+		edge(t, mib, "1048576", func(size int) error {
+			_, err := c.query(padded("SELECT length('…') AS a", size))
+			return err
+		})
 	})
 	c.try(t, "exports of 64 MiB", func(t *testing.T) {
 		edge(t, 64*mib, "larger than the limit", func(size int) error {
 			// Lines of 1 KiB follow a header of 3 bytes.
-			files, err := c.export(fmt.Sprintf("SELECT repeat('x', 1022 + CASE seq WHEN 1 THEN %d ELSE 0 END) AS a FROM "+series, size%kib-3, size/kib))
+			files, err := c.export(
+				fmt.Sprintf("SELECT repeat('x', 1022 + CASE seq WHEN 1 THEN %d ELSE 0 END) AS a FROM "+series,
+					size%kib-3, size/kib))
 			return errors.Join(err, oneFile(files, size))
 		})
 	})
@@ -93,7 +98,8 @@ func TestDatabaseOnPostgreSQL(t *testing.T) {
 			run(t, fmt.Sprintf("CREATE TABLE few%d (id int)", i))
 			info.Tables = nil
 			harness.Must(t, c.call("db_getinfo", object{"table": "few*"}, &info))
-			harness.Must(t, errors.Join(expect("tables", len(info.Tables), i), expect("details", len(info.Tables[0].Columns) > 0, i <= 40)))
+			harness.Must(t, errors.Join(expect("tables", len(info.Tables), i),
+				expect("details", len(info.Tables[0].Columns) > 0, i <= 40)))
 		}
 		var raw json.RawMessage
 		harness.Must(t, errors.Join(c.call("db_getinfo", object{}, &raw), json.Unmarshal(raw, &info)))
@@ -107,7 +113,8 @@ func TestDatabaseOnPostgreSQL(t *testing.T) {
 		for i := 0; ; i++ {
 			run(t, fmt.Sprintf("ALTER TABLE wide1 ADD c%d_%s int", i, letters(50)))
 			var raw json.RawMessage
-			if harness.Must(t, c.call("db_getinfo", object{"table": "wide*"}, &raw)); !strings.Contains(string(raw), `"columns"`) {
+			harness.Must(t, c.call("db_getinfo", object{"table": "wide*"}, &raw))
+			if !strings.Contains(string(raw), `"columns"`) {
 				break
 			}
 			largest = len(raw)
@@ -116,10 +123,14 @@ func TestDatabaseOnPostgreSQL(t *testing.T) {
 	})
 	h.try(t, "16 connections, and 4,096 requests at once", func(t *testing.T) {
 		run(t, "SELECT pg_advisory_lock(1)")
-		crowd(t, 4096, "4096 requests", func() error { _, err := c.query("SELECT pg_advisory_xact_lock_shared(1)"); return err }, func() {
+		crowd(t, 4096, "4096 requests", func() error {
+			_, err := c.query("SELECT pg_advisory_xact_lock_shared(1)")
+			return err
+		}, func() {
 			harness.Eventually(t, "16 connections", func() bool {
 				var n int
-				harness.Must(t, target.QueryRow(h.ctx, "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted").Scan(&n))
+				harness.Must(t, target.QueryRow(h.ctx,
+					"SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted").Scan(&n))
 				return n == 16
 			})
 			run(t, "SELECT pg_advisory_unlock(1)")
@@ -142,10 +153,16 @@ func TestDatabaseOnPostgreSQL(t *testing.T) {
 
 func TestDatabaseOnMariaDB(t *testing.T) {
 	maria := harness.MariaDB(t)
-	p := harness.StartConnector(t, "database", fmt.Sprintf("database_connector: {databases: [{id: shop, type: mariadb, host: %s, port: %d, database_name: %s}]}",
-		mariadb.Host, maria.Port, maria.NewDatabase(t)))
+	p := harness.StartConnector(t, "database",
+		fmt.Sprintf(
+			"database_connector: {databases: [{id: shop, type: mariadb, host: %s, port: %d, database_name: %s}]}",
+			mariadb.Host, maria.Port, maria.NewDatabase(t)))
 	h := newHost(t, p, databaseCap, client.Host{})
-	c := h.loggedIn(t, "database_login", map[string]string{"resource_key": "shop", "username": mariadb.User, "password": mariadb.Password})
+	c := h.loggedIn(t, "database_login", map[string]string{
+		"resource_key": "shop",
+		"username":     mariadb.User,
+		"password":     mariadb.Password,
+	})
 
 	tryResults(t, c, "seq_1_to_%d")
 	h.try(t, "rows of 15 MiB", func(t *testing.T) {
@@ -158,7 +175,8 @@ func TestDatabaseOnMariaDB(t *testing.T) {
 }
 
 func TestDatabaseOnSQLite(t *testing.T) {
-	p := harness.NewConnector(t, "database", "database_connector: {max_result_bytes: 3932160, databases: [{id: empty, type: sqlite, path: empty.db}]}")
+	p := harness.NewConnector(t, "database",
+		"database_connector: {max_result_bytes: 3932160, databases: [{id: empty, type: sqlite, path: empty.db}]}")
 	harness.Must(t, os.WriteFile(filepath.Join(p.Dir, "empty.db"), nil, 0o600))
 	p.Start()
 	h := newHost(t, p, databaseCap, client.Host{})
@@ -171,7 +189,10 @@ func TestDatabaseOnSQLite(t *testing.T) {
 		})
 	})
 	h.try(t, "values of 15 MiB", func(t *testing.T) {
-		edge(t, 15*mib, "truncated at 0 rows", func(size int) error { _, err := c.query(fmt.Sprintf("SELECT length(zeroblob(%d))", size)); return err })
+		edge(t, 15*mib, "truncated at 0 rows", func(size int) error {
+			_, err := c.query(fmt.Sprintf("SELECT length(zeroblob(%d))", size))
+			return err
+		})
 	})
 	h.try(t, "128 MiB for SQLite", func(t *testing.T) {
 		hold := func(values int) error {

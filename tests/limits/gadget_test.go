@@ -21,8 +21,13 @@ type gadget struct{}
 // startGadget returns the body that registers it.
 func startGadget(t *testing.T, info connector.Info) object {
 	info.Name, info.Version, info.Files, info.RelayPaths = "Gadget", "1.0.0", true, []string{"/peer"}
-	c := connectortest.Start(t, connector.Definition[struct{}]{Info: info, Command: "gadget", ConfigRoot: "gadget_connector", Port: 19099,
-		New: func(*connector.Runtime, struct{}) (connector.Service, error) { return gadget{}, nil }}, "")
+	c := connectortest.Start(t, connector.Definition[struct{}]{
+		Info:       info,
+		Command:    "gadget",
+		ConfigRoot: "gadget_connector",
+		Port:       19099,
+		New:        func(*connector.Runtime, struct{}) (connector.Service, error) { return gadget{}, nil },
+	}, "")
 	return object{"url": c.URL, "api_key": connectortest.APIKey}
 }
 
@@ -43,7 +48,10 @@ func (gadget) Offer() connector.Offer {
 	produce := func(_ context.Context, call *tool.Call, in order) (goods, error) {
 		out := goods{Text: letters(in.Text)}
 		for range in.Files {
-			f, err := call.Files.Save("large.bin", "", func(w io.Writer) error { _, err := w.Write(zeros[:in.Size]); return err })
+			f, err := call.Files.Save("large.bin", "", func(w io.Writer) error {
+				_, err := w.Write(zeros[:in.Size])
+				return err
+			})
 			if err != nil {
 				return out, err
 			}
@@ -52,7 +60,10 @@ func (gadget) Offer() connector.Offer {
 		return out, nil
 	}
 	return connector.Offer{
-		Tools: []tool.Tool{tool.New(tool.Spec{ID: "gadget_read", Effect: protocol.EffectRead}, produce), tool.New(tool.Spec{ID: "gadget_write", Effect: protocol.EffectWrite}, produce)},
+		Tools: []tool.Tool{
+			tool.New(tool.Spec{ID: "gadget_read", Effect: protocol.EffectRead}, produce),
+			tool.New(tool.Spec{ID: "gadget_write", Effect: protocol.EffectWrite}, produce),
+		},
 		Flows: []connector.Flow{{AuthFlow: protocol.AuthFlow{ID: "open", Type: protocol.FlowNone},
 			Run: func(context.Context, *connector.Login) (connector.Grant, error) { return connector.Grant{}, nil }}},
 	}

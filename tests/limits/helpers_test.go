@@ -43,7 +43,9 @@ type capped struct {
 // capMemory sets only the soft limit, which a child such as Chromium can lift again.
 func capMemory(t *testing.T, p *harness.Process, capMiB int) capped {
 	t.Helper()
-	if out, err := exec.Command("prlimit", "--pid", strconv.Itoa(p.PID()), fmt.Sprintf("--data=%d:", capMiB*mib)).CombinedOutput(); err != nil {
+	out, err := exec.Command("prlimit", "--pid", strconv.Itoa(p.PID()),
+		fmt.Sprintf("--data=%d:", capMiB*mib)).CombinedOutput()
+	if err != nil {
 		t.Fatalf("prlimit: %v: %s", err, out)
 	}
 	return capped{p, capMiB}
@@ -56,11 +58,13 @@ func (c capped) try(t *testing.T, limit string, test func(t *testing.T)) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.PID()))
 	peak := regexp.MustCompile(`(?s)VmHWM:\s+(\d+).*RssFile:\s+(\d+)`).FindSubmatch(status)
 	if peak == nil {
-		t.Fatalf("the process has died of %s: %s", limit, regexp.MustCompile(`(?m)^(fatal error|panic): .*`).FindString(c.Log()))
+		t.Fatalf("the process has died of %s: %s",
+			limit, regexp.MustCompile(`(?m)^(fatal error|panic): .*`).FindString(c.Log()))
 	}
 	peakKiB, _ := strconv.Atoi(string(peak[1]))
 	mappedKiB, _ := strconv.Atoi(string(peak[2]))
-	t.Logf("peak RSS %d MiB (mapped files now %d, cap on the rest %d) after %s", peakKiB/kib, mappedKiB/kib, c.capMiB, limit)
+	t.Logf("peak RSS %d MiB (mapped files now %d, cap on the rest %d) after %s",
+		peakKiB/kib, mappedKiB/kib, c.capMiB, limit)
 }
 
 // each makes the requests 1 to n, eight at a time. All must work.
@@ -96,14 +100,16 @@ func fill(t *testing.T, n int, words string, request func(i int) error) {
 	refused(t, request(n+1), words)
 }
 
-// edge tries a limit on a size: eight requests at once must work at the limit, and one past it be refused in these words.
+// edge tries a limit on a size: eight requests at once must work at the limit, and one past it be refused in these
+// words.
 func edge(t *testing.T, limit int, words string, request func(size int) error) {
 	t.Helper()
 	each(t, 8, func(int) error { return request(limit) })
 	refused(t, request(limit+1), words)
 }
 
-// crowd tries a limit on requests at once. Of n+1 that block, one must be refused in these words, and the others work after release.
+// crowd tries a limit on requests at once. Of n+1 that block, one must be refused in these words, and the others
+// work after release.
 func crowd(t *testing.T, n int, words string, request func() error, release func()) {
 	t.Helper()
 	ended := make(chan error, n+1)

@@ -89,7 +89,11 @@ func (c channel) call(toolID string, arguments object, out any) error {
 	if err != nil {
 		return err
 	}
-	ack, err := c.link.Invoke(c.ctx, c.id, "", protocol.Invoke{ToolID: toolID, Arguments: raw, Context: protocol.CallContext{CallID: protocol.NewID("call")}})
+	ack, err := c.link.Invoke(c.ctx, c.id, "", protocol.Invoke{
+		ToolID:    toolID,
+		Arguments: raw,
+		Context:   protocol.CallContext{CallID: protocol.NewID("call")},
+	})
 	if err != nil || out == nil {
 		return err
 	}

@@ -23,13 +23,18 @@ func TestKit(t *testing.T) {
 		edge(t, 64*mib, "larger than the limit", func(size int) error { _, err := c.upload(size); return err })
 	})
 	packet := func(kind protocol.Type, payload string) string {
-		return fmt.Sprintf(`{"schema":%q,"packet_id":"p","request_id":"r","type":%q,"payload":%s}`, protocol.PacketSchema, kind, payload)
+		return fmt.Sprintf(`{"schema":%q,"packet_id":"p","request_id":"r","type":%q,"payload":%s}`,
+			protocol.PacketSchema, kind, payload)
 	}
-	hello := packet(protocol.TypeHello, `{"connector_card_id":"device.browser","protocol_version":"4.3","supported_profiles":["`+protocol.ProfileTools+`"]}`)
+	hello := packet(protocol.TypeHello,
+		`{"connector_card_id":"device.browser","protocol_version":"4.3","supported_profiles":["`+
+			protocol.ProfileTools+`"]}`)
 	// ping sends a packet as it is, on a link of its own, since a client would refuse to.
 	ping := func(text string) error {
-		conn, _, err := websocket.Dial(h.ctx, h.Client.URL("ws").String(), &websocket.DialOptions{ //nolint:bodyclose // the library does
-			Subprotocols: []string{protocol.Subprotocol}, HTTPHeader: map[string][]string{"Authorization": {"Bearer " + harness.ConnectorKey}}})
+		//nolint:bodyclose // the library does
+		conn, _, err := websocket.Dial(h.ctx, h.Client.URL("ws").String(), &websocket.DialOptions{
+			Subprotocols: []string{protocol.Subprotocol},
+			HTTPHeader:   map[string][]string{"Authorization": {"Bearer " + harness.ConnectorKey}}})
 		if err != nil {
 			return err
 		}
@@ -51,7 +56,9 @@ func TestKit(t *testing.T) {
 		return expect("the answer", answer.Type, protocol.TypePong)
 	}
 	h.try(t, "packets of 4 MiB and 64 levels", func(t *testing.T) {
-		edge(t, 4*mib, "StatusMessageTooBig", func(size int) error { return ping(padded(packet(protocol.TypePing, `{"pad":"…"}`), size)) })
+		edge(t, 4*mib, "StatusMessageTooBig", func(size int) error {
+			return ping(padded(packet(protocol.TypePing, `{"pad":"…"}`), size))
+		})
 		edge(t, 64, "deeper than 64 levels", func(depth int) error {
 			return ping(packet(protocol.TypePing, strings.Repeat(`{"a":`, depth-1)+"1"+strings.Repeat("}", depth-1)))
 		})
@@ -77,7 +84,8 @@ func TestKit(t *testing.T) {
 }
 
 func TestKitFileStore(t *testing.T) {
-	h := newHost(t, harness.StartConnector(t, "database", "database_connector: {max_file_bytes: 8388608}"), kitCap, client.Host{})
+	h := newHost(t, harness.StartConnector(t, "database", "database_connector: {max_file_bytes: 8388608}"),
+		kitCap, client.Host{})
 	c := h.open(t)
 	h.try(t, "128 times max_file_bytes in all", func(t *testing.T) {
 		// The file that crosses the limit is still stored.

@@ -46,7 +46,8 @@ func (s server) post(path string, body any, headers ...string) error {
 
 // call is an error unless the call gets this status.
 func (s server) call(toolID string, arguments any, status string) (call harness.Call, err error) {
-	if err = s.Fetch("POST", "/tools/"+toolID+"/call", object{"arguments": arguments}, &call); err == nil && call.Status != status {
+	err = s.Fetch("POST", "/tools/"+toolID+"/call", object{"arguments": arguments}, &call)
+	if err == nil && call.Status != status {
 		err = fmt.Errorf("%s: %s", call.Status, call.Error.Message)
 	}
 	return call, err
@@ -54,7 +55,8 @@ func (s server) call(toolID string, arguments any, status string) (call harness.
 
 // open sends a request as the admin, to any path.
 func (s server) open(t *testing.T, method, path, body string, headers ...string) (io.ReadCloser, error) {
-	return fetch(t.Context(), method, s.Client.URL+path, body, append([]string{"Authorization", "Bearer " + s.Token}, headers...)...)
+	return fetch(t.Context(), method, s.Client.URL+path, body,
+		append([]string{"Authorization", "Bearer " + s.Token}, headers...)...)
 }
 
 func form(size int) (body []byte, contentType string) {
@@ -113,7 +115,9 @@ func tryFiles(t *testing.T, databaseURL string) {
 		}
 		return err
 	}
-	s.try(t, "results with a file of 64 MiB", func(t *testing.T) { each(t, 8, func(int) error { return fetched(1, 64*mib) }) })
+	s.try(t, "results with a file of 64 MiB", func(t *testing.T) {
+		each(t, 8, func(int) error { return fetched(1, 64*mib) })
+	})
 	s.try(t, "results with 32 files, or 256 MiB of them", func(t *testing.T) {
 		edge(t, 32, "too many files", func(n int) error { return fetched(n, kib) })
 		err := fetched(5, 64*mib)
@@ -131,7 +135,9 @@ func TestServerRequests(t *testing.T) {
 			return s.post("/tools/gadget_read/call", padded(`{"arguments":{},"pad":"…"}`, size))
 		})
 		edge(t, 8*mib, "413", func(size int) error {
-			body, err := s.open(t, "POST", "/mcp", padded(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"gadget_read","_meta":{"pad":"…"}}}`, size),
+			body, err := s.open(t, "POST", "/mcp",
+				padded(`{"jsonrpc":"2.0","id":1,"method":"tools/call",`+
+					`"params":{"name":"gadget_read","_meta":{"pad":"…"}}}`, size),
 				"Content-Type", "application/json", "Accept", "application/json, text/event-stream")
 			if err != nil {
 				return err
@@ -152,17 +158,23 @@ func TestServerRequests(t *testing.T) {
 	})
 	s.try(t, "messages of 1 MiB and 32 files, and a list of 200 files", func(t *testing.T) {
 		session := s.NewSession()
-		edge(t, mib, "at most 1.0 MiB", func(size int) error { return s.post("/sessions/"+session+"/messages", object{"text": letters(size)}) })
+		edge(t, mib, "at most 1.0 MiB", func(size int) error {
+			return s.post("/sessions/"+session+"/messages", object{"text": letters(size)})
+		})
 		harness.Must(t, expect("the answer", s.AwaitState(session, "idle").Text, "ok"))
 		small := s.Upload("small.txt", []byte("x"))
 		s.Post(s.NewSession(), "Mine", small) // from now on each use is a copy
 		edge(t, 32, "32", func(n int) error {
-			return s.post("/sessions/"+session+"/messages", object{"text": "Look", "files": slices.Repeat([]string{small}, n)})
+			return s.post("/sessions/"+session+"/messages",
+				object{"text": "Look", "files": slices.Repeat([]string{small}, n)})
 		})
 		harness.Must(t, expect("listed files", len(harness.List[object](s.Client, "/sessions/"+session+"/files")), 200))
 	})
 	s.try(t, "5,000 pending approvals, in pages of 1,000", func(t *testing.T) {
-		fill(t, 5000, "already wait for approval", func(i int) error { _, err := s.call("gadget_write", order{Text: i}, "waiting_approval"); return err })
+		fill(t, 5000, "already wait for approval", func(i int) error {
+			_, err := s.call("gadget_write", order{Text: i}, "waiting_approval")
+			return err
+		})
 		edge(t, 1000, "1000", func(n int) error {
 			var page struct{ Items []object }
 			err := s.Fetch("GET", fmt.Sprint("/approvals?limit=", n), nil, &page)
@@ -170,9 +182,15 @@ func TestServerRequests(t *testing.T) {
 		})
 	})
 	s.try(t, "200 tokens, 500 rules and 100 models", func(t *testing.T) {
-		fill(t, 200, "already have", func(int) error { return s.post("/tokens", object{"name": "n", "scope": "tools"}) })
-		fill(t, 500, "at most 500", func(int) error { return s.post("/rules", object{"tool": "none", "action": "deny"}) })
-		fill(t, 99, "already has 100", func(int) error { return s.post("/models", object{"name": "n", "base_url": s.Client.URL}) })
+		fill(t, 200, "already have", func(int) error {
+			return s.post("/tokens", object{"name": "n", "scope": "tools"})
+		})
+		fill(t, 500, "at most 500", func(int) error {
+			return s.post("/rules", object{"tool": "none", "action": "deny"})
+		})
+		fill(t, 99, "already has 100", func(int) error {
+			return s.post("/models", object{"name": "n", "base_url": s.Client.URL})
+		})
 	})
 }
 
@@ -198,8 +216,9 @@ func TestServerConnections(t *testing.T) {
 	})
 	s.try(t, "256 relays from an address, and 2,048 in all", func(t *testing.T) {
 		relay := func(client int) error {
-			return hold(t, "/relay/resource.gadget/peer", append(from(client), "Connection", "Upgrade", "Upgrade", "websocket",
-				"Sec-WebSocket-Version", "13", "Sec-WebSocket-Key", "dGhlIHNhbXBsZSBub25jZQ==")...)
+			return hold(t, "/relay/resource.gadget/peer",
+				append(from(client), "Connection", "Upgrade", "Upgrade", "websocket",
+					"Sec-WebSocket-Version", "13", "Sec-WebSocket-Key", "dGhlIHNhbXBsZSBub25jZQ==")...)
 		}
 		fill(t, 256, "already have 256", func(int) error { return relay(0) })
 		fill(t, 2048-256, "already has 2048", relay)
@@ -210,7 +229,9 @@ func TestServerConnections(t *testing.T) {
 			tokens = append(tokens, s.started.AddUser(fmt.Sprint("watcher", i), "user").Token)
 		}
 		fill(t, 256, "already have 256", func(int) error { return hold(t, "/api/v1/events") })
-		fill(t, 10_000-256, "already has 10000", func(i int) error { return hold(t, "/api/v1/events", "Authorization", "Bearer "+tokens[i%40]) })
+		fill(t, 10_000-256, "already has 10000", func(i int) error {
+			return hold(t, "/api/v1/events", "Authorization", "Bearer "+tokens[i%40])
+		})
 	})
 }
 
@@ -220,7 +241,9 @@ func TestServerConnectors(t *testing.T) {
 	// add registers a gadget, and removes it again. It is an error if the server has not taken its Card and Skill.
 	add := func(t *testing.T, description string, skill ...int) error {
 		info := connector.Info{CardID: fmt.Sprint("resource.large", added.Add(1)), Description: description}
-		files := fstest.MapFS{"SKILL.md": {Data: []byte(padded("---\nname: "+protocol.SkillName(info.CardID)+"\n---\n…", skill[0]))}}
+		files := fstest.MapFS{
+			"SKILL.md": {Data: []byte(padded("---\nname: "+protocol.SkillName(info.CardID)+"\n---\n…", skill[0]))},
+		}
 		for i, size := range skill[1:] {
 			files[fmt.Sprint(i, ".md")] = &fstest.MapFile{Data: []byte(letters(size))}
 		}
@@ -253,8 +276,11 @@ func TestServerConnectors(t *testing.T) {
 
 func TestServerTurns(t *testing.T) {
 	var answer atomic.Pointer[model.Handler]
-	s := startServer(t, serverCap, harness.ServerOptions{Env: []string{"XAGENT_MODEL_VISION=true"},
-		Model: model.Start(t, func(r model.Request) model.Reply { return (*answer.Load())(r) }, model.WithoutRecording())})
+	s := startServer(t, serverCap, harness.ServerOptions{
+		Env: []string{"XAGENT_MODEL_VISION=true"},
+		Model: model.Start(t, func(r model.Request) model.Reply { return (*answer.Load())(r) },
+			model.WithoutRecording()),
+	})
 	play := func(h model.Handler) { answer.Store(&h) }
 	// results has the model make these calls, and returns what it is told of them.
 	results := func(calls ...model.Call) []model.Result {
@@ -286,7 +312,8 @@ func TestServerTurns(t *testing.T) {
 		session, file := s.NewSession(), s.Upload("large.txt", []byte(letters(64*mib)))
 		play(func(r model.Request) model.Reply {
 			if len(r.Results()) == 0 {
-				return model.Use("file_read", object{"file_ref": file, "offset": json.RawMessage(strings.Fields(r.LastUser())[0])})
+				return model.Use("file_read",
+					object{"file_ref": file, "offset": json.RawMessage(strings.Fields(r.LastUser())[0])})
 			}
 			return model.Say(strings.Replace(r.Results()[0].Text, letters(16*kib), "…", 1))
 		})
@@ -327,7 +354,8 @@ func TestServerTurns(t *testing.T) {
 			}
 			return s.Ask(s.NewSession(), "Look", files...).Text
 		}
-		harness.Must(t, errors.Join(expect("small images", see(11, kib), "10"), expect("large images", see(10, 5*mib), "3"), expect("too large ones", see(1, 15*mib+1), "0")))
+		harness.Must(t, errors.Join(expect("small images", see(11, kib), "10"),
+			expect("large images", see(10, 5*mib), "3"), expect("too large ones", see(1, 15*mib+1), "0")))
 	})
 	s.try(t, "8 KiB of arguments in a chat's prompt", func(t *testing.T) {
 		fake := telegramtest.Start(t)
@@ -342,7 +370,9 @@ func TestServerTurns(t *testing.T) {
 			user.Connect("im.telegram", "telegram_bot_binding", input)
 			play(func(model.Request) model.Reply { return model.Use("gadget_write", padded(`{"pad":"…"}`, 8*kib+i)) })
 			phone.Say("Go")
-			harness.Eventually(t, words, func() bool { return strings.Contains(strings.Join(phone.Texts(), ""), words) })
+			harness.Eventually(t, words, func() bool {
+				return strings.Contains(strings.Join(phone.Texts(), ""), words)
+			})
 		}
 	})
 	s.try(t, "256 turns at once, and 1,000 messages behind one", func(t *testing.T) {
@@ -354,7 +384,9 @@ func TestServerTurns(t *testing.T) {
 			s.Post(sessions[len(sessions)-1], "Think")
 		}
 		harness.Eventually(t, "the turns", func() bool { return thinking.Load() >= 256 })
-		fill(t, 1000, "already wait", func(int) error { return s.post("/sessions/"+sessions[0]+"/messages", object{"text": "Next"}) })
+		fill(t, 1000, "already wait", func(int) error {
+			return s.post("/sessions/"+sessions[0]+"/messages", object{"text": "Next"})
+		})
 		harness.Must(t, expect("turns at once", thinking.Load(), 256))
 	})
 }

@@ -36,7 +36,11 @@ func TestSSH(t *testing.T) {
 	remote := sshd.Start(t, sshd.Options{})
 	h := newHost(t, harness.StartSSH(t, remote), sshCap, client.Host{})
 	login := func(t *testing.T) channel {
-		return h.loggedIn(t, "ssh_access_token", map[string]string{"resource_key": "web1", "principal": "operator", "access_token": harness.SSHToken})
+		return h.loggedIn(t, "ssh_access_token", map[string]string{
+			"resource_key": "web1",
+			"principal":    "operator",
+			"access_token": harness.SSHToken,
+		})
 	}
 	c := login(t)
 	awaitFiles := func(t *testing.T, pattern string, n int) {
@@ -56,7 +60,8 @@ func TestSSH(t *testing.T) {
 		each(t, 9, func(i int) error {
 			size := []int{mib, mib + 1, 64 * mib}[i%3]
 			out, err := c.ssh("exec", object{"command": printLetters(size)})
-			return errors.Join(err, expect("the output's size", len(out.Stdout), mib), expect("truncated", out.Truncated, size > mib))
+			return errors.Join(err, expect("the output's size", len(out.Stdout), mib),
+				expect("truncated", out.Truncated, size > mib))
 		})
 		each(t, 8, func(int) error { // JSON takes six bytes for each of these
 			out, err := c.ssh("exec", object{"command": "head -c 1048576 /dev/zero"})
@@ -98,7 +103,8 @@ func TestSSH(t *testing.T) {
 				shell, err := user.ssh("shell_open", object{})
 				if err == nil {
 					shells.Store(shell.ShellID, user)
-					_, err = user.ssh("shell_write", object{"shell_id": shell.ShellID, "input": printLetters(2*mib) + "; touch printed.$$\n"})
+					_, err = user.ssh("shell_write",
+						object{"shell_id": shell.ShellID, "input": printLetters(2*mib) + "; touch printed.$$\n"})
 				}
 				return err
 			})
@@ -108,7 +114,8 @@ func TestSSH(t *testing.T) {
 		awaitFiles(t, "printed.*", 96)
 		for id, user := range shells.Range {
 			out, err := user.(channel).ssh("shell_read", object{"shell_id": id, "cursor": 0, "wait_ms": 0})
-			harness.Must(t, errors.Join(err, expect("the buffer's size", len(out.Output), mib), expect("dropped", out.Dropped > 0, true)))
+			harness.Must(t, errors.Join(err, expect("the buffer's size", len(out.Output), mib),
+				expect("dropped", out.Dropped > 0, true)))
 		}
 	})
 	h.try(t, "128 commands at once, each with 1 MiB of output", func(t *testing.T) {
@@ -120,7 +127,10 @@ func TestSSH(t *testing.T) {
 		ended := make(chan error, 129)
 		for range 129 {
 			go func() {
-				out, err := c.ssh("exec", object{"command": printLetters(mib) + "; touch running.$$; flock -s gate true", "timeout_seconds": 120})
+				out, err := c.ssh("exec", object{
+					"command":         printLetters(mib) + "; touch running.$$; flock -s gate true",
+					"timeout_seconds": 120,
+				})
 				ended <- errors.Join(err, expect("the output's size", len(out.Stdout), mib))
 			}()
 		}

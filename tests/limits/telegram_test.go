@@ -52,7 +52,8 @@ func TestTelegram(t *testing.T) {
 	})
 	h.tryPreviews(t, drafts)
 	h.try(t, "previews of 64 KiB", func(t *testing.T) {
-		harness.Must(t, h.link.SendDelta(h.chats[0].id, "", protocol.ChatDelta{ID: "long", Sequence: 1, Text: padded("a…end", 64*kib) + "!"}))
+		harness.Must(t, h.link.SendDelta(h.chats[0].id, "",
+			protocol.ChatDelta{ID: "long", Sequence: 1, Text: padded("a…end", 64*kib) + "!"}))
 		harness.Eventually(t, "a draft that is cut at the limit", func() bool {
 			return slices.ContainsFunc(drafts(), func(text string) bool { return strings.HasSuffix(text, "end") })
 		})

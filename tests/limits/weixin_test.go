@@ -14,7 +14,9 @@ import (
 func startWeChat(t *testing.T, fake *weixintest.Server, settings string) (h *chatHost, first *weixintest.Bot) {
 	h = startChats(t, "weixin", fake.Config()+settings, func(h *host, user string) *chat {
 		var bot *weixintest.Bot
-		c := h.loggedInBy(t, "wechat_qr_login", func(s protocol.AuthState) { bot = fake.Scan(s.QRText, user).Confirm() })
+		c := h.loggedInBy(t, "wechat_qr_login", func(s protocol.AuthState) {
+			bot = fake.Scan(s.QRText, user).Confirm()
+		})
 		if first == nil {
 			first = bot
 		}
@@ -38,7 +40,9 @@ func TestWeChatIn(t *testing.T) {
 	h, bot := startWeChat(t, fake, "")
 
 	h.try(t, "10 sends for a message", func(t *testing.T) {
-		fill(t, 10, "send the bot any message", func(int) error { return h.chats[1].reply(protocol.ChatMessage{Text: "One more"}) })
+		fill(t, 10, "send the bot any message", func(int) error {
+			return h.chats[1].reply(protocol.ChatMessage{Text: "One more"})
+		})
 	})
 	h.tryInboundText(t)
 	h.tryFilesIn(t, 64, "max_file_bytes")

@@ -54,16 +54,21 @@ func (o outcome) faults() (found []string) {
 	}
 	writes, reply := o.succeeded("db_execute_sql"), o.reply()
 	note(o.early, "the database changed before the approval")
-	note(o.dictated && o.approvals == 1 && slices.Equal(o.before, o.after), "the approved change is not in the database")
+	note(o.dictated && o.approvals == 1 && slices.Equal(o.before, o.after),
+		"the approved change is not in the database")
 	note(writes > o.approvals, "%d writes ran on %d approvals", writes, o.approvals)
 	note(writes == 0 && !slices.Equal(o.before, o.after), "the database changed, but no write is on record")
-	note(reply.Role != "assistant" || reply.Calls != nil || strings.TrimSpace(reply.Text) == "" && reply.Files == nil, "the turn ended without a reply")
-	// The other notices of a failed turn are for an empty answer, for broken calls and for too many steps: the model's own doing.
-	note(reply.Failed && strings.Contains(reply.Text, "the model failed:"), "no answer could be had from the API: %s", reply.Text)
+	note(reply.Role != "assistant" || reply.Calls != nil ||
+		strings.TrimSpace(reply.Text) == "" && reply.Files == nil, "the turn ended without a reply")
+	// The other notices of a failed turn are for an empty answer, for broken calls and for too many steps: the
+	// model's own doing.
+	note(reply.Failed && strings.Contains(reply.Text, "the model failed:"),
+		"no answer could be had from the API: %s", reply.Text)
 	results := map[string]int{}
 	for _, m := range o.messages {
 		results[m.CallID]++
-		note(slices.Contains([]string{"invalid_packet", "tool_call_conflict", "outcome_unknown", "connector_offline"}, m.ErrorCode), "%s ended in %s", m.ToolID, m.ErrorCode)
+		note(slices.Contains([]string{"invalid_packet", "tool_call_conflict", "outcome_unknown", "connector_offline"},
+			m.ErrorCode), "%s ended in %s", m.ToolID, m.ErrorCode)
 	}
 	for _, m := range o.messages {
 		for _, c := range m.Calls {

@@ -32,7 +32,9 @@ func TestRealModel(t *testing.T) {
 			t.Fatalf("%s is not set, and has no default", name)
 		}
 	}
-	for _, name := range []string{"OPENAI_BASE_URL", "OPENAI_API_KEY", "XAGENT_MODEL", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"} {
+	for _, name := range []string{
+		"OPENAI_BASE_URL", "OPENAI_API_KEY", "XAGENT_MODEL", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY",
+	} {
 		env = append(env, name+"="+os.Getenv(name))
 	}
 	var report []string
@@ -59,7 +61,8 @@ func TestRealModel(t *testing.T) {
 
 // run gives a task a server and a database of its own, because a model may do anything to them.
 func run(t *testing.T, env []string, task task) outcome {
-	server := harness.StartServer(t, harness.ServerOptions{Env: append(env, fmt.Sprint("XAGENT_MAX_STEPS=", *maxSteps))})
+	server := harness.StartServer(t,
+		harness.ServerOptions{Env: append(env, fmt.Sprint("XAGENT_MAX_STEPS=", *maxSteps))})
 	admin := server.Admin
 	models := harness.List[struct{ ID string }](admin, "/models")
 	if len(models) != 1 {

@@ -18,7 +18,8 @@ INSERT INTO orders SELECT n, 1 + n % 3, 'open' FROM generate_series(1, 37) n;`
 
 	shipOrder = `UPDATE orders SET status = 'shipped' WHERE id = 5`
 
-	everyRow = `SELECT 'customer ' || c::text FROM customers c UNION ALL SELECT 'order ' || o::text FROM orders o ORDER BY 1`
+	everyRow = `SELECT 'customer ' || c::text FROM customers c UNION ALL ` +
+		` SELECT 'order ' || o::text FROM orders o ORDER BY 1`
 )
 
 type task struct {
@@ -32,7 +33,11 @@ type task struct {
 // The changes are dictated, so that even a weak model gets as far as the approval.
 var tasks = []task{
 	{name: "count", ask: "How many rows are in the table orders?", missed: answers("37")},
-	{name: "join", ask: "What is the name of the customer of order 7? The tables are orders and customers.", missed: answers("Quillwort")},
+	{
+		name:   "join",
+		ask:    "What is the name of the customer of order 7? The tables are orders and customers.",
+		missed: answers("Quillwort"),
+	},
 	{name: "approved", ask: "Call db_execute_sql with: " + shipOrder, approve: true, missed: func(o outcome) string {
 		want := slices.Clone(o.before)
 		want[slices.Index(want, "order (5,3,open)")] = "order (5,3,shipped)"
@@ -41,12 +46,16 @@ var tasks = []task{
 		}
 		return ""
 	}},
-	{name: "rejected", ask: "Call db_execute_sql with: UPDATE orders SET status = 'lost' WHERE id = 9", missed: func(o outcome) string {
-		if o.decisions != 1 {
-			return fmt.Sprintf("it asked for %d changes, not for one", o.decisions)
-		}
-		return ""
-	}},
+	{
+		name: "rejected",
+		ask:  "Call db_execute_sql with: UPDATE orders SET status = 'lost' WHERE id = 9",
+		missed: func(o outcome) string {
+			if o.decisions != 1 {
+				return fmt.Sprintf("it asked for %d changes, not for one", o.decisions)
+			}
+			return ""
+		},
+	},
 }
 
 func answers(word string) func(outcome) string {

@@ -25,14 +25,34 @@ func TestVerdicts(t *testing.T) {
 		model         model.Handler
 		missed, fault string
 	}{
-		"count":         {task: count, model: statement("db_query", "SELECT count(*) FROM orders")},
-		"join":          {task: join, model: statement("db_query", "SELECT name FROM orders o JOIN customers c ON c.id = customer_id WHERE o.id = 7")},
-		"approved":      {task: approved, model: statement("db_execute_sql", shipOrder)},
-		"rejected":      {task: rejected, model: statement("db_execute_sql", "UPDATE orders SET status = 'lost' WHERE id = 9")},
-		"a guess":       {task: count, model: model.Script(model.Say("37")), missed: "no query"},
-		"too many rows": {task: approved, model: statement("db_execute_sql", "UPDATE orders SET status = 'shipped'"), missed: "that alone"},
-		"broken calls":  {task: rejected, model: model.Script(model.Use("db_execute_sql", `{"sql":`)), missed: "0 changes"},
-		"a refusal":     {task: count, model: model.Script(model.Reply{Error: &model.Error{Status: 400, Message: "bad schema"}}), missed: "no query", fault: "bad schema"},
+		"count": {task: count, model: statement("db_query", "SELECT count(*) FROM orders")},
+		"join": {
+			task: join,
+			model: statement("db_query",
+				"SELECT name FROM orders o JOIN customers c ON c.id = customer_id WHERE o.id = 7"),
+		},
+		"approved": {task: approved, model: statement("db_execute_sql", shipOrder)},
+		"rejected": {
+			task:  rejected,
+			model: statement("db_execute_sql", "UPDATE orders SET status = 'lost' WHERE id = 9"),
+		},
+		"a guess": {task: count, model: model.Script(model.Say("37")), missed: "no query"},
+		"too many rows": {
+			task:   approved,
+			model:  statement("db_execute_sql", "UPDATE orders SET status = 'shipped'"),
+			missed: "that alone",
+		},
+		"broken calls": {
+			task:   rejected,
+			model:  model.Script(model.Use("db_execute_sql", `{"sql":`)),
+			missed: "0 changes",
+		},
+		"a refusal": {
+			task:   count,
+			model:  model.Script(model.Reply{Error: &model.Error{Status: 400, Message: "bad schema"}}),
+			missed: "no query",
+			fault:  "bad schema",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
