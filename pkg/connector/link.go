@@ -25,6 +25,8 @@ type link struct {
 
 	wake  chan struct{}
 	stale map[string]struct{} // guarded by server.mu
+
+	load chatLoad
 }
 
 func (s *Server) serveLink(w http.ResponseWriter, r *http.Request) {
@@ -80,24 +82,6 @@ func (l *link) routes(channelID string) bool {
 	l.server.mu.Lock()
 	defer l.server.mu.Unlock()
 	return slices.Contains(l.server.routes[channelID], l)
-}
-
-func (s *Server) chatLink(ctx context.Context, channelID string) (*link, error) {
-	for {
-		s.mu.Lock()
-		rerouted := s.rerouted
-		s.mu.Unlock()
-		for _, l := range slices.Backward(s.linksOf(channelID)) {
-			if l.conn.Context().Err() == nil && slices.Contains(l.profiles, protocol.ProfileIM) {
-				return l, nil
-			}
-		}
-		select {
-		case <-rerouted:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
 }
 
 var channelHandlers = map[protocol.Type]func(*link, protocol.Packet) error{

@@ -60,7 +60,7 @@ func TestAChannelWorksOnlyOnLinksThatOpenedIt(t *testing.T) {
 	second.MustCall("read", `{"text":"a"}`, nil)
 }
 
-func TestChatGoesToTheLivingLinkThatOpenedLast(t *testing.T) {
+func TestChatGoesToALivingChatLink(t *testing.T) {
 	t.Parallel()
 	g, c := startGadget(t, notesConfig)
 	plain := login(c, "red")
@@ -79,7 +79,10 @@ func TestChatGoesToTheLivingLinkThatOpenedLast(t *testing.T) {
 	equal(t, "a message from before any chat link", <-early, "first room")
 	second := replica("second")
 	c.Reopen(plain.ID, client.Host{})
-	equal(t, "receiver", receiver(), "second room")
+	equal(t, "receiver", receiver(), "first room")
+	must(t, first.Link.CloseChannel(t.Context(), first.ID))
+	equal(t, "the receiver after a close", receiver(), "second room")
+	first = replica("first")
 	second.Link.Close()
 	connectortest.Eventually(t, "the first to take over", func() bool { return receiver() == "first room" })
 

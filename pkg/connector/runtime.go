@@ -2,7 +2,6 @@ package connector
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -63,30 +62,4 @@ func (r *Runtime) Files(channelID string) tool.Files { return channelFiles{r.ser
 // KeepFiles makes files expire after the usual lifetime plus extra, counted from now, and updates their ExpiresAt.
 func (r *Runtime) KeepFiles(files []protocol.File, extra time.Duration) error {
 	return r.server.files.keep(files, extra)
-}
-
-// SendChat gives the host an inbound message, on the living chat link that opened the
-// channel last, and waits for such a link if there is none. After an error, send it again.
-func (r *Runtime) SendChat(ctx context.Context, channelID, conversation string, m protocol.ChatMessage) (protocol.ChatAck, error) {
-	var ack protocol.ChatAck
-	l, err := r.server.chatLink(ctx, channelID)
-	if err != nil {
-		return ack, err
-	}
-	p, err := protocol.NewPacket(protocol.TypeChatMessage, channelID, m)
-	if err != nil {
-		return ack, err
-	}
-	p.ResourceKey = conversation
-	answer, err := l.conn.Request(ctx, p)
-	if err != nil {
-		return ack, err
-	}
-	if err := answer.Decode(&ack); err != nil {
-		return ack, err
-	}
-	if ack.Status == "" {
-		return ack, errors.New("the host's ack has no status")
-	}
-	return ack, nil
 }

@@ -68,6 +68,8 @@ type Server struct {
 	binding  sync.Mutex
 	expiries expiries
 
+	placement placement
+
 	mu       sync.Mutex
 	links    map[*link]struct{}
 	routes   map[string][]*link // by channel, in the order of opening
