@@ -14,6 +14,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/feishu/feishutest"
 	"github.com/xagent-fleet/xagent/services/telegram/telegramtest"
 	"github.com/xagent-fleet/xagent/services/weixin/weixintest"
+	"github.com/xagent-fleet/xagent/testbed/link"
 	"github.com/xagent-fleet/xagent/testbed/model"
 	"github.com/xagent-fleet/xagent/testbed/postgres"
 	"github.com/xagent-fleet/xagent/tests/harness"
@@ -26,7 +27,7 @@ type drill struct {
 	ledger     string // the database that the writes go to
 	onPostgres bool
 	processes  map[string]*harness.Process
-	links      map[string]*harness.Link
+	links      map[string]*link.Link
 	// chats has each user's Telegram, WeChat and Feishu chat, in that order.
 	chats []*drillChat
 	jobs  []*drillJob
@@ -49,18 +50,18 @@ func drillStart(t *testing.T, onPostgres bool) *drill {
 		ledger:     pg.NewDatabase(t),
 		onPostgres: onPostgres,
 		processes:  map[string]*harness.Process{},
-		links:      map[string]*harness.Link{},
+		links:      map[string]*link.Link{},
 	}
 	// No key and no constraint, so that a write which runs twice leaves two rows.
 	pg.Exec(t, d.ledger, "CREATE TABLE ledger (job int)")
-	link := func(name, target string) string {
-		d.links[name] = harness.StartLink(t, strings.TrimPrefix(target, "http://"))
+	through := func(name, target string) string {
+		d.links[name] = link.Start(t, strings.TrimPrefix(target, "http://"))
 		return d.links[name].Addr
 	}
 	pgAddr := fmt.Sprint(postgres.Host, ":", pg.Port)
 	options := harness.ServerOptions{Model: model.Start(t, d.answer, model.WithoutRecording())}
 	if onPostgres {
-		options.DatabaseURL = strings.Replace(pg.URL(pg.NewDatabase(t)), pgAddr, link("the store", pgAddr), 1)
+		options.DatabaseURL = strings.Replace(pg.URL(pg.NewDatabase(t)), pgAddr, through("the store", pgAddr), 1)
 	}
 	server := harness.StartServer(t, options)
 	d.processes["server"] = server.Process
@@ -68,20 +69,21 @@ func drillStart(t *testing.T, onPostgres bool) *drill {
 	telegram, wechat, feishu := telegramtest.Start(t), weixintest.Start(t), feishutest.Start(t)
 	wechat.Set(func(r *weixintest.Rules) { r.ReplayCursor = true })
 	feishu.Set(func(r *feishutest.Rules) { r.Redeliver = time.Second })
-	targetHost, targetPort, _ := strings.Cut(link("the target database", pgAddr), ":")
+	targetHost, targetPort, _ := strings.Cut(through("the target database", pgAddr), ":")
 	configs := map[string]string{
-		"telegram": chatTelegramConfig("http://" + link("Telegram's API", telegram.URL)),
+		"telegram": chatTelegramConfig("http://" + through("Telegram's API", telegram.URL)),
 		"weixin":   wechat.Config(),
 		"feishu":   feishu.Config(),
 		"database": fmt.Sprintf("database_connector:\n  databases:\n"+
-			"    - {id: ledger, type: postgresql, host: %s, port: %s, database_name: %s}\n", targetHost, targetPort, d.ledger),
+			"    - {id: ledger, type: postgresql, host: %s, port: %s, database_name: %s}\n",
+			targetHost, targetPort, d.ledger),
 	}
 	for _, name := range drillConnectors {
 		p := harness.StartConnector(t, name,
 			strings.Replace(configs[name], "pace_percent: 0", fmt.Sprint("pace_percent: ", *drillPace), 1))
 		d.processes[name] = p
 		server.Admin.Must("POST", "/connectors",
-			harness.Object{"url": "http://" + link(name, p.Addr), "api_key": harness.ConnectorKey}, nil)
+			harness.Object{"url": "http://" + through(name, p.Addr), "api_key": harness.ConnectorKey}, nil)
 	}
 
 	for i := range *drillUsers {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/services/weixin/weixintest"
+	"github.com/xagent-fleet/xagent/testbed/link"
 	"github.com/xagent-fleet/xagent/testbed/sshd"
 	"github.com/xagent-fleet/xagent/tests/harness"
 )
@@ -43,9 +44,9 @@ func TestADisabledUsersShellAndCommandEndOnAnyReplica(t *testing.T) {
 	first := harness.StartServer(t, options)
 	second := harness.StartServer(t, options)
 	host := sshd.Start(t, sshd.Options{})
-	link := harness.StartLink(t, harness.StartSSH(t, host).Addr)
+	network := link.Start(t, harness.StartSSH(t, host).Addr)
 	first.Admin.Must("POST", "/connectors",
-		harness.Object{"url": "http://" + link.Addr, "api_key": harness.ConnectorKey}, nil)
+		harness.Object{"url": "http://" + network.Addr, "api_key": harness.ConnectorKey}, nil)
 	first.Admin.Must("POST", "/rules", harness.Object{"action": "allow"}, nil)
 	bo := first.AddUser("bo", "user")
 	var me struct{ ID string }
@@ -65,14 +66,14 @@ func TestADisabledUsersShellAndCommandEndOnAnyReplica(t *testing.T) {
 	commandEnded := fleetAwaitLoop(t, host, "exec.lock")
 
 	// Neither replica can tell the connector, and the one that ran the calls does not come back.
-	link.Cut()
+	network.Cut()
 	second.Admin.Must("PATCH", "/users/"+me.ID, harness.Object{"disabled": true}, nil)
 	first.Kill()
 	second.Crash()
 	if shellEnded() || commandEnded() {
 		t.Fatal("the work ended while the connector could not be told")
 	}
-	link.Mend()
+	network.Mend()
 	harness.Eventually(t, "the shell's loop to end", shellEnded)
 	harness.Eventually(t, "the command to end", commandEnded)
 

@@ -9,6 +9,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/testbed/link"
 	"github.com/xagent-fleet/xagent/tests/harness"
 )
 
@@ -121,18 +122,18 @@ func (tw twin) Offer() connector.Offer {
 }
 
 // addTwin registers a twin behind a link that the test can cut, and logs ann in to it.
-func addTwin(r *apiRig) (twin, *harness.Link) {
+func addTwin(r *apiRig) (twin, *link.Link) {
 	tw := twin{make(chan struct{}, 1)}
 	c := connectortest.Start(r.t, connector.Definition[struct{}]{
 		Info:    connector.Info{CardID: "resource.twin", Name: "Twin", Version: "1.0.0"},
 		Command: "twin", ConfigRoot: "twin_connector",
 		New: func(*connector.Runtime, struct{}) (connector.Service, error) { return tw, nil },
 	}, "")
-	link := harness.StartLink(r.t, c.URL[len("http://"):])
+	network := link.Start(r.t, c.URL[len("http://"):])
 	r.Admin.Must("POST", "/connectors",
-		harness.Object{"url": "http://" + link.Addr, "api_key": connectortest.APIKey}, nil)
+		harness.Object{"url": "http://" + network.Addr, "api_key": connectortest.APIKey}, nil)
 	r.ann.Connect("resource.twin", "open", nil)
-	return tw, link
+	return tw, network
 }
 
 func TestRulesMatchTheDeclaredToolID(t *testing.T) {
@@ -150,12 +151,12 @@ func TestRulesMatchTheDeclaredToolID(t *testing.T) {
 
 func TestACallThatMayHaveRunIsNotCalledDenied(t *testing.T) {
 	r := startAPIRig(t)
-	tw, link := addTwin(r)
+	tw, network := addTwin(r)
 	call := r.ann.Call("resource.twin.db_execute_sql", harness.Object{})
 	r.ann.Decide(call.ApprovalID, "approve")
 	<-tw.started
 	apiCreate(r.Admin, "/rules", harness.Object{"action": "deny"})
-	link.Cut()
-	link.Mend()
+	network.Cut()
+	network.Mend()
 	apiEqual(t, "the outcome", r.ann.AwaitCall(call.ID).Error.Code, "outcome_unknown")
 }

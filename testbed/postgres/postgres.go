@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/xagent-fleet/xagent/testbed/internal/daemon"
+	"github.com/xagent-fleet/xagent/testbed/link"
 )
 
 // The server's address and its superuser.
@@ -120,8 +122,19 @@ func (s *Server) Restart() error {
 }
 
 // URL connects to a database as the superuser.
-func (s *Server) URL(database string) string {
-	return fmt.Sprintf("postgres://%s:%s@%s:%d/%s?sslmode=disable", User, Password, Host, s.Port, database)
+func (s *Server) URL(database string) string { return urlAt(s.addr(), database) }
+
+// Link puts a network between a client and the server, and returns it with the URL of a database through it.
+func (s *Server) Link(t testing.TB, database string) (*link.Link, string) {
+	t.Helper()
+	network := link.Start(t, s.addr())
+	return network, urlAt(network.Addr, database)
+}
+
+func (s *Server) addr() string { return net.JoinHostPort(Host, strconv.Itoa(s.Port)) }
+
+func urlAt(addr, database string) string {
+	return fmt.Sprintf("postgres://%s:%s@%s/%s?sslmode=disable", User, Password, addr, database)
 }
 
 // NewDatabase creates an empty database, which lasts until Stop.
