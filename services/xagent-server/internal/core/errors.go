@@ -7,7 +7,6 @@ package core
 import (
 	"errors"
 	"fmt"
-	"time"
 )
 
 // Kind classifies an Error, for the api layer to map to a status.
@@ -48,12 +47,6 @@ func KindOf(err error) Kind {
 
 // IsNotFound reports whether err says that an object does not exist, or is another user's.
 func IsNotFound(err error) bool { return KindOf(err) == NotFound }
-
-// Now is the present time in Unix milliseconds.
-func Now() int64 { return time.Now().UnixMilli() }
-
-// In is the time d from now, in Unix milliseconds.
-func In(d time.Duration) int64 { return time.Now().Add(d).UnixMilli() }
 
 // Page is part of a list. Next is the cursor of the following part, and is empty at the end.
 type Page[T any] struct {

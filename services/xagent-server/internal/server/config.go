@@ -14,6 +14,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/settings"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"go.uber.org/zap/zapcore"
 )
 
@@ -52,6 +53,9 @@ type Config struct {
 	RPCCA        settings.Path `yaml:"rpc_ca_file"`
 
 	Connectors []ConnectorConfig `yaml:"connectors"`
+
+	// Clock is no setting. Tests replace it, and nil is the system's.
+	Clock core.Clock `yaml:"-"`
 }
 
 // ConnectorConfig is a connector that the server registers at its start.

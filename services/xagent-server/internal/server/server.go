@@ -59,7 +59,13 @@ func OpenStore(ctx context.Context, c Config, log *zap.Logger) (*storage.Store, 
 	if err != nil {
 		return nil, err
 	}
-	return storage.Open(ctx, storage.Options{DatabaseURL: c.DatabaseURL, DataDir: string(c.DataDir), Sealer: sealer, Log: log})
+	return storage.Open(ctx, storage.Options{
+		DatabaseURL: c.DatabaseURL,
+		DataDir:     string(c.DataDir),
+		Sealer:      sealer,
+		Log:         log,
+		Clock:       c.Clock,
+	})
 }
 
 // Open starts everything but the answering of HTTP. The caller closes the Server.

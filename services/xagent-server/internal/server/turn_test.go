@@ -1,9 +1,7 @@
 package server_test
 
 import (
-	"database/sql"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -58,11 +56,7 @@ func TestSilenceRejects(t *testing.T) {
 	r := newRig(t, calling("tally_add", "{}"))
 	r.post("add")
 	r.await(core.StateWaiting)
-	db, err := sql.Open("sqlite", filepath.Join(string(r.Config.DataDir), "xagent.db")+"?_pragma=busy_timeout(30000)")
-	r.must(err)
-	defer db.Close()
-	_, err = db.Exec("UPDATE approvals SET expires_at = expires_at - $1", core.ApprovalLifetime.Milliseconds())
-	r.must(err)
+	r.Clock.Advance(core.ApprovalLifetime)
 	if wantText(t, r.await(core.StateIdle), "approval_expired"); r.count.Load() != 0 {
 		t.Fatal("the write ran")
 	}

@@ -128,7 +128,7 @@ func (r Reader) SessionApprovals(ctx context.Context, sessionID string) ([]core.
 
 // ExpiredApprovals lists pending approvals whose time is up.
 func (r Reader) ExpiredApprovals(ctx context.Context, limit int) ([]core.Approval, error) {
-	return approvals.list(ctx, r, "WHERE status = 'pending' AND expires_at < $1 ORDER BY created_at LIMIT $2", core.Now(), limit)
+	return approvals.list(ctx, r, "WHERE status = 'pending' AND expires_at < $1 ORDER BY created_at LIMIT $2", r.Clock.Now(), limit)
 }
 
 // SaveApproval adds or replaces an approval.

@@ -61,7 +61,7 @@ func (tx *Tx) Audit(ctx context.Context, e core.AuditEntry) (err error) {
 	if len(e.Detail) > maxAuditDetail {
 		e.Detail = fmt.Sprintf("%s sha256:%x", core.Clip(e.Detail, maxAuditDetail), sha256.Sum256([]byte(e.Detail)))
 	}
-	e.Seq, e.At, e.Outcome = seq+1, cmp.Or(e.At, core.Now()), cmp.Or(e.Outcome, "ok")
+	e.Seq, e.At, e.Outcome = seq+1, cmp.Or(e.At, tx.Clock.Now()), cmp.Or(e.Outcome, "ok")
 	e.Subject, e.Resource = core.Clip(e.Subject, 512), core.Clip(e.Resource, 512)
 	e.Hash = chainHash(previous, e)
 	if err := audit.insert(ctx, tx, &e); err != nil {

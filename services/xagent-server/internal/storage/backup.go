@@ -103,14 +103,14 @@ func connect(ctx context.Context, opts Options) (s *Store, err error) {
 		s.Close()
 		return nil, err
 	}
-	s.Reader = Reader{store: s, pool: s.reads}
+	s.Reader = Reader{Clock: opts.Clock, store: s, pool: s.reads}
 	return s, nil
 }
 
 // beginLong starts a transaction that may wait on a slow pipe.
 func (s *Store) beginLong(ctx context.Context, p *pool, options *sql.TxOptions) (Reader, error) {
 	tx, err := p.db.BeginTx(ctx, options)
-	r := Reader{store: s, pool: p, tx: tx}
+	r := Reader{Clock: s.Clock, store: s, pool: p, tx: tx}
 	if err == nil && s.Postgres() {
 		if err = r.exec(ctx, "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0"); err != nil {
 			_ = tx.Rollback()
@@ -159,7 +159,7 @@ func Backup(ctx context.Context, opts Options, release string, w io.Writer) (row
 }
 
 func (r Reader) describe(ctx context.Context, release string) (h BackupHeader, tables []string, err error) {
-	h = BackupHeader{Kind: backupKind, Format: backupFormat, Release: release, CreatedAt: time.Now().UTC()}
+	h = BackupHeader{Kind: backupKind, Format: backupFormat, Release: release, CreatedAt: r.Clock.Time().UTC()}
 	scripts, err := schemaScripts()
 	if err != nil {
 		return h, nil, err

@@ -53,7 +53,7 @@ func TestReadNowSeesEveryCommitOfAnyProcess(t *testing.T) {
 func TestACachedTokenExpiresWithoutACommit(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
 		change(t, s, func(ctx context.Context, tx *Tx) error {
-			return tx.AddToken(ctx, core.Token{ID: "t", UserID: "u1", Hash: "h", ExpiresAt: core.Now() + 300})
+			return tx.AddToken(ctx, core.Token{ID: "t", UserID: "u1", Hash: "h", ExpiresAt: tx.Clock.Now() + 300})
 		})
 		connectortest.Eventually(t, "the token's end", func() bool {
 			_, err := s.ReadNow(t.Context()).TokenByHash(t.Context(), "h")

@@ -57,7 +57,7 @@ func (tx *Tx) SaveCall(ctx context.Context, c core.Call) error {
 
 // RenewCall extends the lease of a call that has one.
 func (tx *Tx) RenewCall(ctx context.Context, id string) error {
-	return tx.exec(ctx, "UPDATE calls SET lease_until = $1 WHERE id = $2 AND lease_until > 0", core.In(LeaseTime), id)
+	return tx.exec(ctx, "UPDATE calls SET lease_until = $1 WHERE id = $2 AND lease_until > 0", tx.Clock.In(LeaseTime), id)
 }
 
 // sealedPart stores a call's Sealed encrypted, and bound to the call's id. A call without one has no bytes.

@@ -53,7 +53,7 @@ func (tx *Tx) AdoptFile(ctx context.Context, s core.Session, id string) (core.Fi
 		return f, err
 	}
 	if f.SessionID != "" {
-		f.ID, f.CreatedAt = protocol.NewID("file"), core.Now()
+		f.ID, f.CreatedAt = protocol.NewID("file"), tx.Clock.Now()
 	}
 	f.SessionID = s.ID
 	if err := files.save(ctx, tx, &f); err != nil || f.ID == id {
@@ -113,16 +113,16 @@ func (tx *Tx) Expire(ctx context.Context, fileRetention time.Duration) (more boo
 	const fileBatch, rowBatch = 8, 5000
 	oldFiles := int64(0)
 	if fileRetention > 0 {
-		oldFiles = core.In(-fileRetention)
+		oldFiles = tx.Clock.In(-fileRetention)
 	}
 	gone, err := column[string](ctx, tx.Reader, "DELETE FROM files WHERE id IN (SELECT id FROM files WHERE created_at < $1 LIMIT $2) RETURNING id", oldFiles, fileBatch)
 	if err != nil {
 		return false, err
 	}
-	oldCalls, err := column[string](ctx, tx.Reader, "DELETE FROM calls WHERE id IN (SELECT id FROM calls WHERE finished_at > 0 AND finished_at < $1 LIMIT $2) RETURNING id", core.In(-callLifetime), rowBatch)
+	oldCalls, err := column[string](ctx, tx.Reader, "DELETE FROM calls WHERE id IN (SELECT id FROM calls WHERE finished_at > 0 AND finished_at < $1 LIMIT $2) RETURNING id", tx.Clock.In(-callLifetime), rowBatch)
 	return len(gone) == fileBatch || len(oldCalls) == rowBatch, errors.Join(err,
-		tx.exec(ctx, "DELETE FROM approvals WHERE session_id = '' AND status <> 'pending' AND expires_at < $1", core.In(-callLifetime)),
-		tx.exec(ctx, "DELETE FROM receipts WHERE created_at < $1", core.In(-receiptLifetime)),
-		tx.exec(ctx, "DELETE FROM tokens WHERE expires_at > 0 AND expires_at < $1", core.Now()),
-		tx.exec(ctx, "DELETE FROM throttle WHERE clear_at < $1", core.Now()))
+		tx.exec(ctx, "DELETE FROM approvals WHERE session_id = '' AND status <> 'pending' AND expires_at < $1", tx.Clock.In(-callLifetime)),
+		tx.exec(ctx, "DELETE FROM receipts WHERE created_at < $1", tx.Clock.In(-receiptLifetime)),
+		tx.exec(ctx, "DELETE FROM tokens WHERE expires_at > 0 AND expires_at < $1", tx.Clock.Now()),
+		tx.exec(ctx, "DELETE FROM throttle WHERE clear_at < $1", tx.Clock.Now()))
 }

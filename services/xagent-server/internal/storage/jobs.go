@@ -41,14 +41,14 @@ func (tx *Tx) enqueue(ctx context.Context, j job) error {
 
 // QueueSession takes a session's lease away, if anyone has it, and queues a job for it. The caller saves the session.
 func (tx *Tx) QueueSession(ctx context.Context, s *core.Session) error {
-	s.State, s.LeaseUntil = core.StateQueued, core.In(LeaseTime)
+	s.State, s.LeaseUntil = core.StateQueued, tx.Clock.In(LeaseTime)
 	s.Epoch++
 	return tx.enqueue(ctx, job{SessionID: s.ID})
 }
 
 // QueueCall queues a job for a call that has no session. The caller saves the call.
 func (tx *Tx) QueueCall(ctx context.Context, c *core.Call) error {
-	c.LeaseUntil = core.In(LeaseTime)
+	c.LeaseUntil = tx.Clock.In(LeaseTime)
 	return tx.enqueue(ctx, job{CallID: c.ID})
 }
 

@@ -113,7 +113,7 @@ func (tx *Tx) DropQueued(ctx context.Context, sessionID string) error {
 // AddMessage appends m to a session, filling in its id, Seq and time. The caller saves the session.
 func (tx *Tx) AddMessage(ctx context.Context, s *core.Session, m *core.Message) error {
 	s.LastSeq++
-	s.UpdatedAt = core.Now()
+	s.UpdatedAt = tx.Clock.Now()
 	m.SessionID, m.Seq, m.CreatedAt = s.ID, s.LastSeq, s.UpdatedAt
 	m.Turn = cmp.Or(m.Turn, m.Seq)
 	if m.ID == "" {
@@ -171,7 +171,7 @@ func (r Reader) HeldReplies(ctx context.Context, userID string) ([]Held, error) 
 // DueOutboxes lists sessions that have pending replies and no sender.
 func (r Reader) DueOutboxes(ctx context.Context, limit int) ([]string, error) {
 	return column[string](ctx, r, `SELECT s.id FROM (SELECT DISTINCT session_id FROM messages WHERE delivery = 'pending') p CROSS JOIN sessions s
-		WHERE s.id = p.session_id AND s.sender_until < $1 ORDER BY s.sender_until LIMIT $2`, core.Now(), limit)
+		WHERE s.id = p.session_id AND s.sender_until < $1 ORDER BY s.sender_until LIMIT $2`, r.Clock.Now(), limit)
 }
 
 // Backlog counts, by name, what waits for a turn, a chat or a person.

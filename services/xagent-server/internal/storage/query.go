@@ -16,6 +16,9 @@ import (
 // Reader runs queries: on committed data, or inside a Tx. An object that
 // does not exist, or is another user's, gives a core.NotFound error.
 type Reader struct {
+	// Clock tells the time of everything that is stored.
+	Clock core.Clock
+
 	store *Store
 	pool  *pool
 	tx    *sql.Tx

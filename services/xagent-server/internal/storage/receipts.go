@@ -22,7 +22,7 @@ func (tx *Tx) AddReceipt(ctx context.Context, connectionID, conversation, messag
 	return tx.exec(ctx, `INSERT INTO receipts (connection_id, conversation, message_id, fingerprint, created_at)
 		VALUES ($1, $2, $3, $4, $5) ON CONFLICT (connection_id, conversation, message_id)
 		DO UPDATE SET fingerprint = excluded.fingerprint, created_at = excluded.created_at`,
-		connectionID, core.StorableKey(conversation), core.StorableKey(messageID), fingerprint, core.Now())
+		connectionID, core.StorableKey(conversation), core.StorableKey(messageID), fingerprint, tx.Clock.Now())
 }
 
 // PostKey names a message that a user posts. Keys of different kinds never meet.

@@ -104,7 +104,7 @@ func (tx *Tx) AnnounceSessions(userID string) { tx.publish(UserTopic(userID), ch
 
 // RenewSession extends a lease, if its epoch still holds.
 func (tx *Tx) RenewSession(ctx context.Context, id string, epoch int64) error {
-	return tx.exec(ctx, "UPDATE sessions SET lease_until = $1 WHERE id = $2 AND epoch = $3 AND state = 'running'", core.In(LeaseTime), id, epoch)
+	return tx.exec(ctx, "UPDATE sessions SET lease_until = $1 WHERE id = $2 AND epoch = $3 AND state = 'running'", tx.Clock.In(LeaseTime), id, epoch)
 }
 
 // SetSender gives a session's outbox to a sender until a time. With no sender, that is the time of the next attempt.
@@ -114,7 +114,7 @@ func (tx *Tx) SetSender(ctx context.Context, sessionID, sender string, until int
 
 // RenewSender extends a sender's hold on an outbox, if it still has it.
 func (tx *Tx) RenewSender(ctx context.Context, sessionID, sender string) error {
-	return tx.exec(ctx, "UPDATE sessions SET sender_until = $1 WHERE id = $2 AND sender = $3", core.In(LeaseTime), sessionID, sender)
+	return tx.exec(ctx, "UPDATE sessions SET sender_until = $1 WHERE id = $2 AND sender = $3", tx.Clock.In(LeaseTime), sessionID, sender)
 }
 
 // FreeOutboxes ends every sender's hold, for a process that knows that it is the only one.
@@ -131,6 +131,6 @@ func (tx *Tx) DeleteSession(ctx context.Context, s core.Session) error {
 		tx.exec(ctx, "DELETE FROM approvals WHERE session_id = $1", s.ID),
 		tx.exec(ctx, "DELETE FROM calls WHERE session_id <> '' AND session_id = $1 AND finished_at > 0", s.ID),
 		// No turn will come back for a call that is under way, so the sweep must, if its process dies.
-		tx.exec(ctx, "UPDATE calls SET lease_until = $1 WHERE session_id <> '' AND session_id = $2", core.In(LeaseTime), s.ID),
+		tx.exec(ctx, "UPDATE calls SET lease_until = $1 WHERE session_id <> '' AND session_id = $2", tx.Clock.In(LeaseTime), s.ID),
 		tx.exec(ctx, "DELETE FROM sessions WHERE id = $1", s.ID))
 }

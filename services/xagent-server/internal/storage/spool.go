@@ -43,7 +43,7 @@ func (s *Store) Spool(name, mimeType string, content io.Reader) (*Spooled, error
 	n, _ := temporary.ReadAt(head, 0) // AddFile reports a file that cannot be read
 	name = filemeta.CleanName(name)
 	f.File = core.File{ID: protocol.NewID("file"), Name: name, MIMEType: filemeta.GuessType(name, mimeType, head[:n]), Size: size,
-		SHA256: hex.EncodeToString(hash.Sum(nil)), CreatedAt: core.Now()}
+		SHA256: hex.EncodeToString(hash.Sum(nil)), CreatedAt: s.Clock.Now()}
 	return f, nil
 }
 

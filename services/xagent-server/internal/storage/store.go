@@ -20,6 +20,7 @@ import (
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"go.uber.org/zap"
 	"modernc.org/sqlite"
 )
@@ -34,6 +35,8 @@ type Options struct {
 	DataDir     string
 	Sealer      *secret.Sealer
 	Log         *zap.Logger
+	// Clock is nil for the system's.
+	Clock core.Clock
 }
 
 // Store is the server's database. It is safe for concurrent use.
@@ -72,7 +75,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		err = s.openPostgres(ctx, opts.DatabaseURL)
 	}
 	if err == nil {
-		s.Reader = Reader{store: s, pool: s.reads}
+		s.Reader = Reader{Clock: opts.Clock, store: s, pool: s.reads}
 		err = s.migrate(ctx)
 	}
 	if err == nil && !s.Postgres() {

@@ -72,10 +72,10 @@ var tokens = newTable("tokens", "token", 1, "id, user_id, name, scope, hash, log
 // TokenByHash finds a token that has not expired.
 func (r Reader) TokenByHash(ctx context.Context, hash string) (core.Token, error) {
 	read := func() (core.Token, error) {
-		return tokens.get(ctx, r, "WHERE hash = $1 AND (expires_at = 0 OR expires_at > $2)", hash, core.Now())
+		return tokens.get(ctx, r, "WHERE hash = $1 AND (expires_at = 0 OR expires_at > $2)", hash, r.Clock.Now())
 	}
 	t, err := cached(r, question{"token", hash, ""}, read)
-	if t.ExpiresAt != 0 && t.ExpiresAt <= core.Now() {
+	if t.ExpiresAt != 0 && t.ExpiresAt <= r.Clock.Now() {
 		return read() // it has expired in the cache
 	}
 	return t, err
@@ -111,7 +111,7 @@ func (tx *Tx) DeleteTokens(ctx context.Context, userID string) error {
 
 // Charge adds cost to a debt that shrinks as time passes, and returns the debt. A negative cost refunds.
 func (tx *Tx) Charge(ctx context.Context, key string, cost time.Duration) (time.Duration, error) {
-	now, clearAt := core.Now(), int64(0)
+	now, clearAt := tx.Clock.Now(), int64(0)
 	known, err := column[int64](ctx, tx.Reader, "SELECT clear_at FROM throttle WHERE key = $1", key)
 	if err != nil {
 		return 0, err
@@ -131,7 +131,7 @@ func (tx *Tx) AddUsage(ctx context.Context, userID, model string, input, output 
 	return tx.exec(ctx, `INSERT INTO usage (user_id, model, day, requests, input_tokens, output_tokens) VALUES ($1, $2, $3, 1, $4, $5)
 		ON CONFLICT (user_id, model, day) DO UPDATE SET requests = usage.requests + 1,
 		input_tokens = usage.input_tokens + excluded.input_tokens, output_tokens = usage.output_tokens + excluded.output_tokens`,
-		userID, model, core.Now()/dayMillis, input, output)
+		userID, model, tx.Clock.Now()/dayMillis, input, output)
 }
 
 // Usage sums the tokens spent from the UTC day of since on, for one user or, with no id, for all.

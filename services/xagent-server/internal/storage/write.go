@@ -102,7 +102,7 @@ func (s *Store) commit(batch []*write) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // fails only after the commit
-	r := Reader{store: s, pool: s.writes, tx: tx}
+	r := Reader{Clock: s.Clock, store: s, pool: s.writes, tx: tx}
 	if s.Postgres() {
 		if err := r.exec(ctx, "SELECT "+limitIdling+", pg_advisory_xact_lock($1)", writeLock); err != nil {
 			return err

@@ -72,7 +72,7 @@ func exportAudit(v *visit) (*page, error) {
 		return nil, err
 	}
 	v.w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-	v.w.Header().Set("Content-Disposition", `attachment; filename="audit-`+utc(core.Now(), time.DateOnly)+`.csv"`)
+	v.w.Header().Set("Content-Disposition", `attachment; filename="audit-`+utc(v.app.Clock().Now(), time.DateOnly)+`.csv"`)
 	if err := v.app.ExportAudit(v.ctx, v.user, filter, v.w); err != nil {
 		v.app.LogFailure("console audit export", err)
 		panic(http.ErrAbortHandler) // a download that looks complete would pass for the whole log

@@ -10,7 +10,7 @@ import (
 const usageDays = 30
 
 func (v *visit) usage() ([]core.Usage, error) {
-	return v.app.Usage(v.ctx, v.user, core.In(-(usageDays-1)*24*time.Hour))
+	return v.app.Usage(v.ctx, v.user, v.app.Clock().In(-(usageDays-1)*24*time.Hour))
 }
 
 // inUserList adds the search and the page in force to a path, so that a change leads back to the same users.

@@ -123,3 +123,6 @@ func (a *App) await(ctx context.Context, topic storage.Topic, done func() (bool,
 		}
 	}
 }
+
+// Clock is the clock that records are stamped with.
+func (a *App) Clock() core.Clock { return a.store.Clock }

@@ -35,7 +35,7 @@ func (a *App) Approval(ctx context.Context, u core.User, id string) (core.Approv
 
 // RecentlyApproved lists what the user has approved in the last hour, the latest first, each with its Outcome.
 func (a *App) RecentlyApproved(ctx context.Context, u core.User) ([]core.Approval, error) {
-	recent, err := a.store.ApprovedBy(ctx, u.ID, core.In(-recentTime), maxRecent)
+	recent, err := a.store.ApprovedBy(ctx, u.ID, a.store.Clock.In(-recentTime), maxRecent)
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func (a *App) Ask(ctx context.Context, u core.User, conversation, text string, v
 	err := a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
 		s, err := tx.SessionOf(ctx, u.ID, "", conversation)
 		if core.IsNotFound(err) {
-			s = turn.NewSession(u.ID, core.KindAgent)
+			s = turn.NewSession(u.ID, core.KindAgent, tx.Clock.Now())
 			s.Conversation = conversation
 			err = tx.SaveSession(ctx, s)
 		}

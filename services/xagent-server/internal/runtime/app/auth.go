@@ -75,7 +75,7 @@ func (a *App) channelFor(ctx context.Context, u core.User, connectorID string) (
 	var c core.Connection
 	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
 		if c, err = tx.ConnectionTo(ctx, u.ID, connectorID); core.IsNotFound(err) {
-			c = core.Connection{ID: protocol.NewID("conn"), UserID: u.ID, ConnectorID: connectorID, CreatedAt: core.Now()}
+			c = core.Connection{ID: protocol.NewID("conn"), UserID: u.ID, ConnectorID: connectorID, CreatedAt: tx.Clock.Now()}
 		} else if err != nil || c.ChannelID != known.ChannelID {
 			return err // another request came first, and its channel counts
 		}

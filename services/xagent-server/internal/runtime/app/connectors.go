@@ -55,6 +55,7 @@ func (a *App) register(ctx context.Context, by core.User, baseURL string, key se
 	if err != nil {
 		return fleet.Status{}, err
 	}
+	c.CreatedAt = a.store.Clock.Now()
 	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
 		all, err := tx.Connectors(ctx)
 		i := slices.IndexFunc(all, func(known core.Connector) bool { return known.ID == c.ID })

@@ -85,7 +85,7 @@ func (a *App) Login(ctx context.Context, username, password, address string) (to
 		if now, err := tx.User(ctx, u.ID); err != nil || now.PasswordHash != u.PasswordHash || now.Disabled {
 			return errors.Join(err, errWrongLogin) // changed while the hash was computed
 		}
-		_, token, err = issue(ctx, tx, core.Token{UserID: u.ID, Scope: core.ScopeFull, Login: true, ExpiresAt: core.In(LoginLifetime)})
+		_, token, err = issue(ctx, tx, core.Token{UserID: u.ID, Scope: core.ScopeFull, Login: true, ExpiresAt: tx.Clock.In(LoginLifetime)})
 		return err
 	})
 	return token, err
@@ -93,7 +93,7 @@ func (a *App) Login(ctx context.Context, username, password, address string) (to
 
 func issue(ctx context.Context, tx *storage.Tx, t core.Token) (core.Token, secret.Value, error) {
 	text := "xag_" + strings.ToLower(secret.Generate().Reveal())
-	t.ID, t.Hash, t.CreatedAt = protocol.NewID("tok"), hashToken(text), core.Now()
+	t.ID, t.Hash, t.CreatedAt = protocol.NewID("tok"), hashToken(text), tx.Clock.Now()
 	return t, secret.Value(text), tx.AddToken(ctx, t)
 }
 
@@ -179,7 +179,7 @@ func (a *App) Bootstrap(ctx context.Context, password secret.Value) (setupToken 
 			return errors.Join(err, tx.SetMeta(ctx, metaSetupHash, strings.Join(kept[max(0, len(kept)-16):], " ")))
 		})
 	}
-	u, err := newUser("admin", password.Reveal(), core.RoleAdmin)
+	u, err := newUser("admin", password.Reveal(), core.RoleAdmin, a.store.Clock.Now())
 	if err != nil {
 		return "", core.Errorf(core.Invalid, "XAGENT_ADMIN_PASSWORD: %v", err)
 	}
@@ -209,7 +209,7 @@ func (a *App) Setup(ctx context.Context, setupToken, username, password string) 
 	if err := a.CheckSetupToken(ctx, setupToken); err != nil {
 		return "", err
 	}
-	u, err := newUser(username, password, core.RoleAdmin)
+	u, err := newUser(username, password, core.RoleAdmin, a.store.Clock.Now())
 	if err != nil {
 		return "", err
 	}
@@ -220,7 +220,7 @@ func (a *App) Setup(ctx context.Context, setupToken, username, password string) 
 		if err := errors.Join(tx.SetMeta(ctx, metaSetupHash, ""), addUser(ctx, tx, u, u)); err != nil {
 			return err
 		}
-		_, token, err = issue(ctx, tx, core.Token{UserID: u.ID, Scope: core.ScopeFull, Login: true, ExpiresAt: core.In(LoginLifetime)})
+		_, token, err = issue(ctx, tx, core.Token{UserID: u.ID, Scope: core.ScopeFull, Login: true, ExpiresAt: tx.Clock.In(LoginLifetime)})
 		return err
 	})
 	if err == nil && a.parts.OnFirstAdmin != nil {

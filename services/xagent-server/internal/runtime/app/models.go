@@ -91,7 +91,7 @@ func placeModel(ctx context.Context, tx *storage.Tx, m *core.Model) (before core
 		return before, core.Errorf(core.Conflict, "the server already has %d models", maxModels)
 	}
 	m.ID = protocol.NewID("model")
-	m.CreatedAt = core.Now()
+	m.CreatedAt = tx.Clock.Now()
 	m.Default = m.Default || len(all) == 0
 	return before, nil
 }
@@ -194,7 +194,7 @@ func (a *App) TestModel(ctx context.Context, by core.User, id string) (ModelTest
 	}
 	ctx, cancel := context.WithTimeout(ctx, modelTestTimeout)
 	defer cancel()
-	started := core.Now()
+	started := a.store.Clock.Now()
 	text, ok := a.parts.Turns.TryModel(ctx, m, by.Language)
-	return ModelTest{OK: ok, Text: core.Clip(text, 1000), Millis: core.Now() - started}, nil
+	return ModelTest{OK: ok, Text: core.Clip(text, 1000), Millis: a.store.Clock.Now() - started}, nil
 }

@@ -102,7 +102,7 @@ func sessionFor(ctx context.Context, tx *storage.Tx, u core.User, p Posting) (co
 	if p.SessionID != "" {
 		return tx.Session(ctx, u.ID, p.SessionID)
 	}
-	s := turn.NewSession(u.ID, core.KindConsole)
+	s := turn.NewSession(u.ID, core.KindConsole, tx.Clock.Now())
 	s.Title = cleanTitle(p.Title)
 	return s, nil
 }

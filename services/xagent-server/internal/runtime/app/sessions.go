@@ -25,7 +25,7 @@ func (a *App) CreateSession(ctx context.Context, u core.User, title, key string)
 	if err := checkKey(key); err != nil {
 		return core.Session{}, err
 	}
-	s := turn.NewSession(u.ID, core.KindConsole)
+	s := turn.NewSession(u.ID, core.KindConsole, a.store.Clock.Now())
 	s.Title = cleanTitle(title)
 	err := a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
 		if key != "" {

@@ -26,9 +26,9 @@ func normalRole(role string) (string, error) {
 	return role, nil
 }
 
-func newUser(username, password, role string) (core.User, error) {
+func newUser(username, password, role string, now int64) (core.User, error) {
 	role, roleErr := normalRole(role)
-	u := core.User{ID: protocol.NewID("usr"), Username: core.NormalUsername(username), Role: role, CreatedAt: core.Now()}
+	u := core.User{ID: protocol.NewID("usr"), Username: core.NormalUsername(username), Role: role, CreatedAt: now}
 	if err := cmp.Or(core.CheckUsername(u.Username), core.CheckPassword(password), roleErr); err != nil {
 		return u, err
 	}
@@ -48,7 +48,7 @@ func (a *App) CreateUser(ctx context.Context, by core.User, username, password, 
 	if err := requireAdmin(by); err != nil {
 		return core.User{}, err
 	}
-	u, err := newUser(username, password, role)
+	u, err := newUser(username, password, role, a.store.Clock.Now())
 	if err != nil {
 		return u, err
 	}

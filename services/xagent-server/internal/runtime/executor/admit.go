@@ -89,7 +89,7 @@ func (e *Executor) judge(ctx context.Context, r storage.Reader, w *work) (*core.
 	}
 	switch {
 	case verdict.Action == core.Ask:
-		return question(w, verdict, description, file), nil
+		return question(w, verdict, description, file, e.store.Clock.Now()), nil
 	case verdict.Ground == core.ByGrant:
 		w.Decision = "granted"
 	default:
@@ -203,7 +203,7 @@ func (e *Executor) argumentFile(ctx context.Context, w *work, id string) (core.F
 }
 
 // question puts a call in words for the person who will decide.
-func question(w *work, v core.Verdict, d protocol.Description, file core.File) *core.Approval {
+func question(w *work, v core.Verdict, d protocol.Description, file core.File, now int64) *core.Approval {
 	a := &core.Approval{
 		ID:          protocol.NewID("apr"),
 		CallID:      w.ID,
@@ -220,8 +220,8 @@ func question(w *work, v core.Verdict, d protocol.Description, file core.File) *
 		Approver:    v.Approver,
 		Grantable:   v.Grantable,
 		Status:      core.ApprovalPending,
-		CreatedAt:   core.Now(),
-		ExpiresAt:   core.In(core.ApprovalLifetime),
+		CreatedAt:   now,
+		ExpiresAt:   now + core.ApprovalLifetime.Milliseconds(),
 	}
 	if descriptor := w.connection.Descriptor; descriptor != nil && w.Resource == "" {
 		a.ResourceLabel = descriptor.Target.DisplayName

@@ -17,7 +17,7 @@ func Decide(ctx context.Context, tx *storage.Tx, by core.User, approvalID string
 		return a, err
 	case a.Status != core.ApprovalPending:
 		return a, core.Errorf(core.Conflict, "this approval is already %s", a.Status)
-	case a.ExpiresAt < core.Now():
+	case a.ExpiresAt < tx.Clock.Now():
 		return a, core.Errorf(core.Conflict, "this approval is already %s", core.ApprovalExpired)
 	case approve && !a.MayApprove(by) && a.Approver == core.ByAdmin:
 		return a, core.Errorf(core.Forbidden, "an admin must approve this call")
@@ -27,14 +27,14 @@ func Decide(ctx context.Context, tx *storage.Tx, by core.User, approvalID string
 		return a, core.Errorf(core.Forbidden, "this call can be approved only once, not for the session")
 	}
 	a.Status, a.DecidedByID, a.DecidedBy = core.ApprovalRejected, by.ID, by.Username
-	a.DecidedAt = core.Now()
+	a.DecidedAt = tx.Clock.Now()
 	entry := core.AuditEntry{UserID: by.ID, Username: by.Username, Action: "approval.decide", Subject: a.ToolID, Connector: a.ConnectorID,
 		Resource: a.Resource, Source: a.Source, CallID: a.CallID, DecidedBy: by.Username}
 	if approve {
 		if a.Status = core.ApprovalApproved; forSession {
 			entry.Detail = "granted for the session"
 			err = tx.AddGrant(ctx, core.Grant{ID: protocol.NewID("grant"), UserID: a.UserID, SessionID: a.SessionID, ToolID: a.ToolID,
-				ConnectorID: a.ConnectorID, Resource: a.Resource, CreatedAt: core.Now()})
+				ConnectorID: a.ConnectorID, Resource: a.Resource, CreatedAt: tx.Clock.Now()})
 		}
 	}
 	entry.Decision = a.Status

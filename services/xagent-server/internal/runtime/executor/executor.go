@@ -117,7 +117,7 @@ func (e *Executor) execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*
 		}
 	}
 	w.Call = core.Call{ID: req.GetCallId(), UserID: req.GetUserId(), SessionID: req.GetSessionId(), Source: req.GetSource(), ToolID: req.GetToolId(),
-		Arguments: req.GetArguments(), IdempotencyKey: req.GetIdempotencyKey(), Via: req.GetVia(), Status: core.CallRunning, CreatedAt: core.Now()}
+		Arguments: req.GetArguments(), IdempotencyKey: req.GetIdempotencyKey(), Via: req.GetVia(), Status: core.CallRunning, CreatedAt: e.store.Clock.Now()}
 	approval, err := e.admit(ctx, w)
 	if err != nil {
 		return nil, err
@@ -145,7 +145,7 @@ func (e *Executor) runRead(ctx context.Context, w *work) error {
 	if err := e.run(run, w, false); err != nil {
 		return err
 	}
-	w.FinishedAt = core.Now()
+	w.FinishedAt = e.store.Clock.Now()
 	// Only REST and the console come back for a read's row; a turn has the result in its session.
 	c, user, files := w.Call, w.user, w.files
 	keep := c.Source == core.SourceREST || c.Source == core.SourceConsole

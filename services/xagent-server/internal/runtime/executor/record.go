@@ -65,7 +65,7 @@ func (e *Executor) record(ctx context.Context, tx *storage.Tx, w *work, approval
 		return finish(ctx, tx, &w.Call)
 	}
 	if w.SessionID == "" {
-		w.LeaseUntil = core.In(storage.LeaseTime)
+		w.LeaseUntil = tx.Clock.In(storage.LeaseTime)
 	}
 	return tx.SaveCall(ctx, w.Call)
 }
@@ -97,7 +97,7 @@ func finish(ctx context.Context, tx *storage.Tx, c *core.Call) error {
 	if err != nil {
 		return err
 	}
-	c.FinishedAt, c.LeaseUntil = core.Now(), 0
+	c.FinishedAt, c.LeaseUntil = tx.Clock.Now(), 0
 	return errors.Join(tx.SaveCall(ctx, *c), audit(ctx, tx, *c, u.Username))
 }
 

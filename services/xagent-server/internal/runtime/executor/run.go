@@ -182,7 +182,7 @@ func (a *attempts) try(ctx context.Context) (again *protocol.Error, err error) {
 func (a *attempts) safeToRepeat(ch fleet.Channel) bool {
 	w := a.w
 	return w.Effect == protocol.EffectRead || (ch.Card.Supports.IdempotentCalls && w.ChannelID == ch.ID &&
-		w.InstanceID == ch.Link.ConnectorID() && core.Now()-w.SentAt < repeatWindow.Milliseconds())
+		w.InstanceID == ch.Link.ConnectorID() && a.store.Clock.Now()-w.SentAt < repeatWindow.Milliseconds())
 }
 
 // markSent commits where the call goes before it first leaves. Of two processes, only one finds it unsent.
@@ -199,7 +199,7 @@ func (a *attempts) markSent(ctx context.Context, ch fleet.Channel) error {
 		if a.mayHaveRun = w.SentAt != ours; a.mayHaveRun {
 			return nil
 		}
-		w.SentAt, w.ChannelID, w.InstanceID = core.Now(), ch.ID, ch.Link.ConnectorID()
+		w.SentAt, w.ChannelID, w.InstanceID = tx.Clock.Now(), ch.ID, ch.Link.ConnectorID()
 		return tx.SaveCall(ctx, w.Call)
 	})
 }

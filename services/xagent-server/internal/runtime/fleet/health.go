@@ -24,7 +24,7 @@ const (
 func Inspect(ctx context.Context, baseURL string, key secret.Value) (core.Connector, error) {
 	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
-	record := core.Connector{APIKey: secret.Value(core.Trim(key.Reveal())), CreatedAt: core.Now()}
+	record := core.Connector{APIKey: secret.Value(core.Trim(key.Reveal()))}
 	c, err := client.New(baseURL, record.APIKey)
 	if err == nil {
 		base, _ := protocol.ParseBaseURL(baseURL)

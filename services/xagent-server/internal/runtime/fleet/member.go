@@ -62,8 +62,8 @@ func (m *member) fail(text string) {
 		return
 	}
 	m.mu.Lock()
-	repeated := m.lastError == text && core.Now()-m.lastErrorAt < 60_000
-	m.lastError, m.lastErrorAt = text, core.Now()
+	repeated := m.lastError == text && m.fleet.store.Clock.Now()-m.lastErrorAt < 60_000
+	m.lastError, m.lastErrorAt = text, m.fleet.store.Clock.Now()
 	m.mu.Unlock()
 	if !repeated {
 		m.log.Warn(text)

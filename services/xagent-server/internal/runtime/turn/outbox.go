@@ -45,7 +45,7 @@ func (r *Runner) post(ctx context.Context, tx *storage.Tx, s *core.Session, m *c
 		m.Delivery, m.DeliveryReason = core.DeliveryHeld, held.DeliveryReason
 		return err
 	}
-	m.Delivery, m.DeliveryReason, m.DeliverBy = core.DeliveryPending, "", core.In(deliveryLifetime)
+	m.Delivery, m.DeliveryReason, m.DeliverBy = core.DeliveryPending, "", tx.Clock.In(deliveryLifetime)
 	r.takeOutbox(tx, s)
 	return nil
 }
@@ -76,15 +76,15 @@ func (r *Runner) releaseHeld(ctx context.Context, tx *storage.Tx, s *core.Sessio
 		return err
 	}
 	r.takeOutbox(tx, s)
-	return tx.ReleaseHeld(ctx, *s, core.In(deliveryLifetime))
+	return tx.ReleaseHeld(ctx, *s, tx.Clock.In(deliveryLifetime))
 }
 
 // takeOutbox makes this process the session's sender once the caller commits, unless there is one or a retry is not yet due.
 func (r *Runner) takeOutbox(tx *storage.Tx, s *core.Session) bool {
-	if s.SenderUntil > core.Now() || r.draining.Load() {
+	if s.SenderUntil > tx.Clock.Now() || r.draining.Load() {
 		return false
 	}
-	s.Sender, s.SenderUntil = protocol.NewID("sender"), core.In(storage.LeaseTime)
+	s.Sender, s.SenderUntil = protocol.NewID("sender"), tx.Clock.In(storage.LeaseTime)
 	sessionID, sender := s.ID, s.Sender
 	tx.AfterCommit(func() {
 		r.sending.Add(1)
@@ -145,7 +145,7 @@ func (r *Runner) noteDelivery(ctx context.Context, tx *storage.Tx, before core.S
 	if err != nil || s.Sender != before.Sender {
 		return false, err
 	}
-	if result.state == core.DeliveryPending && m.DeliverBy < core.Now() {
+	if result.state == core.DeliveryPending && m.DeliverBy < tx.Clock.Now() {
 		result = outcome{core.DeliveryFailed, "given up after 24 hours: " + result.reason}
 	}
 	switch {
@@ -160,7 +160,7 @@ func (r *Runner) noteDelivery(ctx context.Context, tx *storage.Tx, before core.S
 		return false, err
 	}
 	if result.state == core.DeliveryPending && !r.draining.Load() {
-		return false, tx.SetSender(ctx, s.ID, "", core.In(retryPause))
+		return false, tx.SetSender(ctx, s.ID, "", tx.Clock.In(retryPause))
 	}
 	if _, err := tx.NextPending(ctx, s.ID); !core.IsNotFound(err) && !r.draining.Load() {
 		return true, err

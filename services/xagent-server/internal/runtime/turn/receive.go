@@ -193,7 +193,7 @@ func chatSession(ctx context.Context, tx *storage.Tx, in *inbound) (core.Session
 		}
 		return s, err
 	}
-	s = NewSession(in.owner.ID, kind)
+	s = NewSession(in.owner.ID, kind, tx.Clock.Now())
 	s.ConnectionID, s.ConnectorID, s.Conversation = in.connection.ID, in.connector.ID, in.conversation
 	if s.Title = in.connector.Card.Connector.Name; where.Title != "" {
 		s.Title += ": " + core.Clip(where.Title, maxNameBytes)

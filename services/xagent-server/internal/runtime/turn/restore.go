@@ -132,7 +132,7 @@ func addHaltNotice(ctx context.Context, tx *storage.Tx, s *core.Session, questio
 	m.Failed = true
 	if s.IsChat() && question.Origin == core.OriginChat {
 		m.Delivery = core.DeliveryPending
-		m.DeliverBy = core.In(deliveryLifetime)
+		m.DeliverBy = tx.Clock.In(deliveryLifetime)
 	}
 	return tx.AddMessage(ctx, s, &m)
 }

@@ -77,7 +77,7 @@ func (r *Runner) Start(ctx context.Context) (err error) {
 	if !r.Store.Postgres() {
 		// One server has a SQLite database, so every lease in it is a dead process's.
 		err := r.Store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
-			return errors.Join(requeue(ctx, tx, core.In(2*storage.LeaseTime), 1<<20), tx.FreeOutboxes(ctx))
+			return errors.Join(requeue(ctx, tx, tx.Clock.In(2*storage.LeaseTime), 1<<20), tx.FreeOutboxes(ctx))
 		})
 		if err != nil {
 			return err
@@ -147,8 +147,7 @@ func (r *Runner) renew() error {
 }
 
 // NewSession makes an idle session, which the caller saves.
-func NewSession(userID, kind string) core.Session {
-	now := core.Now()
+func NewSession(userID, kind string, now int64) core.Session {
 	return core.Session{ID: protocol.NewID("ses"), UserID: userID, Kind: kind, State: core.StateIdle, CreatedAt: now, UpdatedAt: now}
 }
 

@@ -31,8 +31,8 @@ func (r *Runner) sweep() error {
 		}
 		r.dropped.Delete(key)
 	}
-	sessions, err1 := r.Store.LapsedSessions(r.ctx, core.Now(), 1)
-	calls, err2 := r.Store.LapsedCalls(r.ctx, core.Now(), 1)
+	sessions, err1 := r.Store.LapsedSessions(r.ctx, r.Store.Clock.Now(), 1)
+	calls, err2 := r.Store.LapsedCalls(r.ctx, r.Store.Clock.Now(), 1)
 	approvals, err3 := r.Store.ExpiredApprovals(r.ctx, 1)
 	outboxes, err4 := r.Store.DueOutboxes(r.ctx, sweepBatch)
 	if err := errors.Join(err1, err2, err3, err4); err != nil || len(sessions)+len(calls)+len(approvals)+len(outboxes) == 0 {
@@ -48,7 +48,7 @@ func (r *Runner) sweep() error {
 				err = errors.Join(err, tx.SetSender(ctx, s.ID, s.Sender, s.SenderUntil))
 			}
 		}
-		return errors.Join(err, requeue(ctx, tx, core.Now(), sweepBatch))
+		return errors.Join(err, requeue(ctx, tx, tx.Clock.Now(), sweepBatch))
 	})
 }
 

@@ -44,7 +44,7 @@ func (r *Runner) runSession(id string) {
 			return cmp.Or(err, errLeaseLost)
 		}
 		s := &t.session
-		s.State, s.LeaseUntil = core.StateRunning, core.In(storage.LeaseTime)
+		s.State, s.LeaseUntil = core.StateRunning, tx.Clock.In(storage.LeaseTime)
 		s.Epoch++
 		if t.epoch = s.Epoch; s.Turn == 0 {
 			err = beginNext(ctx, tx, s)

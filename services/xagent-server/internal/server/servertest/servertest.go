@@ -8,6 +8,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/settings"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/clocktest"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
 	"go.uber.org/zap"
@@ -23,6 +24,8 @@ type Server struct {
 	// URL is the base URL. It changes at a Restart.
 	URL    string
 	Config server.Config
+	// Clock is the server's, across restarts too. Advance it to make things expire.
+	Clock clocktest.Clock
 	// Admin and AdminToken are empty if a tweak has cleared Config.AdminPassword. SetupToken is set then.
 	Admin                  core.User
 	AdminToken, SetupToken string
@@ -36,6 +39,7 @@ func Start(t testing.TB, tweaks ...func(*server.Config)) *Server {
 	t.Helper()
 	s := &Server{t: t, Config: server.Defaults(), stop: func() {}}
 	s.Config.Addr, s.Config.DataDir, s.Config.AdminPassword = "127.0.0.1:0", settings.Path(t.TempDir()), Password
+	s.Config.Clock = s.Clock.Time
 	for _, tweak := range tweaks {
 		tweak(&s.Config)
 	}
