@@ -16,7 +16,6 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
-	"github.com/xagent-fleet/xagent/pkg/socket"
 )
 
 const maxDocumentBytes = 4 << 20
@@ -65,7 +64,6 @@ func New(baseURL string, key secret.Value) (*Client, error) {
 
 var transport = &http.Transport{
 	Proxy:                 http.ProxyFromEnvironment,
-	DialContext:           socket.Dial,
 	ForceAttemptHTTP2:     true,
 	MaxIdleConnsPerHost:   4,
 	IdleConnTimeout:       30 * time.Second,

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
-	"github.com/xagent-fleet/xagent/pkg/socket"
 	"github.com/xagent-fleet/xagent/pkg/state"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -116,7 +115,7 @@ func (c *common) listen(ctx context.Context) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	listener, err := socket.Listen(ctx, c.Addr)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Addr)
 	if err != nil || config == nil {
 		return listener, err
 	}

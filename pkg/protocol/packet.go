@@ -11,6 +11,7 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // Type is the kind of a packet.
@@ -66,67 +67,59 @@ type Packet struct {
 	Payload     json.RawMessage `json:"payload,omitempty"`
 }
 
-// lenient reads what encoding/json reads, in one pass.
+// lenient accepts what encoding/json accepts.
 var lenient = jsonv2.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// encoding writes what encoding/json writes, but leaves HTML and the strings of raw JSON as they are.
+var encoding = jsonv2.JoinOptions(
+	lenient,
+	jsontext.PreserveRawStrings(true),
+	jsonv1.OmitEmptyWithLegacySemantics(true),
+	jsonv2.FormatNilSliceAsNull(true),
+	jsonv2.FormatNilMapAsNull(true),
+	jsonv2.Deterministic(true),
+)
 
 // NewID returns a random id of 130 bits, such as "pkt_3k…".
 func NewID(prefix string) string {
-	var id [26]byte
-	_, _ = rand.Read(id[:]) // it never fails
-	for i, b := range id {
-		id[i] = "abcdefghijklmnopqrstuvwxyz234567"[b%32]
-	}
-	return prefix + "_" + string(id[:])
+	return prefix + "_" + strings.ToLower(rand.Text())
 }
 
-// NewPacket makes a packet with a fresh id. A nil payload is left out,
-// and a json.RawMessage is taken as it is.
+// NewPacket makes a packet with a fresh id. A nil payload is left out.
 func NewPacket(t Type, channelID string, payload any) (Packet, error) {
 	p := Packet{Schema: PacketSchema, ID: NewID("pkt"), Type: t, ChannelID: channelID, Time: time.Now().UnixMilli()}
-	var err error
-	switch v := payload.(type) {
-	case nil:
-	case json.RawMessage:
-		p.Payload = v
-	case Invoke:
-		if p.Payload = v.layOut(); len(v.Arguments) > 0 && !jsontext.Value(v.Arguments).IsValid(lenient) {
-			err = errors.New("the arguments are not JSON")
-		}
-	case InvokeAck:
-		p.Payload = v.layOut()
-	default:
-		p.Payload, err = json.Marshal(payload)
+	if payload == nil {
+		return p, nil
 	}
+	encoded, err := jsonv2.Marshal(payload, encoding)
 	if err != nil {
 		return p, fmt.Errorf("encode the payload of %s: %w", t, err)
 	}
+	p.Payload = encoded
 	return p, nil
 }
 
 // Encode returns the packet's frame.
 func (p Packet) Encode() ([]byte, error) {
-	if p.Error == nil {
-		return p.layOut(), nil
-	}
-	payload := p.Payload
-	p.Payload = nil
-	out, err := json.Marshal(p)
-	if err != nil {
-		return nil, err
-	}
-	return appendLast(out[:len(out)-1], `"payload":`, payload), nil
+	return jsonv2.Marshal(&p, encoding)
+}
+
+// EncodeWith returns the packet's frame with another payload, which may be nil.
+// A large payload is then encoded once, where NewPacket and Encode would each pass over it.
+func (p Packet) EncodeWith(payload any) ([]byte, error) {
+	frame := struct {
+		Packet
+		Payload any `json:"payload,omitempty"`
+	}{p, payload}
+	return jsonv2.Marshal(&frame, encoding)
 }
 
 // DecodePacket reads a frame. With an error it still returns the ids that it
 // could read, so that the refusal can name the packet.
 func DecodePacket(data []byte) (Packet, error) {
-	p, ok := readPacket(data)
-	if !ok {
-		var other Packet // taking the address of p would put every packet on the heap
-		err := jsonv2.Unmarshal(data, &other, lenient)
-		if p = other; err != nil {
-			return p, Errorf(CodeInvalidPacket, "the frame is not a JSON packet, or one of its fields has the wrong type")
-		}
+	var p Packet
+	if err := jsonv2.Unmarshal(data, &p, lenient); err != nil {
+		return p, Errorf(CodeInvalidPacket, "the frame is not a JSON packet, or one of its fields has the wrong type")
 	}
 	if string(p.Payload) == "null" {
 		p.Payload = nil
@@ -144,20 +137,21 @@ func DecodePacket(data []byte) (Packet, error) {
 	return p, nil
 }
 
-// Decode reads the payload into v, which may then share its bytes. An absent payload leaves v as it is.
+// Decode reads the payload into v. An absent payload leaves v as it is.
 func (p Packet) Decode(v any) error {
-	if laidOut, ok := v.(interface{ read([]byte) bool }); len(p.Payload) == 0 || ok && laidOut.read(p.Payload) {
+	if len(p.Payload) == 0 {
 		return nil
 	}
-	if err := jsonv2.Unmarshal(p.Payload, v, lenient); err != nil {
-		// The decoder's own text may quote a value, and a login's payload holds passwords.
-		field := "a field"
-		if semantic, ok := err.(*jsonv2.SemanticError); ok { //nolint:errorlint // never wrapped
-			field = string(semantic.JSONPointer)
-		}
-		return Errorf(CodeInvalidPacket, "in the payload of %s, %.100s has the wrong type", p.Type, field)
+	err := jsonv2.Unmarshal(p.Payload, v, lenient)
+	if err == nil {
+		return nil
 	}
-	return nil
+	// The decoder's own text may quote a value, and a login's payload holds passwords.
+	field := "a field"
+	if semantic, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
+		field = string(semantic.JSONPointer)
+	}
+	return Errorf(CodeInvalidPacket, "in the payload of %s, %.100s has the wrong type", p.Type, field)
 }
 
 // tooDeep reports whether valid JSON is nested beyond MaxDepth.
@@ -169,13 +163,10 @@ func tooDeep(data []byte) bool {
 	for i := 0; i < len(data); i++ {
 		switch data[i] {
 		case '"':
-			for i++; i < len(data) && data[i] != '"'; i++ {
-				if data[i] == '\\' {
-					i++
-				}
-			}
+			i = closingQuote(data, i)
 		case '{', '[':
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return true
 			}
 		case '}', ']':
@@ -183,4 +174,16 @@ func tooDeep(data []byte) bool {
 		}
 	}
 	return false
+}
+
+// closingQuote returns where the JSON string that opens at start ends.
+func closingQuote(data []byte, start int) int {
+	i := start + 1
+	for i < len(data) && data[i] != '"' {
+		if data[i] == '\\' {
+			i++
+		}
+		i++
+	}
+	return i
 }

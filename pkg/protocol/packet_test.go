@@ -41,7 +41,8 @@ func TestDecodePacket(t *testing.T) {
 
 func TestADecodeErrorNamesTheFieldAndNotItsValue(t *testing.T) {
 	err := Packet{Type: TypeAuthStart, Payload: []byte(`{"input":{"password":739100}}`)}.Decode(new(AuthRequest))
-	if CodeOf(err) != CodeInvalidPacket || !strings.Contains(err.Error(), "/input/password") || strings.Contains(err.Error(), "739100") {
+	if CodeOf(err) != CodeInvalidPacket || !strings.Contains(err.Error(), "/input/password") ||
+		strings.Contains(err.Error(), "739100") {
 		t.Fatalf("got %v", err)
 	}
 }
@@ -57,22 +58,51 @@ func TestPacketsSurviveTheWire(t *testing.T) {
 	}
 	for range 1000 {
 		ack := InvokeAck{ToolID: text(), ScreenshotRef: text()}
-		if result := pick("", `{}`, `{"n":9007199254740993}`, `{"d":0.10000000000000000001,"e":1e999}`); result != "" {
+		result := pick("", `{}`, `{"n":9007199254740993}`, `{"d":0.10000000000000000001,"e":1e999}`, `{"s":"<\u0041"}`)
+		if result != "" {
 			ack.Result = json.RawMessage(result)
 		}
 		sent, err := NewPacket(TypeInvoke.Ack(), text(), ack)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if sent.ResourceKey = text(); random.IntN(2) == 0 {
+		sent.ResourceKey = text()
+		if random.IntN(2) == 0 {
 			sent.Error = Busyf("%s", text())
 		}
 		frame, _ := sent.Encode()
+		if direct, err := sent.EncodeWith(ack); string(direct) != string(frame) {
+			t.Fatalf("Encode gave %s, and EncodeWith %s, %v", frame, direct, err)
+		}
 		got, err := DecodePacket(frame)
 		clear(frame) // the link uses its buffer again
 		var gotAck InvokeAck
-		if err != nil || !reflect.DeepEqual(got, sent) || got.Decode(&gotAck) != nil || !reflect.DeepEqual(gotAck, ack) {
+		if err != nil || !reflect.DeepEqual(got, sent) {
 			t.Fatalf("sent %+v, got %+v, %v", sent, got, err)
+		}
+		if err := got.Decode(&gotAck); err != nil || !reflect.DeepEqual(gotAck, ack) {
+			t.Fatalf("sent %+v, got %+v, %v", ack, gotAck, err)
+		}
+	}
+}
+
+func TestArgumentsThatAreNotJSONAreNotSent(t *testing.T) {
+	for _, arguments := range []string{`{"a":`, `{},"tool_id":"other"`} {
+		if p, err := NewPacket(TypeInvoke, "", Invoke{ToolID: "t", Arguments: []byte(arguments)}); err == nil {
+			t.Errorf("made %s", p.Payload)
+		}
+	}
+}
+
+func TestPayloadsAreWrittenAsEncodingJSONWritesThem(t *testing.T) {
+	for _, payload := range []any{
+		Hello{}, Hello{Profiles: []string{}}, Descriptor{}, AuthState{}, ChatAck{}, ChatMessage{}, Invoke{}, Progress{},
+		AuthRequest{Input: map[string]string{"b": "1", "a": "2"}}, struct{}{},
+	} {
+		p, err := NewPacket(TypePing, "", payload)
+		want, _ := json.Marshal(payload)
+		if string(p.Payload) != string(want) {
+			t.Errorf("got %s, %v, want %s", p.Payload, err, want)
 		}
 	}
 }
@@ -89,8 +119,9 @@ func FuzzDecodePacket(f *testing.F) {
 			return
 		}
 		frame, _ := p.Encode()
-		if again, err := DecodePacket(frame); err != nil || !reflect.DeepEqual(again, p) {
-			t.Fatalf("%s came back as %+v, %v", frame, again, err)
+		again, err := DecodePacket(frame)
+		if second, _ := again.Encode(); err != nil || string(second) != string(frame) {
+			t.Fatalf("%s came back as %s, %v", frame, second, err)
 		}
 	})
 }

@@ -19,7 +19,11 @@ import (
 )
 
 // resultEncoding follows encoding/json, but an empty list is [] and HTML is not escaped.
-var resultEncoding = jsonv2.JoinOptions(jsonv1.OmitEmptyWithLegacySemantics(true), jsontext.AllowInvalidUTF8(true), jsonv2.Deterministic(true))
+var resultEncoding = jsonv2.JoinOptions(
+	jsonv1.OmitEmptyWithLegacySemantics(true),
+	jsontext.AllowInvalidUTF8(true),
+	jsonv2.Deterministic(true),
+)
 
 // argumentDecoding reads 5.0 into an int, as JSON Schema allows.
 var argumentDecoding = jsonv2.WithUnmarshalers(jsonv2.UnmarshalFunc(func(text []byte, n *int) error {
@@ -36,46 +40,60 @@ var argumentDecoding = jsonv2.WithUnmarshalers(jsonv2.UnmarshalFunc(func(text []
 }))
 
 func schemaFor[In any]() (json.RawMessage, error) {
-	anyJSON := &jsonschema.Schema{Description: "any JSON value"}
-	s, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): anyJSON}})
+	schema, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[json.RawMessage](): {Description: "any JSON value"},
+	}})
 	if err != nil {
 		return nil, err
 	}
-	if s.Type != "object" {
+	if schema.Type != "object" {
 		return nil, errors.New("the arguments must be a struct")
 	}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[In]()) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		p := s.Properties[name]
-		if p == nil {
+		property := schema.Properties[name]
+		if property == nil {
 			continue
 		}
-		// Several model APIs refuse a list of types; Check takes null for an absent argument anyway.
-		if len(p.Types) == 2 && p.Types[0] == "null" {
-			p.Type, p.Types = p.Types[1], nil
-		}
-		if values, ok := field.Tag.Lookup("enum"); ok {
-			for v := range strings.SplitSeq(values, ",") {
-				p.Enum = append(p.Enum, v)
-			}
-		}
-		for tag, bound := range map[string]**float64{"min": &p.Minimum, "max": &p.Maximum} {
-			if text, ok := field.Tag.Lookup(tag); ok {
-				f, err := strconv.ParseFloat(text, 64)
-				if err != nil {
-					return nil, fmt.Errorf("field %s: %w", name, err)
-				}
-				*bound = &f
-			}
+		if err := narrow(property, field.Tag); err != nil {
+			return nil, fmt.Errorf("field %s: %w", name, err)
 		}
 	}
-	return json.Marshal(s)
+	return json.Marshal(schema)
+}
+
+// narrow applies a field's tags enum, min and max to its schema.
+func narrow(property *jsonschema.Schema, tag reflect.StructTag) (err error) {
+	// Several model APIs refuse a list of types; Check takes null for an absent argument anyway.
+	if len(property.Types) == 2 && property.Types[0] == "null" {
+		property.Type = property.Types[1]
+		property.Types = nil
+	}
+	if values, ok := tag.Lookup("enum"); ok {
+		for value := range strings.SplitSeq(values, ",") {
+			property.Enum = append(property.Enum, value)
+		}
+	}
+	if text, ok := tag.Lookup("min"); ok {
+		property.Minimum, err = parseBound(text)
+		if err != nil {
+			return err
+		}
+	}
+	if text, ok := tag.Lookup("max"); ok {
+		property.Maximum, err = parseBound(text)
+	}
+	return err
+}
+
+func parseBound(text string) (*float64, error) {
+	bound, err := strconv.ParseFloat(text, 64)
+	return &bound, err
 }
 
 // Checker checks arguments against an input schema. Hosts use it too, before they ask for approval.
 type Checker struct {
 	schema *jsonschema.Resolved
-	plain  map[string]bool
 }
 
 // NewChecker compiles an input schema. It fetches no remote reference.
@@ -85,16 +103,16 @@ func NewChecker(schema json.RawMessage) (*Checker, error) {
 		return nil, err
 	}
 	// The validator refuses every value under a draft that it does not know. The drafts agree on what tools use.
-	if !strings.Contains(s.Schema, "draft-07") {
-		s.Schema = ""
-	} else {
+	if strings.Contains(s.Schema, "draft-07") {
 		s.Schema = "http://json-schema.org/draft-07/schema#"
+	} else {
+		s.Schema = ""
 	}
 	resolved, err := s.Resolve(nil)
 	if err != nil {
 		return nil, err
 	}
-	return &Checker{resolved, plainStrings(schema)}, nil
+	return &Checker{resolved}, nil
 }
 
 var validatorPrefix = regexp.MustCompile(`validating (root|/properties/)`)
@@ -102,26 +120,22 @@ var validatorPrefix = regexp.MustCompile(`validating (root|/properties/)`)
 // Check reports, as invalid_arguments, why args do not fit. A null counts as an absent
 // optional argument. An unknown resource_key is let through, since the kit routes by it.
 func (c *Checker) Check(args json.RawMessage) error {
-	var whole any // unlike a map, this is filled without reflection
-	var err error
+	var values map[string]any
 	if len(args) > 0 {
-		err = jsonv2.Unmarshal(args, &whole, jsontext.AllowInvalidUTF8(true))
-	}
-	values, isObject := whole.(map[string]any)
-	if err != nil || !isObject && whole != nil {
-		return Errorf(protocol.CodeInvalidArguments, "the arguments must be one JSON object, with each name once")
-	}
-	s := c.schema.Schema()
-	for name, v := range values {
-		if (v == nil && !slices.Contains(s.Required, name)) || (name == protocol.ArgResourceKey && s.Properties[name] == nil) {
-			delete(values, name)
+		if err := jsonv2.Unmarshal(args, &values, jsontext.AllowInvalidUTF8(true)); err != nil {
+			return Errorf(protocol.CodeInvalidArguments, "the arguments must be one JSON object, with each name once")
 		}
-	}
-	if c.plainlyFits(values) {
-		return nil
 	}
 	if values == nil {
 		values = map[string]any{}
+	}
+	schema := c.schema.Schema()
+	for name, value := range values {
+		absent := value == nil && !slices.Contains(schema.Required, name)
+		onlyRoutes := name == protocol.ArgResourceKey && schema.Properties[name] == nil
+		if absent || onlyRoutes {
+			delete(values, name)
+		}
 	}
 	if err := c.schema.Validate(values); err != nil {
 		text := strings.TrimPrefix(validatorPrefix.ReplaceAllString(err.Error(), ""), ": ")

@@ -189,6 +189,10 @@ func (c *Conn) Send(p protocol.Packet) error {
 	if err != nil {
 		return err
 	}
+	return c.write(p, frame)
+}
+
+func (c *Conn) write(p protocol.Packet, frame []byte) error {
 	if len(frame) > protocol.MaxPacketBytes {
 		return protocol.Errorf(protocol.CodeInvalidArguments, "the %s packet has %d bytes, over the limit of %d", p.Type, len(frame), protocol.MaxPacketBytes)
 	}
@@ -199,7 +203,7 @@ func (c *Conn) Send(p protocol.Packet) error {
 	defer c.ended.Add(1)
 	c.out.hold()
 	// The caller's context is not used: ending it in mid-write would close the link for everyone.
-	err = c.ws.Write(context.Background(), websocket.MessageText, frame)
+	err := c.ws.Write(context.Background(), websocket.MessageText, frame)
 	if c.exchanges.Load() > 1 {
 		runtime.Gosched() // another exchange may be about to send too
 	}
@@ -297,10 +301,17 @@ func (c *Conn) Refuse(request protocol.Packet, err error) {
 }
 
 func (c *Conn) answer(request protocol.Packet, t protocol.Type, payload any, failure *protocol.Error) error {
-	p, err := protocol.NewPacket(t, request.ChannelID, payload)
+	p, err := protocol.NewPacket(t, request.ChannelID, nil)
 	if err != nil {
 		return err
 	}
-	p.RequestID, p.ReplyTo, p.ResourceKey, p.Error = request.RequestID, request.ID, request.ResourceKey, failure
-	return c.Send(p)
+	p.RequestID = request.RequestID
+	p.ReplyTo = request.ID
+	p.ResourceKey = request.ResourceKey
+	p.Error = failure
+	frame, err := p.EncodeWith(payload)
+	if err != nil {
+		return err
+	}
+	return c.write(p, frame)
 }

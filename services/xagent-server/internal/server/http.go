@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/xagent-fleet/xagent/pkg/socket"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/console"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/mcp"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/relay"
@@ -25,7 +24,7 @@ func (s *Server) listen(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	listener, err := socket.Listen(ctx, s.config.Addr)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.config.Addr)
 	if err != nil {
 		return err
 	}

@@ -5,13 +5,12 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"net"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
-
-	"github.com/xagent-fleet/xagent/pkg/socket"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
 
@@ -86,7 +85,7 @@ func dial(ctx context.Context, t driver.Target, security *tls.Config) (*pgconn.P
 	config.User, config.Password = t.User, t.Password.Reveal()
 	config.TLSConfig = security
 	config.Fallbacks = nil
-	config.DialFunc = socket.Dial
+	config.DialFunc = new(net.Dialer).DialContext
 	if !t.Trusted {
 		config.RequireAuth = "!password"
 	}
