@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
@@ -72,6 +73,49 @@ func validDescription(a protocol.Packet) error {
 		return errors.New("the ack's arguments are not an object")
 	case !hasCopy && len(d.Spellings) > 0:
 		return errors.New("the ack has spellings, but no arguments that hide them")
+	}
+	return nil
+}
+
+func (r *run) checkListing(ctx context.Context) error {
+	return r.onChannel(ctx, func(l *link) error {
+		for _, t := range r.card.Tools {
+			if t.Listing == "" {
+				continue
+			}
+			if err := r.lists(ctx, l, t); err != nil {
+				return fmt.Errorf("%s: %w", t.ID, err)
+			}
+		}
+		return nil
+	})
+}
+
+// lists accepts a refusal, because the channel has no login. Only the output_schema can be checked then.
+func (r *run) lists(ctx context.Context, l *link, t protocol.Tool) error {
+	var schema struct {
+		Properties map[string]json.RawMessage `json:"properties"`
+	}
+	hasSchema := json.Unmarshal(t.OutputSchema, &schema) == nil && schema.Properties != nil
+	if hasSchema && schema.Properties[t.Listing] == nil {
+		return fmt.Errorf("its output_schema has no property %q", t.Listing)
+	}
+	answer, err := l.ask(ctx, r.invoke(t.ID))
+	if err != nil || answer.Error != nil {
+		return err
+	}
+	var ack struct {
+		Result map[string]json.RawMessage `json:"result"`
+	}
+	if err := answer.Decode(&ack); err != nil {
+		return err
+	}
+	var items []protocol.Resource
+	if json.Unmarshal(ack.Result[t.Listing], &items) != nil || items == nil {
+		return fmt.Errorf("its result has no array of objects named %q", t.Listing)
+	}
+	if slices.ContainsFunc(items, func(item protocol.Resource) bool { return item.Key == "" }) {
+		return fmt.Errorf("an item of %q has no resource_key", t.Listing)
 	}
 	return nil
 }

@@ -84,6 +84,8 @@ var checks = []check{
 		current, (*run).checkSuspend},
 	{"describe", "channel-open", "A describable tool answers tool.describe, and any hidden arguments are an object.",
 		always, (*run).checkDescribe},
+	{"listing", "channel-open", "A listing's result has the array that it names, with a resource_key in each item.",
+		always, (*run).checkListing},
 	{"unknown-packet", "channel-open", "A packet of an unknown type gets unsupported_packet.", always, (*run).checkUnknownPacket},
 	{"unknown-flow", "channel-open", "auth.start fails for a flow that the Card lacks.", always, (*run).checkUnknownFlow},
 	{"unknown-login", "channel-open", "For an unknown login, auth.status gets auth_session_not_found and auth.cancel gets not_found.", always, (*run).checkUnknownLogin},

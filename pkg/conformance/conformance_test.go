@@ -155,6 +155,12 @@ func TestEveryCheckCanFail(t *testing.T) {
 	describing := func(payload string) fault {
 		return fault{document: describable, answer: edit(`(describe\.ack.*)"error":\{.*?\}`, `$1"payload":`+payload)}
 	}
+	listing := func(result string) fault {
+		return fault{
+			document: edit(`"tool_id":"get"`, `$0,"listing":"all"`),
+			answer:   edit(`(invoke\.ack.*)"error":.*`, `$1"payload":{"result":`+result+`}}`),
+		}
+	}
 	url, covered := startSound(t), map[string]bool{"hello-timeout": true}
 	for _, c := range []struct {
 		check, found string
@@ -163,6 +169,7 @@ func TestEveryCheckCanFail(t *testing.T) {
 		{"card", "HTTP 401", answering("/connector-card.json", 401)},
 		{"card", "protocol 5.0", fault{document: edit(`"4\.3"`, `"5.0"`)}},
 		{"card", "declared twice", fault{document: edit(`"put"`, `"get"`)}},
+		{"card", "must be read", fault{document: edit(`"tool_id":"put"`, `$0,"listing":"all"`)}},
 		{"card", "target_types", fault{document: edit(`"4\.3"`, `"3.0"`)}},
 		{"card-tools", "does not compile", fault{document: edit(`"input_schema":\{`, `$0"minProperties":"x",`)}},
 		{"card-tools", "in the envelope", fault{document: edit(`"input_schema":\{`, `$0"properties":{"connector_channel_id":{}},`)}},
@@ -210,6 +217,10 @@ func TestEveryCheckCanFail(t *testing.T) {
 			fault{document: describable, request: edit(`"tool\.describe"`, `"tool.other"`)}},
 		{"describe", "not an object", describing(`{"summary":"s","arguments":"text"}`)},
 		{"describe", "spellings", describing(`{"summary":"s","spellings":["pw"]}`)},
+		{"listing", `no property "all"`,
+			fault{document: edit(`"tool_id":"get"`, `$0,"listing":"all","output_schema":{"properties":{"x":{}}}`)}},
+		{"listing", "no array", listing(`{"all":null}`)},
+		{"listing", "no resource_key", listing(`{"all":[{"resource_key":"a"},{"key":"b"}]}`)},
 		{"unknown-packet", "without error.code", forgive(protocol.CodeUnsupportedPacket)},
 		{"unknown-flow", "status", forgive(protocol.CodeInvalidArguments)},
 		{"unknown-login", "succeeded", forgive(protocol.CodeAuthSessionNotFound)},

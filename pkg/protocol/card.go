@@ -93,6 +93,10 @@ type Tool struct {
 	// PlainArguments names the arguments of a describable tool that never hold a secret.
 	// Of a call that could not be described, the host keeps only these.
 	PlainArguments []string `json:"plain_arguments,omitempty"`
+	// Listing marks a tool that lists a channel's resources. It names the array in the tool's result, whose items
+	// each have a resource_key. Such a tool is a read that takes no resource_key, so a host may call it on
+	// several instances of the connector, and join the arrays.
+	Listing string `json:"listing,omitempty"`
 }
 
 // FlowType is the shape of a login.

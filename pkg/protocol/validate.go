@@ -108,6 +108,10 @@ func (c *Card) validateTool(t Tool, earlier []Tool) error {
 		return errors.New("its input_schema must be a schema of type object")
 	case schema.Properties["connector_card_id"] != nil:
 		return errors.New("no argument may be named connector_card_id")
+	case t.Listing != "" && t.Effect != EffectRead:
+		return errors.New("it is a listing, so its effect must be read")
+	case t.Listing != "" && schema.Properties[ArgResourceKey] != nil:
+		return errors.New("it is a listing, so it must not take a resource_key")
 	}
 	return nil
 }

@@ -44,6 +44,8 @@ func TestParseCardNamesTheBrokenRule(t *testing.T) {
 		"of type object":                     {`{"type":"object"}`, `{"type":"array"}`},
 		"named connector_card_id":            {`"x":{}`, `"connector_card_id":{}`},
 		`flow "f": it is declared twice`:     {`"id":"q"`, `"id":"f"`},
+		"its effect must be read":            {`"tool_id":"a.b"`, `"tool_id":"a.b","listing":"all"`},
+		"must not take a resource_key":       {`"a.b"`, `"a.b","listing":"all","effect":"read"`, `"x"`, `"resource_key"`},
 		"at least one field":                 {"qr_login", "form"},
 		"input_type":                         {`"password"`, `"number"`},
 		"no default":                         {`"secret":true`, `"secret":true,"default_value":"x"`},

@@ -23,6 +23,9 @@ type Spec struct {
 	Profile string
 	// ChannelWide marks a tool of a connector with several resources that names none, such as a list.
 	ChannelWide bool
+	// Listing marks a ChannelWide read that lists the channel's resources. It names the array in the result,
+	// whose items each have a resource_key. A host joins these arrays from several instances of the connector.
+	Listing string
 	// Plain names the arguments of a Describable tool that never hold a secret.
 	// Of a call that could not be described, the host keeps only these.
 	Plain []string
@@ -55,14 +58,14 @@ func New[In, Out any](spec Spec, run func(context.Context, *Call, In) (Out, erro
 	if err != nil {
 		panic(fmt.Sprintf("tool %s: %v", spec.ID, err))
 	}
-	return Tool{Spec: spec, input: input, checker: checker,
-		run: func(ctx context.Context, call *Call, args json.RawMessage) (any, error) {
-			in, err := decode[In](args)
-			if err != nil {
-				return nil, err
-			}
-			return run(ctx, call, in)
-		}}
+	decodeAndRun := func(ctx context.Context, call *Call, args json.RawMessage) (any, error) {
+		in, err := decode[In](args)
+		if err != nil {
+			return nil, err
+		}
+		return run(ctx, call, in)
+	}
+	return Tool{Spec: spec, input: input, checker: checker, run: decodeAndRun}
 }
 
 // Describable lets the host ask what a call would do, and which secrets it holds (see Call.ArgumentsWith).
@@ -82,8 +85,17 @@ func Describable[In any](t Tool, describe func(context.Context, *Call, In) (prot
 
 // Declaration returns the tool as a Card lists it.
 func (t Tool) Declaration() protocol.Tool {
-	return protocol.Tool{ID: t.ID, Title: t.Title, Description: t.Description, Profile: t.Profile,
-		InputSchema: t.input, Effect: t.Effect, Describable: t.describe != nil, PlainArguments: t.Plain}
+	return protocol.Tool{
+		ID:             t.ID,
+		Title:          t.Title,
+		Description:    t.Description,
+		Profile:        t.Profile,
+		InputSchema:    t.input,
+		Effect:         t.Effect,
+		Describable:    t.describe != nil,
+		PlainArguments: t.Plain,
+		Listing:        t.Listing,
+	}
 }
 
 // Check reports, as invalid_arguments, why args do not fit the tool.
@@ -105,7 +117,8 @@ func (t Tool) Run(ctx context.Context, call *Call, args json.RawMessage) (json.R
 			return nil, err
 		}
 		if now.Guard != call.Context.Guard {
-			return nil, Errorf(protocol.CodeTargetChanged, "the target changed after this call was approved, so nothing was done; look again and ask anew")
+			return nil, Errorf(protocol.CodeTargetChanged,
+				"the target changed after this call was approved, so nothing was done; look again and ask anew")
 		}
 	}
 	out, err := t.run(ctx, call, args)

@@ -51,6 +51,7 @@ type listResult struct {
 func New(dbs Databases) []tool.Tool {
 	return []tool.Tool{
 		tool.New(tool.Spec{ID: "db_list", Title: "List databases", Effect: protocol.EffectRead, ChannelWide: true,
+			Listing:     "resources",
 			Description: "List the databases that the user has connected, each with its resource_key and SQL dialect."},
 			func(_ context.Context, call *tool.Call, _ struct{}) (out listResult, _ error) {
 				for _, b := range call.Bindings {

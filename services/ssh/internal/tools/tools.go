@@ -56,7 +56,7 @@ func New(targets Targets, audit func(core.Record) error, maxFileBytes int64) *Se
 // Tools lists the tools for the Card.
 func (s *Set) Tools() []tool.Tool {
 	spec := func(id string, effect protocol.Effect, title, description string) tool.Spec {
-		return tool.Spec{ID: id, Effect: effect, Title: title, Description: description, ChannelWide: id == "ssh_list"}
+		return tool.Spec{ID: id, Effect: effect, Title: title, Description: description}
 	}
 	const read, write, exec = protocol.EffectRead, protocol.EffectWrite, protocol.EffectExec
 	run := spec("ssh_exec", exec, "Run a command",
@@ -66,8 +66,12 @@ func (s *Set) Tools() []tool.Tool {
 	typing := spec("ssh_shell_write", exec, "Type in a shell",
 		"Type into a shell. End the input with a newline to press Enter.")
 	typing.Plain = []string{protocol.ArgResourceKey, "shell_id"}
+	list := spec("ssh_list", read, "List hosts",
+		"List the hosts that you may use, with their state and your open shells.")
+	list.ChannelWide = true
+	list.Listing = "resources"
 	return []tool.Tool{
-		tool.New(spec("ssh_list", read, "List hosts", "List the hosts that you may use, with their state and your open shells."), s.list),
+		tool.New(list, s.list),
 		tool.Describable(tool.New(run, s.exec), describeExec),
 		tool.New(spec("ssh_shell_open", exec, "Open a shell", "Open a login shell on a terminal, for interactive programs and long jobs."), s.openShell),
 		tool.Describable(tool.New(typing, s.writeShell), s.describeWrite),
