@@ -16,6 +16,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
 const maxDocumentBytes = 4 << 20
@@ -49,7 +50,7 @@ func New(baseURL string, key secret.Value) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{base: base, key: secret.Value(strings.TrimSpace(strings.TrimPrefix(key.Reveal(), "\ufeff")))}
+	c := &Client{base: base, key: secret.Value(usertext.Trim(key.Reveal()))}
 	if strings.ContainsFunc(c.key.Reveal(), func(r rune) bool { return r < ' ' || r == 0x7f }) {
 		return nil, errors.New("the API key holds a line break or another control character")
 	}
@@ -163,7 +164,7 @@ func (c *Client) Card(ctx context.Context) (*protocol.Card, error) {
 	if err != nil {
 		return nil, err
 	}
-	return protocol.ParseCard(data)
+	return protocol.ParseCard(usertext.Decode(data))
 }
 
 // Health probes the connector, and fails unless its status is ok.
@@ -173,7 +174,7 @@ func (c *Client) Health(ctx context.Context) (protocol.Health, error) {
 	if err != nil {
 		return h, err
 	}
-	if err := json.Unmarshal(data, &h); err != nil {
+	if err := json.Unmarshal(usertext.Decode(data), &h); err != nil {
 		return h, fmt.Errorf("the answer of /health is malformed: %w", err)
 	}
 	if h.Status != "ok" {

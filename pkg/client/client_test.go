@@ -124,3 +124,30 @@ func TestASkillComesWholeOrNotAtAll(t *testing.T) {
 		}
 	}
 }
+
+func TestDocumentsThatNotepadSavedAreRead(t *testing.T) {
+	documents := map[string]string{
+		"/connector-card.json": `{"schema":"xagent.connector/v1","protocol_version":"4.2","connector_card_id":"a",
+			"connector":{"name":"A","version":"1"},"supports":{"profiles":["p"]}}`,
+		"/health":   `{"status":"ok"}`,
+		"/skill.md": "Hello.",
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write([]byte("\ufeff" + documents[r.URL.Path]))
+	}))
+	defer server.Close()
+	c, err := New(server.URL, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	card, err := c.Card(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := c.Health(t.Context()); err != nil {
+		t.Error(err)
+	}
+	if skill, err := c.Skill(t.Context(), card); skill[MainSkillFile] != "Hello." {
+		t.Errorf("the Skill is %q, %v", skill, err)
+	}
+}

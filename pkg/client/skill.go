@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
 const (
@@ -45,7 +46,7 @@ func (c *Client) Skill(ctx context.Context, card *protocol.Card) (map[string]str
 
 func (c *Client) skillFolder(ctx context.Context, manifestJSON []byte) (map[string]string, error) {
 	var manifest protocol.SkillManifest
-	if err := json.Unmarshal(manifestJSON, &manifest); err != nil {
+	if err := json.Unmarshal(usertext.Decode(manifestJSON), &manifest); err != nil {
 		return nil, fmt.Errorf("skill.json is malformed: %w", err)
 	}
 	files, total := map[string]string{}, 0
@@ -70,7 +71,8 @@ func (c *Client) skillFolder(ctx context.Context, manifestJSON []byte) (map[stri
 
 // text makes a file safe for a database and for gRPC, which refuse a NUL or broken UTF-8.
 func text(data []byte) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(string(data), "\x00", ""), "\ufffd")
+	decoded := string(usertext.Decode(data))
+	return strings.ToValidUTF8(strings.ReplaceAll(decoded, "\x00", ""), "\ufffd")
 }
 
 func notFound(err error) bool {

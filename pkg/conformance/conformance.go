@@ -17,6 +17,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
 // Option changes a run.
@@ -121,7 +122,7 @@ func Run(ctx context.Context, baseURL string, key secret.Value, options ...Optio
 	if err != nil {
 		return Report{}, err
 	}
-	r := &run{client: c, key: secret.Value(strings.TrimSpace(strings.TrimPrefix(key.Reveal(), "\ufeff"))), timeout: 15 * time.Second, checks: checks}
+	r := &run{client: c, key: secret.Value(usertext.Trim(key.Reveal())), timeout: 15 * time.Second, checks: checks}
 	r.http = &http.Client{
 		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

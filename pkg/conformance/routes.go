@@ -18,6 +18,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -72,8 +73,14 @@ func (r *run) public(ctx context.Context, path string, optional bool) ([]byte, e
 	return nil, fmt.Errorf("/%s answered HTTP %d to a request without a key", path, status)
 }
 
+// document is public for a route that holds text.
+func (r *run) document(ctx context.Context, path string, optional bool) ([]byte, error) {
+	body, err := r.public(ctx, path, optional)
+	return usertext.Decode(body), err
+}
+
 func (r *run) checkCard(ctx context.Context) error {
-	body, err := r.public(ctx, "connector-card.json", false)
+	body, err := r.document(ctx, "connector-card.json", false)
 	if err != nil {
 		return err
 	}
@@ -88,7 +95,7 @@ func (r *run) checkCard(ctx context.Context) error {
 		}
 	}
 	trust := []string{"", "unknown", "builtin", "verified", "third_party", "local"}
-	switch err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), &raw); {
+	switch err := json.Unmarshal(body, &raw); {
 	case err != nil:
 		return err
 	case raw.Build == nil:
@@ -180,11 +187,11 @@ func (r *run) checkKey(ctx context.Context) error {
 }
 
 func (r *run) checkSkill(ctx context.Context) error {
-	body, err := r.public(ctx, "skill.md", true)
+	body, err := r.document(ctx, "skill.md", true)
 	if err != nil || len(body) == 0 {
 		return err
 	}
-	text, found := strings.CutPrefix(strings.ReplaceAll(strings.TrimPrefix(string(body), "\ufeff"), "\r\n", "\n"), "---\n")
+	text, found := strings.CutPrefix(strings.ReplaceAll(string(body), "\r\n", "\n"), "---\n")
 	front, _, closed := strings.Cut(text, "\n---")
 	if !found || !closed {
 		return errors.New("it does not start with front matter between two lines of ---")
@@ -200,7 +207,7 @@ func (r *run) checkSkill(ctx context.Context) error {
 }
 
 func (r *run) checkSkillFolder(ctx context.Context) error {
-	body, err := r.public(ctx, "skill.json", true)
+	body, err := r.document(ctx, "skill.json", true)
 	if err != nil || len(body) == 0 {
 		return err
 	}

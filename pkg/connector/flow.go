@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
 const (
@@ -142,9 +143,9 @@ func (l *Login) answer(input map[string]string) <-chan struct{} {
 func cleanInput(fields []protocol.Field, raw map[string]string) (map[string]string, error) {
 	input := map[string]string{}
 	for _, f := range fields {
-		v := strings.Trim(raw[f.Name], "\ufeff\r\n")
+		v := usertext.TrimKeepingSpaces(raw[f.Name])
 		if f.InputType != protocol.InputPassword {
-			v = strings.TrimSpace(v)
+			v = usertext.Trim(v)
 		}
 		switch v = cmp.Or(v, f.DefaultValue); {
 		case v == "" && f.Required:

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
 var (
@@ -28,7 +30,6 @@ func ParseCard(data []byte) (*Card, error) {
 	var head struct {
 		Version string `json:"protocol_version"`
 	}
-	data = []byte(strings.TrimPrefix(string(data), "\ufeff"))
 	if err := json.Unmarshal(data, &head); err != nil {
 		return nil, fmt.Errorf("the Card is not the JSON object expected: %w", err)
 	}
@@ -145,7 +146,7 @@ func validateFlow(f AuthFlow, earlier []AuthFlow) error {
 // ParseBaseURL checks a connector's base URL, and returns it without a trailing slash.
 // Its errors never repeat the input, which may hold a pasted password.
 func ParseBaseURL(raw string) (*url.URL, error) {
-	raw = strings.TrimSpace(strings.TrimPrefix(raw, "\ufeff"))
+	raw = usertext.Trim(raw)
 	u, err := url.Parse(raw)
 	switch {
 	case err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "":
@@ -156,7 +157,8 @@ func ParseBaseURL(raw string) (*url.URL, error) {
 		return nil, errors.New("the URL must not have a query or a fragment")
 	}
 	u.Host = strings.ToLower(u.Host)
-	u.Path, u.RawPath = strings.TrimRight(u.Path, "/"), strings.TrimRight(u.RawPath, "/")
+	u.Path = strings.TrimRight(u.Path, "/")
+	u.RawPath = strings.TrimRight(u.RawPath, "/")
 	return u, nil
 }
 

@@ -17,7 +17,7 @@ const card = `{"schema":"xagent.connector/v1","protocol_version":"4.3","connecto
 
 func TestParseCardFillsInDefaults(t *testing.T) {
 	for _, version := range admitted {
-		c, err := ParseCard([]byte("\ufeff" + strings.Replace(card, "4.3", version, 1)))
+		c, err := ParseCard([]byte(strings.Replace(card, "4.3", version, 1)))
 		if err != nil || c.Supports.ChannelMode != ModeSingle || c.Tools[0].Effect != EffectWrite || c.Tools[1].Effect != EffectRead {
 			t.Errorf("%s: got %+v, %v", version, c, err)
 		}

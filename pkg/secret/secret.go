@@ -11,7 +11,7 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
 const mask = "[redacted]"
@@ -37,9 +37,9 @@ func (v Value) Equal(other string) bool {
 }
 
 // FromEnv reads the variable name, or else the file that name_FILE points to.
-// A BOM and surrounding white space are dropped.
+// A byte order mark and surrounding white space are dropped.
 func FromEnv(name string) (Value, error) {
-	if v := clean(os.Getenv(name)); v != "" {
+	if v := clean([]byte(os.Getenv(name))); v != "" {
 		return v, nil
 	}
 	path := strings.TrimSpace(os.Getenv(name + "_FILE"))
@@ -59,15 +59,11 @@ func FromFile(path string) (Value, error) {
 	if err != nil {
 		return "", err
 	}
-	// Windows PowerShell writes UTF-16.
-	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
-		data, _ = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
-	}
-	v := clean(string(data))
+	v := clean(data)
 	if v == "" {
 		return "", fmt.Errorf("%s is empty", path)
 	}
 	return v, nil
 }
 
-func clean(s string) Value { return Value(strings.TrimSpace(strings.TrimPrefix(s, "\ufeff"))) }
+func clean(data []byte) Value { return Value(bytes.TrimSpace(usertext.Decode(data))) }

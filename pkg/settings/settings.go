@@ -14,9 +14,8 @@ import (
 	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const maxFileBytes = 16 << 20
@@ -59,11 +58,7 @@ var (
 )
 
 func decode(data []byte, dir, root string, targets []any) ([]string, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, err
-	}
-	data = bytes.TrimRight(data, "\x1a\x00")
+	data = bytes.TrimRight(usertext.Decode(data), "\x1a\x00")
 	data = layout.ReplaceAllFunc(fence.ReplaceAll(data, nil), func(b []byte) []byte { return []byte(plainSpaces.Replace(string(b))) })
 	var doc yaml.Node
 	if err := yaml.Unmarshal(data, &doc); err != nil {

@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
 // BlankPage is the address of an empty tab.
@@ -23,7 +25,7 @@ var (
 // ParseURL reads an address as people give it, and returns an http or https URL.
 // Without a scheme it is https, except for localhost, an IP address or a host with a port.
 func ParseURL(text string) (string, error) {
-	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
+	text = usertext.Trim(text)
 	if len(text) > maxURLBytes {
 		return "", fmt.Errorf("the url is longer than %d bytes", maxURLBytes)
 	}

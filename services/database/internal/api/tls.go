@@ -12,6 +12,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/settings"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
 
@@ -118,5 +119,5 @@ func readPEM(key string, path settings.Path) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read: %s", key, secret.Reason(err))
 	}
-	return bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), nil
+	return bytes.TrimSpace(usertext.Decode(data)), nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/driver/openssh"
 )
 
@@ -37,7 +38,7 @@ func (k *keyring) load(t targetSettings) (crypto.Signer, error) {
 		if err != nil {
 			return nil, fmt.Errorf("private_key_passphrase_file cannot be read: %s", secret.Reason(err))
 		}
-		passphrase = secret.Value(strings.Trim(string(data), "\ufeff\r\n"))
+		passphrase = secret.Value(strings.Trim(string(usertext.Decode(data)), "\r\n"))
 	}
 	id := [2]string{t.PrivateKey, passphrase.Reveal()}
 	if key := k.read[id]; key != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/core/shelltext"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
@@ -93,7 +94,7 @@ func conceal(output, password string) string {
 }
 
 func cleanCommand(command string) string {
-	return strings.ReplaceAll(strings.TrimPrefix(command, "\ufeff"), "\r\n", "\n")
+	return strings.ReplaceAll(string(usertext.Decode([]byte(command))), "\r\n", "\n")
 }
 
 // describeExec has no summary, since the command says all.

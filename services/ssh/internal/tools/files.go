@@ -9,6 +9,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
 const (
@@ -37,7 +38,7 @@ type downloadResult struct {
 }
 
 func filePath(text string) (string, error) {
-	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
+	text = usertext.Trim(text)
 	if strings.HasSuffix(text, "/") {
 		return "", invalid("the path is a folder; give the path of one file")
 	}

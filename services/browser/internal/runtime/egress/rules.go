@@ -52,7 +52,7 @@ var (
 )
 
 func parseEntry(text string) (entry, error) {
-	text = strings.ToLower(strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")))
+	text = strings.ToLower(strings.TrimSpace(text))
 	if prefix, err := netip.ParsePrefix(text); err == nil {
 		return entry{prefix: prefix.Masked()}, nil
 	}

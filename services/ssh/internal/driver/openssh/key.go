@@ -12,18 +12,16 @@ import (
 	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 	"github.com/youmark/pkcs8"
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // ParseKey reads a private key file, also one that was saved with a BOM, as UTF-16, with
 // CRLF or indented. An error says what to do, and calls the file keys/NAME.
 func ParseKey(data []byte, passphrase secret.Value) (crypto.Signer, error) {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	var clean []byte
-	for line := range bytes.Lines(data) {
+	for line := range bytes.Lines(usertext.Decode(data)) {
 		clean = append(append(clean, bytes.TrimSpace(line)...), '\n')
 	}
 	block := privateBlock(clean)
