@@ -15,12 +15,8 @@ const maxNameBytes = 255
 // CleanName keeps the last element of a name, without characters that hide or reorder others.
 // A name of more than 255 bytes loses its middle, and keeps its extension.
 func CleanName(name string) string {
-	name = strings.TrimSpace(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\ufeff' || r == '\u200b' {
-			return -1
-		}
-		return r
-	}, name[strings.LastIndexAny(name, `/\`)+1:]))
+	name = name[strings.LastIndexAny(name, `/\`)+1:]
+	name = strings.TrimSpace(strings.Map(dropInvisible, name))
 	if len(name) > maxNameBytes {
 		const tail = 16
 		name = strings.ToValidUTF8(name[:maxNameBytes-tail], "") + strings.ToValidUTF8(name[len(name)-tail:], "")
@@ -29,6 +25,13 @@ func CleanName(name string) string {
 		return "file"
 	}
 	return name
+}
+
+func dropInvisible(r rune) rune {
+	if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\ufeff' || r == '\u200b' {
+		return -1
+	}
+	return r
 }
 
 // GuessType returns the given MIME type if that says something, or else the one of the extension or the first bytes.

@@ -188,16 +188,20 @@ type SkillFile struct {
 
 // Tool finds a declared tool.
 func (c *Card) Tool(id string) (Tool, bool) {
-	if i := slices.IndexFunc(c.Tools, func(t Tool) bool { return t.ID == id }); i >= 0 {
-		return c.Tools[i], true
+	for _, t := range c.Tools {
+		if t.ID == id {
+			return t, true
+		}
 	}
 	return Tool{}, false
 }
 
 // Flow finds a declared login flow.
 func (c *Card) Flow(id string) (AuthFlow, bool) {
-	if i := slices.IndexFunc(c.AuthFlows, func(f AuthFlow) bool { return f.ID == id }); i >= 0 {
-		return c.AuthFlows[i], true
+	for _, f := range c.AuthFlows {
+		if f.ID == id {
+			return f, true
+		}
 	}
 	return AuthFlow{}, false
 }

@@ -116,7 +116,8 @@ type Upload struct {
 
 // FileType returns image, video, audio or file for a MIME type.
 func FileType(mimeType string) string {
-	switch kind, _, _ := strings.Cut(strings.ToLower(mimeType), "/"); kind {
+	kind, _, _ := strings.Cut(strings.ToLower(mimeType), "/")
+	switch kind {
 	case "image", "video", "audio":
 		return kind
 	}

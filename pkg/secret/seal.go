@@ -18,7 +18,8 @@ import (
 const minKeyLength = 16
 
 // ErrWrongKey means that data was sealed under another key, or was altered.
-var ErrWrongKey = errors.New("the data was sealed under another key, or is damaged; restore the secret.key file or XAGENT_SECRET_KEY that it was written with")
+var ErrWrongKey = errors.New("the data was sealed under another key, or is damaged; " +
+	"restore the secret.key file or XAGENT_SECRET_KEY that it was written with")
 
 // Sealer encrypts stored secrets with AES-256-GCM.
 type Sealer struct {
@@ -29,7 +30,8 @@ type Sealer struct {
 // NewSealer derives a Sealer from a random key of at least 16 characters.
 func NewSealer(key Value) (*Sealer, error) {
 	if len(key) < minKeyLength {
-		return nil, fmt.Errorf("the sealing key needs at least %d characters; make one with: openssl rand -hex 32", minKeyLength)
+		return nil, fmt.Errorf("the sealing key needs at least %d characters; make one with: openssl rand -hex 32",
+			minKeyLength)
 	}
 	derived, err := hkdf.Key(sha256.New, []byte(key), nil, "xagent seal v1", 32)
 	if err != nil {
@@ -84,8 +86,14 @@ func KeyFile(path string) (Value, error) {
 		return "", err
 	}
 	defer os.Remove(tmp.Name())
-	_, err = tmp.WriteString(Generate().Reveal() + "\n")
-	if err = errors.Join(err, tmp.Sync(), tmp.Close()); err != nil {
+	defer tmp.Close()
+	if _, err := tmp.WriteString(Generate().Reveal() + "\n"); err != nil {
+		return "", err
+	}
+	if err := tmp.Sync(); err != nil {
+		return "", err
+	}
+	if err := tmp.Close(); err != nil {
 		return "", err
 	}
 	// A link never replaces a file, so two processes that start together agree on one key.

@@ -32,8 +32,9 @@ func (Value) MarshalText() ([]byte, error) { return []byte(mask), nil }
 
 // Equal compares in constant time.
 func (v Value) Equal(other string) bool {
-	a, b := sha256.Sum256([]byte(v)), sha256.Sum256([]byte(other))
-	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
+	own := sha256.Sum256([]byte(v))
+	given := sha256.Sum256([]byte(other))
+	return subtle.ConstantTimeCompare(own[:], given[:]) == 1
 }
 
 // FromEnv reads the variable name, or else the file that name_FILE points to.

@@ -48,7 +48,8 @@ func collectFields(v reflect.Value, into fieldSet) {
 }
 
 func (d *decoder) resolve(n *yaml.Node) (*yaml.Node, error) {
-	if d.nodes++; d.nodes > maxNodes {
+	d.nodes++
+	if d.nodes > maxNodes {
 		return nil, fmt.Errorf("line %d: aliases repeat without end", n.Line)
 	}
 	if n.Kind == yaml.AliasNode {
@@ -70,19 +71,11 @@ func (d *decoder) pairs(n *yaml.Node, where string) ([]pair, error) {
 	for entry := range slices.Chunk(n.Content, 2) {
 		key, value := entry[0], entry[1]
 		if key.Tag == "!!merge" {
-			sources := []*yaml.Node{value}
-			if value.Kind == yaml.SequenceNode {
-				sources = value.Content
+			more, err := d.merge(value, where)
+			if err != nil {
+				return nil, err
 			}
-			d.nodes += 100 // a mapping that merges itself must end before the stack does
-			for _, source := range sources {
-				more, err := d.pairs(source, where)
-				if err != nil {
-					return nil, err
-				}
-				d.nodes += len(more)
-				merged = append(more, merged...)
-			}
+			merged = append(more, merged...)
 			continue
 		}
 		name := strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(key.Value)))
@@ -92,6 +85,25 @@ func (d *decoder) pairs(n *yaml.Node, where string) ([]pair, error) {
 		own = append(own, pair{name, key.Line, value})
 	}
 	return append(merged, own...), nil
+}
+
+// merge lists the entries that a "<<" key brings in. Those of earlier sources come last, so they win.
+func (d *decoder) merge(value *yaml.Node, where string) ([]pair, error) {
+	sources := []*yaml.Node{value}
+	if value.Kind == yaml.SequenceNode {
+		sources = value.Content
+	}
+	d.nodes += 100 // a mapping that merges itself must end before the stack does
+	var merged []pair
+	for _, source := range sources {
+		more, err := d.pairs(source, where)
+		if err != nil {
+			return nil, err
+		}
+		d.nodes += len(more)
+		merged = append(more, merged...)
+	}
+	return merged, nil
 }
 
 func (d *decoder) fields(n *yaml.Node, where string, fields fieldSet) error {
@@ -116,7 +128,8 @@ func (d *decoder) fields(n *yaml.Node, where string, fields fieldSet) error {
 
 func (d *decoder) value(n *yaml.Node, where string, v reflect.Value) error {
 	// YAML reads !abc as a tag and &abc as an anchor, which would leave a secret silently empty.
-	if n.Kind == yaml.ScalarNode && n.Value == "" && n.Style&quoted == 0 && (n.Anchor != "" || !strings.HasPrefix(n.Tag, "!!")) {
+	empty := n.Kind == yaml.ScalarNode && n.Value == "" && n.Style&quoted == 0
+	if empty && (n.Anchor != "" || !strings.HasPrefix(n.Tag, "!!")) {
 		return fmt.Errorf("line %d: %s starts with ! or &, so it needs quotes", n.Line, where)
 	}
 	n, err := d.resolve(n)
@@ -189,7 +202,8 @@ func (d *decoder) scalar(text string, v reflect.Value) error {
 	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.String:
 		v.SetZero()
 		for item := range strings.SplitSeq(text, ",") {
-			if item = strings.TrimSpace(item); item != "" {
+			item = strings.TrimSpace(item)
+			if item != "" {
 				v.Set(reflect.Append(v, reflect.ValueOf(item).Convert(v.Type().Elem())))
 			}
 		}

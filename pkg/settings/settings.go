@@ -41,7 +41,8 @@ func Load(path, root string, targets ...any) (warnings []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if warnings, err = decode(data, dir, root, targets); err != nil {
+	warnings, err = decode(data, dir, root, targets)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return warnings, nil
@@ -58,41 +59,50 @@ var (
 )
 
 func decode(data []byte, dir, root string, targets []any) ([]string, error) {
-	data = bytes.TrimRight(usertext.Decode(data), "\x1a\x00")
-	data = layout.ReplaceAllFunc(fence.ReplaceAll(data, nil), func(b []byte) []byte { return []byte(plainSpaces.Replace(string(b))) })
 	var doc yaml.Node
-	if err := yaml.Unmarshal(data, &doc); err != nil {
-		return nil, errors.New(aliasName.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "anchor (quote a value that starts with *)"))
+	if err := yaml.Unmarshal(tidy(data), &doc); err != nil {
+		reason := strings.TrimPrefix(err.Error(), "yaml: ")
+		return nil, errors.New(aliasName.ReplaceAllString(reason, "anchor (quote a value that starts with *)"))
+	}
+	noSection := fmt.Errorf("%w: the file needs the top-level key %q", ErrNoSection, root)
+	if len(doc.Content) == 0 {
+		return nil, noSection
 	}
 	d := decoder{dir: dir}
-	if len(doc.Content) > 0 {
-		top, err := d.pairs(doc.Content[0], "the file")
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range top {
-			if p.name != root {
-				continue
-			}
-			fields := fieldSet{}
-			for _, t := range targets {
-				collectFields(reflect.ValueOf(t).Elem(), fields)
-			}
-			err := d.fields(p.value, root, fields)
+	sections, err := d.pairs(doc.Content[0], "the file")
+	if err != nil {
+		return nil, err
+	}
+	for _, section := range sections {
+		if section.name == root {
+			err := d.fields(section.value, root, fieldsOf(targets))
 			return d.warnings, err
 		}
 	}
-	return nil, fmt.Errorf("%w: the file needs the top-level key %q", ErrNoSection, root)
+	return nil, noSection
+}
+
+// tidy undoes what editors and copying do to a file, and keeps its line numbers.
+func tidy(data []byte) []byte {
+	data = bytes.TrimRight(usertext.Decode(data), "\x1a\x00")
+	data = fence.ReplaceAll(data, nil)
+	return layout.ReplaceAllFunc(data, func(start []byte) []byte {
+		return []byte(plainSpaces.Replace(string(start)))
+	})
+}
+
+func fieldsOf(targets []any) fieldSet {
+	fields := fieldSet{}
+	for _, target := range targets {
+		collectFields(reflect.ValueOf(target).Elem(), fields)
+	}
+	return fields
 }
 
 // FromEnv overrides each plain field of the targets with XAGENT_<KEY>, where that is set.
 // A secret may also come from the file named by XAGENT_<KEY>_FILE, and a list is separated by commas.
 func FromEnv(targets ...any) error {
-	fields := fieldSet{}
-	for _, t := range targets {
-		collectFields(reflect.ValueOf(t).Elem(), fields)
-	}
-	for key, named := range fields {
+	for key, named := range fieldsOf(targets) {
 		for _, field := range named {
 			if err := fromVariable("XAGENT_"+strings.ToUpper(key), field); err != nil {
 				return err

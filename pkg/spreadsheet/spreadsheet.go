@@ -10,6 +10,14 @@ import (
 
 // NeedsApostrophe reports whether a spreadsheet could take the cell for a formula, unless it gets a ' in front.
 func NeedsApostrophe(cell []byte) bool {
-	first, _ := utf8.DecodeRune(bytes.TrimLeftFunc(cell, func(r rune) bool { return r <= ' ' || r == '\ufeff' || unicode.IsSpace(r) }))
-	return strings.ContainsRune("=+-@＝＋－＠", first) || len(cell) > 0 && (cell[0] == '\t' || cell[0] == '\r')
+	if len(cell) > 0 && (cell[0] == '\t' || cell[0] == '\r') {
+		return true
+	}
+	first, _ := utf8.DecodeRune(bytes.TrimLeftFunc(cell, isSkipped))
+	return strings.ContainsRune("=+-@＝＋－＠", first)
+}
+
+// isSkipped reports whether a spreadsheet may pass over a character in front of a formula.
+func isSkipped(r rune) bool {
+	return r <= ' ' || r == '\ufeff' || unicode.IsSpace(r)
 }

@@ -22,7 +22,8 @@ type File struct {
 func OpenFile(path string) (*File, error) {
 	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: 2 * time.Second, FreelistType: bbolt.FreelistMapType})
 	if errors.Is(err, berrors.ErrTimeout) {
-		return nil, fmt.Errorf("%s is in use by another process: a connector runs as one instance for each state folder", path)
+		return nil, fmt.Errorf("%s is in use by another process: "+
+			"a connector runs as one instance for each state folder", path)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
@@ -86,8 +87,9 @@ func (t *boltTx) Scan(bucket, prefix string, visit func(string, []byte) bool) er
 	if b == nil {
 		return nil
 	}
-	c, start := b.Cursor(), []byte(prefix)
-	for k, v := c.Seek(start); k != nil && bytes.HasPrefix(k, start); k, v = c.Next() {
+	cursor := b.Cursor()
+	start := []byte(prefix)
+	for k, v := cursor.Seek(start); k != nil && bytes.HasPrefix(k, start); k, v = cursor.Next() {
 		if !visit(string(k), v) {
 			break
 		}

@@ -51,10 +51,14 @@ func New(backend Backend, sealer *secret.Sealer) (*Store, error) {
 			return err
 		}
 		if stamp == nil {
-			return errors.Join(tx.raw.Put(metaBucket, "format", []byte(strconv.Itoa(formatVersion))), tx.Put(metaBucket, "key_check", true))
+			if err := tx.raw.Put(metaBucket, "format", []byte(strconv.Itoa(formatVersion))); err != nil {
+				return err
+			}
+			return tx.Put(metaBucket, "key_check", true)
 		}
 		if v, err := strconv.Atoi(string(stamp)); err != nil || v > formatVersion {
-			return fmt.Errorf("the state has format %s, and this release reads up to format %d: run the newer release, or restore a backup", stamp, formatVersion)
+			return fmt.Errorf("the state has format %s, and this release reads up to format %d: "+
+				"run the newer release, or restore a backup", stamp, formatVersion)
 		}
 		_, err = tx.Get(metaBucket, "key_check", new(bool))
 		return err
@@ -96,10 +100,14 @@ type Tx struct {
 }
 
 // encoding is that of encoding/json, except that a secret.Value is kept whole.
-var encoding = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false), jsontext.EscapeForHTML(false),
+var encoding = jsonv2.JoinOptions(
+	jsonv1.DefaultOptionsV1(),
+	jsonv1.ReportErrorsWithLegacySemantics(false),
+	jsontext.EscapeForHTML(false),
 	jsonv2.WithMarshalers(jsonv2.MarshalToFunc(func(e *jsontext.Encoder, v secret.Value) error {
 		return e.WriteToken(jsontext.String(v.Reveal()))
-	})))
+	})),
+)
 
 // Marshal encodes v as the store does, with its secrets whole. The result belongs in the store only.
 func Marshal(v any) ([]byte, error) { return jsonv2.Marshal(v, encoding) }
@@ -146,10 +154,15 @@ func (tx *Tx) DeletePrefix(bucket, prefix string) error {
 		keys = append(keys, key)
 		return true
 	})
-	for _, key := range keys {
-		err = errors.Join(err, tx.Delete(bucket, key))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, key := range keys {
+		if err := tx.Delete(bucket, key); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Scan visits the values under a prefix in key order, until visit returns false.
