@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -14,8 +13,6 @@ import (
 // File is a Backend in one bbolt file, which one process holds at a time.
 type File struct {
 	db *bbolt.DB
-	// commits grows after each commit, and before its writer goes on.
-	commits atomic.Uint64
 }
 
 // OpenFile opens or creates the file.
@@ -48,7 +45,6 @@ func (f *File) Transact(writable bool, fn func(RawTx) error) error {
 	if err := fn(raw); err != nil || !raw.changed {
 		return err // an update that changed nothing costs no disk write
 	}
-	defer f.commits.Add(1)
 	return tx.Commit()
 }
 

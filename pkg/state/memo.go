@@ -7,9 +7,9 @@ import (
 
 const maxMemos = 1024
 
-// Memo reads the values of one bucket that are read far more often than written. It opens and decodes
-// a value only when its bytes have changed. It looks at those after each commit to a File, and every time
-// on another backend, where other processes may write. It keeps up to 1,024 values, and is safe for concurrent use.
+// Memo reads the values of one bucket that are read far more often than written. It reads the stored
+// bytes every time, so it is never stale, but opens and decodes them only when they have changed.
+// It keeps up to 1,024 values, and is safe for concurrent use.
 type Memo[V any] struct {
 	store  *Store
 	bucket string
@@ -19,9 +19,8 @@ type Memo[V any] struct {
 }
 
 type memo[V any] struct {
-	commits uint64
-	sealed  []byte
-	value   V
+	sealed []byte
+	value  V
 }
 
 // NewMemo makes a Memo.
@@ -31,40 +30,39 @@ func NewMemo[V any](store *Store, bucket string) *Memo[V] {
 
 // Get returns a value that other callers share, so nothing in it may be changed.
 func (m *Memo[V]) Get(key string) (v V, found bool, err error) {
-	m.mu.Lock()
-	last := m.known[key]
-	m.mu.Unlock()
-	var commits uint64
-	if file, alone := m.store.backend.(*File); alone {
-		if commits = file.commits.Load(); last.sealed != nil && last.commits == commits {
-			return last.value, true, nil
-		}
-	}
-	return m.read(key, last, commits)
-}
-
-func (m *Memo[V]) read(key string, last memo[V], commits uint64) (v V, found bool, err error) {
 	err = m.store.View(func(tx *Tx) error {
 		sealed, err := tx.raw.Get(m.bucket, key)
-		if found = sealed != nil; err != nil || !found {
+		if err != nil || sealed == nil {
 			return err
 		}
-		if last.sealed == nil || !bytes.Equal(sealed, last.sealed) {
-			last = memo[V]{sealed: bytes.Clone(sealed)}
-			if err := tx.open(m.bucket, key, sealed, &last.value); err != nil {
-				return err
-			}
+		found = true
+		if last, known := m.recall(key); known && bytes.Equal(last.sealed, sealed) {
+			v = last.value
+			return nil
 		}
-		v, last.commits = last.value, commits
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		if _, known := m.known[key]; !known && len(m.known) >= maxMemos {
-			clear(m.known)
+		if err := tx.open(m.bucket, key, sealed, &v); err != nil {
+			return err
 		}
-		m.known[key] = last
+		m.remember(key, memo[V]{sealed: bytes.Clone(sealed), value: v})
 		return nil
 	})
 	return v, found, err
+}
+
+func (m *Memo[V]) recall(key string) (memo[V], bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	last, known := m.known[key]
+	return last, known
+}
+
+func (m *Memo[V]) remember(key string, latest memo[V]) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if _, known := m.known[key]; !known && len(m.known) >= maxMemos {
+		clear(m.known)
+	}
+	m.known[key] = latest
 }
 
 // Forget drops a value from memory, so that a secret which was erased does not stay there.
