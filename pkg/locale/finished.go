@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/phrase"
 )
@@ -31,6 +32,16 @@ func (c *Catalog) Translations(filled ...Text) map[string]map[string]string {
 	return map[string]map[string]string{Chinese: chinese}
 }
 
+// TranslationsOf is Translations for the codes of one subject, such as "card". It suits a catalog that holds
+// much more than a Card needs.
+func (c *Catalog) TranslationsOf(subject string) map[string]map[string]string {
+	entries := c.Entries()
+	maps.DeleteFunc(entries, func(code Code, _ Entry) bool {
+		return !strings.HasPrefix(string(code), subject+".")
+	})
+	return map[string]map[string]string{Chinese: byEnglish(entries)}
+}
+
 // Translate puts finished English into a language, piece by piece. It tries a Card's translations into that
 // language, which may be nil, and then the catalog. What neither knows stays as it is.
 func (c *Catalog) Translate(language string, card map[string]string, finished string) string {
@@ -45,8 +56,13 @@ func (c *Catalog) englishToChinese() map[string]string {
 	for _, included := range c.included {
 		maps.Copy(chinese, included.englishToChinese())
 	}
+	maps.Copy(chinese, byEnglish(c.loaded().entries))
+	return chinese
+}
+
+func byEnglish(entries map[Code]Entry) map[string]string {
+	chinese := map[string]string{}
 	// The order is fixed, so that two codes with the same English always give the same Card.
-	entries := c.loaded().entries
 	for _, code := range slices.Sorted(maps.Keys(entries)) {
 		entry := entries[code]
 		chinese[entry.English.Other] = entry.Chinese.Other

@@ -75,6 +75,13 @@ func TestTranslationsOfACard(t *testing.T) {
 	}
 }
 
+func TestTranslationsOfOneSubject(t *testing.T) {
+	want := map[string]string{"%s has %d item": "%s 有 %d 件商品", "%s has %d items": "%s 有 %d 件商品"}
+	if got := shop.TranslationsOf("cart")[Chinese]; !maps.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestTranslateFinishedEnglish(t *testing.T) {
 	card := map[string]string{"no line": "没有线路"}
 	for text, want := range map[string]string{
