@@ -1,6 +1,6 @@
 # Benchmarks of the built binaries. docs/performance.md says what they measure.
 PEERS := tests/bench/testdata/peers
-.PHONY: bench bench-queries bench-rows bench-start bench-chat bench-scale bench-soak bench-ssh
+.PHONY: bench bench-queries bench-rows bench-start bench-chat bench-replicas bench-flood bench-scale bench-soak bench-ssh
 
 # The list fetches the modules, which cannot be done inside the namespace.
 define benchmark
@@ -23,6 +23,12 @@ bench-start:
 
 bench-chat:
 	$(call benchmark,Chat)
+
+bench-replicas:
+	$(call benchmark,Replicas)
+
+bench-flood:
+	$(call benchmark,Flood)
 
 bench-scale:
 	$(call benchmark,Scale)

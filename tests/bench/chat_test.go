@@ -16,9 +16,14 @@ const (
 	topicsPerForum = 100
 )
 
-// instantModel repeats the last word of the question.
+const slowQuestion = "take your time"
+
+// instantModel repeats the last word of the question. Only slowQuestion is never answered.
 func instantModel(b *testing.B) *model.Server {
 	return model.Start(b, func(r model.Request) model.Reply {
+		if r.LastUser() == slowQuestion {
+			return model.Reply{Stall: true}
+		}
 		words := strings.Fields(r.LastUser())
 		return model.Say("Answer " + words[len(words)-1])
 	}, model.WithoutRecording())
@@ -139,7 +144,11 @@ func BenchmarkChat(b *testing.B) {
 	for _, phase := range []struct {
 		name    string
 		rate, n int
-	}{{"100 a second for 30 s", 100, 3000}, {"200 a second for 10 s", 200, 2000}} {
+	}{
+		{"100 a second for 30 s", 100, 3000},
+		{"200 a second for 10 s", 200, 2000},
+		{"300 a second for 30 s", 300, 9000},
+	} {
 		measure(phase.name, func() (took samples, span time.Duration) {
 			first := len(c.asked)
 			atRate(phase.rate, phase.n, c.ask)

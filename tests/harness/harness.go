@@ -41,12 +41,19 @@ var Root = sync.OnceValue(func() string {
 })
 
 // Binary builds a service, once in a run, and returns its path. The service is "server" or a connector's name.
+// If XAGENT_TEST_BINARIES names a folder, such as that of another release, the binary is taken from there.
 func Binary(t testing.TB, service string) string {
 	t.Helper()
 	build, _ := builds.LoadOrStore(service, sync.OnceValues(func() (string, error) {
 		name, source := "xagent-"+service+"-connector", service
 		if service == "server" {
 			name, source = "xagent-server", "xagent-server"
+		}
+		if dir := os.Getenv("XAGENT_TEST_BINARIES"); dir != "" {
+			if !filepath.IsAbs(dir) {
+				dir = filepath.Join(Root(), dir)
+			}
+			return exec.LookPath(filepath.Join(dir, name))
 		}
 		// The folder outlasts the run, so that an unchanged binary is not linked again.
 		path := filepath.Join(Root(), ".tools", "test-bin", name)
