@@ -47,6 +47,30 @@ func TestOnlyTheKeyThatFloodsIsRefused(t *testing.T) {
 	}
 }
 
+func TestTheReserveIsForKeysThatHoldNothing(t *testing.T) {
+	s := New[string](Limits{Total: 4, Share: 3, Reserve: 2, Queue: 9})
+	first := join(t, s, "a")
+	second := join(t, s, "a")
+	third := join(t, s, "a")
+	join(t, s, "b")
+	if quiet := join(t, s, "c"); third.holds || !quiet.holds {
+		t.Fatal("the reserve went to the greedy key")
+	}
+	first.Release()
+	if third.holds {
+		t.Fatal("a freed place of the reserve went to the greedy key")
+	}
+	second.Release()
+	if !third.holds {
+		t.Fatal("a key that holds nothing still waits")
+	}
+
+	q := NewQuota[string](10, 9).WithReserve(4, 2)
+	if q.Take("a", 6) != nil || !errors.Is(q.Take("a", 1), ErrTotalUsed) || q.Take("b", 2) != nil {
+		t.Error("the quota's reserve is not kept for the key that uses little")
+	}
+}
+
 func TestKeysThatWaitTakeTurns(t *testing.T) {
 	s := New[string](Limits{Total: 1, Share: 1, Queue: 9})
 	var tickets []*Ticket[string]
@@ -86,7 +110,7 @@ func TestAWaitEndsAtItsLimitOrWithItsContext(t *testing.T) {
 
 func TestTheLimitsHoldWhileWaitsAreCanceled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := New[int](Limits{Total: 5, Share: 2, Queue: 3, Wait: 4 * time.Second})
+		s := New[int](Limits{Total: 5, Share: 2, Reserve: 1, Queue: 3, Wait: 4 * time.Second})
 		var total, served atomic.Int32
 		var byKey [4]atomic.Int32
 		var callers sync.WaitGroup

@@ -16,7 +16,8 @@ var (
 // Quota counts an amount, such as bytes, against a total and a share for each key. Nobody waits for it.
 // It keeps nothing for a key that uses none. It is safe for concurrent use.
 type Quota[K comparable] struct {
-	total, share int64
+	total, share    int64
+	reserve, little int64
 
 	mu    sync.Mutex
 	used  int64
@@ -28,14 +29,27 @@ func NewQuota[K comparable](total, share int64) *Quota[K] {
 	return &Quota[K]{total: total, share: share, byKey: map[K]int64{}}
 }
 
+// WithReserve keeps the last part of the total for keys that would use no more than little,
+// so that a few greedy keys cannot use all. Call it before the first Take. It returns q.
+func (q *Quota[K]) WithReserve(reserve, little int64) *Quota[K] {
+	q.reserve = reserve
+	q.little = little
+	return q
+}
+
 // Take counts an amount for key. If that does not fit, it counts nothing and returns ErrShareUsed or ErrTotalUsed.
 func (q *Quota[K]) Take(key K, amount int64) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.byKey[key]+amount > q.share {
+	own := q.byKey[key] + amount
+	if own > q.share {
 		return ErrShareUsed
 	}
-	if q.used+amount > q.total {
+	free := q.total - q.used
+	if own > q.little {
+		free -= q.reserve
+	}
+	if amount > free {
 		return ErrTotalUsed
 	}
 	q.add(key, amount)

@@ -19,6 +19,8 @@ type Limits struct {
 	Total int
 	// Share is the most places that one key holds at a time.
 	Share int
+	// Reserve is how many of the places go only to keys that hold none, so that a few greedy keys cannot fill all.
+	Reserve int
 	// Queue is the most requests of one key that wait for a place. With zero, none waits.
 	Queue int
 	// Wait is the longest that a request waits. With zero, only its context ends the wait.
@@ -33,7 +35,7 @@ type Semaphore[K comparable] struct {
 	mu       sync.Mutex
 	held     int
 	accounts map[K]*account[K]
-	// turns lists the accounts that wait and are below their share. It is empty while a place is free.
+	// turns lists the accounts that wait and are below their share, in the order in which they are served.
 	turns list.List
 }
 
@@ -93,7 +95,7 @@ func (s *Semaphore[K]) join(key K, queue int) (*Ticket[K], error) {
 
 	ticket := &Ticket[K]{semaphore: s, account: a}
 	switch {
-	case s.held < s.limits.Total && a.held < s.limits.Share:
+	case s.mayTake(a):
 		s.give(ticket)
 	case a.waiting.Len() < queue:
 		ticket.granted = make(chan struct{})
@@ -112,6 +114,14 @@ func (s *Semaphore[K]) Load() (held, waiting int) {
 		waiting += a.waiting.Len()
 	}
 	return s.held, waiting
+}
+
+func (s *Semaphore[K]) mayTake(a *account[K]) bool {
+	free := s.limits.Total - s.held
+	if a.held > 0 {
+		free -= s.limits.Reserve
+	}
+	return free > 0 && a.held < s.limits.Share
 }
 
 func (s *Semaphore[K]) give(ticket *Ticket[K]) {
@@ -135,19 +145,29 @@ func (s *Semaphore[K]) file(a *account[K]) {
 	}
 }
 
-// passOn gives a place that was just freed to the account whose turn it is.
+// passOn gives free places to the accounts that wait, in turn.
 func (s *Semaphore[K]) passOn() {
-	turn := s.turns.Front()
-	if turn == nil {
-		return
+	for a := s.nextInTurn(); a != nil; a = s.nextInTurn() {
+		s.turns.MoveToBack(a.turn)
+		ticket := a.waiting.Remove(a.waiting.Front()).(*Ticket[K])
+		ticket.queued = nil
+		s.give(ticket)
+		close(ticket.granted)
+		s.file(a)
 	}
-	s.turns.MoveToBack(turn)
-	a := turn.Value.(*account[K])
-	ticket := a.waiting.Remove(a.waiting.Front()).(*Ticket[K])
-	ticket.queued = nil
-	s.give(ticket)
-	close(ticket.granted)
-	s.file(a)
+}
+
+// nextInTurn returns the first account that waits and may take a place, or nil.
+func (s *Semaphore[K]) nextInTurn() *account[K] {
+	if s.held >= s.limits.Total {
+		return nil
+	}
+	for turn := s.turns.Front(); turn != nil; turn = turn.Next() {
+		if a := turn.Value.(*account[K]); s.mayTake(a) {
+			return a
+		}
+	}
+	return nil
 }
 
 // Ticket is a place, or a position in the queue for one.
