@@ -3,16 +3,12 @@ package connector
 import (
 	"context"
 	"errors"
-	"sync/atomic"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
 
-const (
-	// maxFlights bounds the requests that are running at once, over all links.
-	maxFlights     = 4096
-	maxIdleWorkers = 32
-)
+// maxFlights bounds the requests that are running at once, over all links.
+const maxFlights = 4096
 
 // flight is a request that is being worked on.
 type flight struct {
@@ -52,7 +48,7 @@ func (l *link) spawn(p protocol.Packet, f *flight, work func(context.Context) (a
 		return
 	}
 	l.conn.Serving(1)
-	s.workers.run(s.ctx, func() {
+	go func() {
 		defer s.working.Done()
 		defer l.conn.Serving(-1)
 		defer cancel()
@@ -70,37 +66,7 @@ func (l *link) spawn(p protocol.Packet, f *flight, work func(context.Context) (a
 			close(f.ended)
 		}
 		s.mu.Unlock()
-	})
-}
-
-// workers are goroutines that wait for more work, because a new one would first have to grow its stack.
-type workers struct {
-	next chan func()
-	idle atomic.Int32
-}
-
-// run never waits. Idle workers end with ctx.
-func (w *workers) run(ctx context.Context, work func()) {
-	select {
-	case w.next <- work:
-	default:
-		go func() {
-			for next := work; next != nil; next = w.wait(ctx) {
-				next()
-			}
-		}()
-	}
-}
-
-func (w *workers) wait(ctx context.Context) (work func()) {
-	defer w.idle.Add(-1)
-	if w.idle.Add(1) <= maxIdleWorkers {
-		select {
-		case work = <-w.next:
-		case <-ctx.Done():
-		}
-	}
-	return work
+	}()
 }
 
 func (s *Server) cancelFlights(match func(*flight) bool) {

@@ -51,7 +51,6 @@ type Server struct {
 	metrics *metrics
 	files   *fileStore
 	shots   screenshots
-	workers workers
 	journal *journal
 	logins  *logins
 	skill   *skill
@@ -90,7 +89,6 @@ func NewServer(info Info, opts Options, construct func(*Runtime) (Service, error
 	s := &Server{info: info, opts: opts, log: opts.Log, store: opts.State, metrics: newMetrics(opts.Metrics),
 		journal: newJournal(opts.State), logins: newLogins(), links: map[*link]struct{}{}, routes: map[string][]*link{},
 		rerouted: make(chan struct{}), flights: map[*flight]struct{}{}, hostSeen: time.Now()}
-	s.workers.next = make(chan func())
 	s.expiries.wake = make(chan struct{}, 1)
 	s.channels = state.NewMemo[channel](opts.State, channelBucket)
 	s.apiKey.Store(&opts.APIKey)
