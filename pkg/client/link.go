@@ -64,7 +64,7 @@ func (c *Client) Dial(ctx context.Context, card *protocol.Card, host Host) (*Lin
 var errOfferRefused = errors.New("the connector refused the hello")
 
 func (c *Client) dial(ctx context.Context, card *protocol.Card, host Host, offer string) (*Link, error) {
-	conn, resp, err := wire.Dial(ctx, c.URL("ws").String(), *c.http, c.keyHeader()) //nolint:bodyclose // the library closes it
+	conn, resp, err := wire.Dial(ctx, c.URL("ws").String(), c.http, c.keyHeader()) //nolint:bodyclose // the library closes it
 	if err != nil {
 		if resp != nil && resp.Body != nil && resp.StatusCode >= 300 {
 			return nil, statusError(resp)

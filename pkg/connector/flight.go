@@ -47,10 +47,8 @@ func (l *link) spawn(p protocol.Packet, f *flight, work func(context.Context) (a
 		l.conn.Reply(p, nil, protocol.Busyf("the connector is stopping, or is already running %d requests", maxFlights))
 		return
 	}
-	l.conn.Serving(1)
 	go func() {
 		defer s.working.Done()
-		defer l.conn.Serving(-1)
 		defer cancel()
 		var payload any
 		err := s.guarded(func() (err error) {

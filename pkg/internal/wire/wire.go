@@ -4,12 +4,10 @@ package wire
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,13 +35,10 @@ var (
 // Conn is a link. Its methods are safe for concurrent use.
 type Conn struct {
 	ws     *websocket.Conn
-	out    *batch
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	// heard is when bytes last came, in Unix nanoseconds.
 	heard atomic.Int64
-	// exchanges counts the requests that are under way, in either direction.
-	exchanges atomic.Int32
 	// begun and ended count the sends.
 	begun, ended atomic.Int64
 
@@ -51,9 +46,9 @@ type Conn struct {
 	pending map[string]chan protocol.Packet
 }
 
-func newConn(ws *websocket.Conn, out *batch) *Conn {
+func newConn(ws *websocket.Conn) *Conn {
 	ws.SetReadLimit(protocol.MaxPacketBytes)
-	c := &Conn{ws: ws, out: out, pending: map[string]chan protocol.Packet{}}
+	c := &Conn{ws: ws, pending: map[string]chan protocol.Packet{}}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	c.heard.Store(time.Now().UnixNano())
 	return c
@@ -201,13 +196,8 @@ func (c *Conn) write(p protocol.Packet, frame []byte) error {
 	}
 	c.begun.Add(1)
 	defer c.ended.Add(1)
-	c.out.hold()
 	// The caller's context is not used: ending it in mid-write would close the link for everyone.
-	err := c.ws.Write(context.Background(), websocket.MessageText, frame)
-	if c.exchanges.Load() > 1 {
-		runtime.Gosched() // another exchange may be about to send too
-	}
-	if err = cmp.Or(err, c.out.flush()); err != nil {
+	if err := c.ws.Write(context.Background(), websocket.MessageText, frame); err != nil {
 		c.Drop(err)
 		return ErrLost
 	}
@@ -224,9 +214,6 @@ func (c *Conn) Push(t protocol.Type, channelID, resourceKey string, payload any)
 	return c.Send(p)
 }
 
-// Serving counts requests of the peer as being worked on, or with a negative number as answered.
-func (c *Conn) Serving(n int32) { c.exchanges.Add(n) }
-
 // Request sends p and waits for its answer. An answer's error is returned as a *protocol.Error.
 func (c *Conn) Request(ctx context.Context, p protocol.Packet) (protocol.Packet, error) {
 	return c.RequestWithGrace(ctx, p, nil)
@@ -237,8 +224,6 @@ func (c *Conn) RequestWithGrace(ctx context.Context, p protocol.Packet, ended fu
 	if err := ctx.Err(); err != nil {
 		return protocol.Packet{}, fmt.Errorf("%w: %w", ErrNotSent, err)
 	}
-	c.exchanges.Add(1)
-	defer c.exchanges.Add(-1)
 	p.RequestID = p.ID
 	answer := make(chan protocol.Packet, 1)
 	c.mu.Lock()

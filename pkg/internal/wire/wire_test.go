@@ -33,7 +33,7 @@ func connect(t *testing.T) (*Conn, peer) {
 		accepted <- ws
 	}))
 	t.Cleanup(server.Close)
-	c, _, err := Dial(t.Context(), server.URL, *server.Client(), nil) //nolint:bodyclose // the library closes it
+	c, _, err := Dial(t.Context(), server.URL, server.Client(), nil) //nolint:bodyclose // the library closes it
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -143,14 +143,13 @@ func TestASilentPeerIsDropped(t *testing.T) {
 func TestPacketsSentTogetherAllArriveWhole(t *testing.T) {
 	c, other := connect(t)
 	other.ws.SetReadLimit(-1)
-	c.Serving(2)
 	const senders, each = 8, 50
 	var sending sync.WaitGroup
 	defer sending.Wait()
 	for sender := range senders {
 		sending.Go(func() {
 			for i := range each {
-				if err := c.Push("x", fmt.Sprint(sender), "", map[string]string{"s": strings.Repeat("x", i*batchBytes/20)}); err != nil {
+				if err := c.Push("x", fmt.Sprint(sender), "", map[string]string{"s": strings.Repeat("x", i*800)}); err != nil {
 					t.Error(err)
 				}
 			}
@@ -159,7 +158,7 @@ func TestPacketsSentTogetherAllArriveWhole(t *testing.T) {
 	count := map[string]int{}
 	for range senders * each {
 		p := other.read()
-		if want := len(`{"s":""}`) + count[p.ChannelID]*batchBytes/20; len(p.Payload) != want {
+		if want := len(`{"s":""}`) + count[p.ChannelID]*800; len(p.Payload) != want {
 			t.Errorf("a packet of sender %s has %d bytes, not %d", p.ChannelID, len(p.Payload), want)
 		}
 		count[p.ChannelID]++
