@@ -22,14 +22,14 @@ const ApprovalLifetime = 24 * time.Hour
 
 // Approval is a question to a person about one exact call.
 type Approval struct {
-	ID          string
-	CallID      string
-	UserID      string
+	ID          ApprovalID
+	CallID      CallID
+	UserID      UserID
 	Username    string
-	SessionID   string
+	SessionID   SessionID
 	Source      string
 	ToolID      string
-	ConnectorID string
+	ConnectorID ConnectorID
 	Effect      protocol.Effect
 	Resource    string
 	// ResourceLabel and Summary put the target and the action in words. Either may be empty.
@@ -41,7 +41,7 @@ type Approval struct {
 	Grantable bool
 
 	Status      string
-	DecidedByID string
+	DecidedByID UserID
 	DecidedBy   string
 	DecidedAt   int64
 	CreatedAt   int64

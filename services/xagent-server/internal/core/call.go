@@ -44,13 +44,13 @@ const OutcomeCommandFailed = "command_failed"
 
 // Call is one use of a tool.
 type Call struct {
-	ID        string
-	UserID    string
-	SessionID string
+	ID        CallID
+	UserID    UserID
+	SessionID SessionID
 	Source    string
 	// ToolID is the id that users see. ConnectorID is empty for one of the server's own tools.
 	ToolID      string
-	ConnectorID string
+	ConnectorID ConnectorID
 	Resource    string
 	Effect      protocol.Effect
 	// Arguments may be shown and kept. If they hide a secret, Sealed has the real ones until the call ends.
@@ -69,7 +69,7 @@ type Call struct {
 	// Decision is allowed, granted, approved, rejected, expired, canceled or denied.
 	Decision   string
 	DecidedBy  string
-	ApprovalID string
+	ApprovalID ApprovalID
 	// Guard is what the connector gave with its description, for the approval.
 	Guard string
 
@@ -101,11 +101,11 @@ func (c *Call) Fail(status CallStatus, code protocol.Code, message string) {
 
 // Grant spares the prompts for one tool on one resource in one session.
 type Grant struct {
-	ID          string
-	UserID      string
-	SessionID   string
+	ID          GrantID
+	UserID      UserID
+	SessionID   SessionID
 	ToolID      string
-	ConnectorID string
+	ConnectorID ConnectorID
 	Resource    string
 	CreatedAt   int64
 }
@@ -117,15 +117,15 @@ const ActionCall = "tool.call"
 type AuditEntry struct {
 	Seq      int64
 	At       int64
-	UserID   string
+	UserID   UserID
 	Username string
 	Action   string
 	// Subject is the tool's id, or the name of what an admin changed.
 	Subject   string
-	Connector string
+	Connector ConnectorID
 	Resource  string
 	Source    string
-	CallID    string
+	CallID    CallID
 	// Detail is the arguments, or what changed. It is cut at 16 KiB, and then ends with the SHA-256 of the whole.
 	Detail    string
 	Decision  string

@@ -8,7 +8,7 @@ import (
 // Connector is a registered connector, with the Card and Skill last fetched from it.
 type Connector struct {
 	// ID is the Card id.
-	ID     string
+	ID     ConnectorID
 	URL    string
 	APIKey secret.Value
 	Card   *protocol.Card
@@ -47,9 +47,9 @@ func HealthAfter(failures int) Health {
 
 // Connection is a user's channel on a connector.
 type Connection struct {
-	ID          string
-	UserID      string
-	ConnectorID string
+	ID          ConnectionID
+	UserID      UserID
+	ConnectorID ConnectorID
 	ChannelID   string
 	// Authenticated is set once a login has succeeded. Until then this is only a login in progress.
 	Authenticated bool

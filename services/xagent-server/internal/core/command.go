@@ -76,4 +76,6 @@ func firstWord(s string) (word, rest string) {
 }
 
 // DecisionText is what a person sends to decide an approval.
-func DecisionText(approvalID, word string) string { return "@{approval:" + approvalID + "} " + word }
+func DecisionText(approvalID ApprovalID, word string) string {
+	return "@{approval:" + string(approvalID) + "} " + word
+}

@@ -16,7 +16,7 @@ func ImageLeftOut(why string) string { return "[An image was left out: " + why +
 
 // Model is a model API that turns can use.
 type Model struct {
-	ID string
+	ID ModelID
 	// Provider is ProviderOpenAI, for any compatible API, or ProviderAnthropic.
 	Provider string
 	// Name is the API's name for the model.

@@ -16,7 +16,8 @@ type Names struct {
 
 // NamedTool is a tool as a rule sees it.
 type NamedTool struct {
-	ID, Connector string
+	ID            string
+	Connector     ConnectorID
 	Effect        protocol.Effect
 	TakesResource bool
 }
@@ -27,7 +28,10 @@ func (t NamedTool) ids() []string {
 }
 
 // NamedResource is a database, a host or the like.
-type NamedResource struct{ Key, Label, Connector string }
+type NamedResource struct {
+	Key, Label string
+	Connector  ConnectorID
+}
 
 // keysCalled returns the key that a name spells in any letter case, or else the keys of the resources with that label.
 func (n Names) keysCalled(name string) []string {

@@ -9,7 +9,7 @@ import (
 
 // PlannedCall is a call that an assistant message asks for.
 type PlannedCall struct {
-	ID     string `json:"id"`
+	ID     CallID `json:"id"`
 	ToolID string `json:"tool_id"`
 	// Arguments may be shown. Where they could hold a secret, they are withheld until the call has been described.
 	Arguments json.RawMessage `json:"arguments"`

@@ -34,7 +34,7 @@ const (
 
 // Admits reports whether u is the kind of person who may approve a call of the user ownerID.
 // A second person needs more than that: see Reviewer.
-func (a Approver) Admits(u User, ownerID string) bool {
+func (a Approver) Admits(u User, ownerID UserID) bool {
 	switch a {
 	case ByAdmin:
 		return u.IsAdmin()
@@ -48,9 +48,9 @@ func (a Approver) Admits(u User, ownerID string) bool {
 // Rule is one line of policy. Tool, Resource and User are patterns in which * stands for
 // any text, letter case does not count, and commas separate alternatives. An empty field matches all.
 type Rule struct {
-	ID string
+	ID RuleID
 	// OwnerID is empty for an admin's rule, and otherwise the user whose personal rule this is.
-	OwnerID  string
+	OwnerID  UserID
 	Position int
 	Tool     string
 	Effect   protocol.Effect
@@ -97,7 +97,7 @@ type Question struct {
 	User User
 	// Tool is the id that users see. It starts with the Connector's id where the declared one was taken.
 	Tool      string
-	Connector string
+	Connector ConnectorID
 	Effect    protocol.Effect
 	Resource  string
 	// InSession, Shared and Granted describe the call's session, if it has one.
@@ -107,7 +107,7 @@ type Question struct {
 // declaredTool is the id that the connector gave its tool.
 func (q Question) declaredTool() string {
 	id := q.Tool
-	for q.Connector != "" && strings.HasPrefix(id, q.Connector+".") {
+	for q.Connector != "" && strings.HasPrefix(id, string(q.Connector)+".") {
 		id = id[len(q.Connector)+1:]
 	}
 	return id
@@ -194,7 +194,7 @@ func evaluate(rules []Rule, q Question, toolIDs ...string) Verdict {
 	return v
 }
 
-func firstMatch(rules []Rule, ownerID string, q Question, toolIDs []string) *Rule {
+func firstMatch(rules []Rule, ownerID UserID, q Question, toolIDs []string) *Rule {
 	for i, r := range rules {
 		if r.OwnerID == ownerID && r.matchesTool(q.Effect, toolIDs...) &&
 			matches(r.Resource, q.Resource) && matches(r.User, q.User.Username) {

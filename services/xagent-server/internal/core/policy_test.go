@@ -49,7 +49,7 @@ func TestEvaluate(t *testing.T) {
 func TestPersonalRulesNeverLoosen(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
-	rules := func(ownerID string) (list []Rule) {
+	rules := func(ownerID UserID) (list []Rule) {
 		for range random.IntN(4) {
 			list = append(list, Rule{OwnerID: ownerID, Tool: pick("", "db_*", "ssh_*"), Resource: pick("", "a", "b"),
 				Action: Action(pick("allow", "ask", "deny")), Approver: Approver(pick("owner", "admin", "second"))})

@@ -27,13 +27,13 @@ const (
 
 // Session is one conversation with the agent.
 type Session struct {
-	ID     string
-	UserID string
+	ID     SessionID
+	UserID UserID
 	Title  string
 	Kind   string
 	// ConnectionID, ConnectorID and Conversation locate a chat. An agent session has only a Conversation.
-	ConnectionID string
-	ConnectorID  string
+	ConnectionID ConnectionID
+	ConnectorID  ConnectorID
 	Conversation string
 	// Shared is set for good once someone other than the owner has written here.
 	Shared bool
@@ -95,8 +95,8 @@ const (
 
 // Message is one entry of a session.
 type Message struct {
-	ID        string
-	SessionID string
+	ID        MessageID
+	SessionID SessionID
 	// Seq counts from 1 in the order of arrival.
 	Seq int64
 	// Turn is the Seq of the user message that this belongs to. The model reads by Turn, then Seq.
@@ -137,17 +137,17 @@ type Detail struct {
 
 	// Of an assistant message.
 	Calls         []PlannedCall `json:"calls,omitempty"`
-	ModelID       string        `json:"model_id,omitempty"`
+	ModelID       ModelID       `json:"model_id,omitempty"`
 	ProviderState []byte        `json:"provider_state,omitempty"`
 	// ApprovalID marks an approval's prompt, and Actions are its buttons in a chat.
-	ApprovalID string            `json:"approval_id,omitempty"`
+	ApprovalID ApprovalID        `json:"approval_id,omitempty"`
 	Actions    []protocol.Action `json:"actions,omitempty"`
 	// Failed marks the notice of a turn that could not finish. With Stopped, that was asked for, and is no fault.
 	Failed  bool `json:"failed,omitempty"`
 	Stopped bool `json:"stopped,omitempty"`
 
 	// Of a tool message. Status is ok, error or denied.
-	CallID    string     `json:"call_id,omitempty"`
+	CallID    CallID     `json:"call_id,omitempty"`
 	ToolID    string     `json:"tool_id,omitempty"`
 	Resource  string     `json:"resource,omitempty"`
 	Status    CallStatus `json:"status,omitempty"`
@@ -176,10 +176,10 @@ const (
 
 // Event is a hint that something happened. Events can be lost; the store has the truth.
 type Event struct {
-	Type      string `json:"type"`
-	MessageID string `json:"message_id,omitempty"`
-	Seq       int64  `json:"seq,omitempty"`
-	Text      string `json:"text,omitempty"`
+	Type      string    `json:"type"`
+	MessageID MessageID `json:"message_id,omitempty"`
+	Seq       int64     `json:"seq,omitempty"`
+	Text      string    `json:"text,omitempty"`
 	// Offset is where a delta's Text begins in its answer, in bytes.
 	Offset int          `json:"offset,omitempty"`
 	State  SessionState `json:"state,omitempty"`

@@ -23,7 +23,7 @@ const (
 
 // User is an account on the server.
 type User struct {
-	ID           string
+	ID           UserID
 	Username     string
 	PasswordHash string
 	Role         string
@@ -53,8 +53,8 @@ const (
 
 // Token lets a program or a browser act as a user. Only its hash is stored.
 type Token struct {
-	ID     string
-	UserID string
+	ID     TokenID
+	UserID UserID
 	Name   string
 	Scope  string
 	Hash   string
@@ -122,7 +122,7 @@ func CheckPassword(password string) error {
 
 // Usage is the tokens that one user has spent on one model.
 type Usage struct {
-	UserID       string
+	UserID       UserID
 	Username     string
 	Model        string
 	Requests     int64

@@ -76,7 +76,7 @@ type rig struct {
 	status  atomic.Int32           // answered in place of the connector, unless zero
 	broken  atomic.Pointer[string] // a path that fails
 	backend *connectortest.Connector
-	session string
+	session core.SessionID
 }
 
 const tallyID = "resource.tally"
@@ -144,7 +144,7 @@ func (r *rig) allowAll() {
 	r.must(err)
 }
 
-func (r *rig) post(text string, fileIDs ...string) {
+func (r *rig) post(text string, fileIDs ...core.FileID) {
 	r.t.Helper()
 	_, err := r.App.Post(r.t.Context(), r.Admin, app.Posting{SessionID: r.session, Text: text, FileIDs: fileIDs})
 	r.must(err)

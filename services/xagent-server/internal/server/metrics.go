@@ -32,7 +32,7 @@ func (c stateCollector) Collect(out chan<- prometheus.Metric) {
 	flag := map[bool]float64{true: 1}
 	for _, s := range c.fleet.Connectors() {
 		if !s.Disabled {
-			out <- prometheus.MustNewConstMetric(connectorUp, prometheus.GaugeValue, flag[s.Health == core.Online && !s.WrongKey && s.Protocol != ""], s.ID)
+			out <- prometheus.MustNewConstMetric(connectorUp, prometheus.GaugeValue, flag[s.Health == core.Online && !s.WrongKey && s.Protocol != ""], string(s.ID))
 		}
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)

@@ -12,7 +12,7 @@ import (
 )
 
 // changeModel edits the rig's model, and returns its id.
-func (r *rig) changeModel(change func(*core.Model)) string {
+func (r *rig) changeModel(change func(*core.Model)) core.ModelID {
 	r.t.Helper()
 	all, err := r.App.Models(r.t.Context(), r.Admin)
 	r.must(err)

@@ -82,7 +82,7 @@ type chatRig struct {
 	*pager
 	t          *testing.T
 	backend    *connectortest.Connector
-	connection string
+	connection core.ConnectionID
 }
 
 // newChatRig returns a server whose admin's login reaches ann.
@@ -137,7 +137,7 @@ func (r *chatRig) sessions() []core.Session {
 }
 
 // awaitFirstReply waits until the answer to the session's first message has been tried, and is in a state.
-func (r *chatRig) awaitFirstReply(sessionID string, state core.Delivery) (reply core.Message) {
+func (r *chatRig) awaitFirstReply(sessionID core.SessionID, state core.Delivery) (reply core.Message) {
 	r.t.Helper()
 	connectortest.Eventually(r.t, "a reply that is "+string(state), func() bool {
 		page, err := r.App.Messages(r.t.Context(), r.Admin, sessionID, app.Paging{})
@@ -151,7 +151,7 @@ func (r *chatRig) awaitFirstReply(sessionID string, state core.Delivery) (reply 
 }
 
 // strand leaves the reply to a first message held or pending, and returns its session.
-func (r *chatRig) strand(refusal *protocol.Error) string {
+func (r *chatRig) strand(refusal *protocol.Error) core.SessionID {
 	r.t.Helper()
 	r.refuse(refusal)
 	r.write("first", "/status")

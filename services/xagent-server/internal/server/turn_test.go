@@ -26,18 +26,18 @@ func TestAnApprovalOutlivesARestartAndHoldsLaterMessages(t *testing.T) {
 	r := newRig(t, calling("tally_add", "{}"))
 	r.post("first")
 	prompt := r.await(core.StateWaiting)
-	wantText(t, prompt, "tally_add", "Left counter (left)", "@{approval:"+prompt.ApprovalID+"} approve")
+	wantText(t, prompt, "tally_add", "Left counter (left)", "@{approval:"+string(prompt.ApprovalID)+"} approve")
 	r.post("second")
 	r.Restart()
 	if r.post("/status"); r.count.Load() != 0 || len(r.model.Requests()) != 1 {
 		t.Fatal("something ran before the decision")
 	}
-	wantText(t, r.await(core.StateWaiting), prompt.ApprovalID, "1 messages waiting")
-	r.post("@{approval:" + prompt.ApprovalID + "} 同意")
+	wantText(t, r.await(core.StateWaiting), string(prompt.ApprovalID), "1 messages waiting")
+	r.post("@{approval:" + string(prompt.ApprovalID) + "} 同意")
 	second := r.await(core.StateWaiting)
-	r.post("@{approval:" + prompt.ApprovalID + "} reject")
+	r.post("@{approval:" + string(prompt.ApprovalID) + "} reject")
 	wantText(t, r.await(core.StateWaiting), "already approved")
-	wantText(t, r.ask("@{approval:"+second.ApprovalID+"} reject"), "approval_rejected")
+	wantText(t, r.ask("@{approval:"+string(second.ApprovalID)+"} reject"), "approval_rejected")
 
 	var roles []string
 	last := r.model.Requests()[3]
@@ -207,7 +207,7 @@ func TestAModelReachesOnlyItsSessionsFiles(t *testing.T) {
 	})
 	f, err := r.App.SaveFile(t.Context(), r.Admin, "notes.txt", "", strings.NewReader("private words"))
 	r.must(err)
-	wantText(t, r.ask("read "+f.ID), "there is no file")
+	wantText(t, r.ask("read "+string(f.ID)), "there is no file")
 	r.post("read this", f.ID)
 	wantText(t, r.await(core.StateIdle), "private words")
 

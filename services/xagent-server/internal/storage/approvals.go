@@ -30,7 +30,7 @@ func (r Reader) Reviewer(ctx context.Context, u core.User) (core.Reviewer, error
 }
 
 // Approval finds an approval that a user may see.
-func (r Reader) Approval(ctx context.Context, u core.User, id string) (core.Approval, error) {
+func (r Reader) Approval(ctx context.Context, u core.User, id core.ApprovalID) (core.Approval, error) {
 	a, err := r.AnyApproval(ctx, id)
 	if err != nil || a.UserID == u.ID {
 		return a, err
@@ -46,7 +46,7 @@ func (r Reader) Approval(ctx context.Context, u core.User, id string) (core.Appr
 }
 
 // AnyApproval finds an approval for the runtime.
-func (r Reader) AnyApproval(ctx context.Context, id string) (core.Approval, error) {
+func (r Reader) AnyApproval(ctx context.Context, id core.ApprovalID) (core.Approval, error) {
 	return approvals.get(ctx, r, "WHERE id = $1", id)
 }
 
@@ -70,7 +70,7 @@ func (r Reader) PendingApprovals(ctx context.Context, u core.User, cursor string
 		if len(batch) == 0 {
 			break
 		}
-		after, id = batch[len(batch)-1].CreatedAt, batch[len(batch)-1].ID
+		after, id = batch[len(batch)-1].CreatedAt, string(batch[len(batch)-1].ID)
 		visible = append(visible, slices.DeleteFunc(batch, func(a core.Approval) bool { return !reviewer.MaySee(a) })...)
 	}
 	return page(visible, size, func(a core.Approval) string { return fmt.Sprint(a.CreatedAt, ".", a.ID) }), nil
@@ -106,23 +106,23 @@ func (r Reader) CountApprovals(ctx context.Context, u core.User) (int, error) {
 }
 
 // ApprovedBy lists what a user has approved since a time, the latest first.
-func (r Reader) ApprovedBy(ctx context.Context, userID string, since int64, limit int) ([]core.Approval, error) {
+func (r Reader) ApprovedBy(ctx context.Context, userID core.UserID, since int64, limit int) ([]core.Approval, error) {
 	return approvals.list(ctx, r, `WHERE decided_by_id = $1 AND decided_at >= $2 AND status = 'approved'
 		ORDER BY decided_at DESC LIMIT $3`, userID, since, limit)
 }
 
 // ApprovalsAskedBy lists the pending approvals of a user's own calls.
-func (r Reader) ApprovalsAskedBy(ctx context.Context, userID string) ([]core.Approval, error) {
+func (r Reader) ApprovalsAskedBy(ctx context.Context, userID core.UserID) ([]core.Approval, error) {
 	return approvals.list(ctx, r, "WHERE status = 'pending' AND user_id = $1", userID)
 }
 
 // CountApprovalsAskedBy counts them.
-func (r Reader) CountApprovalsAskedBy(ctx context.Context, userID string) (int, error) {
+func (r Reader) CountApprovalsAskedBy(ctx context.Context, userID core.UserID) (int, error) {
 	return r.count(ctx, "SELECT COUNT(*) FROM approvals WHERE status = 'pending' AND user_id = $1", userID)
 }
 
 // SessionApprovals lists a session's pending approvals.
-func (r Reader) SessionApprovals(ctx context.Context, sessionID string) ([]core.Approval, error) {
+func (r Reader) SessionApprovals(ctx context.Context, sessionID core.SessionID) ([]core.Approval, error) {
 	return approvals.list(ctx, r, "WHERE session_id = $1 AND status = 'pending'", sessionID)
 }
 

@@ -33,8 +33,8 @@ var searchedAuditColumns = []string{
 func chainHash(previous string, e core.AuditEntry) string {
 	number := func(n int64) string { return strconv.FormatInt(n, 10) }
 	var b []byte
-	for _, field := range []string{previous, number(e.Seq), number(e.At), e.UserID, e.Username, e.Action, e.Subject, e.Connector,
-		e.Resource, e.Source, e.CallID, e.Detail, e.Decision, e.DecidedBy, e.Outcome, number(e.Millis)} {
+	for _, field := range []string{previous, number(e.Seq), number(e.At), string(e.UserID), e.Username, e.Action, e.Subject, string(e.Connector),
+		e.Resource, e.Source, string(e.CallID), e.Detail, e.Decision, e.DecidedBy, e.Outcome, number(e.Millis)} {
 		field = core.Storable(field)
 		b = append(append(strconv.AppendInt(b, int64(len(field)), 10), ':'), field...)
 	}

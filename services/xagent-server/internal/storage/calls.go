@@ -19,17 +19,17 @@ var calls = newTable("calls", "call", 1, `id, user_id, session_id, source, tool_
 	})
 
 // Call finds one of a user's calls.
-func (r Reader) Call(ctx context.Context, userID, id string) (core.Call, error) {
+func (r Reader) Call(ctx context.Context, userID core.UserID, id core.CallID) (core.Call, error) {
 	return calls.get(ctx, r, "WHERE id = $1 AND user_id = $2", id, userID)
 }
 
 // AnyCall finds a call for the runtime.
-func (r Reader) AnyCall(ctx context.Context, id string) (core.Call, error) {
+func (r Reader) AnyCall(ctx context.Context, id core.CallID) (core.Call, error) {
 	return calls.get(ctx, r, "WHERE id = $1", id)
 }
 
 // CallByKey finds the call that a user made under an idempotency key.
-func (r Reader) CallByKey(ctx context.Context, userID, key string) (core.Call, error) {
+func (r Reader) CallByKey(ctx context.Context, userID core.UserID, key string) (core.Call, error) {
 	return calls.get(ctx, r, "WHERE idempotency_key <> '' AND user_id = $1 AND idempotency_key = $2", userID, key)
 }
 
@@ -56,7 +56,7 @@ func (tx *Tx) SaveCall(ctx context.Context, c core.Call) error {
 }
 
 // RenewCall extends the lease of a call that has one.
-func (tx *Tx) RenewCall(ctx context.Context, id string) error {
+func (tx *Tx) RenewCall(ctx context.Context, id core.CallID) error {
 	return tx.exec(ctx, "UPDATE calls SET lease_until = $1 WHERE id = $2 AND lease_until > 0", tx.Clock.In(LeaseTime), id)
 }
 
@@ -71,7 +71,7 @@ func (s sealedPart) Scan(src any) error {
 	if len(data) == 0 {
 		return nil
 	}
-	data, err := s.sealer.Open(data, s.call.ID)
+	data, err := s.sealer.Open(data, string(s.call.ID))
 	if err != nil {
 		return err
 	}
@@ -86,5 +86,5 @@ func (s sealedPart) Value() (driver.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.sealer.Seal(data, s.call.ID), nil
+	return s.sealer.Seal(data, string(s.call.ID)), nil
 }

@@ -8,11 +8,11 @@ import (
 
 var connectors = newTable("connectors", "connector", 1, "id, url, sealed_key, card, skill, revision, instance_id, disabled, shared, created_at",
 	func(s *Store, c *core.Connector) []any {
-		return []any{&c.ID, &c.URL, sealed{s.sealer, &c.ID, &c.APIKey}, asJSON{&c.Card}, asJSON{&c.Skill}, &c.Revision, &c.InstanceID, &c.Disabled, &c.Shared, &c.CreatedAt}
+		return []any{&c.ID, &c.URL, sealed{s.sealer, (*string)(&c.ID), &c.APIKey}, asJSON{&c.Card}, asJSON{&c.Skill}, &c.Revision, &c.InstanceID, &c.Disabled, &c.Shared, &c.CreatedAt}
 	})
 
 // Connector finds a connector by its Card id.
-func (r Reader) Connector(ctx context.Context, id string) (core.Connector, error) {
+func (r Reader) Connector(ctx context.Context, id core.ConnectorID) (core.Connector, error) {
 	return connectors.get(ctx, r, "WHERE id = $1", id)
 }
 
@@ -28,7 +28,7 @@ func (tx *Tx) SaveConnector(ctx context.Context, c core.Connector) error {
 }
 
 // DeleteConnector removes a connector and the connections to it.
-func (tx *Tx) DeleteConnector(ctx context.Context, id string) error {
+func (tx *Tx) DeleteConnector(ctx context.Context, id core.ConnectorID) error {
 	tx.publish(FleetTopic, changed)
 	return tx.exec(ctx, "DELETE FROM connectors WHERE id = $1", id)
 }
@@ -39,51 +39,51 @@ var connections = newTable("connections", "connection", 1, "id, user_id, connect
 	})
 
 // Connection finds one of a user's connections.
-func (r Reader) Connection(ctx context.Context, userID, id string) (core.Connection, error) {
+func (r Reader) Connection(ctx context.Context, userID core.UserID, id core.ConnectionID) (core.Connection, error) {
 	return connections.get(ctx, r, "WHERE user_id = $1 AND id = $2", userID, id)
 }
 
 // ConnectionTo finds a user's connection to a connector.
-func (r Reader) ConnectionTo(ctx context.Context, userID, connectorID string) (core.Connection, error) {
-	return cached(r, question{"connection", userID, connectorID}, func() (core.Connection, error) {
+func (r Reader) ConnectionTo(ctx context.Context, userID core.UserID, connectorID core.ConnectorID) (core.Connection, error) {
+	return cached(r, question{"connection", string(userID), string(connectorID)}, func() (core.Connection, error) {
 		return connections.get(ctx, r, "WHERE user_id = $1 AND connector_id = $2", userID, connectorID)
 	})
 }
 
 // ConnectionOfChannel finds the connection that a connector's channel belongs to.
-func (r Reader) ConnectionOfChannel(ctx context.Context, connectorID, channelID string) (core.Connection, error) {
+func (r Reader) ConnectionOfChannel(ctx context.Context, connectorID core.ConnectorID, channelID string) (core.Connection, error) {
 	return connections.get(ctx, r, "WHERE connector_id = $1 AND channel_id = $2", connectorID, channelID)
 }
 
 // Connections lists a user's connections, those that have never authenticated too.
-func (r Reader) Connections(ctx context.Context, userID string) ([]core.Connection, error) {
+func (r Reader) Connections(ctx context.Context, userID core.UserID) ([]core.Connection, error) {
 	return connections.list(ctx, r, "WHERE user_id = $1 ORDER BY created_at", userID)
 }
 
 // ConnectionsTo lists every user's connection to a connector.
-func (r Reader) ConnectionsTo(ctx context.Context, connectorID string) ([]core.Connection, error) {
+func (r Reader) ConnectionsTo(ctx context.Context, connectorID core.ConnectorID) ([]core.Connection, error) {
 	return connections.list(ctx, r, "WHERE connector_id = $1", connectorID)
 }
 
 // DisabledConnections lists the connections of disabled users to a connector.
-func (r Reader) DisabledConnections(ctx context.Context, connectorID string) ([]core.Connection, error) {
+func (r Reader) DisabledConnections(ctx context.Context, connectorID core.ConnectorID) ([]core.Connection, error) {
 	return connections.list(ctx, r, "WHERE connector_id = $1 AND user_id IN (SELECT id FROM users WHERE disabled)",
 		connectorID)
 }
 
 // SentCalls lists the ids of the calls that were sent on a connection's channel, and have not finished.
-func (r Reader) SentCalls(ctx context.Context, c core.Connection) ([]string, error) {
-	return column[string](ctx, r, "SELECT id FROM calls WHERE finished_at = 0 AND user_id = $1 AND channel_id = $2",
+func (r Reader) SentCalls(ctx context.Context, c core.Connection) ([]core.CallID, error) {
+	return column[core.CallID](ctx, r, "SELECT id FROM calls WHERE finished_at = 0 AND user_id = $1 AND channel_id = $2",
 		c.UserID, c.ChannelID)
 }
 
 // ConnectorApprovals lists the pending approvals of calls to a connector.
-func (r Reader) ConnectorApprovals(ctx context.Context, connectorID string) ([]core.Approval, error) {
+func (r Reader) ConnectorApprovals(ctx context.Context, connectorID core.ConnectorID) ([]core.Approval, error) {
 	return approvals.list(ctx, r, "WHERE status = 'pending' AND connector_id = $1", connectorID)
 }
 
 // Channels lists the channels on a connector that have a login, or one in progress.
-func (r Reader) Channels(ctx context.Context, connectorID string) ([]string, error) {
+func (r Reader) Channels(ctx context.Context, connectorID core.ConnectorID) ([]string, error) {
 	return column[string](ctx, r, "SELECT channel_id FROM connections WHERE connector_id = $1 AND (authenticated OR auth_session_id <> '')", connectorID)
 }
 

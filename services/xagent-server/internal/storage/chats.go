@@ -1,10 +1,14 @@
 package storage
 
-import "context"
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
 
 // MoveChats gives a user's chat sessions, and the receipts of their messages, another connection id.
 // A conversation that already has a session under that id is left where it is.
-func (tx *Tx) MoveChats(ctx context.Context, userID, from, to string) error {
+func (tx *Tx) MoveChats(ctx context.Context, userID core.UserID, from, to core.ConnectionID) error {
 	tx.AnnounceSessions(userID)
 	err := tx.exec(ctx, `UPDATE sessions SET connection_id = $3
 		WHERE kind <> 'console' AND user_id = $1 AND connection_id = $2 AND conversation NOT IN (
@@ -19,14 +23,14 @@ func (tx *Tx) MoveChats(ctx context.Context, userID, from, to string) error {
 }
 
 // StrandedChats lists the sessions that have pending or held replies, and no connection to send them on.
-func (r Reader) StrandedChats(ctx context.Context) ([]string, error) {
-	return column[string](ctx, r, `SELECT id FROM sessions WHERE connection_id NOT IN (SELECT id FROM connections) AND id IN (
+func (r Reader) StrandedChats(ctx context.Context) ([]core.SessionID, error) {
+	return column[core.SessionID](ctx, r, `SELECT id FROM sessions WHERE connection_id NOT IN (SELECT id FROM connections) AND id IN (
 		SELECT session_id FROM messages WHERE delivery = 'pending'
 		UNION SELECT session_id FROM messages WHERE delivery = 'held')`)
 }
 
 // FailUnsent gives up a session's pending and held replies.
-func (tx *Tx) FailUnsent(ctx context.Context, sessionID, reason string) error {
+func (tx *Tx) FailUnsent(ctx context.Context, sessionID core.SessionID, reason string) error {
 	tx.publish(SessionTopic(sessionID), changed)
 	return tx.exec(ctx, `UPDATE messages SET delivery = 'failed', delivery_reason = $1
 		WHERE session_id = $2 AND delivery IN ('pending', 'held')`, reason, sessionID)

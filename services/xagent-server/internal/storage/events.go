@@ -21,19 +21,19 @@ const (
 )
 
 // SessionTopic has a session's messages, deltas and state.
-func SessionTopic(id string) Topic { return Topic("session/" + id) }
+func SessionTopic(id core.SessionID) Topic { return Topic("session/" + string(id)) }
 
 // stopTopic says that a session's turn should stop.
-func stopTopic(sessionID string) Topic { return Topic("stop/" + sessionID) }
+func stopTopic(sessionID core.SessionID) Topic { return Topic("stop/" + string(sessionID)) }
 
 // ReplayTopic asks a session's turn to publish the answer that it is streaming again, from its start.
-func ReplayTopic(sessionID string) Topic { return Topic("replay/" + sessionID) }
+func ReplayTopic(sessionID core.SessionID) Topic { return Topic("replay/" + string(sessionID)) }
 
 // UserTopic has changes of a user's connections and list of sessions.
-func UserTopic(id string) Topic { return Topic("user/" + id) }
+func UserTopic(id core.UserID) Topic { return Topic("user/" + string(id)) }
 
 // CallTopic has changes of a call.
-func CallTopic(id string) Topic { return Topic("call/" + id) }
+func CallTopic(id core.CallID) Topic { return Topic("call/" + string(id)) }
 
 // MaxEventText keeps an event inside PostgreSQL's 8,000 bytes, however its text is escaped.
 const MaxEventText = 1200

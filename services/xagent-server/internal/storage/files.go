@@ -6,7 +6,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
@@ -19,12 +18,12 @@ var files = newTable("files", "file", 1, "id, user_id, session_id, name, mime_ty
 	})
 
 // File finds one of a user's files.
-func (r Reader) File(ctx context.Context, userID, id string) (core.File, error) {
+func (r Reader) File(ctx context.Context, userID core.UserID, id core.FileID) (core.File, error) {
 	return files.get(ctx, r, "WHERE id = $1 AND user_id = $2", id, userID)
 }
 
 // SessionFiles lists a session's newest files.
-func (r Reader) SessionFiles(ctx context.Context, userID, sessionID string, limit int) ([]core.File, error) {
+func (r Reader) SessionFiles(ctx context.Context, userID core.UserID, sessionID core.SessionID, limit int) ([]core.File, error) {
 	return files.list(ctx, r, "WHERE session_id = $1 AND user_id = $2 ORDER BY created_at DESC LIMIT $3", sessionID, userID, limit)
 }
 
@@ -47,13 +46,13 @@ func (tx *Tx) AddFile(ctx context.Context, f *Spooled) error {
 }
 
 // AdoptFile gives a session one of its user's files: the file itself if it has no session yet, and otherwise a copy.
-func (tx *Tx) AdoptFile(ctx context.Context, s core.Session, id string) (core.File, error) {
+func (tx *Tx) AdoptFile(ctx context.Context, s core.Session, id core.FileID) (core.File, error) {
 	f, err := tx.File(ctx, s.UserID, id)
 	if err != nil || f.SessionID == s.ID {
 		return f, err
 	}
 	if f.SessionID != "" {
-		f.ID, f.CreatedAt = protocol.NewID("file"), tx.Clock.Now()
+		f.ID, f.CreatedAt = core.NewFileID(), tx.Clock.Now()
 	}
 	f.SessionID = s.ID
 	if err := files.save(ctx, tx, &f); err != nil || f.ID == id {
@@ -75,7 +74,7 @@ func (s *Store) Content(ctx context.Context, f core.File) *io.SectionReader {
 type chunkReader struct {
 	ctx    context.Context
 	r      Reader
-	id     string
+	id     core.FileID
 	number int64
 	chunk  []byte
 }

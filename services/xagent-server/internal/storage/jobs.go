@@ -23,8 +23,8 @@ const maxWorkers = 256
 // A job only says "look at this". The row holds the state, and its lease, not River's rescuer,
 // brings a crashed one back. So a job is tried once, and a second one is harmless.
 type job struct {
-	SessionID string `json:"session_id,omitempty"`
-	CallID    string `json:"call_id,omitempty"`
+	SessionID core.SessionID `json:"session_id,omitempty"`
+	CallID    core.CallID    `json:"call_id,omitempty"`
 }
 
 func (job) Kind() string { return "xagent.work" }
@@ -53,7 +53,7 @@ func (tx *Tx) QueueCall(ctx context.Context, c *core.Call) error {
 }
 
 // Work takes jobs until stop is called, which waits for the running ones.
-func (s *Store) Work(session, call func(id string)) (stop func(), err error) {
+func (s *Store) Work(session func(core.SessionID), call func(core.CallID)) (stop func(), err error) {
 	config := s.riverConfig()
 	config.Queues = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxWorkers}}
 	config.Workers = river.NewWorkers()
@@ -73,7 +73,7 @@ func (s *Store) Work(session, call func(id string)) (stop func(), err error) {
 }
 
 // UntilStopped returns a context that ends with cause when a session's turn is told to stop, or the session is deleted.
-func (s *Store) UntilStopped(ctx context.Context, sessionID string, cause error) (context.Context, func()) {
+func (s *Store) UntilStopped(ctx context.Context, sessionID core.SessionID, cause error) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	events, unsubscribe := s.Subscribe(stopTopic(sessionID))
 	check := func() {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
@@ -17,12 +16,12 @@ var messages = newTable("messages", "message", 2, "session_id, seq, id, turn, ro
 	})
 
 // Message finds a message of a session.
-func (r Reader) Message(ctx context.Context, sessionID string, seq int64) (core.Message, error) {
+func (r Reader) Message(ctx context.Context, sessionID core.SessionID, seq int64) (core.Message, error) {
 	return messages.get(ctx, r, "WHERE session_id = $1 AND seq = $2", sessionID, seq)
 }
 
 // Messages returns the newest messages before a cursor, oldest first. Next leads to older ones.
-func (r Reader) Messages(ctx context.Context, sessionID, cursor string, size int) (core.Page[core.Message], error) {
+func (r Reader) Messages(ctx context.Context, sessionID core.SessionID, cursor string, size int) (core.Page[core.Message], error) {
 	before, _, err := parseCursor(cursor, math.MaxInt64)
 	if err != nil {
 		return core.Page[core.Message]{}, err
@@ -34,12 +33,12 @@ func (r Reader) Messages(ctx context.Context, sessionID, cursor string, size int
 }
 
 // MessagesAfter returns the messages that follow seq, oldest first.
-func (r Reader) MessagesAfter(ctx context.Context, sessionID string, seq int64, limit int) ([]core.Message, error) {
+func (r Reader) MessagesAfter(ctx context.Context, sessionID core.SessionID, seq int64, limit int) ([]core.Message, error) {
 	return messages.list(ctx, r, "WHERE session_id = $1 AND seq > $2 ORDER BY seq LIMIT $3", sessionID, seq, limit)
 }
 
 // EarliestTurnAfter returns the earliest turn that has a message after seq, or 0.
-func (r Reader) EarliestTurnAfter(ctx context.Context, sessionID string, seq int64) (int64, error) {
+func (r Reader) EarliestTurnAfter(ctx context.Context, sessionID core.SessionID, seq int64) (int64, error) {
 	const query = "SELECT turn FROM messages WHERE session_id = $1 AND seq > $2 ORDER BY turn LIMIT 1"
 	turns, err := column[int64](ctx, r, query, sessionID, seq)
 	if len(turns) == 0 {
@@ -49,7 +48,7 @@ func (r Reader) EarliestTurnAfter(ctx context.Context, sessionID string, seq int
 }
 
 // UnansweredBefore returns the user messages from the Seq from on that had no reply yet when the message before came.
-func (r Reader) UnansweredBefore(ctx context.Context, sessionID string, from, before int64, limit int) ([]core.Message, error) {
+func (r Reader) UnansweredBefore(ctx context.Context, sessionID core.SessionID, from, before int64, limit int) ([]core.Message, error) {
 	return messages.list(ctx, r, `WHERE session_id = $1 AND seq >= $2 AND seq < $3 AND role = 'user' AND NOT EXISTS (
 		SELECT 1 FROM messages reply
 		WHERE reply.session_id = $1 AND reply.turn = messages.seq AND reply.seq > messages.seq AND reply.seq < $3)
@@ -57,7 +56,7 @@ func (r Reader) UnansweredBefore(ctx context.Context, sessionID string, from, be
 }
 
 // FindMessage finds a session's newest message that holds every word of a query.
-func (r Reader) FindMessage(ctx context.Context, sessionID, query string) (core.Message, error) {
+func (r Reader) FindMessage(ctx context.Context, sessionID core.SessionID, query string) (core.Message, error) {
 	matches, args, err := r.search(query, []any{sessionID}, "text")
 	if err != nil {
 		return core.Message{}, err
@@ -66,24 +65,24 @@ func (r Reader) FindMessage(ctx context.Context, sessionID, query string) (core.
 }
 
 // TurnMessages returns a turn, from its user message on.
-func (r Reader) TurnMessages(ctx context.Context, sessionID string, turn int64) ([]core.Message, error) {
+func (r Reader) TurnMessages(ctx context.Context, sessionID core.SessionID, turn int64) ([]core.Message, error) {
 	return messages.list(ctx, r, "WHERE session_id = $1 AND turn = $2 ORDER BY turn, seq", sessionID, turn)
 }
 
 // History returns the newest messages for the model from the turns between after and before, in its order.
-func (r Reader) History(ctx context.Context, sessionID string, after, before int64, limit int) ([]core.Message, error) {
+func (r Reader) History(ctx context.Context, sessionID core.SessionID, after, before int64, limit int) ([]core.Message, error) {
 	all, err := messages.list(ctx, r, "WHERE session_id = $1 AND turn > $2 AND turn < $3 AND NOT aside ORDER BY turn DESC, seq DESC LIMIT $4", sessionID, after, before, limit)
 	slices.Reverse(all)
 	return all, err
 }
 
 // NextQueued finds the oldest user message whose turn has not begun.
-func (r Reader) NextQueued(ctx context.Context, sessionID string) (core.Message, error) {
+func (r Reader) NextQueued(ctx context.Context, sessionID core.SessionID) (core.Message, error) {
 	return messages.get(ctx, r, "WHERE queued AND session_id = $1 ORDER BY seq LIMIT 1", sessionID)
 }
 
 // CountQueued counts the user messages whose turn has not begun.
-func (r Reader) CountQueued(ctx context.Context, sessionID string) (int, error) {
+func (r Reader) CountQueued(ctx context.Context, sessionID core.SessionID) (int, error) {
 	return r.count(ctx, "SELECT COUNT(*) FROM messages WHERE queued AND session_id = $1", sessionID)
 }
 
@@ -95,7 +94,7 @@ func (tx *Tx) CancelMessage(ctx context.Context, m core.Message) error {
 }
 
 // DropQueued cancels every message whose turn has not begun.
-func (tx *Tx) DropQueued(ctx context.Context, sessionID string) error {
+func (tx *Tx) DropQueued(ctx context.Context, sessionID core.SessionID) error {
 	for {
 		m, err := tx.NextQueued(ctx, sessionID)
 		if core.IsNotFound(err) {
@@ -117,7 +116,7 @@ func (tx *Tx) AddMessage(ctx context.Context, s *core.Session, m *core.Message) 
 	m.SessionID, m.Seq, m.CreatedAt = s.ID, s.LastSeq, s.UpdatedAt
 	m.Turn = cmp.Or(m.Turn, m.Seq)
 	if m.ID == "" {
-		m.ID = protocol.NewID("msg")
+		m.ID = core.NewMessageID()
 	}
 	tx.publish(SessionTopic(s.ID), core.Event{Type: core.EventMessage, MessageID: m.ID, Seq: m.Seq})
 	return messages.insert(ctx, tx, m)
@@ -131,12 +130,12 @@ func (tx *Tx) UpdateMessage(ctx context.Context, m core.Message) error {
 }
 
 // NextPending finds the oldest reply that waits to be sent.
-func (r Reader) NextPending(ctx context.Context, sessionID string) (core.Message, error) {
+func (r Reader) NextPending(ctx context.Context, sessionID core.SessionID) (core.Message, error) {
 	return messages.get(ctx, r, "WHERE delivery = 'pending' AND session_id = $1 ORDER BY seq LIMIT 1", sessionID)
 }
 
 // FirstHeld finds the oldest reply that is held.
-func (r Reader) FirstHeld(ctx context.Context, sessionID string) (core.Message, error) {
+func (r Reader) FirstHeld(ctx context.Context, sessionID core.SessionID) (core.Message, error) {
 	return messages.get(ctx, r, "WHERE delivery = 'held' AND session_id = $1 ORDER BY seq LIMIT 1", sessionID)
 }
 
@@ -156,21 +155,22 @@ func (tx *Tx) ReleaseHeld(ctx context.Context, s core.Session, deliverBy int64) 
 
 // Held is the held replies of one session.
 type Held struct {
-	ConnectionID, SessionID string
-	Count                   int
-	Reason                  string
+	ConnectionID core.ConnectionID
+	SessionID    core.SessionID
+	Count        int
+	Reason       string
 }
 
 // HeldReplies lists a user's sessions that have held replies.
-func (r Reader) HeldReplies(ctx context.Context, userID string) ([]Held, error) {
+func (r Reader) HeldReplies(ctx context.Context, userID core.UserID) ([]Held, error) {
 	return scanAll(ctx, r, func(h *Held) []any { return []any{&h.ConnectionID, &h.SessionID, &h.Count, &h.Reason} },
 		`SELECT s.connection_id, s.id, h.n, h.reason FROM (SELECT session_id, COUNT(*) AS n, MAX(delivery_reason) AS reason FROM messages
 		WHERE delivery = 'held' GROUP BY session_id) h CROSS JOIN sessions s WHERE s.id = h.session_id AND s.user_id = $1`, userID)
 }
 
 // DueOutboxes lists sessions that have pending replies and no sender.
-func (r Reader) DueOutboxes(ctx context.Context, limit int) ([]string, error) {
-	return column[string](ctx, r, `SELECT s.id FROM (SELECT DISTINCT session_id FROM messages WHERE delivery = 'pending') p CROSS JOIN sessions s
+func (r Reader) DueOutboxes(ctx context.Context, limit int) ([]core.SessionID, error) {
+	return column[core.SessionID](ctx, r, `SELECT s.id FROM (SELECT DISTINCT session_id FROM messages WHERE delivery = 'pending') p CROSS JOIN sessions s
 		WHERE s.id = p.session_id AND s.sender_until < $1 ORDER BY s.sender_until LIMIT $2`, r.Clock.Now(), limit)
 }
 

@@ -8,11 +8,11 @@ import (
 
 var models = newTable("models", "model", 1, "id, provider, name, base_url, sealed_key, vision, context_tokens, max_output_tokens, replay_reasoning, is_default, created_at",
 	func(s *Store, m *core.Model) []any {
-		return []any{&m.ID, &m.Provider, &m.Name, &m.BaseURL, sealed{s.sealer, &m.ID, &m.APIKey}, &m.Vision, &m.ContextTokens, &m.MaxOutputTokens, &m.ReplayReasoning, &m.Default, &m.CreatedAt}
+		return []any{&m.ID, &m.Provider, &m.Name, &m.BaseURL, sealed{s.sealer, (*string)(&m.ID), &m.APIKey}, &m.Vision, &m.ContextTokens, &m.MaxOutputTokens, &m.ReplayReasoning, &m.Default, &m.CreatedAt}
 	})
 
 // Model finds a model by id.
-func (r Reader) Model(ctx context.Context, id string) (core.Model, error) {
+func (r Reader) Model(ctx context.Context, id core.ModelID) (core.Model, error) {
 	return models.get(ctx, r, "WHERE id = $1", id)
 }
 
@@ -40,7 +40,7 @@ func (tx *Tx) SaveModel(ctx context.Context, m core.Model) error {
 }
 
 // DeleteModel removes a model. If it was the default, the oldest one becomes that.
-func (tx *Tx) DeleteModel(ctx context.Context, id string) error {
+func (tx *Tx) DeleteModel(ctx context.Context, id core.ModelID) error {
 	if err := tx.exec(ctx, "DELETE FROM models WHERE id = $1", id); err != nil {
 		return err
 	}

@@ -12,8 +12,8 @@ var rules = newTable("rules", "rule", 1, "id, owner_id, position, tool, effect, 
 	})
 
 // Rules lists the admin's rules and then a user's own, each in order.
-func (r Reader) Rules(ctx context.Context, userID string) ([]core.Rule, error) {
-	return cached(r, question{"rules", userID, ""}, func() ([]core.Rule, error) {
+func (r Reader) Rules(ctx context.Context, userID core.UserID) ([]core.Rule, error) {
+	return cached(r, question{"rules", string(userID), ""}, func() ([]core.Rule, error) {
 		return rules.list(ctx, r, "WHERE owner_id IN ('', $1) ORDER BY owner_id, position", userID)
 	})
 }
@@ -24,7 +24,7 @@ func (r Reader) Usernames(ctx context.Context) ([]string, error) {
 }
 
 // ReplaceRules stores the whole list of one owner, in this order. The admin's list has no owner.
-func (tx *Tx) ReplaceRules(ctx context.Context, ownerID string, list []core.Rule) error {
+func (tx *Tx) ReplaceRules(ctx context.Context, ownerID core.UserID, list []core.Rule) error {
 	err := tx.exec(ctx, "DELETE FROM rules WHERE owner_id = $1", ownerID)
 	for i := 0; i < len(list) && err == nil; i++ {
 		list[i].Position = i + 1
@@ -39,12 +39,12 @@ var grants = newTable("grants", "grant", 1, "id, user_id, session_id, tool_id, c
 	})
 
 // Grant finds one of a user's grants.
-func (r Reader) Grant(ctx context.Context, userID, id string) (core.Grant, error) {
+func (r Reader) Grant(ctx context.Context, userID core.UserID, id core.GrantID) (core.Grant, error) {
 	return grants.get(ctx, r, "WHERE id = $1 AND user_id = $2", id, userID)
 }
 
 // Grants lists the grants of one of a user's sessions.
-func (r Reader) Grants(ctx context.Context, userID, sessionID string) ([]core.Grant, error) {
+func (r Reader) Grants(ctx context.Context, userID core.UserID, sessionID core.SessionID) ([]core.Grant, error) {
 	return grants.list(ctx, r, "WHERE session_id = $1 AND user_id = $2 ORDER BY created_at", sessionID, userID)
 }
 
@@ -58,6 +58,6 @@ func (tx *Tx) DeleteGrant(ctx context.Context, g core.Grant) error {
 }
 
 // DeleteGrants removes a session's grants.
-func (tx *Tx) DeleteGrants(ctx context.Context, sessionID string) error {
+func (tx *Tx) DeleteGrants(ctx context.Context, sessionID core.SessionID) error {
 	return tx.exec(ctx, "DELETE FROM grants WHERE session_id = $1", sessionID)
 }

@@ -46,7 +46,7 @@ func TestTwoBusyReplicasAndABackupFitAStockPgBouncer(t *testing.T) {
 	worked := make(chan string, 1)
 	var load sync.WaitGroup
 	for _, s := range replicas {
-		stop, err := s.Work(func(id string) { worked <- id }, func(string) {})
+		stop, err := s.Work(func(id core.SessionID) { worked <- string(id) }, func(core.CallID) {})
 		must(t, err)
 		defer stop()
 		for range 30 {

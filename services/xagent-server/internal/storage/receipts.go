@@ -8,7 +8,7 @@ import (
 )
 
 // Receipt returns the fingerprint of a chat message that was accepted before, or "".
-func (r Reader) Receipt(ctx context.Context, connectionID, conversation, messageID string) (string, error) {
+func (r Reader) Receipt(ctx context.Context, connectionID string, conversation, messageID string) (string, error) {
 	const query = "SELECT fingerprint FROM receipts WHERE connection_id = $1 AND conversation = $2 AND message_id = $3"
 	found, err := column[string](ctx, r, query, connectionID, core.StorableKey(conversation), core.StorableKey(messageID))
 	if len(found) == 0 {
@@ -18,7 +18,7 @@ func (r Reader) Receipt(ctx context.Context, connectionID, conversation, message
 }
 
 // AddReceipt notes that a chat message was accepted.
-func (tx *Tx) AddReceipt(ctx context.Context, connectionID, conversation, messageID, fingerprint string) error {
+func (tx *Tx) AddReceipt(ctx context.Context, connectionID string, conversation, messageID, fingerprint string) error {
 	return tx.exec(ctx, `INSERT INTO receipts (connection_id, conversation, message_id, fingerprint, created_at)
 		VALUES ($1, $2, $3, $4, $5) ON CONFLICT (connection_id, conversation, message_id)
 		DO UPDATE SET fingerprint = excluded.fingerprint, created_at = excluded.created_at`,
@@ -27,21 +27,22 @@ func (tx *Tx) AddReceipt(ctx context.Context, connectionID, conversation, messag
 
 // PostKey names a message that a user posts. Keys of different kinds never meet.
 type PostKey struct {
-	UserID, Kind, Key string
+	UserID    core.UserID
+	Kind, Key string
 }
 
 // PostReceipt says what was posted under a key. It shares the table of chat messages' receipts, and their lifetime:
 // the user stands in the place of the connection, and the key's kind in that of the conversation.
 type PostReceipt struct {
 	// Fingerprint is a keyed digest of the message as it was posted.
-	Fingerprint string `json:"fingerprint"`
-	SessionID   string `json:"session_id"`
-	Seq         int64  `json:"seq"`
+	Fingerprint string         `json:"fingerprint"`
+	SessionID   core.SessionID `json:"session_id"`
+	Seq         int64          `json:"seq"`
 }
 
 // PostReceipt finds the receipt of a key.
 func (r Reader) PostReceipt(ctx context.Context, key PostKey) (receipt PostReceipt, found bool, err error) {
-	stored, err := r.Receipt(ctx, key.UserID, key.Kind, key.Key)
+	stored, err := r.Receipt(ctx, string(key.UserID), key.Kind, key.Key)
 	if err != nil || stored == "" {
 		return PostReceipt{}, false, err
 	}
@@ -55,5 +56,5 @@ func (tx *Tx) SavePostReceipt(ctx context.Context, key PostKey, receipt PostRece
 	if err != nil {
 		return err
 	}
-	return tx.AddReceipt(ctx, key.UserID, key.Kind, key.Key, string(stored))
+	return tx.AddReceipt(ctx, string(key.UserID), key.Kind, key.Key, string(stored))
 }

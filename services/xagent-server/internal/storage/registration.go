@@ -8,7 +8,7 @@ import (
 
 // Registration returns the audit rows of a connector since it was last added or removed, that row first.
 // It is empty for a connector that the server has never had.
-func (r Reader) Registration(ctx context.Context, connectorID string) ([]core.AuditEntry, error) {
+func (r Reader) Registration(ctx context.Context, connectorID core.ConnectorID) ([]core.AuditEntry, error) {
 	// Repeating the condition of the partial index of actions lets the query use it.
 	const ofConnector = "subject = $1 AND action <> 'tool.call'"
 	return audit.list(ctx, r, "WHERE "+ofConnector+` AND action LIKE 'connector.%' AND seq >= (

@@ -106,14 +106,16 @@ func TestAUserIsFoundByAnySpellingOfTheName(t *testing.T) {
 		// The first two are not in their normal form, and the third is the normal form of the second.
 		names := []string{"\u095bया", "\u1f71λφα", "\u03acλφα", "jos\u00e9"}
 		for _, name := range names {
-			change(t, s, func(ctx context.Context, tx *Tx) error { return tx.SaveUser(ctx, core.User{ID: name, Username: name}) })
+			change(t, s, func(ctx context.Context, tx *Tx) error {
+				return tx.SaveUser(ctx, core.User{ID: core.UserID(name), Username: name})
+			})
 		}
 		for typed, want := range map[string]string{
 			names[0]: names[0], "\u091c\u093cया": names[0], names[1]: names[1], names[2]: names[2],
 			" JOSE\u0301": names[3], "jose": "", "जया": "",
 		} {
 			u, err := s.UserByName(t.Context(), typed)
-			if u.ID != want || (want == "") != core.IsNotFound(err) {
+			if u.ID != core.UserID(want) || (want == "") != core.IsNotFound(err) {
 				t.Errorf("%+q found %+q (%v), want %+q", typed, u.ID, err, want)
 			}
 		}

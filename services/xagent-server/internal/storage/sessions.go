@@ -18,27 +18,27 @@ var sessions = newTable("sessions", "session", 1, `id, user_id, title, kind, con
 	})
 
 // Session finds one of a user's sessions.
-func (r Reader) Session(ctx context.Context, userID, id string) (core.Session, error) {
+func (r Reader) Session(ctx context.Context, userID core.UserID, id core.SessionID) (core.Session, error) {
 	return sessions.get(ctx, r, "WHERE id = $1 AND user_id = $2", id, userID)
 }
 
 // AnySession finds a session for the runtime, which acts for no user.
-func (r Reader) AnySession(ctx context.Context, id string) (core.Session, error) {
+func (r Reader) AnySession(ctx context.Context, id core.SessionID) (core.Session, error) {
 	return sessions.get(ctx, r, "WHERE id = $1", id)
 }
 
 // SessionOf finds the session of a conversation. An agent's has no connection.
-func (r Reader) SessionOf(ctx context.Context, userID, connectionID, conversation string) (core.Session, error) {
+func (r Reader) SessionOf(ctx context.Context, userID core.UserID, connectionID core.ConnectionID, conversation string) (core.Session, error) {
 	return sessions.get(ctx, r, "WHERE kind <> 'console' AND user_id = $1 AND connection_id = $2 AND conversation = $3", userID, connectionID, conversation)
 }
 
 // Sessions lists a user's sessions, the most recently used first.
-func (r Reader) Sessions(ctx context.Context, userID, cursor string, size int) (core.Page[core.Session], error) {
+func (r Reader) Sessions(ctx context.Context, userID core.UserID, cursor string, size int) (core.Page[core.Session], error) {
 	return r.FindSessions(ctx, userID, "", cursor, size)
 }
 
 // FindSessions is Sessions for those that hold each word of a query, in the title or in any message.
-func (r Reader) FindSessions(ctx context.Context, userID, query, cursor string, size int) (core.Page[core.Session], error) {
+func (r Reader) FindSessions(ctx context.Context, userID core.UserID, query, cursor string, size int) (core.Page[core.Session], error) {
 	before, id, err := parseCursor(cursor, math.MaxInt64)
 	if err != nil {
 		return core.Page[core.Session]{}, err
@@ -75,13 +75,13 @@ func (r Reader) sessionHolds(query string, args []any) (string, []any, error) {
 }
 
 // DirectChats lists the newest direct chat that only its owner has written in, for each of a user's connections.
-func (r Reader) DirectChats(ctx context.Context, userID string) ([]core.Session, error) {
+func (r Reader) DirectChats(ctx context.Context, userID core.UserID) ([]core.Session, error) {
 	return sessions.list(ctx, r, `WHERE id IN (SELECT (SELECT id FROM sessions s WHERE s.kind <> 'console' AND s.user_id = c.user_id AND s.connection_id = c.id
 		AND s.kind = 'direct' AND NOT s.shared ORDER BY s.updated_at DESC LIMIT 1) FROM connections c WHERE c.user_id = $1)`, userID)
 }
 
 // BusySessions lists a user's sessions that are not idle.
-func (r Reader) BusySessions(ctx context.Context, userID string) ([]core.Session, error) {
+func (r Reader) BusySessions(ctx context.Context, userID core.UserID) ([]core.Session, error) {
 	return sessions.list(ctx, r, "WHERE user_id = $1 AND state <> 'idle'", userID)
 }
 
@@ -100,20 +100,20 @@ func (tx *Tx) SaveSession(ctx context.Context, s core.Session) error {
 }
 
 // AnnounceSessions tells a user's open pages that the list of sessions has changed.
-func (tx *Tx) AnnounceSessions(userID string) { tx.publish(UserTopic(userID), changed) }
+func (tx *Tx) AnnounceSessions(userID core.UserID) { tx.publish(UserTopic(userID), changed) }
 
 // RenewSession extends a lease, if its epoch still holds.
-func (tx *Tx) RenewSession(ctx context.Context, id string, epoch int64) error {
+func (tx *Tx) RenewSession(ctx context.Context, id core.SessionID, epoch int64) error {
 	return tx.exec(ctx, "UPDATE sessions SET lease_until = $1 WHERE id = $2 AND epoch = $3 AND state = 'running'", tx.Clock.In(LeaseTime), id, epoch)
 }
 
 // SetSender gives a session's outbox to a sender until a time. With no sender, that is the time of the next attempt.
-func (tx *Tx) SetSender(ctx context.Context, sessionID, sender string, until int64) error {
+func (tx *Tx) SetSender(ctx context.Context, sessionID core.SessionID, sender string, until int64) error {
 	return tx.exec(ctx, "UPDATE sessions SET sender = $1, sender_until = $2 WHERE id = $3", sender, until, sessionID)
 }
 
 // RenewSender extends a sender's hold on an outbox, if it still has it.
-func (tx *Tx) RenewSender(ctx context.Context, sessionID, sender string) error {
+func (tx *Tx) RenewSender(ctx context.Context, sessionID core.SessionID, sender string) error {
 	return tx.exec(ctx, "UPDATE sessions SET sender_until = $1 WHERE id = $2 AND sender = $3", tx.Clock.In(LeaseTime), sessionID, sender)
 }
 

@@ -10,7 +10,6 @@ import (
 	"os"
 
 	"github.com/xagent-fleet/xagent/pkg/filemeta"
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
@@ -42,7 +41,7 @@ func (s *Store) Spool(name, mimeType string, content io.Reader) (*Spooled, error
 	head := make([]byte, 512)
 	n, _ := temporary.ReadAt(head, 0) // AddFile reports a file that cannot be read
 	name = filemeta.CleanName(name)
-	f.File = core.File{ID: protocol.NewID("file"), Name: name, MIMEType: filemeta.GuessType(name, mimeType, head[:n]), Size: size,
+	f.File = core.File{ID: core.NewFileID(), Name: name, MIMEType: filemeta.GuessType(name, mimeType, head[:n]), Size: size,
 		SHA256: hex.EncodeToString(hash.Sum(nil)), CreatedAt: s.Clock.Now()}
 	return f, nil
 }

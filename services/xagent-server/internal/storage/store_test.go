@@ -110,7 +110,7 @@ func TestWritesAreSerialAndFailAlone(t *testing.T) {
 					if err := errors.Join(err, tx.AddMessage(ctx, &session, &core.Message{Text: "m"}), tx.SaveSession(ctx, session)); err != nil || i%3 != 0 {
 						return err
 					}
-					return tx.SaveUser(ctx, core.User{ID: fmt.Sprint("taken", i), Username: "one"})
+					return tx.SaveUser(ctx, core.User{ID: core.UserID(fmt.Sprint("taken", i)), Username: "one"})
 				})
 				if (err != nil) != (i%3 == 0) {
 					t.Errorf("write %d: %v", i, err)
@@ -157,7 +157,7 @@ func TestPagesNeitherSkipNorRepeat(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
 		change(t, s, func(ctx context.Context, tx *Tx) (err error) {
 			for i := range 25 {
-				err = errors.Join(err, tx.SaveSession(ctx, core.Session{ID: fmt.Sprint("p", i), UserID: "u2", Kind: core.KindConsole, UpdatedAt: int64(i / 10)}))
+				err = errors.Join(err, tx.SaveSession(ctx, core.Session{ID: core.SessionID(fmt.Sprint("p", i)), UserID: "u2", Kind: core.KindConsole, UpdatedAt: int64(i / 10)}))
 			}
 			return err
 		})
@@ -166,7 +166,7 @@ func TestPagesNeitherSkipNorRepeat(t *testing.T) {
 			page, err := s.Sessions(t.Context(), "u2", cursor, 4)
 			must(t, err)
 			for _, session := range page.Items {
-				ids = append(ids, session.ID)
+				ids = append(ids, string(session.ID))
 			}
 			cursor = page.Next
 		}
@@ -278,7 +278,7 @@ func TestAuditPagesByTimeWhateverTheChainsOrder(t *testing.T) {
 func TestAJobCommitsWithItsTransaction(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
 		worked := make(chan string, 2)
-		stop, err := s.Work(func(id string) { worked <- id }, func(id string) { worked <- id })
+		stop, err := s.Work(func(id core.SessionID) { worked <- string(id) }, func(id core.CallID) { worked <- string(id) })
 		must(t, err)
 		defer stop()
 		_ = s.Write(t.Context(), func(ctx context.Context, tx *Tx) error {

@@ -15,8 +15,8 @@ var users = newTable("users", "user", 1, "id, username, password_hash, role, dis
 	})
 
 // User finds a user by id.
-func (r Reader) User(ctx context.Context, id string) (core.User, error) {
-	return cached(r, question{"user", id, ""}, func() (core.User, error) { return users.get(ctx, r, "WHERE id = $1", id) })
+func (r Reader) User(ctx context.Context, id core.UserID) (core.User, error) {
+	return cached(r, question{"user", string(id), ""}, func() (core.User, error) { return users.get(ctx, r, "WHERE id = $1", id) })
 }
 
 // UserByName finds a user by any spelling of the name. A stored name may not be in its normal form,
@@ -44,7 +44,7 @@ func (r Reader) UserByName(ctx context.Context, name string) (core.User, error) 
 }
 
 // FirstAdmin finds the oldest admin that is enabled, other than the user except.
-func (r Reader) FirstAdmin(ctx context.Context, except string) (core.User, error) {
+func (r Reader) FirstAdmin(ctx context.Context, except core.UserID) (core.User, error) {
 	return users.get(ctx, r, "WHERE role = 'admin' AND NOT disabled AND id <> $1 ORDER BY created_at LIMIT 1", except)
 }
 
@@ -82,12 +82,12 @@ func (r Reader) TokenByHash(ctx context.Context, hash string) (core.Token, error
 }
 
 // Token finds one of a user's tokens.
-func (r Reader) Token(ctx context.Context, userID, id string) (core.Token, error) {
+func (r Reader) Token(ctx context.Context, userID core.UserID, id core.TokenID) (core.Token, error) {
 	return tokens.get(ctx, r, "WHERE user_id = $1 AND id = $2", userID, id)
 }
 
 // Tokens lists the tokens that a user made, without those of logins.
-func (r Reader) Tokens(ctx context.Context, userID string) ([]core.Token, error) {
+func (r Reader) Tokens(ctx context.Context, userID core.UserID) ([]core.Token, error) {
 	return tokens.list(ctx, r, "WHERE user_id = $1 AND NOT login ORDER BY created_at", userID)
 }
 
@@ -95,17 +95,17 @@ func (r Reader) Tokens(ctx context.Context, userID string) ([]core.Token, error)
 func (tx *Tx) AddToken(ctx context.Context, t core.Token) error { return tokens.insert(ctx, tx, &t) }
 
 // DeleteToken removes a token.
-func (tx *Tx) DeleteToken(ctx context.Context, id string) error {
+func (tx *Tx) DeleteToken(ctx context.Context, id core.TokenID) error {
 	return tx.exec(ctx, "DELETE FROM tokens WHERE id = $1", id)
 }
 
 // DeleteLogins removes the tokens of a user's password logins, other than the token keep.
-func (tx *Tx) DeleteLogins(ctx context.Context, userID, keep string) error {
+func (tx *Tx) DeleteLogins(ctx context.Context, userID core.UserID, keep core.TokenID) error {
 	return tx.exec(ctx, "DELETE FROM tokens WHERE user_id = $1 AND login AND id <> $2", userID, keep)
 }
 
 // DeleteTokens removes all of a user's tokens.
-func (tx *Tx) DeleteTokens(ctx context.Context, userID string) error {
+func (tx *Tx) DeleteTokens(ctx context.Context, userID core.UserID) error {
 	return tx.exec(ctx, "DELETE FROM tokens WHERE user_id = $1", userID)
 }
 
@@ -127,7 +127,7 @@ func (tx *Tx) Charge(ctx context.Context, key string, cost time.Duration) (time.
 const dayMillis = 24 * 60 * 60 * 1000
 
 // AddUsage counts one request to a model.
-func (tx *Tx) AddUsage(ctx context.Context, userID, model string, input, output int64) error {
+func (tx *Tx) AddUsage(ctx context.Context, userID core.UserID, model string, input, output int64) error {
 	return tx.exec(ctx, `INSERT INTO usage (user_id, model, day, requests, input_tokens, output_tokens) VALUES ($1, $2, $3, 1, $4, $5)
 		ON CONFLICT (user_id, model, day) DO UPDATE SET requests = usage.requests + 1,
 		input_tokens = usage.input_tokens + excluded.input_tokens, output_tokens = usage.output_tokens + excluded.output_tokens`,
@@ -135,7 +135,7 @@ func (tx *Tx) AddUsage(ctx context.Context, userID, model string, input, output 
 }
 
 // Usage sums the tokens spent from the UTC day of since on, for one user or, with no id, for all.
-func (r Reader) Usage(ctx context.Context, userID string, since int64) ([]core.Usage, error) {
+func (r Reader) Usage(ctx context.Context, userID core.UserID, since int64) ([]core.Usage, error) {
 	return scanAll(ctx, r, func(u *core.Usage) []any {
 		return []any{&u.UserID, &u.Username, &u.Model, &u.Requests, &u.InputTokens, &u.OutputTokens}
 	}, `SELECT users.id, username, model, CAST(SUM(requests) AS BIGINT), CAST(SUM(input_tokens) AS BIGINT), CAST(SUM(output_tokens) AS BIGINT)

@@ -109,7 +109,7 @@ type answer struct {
 	Text string `json:"text"`
 	// Status is ok, or waiting_approval with the approval's id on this server.
 	Status     core.CallStatus `json:"status"`
-	ApprovalID string          `json:"approval_id,omitempty"`
+	ApprovalID core.ApprovalID `json:"approval_id,omitempty"`
 }
 
 func (s *service) ask(ctx context.Context, call *tool.Call, in question) (answer, error) {

@@ -27,7 +27,7 @@ func furnish(s *site, u core.User, b *browser) *strings.Replacer {
 	must(t, err)
 	return strings.NewReplacer("{$}", "", "{session}", path.Base(session), "{connection}", path.Base(connection), "{connector}", "resource.notes",
 		"{file}", page.find(`/downloads/([^"]+)`), "{approval}", path.Base(path.Dir(page.find(decisionForm))), "{tool}", "note_read",
-		"{rule}", rule.ID, "{token}", token.ID, "{model}", model.ID, "{user}", u.ID)
+		"{rule}", string(rule.ID), "{token}", string(token.ID), "{model}", string(model.ID), "{user}", string(u.ID))
 }
 
 var owned = regexp.MustCompile(`\{(session|connection|file|approval|tool|rule|token)\}`)
@@ -161,7 +161,7 @@ func TestStreamsEndWithTheLoginAndWithTheServer(t *testing.T) {
 	u, token := s.AddUser("bob", core.RoleUser)
 	bob, admin := s.as(token).listen("/approvals"), s.admin.listen("/events")
 	bob("ping", "")
-	s.admin.post("/users/"+u.ID, "disabled", "true").leads()
+	s.admin.post("/users/"+string(u.ID), "disabled", "true").leads()
 	bob("go", "/login")
 	admin("ping", "")
 	s.Stop()

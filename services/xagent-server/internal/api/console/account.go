@@ -38,7 +38,7 @@ func createToken(v *visit) (*page, error) {
 }
 
 func revokeToken(v *visit) (*page, error) {
-	return done("/account#tokens", msg("The token was revoked.")), v.app.RevokeToken(v.ctx, v.user, v.path("token"))
+	return done("/account#tokens", msg("The token was revoked.")), v.app.RevokeToken(v.ctx, v.user, core.TokenID(v.path("token")))
 }
 
 func (v *visit) mcpURL() string { return v.options.BaseURL(v.r) + "/mcp" }

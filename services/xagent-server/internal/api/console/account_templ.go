@@ -341,7 +341,7 @@ func (v *visit) tokenList(tokens []core.Token) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = opener("revoke-"+t.ID, "", v.t("Revoke")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = opener("revoke-"+string(t.ID), "", v.t("Revoke")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -376,7 +376,7 @@ func (v *visit) tokenList(tokens []core.Token) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = v.dialog("revoke-"+t.ID, v.t("Revoke %s?", t.Name), link("account", "tokens", t.ID, "revoke"), v.t("Revoke"), true).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.dialog("revoke-"+string(t.ID), v.t("Revoke %s?", t.Name), link("account", "tokens", string(t.ID), "revoke"), v.t("Revoke"), true).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

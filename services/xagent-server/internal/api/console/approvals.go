@@ -16,12 +16,12 @@ func showApprovals(v *visit) (*page, error) {
 
 // showApproval follows the call to its outcome. The result itself is only for the user who asked.
 func showApproval(v *visit) (*page, error) {
-	a, err := v.app.Approval(v.ctx, v.user, v.path("approval"))
+	a, err := v.app.Approval(v.ctx, v.user, core.ApprovalID(v.path("approval")))
 	if err != nil {
 		return nil, err
 	}
 	body := v.approvalPage(a)
-	return &page{title: v.t("Approval"), section: "/approvals", url: link("approvals", a.ID), body: body, live: body}, nil
+	return &page{title: v.t("Approval"), section: "/approvals", url: link("approvals", string(a.ID)), body: body, live: body}, nil
 }
 
 func decide(v *visit) (*page, error) {
@@ -29,7 +29,7 @@ func decide(v *visit) (*page, error) {
 	if decision != "approve" && decision != "session" && decision != "reject" {
 		return nil, core.Errorf(core.Invalid, "choose to approve or to reject")
 	}
-	_, err := v.app.Decide(v.ctx, v.user, v.path("approval"), decision != "reject", decision == "session")
+	_, err := v.app.Decide(v.ctx, v.user, core.ApprovalID(v.path("approval")), decision != "reject", decision == "session")
 	return done(localPath(v.field("back"), link("approvals", v.path("approval"))),
 		pick(v.scripted(), "", pick(decision == "reject", msg("Rejected"), msg("Approved")))), err
 }

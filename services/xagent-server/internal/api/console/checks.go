@@ -98,9 +98,9 @@ func loginLink(c app.Connection) string {
 	resources := c.Resources()
 	i := slices.IndexFunc(resources, needsLogin)
 	if i < 0 {
-		return link("connect", c.ConnectorID)
+		return link("connect", string(c.ConnectorID))
 	}
-	return withQuery(link("connect", c.ConnectorID), "resource", resources[i].Key)
+	return withQuery(link("connect", string(c.ConnectorID)), "resource", resources[i].Key)
 }
 
 // checkResources gives a line to each resource that does not work, or one to all.
@@ -128,7 +128,7 @@ func (v *visit) checkResources(c app.Connection) []check {
 		k.tone = bad
 		k.text = v.t("No resource is connected.")
 		k.action = v.t("Add a resource")
-		k.path = link("connect", c.ConnectorID)
+		k.path = link("connect", string(c.ConnectorID))
 	default:
 		k.text = v.n(len(c.Resources()), "%d resource is connected.", "%d resources are connected.")
 	}
@@ -153,7 +153,7 @@ func (v *visit) checkFault(c app.Connection, r protocol.ResourceState) check {
 		return k
 	}
 	k.action = v.t("Log in")
-	k.path = withQuery(link("connect", c.ConnectorID), "resource", r.Key)
+	k.path = withQuery(link("connect", string(c.ConnectorID)), "resource", r.Key)
 	return k
 }
 

@@ -1,9 +1,8 @@
 package console
 
 import (
-	"slices"
-
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
@@ -31,10 +30,14 @@ func (v *visit) renewAttemptKey() { v.setCookie(attemptCookie, protocol.NewID("a
 // postMessage sends what the message box holds. On the page of a new session it makes the session too.
 func postMessage(v *visit) (*page, error) {
 	posting := app.Posting{
-		SessionID: v.path("session"),
+		SessionID: core.SessionID(v.path("session")),
 		Text:      v.text("text"),
-		FileIDs:   slices.DeleteFunc(v.form["file"], func(id string) bool { return id == "" }),
 		FormKeys:  []string{v.form.Get(keyField)},
+	}
+	for _, id := range v.form["file"] {
+		if id != "" {
+			posting.FileIDs = append(posting.FileIDs, core.FileID(id))
+		}
 	}
 	if v.checked("sample") {
 		posting.Title, posting.Text = v.t("The sample shop"), sampleCommand
@@ -47,7 +50,7 @@ func postMessage(v *visit) (*page, error) {
 		return nil, err
 	}
 	v.renewAttemptKey()
-	session := link("sessions", posted.SessionID)
+	session := link("sessions", string(posted.SessionID))
 	switch {
 	case !posted.Repeat:
 		return redirect(session), nil

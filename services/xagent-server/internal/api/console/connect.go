@@ -37,7 +37,7 @@ func (v *visit) chosenFlow(card *protocol.Card) protocol.AuthFlow {
 }
 
 func showConnect(v *visit) (*page, error) {
-	o, err := v.offering(v.path("connector"))
+	o, err := v.offering(core.ConnectorID(v.path("connector")))
 	if err != nil {
 		return nil, err
 	}
@@ -80,9 +80,9 @@ func (v *visit) loginInput() map[string]string {
 }
 
 func connect(v *visit) (*page, error) {
-	login, err := v.app.Connect(v.ctx, v.user, v.path("connector"), v.field("flow"), v.loginInput())
+	login, err := v.app.Connect(v.ctx, v.user, core.ConnectorID(v.path("connector")), v.field("flow"), v.loginInput())
 	if err != nil {
-		return nil, v.connectorProblem(v.path("connector"), err)
+		return nil, v.connectorProblem(core.ConnectorID(v.path("connector")), err)
 	}
 	if login.Status == protocol.AuthFailed {
 		return nil, core.Errorf(core.Invalid, "%s", cmp.Or(v.fromConnector(login.ConnectorID, login.Message), v.t("The login failed.")))
@@ -91,10 +91,10 @@ func connect(v *visit) (*page, error) {
 }
 
 func showPendingLogin(v *visit) (*page, error) {
-	login, err := v.app.ContinueLogin(v.ctx, v.user, v.path("connection"), nil, false)
+	login, err := v.app.ContinueLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")), nil, false)
 	if err == nil && login.Status == protocol.AuthRefreshRequired && v.feed != nil && v.feed.refreshes < maxRefreshes {
 		v.feed.refreshes++
-		login, err = v.app.ContinueLogin(v.ctx, v.user, v.path("connection"), nil, true)
+		login, err = v.app.ContinueLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")), nil, true)
 	}
 	if core.KindOf(err) == core.Unavailable && login.ConnectorID != "" {
 		// The code that the page shows leads nowhere until the connector is back.
@@ -109,7 +109,7 @@ func showPendingLogin(v *visit) (*page, error) {
 }
 
 func continueLogin(v *visit) (*page, error) {
-	login, err := v.app.ContinueLogin(v.ctx, v.user, v.path("connection"), v.loginInput(), v.checked("refresh"))
+	login, err := v.app.ContinueLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")), v.loginInput(), v.checked("refresh"))
 	if err != nil {
 		return nil, v.connectorProblem(login.ConnectorID, err)
 	}
@@ -122,7 +122,7 @@ func (v *visit) pendingLogin(login app.Login) (*page, error) {
 		c, err := v.app.Connection(v.ctx, v.user, login.ConnectionID)
 		works := err == nil && c.Status() == protocol.StatusConnected
 		flash := pick(works, msg("Connected"), msg("Your login is saved."))
-		return done(link("connections", login.ConnectionID), flash), nil
+		return done(link("connections", string(login.ConnectionID)), flash), nil
 	}
 	o, err := v.offering(login.ConnectorID)
 	if err != nil {
@@ -130,13 +130,13 @@ func (v *visit) pendingLogin(login app.Login) (*page, error) {
 	}
 	flow, _ := o.Card.Flow(login.FlowID)
 	body := v.pendingLoginPage(o.Card, flow, login)
-	return &page{title: v.t("Connect %s", v.connectorName(o.Card)), section: "/connections", url: link("connections", login.ConnectionID, "login"),
+	return &page{title: v.t("Connect %s", v.connectorName(o.Card)), section: "/connections", url: link("connections", string(login.ConnectionID), "login"),
 		body: body, live: body, settled: !login.Status.Waiting() && login.Status != loginInterrupted,
 		poll: time.Duration(min(max(login.PollInterval, 1000), 10_000)) * time.Millisecond}, nil
 }
 
 func cancelLogin(v *visit) (*page, error) {
-	return redirect("/connections"), v.app.CancelLogin(v.ctx, v.user, v.path("connection"))
+	return redirect("/connections"), v.app.CancelLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")))
 }
 
 func (v *visit) loginState(card *protocol.Card, flow protocol.AuthFlow, login app.Login) label {
@@ -197,11 +197,11 @@ func qrPicture(image string) string {
 }
 
 func downloadForFlow(v *visit) (*page, error) {
-	o, err := v.offering(v.path("connector"))
+	o, err := v.offering(core.ConnectorID(v.path("connector")))
 	if err != nil {
 		return nil, err
 	}
-	f, data, err := v.app.FlowDownload(v.ctx, o.Card.ID, v.query("flow"))
+	f, data, err := v.app.FlowDownload(v.ctx, core.ConnectorID(o.Card.ID), v.query("flow"))
 	if err != nil {
 		return nil, err
 	}

@@ -30,9 +30,9 @@ func (v *visit) connectorName(card *protocol.Card) string {
 	return v.fromCard(card, card.Connector.Name)
 }
 
-func (v *visit) offering(id string) (app.Offering, error) {
+func (v *visit) offering(id core.ConnectorID) (app.Offering, error) {
 	for _, o := range v.app.Catalog() {
-		if o.Card.ID == id {
+		if core.ConnectorID(o.Card.ID) == id {
 			return o, nil
 		}
 	}
@@ -47,7 +47,7 @@ func aboutConnection(code string) bool {
 func showConnections(v *visit) (*page, error) {
 	mine, err := v.app.Connections(v.ctx, v.user)
 	others := slices.DeleteFunc(v.app.Catalog(), func(o app.Offering) bool {
-		return slices.ContainsFunc(mine, func(c app.Connection) bool { return c.ConnectorID == o.Card.ID })
+		return slices.ContainsFunc(mine, func(c app.Connection) bool { return c.ConnectorID == core.ConnectorID(o.Card.ID) })
 	})
 	body := v.connectionsPage(mine, others)
 	return &page{title: v.t("My connections"), section: "/connections", body: body, live: body}, err
@@ -62,7 +62,7 @@ type toolView struct {
 }
 
 func showConnection(v *visit) (*page, error) {
-	c, err := v.app.Connection(v.ctx, v.user, v.path("connection"))
+	c, err := v.app.Connection(v.ctx, v.user, core.ConnectionID(v.path("connection")))
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func showConnection(v *visit) (*page, error) {
 	}
 	tools := v.toolViews(c, append(admin, personal...))
 	body := v.connectionPage(c, v.checks(c, tools), tools)
-	return &page{title: v.connectorName(c.Connector.Card), section: "/connections", url: link("connections", c.ID), body: body, live: body}, nil
+	return &page{title: v.connectorName(c.Connector.Card), section: "/connections", url: link("connections", string(c.ID)), body: body, live: body}, nil
 }
 
 func (v *visit) toolViews(c app.Connection, rules []core.Rule) []toolView {
@@ -127,7 +127,7 @@ func offeringState(o app.Offering) string {
 const keyRefused = "key_refused"
 
 func checkConnection(v *visit) (*page, error) {
-	c, checked, err := v.app.CheckConnection(v.ctx, v.user, v.path("connection"), "")
+	c, checked, err := v.app.CheckConnection(v.ctx, v.user, core.ConnectionID(v.path("connection")), "")
 	found := msg("Checked just now. It works.")
 	switch {
 	case err != nil:
@@ -137,14 +137,14 @@ func checkConnection(v *visit) (*page, error) {
 	case !checked:
 		found = msg("This connector cannot try a login. The page shows what it last knew.")
 	}
-	return done(link("connections", c.ID), found), nil
+	return done(link("connections", string(c.ID)), found), nil
 }
 
 func unbind(v *visit) (*page, error) {
 	id := v.path("connection")
-	if err := v.app.Disconnect(v.ctx, v.user, id, v.field("resource")); err != nil {
+	if err := v.app.Disconnect(v.ctx, v.user, core.ConnectionID(id), v.field("resource")); err != nil {
 		return nil, v.connectorProblem("", err)
 	}
-	_, err := v.app.Connection(v.ctx, v.user, id)
+	_, err := v.app.Connection(v.ctx, v.user, core.ConnectionID(id))
 	return done(pick(err == nil, link("connections", id), "/connections"), msg("Disconnected. The connector has erased the credentials.")), nil
 }

@@ -322,7 +322,7 @@ func TestDisablingAUserEndsTheirWork(t *testing.T) {
 	}
 	connectortest.Eventually(t, "both calls to run", func() bool { return s.running.Load() == 2 })
 
-	s.rest(s.AdminToken, "PATCH", "/users/"+user.ID, `{"disabled":true}`).is(200)
+	s.rest(s.AdminToken, "PATCH", "/users/"+string(user.ID), `{"disabled":true}`).is(200)
 	connectortest.Eventually(t, "the work to end", func() bool {
 		return s.running.Load() == 0 && s.suspended.Load() > 0
 	})
@@ -340,7 +340,7 @@ func TestADisabledUsersWorkEndsWhenTheConnectorCanBeTold(t *testing.T) {
 			s.logIn(&browser{t: t, url: s.URL, token: token, header: http.Header{}})
 			s.rest(s.AdminToken, "PATCH", "/connectors/"+hostsID, `{"disabled":`+connectorDisabled+`}`).is(200)
 			s.shutGate()
-			s.rest(s.AdminToken, "PATCH", "/users/"+user.ID, `{"disabled":true}`).is(200)
+			s.rest(s.AdminToken, "PATCH", "/users/"+string(user.ID), `{"disabled":true}`).is(200)
 			s.Stop()
 			s.answerWith(0)
 			s.Restart()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 )
@@ -37,19 +38,19 @@ func showConnectors(v *visit) (*page, error) {
 
 func addConnector(v *visit) (*page, error) {
 	s, err := v.app.AddConnector(v.ctx, v.user, v.field("url"), secret.Value(v.field("api_key")))
-	return done(link("connectors", s.ID), msg("The connector was added.")), v.connectorProblem("", err)
+	return done(link("connectors", string(s.ID)), msg("The connector was added.")), v.connectorProblem("", err)
 }
 
 func showConnector(v *visit) (*page, error) {
-	s, err := v.app.Connector(v.ctx, v.user, v.path("connector"))
+	s, err := v.app.Connector(v.ctx, v.user, core.ConnectorID(v.path("connector")))
 	if err != nil {
 		return nil, err
 	}
-	return &page{title: v.connectorName(s.Card), section: "/connectors", url: link("connectors", s.ID), body: v.connectorPage(s), live: v.connectorState(s)}, nil
+	return &page{title: v.connectorName(s.Card), section: "/connectors", url: link("connectors", string(s.ID)), body: v.connectorPage(s), live: v.connectorState(s)}, nil
 }
 
 func (v *visit) changeConnector(change app.ConnectorChange) (*page, error) {
-	_, err := v.app.UpdateConnector(v.ctx, v.user, v.path("connector"), change)
+	_, err := v.app.UpdateConnector(v.ctx, v.user, core.ConnectorID(v.path("connector")), change)
 	return done(link("connectors", v.path("connector")), msg("Saved")), v.connectorProblem("", err)
 }
 
@@ -66,12 +67,12 @@ func disableConnector(v *visit) (*page, error) {
 }
 
 func probeConnector(v *visit) (*page, error) {
-	_, err := v.app.ProbeConnector(v.ctx, v.user, v.path("connector"))
+	_, err := v.app.ProbeConnector(v.ctx, v.user, core.ConnectorID(v.path("connector")))
 	return done(link("connectors", v.path("connector")), msg("Checked just now.")), err
 }
 
 func removeConnector(v *visit) (*page, error) {
-	unerased, err := v.app.RemoveConnector(v.ctx, v.user, v.path("connector"))
+	unerased, err := v.app.RemoveConnector(v.ctx, v.user, core.ConnectorID(v.path("connector")))
 	if unerased > 0 {
 		return redirect(withQuery("/connectors", "unerased", strconv.Itoa(unerased))), err
 	}

@@ -115,7 +115,7 @@ func (v *visit) readParts(parts *multipart.Reader) (refusal error) {
 			files++
 			var f core.File
 			if f, refusal = v.app.SaveFile(v.ctx, v.user, part.FileName(), part.Header.Get("Content-Type"), part); refusal == nil {
-				v.form.Add(part.FormName(), f.ID)
+				v.form.Add(part.FormName(), string(f.ID))
 			}
 		}
 	}

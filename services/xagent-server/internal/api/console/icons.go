@@ -1,6 +1,10 @@
 package console
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
 
 // icons are stroked paths on a grid of 24 by 24.
 var icons = map[string]string{
@@ -38,7 +42,7 @@ var icons = map[string]string{
 }
 
 // connectorIcon picks an icon by a Card id.
-func connectorIcon(id string) string {
+func connectorIcon(id core.ConnectorID) string {
 	switch {
 	case id == "resource.database":
 		return "database"
@@ -48,7 +52,7 @@ func connectorIcon(id string) string {
 		return "globe"
 	case id == "agent.xagent":
 		return "spark"
-	case strings.HasPrefix(id, "im."):
+	case strings.HasPrefix(string(id), "im."):
 		return "chat"
 	}
 	return "plug"

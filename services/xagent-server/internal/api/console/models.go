@@ -26,18 +26,18 @@ func modelRoutes() []route {
 func showModels(v *visit) (*page, error) { return v.modelsWith(nil) }
 
 // modelsWith lists the models, with the outcomes of tests by model id.
-func (v *visit) modelsWith(tests map[string]app.ModelTest) (*page, error) {
+func (v *visit) modelsWith(tests map[core.ModelID]app.ModelTest) (*page, error) {
 	all, err := v.app.Models(v.ctx, v.user)
 	return &page{title: v.t("Models"), section: "/models", body: v.modelsPage(all, tests)}, err
 }
 
 func showModel(v *visit) (*page, error) {
 	all, err := v.app.Models(v.ctx, v.user)
-	i := slices.IndexFunc(all, func(m core.Model) bool { return m.ID == v.path("model") })
+	i := slices.IndexFunc(all, func(m core.Model) bool { return m.ID == core.ModelID(v.path("model")) })
 	if err != nil || i < 0 {
 		return nil, cmp.Or(err, core.Errorf(core.NotFound, "there is no such model"))
 	}
-	return &page{title: all[i].Name, section: "/models", url: link("models", all[i].ID), body: v.modelPage(all[i])}, nil
+	return &page{title: all[i].Name, section: "/models", url: link("models", string(all[i].ID)), body: v.modelPage(all[i])}, nil
 }
 
 func saveModel(v *visit) (*page, error) {
@@ -50,26 +50,26 @@ func saveModel(v *visit) (*page, error) {
 	if v.checked("no_key") {
 		save = v.app.SaveModelAndKey
 	}
-	_, err := save(v.ctx, v.user, core.Model{ID: v.path("model"), Provider: v.field("provider"), Name: v.field("name"),
+	_, err := save(v.ctx, v.user, core.Model{ID: core.ModelID(v.path("model")), Provider: v.field("provider"), Name: v.field("name"),
 		BaseURL: v.field("base_url"), APIKey: secret.Value(v.field("api_key")), Vision: v.checked("vision"),
 		ContextTokens: contextTokens, MaxOutputTokens: outputTokens, ReplayReasoning: v.field("replay_reasoning")})
 	return done("/models", msg("Saved")), err
 }
 
 func useModel(v *visit) (*page, error) {
-	return done("/models", msg("Saved")), v.app.UseModel(v.ctx, v.user, v.path("model"))
+	return done("/models", msg("Saved")), v.app.UseModel(v.ctx, v.user, core.ModelID(v.path("model")))
 }
 
 func testModel(v *visit) (*page, error) {
-	test, err := v.app.TestModel(v.ctx, v.user, v.path("model"))
+	test, err := v.app.TestModel(v.ctx, v.user, core.ModelID(v.path("model")))
 	if err != nil {
 		return nil, err
 	}
-	return v.modelsWith(map[string]app.ModelTest{v.path("model"): test})
+	return v.modelsWith(map[core.ModelID]app.ModelTest{core.ModelID(v.path("model")): test})
 }
 
 func deleteModel(v *visit) (*page, error) {
-	deletion, err := v.app.DeleteModel(v.ctx, v.user, v.path("model"))
+	deletion, err := v.app.DeleteModel(v.ctx, v.user, core.ModelID(v.path("model")))
 	if deletion.WasInUse {
 		return redirect(withQuery("/models", "deleted", pick(deletion.Heir == "", "last", "in-use"))), err
 	}

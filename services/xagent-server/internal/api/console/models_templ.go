@@ -14,7 +14,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
-func (v *visit) modelsPage(all []core.Model, tests map[string]app.ModelTest) templ.Component {
+func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]app.ModelTest) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -240,7 +240,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[string]app.ModelTest) tem
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = v.post(link("models", m.ID, "use")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = v.post(link("models", string(m.ID), "use")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -276,7 +276,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[string]app.ModelTest) tem
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = v.post(link("models", m.ID, "test")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.post(link("models", string(m.ID), "test")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -285,9 +285,9 @@ func (v *visit) modelsPage(all []core.Model, tests map[string]app.ModelTest) tem
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var16 string
-				templ_7745c5c3_Var16, templ_7745c5c3_Err = templruntime.NewAttributeExpression(link("models", m.ID)).ResolveURL(ctx)
+				templ_7745c5c3_Var16, templ_7745c5c3_Err = templruntime.NewAttributeExpression(link("models", string(m.ID))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 45, Col: 57}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 45, Col: 65}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var16)
 				if templ_7745c5c3_Err != nil {
@@ -300,7 +300,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[string]app.ModelTest) tem
 				var templ_7745c5c3_Var17 string
 				templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Edit"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 45, Col: 73}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 45, Col: 81}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 				if templ_7745c5c3_Err != nil {
@@ -310,7 +310,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[string]app.ModelTest) tem
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = opener("delete-"+m.ID, "trash", v.t("Delete")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = opener("delete-"+string(m.ID), "trash", v.t("Delete")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -368,7 +368,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[string]app.ModelTest) tem
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = v.dialog("delete-"+m.ID, v.t("Delete %s?", m.Name), link("models", m.ID, "delete"), v.t("Delete"), true).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.dialog("delete-"+string(m.ID), v.t("Delete %s?", m.Name), link("models", string(m.ID), "delete"), v.t("Delete"), true).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -491,7 +491,7 @@ func (v *visit) modelPage(m core.Model) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = v.modelForm(link("models", m.ID), m).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = v.modelForm(link("models", string(m.ID)), m).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -25,7 +25,7 @@ func TestAKeyIsAskedForAgainAfterARefusedSave(t *testing.T) {
 	s.admin.post("/models", "name", "m", "base_url", good, "retype", "api_key", "api_key", model.Key).leads()
 
 	// A new key that was lost must not give way to the stored one either.
-	page := "/models/" + s.storedModels()[0].ID
+	page := "/models/" + string(s.storedModels()[0].ID)
 	s.admin.post(page, "name", "m", "base_url", good, "retype", "api_key").is(422, "not entered again")
 	if got := s.storedModels(); len(got) != 1 || got[0].APIKey != model.Key {
 		t.Errorf("the models are %+v", got)
@@ -36,7 +36,7 @@ func TestAModelsKeyCanBeClearedAndTheAuditLogSaysWhatChanged(t *testing.T) {
 	s := start(t)
 	const first, second = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"
 	s.admin.post("/models", "name", "m", "base_url", first, "api_key", model.Key).leads()
-	page := "/models/" + s.storedModels()[0].ID
+	page := "/models/" + string(s.storedModels()[0].ID)
 	s.admin.get(page).is(200, `name="no_key"`)
 	s.admin.post(page, "name", "m", "base_url", second+"?code=marked", "api_key", "marked", "vision", "on").leads()
 	s.admin.post(page, "name", "m", "base_url", first).is(422, "key again")
@@ -65,7 +65,7 @@ func TestDeletingTheModelInUseSaysWhatTakesOver(t *testing.T) {
 		s.admin.post("/models", "name", name, "base_url", "http://127.0.0.1:1/v1").leads()
 	}
 	remove := func() response {
-		return s.admin.get(s.admin.post("/models/" + s.storedModels()[0].ID + "/delete").leads())
+		return s.admin.get(s.admin.post("/models/" + string(s.storedModels()[0].ID) + "/delete").leads())
 	}
 	first := s.storedModels()[0]
 	must(t, s.App.UseModel(t.Context(), s.Admin, first.ID)) // two models of one millisecond may be listed either way
@@ -86,6 +86,6 @@ func TestModelErrorsAreInChinese(t *testing.T) {
 	s.addModel(model.Start(t, model.Script(model.Reply{Error: &model.Error{Status: 402, Message: "Pay up"}})))
 	s.admin.header.Set("Accept-Language", "zh-CN")
 	const want = "余额或配额已用完。（Pay up）"
-	s.admin.post("/models/"+s.storedModels()[0].ID+"/test").is(200, want)
+	s.admin.post("/models/"+string(s.storedModels()[0].ID)+"/test").is(200, want)
 	s.admin.await(s.admin.post("/sessions", "text", "hi").leads(), want)
 }

@@ -233,7 +233,7 @@ func TestModelsUsersAndConnectors(t *testing.T) {
 
 	s.admin.post("/users", "username", "Bob", "password", "first password", "role", "user").leads()
 	s.admin.post("/users", "username", "bob", "password", "first password").is(409, "is taken")
-	s.admin.post("/users/"+s.Admin.ID, "new_role", "user").is(409, "needs one admin")
+	s.admin.post("/users/"+string(s.Admin.ID), "new_role", "user").is(409, "needs one admin")
 	s.admin.post(s.admin.get("/users").find(`(?s)<strong>bob<.*?action="(/users/[^"]+/password)"`), "password", "second password").leads()
 	s.as("").post("/login", "username", "bob", "password", "second password").leads()
 
@@ -263,7 +263,7 @@ func TestAccount(t *testing.T) {
 	_, issued, err := s.App.Authenticate(t.Context(), token)
 	must(t, err)
 	s.admin.get("/account").is(200, "editor").lacks(token)
-	s.admin.post("/account/tokens/" + issued.ID + "/revoke").leads()
+	s.admin.post("/account/tokens/" + string(issued.ID) + "/revoke").leads()
 	if _, _, err := s.App.Authenticate(t.Context(), token); err == nil {
 		t.Fatal("a revoked token works")
 	}

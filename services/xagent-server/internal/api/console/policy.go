@@ -76,7 +76,7 @@ func (v *visit) knownNames() (tools, resources []string) {
 func showRule(v *visit) (*page, error) {
 	admin, personal, err := v.app.Rules(v.ctx, v.user)
 	all := slices.Concat(admin, personal, []core.Rule{{ID: newAdminRule, Action: core.Ask}, {ID: newPersonalRule, OwnerID: v.user.ID, Action: core.Ask}})
-	i := slices.IndexFunc(all, func(r core.Rule) bool { return r.ID == v.path("rule") })
+	i := slices.IndexFunc(all, func(r core.Rule) bool { return r.ID == core.RuleID(v.path("rule")) })
 	if err != nil || i < 0 {
 		return nil, cmp.Or(err, core.Errorf(core.NotFound, "there is no such rule"))
 	}
@@ -85,11 +85,11 @@ func showRule(v *visit) (*page, error) {
 		return nil, core.Errorf(core.Forbidden, "only an admin can do this")
 	}
 	title := pick(r.OwnerID == "", v.t("Admin rule"), v.t("Personal rule"))
-	return &page{title: title, section: "/policy", url: link("policy", "rules", r.ID), body: v.rulePage(title, r)}, nil
+	return &page{title: title, section: "/policy", url: link("policy", "rules", string(r.ID)), body: v.rulePage(title, r)}, nil
 }
 
 func saveRule(v *visit) (p *page, err error) {
-	r := core.Rule{ID: v.path("rule"), Tool: v.field("tool"), Effect: protocol.Effect(v.field("effect")), Resource: v.field("resource"),
+	r := core.Rule{ID: core.RuleID(v.path("rule")), Tool: v.field("tool"), Effect: protocol.Effect(v.field("effect")), Resource: v.field("resource"),
 		User: v.field("user"), Action: core.Action(v.field("then")), Approver: core.Approver(v.field("approver")), NoGrant: v.checked("no_grant")}
 	if r.ID == newAdminRule || r.ID == newPersonalRule {
 		r, err = v.app.AddRule(v.ctx, v.user, r, r.ID == newPersonalRule)
@@ -101,15 +101,15 @@ func saveRule(v *visit) (p *page, err error) {
 	}
 	warnings, err := v.app.RuleWarnings(v.ctx, v.user)
 	if len(warnings[r.ID]) > 0 {
-		return done("/policy#"+r.ID, msg("Saved, but see the warning under the rule.")), err
+		return done("/policy#"+string(r.ID), msg("Saved, but see the warning under the rule.")), err
 	}
 	return done("/policy", msg("Saved")), err
 }
 
 func moveRule(v *visit) (*page, error) {
-	return redirect("/policy#" + v.path("rule")), v.app.MoveRule(v.ctx, v.user, v.path("rule"), pick(v.field("direction") == "up", -1, 1))
+	return redirect("/policy#" + v.path("rule")), v.app.MoveRule(v.ctx, v.user, core.RuleID(v.path("rule")), pick(v.field("direction") == "up", -1, 1))
 }
 
 func deleteRule(v *visit) (*page, error) {
-	return done("/policy", msg("The rule was deleted.")), v.app.DeleteRule(v.ctx, v.user, v.path("rule"))
+	return done("/policy", msg("The rule was deleted.")), v.app.DeleteRule(v.ctx, v.user, core.RuleID(v.path("rule")))
 }

@@ -9,7 +9,7 @@ import (
 // preview is what a turn has said that is not a message yet.
 type preview struct {
 	// draftID and draft are the answer that the model is writing.
-	draftID string
+	draftID core.MessageID
 	draft   []byte
 	// progress says why there is no answer yet.
 	progress string

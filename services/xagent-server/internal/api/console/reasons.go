@@ -123,12 +123,12 @@ func (v *visit) reason(card *protocol.Card, text string) string {
 }
 
 // fromConnector translates a text that either a connector or the server wrote.
-func (v *visit) fromConnector(id, text string) string {
+func (v *visit) fromConnector(id core.ConnectorID, text string) string {
 	return v.reason(v.app.Card(id), text)
 }
 
 // connectorProblem translates an error that only passes on a reason.
-func (v *visit) connectorProblem(id string, err error) error {
+func (v *visit) connectorProblem(id core.ConnectorID, err error) error {
 	e, ok := errors.AsType[*core.Error](err)
 	if !ok || (e.Format != "%s" && e.Format != "%v") {
 		return err

@@ -55,7 +55,7 @@ func (w *workspace) path(action ...string) string {
 	if w.current.ID == "" {
 		return "/sessions"
 	}
-	return link(append([]string{"sessions", w.current.ID}, action...)...)
+	return link(append([]string{"sessions", string(w.current.ID)}, action...)...)
 }
 
 func (w *workspace) busy() bool { return w.current.ID != "" && w.current.State != core.StateIdle }
@@ -98,7 +98,7 @@ func showNewSession(v *visit) (*page, error) {
 // showSession shows the messages from the Seq "from" on, or else the newest. A stream
 // names the Seq "since" at which its page began, so that nothing slides away from a reader.
 func showSession(v *visit) (*page, error) {
-	s, err := v.app.Session(v.ctx, v.user, v.path("session"))
+	s, err := v.app.Session(v.ctx, v.user, core.SessionID(v.path("session")))
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +137,7 @@ func showSearch(v *visit) (*page, error) {
 
 // goToMatch opens a session that a search found: at the message that holds the words, or else at its end.
 func (v *visit) goToMatch(s core.Session) (*page, error) {
-	path := link("sessions", s.ID)
+	path := link("sessions", string(s.ID))
 	m, err := v.app.FindMessage(v.ctx, s, v.query("query"))
 	if core.IsNotFound(err) {
 		return redirect(path), nil
@@ -161,35 +161,35 @@ func (v *visit) backToSession(err error) (*page, error) {
 func stopSession(v *visit) (*page, error) {
 	turn, _ := strconv.ParseInt(v.field("turn"), 10, 64) // 0 stands for a turn that had not begun
 	if turn == 0 {
-		return v.backToSession(v.app.StopSession(v.ctx, v.user, v.path("session")))
+		return v.backToSession(v.app.StopSession(v.ctx, v.user, core.SessionID(v.path("session"))))
 	}
-	return v.backToSession(v.app.StopTurn(v.ctx, v.user, v.path("session"), turn))
+	return v.backToSession(v.app.StopTurn(v.ctx, v.user, core.SessionID(v.path("session")), turn))
 }
 
 func cancelMessage(v *visit) (*page, error) {
 	seq, _ := strconv.ParseInt(v.field("seq"), 10, 64) // no message has the Seq 0
-	return v.backToSession(v.app.CancelMessage(v.ctx, v.user, v.path("session"), seq))
+	return v.backToSession(v.app.CancelMessage(v.ctx, v.user, core.SessionID(v.path("session")), seq))
 }
 
 func renameSession(v *visit) (*page, error) {
-	return v.backToSession(v.app.RenameSession(v.ctx, v.user, v.path("session"), v.field("title")))
+	return v.backToSession(v.app.RenameSession(v.ctx, v.user, core.SessionID(v.path("session")), v.field("title")))
 }
 
 func resendReply(v *visit) (*page, error) {
 	seq, _ := strconv.ParseInt(v.field("seq"), 10, 64) // no message has the Seq 0
-	return v.backToSession(v.app.Resend(v.ctx, v.user, v.path("session"), seq))
+	return v.backToSession(v.app.Resend(v.ctx, v.user, core.SessionID(v.path("session")), seq))
 }
 
 func revokeGrant(v *visit) (*page, error) {
-	return v.backToSession(v.app.RevokeGrant(v.ctx, v.user, v.field("grant")))
+	return v.backToSession(v.app.RevokeGrant(v.ctx, v.user, core.GrantID(v.field("grant"))))
 }
 
 func deleteSession(v *visit) (*page, error) {
-	return done("/sessions", msg("The session was deleted.")), v.app.DeleteSession(v.ctx, v.user, v.path("session"))
+	return done("/sessions", msg("The session was deleted.")), v.app.DeleteSession(v.ctx, v.user, core.SessionID(v.path("session")))
 }
 
 func download(v *visit) (*page, error) {
-	f, content, err := v.app.File(v.ctx, v.user, v.path("file"))
+	f, content, err := v.app.File(v.ctx, v.user, core.FileID(v.path("file")))
 	if err == nil {
 		web.ServeFile(v.w, v.r, f, content)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 	"github.com/xagent-fleet/xagent/testbed/model"
 )
@@ -74,9 +75,9 @@ func TestACanceledCommandKeepsNoSecret(t *testing.T) {
 	// The first message has no text, so the session takes its title from the first command.
 	file, err := s.App.SaveFile(t.Context(), s.Admin, "a.txt", "", strings.NewReader("a"))
 	must(t, err)
-	first, err := s.App.Post(t.Context(), s.Admin, app.Posting{FileIDs: []string{file.ID}})
+	first, err := s.App.Post(t.Context(), s.Admin, app.Posting{FileIDs: []core.FileID{file.ID}})
 	must(t, err)
-	session := "/sessions/" + first.SessionID
+	session := "/sessions/" + string(first.SessionID)
 	for _, command := range []string{
 		`keypad_type {"name":"door","text":"` + keypadPIN + `"}`,
 		`keypad_type {"text":"` + keypadPIN,

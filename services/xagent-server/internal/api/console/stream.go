@@ -66,7 +66,7 @@ func (v *visit) stream(serve handler, refusal error) {
 		v.leave(refusal)
 		return
 	}
-	release, err := v.streams.Take(v.user.ID)
+	release, err := v.streams.Take(string(v.user.ID))
 	if err != nil {
 		http.Error(v.w, v.explain(err), web.Status(err))
 		return
@@ -76,7 +76,7 @@ func (v *visit) stream(serve handler, refusal error) {
 	defer cancel()
 	var events <-chan core.Event
 	if id := v.path("session"); id != "" {
-		if events, cancel, refusal = v.app.WatchSession(v.ctx, v.user, id); refusal != nil {
+		if events, cancel, refusal = v.app.WatchSession(v.ctx, v.user, core.SessionID(id)); refusal != nil {
 			v.leave(refusal)
 			return
 		}

@@ -14,12 +14,12 @@ type thread struct {
 	// first is the Seq at which the part starts.
 	first int64
 	// planned and answered pair the calls that the messages ask for with their results, by call id.
-	planned  map[string]core.PlannedCall
-	answered map[string]bool
+	planned  map[core.CallID]core.PlannedCall
+	answered map[core.CallID]bool
 	// approvals holds those that have a prompt among the messages.
-	approvals map[string]core.Approval
+	approvals map[core.ApprovalID]core.Approval
 	// undecided holds the ids of the calls that wait for a person.
-	undecided map[string]bool
+	undecided map[core.CallID]bool
 	// linkedIn has the Seq of the one message of a turn that links to a file.
 	linkedIn map[turnFile]int64
 	// kept holds the ids of the articles that a stream need not send again.
@@ -28,7 +28,7 @@ type thread struct {
 
 type turnFile struct {
 	turn   int64
-	fileID string
+	fileID core.FileID
 }
 
 func articleID(m core.Message) string { return "m" + decimal(m.Seq) }
@@ -55,10 +55,10 @@ func (v *visit) loadThread(w *workspace) (err error) {
 	if w.Thread, err = v.app.Thread(v.ctx, w.current, w.first, maxMessages); err != nil {
 		return err
 	}
-	w.planned = map[string]core.PlannedCall{}
-	w.answered = map[string]bool{}
-	w.approvals = map[string]core.Approval{}
-	w.undecided = map[string]bool{}
+	w.planned = map[core.CallID]core.PlannedCall{}
+	w.answered = map[core.CallID]bool{}
+	w.approvals = map[core.ApprovalID]core.Approval{}
+	w.undecided = map[core.CallID]bool{}
 	w.linkedIn = map[turnFile]int64{}
 	for _, m := range w.Messages {
 		w.index(m)

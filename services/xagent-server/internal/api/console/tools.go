@@ -28,7 +28,7 @@ type toolRun struct {
 	approval   core.Approval
 }
 
-func (t toolRun) path() string { return withQuery(link("tools", t.tool.ID), "call", t.call.ID) }
+func (t toolRun) path() string { return withQuery(link("tools", t.tool.ID), "call", string(t.call.ID)) }
 
 func (t toolRun) offersResources() bool {
 	return t.tool.TakesResource && len(t.connection.Resources()) > 0
@@ -57,7 +57,7 @@ func (v *visit) findTool() (toolRun, error) {
 func showTool(v *visit) (*page, error) {
 	t, err := v.findTool()
 	if id := v.query("call"); id != "" && err == nil {
-		t.call, err = v.app.Call(v.ctx, v.user, id)
+		t.call, err = v.app.Call(v.ctx, v.user, core.CallID(id))
 	}
 	if t.call.ApprovalID != "" && err == nil {
 		t.approval, err = v.app.Approval(v.ctx, v.user, t.call.ApprovalID)
@@ -117,7 +117,7 @@ func (v *visit) formKey(t toolRun, arguments []byte) (string, error) {
 	}
 	// An upload gets a new id each time, so its name and content count instead.
 	if id := v.field(uploadPrefix + protocol.ArgFileRef); id != "" {
-		file, _, err := v.app.File(v.ctx, v.user, id)
+		file, _, err := v.app.File(v.ctx, v.user, core.FileID(id))
 		if err != nil {
 			return "", err
 		}

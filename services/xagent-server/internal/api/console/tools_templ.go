@@ -32,7 +32,7 @@ func (v *visit) toolPage(t toolRun) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		card := t.connection.Connector.Card
-		templ_7745c5c3_Err = backLink(link("connections", t.connection.ID), v.connectorName(card)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = backLink(link("connections", string(t.connection.ID)), v.connectorName(card)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -40,11 +40,11 @@ func updateUser(v *visit) (*page, error) {
 	if v.form.Has("disabled") {
 		change.Disabled = new(v.field("disabled") == "true")
 	}
-	u, err := v.app.UpdateUser(v.ctx, v.user, v.path("user"), change)
+	u, err := v.app.UpdateUser(v.ctx, v.user, core.UserID(v.path("user")), change)
 	return done(pick(u.ID == v.user.ID && !u.IsAdmin(), "/sessions", v.inUserList("/users")), msg("Saved")), err
 }
 
 func resetPassword(v *visit) (*page, error) {
-	err := v.app.ResetPassword(v.ctx, v.user, v.path("user"), v.form.Get("password"))
+	err := v.app.ResetPassword(v.ctx, v.user, core.UserID(v.path("user")), v.form.Get("password"))
 	return done(v.inUserList("/users"), msg("The password was changed.")), err
 }

@@ -136,15 +136,15 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = opener("role-"+u.ID, "", v.t("Role")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = opener("role-"+string(u.ID), "", v.t("Role")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = opener("password-"+u.ID, "", v.t("Reset password")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = opener("password-"+string(u.ID), "", v.t("Reset password")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = opener("disable-"+u.ID, "", pick(u.Disabled, v.t("Enable"), v.t("Disable"))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = opener("disable-"+string(u.ID), "", pick(u.Disabled, v.t("Enable"), v.t("Disable"))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -208,7 +208,7 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = v.dialog("role-"+u.ID, v.t("Role of %s", u.Username), v.inUserList(link("users", u.ID)), v.t("Save"), false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.dialog("role-"+string(u.ID), v.t("Role of %s", u.Username), v.inUserList(link("users", string(u.ID))), v.t("Save"), false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -230,7 +230,7 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = v.dialog("password-"+u.ID, v.t("New password for %s", u.Username), v.inUserList(link("users", u.ID, "password")), v.t("Save"), false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.dialog("password-"+string(u.ID), v.t("New password for %s", u.Username), v.inUserList(link("users", string(u.ID), "password")), v.t("Save"), false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -269,7 +269,7 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = v.dialog("disable-"+u.ID, pick(u.Disabled, v.t("Enable %s?", u.Username), v.t("Disable %s?", u.Username)), v.inUserList(link("users", u.ID)), pick(u.Disabled, v.t("Enable"), v.t("Disable")), !u.Disabled).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.dialog("disable-"+string(u.ID), pick(u.Disabled, v.t("Enable %s?", u.Username), v.t("Disable %s?", u.Username)), v.inUserList(link("users", string(u.ID))), pick(u.Disabled, v.t("Enable"), v.t("Disable")), !u.Disabled).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -19,8 +19,8 @@ const defaultWait = 25 * time.Second
 // status is the answer to a call that has no result.
 type status struct {
 	Status      core.CallStatus `json:"status"`
-	ID          string          `json:"id,omitempty"`
-	ApprovalID  string          `json:"approval_id,omitempty"`
+	ID          core.CallID     `json:"id,omitempty"`
+	ApprovalID  core.ApprovalID `json:"approval_id,omitempty"`
 	ApprovalURL string          `json:"approval_url,omitempty"`
 	Message     string          `json:"message,omitempty"`
 	Error       *protocol.Error `json:"error,omitempty"`
@@ -63,10 +63,10 @@ func (h *handler) await(c caller, arguments json.RawMessage) (core.Call, error) 
 		wait = time.Duration(min(max(seconds, 0), app.MaxCallWait.Seconds()) * float64(time.Second))
 	}
 	ctx := c.r.Context()
-	if approval, err := h.app.Approval(ctx, c.user, id); err == nil {
-		id = approval.CallID
+	if approval, err := h.app.Approval(ctx, c.user, core.ApprovalID(id)); err == nil {
+		id = string(approval.CallID)
 	}
-	call, err := h.app.AwaitCallUntil(ctx, c.user, id, wait, h.options.Closing)
+	call, err := h.app.AwaitCallUntil(ctx, c.user, core.CallID(id), wait, h.options.Closing)
 	if err == nil {
 		_, _, err = h.app.AuthenticateBearer(ctx, c.r.Header.Get("Authorization")) // the token may have ended meanwhile
 	}
@@ -84,7 +84,7 @@ func (h *handler) textOf(c caller, call core.Call) (text []byte, isError bool) {
 		}
 		return call.Result, false
 	case core.CallWaiting:
-		s.ApprovalID, s.ApprovalURL = call.ApprovalID, h.options.BaseURL(c.r)+"/approvals/"+call.ApprovalID
+		s.ApprovalID, s.ApprovalURL = call.ApprovalID, h.options.BaseURL(c.r)+"/approvals/"+string(call.ApprovalID)
 		s.Message = "Nothing has run yet. Show the user approval_url, where a person decides; then use call_result with this id."
 	case core.CallRunning:
 		s.Message = "The call is still running. Use call_result with this id."

@@ -38,7 +38,7 @@ var (
 var errNoAnswer = core.Errorf(core.Unavailable, "the connector does not answer")
 
 type relay struct {
-	target    func(connectorID, path string) (*url.URL, error)
+	target    func(connectorID core.ConnectorID, path string) (*url.URL, error)
 	options   web.Options
 	quota     *app.Quota
 	transport *http.Transport
@@ -47,7 +47,7 @@ type relay struct {
 // New returns the handler of /relay/{card id}/{path...}.
 func New(a *app.App, o web.Options) http.Handler { return newRelay(a.RelayTarget, o) }
 
-func newRelay(target func(connectorID, path string) (*url.URL, error), o web.Options) *relay {
+func newRelay(target func(connectorID core.ConnectorID, path string) (*url.URL, error), o web.Options) *relay {
 	return &relay{target: target, options: o, quota: &app.Quota{Name: "relayed connections", Total: maxRelays, Each: maxAddressRelays},
 		transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: handshakeTimeout}).DialContext,
 			TLSHandshakeTimeout: handshakeTimeout, ResponseHeaderTimeout: handshakeTimeout, MaxResponseHeaderBytes: 64 << 10}}
@@ -62,7 +62,7 @@ func (rl *relay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // serve returns an error only if it has written nothing.
 func (rl *relay) serve(w http.ResponseWriter, r *http.Request) error {
 	connectorID, path, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/relay/"), "/")
-	target, err := rl.target(connectorID, "/"+path)
+	target, err := rl.target(core.ConnectorID(connectorID), "/"+path)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (rl *relay) serve(w http.ResponseWriter, r *http.Request) error {
 	fmt.Fprint(buffered, "\r\n")
 	if buffered.Flush() == nil {
 		rl.join(near, buffered.Reader, far, func() bool {
-			now, err := rl.target(connectorID, "/"+path)
+			now, err := rl.target(core.ConnectorID(connectorID), "/"+path)
 			return err == nil && now.String() == target.String()
 		})
 	}

@@ -54,7 +54,7 @@ func start(t *testing.T) (*rig, context.Context) {
 		}
 		_ = conn.Close(4001, "revoked")
 	}))
-	g.relay = newRelay(func(id, path string) (*url.URL, error) {
+	g.relay = newRelay(func(id core.ConnectorID, path string) (*url.URL, error) {
 		if id != "device.echo" || path != "/peer/ws" || g.withdrawn.Load() {
 			return nil, core.Errorf(core.NotFound, "there is no such relay")
 		}

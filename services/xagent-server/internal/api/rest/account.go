@@ -65,7 +65,7 @@ type preferencesView struct {
 }
 
 type meView struct {
-	ID               string          `json:"id"`
+	ID               core.UserID     `json:"id"`
 	Username         string          `json:"username"`
 	Role             string          `json:"role"`
 	Preferences      preferencesView `json:"preferences"`
@@ -115,11 +115,11 @@ func (s *server) changePassword(ctx context.Context, c *caller, in *struct {
 }
 
 type tokenView struct {
-	ID        string `json:"id"`
-	Name      string `json:"name"`
-	Scope     string `json:"scope"`
-	Token     string `json:"token,omitempty" doc:"Given once, when the token is made."`
-	CreatedAt int64  `json:"created_at"`
+	ID        core.TokenID `json:"id"`
+	Name      string       `json:"name"`
+	Scope     string       `json:"scope"`
+	Token     string       `json:"token,omitempty" doc:"Given once, when the token is made."`
+	CreatedAt int64        `json:"created_at"`
 }
 
 func viewToken(t core.Token) tokenView {
@@ -144,5 +144,5 @@ func (s *server) createToken(ctx context.Context, c *caller, in *struct {
 }
 
 func (s *server) revokeToken(ctx context.Context, c *caller, in *Path) error {
-	return s.app.RevokeToken(ctx, c.user, in.ID)
+	return s.app.RevokeToken(ctx, c.user, core.TokenID(in.ID))
 }

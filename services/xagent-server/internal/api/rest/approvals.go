@@ -17,26 +17,26 @@ func (s *server) approvalRoutes() {
 }
 
 type approvalView struct {
-	ID            string          `json:"id"`
-	ToolID        string          `json:"tool_id"`
-	Arguments     json.RawMessage `json:"arguments"`
-	Status        string          `json:"status" doc:"pending, approved, rejected, expired or canceled."`
-	CallID        string          `json:"call_id"`
-	Username      string          `json:"username" doc:"Who asked."`
-	SessionID     string          `json:"session_id,omitempty"`
-	Source        string          `json:"source"`
-	Connector     string          `json:"connector,omitempty"`
-	Effect        protocol.Effect `json:"effect"`
-	Resource      string          `json:"resource_key,omitempty"`
-	ResourceLabel string          `json:"resource_label,omitempty"`
-	Summary       string          `json:"summary,omitempty" doc:"The action in words."`
-	Approver      core.Approver   `json:"approver" doc:"Whose yes counts: owner, admin or second."`
-	MayApprove    bool            `json:"may_approve" doc:"Whether yours does."`
-	Grantable     bool            `json:"grantable" doc:"Whether for_session is allowed."`
-	DecidedBy     string          `json:"decided_by,omitempty"`
-	CreatedAt     int64           `json:"created_at"`
-	ExpiresAt     int64           `json:"expires_at"`
-	Outcome       *outcomeView    `json:"outcome,omitempty" doc:"What became of an approved call."`
+	ID            core.ApprovalID  `json:"id"`
+	ToolID        string           `json:"tool_id"`
+	Arguments     json.RawMessage  `json:"arguments"`
+	Status        string           `json:"status" doc:"pending, approved, rejected, expired or canceled."`
+	CallID        core.CallID      `json:"call_id"`
+	Username      string           `json:"username" doc:"Who asked."`
+	SessionID     core.SessionID   `json:"session_id,omitempty"`
+	Source        string           `json:"source"`
+	Connector     core.ConnectorID `json:"connector,omitempty"`
+	Effect        protocol.Effect  `json:"effect"`
+	Resource      string           `json:"resource_key,omitempty"`
+	ResourceLabel string           `json:"resource_label,omitempty"`
+	Summary       string           `json:"summary,omitempty" doc:"The action in words."`
+	Approver      core.Approver    `json:"approver" doc:"Whose yes counts: owner, admin or second."`
+	MayApprove    bool             `json:"may_approve" doc:"Whether yours does."`
+	Grantable     bool             `json:"grantable" doc:"Whether for_session is allowed."`
+	DecidedBy     string           `json:"decided_by,omitempty"`
+	CreatedAt     int64            `json:"created_at"`
+	ExpiresAt     int64            `json:"expires_at"`
+	Outcome       *outcomeView     `json:"outcome,omitempty" doc:"What became of an approved call."`
 }
 
 // outcomeView has no result, which is for the user who asked.
@@ -66,7 +66,7 @@ func (s *server) listApprovals(ctx context.Context, c *caller, in *Paging) (list
 }
 
 func (s *server) getApproval(ctx context.Context, c *caller, in *Path) (approvalView, error) {
-	approval, err := s.app.Approval(ctx, c.user, in.ID)
+	approval, err := s.app.Approval(ctx, c.user, core.ApprovalID(in.ID))
 	return c.viewApproval(approval), err
 }
 
@@ -82,26 +82,26 @@ func (s *server) decide(ctx context.Context, c *caller, in *struct {
 		return approvalView{}, core.Errorf(core.Invalid, "the decision is approve or reject")
 	}
 	approve := decision == core.CommandApprove
-	approval, err := s.app.Decide(ctx, c.user, in.ID, approve, approve && in.Body.ForSession)
+	approval, err := s.app.Decide(ctx, c.user, core.ApprovalID(in.ID), approve, approve && in.Body.ForSession)
 	return c.viewApproval(approval), err
 }
 
 type grantView struct {
-	ID        string `json:"id"`
-	SessionID string `json:"session_id"`
-	ToolID    string `json:"tool_id"`
-	Connector string `json:"connector,omitempty"`
-	Resource  string `json:"resource_key,omitempty"`
-	CreatedAt int64  `json:"created_at"`
+	ID        core.GrantID     `json:"id"`
+	SessionID core.SessionID   `json:"session_id"`
+	ToolID    string           `json:"tool_id"`
+	Connector core.ConnectorID `json:"connector,omitempty"`
+	Resource  string           `json:"resource_key,omitempty"`
+	CreatedAt int64            `json:"created_at"`
 }
 
 func (s *server) listGrants(ctx context.Context, c *caller, in *listUnder) (list[grantView], error) {
-	all, err := s.app.Grants(ctx, c.user, in.ID)
+	all, err := s.app.Grants(ctx, c.user, core.SessionID(in.ID))
 	return cut(all, err, in.Paging, func(g core.Grant) grantView {
 		return grantView{ID: g.ID, SessionID: g.SessionID, ToolID: g.ToolID, Connector: g.ConnectorID, Resource: g.Resource, CreatedAt: g.CreatedAt}
 	})
 }
 
 func (s *server) revokeGrant(ctx context.Context, c *caller, in *Path) error {
-	return s.app.RevokeGrant(ctx, c.user, in.ID)
+	return s.app.RevokeGrant(ctx, c.user, core.GrantID(in.ID))
 }

@@ -62,22 +62,22 @@ func parseBound(name, text string, zone *time.Location, endOfDay bool) (int64, e
 }
 
 type auditView struct {
-	Seq       int64  `json:"seq"`
-	At        int64  `json:"at"`
-	UserID    string `json:"user_id"`
-	Username  string `json:"username"`
-	Action    string `json:"action"`
-	Subject   string `json:"subject"`
-	Connector string `json:"connector,omitempty"`
-	Resource  string `json:"resource_key,omitempty"`
-	Source    string `json:"source,omitempty"`
-	CallID    string `json:"call_id,omitempty"`
-	Detail    string `json:"detail,omitempty" doc:"The arguments, or what changed. Past 16 KiB it is cut, and ends with the SHA-256 of the whole."`
-	Decision  string `json:"decision,omitempty"`
-	DecidedBy string `json:"decided_by,omitempty"`
-	Outcome   string `json:"outcome"`
-	Millis    int64  `json:"millis"`
-	Hash      string `json:"hash"`
+	Seq       int64            `json:"seq"`
+	At        int64            `json:"at"`
+	UserID    core.UserID      `json:"user_id"`
+	Username  string           `json:"username"`
+	Action    string           `json:"action"`
+	Subject   string           `json:"subject"`
+	Connector core.ConnectorID `json:"connector,omitempty"`
+	Resource  string           `json:"resource_key,omitempty"`
+	Source    string           `json:"source,omitempty"`
+	CallID    core.CallID      `json:"call_id,omitempty"`
+	Detail    string           `json:"detail,omitempty" doc:"The arguments, or what changed. Past 16 KiB it is cut, and ends with the SHA-256 of the whole."`
+	Decision  string           `json:"decision,omitempty"`
+	DecidedBy string           `json:"decided_by,omitempty"`
+	Outcome   string           `json:"outcome"`
+	Millis    int64            `json:"millis"`
+	Hash      string           `json:"hash"`
 }
 
 func (s *server) listAudit(ctx context.Context, c *caller, in *struct {

@@ -20,13 +20,13 @@ func (s *server) callRoutes() {
 }
 
 type toolView struct {
-	ID           string          `json:"tool_id"`
-	Connector    string          `json:"connector"`
-	Title        string          `json:"title,omitempty"`
-	Description  string          `json:"description,omitempty"`
-	Effect       protocol.Effect `json:"effect" doc:"read, write, send or exec."`
-	InputSchema  json.RawMessage `json:"input_schema"`
-	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
+	ID           string           `json:"tool_id"`
+	Connector    core.ConnectorID `json:"connector"`
+	Title        string           `json:"title,omitempty"`
+	Description  string           `json:"description,omitempty"`
+	Effect       protocol.Effect  `json:"effect" doc:"read, write, send or exec."`
+	InputSchema  json.RawMessage  `json:"input_schema"`
+	OutputSchema json.RawMessage  `json:"output_schema,omitempty"`
 }
 
 func viewTool(t fleet.Tool) toolView {
@@ -40,13 +40,13 @@ func (s *server) listTools(ctx context.Context, c *caller, in *Paging) (list[too
 }
 
 type callView struct {
-	ID         string          `json:"id"`
+	ID         core.CallID     `json:"id"`
 	ToolID     string          `json:"tool_id"`
 	Resource   string          `json:"resource_key,omitempty"`
 	Status     core.CallStatus `json:"status" doc:"ok, error, denied, running or waiting_approval."`
 	Result     json.RawMessage `json:"result,omitempty"`
 	Error      callErrorView   `json:"error,omitzero"`
-	ApprovalID string          `json:"approval_id,omitempty"`
+	ApprovalID core.ApprovalID `json:"approval_id,omitempty"`
 }
 
 type callErrorView struct {
@@ -75,10 +75,10 @@ func (s *server) getCall(ctx context.Context, c *caller, in *struct {
 	Wait int32 `query:"wait" minimum:"0" doc:"Seconds to wait for the outcome. More than 50 counts as 50."`
 }) (callView, error) {
 	if in.Wait == 0 {
-		call, err := s.app.Call(ctx, c.user, in.ID)
+		call, err := s.app.Call(ctx, c.user, core.CallID(in.ID))
 		return viewCall(call), err
 	}
-	call, err := s.app.AwaitCallUntil(ctx, c.user, in.ID, time.Duration(in.Wait)*time.Second, s.options.Closing)
+	call, err := s.app.AwaitCallUntil(ctx, c.user, core.CallID(in.ID), time.Duration(in.Wait)*time.Second, s.options.Closing)
 	if err == nil {
 		err = s.authorize(ctx, c, anyToken) // the token may have ended meanwhile
 	}

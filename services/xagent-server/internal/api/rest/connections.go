@@ -20,8 +20,8 @@ func (s *server) connectionRoutes() {
 }
 
 type authView struct {
-	ID           string              `json:"id" doc:"The connection's id."`
-	Connector    string              `json:"connector"`
+	ID           core.ConnectionID   `json:"id" doc:"The connection's id."`
+	Connector    core.ConnectorID    `json:"connector"`
 	Status       protocol.AuthStatus `json:"status" doc:"pending, scanned, authenticated, unauthenticated, expired, qr_refresh_required or failed."`
 	FlowID       string              `json:"flow_id,omitempty"`
 	SessionID    string              `json:"auth_session_id,omitempty"`
@@ -40,8 +40,8 @@ func viewAuth(l app.Login) authView {
 }
 
 type connectionView struct {
-	ID        string                   `json:"id"`
-	Connector string                   `json:"connector"`
+	ID        core.ConnectionID        `json:"id"`
+	Connector core.ConnectorID         `json:"connector"`
 	Name      string                   `json:"name" doc:"The connector's name."`
 	Health    core.Health              `json:"health" doc:"The connector's health."`
 	Status    protocol.Status          `json:"status" doc:"created, authenticating, connected, degraded, offline, expired, revoked or error."`
@@ -56,9 +56,9 @@ type connectionView struct {
 }
 
 type heldView struct {
-	SessionID string `json:"session_id"`
-	Count     int    `json:"count"`
-	Reason    string `json:"reason,omitempty"`
+	SessionID core.SessionID `json:"session_id"`
+	Count     int            `json:"count"`
+	Reason    string         `json:"reason,omitempty"`
 }
 
 func viewConnection(c app.Connection) connectionView {
@@ -84,7 +84,7 @@ func (s *server) listConnections(ctx context.Context, c *caller, in *Paging) (li
 
 func (s *server) connect(ctx context.Context, c *caller, in *struct {
 	Body struct {
-		Connector string                `json:"connector" doc:"The Card id."`
+		Connector core.ConnectorID      `json:"connector" doc:"The Card id."`
 		FlowID    string                `json:"flow_id,omitempty" doc:"May be left out if the connector has one flow."`
 		Input     map[string]inputValue `json:"input,omitempty" doc:"The flow's fields, and resource_key. The server stores none of it."`
 	}
@@ -95,13 +95,13 @@ func (s *server) connect(ctx context.Context, c *caller, in *struct {
 
 // getConnection also polls a login in progress, so that a client which only watches the status sees it end.
 func (s *server) getConnection(ctx context.Context, c *caller, in *Path) (connectionView, error) {
-	connection, err := s.app.Connection(ctx, c.user, in.ID)
+	connection, err := s.app.Connection(ctx, c.user, core.ConnectionID(in.ID))
 	var auth *authView
 	if err == nil && connection.AuthSessionID != "" && connection.Connector.Health != core.Offline {
-		switch login, pollErr := s.app.ContinueLogin(ctx, c.user, in.ID, nil, false); {
+		switch login, pollErr := s.app.ContinueLogin(ctx, c.user, core.ConnectionID(in.ID), nil, false); {
 		case pollErr != nil: // what was last known still stands
 		case login.Status == protocol.AuthAuthenticated:
-			connection, err = s.app.Connection(ctx, c.user, in.ID)
+			connection, err = s.app.Connection(ctx, c.user, core.ConnectionID(in.ID))
 		default:
 			auth = new(viewAuth(login))
 		}
@@ -118,7 +118,7 @@ func (s *server) checkConnection(ctx context.Context, c *caller, in *struct {
 	Path
 	ResourceKey string `query:"resource_key" doc:"Tries only the login to this resource."`
 }) (connectionView, error) {
-	connection, checked, err := s.app.CheckConnection(ctx, c.user, in.ID, in.ResourceKey)
+	connection, checked, err := s.app.CheckConnection(ctx, c.user, core.ConnectionID(in.ID), in.ResourceKey)
 	if err != nil {
 		return connectionView{}, err
 	}
@@ -135,7 +135,7 @@ func (s *server) disconnect(ctx context.Context, c *caller, in *struct {
 	if core.Trim(in.ResourceKey) == "" && c.r.URL.Query().Has(protocol.ArgResourceKey) {
 		return core.Errorf(core.Invalid, "resource_key is empty; leave it out to log out of every resource")
 	}
-	return s.app.Disconnect(ctx, c.user, in.ID, in.ResourceKey)
+	return s.app.Disconnect(ctx, c.user, core.ConnectionID(in.ID), in.ResourceKey)
 }
 
 func (s *server) continueLogin(ctx context.Context, c *caller, in *struct {
@@ -145,10 +145,10 @@ func (s *server) continueLogin(ctx context.Context, c *caller, in *struct {
 		Refresh bool                  `json:"refresh,omitempty"`
 	}
 }) (authView, error) {
-	login, err := s.app.ContinueLogin(ctx, c.user, in.ID, inputOf(in.Body.Input), in.Body.Refresh)
+	login, err := s.app.ContinueLogin(ctx, c.user, core.ConnectionID(in.ID), inputOf(in.Body.Input), in.Body.Refresh)
 	return viewAuth(login), err
 }
 
 func (s *server) cancelLogin(ctx context.Context, c *caller, in *Path) error {
-	return s.app.CancelLogin(ctx, c.user, in.ID)
+	return s.app.CancelLogin(ctx, c.user, core.ConnectionID(in.ID))
 }

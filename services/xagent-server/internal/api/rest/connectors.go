@@ -29,20 +29,20 @@ func (s *server) connectorRoutes() {
 }
 
 type connectorView struct {
-	ID          string      `json:"id" doc:"The Card id."`
-	Name        string      `json:"name"`
-	Version     string      `json:"version"`
-	Protocol    string      `json:"protocol" doc:"The version that the link negotiated, or while there is no link the Card's."`
-	Health      core.Health `json:"health" doc:"online, degraded or offline. One that refuses the key is offline."`
-	Tools       []toolView  `json:"tools" nullable:"false"`
-	URL         string      `json:"url"`
-	Linked      bool        `json:"linked"`
-	WrongKey    bool        `json:"wrong_key"`
-	Disabled    bool        `json:"disabled"`
-	Shared      bool        `json:"shared"`
-	LastError   string      `json:"last_error,omitempty"`
-	LastErrorAt int64       `json:"last_error_at,omitempty"`
-	CreatedAt   int64       `json:"created_at"`
+	ID          core.ConnectorID `json:"id" doc:"The Card id."`
+	Name        string           `json:"name"`
+	Version     string           `json:"version"`
+	Protocol    string           `json:"protocol" doc:"The version that the link negotiated, or while there is no link the Card's."`
+	Health      core.Health      `json:"health" doc:"online, degraded or offline. One that refuses the key is offline."`
+	Tools       []toolView       `json:"tools" nullable:"false"`
+	URL         string           `json:"url"`
+	Linked      bool             `json:"linked"`
+	WrongKey    bool             `json:"wrong_key"`
+	Disabled    bool             `json:"disabled"`
+	Shared      bool             `json:"shared"`
+	LastError   string           `json:"last_error,omitempty"`
+	LastErrorAt int64            `json:"last_error_at,omitempty"`
+	CreatedAt   int64            `json:"created_at"`
 
 	Card   *protocol.Card    `json:"card,omitempty"`
 	Skill  map[string]string `json:"skill,omitempty" doc:"The Skill's files by path."`
@@ -83,7 +83,7 @@ func (s *server) addConnector(ctx context.Context, c *caller, in *struct {
 }
 
 func (s *server) getConnector(ctx context.Context, c *caller, in *Path) (connectorView, error) {
-	status, err := s.app.Connector(ctx, c.user, in.ID)
+	status, err := s.app.Connector(ctx, c.user, core.ConnectorID(in.ID))
 	v, err := connectorAnswer(status, err)
 	v.Card, v.Skill = status.Card, status.Skill
 	v.Probes = views(status.Probes, func(p fleet.Probe) probeView { return probeView{At: p.At, Millis: p.Took.Milliseconds(), OK: p.OK} })
@@ -101,7 +101,7 @@ func (s *server) updateConnector(ctx context.Context, c *caller, in *struct {
 	}
 }) (connectorView, error) {
 	change := app.ConnectorChange{URL: in.Body.URL, APIKey: (*secret.Value)(in.Body.APIKey), Disabled: in.Body.Disabled, Shared: in.Body.Shared}
-	return connectorAnswer(s.app.UpdateConnector(ctx, c.user, in.ID, change))
+	return connectorAnswer(s.app.UpdateConnector(ctx, c.user, core.ConnectorID(in.ID), change))
 }
 
 // removal has a body only if the connector did not erase every login.
@@ -116,7 +116,7 @@ type removalView struct {
 }
 
 func (s *server) removeConnector(ctx context.Context, c *caller, in *Path) (*removal, error) {
-	unerased, err := s.app.RemoveConnector(ctx, c.user, in.ID)
+	unerased, err := s.app.RemoveConnector(ctx, c.user, core.ConnectorID(in.ID))
 	if err != nil || unerased == 0 {
 		return &removal{Status: http.StatusNoContent}, err
 	}
@@ -125,11 +125,11 @@ func (s *server) removeConnector(ctx context.Context, c *caller, in *Path) (*rem
 }
 
 func (s *server) probeConnector(ctx context.Context, c *caller, in *Path) (connectorView, error) {
-	return connectorAnswer(s.app.ProbeConnector(ctx, c.user, in.ID))
+	return connectorAnswer(s.app.ProbeConnector(ctx, c.user, core.ConnectorID(in.ID)))
 }
 
 type offeringView struct {
-	ID          string              `json:"id" doc:"The Card id."`
+	ID          core.ConnectorID    `json:"id" doc:"The Card id."`
 	Name        string              `json:"name"`
 	Description string              `json:"description,omitempty"`
 	Version     string              `json:"version"`
@@ -141,7 +141,7 @@ type offeringView struct {
 }
 
 func viewOffering(o app.Offering) offeringView {
-	v := offeringView{ID: o.Card.ID, Name: o.Card.Connector.Name, Description: o.Card.Connector.Description, Version: o.Card.Connector.Version,
+	v := offeringView{ID: core.ConnectorID(o.Card.ID), Name: o.Card.Connector.Name, Description: o.Card.Connector.Description, Version: o.Card.Connector.Version,
 		Health: o.Health, WrongKey: o.WrongKey,
 		Flows: append([]protocol.AuthFlow{}, o.Card.AuthFlows...), Resources: []protocol.Resource{},
 		Tools: views(o.Tools, viewTool)}
@@ -163,7 +163,7 @@ func (s *server) downloadFlowFile(ctx context.Context, c *caller, in *struct {
 	Path
 	FlowID string `path:"flow_id"`
 }) error {
-	f, data, err := s.app.FlowDownload(ctx, in.ID, in.FlowID)
+	f, data, err := s.app.FlowDownload(ctx, core.ConnectorID(in.ID), in.FlowID)
 	if err == nil {
 		web.ServeFile(c.w, c.r, core.File{Name: f.Name, MIMEType: f.MIMEType, Size: int64(len(data))}, bytes.NewReader(data))
 	}

@@ -30,28 +30,28 @@ func (s *server) followSession(ctx context.Context, c *caller, in *struct {
 	After       int64 `query:"after" minimum:"0" doc:"Leaves out the messages up to this seq."`
 	LastEventID int64 `header:"Last-Event-ID" minimum:"0" doc:"The same, and it counts first."`
 }) error {
-	hints, cancel, err := s.app.WatchSession(ctx, c.user, in.ID)
+	hints, cancel, err := s.app.WatchSession(ctx, c.user, core.SessionID(in.ID))
 	if err != nil {
 		return err
 	}
 	defer cancel()
-	session, err := s.app.Session(ctx, c.user, in.ID)
+	session, err := s.app.Session(ctx, c.user, core.SessionID(in.ID))
 	if err != nil {
 		return err
 	}
-	return s.follow(ctx, c, hints, &sessionFollower{app: s.app, user: c.user, id: in.ID, seq: min(cmp.Or(in.LastEventID, in.After), session.LastSeq)})
+	return s.follow(ctx, c, hints, &sessionFollower{app: s.app, user: c.user, id: core.SessionID(in.ID), seq: min(cmp.Or(in.LastEventID, in.After), session.LastSeq)})
 }
 
 // sessionFollower sends each message once and in order, from the store. Only deltas and updates can be lost.
 type sessionFollower struct {
 	app  *app.App
 	user core.User
-	id   string
+	id   core.SessionID
 
 	seq   int64
 	state core.SessionState
 	// answered is the id of the last assistant message sent, whose late deltas are of no use.
-	answered string
+	answered core.MessageID
 	// sent holds a digest of the last messages as they were sent, each at its Seq modulo the length.
 	sent [rememberedMessages][sha256.Size]byte
 }
@@ -71,8 +71,8 @@ type progressView struct {
 }
 
 type deltaView struct {
-	MessageID string `json:"message_id"`
-	Text      string `json:"text"`
+	MessageID core.MessageID `json:"message_id"`
+	Text      string         `json:"text"`
 }
 
 type stateView struct {

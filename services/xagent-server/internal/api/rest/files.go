@@ -29,10 +29,10 @@ func (s *server) fileRoutes() {
 }
 
 type fileView struct {
-	ID       string `json:"id"`
-	Name     string `json:"filename"`
-	MIMEType string `json:"mime_type"`
-	Size     int64  `json:"byte_size"`
+	ID       core.FileID `json:"id"`
+	Name     string      `json:"filename"`
+	MIMEType string      `json:"mime_type"`
+	Size     int64       `json:"byte_size"`
 }
 
 func viewFile(f core.File) fileView {
@@ -74,7 +74,7 @@ func (b *pacedBody) Read(p []byte) (int, error) {
 }
 
 func (s *server) downloadFile(ctx context.Context, c *caller, in *Path) error {
-	f, content, err := s.app.File(ctx, c.user, in.ID)
+	f, content, err := s.app.File(ctx, c.user, core.FileID(in.ID))
 	if err == nil {
 		web.ServeFile(c.w, c.r, f, content)
 	}
@@ -82,6 +82,6 @@ func (s *server) downloadFile(ctx context.Context, c *caller, in *Path) error {
 }
 
 func (s *server) listSessionFiles(ctx context.Context, c *caller, in *listUnder) (list[fileView], error) {
-	all, err := s.app.SessionFiles(ctx, c.user, in.ID)
+	all, err := s.app.SessionFiles(ctx, c.user, core.SessionID(in.ID))
 	return cut(all, err, in.Paging, viewFile)
 }

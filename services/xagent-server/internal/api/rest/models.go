@@ -18,17 +18,17 @@ func (s *server) modelRoutes() {
 }
 
 type modelView struct {
-	ID              string `json:"id"`
-	Provider        string `json:"provider"`
-	Name            string `json:"name"`
-	BaseURL         string `json:"base_url,omitempty"`
-	HasAPIKey       bool   `json:"has_api_key"`
-	Vision          bool   `json:"vision"`
-	ContextTokens   int    `json:"context_tokens"`
-	MaxOutputTokens int    `json:"max_output_tokens,omitempty"`
-	ReplayReasoning string `json:"replay_reasoning"`
-	Default         bool   `json:"default"`
-	CreatedAt       int64  `json:"created_at"`
+	ID              core.ModelID `json:"id"`
+	Provider        string       `json:"provider"`
+	Name            string       `json:"name"`
+	BaseURL         string       `json:"base_url,omitempty"`
+	HasAPIKey       bool         `json:"has_api_key"`
+	Vision          bool         `json:"vision"`
+	ContextTokens   int          `json:"context_tokens"`
+	MaxOutputTokens int          `json:"max_output_tokens,omitempty"`
+	ReplayReasoning string       `json:"replay_reasoning"`
+	Default         bool         `json:"default"`
+	CreatedAt       int64        `json:"created_at"`
 }
 
 func viewModel(m core.Model) modelView {
@@ -87,7 +87,7 @@ func (s *server) updateModel(ctx context.Context, c *caller, in *struct {
 	if err != nil {
 		return modelView{}, err
 	}
-	i := slices.IndexFunc(all, func(m core.Model) bool { return m.ID == in.ID })
+	i := slices.IndexFunc(all, func(m core.Model) bool { return m.ID == core.ModelID(in.ID) })
 	if i < 0 {
 		return modelView{}, core.Errorf(core.NotFound, "there is no such model")
 	}
@@ -100,7 +100,7 @@ func (s *server) updateModel(ctx context.Context, c *caller, in *struct {
 }
 
 func (s *server) deleteModel(ctx context.Context, c *caller, in *Path) error {
-	_, err := s.app.DeleteModel(ctx, c.user, in.ID)
+	_, err := s.app.DeleteModel(ctx, c.user, core.ModelID(in.ID))
 	return err
 }
 
@@ -111,6 +111,6 @@ type modelTestView struct {
 }
 
 func (s *server) testModel(ctx context.Context, c *caller, in *Path) (modelTestView, error) {
-	outcome, err := s.app.TestModel(ctx, c.user, in.ID)
+	outcome, err := s.app.TestModel(ctx, c.user, core.ModelID(in.ID))
 	return modelTestView(outcome), err
 }

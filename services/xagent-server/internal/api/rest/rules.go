@@ -21,7 +21,7 @@ func (s *server) ruleRoutes() {
 // It takes no other field: a misspelt pattern would be empty, and so match everything.
 type ruleView struct {
 	_        struct{}        `additionalProperties:"false"`
-	ID       string          `json:"id,omitempty" readOnly:"true"`
+	ID       core.RuleID     `json:"id,omitempty" readOnly:"true"`
 	Personal bool            `json:"personal" required:"false" doc:"A rule for you alone, which can only tighten. It is fixed when the rule is added."`
 	Position int             `json:"position,omitempty" minimum:"0" doc:"Its place in its list, from 1. By default a new rule goes last."`
 	Tool     string          `json:"tool,omitempty" doc:"A pattern: * is any text, and commas separate alternatives. Empty matches all."`
@@ -63,7 +63,7 @@ func (s *server) viewSavedRule(ctx context.Context, c *caller, r core.Rule) (rul
 	return viewRule(r, warnings[r.ID]), err
 }
 
-func (v ruleView) rule(id string) core.Rule {
+func (v ruleView) rule(id core.RuleID) core.Rule {
 	return core.Rule{ID: id, Position: v.Position, Tool: v.Tool, Effect: v.Effect, Resource: v.Resource, User: v.User, Action: v.Action, Approver: v.Approver, NoGrant: v.NoGrant}
 }
 
@@ -91,7 +91,7 @@ func (s *server) replaceRule(ctx context.Context, c *caller, in *struct {
 	Path
 	Body ruleView
 }) (ruleView, error) {
-	r, err := s.app.UpdateRule(ctx, c.user, in.Body.rule(in.ID))
+	r, err := s.app.UpdateRule(ctx, c.user, in.Body.rule(core.RuleID(in.ID)))
 	if err != nil {
 		return ruleView{}, err
 	}
@@ -99,7 +99,7 @@ func (s *server) replaceRule(ctx context.Context, c *caller, in *struct {
 }
 
 func (s *server) deleteRule(ctx context.Context, c *caller, in *Path) error {
-	return s.app.DeleteRule(ctx, c.user, in.ID)
+	return s.app.DeleteRule(ctx, c.user, core.RuleID(in.ID))
 }
 
 type verdictView struct {

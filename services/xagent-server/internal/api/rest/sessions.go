@@ -24,12 +24,12 @@ func (s *server) sessionRoutes() {
 }
 
 type sessionView struct {
-	ID           string            `json:"id"`
+	ID           core.SessionID    `json:"id"`
 	Title        string            `json:"title"`
 	Kind         string            `json:"kind" doc:"console, direct, group or agent."`
 	State        core.SessionState `json:"state" doc:"idle, queued, running or waiting_approval."`
-	Connector    string            `json:"connector,omitempty"`
-	ConnectionID string            `json:"connection_id,omitempty"`
+	Connector    core.ConnectorID  `json:"connector,omitempty"`
+	ConnectionID core.ConnectionID `json:"connection_id,omitempty"`
 	Shared       bool              `json:"shared" doc:"Someone else has written here, so every call asks."`
 	LastSeq      int64             `json:"last_seq"`
 	CreatedAt    int64             `json:"created_at"`
@@ -60,7 +60,7 @@ func (s *server) createSession(ctx context.Context, c *caller, in *struct {
 }
 
 func (s *server) getSession(ctx context.Context, c *caller, in *Path) (sessionView, error) {
-	session, err := s.app.Session(ctx, c.user, in.ID)
+	session, err := s.app.Session(ctx, c.user, core.SessionID(in.ID))
 	return viewSession(session), err
 }
 
@@ -70,29 +70,29 @@ func (s *server) renameSession(ctx context.Context, c *caller, in *struct {
 		Title string `json:"title"`
 	}
 }) (sessionView, error) {
-	if err := s.app.RenameSession(ctx, c.user, in.ID, in.Body.Title); err != nil {
+	if err := s.app.RenameSession(ctx, c.user, core.SessionID(in.ID), in.Body.Title); err != nil {
 		return sessionView{}, err
 	}
 	return s.getSession(ctx, c, &in.Path)
 }
 
 func (s *server) deleteSession(ctx context.Context, c *caller, in *Path) error {
-	return s.app.DeleteSession(ctx, c.user, in.ID)
+	return s.app.DeleteSession(ctx, c.user, core.SessionID(in.ID))
 }
 
 func (s *server) stopSession(ctx context.Context, c *caller, in *Path) error {
-	return s.app.StopSession(ctx, c.user, in.ID)
+	return s.app.StopSession(ctx, c.user, core.SessionID(in.ID))
 }
 
 type messageView struct {
-	ID        string     `json:"id"`
-	Seq       int64      `json:"seq" doc:"Counts a session's messages from 1."`
-	Turn      int64      `json:"turn,omitempty" doc:"The seq of the user message that this belongs to."`
-	Role      string     `json:"role" doc:"user, assistant or tool."`
-	Text      string     `json:"text" doc:"From the assistant, Markdown. From a tool, the result's JSON or the error's message."`
-	Files     []fileView `json:"files,omitempty"`
-	Aside     bool       `json:"aside,omitempty" doc:"A command, its result or a notice, which the model does not see."`
-	CreatedAt int64      `json:"created_at"`
+	ID        core.MessageID `json:"id"`
+	Seq       int64          `json:"seq" doc:"Counts a session's messages from 1."`
+	Turn      int64          `json:"turn,omitempty" doc:"The seq of the user message that this belongs to."`
+	Role      string         `json:"role" doc:"user, assistant or tool."`
+	Text      string         `json:"text" doc:"From the assistant, Markdown. From a tool, the result's JSON or the error's message."`
+	Files     []fileView     `json:"files,omitempty"`
+	Aside     bool           `json:"aside,omitempty" doc:"A command, its result or a notice, which the model does not see."`
+	CreatedAt int64          `json:"created_at"`
 
 	Queued   bool   `json:"queued,omitempty" doc:"Its turn has not begun."`
 	Canceled bool   `json:"canceled,omitempty" doc:"It was taken back before its turn began."`
@@ -102,13 +102,13 @@ type messageView struct {
 	Quote    string `json:"quote,omitempty"`
 
 	Calls          []plannedCallView `json:"calls,omitempty"`
-	ApprovalID     string            `json:"approval_id,omitempty"`
+	ApprovalID     core.ApprovalID   `json:"approval_id,omitempty"`
 	Failed         bool              `json:"failed,omitempty" doc:"The text says why the turn could not finish."`
 	Stopped        bool              `json:"stopped,omitempty" doc:"With failed: the turn was told to stop."`
 	Delivery       core.Delivery     `json:"delivery,omitempty" doc:"Of a reply to a chat: pending, held, delivered, unconfirmed or failed."`
 	DeliveryReason string            `json:"delivery_reason,omitempty"`
 
-	CallID    string          `json:"call_id,omitempty"`
+	CallID    core.CallID     `json:"call_id,omitempty"`
 	ToolID    string          `json:"tool_id,omitempty"`
 	Resource  string          `json:"resource_key,omitempty"`
 	Status    core.CallStatus `json:"status,omitempty" doc:"Of a tool message: ok, error or denied."`
@@ -116,7 +116,7 @@ type messageView struct {
 }
 
 type plannedCallView struct {
-	ID        string          `json:"id"`
+	ID        core.CallID     `json:"id"`
 	ToolID    string          `json:"tool_id"`
 	Arguments json.RawMessage `json:"arguments"`
 }
@@ -130,7 +130,7 @@ func viewMessage(m core.Message) messageView {
 }
 
 func (s *server) listMessages(ctx context.Context, c *caller, in *listUnder) (list[messageView], error) {
-	page, err := s.app.Messages(ctx, c.user, in.ID, in.paging())
+	page, err := s.app.Messages(ctx, c.user, core.SessionID(in.ID), in.paging())
 	return listOf(page, viewMessage), err
 }
 
@@ -138,12 +138,12 @@ func (s *server) postMessage(ctx context.Context, c *caller, in *struct {
 	Path
 	IdempotencyKey string `header:"Idempotency-Key" doc:"A repeat with the same key returns the first message, for 7 days."`
 	Body           struct {
-		Text  string   `json:"text,omitempty" doc:"At most 1 MiB. It may be left out if there are files."`
-		Files []string `json:"files,omitempty" doc:"Ids from POST /files."`
+		Text  string        `json:"text,omitempty" doc:"At most 1 MiB. It may be left out if there are files."`
+		Files []core.FileID `json:"files,omitempty" doc:"Ids from POST /files."`
 	}
 }) (messageView, error) {
 	posted, err := s.app.Post(ctx, c.user, app.Posting{
-		SessionID:      in.ID,
+		SessionID:      core.SessionID(in.ID),
 		Text:           in.Body.Text,
 		FileIDs:        in.Body.Files,
 		IdempotencyKey: in.IdempotencyKey,
@@ -158,9 +158,9 @@ type messagePath struct {
 }
 
 func (s *server) resendMessage(ctx context.Context, c *caller, in *messagePath) error {
-	return s.app.Resend(ctx, c.user, in.ID, in.Seq)
+	return s.app.Resend(ctx, c.user, core.SessionID(in.ID), in.Seq)
 }
 
 func (s *server) cancelMessage(ctx context.Context, c *caller, in *messagePath) error {
-	return s.app.CancelMessage(ctx, c.user, in.ID, in.Seq)
+	return s.app.CancelMessage(ctx, c.user, core.SessionID(in.ID), in.Seq)
 }

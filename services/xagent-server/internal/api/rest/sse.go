@@ -65,7 +65,7 @@ type follower interface {
 
 // follow serves a stream until the client leaves, its token ends, or the server stops.
 func (s *server) follow(ctx context.Context, c *caller, hints <-chan core.Event, f follower) error {
-	release, err := s.streams.Take(c.user.ID)
+	release, err := s.streams.Take(string(c.user.ID))
 	if err != nil {
 		return err
 	}

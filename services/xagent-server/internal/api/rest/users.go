@@ -16,11 +16,11 @@ func (s *server) userRoutes() {
 }
 
 type userView struct {
-	ID        string `json:"id"`
-	Username  string `json:"username"`
-	Role      string `json:"role"`
-	Disabled  bool   `json:"disabled"`
-	CreatedAt int64  `json:"created_at"`
+	ID        core.UserID `json:"id"`
+	Username  string      `json:"username"`
+	Role      string      `json:"role"`
+	Disabled  bool        `json:"disabled"`
+	CreatedAt int64       `json:"created_at"`
 }
 
 func viewUser(u core.User) userView {
@@ -54,7 +54,7 @@ func (s *server) updateUser(ctx context.Context, c *caller, in *struct {
 		Disabled *bool    `json:"disabled,omitempty" doc:"Disabling ends the user's logins, tokens, turns and pending approvals."`
 	}
 }) (userView, error) {
-	u, err := s.app.UpdateUser(ctx, c.user, in.ID, app.UserChange{Role: in.Body.Role, Disabled: in.Body.Disabled})
+	u, err := s.app.UpdateUser(ctx, c.user, core.UserID(in.ID), app.UserChange{Role: in.Body.Role, Disabled: in.Body.Disabled})
 	return viewUser(u), err
 }
 
@@ -64,16 +64,16 @@ func (s *server) resetPassword(ctx context.Context, c *caller, in *struct {
 		Password string `json:"password"`
 	}
 }) error {
-	return s.app.ResetPassword(ctx, c.user, in.ID, in.Body.Password)
+	return s.app.ResetPassword(ctx, c.user, core.UserID(in.ID), in.Body.Password)
 }
 
 type usageView struct {
-	UserID       string `json:"user_id"`
-	Username     string `json:"username"`
-	Model        string `json:"model"`
-	Requests     int64  `json:"requests"`
-	InputTokens  int64  `json:"input_tokens"`
-	OutputTokens int64  `json:"output_tokens"`
+	UserID       core.UserID `json:"user_id"`
+	Username     string      `json:"username"`
+	Model        string      `json:"model"`
+	Requests     int64       `json:"requests"`
+	InputTokens  int64       `json:"input_tokens"`
+	OutputTokens int64       `json:"output_tokens"`
 }
 
 func (s *server) listUsage(ctx context.Context, c *caller, in *struct {

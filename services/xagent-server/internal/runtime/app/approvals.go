@@ -25,7 +25,7 @@ func (a *App) CountApprovals(ctx context.Context, u core.User) (int, error) {
 }
 
 // Approval finds an approval, pending or decided. An approved one has its Outcome.
-func (a *App) Approval(ctx context.Context, u core.User, id string) (core.Approval, error) {
+func (a *App) Approval(ctx context.Context, u core.User, id core.ApprovalID) (core.Approval, error) {
 	approval, err := a.store.Approval(ctx, u, id)
 	if err != nil {
 		return approval, err
@@ -63,7 +63,7 @@ func withOutcome(ctx context.Context, r storage.Reader, approval core.Approval) 
 
 // Decide approves or rejects. The caller has made sure that a person is asking: the console, or a full token.
 // The first decision wins, and a later one is core.Conflict. ForSession also grants the tool and resource to the session.
-func (a *App) Decide(ctx context.Context, u core.User, id string, approve, forSession bool) (approval core.Approval, err error) {
+func (a *App) Decide(ctx context.Context, u core.User, id core.ApprovalID, approve, forSession bool) (approval core.Approval, err error) {
 	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
 		approval, err = executor.Decide(ctx, tx, u, id, approve, forSession)
 		return err

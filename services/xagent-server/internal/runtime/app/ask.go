@@ -11,12 +11,12 @@ import (
 
 // Answer is the end of an agent_ask.
 type Answer struct {
-	SessionID string
+	SessionID core.SessionID
 	Text      string
 	// Failed means that Text says why the turn could not finish.
 	Failed bool
 	// ApprovalID is set if the turn waits for a person on this server. It goes on once that person decides.
-	ApprovalID string
+	ApprovalID core.ApprovalID
 }
 
 // Ask runs a turn for another agent, and waits for its end or for an approval. The text is never a command.

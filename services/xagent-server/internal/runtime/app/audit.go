@@ -47,7 +47,7 @@ func (a *App) ExportAudit(ctx context.Context, u core.User, f core.AuditFilter, 
 		}
 		for _, e := range page.Items {
 			row := []string{strconv.FormatInt(e.Seq, 10), time.UnixMilli(e.At).UTC().Format("2006-01-02T15:04:05.000Z"), e.Username, e.Action, e.Subject,
-				e.Connector, e.Resource, e.Source, e.CallID, e.Detail, e.Decision, e.DecidedBy, e.Outcome, strconv.FormatInt(e.Millis, 10), e.Hash}
+				string(e.Connector), e.Resource, e.Source, string(e.CallID), e.Detail, e.Decision, e.DecidedBy, e.Outcome, strconv.FormatInt(e.Millis, 10), e.Hash}
 			for i, cell := range row {
 				if needsApostrophe(cell) {
 					row[i] = "'" + cell

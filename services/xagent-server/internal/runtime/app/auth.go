@@ -19,18 +19,18 @@ const (
 
 // Login is the state of a login to a connector. Wrong credentials are the status failed, not an error.
 type Login struct {
-	ConnectionID string
-	ConnectorID  string
+	ConnectionID core.ConnectionID
+	ConnectorID  core.ConnectorID
 	// AuthState has no channel id.
 	protocol.AuthState
 }
 
 // Connect starts a login. The input goes to the connector and is never stored. The flow may be
 // left out if the connector has only one, or none. While the status is waiting, poll ContinueLogin.
-func (a *App) Connect(ctx context.Context, u core.User, connectorID, flowID string, input map[string]string) (Login, error) {
+func (a *App) Connect(ctx context.Context, u core.User, connectorID core.ConnectorID, flowID string, input map[string]string) (Login, error) {
 	ctx, cancel := context.WithTimeout(ctx, loginWait)
 	defer cancel()
-	s, err := a.fleet.Find(ctx, core.Trim(connectorID))
+	s, err := a.fleet.Find(ctx, core.ConnectorID(core.Trim(string(connectorID))))
 	if err != nil || s.Disabled {
 		return Login{}, cmp.Or(err, errNoConnector)
 	}
@@ -59,7 +59,7 @@ func (a *App) Connect(ctx context.Context, u core.User, connectorID, flowID stri
 }
 
 // channelFor returns the user's one channel on a connector, and opens it if there is none, or none that the connector remembers.
-func (a *App) channelFor(ctx context.Context, u core.User, connectorID string) (core.Connection, fleet.Channel, error) {
+func (a *App) channelFor(ctx context.Context, u core.User, connectorID core.ConnectorID) (core.Connection, fleet.Channel, error) {
 	known, err := a.store.ConnectionTo(ctx, u.ID, connectorID)
 	if err == nil {
 		if ch, err := a.fleet.Open(ctx, known, linkWait); !errors.Is(err, fleet.ErrForgotten) {
@@ -75,7 +75,7 @@ func (a *App) channelFor(ctx context.Context, u core.User, connectorID string) (
 	var c core.Connection
 	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
 		if c, err = tx.ConnectionTo(ctx, u.ID, connectorID); core.IsNotFound(err) {
-			c = core.Connection{ID: protocol.NewID("conn"), UserID: u.ID, ConnectorID: connectorID, CreatedAt: tx.Clock.Now()}
+			c = core.Connection{ID: core.NewConnectionID(), UserID: u.ID, ConnectorID: connectorID, CreatedAt: tx.Clock.Now()}
 		} else if err != nil || c.ChannelID != known.ChannelID {
 			return err // another request came first, and its channel counts
 		}
@@ -91,7 +91,7 @@ func (a *App) channelFor(ctx context.Context, u core.User, connectorID string) (
 
 // ContinueLogin polls the login in progress, gives it the input that it asked for, or refreshes its code.
 // If the connector does not answer, the Login beside the error still names it and the flow.
-func (a *App) ContinueLogin(ctx context.Context, u core.User, connectionID string, input map[string]string, refresh bool) (Login, error) {
+func (a *App) ContinueLogin(ctx context.Context, u core.User, connectionID core.ConnectionID, input map[string]string, refresh bool) (Login, error) {
 	ctx, cancel := context.WithTimeout(ctx, loginWait)
 	defer cancel()
 	c, err := a.store.Connection(ctx, u.ID, connectionID)
@@ -152,7 +152,7 @@ func (a *App) noteLogin(ctx context.Context, u core.User, c core.Connection, ch 
 }
 
 // CancelLogin gives up the login in progress, if there is one.
-func (a *App) CancelLogin(ctx context.Context, u core.User, connectionID string) error {
+func (a *App) CancelLogin(ctx context.Context, u core.User, connectionID core.ConnectionID) error {
 	c, err := a.store.Connection(ctx, u.ID, connectionID)
 	if err != nil || c.AuthSessionID == "" {
 		return err

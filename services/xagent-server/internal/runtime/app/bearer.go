@@ -21,7 +21,7 @@ func (a *App) AuthenticateBearer(ctx context.Context, header string) (core.User,
 }
 
 // AwaitCallUntil returns a call once it has its outcome, or as it stands after wait, which MaxCallWait bounds, or when stop is closed.
-func (a *App) AwaitCallUntil(ctx context.Context, u core.User, id string, wait time.Duration, stop <-chan struct{}) (core.Call, error) {
+func (a *App) AwaitCallUntil(ctx context.Context, u core.User, id core.CallID, wait time.Duration, stop <-chan struct{}) (core.Call, error) {
 	ctx, cancel := context.WithTimeout(ctx, min(wait, MaxCallWait))
 	defer cancel()
 	go func() {

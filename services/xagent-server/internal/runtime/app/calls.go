@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
@@ -46,8 +45,8 @@ func (a *App) CallTool(ctx context.Context, u core.User, d DirectCall) (core.Cal
 		return core.Call{}, err
 	}
 	resp, err := a.parts.Executor.Execute(ctx, &xagentv1.ExecuteRequest{
-		CallId:         protocol.NewID("call"),
-		UserId:         u.ID,
+		CallId:         string(core.NewCallID()),
+		UserId:         string(u.ID),
 		ToolId:         core.Storable(d.ToolID),
 		Arguments:      d.Arguments,
 		Source:         d.Source,
@@ -62,7 +61,7 @@ func (a *App) CallTool(ctx context.Context, u core.User, d DirectCall) (core.Cal
 }
 
 // Call finds one of the user's calls, for 7 days after its end. A read from MCP or a turn that needed no approval leaves only its audit row.
-func (a *App) Call(ctx context.Context, u core.User, id string) (core.Call, error) {
+func (a *App) Call(ctx context.Context, u core.User, id core.CallID) (core.Call, error) {
 	c, err := a.store.Call(ctx, u.ID, id)
 	if core.IsNotFound(err) {
 		a.store.Flush()
@@ -72,7 +71,7 @@ func (a *App) Call(ctx context.Context, u core.User, id string) (core.Call, erro
 }
 
 // awaitCall returns a call once it has its outcome, or as it stands when ctx ends.
-func (a *App) awaitCall(ctx context.Context, u core.User, id string) (c core.Call, err error) {
+func (a *App) awaitCall(ctx context.Context, u core.User, id core.CallID) (c core.Call, err error) {
 	err = a.await(ctx, storage.CallTopic(id), func() (done bool, err error) {
 		c, err = a.Call(context.WithoutCancel(ctx), u, id)
 		return c.Status.Final(), err

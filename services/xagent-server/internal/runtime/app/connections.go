@@ -91,7 +91,7 @@ func (a *App) describe(ctx context.Context, u core.User, stored ...core.Connecti
 }
 
 // Connection returns a connection, or the channel of a first login, freshly asked of its connector if that answers.
-func (a *App) Connection(ctx context.Context, u core.User, id string) (Connection, error) {
+func (a *App) Connection(ctx context.Context, u core.User, id core.ConnectionID) (Connection, error) {
 	c, err := a.store.Connection(ctx, u.ID, id)
 	if err != nil {
 		return Connection{}, err
@@ -100,7 +100,7 @@ func (a *App) Connection(ctx context.Context, u core.User, id string) (Connectio
 	return a.storedConnection(ctx, u, id)
 }
 
-func (a *App) storedConnection(ctx context.Context, u core.User, id string) (Connection, error) {
+func (a *App) storedConnection(ctx context.Context, u core.User, id core.ConnectionID) (Connection, error) {
 	c, err := a.store.Connection(ctx, u.ID, id)
 	if err != nil {
 		return Connection{}, err
@@ -115,7 +115,7 @@ func (a *App) storedConnection(ctx context.Context, u core.User, id string) (Con
 // CheckConnection has the connector try the user's login to one resource at its target, or with no key all of them.
 // If the connector is not one that can, checked is false, and the connection says what it last knew.
 func (a *App) CheckConnection(
-	ctx context.Context, u core.User, id, resourceKey string,
+	ctx context.Context, u core.User, id core.ConnectionID, resourceKey string,
 ) (found Connection, checked bool, err error) {
 	resourceKey = core.Trim(resourceKey)
 	c, err := a.connectionWith(ctx, u, id, resourceKey)
@@ -144,7 +144,7 @@ func (a *App) CheckConnection(
 }
 
 // connectionWith finds a user's connection, which must have the resource if one is named.
-func (a *App) connectionWith(ctx context.Context, u core.User, id, resourceKey string) (core.Connection, error) {
+func (a *App) connectionWith(ctx context.Context, u core.User, id core.ConnectionID, resourceKey string) (core.Connection, error) {
 	c, err := a.store.Connection(ctx, u.ID, id)
 	if err != nil || resourceKey == "" {
 		return c, err
@@ -157,13 +157,13 @@ func (a *App) connectionWith(ctx context.Context, u core.User, id, resourceKey s
 
 func auditConnection(ctx context.Context, tx *storage.Tx, u core.User, c core.Connection, action, resourceKey, detail string) error {
 	return tx.Audit(ctx, core.AuditEntry{UserID: u.ID, Username: u.Username, Action: action,
-		Subject: c.ConnectorID, Connector: c.ConnectorID, Resource: resourceKey, Detail: detail})
+		Subject: string(c.ConnectorID), Connector: c.ConnectorID, Resource: resourceKey, Detail: detail})
 }
 
 // Disconnect erases the connector's credentials for one resource, or with no key for all, and then
 // removes the connection unless other resources remain. It fails while the connector cannot be reached,
 // because the credentials would stay there.
-func (a *App) Disconnect(ctx context.Context, u core.User, id, resourceKey string) error {
+func (a *App) Disconnect(ctx context.Context, u core.User, id core.ConnectionID, resourceKey string) error {
 	resourceKey = core.Trim(resourceKey)
 	c, err := a.connectionWith(ctx, u, id, resourceKey)
 	if err != nil {

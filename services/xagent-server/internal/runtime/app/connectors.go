@@ -30,7 +30,7 @@ func (a *App) Connectors(by core.User) ([]fleet.Status, error) {
 }
 
 // Connector is for admins.
-func (a *App) Connector(ctx context.Context, by core.User, id string) (fleet.Status, error) {
+func (a *App) Connector(ctx context.Context, by core.User, id core.ConnectorID) (fleet.Status, error) {
 	if err := requireAdmin(by); err != nil {
 		return fleet.Status{}, err
 	}
@@ -68,11 +68,11 @@ func (a *App) register(ctx context.Context, by core.User, baseURL string, key se
 			return nil
 		case i >= 0:
 			all[i].URL, all[i].APIKey = c.URL, c.APIKey
-			return errors.Join(tx.SaveConnector(ctx, all[i]), tx.AuditChange(ctx, by, "connector.update", c.ID, "address or key"))
+			return errors.Join(tx.SaveConnector(ctx, all[i]), tx.AuditChange(ctx, by, "connector.update", string(c.ID), "address or key"))
 		case len(all) >= maxConnectors:
 			return core.Errorf(core.Conflict, "the server already has %d connectors", maxConnectors)
 		}
-		return errors.Join(tx.SaveConnector(ctx, c), tx.AuditChange(ctx, by, "connector.add", c.ID, c.URL))
+		return errors.Join(tx.SaveConnector(ctx, c), tx.AuditChange(ctx, by, "connector.add", string(c.ID), c.URL))
 	})
 	if err != nil {
 		return fleet.Status{}, err
@@ -89,7 +89,7 @@ type ConnectorChange struct {
 }
 
 // UpdateConnector is for admins. A new address or key is tried first, and must lead to the same Card id.
-func (a *App) UpdateConnector(ctx context.Context, by core.User, id string, change ConnectorChange) (fleet.Status, error) {
+func (a *App) UpdateConnector(ctx context.Context, by core.User, id core.ConnectorID, change ConnectorChange) (fleet.Status, error) {
 	old, err := a.Connector(ctx, by, id)
 	if err != nil {
 		return old, err
@@ -110,7 +110,7 @@ func (a *App) UpdateConnector(ctx context.Context, by core.User, id string, chan
 		}
 		c.URL, c.APIKey, c.Disabled, c.Shared = reached.URL, reached.APIKey, *cmp.Or(change.Disabled, &c.Disabled), *cmp.Or(change.Shared, &c.Shared)
 		detail := fmt.Sprintf("%s, new key %t, disabled %t, shared %t", c.URL, c.APIKey != old.APIKey, c.Disabled, c.Shared)
-		return errors.Join(tx.SaveConnector(ctx, c), tx.AuditChange(ctx, by, "connector.update", id, detail))
+		return errors.Join(tx.SaveConnector(ctx, c), tx.AuditChange(ctx, by, "connector.update", string(id), detail))
 	})
 	if err != nil {
 		return old, err
@@ -119,7 +119,7 @@ func (a *App) UpdateConnector(ctx context.Context, by core.User, id string, chan
 }
 
 // ProbeConnector is for admins. It checks the connector's health now, and fetches its Card and Skill again.
-func (a *App) ProbeConnector(ctx context.Context, by core.User, id string) (fleet.Status, error) {
+func (a *App) ProbeConnector(ctx context.Context, by core.User, id core.ConnectorID) (fleet.Status, error) {
 	if err := requireAdmin(by); err != nil {
 		return fleet.Status{}, err
 	}
@@ -128,7 +128,7 @@ func (a *App) ProbeConnector(ctx context.Context, by core.User, id string) (flee
 
 // RemoveConnector is for admins. Every user's connection to it goes too, and its pending approvals are withdrawn.
 // The connector is asked to erase the users' logins. Unerased counts the users whose logins stay in it.
-func (a *App) RemoveConnector(ctx context.Context, by core.User, id string) (unerased int, err error) {
+func (a *App) RemoveConnector(ctx context.Context, by core.User, id core.ConnectorID) (unerased int, err error) {
 	if err := requireAdmin(by); err != nil {
 		return 0, err
 	}
@@ -145,7 +145,7 @@ func (a *App) RemoveConnector(ctx context.Context, by core.User, id string) (une
 		if err := deleteConnector(ctx, tx, id); err != nil {
 			return err
 		}
-		return tx.AuditChange(ctx, by, "connector.remove", id, detail)
+		return tx.AuditChange(ctx, by, "connector.remove", string(id), detail)
 	})
 	if err != nil {
 		return 0, err
@@ -153,7 +153,7 @@ func (a *App) RemoveConnector(ctx context.Context, by core.User, id string) (une
 	return unerased, a.fleet.Sync(ctx)
 }
 
-func deleteConnector(ctx context.Context, tx *storage.Tx, id string) error {
+func deleteConnector(ctx context.Context, tx *storage.Tx, id core.ConnectorID) error {
 	pending, err := tx.ConnectorApprovals(ctx, id)
 	if err != nil {
 		return err
@@ -204,13 +204,13 @@ func (a *App) Catalog() []Offering {
 }
 
 // Card returns a connector's Card, also while it is disabled, or nil if there is no such connector.
-func (a *App) Card(connectorID string) *protocol.Card {
+func (a *App) Card(connectorID core.ConnectorID) *protocol.Card {
 	s, _ := a.fleet.Connector(connectorID)
 	return s.Card
 }
 
 // FlowDownload fetches the file that a login flow offers, such as the browser extension.
-func (a *App) FlowDownload(ctx context.Context, connectorID, flowID string) (protocol.File, []byte, error) {
+func (a *App) FlowDownload(ctx context.Context, connectorID core.ConnectorID, flowID string) (protocol.File, []byte, error) {
 	s, err := a.fleet.Find(ctx, connectorID)
 	if err != nil || s.Disabled {
 		return protocol.File{}, nil, cmp.Or(err, errNoConnector)
@@ -227,7 +227,7 @@ func (a *App) FlowDownload(ctx context.Context, connectorID, flowID string) (pro
 }
 
 // RelayTarget returns the address of a WebSocket path that the connector's Card asks to have relayed. It needs no user.
-func (a *App) RelayTarget(connectorID, path string) (*url.URL, error) {
+func (a *App) RelayTarget(connectorID core.ConnectorID, path string) (*url.URL, error) {
 	s, ok := a.fleet.Connector(connectorID)
 	if !ok || s.Disabled || !slices.ContainsFunc(s.Card.RelayPaths, func(p string) bool { return strings.TrimPrefix(p, "/") == strings.TrimPrefix(path, "/") }) {
 		return nil, core.Errorf(core.NotFound, "there is no such relay")

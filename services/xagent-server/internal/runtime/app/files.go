@@ -36,7 +36,7 @@ func (a *App) SaveFile(ctx context.Context, u core.User, name, mimeType string, 
 }
 
 // File opens one of the user's files. Its type is whatever the sender claimed, so serve it as an attachment.
-func (a *App) File(ctx context.Context, u core.User, id string) (core.File, io.ReadSeeker, error) {
+func (a *App) File(ctx context.Context, u core.User, id core.FileID) (core.File, io.ReadSeeker, error) {
 	f, err := findFile(ctx, a.store.Reader, u, id)
 	if err != nil {
 		return f, nil, err
@@ -44,7 +44,7 @@ func (a *App) File(ctx context.Context, u core.User, id string) (core.File, io.R
 	return f, a.store.Content(ctx, f), nil
 }
 
-func findFile(ctx context.Context, r storage.Reader, u core.User, id string) (core.File, error) {
+func findFile(ctx context.Context, r storage.Reader, u core.User, id core.FileID) (core.File, error) {
 	f, err := r.File(ctx, u.ID, id)
 	if core.IsNotFound(err) {
 		return f, core.Errorf(core.NotFound, "there is no such file, or it has expired")

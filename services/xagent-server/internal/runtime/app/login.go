@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
@@ -93,7 +92,7 @@ func (a *App) Login(ctx context.Context, username, password, address string) (to
 
 func issue(ctx context.Context, tx *storage.Tx, t core.Token) (core.Token, secret.Value, error) {
 	text := "xag_" + strings.ToLower(secret.Generate().Reveal())
-	t.ID, t.Hash, t.CreatedAt = protocol.NewID("tok"), hashToken(text), tx.Clock.Now()
+	t.ID, t.Hash, t.CreatedAt = core.NewTokenID(), hashToken(text), tx.Clock.Now()
 	return t, secret.Value(text), tx.AddToken(ctx, t)
 }
 
@@ -142,7 +141,7 @@ func (a *App) Tokens(ctx context.Context, u core.User) ([]core.Token, error) {
 }
 
 // RevokeToken ends one of the user's tokens. For the token of a login, that is logging out.
-func (a *App) RevokeToken(ctx context.Context, u core.User, id string) error {
+func (a *App) RevokeToken(ctx context.Context, u core.User, id core.TokenID) error {
 	return a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
 		t, err := tx.Token(ctx, u.ID, id)
 		if err == nil {

@@ -9,7 +9,7 @@ import (
 )
 
 // Messages returns a session's newest messages, oldest first. Next leads to older ones.
-func (a *App) Messages(ctx context.Context, u core.User, sessionID string, p Paging) (core.Page[core.Message], error) {
+func (a *App) Messages(ctx context.Context, u core.User, sessionID core.SessionID, p Paging) (core.Page[core.Message], error) {
 	if _, err := a.Session(ctx, u, sessionID); err != nil {
 		return core.Page[core.Message]{}, err
 	}
@@ -17,7 +17,7 @@ func (a *App) Messages(ctx context.Context, u core.User, sessionID string, p Pag
 }
 
 // MessagesAfter returns up to size messages that follow seq, oldest first.
-func (a *App) MessagesAfter(ctx context.Context, u core.User, sessionID string, seq int64, size int) ([]core.Message, error) {
+func (a *App) MessagesAfter(ctx context.Context, u core.User, sessionID core.SessionID, seq int64, size int) ([]core.Message, error) {
 	if _, err := a.Session(ctx, u, sessionID); err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (a *App) FindMessage(ctx context.Context, s core.Session, query string) (co
 }
 
 // CancelMessage takes back a message whose turn has not begun. Doing so twice is no error.
-func (a *App) CancelMessage(ctx context.Context, u core.User, sessionID string, seq int64) error {
+func (a *App) CancelMessage(ctx context.Context, u core.User, sessionID core.SessionID, seq int64) error {
 	return a.changeSession(ctx, u, sessionID, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
 		m, err := tx.Message(ctx, s.ID, seq)
 		if err != nil || m.Canceled {
@@ -91,7 +91,7 @@ func (a *App) CancelMessage(ctx context.Context, u core.User, sessionID string, 
 }
 
 // Resend puts a failed reply back in its chat's outbox.
-func (a *App) Resend(ctx context.Context, u core.User, sessionID string, seq int64) error {
+func (a *App) Resend(ctx context.Context, u core.User, sessionID core.SessionID, seq int64) error {
 	return a.changeSession(ctx, u, sessionID, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
 		return a.parts.Turns.Resend(ctx, tx, s, seq)
 	})

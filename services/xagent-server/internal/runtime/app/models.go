@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
@@ -90,7 +89,7 @@ func placeModel(ctx context.Context, tx *storage.Tx, m *core.Model) (before core
 	if len(all) >= maxModels {
 		return before, core.Errorf(core.Conflict, "the server already has %d models", maxModels)
 	}
-	m.ID = protocol.NewID("model")
+	m.ID = core.NewModelID()
 	m.CreatedAt = tx.Clock.Now()
 	m.Default = m.Default || len(all) == 0
 	return before, nil
@@ -124,7 +123,7 @@ func normalizeModel(m *core.Model) error {
 }
 
 // UseModel is for admins. It makes a model the one that turns use.
-func (a *App) UseModel(ctx context.Context, by core.User, id string) error {
+func (a *App) UseModel(ctx context.Context, by core.User, id core.ModelID) error {
 	return a.administer(ctx, by, func(ctx context.Context, tx *storage.Tx) error {
 		m, err := tx.Model(ctx, id)
 		if err != nil {
@@ -139,7 +138,7 @@ func (a *App) UseModel(ctx context.Context, by core.User, id string) error {
 }
 
 // DeleteModel is for admins. If the model was in use, the oldest other one takes over.
-func (a *App) DeleteModel(ctx context.Context, by core.User, id string) (ModelDeletion, error) {
+func (a *App) DeleteModel(ctx context.Context, by core.User, id core.ModelID) (ModelDeletion, error) {
 	var deletion ModelDeletion
 	err := a.administer(ctx, by, func(ctx context.Context, tx *storage.Tx) error {
 		m, err := tx.Model(ctx, id)
@@ -184,7 +183,7 @@ type ModelTest struct {
 }
 
 // TestModel is for admins. It asks the model for a greeting, through the Planner and with a tool on offer.
-func (a *App) TestModel(ctx context.Context, by core.User, id string) (ModelTest, error) {
+func (a *App) TestModel(ctx context.Context, by core.User, id core.ModelID) (ModelTest, error) {
 	if err := requireAdmin(by); err != nil {
 		return ModelTest{}, err
 	}

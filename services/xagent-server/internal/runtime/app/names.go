@@ -32,7 +32,7 @@ func (a *App) catalogNames() core.Names {
 }
 
 // RuleWarnings says, by rule id, why rules that the user can change apply to no call today.
-func (a *App) RuleWarnings(ctx context.Context, u core.User) (map[string][]error, error) {
+func (a *App) RuleWarnings(ctx context.Context, u core.User) (map[core.RuleID][]error, error) {
 	admin, personal, err := a.Rules(ctx, u)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func (a *App) RuleWarnings(ctx context.Context, u core.User) (map[string][]error
 			return nil, err
 		}
 	}
-	byID := map[string][]error{}
+	byID := map[core.RuleID][]error{}
 	for _, list := range lists {
 		for i, warnings := range core.Warnings(list, names) {
 			byID[list[i].ID] = warnings

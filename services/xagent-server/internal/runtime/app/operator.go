@@ -56,7 +56,7 @@ func (a *App) RegisterSupervised(ctx context.Context, baseURL string, key secret
 	}
 	// The key is noted after a refusal too, since an admin may register it later.
 	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
-		return tx.SetMeta(ctx, metaSupervisedKey+id, a.keyDigest(key))
+		return tx.SetMeta(ctx, metaSupervisedKey+string(id), a.keyDigest(key))
 	})
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func (a *App) RegisterSupervised(ctx context.Context, baseURL string, key secret
 	return refusal
 }
 
-func (a *App) checkSupervised(ctx context.Context, r storage.Reader, id string, key secret.Value, listed []string) error {
+func (a *App) checkSupervised(ctx context.Context, r storage.Reader, id core.ConnectorID, key secret.Value, listed []string) error {
 	history, err := r.Registration(ctx, id)
 	if err != nil {
 		return err
@@ -79,7 +79,7 @@ func (a *App) checkSupervised(ctx context.Context, r storage.Reader, id string, 
 	if err != nil {
 		return err
 	}
-	lastKey, err := r.Meta(ctx, metaSupervisedKey+id)
+	lastKey, err := r.Meta(ctx, metaSupervisedKey+string(id))
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (a *App) keyDigest(key secret.Value) string {
 	return a.store.Sealer().Digest([]byte(key.Reveal()))
 }
 
-func cardID(ctx context.Context, baseURL string, key secret.Value) (string, error) {
+func cardID(ctx context.Context, baseURL string, key secret.Value) (core.ConnectorID, error) {
 	c, err := client.New(baseURL, secret.Value(core.Trim(key.Reveal())))
 	if err != nil {
 		return "", err
@@ -123,5 +123,5 @@ func cardID(ctx context.Context, baseURL string, key secret.Value) (string, erro
 	if err != nil {
 		return "", err
 	}
-	return card.ID, nil
+	return core.ConnectorID(card.ID), nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
@@ -20,14 +19,14 @@ func (a *App) Rules(ctx context.Context, u core.User) (admin, personal []core.Ru
 	return rulesOf(all, ""), rulesOf(all, u.ID), err
 }
 
-func rulesOf(all []core.Rule, ownerID string) []core.Rule {
+func rulesOf(all []core.Rule, ownerID core.UserID) []core.Rule {
 	return slices.DeleteFunc(slices.Clone(all), func(r core.Rule) bool { return r.OwnerID != ownerID })
 }
 
 // AddRule appends a rule to the user's own list, or, for an admin and unless personal, to the admin's.
 // A Position from 1 puts it there instead.
 func (a *App) AddRule(ctx context.Context, u core.User, r core.Rule, personal bool) (core.Rule, error) {
-	if r.ID, r.OwnerID = protocol.NewID("rule"), u.ID; !personal {
+	if r.ID, r.OwnerID = core.NewRuleID(), u.ID; !personal {
 		if r.OwnerID = ""; !u.IsAdmin() {
 			return r, requireAdmin(u)
 		}
@@ -56,7 +55,7 @@ func (a *App) UpdateRule(ctx context.Context, u core.User, r core.Rule) (core.Ru
 }
 
 // MoveRule moves a rule by so many places: -1 is one up.
-func (a *App) MoveRule(ctx context.Context, u core.User, id string, places int) error {
+func (a *App) MoveRule(ctx context.Context, u core.User, id core.RuleID, places int) error {
 	return a.changeRule(ctx, u, id, func(ctx context.Context, tx *storage.Tx, others []core.Rule, r core.Rule) error {
 		r.Position = max(1, r.Position+places)
 		return putRule(ctx, tx, u, "rule.update", others, &r)
@@ -64,13 +63,13 @@ func (a *App) MoveRule(ctx context.Context, u core.User, id string, places int) 
 }
 
 // DeleteRule removes a rule.
-func (a *App) DeleteRule(ctx context.Context, u core.User, id string) error {
+func (a *App) DeleteRule(ctx context.Context, u core.User, id core.RuleID) error {
 	return a.changeRule(ctx, u, id, func(ctx context.Context, tx *storage.Tx, others []core.Rule, r core.Rule) error {
 		return errors.Join(tx.ReplaceRules(ctx, r.OwnerID, others), auditRule(ctx, tx, u, "rule.delete", r))
 	})
 }
 
-func (a *App) changeRule(ctx context.Context, u core.User, id string, change func(ctx context.Context, tx *storage.Tx, others []core.Rule, r core.Rule) error) error {
+func (a *App) changeRule(ctx context.Context, u core.User, id core.RuleID, change func(ctx context.Context, tx *storage.Tx, others []core.Rule, r core.Rule) error) error {
 	return a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
 		all, err := tx.Rules(ctx, u.ID)
 		i := slices.IndexFunc(all, func(r core.Rule) bool { return r.ID == id })

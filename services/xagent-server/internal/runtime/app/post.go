@@ -20,12 +20,12 @@ const (
 // Posting is a message or a command that a person typed.
 type Posting struct {
 	// SessionID is empty for the first message of a new session, which may have a Title.
-	SessionID string
+	SessionID core.SessionID
 	Title     string
 
 	Text string
 	// FileIDs come from SaveFile.
-	FileIDs []string
+	FileIDs []core.FileID
 
 	// IdempotencyKey makes a repeat return the first message for 7 days. With other content it is core.Conflict.
 	IdempotencyKey string
@@ -79,7 +79,7 @@ func (a *App) post(ctx context.Context, tx *storage.Tx, u core.User, p Posting) 
 	}
 	m := core.Message{Text: p.Text, Detail: core.Detail{Origin: core.OriginConsole}}
 	for _, id := range p.FileIDs {
-		f, err := tx.AdoptFile(ctx, s, core.Trim(id))
+		f, err := tx.AdoptFile(ctx, s, core.FileID(core.Trim(string(id))))
 		if err != nil {
 			return Posted{}, err
 		}
@@ -112,7 +112,7 @@ func sessionFor(ctx context.Context, tx *storage.Tx, u core.User, p Posting) (co
 func (a *App) fingerprint(ctx context.Context, tx *storage.Tx, u core.User, p Posting) (string, error) {
 	var files []string
 	for _, id := range p.FileIDs {
-		f, err := findFile(ctx, tx.Reader, u, core.Trim(id))
+		f, err := findFile(ctx, tx.Reader, u, core.FileID(core.Trim(string(id))))
 		if err != nil {
 			return "", err
 		}

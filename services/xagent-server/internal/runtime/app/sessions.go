@@ -75,11 +75,11 @@ func (a *App) FindSessions(ctx context.Context, u core.User, query string, p Pag
 }
 
 // Session finds one of them.
-func (a *App) Session(ctx context.Context, u core.User, id string) (core.Session, error) {
+func (a *App) Session(ctx context.Context, u core.User, id core.SessionID) (core.Session, error) {
 	return a.store.Session(ctx, u.ID, id)
 }
 
-func (a *App) changeSession(ctx context.Context, u core.User, id string, change func(context.Context, *storage.Tx, core.Session) error) error {
+func (a *App) changeSession(ctx context.Context, u core.User, id core.SessionID, change func(context.Context, *storage.Tx, core.Session) error) error {
 	return a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
 		s, err := tx.Session(ctx, u.ID, id)
 		if err != nil {
@@ -90,7 +90,7 @@ func (a *App) changeSession(ctx context.Context, u core.User, id string, change 
 }
 
 // RenameSession sets a session's title.
-func (a *App) RenameSession(ctx context.Context, u core.User, id, title string) error {
+func (a *App) RenameSession(ctx context.Context, u core.User, id core.SessionID, title string) error {
 	return a.changeSession(ctx, u, id, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
 		if s.Title = cleanTitle(title); s.Title == "" {
 			return core.Errorf(core.Invalid, "a title cannot be empty")
@@ -101,19 +101,19 @@ func (a *App) RenameSession(ctx context.Context, u core.User, id, title string) 
 }
 
 // DeleteSession stops a session's turn, and removes its messages and files. Audit rows stay.
-func (a *App) DeleteSession(ctx context.Context, u core.User, id string) error {
+func (a *App) DeleteSession(ctx context.Context, u core.User, id core.SessionID) error {
 	return a.changeSession(ctx, u, id, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
 		return errors.Join(turn.Stop(ctx, tx, id), tx.DeleteSession(ctx, s))
 	})
 }
 
 // StopSession ends the running turn, as /stop does. Messages that wait keep their turns.
-func (a *App) StopSession(ctx context.Context, u core.User, id string) error {
+func (a *App) StopSession(ctx context.Context, u core.User, id core.SessionID) error {
 	return a.changeSession(ctx, u, id, func(ctx context.Context, tx *storage.Tx, _ core.Session) error { return turn.Stop(ctx, tx, id) })
 }
 
 // StopTurn is StopSession for one turn. It does nothing once that has ended, so a late click spares the next one.
-func (a *App) StopTurn(ctx context.Context, u core.User, id string, number int64) error {
+func (a *App) StopTurn(ctx context.Context, u core.User, id core.SessionID, number int64) error {
 	return a.changeSession(ctx, u, id, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
 		if s.Turn != number {
 			return nil
@@ -123,7 +123,7 @@ func (a *App) StopTurn(ctx context.Context, u core.User, id string, number int64
 }
 
 // Grants lists what a session may do without asking.
-func (a *App) Grants(ctx context.Context, u core.User, sessionID string) ([]core.Grant, error) {
+func (a *App) Grants(ctx context.Context, u core.User, sessionID core.SessionID) ([]core.Grant, error) {
 	if _, err := a.Session(ctx, u, sessionID); err != nil {
 		return nil, err
 	}
@@ -131,7 +131,7 @@ func (a *App) Grants(ctx context.Context, u core.User, sessionID string) ([]core
 }
 
 // RevokeGrant makes a session ask again.
-func (a *App) RevokeGrant(ctx context.Context, u core.User, id string) error {
+func (a *App) RevokeGrant(ctx context.Context, u core.User, id core.GrantID) error {
 	return a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
 		g, err := tx.Grant(ctx, u.ID, id)
 		if err != nil {
@@ -142,7 +142,7 @@ func (a *App) RevokeGrant(ctx context.Context, u core.User, id string) error {
 }
 
 // SessionFiles lists a session's 200 newest files.
-func (a *App) SessionFiles(ctx context.Context, u core.User, sessionID string) ([]core.File, error) {
+func (a *App) SessionFiles(ctx context.Context, u core.User, sessionID core.SessionID) ([]core.File, error) {
 	if _, err := a.Session(ctx, u, sessionID); err != nil {
 		return nil, err
 	}

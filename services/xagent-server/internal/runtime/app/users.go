@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
@@ -28,7 +27,7 @@ func normalRole(role string) (string, error) {
 
 func newUser(username, password, role string, now int64) (core.User, error) {
 	role, roleErr := normalRole(role)
-	u := core.User{ID: protocol.NewID("usr"), Username: core.NormalUsername(username), Role: role, CreatedAt: now}
+	u := core.User{ID: core.NewUserID(), Username: core.NormalUsername(username), Role: role, CreatedAt: now}
 	if err := cmp.Or(core.CheckUsername(u.Username), core.CheckPassword(password), roleErr); err != nil {
 		return u, err
 	}
@@ -71,7 +70,7 @@ type UserChange struct {
 
 // UpdateUser is for admins. Disabling ends the user's logins, tokens, turns and pending approvals,
 // and what they have running in the connectors.
-func (a *App) UpdateUser(ctx context.Context, by core.User, id string, change UserChange) (u core.User, err error) {
+func (a *App) UpdateUser(ctx context.Context, by core.User, id core.UserID, change UserChange) (u core.User, err error) {
 	err = a.administer(ctx, by, func(ctx context.Context, tx *storage.Tx) error {
 		if u, err = tx.User(ctx, id); err != nil {
 			return err
@@ -116,7 +115,7 @@ func endActivity(ctx context.Context, tx *storage.Tx, u core.User) error {
 }
 
 // ResetPassword is for admins. It ends the user's password logins, and keeps the tokens that the user made.
-func (a *App) ResetPassword(ctx context.Context, by core.User, id, password string) error {
+func (a *App) ResetPassword(ctx context.Context, by core.User, id core.UserID, password string) error {
 	if err := requireAdmin(by); err != nil {
 		return err
 	}
@@ -135,7 +134,7 @@ func (a *App) ChangePassword(ctx context.Context, u core.User, keep core.Token, 
 	return a.setPassword(ctx, u, u.ID, password, keep.ID)
 }
 
-func (a *App) setPassword(ctx context.Context, by core.User, id, password, keepToken string) error {
+func (a *App) setPassword(ctx context.Context, by core.User, id core.UserID, password string, keepToken core.TokenID) error {
 	if err := core.CheckPassword(password); err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 
 // WatchSession returns a session's events, from any replica. Subscribe first, then read. Call cancel when done.
 // An answer's deltas come from its start, without a gap or a repeat, also if it began earlier.
-func (a *App) WatchSession(ctx context.Context, u core.User, id string) (events <-chan core.Event, cancel func(), err error) {
+func (a *App) WatchSession(ctx context.Context, u core.User, id core.SessionID) (events <-chan core.Event, cancel func(), err error) {
 	if _, err := a.Session(ctx, u, id); err != nil {
 		return nil, nil, err
 	}
@@ -20,7 +20,8 @@ func (a *App) WatchSession(ctx context.Context, u core.User, id string) (events 
 	out := make(chan core.Event, cap(raw))
 	go func() {
 		defer unsubscribe()
-		answer, passed := "", 0
+		var answer core.MessageID
+		passed := 0
 		for {
 			var e core.Event
 			select {

@@ -69,7 +69,7 @@ func (e *Executor) judge(ctx context.Context, r storage.Reader, w *work) (*core.
 	if err != nil {
 		return nil, err
 	}
-	file, err := e.checkCall(ctx, w, named.file)
+	file, err := e.checkCall(ctx, w, core.FileID(named.file))
 	if verdict.Action == core.Deny {
 		if err == nil && !w.user.Disabled {
 			_, _ = e.describe(ctx, w) // only for the audit row, which otherwise goes without the arguments
@@ -99,7 +99,7 @@ func (e *Executor) judge(ctx context.Context, r storage.Reader, w *work) (*core.
 }
 
 // checkCall says why a call cannot run whatever policy says, and otherwise finds the file that it names.
-func (e *Executor) checkCall(ctx context.Context, w *work, fileID string) (core.File, error) {
+func (e *Executor) checkCall(ctx context.Context, w *work, fileID core.FileID) (core.File, error) {
 	if redact.HasPlaceholder(w.Arguments) {
 		return core.File{}, errPlaceholder
 	}
@@ -194,8 +194,8 @@ func SettleResource(t fleet.Tool, connection core.Connection, named string) (str
 }
 
 // argumentFile finds the file of a file_ref. A model reaches only the files of its own session.
-func (e *Executor) argumentFile(ctx context.Context, w *work, id string) (core.File, error) {
-	f, err := e.store.File(ctx, w.UserID, core.Trim(id))
+func (e *Executor) argumentFile(ctx context.Context, w *work, id core.FileID) (core.File, error) {
+	f, err := e.store.File(ctx, w.UserID, core.FileID(core.Trim(string(id))))
 	if core.IsNotFound(err) || (err == nil && w.Source == core.SourceTurn && f.SessionID != w.SessionID) {
 		return f, protocol.Errorf(protocol.CodeInvalidArguments, "there is no file %.80q here, or it has expired", id)
 	}
@@ -205,7 +205,7 @@ func (e *Executor) argumentFile(ctx context.Context, w *work, id string) (core.F
 // question puts a call in words for the person who will decide.
 func question(w *work, v core.Verdict, d protocol.Description, file core.File, now int64) *core.Approval {
 	a := &core.Approval{
-		ID:          protocol.NewID("apr"),
+		ID:          core.NewApprovalID(),
 		CallID:      w.ID,
 		UserID:      w.UserID,
 		Username:    w.user.Username,

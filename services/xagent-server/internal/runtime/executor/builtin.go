@@ -66,7 +66,7 @@ type attached struct {
 }
 
 func (o own) attachFile(ctx context.Context, _ *tool.Call, in fileArgs) (attached, error) {
-	f, err := o.argumentFile(ctx, o.w, in.File)
+	f, err := o.argumentFile(ctx, o.w, core.FileID(in.File))
 	return attached{[]core.File{f}, "It will be sent with your final reply."}, err
 }
 
@@ -78,7 +78,7 @@ type skillArgs struct {
 
 func (o own) readSkill(_ context.Context, _ *tool.Call, in skillArgs) (textPage, error) {
 	for _, c := range o.fleet.Connectors() {
-		if in.Skill != protocol.SkillName(c.ID) && !strings.EqualFold(in.Skill, c.Card.Connector.Name) {
+		if in.Skill != protocol.SkillName(string(c.ID)) && !strings.EqualFold(in.Skill, c.Card.Connector.Name) {
 			continue
 		}
 		text, ok := c.Skill[strings.TrimPrefix(in.Path, "./")]

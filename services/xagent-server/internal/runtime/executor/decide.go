@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
 // Decide applies a person's decision, and lets the call go on. It changes nothing if it returns a *core.Error.
-func Decide(ctx context.Context, tx *storage.Tx, by core.User, approvalID string, approve, forSession bool) (core.Approval, error) {
+func Decide(ctx context.Context, tx *storage.Tx, by core.User, approvalID core.ApprovalID, approve, forSession bool) (core.Approval, error) {
 	a, err := tx.Approval(ctx, by, approvalID)
 	switch {
 	case err != nil:
@@ -33,7 +32,7 @@ func Decide(ctx context.Context, tx *storage.Tx, by core.User, approvalID string
 	if approve {
 		if a.Status = core.ApprovalApproved; forSession {
 			entry.Detail = "granted for the session"
-			err = tx.AddGrant(ctx, core.Grant{ID: protocol.NewID("grant"), UserID: a.UserID, SessionID: a.SessionID, ToolID: a.ToolID,
+			err = tx.AddGrant(ctx, core.Grant{ID: core.NewGrantID(), UserID: a.UserID, SessionID: a.SessionID, ToolID: a.ToolID,
 				ConnectorID: a.ConnectorID, Resource: a.Resource, CreatedAt: tx.Clock.Now()})
 		}
 	}
@@ -49,7 +48,7 @@ func Withdraw(ctx context.Context, tx *storage.Tx, a core.Approval, status strin
 
 // Abandon ends a call that no Executor can be asked about, and returns it with its outcome.
 // A call that was never recorded is returned as canceled.
-func Abandon(ctx context.Context, tx *storage.Tx, callID string) (core.Call, error) {
+func Abandon(ctx context.Context, tx *storage.Tx, callID core.CallID) (core.Call, error) {
 	c, err := tx.AnyCall(ctx, callID)
 	w := &work{Call: c}
 	switch {

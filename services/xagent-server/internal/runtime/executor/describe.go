@@ -85,7 +85,7 @@ func (e *Executor) tryToDescribe(ctx context.Context, w *work) (d protocol.Descr
 	d, err = ch.Link.Describe(ctx, ch.ID, w.Resource, protocol.Invoke{
 		ToolID:    w.tool.RemoteID,
 		Arguments: w.Arguments,
-		Context:   protocol.CallContext{SessionID: w.SessionID},
+		Context:   protocol.CallContext{SessionID: string(w.SessionID)},
 	})
 	refusal, answered := errors.AsType[*protocol.Error](err)
 	switch {

@@ -35,7 +35,7 @@ type Executor struct {
 	abandon context.CancelCauseFunc
 	running sync.WaitGroup
 	mu      sync.Mutex
-	flights map[string]*flight
+	flights map[core.CallID]*flight
 }
 
 // flight is a recorded call that this process is running.
@@ -60,7 +60,7 @@ type work struct {
 
 // New makes an Executor.
 func New(store *storage.Store, f *fleet.Fleet, log *zap.Logger, metrics prometheus.Registerer, maxFileBytes int64) *Executor {
-	e := &Executor{store: store, fleet: f, log: log, maxFileBytes: maxFileBytes, flights: map[string]*flight{},
+	e := &Executor{store: store, fleet: f, log: log, maxFileBytes: maxFileBytes, flights: map[core.CallID]*flight{},
 		calls: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "xagent_calls_total", Help: "Tool calls that ran, by status."}, []string{"connector", "status"})}
 	metrics.MustRegister(e.calls)
 	e.ctx, e.abandon = context.WithCancelCause(context.Background())
@@ -94,15 +94,15 @@ func (e *Executor) Execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*
 		}
 		return nil, rpc.ToStatus(err)
 	}
-	return &xagentv1.ExecuteResponse{CallId: w.ID, Status: string(w.Status), Result: w.Result, ErrorCode: core.Storable(string(w.ErrorCode)),
-		ErrorMessage: core.Storable(w.ErrorMessage), ApprovalId: w.ApprovalID, ScreenshotRef: core.Storable(w.screenshot),
-		ConnectorId: w.ConnectorID, ResourceKey: core.Storable(w.Resource)}, nil
+	return &xagentv1.ExecuteResponse{CallId: string(w.ID), Status: string(w.Status), Result: w.Result, ErrorCode: core.Storable(string(w.ErrorCode)),
+		ErrorMessage: core.Storable(w.ErrorMessage), ApprovalId: string(w.ApprovalID), ScreenshotRef: core.Storable(w.screenshot),
+		ConnectorId: string(w.ConnectorID), ResourceKey: core.Storable(w.Resource)}, nil
 }
 
 // CallOf reads the Executor's answer.
 func CallOf(r *xagentv1.ExecuteResponse) core.Call {
-	return core.Call{ID: r.GetCallId(), Status: core.CallStatus(r.GetStatus()), Result: r.GetResult(), ErrorCode: protocol.Code(r.GetErrorCode()),
-		ErrorMessage: r.GetErrorMessage(), ApprovalID: r.GetApprovalId(), ConnectorID: r.GetConnectorId(), Resource: r.GetResourceKey()}
+	return core.Call{ID: core.CallID(r.GetCallId()), Status: core.CallStatus(r.GetStatus()), Result: r.GetResult(), ErrorCode: protocol.Code(r.GetErrorCode()),
+		ErrorMessage: r.GetErrorMessage(), ApprovalID: core.ApprovalID(r.GetApprovalId()), ConnectorID: core.ConnectorID(r.GetConnectorId()), Resource: r.GetResourceKey()}
 }
 
 func (e *Executor) execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*work, error) {
@@ -110,13 +110,13 @@ func (e *Executor) execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*
 	// A direct call that names its user has a fresh id. Any other may have been stored before.
 	if req.GetSessionId() != "" || req.GetUserId() == "" {
 		var err error
-		if w.Call, err = e.store.AnyCall(ctx, req.GetCallId()); err == nil {
+		if w.Call, err = e.store.AnyCall(ctx, core.CallID(req.GetCallId())); err == nil {
 			return e.advance(ctx, w)
 		} else if !core.IsNotFound(err) || req.GetUserId() == "" {
 			return nil, err
 		}
 	}
-	w.Call = core.Call{ID: req.GetCallId(), UserID: req.GetUserId(), SessionID: req.GetSessionId(), Source: req.GetSource(), ToolID: req.GetToolId(),
+	w.Call = core.Call{ID: core.CallID(req.GetCallId()), UserID: core.UserID(req.GetUserId()), SessionID: core.SessionID(req.GetSessionId()), Source: req.GetSource(), ToolID: req.GetToolId(),
 		Arguments: req.GetArguments(), IdempotencyKey: req.GetIdempotencyKey(), Via: req.GetVia(), Status: core.CallRunning, CreatedAt: e.store.Clock.Now()}
 	approval, err := e.admit(ctx, w)
 	if err != nil {
@@ -194,7 +194,7 @@ func (e *Executor) advance(ctx context.Context, w *work) (*work, error) {
 	select {
 	case <-f.done:
 		if f.err != nil && w.SessionID == "" {
-			e.log.Warn("a call is left to the sweep", zap.String("call", w.ID), zap.String("reason", storage.Reason(f.err)))
+			e.log.Warn("a call is left to the sweep", zap.String("call", string(w.ID)), zap.String("reason", storage.Reason(f.err)))
 			return w, nil
 		}
 		return f.work, f.err
@@ -254,7 +254,7 @@ func finishWork(ctx context.Context, tx *storage.Tx, w *work) error {
 var errStopped = errors.New("the turn was stopped")
 
 // supervise ends its context when the session is stopped or deleted. For a recorded call with no session it renews the lease.
-func (e *Executor) supervise(ctx context.Context, sessionID, callID string) (context.Context, func()) {
+func (e *Executor) supervise(ctx context.Context, sessionID core.SessionID, callID core.CallID) (context.Context, func()) {
 	switch {
 	case sessionID != "":
 		return e.store.UntilStopped(ctx, sessionID, errStopped)

@@ -48,7 +48,7 @@ func (e *Executor) withUpload(ctx context.Context, w *work, ch fleet.Channel) (j
 		json.Unmarshal(arguments, &members) != nil || json.Unmarshal(members[protocol.ArgFileRef], &id) != nil || id == "" {
 		return arguments, nil //nolint:nilerr // there is no file
 	}
-	f, err := e.argumentFile(ctx, w, id)
+	f, err := e.argumentFile(ctx, w, core.FileID(id))
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +87,8 @@ func (e *Executor) takeFiles(ctx context.Context, w *work, from *client.Client, 
 		w.files = append(w.files, stored)
 		// REST names a file by its id, and a tool's argument by file_ref; they are the same.
 		items[i], _ = json.Marshal(struct {
-			ID   string `json:"id"`
-			Type string `json:"type"`
+			ID   core.FileID `json:"id"`
+			Type string      `json:"type"`
 			core.File
 		}{stored.ID, protocol.FileType(stored.MIMEType), stored.File})
 	}

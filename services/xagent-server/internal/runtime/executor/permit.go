@@ -101,7 +101,7 @@ func stillPermitted(ctx context.Context, r storage.Reader, w *work) (bool, error
 }
 
 // approvalHolds reports whether the person who approved a call could approve it now.
-func approvalHolds(ctx context.Context, r storage.Reader, approvalID string, needed core.Approver) (bool, error) {
+func approvalHolds(ctx context.Context, r storage.Reader, approvalID core.ApprovalID, needed core.Approver) (bool, error) {
 	a, err := r.AnyApproval(ctx, approvalID)
 	if err != nil || a.Status != core.ApprovalApproved {
 		return false, err

@@ -55,7 +55,7 @@ func (e *Executor) run(ctx context.Context, w *work, recorded bool) (err error) 
 		err = e.send(ctx, w, recorded)
 	}
 	if err == nil {
-		e.calls.WithLabelValues(w.ConnectorID, string(w.Status)).Inc()
+		e.calls.WithLabelValues(string(w.ConnectorID), string(w.Status)).Inc()
 	}
 	return err
 }
@@ -127,7 +127,7 @@ func (a *attempts) try(ctx context.Context) (again *protocol.Error, err error) {
 		}
 		return a.fleet.OfflineError(w.ConnectorID), nil
 	}
-	invoke := protocol.Invoke{ToolID: w.tool.RemoteID, Context: protocol.CallContext{SessionID: w.SessionID, CallID: w.ID, Guard: w.Guard,
+	invoke := protocol.Invoke{ToolID: w.tool.RemoteID, Context: protocol.CallContext{SessionID: string(w.SessionID), CallID: string(w.ID), Guard: w.Guard,
 		Vision: w.vision && ch.Card.HasProfile(protocol.ProfileDevice), Via: append(slices.Clone(w.Via), a.store.ServerID)}}
 	if invoke.Arguments, err = a.withUpload(ctx, w, ch); err != nil {
 		refusal, refused := errors.AsType[*protocol.Error](err)
@@ -139,7 +139,7 @@ func (a *attempts) try(ctx context.Context) (again *protocol.Error, err error) {
 	}
 	if err := a.recheck(ctx, w, a.mayHaveRun); err != nil || w.Status.Final() {
 		if w.Status.Final() && a.mayHaveRun {
-			_ = ch.Link.Cancel(ch.ID, w.ID)
+			_ = ch.Link.Cancel(ch.ID, string(w.ID))
 		}
 		return nil, err
 	}
@@ -149,7 +149,7 @@ func (a *attempts) try(ctx context.Context) (again *protocol.Error, err error) {
 		}
 	}
 	if a.mayHaveRun && (ctx.Err() != nil || !a.safeToRepeat(ch)) {
-		_ = ch.Link.Cancel(ch.ID, w.ID)
+		_ = ch.Link.Cancel(ch.ID, string(w.ID))
 		fail(w, errCanceled, true)
 		return nil, nil //nolint:nilerr // the call has its outcome
 	}

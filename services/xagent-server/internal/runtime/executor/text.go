@@ -10,6 +10,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/charset"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
 const pageBytes = 16 << 10
@@ -28,7 +29,7 @@ type textPage struct {
 }
 
 func (o own) readFile(ctx context.Context, _ *tool.Call, in readArgs) (textPage, error) {
-	f, err := o.argumentFile(ctx, o.w, in.File)
+	f, err := o.argumentFile(ctx, o.w, core.FileID(in.File))
 	if err != nil {
 		return textPage{}, err
 	}

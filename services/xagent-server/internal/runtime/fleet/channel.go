@@ -44,7 +44,7 @@ func (ch Channel) Close(ctx context.Context) {
 // Reset makes the next Open ask the connector again, after it has said that the channel is not open.
 func (ch Channel) Reset() { ch.link.channels.Delete(ch.ID) }
 
-func (f *Fleet) channel(ctx context.Context, connectorID string, wait time.Duration) (*member, Channel, error) {
+func (f *Fleet) channel(ctx context.Context, connectorID core.ConnectorID, wait time.Duration) (*member, Channel, error) {
 	e, err := f.entry(ctx, connectorID)
 	if err != nil {
 		return nil, Channel{}, err
@@ -73,7 +73,7 @@ func (f *Fleet) Open(ctx context.Context, c core.Connection, wait time.Duration)
 }
 
 // OpenNew opens a channel that has no login yet.
-func (f *Fleet) OpenNew(ctx context.Context, connectorID string, wait time.Duration) (Channel, error) {
+func (f *Fleet) OpenNew(ctx context.Context, connectorID core.ConnectorID, wait time.Duration) (Channel, error) {
 	_, ch, err := f.channel(ctx, connectorID, wait)
 	if err != nil {
 		return ch, err
@@ -109,7 +109,7 @@ func (m *member) open(ctx context.Context, l *link, id string) error {
 }
 
 // Note stores a channel's Descriptor, if it is news.
-func (f *Fleet) Note(ctx context.Context, connectorID, channelID string, d *protocol.Descriptor) {
+func (f *Fleet) Note(ctx context.Context, connectorID core.ConnectorID, channelID string, d *protocol.Descriptor) {
 	c, err := f.store.ConnectionOfChannel(ctx, connectorID, channelID)
 	if d == nil || err != nil || reflect.DeepEqual(c.Descriptor, withLastTarget(c, d)) {
 		return

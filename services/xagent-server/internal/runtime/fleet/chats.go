@@ -79,17 +79,17 @@ func sameRecipient(a, b protocol.Target) bool {
 	return a.DisplayName == b.DisplayName && a.AccountHint == b.AccountHint
 }
 
-func parkedID(c core.Connection) string {
+func parkedID(c core.Connection) core.ConnectionID {
 	var target protocol.Target
 	if c.Descriptor != nil {
 		target = c.Descriptor.Target
 	}
-	parts := []string{c.UserID, c.ConnectorID, target.RecipientID}
+	parts := []string{string(c.UserID), string(c.ConnectorID), target.RecipientID}
 	if target.RecipientID == "" {
 		parts = append(parts, target.DisplayName, target.AccountHint)
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
-	return fmt.Sprintf("past_%x", sum[:16])
+	return core.ConnectionID(fmt.Sprintf("past_%x", sum[:16]))
 }
 
 func park(ctx context.Context, tx *storage.Tx, c core.Connection) error {
@@ -97,7 +97,7 @@ func park(ctx context.Context, tx *storage.Tx, c core.Connection) error {
 		return err
 	}
 	// A conversation that already had a parked session is left over, and must not pass to the next login.
-	if err := tx.MoveChats(ctx, c.UserID, c.ID, protocol.NewID("past")); err != nil {
+	if err := tx.MoveChats(ctx, c.UserID, c.ID, core.ConnectionID(protocol.NewID("past"))); err != nil {
 		return err
 	}
 	return failStranded(ctx, tx)

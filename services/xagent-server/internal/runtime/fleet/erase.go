@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -13,7 +14,7 @@ const eraseTimeout = 30 * time.Second
 
 // EraseLogins has a connector erase every user's credentials, also while it is disabled.
 // It returns the number of users whose credentials stay, because the connector did not answer within 30 s.
-func (f *Fleet) EraseLogins(ctx context.Context, connectorID string) (left int, err error) {
+func (f *Fleet) EraseLogins(ctx context.Context, connectorID core.ConnectorID) (left int, err error) {
 	e, err := f.entry(ctx, connectorID)
 	if err != nil {
 		return 0, err

@@ -21,7 +21,7 @@ import (
 const syncInterval = 10 * time.Second
 
 // ChatHandler stores an inbound chat message.
-type ChatHandler func(ctx context.Context, connectorID, channelID, conversation string, m protocol.ChatMessage) protocol.ChatAck
+type ChatHandler func(ctx context.Context, connectorID core.ConnectorID, channelID, conversation string, m protocol.ChatMessage) protocol.ChatAck
 
 // Fleet is safe for concurrent use.
 type Fleet struct {
@@ -144,7 +144,7 @@ func (f *Fleet) Sync(ctx context.Context) error {
 	return nil
 }
 
-func (r *roster) find(id string) (entry, bool) {
+func (r *roster) find(id core.ConnectorID) (entry, bool) {
 	if i := slices.IndexFunc(r.entries, func(e entry) bool { return e.record.ID == id }); i >= 0 {
 		return r.entries[i], true
 	}
@@ -161,7 +161,7 @@ func (f *Fleet) Connectors() []Status {
 }
 
 // Connector returns a connector that this process knows.
-func (f *Fleet) Connector(id string) (Status, bool) {
+func (f *Fleet) Connector(id core.ConnectorID) (Status, bool) {
 	e, ok := f.roster.Load().find(id)
 	if !ok {
 		return Status{}, false
@@ -170,7 +170,7 @@ func (f *Fleet) Connector(id string) (Status, bool) {
 }
 
 // Find is Connector that also knows one which another process has just added.
-func (f *Fleet) Find(ctx context.Context, id string) (Status, error) {
+func (f *Fleet) Find(ctx context.Context, id core.ConnectorID) (Status, error) {
 	e, err := f.entry(ctx, id)
 	if err != nil {
 		return Status{}, err
@@ -178,7 +178,7 @@ func (f *Fleet) Find(ctx context.Context, id string) (Status, error) {
 	return e.status(), nil
 }
 
-func (f *Fleet) entry(ctx context.Context, id string) (entry, error) {
+func (f *Fleet) entry(ctx context.Context, id core.ConnectorID) (entry, error) {
 	if e, ok := f.roster.Load().find(id); ok {
 		return e, nil
 	}

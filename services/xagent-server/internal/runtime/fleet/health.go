@@ -57,14 +57,14 @@ func fetch(ctx context.Context, c *client.Client, record *core.Connector) error 
 		return err
 	case healthErr != nil:
 		return healthErr
-	case record.ID != "" && card.ID != record.ID:
+	case record.ID != "" && core.ConnectorID(card.ID) != record.ID:
 		return fmt.Errorf("the address now serves the connector %s", card.ID)
 	}
 	skill, err := c.Skill(ctx, card)
 	if err != nil {
 		return err
 	}
-	record.ID, record.Card, record.Skill, record.Revision = card.ID, card, skill, revision(health)
+	record.ID, record.Card, record.Skill, record.Revision = core.ConnectorID(card.ID), card, skill, revision(health)
 	return nil
 }
 
@@ -73,7 +73,7 @@ func revision(h protocol.Health) string {
 }
 
 // Probe checks a connector now, and waits a moment for its link. With refetch it takes the Card and Skill even if they seem unchanged.
-func (f *Fleet) Probe(ctx context.Context, id string, refetch bool) (Status, error) {
+func (f *Fleet) Probe(ctx context.Context, id core.ConnectorID, refetch bool) (Status, error) {
 	if err := f.Sync(ctx); err != nil {
 		return Status{}, err
 	}
@@ -112,7 +112,7 @@ func (m *member) probe(refetch bool) bool {
 	defer cancel()
 	started := time.Now()
 	health, err := m.client.Health(ctx)
-	if err == nil && health.CardID != "" && health.CardID != m.id {
+	if err == nil && health.CardID != "" && core.ConnectorID(health.CardID) != m.id {
 		err = fmt.Errorf("the address now serves the connector %.80s", health.CardID)
 	}
 	m.noteProbe(Probe{At: started.UnixMilli(), Took: time.Since(started), OK: err == nil}, errors.Is(err, client.ErrWrongKey))

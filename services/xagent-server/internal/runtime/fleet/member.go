@@ -12,7 +12,7 @@ import (
 // member is the live side of one connector at one address and key.
 type member struct {
 	fleet  *Fleet
-	id     string
+	id     core.ConnectorID
 	client *client.Client
 	log    *zap.Logger
 
@@ -36,7 +36,7 @@ func newMember(f *Fleet, record core.Connector) (*member, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &member{fleet: f, id: record.ID, client: c, log: f.log.With(zap.String("connector", record.ID)),
+	m := &member{fleet: f, id: record.ID, client: c, log: f.log.With(zap.String("connector", string(record.ID))),
 		probeNow: make(chan struct{}, 1), dialNow: make(chan struct{}, 1), reopen: make(chan struct{}, 1), linked: make(chan struct{})}
 	m.ctx, m.retire = context.WithCancel(f.ctx)
 	return m, nil

@@ -57,7 +57,7 @@ func (s Status) Limit(known protocol.Status) protocol.Status {
 }
 
 // OfflineError is the error of a call that did not run because its connector has no link.
-func (f *Fleet) OfflineError(connectorID string) *protocol.Error {
+func (f *Fleet) OfflineError(connectorID core.ConnectorID) *protocol.Error {
 	s, _ := f.Connector(connectorID)
 	if s.Disabled || s.WrongKey {
 		return protocol.Errorf(core.CodeConnectorOffline, "the call did not run: %v", s.Problem())

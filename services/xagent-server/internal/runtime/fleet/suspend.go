@@ -28,7 +28,7 @@ type suspensions struct {
 
 // SuspendUser ends what a user who has just been disabled has running in the connectors.
 // One that does not answer within a few seconds is told when it is back.
-func (f *Fleet) SuspendUser(ctx context.Context, userID string) {
+func (f *Fleet) SuspendUser(ctx context.Context, userID core.UserID) {
 	defer f.Announce()
 	ctx, cancel := context.WithTimeout(ctx, suspendWait)
 	defer cancel()
@@ -123,7 +123,7 @@ func (m *member) sendSuspension(ctx context.Context, l *link, c core.Connection)
 		return err
 	}
 	for _, callID := range running {
-		if err := l.Cancel(c.ChannelID, callID); err != nil {
+		if err := l.Cancel(c.ChannelID, string(callID)); err != nil {
 			return err
 		}
 	}

@@ -14,7 +14,7 @@ type Tool struct {
 	protocol.Tool
 	// RemoteID is the connector's own id. ID differs only where an older connector has taken that: it is then "<Card id>.<RemoteID>".
 	RemoteID    string
-	ConnectorID string
+	ConnectorID core.ConnectorID
 	// TakesResource means that a call runs on one of the channel's resources.
 	TakesResource bool
 
@@ -30,7 +30,7 @@ func (t Tool) Check(arguments json.RawMessage) error {
 }
 
 // NewTool prepares a declared tool.
-func NewTool(declared protocol.Tool, connectorID string, multiple bool) Tool {
+func NewTool(declared protocol.Tool, connectorID core.ConnectorID, multiple bool) Tool {
 	t := Tool{Tool: declared, RemoteID: declared.ID, ConnectorID: connectorID}
 	var schema, properties map[string]json.RawMessage
 	_ = json.Unmarshal(declared.InputSchema, &schema) // the Card was validated
@@ -70,7 +70,7 @@ func (r *roster) name(tools []Tool) []Tool {
 	for i := range tools {
 		t := &tools[i]
 		for t.ID = t.RemoteID; r.tools[t.ID].ID != "" || slices.Contains([]string{FileRead, FileAttach, SkillRead, CallResult}, t.ID); {
-			t.ID = t.ConnectorID + "." + t.ID
+			t.ID = string(t.ConnectorID) + "." + t.ID
 		}
 		r.tools[t.ID] = *t
 	}

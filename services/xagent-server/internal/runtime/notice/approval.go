@@ -53,7 +53,7 @@ func Prompt(language string, a core.Approval, group string) (text string, action
 }
 
 // Choices says how to decide an approval.
-func Choices(language, approvalID string) string {
+func Choices(language string, approvalID core.ApprovalID) string {
 	return unclear.In(language, Code(core.DecisionText(approvalID, approve.In(language))), Code(core.DecisionText(approvalID, reject.In(language))))
 }
 

@@ -106,7 +106,7 @@ func (r *Runner) obey(ctx context.Context, tx *storage.Tx, owner core.User, s co
 	case core.CommandStatus:
 		return r.status(ctx, tx, owner, s)
 	case core.CommandUnclear:
-		return notice.Choices(language, c.Target), nil
+		return notice.Choices(language, core.ApprovalID(c.Target)), nil
 	case core.CommandStop:
 		if s.State == core.StateIdle {
 			return notice.NotRunning.In(language), nil
@@ -117,7 +117,7 @@ func (r *Runner) obey(ctx context.Context, tx *storage.Tx, owner core.User, s co
 		}
 		return "", Stop(ctx, tx, s.ID)
 	}
-	a, err := executor.Decide(ctx, tx, owner, c.Target, c.Verb == core.CommandApprove, c.ForSession)
+	a, err := executor.Decide(ctx, tx, owner, core.ApprovalID(c.Target), c.Verb == core.CommandApprove, c.ForSession)
 	switch {
 	case err != nil && core.KindOf(err) != core.Internal:
 		return notice.Refusal(language, err), nil
@@ -128,7 +128,7 @@ func (r *Runner) obey(ctx context.Context, tx *storage.Tx, owner core.User, s co
 }
 
 // Stop ends a session's present turn, on whichever replica it runs, and withdraws its approval.
-func Stop(ctx context.Context, tx *storage.Tx, sessionID string) error {
+func Stop(ctx context.Context, tx *storage.Tx, sessionID core.SessionID) error {
 	s, err := tx.AnySession(ctx, sessionID)
 	if err != nil || s.State == core.StateIdle {
 		return err

@@ -28,8 +28,8 @@ func (t *turn) execute(planned core.PlannedCall) error {
 	if err != nil {
 		return err
 	}
-	req := &xagentv1.ExecuteRequest{CallId: planned.ID, UserId: t.owner.ID, ToolId: planned.ToolID, Arguments: arguments,
-		Source: core.SourceCommand, SessionId: t.session.ID, Epoch: t.epoch, Via: t.messages[0].Via}
+	req := &xagentv1.ExecuteRequest{CallId: string(planned.ID), UserId: string(t.owner.ID), ToolId: planned.ToolID, Arguments: arguments,
+		Source: core.SourceCommand, SessionId: string(t.session.ID), Epoch: t.epoch, Via: t.messages[0].Via}
 	if !t.messages[0].Aside {
 		model, err := t.Store.DefaultModel(t.ctx)
 		req.Source, req.Vision = core.SourceTurn, err == nil && model.Vision
@@ -49,7 +49,7 @@ func (t *turn) execute(planned core.PlannedCall) error {
 }
 
 // redeem fetches a device's picture for the next Planner request. An older one shows a page that has gone.
-func (t *turn) redeem(connectorID, ref string) {
+func (t *turn) redeem(connectorID core.ConnectorID, ref string) {
 	connector, ok := t.Fleet.Connector(connectorID)
 	if !ok || !connector.Card.HasProfile(protocol.ProfileDevice) {
 		return
@@ -111,7 +111,7 @@ var warnings = map[protocol.Code]notice.Notice{
 }
 
 // await commits the prompt together with the freeing of the lease. From then on the approval's row is all that waits.
-func (t *turn) await(approvalID string) error {
+func (t *turn) await(approvalID core.ApprovalID) error {
 	t.screenshot = nil
 	return t.commit(func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
 		a, err := tx.AnyApproval(ctx, approvalID)

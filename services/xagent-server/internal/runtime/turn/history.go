@@ -86,7 +86,7 @@ func (t *turn) compact(ctx context.Context, model core.Model, n, room int) error
 	}
 	resp, err := t.Planner.Summarize(ctx, &xagentv1.SummarizeRequest{Model: modelOf(model), Summary: t.session.Summary, History: told})
 	if err != nil || resp.GetFailure() != nil || resp.GetSummary() == "" {
-		t.Log.Warn("a session could not be compacted", zap.String("session", t.session.ID), zap.String("reason", resp.GetFailure().GetMessage()))
+		t.Log.Warn("a session could not be compacted", zap.String("session", string(t.session.ID)), zap.String("reason", resp.GetFailure().GetMessage()))
 		return ctx.Err()
 	}
 	return t.commit(func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
@@ -105,9 +105,9 @@ func (t *turn) forModel(messages []core.Message, resultBytes int) []*xagentv1.Me
 	}
 	told := make([]*xagentv1.Message, len(messages))
 	for i, m := range messages {
-		out := &xagentv1.Message{Role: m.Role, Text: m.Text, CallId: m.CallID, ModelId: m.ModelID, ProviderState: m.ProviderState, PredatesSummary: m.Seq <= t.session.SummaryAt}
+		out := &xagentv1.Message{Role: m.Role, Text: m.Text, CallId: string(m.CallID), ModelId: string(m.ModelID), ProviderState: m.ProviderState, PredatesSummary: m.Seq <= t.session.SummaryAt}
 		for _, c := range m.Calls {
-			out.Calls = append(out.Calls, &xagentv1.ToolCall{Id: c.ID, ToolId: c.ToolID, Arguments: c.Arguments, Invalid: c.Invalid})
+			out.Calls = append(out.Calls, &xagentv1.ToolCall{Id: string(c.ID), ToolId: c.ToolID, Arguments: c.Arguments, Invalid: c.Invalid})
 		}
 		switch {
 		case m.Role == core.FromUser:

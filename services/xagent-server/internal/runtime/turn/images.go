@@ -60,7 +60,7 @@ func (t *turn) addImages(ctx context.Context, model core.Model, messages []core.
 	}
 }
 
-func (t *turn) readFile(ctx context.Context, id string) ([]byte, error) {
+func (t *turn) readFile(ctx context.Context, id core.FileID) ([]byte, error) {
 	stored, err := t.Store.File(ctx, t.owner.ID, id)
 	if err != nil {
 		return nil, err

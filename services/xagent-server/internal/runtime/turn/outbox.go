@@ -91,7 +91,7 @@ func (r *Runner) takeOutbox(tx *storage.Tx, s *core.Session) bool {
 		go func() {
 			defer r.sending.Add(-1)
 			if err := r.sendAll(sessionID, sender); err != nil && !core.IsNotFound(err) {
-				r.warn("an outbox is left to the sweep", err, zap.String("session", sessionID))
+				r.warn("an outbox is left to the sweep", err, zap.String("session", string(sessionID)))
 				r.drop(func(ctx context.Context, tx *storage.Tx) error {
 					if s, err := tx.AnySession(ctx, sessionID); err != nil || s.Sender != sender {
 						return err
@@ -111,7 +111,7 @@ type outcome struct {
 }
 
 // sendAll delivers a session's pending replies in order, for as long as the outbox is this sender's.
-func (r *Runner) sendAll(sessionID, sender string) error {
+func (r *Runner) sendAll(sessionID core.SessionID, sender string) error {
 	defer r.hold(func(ctx context.Context, tx *storage.Tx) error { return tx.RenewSender(ctx, sessionID, sender) })()
 	r.senders <- struct{}{}
 	defer func() { <-r.senders }()
@@ -183,7 +183,7 @@ func (r *Runner) deliver(s core.Session, m core.Message) outcome {
 	case errors.Is(err, fleet.ErrKeyRefused), errors.Is(err, fleet.ErrDisabled):
 		return outcome{core.DeliveryPending, err.Error()}
 	case refused:
-		ack = protocol.Reject(m.ID, refusal)
+		ack = protocol.Reject(string(m.ID), refusal)
 	case err != nil:
 		return outcome{core.DeliveryPending, "the connector is not answering"}
 	}
@@ -210,7 +210,7 @@ func (r *Runner) sendReply(ctx context.Context, s core.Session, m core.Message) 
 	if err != nil {
 		return protocol.ChatAck{}, err
 	}
-	out := protocol.ChatMessage{ID: m.ID, Text: m.Text, Actions: m.Actions, CreatedAt: m.CreatedAt}
+	out := protocol.ChatMessage{ID: string(m.ID), Text: m.Text, Actions: m.Actions, CreatedAt: m.CreatedAt}
 	for _, f := range m.Files {
 		if err := r.attach(ctx, ch, s.UserID, f, &out); err != nil {
 			return protocol.ChatAck{}, err
@@ -233,7 +233,7 @@ func (r *Runner) sendReply(ctx context.Context, s core.Session, m core.Message) 
 }
 
 // attach uploads a reply's file. One that has expired, or that the connector refuses, becomes a line of text.
-func (r *Runner) attach(ctx context.Context, ch fleet.Channel, userID string, f core.File, out *protocol.ChatMessage) error {
+func (r *Runner) attach(ctx context.Context, ch fleet.Channel, userID core.UserID, f core.File, out *protocol.ChatMessage) error {
 	var uploaded protocol.File
 	stored, err := r.Store.File(ctx, userID, f.ID)
 	if err == nil {

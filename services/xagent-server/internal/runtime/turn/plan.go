@@ -49,7 +49,7 @@ func (t *turn) plan() error {
 
 // attempt is the end of one Planner request.
 type attempt struct {
-	messageID string
+	messageID core.MessageID
 	// shown is the text that was streamed, under messageID.
 	shown   string
 	step    *xagentv1.Step
@@ -96,7 +96,7 @@ func (t *turn) ask(ctx context.Context, model core.Model) (attempt, error) {
 
 // try makes one attempt, and streams its text to the user.
 func (t *turn) try(ctx context.Context, req *xagentv1.PlanRequest, w *wait) attempt {
-	p := &preview{turn: t, messageID: protocol.NewID("msg")}
+	p := &preview{turn: t, messageID: core.NewMessageID()}
 	stop := p.start()
 	a := t.stream(ctx, req, func(text string) {
 		w.heard()
@@ -172,6 +172,6 @@ func (t *turn) take(model core.Model, a attempt) error {
 }
 
 func modelOf(m core.Model) *xagentv1.Model {
-	return &xagentv1.Model{Id: m.ID, Provider: m.Provider, BaseUrl: m.BaseURL, ApiKey: m.APIKey.Reveal(), Name: m.Name,
+	return &xagentv1.Model{Id: string(m.ID), Provider: m.Provider, BaseUrl: m.BaseURL, ApiKey: m.APIKey.Reveal(), Name: m.Name,
 		Vision: m.Vision, MaxOutputTokens: int32(m.MaxOutputTokens), ReplayReasoning: m.ReplayReasoning}
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/redact"
@@ -31,7 +30,7 @@ func (t *turn) plannedCalls(calls []*xagentv1.ToolCall) []core.PlannedCall {
 // plannedCall gives a call an id of our own. Arguments that may hold a secret are stored only sealed,
 // until the Executor has learned from the connector which part of them can be shown.
 func (t *turn) plannedCall(toolID string, arguments json.RawMessage, invalid string) core.PlannedCall {
-	planned := core.PlannedCall{ID: protocol.NewID("call"), ToolID: toolID, Arguments: arguments, Invalid: invalid}
+	planned := core.PlannedCall{ID: core.NewCallID(), ToolID: toolID, Arguments: arguments, Invalid: invalid}
 	if core.TooDeep(arguments) {
 		planned.Arguments, planned.Invalid = json.RawMessage("{}"), executor.ErrTooDeep.Message
 		return planned
@@ -42,7 +41,7 @@ func (t *turn) plannedCall(toolID string, arguments json.RawMessage, invalid str
 	}
 	planned.Arguments = redact.Withhold(arguments, tool.PlainArguments)
 	if invalid == "" {
-		planned.Sealed = t.Store.Sealer().Seal(arguments, planned.ID)
+		planned.Sealed = t.Store.Sealer().Seal(arguments, string(planned.ID))
 	}
 	return planned
 }
@@ -52,7 +51,7 @@ func (t *turn) argumentsOf(planned core.PlannedCall) (json.RawMessage, error) {
 	if planned.Sealed == nil {
 		return planned.Arguments, nil
 	}
-	return t.Store.Sealer().Open(planned.Sealed, planned.ID)
+	return t.Store.Sealer().Open(planned.Sealed, string(planned.ID))
 }
 
 // dropSealed erases the real arguments of a call that has its result. It reports whether they held a secret.

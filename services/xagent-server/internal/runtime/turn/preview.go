@@ -17,7 +17,7 @@ const maxReplayBytes = 128 << 10
 // preview streams one Planner attempt to the console and the chat, under the id that its message will have.
 type preview struct {
 	turn      *turn
-	messageID string
+	messageID core.MessageID
 	mu        sync.Mutex
 	text      strings.Builder
 
@@ -70,7 +70,7 @@ func (p *preview) flush() {
 		p.sent = len(text)
 		p.sequence++
 		p.broken = p.broken || !p.turn.chat.send(func(ch fleet.Channel, conversation string) error {
-			return ch.Link.SendDelta(ch.ID, conversation, protocol.ChatDelta{ID: p.messageID, Sequence: p.sequence, Text: fresh})
+			return ch.Link.SendDelta(ch.ID, conversation, protocol.ChatDelta{ID: string(p.messageID), Sequence: p.sequence, Text: fresh})
 		})
 	}
 }

@@ -37,7 +37,7 @@ type inbound struct {
 }
 
 // Receive stores a chat message with its files and its job, and only then accepts it. It is a fleet.ChatHandler.
-func (r *Runner) Receive(ctx context.Context, connectorID, channelID, conversation string, m protocol.ChatMessage) protocol.ChatAck {
+func (r *Runner) Receive(ctx context.Context, connectorID core.ConnectorID, channelID, conversation string, m protocol.ChatMessage) protocol.ChatAck {
 	status, err := r.receive(ctx, connectorID, channelID, &inbound{ChatMessage: m, conversation: conversation})
 	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
 		return protocol.Reject(m.ID, refusal)
@@ -52,14 +52,14 @@ func (r *Runner) Receive(ctx context.Context, connectorID, channelID, conversati
 	}
 	if err != nil {
 		if ctx.Err() == nil {
-			r.warn("cannot store a chat message", err, zap.String("connector", connectorID))
+			r.warn("cannot store a chat message", err, zap.String("connector", string(connectorID)))
 		}
 		return protocol.Reject(m.ID, protocol.Busyf("the server cannot store the message now"))
 	}
 	return protocol.ChatAck{Status: status}
 }
 
-func (r *Runner) receive(ctx context.Context, connectorID, channelID string, in *inbound) (status string, err error) {
+func (r *Runner) receive(ctx context.Context, connectorID core.ConnectorID, channelID string, in *inbound) (status string, err error) {
 	if in.connector, err = r.Fleet.Find(ctx, connectorID); err != nil {
 		return "", err
 	}
@@ -152,7 +152,7 @@ func sameContent(a, b string) bool { return strings.HasPrefix(a, b) || strings.H
 func (r *Runner) store(ctx context.Context, tx *storage.Tx, in *inbound) (string, error) {
 	text, files := in.fingerprint(r.Store.Sealer())
 	unkeyed := fmt.Sprintf("%x/", sha256.Sum256([]byte(in.Text))) // as a store of format 1 may hold it
-	switch known, err := tx.Receipt(ctx, in.connection.ID, in.conversation, in.ID); {
+	switch known, err := tx.Receipt(ctx, string(in.connection.ID), in.conversation, in.ID); {
 	case err != nil:
 		return "", err
 	case known == "":
@@ -173,7 +173,7 @@ func (r *Runner) store(ctx context.Context, tx *storage.Tx, in *inbound) (string
 		in.message.Files = append(in.message.Files, f.File)
 	}
 	s.Inbound++
-	if err := errors.Join(tx.AddReceipt(ctx, in.connection.ID, in.conversation, in.ID, text+files), r.releaseHeld(ctx, tx, &s)); err != nil {
+	if err := errors.Join(tx.AddReceipt(ctx, string(in.connection.ID), in.conversation, in.ID, text+files), r.releaseHeld(ctx, tx, &s)); err != nil {
 		return "", err
 	}
 	return protocol.ChatAccepted, r.Accept(ctx, tx, in.owner, s, &in.message)

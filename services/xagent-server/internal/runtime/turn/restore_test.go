@@ -67,7 +67,7 @@ func TestHaltRestoredEndsEveryKindOfUnfinishedWork(t *testing.T) {
 	}
 
 	for _, id := range []string{"approved", "sent"} {
-		call, err := store.AnyCall(t.Context(), id)
+		call, err := store.AnyCall(t.Context(), core.CallID(id))
 		if err != nil || call.ErrorCode != protocol.CodeOutcomeUnknown || call.LeaseUntil != 0 || call.Sealed != nil {
 			t.Errorf("got %+v, %v", call, err)
 		}

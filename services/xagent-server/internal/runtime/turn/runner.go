@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
@@ -147,8 +146,8 @@ func (r *Runner) renew() error {
 }
 
 // NewSession makes an idle session, which the caller saves.
-func NewSession(userID, kind string, now int64) core.Session {
-	return core.Session{ID: protocol.NewID("ses"), UserID: userID, Kind: kind, State: core.StateIdle, CreatedAt: now, UpdatedAt: now}
+func NewSession(userID core.UserID, kind string, now int64) core.Session {
+	return core.Session{ID: core.NewSessionID(), UserID: userID, Kind: kind, State: core.StateIdle, CreatedAt: now, UpdatedAt: now}
 }
 
 // CheckRoute refuses a request that has passed this server before, or too many others.

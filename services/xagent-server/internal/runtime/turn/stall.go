@@ -26,7 +26,7 @@ type stall struct {
 }
 
 // noteFailure counts a failure of the session's present step, and reports whether the step is to be given up.
-func (t *turn) noteFailure(sessionID string) bool {
+func (t *turn) noteFailure(sessionID core.SessionID) bool {
 	if t.epoch == 0 || t.draining.Load() {
 		return false // the step was not tried, or was cut short by this process
 	}

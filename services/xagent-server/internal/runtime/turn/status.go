@@ -34,7 +34,7 @@ func (r *Runner) status(ctx context.Context, tx *storage.Tx, owner core.User, s 
 	if s.State == core.StateIdle {
 		state = notice.StatusIdle.In(language)
 	} else if len(pending) > 0 {
-		state = notice.StatusAsked.In(language, notice.Code(pending[0].ID))
+		state = notice.StatusAsked.In(language, notice.Code(string(pending[0].ID)))
 	}
 	none := notice.None.In(language)
 	connected := cmp.Or(r.describeConnections(language, connections), none)

@@ -73,9 +73,9 @@ func requeue(ctx context.Context, tx *storage.Tx, before int64, limit int) error
 }
 
 // resumeCall has the Executor go on with a direct call that was approved, or whose process died.
-func (r *Runner) resumeCall(id string) {
-	if _, err := r.Executor.Execute(r.ctx, &xagentv1.ExecuteRequest{CallId: id}); err != nil {
-		r.warn("a call is left to the sweep", rpc.FromStatus(err), zap.String("call", id))
+func (r *Runner) resumeCall(id core.CallID) {
+	if _, err := r.Executor.Execute(r.ctx, &xagentv1.ExecuteRequest{CallId: string(id)}); err != nil {
+		r.warn("a call is left to the sweep", rpc.FromStatus(err), zap.String("call", string(id)))
 	}
 }
 

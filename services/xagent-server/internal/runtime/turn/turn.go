@@ -37,7 +37,7 @@ type turn struct {
 }
 
 // runSession is a job: it takes the lease if the session is queued, and works until it is idle or waits.
-func (r *Runner) runSession(id string) {
+func (r *Runner) runSession(id core.SessionID) {
 	t := &turn{Runner: r}
 	err := r.Store.Write(r.ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
 		if t.session, err = tx.AnySession(ctx, id); err != nil || t.session.State != core.StateQueued {
@@ -58,7 +58,7 @@ func (r *Runner) runSession(id string) {
 		r.stalls.Delete(id)
 		return
 	}
-	r.warn("a turn is left to the sweep", err, zap.String("session", id))
+	r.warn("a turn is left to the sweep", err, zap.String("session", string(id)))
 	hopeless := t.noteFailure(id)
 	r.drop(func(ctx context.Context, tx *storage.Tx) error {
 		s, err := tx.AnySession(ctx, id)
