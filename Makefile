@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(GOFLAGS)) -trimpath
 
 TOOLS := $(CURDIR)/.tools
-CONNECTORS := database ssh browser telegram feishu weixin
+CONNECTORS := $(shell sed -n 's/^- name: //p' services/connectors.yml)
 MODULES := $(shell sed -n 's|^[[:space:]]*\./||p' go.work)
 PKGS ?= $(MODULES:%=./%/...)
 
@@ -14,7 +14,7 @@ LINTERS := lint-go lint-modules lint-generated lint-shell
 include $(wildcard mk/*.mk)
 
 .DEFAULT_GOAL := build
-.PHONY: build run test lint generate tidy clean $(LINTERS) $(CONNECTORS:%=build-%) build-server
+.PHONY: build run test lint generate generate-deploy tidy clean $(LINTERS) $(CONNECTORS:%=build-%) build-server
 
 build: build-server $(CONNECTORS:%=build-%)
 
@@ -39,7 +39,9 @@ lint-go: $(TOOLS)/golangci-lint
 
 # A tidy module has all that it needs to build with GOWORK=off.
 lint-modules:
-	@for m in $(MODULES); do (cd $$m && GOWORK=off go mod tidy -diff) || { echo "$$m is not tidy: run make tidy" >&2; exit 1; }; done
+	@for module in $(MODULES); do \
+		(cd $$module && GOWORK=off go mod tidy -diff) || { echo "$$module is not tidy: run make tidy" >&2; exit 1; }; \
+	done
 
 lint-shell:
 	@scripts/deps.sh shellcheck
@@ -48,13 +50,18 @@ lint-shell:
 GENERATED = find proto services \( -name '*.pb.go' -o -name '*_templ.go' \) | sort | xargs cksum
 
 lint-generated: $(TOOLS)/buf
+	go run ./deploy/generate -check
 	cd proto && $(TOOLS)/buf lint && $(TOOLS)/buf format --diff --exit-code
-	@before=$$($(GENERATED)); $(MAKE) --no-print-directory generate && \
-		{ [ "$$before" = "$$($(GENERATED))" ] || { echo "generated code was stale: commit what make generate wrote" >&2; exit 1; }; }
+	@before=$$($(GENERATED)); $(MAKE) --no-print-directory generate || exit 1; \
+	[ "$$before" = "$$($(GENERATED))" ] || { echo "generated code was stale: commit what make generate wrote" >&2; exit 1; }
 
-generate: $(addprefix $(TOOLS)/,buf templ protoc-gen-go protoc-gen-go-grpc)
+generate: generate-deploy $(addprefix $(TOOLS)/,buf templ protoc-gen-go protoc-gen-go-grpc)
 	cd proto && PATH="$(TOOLS):$$PATH" buf generate
 	cd services/xagent-server && $(TOOLS)/templ generate
+
+# What the deployment files say about each connector in services/connectors.yml.
+generate-deploy:
+	go run ./deploy/generate
 
 tidy:
 	for m in $(MODULES) tools tools/lint; do (cd $$m && GOWORK=off go mod tidy) || exit 1; done

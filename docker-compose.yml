@@ -1,4 +1,4 @@
-# The server, PostgreSQL and the six connectors: see docs/deploy.md.
+# The server, PostgreSQL and the connectors: see docs/deploy.md.
 #   docker compose up -d --build && docker compose logs server
 
 x-service: &service
@@ -31,12 +31,14 @@ services:
       - ./deploy/compose/keys.sh:/keys.sh:ro
       - postgres-password:/volumes/postgres
       - server:/volumes/server
+      # BEGIN compose-key-volumes (make generate)
       - database:/volumes/database
       - ssh:/volumes/ssh
       - browser:/volumes/browser
       - telegram:/volumes/telegram
       - feishu:/volumes/feishu
       - weixin:/volumes/weixin
+      # END
 
   postgres:
     image: *postgres-image
@@ -73,10 +75,13 @@ services:
       ANTHROPIC_BASE_URL:
       ANTHROPIC_API_KEY:
     volumes: ["server:/data", "./deploy/compose/server:/etc/xagent:ro"]
+    # BEGIN compose-server-networks (make generate)
     networks: [default, store, browser]
+    # END
     depends_on:
       postgres: {condition: service_healthy}
 
+  # BEGIN compose-services (make generate)
   database:
     <<: *connector
     build: {<<: *build, target: database}
@@ -92,35 +97,40 @@ services:
     build: {<<: *build, target: browser}
     volumes: ["browser:/data", "./deploy/compose/browser:/etc/xagent:ro"]
     shm_size: 1gb
-    # It runs strangers' pages, so it shares a network only with the server.
+    # It shares a network only with the server.
     networks: [browser]
 
   telegram:
     <<: *connector
     build: {<<: *build, target: telegram}
-    volumes: ["telegram:/data"]
+    volumes: ["telegram:/data", "./deploy/compose/telegram:/etc/xagent:ro"]
 
   feishu:
     <<: *connector
     build: {<<: *build, target: feishu}
-    volumes: ["feishu:/data"]
+    volumes: ["feishu:/data", "./deploy/compose/feishu:/etc/xagent:ro"]
 
   weixin:
     <<: *connector
     build: {<<: *build, target: weixin}
-    volumes: ["weixin:/data"]
+    volumes: ["weixin:/data", "./deploy/compose/weixin:/etc/xagent:ro"]
+  # END
 
 networks:
   store: {internal: true}
+  # BEGIN compose-networks (make generate)
   browser: {}
+  # END
 
 volumes:
   postgres:
   postgres-password:
   server:
+  # BEGIN compose-volumes (make generate)
   database:
   ssh:
   browser:
   telegram:
   feishu:
   weixin:
+  # END

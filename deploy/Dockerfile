@@ -20,24 +20,18 @@ WORKDIR /etc/xagent
 USER 65532:65532
 VOLUME /data
 
-FROM docker.io/library/debian:bookworm-slim AS browser
+# For a service that runs other programs, whose processes tini reaps. Its stage installs them, and then drops root.
+FROM docker.io/library/debian:bookworm-slim AS debian-base
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates chromium fonts-liberation fonts-wqy-microhei tini \
+    && apt-get install -y --no-install-recommends ca-certificates tini \
     && rm -rf /var/lib/apt/lists/* \
     && groupadd --gid 65532 xagent && useradd --uid 65532 --gid 65532 --home-dir /data --no-create-home xagent \
     && install -d -o 65532 -g 65532 -m 700 /data
-COPY --from=files /bin/xagent-browser-connector /usr/local/bin/
-# A container's default seccomp profile forbids the namespaces of Chromium's sandbox.
-ENV XAGENT_ADDR=:19093 XAGENT_STATE_DIR=/data XAGENT_NO_SANDBOX=true
+ENV XAGENT_STATE_DIR=/data
 WORKDIR /etc/xagent
-USER 65532:65532
 VOLUME /data
-EXPOSE 19093
-HEALTHCHECK --interval=10s --timeout=6s CMD ["xagent-browser-connector", "healthcheck"]
-# tini reaps the processes that Chromium leaves behind.
-ENTRYPOINT ["tini", "--", "xagent-browser-connector"]
-CMD ["start"]
 
+# BEGIN images (make generate)
 FROM static AS database
 COPY --from=files /bin/xagent-database-connector /usr/local/bin/
 ENV XAGENT_ADDR=:19094
@@ -52,6 +46,18 @@ ENV XAGENT_ADDR=:19095
 EXPOSE 19095
 HEALTHCHECK --interval=10s --timeout=6s CMD ["xagent-ssh-connector", "healthcheck"]
 ENTRYPOINT ["xagent-ssh-connector"]
+CMD ["start"]
+
+FROM debian-base AS browser
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends chromium fonts-liberation fonts-wqy-microhei \
+    && rm -rf /var/lib/apt/lists/*
+USER 65532:65532
+COPY --from=files /bin/xagent-browser-connector /usr/local/bin/
+ENV XAGENT_ADDR=:19093 XAGENT_NO_SANDBOX=true
+EXPOSE 19093
+HEALTHCHECK --interval=10s --timeout=6s CMD ["xagent-browser-connector", "healthcheck"]
+ENTRYPOINT ["tini", "--", "xagent-browser-connector"]
 CMD ["start"]
 
 FROM static AS telegram
@@ -85,3 +91,4 @@ EXPOSE 18888
 HEALTHCHECK --interval=10s --timeout=6s CMD ["xagent-server", "healthcheck"]
 ENTRYPOINT ["xagent-server"]
 CMD ["start"]
+# END

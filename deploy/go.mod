@@ -2,9 +2,15 @@ module github.com/xagent-fleet/xagent/deploy
 
 go 1.26.0
 
-require github.com/go-json-experiment/json v1.27.2 // indirect
+require (
+	github.com/go-json-experiment/json v1.27.2 // indirect
+	golang.org/x/text v0.44.0 // indirect
+)
 
-require github.com/xagent-fleet/xagent/pkg v0.0.0
+require (
+	github.com/xagent-fleet/xagent/pkg v0.0.0
+	go.yaml.in/yaml/v3 v3.0.6
+)
 
 replace github.com/xagent-fleet/xagent/pkg => ../pkg
 

@@ -77,24 +77,46 @@ read_options() {
 	esac
 }
 
-# choose NAME[@VERSION] sets name, version, program, config, root and port.
-choose() {
-	name=$(printf '%s' "${1%%@*}" | tr '[:upper:]' '[:lower:]') version=''
-	case $1 in *@*) version=${1#*@} && version=${version#v} ;; esac
-	case $name in wechat) name=weixin ;; xagent-server) name=server ;; esac
-	program=xagent-$name-connector root=${name}_connector config=$etc/$name/config.yml
-	case $name in
-	server) port=18888 program=xagent-server root=server ;;
-	weixin) port=19090 root=wechat_connector ;;
-	telegram) port=19091 ;;
-	feishu) port=19092 ;;
-	browser) port=19093 ;;
-	database) port=19094 ;;
-	ssh) port=19095 ;;
-	*) die "there is no service '$name'; the connectors are: $all_connectors" ;;
+# BEGIN installer-services (make generate)
+all_connectors='database ssh browser telegram feishu weixin'
+
+# look_up NAME sets name, program, port, root, key_folder and loose_unit.
+look_up() {
+	key_folder=no loose_unit=no
+	case $1 in
+	database)
+		name=database program=xagent-database-connector port=19094 root=database_connector
+		;;
+	ssh)
+		name=ssh program=xagent-ssh-connector port=19095 root=ssh_connector key_folder=yes
+		;;
+	browser)
+		name=browser program=xagent-browser-connector port=19093 root=browser_connector loose_unit=yes
+		;;
+	telegram)
+		name=telegram program=xagent-telegram-connector port=19091 root=telegram_connector
+		;;
+	feishu)
+		name=feishu program=xagent-feishu-connector port=19092 root=feishu_connector
+		;;
+	weixin | wechat)
+		name=weixin program=xagent-weixin-connector port=19090 root=wechat_connector
+		;;
+	server | xagent-server)
+		name=server program=xagent-server port=18888 root=server
+		;;
+	*) die "there is no service '$1'; the connectors are: $all_connectors" ;;
 	esac
 }
-all_connectors='database ssh browser telegram feishu weixin'
+# END
+
+# choose NAME[@VERSION] sets version and config, and all that look_up sets.
+choose() {
+	look_up "$(printf '%s' "${1%%@*}" | tr '[:upper:]' '[:lower:]')"
+	config=$etc/$name/config.yml
+	version=''
+	case $1 in *@*) version=${1#*@} && version=${version#v} ;; esac
+}
 
 confirm() {
 	[ -z "$yes" ] || return 0
@@ -127,7 +149,11 @@ read_catalog() {
 	'') die "the catalog's versions.json is not xAgent's" ;;
 	*) die "the catalog has a newer format than this script reads: use the catalog's own install.sh" ;;
 	esac
-	case $(uname -s) in Linux) platform=linux ;; Darwin) platform=darwin ;; *) die "there are builds only for Linux and macOS" ;; esac
+	case $(uname -s) in
+	Linux) platform=linux ;;
+	Darwin) platform=darwin ;;
+	*) die "there are builds only for Linux and macOS" ;;
+	esac
 	case $(uname -m) in
 	x86_64 | amd64) platform=${platform}_amd64 ;;
 	aarch64 | arm64) platform=${platform}_arm64 ;;
@@ -168,12 +194,14 @@ fetch() {
 	expected=$(tr -d '\r' <"$work/sums" | awk -v file="$archive" '$2 == file { print $1 }')
 	[ -n "$expected" ] || die "the catalog has no $archive"
 	download "$folder/$archive" "$work/archive"
-	[ "$(sha256 "$work/archive")" = "$expected" ] || die "the checksum of $archive is wrong, so nothing was changed"
+	[ "$(sha256 "$work/archive")" = "$expected" ] ||
+		die "the checksum of $archive is wrong, so nothing was changed"
 	tar -xzOf "$work/archive" "$program" >"$work/$program"
 	chmod 755 "$work/$program"
 	"$work/$program" version >/dev/null || die "$program does not run here, so nothing was changed"
 	if [ -e "$config" ]; then
-		"$work/$program" check-config --config "$config" >/dev/null || die "$program $version refuses $config, so nothing was changed"
+		"$work/$program" check-config --config "$config" >/dev/null ||
+			die "$program $version refuses $config, so nothing was changed"
 	fi
 }
 
@@ -196,7 +224,8 @@ address() {
 }
 
 new_config() {
-	printf '%s:\n  addr: 127.0.0.1:%s\n  api_key: "%s"\n' "$root" "$port" "$(od -An -N32 -tx1 /dev/urandom | tr -d ' \n')"
+	key=$(od -An -N32 -tx1 /dev/urandom | tr -d ' \n')
+	printf '%s:\n  addr: 127.0.0.1:%s\n  api_key: "%s"\n' "$root" "$port" "$key"
 	if [ "$name" != server ]; then
 		printf '  state_dir: "%s"\n' "$state/$name"
 		return
@@ -214,7 +243,7 @@ prepare_folders() {
 	(
 		umask 077
 		mkdir -p "$etc/$name" "$state/$name"
-		[ "$name" != ssh ] || mkdir -p "$etc/ssh/keys"
+		[ "$key_folder" = no ] || mkdir -p "$etc/$name/keys"
 		if [ ! -e "$config" ]; then new_config >"$config.new" && mv "$config.new" "$config"; fi
 	)
 }
@@ -260,8 +289,8 @@ RestrictSUIDSGID=yes
 RestrictAddressFamilies=AF_INET AF_INET6 AF_UNIX AF_NETLINK
 SystemCallArchitectures=native
 END
-	# Chromium compiles JavaScript, and builds its own sandbox from namespaces and filters.
-	[ "$name" = browser ] || cat <<END
+	# A program such as Chromium compiles code, and builds its own sandbox from namespaces and filters.
+	[ "$loose_unit" = yes ] || cat <<END
 MemoryDenyWriteExecute=yes
 RestrictNamespaces=yes
 SystemCallFilter=@system-service
@@ -273,12 +302,13 @@ END
 # install_unit lets the service's own user read its config, and write only its state.
 install_unit() {
 	user=xagent-$name
-	id "$user" >/dev/null 2>&1 || useradd --system --user-group --no-create-home --home-dir "$state/$name" --shell /usr/sbin/nologin "$user"
+	id "$user" >/dev/null 2>&1 ||
+		useradd --system --user-group --no-create-home --home-dir "$state/$name" --shell /usr/sbin/nologin "$user"
 	chown "root:$user" "$etc/$name" "$config"
 	chmod 750 "$etc/$name"
 	chmod 640 "$config"
 	chown -hR "$user:$user" "$state/$name"
-	[ "$name" != ssh ] || chown -hR "$user:$user" "$etc/ssh/keys"
+	[ "$key_folder" = no ] || chown -hR "$user:$user" "$etc/$name/keys"
 	unit >"$work/unit"
 	if ! cmp -s "$work/unit" "$unit_dir/$user.service"; then
 		[ -e "$unit_dir/$user.service" ] || to_enable="$to_enable $user.service"
@@ -335,7 +365,8 @@ report() {
 
 # make_work_folder puts it on the binaries' file system, where programs may run and a move is atomic.
 make_work_folder() {
-	mkdir -p "$bin" "$etc" "$state" "$previous" || die "cannot write to $prefix: run as root, or choose another --prefix"
+	mkdir -p "$bin" "$etc" "$state" "$previous" ||
+		die "cannot write to $prefix: run as root, or choose another --prefix"
 	rm -rf "$work"
 	work=$(mktemp -d "$bin/.xagent-install.XXXXXX")
 }

@@ -18,7 +18,8 @@ image:
 	$(if $(filter server $(CONNECTORS),$(SERVICE)),,$(error set SERVICE to one of: server $(CONNECTORS)))
 	@scripts/deps.sh buildah
 	$(MAKE) --no-print-directory build-$(SERVICE)
-	deploy/image/build.sh $(SERVICE) bin/xagent-$(SERVICE)$(if $(filter server,$(SERVICE)),,-connector) --tag $(or $(IMAGE),xagent-$(SERVICE))
+	deploy/image/build.sh $(SERVICE) bin/xagent-$(SERVICE)$(if $(filter server,$(SERVICE)),,-connector) \
+		--tag $(or $(IMAGE),xagent-$(SERVICE))
 
 publish:
 	deploy/publish.sh "$${TAG:?set TAG to services/<name>/vX.Y.Z}"

@@ -24,9 +24,8 @@ jobs:
         with:
           go-version: "1.26"
           cache: false
-      # Only the browser's image runs commands of another architecture while it is built.
+      # An image with Debian's packages runs commands of another architecture while it is built.
       - uses: docker/setup-qemu-action@v3
-        if: startsWith(github.ref_name, 'services/browser/')
       - run: echo "$TOKEN" | buildah login --username "$GITHUB_ACTOR" --password-stdin ghcr.io
         env:
           TOKEN: ${{ github.token }}

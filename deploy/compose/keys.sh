@@ -6,7 +6,9 @@ umask 077
 
 cd "$1"
 shift
+# BEGIN shell-names (make generate)
 connectors='database ssh browser telegram feishu weixin'
+# END
 
 random() { od -An -N32 -tx1 /dev/urandom | tr -d ' \n'; }
 
@@ -28,7 +30,8 @@ for name; do
 done
 
 [ -s postgres/password ] || put postgres/password "$(random)"
-[ -s server/database.url ] || put server/database.url "postgres://xagent:$(cat postgres/password)@postgres:5432/xagent?sslmode=disable"
+[ -s server/database.url ] ||
+	put server/database.url "postgres://xagent:$(cat postgres/password)@postgres:5432/xagent?sslmode=disable"
 mkdir -p server/connectors
 hand_over server server/connectors
 for name in $connectors; do

@@ -12,7 +12,9 @@ all | certificates) ;;
 esac
 command -v openssl >/dev/null || { echo "secrets.sh needs openssl" >&2 && exit 1; }
 
+# BEGIN shell-names (make generate)
 connectors='database ssh browser telegram feishu weixin'
+# END
 services="server planner executor postgres $connectors"
 namespace=${XAGENT_NAMESPACE:-xagent}
 days=3650
@@ -54,13 +56,14 @@ subjectKeyIdentifier = hash
 END
 for name in $services; do
 	host=xagent-$name
+	long=$host.$namespace
 	# The name localhost is for kubectl port-forward.
 	certify "$name" -CA authority.crt -CAkey authority.key <<END
 basicConstraints = critical, CA:FALSE
 keyUsage = critical, digitalSignature
 extendedKeyUsage = serverAuth
 authorityKeyIdentifier = keyid
-subjectAltName = DNS:$host, DNS:$host.$namespace, DNS:$host.$namespace.svc, DNS:$host.$namespace.svc.cluster.local, DNS:localhost
+subjectAltName = DNS:$host, DNS:$long, DNS:$long.svc, DNS:$long.svc.cluster.local, DNS:localhost
 END
 done
 

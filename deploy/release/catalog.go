@@ -70,34 +70,55 @@ func openCatalog(dir string, final bool) (*catalog, error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return c, nil
-	} else if err == nil {
-		err = json.Unmarshal(data, c)
 	}
+	if err != nil {
+		return nil, err
+	}
+	// A newer format may change the other fields, so its number is looked at before the error.
+	err = json.Unmarshal(data, c)
 	switch {
 	case c.Format > catalogFormat:
 		return nil, fmt.Errorf("%s has format %d, and this tool writes format %d", path, c.Format, catalogFormat)
-	case err != nil || c.Services == nil:
-		return nil, fmt.Errorf("%s cannot be read: %w", path, cmp.Or(err, errors.New("services is null")))
+	case err != nil:
+		return nil, fmt.Errorf("%s cannot be read: %w", path, err)
+	case c.Services == nil:
+		return nil, fmt.Errorf("%s cannot be read: services is null", path)
 	}
 	return c, nil
 }
 
 // add writes a version's folder, and only then names it in versions.json.
 func (c *catalog) add(r release) error {
+	script, err := os.ReadFile(installer)
+	if err != nil {
+		return err
+	}
+	if err := c.writeFolder(r); err != nil {
+		return err
+	}
+	if err := c.replace(filepath.Base(installer), script, 0o755); err != nil {
+		return err
+	}
+	c.Services[r.Name] = newEntry(r.path, append(c.Services[r.Name].Versions, r.Version))
+	return c.replace(indexFile, indented(c), 0o644)
+}
+
+func (c *catalog) writeFolder(r release) error {
 	files := append(slices.Clone(r.Files), newFile("release.json", indented(r)))
 	var sums []byte
 	for _, f := range files {
 		sums = fmt.Appendf(sums, "%s  %s\n", f.SHA256, f.Name)
 	}
 	dir := filepath.Join(c.dir, r.path, r.Version)
-	if old, err := os.ReadFile(filepath.Join(dir, sumsFile)); c.final && err == nil && !bytes.Equal(old, sums) {
-		return fmt.Errorf("the catalog has %s with other contents, and a published version never changes: raise the VERSION", r.Version)
+	published, err := os.ReadFile(filepath.Join(dir, sumsFile))
+	if c.final && err == nil && !bytes.Equal(published, sums) {
+		return fmt.Errorf("the catalog has %s with other contents, "+
+			"and a published version never changes: raise the VERSION", r.Version)
 	}
-	script, err := os.ReadFile(installer)
-	if err != nil {
+	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
-	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o755)); err != nil {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	for _, f := range append(files, newFile(sumsFile, sums)) {
@@ -105,11 +126,17 @@ func (c *catalog) add(r release) error {
 			return err
 		}
 	}
-	versions := append(c.Services[r.Name].Versions, r.Version)
+	return nil
+}
+
+func newEntry(path string, versions []string) entry {
 	slices.SortFunc(versions, func(a, b string) int { return compareVersions(b, a) })
-	stable := slices.IndexFunc(versions, func(v string) bool { return !strings.Contains(v, "-") })
-	c.Services[r.Name] = entry{Path: r.path, Latest: versions[max(stable, 0)], Versions: slices.Compact(versions)}
-	return errors.Join(c.replace(filepath.Base(installer), script, 0o755), c.replace(indexFile, indented(c), 0o644))
+	versions = slices.Compact(versions)
+	latest := versions[0]
+	if i := slices.IndexFunc(versions, func(v string) bool { return !strings.Contains(v, "-") }); i >= 0 {
+		latest = versions[i]
+	}
+	return entry{Path: path, Latest: latest, Versions: versions}
 }
 
 // replace never shows a reader half a file.
@@ -128,18 +155,20 @@ func indented(v any) []byte {
 
 // compareVersions orders as Semantic Versioning does.
 func compareVersions(a, b string) int {
-	parts := func(a, b string) int {
-		return slices.CompareFunc(strings.Split(a, "."), strings.Split(b, "."), func(a, b string) int {
-			x, errX := strconv.Atoi(a)
-			y, errY := strconv.Atoi(b)
-			if errX == nil && errY == nil {
-				return cmp.Compare(x, y)
-			}
-			return cmp.Compare(a, b)
-		})
-	}
 	numberA, suffixA, _ := strings.Cut(a, "-")
 	numberB, suffixB, _ := strings.Cut(b, "-")
-	// No suffix sorts after any suffix.
-	return cmp.Or(parts(numberA, numberB), parts(cmp.Or(suffixA, "~"), cmp.Or(suffixB, "~")))
+	// "~" sorts after any suffix, as a version without one does.
+	return cmp.Or(compareDotted(numberA, numberB), compareDotted(cmp.Or(suffixA, "~"), cmp.Or(suffixB, "~")))
+}
+
+// compareDotted compares the parts between the dots: as numbers if both are, and otherwise as text.
+func compareDotted(a, b string) int {
+	return slices.CompareFunc(strings.Split(a, "."), strings.Split(b, "."), func(partA, partB string) int {
+		numberA, errA := strconv.Atoi(partA)
+		numberB, errB := strconv.Atoi(partB)
+		if errA == nil && errB == nil {
+			return cmp.Compare(numberA, numberB)
+		}
+		return cmp.Compare(partA, partB)
+	})
 }

@@ -17,14 +17,23 @@ func TestCatalogOrdersVersionsAndKeepsPublishedOnes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		err = c.add(release{Name: "ssh", Version: version, Files: []file{newFile("archive", []byte(content))}, path: "connector/ssh"})
+		files := []file{newFile("archive", []byte(content))}
+		err = c.add(release{Name: "ssh", Version: version, Files: files, path: "connector/ssh"})
 		return c.Services["ssh"], err
 	}
 	var e entry
-	for _, step := range [][2]string{{"1.10.0-rc.2", "1.10.0-rc.2"}, {"1.9.0", "1.9.0"}, {"1.10.0-rc.10", "1.9.0"}, {"1.10.0", "1.10.0"}, {"1.9.1", "1.10.0"}, {"1.9.0", "1.10.0"}} {
+	for _, step := range []struct{ added, latest string }{
+		{"1.10.0-rc.2", "1.10.0-rc.2"},
+		{"1.9.0", "1.9.0"},
+		{"1.10.0-rc.10", "1.9.0"},
+		{"1.10.0", "1.10.0"},
+		{"1.9.1", "1.10.0"},
+		{"1.9.0", "1.10.0"},
+	} {
 		var err error
-		if e, err = add(step[0], "same"); err != nil || e.Latest != step[1] {
-			t.Fatalf("after %s the latest is %s, %v", step[0], e.Latest, err)
+		e, err = add(step.added, "same")
+		if err != nil || e.Latest != step.latest {
+			t.Fatalf("after %s the latest is %s, %v", step.added, e.Latest, err)
 		}
 	}
 	if want := []string{"1.10.0", "1.10.0-rc.10", "1.10.0-rc.2", "1.9.1", "1.9.0"}; !slices.Equal(e.Versions, want) {
@@ -51,7 +60,8 @@ func TestBadRequestsAreRefusedBeforeAnyBuild(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, indexFile), []byte(c.index), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if err := run(append(strings.Fields(c.args), "-out", dir), io.Discard); err == nil || !strings.Contains(err.Error(), c.want) {
+		err := run(append(strings.Fields(c.args), "-out", dir), io.Discard)
+		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", c.args, err, c.want)
 		}
 	}

@@ -1,4 +1,5 @@
-// Command release builds the services' archives, and adds them to a download catalog. It runs in the repository's folder.
+// Command release builds the services' archives, and adds them to a download catalog.
+// It runs in the repository's folder.
 package main
 
 import (
@@ -9,6 +10,8 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"github.com/xagent-fleet/xagent/deploy/internal/services"
 )
 
 const allPlatforms = "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64"
@@ -26,7 +29,8 @@ func run(args []string, progress io.Writer) error {
 	flags := flag.NewFlagSet("release", flag.ExitOnError)
 	out := flags.String("out", "dist", "the catalog's folder")
 	names := flags.String("service", "", "services to release, separated by commas (default all)")
-	tag := flags.String("tag", "", "release the service of this tag, services/<name>/vX.Y.Z, and never change a version that the catalog has")
+	tag := flags.String("tag", "",
+		"release the service of this tag, services/<name>/vX.Y.Z, and never change a version that the catalog has")
 	platformList := flags.String("platforms", "", "default "+allPlatforms)
 	if err := flags.Parse(args); err != nil {
 		return err
@@ -43,7 +47,7 @@ func run(args []string, progress io.Writer) error {
 	if *tag != "" && *names != "" {
 		return errors.New("a tag names its service, so give only one of the two")
 	}
-	services, err := chooseServices(list(*names), *tag)
+	chosen, err := chooseServices(list(*names), *tag)
 	if err != nil {
 		return err
 	}
@@ -55,9 +59,9 @@ func run(args []string, progress io.Writer) error {
 	if err != nil {
 		return err
 	}
-	for _, s := range services {
+	for _, s := range chosen {
 		if err := publish(c, s, from, platforms, progress); err != nil {
-			return fmt.Errorf("%s: %w", s.name, err)
+			return fmt.Errorf("%s: %w", s.Name, err)
 		}
 	}
 	return nil
@@ -67,29 +71,28 @@ func list(text string) []string {
 	return strings.Fields(strings.ToLower(strings.ReplaceAll(text, ",", " ")))
 }
 
-func publish(c *catalog, s service, from source, platforms []string, progress io.Writer) error {
+func publish(c *catalog, s services.Service, from source, platforms []string, progress io.Writer) error {
 	work, err := os.MkdirTemp("", "xagent-release-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(work)
 	b := builder{service: s, source: from, dir: work}
-	releases := []release{b.release(s.name, s.catalogPath())}
+	binaries := b.release(s.Name, catalogPath(s))
 	for _, platform := range platforms {
-		fmt.Fprintln(progress, s.program(), s.version, platform)
+		fmt.Fprintln(progress, s.Program(), s.Version, platform)
 		archive, err := b.archive(platform)
 		if err != nil {
 			return err
 		}
-		releases[0].Files = append(releases[0].Files, archive)
+		binaries.Files = append(binaries.Files, archive)
 	}
-	if s.name == "browser" {
-		extension := b.release(extensionName, extensionName)
-		zip, err := b.extension()
+	releases := []release{binaries}
+	if s.Extension {
+		extension, err := b.extension()
 		if err != nil {
 			return err
 		}
-		extension.Files = []file{zip}
 		releases = append(releases, extension)
 	}
 	for _, r := range releases {

@@ -6,4 +6,6 @@ configMapGenerator:
   - name: xagent-server
     files: [config.yml]
 images:
+  # BEGIN kubernetes-server-image (make generate)
   - {name: xagent-server, newTag: 0.2.0}
+  # END

@@ -1,2 +1,2 @@
-# Changes apply without a restart. See docs/feishu.md.
+# Changes need a restart. See docs/feishu.md.
 feishu_connector:

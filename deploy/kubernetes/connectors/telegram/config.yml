@@ -1,2 +1,2 @@
-# Changes apply without a restart. See docs/telegram.md.
+# Changes need a restart. See docs/telegram.md.
 telegram_connector:

@@ -1,2 +1,2 @@
-# Changes apply without a restart. See docs/wechat.md.
+# Changes need a restart. See docs/wechat.md.
 wechat_connector:

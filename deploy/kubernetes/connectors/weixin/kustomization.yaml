@@ -1,3 +1,4 @@
+# Written by make generate, from services/connectors.yml. Each other .yaml file in this folder becomes a patch.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [../base]

@@ -7,9 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
 )
@@ -27,22 +25,32 @@ func (s *Supervisor) prepare(name string) error {
 	if _, err := os.Stat(file); !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	config := strings.Replace(name, "weixin", "wechat", 1) + "_connector:\n"
+	config := emptyConfig(name)
 	if name == "database" {
 		if err := createSample(filepath.Join(dir, sampleFile)); err != nil {
 			return fmt.Errorf("create the sample database: %w", err)
 		}
 		config += sampleConfig
 	}
-	return os.WriteFile(file, []byte(configHeader(name)+config), 0o600)
+	return os.WriteFile(file, []byte(config), 0o600)
 }
 
-func configHeader(name string) string {
+// configTraits say how a connector reads its config file.
+type configTraits struct {
+	root    string
+	reloads bool
+}
+
+func emptyConfig(name string) string {
+	traits, shipped := shippedConfigs[name]
+	if !shipped {
+		traits = configTraits{root: name + "_connector"}
+	}
 	changes := "Changes need a restart of the server."
-	if slices.Contains([]string{"database", "ssh", "browser"}, name) {
+	if traits.reloads {
 		changes = "Changes apply without a restart."
 	}
-	return "# " + changes + " The server sets addr, api_key and state_dir.\n"
+	return "# " + changes + " The server sets addr, api_key and state_dir.\n" + traits.root + ":\n"
 }
 
 // address is where the connector in dir listened last, so that its registration stays true, or else any free port.

@@ -1,0 +1,2 @@
+# Changes need a restart. See docs/feishu.md.
+feishu_connector:

@@ -1,0 +1,2 @@
+# Changes need a restart. See docs/telegram.md.
+telegram_connector:

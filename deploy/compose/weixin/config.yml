@@ -1,0 +1,2 @@
+# Changes need a restart. See docs/wechat.md.
+wechat_connector:
