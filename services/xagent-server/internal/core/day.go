@@ -21,7 +21,7 @@ func Zone(name string) (*time.Location, error) {
 	}
 	zone, err := time.LoadLocation(name)
 	if err != nil || zone == time.Local {
-		return nil, Errorf(Invalid, "a time zone is named like America/New_York")
+		return nil, NewError(Invalid, "request.bad_time_zone")
 	}
 	return zone, nil
 }
@@ -30,7 +30,7 @@ func Zone(name string) (*time.Location, error) {
 func Day(date string, zone *time.Location) (start, end int64, err error) {
 	day, err := time.Parse(time.DateOnly, Trim(date))
 	if err != nil {
-		return 0, 0, Errorf(Invalid, "a date is written like 2026-01-31")
+		return 0, 0, NewError(Invalid, "request.bad_date")
 	}
 	return dayStart(day, zone), dayStart(day.AddDate(0, 0, 1), zone), nil
 }

@@ -19,7 +19,7 @@ func ParseModelURL(text string) (*url.URL, error) {
 		return nil, errModelURL
 	}
 	if u.User != nil {
-		return nil, Errorf(Invalid, "the base URL may not hold a user name or password; put the key in its own field")
+		return nil, NewError(Invalid, "model.url_has_user")
 	}
 	if _, err := url.ParseQuery(u.RawQuery); err != nil {
 		return nil, errModelURL
@@ -39,4 +39,4 @@ func ParseModelURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-var errModelURL = Errorf(Invalid, "the base URL must be an http or https address, such as https://api.example.com/v1")
+var errModelURL = NewError(Invalid, "model.bad_url")

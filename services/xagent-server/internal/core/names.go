@@ -61,7 +61,7 @@ func (n Names) ResourceKey(name string) (string, error) {
 	case 1:
 		return keys[0], nil
 	default:
-		return "", Errorf(Invalid, "several resources have the label %q; name the one you mean by its key: %s",
+		return "", NewError(Invalid, "call.ambiguous_label",
 			name, strings.Join(keys, ", "))
 	}
 }

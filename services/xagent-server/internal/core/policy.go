@@ -72,19 +72,19 @@ func (r *Rule) Normalize() error {
 	r.Approver = cmp.Or(Approver(lower(string(r.Approver))), ByOwner)
 	switch {
 	case !slices.Contains(strictness, r.Action):
-		return Errorf(Invalid, "a rule's action is allow, ask or deny")
+		return NewError(Invalid, "rule.bad_action")
 	case !slices.Contains([]protocol.Effect{"", protocol.EffectRead, protocol.EffectWrite, protocol.EffectSend, protocol.EffectExec}, r.Effect):
-		return Errorf(Invalid, "a rule's effect is read, write, send, exec, or empty for any")
+		return NewError(Invalid, "rule.bad_effect")
 	case !slices.Contains([]Approver{ByOwner, ByAdmin, BySecond}, r.Approver):
-		return Errorf(Invalid, "a rule's approver is owner, admin or second")
+		return NewError(Invalid, "rule.bad_approver")
 	case max(len(r.Tool), len(r.Resource), len(r.User)) > maxPatternBytes:
-		return Errorf(Invalid, "a rule's pattern has at most %d bytes", maxPatternBytes)
+		return NewError(Invalid, "rule.pattern_too_long", maxPatternBytes)
 	case r.OwnerID != "" && r.Action == Allow:
-		return Errorf(Invalid, "a personal rule can only tighten policy: choose ask or deny")
+		return NewError(Invalid, "rule.personal_allows")
 	case r.OwnerID != "" && (r.Approver != ByOwner || r.User != ""):
-		return Errorf(Invalid, "only an admin's rule can name a user or another approver")
+		return NewError(Invalid, "rule.personal_names_others")
 	case r.Action == Allow && (r.Approver != ByOwner || r.NoGrant):
-		return Errorf(Invalid, "a rule that allows asks nobody: choose ask to name an approver, or to ask every time")
+		return NewError(Invalid, "rule.allow_with_approver")
 	}
 	if r.Action != Ask {
 		r.Approver, r.NoGrant = ByOwner, false

@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -17,8 +18,8 @@ const (
 
 // Languages of the console and of chat notices.
 const (
-	English = "en"
-	Chinese = "zh-CN"
+	English = locale.English
+	Chinese = locale.Chinese
 )
 
 // User is an account on the server.
@@ -83,7 +84,7 @@ func NormalUsername(name string) string {
 // CheckUsername reports why a normal name cannot be used.
 func CheckUsername(name string) error {
 	if name == "" || utf8.RuneCountInString(name) > maxUsername || !isLegible(name) {
-		return Errorf(Invalid, "a user name has 1 to %d letters, digits or . _ - @ +", maxUsername)
+		return NewError(Invalid, "user.bad_name", maxUsername)
 	}
 	return nil
 }
@@ -115,7 +116,7 @@ func isLegible(name string) bool {
 // CheckPassword reports why a new password cannot be used.
 func CheckPassword(password string) error {
 	if utf8.RuneCountInString(password) < MinPassword || len(password) > maxPassword {
-		return Errorf(Invalid, "a password has at least %d characters, and at most %d bytes", MinPassword, maxPassword)
+		return NewError(Invalid, "user.bad_password", MinPassword, maxPassword)
 	}
 	return nil
 }

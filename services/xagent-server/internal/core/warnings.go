@@ -17,11 +17,9 @@ func Warnings(list []Rule, names Names) [][]error {
 		calls := reaches[i].calls(names)
 		switch first := shadowOf(i, list, reaches, calls); {
 		case first >= 0:
-			all[i] = append(all[i], Errorf(Invalid,
-				"this rule never applies: earlier rules, such as rule %d, decide every call that it matches", first+1))
+			all[i] = append(all[i], NewError(Invalid, "rule.shadowed", first+1))
 		case len(calls) == 0 && len(all[i]) == 0 && (r.Tool != "" || r.Resource != ""):
-			all[i] = append(all[i], Errorf(Invalid,
-				"this rule never applies: no call has this tool, effect and resource together"))
+			all[i] = append(all[i], NewError(Invalid, "rule.impossible"))
 		}
 	}
 	return all
@@ -44,7 +42,7 @@ func unknownTools(r Rule, names Names) (warnings []error) {
 		ids = append(ids, t.ids()...)
 	}
 	for _, pattern := range unmatched(r.Tool, ids) {
-		warnings = append(warnings, Errorf(Invalid, "no tool matches %q", pattern))
+		warnings = append(warnings, NewError(Invalid, "rule.matches_no_tool", pattern))
 	}
 	return warnings
 }
@@ -57,10 +55,10 @@ func unknownResources(r Rule, names Names) (warnings []error) {
 	for _, pattern := range unmatched(r.Resource, keys) {
 		labelled := slices.IndexFunc(names.Resources, func(n NamedResource) bool { return matches(pattern, n.Label) })
 		if labelled < 0 {
-			warnings = append(warnings, Errorf(Invalid, "no resource matches %q", pattern))
+			warnings = append(warnings, NewError(Invalid, "rule.matches_no_resource", pattern))
 			continue
 		}
-		warnings = append(warnings, Errorf(Invalid, "%q matches only a label, and a rule needs the key, such as %q",
+		warnings = append(warnings, NewError(Invalid, "rule.matches_only_label",
 			pattern, names.Resources[labelled].Key))
 	}
 	return warnings
@@ -69,9 +67,9 @@ func unknownResources(r Rule, names Names) (warnings []error) {
 func unknownUsers(r Rule, names Names) (warnings []error) {
 	for _, pattern := range unmatched(r.User, names.Users) {
 		if strings.ContainsAny(pattern, " ;；、") {
-			warnings = append(warnings, Errorf(Invalid, "no user matches %q; put commas between names", pattern))
+			warnings = append(warnings, NewError(Invalid, "rule.matches_no_user_without_commas", pattern))
 		} else {
-			warnings = append(warnings, Errorf(Invalid, "no user matches %q", pattern))
+			warnings = append(warnings, NewError(Invalid, "rule.matches_no_user", pattern))
 		}
 	}
 	return warnings

@@ -8,7 +8,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var approvals = newTable("approvals", "approval", 1, `id, call_id, user_id, username, session_id, source, tool_id, connector_id, effect, resource,
+var approvals = newTable("approvals", "approval.not_found", 1, `id, call_id, user_id, username, session_id, source, tool_id, connector_id, effect, resource,
 	resource_label, summary, approver, grantable, status, decided_by_id, decided_by, created_at, expires_at, arguments, decided_at`,
 	func(_ *Store, a *core.Approval) []any {
 		return []any{&a.ID, &a.CallID, &a.UserID, &a.Username, &a.SessionID, &a.Source, &a.ToolID, &a.ConnectorID, &a.Effect, &a.Resource,
@@ -40,7 +40,7 @@ func (r Reader) Approval(ctx context.Context, u core.User, id core.ApprovalID) (
 		return core.Approval{}, err
 	}
 	if !reviewer.MaySee(a) {
-		return core.Approval{}, core.Errorf(core.NotFound, "there is no such approval")
+		return core.Approval{}, core.NewError(core.NotFound, "approval.not_found")
 	}
 	return a, nil
 }

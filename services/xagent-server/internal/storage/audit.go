@@ -20,7 +20,7 @@ const (
 	verifyBatch    = 2000
 )
 
-var audit = newTable("audit", "audit row", 1, "seq, at, user_id, username, action, subject, connector, resource, source, call_id, decision, decided_by, outcome, millis, hash, detail",
+var audit = newTable("audit", "request.audit_row_not_found", 1, "seq, at, user_id, username, action, subject, connector, resource, source, call_id, decision, decided_by, outcome, millis, hash, detail",
 	func(_ *Store, e *core.AuditEntry) []any {
 		return []any{&e.Seq, &e.At, &e.UserID, &e.Username, &e.Action, &e.Subject, &e.Connector, &e.Resource, &e.Source, &e.CallID, &e.Decision, &e.DecidedBy, &e.Outcome, &e.Millis, &e.Hash, &e.Detail}
 	})

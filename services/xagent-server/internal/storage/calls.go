@@ -9,7 +9,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var calls = newTable("calls", "call", 1, `id, user_id, session_id, source, tool_id, connector_id, resource, effect, fingerprint, idempotency_key, via,
+var calls = newTable("calls", "call.not_found", 1, `id, user_id, session_id, source, tool_id, connector_id, resource, effect, fingerprint, idempotency_key, via,
 	status, error_code, error_message, decision, decided_by, approval_id, guard, sent_at, channel_id, instance_id, lease_until, created_at, finished_at, arguments, result,
 	sealed_arguments`,
 	func(s *Store, c *core.Call) []any {

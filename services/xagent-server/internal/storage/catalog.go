@@ -6,7 +6,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var connectors = newTable("connectors", "connector", 1, "id, url, sealed_key, card, skill, revision, instance_id, disabled, shared, created_at",
+var connectors = newTable("connectors", "connector.not_found", 1, "id, url, sealed_key, card, skill, revision, instance_id, disabled, shared, created_at",
 	func(s *Store, c *core.Connector) []any {
 		return []any{&c.ID, &c.URL, sealed{s.sealer, (*string)(&c.ID), &c.APIKey}, asJSON{&c.Card}, asJSON{&c.Skill}, &c.Revision, &c.InstanceID, &c.Disabled, &c.Shared, &c.CreatedAt}
 	})
@@ -33,7 +33,7 @@ func (tx *Tx) DeleteConnector(ctx context.Context, id core.ConnectorID) error {
 	return tx.exec(ctx, "DELETE FROM connectors WHERE id = $1", id)
 }
 
-var connections = newTable("connections", "connection", 1, "id, user_id, connector_id, channel_id, authenticated, descriptor, flow_id, auth_session_id, created_at",
+var connections = newTable("connections", "connection.not_found", 1, "id, user_id, connector_id, channel_id, authenticated, descriptor, flow_id, auth_session_id, created_at",
 	func(_ *Store, c *core.Connection) []any {
 		return []any{&c.ID, &c.UserID, &c.ConnectorID, &c.ChannelID, &c.Authenticated, asJSON{&c.Descriptor}, &c.FlowID, &c.AuthSessionID, &c.CreatedAt}
 	})

@@ -12,7 +12,7 @@ import (
 // chunkBytes keeps a read or a write of a large file from holding all of it in memory.
 const chunkBytes = 1 << 20
 
-var files = newTable("files", "file", 1, "id, user_id, session_id, name, mime_type, size, sha256, created_at",
+var files = newTable("files", "file.not_found", 1, "id, user_id, session_id, name, mime_type, size, sha256, created_at",
 	func(_ *Store, f *core.File) []any {
 		return []any{&f.ID, &f.UserID, &f.SessionID, &f.Name, &f.MIMEType, &f.Size, &f.SHA256, &f.CreatedAt}
 	})

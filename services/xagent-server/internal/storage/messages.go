@@ -10,7 +10,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var messages = newTable("messages", "message", 2, "session_id, seq, id, turn, role, aside, queued, delivery, delivery_reason, deliver_by, created_at, detail, text",
+var messages = newTable("messages", "message.not_found", 2, "session_id, seq, id, turn, role, aside, queued, delivery, delivery_reason, deliver_by, created_at, detail, text",
 	func(_ *Store, m *core.Message) []any {
 		return []any{&m.SessionID, &m.Seq, &m.ID, &m.Turn, &m.Role, &m.Aside, &m.Queued, &m.Delivery, &m.DeliveryReason, &m.DeliverBy, &m.CreatedAt, asJSON{&m.Detail}, &m.Text}
 	})

@@ -6,7 +6,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var models = newTable("models", "model", 1, "id, provider, name, base_url, sealed_key, vision, context_tokens, max_output_tokens, replay_reasoning, is_default, created_at",
+var models = newTable("models", "model.not_found", 1, "id, provider, name, base_url, sealed_key, vision, context_tokens, max_output_tokens, replay_reasoning, is_default, created_at",
 	func(s *Store, m *core.Model) []any {
 		return []any{&m.ID, &m.Provider, &m.Name, &m.BaseURL, sealed{s.sealer, (*string)(&m.ID), &m.APIKey}, &m.Vision, &m.ContextTokens, &m.MaxOutputTokens, &m.ReplayReasoning, &m.Default, &m.CreatedAt}
 	})

@@ -6,7 +6,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var rules = newTable("rules", "rule", 1, "id, owner_id, position, tool, effect, resource, username, action, approver, no_grant",
+var rules = newTable("rules", "rule.not_found", 1, "id, owner_id, position, tool, effect, resource, username, action, approver, no_grant",
 	func(_ *Store, r *core.Rule) []any {
 		return []any{&r.ID, &r.OwnerID, &r.Position, &r.Tool, &r.Effect, &r.Resource, &r.User, &r.Action, &r.Approver, &r.NoGrant}
 	})
@@ -33,7 +33,7 @@ func (tx *Tx) ReplaceRules(ctx context.Context, ownerID core.UserID, list []core
 	return err
 }
 
-var grants = newTable("grants", "grant", 1, "id, user_id, session_id, tool_id, connector_id, resource, created_at",
+var grants = newTable("grants", "approval.grant_not_found", 1, "id, user_id, session_id, tool_id, connector_id, resource, created_at",
 	func(_ *Store, g *core.Grant) []any {
 		return []any{&g.ID, &g.UserID, &g.SessionID, &g.ToolID, &g.ConnectorID, &g.Resource, &g.CreatedAt}
 	})

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
@@ -108,13 +109,13 @@ func (r Reader) count(ctx context.Context, query string, args ...any) (int, erro
 
 // table maps a type to its rows. Fields returns pointers in the order of the columns.
 type table[T any] struct {
-	noun                string
+	notFound            locale.Code
 	selectAll, add, put string
 	fields              func(*Store, *T) []any
 }
 
 // newTable takes the number of leading columns that are the primary key.
-func newTable[T any](name, noun string, keys int, columns string, fields func(*Store, *T) []any) table[T] {
+func newTable[T any](name string, notFound locale.Code, keys int, columns string, fields func(*Store, *T) []any) table[T] {
 	names := strings.Fields(strings.ReplaceAll(columns, ",", " "))
 	var marks, updates []string
 	for i, column := range names {
@@ -125,7 +126,7 @@ func newTable[T any](name, noun string, keys int, columns string, fields func(*S
 	}
 	list := strings.Join(names, ", ")
 	add := fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", name, list, strings.Join(marks, ", "))
-	return table[T]{noun: noun, fields: fields, selectAll: "SELECT " + list + " FROM " + name + " ", add: add,
+	return table[T]{notFound: notFound, fields: fields, selectAll: "SELECT " + list + " FROM " + name + " ", add: add,
 		put: fmt.Sprintf("%s ON CONFLICT (%s) DO UPDATE SET %s", add, strings.Join(names[:keys], ", "), strings.Join(updates, ", "))}
 }
 
@@ -139,7 +140,7 @@ func (t table[T]) get(ctx context.Context, r Reader, clauses string, args ...any
 		return v, err
 	}
 	if len(all) == 0 {
-		return v, &core.Error{Kind: core.NotFound, Format: "there is no such " + t.noun}
+		return v, core.NewError(core.NotFound, t.notFound)
 	}
 	return all[0], nil
 }
@@ -168,7 +169,7 @@ func parseCursor(cursor string, start int64) (int64, string, error) {
 	number, id, _ := strings.Cut(cursor, ".")
 	n, err := strconv.ParseInt(number, 10, 64)
 	if err != nil {
-		return 0, "", core.Errorf(core.Invalid, "the cursor is not one that this server gave")
+		return 0, "", core.NewError(core.Invalid, "request.bad_cursor")
 	}
 	return n, id, nil
 }

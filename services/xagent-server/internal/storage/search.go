@@ -28,7 +28,7 @@ const (
 func (r Reader) search(query string, args []any, columns ...string) (string, []any, error) {
 	words := strings.Fields(core.Storable(core.Trim(query)))
 	if len(words) > maxSearchWords || utf8.RuneCountInString(query) > maxSearchCharacters {
-		return "", nil, core.Errorf(core.Invalid, "a search has at most %d words and %d characters",
+		return "", nil, core.NewError(core.Invalid, "request.search_too_long",
 			maxSearchWords, maxSearchCharacters)
 	}
 	if len(words) == 0 {

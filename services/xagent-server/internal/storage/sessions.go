@@ -10,7 +10,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var sessions = newTable("sessions", "session", 1, `id, user_id, title, kind, connection_id, connector_id, conversation, shared, last_seq,
+var sessions = newTable("sessions", "session.not_found", 1, `id, user_id, title, kind, connection_id, connector_id, conversation, shared, last_seq,
 	state, epoch, lease_until, turn, stopping, summary, summary_through, summary_at, sender, sender_until, inbound, created_at, updated_at`,
 	func(_ *Store, s *core.Session) []any {
 		return []any{&s.ID, &s.UserID, &s.Title, &s.Kind, &s.ConnectionID, &s.ConnectorID, &s.Conversation, &s.Shared, &s.LastSeq,

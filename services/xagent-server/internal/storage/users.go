@@ -9,7 +9,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var users = newTable("users", "user", 1, "id, username, password_hash, role, disabled, language, theme, simple, created_at",
+var users = newTable("users", "user.not_found", 1, "id, username, password_hash, role, disabled, language, theme, simple, created_at",
 	func(_ *Store, u *core.User) []any {
 		return []any{&u.ID, &u.Username, &u.PasswordHash, &u.Role, &u.Disabled, &u.Language, &u.Theme, &u.Simple, &u.CreatedAt}
 	})
@@ -64,7 +64,7 @@ func (tx *Tx) SaveUser(ctx context.Context, u core.User) error {
 	return users.save(ctx, tx, &u)
 }
 
-var tokens = newTable("tokens", "token", 1, "id, user_id, name, scope, hash, login, created_at, expires_at",
+var tokens = newTable("tokens", "token.not_found", 1, "id, user_id, name, scope, hash, login, created_at, expires_at",
 	func(_ *Store, t *core.Token) []any {
 		return []any{&t.ID, &t.UserID, &t.Name, &t.Scope, &t.Hash, &t.Login, &t.CreatedAt, &t.ExpiresAt}
 	})

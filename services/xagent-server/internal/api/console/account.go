@@ -16,11 +16,11 @@ func showAccount(v *visit) (*page, error) {
 	}
 	usage, err := v.usage()
 	usage = slices.DeleteFunc(usage, func(u core.Usage) bool { return u.UserID != v.user.ID })
-	return &page{title: v.t("Account"), section: "/account", body: v.accountPage(tokens, usage)}, err
+	return &page{title: v.t("ui.common.account"), section: "/account", body: v.accountPage(tokens, usage)}, err
 }
 
 func savePreferences(v *visit) (*page, error) {
-	return done("/account", msg("Saved")), v.app.SavePreferences(v.ctx, v.user,
+	return done("/account", "ui.done.saved"), v.app.SavePreferences(v.ctx, v.user,
 		core.Preferences{Language: v.field("language"), Theme: v.field("theme"), Simple: v.checked("simple")})
 }
 
@@ -28,17 +28,17 @@ func changePassword(v *visit) (*page, error) {
 	if v.form.Get("password") != v.form.Get("repeat") {
 		return nil, errPasswordsDiffer
 	}
-	return done("/account", msg("The password was changed.")), v.app.ChangePassword(v.ctx, v.user, v.token, v.form.Get("current"), v.form.Get("password"))
+	return done("/account", "ui.done.password_changed"), v.app.ChangePassword(v.ctx, v.user, v.token, v.form.Get("current"), v.form.Get("password"))
 }
 
 // createToken answers with the token itself, which is not kept and so cannot cross a redirect.
 func createToken(v *visit) (*page, error) {
 	t, text, err := v.app.CreateToken(v.ctx, v.user, v.field("name"), v.field("scope"))
-	return &page{title: v.t("Your new token"), section: "/account", body: v.tokenPage(t, text)}, err
+	return &page{title: v.t("ui.account.your_new_token"), section: "/account", body: v.tokenPage(t, text)}, err
 }
 
 func revokeToken(v *visit) (*page, error) {
-	return done("/account#tokens", msg("The token was revoked.")), v.app.RevokeToken(v.ctx, v.user, core.TokenID(v.path("token")))
+	return done("/account#tokens", "ui.done.token_revoked"), v.app.RevokeToken(v.ctx, v.user, core.TokenID(v.path("token")))
 }
 
 func (v *visit) mcpURL() string { return v.options.BaseURL(v.r) + "/mcp" }

@@ -35,7 +35,7 @@ func (v *visit) accountPage(tokens []core.Token, usage []core.Usage) templ.Compo
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = heading(v.t("Account"), v.t("Logged in as %s.", v.user.Username)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = heading(v.t("ui.common.account"), v.t("ui.account.logged_in_as", v.user.Username)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -67,11 +67,11 @@ func (v *visit) accountPage(tokens []core.Token, usage []core.Usage) templ.Compo
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.dropdown(control{name: "language", label: v.t("Language"), value: v.language, help: v.t("Notices in your chats follow it too.")}, []choice{{core.English, "English"}, {core.Chinese, "简体中文"}}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.dropdown(control{name: "language", label: v.t("ui.account.language"), value: v.language, help: v.t("ui.account.language_help")}, []choice{{core.English, "English"}, {core.Chinese, "简体中文"}}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.dropdown(control{name: "theme", label: v.t("Theme"), value: v.user.Theme}, []choice{{"", v.t("As the system")}, {"light", v.t("Light")}, {"dark", v.t("Dark")}}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.dropdown(control{name: "theme", label: v.t("ui.account.theme"), value: v.user.Theme}, []choice{{"", v.t("ui.account.as_system")}, {"light", v.t("ui.account.light")}, {"dark", v.t("ui.account.dark")}}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -79,11 +79,11 @@ func (v *visit) accountPage(tokens []core.Token, usage []core.Usage) templ.Compo
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = checkbox("simple", v.t("Simple mode"), v.t("Show only Agent Sessions, My connections and Approvals."), v.user.Simple).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = checkbox("simple", v.t("ui.account.simple_mode"), v.t("ui.account.simple_mode_help"), v.user.Simple).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = submit(v.t("Save")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = submit(v.t("ui.common.save")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -95,7 +95,7 @@ func (v *visit) accountPage(tokens []core.Token, usage []core.Usage) templ.Compo
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = section(v.t("Preferences"), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = section(v.t("ui.account.preferences"), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -137,11 +137,11 @@ func (v *visit) accountPage(tokens []core.Token, usage []core.Usage) templ.Compo
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.input(control{name: "name", label: v.t("Name"), placeholder: v.t("My editor"), required: true}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.input(control{name: "name", label: v.t("ui.account.name"), placeholder: v.t("ui.account.my_editor"), required: true}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.dropdown(control{name: "scope", label: v.t("Scope"), help: v.t("Give an agent only tools: a full token can approve its own calls.")}, []choice{{core.ScopeTools, v.t("Tools only")}, {core.ScopeFull, v.t("Full access")}}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.dropdown(control{name: "scope", label: v.t("ui.account.scope"), help: v.t("ui.account.scope_help")}, []choice{{core.ScopeTools, v.t("ui.account.tools_only")}, {core.ScopeFull, v.t("ui.account.full_access")}}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -149,7 +149,7 @@ func (v *visit) accountPage(tokens []core.Token, usage []core.Usage) templ.Compo
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = submit(v.t("Create a token")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = submit(v.t("ui.account.create_token")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -165,7 +165,7 @@ func (v *visit) accountPage(tokens []core.Token, usage []core.Usage) templ.Compo
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = section(v.t("Tokens and MCP"), v.t("A token lets an MCP client or a script act as you, under the same policy and audit. The MCP address is %s.", v.mcpURL())).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = section(v.t("ui.account.tokens_and_mcp"), v.t("ui.account.tokens_help", v.mcpURL())).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -197,15 +197,15 @@ func (v *visit) accountPage(tokens []core.Token, usage []core.Usage) templ.Compo
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.input(control{name: "current", label: v.t("Current password"), kind: "password", autocomplete: "current-password", required: true}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.input(control{name: "current", label: v.t("ui.account.current_password"), kind: "password", autocomplete: "current-password", required: true}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.input(control{name: "password", label: v.t("New password"), kind: "password", autocomplete: "new-password", required: true, help: v.t("At least %d characters.", core.MinPassword)}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.input(control{name: "password", label: v.t("ui.common.new_password"), kind: "password", autocomplete: "new-password", required: true, help: v.t("ui.common.password_length", core.MinPassword)}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.input(control{name: "repeat", label: v.t("Repeat the password"), kind: "password", autocomplete: "new-password", required: true}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.input(control{name: "repeat", label: v.t("ui.common.repeat_password"), kind: "password", autocomplete: "new-password", required: true}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -213,7 +213,7 @@ func (v *visit) accountPage(tokens []core.Token, usage []core.Usage) templ.Compo
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = submit(v.t("Change the password")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = submit(v.t("ui.account.change_password")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -225,7 +225,7 @@ func (v *visit) accountPage(tokens []core.Token, usage []core.Usage) templ.Compo
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = section(v.t("Password"), v.t("A change logs you out everywhere else.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = section(v.t("ui.common.password"), v.t("ui.account.password_help")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -329,9 +329,9 @@ func (v *visit) tokenList(tokens []core.Token) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var12 string
-			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(pick(t.Scope == core.ScopeFull, v.t("Full access"), v.t("Tools only")))
+			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(pick(t.Scope == core.ScopeFull, v.t("ui.account.full_access"), v.t("ui.account.tools_only")))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 59, Col: 148}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 59, Col: 170}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 			if templ_7745c5c3_Err != nil {
@@ -341,7 +341,7 @@ func (v *visit) tokenList(tokens []core.Token) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = opener("revoke-"+string(t.ID), "", v.t("Revoke")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = opener("revoke-"+string(t.ID), "", v.t("ui.common.revoke")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -362,9 +362,9 @@ func (v *visit) tokenList(tokens []core.Token) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var14 string
-				templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Whatever uses this token stops working at once."))
+				templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.account.revoke_help"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 62, Col: 64}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 62, Col: 39}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 				if templ_7745c5c3_Err != nil {
@@ -376,7 +376,7 @@ func (v *visit) tokenList(tokens []core.Token) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = v.dialog("revoke-"+string(t.ID), v.t("Revoke %s?", t.Name), link("account", "tokens", string(t.ID), "revoke"), v.t("Revoke"), true).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.dialog("revoke-"+string(t.ID), v.t("ui.account.confirm_revoke", t.Name), link("account", "tokens", string(t.ID), "revoke"), v.t("ui.common.revoke"), true).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -414,11 +414,11 @@ func (v *visit) tokenPage(t core.Token, text secret.Value) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = backLink("/account#tokens", v.t("Account")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = backLink("/account#tokens", v.t("ui.common.account")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = heading(v.t("Your new token"), v.t("Copy it now. It is not shown again.")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = heading(v.t("ui.account.your_new_token"), v.t("ui.account.copy_now")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -448,9 +448,9 @@ func (v *visit) tokenPage(t core.Token, text secret.Value) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var17 string
-		templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("For an MCP client's config file"))
+		templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.account.for_config_file"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 79, Col: 64}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 79, Col: 59}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 		if templ_7745c5c3_Err != nil {
@@ -469,9 +469,9 @@ func (v *visit) tokenPage(t core.Token, text secret.Value) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var18 string
-		templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("For Claude Code"))
+		templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.account.for_claude_code"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 83, Col: 48}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 83, Col: 59}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 		if templ_7745c5c3_Err != nil {
@@ -490,9 +490,9 @@ func (v *visit) tokenPage(t core.Token, text secret.Value) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var19 string
-		templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("The client gets the tools of your connections. A call that needs approval waits for you under Approvals."))
+		templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.account.mcp_help"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 86, Col: 123}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 86, Col: 38}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 		if templ_7745c5c3_Err != nil {

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
@@ -11,7 +12,7 @@ func showApprovals(v *visit) (*page, error) {
 	}
 	approved, err := v.app.RecentlyApproved(v.ctx, v.user)
 	body := v.approvalsPage(pending, approved)
-	return &page{title: v.t("Approvals"), section: "/approvals", body: body, live: body}, err
+	return &page{title: v.t("ui.common.approvals"), section: "/approvals", body: body, live: body}, err
 }
 
 // showApproval follows the call to its outcome. The result itself is only for the user who asked.
@@ -21,15 +22,15 @@ func showApproval(v *visit) (*page, error) {
 		return nil, err
 	}
 	body := v.approvalPage(a)
-	return &page{title: v.t("Approval"), section: "/approvals", url: link("approvals", string(a.ID)), body: body, live: body}, nil
+	return &page{title: v.t("ui.approvals.approval"), section: "/approvals", url: link("approvals", string(a.ID)), body: body, live: body}, nil
 }
 
 func decide(v *visit) (*page, error) {
 	decision := v.field("decision")
 	if decision != "approve" && decision != "session" && decision != "reject" {
-		return nil, core.Errorf(core.Invalid, "choose to approve or to reject")
+		return nil, core.NewError(core.Invalid, "form.decision_needed")
 	}
 	_, err := v.app.Decide(v.ctx, v.user, core.ApprovalID(v.path("approval")), decision != "reject", decision == "session")
 	return done(localPath(v.field("back"), link("approvals", v.path("approval"))),
-		pick(v.scripted(), "", pick(decision == "reject", msg("Rejected"), msg("Approved")))), err
+		pick(v.scripted(), "", pick[locale.Code](decision == "reject", "ui.done.rejected", "ui.done.approved"))), err
 }

@@ -59,7 +59,7 @@ func showAudit(v *visit) (*page, error) {
 		return nil, err
 	}
 	entries, err := v.app.Audit(v.ctx, v.user, filter, v.paging())
-	return &page{title: v.t("Audit"), section: "/audit", body: v.auditPage(entries, filter != core.AuditFilter{})}, err
+	return &page{title: v.t("ui.common.audit"), section: "/audit", body: v.auditPage(entries, filter != core.AuditFilter{})}, err
 }
 
 func exportAudit(v *visit) (*page, error) {

@@ -3,65 +3,72 @@ package console
 import (
 	"slices"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
+// auditWord is how one value of an audit row is shown.
+type auditWord struct {
+	value string
+	text  locale.Code
+}
+
 // auditActions puts in words what an audit row records.
-var auditActions = []choice{
-	{core.ActionCall, msg("Tool call")},
-	{"approval.decide", msg("Approval decided")},
-	{"grant.revoke", msg("Session grant revoked")},
-	{"connection.login", msg("Connection made")},
-	{"connection.check", msg("Connection checked")},
-	{"connection.logout", msg("Connection ended")},
-	{"connector.add", msg("Connector added")},
-	{"connector.update", msg("Connector changed")},
-	{"connector.remove", msg("Connector removed")},
-	{"model.save", msg("Model saved")},
-	{"model.use", msg("Model chosen")},
-	{"model.delete", msg("Model deleted")},
-	{"rule.add", msg("Rule added")},
-	{"rule.update", msg("Rule changed")},
-	{"rule.delete", msg("Rule deleted")},
-	{"token.create", msg("Token created")},
-	{"token.revoke", msg("Token revoked")},
-	{"user.create", msg("User created")},
-	{"user.update", msg("User changed")},
-	{"user.password", msg("Password changed")},
-	{"backup.restore", msg("Backup restored")},
+var auditActions = []auditWord{
+	{core.ActionCall, "ui.audit.tool_call"},
+	{"approval.decide", "ui.audit.approval_decided"},
+	{"grant.revoke", "ui.audit.session_grant_revoked"},
+	{"connection.login", "ui.audit.connection_made"},
+	{"connection.check", "ui.audit.connection_checked"},
+	{"connection.logout", "ui.audit.connection_ended"},
+	{"connector.add", "ui.audit.connector_added"},
+	{"connector.update", "ui.audit.connector_changed"},
+	{"connector.remove", "ui.audit.connector_removed"},
+	{"model.save", "ui.audit.model_saved"},
+	{"model.use", "ui.audit.model_chosen"},
+	{"model.delete", "ui.audit.model_deleted"},
+	{"rule.add", "ui.audit.rule_added"},
+	{"rule.update", "ui.audit.rule_changed"},
+	{"rule.delete", "ui.audit.rule_deleted"},
+	{"token.create", "ui.audit.token_created"},
+	{"token.revoke", "ui.audit.token_revoked"},
+	{"user.create", "ui.audit.user_created"},
+	{"user.update", "ui.audit.user_changed"},
+	{"user.password", "ui.audit.password_changed"},
+	{"backup.restore", "ui.audit.backup_restored"},
 }
 
 // auditOutcomes puts in words how a call can end.
-var auditOutcomes = []choice{
-	{"ok", msg("Done")},
-	{string(protocol.CodeToolFailed), msg("Failed")},
-	{core.OutcomeCommandFailed, msg("Command failed")},
-	{string(core.CodeDenied), msg("Denied by policy")},
-	{string(core.CodeRejected), msg("Rejected")},
-	{string(core.CodeApprovalExpired), msg("Approval expired")},
-	{string(protocol.CodeCanceled), msg("Canceled")},
-	{string(protocol.CodeOutcomeUnknown), msg("Outcome unknown")},
-	{string(protocol.CodeTimeout), msg("Timed out")},
-	{string(protocol.CodeBusy), msg("Busy")},
-	{string(protocol.CodeInvalidArguments), msg("Invalid arguments")},
-	{string(protocol.CodeToolNotFound), msg("No such tool")},
-	{string(protocol.CodeResourceNotFound), msg("No such resource")},
-	{string(protocol.CodeConnectionNotFound), msg("No such connection")},
-	{string(protocol.CodeNotAuthenticated), msg("Login needed")},
-	{string(core.CodeConnectorOffline), msg("Connector offline")},
-	{string(protocol.CodeChannelUnavailable), msg("Connection unavailable")},
-	{string(protocol.CodeHostKeyChanged), msg("Host key changed")},
-	{string(protocol.CodeTargetChanged), msg("Target changed")},
-	{string(protocol.CodeContextExpired), msg("Chat context expired")},
-	{string(protocol.CodeCallConflict), msg("Conflicting call")},
+var auditOutcomes = []auditWord{
+	{"ok", "ui.audit.done"},
+	{string(protocol.CodeToolFailed), "ui.audit.failed"},
+	{core.OutcomeCommandFailed, "ui.audit.command_failed"},
+	{string(core.CodeDenied), "ui.audit.denied_by_policy"},
+	{string(core.CodeRejected), "ui.audit.rejected"},
+	{string(core.CodeApprovalExpired), "ui.audit.approval_expired"},
+	{string(protocol.CodeCanceled), "ui.audit.canceled"},
+	{string(protocol.CodeOutcomeUnknown), "ui.audit.outcome_unknown"},
+	{string(protocol.CodeTimeout), "ui.common.timed_out"},
+	{string(protocol.CodeBusy), "ui.audit.busy"},
+	{string(protocol.CodeInvalidArguments), "ui.audit.invalid_arguments"},
+	{string(protocol.CodeToolNotFound), "ui.audit.no_such_tool"},
+	{string(protocol.CodeResourceNotFound), "ui.audit.no_such_resource"},
+	{string(protocol.CodeConnectionNotFound), "ui.audit.no_such_connection"},
+	{string(protocol.CodeNotAuthenticated), "ui.audit.login_needed"},
+	{string(core.CodeConnectorOffline), "ui.audit.connector_offline"},
+	{string(protocol.CodeChannelUnavailable), "ui.audit.connection_unavailable"},
+	{string(protocol.CodeHostKeyChanged), "ui.audit.host_key_changed"},
+	{string(protocol.CodeTargetChanged), "ui.audit.target_changed"},
+	{string(protocol.CodeContextExpired), "ui.audit.chat_context_expired"},
+	{string(protocol.CodeCallConflict), "ui.audit.conflicting_call"},
 }
 
 var auditDecisions = []string{"allowed", "granted", "approved", "rejected", "expired", "canceled", "denied"}
 
 // wordIn is a value's word in the user's language. One that has none, such as a connector's own code, stays as it is.
-func (v *visit) wordIn(words []choice, value string) string {
-	i := slices.IndexFunc(words, func(c choice) bool { return c.value == value })
+func (v *visit) wordIn(words []auditWord, value string) string {
+	i := slices.IndexFunc(words, func(c auditWord) bool { return c.value == value })
 	if i < 0 {
 		return value
 	}
@@ -69,8 +76,8 @@ func (v *visit) wordIn(words []choice, value string) string {
 }
 
 // filterChoices offers "Any", the words, and the value in force if it has no word.
-func (v *visit) filterChoices(words []choice, inForce string) []choice {
-	all := []choice{{"", v.t("Any")}}
+func (v *visit) filterChoices(words []auditWord, inForce string) []choice {
+	all := []choice{{"", v.t("ui.common.any")}}
 	for _, c := range words {
 		all = append(all, choice{c.value, v.t(c.text)})
 	}

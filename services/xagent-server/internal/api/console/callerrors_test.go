@@ -6,28 +6,12 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-func TestEveryCallErrorHasItsChinese(t *testing.T) {
-	wording := map[string]int{
-		"protocol.Errorf": 1, "protocol.Busyf": 0, "tool.Failf": 0, "deny": 1, "c.Fail": 2, "w.Fail": 2,
-	}
-	texts := literalArguments(t, wording, "../../runtime/executor")
-	if len(texts) < 20 {
-		t.Fatalf("only %d texts were found in the source", len(texts))
-	}
-	for text := range texts {
-		if words.MatchString(text) && chinese[text] == "" {
-			t.Errorf("locales/zh-CN lacks %q", text)
-		}
-	}
-}
-
 func TestAReasonIsTranslatedByItsFormats(t *testing.T) {
 	v := &visit{language: core.Chinese}
 	for text, want := range map[string]string{
 		"the arguments do not fit the tool: sql: timed out":             "参数不符合工具的要求：sql: 已超时",
 		`there is no login to a resource "a"; the bound ones are: b, c`: `尚未登录资源 "a"；已绑定的资源有：b, c`,
-		"the call did not run: an admin has disabled the connector": chinese["the call did not run"] + "：" +
-			chinese["an admin has disabled the connector"],
+		"the call did not run: an admin has disabled the connector":     "调用未执行：管理员已停用该连接器",
 		"Connect timeout": "Connect timeout",
 		"ERROR: 3 rows":   "ERROR: 3 rows",
 	} {

@@ -25,9 +25,9 @@ func (v *visit) checks(c app.Connection, tools []toolView) []check {
 		all = append(all, v.checkLogin(c))
 		all = append(all, v.checkResources(c)...)
 	} else {
-		text := v.t("It cannot be checked until the connector is back.")
-		all = append(all, check{title: v.t("Login"), tone: neutral, text: text})
-		all = append(all, check{title: v.t("Resource"), tone: neutral, text: text})
+		text := v.t("ui.connections.cannot_check_offline")
+		all = append(all, check{title: v.t("ui.connections.login"), tone: neutral, text: text})
+		all = append(all, check{title: v.t("ui.common.resource"), tone: neutral, text: text})
 	}
 	permission := v.checkPermission(tools)
 	if permission.tone == good && c.Status() != protocol.StatusConnected {
@@ -39,26 +39,26 @@ func (v *visit) checks(c app.Connection, tools []toolView) []check {
 func reachable(o app.Offering) bool { return o.Health != core.Offline && !o.Unlinked }
 
 func (v *visit) checkConnector(o app.Offering) check {
-	k := check{title: v.t("Connector"), tone: bad}
+	k := check{title: v.t("ui.common.connector"), tone: bad}
 	switch {
 	case o.Disabled:
-		k.text = v.t("An admin has disabled it.")
-		k.advice = v.t("An admin can enable it under Connectors.")
+		k.text = v.t("ui.connections.disabled_by_admin")
+		k.advice = v.t("ui.connections.admin_can_enable")
 	case o.WrongKey:
-		k.text = v.t("It refuses the server's API key.")
-		k.advice = v.t("An admin must enter the right key under Connectors.")
+		k.text = v.t("ui.common.refuses_key")
+		k.advice = v.t("ui.connections.admin_must_enter_key")
 	case !reachable(o):
-		k.text = v.t("It does not answer.")
-		k.advice = v.t("An admin should check that it is running. The server reconnects by itself.")
+		k.text = v.t("ui.connections.no_answer")
+		k.advice = v.t("ui.connections.admin_should_check")
 	case o.Health == core.Degraded:
 		k.tone = warn
-		k.text = v.t("It missed its last health check.")
-		k.advice = v.t("Wait a moment. The server keeps trying.")
+		k.text = v.t("ui.connections.missed_health_check")
+		k.advice = v.t("ui.connections.wait")
 	default:
-		return check{title: k.title, tone: good, text: v.t("It is online.")}
+		return check{title: k.title, tone: good, text: v.t("ui.connections.online")}
 	}
 	if v.user.IsAdmin() {
-		k.action = v.t("Open the connector")
+		k.action = v.t("ui.connections.open_connector")
 		k.path = link("connectors", o.Card.ID)
 	}
 	return k
@@ -66,27 +66,27 @@ func (v *visit) checkConnector(o app.Offering) check {
 
 // checkLogin offers a login only where one mends something. Any other fault is for checkResources to show.
 func (v *visit) checkLogin(c app.Connection) check {
-	k := check{title: v.t("Login")}
+	k := check{title: v.t("ui.connections.login")}
 	switch {
 	case c.Status().NeedsLogin():
 		k.tone = bad
 		k.text = v.stateWithReason(c, c.Status(), c.Reason())
-		k.advice = v.t("Log in again to use this connection.")
-		k.action = v.t("Log in")
+		k.advice = v.t("ui.connections.log_in_again")
+		k.action = v.t("ui.common.log_in")
 		k.path = loginLink(c)
 	case slices.ContainsFunc(c.Resources(), needsLogin):
 		k.tone = warn
-		k.text = v.t("Some resources need a new login.")
+		k.text = v.t("ui.connections.some_need_login")
 	case len(c.Held) > 0:
 		k.tone = warn
-		k.text = v.t("You are logged in, but replies are held.")
-		k.advice = v.t("Write anything in that chat, and they go out in order.")
+		k.text = v.t("ui.connections.logged_in_held")
+		k.advice = v.t("ui.connections.held_help")
 	case c.Status() == protocol.StatusConnected:
 		k.tone = good
-		k.text = v.t("You are logged in.")
+		k.text = v.t("ui.connections.logged_in")
 	default:
 		k.tone = neutral
-		k.text = v.t("The connector has your login. The fault is below.")
+		k.text = v.t("ui.connections.login_kept")
 	}
 	return k
 }
@@ -105,14 +105,14 @@ func loginLink(c app.Connection) string {
 
 // checkResources gives a line to each resource that does not work, or one to all.
 func (v *visit) checkResources(c app.Connection) []check {
-	k := check{title: v.t("Resource"), tone: good}
+	k := check{title: v.t("ui.common.resource"), tone: good}
 	if !c.Connector.Card.Multiple() {
 		if c.Status() != protocol.StatusConnected && !c.Status().NeedsLogin() && !onlyHeld(c) {
 			target := protocol.ResourceState{Label: v.target(c), Status: c.Status(), Reason: c.Reason()}
 			return []check{v.checkFault(c, target)}
 		}
 		k.tone = pick(c.Status() == protocol.StatusConnected, good, neutral)
-		k.text = cmp.Or(v.target(c), v.t("This connection has a single target."))
+		k.text = cmp.Or(v.target(c), v.t("ui.connections.single_target"))
 		return []check{k}
 	}
 	var faults []check
@@ -126,11 +126,11 @@ func (v *visit) checkResources(c app.Connection) []check {
 		return faults
 	case len(c.Resources()) == 0:
 		k.tone = bad
-		k.text = v.t("No resource is connected.")
-		k.action = v.t("Add a resource")
+		k.text = v.t("ui.connections.no_resource")
+		k.action = v.t("ui.connections.add_resource")
 		k.path = link("connect", string(c.ConnectorID))
 	default:
-		k.text = v.n(len(c.Resources()), "%d resource is connected.", "%d resources are connected.")
+		k.text = v.t("ui.connections.resources_connected", len(c.Resources()))
 	}
 	return []check{k}
 }
@@ -143,16 +143,16 @@ func onlyHeld(c app.Connection) bool {
 }
 
 func (v *visit) checkFault(c app.Connection, r protocol.ResourceState) check {
-	k := check{title: v.t("Resource"), tone: pick(r.Status == protocol.StatusDegraded, warn, bad)}
+	k := check{title: v.t("ui.common.resource"), tone: pick(r.Status == protocol.StatusDegraded, warn, bad)}
 	k.text = v.stateWithReason(c, r.Status, r.Reason)
 	if name := cmp.Or(r.Label, r.Key); name != "" {
 		k.text = name + " · " + k.text
 	}
 	if !r.Status.NeedsLogin() {
-		k.advice = v.t("Mend that cause, or pass it on to an admin. Then choose Check now.")
+		k.advice = v.t("ui.connections.mend_cause")
 		return k
 	}
-	k.action = v.t("Log in")
+	k.action = v.t("ui.common.log_in")
 	k.path = withQuery(link("connect", string(c.ConnectorID)), "resource", r.Key)
 	return k
 }
@@ -177,18 +177,18 @@ func (v *visit) checkPermission(tools []toolView) check {
 			refused = append(refused, t.ID)
 		}
 	}
-	k := check{title: v.t("Permission"), tone: warn}
+	k := check{title: v.t("ui.connections.permission"), tone: warn}
 	switch {
 	case len(refused) > 0:
-		k.text = v.t("The target refuses %s.", strings.Join(refused, ", "))
-		k.advice = v.t("Ask whoever runs the target to give your account that right.")
+		k.text = v.t("ui.connections.target_refuses", strings.Join(refused, ", "))
+		k.advice = v.t("ui.connections.ask_for_right")
 	case len(denied) > 0:
-		k.text = v.t("Policy denies %s.", strings.Join(denied, ", "))
-		k.advice = v.t("The tester shows which rule decides. Only an admin can change an admin's rule.")
-		k.action, k.path = v.t("See the policy"), withQuery("/policy", "tool", denied[0])+"#tester"
+		k.text = v.t("ui.connections.policy_denies", strings.Join(denied, ", "))
+		k.advice = v.t("ui.connections.policy_help")
+		k.action, k.path = v.t("ui.common.see_policy"), withQuery("/policy", "tool", denied[0])+"#tester"
 	default:
 		k.tone = good
-		k.text = v.n(asking, "Nothing is denied. %d tool asks first.", "Nothing is denied. %d tools ask first.")
+		k.text = v.t("ui.connections.nothing_denied", asking)
 	}
 	return k
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
@@ -16,7 +17,7 @@ const (
 	sampleCommand = `/tool db_query {"resource_key": "shop", "sql": "SELECT * FROM products LIMIT 10"}`
 )
 
-var repeatNotice = msg("That message had already arrived, so it was not sent twice.")
+const repeatNotice locale.Code = "ui.done.message_repeated"
 
 // offerAttemptKey gives the browser its first attemptCookie.
 func (v *visit) offerAttemptKey() {
@@ -40,7 +41,7 @@ func postMessage(v *visit) (*page, error) {
 		}
 	}
 	if v.checked("sample") {
-		posting.Title, posting.Text = v.t("The sample shop"), sampleCommand
+		posting.Title, posting.Text = v.t("ui.sessions.sample_shop"), sampleCommand
 	}
 	if cookie, err := v.r.Cookie(attemptCookie); err == nil && !v.scripted() {
 		posting.FormKeys = append(posting.FormKeys, cookie.Value)

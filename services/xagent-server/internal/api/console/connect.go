@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/skip2/go-qrcode"
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
@@ -42,7 +43,7 @@ func showConnect(v *visit) (*page, error) {
 		return nil, err
 	}
 	flow := v.chosenFlow(o.Card)
-	return &page{title: v.t("Connect %s", v.connectorName(o.Card)), section: "/connections",
+	return &page{title: v.t("ui.connect.title", v.connectorName(o.Card)), section: "/connections",
 		url: v.flowLink(o.Card, flow), body: v.connectPage(o, flow)}, nil
 }
 
@@ -85,7 +86,7 @@ func connect(v *visit) (*page, error) {
 		return nil, v.connectorProblem(core.ConnectorID(v.path("connector")), err)
 	}
 	if login.Status == protocol.AuthFailed {
-		return nil, core.Errorf(core.Invalid, "%s", cmp.Or(v.fromConnector(login.ConnectorID, login.Message), v.t("The login failed.")))
+		return nil, core.NewError(core.Invalid, "connector.refused", cmp.Or(v.fromConnector(login.ConnectorID, login.Message), v.t("ui.connect.login_failed")))
 	}
 	return v.pendingLogin(login)
 }
@@ -121,7 +122,7 @@ func (v *visit) pendingLogin(login app.Login) (*page, error) {
 	if login.Status == protocol.AuthAuthenticated {
 		c, err := v.app.Connection(v.ctx, v.user, login.ConnectionID)
 		works := err == nil && c.Status() == protocol.StatusConnected
-		flash := pick(works, msg("Connected"), msg("Your login is saved."))
+		flash := pick[locale.Code](works, "ui.done.connected", "ui.done.login_saved")
 		return done(link("connections", string(login.ConnectionID)), flash), nil
 	}
 	o, err := v.offering(login.ConnectorID)
@@ -130,7 +131,7 @@ func (v *visit) pendingLogin(login app.Login) (*page, error) {
 	}
 	flow, _ := o.Card.Flow(login.FlowID)
 	body := v.pendingLoginPage(o.Card, flow, login)
-	return &page{title: v.t("Connect %s", v.connectorName(o.Card)), section: "/connections", url: link("connections", string(login.ConnectionID), "login"),
+	return &page{title: v.t("ui.connect.title", v.connectorName(o.Card)), section: "/connections", url: link("connections", string(login.ConnectionID), "login"),
 		body: body, live: body, settled: !login.Status.Waiting() && login.Status != loginInterrupted,
 		poll: time.Duration(min(max(login.PollInterval, 1000), 10_000)) * time.Millisecond}, nil
 }
@@ -142,23 +143,23 @@ func cancelLogin(v *visit) (*page, error) {
 func (v *visit) loginState(card *protocol.Card, flow protocol.AuthFlow, login app.Login) label {
 	switch {
 	case login.Status.Waiting() && len(login.Fields) > 0:
-		return label{v.t("One more step"), info}
+		return label{v.t("ui.connect.one_more_step"), info}
 	case login.Status.Waiting() && login.Message != "":
 		return label{v.reason(card, login.Message), pick(login.Status == protocol.AuthScanned, good, info)}
 	case login.Status == loginInterrupted:
-		return label{v.t("The login cannot go on for now."), bad}
+		return label{v.t("ui.connect.login_stalled"), bad}
 	case login.Status == protocol.AuthScanned:
-		return label{v.t("Scanned. Confirm on your phone."), good}
+		return label{v.t("ui.connect.scanned"), good}
 	case login.Status == protocol.AuthPending && flow.Type == protocol.FlowQR && hasCode(login):
-		return label{v.t("Scan the code with your phone."), info}
+		return label{v.t("ui.connect.scan_code"), info}
 	case login.Status == protocol.AuthPending:
-		return label{v.t("Waiting for the other side…"), info}
+		return label{v.t("ui.connect.waiting"), info}
 	case login.Status == protocol.AuthFailed:
-		return label{v.t("The login failed."), bad}
+		return label{v.t("ui.connect.login_failed"), bad}
 	case login.Status == protocol.AuthUnauthenticated:
-		return label{v.t("No login is in progress."), warn}
+		return label{v.t("ui.connect.no_login_running"), warn}
 	}
-	return label{v.t("The code has expired."), warn}
+	return label{v.t("ui.connect.code_expired"), warn}
 }
 
 func hasCode(login app.Login) bool { return login.QRText+login.QRImage+login.PairingCode != "" }

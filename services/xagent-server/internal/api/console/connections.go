@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
@@ -36,7 +37,7 @@ func (v *visit) offering(id core.ConnectorID) (app.Offering, error) {
 			return o, nil
 		}
 	}
-	return app.Offering{}, core.Errorf(core.NotFound, "there is no such connector")
+	return app.Offering{}, core.NewError(core.NotFound, "connector.not_found")
 }
 
 // aboutConnection reports whether a call's error code points at the connection, and not at the arguments.
@@ -50,7 +51,7 @@ func showConnections(v *visit) (*page, error) {
 		return slices.ContainsFunc(mine, func(c app.Connection) bool { return c.ConnectorID == core.ConnectorID(o.Card.ID) })
 	})
 	body := v.connectionsPage(mine, others)
-	return &page{title: v.t("My connections"), section: "/connections", body: body, live: body}, err
+	return &page{title: v.t("ui.common.my_connections"), section: "/connections", body: body, live: body}, err
 }
 
 // toolView is a tool with what the target and policy say of it.
@@ -128,14 +129,14 @@ const keyRefused = "key_refused"
 
 func checkConnection(v *visit) (*page, error) {
 	c, checked, err := v.app.CheckConnection(v.ctx, v.user, core.ConnectionID(v.path("connection")), "")
-	found := msg("Checked just now. It works.")
+	found := locale.Code("ui.done.checked_works")
 	switch {
 	case err != nil:
 		return nil, v.connectorProblem("", err)
 	case c.Status() != protocol.StatusConnected:
-		found = msg("Checked just now. The page shows what does not work.")
+		found = "ui.done.checked_fault"
 	case !checked:
-		found = msg("This connector cannot try a login. The page shows what it last knew.")
+		found = "ui.done.cannot_check"
 	}
 	return done(link("connections", string(c.ID)), found), nil
 }
@@ -146,5 +147,5 @@ func unbind(v *visit) (*page, error) {
 		return nil, v.connectorProblem("", err)
 	}
 	_, err := v.app.Connection(v.ctx, v.user, core.ConnectionID(id))
-	return done(pick(err == nil, link("connections", id), "/connections"), msg("Disconnected. The connector has erased the credentials.")), nil
+	return done(pick(err == nil, link("connections", id), "/connections"), "ui.done.disconnected"), nil
 }

@@ -33,12 +33,12 @@ func showConnectors(v *visit) (*page, error) {
 	all, err := v.app.Connectors(v.user)
 	unerased, _ := strconv.Atoi(v.query("unerased"))
 	body := v.connectorsPage(all, unerased)
-	return &page{title: v.t("Connectors"), section: "/connectors", body: body, live: v.connectorList(all)}, err
+	return &page{title: v.t("ui.common.connectors"), section: "/connectors", body: body, live: v.connectorList(all)}, err
 }
 
 func addConnector(v *visit) (*page, error) {
 	s, err := v.app.AddConnector(v.ctx, v.user, v.field("url"), secret.Value(v.field("api_key")))
-	return done(link("connectors", string(s.ID)), msg("The connector was added.")), v.connectorProblem("", err)
+	return done(link("connectors", string(s.ID)), "ui.done.connector_added"), v.connectorProblem("", err)
 }
 
 func showConnector(v *visit) (*page, error) {
@@ -51,7 +51,7 @@ func showConnector(v *visit) (*page, error) {
 
 func (v *visit) changeConnector(change app.ConnectorChange) (*page, error) {
 	_, err := v.app.UpdateConnector(v.ctx, v.user, core.ConnectorID(v.path("connector")), change)
-	return done(link("connectors", v.path("connector")), msg("Saved")), v.connectorProblem("", err)
+	return done(link("connectors", v.path("connector")), "ui.done.saved"), v.connectorProblem("", err)
 }
 
 func updateConnector(v *visit) (*page, error) {
@@ -68,7 +68,7 @@ func disableConnector(v *visit) (*page, error) {
 
 func probeConnector(v *visit) (*page, error) {
 	_, err := v.app.ProbeConnector(v.ctx, v.user, core.ConnectorID(v.path("connector")))
-	return done(link("connectors", v.path("connector")), msg("Checked just now.")), err
+	return done(link("connectors", v.path("connector")), "ui.done.checked"), err
 }
 
 func removeConnector(v *visit) (*page, error) {
@@ -76,7 +76,7 @@ func removeConnector(v *visit) (*page, error) {
 	if unerased > 0 {
 		return redirect(withQuery("/connectors", "unerased", strconv.Itoa(unerased))), err
 	}
-	return done("/connectors", msg("The connector was removed.")), err
+	return done("/connectors", "ui.done.connector_removed"), err
 }
 
 func connectorHealth(s fleet.Status) string {

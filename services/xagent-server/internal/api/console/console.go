@@ -27,7 +27,7 @@ type console struct {
 // New returns the console, to be mounted at "/".
 func New(a *app.App, o web.Options) http.Handler {
 	c := &console{app: a, options: o, origins: http.NewCrossOriginProtection(),
-		streams: app.Quota{Name: "console pages", Total: maxStreams, Each: maxUserStreams}}
+		streams: app.Quota{Name: "server.console_pages", Total: maxStreams, Each: maxUserStreams}}
 	if u, err := url.Parse(o.PublicURL); err == nil && u.Host != "" {
 		_ = c.origins.AddTrustedOrigin(u.Scheme + "://" + u.Host) // a proxy may have rewritten Host
 	}
@@ -37,7 +37,7 @@ func New(a *app.App, o web.Options) http.Handler {
 		mux.Handle(rt.pattern, c.handle(rt))
 	}
 	mux.Handle("/", c.handle(route{access: anyone, serve: func(*visit) (*page, error) {
-		return nil, core.Errorf(core.NotFound, "there is no such page")
+		return nil, core.NewError(core.NotFound, "request.page_not_found")
 	}}))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()

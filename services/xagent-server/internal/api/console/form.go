@@ -28,10 +28,10 @@ const (
 )
 
 var (
-	errForged     = core.Errorf(core.Forbidden, "this form is out of date, or came from another site; load the page again")
-	errBrokenForm = core.Errorf(core.Invalid, "the form did not arrive whole; send it again")
-	errNotRetyped = core.Errorf(core.Invalid, "a password or key was not entered again, so nothing was done")
-	errLargeForm  = core.Errorf(core.TooLarge, "the form has more text than the limit of %s",
+	errForged     = core.NewError(core.Forbidden, "form.forged")
+	errBrokenForm = core.NewError(core.Invalid, "form.broken")
+	errNotRetyped = core.NewError(core.Invalid, "form.secret_not_retyped")
+	errLargeForm  = core.NewError(core.TooLarge, "form.too_large",
 		core.ByteSize(maxFormBytes))
 )
 
@@ -80,7 +80,7 @@ func (v *visit) readEncoded(level access) error {
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, limit)
 	if err := v.r.ParseForm(); err != nil {
 		if _, large := errors.AsType[*http.MaxBytesError](err); large {
-			return core.Errorf(core.TooLarge, "the form has more text than the limit of %s", core.ByteSize(limit))
+			return core.NewError(core.TooLarge, "form.too_large", core.ByteSize(limit))
 		}
 		return errBrokenForm
 	}
@@ -110,7 +110,7 @@ func (v *visit) readParts(parts *multipart.Reader) (refusal error) {
 			return errForged
 		case refusal != nil:
 		case files == turn.MaxMessageFiles:
-			refusal = core.Errorf(core.Invalid, "a message has at most %d files", turn.MaxMessageFiles)
+			refusal = core.NewError(core.Invalid, "message.too_many_files", turn.MaxMessageFiles)
 		default:
 			files++
 			var f core.File
@@ -138,7 +138,7 @@ func (v *visit) count(name, label string) (int, error) {
 	}
 	n, err := strconv.Atoi(digits)
 	if err != nil {
-		return 0, core.Errorf(core.Invalid, "%s must be a whole number", label)
+		return 0, core.NewError(core.Invalid, "form.not_a_whole_number", label)
 	}
 	return n, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"golang.org/x/text/language"
@@ -21,64 +22,71 @@ const (
 	neutral = "neutral"
 )
 
+// label is a text in the user's language, with its tone.
 type label struct{ text, tone string }
 
+// stateLabel is how one state is shown.
+type stateLabel struct {
+	text locale.Code
+	tone string
+}
+
 // labels puts in words the states of connectors, connections, tools, calls, approvals and replies, and policy's terms.
-var labels = map[string]label{
-	"online":           {msg("Online"), good},
-	"degraded":         {msg("Degraded"), warn},
-	"offline":          {msg("Offline"), bad},
-	"disabled":         {msg("Disabled"), neutral},
-	"active":           {msg("Active"), good},
-	"connected":        {msg("Connected"), good},
-	"created":          {msg("Login needed"), warn},
-	"authenticating":   {msg("Logging in"), info},
-	"revoked":          {msg("Revoked"), bad},
-	"expired":          {msg("Expired"), warn},
-	"error":            {msg("Error"), bad},
-	"available":        {msg("Available"), good},
-	"unavailable":      {msg("Unavailable"), bad},
-	"denied_by_target": {msg("Refused by the target"), bad},
-	"requires_reauth":  {msg("Login needed"), warn},
-	"not_supported":    {msg("Not supported"), neutral},
+var labels = map[string]stateLabel{
+	"online":           {"ui.state.online", good},
+	"degraded":         {"ui.state.degraded", warn},
+	"offline":          {"ui.state.offline", bad},
+	"disabled":         {"ui.state.disabled", neutral},
+	"active":           {"ui.state.active", good},
+	"connected":        {"ui.state.connected", good},
+	"created":          {"ui.state.login_needed", warn},
+	"authenticating":   {"ui.state.logging_in", info},
+	"revoked":          {"ui.state.revoked", bad},
+	"expired":          {"ui.state.expired", warn},
+	"error":            {"ui.state.error", bad},
+	"available":        {"ui.state.available", good},
+	"unavailable":      {"ui.state.unavailable", bad},
+	"denied_by_target": {"ui.state.refused_by_target", bad},
+	"requires_reauth":  {"ui.state.login_needed", warn},
+	"not_supported":    {"ui.state.not_supported", neutral},
 
-	"ok":               {msg("Done"), good},
-	"denied":           {msg("Denied"), bad},
-	"running":          {msg("Running"), info},
-	"queued":           {msg("Queued"), neutral},
-	"waiting_approval": {msg("Needs approval"), warn},
-	"approved":         {msg("Approved"), info},
-	"rejected":         {msg("Rejected"), bad},
-	"canceled":         {msg("Canceled"), neutral},
-	"allowed":          {msg("Allowed"), neutral},
-	"granted":          {msg("Allowed for the session"), neutral},
+	"ok":               {"ui.state.done", good},
+	"denied":           {"ui.state.denied", bad},
+	"running":          {"ui.state.running", info},
+	"queued":           {"ui.state.queued", neutral},
+	"waiting_approval": {"ui.state.needs_approval", warn},
+	"approved":         {"ui.state.approved", info},
+	"rejected":         {"ui.state.rejected", bad},
+	"canceled":         {"ui.state.canceled", neutral},
+	"allowed":          {"ui.state.allowed", neutral},
+	"granted":          {"ui.state.allowed_for_session", neutral},
 
-	"pending":     {msg("Sending"), info},
-	"held":        {msg("Held"), warn},
-	"delivered":   {msg("Delivered"), good},
-	"unconfirmed": {msg("Unconfirmed"), warn},
-	"failed":      {msg("Not delivered"), bad},
+	"pending":     {"ui.state.sending", info},
+	"held":        {"ui.state.held", warn},
+	"delivered":   {"ui.state.delivered", good},
+	"unconfirmed": {"ui.state.unconfirmed", warn},
+	"failed":      {"ui.state.not_delivered", bad},
 
-	"allow": {msg("Allow"), good},
-	"ask":   {msg("Ask"), warn},
-	"deny":  {msg("Deny"), bad},
-	"read":  {msg("Read"), neutral},
-	"write": {msg("Write"), info},
-	"send":  {msg("Send"), info},
-	"exec":  {msg("Execute"), info},
+	"allow": {"ui.state.allow", good},
+	"ask":   {"ui.state.ask", warn},
+	"deny":  {"ui.state.deny", bad},
+	"read":  {"ui.state.read", neutral},
+	"write": {"ui.state.write", info},
+	"send":  {"ui.state.send", info},
+	"exec":  {"ui.state.execute", info},
 
-	"owner":  {msg("The user who asked"), neutral},
-	"admin":  {msg("An admin"), neutral},
-	"second": {msg("A second person"), neutral},
+	"owner":  {"ui.state.user_who_asked", neutral},
+	"admin":  {"ui.state.admin", neutral},
+	"second": {"ui.state.second_person", neutral},
 
-	"turn":    {msg("Agent"), neutral},
-	"command": {msg("Command"), neutral},
-	"console": {msg("Console"), neutral},
-	"rest":    {"REST", neutral},
-	"mcp":     {"MCP", neutral},
-	"direct":  {msg("Direct chat"), neutral},
-	"group":   {msg("Group chat"), neutral},
-	"agent":   {msg("Another agent"), neutral},
+	"turn":    {"ui.state.agent", neutral},
+	"command": {"ui.state.command", neutral},
+	"console": {"ui.state.console", neutral},
+	"rest":    {"ui.state.rest", neutral},
+	"mcp":     {"ui.state.mcp", neutral},
+	"direct":  {"ui.state.direct_chat", neutral},
+	"group":   {"ui.state.group_chat", neutral},
+	"agent":   {"ui.state.another_agent", neutral},
 }
 
 // word is a state in the user's language. One that we do not know is shown as it is.

@@ -1,57 +1,31 @@
 package console
 
 import (
-	"embed"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/nicksnyder/go-i18n/v2/i18n"
-	"github.com/nicksnyder/go-i18n/v2/i18n/template"
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"golang.org/x/text/language"
 )
 
-// locales has a file for each subject, which maps an English text, which is also its id, to its translation.
-// Both are fmt formats.
-//
-//go:embed locales/zh-CN/*.json
-var locales embed.FS
-
-var chinese, localizers = loadLanguages()
-
-func loadLanguages() (map[string]string, map[string]*i18n.Localizer) {
-	texts := map[string]string{}
-	names, _ := fs.Glob(locales, "locales/zh-CN/*.json")
-	for _, name := range names {
-		data, _ := locales.ReadFile(name)
-		if err := json.Unmarshal(data, &texts); err != nil {
-			panic(err) // the files are part of the program
-		}
-	}
-	bundle := i18n.NewBundle(language.English)
-	for id, text := range texts {
-		bundle.MustAddMessages(language.MustParse(core.Chinese), &i18n.Message{ID: id, Other: text})
-	}
-	return texts, map[string]*i18n.Localizer{
-		core.English: i18n.NewLocalizer(bundle, core.English),
-		core.Chinese: i18n.NewLocalizer(bundle, core.Chinese),
-	}
-}
+// maxAcceptLanguageBytes bounds how much of the header Accept-Language is parsed.
+const maxAcceptLanguageBytes = 512
 
 // chooseLanguage takes the user's choice, or else the first of the browser's languages that we have.
 func (v *visit) chooseLanguage() string {
-	if localizers[v.user.Language] != nil {
+	if v.user.Language == core.English || v.user.Language == core.Chinese {
 		return v.user.Language
 	}
-	tags, _, _ := language.ParseAcceptLanguage(core.Clip(v.r.Header.Get("Accept-Language"), 512))
+	header := core.Clip(v.r.Header.Get("Accept-Language"), maxAcceptLanguageBytes)
+	tags, _, _ := language.ParseAcceptLanguage(header) // a malformed header names no language
 	for _, tag := range tags {
-		switch base, _ := tag.Base(); base.String() {
+		base, _ := tag.Base()
+		switch base.String() {
 		case "zh":
 			return core.Chinese
 		case "en":
@@ -61,30 +35,31 @@ func (v *visit) chooseLanguage() string {
 	return core.English
 }
 
-// msg marks a text that is translated later, so that the test of the translations finds it.
-func msg(text string) string { return text }
-
-func (v *visit) localize(m *i18n.Message, count any) string {
-	// A text without a translation comes back in English, with an error.
-	text, _ := localizers[v.language].Localize(&i18n.LocalizeConfig{DefaultMessage: m, PluralCount: count, TemplateParser: template.IdentityParser{}})
-	return text
+// t returns a text of the catalog in the user's language.
+func (v *visit) t(code locale.Code, args ...any) string {
+	return texts.In(v.language, code, args...)
 }
 
-// t translates a text, and fills in its arguments.
-func (v *visit) t(text string, args ...any) string {
-	translated := v.localize(&i18n.Message{ID: text, Other: text}, nil)
-	if len(args) == 0 {
-		return translated
+// explain puts an error in the user's language, as a sentence.
+func (v *visit) explain(err error) string {
+	shown := core.Shown(err)
+	if shown.Kind == core.Internal {
+		return v.t("ui.common.server_failed")
 	}
-	return fmt.Sprintf(translated, args...)
+	text := shown.In(v.language)
+	if v.language != core.English || startsWithBlank(shown.Code) {
+		return text // it may start with a name, whose letter case counts
+	}
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:]
 }
 
-// n is t for a text about a number of things. Its id is the plural.
-func (v *visit) n(count int, one, other string) string {
-	return fmt.Sprintf(v.localize(&i18n.Message{ID: other, One: one, Other: other}, count), count)
+func startsWithBlank(code locale.Code) bool {
+	entry, _ := texts.Catalog.Entry(code)
+	return strings.HasPrefix(entry.English.Other, "%")
 }
 
-// fromCard translates a connector's own text.
+// fromCard translates a title, a label or another text of a connector's Card. The card may be nil.
 func (v *visit) fromCard(card *protocol.Card, text string) string {
 	if card == nil {
 		return text
@@ -92,19 +67,29 @@ func (v *visit) fromCard(card *protocol.Card, text string) string {
 	return card.Translate(v.language, text)
 }
 
-// explain puts an error in the user's language. Only a core.Error has a text that may be shown.
-func (v *visit) explain(err error) string {
-	e, ok := errors.AsType[*core.Error](err)
-	if !ok || e.Kind == core.Internal {
-		return v.t("Something went wrong on the server. Its log has the reason.")
+// reason translates finished English: the error of a call, or what a connector, or the server about it, gave as
+// a reason. The card may be nil. What a target said stays in its own language.
+func (v *visit) reason(card *protocol.Card, text string) string {
+	if v.language != core.Chinese {
+		return v.fromCard(card, text)
 	}
-	text := v.t(e.Format, e.Args...)
-	if whole := v.t(e.Error()); whole != e.Error() {
-		text = whole // some arguments are words, such as an approval's status
+	var translations map[string]string
+	if card != nil {
+		translations = card.Translations[v.language]
 	}
-	if strings.HasPrefix(e.Format, "%") {
-		return text // it may start with a name, whose letter case counts
+	return texts.Catalog.Translate(v.language, translations, text)
+}
+
+// fromConnector is reason for a connector that is known by its id.
+func (v *visit) fromConnector(id core.ConnectorID, text string) string {
+	return v.reason(v.app.Card(id), text)
+}
+
+// connectorProblem translates an error that only passes on a connector's reason, with the help of its Card.
+func (v *visit) connectorProblem(id core.ConnectorID, err error) error {
+	problem, ok := errors.AsType[*core.Error](err)
+	if !ok || problem.Code != "connector.refused" {
+		return err
 	}
-	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + text[size:]
+	return core.NewError(problem.Kind, "connector.refused", v.fromConnector(id, problem.Error()))
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
-var errPasswordsDiffer = core.Errorf(core.Invalid, "the two passwords differ")
+var errPasswordsDiffer = core.NewError(core.Invalid, "form.passwords_differ")
 
 func showSetup(v *visit) (*page, error) {
 	if needed, err := v.app.NeedsSetup(v.ctx); err != nil || !needed {
@@ -18,7 +18,7 @@ func showSetup(v *visit) (*page, error) {
 	if err := v.app.CheckSetupToken(v.ctx, token); err != nil {
 		return nil, err
 	}
-	return &page{title: v.t("Welcome to xAgent"), body: v.setupPage(token)}, nil
+	return &page{title: v.t("ui.login.welcome_to_xagent"), body: v.setupPage(token)}, nil
 }
 
 func setUp(v *visit) (*page, error) {
@@ -42,7 +42,7 @@ func showLogin(v *visit) (*page, error) {
 		return redirect(v.afterLogin()), nil
 	}
 	needsSetup, err := v.app.NeedsSetup(v.ctx)
-	return &page{title: v.t("Log in"), body: v.loginPage(needsSetup)}, err
+	return &page{title: v.t("ui.common.log_in"), body: v.loginPage(needsSetup)}, err
 }
 
 func logIn(v *visit) (*page, error) {

@@ -28,21 +28,21 @@ func showModels(v *visit) (*page, error) { return v.modelsWith(nil) }
 // modelsWith lists the models, with the outcomes of tests by model id.
 func (v *visit) modelsWith(tests map[core.ModelID]app.ModelTest) (*page, error) {
 	all, err := v.app.Models(v.ctx, v.user)
-	return &page{title: v.t("Models"), section: "/models", body: v.modelsPage(all, tests)}, err
+	return &page{title: v.t("ui.common.models"), section: "/models", body: v.modelsPage(all, tests)}, err
 }
 
 func showModel(v *visit) (*page, error) {
 	all, err := v.app.Models(v.ctx, v.user)
 	i := slices.IndexFunc(all, func(m core.Model) bool { return m.ID == core.ModelID(v.path("model")) })
 	if err != nil || i < 0 {
-		return nil, cmp.Or(err, core.Errorf(core.NotFound, "there is no such model"))
+		return nil, cmp.Or(err, core.NewError(core.NotFound, "model.not_found"))
 	}
 	return &page{title: all[i].Name, section: "/models", url: link("models", string(all[i].ID)), body: v.modelPage(all[i])}, nil
 }
 
 func saveModel(v *visit) (*page, error) {
-	contextTokens, contextErr := v.count("context_tokens", v.t("Context size"))
-	outputTokens, outputErr := v.count("max_output_tokens", v.t("Output limit"))
+	contextTokens, contextErr := v.count("context_tokens", v.t("ui.models.context_size"))
+	outputTokens, outputErr := v.count("max_output_tokens", v.t("ui.models.output_limit"))
 	if err := cmp.Or(contextErr, outputErr); err != nil {
 		return nil, err
 	}
@@ -53,11 +53,11 @@ func saveModel(v *visit) (*page, error) {
 	_, err := save(v.ctx, v.user, core.Model{ID: core.ModelID(v.path("model")), Provider: v.field("provider"), Name: v.field("name"),
 		BaseURL: v.field("base_url"), APIKey: secret.Value(v.field("api_key")), Vision: v.checked("vision"),
 		ContextTokens: contextTokens, MaxOutputTokens: outputTokens, ReplayReasoning: v.field("replay_reasoning")})
-	return done("/models", msg("Saved")), err
+	return done("/models", "ui.done.saved"), err
 }
 
 func useModel(v *visit) (*page, error) {
-	return done("/models", msg("Saved")), v.app.UseModel(v.ctx, v.user, core.ModelID(v.path("model")))
+	return done("/models", "ui.done.saved"), v.app.UseModel(v.ctx, v.user, core.ModelID(v.path("model")))
 }
 
 func testModel(v *visit) (*page, error) {
@@ -73,7 +73,7 @@ func deleteModel(v *visit) (*page, error) {
 	if deletion.WasInUse {
 		return redirect(withQuery("/models", "deleted", pick(deletion.Heir == "", "last", "in-use"))), err
 	}
-	return done("/models", msg("The model was deleted.")), err
+	return done("/models", "ui.done.model_deleted"), err
 }
 
 // afterDeletion says what became of the turns, on the page that follows the deletion of the model in use.
@@ -81,9 +81,9 @@ func (v *visit) afterDeletion(all []core.Model) string {
 	inUse := slices.IndexFunc(all, func(m core.Model) bool { return m.Default })
 	switch {
 	case v.query("deleted") == "last" && inUse < 0:
-		return v.t("The last model was deleted. The agent cannot answer until you add another.")
+		return v.t("ui.models.last_deleted")
 	case v.query("deleted") == "in-use" && inUse >= 0:
-		return v.t("The model in use was deleted. Every conversation goes to %s instead.", all[inUse].Name)
+		return v.t("ui.models.used_one_deleted", all[inUse].Name)
 	}
 	return ""
 }
@@ -92,9 +92,9 @@ func (v *visit) afterDeletion(all []core.Model) string {
 func (v *visit) beforeDeletion(all []core.Model) string {
 	heir := slices.IndexFunc(all, func(m core.Model) bool { return !m.Default })
 	if heir < 0 {
-		return v.t("It is the only model. The agent cannot answer until you add another.")
+		return v.t("ui.models.delete_only")
 	}
-	return v.t("It is in use. Every conversation will go to %s instead.", all[heir].Name)
+	return v.t("ui.models.delete_in_use", all[heir].Name)
 }
 
 // listedURL leaves out a query, which may be long or hold a secret.

@@ -68,7 +68,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]app.ModelTes
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = heading(v.t("Models"), v.t("The model plans and answers. It sees messages and tool results, and never a credential.")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = heading(v.t("ui.common.models"), v.t("ui.models.intro")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -86,9 +86,9 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]app.ModelTes
 				}
 				ctx = templ.InitializeContext(ctx)
 				var templ_7745c5c3_Var5 string
-				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Add a model below, and the agent can answer questions. /tool, the tool forms and MCP work without one."))
+				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.models.empty_help"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 19, Col: 114}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 19, Col: 32}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {
@@ -150,9 +150,9 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]app.ModelTes
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var8 string
-					templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("In use"))
+					templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.models.in_use"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 29, Col: 47}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 29, Col: 57}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 					if templ_7745c5c3_Err != nil {
@@ -169,9 +169,9 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]app.ModelTes
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var9 string
-					templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Vision"))
+					templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.models.vision"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 32, Col: 50}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 32, Col: 60}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 					if templ_7745c5c3_Err != nil {
@@ -187,9 +187,9 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]app.ModelTes
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var10 string
-				templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(pick(m.Provider == core.ProviderAnthropic, "Anthropic", v.t("OpenAI-compatible")))
+				templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(pick(m.Provider == core.ProviderAnthropic, "Anthropic", v.t("ui.models.openai_compatible")))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 34, Col: 96}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 34, Col: 106}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 				if templ_7745c5c3_Err != nil {
@@ -198,7 +198,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]app.ModelTes
 				var templ_7745c5c3_Var11 string
 				templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(pick(m.BaseURL == "", "", " · "+listedURL(m)))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 34, Col: 148}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 34, Col: 158}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 				if templ_7745c5c3_Err != nil {
@@ -226,9 +226,9 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]app.ModelTes
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var13 string
-						templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Use"))
+						templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.models.use"))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 39, Col: 49}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 39, Col: 59}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 						if templ_7745c5c3_Err != nil {
@@ -262,9 +262,9 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]app.ModelTes
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var15 string
-					templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Test"))
+					templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.common.test"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 43, Col: 49}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 43, Col: 59}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 					if templ_7745c5c3_Err != nil {
@@ -298,9 +298,9 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]app.ModelTes
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var17 string
-				templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Edit"))
+				templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.common.edit"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 45, Col: 81}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 45, Col: 91}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 				if templ_7745c5c3_Err != nil {
@@ -310,7 +310,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]app.ModelTes
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = opener("delete-"+string(m.ID), "trash", v.t("Delete")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = opener("delete-"+string(m.ID), "trash", v.t("ui.common.delete")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -354,9 +354,9 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]app.ModelTes
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var20 string
-					templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Its API key is erased. Sessions stay as they are."))
+					templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.models.delete_help"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 52, Col: 67}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 52, Col: 39}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 					if templ_7745c5c3_Err != nil {
@@ -368,7 +368,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]app.ModelTes
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = v.dialog("delete-"+string(m.ID), v.t("Delete %s?", m.Name), link("models", string(m.ID), "delete"), v.t("Delete"), true).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.dialog("delete-"+string(m.ID), v.t("ui.models.confirm_delete", m.Name), link("models", string(m.ID), "delete"), v.t("ui.common.delete"), true).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -394,9 +394,9 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]app.ModelTes
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var22 string
-						templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(pick(test.OK, v.t("It answered in %s.", elapsed(test.Millis)), v.t("The test failed.")))
+						templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(pick(test.OK, v.t("ui.models.answered_in", elapsed(test.Millis)), v.t("ui.models.test_failed")))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 57, Col: 108}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 57, Col: 116}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var22))
 						if templ_7745c5c3_Err != nil {
@@ -458,7 +458,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]app.ModelTes
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = section(v.t("Add a model"), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var24), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = section(v.t("ui.common.add_model"), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var24), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -483,7 +483,7 @@ func (v *visit) modelPage(m core.Model) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = backLink("/models", v.t("Models")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = backLink("/models", v.t("ui.common.models")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -532,19 +532,19 @@ func (v *visit) modelForm(action string, m core.Model) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.dropdown(control{name: "provider", label: v.t("API"), value: m.Provider, help: v.t("DeepSeek, Qwen, Ollama, vLLM and most others are OpenAI-compatible.")}, []choice{{core.ProviderOpenAI, v.t("OpenAI-compatible")}, {core.ProviderAnthropic, "Anthropic"}}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.dropdown(control{name: "provider", label: v.t("ui.models.api"), value: m.Provider, help: v.t("ui.models.provider_help")}, []choice{{core.ProviderOpenAI, v.t("ui.models.openai_compatible")}, {core.ProviderAnthropic, "Anthropic"}}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.input(control{name: "name", label: v.t("Model name"), value: m.Name, required: true, help: v.t("As the API spells it.")}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.input(control{name: "name", label: v.t("ui.models.model_name"), value: m.Name, required: true, help: v.t("ui.models.name_help")}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.input(control{name: "base_url", label: v.t("Base URL"), value: m.BaseURL, placeholder: "http://localhost:11434/v1", help: v.t("Leave it empty for OpenAI or Anthropic themselves.")}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.input(control{name: "base_url", label: v.t("ui.models.base_url"), value: m.BaseURL, placeholder: "http://localhost:11434/v1", help: v.t("ui.models.url_help")}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.input(control{name: "api_key", label: v.t("API key"), kind: "password", autocomplete: "new-password", help: pick(m.APIKey != "" && !v.lostSecret("api_key"), v.t("Leave it empty to keep the stored key."), v.t("It is stored sealed, and never shown again."))}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.input(control{name: "api_key", label: v.t("ui.common.api_key"), kind: "password", autocomplete: "new-password", help: pick(m.APIKey != "" && !v.lostSecret("api_key"), v.t("ui.common.keep_key_help"), v.t("ui.models.key_help"))}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -553,7 +553,7 @@ func (v *visit) modelForm(action string, m core.Model) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if m.APIKey != "" {
-				templ_7745c5c3_Err = checkbox("no_key", v.t("Remove the stored key"), v.t("For a server that needs no key."), v.keptCheck("no_key", "provider", false)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = checkbox("no_key", v.t("ui.models.remove_stored_key"), v.t("ui.models.remove_key_help"), v.keptCheck("no_key", "provider", false)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -562,7 +562,7 @@ func (v *visit) modelForm(action string, m core.Model) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = checkbox("vision", v.t("Vision"), v.t("The model can read images and browser screenshots."), v.keptCheck("vision", "provider", m.Vision)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = checkbox("vision", v.t("ui.models.vision"), v.t("ui.models.vision_help"), v.keptCheck("vision", "provider", m.Vision)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -581,9 +581,9 @@ func (v *visit) modelForm(action string, m core.Model) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var28 string
-			templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Advanced"))
+			templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.models.advanced"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 90, Col: 29}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 90, Col: 39}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var28))
 			if templ_7745c5c3_Err != nil {
@@ -593,15 +593,15 @@ func (v *visit) modelForm(action string, m core.Model) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.input(control{name: "context_tokens", label: v.t("Context size"), value: blankIfZero(m.ContextTokens), placeholder: blankIfZero(core.DefaultContextTokens), help: v.t("In tokens. Long sessions are compacted to fit.")}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.input(control{name: "context_tokens", label: v.t("ui.models.context_size"), value: blankIfZero(m.ContextTokens), placeholder: blankIfZero(core.DefaultContextTokens), help: v.t("ui.models.context_help")}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.input(control{name: "max_output_tokens", label: v.t("Output limit"), value: blankIfZero(m.MaxOutputTokens), help: v.t("In tokens. Leave it empty for the default.")}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.input(control{name: "max_output_tokens", label: v.t("ui.models.output_limit"), value: blankIfZero(m.MaxOutputTokens), help: v.t("ui.models.output_help")}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.dropdown(control{name: "replay_reasoning", label: v.t("Send reasoning back"), value: m.ReplayReasoning}, []choice{{"auto", v.t("Automatically")}, {"always", v.t("Always")}, {"never", v.t("Never")}}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.dropdown(control{name: "replay_reasoning", label: v.t("ui.models.send_reasoning_back"), value: m.ReplayReasoning}, []choice{{"auto", v.t("ui.models.automatically")}, {"always", v.t("ui.models.always")}, {"never", v.t("ui.models.never")}}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -609,7 +609,7 @@ func (v *visit) modelForm(action string, m core.Model) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = submit(v.t("Save")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = submit(v.t("ui.common.save")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -40,21 +40,21 @@ func showPolicy(v *visit) (*page, error) {
 			answer.problem = v.explain(err)
 		}
 	}
-	return &page{title: v.t("Policy"), section: "/policy", body: v.policyPage(admin, personal, warnings, answer)}, nil
+	return &page{title: v.t("ui.common.policy"), section: "/policy", body: v.policyPage(admin, personal, warnings, answer)}, nil
 }
 
 func (v *visit) ground(verdict core.Verdict) string {
 	switch verdict.Ground {
 	case core.ByAdminRule:
-		return v.t("Admin rule %d decides.", verdict.Rule.Position)
+		return v.t("ui.policy.admin_rule_decides", verdict.Rule.Position)
 	case core.ByPersonalRule:
-		return v.t("Personal rule %d decides.", verdict.Rule.Position)
+		return v.t("ui.policy.personal_rule_decides", verdict.Rule.Position)
 	case core.ByDisabledUser:
-		return v.t("This user is disabled.")
+		return v.t("ui.policy.user_disabled")
 	case core.BySharing:
-		return v.t("It would be allowed, but someone else has written in the session.")
+		return v.t("ui.policy.asks_for_stranger")
 	}
-	return v.t("No rule decides, so the default applies.")
+	return v.t("ui.policy.default_decides")
 }
 
 // knownNames lists the tools and resources of the catalog, for suggesting them.
@@ -78,13 +78,13 @@ func showRule(v *visit) (*page, error) {
 	all := slices.Concat(admin, personal, []core.Rule{{ID: newAdminRule, Action: core.Ask}, {ID: newPersonalRule, OwnerID: v.user.ID, Action: core.Ask}})
 	i := slices.IndexFunc(all, func(r core.Rule) bool { return r.ID == core.RuleID(v.path("rule")) })
 	if err != nil || i < 0 {
-		return nil, cmp.Or(err, core.Errorf(core.NotFound, "there is no such rule"))
+		return nil, cmp.Or(err, core.NewError(core.NotFound, "rule.not_found"))
 	}
 	r := all[i]
 	if r.OwnerID == "" && !v.user.IsAdmin() {
-		return nil, core.Errorf(core.Forbidden, "only an admin can do this")
+		return nil, core.NewError(core.Forbidden, "user.admin_only")
 	}
-	title := pick(r.OwnerID == "", v.t("Admin rule"), v.t("Personal rule"))
+	title := pick(r.OwnerID == "", v.t("ui.policy.admin_rule"), v.t("ui.policy.personal_rule"))
 	return &page{title: title, section: "/policy", url: link("policy", "rules", string(r.ID)), body: v.rulePage(title, r)}, nil
 }
 
@@ -101,9 +101,9 @@ func saveRule(v *visit) (p *page, err error) {
 	}
 	warnings, err := v.app.RuleWarnings(v.ctx, v.user)
 	if len(warnings[r.ID]) > 0 {
-		return done("/policy#"+string(r.ID), msg("Saved, but see the warning under the rule.")), err
+		return done("/policy#"+string(r.ID), "ui.done.saved_with_warning"), err
 	}
-	return done("/policy", msg("Saved")), err
+	return done("/policy", "ui.done.saved"), err
 }
 
 func moveRule(v *visit) (*page, error) {
@@ -111,5 +111,5 @@ func moveRule(v *visit) (*page, error) {
 }
 
 func deleteRule(v *visit) (*page, error) {
-	return done("/policy", msg("The rule was deleted.")), v.app.DeleteRule(v.ctx, v.user, core.RuleID(v.path("rule")))
+	return done("/policy", "ui.done.rule_deleted"), v.app.DeleteRule(v.ctx, v.user, core.RuleID(v.path("rule")))
 }

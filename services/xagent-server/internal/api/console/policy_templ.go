@@ -32,7 +32,7 @@ func (v *visit) policyPage(admin, personal []core.Rule, warnings map[core.RuleID
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = heading(v.t("Policy"), v.t("By default a read is allowed, except db_export and ssh_download, and everything else asks. In each list the first rule that matches counts.")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = heading(v.t("ui.common.policy"), v.t("ui.policy.intro")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -54,7 +54,7 @@ func (v *visit) policyPage(admin, personal []core.Rule, warnings map[core.RuleID
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = section(v.t("Admin rules"), v.t("They apply to everyone, and are the floor.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = section(v.t("ui.policy.admin_rules"), v.t("ui.policy.admin_rules_help")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -76,7 +76,7 @@ func (v *visit) policyPage(admin, personal []core.Rule, warnings map[core.RuleID
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = section(v.t("My rules"), v.t("They apply to you alone, and can only tighten.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = section(v.t("ui.policy.my_rules"), v.t("ui.policy.my_rules_help")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -98,7 +98,7 @@ func (v *visit) policyPage(admin, personal []core.Rule, warnings map[core.RuleID
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = section(v.t("What would happen to this call?"), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = section(v.t("ui.policy.tester_title"), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -166,19 +166,19 @@ func (v *visit) ruleList(rules []core.Rule, warnings map[core.RuleID][]error, ed
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = term(v.t("Tool"), r.Tool).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = term(v.t("ui.policy.tool"), r.Tool).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = term(v.t("Effect"), v.word(string(r.Effect))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = term(v.t("ui.policy.effect"), v.word(string(r.Effect))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = term(v.t("Resource"), r.Resource).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = term(v.t("ui.common.resource"), r.Resource).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = term(v.t("User"), r.User).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = term(v.t("ui.common.user"), r.User).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -188,9 +188,9 @@ func (v *visit) ruleList(rules []core.Rule, warnings map[core.RuleID][]error, ed
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var8 string
-				templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Every call"))
+				templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.policy.every_call"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 34, Col: 31}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 34, Col: 41}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 				if templ_7745c5c3_Err != nil {
@@ -202,7 +202,7 @@ func (v *visit) ruleList(rules []core.Rule, warnings map[core.RuleID][]error, ed
 				}
 			}
 			if r.Approver != core.ByOwner {
-				templ_7745c5c3_Err = term(v.t("Approver"), v.word(string(r.Approver))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = term(v.t("ui.policy.approver"), v.word(string(r.Approver))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -213,9 +213,9 @@ func (v *visit) ruleList(rules []core.Rule, warnings map[core.RuleID][]error, ed
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var9 string
-				templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Asks every time"))
+				templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.policy.asks_every_time"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 40, Col: 50}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 40, Col: 60}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 				if templ_7745c5c3_Err != nil {
@@ -261,9 +261,9 @@ func (v *visit) ruleList(rules []core.Rule, warnings map[core.RuleID][]error, ed
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var11 string
-				templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("Move up")).Resolve(ctx)
+				templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("ui.policy.move_up")).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 47, Col: 84}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 47, Col: 94}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var11)
 				if templ_7745c5c3_Err != nil {
@@ -274,9 +274,9 @@ func (v *visit) ruleList(rules []core.Rule, warnings map[core.RuleID][]error, ed
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var12 string
-				templ_7745c5c3_Var12, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("Move up")).Resolve(ctx)
+				templ_7745c5c3_Var12, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("ui.policy.move_up")).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 47, Col: 114}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 47, Col: 134}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var12)
 				if templ_7745c5c3_Err != nil {
@@ -305,9 +305,9 @@ func (v *visit) ruleList(rules []core.Rule, warnings map[core.RuleID][]error, ed
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var13 string
-				templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("Move down")).Resolve(ctx)
+				templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("ui.policy.move_down")).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 50, Col: 88}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 50, Col: 98}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var13)
 				if templ_7745c5c3_Err != nil {
@@ -318,9 +318,9 @@ func (v *visit) ruleList(rules []core.Rule, warnings map[core.RuleID][]error, ed
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var14 string
-				templ_7745c5c3_Var14, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("Move down")).Resolve(ctx)
+				templ_7745c5c3_Var14, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("ui.policy.move_down")).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 50, Col: 120}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 50, Col: 140}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var14)
 				if templ_7745c5c3_Err != nil {
@@ -362,9 +362,9 @@ func (v *visit) ruleList(rules []core.Rule, warnings map[core.RuleID][]error, ed
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var16 string
-				templ_7745c5c3_Var16, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("Edit")).Resolve(ctx)
+				templ_7745c5c3_Var16, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("ui.common.edit")).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 53, Col: 95}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 53, Col: 105}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var16)
 				if templ_7745c5c3_Err != nil {
@@ -375,9 +375,9 @@ func (v *visit) ruleList(rules []core.Rule, warnings map[core.RuleID][]error, ed
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var17 string
-				templ_7745c5c3_Var17, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("Edit")).Resolve(ctx)
+				templ_7745c5c3_Var17, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("ui.common.edit")).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 53, Col: 122}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 53, Col: 142}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var17)
 				if templ_7745c5c3_Err != nil {
@@ -395,7 +395,7 @@ func (v *visit) ruleList(rules []core.Rule, warnings map[core.RuleID][]error, ed
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = opener("delete-"+string(r.ID), "trash", v.t("Delete")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = opener("delete-"+string(r.ID), "trash", v.t("ui.common.delete")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -420,9 +420,9 @@ func (v *visit) ruleList(rules []core.Rule, warnings map[core.RuleID][]error, ed
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var19 string
-					templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Calls that it matched fall to the next rule, or to the default."))
+					templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.policy.delete_help"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 59, Col: 81}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 59, Col: 39}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 					if templ_7745c5c3_Err != nil {
@@ -434,7 +434,7 @@ func (v *visit) ruleList(rules []core.Rule, warnings map[core.RuleID][]error, ed
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = v.dialog("delete-"+string(r.ID), v.t("Delete rule %d?", i+1), link("policy", "rules", string(r.ID), "delete"), v.t("Delete"), true).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.dialog("delete-"+string(r.ID), v.t("ui.policy.confirm_delete", i+1), link("policy", "rules", string(r.ID), "delete"), v.t("ui.common.delete"), true).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -455,9 +455,9 @@ func (v *visit) ruleList(rules []core.Rule, warnings map[core.RuleID][]error, ed
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var20 string
-				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("No rules yet."))
+				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.policy.no_rules_yet"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 67, Col: 52}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 67, Col: 61}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 				if templ_7745c5c3_Err != nil {
@@ -495,9 +495,9 @@ func (v *visit) ruleList(rules []core.Rule, warnings map[core.RuleID][]error, ed
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var22 string
-				templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Add a rule"))
+				templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.policy.add_rule"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 72, Col: 25}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 72, Col: 33}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var22))
 				if templ_7745c5c3_Err != nil {
@@ -762,20 +762,20 @@ func (v *visit) tester(answer *trial) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = v.input(control{name: "tool", label: v.t("Tool"), value: v.query("tool"), list: "tools", placeholder: "db_execute_sql", required: true}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = v.input(control{name: "tool", label: v.t("ui.policy.tool"), value: v.query("tool"), list: "tools", placeholder: "db_execute_sql", required: true}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = v.input(control{name: "resource", label: v.t("Resource"), value: v.query("resource"), list: "resources"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = v.input(control{name: "resource", label: v.t("ui.common.resource"), value: v.query("resource"), list: "resources"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = v.dropdown(control{name: "effect", label: v.t("Effect"), value: v.query("effect")}, v.choices(v.t("As the tool declares"), "read", "write", "send", "exec")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = v.dropdown(control{name: "effect", label: v.t("ui.policy.effect"), value: v.query("effect")}, v.choices(v.t("ui.policy.as_tool_declares"), "read", "write", "send", "exec")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if v.user.IsAdmin() {
-			templ_7745c5c3_Err = v.input(control{name: "user", label: v.t("User"), value: v.query("user"), placeholder: v.user.Username}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.input(control{name: "user", label: v.t("ui.common.user"), value: v.query("user"), placeholder: v.user.Username}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -784,11 +784,11 @@ func (v *visit) tester(answer *trial) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = checkbox("shared", v.t("Someone else has written in the session"), "", v.query("shared") != "").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = checkbox("shared", v.t("ui.policy.stranger_wrote"), "", v.query("shared") != "").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = submit(v.t("Test")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = submit(v.t("ui.common.test")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -863,16 +863,16 @@ func (v *visit) tester(answer *trial) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = term(v.t("Effect"), v.word(string(answer.Effect))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = term(v.t("ui.policy.effect"), v.word(string(answer.Effect))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = term(v.t("Resource"), answer.Resource).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = term(v.t("ui.common.resource"), answer.Resource).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				if answer.Action == core.Ask {
-					templ_7745c5c3_Err = term(v.t("Approver"), v.word(string(answer.Approver))).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = term(v.t("ui.policy.approver"), v.word(string(answer.Approver))).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -881,9 +881,9 @@ func (v *visit) tester(answer *trial) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var39 string
-					templ_7745c5c3_Var39, templ_7745c5c3_Err = templ.JoinStringErrs(pick(answer.Grantable, v.t("It can be allowed for a session."), v.t("Asks every time")))
+					templ_7745c5c3_Var39, templ_7745c5c3_Err = templ.JoinStringErrs(pick(answer.Grantable, v.t("ui.policy.grantable"), v.t("ui.policy.asks_every_time")))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 137, Col: 101}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 137, Col: 98}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var39))
 					if templ_7745c5c3_Err != nil {
@@ -938,11 +938,11 @@ func (v *visit) rulePage(title string, r core.Rule) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = backLink("/policy", v.t("Policy")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = backLink("/policy", v.t("ui.common.policy")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = heading(title, v.t("An empty field matches everything. * stands for any text, and commas separate alternatives.")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = heading(title, v.t("ui.policy.pattern_help")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -967,9 +967,9 @@ func (v *visit) rulePage(title string, r core.Rule) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var42 string
-			templ_7745c5c3_Var42, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("When a call matches"))
+			templ_7745c5c3_Var42, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.policy.when_call_matches"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 152, Col: 35}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 152, Col: 43}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var42))
 			if templ_7745c5c3_Err != nil {
@@ -979,20 +979,20 @@ func (v *visit) rulePage(title string, r core.Rule) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.input(control{name: "tool", label: v.t("Tool"), value: r.Tool, list: "tools", placeholder: "db_*, ssh_exec"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.input(control{name: "tool", label: v.t("ui.policy.tool"), value: r.Tool, list: "tools", placeholder: "db_*, ssh_exec"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.dropdown(control{name: "effect", label: v.t("Effect"), value: string(r.Effect)}, v.choices(v.t("Any"), "read", "write", "send", "exec")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.dropdown(control{name: "effect", label: v.t("ui.policy.effect"), value: string(r.Effect)}, v.choices(v.t("ui.common.any"), "read", "write", "send", "exec")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.input(control{name: "resource", label: v.t("Resource"), value: r.Resource, list: "resources", placeholder: "prod-*"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.input(control{name: "resource", label: v.t("ui.common.resource"), value: r.Resource, list: "resources", placeholder: "prod-*"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			if r.OwnerID == "" {
-				templ_7745c5c3_Err = v.input(control{name: "user", label: v.t("User"), value: r.User}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.input(control{name: "user", label: v.t("ui.common.user"), value: r.User}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1002,9 +1002,9 @@ func (v *visit) rulePage(title string, r core.Rule) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var43 string
-			templ_7745c5c3_Var43, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Then"))
+			templ_7745c5c3_Var43, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.policy.then"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 161, Col: 20}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 161, Col: 30}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var43))
 			if templ_7745c5c3_Err != nil {
@@ -1019,11 +1019,11 @@ func (v *visit) rulePage(title string, r core.Rule) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.dropdown(control{name: "then", label: v.t("Action"), value: string(r.Action)}, v.choices("", "allow", "ask", "deny")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.dropdown(control{name: "then", label: v.t("ui.policy.action"), value: string(r.Action)}, v.choices("", "allow", "ask", "deny")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.dropdown(control{name: "approver", label: v.t("Approver"), value: string(r.Approver), help: v.t("For a rule that asks.")}, v.choices("", "owner", "admin", "second")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.dropdown(control{name: "approver", label: v.t("ui.policy.approver"), value: string(r.Approver), help: v.t("ui.policy.approver_help")}, v.choices("", "owner", "admin", "second")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1031,12 +1031,12 @@ func (v *visit) rulePage(title string, r core.Rule) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = checkbox("no_grant", v.t("Ask every time"), v.t("Nobody can allow such calls for a whole session."), v.keptCheck("no_grant", "then", r.NoGrant)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = checkbox("no_grant", v.t("ui.policy.ask_every_time"), v.t("ui.policy.no_grant_help"), v.keptCheck("no_grant", "then", r.NoGrant)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = v.dropdown(control{name: "then", label: v.t("Action"), value: string(r.Action)}, v.choices("", "ask", "deny")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.dropdown(control{name: "then", label: v.t("ui.policy.action"), value: string(r.Action)}, v.choices("", "ask", "deny")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1062,9 +1062,9 @@ func (v *visit) rulePage(title string, r core.Rule) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var45 string
-				templ_7745c5c3_Var45, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Cancel"))
+				templ_7745c5c3_Var45, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.common.cancel"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 172, Col: 52}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/policy.templ`, Line: 172, Col: 62}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var45))
 				if templ_7745c5c3_Err != nil {
@@ -1076,7 +1076,7 @@ func (v *visit) rulePage(title string, r core.Rule) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = submit(v.t("Save")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var44), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = submit(v.t("ui.common.save")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var44), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -77,7 +77,7 @@ func (v *visit) draftText() string {
 
 func (v *visit) progressText() string {
 	if v.feed == nil || v.feed.progress == "" {
-		return v.t("Working…")
+		return v.t("ui.results.working")
 	}
 	return v.feed.progress
 }

@@ -42,13 +42,13 @@ func (v *visit) setbackWord(call core.Call) string {
 	setback := core.SetbackOf(call.Result)
 	switch {
 	case setback.TimedOut:
-		return v.t("Timed out")
+		return v.t("ui.common.timed_out")
 	case setback.Signal != "":
-		return v.t("Signal %s", core.Clip(setback.Signal, 16))
+		return v.t("ui.results.signal", core.Clip(setback.Signal, 16))
 	case setback.ExitCode != 0:
-		return v.t("Exit code %d", setback.ExitCode)
+		return v.t("ui.results.exit_code", setback.ExitCode)
 	case setback.MissingFile:
-		return v.t("File missing")
+		return v.t("ui.results.file_missing")
 	}
 	return ""
 }
@@ -61,7 +61,7 @@ func (v *visit) doubtWord(call core.Call) string {
 	case string(core.DeliveryUnconfirmed):
 		return v.word(status)
 	case string(core.CallWaiting):
-		return v.t("Waits for approval there")
+		return v.t("ui.results.waits_for_approval_there")
 	}
 	return ""
 }
@@ -70,13 +70,13 @@ func (v *visit) doubtWord(call core.Call) string {
 func (v *visit) setbackNote(setback core.Setback) string {
 	switch {
 	case setback.TimedOut:
-		return v.t("The time ran out before it finished.")
+		return v.t("ui.results.timed_out_help")
 	case setback.Signal != "":
-		return v.t("The command was ended by the signal %s.", core.Clip(setback.Signal, 16))
+		return v.t("ui.results.signal_help", core.Clip(setback.Signal, 16))
 	case setback.ExitCode != 0:
-		return v.t("The command ended with the exit code %d.", setback.ExitCode)
+		return v.t("ui.results.exit_code_help", setback.ExitCode)
 	case setback.MissingFile:
-		return v.t("The server could not fetch a file of this result.")
+		return v.t("ui.results.file_missing_help")
 	}
 	return ""
 }

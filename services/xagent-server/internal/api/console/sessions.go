@@ -60,7 +60,9 @@ func (w *workspace) path(action ...string) string {
 
 func (w *workspace) busy() bool { return w.current.ID != "" && w.current.State != core.StateIdle }
 
-func (v *visit) sessionTitle(s core.Session) string { return cmp.Or(s.Title, v.t("New session")) }
+func (v *visit) sessionTitle(s core.Session) string {
+	return cmp.Or(s.Title, v.t("ui.sessions.new_session"))
+}
 
 func (v *visit) loadWorkspace(s core.Session) (w *workspace, err error) {
 	w = &workspace{current: s}
@@ -132,7 +134,7 @@ func showSession(v *visit) (*page, error) {
 // showSearch lists the sessions that hold the words of a query. It has no stream, because a search is costly.
 func showSearch(v *visit) (*page, error) {
 	found, err := v.app.FindSessions(v.ctx, v.user, v.query("query"), v.paging())
-	return &page{title: v.t("Search sessions"), section: "/sessions", body: v.searchPage(found)}, err
+	return &page{title: v.t("ui.sessions.search_sessions"), section: "/sessions", body: v.searchPage(found)}, err
 }
 
 // goToMatch opens a session that a search found: at the message that holds the words, or else at its end.
@@ -185,7 +187,7 @@ func revokeGrant(v *visit) (*page, error) {
 }
 
 func deleteSession(v *visit) (*page, error) {
-	return done("/sessions", msg("The session was deleted.")), v.app.DeleteSession(v.ctx, v.user, core.SessionID(v.path("session")))
+	return done("/sessions", "ui.done.session_deleted"), v.app.DeleteSession(v.ctx, v.user, core.SessionID(v.path("session")))
 }
 
 func download(v *visit) (*page, error) {

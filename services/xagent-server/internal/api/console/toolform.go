@@ -92,9 +92,9 @@ func (p parameter) encode(typed string) (json.RawMessage, error) {
 	case p.kind == "":
 		return quote(typed), nil
 	case p.kind == "integer" || p.kind == "number":
-		return nil, core.Errorf(core.Invalid, "%s must be a number", p.name)
+		return nil, core.NewError(core.Invalid, "form.not_a_number", p.name)
 	}
-	return nil, core.Errorf(core.Invalid, "%s must be JSON, such as %s", p.name, p.example())
+	return nil, core.NewError(core.Invalid, "form.not_json", p.name, p.example())
 }
 
 func (p parameter) example() string {

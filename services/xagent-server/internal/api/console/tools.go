@@ -51,7 +51,7 @@ func (v *visit) findTool() (toolRun, error) {
 			return toolRun{tool: c.Connector.Tools[i], connection: c}, nil
 		}
 	}
-	return toolRun{}, cmp.Or(err, core.Errorf(core.NotFound, "none of your connections has this tool"))
+	return toolRun{}, cmp.Or(err, core.NewError(core.NotFound, "form.tool_not_found"))
 }
 
 func showTool(v *visit) (*page, error) {
@@ -80,7 +80,7 @@ func runTool(v *visit) (*page, error) {
 	}
 	if t.offersResources() && v.field(argumentPrefix+protocol.ArgResourceKey) == "" {
 		// The Executor would take the only one that is left.
-		return nil, core.Errorf(core.Invalid, "choose the resource to run this on")
+		return nil, core.NewError(core.Invalid, "form.resource_needed")
 	}
 	arguments, err := encodeArguments(parameters(t.tool.InputSchema), v.text)
 	if err != nil {
@@ -161,9 +161,9 @@ func (v *visit) argumentControl(t toolRun, p parameter) control {
 		c.help = "" // the schema's says that it may be left out, which the form does not allow
 	case c.value == protocol.Hidden || c.value == redact.NotKept || v.askedAgain(c.name):
 		c.value, c.required, c.mayBeEmpty, c.retype = "", true, false, true
-		c.warning = v.t("This value was not kept, so enter it again.")
+		c.warning = v.t("ui.tools.value_not_kept")
 	case strings.Contains(v.kept(c.name, c.value), protocol.Hidden):
-		c.warning = v.t("A secret was not kept. Enter it again in the place of %s.", protocol.Hidden)
+		c.warning = v.t("ui.tools.secret_not_kept", protocol.Hidden)
 	}
 	return c
 }
@@ -185,7 +185,7 @@ func (v *visit) argumentChoices(t toolRun, p parameter) []choice {
 		all = append(all, choice{plain(o), plain(o)})
 	}
 	if len(all) > 0 && !p.required {
-		all = slices.Insert(all, 0, choice{"", v.t("Not set")})
+		all = slices.Insert(all, 0, choice{"", v.t("ui.tools.not_set")})
 	}
 	return all
 }

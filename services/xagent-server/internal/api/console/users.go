@@ -24,12 +24,12 @@ func showUsers(v *visit) (*page, error) {
 		return nil, err
 	}
 	usage, err := v.usage()
-	return &page{title: v.t("Users"), section: "/users", url: v.inUserList("/users"), body: v.usersPage(all, usage)}, err
+	return &page{title: v.t("ui.common.users"), section: "/users", url: v.inUserList("/users"), body: v.usersPage(all, usage)}, err
 }
 
 func createUser(v *visit) (*page, error) {
 	_, err := v.app.CreateUser(v.ctx, v.user, v.field("username"), v.form.Get("password"), v.field("role"))
-	return done("/users", msg("The user was created.")), err
+	return done("/users", "ui.done.user_created"), err
 }
 
 func updateUser(v *visit) (*page, error) {
@@ -41,10 +41,10 @@ func updateUser(v *visit) (*page, error) {
 		change.Disabled = new(v.field("disabled") == "true")
 	}
 	u, err := v.app.UpdateUser(v.ctx, v.user, core.UserID(v.path("user")), change)
-	return done(pick(u.ID == v.user.ID && !u.IsAdmin(), "/sessions", v.inUserList("/users")), msg("Saved")), err
+	return done(pick(u.ID == v.user.ID && !u.IsAdmin(), "/sessions", v.inUserList("/users")), "ui.done.saved"), err
 }
 
 func resetPassword(v *visit) (*page, error) {
 	err := v.app.ResetPassword(v.ctx, v.user, core.UserID(v.path("user")), v.form.Get("password"))
-	return done(v.inUserList("/users"), msg("The password was changed.")), err
+	return done(v.inUserList("/users"), "ui.done.password_changed"), err
 }

@@ -32,8 +32,8 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		roles := []choice{{core.RoleUser, v.t("User")}, {core.RoleAdmin, v.t("Admin")}}
-		templ_7745c5c3_Err = heading(v.t("Users"), v.t("Each user has their own connections, sessions and files. An admin cannot read another user's sessions.")).Render(ctx, templ_7745c5c3_Buffer)
+		roles := []choice{{core.RoleUser, v.t("ui.common.user")}, {core.RoleAdmin, v.t("ui.users.admin")}}
+		templ_7745c5c3_Err = heading(v.t("ui.common.users"), v.t("ui.users.intro")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -41,7 +41,7 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = v.searchBox(v.t("Search by name")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = v.searchBox(v.t("ui.users.search_by_name")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -55,9 +55,9 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var2 string
-			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("No user has such a name."))
+			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.users.no_match"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 17, Col: 58}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 17, Col: 51}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -105,9 +105,9 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var5 string
-				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Admin"))
+				templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.users.admin"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 24, Col: 45}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 24, Col: 54}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 				if templ_7745c5c3_Err != nil {
@@ -136,15 +136,15 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = opener("role-"+string(u.ID), "", v.t("Role")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = opener("role-"+string(u.ID), "", v.t("ui.users.role")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = opener("password-"+string(u.ID), "", v.t("Reset password")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = opener("password-"+string(u.ID), "", v.t("ui.users.reset_password")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = opener("disable-"+string(u.ID), "", pick(u.Disabled, v.t("Enable"), v.t("Disable"))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = opener("disable-"+string(u.ID), "", pick(u.Disabled, v.t("ui.common.enable"), v.t("ui.common.disable"))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -208,7 +208,7 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = v.dialog("role-"+string(u.ID), v.t("Role of %s", u.Username), v.inUserList(link("users", string(u.ID))), v.t("Save"), false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.dialog("role-"+string(u.ID), v.t("ui.users.role_of", u.Username), v.inUserList(link("users", string(u.ID))), v.t("ui.common.save"), false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -224,13 +224,13 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = v.input(control{name: "password", label: v.t("New password"), kind: "password", autocomplete: "new-password", required: true, help: v.t("This logs the user out everywhere. Their tokens keep working.")}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.input(control{name: "password", label: v.t("ui.common.new_password"), kind: "password", autocomplete: "new-password", required: true, help: v.t("ui.users.reset_help")}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = v.dialog("password-"+string(u.ID), v.t("New password for %s", u.Username), v.inUserList(link("users", string(u.ID), "password")), v.t("Save"), false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.dialog("password-"+string(u.ID), v.t("ui.users.new_password_for", u.Username), v.inUserList(link("users", string(u.ID), "password")), v.t("ui.common.save"), false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -255,9 +255,9 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var11 string
-				templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(pick(u.Disabled, v.t("The user can log in again. Old tokens stay revoked."), v.t("This ends the user's logins, tokens and running turns.")))
+				templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(pick(u.Disabled, v.t("ui.users.enable_help"), v.t("ui.users.disable_help")))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 48, Col: 149}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 48, Col: 85}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 				if templ_7745c5c3_Err != nil {
@@ -269,7 +269,7 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = v.dialog("disable-"+string(u.ID), pick(u.Disabled, v.t("Enable %s?", u.Username), v.t("Disable %s?", u.Username)), v.inUserList(link("users", string(u.ID))), pick(u.Disabled, v.t("Enable"), v.t("Disable")), !u.Disabled).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.dialog("disable-"+string(u.ID), pick(u.Disabled, v.t("ui.users.confirm_enable", u.Username), v.t("ui.users.confirm_disable", u.Username)), v.inUserList(link("users", string(u.ID))), pick(u.Disabled, v.t("ui.common.enable"), v.t("ui.common.disable")), !u.Disabled).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -314,15 +314,15 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.input(control{name: "username", label: v.t("User name"), required: true}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.input(control{name: "username", label: v.t("ui.common.user_name"), required: true}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.input(control{name: "password", label: v.t("Password"), kind: "password", autocomplete: "new-password", required: true, help: v.t("At least %d characters.", core.MinPassword)}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.input(control{name: "password", label: v.t("ui.common.password"), kind: "password", autocomplete: "new-password", required: true, help: v.t("ui.common.password_length", core.MinPassword)}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.dropdown(control{name: "role", label: v.t("Role")}, roles).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.dropdown(control{name: "role", label: v.t("ui.users.role")}, roles).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -330,7 +330,7 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = submit(v.t("Add a user")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = submit(v.t("ui.users.add_user")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -342,7 +342,7 @@ func (v *visit) usersPage(all core.Page[core.User], usage []core.Usage) templ.Co
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = section(v.t("Add a user"), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = section(v.t("ui.users.add_user"), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -389,9 +389,9 @@ func (v *visit) usageTable(usage []core.Usage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var16 string
-				templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("No model has been used yet."))
+				templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.users.no_usage"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 70, Col: 84}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 70, Col: 74}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 				if templ_7745c5c3_Err != nil {
@@ -407,9 +407,9 @@ func (v *visit) usageTable(usage []core.Usage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var17 string
-				templ_7745c5c3_Var17, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("Model usage")).Resolve(ctx)
+				templ_7745c5c3_Var17, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("ui.users.model_usage")).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 72, Col: 86}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 72, Col: 95}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var17)
 				if templ_7745c5c3_Err != nil {
@@ -420,9 +420,9 @@ func (v *visit) usageTable(usage []core.Usage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var18 string
-				templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("User"))
+				templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.common.user"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 76, Col: 24}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 76, Col: 34}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 				if templ_7745c5c3_Err != nil {
@@ -433,9 +433,9 @@ func (v *visit) usageTable(usage []core.Usage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var19 string
-				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Model"))
+				templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.users.model"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 77, Col: 25}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 77, Col: 34}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 				if templ_7745c5c3_Err != nil {
@@ -446,9 +446,9 @@ func (v *visit) usageTable(usage []core.Usage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var20 string
-				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Requests"))
+				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.users.requests"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 78, Col: 43}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 78, Col: 52}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 				if templ_7745c5c3_Err != nil {
@@ -459,9 +459,9 @@ func (v *visit) usageTable(usage []core.Usage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var21 string
-				templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Input tokens"))
+				templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.users.input_tokens"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 79, Col: 47}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 79, Col: 56}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var21))
 				if templ_7745c5c3_Err != nil {
@@ -472,9 +472,9 @@ func (v *visit) usageTable(usage []core.Usage) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var22 string
-				templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("Output tokens"))
+				templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.users.output_tokens"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 80, Col: 48}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/users.templ`, Line: 80, Col: 57}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var22))
 				if templ_7745c5c3_Err != nil {
@@ -562,7 +562,7 @@ func (v *visit) usageTable(usage []core.Usage) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = section(v.t("Model usage"), v.t("The last %d days.", usageDays)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = section(v.t("ui.users.model_usage"), v.t("ui.users.usage_period", usageDays)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

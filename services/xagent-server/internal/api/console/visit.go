@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/a-h/templ"
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
@@ -63,13 +65,13 @@ type page struct {
 	settled bool
 
 	redirect string
-	flash    string
+	flash    locale.Code
 }
 
 func redirect(to string) *page { return &page{redirect: to} }
 
 // done redirects, and confirms with a text marked by msg.
-func done(to, flash string) *page { return &page{redirect: to, flash: flash} }
+func done(to string, flash locale.Code) *page { return &page{redirect: to, flash: flash} }
 
 // link joins path segments, and escapes each.
 func link(segments ...string) string {
@@ -121,7 +123,7 @@ func (v *visit) admit(level access) error {
 	case err != nil:
 		return err
 	case level == admins && !v.user.IsAdmin():
-		return core.Errorf(core.Forbidden, "only an admin can do this")
+		return core.NewError(core.Forbidden, "user.admin_only")
 	}
 	if v.user.Language == "" && v.r.Header.Get("Accept-Language") != "" {
 		// Notices in chats follow the stored language, and a chat has no browser to ask.
@@ -148,7 +150,7 @@ func (v *visit) identify() error {
 	return nil
 }
 
-var errLoggedOut = core.Errorf(core.Unauthorized, "your login has ended; log in again")
+var errLoggedOut = core.NewError(core.Unauthorized, "user.logged_out")
 
 // setCookie removes the cookie if its lifetime is negative.
 func (v *visit) setCookie(name, value string, lifetime time.Duration) {
@@ -185,13 +187,13 @@ func (v *visit) fail(err error, again handler) {
 		}
 		v.problem = ""
 	}
-	v.answer(&page{title: v.t("That did not work"), body: v.errorPage(status, text)}, status)
+	v.answer(&page{title: v.t("ui.common.that_did_not_work"), body: v.errorPage(status, text)}, status)
 }
 
 func (v *visit) answer(p *page, status int) {
 	if p.redirect != "" {
 		if p.flash != "" {
-			v.setCookie(flashCookie, url.QueryEscape(p.flash), time.Minute)
+			v.setCookie(flashCookie, string(p.flash), time.Minute)
 		}
 		if v.scripted() {
 			v.w.Header().Set(nextHeader, p.redirect)
@@ -215,17 +217,18 @@ func (v *visit) answer(p *page, status int) {
 	_, _ = io.Copy(v.w, &out)
 }
 
-// takeFlash accepts only our own texts, because another site on this host can set the cookie.
+// takeFlash accepts only our own confirmations, because another site on this host can set the cookie.
 func (v *visit) takeFlash() string {
 	cookie, err := v.r.Cookie(flashCookie)
 	if err != nil {
 		return ""
 	}
 	v.setCookie(flashCookie, "", -time.Second)
-	if text, _ := url.QueryUnescape(cookie.Value); chinese[text] != "" {
-		return v.t(text)
+	code := locale.Code(cookie.Value)
+	if _, known := texts.Catalog.Entry(code); !known || !strings.HasPrefix(cookie.Value, "ui.done.") {
+		return ""
 	}
-	return ""
+	return v.t(code)
 }
 
 // address is where a page that answered a form can be fetched again.

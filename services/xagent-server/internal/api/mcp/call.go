@@ -56,7 +56,7 @@ func (h *handler) await(c caller, arguments json.RawMessage) (core.Call, error) 
 	err := json.Unmarshal(arguments, &in)
 	id := core.Trim(cmp.Or(in.ID, in.CallID, in.ApprovalID))
 	if err != nil || id == "" {
-		return core.Call{}, core.Errorf(core.Invalid, "call_result takes id, the string that the call returned, and optionally the number wait_seconds")
+		return core.Call{}, core.NewError(core.Invalid, "request.bad_call_result")
 	}
 	wait := defaultWait
 	if seconds, err := in.Wait.Float64(); err == nil {

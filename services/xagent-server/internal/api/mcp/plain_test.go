@@ -31,7 +31,7 @@ func outcomes() *handler {
 		case "missing":
 			return core.Call{Status: core.CallError, ErrorCode: protocol.CodeToolNotFound, ErrorMessage: "there is no such tool"}, nil
 		case "down":
-			return core.Call{}, core.Errorf(core.Unavailable, "the Executor does not answer")
+			return core.Call{}, core.NewError(core.Unavailable, "connector.relay_no_answer")
 		}
 		return core.Call{Status: core.CallOK, Result: d.Arguments}, nil
 	}

@@ -35,7 +35,7 @@ var (
 	responseHeaders = []string{"Sec-WebSocket-Accept", "Sec-WebSocket-Protocol", "Sec-WebSocket-Extensions"}
 )
 
-var errNoAnswer = core.Errorf(core.Unavailable, "the connector does not answer")
+var errNoAnswer = core.NewError(core.Unavailable, "connector.relay_no_answer")
 
 type relay struct {
 	target    func(connectorID core.ConnectorID, path string) (*url.URL, error)
@@ -48,7 +48,7 @@ type relay struct {
 func New(a *app.App, o web.Options) http.Handler { return newRelay(a.RelayTarget, o) }
 
 func newRelay(target func(connectorID core.ConnectorID, path string) (*url.URL, error), o web.Options) *relay {
-	return &relay{target: target, options: o, quota: &app.Quota{Name: "relayed connections", Total: maxRelays, Each: maxAddressRelays},
+	return &relay{target: target, options: o, quota: &app.Quota{Name: "server.relayed_connections", Total: maxRelays, Each: maxAddressRelays},
 		transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: handshakeTimeout}).DialContext,
 			TLSHandshakeTimeout: handshakeTimeout, ResponseHeaderTimeout: handshakeTimeout, MaxResponseHeaderBytes: 64 << 10}}
 }
@@ -92,7 +92,7 @@ func (rl *relay) serve(w http.ResponseWriter, r *http.Request) error {
 	}
 	near, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
-		return core.Errorf(core.Invalid, "a WebSocket needs HTTP/1.1")
+		return core.NewError(core.Invalid, "request.websocket_needs_http1")
 	}
 	defer near.Close()
 	fmt.Fprint(buffered, "HTTP/1.1 101 Switching Protocols\r\n")

@@ -56,7 +56,7 @@ func start(t *testing.T) (*rig, context.Context) {
 	}))
 	g.relay = newRelay(func(id core.ConnectorID, path string) (*url.URL, error) {
 		if id != "device.echo" || path != "/peer/ws" || g.withdrawn.Load() {
-			return nil, core.Errorf(core.NotFound, "there is no such relay")
+			return nil, core.NewError(core.NotFound, "connector.relay_not_found")
 		}
 		return url.Parse(g.connector.URL + "/prefix" + path)
 	}, web.Options{Closing: g.closing})

@@ -79,7 +79,7 @@ func (s *server) decide(ctx context.Context, c *caller, in *struct {
 }) (approvalView, error) {
 	decision := word(in.Body.Decision)
 	if decision != core.CommandApprove && decision != core.CommandReject {
-		return approvalView{}, core.Errorf(core.Invalid, "the decision is approve or reject")
+		return approvalView{}, core.NewError(core.Invalid, "approval.bad_decision")
 	}
 	approve := decision == core.CommandApprove
 	approval, err := s.app.Decide(ctx, c.user, core.ApprovalID(in.ID), approve, approve && in.Body.ForSession)

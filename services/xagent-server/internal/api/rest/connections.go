@@ -133,7 +133,7 @@ func (s *server) disconnect(ctx context.Context, c *caller, in *struct {
 }) error {
 	// A script's unset variable must not log out of everything.
 	if core.Trim(in.ResourceKey) == "" && c.r.URL.Query().Has(protocol.ArgResourceKey) {
-		return core.Errorf(core.Invalid, "resource_key is empty; leave it out to log out of every resource")
+		return core.NewError(core.Invalid, "connection.empty_resource_key")
 	}
 	return s.app.Disconnect(ctx, c.user, core.ConnectionID(in.ID), in.ResourceKey)
 }

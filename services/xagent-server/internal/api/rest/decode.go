@@ -89,5 +89,5 @@ func parseTime(name, text string, endOfDay bool) (int64, error) {
 	if t, err := time.Parse(time.RFC3339, strings.ReplaceAll(strings.ToUpper(text), " ", "+")); err == nil {
 		return t.UnixMilli(), nil
 	}
-	return 0, core.Errorf(core.Invalid, "%s must be Unix milliseconds, a date such as 2026-01-31, or an RFC 3339 time", name)
+	return 0, core.NewError(core.Invalid, "request.bad_time", name)
 }

@@ -42,7 +42,7 @@ func viewFile(f core.File) fileView {
 func (s *server) uploadFile(ctx context.Context, c *caller, _ *none) (fileView, error) {
 	limit := s.app.Limits().MaxFileBytes
 	if c.r.ContentLength > limit+formOverhead {
-		return fileView{}, core.Errorf(core.TooLarge, "the file is larger than the limit of %s", core.ByteSize(limit))
+		return fileView{}, core.NewError(core.TooLarge, "file.too_large", core.ByteSize(limit))
 	}
 	control := http.NewResponseController(c.w)
 	c.r.Body = &pacedBody{http.MaxBytesReader(c.w, c.r.Body, limit+formOverhead), control, time.Now().Add(uploadTimeout)}
@@ -54,7 +54,7 @@ func (s *server) uploadFile(ctx context.Context, c *caller, _ *none) (fileView, 
 			return viewFile(f), err
 		}
 	}
-	return fileView{}, core.Errorf(core.Invalid, `the body must be multipart/form-data with a field named "file"`)
+	return fileView{}, core.NewError(core.Invalid, "file.not_multipart")
 }
 
 // pacedBody fails a read that stalls, or that comes after the end.

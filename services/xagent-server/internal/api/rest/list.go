@@ -47,7 +47,7 @@ func cut[T, V any](all []T, err error, p Paging, view func(T) V) (list[V], error
 	start := 0
 	if p.Cursor != "" {
 		if start, err = strconv.Atoi(p.Cursor); err != nil || start < 0 {
-			return list[V]{}, core.Errorf(core.Invalid, "the cursor is not one that this list gave")
+			return list[V]{}, core.NewError(core.Invalid, "request.cursor_of_other_list")
 		}
 	}
 	page := core.Page[T]{Items: all[min(start, len(all)):]}

@@ -89,7 +89,7 @@ func (s *server) updateModel(ctx context.Context, c *caller, in *struct {
 	}
 	i := slices.IndexFunc(all, func(m core.Model) bool { return m.ID == core.ModelID(in.ID) })
 	if i < 0 {
-		return modelView{}, core.Errorf(core.NotFound, "there is no such model")
+		return modelView{}, core.NewError(core.NotFound, "model.not_found")
 	}
 	save := s.app.SaveModel
 	if in.Body.APIKey != nil {

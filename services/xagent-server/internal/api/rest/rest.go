@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
@@ -27,7 +28,7 @@ type server struct {
 
 // New returns the handler of every path under /api/v1/.
 func New(a *app.App, o web.Options) http.Handler {
-	s := &server{app: a, options: o, mux: http.NewServeMux(), streams: &app.Quota{Name: "event streams", Total: maxStreams, Each: maxUserStreams}}
+	s := &server{app: a, options: o, mux: http.NewServeMux(), streams: &app.Quota{Name: "server.event_streams", Total: maxStreams, Each: maxUserStreams}}
 	s.api = humago.NewWithPrefix(s.mux, prefix, config(o.Version))
 	s.accountRoutes()
 	s.userRoutes()
@@ -67,8 +68,7 @@ func config(version string) huma.Config {
 				SecuritySchemes: map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}},
 			},
 		},
-		Formats:      map[string]huma.Format{"application/json": jsonFormat, "json": jsonFormat},
-		Transformers: []huma.Transformer{withoutValues},
+		Formats: map[string]huma.Format{"application/json": jsonFormat, "json": jsonFormat},
 	}
 	// A body in which a misspelt field would do harm turns this off for itself.
 	c.AllowAdditionalPropertiesByDefault = true
@@ -80,6 +80,9 @@ func schemaName(t reflect.Type, hint string) string {
 	name := strings.ReplaceAll(huma.DefaultSchemaNamer(t, hint), "View", "")
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
+	}
+	if t == reflect.TypeFor[problem]() {
+		return "ErrorModel" // huma's name for it, which generated clients know
 	}
 	if t.PkgPath() == reflect.TypeFor[protocol.Card]().PkgPath() {
 		return "Protocol" + name
@@ -96,9 +99,9 @@ func (s *server) noRoute(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if len(allowed) == 0 {
-		writeProblem(w, newProblem(http.StatusNotFound, "there is no such route; "+prefix+"/openapi.json lists them"))
+		writeProblem(w, newProblem(http.StatusNotFound, texts.Of("request.route_not_found", prefix)))
 		return
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	writeProblem(w, newProblem(http.StatusMethodNotAllowed, "this route takes "+strings.Join(allowed, ", ")))
+	writeProblem(w, newProblem(http.StatusMethodNotAllowed, texts.Of("request.wrong_method", strings.Join(allowed, ", "))))
 }

@@ -153,9 +153,9 @@ func (s *server) authorize(ctx context.Context, c *caller, needs access) (err er
 	case err != nil:
 		return err
 	case needs != anyToken && c.token.Scope != core.ScopeFull:
-		return core.Errorf(core.Forbidden, "a token of scope tools reaches only tools, calls and files; this route needs one of scope full")
+		return core.NewError(core.Forbidden, "token.needs_full_scope")
 	case needs == adminToken && !c.user.IsAdmin():
-		return core.Errorf(core.Forbidden, "only an admin can do this")
+		return core.NewError(core.Forbidden, "user.admin_only")
 	}
 	return nil
 }

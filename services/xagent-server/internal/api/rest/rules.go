@@ -78,7 +78,7 @@ func (s *server) listRules(ctx context.Context, c *caller, in *Paging) (list[rul
 
 func (s *server) addRule(ctx context.Context, c *caller, in *body[ruleView]) (ruleView, error) {
 	if !in.Body.Personal && !c.user.IsAdmin() {
-		return ruleView{}, core.Errorf(core.Forbidden, `only an admin can add a rule for everyone; set "personal": true for one of your own`)
+		return ruleView{}, core.NewError(core.Forbidden, "rule.admin_only")
 	}
 	r, err := s.app.AddRule(ctx, c.user, in.Body.rule(""), in.Body.Personal)
 	if err != nil {
@@ -125,7 +125,7 @@ func (s *server) testRules(ctx context.Context, c *caller, in *struct {
 }) (verdictView, error) {
 	trial := app.Trial{ToolID: in.Body.ToolID, Resource: in.Body.Resource, Effect: protocol.Effect(word(in.Body.Effect)), Username: in.Body.Username, Shared: in.Body.Shared}
 	if !slices.Contains([]protocol.Effect{"", protocol.EffectRead, protocol.EffectWrite, protocol.EffectSend, protocol.EffectExec}, trial.Effect) {
-		return verdictView{}, core.Errorf(core.Invalid, "the effect is read, write, send or exec")
+		return verdictView{}, core.NewError(core.Invalid, "rule.bad_trial_effect")
 	}
 	verdict, err := s.app.TestPolicy(ctx, c.user, trial)
 	v := verdictView{

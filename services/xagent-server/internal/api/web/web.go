@@ -90,12 +90,7 @@ func Status(err error) int {
 }
 
 // Message is the half of an error that a user may read.
-func Message(err error) string {
-	if e, ok := errors.AsType[*core.Error](err); ok {
-		return e.Error()
-	}
-	return "the server failed; its log has the reason"
-}
+func Message(err error) string { return core.Shown(err).Error() }
 
 // ServeFile sends a user's file as an attachment that a browser will not run.
 func ServeFile(w http.ResponseWriter, r *http.Request, f core.File, content io.ReadSeeker) {

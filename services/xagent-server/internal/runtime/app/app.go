@@ -82,7 +82,7 @@ func (p Paging) size() int {
 
 func requireAdmin(u core.User) error {
 	if !u.IsAdmin() {
-		return core.Errorf(core.Forbidden, "only an admin can do this")
+		return core.NewError(core.Forbidden, "user.admin_only")
 	}
 	return nil
 }

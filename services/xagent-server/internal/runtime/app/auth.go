@@ -39,7 +39,7 @@ func (a *App) Connect(ctx context.Context, u core.User, connectorID core.Connect
 	}
 	_, declared := s.Card.Flow(flowID)
 	if !declared && len(s.Card.AuthFlows) > 0 {
-		return Login{}, core.Errorf(core.Invalid, "this connector has no login flow %q", core.Clip(flowID, 80))
+		return Login{}, core.NewError(core.Invalid, "connection.unknown_flow", core.Clip(flowID, 80))
 	}
 	c, ch, err := a.channelFor(ctx, u, s.ID)
 	if err != nil {
@@ -49,7 +49,7 @@ func (a *App) Connect(ctx context.Context, u core.User, connectorID core.Connect
 	if declared {
 		state, err = ch.Link.StartAuth(ctx, ch.ID, flowID, input)
 	} else if state.Descriptor, err = ch.Link.Descriptor(ctx, ch.ID); err == nil && (state.Descriptor == nil || state.Descriptor.Connection.Status.NeedsLogin()) {
-		return Login{}, core.Errorf(core.Invalid, "this connector has nothing to log in to yet; an admin must configure it")
+		return Login{}, core.NewError(core.Invalid, "connection.nothing_to_log_in_to")
 	}
 	if err != nil {
 		return Login{}, connectorError(err)

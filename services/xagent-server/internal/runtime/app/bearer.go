@@ -15,7 +15,7 @@ const MaxCallWait = 50 * time.Second
 func (a *App) AuthenticateBearer(ctx context.Context, header string) (core.User, core.Token, error) {
 	scheme, token, _ := strings.Cut(strings.TrimSpace(header), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		return core.User{}, core.Token{}, core.Errorf(core.Unauthorized, "send a token in the header Authorization: Bearer <token>")
+		return core.User{}, core.Token{}, core.NewError(core.Unauthorized, "token.missing")
 	}
 	return a.Authenticate(ctx, token)
 }

@@ -16,7 +16,7 @@ const maxKeyBytes = 256
 
 func checkKey(key string) error {
 	if len(key) > maxKeyBytes {
-		return core.Errorf(core.Invalid, "an idempotency key has at most %d bytes", maxKeyBytes)
+		return core.NewError(core.Invalid, "request.idempotency_key_too_long", maxKeyBytes)
 	}
 	return nil
 }

@@ -150,7 +150,7 @@ func (a *App) connectionWith(ctx context.Context, u core.User, id core.Connectio
 		return c, err
 	}
 	if !slices.ContainsFunc(c.Resources(), func(r protocol.ResourceState) bool { return r.Key == resourceKey }) {
-		return c, core.Errorf(core.NotFound, "there is no such resource")
+		return c, core.NewError(core.NotFound, "connection.resource_not_found")
 	}
 	return c, nil
 }
@@ -207,9 +207,9 @@ func connectorError(err error) error {
 	case core.KindOf(err) != core.Internal:
 		return err
 	case refused && !refusal.Retryable:
-		return core.Errorf(core.Invalid, "%s", cmp.Or(refusal.Message, string(refusal.Code)))
+		return core.NewError(core.Invalid, "connector.refused", cmp.Or(refusal.Message, string(refusal.Code)))
 	case refused:
-		return core.Errorf(core.Unavailable, "%s", cmp.Or(refusal.Message, string(refusal.Code)))
+		return core.NewError(core.Unavailable, "connector.refused", cmp.Or(refusal.Message, string(refusal.Code)))
 	}
-	return core.Errorf(core.Unavailable, "the connector does not answer; try again when it is back")
+	return core.NewError(core.Unavailable, "connector.no_answer")
 }

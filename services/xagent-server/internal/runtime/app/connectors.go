@@ -19,7 +19,7 @@ import (
 
 const maxConnectors = 200
 
-var errNoConnector = core.Errorf(core.NotFound, "there is no such connector")
+var errNoConnector = core.NewError(core.NotFound, "connector.not_found")
 
 // Connectors is for admins.
 func (a *App) Connectors(by core.User) ([]fleet.Status, error) {
@@ -63,14 +63,14 @@ func (a *App) register(ctx context.Context, by core.User, baseURL string, key se
 		case err != nil:
 			return err
 		case i >= 0 && !replace:
-			return core.Errorf(core.Conflict, "a connector with the Card id %s is already registered; change its address, or remove it first", c.ID)
+			return core.NewError(core.Conflict, "connector.already_registered", c.ID)
 		case i >= 0 && all[i].URL == c.URL && all[i].APIKey == c.APIKey:
 			return nil
 		case i >= 0:
 			all[i].URL, all[i].APIKey = c.URL, c.APIKey
 			return errors.Join(tx.SaveConnector(ctx, all[i]), tx.AuditChange(ctx, by, "connector.update", string(c.ID), "address or key"))
 		case len(all) >= maxConnectors:
-			return core.Errorf(core.Conflict, "the server already has %d connectors", maxConnectors)
+			return core.NewError(core.Conflict, "connector.too_many", maxConnectors)
 		}
 		return errors.Join(tx.SaveConnector(ctx, c), tx.AuditChange(ctx, by, "connector.add", string(c.ID), c.URL))
 	})
@@ -100,7 +100,7 @@ func (a *App) UpdateConnector(ctx context.Context, by core.User, id core.Connect
 			return old, err
 		}
 		if reached.ID != id {
-			return old, core.Errorf(core.Invalid, "that address serves the connector %s, not %s", reached.ID, id)
+			return old, core.NewError(core.Invalid, "connector.other_at_address", reached.ID, id)
 		}
 	}
 	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
@@ -217,11 +217,11 @@ func (a *App) FlowDownload(ctx context.Context, connectorID core.ConnectorID, fl
 	}
 	flow, _ := s.Card.Flow(flowID)
 	if flow.Download == nil {
-		return protocol.File{}, nil, core.Errorf(core.NotFound, "there is no such file")
+		return protocol.File{}, nil, core.NewError(core.NotFound, "file.not_found")
 	}
 	f, data, err := s.Client.Download(ctx, protocol.File{DownloadURL: flow.Download.Path}, protocol.MaxFileBytes)
 	if err != nil {
-		return f, nil, core.Errorf(core.Unavailable, "%v", err)
+		return f, nil, core.NewError(core.Unavailable, "connector.refused", err.Error())
 	}
 	return f, data, nil
 }
@@ -230,7 +230,7 @@ func (a *App) FlowDownload(ctx context.Context, connectorID core.ConnectorID, fl
 func (a *App) RelayTarget(connectorID core.ConnectorID, path string) (*url.URL, error) {
 	s, ok := a.fleet.Connector(connectorID)
 	if !ok || s.Disabled || !slices.ContainsFunc(s.Card.RelayPaths, func(p string) bool { return strings.TrimPrefix(p, "/") == strings.TrimPrefix(path, "/") }) {
-		return nil, core.Errorf(core.NotFound, "there is no such relay")
+		return nil, core.NewError(core.NotFound, "connector.relay_not_found")
 	}
 	return s.Client.URL(path), nil
 }

@@ -25,11 +25,11 @@ func (a *App) SaveFile(ctx context.Context, u core.User, name, mimeType string, 
 	if errors.Is(err, storage.ErrSpool) {
 		return core.File{}, err
 	} else if err != nil {
-		return core.File{}, core.Errorf(core.Invalid, "the upload broke off")
+		return core.File{}, core.WrapError(err, core.Invalid, "file.upload_broke_off")
 	}
 	defer f.Close()
 	if f.Size > limit {
-		return core.File{}, core.Errorf(core.TooLarge, "the file is larger than the limit of %s", core.ByteSize(limit))
+		return core.File{}, core.NewError(core.TooLarge, "file.too_large", core.ByteSize(limit))
 	}
 	f.UserID = u.ID
 	return f.File, a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error { return tx.AddFile(ctx, f) })
@@ -47,7 +47,7 @@ func (a *App) File(ctx context.Context, u core.User, id core.FileID) (core.File,
 func findFile(ctx context.Context, r storage.Reader, u core.User, id core.FileID) (core.File, error) {
 	f, err := r.File(ctx, u.ID, id)
 	if core.IsNotFound(err) {
-		return f, core.Errorf(core.NotFound, "there is no such file, or it has expired")
+		return f, core.NewError(core.NotFound, "file.not_found_or_expired")
 	}
 	return f, err
 }

@@ -21,7 +21,7 @@ const (
 )
 
 // errWrongLogin is the one answer to a wrong name, a wrong password and a disabled account.
-var errWrongLogin = core.Errorf(core.Unauthorized, "the user name or password is wrong")
+var errWrongLogin = core.NewError(core.Unauthorized, "user.wrong_login")
 
 // allowance lets burst logins fail, and then one each cost.
 type allowance struct {
@@ -50,7 +50,7 @@ func (a *App) throttled(ctx context.Context, username, address string, attempt f
 				return err
 			}
 			if debt > time.Duration(al.burst)*al.cost {
-				return core.Errorf(core.TooMany, "too many failed logins; wait a minute and try again")
+				return core.NewError(core.TooMany, "user.too_many_failed_logins")
 			}
 		}
 		return nil
@@ -105,7 +105,7 @@ func (a *App) Authenticate(ctx context.Context, token string) (core.User, core.T
 		u, err = r.User(ctx, t.UserID)
 	}
 	if core.IsNotFound(err) || u.Disabled {
-		return core.User{}, core.Token{}, core.Errorf(core.Unauthorized, "the token is missing, wrong, expired or revoked")
+		return core.User{}, core.Token{}, core.NewError(core.Unauthorized, "token.invalid")
 	}
 	return u, t, err
 }
@@ -114,10 +114,10 @@ func (a *App) Authenticate(ctx context.Context, token string) (core.User, core.T
 func (a *App) CreateToken(ctx context.Context, u core.User, name, scope string) (t core.Token, text secret.Value, err error) {
 	name, scope = core.Trim(name), strings.ToLower(core.Trim(scope))
 	if name == "" || len(name) > 200 {
-		return t, "", core.Errorf(core.Invalid, "a token needs a name of at most 200 bytes")
+		return t, "", core.NewError(core.Invalid, "token.bad_name")
 	}
 	if !slices.Contains([]string{core.ScopeTools, core.ScopeFull}, scope) {
-		return t, "", core.Errorf(core.Invalid, "a token's scope is tools or full")
+		return t, "", core.NewError(core.Invalid, "token.bad_scope")
 	}
 	err = a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
 		held, err := tx.Tokens(ctx, u.ID)
@@ -125,7 +125,7 @@ func (a *App) CreateToken(ctx context.Context, u core.User, name, scope string) 
 			return err
 		}
 		if len(held) >= maxTokens {
-			return core.Errorf(core.Conflict, "you already have %d tokens; revoke one first", maxTokens)
+			return core.NewError(core.Conflict, "token.too_many", maxTokens)
 		}
 		if t, text, err = issue(ctx, tx, core.Token{UserID: u.ID, Name: name, Scope: scope}); err != nil {
 			return err
@@ -180,7 +180,7 @@ func (a *App) Bootstrap(ctx context.Context, password secret.Value) (setupToken 
 	}
 	u, err := newUser("admin", password.Reveal(), core.RoleAdmin, a.store.Clock.Now())
 	if err != nil {
-		return "", core.Errorf(core.Invalid, "XAGENT_ADMIN_PASSWORD: %v", err)
+		return "", core.NewError(core.Invalid, "user.bad_admin_password", err)
 	}
 	return "", a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
 		if _, err := tx.FirstAdmin(ctx, ""); !core.IsNotFound(err) {
@@ -198,7 +198,7 @@ func (a *App) CheckSetupToken(ctx context.Context, setupToken string) error {
 func checkSetupToken(ctx context.Context, r storage.Reader, setupToken string) error {
 	hashes, err := r.Meta(ctx, metaSetupHash)
 	if err == nil && !slices.Contains(strings.Fields(hashes), hashToken(core.Trim(setupToken))) {
-		return core.Errorf(core.Forbidden, "this setup link is wrong or used; the server prints one when it starts without an admin")
+		return core.NewError(core.Forbidden, "user.bad_setup_link")
 	}
 	return err
 }

@@ -83,8 +83,7 @@ func (a *App) CancelMessage(ctx context.Context, u core.User, sessionID core.Ses
 			return err
 		}
 		if !m.Queued {
-			return core.Errorf(core.Conflict,
-				"this message is not waiting any more; a turn that has begun can be stopped")
+			return core.NewError(core.Conflict, "message.not_waiting")
 		}
 		return a.parts.Turns.Cancel(ctx, tx, s, m)
 	})

@@ -62,7 +62,7 @@ func (a *App) saveModel(ctx context.Context, by core.User, m core.Model, keepKey
 		if keepKey && m.APIKey == "" && before.APIKey != "" {
 			// Otherwise any admin could read a stored key by pointing the model at a server of their own.
 			if m.BaseURL != before.BaseURL || m.Provider != before.Provider {
-				return core.Errorf(core.Invalid, "enter the API key again for the new address")
+				return core.NewError(core.Invalid, "model.key_needed_again")
 			}
 			m.APIKey = before.APIKey
 		}
@@ -87,7 +87,7 @@ func placeModel(ctx context.Context, tx *storage.Tx, m *core.Model) (before core
 		return before, err
 	}
 	if len(all) >= maxModels {
-		return before, core.Errorf(core.Conflict, "the server already has %d models", maxModels)
+		return before, core.NewError(core.Conflict, "model.too_many", maxModels)
 	}
 	m.ID = core.NewModelID()
 	m.CreatedAt = tx.Clock.Now()
@@ -111,13 +111,13 @@ func normalizeModel(m *core.Model) error {
 	}
 	switch {
 	case m.Provider != core.ProviderOpenAI && m.Provider != core.ProviderAnthropic:
-		return core.Errorf(core.Invalid, "the provider is openai or anthropic")
+		return core.NewError(core.Invalid, "model.bad_provider")
 	case m.Name == "" || len(m.Name) > 256:
-		return core.Errorf(core.Invalid, "a model needs its name, as the API spells it")
+		return core.NewError(core.Invalid, "model.name_missing")
 	case m.ContextTokens < minContextTokens || m.ContextTokens > maxContextTokens || m.MaxOutputTokens < 0 || m.MaxOutputTokens > m.ContextTokens:
-		return core.Errorf(core.Invalid, "the context has at least %d tokens, and the output no more than the context", minContextTokens)
+		return core.NewError(core.Invalid, "model.bad_limits", minContextTokens)
 	case !slices.Contains([]string{"auto", "always", "never"}, m.ReplayReasoning):
-		return core.Errorf(core.Invalid, "reasoning is replayed auto, always or never")
+		return core.NewError(core.Invalid, "model.bad_replay")
 	}
 	return nil
 }

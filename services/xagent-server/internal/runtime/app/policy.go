@@ -38,7 +38,7 @@ func (a *App) AddRule(ctx context.Context, u core.User, r core.Rule, personal bo
 		}
 		list := rulesOf(all, r.OwnerID)
 		if len(list) >= maxRules {
-			return core.Errorf(core.Conflict, "a list has at most %d rules", maxRules)
+			return core.NewError(core.Conflict, "rule.too_many", maxRules)
 		}
 		return a.place(ctx, tx, u, "rule.add", list, &r)
 	})
@@ -74,7 +74,7 @@ func (a *App) changeRule(ctx context.Context, u core.User, id core.RuleID, chang
 		all, err := tx.Rules(ctx, u.ID)
 		i := slices.IndexFunc(all, func(r core.Rule) bool { return r.ID == id })
 		if err != nil || i < 0 {
-			return cmp.Or(err, core.Errorf(core.NotFound, "there is no such rule"))
+			return cmp.Or(err, core.NewError(core.NotFound, "rule.not_found"))
 		}
 		r := all[i]
 		if r.OwnerID == "" && !u.IsAdmin() {

@@ -44,7 +44,7 @@ type Posted struct {
 // It is answered only here, even in a chat's session. The caller has checked for a full token.
 func (a *App) Post(ctx context.Context, u core.User, p Posting) (Posted, error) {
 	if len(p.FileIDs) > turn.MaxMessageFiles {
-		return Posted{}, core.Errorf(core.Invalid, "a message has at most %d files", turn.MaxMessageFiles)
+		return Posted{}, core.NewError(core.Invalid, "message.too_many_files", turn.MaxMessageFiles)
 	}
 	if err := checkKey(p.IdempotencyKey); err != nil {
 		return Posted{}, err
@@ -151,7 +151,7 @@ func postedBefore(ctx context.Context, tx *storage.Tx, keys []storage.PostKey, f
 			continue
 		}
 		if receipt.Fingerprint != fingerprint {
-			return Posted{}, core.Errorf(core.Conflict, "this idempotency key was already used for a different message")
+			return Posted{}, core.NewError(core.Conflict, "message.idempotency_key_reused")
 		}
 		m, err := tx.Message(ctx, receipt.SessionID, receipt.Seq)
 		if !core.IsNotFound(err) {

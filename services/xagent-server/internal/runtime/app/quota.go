@@ -3,13 +3,15 @@ package app
 import (
 	"sync"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 )
 
 // Quota bounds the long-lived connections of one kind in this process, in all and for each holder.
 type Quota struct {
 	// Name is the kind, in the plural.
-	Name        string
+	Name        locale.Code
 	Total, Each int
 
 	mu   sync.Mutex
@@ -23,9 +25,9 @@ func (q *Quota) Take(holder string) (release func(), err error) {
 	defer q.mu.Unlock()
 	switch {
 	case q.held[holder] >= q.Each:
-		return nil, core.Errorf(core.TooMany, "you already have %d %s open; close one first", q.Each, q.Name)
+		return nil, core.NewError(core.TooMany, "user.too_many_open", q.Each, texts.Of(q.Name))
 	case q.all >= q.Total:
-		return nil, core.Errorf(core.Unavailable, "the server already has %d %s open", q.Total, q.Name)
+		return nil, core.NewError(core.Unavailable, "server.too_many_open", q.Total, texts.Of(q.Name))
 	case q.held == nil:
 		q.held = map[string]int{}
 	}

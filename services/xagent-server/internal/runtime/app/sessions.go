@@ -54,7 +54,7 @@ func (a *App) claimSessionKey(ctx context.Context, tx *storage.Tx, s core.Sessio
 	}
 	if found {
 		if receipt.Fingerprint != fingerprint {
-			return core.Session{}, core.Errorf(core.Conflict, "this idempotency key was already used for a different session")
+			return core.Session{}, core.NewError(core.Conflict, "session.idempotency_key_reused")
 		}
 		earlier, err := tx.Session(ctx, s.UserID, receipt.SessionID)
 		if !core.IsNotFound(err) {
@@ -93,7 +93,7 @@ func (a *App) changeSession(ctx context.Context, u core.User, id core.SessionID,
 func (a *App) RenameSession(ctx context.Context, u core.User, id core.SessionID, title string) error {
 	return a.changeSession(ctx, u, id, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
 		if s.Title = cleanTitle(title); s.Title == "" {
-			return core.Errorf(core.Invalid, "a title cannot be empty")
+			return core.NewError(core.Invalid, "session.title_empty")
 		}
 		tx.AnnounceSessions(u.ID)
 		return tx.SaveSession(ctx, s)

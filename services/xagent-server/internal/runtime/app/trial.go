@@ -54,10 +54,9 @@ func (a *App) TestPolicy(ctx context.Context, u core.User, t Trial) (TrialResult
 			return TrialResult{}, err
 		}
 	case t.Effect == "":
-		return TrialResult{}, core.Errorf(core.Invalid,
-			"no connector declares the tool %q; give its effect to test it anyway", core.Clip(toolID, 80))
+		return TrialResult{}, core.NewError(core.Invalid, "rule.trial_unknown_tool", core.Clip(toolID, 80))
 	default:
-		result.Warnings = append(result.Warnings, core.Errorf(core.Invalid, "no tool matches %q", core.Clip(toolID, 80)))
+		result.Warnings = append(result.Warnings, core.NewError(core.Invalid, "rule.matches_no_tool", core.Clip(toolID, 80)))
 	}
 	rules, err := a.store.Rules(ctx, caller.ID)
 	if err != nil {
@@ -107,9 +106,9 @@ func settleTrial(ctx context.Context, r storage.Reader, caller core.User, tool f
 	if tool.TakesResource && result.Resource == "" && len(listed) == 1 {
 		result.Resource = listed[0].Key
 	}
-	warning := core.Errorf(core.Invalid, "a real call would fail first, because this user has no login for it")
+	warning := core.NewError(core.Invalid, "rule.trial_needs_login")
 	if refusal, ok := errors.AsType[*protocol.Error](err); ok && refusal.Code == protocol.CodeInvalidArguments {
-		warning = core.Errorf(core.Invalid, "a real call would fail first, because it must name a resource")
+		warning = core.NewError(core.Invalid, "rule.trial_needs_resource")
 	}
 	result.Warnings = append(result.Warnings, warning)
 	return nil

@@ -20,7 +20,7 @@ var Operator = core.User{Username: "(operator)", Role: core.RoleAdmin}
 func normalRole(role string) (string, error) {
 	role = cmp.Or(strings.ToLower(core.Trim(role)), core.RoleUser)
 	if role != core.RoleUser && role != core.RoleAdmin {
-		return "", core.Errorf(core.Invalid, "a role is admin or user")
+		return "", core.NewError(core.Invalid, "user.bad_role")
 	}
 	return role, nil
 }
@@ -37,7 +37,7 @@ func newUser(username, password, role string, now int64) (core.User, error) {
 
 func addUser(ctx context.Context, tx *storage.Tx, by, u core.User) error {
 	if _, err := tx.UserByName(ctx, u.Username); !core.IsNotFound(err) {
-		return cmp.Or(err, core.Errorf(core.Conflict, "the user name %s is taken", u.Username))
+		return cmp.Or(err, core.NewError(core.Conflict, "user.name_taken", u.Username))
 	}
 	return errors.Join(tx.SaveUser(ctx, u), tx.AuditChange(ctx, by, "user.create", u.Username, "role "+u.Role))
 }
@@ -84,7 +84,7 @@ func (a *App) UpdateUser(ctx context.Context, by core.User, id core.UserID, chan
 			u.Disabled = *change.Disabled
 		}
 		if _, err := tx.FirstAdmin(ctx, u.ID); core.IsNotFound(err) && (u.Disabled || !u.IsAdmin()) {
-			return core.Errorf(core.Conflict, "the server needs one admin that is not disabled")
+			return core.NewError(core.Conflict, "user.last_admin")
 		}
 		if u.Disabled {
 			if err := endActivity(ctx, tx, u); err != nil {
@@ -126,7 +126,7 @@ func (a *App) ResetPassword(ctx context.Context, by core.User, id core.UserID, p
 func (a *App) ChangePassword(ctx context.Context, u core.User, keep core.Token, current, password string) error {
 	err := a.throttled(ctx, u.Username, "account", func() bool { return passwordMatches(u.PasswordHash, current) })
 	if errors.Is(err, errWrongLogin) {
-		return core.Errorf(core.Invalid, "the current password is wrong")
+		return core.NewError(core.Invalid, "user.wrong_current_password")
 	}
 	if err != nil {
 		return err
@@ -152,7 +152,7 @@ func (a *App) setPassword(ctx context.Context, by core.User, id core.UserID, pas
 // SavePreferences stores the user's language, theme and mode.
 func (a *App) SavePreferences(ctx context.Context, u core.User, p core.Preferences) error {
 	if !slices.Contains([]string{"", core.English, core.Chinese}, p.Language) || !slices.Contains([]string{"", "light", "dark"}, p.Theme) {
-		return core.Errorf(core.Invalid, "the language is en or zh-CN, and the theme is light or dark")
+		return core.NewError(core.Invalid, "user.bad_preferences")
 	}
 	return a.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
 		u, err := tx.User(ctx, u.ID)

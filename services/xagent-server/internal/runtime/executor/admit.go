@@ -13,6 +13,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/redact"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
@@ -24,11 +25,9 @@ const maxArgumentBytes = 3 << 20
 type routing struct{ resource, file string }
 
 // ErrTooDeep is the refusal of arguments for which core.TooDeep holds.
-var ErrTooDeep = protocol.Errorf(protocol.CodeInvalidArguments,
-	"the arguments are nested more than %d levels deep", core.MaxArgumentDepth)
+var ErrTooDeep = core.WireError(protocol.CodeInvalidArguments, "call.arguments_too_deep", core.MaxArgumentDepth)
 
-var errPlaceholder = protocol.Errorf(protocol.CodeInvalidArguments,
-	"the arguments hold the placeholder of a value that was not kept; write the value, or ask the user for it again")
+var errPlaceholder = core.WireError(protocol.CodeInvalidArguments, "call.holds_placeholder")
 
 // admit judges a new call. It leaves the call running, or gives it an outcome, or returns the approval that it needs.
 // Afterwards the call's Arguments hold no secret that its connector knows of, or might have known of.
@@ -74,7 +73,7 @@ func (e *Executor) judge(ctx context.Context, r storage.Reader, w *work) (*core.
 		if err == nil && !w.user.Disabled {
 			_, _ = e.describe(ctx, w) // only for the audit row, which otherwise goes without the arguments
 		}
-		deny(w, "policy denies this call")
+		deny(w, texts.English("call.denied"))
 		return nil, nil
 	}
 	if err != nil {
@@ -124,11 +123,11 @@ func readArguments(arguments *json.RawMessage) (named routing, err error) {
 	var members map[string]json.RawMessage
 	switch {
 	case len(text) > maxArgumentBytes:
-		err = protocol.Errorf(protocol.CodeInvalidArguments, "the arguments are larger than %d MiB; pass a file instead", maxArgumentBytes>>20)
+		err = core.WireError(protocol.CodeInvalidArguments, "call.arguments_too_large", maxArgumentBytes>>20)
 	case core.TooDeep(json.RawMessage(text)):
 		err = ErrTooDeep
 	case !text.IsValid() || text.Compact() != nil || json.Unmarshal(text, &members) != nil:
-		err = protocol.Errorf(protocol.CodeInvalidArguments, "the arguments must be one JSON object, with each name once")
+		err = core.WireError(protocol.CodeInvalidArguments, "call.arguments_not_object")
 	}
 	if err != nil {
 		*arguments = json.RawMessage("{}")
@@ -137,7 +136,7 @@ func readArguments(arguments *json.RawMessage) (named routing, err error) {
 	*arguments = json.RawMessage(text)
 	for name, into := range map[string]*string{protocol.ArgResourceKey: &named.resource, protocol.ArgFileRef: &named.file} {
 		if members[name] != nil && json.Unmarshal(members[name], into) != nil {
-			return named, protocol.Errorf(protocol.CodeInvalidArguments, "%s must be a string", name)
+			return named, core.WireError(protocol.CodeInvalidArguments, "call.not_a_string", name)
 		}
 	}
 	return named, nil
@@ -154,14 +153,14 @@ func (e *Executor) locate(ctx context.Context, r storage.Reader, w *work) (err e
 	}
 	builtin := w.tool.ConnectorID == ""
 	if !found || (builtin && w.SessionID == "") || (w.ConnectorID != "" && w.ConnectorID != w.tool.ConnectorID) {
-		return protocol.Errorf(protocol.CodeToolNotFound, "there is no tool %.80q", w.ToolID)
+		return core.WireError(protocol.CodeToolNotFound, "call.unknown_tool", w.ToolID)
 	}
 	if builtin {
 		return nil
 	}
 	w.connection, err = r.ConnectionTo(ctx, w.UserID, w.tool.ConnectorID)
 	if core.IsNotFound(err) || (err == nil && !w.connection.Authenticated) {
-		return protocol.Errorf(protocol.CodeNotAuthenticated, "%s needs a connection to %s; add one in My connections", w.ToolID, w.tool.ConnectorID)
+		return core.WireError(protocol.CodeNotAuthenticated, "call.needs_connection", w.ToolID, w.tool.ConnectorID)
 	}
 	return err
 }
@@ -184,11 +183,11 @@ func SettleResource(t fleet.Tool, connection core.Connection, named string) (str
 	case len(bound) == 0 && named != "":
 		return named, nil // a connector that lists no resources checks the name itself
 	case len(bound) == 0:
-		return "", protocol.Errorf(protocol.CodeNotAuthenticated, "no resource is bound; log in to one in My connections, or name it in resource_key")
+		return "", core.WireError(protocol.CodeNotAuthenticated, "call.no_resource_bound")
 	case named != "":
-		return "", protocol.Errorf(protocol.CodeResourceNotFound, "there is no login to a resource %.80q; the bound ones are: %s", named, strings.Join(bound, ", "))
+		return "", core.WireError(protocol.CodeResourceNotFound, "call.resource_not_bound", named, strings.Join(bound, ", "))
 	case len(bound) > 1:
-		return "", protocol.Errorf(protocol.CodeInvalidArguments, "name one of these in resource_key: %s", strings.Join(bound, ", "))
+		return "", core.WireError(protocol.CodeInvalidArguments, "call.resource_needed", strings.Join(bound, ", "))
 	}
 	return bound[0], nil
 }
@@ -197,7 +196,7 @@ func SettleResource(t fleet.Tool, connection core.Connection, named string) (str
 func (e *Executor) argumentFile(ctx context.Context, w *work, id core.FileID) (core.File, error) {
 	f, err := e.store.File(ctx, w.UserID, core.FileID(core.Trim(string(id))))
 	if core.IsNotFound(err) || (err == nil && w.Source == core.SourceTurn && f.SessionID != w.SessionID) {
-		return f, protocol.Errorf(protocol.CodeInvalidArguments, "there is no file %.80q here, or it has expired", id)
+		return f, core.WireError(protocol.CodeInvalidArguments, "call.unknown_file", id)
 	}
 	return f, err
 }

@@ -83,9 +83,9 @@ func (o own) readSkill(_ context.Context, _ *tool.Call, in skillArgs) (textPage,
 		}
 		text, ok := c.Skill[strings.TrimPrefix(in.Path, "./")]
 		if !ok {
-			return textPage{}, tool.Failf("this Skill has these files: %s", strings.Join(slices.Sorted(maps.Keys(c.Skill)), ", "))
+			return textPage{}, core.WireError(protocol.CodeToolFailed, "call.skill_files", strings.Join(slices.Sorted(maps.Keys(c.Skill)), ", "))
 		}
 		return readPage(strings.NewReader(text), in.Offset)
 	}
-	return textPage{}, tool.Failf("there is no Skill %.80q", in.Skill)
+	return textPage{}, core.WireError(protocol.CodeToolFailed, "call.unknown_skill", in.Skill)
 }

@@ -4,9 +4,19 @@ import (
 	"context"
 	"errors"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
+
+// alreadyDecided says why an approval takes no more decisions.
+var alreadyDecided = map[string]locale.Code{
+	core.ApprovalApproved: "approval.already_approved",
+	core.ApprovalRejected: "approval.already_rejected",
+	core.ApprovalExpired:  "approval.already_expired",
+	core.ApprovalCanceled: "approval.already_canceled",
+}
 
 // Decide applies a person's decision, and lets the call go on. It changes nothing if it returns a *core.Error.
 func Decide(ctx context.Context, tx *storage.Tx, by core.User, approvalID core.ApprovalID, approve, forSession bool) (core.Approval, error) {
@@ -15,15 +25,15 @@ func Decide(ctx context.Context, tx *storage.Tx, by core.User, approvalID core.A
 	case err != nil:
 		return a, err
 	case a.Status != core.ApprovalPending:
-		return a, core.Errorf(core.Conflict, "this approval is already %s", a.Status)
+		return a, core.NewError(core.Conflict, alreadyDecided[a.Status])
 	case a.ExpiresAt < tx.Clock.Now():
-		return a, core.Errorf(core.Conflict, "this approval is already %s", core.ApprovalExpired)
+		return a, core.NewError(core.Conflict, "approval.already_expired")
 	case approve && !a.MayApprove(by) && a.Approver == core.ByAdmin:
-		return a, core.Errorf(core.Forbidden, "an admin must approve this call")
+		return a, core.NewError(core.Forbidden, "approval.needs_admin")
 	case approve && !a.MayApprove(by):
-		return a, core.Errorf(core.Forbidden, "a second person must approve this call")
+		return a, core.NewError(core.Forbidden, "approval.needs_second_person")
 	case approve && forSession && !a.Grantable:
-		return a, core.Errorf(core.Forbidden, "this call can be approved only once, not for the session")
+		return a, core.NewError(core.Forbidden, "approval.not_grantable")
 	}
 	a.Status, a.DecidedByID, a.DecidedBy = core.ApprovalRejected, by.ID, by.Username
 	a.DecidedAt = tx.Clock.Now()
@@ -85,9 +95,9 @@ func settle(ctx context.Context, tx *storage.Tx, a core.Approval) error {
 			err = tx.QueueCall(ctx, &c)
 		}
 	case core.ApprovalRejected:
-		c.Fail(core.CallDenied, core.CodeRejected, "a person rejected this call, so it did not run")
+		c.Fail(core.CallDenied, core.CodeRejected, texts.English("call.rejected"))
 	case core.ApprovalExpired:
-		c.Fail(core.CallDenied, core.CodeApprovalExpired, "nobody decided within 24 hours, so this call did not run")
+		c.Fail(core.CallDenied, core.CodeApprovalExpired, texts.English("call.approval_expired"))
 	default:
 		c.Fail(core.CallDenied, errCanceled.Code, errCanceled.Message)
 	}

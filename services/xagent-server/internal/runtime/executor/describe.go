@@ -32,7 +32,7 @@ func (e *Executor) describe(ctx context.Context, w *work) (protocol.Description,
 	if len(d.Arguments) > 0 && string(d.Arguments) != "null" {
 		shown := jsontext.Value(d.Arguments)
 		if shown.Kind() != '{' || shown.Compact() != nil {
-			return d, protocol.Errorf(protocol.CodeToolFailed, "the connector's description of the call cannot be read")
+			return d, core.WireError(protocol.CodeToolFailed, "call.description_unreadable")
 		}
 		secrets := redact.Between(w.Arguments, json.RawMessage(shown), d.Spellings...)
 		if len(secrets) > 0 || redact.HasPlaceholder(json.RawMessage(shown)) {
@@ -60,7 +60,7 @@ func (e *Executor) askToDescribe(caller context.Context, w *work) (protocol.Desc
 		case caller.Err() != nil:
 			return d, caller.Err()
 		case errors.Is(ctx.Err(), context.DeadlineExceeded):
-			return d, protocol.Errorf(protocol.CodeTimeout, "the connector took too long, so the call did not run")
+			return d, core.WireError(protocol.CodeTimeout, "call.describe_too_slow")
 		case ctx.Err() != nil:
 			return d, errCanceled
 		case !again || time.Now().After(giveUp):

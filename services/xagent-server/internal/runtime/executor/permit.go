@@ -7,6 +7,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -79,7 +80,7 @@ func (e *Executor) recheck(ctx context.Context, w *work, mayHaveRun bool) error 
 	case mayHaveRun && w.Effect != protocol.EffectRead:
 		fail(w, errContactLost, true)
 	default:
-		deny(w, "policy changed before the call could run, and no longer permits it")
+		deny(w, texts.English("call.policy_changed"))
 	}
 	return nil
 }

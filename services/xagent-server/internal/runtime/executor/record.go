@@ -11,6 +11,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -29,7 +30,7 @@ func (e *Executor) record(ctx context.Context, tx *storage.Tx, w *work, approval
 	if !core.IsNotFound(err) {
 		// The same arguments may have been hidden then and not now, or the other way round.
 		if err == nil && w.IdempotencyKey != "" && earlier.Fingerprint != plain && earlier.Fingerprint != keyed {
-			return core.Errorf(core.Conflict, "this idempotency key was already used for a different call")
+			return core.NewError(core.Conflict, "call.idempotency_key_reused")
 		}
 		w.Call = earlier
 		return err
@@ -40,7 +41,7 @@ func (e *Executor) record(ctx context.Context, tx *storage.Tx, w *work, approval
 			return err
 		}
 		if s.Epoch != epoch {
-			return core.Errorf(core.Conflict, "the turn has lost its lease")
+			return core.NewError(core.Conflict, "session.lease_lost")
 		}
 		if s.Stopping && !w.Status.Final() {
 			w.ApprovalID = ""
@@ -56,7 +57,7 @@ func (e *Executor) record(ctx context.Context, tx *storage.Tx, w *work, approval
 			return errors.Join(err, tx.SaveApproval(ctx, *approval), tx.SaveCall(ctx, w.Call))
 		}
 		w.ApprovalID = ""
-		fail(w, protocol.Busyf("%d of your calls already wait for approval", maxPending), false)
+		fail(w, protocol.Busyf("%s", texts.English("call.too_many_pending", maxPending)), false)
 	}
 	if w.Status.Final() {
 		if w.ErrorCode == core.CodeConnectorOffline || w.ErrorCode == protocol.CodeBusy {

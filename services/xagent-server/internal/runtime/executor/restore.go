@@ -6,6 +6,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -13,11 +14,10 @@ import (
 // It may have been approved and run since, so it cannot be said not to have run.
 func FailRestored(c *core.Call) {
 	if c.Effect == protocol.EffectRead {
-		c.Fail(core.CallError, protocol.CodeCanceled, "the call was canceled by a restore of the server")
+		c.Fail(core.CallError, protocol.CodeCanceled, texts.English("call.canceled_by_restore"))
 		return
 	}
-	c.Fail(core.CallError, protocol.CodeOutcomeUnknown, "the server was restored from a backup that was taken before "+
-		"this call ended, so it may or may not have taken effect; check before repeating it")
+	c.Fail(core.CallError, protocol.CodeOutcomeUnknown, texts.English("call.unknown_after_restore"))
 }
 
 // EndRestored withdraws a restored database's pending approvals and ends its unfinished calls, and counts both.

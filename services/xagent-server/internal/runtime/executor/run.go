@@ -32,9 +32,8 @@ const (
 )
 
 var (
-	errContactLost = protocol.Errorf(protocol.CodeOutcomeUnknown,
-		"contact with the connector was lost, so the call may or may not have taken effect; check before repeating it")
-	errCanceled = protocol.Errorf(protocol.CodeCanceled, "the call was canceled before it ran")
+	errContactLost = core.WireError(protocol.CodeOutcomeUnknown, "call.contact_lost")
+	errCanceled    = core.WireError(protocol.CodeCanceled, "call.canceled")
 )
 
 // fail ends a call that got no answer of its own. If an attempt may have run, nobody can say more than that.
@@ -88,7 +87,7 @@ func (e *Executor) send(ctx context.Context, w *work, recorded bool) error {
 		case <-ctx.Done():
 			again = errCanceled
 			if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-				again = protocol.Errorf(protocol.CodeTimeout, "the call took too long")
+				again = core.WireError(protocol.CodeTimeout, "call.too_slow")
 			}
 		case <-time.After(pause):
 			if time.Now().Before(giveUp) && sends < maxAttempts {

@@ -48,7 +48,7 @@ func readText(content *io.SectionReader, encoding string, offset int) (textPage,
 		return textPage{}, err
 	}
 	if strings.Contains(page.Text, "\x00") || strings.HasPrefix(page.Text, "%PDF") {
-		return textPage{}, tool.Failf("this is not a text file")
+		return textPage{}, core.WireError(protocol.CodeToolFailed, "call.not_a_text_file")
 	}
 	if offset > 0 {
 		page, err = readPage(found.Reader(whole()), offset)

@@ -9,6 +9,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 	"go.uber.org/zap"
 )
@@ -20,9 +21,9 @@ const (
 
 var (
 	// ErrOffline means that there is no link, so nothing was sent.
-	ErrOffline = errors.New("the connector is offline")
+	ErrOffline = texts.Catalog.Error("connector.offline")
 	// ErrForgotten means that the connector does not know the channel.
-	ErrForgotten error = protocol.Errorf(protocol.CodeNotAuthenticated, "the connector no longer has this login; log in again in My connections")
+	ErrForgotten error = core.WireError(protocol.CodeNotAuthenticated, "connection.forgotten")
 )
 
 // Channel is a channel that is open on a connector's present link.

@@ -6,8 +6,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -16,7 +18,7 @@ import (
 // the login's recipient. A later login that reaches the same recipient takes them back.
 
 // ReasonDisconnected is why the replies of a parked session fail.
-const ReasonDisconnected = "the chat was disconnected"
+const ReasonDisconnected locale.Code = "delivery.chat_disconnected"
 
 // SaveDescriptor stores a connection with its new Descriptor. One that shows a login makes the channel a connection.
 func SaveDescriptor(ctx context.Context, tx *storage.Tx, before core.Connection, d *protocol.Descriptor) error {
@@ -109,7 +111,7 @@ func failStranded(ctx context.Context, tx *storage.Tx) error {
 		return err
 	}
 	for _, sessionID := range stranded {
-		if err := tx.FailUnsent(ctx, sessionID, ReasonDisconnected); err != nil {
+		if err := tx.FailUnsent(ctx, sessionID, texts.English(ReasonDisconnected)); err != nil {
 			return err
 		}
 	}

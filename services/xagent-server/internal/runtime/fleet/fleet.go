@@ -188,7 +188,7 @@ func (f *Fleet) entry(ctx context.Context, id core.ConnectorID) (entry, error) {
 	if e, ok := f.roster.Load().find(id); ok {
 		return e, nil
 	}
-	return entry{}, core.Errorf(core.NotFound, "there is no such connector")
+	return entry{}, core.NewError(core.NotFound, "connector.not_found")
 }
 
 func poke(signal chan struct{}) {

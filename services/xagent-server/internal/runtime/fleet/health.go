@@ -11,6 +11,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -39,7 +40,7 @@ func Inspect(ctx context.Context, baseURL string, key secret.Value) (core.Connec
 		}
 	}
 	if err != nil {
-		return record, core.Errorf(core.Invalid, "%v", err)
+		return record, core.NewError(core.Invalid, "connector.refused", err.Error())
 	}
 	return record, nil
 }
@@ -50,7 +51,7 @@ func fetch(ctx context.Context, c *client.Client, record *core.Connector) error 
 	health, healthErr := c.Health(ctx)
 	card, err := c.Card(ctx)
 	if _, answered := errors.AsType[*client.StatusError](err); answered {
-		return fmt.Errorf("no Card was found at that address: %w", err)
+		return texts.Catalog.Error("link.no_card", err)
 	}
 	switch {
 	case err != nil:
@@ -58,7 +59,7 @@ func fetch(ctx context.Context, c *client.Client, record *core.Connector) error 
 	case healthErr != nil:
 		return healthErr
 	case record.ID != "" && core.ConnectorID(card.ID) != record.ID:
-		return fmt.Errorf("the address now serves the connector %s", card.ID)
+		return texts.Catalog.Error("link.other_connector", card.ID)
 	}
 	skill, err := c.Skill(ctx, card)
 	if err != nil {
@@ -113,7 +114,7 @@ func (m *member) probe(refetch bool) bool {
 	started := time.Now()
 	health, err := m.client.Health(ctx)
 	if err == nil && health.CardID != "" && core.ConnectorID(health.CardID) != m.id {
-		err = fmt.Errorf("the address now serves the connector %.80s", health.CardID)
+		err = texts.Catalog.Error("link.other_connector", health.CardID)
 	}
 	m.noteProbe(Probe{At: started.UnixMilli(), Took: time.Since(started), OK: err == nil}, errors.Is(err, client.ErrWrongKey))
 	if err != nil {
@@ -122,7 +123,7 @@ func (m *member) probe(refetch bool) bool {
 	}
 	if refetch || revision(health) != record.Revision {
 		if err := m.refresh(record); err != nil {
-			m.fail("the last good Card and Skill stay, because: " + storage.Reason(err))
+			m.fail(texts.English("link.card_kept", storage.Reason(err)))
 		}
 	}
 	poke(m.dialNow)

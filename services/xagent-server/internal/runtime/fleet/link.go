@@ -11,6 +11,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -39,7 +40,7 @@ func (m *member) keepLinked() {
 			c.dialRefused = errors.Is(err, client.ErrWrongKey)
 		})
 		if err != nil {
-			m.fail("no link: " + secret.Reason(err))
+			m.fail(texts.English("link.none", secret.Reason(err)))
 		} else {
 			m.serve(l)
 		}
@@ -124,7 +125,7 @@ func (m *member) serve(l *link) {
 	})
 	select {
 	case <-l.Done():
-		m.fail("the link ended: " + secret.Reason(l.Err()))
+		m.fail(texts.English("link.ended", secret.Reason(l.Err())))
 	case <-m.ctx.Done():
 	}
 	m.mu.Lock()
@@ -151,7 +152,7 @@ func (m *member) openAll(ctx context.Context, l *link) {
 		}
 	}
 	if err := g.Wait(); err != nil && ctx.Err() == nil && protocol.CodeOf(err) != protocol.CodeNotAuthenticated {
-		m.fail("a channel could not be opened: " + secret.Reason(err))
+		m.fail(texts.English("link.channel_not_opened", secret.Reason(err)))
 	}
 }
 

@@ -8,9 +8,8 @@ import (
 
 // Errors of Open for a connector that has no link until an admin acts. Nothing was sent.
 var (
-	ErrDisabled   = core.Errorf(core.Unavailable, "an admin has disabled the connector")
-	ErrKeyRefused = core.Errorf(core.Unavailable,
-		"the connector refuses the server's API key; an admin must enter the right key under Connectors")
+	ErrDisabled   = core.NewError(core.Unavailable, "connector.disabled")
+	ErrKeyRefused = core.NewError(core.Unavailable, "connector.key_refused")
 )
 
 // Status is a connector as this process sees it.
@@ -60,9 +59,9 @@ func (s Status) Limit(known protocol.Status) protocol.Status {
 func (f *Fleet) OfflineError(connectorID core.ConnectorID) *protocol.Error {
 	s, _ := f.Connector(connectorID)
 	if s.Disabled || s.WrongKey {
-		return protocol.Errorf(core.CodeConnectorOffline, "the call did not run: %v", s.Problem())
+		return core.WireError(core.CodeConnectorOffline, "call.did_not_run", s.Problem())
 	}
-	return protocol.Errorf(core.CodeConnectorOffline, "the connector is offline, so the call did not run")
+	return core.WireError(core.CodeConnectorOffline, "call.connector_offline")
 }
 
 func (e entry) status() Status {

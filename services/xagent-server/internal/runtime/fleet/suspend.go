@@ -11,6 +11,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 )
 
 const (
@@ -109,7 +110,7 @@ func (m *member) suspend(ctx context.Context, l *link, c core.Connection) bool {
 	if protocol.CodeOf(err) == protocol.CodeChannelNotOpen {
 		l.channels.Delete(c.ChannelID)
 	}
-	m.fail("a disabled user's work could not be ended: " + secret.Reason(err))
+	m.fail(texts.English("link.work_not_ended", secret.Reason(err)))
 	return false
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 )
 
 // maxPromptArguments is what a few chat messages hold. Longer arguments are not cut, since nobody
@@ -19,42 +20,42 @@ const maxPromptArguments = 8 << 10
 
 // Prompt asks for a decision. Group is the title of the group that the call came from, if it did.
 func Prompt(language string, a core.Approval, group string) (text string, actions []protocol.Action) {
-	head := approvalAsk.In(language, Code(a.ToolID))
+	head := texts.In(language, "prompt.heading", Code(a.ToolID))
 	switch {
 	case a.Resource != "" && a.ResourceLabel != "" && a.ResourceLabel != a.Resource:
-		head += onResource.In(language, Code(a.ResourceLabel+" ("+a.Resource+")"))
+		head += texts.In(language, "prompt.on_resource", Code(a.ResourceLabel+" ("+a.Resource+")"))
 	case a.Resource != "" || a.ResourceLabel != "":
-		head += onResource.In(language, Code(max(a.Resource, a.ResourceLabel)))
+		head += texts.In(language, "prompt.on_resource", Code(max(a.Resource, a.ResourceLabel)))
 	}
 	parts := []string{head}
 	if group != "" {
-		parts = append(parts, askedIn.In(language, Code(group)))
+		parts = append(parts, texts.In(language, "prompt.asked_in_group", Code(group)))
 	}
 	if a.Summary != "" {
 		parts = append(parts, Code(a.Summary))
 	}
-	yes, no := core.DecisionText(a.ID, approve.In(language)), core.DecisionText(a.ID, reject.In(language))
-	actions = []protocol.Action{{Label: noButton.In(language), Text: core.DecisionText(a.ID, "reject")}}
+	yes, no := core.DecisionText(a.ID, texts.In(language, "prompt.approve_word")), core.DecisionText(a.ID, texts.In(language, "prompt.reject_word"))
+	actions = []protocol.Action{{Label: texts.In(language, "prompt.reject_button"), Text: core.DecisionText(a.ID, "reject")}}
 	if len(a.Arguments) > maxPromptArguments {
-		return strings.Join(append(parts, tooLong.In(language)), "\n\n"), actions
+		return strings.Join(append(parts, texts.In(language, "prompt.arguments_too_long")), "\n\n"), actions
 	}
 	parts = append(parts, arguments(a.Arguments)...)
 	switch a.Approver {
 	case core.ByAdmin:
-		parts = append(parts, needsAdmin.In(language))
+		parts = append(parts, texts.In(language, "prompt.needs_admin"))
 	case core.BySecond:
-		parts = append(parts, needsSecond.In(language))
+		parts = append(parts, texts.In(language, "prompt.needs_second_person"))
 	}
-	actions = append([]protocol.Action{{Label: yesButton.In(language), Text: core.DecisionText(a.ID, "approve")}}, actions...)
+	actions = append([]protocol.Action{{Label: texts.In(language, "prompt.approve_button"), Text: core.DecisionText(a.ID, "approve")}}, actions...)
 	if a.Grantable {
-		actions = append(actions, protocol.Action{Label: grantButton.In(language), Text: core.DecisionText(a.ID, "approve session")})
+		actions = append(actions, protocol.Action{Label: texts.In(language, "prompt.grant_button"), Text: core.DecisionText(a.ID, "approve session")})
 	}
-	return strings.Join(append(parts, howToDecide.In(language), Code(yes), Code(no)), "\n\n"), actions
+	return strings.Join(append(parts, texts.In(language, "prompt.how_to_decide"), Code(yes), Code(no)), "\n\n"), actions
 }
 
 // Choices says how to decide an approval.
 func Choices(language string, approvalID core.ApprovalID) string {
-	return unclear.In(language, Code(core.DecisionText(approvalID, approve.In(language))), Code(core.DecisionText(approvalID, reject.In(language))))
+	return texts.In(language, "prompt.unclear", Code(core.DecisionText(approvalID, texts.In(language, "prompt.approve_word"))), Code(core.DecisionText(approvalID, texts.In(language, "prompt.reject_word"))))
 }
 
 // arguments gives each argument a block of its own, so that no value can pose as another argument.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 )
 
 const (
@@ -53,7 +52,7 @@ func (a *answer) step(q question) (*pb.Step, error) {
 		return nil, errCutOff
 	}
 	if a.finish == finishFiltered {
-		return nil, permanent(notice.ModelDeclined)
+		return nil, permanent("planner.declined")
 	}
 	step := &pb.Step{Truncated: a.finish == finishLimit, Usage: &pb.Usage{InputTokens: a.inputTokens, OutputTokens: a.outputTokens}}
 	step.Text, a.state.Inline = a.text.close(step.Truncated)

@@ -3,18 +3,12 @@ package planner
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
-)
-
-// The console finds the translation of these by their whole text.
-const (
-	callCutOff = "Your answer was cut off by the token limit, so this call did not run. Make fewer calls at once, or use shorter arguments."
-	callBroken = "The arguments were cut off or are not one JSON object, so this call did not run. Make it again with complete arguments."
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 )
 
 // draft is a call whose fragments are still arriving.
@@ -183,11 +177,11 @@ func (d *draft) call(tools []function, truncated bool) *pb.ToolCall {
 	arguments, ok := parseArguments(d.arguments)
 	switch {
 	case truncated:
-		c.Invalid = callCutOff
+		c.Invalid = texts.English("call.cut_off")
 	case i < 0:
-		c.Invalid = fmt.Sprintf("There is no tool named %q, so nothing ran. Use one of the tools on offer.", c.ToolId)
+		c.Invalid = texts.English("call.tool_not_offered", c.ToolId)
 	case d.doubtful, !ok && !d.blank():
-		c.Invalid = callBroken
+		c.Invalid = texts.English("call.arguments_broken")
 	default:
 		c.Arguments = arguments
 	}

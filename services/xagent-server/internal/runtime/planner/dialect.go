@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 )
 
 // dialect is what a service wants of every request for a model. Only its refusals tell.
@@ -101,7 +100,7 @@ func (q *question) switchAPI(refusal *failure) bool {
 
 // mendPath looks for the API elsewhere.
 func (q *question) mendPath(to endpoint, f *failure) bool {
-	missing := f.why == notice.ModelNoSuchURL
+	missing := f.why == "planner.no_such_url"
 	// Most services keep the API under /v1, and people often paste only the host.
 	if missing && to.base.Path == "/" && turnOn(&q.movedPath) {
 		q.underV1 = !q.underV1
@@ -153,7 +152,7 @@ func (q *question) mendMessages(f *failure) bool {
 // mendHistory takes out what any API may refuse, and would then refuse at every later message of the session.
 func (q *question) mendHistory(f *failure) bool {
 	switch {
-	case f.why != notice.ModelRefused:
+	case f.why != "planner.refused":
 		return false
 	case mentions(f.said, "call id", "call_id", "tool_use.id", "].id"):
 		return q.useNeutralIDs()

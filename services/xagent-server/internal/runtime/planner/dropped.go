@@ -4,8 +4,6 @@ import (
 	"math/bits"
 	"slices"
 	"unicode"
-
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 )
 
 // Ollama cuts a request to its context without a word, oldest messages first, and answers what is left.
@@ -50,7 +48,7 @@ func checkInputRead(q question, a *answer) error {
 	filled := isContextSize(now.Read) && bytes > max(minBytesPerToken*now.Read, defaultContextBytes)
 
 	if tooFew && believed || filled {
-		return &failure{why: notice.ModelDroppedInput, args: []any{now.Read}, overflow: true, read: now.Read}
+		return &failure{why: "planner.dropped_input", args: []any{now.Read}, overflow: true, read: now.Read}
 	}
 	// The tokens of an image are in the count, and the next request may lack it.
 	if now.Read >= now.Least && !slices.ContainsFunc(q.history, entry.hasImages) {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 )
 
 // endpoint is where a model is asked, and with which key.
@@ -31,14 +30,14 @@ func parseEndpoint(provider, base, key string) (endpoint, error) {
 		key = tidy(rest)
 	}
 	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return endpoint{}, permanent(notice.ModelBadKey)
+		return endpoint{}, permanent("planner.bad_key")
 	}
 	if tidy(base) == "" {
 		base = defaultBase[provider]
 	}
 	u, err := core.ParseModelURL(tidy(base))
 	if err != nil {
-		return endpoint{}, permanent(notice.ModelBadURL)
+		return endpoint{}, permanent("planner.bad_url")
 	}
 	to := endpoint{base: url.URL{Scheme: u.Scheme, Host: u.Host}, query: u.Query(), key: key}
 	if provider == providerAnthropic {

@@ -9,8 +9,6 @@ import (
 	"net/http"
 	"strings"
 	"time"
-
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 )
 
 const (
@@ -20,9 +18,9 @@ const (
 )
 
 var (
-	errIdle    = transient(notice.ModelSilent)
-	errTooSlow = permanent(notice.ModelTooSlow)
-	errTooLong = permanent(notice.ModelTooLong)
+	errIdle    = transient("planner.silent")
+	errTooSlow = permanent("planner.too_slow")
+	errTooLong = permanent("planner.too_long")
 )
 
 func newHTTPClient() *http.Client {

@@ -15,10 +15,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 
 // failure is an error in words for the user. Its detail is a stranger's text, which explain scrubs.
 type failure struct {
-	why    notice.Notice
+	why    locale.Code
 	args   []any
 	detail string
 	// said is all that the API said, in lower case. It is never shown.
@@ -40,14 +41,14 @@ type failure struct {
 	read int64
 }
 
-func (f *failure) Error() string { return f.why.In(core.English, f.args...) }
+func (f *failure) Error() string { return texts.In(core.English, f.why, f.args...) }
 
-func permanent(why notice.Notice) *failure { return &failure{why: why} }
-func transient(why notice.Notice) *failure { return &failure{why: why, retryable: true} }
+func permanent(why locale.Code) *failure { return &failure{why: why} }
+func transient(why locale.Code) *failure { return &failure{why: why, retryable: true} }
 
 var (
-	errCutOff  = transient(notice.ModelCutOff)
-	errGarbled = transient(notice.ModelGarbled)
+	errCutOff  = transient("planner.cut_off")
+	errGarbled = transient("planner.garbled")
 )
 
 // broken explains why a stream ended with no finish.
@@ -61,20 +62,33 @@ func broken(err error) error {
 	return errCutOff
 }
 
+// message is our explanation, followed by the cause. A provider's own words are not translated.
+func (f *failure) message(language string, m *pb.Model) string {
+	explanation := texts.In(language, f.why, f.args...)
+	detail := scrub(f.detail, m)
+	if detail == "" {
+		return explanation
+	}
+	if f.why == "planner.unreachable" {
+		detail = texts.Finished(detail).In(language)
+	}
+	return texts.In(language, "planner.with_detail", explanation, detail)
+}
+
 // explain turns any error into a Failure that is safe to show.
 func explain(err error, m *pb.Model, language string) *pb.Failure {
 	f, ok := errors.AsType[*failure](err)
 	if !ok {
 		reason := secret.Reason(err)
-		f = &failure{why: notice.ModelUnreachable, detail: reason, retryable: !mentions(reason, "TLS", "HTTPS client")}
+		f = &failure{why: "planner.unreachable", detail: reason, retryable: !mentions(reason, "TLS", "HTTPS client")}
 	}
 	return &pb.Failure{
-		Message:          notice.WithDetail(language, f.why.In(language, f.args...), scrub(f.detail, m)),
+		Message:          f.message(language, m),
 		Retryable:        f.retryable,
 		RetryAfterMillis: f.after.Milliseconds(),
 		ContextOverflow:  f.overflow,
-		RateLimited:      f.why == notice.ModelRateLimit,
-		Silent:           f.why == notice.ModelSilent,
+		RateLimited:      f.why == "planner.rate_limit",
+		Silent:           f.why == "planner.silent",
 		TokensRead:       f.read,
 	}
 }
@@ -95,49 +109,49 @@ func apiFailure(status int, header http.Header, body []byte) *failure {
 	}
 	f.why = classify(status, f.said)
 	switch f.why {
-	case notice.ModelKeyRefused, notice.ModelRedirects, notice.ModelNoSuchURL:
+	case "planner.key_refused", "planner.redirects", "planner.no_such_url":
 		f.detail = "" // it would quote the key or the address
-	case notice.ModelRateLimit, notice.ModelOverloaded:
+	case "planner.rate_limit", "planner.overloaded":
 		f.retryable = true
 		f.after = retryAfter(header)
-	case notice.ModelOverflow:
+	case "planner.overflow":
 		f.overflow = true
 	}
 	return f
 }
 
 // classify picks our explanation of an API's error. The order matters: services give one status to many causes.
-func classify(status int, said string) notice.Notice {
+func classify(status int, said string) locale.Code {
 	inStream := status == http.StatusOK
 	switch {
 	case status >= 300 && status < 400:
-		return notice.ModelRedirects
+		return "planner.redirects"
 	case status == http.StatusUnauthorized,
 		mentions(said, "authentication_error", "invalid_api_key", "api key not valid", "valid api key"):
-		return notice.ModelKeyRefused
+		return "planner.key_refused"
 	case throttledAsQuota(said):
-		return notice.ModelRateLimit
+		return "planner.rate_limit"
 	case status == http.StatusPaymentRequired, mentions(said, creditPhrases...):
-		return notice.ModelNoCredit
+		return "planner.no_credit"
 	case status == http.StatusTooManyRequests, status != http.StatusRequestEntityTooLarge && mentions(said, "rate_limit"):
-		return notice.ModelRateLimit
+		return "planner.rate_limit"
 	case status == http.StatusRequestEntityTooLarge, mentions(said, overflowPhrases...):
-		return notice.ModelOverflow
+		return "planner.overflow"
 	case mentions(said, "image input is not supported"): // llama.cpp says so under status 500
-		return notice.ModelNoVision
+		return "planner.no_vision"
 	case mentions(said, unknownModelPhrases...), mentions(said, "model") && mentions(said, "not exist", "not found"):
-		return notice.ModelUnknown
+		return "planner.unknown_model"
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status == http.StatusNotImplemented:
-		return notice.ModelNoSuchURL
+		return "planner.no_such_url"
 	case status == http.StatusForbidden, mentions(said, "permission_error"):
-		return notice.ModelDenied
+		return "planner.denied"
 	case inStream && strings.TrimSpace(said) == "":
-		return notice.ModelNoStream
+		return "planner.no_stream"
 	case status >= 500, status == http.StatusRequestTimeout, status == http.StatusConflict,
 		inStream && !mentions(said, "invalid_", "image_", "_policy"):
-		return notice.ModelOverloaded
+		return "planner.overloaded"
 	}
-	return notice.ModelRefused
+	return "planner.refused"
 }
 
 // spentAllowances are those of Alibaba's quotas that do not come back within a minute.
@@ -149,10 +163,10 @@ var spentAllowances = []string{
 func (f *failure) from(to endpoint) *failure {
 	throttled := to.hostIn("aliyuncs.com") && mentions(f.said, "insufficient_quota") &&
 		!mentions(f.said, spentAllowances...)
-	if f.why != notice.ModelNoCredit || !throttled {
+	if f.why != "planner.no_credit" || !throttled {
 		return f
 	}
-	return &failure{why: notice.ModelRateLimit, detail: f.detail, said: f.said, retryable: true}
+	return &failure{why: "planner.rate_limit", detail: f.detail, said: f.said, retryable: true}
 }
 
 // throttledAsQuota recognizes Alibaba's limit of tokens a minute, which has OpenAI's code for an empty account.

@@ -12,12 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/status"
-
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/status"
 )
 
 // Service implements the Planner of planner.proto. Whatever goes wrong with a model is
@@ -95,7 +94,7 @@ func (s *Service) Summarize(ctx context.Context, req *pb.SummarizeRequest) (*pb.
 	case failed != nil:
 		return &pb.SummarizeResponse{Failure: failed}, nil
 	case step.Text == "":
-		failed = &pb.Failure{Message: notice.ModelNoSummary.In(core.English), Retryable: !step.Truncated}
+		failed = &pb.Failure{Message: texts.In(core.English, "planner.no_summary"), Retryable: !step.Truncated}
 		return &pb.SummarizeResponse{Usage: step.Usage, Failure: failed}, nil
 	}
 	return &pb.SummarizeResponse{Summary: step.Text, Usage: step.Usage}, nil
@@ -113,10 +112,10 @@ func (s *Service) ask(ctx context.Context, q question, delta func(string)) (*pb.
 func (s *Service) negotiate(ctx context.Context, q question, delta func(string)) (*pb.Step, error) {
 	provider := providerOf(q.model)
 	if provider != providerOpenAI && provider != providerAnthropic {
-		return nil, permanent(notice.ModelProvider)
+		return nil, permanent("planner.bad_provider")
 	}
 	if tidy(q.model.GetName()) == "" {
-		return nil, permanent(notice.ModelUnnamed)
+		return nil, permanent("planner.unnamed")
 	}
 	to, err := parseEndpoint(provider, q.model.GetBaseUrl(), q.model.GetApiKey())
 	if err != nil {
@@ -153,12 +152,12 @@ func (s *Service) giveUp(to endpoint, q question, err error) error {
 		return f
 	}
 	s.dialects.forget(q.model) // the service may have changed
-	missing := f.why == notice.ModelNoSuchURL
+	missing := f.why == "planner.no_such_url"
 	switch {
 	case q.switchedBy == nil:
 		return err
 	case q.responses && missing && q.switchedBy.namesResponses() && !q.switchedBy.retryable:
-		return permanent(notice.ModelNoResponses)
+		return permanent("planner.no_responses")
 	case missing, !q.responses && f.namesResponses():
 		return q.switchedBy // the other API was a dead end
 	}

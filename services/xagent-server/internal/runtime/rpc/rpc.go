@@ -13,9 +13,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"go.uber.org/zap"
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
@@ -124,10 +127,28 @@ var kindCodes = map[core.Kind]codes.Code{core.Invalid: codes.InvalidArgument, co
 
 // ToStatus keeps an error's safe half for the caller.
 func ToStatus(err error) error {
-	if code, ok := kindCodes[core.KindOf(err)]; ok {
-		return status.Error(code, err.Error())
+	shown := core.Shown(err)
+	code, ok := kindCodes[shown.Kind]
+	if !ok {
+		return status.Error(codes.Unavailable, "the Executor cannot finish the call now")
 	}
-	return status.Error(codes.Unavailable, "the Executor cannot finish the call now")
+	plain := status.New(code, shown.Error())
+	coded, err := plain.WithDetails(&errdetails.ErrorInfo{Reason: string(shown.Code)})
+	if err != nil {
+		return plain.Err()
+	}
+	return coded.Err()
+}
+
+// refusalOf restores an error's code. Arguments do not travel, so a text that has blanks comes back finished.
+func refusalOf(kind core.Kind, s *status.Status) error {
+	for _, detail := range s.Details() {
+		info, ok := detail.(*errdetails.ErrorInfo)
+		if ok && texts.English(locale.Code(info.GetReason())) == s.Message() {
+			return core.NewError(kind, locale.Code(info.GetReason()))
+		}
+	}
+	return core.NewError(kind, "server.rpc_refused", texts.Finished(s.Message()))
 }
 
 // FromStatus reverses ToStatus. It drops the transport's own text, which holds addresses.
@@ -135,11 +156,11 @@ func FromStatus(err error) error {
 	s := status.Convert(err)
 	for kind, code := range kindCodes {
 		if s.Code() == code {
-			return core.Errorf(kind, "%s", s.Message())
+			return refusalOf(kind, s)
 		}
 	}
 	if s.Code() == codes.Unauthenticated {
-		return core.Errorf(core.Unavailable, "the server's shared token (rpc_token) was refused")
+		return core.NewError(core.Unavailable, "server.rpc_token_refused")
 	}
-	return core.Errorf(core.Unavailable, "the service did not answer (%s); a call with an effect may still run, so repeat it only under its idempotency key", s.Code())
+	return core.NewError(core.Unavailable, "server.rpc_no_answer", s.Code())
 }

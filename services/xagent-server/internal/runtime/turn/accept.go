@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
@@ -31,9 +32,9 @@ func titleOf(text string) string {
 func (r *Runner) Accept(ctx context.Context, tx *storage.Tx, owner core.User, s core.Session, m *core.Message) error {
 	switch {
 	case core.Trim(m.Text) == "" && len(m.Files) == 0 && m.Quote == "":
-		return core.Errorf(core.Invalid, "the message is empty")
+		return core.NewError(core.Invalid, "message.empty")
 	case len(m.Text) > core.MaxMessageBytes:
-		return core.Errorf(core.TooLarge, "a message has at most %s of text; send more as a file",
+		return core.NewError(core.TooLarge, "message.too_long",
 			core.ByteSize(core.MaxMessageBytes))
 	}
 	command, isCommand := m.Command()
@@ -72,7 +73,7 @@ func (r *Runner) queue(ctx context.Context, tx *storage.Tx, owner core.User, s c
 	waiting := 0
 	if s.State != core.StateIdle {
 		if waiting, err = tx.CountQueued(ctx, s.ID); err != nil || waiting >= maxQueued {
-			return cmp.Or(err, core.Errorf(core.TooMany, "%d messages already wait in this session", maxQueued))
+			return cmp.Or(err, core.NewError(core.TooMany, "message.queue_full", maxQueued))
 		}
 	}
 	err = tx.AddMessage(ctx, &s, m)
@@ -81,7 +82,7 @@ func (r *Runner) queue(ctx context.Context, tx *storage.Tx, owner core.User, s c
 	case s.State == core.StateIdle:
 		err = tx.QueueSession(ctx, &s)
 	case s.State == core.StateWaiting && waiting == 0 && m.Origin == core.OriginChat && !m.Stranger:
-		err = r.tell(ctx, tx, &s, *m, notice.Behind.In(owner.Language))
+		err = r.tell(ctx, tx, &s, *m, texts.In(owner.Language, "prompt.message_waits"))
 	}
 	if err != nil {
 		return err
@@ -98,33 +99,33 @@ func (r *Runner) tell(ctx context.Context, tx *storage.Tx, s *core.Session, to c
 func (r *Runner) obey(ctx context.Context, tx *storage.Tx, owner core.User, s core.Session, m core.Message, c core.Command) (string, error) {
 	language := owner.Language
 	if m.Stranger {
-		return notice.OwnerOnly.In(language), nil
+		return texts.In(language, "command.owner_only"), nil
 	}
 	switch c.Verb {
 	case core.CommandHelp:
-		return notice.Help.In(language), nil
+		return texts.In(language, "command.help"), nil
 	case core.CommandStatus:
 		return r.status(ctx, tx, owner, s)
 	case core.CommandUnclear:
 		return notice.Choices(language, core.ApprovalID(c.Target)), nil
 	case core.CommandStop:
 		if s.State == core.StateIdle {
-			return notice.NotRunning.In(language), nil
+			return texts.In(language, "command.not_running"), nil
 		}
 		// The turn says "Stopped" where it was asked. A chat that did not ask it is told here.
 		if asked, err := tx.Message(ctx, s.ID, s.Turn); err == nil && m.Origin == core.OriginChat && asked.Origin != core.OriginChat {
-			return notice.Stopped.In(language), Stop(ctx, tx, s.ID)
+			return texts.In(language, "turn.stopped"), Stop(ctx, tx, s.ID)
 		}
 		return "", Stop(ctx, tx, s.ID)
 	}
 	a, err := executor.Decide(ctx, tx, owner, core.ApprovalID(c.Target), c.Verb == core.CommandApprove, c.ForSession)
 	switch {
 	case err != nil && core.KindOf(err) != core.Internal:
-		return notice.Refusal(language, err), nil
+		return texts.In(language, "prompt.undecided", core.Shown(err)), nil
 	case a.Status == core.ApprovalApproved:
-		return notice.Approved.In(language, notice.Code(a.ToolID)), err
+		return texts.In(language, "prompt.approved", notice.Code(a.ToolID)), err
 	}
-	return notice.Rejected.In(language, notice.Code(a.ToolID)), err
+	return texts.In(language, "prompt.rejected", notice.Code(a.ToolID)), err
 }
 
 // Stop ends a session's present turn, on whichever replica it runs, and withdraws its approval.

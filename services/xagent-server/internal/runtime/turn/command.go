@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
@@ -23,7 +24,7 @@ func (t *turn) command(c core.Command) error {
 	if c.Verb == core.CommandNew {
 		return t.end("command", func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
 			s.Summary, s.SummaryThrough, s.SummaryAt = "", s.Turn, s.LastSeq
-			return errors.Join(tx.DeleteGrants(ctx, s.ID), t.reply(ctx, tx, s, core.Message{Text: notice.Fresh.In(language), Aside: true}))
+			return errors.Join(tx.DeleteGrants(ctx, s.ID), t.reply(ctx, tx, s, core.Message{Text: texts.In(language, "command.fresh"), Aside: true}))
 		})
 	}
 	if i := slices.IndexFunc(t.messages, func(m core.Message) bool { return m.Role == core.FromTool }); i >= 0 {
@@ -45,7 +46,7 @@ func (t *turn) command(c core.Command) error {
 		for _, tool := range t.Fleet.Offered(connections) {
 			ids = append(ids, notice.Code(tool.ID))
 		}
-		return t.fail("command", notice.ToolUsage, cmp.Or(strings.Join(ids, ", "), notice.None.In(language)))
+		return t.fail("command", "command.tool_usage", cmp.Or(strings.Join(ids, ", "), texts.In(language, "command.none")))
 	}
 	call := t.plannedCall(c.Target, arguments, "")
 	return t.commit(func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
@@ -82,7 +83,7 @@ func (t *turn) resultForChat(result core.Message) core.Message {
 		text = indented.String()
 	}
 	if m.Text = notice.Fence("json", core.Clip(text, chatResultBytes)); len(text) > chatResultBytes {
-		m.Text += "\n\n" + notice.ResultCut.In(language)
+		m.Text += "\n\n" + texts.In(language, "command.result_cut")
 	}
 	if setback := notice.Setback(language, core.SetbackOf([]byte(result.Text))); setback != "" {
 		m.Text = setback + "\n\n" + m.Text

@@ -7,9 +7,11 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/rpc"
@@ -101,13 +103,13 @@ func (t *turn) addResult(ctx context.Context, tx *storage.Tx, s *core.Session, p
 	if !ok {
 		return nil
 	}
-	return t.reply(ctx, tx, s, core.Message{Text: warning.In(t.owner.Language, notice.Code(planned.ToolID)), Aside: true})
+	return t.reply(ctx, tx, s, core.Message{Text: texts.In(t.owner.Language, warning, notice.Code(planned.ToolID)), Aside: true})
 }
 
 // warnings are the outcomes that the user hears of from the server, whatever the model makes of them.
-var warnings = map[protocol.Code]notice.Notice{
-	protocol.CodeOutcomeUnknown: notice.OutcomeUnknown,
-	core.CodeConnectorOffline:   notice.Offline,
+var warnings = map[protocol.Code]locale.Code{
+	protocol.CodeOutcomeUnknown: "outcome.unknown",
+	core.CodeConnectorOffline:   "outcome.offline",
 }
 
 // await commits the prompt together with the freeing of the lease. From then on the approval's row is all that waits.
@@ -125,7 +127,7 @@ func (t *turn) await(approvalID core.ApprovalID) error {
 		// A group learns that something waits, but not what.
 		inConsole := prompt(t.owner, a, "")
 		inConsole.Turn = s.Turn
-		err = errors.Join(t.say(ctx, tx, s, &inConsole, false), t.reply(ctx, tx, s, core.Message{Text: notice.AskedOwner.In(t.owner.Language), Aside: true}))
+		err = errors.Join(t.say(ctx, tx, s, &inConsole, false), t.reply(ctx, tx, s, core.Message{Text: texts.In(t.owner.Language, "prompt.asked_privately"), Aside: true}))
 		chats, chatsErr := tx.DirectChats(ctx, t.owner.ID)
 		for _, direct := range chats {
 			m := prompt(t.owner, a, s.Title)

@@ -10,6 +10,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
@@ -54,11 +55,11 @@ func (r *Runner) post(ctx context.Context, tx *storage.Tx, s *core.Session, m *c
 func (r *Runner) Resend(ctx context.Context, tx *storage.Tx, s core.Session, seq int64) error {
 	m, err := tx.Message(ctx, s.ID, seq)
 	if err != nil || m.Delivery != core.DeliveryFailed {
-		return cmp.Or(err, core.Errorf(core.Conflict, "only a reply that failed can be sent again"))
+		return cmp.Or(err, core.NewError(core.Conflict, "delivery.not_failed"))
 	}
 	_, err = tx.Connection(ctx, s.UserID, s.ConnectionID)
 	if core.IsNotFound(err) {
-		return core.Errorf(core.Conflict, "this chat is disconnected; first connect the same account in My connections")
+		return core.NewError(core.Conflict, "delivery.reconnect_first")
 	}
 	if err != nil {
 		return err
@@ -146,7 +147,7 @@ func (r *Runner) noteDelivery(ctx context.Context, tx *storage.Tx, before core.S
 		return false, err
 	}
 	if result.state == core.DeliveryPending && m.DeliverBy < tx.Clock.Now() {
-		result = outcome{core.DeliveryFailed, "given up after 24 hours: " + result.reason}
+		result = outcome{core.DeliveryFailed, texts.English("delivery.given_up", result.reason)}
 	}
 	switch {
 	case result.state == core.DeliveryHeld && s.Inbound == before.Inbound:
@@ -179,13 +180,13 @@ func (r *Runner) deliver(s core.Session, m core.Message) outcome {
 	refusal, refused := errors.AsType[*protocol.Error](err)
 	switch {
 	case core.IsNotFound(err):
-		return outcome{core.DeliveryFailed, fleet.ReasonDisconnected}
+		return outcome{core.DeliveryFailed, texts.English(fleet.ReasonDisconnected)}
 	case errors.Is(err, fleet.ErrKeyRefused), errors.Is(err, fleet.ErrDisabled):
 		return outcome{core.DeliveryPending, err.Error()}
 	case refused:
 		ack = protocol.Reject(string(m.ID), refusal)
 	case err != nil:
-		return outcome{core.DeliveryPending, "the connector is not answering"}
+		return outcome{core.DeliveryPending, texts.English("delivery.no_answer")}
 	}
 	reason := cmp.Or(ack.Message, string(ack.Code))
 	switch {
@@ -194,7 +195,7 @@ func (r *Runner) deliver(s core.Session, m core.Message) outcome {
 	case ack.Status != protocol.ChatAccepted && ack.Status != protocol.ChatDuplicate && ack.Retryable:
 		return outcome{core.DeliveryPending, reason}
 	case ack.Status != protocol.ChatAccepted && ack.Status != protocol.ChatDuplicate:
-		return outcome{core.DeliveryFailed, cmp.Or(reason, "the connector refused it")}
+		return outcome{core.DeliveryFailed, cmp.Or(reason, texts.English("delivery.refused"))}
 	case ack.Unconfirmed:
 		return outcome{core.DeliveryUnconfirmed, reason}
 	}
@@ -222,7 +223,7 @@ func (r *Runner) sendReply(ctx context.Context, s core.Session, m core.Message) 
 		return protocol.ChatAck{}, err
 	}
 	if now.ConnectionID != c.ID {
-		return protocol.ChatAck{}, core.Errorf(core.NotFound, "there is no such connection")
+		return protocol.ChatAck{}, core.NewError(core.NotFound, "connection.not_found")
 	}
 	ack, err := ch.Link.SendChat(ctx, ch.ID, s.Conversation, out)
 	if protocol.CodeOf(err) == protocol.CodeChannelNotOpen {
@@ -244,6 +245,6 @@ func (r *Runner) attach(ctx context.Context, ch fleet.Channel, userID core.UserI
 		return err
 	}
 	owner, err := r.Store.User(ctx, userID)
-	out.Text = strings.TrimSpace(out.Text + "\n\n" + notice.FileNotSent.In(owner.Language, notice.Code(f.Name)))
+	out.Text = strings.TrimSpace(out.Text + "\n\n" + texts.In(owner.Language, "delivery.file_not_sent", notice.Code(f.Name)))
 	return err
 }

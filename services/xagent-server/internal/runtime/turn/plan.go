@@ -10,8 +10,8 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -23,7 +23,7 @@ var errStopped = errors.New("the turn was stopped")
 func (t *turn) plan() error {
 	model, err := t.Store.DefaultModel(t.ctx)
 	if core.IsNotFound(err) {
-		return t.fail("no_model", notice.NoModel)
+		return t.fail("no_model", "turn.no_model")
 	} else if err != nil {
 		return err
 	}
@@ -38,11 +38,11 @@ func (t *turn) plan() error {
 	case errors.Is(context.Cause(ctx), errStopped):
 		return t.stopAfter(answer)
 	case answer.timedOut, err != nil && errors.Is(limited.Err(), context.DeadlineExceeded):
-		return t.fail("model_failed", notice.ModelFailed, notice.ModelTooSlow.In(t.owner.Language))
+		return t.fail("model_failed", "turn.model_failed", texts.In(t.owner.Language, "planner.too_slow"))
 	case err != nil:
 		return err
 	case answer.failure != nil:
-		return t.fail("model_failed", notice.ModelFailed, core.Clip(answer.failure.GetMessage(), 1000))
+		return t.fail("model_failed", "turn.model_failed", core.Clip(answer.failure.GetMessage(), 1000))
 	}
 	return t.take(model, answer)
 }
@@ -124,7 +124,7 @@ func (r *Runner) stream(ctx context.Context, req *xagentv1.PlanRequest, onDelta 
 	}
 	code := status.Code(err)
 	return attempt{unreached: true, timedOut: code == codes.DeadlineExceeded, failure: &xagentv1.Failure{
-		Message:         notice.PlannerUnreachable.In(req.GetBriefing().GetLanguage(), code),
+		Message:         texts.In(req.GetBriefing().GetLanguage(), "planner.no_answer", code),
 		Retryable:       code != codes.Unauthenticated,
 		ContextOverflow: code == codes.ResourceExhausted,
 	}}
@@ -141,7 +141,7 @@ func (t *turn) stopAfter(a attempt) error {
 			return err
 		}
 	}
-	return t.fail("stopped", notice.Stopped)
+	return t.fail("stopped", "turn.stopped")
 }
 
 // take commits a step: calls to run, or the final answer with the files that were attached to it.
@@ -162,11 +162,11 @@ func (t *turn) take(model core.Model, a attempt) error {
 	}
 	switch {
 	case step.GetTruncated() && m.Text == "" && len(m.Files) == 0:
-		m.Text, m.Failed = notice.ModelOutOfTokens.In(t.owner.Language), true
+		m.Text, m.Failed = texts.In(t.owner.Language, "planner.out_of_tokens"), true
 	case step.GetTruncated():
-		m.Text = strings.TrimSpace(m.Text + "\n\n" + notice.AnswerCut.In(t.owner.Language))
+		m.Text = strings.TrimSpace(m.Text + "\n\n" + texts.In(t.owner.Language, "turn.answer_cut"))
 	case strings.TrimSpace(m.Text) == "" && len(m.Files) == 0:
-		m.Text, m.Failed = notice.EmptyAnswer.In(t.owner.Language), true
+		m.Text, m.Failed = texts.In(t.owner.Language, "turn.empty_answer"), true
 	}
 	return t.end("answered", store)
 }

@@ -8,6 +8,7 @@ import (
 	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/redact"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
@@ -20,7 +21,7 @@ func (t *turn) plannedCalls(calls []*xagentv1.ToolCall) []core.PlannedCall {
 	for i, c := range calls {
 		invalid := c.GetInvalid()
 		if i >= maxCallsInStep {
-			invalid = "this call did not run: one answer may hold at most 64 calls"
+			invalid = texts.English("call.too_many_in_answer")
 		}
 		stored = append(stored, t.plannedCall(c.GetToolId(), c.GetArguments(), invalid))
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 	"go.uber.org/zap"
 )
@@ -73,9 +73,9 @@ func (r *Runner) receive(ctx context.Context, connectorID core.ConnectorID, chan
 	case in.owner.Disabled:
 		return "", protocol.Errorf(protocol.CodeNotAuthenticated, "the connection's user is disabled")
 	case len(in.ID) > maxKeyBytes || len(in.conversation) > maxKeyBytes:
-		return "", core.Errorf(core.Invalid, "a message's id and its conversation's key have at most %d bytes", maxKeyBytes)
+		return "", core.NewError(core.Invalid, "message.id_too_long", maxKeyBytes)
 	case in.conversation != core.Storable(in.conversation):
-		return "", core.Errorf(core.Invalid, "a conversation's key must be text without NUL")
+		return "", core.NewError(core.Invalid, "message.bad_conversation_key")
 	}
 	r.learnRecipient(ctx, in.connection)
 	sender := cmp.Or(in.Sender, &protocol.Sender{Owner: !in.connector.Shared})
@@ -121,7 +121,7 @@ func (r *Runner) fetchFiles(ctx context.Context, in *inbound) error {
 		switch {
 		case fleet.IsFinal(err):
 			in.missing = true
-			in.message.Text = strings.TrimSpace(in.message.Text + "\n\n" + notice.FileNotReceived.In(in.owner.Language, core.Clip(f.Name, maxNameBytes), err))
+			in.message.Text = strings.TrimSpace(in.message.Text + "\n\n" + texts.In(in.owner.Language, "message.file_not_received", core.Clip(f.Name, maxNameBytes), err))
 		case err != nil:
 			return protocol.Busyf("the message's file could not be fetched: %v", err)
 		default:
@@ -159,7 +159,7 @@ func (r *Runner) store(ctx context.Context, tx *storage.Tx, in *inbound) (string
 	case sameContent(known, text+files), sameContent(known, unkeyed+files):
 		return protocol.ChatDuplicate, nil
 	default:
-		return "", core.Errorf(core.Invalid, "this message_id was already used for other content")
+		return "", core.NewError(core.Invalid, "message.id_reused")
 	}
 	s, err := chatSession(ctx, tx, in)
 	if err != nil {

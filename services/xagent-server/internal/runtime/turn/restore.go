@@ -4,12 +4,10 @@ import (
 	"context"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
-
-const unsentAfterRestore = "the server was restored from a backup, and this may have been delivered already"
 
 // Halted counts what HaltRestored has ended.
 type Halted struct {
@@ -28,7 +26,7 @@ func HaltRestored(ctx context.Context, tx *storage.Tx) (halted Halted, err error
 	if err != nil {
 		return halted, err
 	}
-	halted.Replies, err = tx.FailUnsentReplies(ctx, unsentAfterRestore)
+	halted.Replies, err = tx.FailUnsentReplies(ctx, texts.English("delivery.unsure_after_restore"))
 	if err != nil {
 		return halted, err
 	}
@@ -81,7 +79,7 @@ func haltQueue(ctx context.Context, tx *storage.Tx, s *core.Session, owner core.
 	if err := tx.DropQueued(ctx, s.ID); err != nil {
 		return err
 	}
-	return addHaltNotice(ctx, tx, s, first, core.Message{Text: notice.RestoredQueue.In(owner.Language), Aside: true})
+	return addHaltNotice(ctx, tx, s, first, core.Message{Text: texts.In(owner.Language, "turn.restored_queue"), Aside: true})
 }
 
 func haltTurn(ctx context.Context, tx *storage.Tx, s *core.Session, owner core.User) error {
@@ -99,7 +97,7 @@ func haltTurn(ctx context.Context, tx *storage.Tx, s *core.Session, owner core.U
 			return err
 		}
 	}
-	return addHaltNotice(ctx, tx, s, question, core.Message{Text: notice.Restored.In(owner.Language), Aside: question.Aside})
+	return addHaltNotice(ctx, tx, s, question, core.Message{Text: texts.In(owner.Language, "turn.restored"), Aside: question.Aside})
 }
 
 // answerRestored gives a planned call its recorded outcome. One that the turn had not reached may have run as well.

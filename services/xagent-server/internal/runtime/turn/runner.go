@@ -153,7 +153,7 @@ func NewSession(userID core.UserID, kind string, now int64) core.Session {
 // CheckRoute refuses a request that has passed this server before, or too many others.
 func CheckRoute(via []string, serverID string) error {
 	if slices.Contains(via, serverID) || len(via) > maxHops {
-		return core.Errorf(core.Invalid, "refused: this request is going round in a loop between servers")
+		return core.NewError(core.Invalid, "message.loop")
 	}
 	return nil
 }

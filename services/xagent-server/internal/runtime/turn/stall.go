@@ -4,9 +4,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -46,11 +47,11 @@ func (t *turn) giveUp(ctx context.Context, tx *storage.Tx, s core.Session) error
 	if err := t.abandonCalls(ctx, tx, &s); err != nil {
 		return err
 	}
-	outcome, why := "failed", notice.KeptFailing
+	outcome, why := "failed", locale.Code("turn.kept_failing")
 	if s.Stopping {
-		outcome, why = "stopped", notice.Stopped
+		outcome, why = "stopped", "turn.stopped"
 	}
-	last := core.Message{Text: why.In(t.owner.Language), Aside: t.messages[0].Aside}
+	last := core.Message{Text: texts.In(t.owner.Language, why), Aside: t.messages[0].Aside}
 	last.Failed, last.Stopped = true, s.Stopping
 	if err := t.reply(ctx, tx, &s, last); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
@@ -30,15 +31,15 @@ func (r *Runner) status(ctx context.Context, tx *storage.Tx, owner core.User, s 
 	if err != nil {
 		return "", err
 	}
-	state := notice.StatusBusy.In(language)
+	state := texts.In(language, "status.working")
 	if s.State == core.StateIdle {
-		state = notice.StatusIdle.In(language)
+		state = texts.In(language, "status.idle")
 	} else if len(pending) > 0 {
-		state = notice.StatusAsked.In(language, notice.Code(string(pending[0].ID)))
+		state = texts.In(language, "status.waiting_for_approval", notice.Code(string(pending[0].ID)))
 	}
-	none := notice.None.In(language)
+	none := texts.In(language, "command.none")
 	connected := cmp.Or(r.describeConnections(language, connections), none)
-	return notice.Status.In(language, cmp.Or(model.Name, none), state, waiting, connected), nil
+	return texts.In(language, "status.report", cmp.Or(model.Name, none), state, waiting, connected), nil
 }
 
 func (r *Runner) describeConnections(language string, connections []core.Connection) string {

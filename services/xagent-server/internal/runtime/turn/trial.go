@@ -6,7 +6,7 @@ import (
 
 	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 )
 
 // TryModel asks a model for a greeting, and returns its answer or why there is none. It offers a tool, as every
@@ -25,17 +25,17 @@ func (r *Runner) TryModel(ctx context.Context, model core.Model, language string
 	calls := a.step.GetCalls()
 	switch {
 	case a.timedOut:
-		return notice.TestUnanswered.In(language), false
+		return texts.In(language, "model.test_unanswered"), false
 	case a.failure != nil:
 		return a.failure.GetMessage(), false
 	case strings.TrimSpace(a.step.GetText()) != "":
 		return a.step.GetText(), true
 	case a.step.GetTruncated():
-		return notice.ModelOutOfTokens.In(language), false
+		return texts.In(language, "planner.out_of_tokens"), false
 	case len(calls) == 0:
-		return notice.TestEmpty.In(language), false
+		return texts.In(language, "model.test_empty"), false
 	case calls[0].GetInvalid() != "":
-		return notice.TestBrokenCall.In(language), false
+		return texts.In(language, "model.test_broken_call"), false
 	}
-	return notice.TestCalled.In(language, calls[0].GetToolId()), true
+	return texts.In(language, "model.test_called", calls[0].GetToolId()), true
 }

@@ -6,9 +6,10 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 	"go.uber.org/zap"
 )
@@ -137,13 +138,13 @@ func (t *turn) step() (err error) {
 	}
 	switch command, isCommand := t.messages[0].Command(); {
 	case t.session.Stopping:
-		return t.fail("stopped", notice.Stopped)
+		return t.fail("stopped", "turn.stopped")
 	case isCommand:
 		return t.command(command)
 	case len(steps) >= t.MaxSteps:
-		return t.fail("step_limit", notice.TooManySteps, len(steps))
+		return t.fail("step_limit", "turn.too_many_steps", len(steps))
 	case len(steps) >= maxBrokenSteps && !slices.ContainsFunc(steps[len(steps)-maxBrokenSteps:], readable):
-		return t.fail("model_failed", notice.BrokenCalls)
+		return t.fail("model_failed", "turn.broken_calls")
 	}
 	return t.plan()
 }
@@ -182,9 +183,9 @@ func (t *turn) end(outcome string, last func(context.Context, *storage.Tx, *core
 
 // fail ends the turn with a notice of why it has no answer. The model reads it too, as that answer:
 // otherwise it would take up a stopped request together with the next one.
-func (t *turn) fail(outcome string, why notice.Notice, args ...any) error {
+func (t *turn) fail(outcome string, why locale.Code, args ...any) error {
 	return t.end(outcome, func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
-		return t.reply(ctx, tx, s, core.Message{Text: why.In(t.owner.Language, args...), Aside: t.messages[0].Aside,
-			Detail: core.Detail{Failed: true, Stopped: why == notice.Stopped}})
+		return t.reply(ctx, tx, s, core.Message{Text: texts.In(t.owner.Language, why, args...), Aside: t.messages[0].Aside,
+			Detail: core.Detail{Failed: true, Stopped: why == "turn.stopped"}})
 	})
 }

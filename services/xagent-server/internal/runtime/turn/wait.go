@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -41,7 +41,7 @@ func (t *turn) beginWait(ctx context.Context) (w *wait, stop func()) {
 	w.show = func(text string) {
 		t.Store.Publish(storage.SessionTopic(id), core.Event{Type: core.EventProgress, Text: text})
 	}
-	slow := notice.ModelSlow.In(t.owner.Language)
+	slow := texts.In(t.owner.Language, "turn.slow")
 	told := slices.ContainsFunc(t.messages, func(m core.Message) bool { return m.Aside && m.Text == slow })
 	if t.messages[0].Origin == core.OriginChat && !told {
 		w.tellChat = sync.OnceFunc(func() { t.warn("cannot tell a chat of a long wait", t.sayAside(ctx, id, slow)) })
@@ -101,7 +101,7 @@ func (w *wait) report() {
 	case w.pausing != "":
 		w.show(w.pausing)
 	case quiet >= progressInterval:
-		w.show(notice.ModelWaiting.In(w.language, w.attempt, spell(w.language, time.Since(w.began))))
+		w.show(texts.In(w.language, "turn.waiting", w.attempt, spell(w.language, time.Since(w.began))))
 	}
 	w.mu.Unlock()
 	if quiet >= longWait {
@@ -120,7 +120,7 @@ func (w *wait) heard() {
 func (w *wait) pause(ctx context.Context, why string, length time.Duration) {
 	w.mu.Lock()
 	w.attempt++
-	w.pausing = notice.ModelRetrying.In(w.language, why, w.attempt)
+	w.pausing = texts.In(w.language, "turn.retrying", why, w.attempt)
 	w.mu.Unlock()
 	w.report()
 	if length >= longWait {
@@ -138,7 +138,7 @@ func (w *wait) pause(ctx context.Context, why string, length time.Duration) {
 func spell(language string, d time.Duration) string {
 	seconds := int(d.Seconds())
 	if seconds < 60 {
-		return notice.Seconds.In(language, seconds)
+		return texts.In(language, "turn.seconds", seconds)
 	}
-	return notice.Minutes.In(language, seconds/60, seconds%60)
+	return texts.In(language, "turn.minutes", seconds/60, seconds%60)
 }

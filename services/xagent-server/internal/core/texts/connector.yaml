@@ -1,0 +1,43 @@
+connector.already_registered:
+  en: a connector with the Card id %s is already registered; change its address, or remove it first
+  zh-CN: 名片 ID 为 %s 的连接器已注册；请修改其地址，或先将其移除
+
+connector.disabled:
+  en: an admin has disabled the connector
+  zh-CN: 管理员已停用该连接器
+
+connector.key_refused:
+  en: the connector refuses the server's API key; an admin must enter the right key under Connectors
+  zh-CN: 连接器拒绝了服务器的 API 密钥；须由管理员在“连接器”页面填写正确的密钥
+
+connector.no_answer:
+  en: the connector does not answer; try again when it is back
+  zh-CN: 连接器没有响应，请在它恢复后重试
+
+connector.not_found:
+  en: there is no such connector
+  zh-CN: 没有这个连接器
+
+connector.offline:
+  en: the connector is offline
+  zh-CN: 连接器已离线
+
+connector.other_at_address:
+  en: that address serves the connector %s, not %s
+  zh-CN: 该地址提供的连接器是 %s，而不是 %s
+
+connector.refused:
+  en: "%s"
+  zh-CN: "%s"
+
+connector.relay_no_answer:
+  en: the connector does not answer
+  zh-CN: 连接器没有响应
+
+connector.relay_not_found:
+  en: there is no such relay
+  zh-CN: 没有这个中继
+
+connector.too_many:
+  en: the server already has %d connectors
+  zh-CN: 服务器已有 %d 个连接器

@@ -1,0 +1,45 @@
+# What is wrong with a form of the console.
+
+form.broken:
+  en: the form did not arrive whole; send it again
+  zh-CN: 表单未能完整送达，请重新提交
+
+form.decision_needed:
+  en: choose to approve or to reject
+  zh-CN: 请选择同意或拒绝
+
+form.forged:
+  en: this form is out of date, or came from another site; load the page again
+  zh-CN: 此表单已过期或来自其他网站，请重新加载页面
+
+form.not_a_number:
+  en: "%s must be a number"
+  zh-CN: "%s 必须是数字"
+
+form.not_a_whole_number:
+  en: "%s must be a whole number"
+  zh-CN: "%s必须是整数"
+
+form.not_json:
+  en: "%s must be JSON, such as %s"
+  zh-CN: "%s 必须是 JSON，例如 %s"
+
+form.passwords_differ:
+  en: the two passwords differ
+  zh-CN: 两次输入的密码不一致
+
+form.resource_needed:
+  en: choose the resource to run this on
+  zh-CN: 请选择要在哪个资源上运行
+
+form.secret_not_retyped:
+  en: a password or key was not entered again, so nothing was done
+  zh-CN: 未重新输入密码或密钥，因此没有执行任何操作
+
+form.too_large:
+  en: the form has more text than the limit of %s
+  zh-CN: 表单文本超过了 %s 的上限
+
+form.tool_not_found:
+  en: none of your connections has this tool
+  zh-CN: 你的连接中没有这个工具

@@ -1,0 +1,73 @@
+# Asking for an approval in a chat.
+
+prompt.approve_button:
+  en: Approve
+  zh-CN: 同意
+
+prompt.approve_word:
+  en: approve
+  zh-CN: 同意
+
+prompt.approved:
+  en: "Approved: %s"
+  zh-CN: 已同意：%s
+
+prompt.arguments_too_long:
+  en: The arguments are too long for a chat. Read them and decide in the console, under Approvals.
+  zh-CN: 参数过长，无法在聊天中显示。请在控制台的“审批”页面查看并处理。
+
+prompt.asked_in_group:
+  en: Asked in the group %s.
+  zh-CN: 来自群聊 %s。
+
+prompt.asked_privately:
+  en: This needs an approval. It has been asked for privately.
+  zh-CN: 此操作需要审批，已私下发起。
+
+prompt.grant_button:
+  en: Allow for this session
+  zh-CN: 本会话内允许
+
+prompt.heading:
+  en: "**Approval needed** for %s"
+  zh-CN: "**需要审批**：%s"
+
+prompt.how_to_decide:
+  en: "Reply with one of these:"
+  zh-CN: 请回复以下其中一条：
+
+prompt.message_waits:
+  en: Your message waits behind an approval. Decide that first, or send `/stop`.
+  zh-CN: 你的消息排在一项审批之后。请先处理该审批，或发送 `/stop`。
+
+prompt.needs_admin:
+  en: An admin must approve it.
+  zh-CN: 须由管理员批准。
+
+prompt.needs_second_person:
+  en: A second person must approve it.
+  zh-CN: 须由另一位用户批准。
+
+prompt.on_resource:
+  en: " on %s"
+  zh-CN: ，资源 %s
+
+prompt.reject_button:
+  en: Reject
+  zh-CN: 不同意
+
+prompt.reject_word:
+  en: reject
+  zh-CN: 不同意
+
+prompt.rejected:
+  en: "Rejected: %s"
+  zh-CN: 已拒绝：%s
+
+prompt.unclear:
+  en: Nothing was decided. Send %s or %s.
+  zh-CN: 未作处理。请发送 %s 或 %s。
+
+prompt.undecided:
+  en: "Nothing was decided: %s."
+  zh-CN: 未作处理：%s。

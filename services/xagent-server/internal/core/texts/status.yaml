@@ -1,0 +1,63 @@
+# The answer to /status.
+
+status.authenticating:
+  en: authenticating
+  zh-CN: 正在登录
+
+status.connected:
+  en: connected
+  zh-CN: 已连接
+
+status.created:
+  en: created
+  zh-CN: 需要登录
+
+status.degraded:
+  en: degraded
+  zh-CN: 不稳定
+
+status.error:
+  en: error
+  zh-CN: 出错
+
+status.expired:
+  en: expired
+  zh-CN: 已过期
+
+status.idle:
+  en: idle
+  zh-CN: 空闲
+
+status.key_refused:
+  en: key refused
+  zh-CN: 密钥被拒绝
+
+status.offline:
+  en: offline
+  zh-CN: 离线
+
+status.online:
+  en: online
+  zh-CN: 在线
+
+status.report:
+  en: |-
+    - Model: %s
+    - This session: %s, with %d messages waiting
+    - Connections: %s
+  zh-CN: |-
+    - 模型：%s
+    - 本会话：%s，%d 条消息排队中
+    - 连接：%s
+
+status.revoked:
+  en: revoked
+  zh-CN: 已撤销
+
+status.waiting_for_approval:
+  en: waiting for the approval %s
+  zh-CN: 等待审批 %s
+
+status.working:
+  en: working
+  zh-CN: 处理中

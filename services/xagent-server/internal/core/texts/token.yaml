@@ -1,0 +1,27 @@
+token.bad_name:
+  en: a token needs a name of at most 200 bytes
+  zh-CN: 令牌需要一个名称，最多 200 字节
+
+token.bad_scope:
+  en: a token's scope is tools or full
+  zh-CN: 令牌的权限范围只能是 tools 或 full
+
+token.invalid:
+  en: the token is missing, wrong, expired or revoked
+  zh-CN: 令牌缺失、错误、已过期或已撤销
+
+token.missing:
+  en: "send a token in the header Authorization: Bearer <token>"
+  zh-CN: "请在请求头中提供令牌：Authorization: Bearer <token>"
+
+token.needs_full_scope:
+  en: a token of scope tools reaches only tools, calls and files; this route needs one of scope full
+  zh-CN: tools 范围的令牌只能访问工具、调用和文件；此路由需要 full 范围的令牌
+
+token.not_found:
+  en: there is no such token
+  zh-CN: 没有这个令牌
+
+token.too_many:
+  en: you already have %d tokens; revoke one first
+  zh-CN: 你已有 %d 个令牌，请先撤销一个

@@ -1,0 +1,71 @@
+ui.approvals.allow_for_session_help:
+  en: Allow this tool on this resource for this session
+  zh-CN: 在本会话内允许对此资源使用此工具
+
+ui.approvals.allow_for_this_session:
+  en: Allow for this session
+  zh-CN: 本会话内允许
+
+ui.approvals.approval:
+  en: Approval
+  zh-CN: 审批
+
+ui.approvals.approve:
+  en: Approve
+  zh-CN: 同意
+
+ui.approvals.approved_by:
+  en: Approved by %s
+  zh-CN: 由 %s 批准
+
+ui.approvals.asked_by:
+  en: Asked by %s
+  zh-CN: 由 %s 发起
+
+ui.approvals.decided_by:
+  en: Decided by %s
+  zh-CN: 由 %s 处理
+
+ui.approvals.empty_help:
+  en: When the agent wants to write, send or run something, it asks here and in the conversation.
+  zh-CN: 智能体要写入、发送或执行时，会在这里和对话中询问你。
+
+ui.approvals.exact_json:
+  en: Exact JSON
+  zh-CN: 原始 JSON
+
+ui.approvals.hidden_characters:
+  en: The arguments hold invisible or direction-changing characters. Each is shown by its code.
+  zh-CN: 参数中含有不可见或会改变文字方向的字符，已用其编码标出。
+
+ui.approvals.intro:
+  en: Calls that wait for a person. After 24 hours of silence a call is rejected.
+  zh-CN: 等待人工处理的调用。24 小时内无人处理即视为拒绝。
+
+ui.approvals.needs_admin:
+  en: An admin must approve this.
+  zh-CN: 须由管理员批准。
+
+ui.approvals.needs_second_person:
+  en: A second person must approve this.
+  zh-CN: 须由另一位用户批准。
+
+ui.approvals.nothing_waits:
+  en: Nothing waits for you
+  zh-CN: 没有待处理的审批
+
+ui.approvals.recent_help:
+  en: What became of the calls that you approved in the last hour.
+  zh-CN: 你在最近一小时内批准的调用及其结果。
+
+ui.approvals.reject:
+  en: Reject
+  zh-CN: 拒绝
+
+ui.approvals.start_session:
+  en: Start a session
+  zh-CN: 开始会话
+
+ui.approvals.you_approved:
+  en: You approved
+  zh-CN: 你批准的调用

@@ -1,0 +1,259 @@
+ui.audit.admin_intro:
+  en: Every tool call and every admin change. Rows are hash-chained; xagent-server audit verify checks the chain.
+  zh-CN: 所有工具调用和管理员变更。记录以哈希链相连，可用 xagent-server audit verify 校验。
+
+ui.audit.apply:
+  en: Apply
+  zh-CN: 应用
+
+ui.audit.approval_decided:
+  en: Approval decided
+  zh-CN: 处理审批
+
+ui.audit.approval_expired:
+  en: Approval expired
+  zh-CN: 审批已过期
+
+ui.audit.backup_restored:
+  en: Backup restored
+  zh-CN: 恢复备份
+
+ui.audit.busy:
+  en: Busy
+  zh-CN: 繁忙
+
+ui.audit.call:
+  en: Call
+  zh-CN: 调用
+
+ui.audit.canceled:
+  en: Canceled
+  zh-CN: 已取消
+
+ui.audit.chat_context_expired:
+  en: Chat context expired
+  zh-CN: 聊天上下文已过期
+
+ui.audit.clear:
+  en: Clear
+  zh-CN: 清除
+
+ui.audit.command_failed:
+  en: Command failed
+  zh-CN: 命令失败
+
+ui.audit.conflicting_call:
+  en: Conflicting call
+  zh-CN: 调用冲突
+
+ui.audit.connection_checked:
+  en: Connection checked
+  zh-CN: 检查连接
+
+ui.audit.connection_ended:
+  en: Connection ended
+  zh-CN: 断开连接
+
+ui.audit.connection_made:
+  en: Connection made
+  zh-CN: 建立连接
+
+ui.audit.connection_unavailable:
+  en: Connection unavailable
+  zh-CN: 连接不可用
+
+ui.audit.connector_added:
+  en: Connector added
+  zh-CN: 添加连接器
+
+ui.audit.connector_changed:
+  en: Connector changed
+  zh-CN: 修改连接器
+
+ui.audit.connector_offline:
+  en: Connector offline
+  zh-CN: 连接器离线
+
+ui.audit.connector_removed:
+  en: Connector removed
+  zh-CN: 移除连接器
+
+ui.audit.decision:
+  en: Decision
+  zh-CN: 决定
+
+ui.audit.denied_by_policy:
+  en: Denied by policy
+  zh-CN: 被策略禁止
+
+ui.audit.detail:
+  en: Detail
+  zh-CN: 详情
+
+ui.audit.done:
+  en: Done
+  zh-CN: 完成
+
+ui.audit.empty_help:
+  en: Run a tool, and its call appears here.
+  zh-CN: 运行工具后，调用记录会出现在这里。
+
+ui.audit.export_csv:
+  en: Export CSV
+  zh-CN: 导出 CSV
+
+ui.audit.failed:
+  en: Failed
+  zh-CN: 失败
+
+ui.audit.filter:
+  en: Filter
+  zh-CN: 筛选
+
+ui.audit.from:
+  en: From
+  zh-CN: 开始日期
+
+ui.audit.hash:
+  en: Hash
+  zh-CN: 哈希
+
+ui.audit.host_key_changed:
+  en: Host key changed
+  zh-CN: 主机密钥已变更
+
+ui.audit.intro:
+  en: Every tool call and change that you made.
+  zh-CN: 你发起的所有工具调用和变更。
+
+ui.audit.invalid_arguments:
+  en: Invalid arguments
+  zh-CN: 参数无效
+
+ui.audit.kind:
+  en: Kind
+  zh-CN: 类别
+
+ui.audit.login_needed:
+  en: Login needed
+  zh-CN: 需要登录
+
+ui.audit.model_chosen:
+  en: Model chosen
+  zh-CN: 选用模型
+
+ui.audit.model_deleted:
+  en: Model deleted
+  zh-CN: 删除模型
+
+ui.audit.model_saved:
+  en: Model saved
+  zh-CN: 保存模型
+
+ui.audit.no_match:
+  en: Nothing matches. The search finds parts of words; a filter must match exactly.
+  zh-CN: 没有符合条件的记录。搜索可匹配部分文字，筛选条件须完全匹配。
+
+ui.audit.no_rows:
+  en: No rows
+  zh-CN: 没有记录
+
+ui.audit.no_such_connection:
+  en: No such connection
+  zh-CN: 连接不存在
+
+ui.audit.no_such_resource:
+  en: No such resource
+  zh-CN: 资源不存在
+
+ui.audit.no_such_tool:
+  en: No such tool
+  zh-CN: 工具不存在
+
+ui.audit.outcome:
+  en: Outcome
+  zh-CN: 结果
+
+ui.audit.outcome_unknown:
+  en: Outcome unknown
+  zh-CN: 结果未知
+
+ui.audit.password_changed:
+  en: Password changed
+  zh-CN: 修改密码
+
+ui.audit.rejected:
+  en: Rejected
+  zh-CN: 已拒绝
+
+ui.audit.row:
+  en: Row
+  zh-CN: 序号
+
+ui.audit.rule_added:
+  en: Rule added
+  zh-CN: 添加规则
+
+ui.audit.rule_changed:
+  en: Rule changed
+  zh-CN: 修改规则
+
+ui.audit.rule_deleted:
+  en: Rule deleted
+  zh-CN: 删除规则
+
+ui.audit.search_hint:
+  en: Search names, tools and arguments
+  zh-CN: 搜索名称、工具和参数
+
+ui.audit.session_grant_revoked:
+  en: Session grant revoked
+  zh-CN: 撤销会话授权
+
+ui.audit.source:
+  en: Source
+  zh-CN: 来源
+
+ui.audit.target_changed:
+  en: Target changed
+  zh-CN: 目标已变化
+
+ui.audit.through:
+  en: Through
+  zh-CN: 结束日期
+
+ui.audit.time:
+  en: Time
+  zh-CN: 时间
+
+ui.audit.token_created:
+  en: Token created
+  zh-CN: 创建令牌
+
+ui.audit.token_revoked:
+  en: Token revoked
+  zh-CN: 撤销令牌
+
+ui.audit.took:
+  en: Took
+  zh-CN: 用时
+
+ui.audit.tool_call:
+  en: Tool call
+  zh-CN: 工具调用
+
+ui.audit.tool_or_subject:
+  en: Tool or subject
+  zh-CN: 工具或对象
+
+ui.audit.user_changed:
+  en: User changed
+  zh-CN: 修改用户
+
+ui.audit.user_created:
+  en: User created
+  zh-CN: 创建用户
+
+ui.audit.what:
+  en: What
+  zh-CN: 内容

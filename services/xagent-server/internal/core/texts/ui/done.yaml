@@ -1,0 +1,81 @@
+# Confirmations of a form. A cookie carries the code across the redirect, so these have no blanks.
+
+ui.done.approved:
+  en: Approved
+  zh-CN: 已同意
+
+ui.done.cannot_check:
+  en: This connector cannot try a login. The page shows what it last knew.
+  zh-CN: 该连接器无法主动验证登录，页面显示的是它最近得知的状态。
+
+ui.done.checked:
+  en: Checked just now.
+  zh-CN: 已完成检查。
+
+ui.done.checked_fault:
+  en: Checked just now. The page shows what does not work.
+  zh-CN: 已完成检查，故障见页面。
+
+ui.done.checked_works:
+  en: Checked just now. It works.
+  zh-CN: 已完成检查，一切正常。
+
+ui.done.connected:
+  en: Connected
+  zh-CN: 已连接
+
+ui.done.connector_added:
+  en: The connector was added.
+  zh-CN: 已添加连接器。
+
+ui.done.connector_removed:
+  en: The connector was removed.
+  zh-CN: 已移除连接器。
+
+ui.done.disconnected:
+  en: Disconnected. The connector has erased the credentials.
+  zh-CN: 已断开，连接器已清除凭据。
+
+ui.done.login_saved:
+  en: Your login is saved.
+  zh-CN: 登录已保存。
+
+ui.done.message_repeated:
+  en: That message had already arrived, so it was not sent twice.
+  zh-CN: 这条消息此前已送达，因此没有重复发送。
+
+ui.done.model_deleted:
+  en: The model was deleted.
+  zh-CN: 已删除模型。
+
+ui.done.password_changed:
+  en: The password was changed.
+  zh-CN: 已修改密码。
+
+ui.done.rejected:
+  en: Rejected
+  zh-CN: 已拒绝
+
+ui.done.rule_deleted:
+  en: The rule was deleted.
+  zh-CN: 已删除规则。
+
+ui.done.saved:
+  en: Saved
+  zh-CN: 已保存
+
+ui.done.saved_with_warning:
+  en: Saved, but see the warning under the rule.
+  zh-CN: 已保存，但请查看规则下方的警告。
+
+ui.done.session_deleted:
+  en: The session was deleted.
+  zh-CN: 已删除会话。
+
+ui.done.token_revoked:
+  en: The token was revoked.
+  zh-CN: 已撤销令牌。
+
+ui.done.user_created:
+  en: The user was created.
+  zh-CN: 已创建用户。

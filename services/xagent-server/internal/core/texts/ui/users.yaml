@@ -1,0 +1,83 @@
+ui.users.add_user:
+  en: Add a user
+  zh-CN: 添加用户
+
+ui.users.admin:
+  en: Admin
+  zh-CN: 管理员
+
+ui.users.confirm_disable:
+  en: Disable %s?
+  zh-CN: 停用 %s？
+
+ui.users.confirm_enable:
+  en: Enable %s?
+  zh-CN: 启用 %s？
+
+ui.users.disable_help:
+  en: This ends the user's logins, tokens and running turns.
+  zh-CN: 这会终止该用户的登录、令牌和正在运行的回合。
+
+ui.users.enable_help:
+  en: The user can log in again. Old tokens stay revoked.
+  zh-CN: 该用户可以重新登录，旧令牌仍然无效。
+
+ui.users.input_tokens:
+  en: Input tokens
+  zh-CN: 输入 token
+
+ui.users.intro:
+  en: Each user has their own connections, sessions and files. An admin cannot read another user's sessions.
+  zh-CN: 每位用户拥有各自的连接、会话和文件。管理员无法查看其他用户的会话。
+
+ui.users.model:
+  en: Model
+  zh-CN: 模型
+
+ui.users.model_usage:
+  en: Model usage
+  zh-CN: 模型用量
+
+ui.users.new_password_for:
+  en: New password for %s
+  zh-CN: 为 %s 设置新密码
+
+ui.users.no_match:
+  en: No user has such a name.
+  zh-CN: 没有匹配的用户。
+
+ui.users.no_usage:
+  en: No model has been used yet.
+  zh-CN: 还没有使用过模型。
+
+ui.users.output_tokens:
+  en: Output tokens
+  zh-CN: 输出 token
+
+ui.users.requests:
+  en: Requests
+  zh-CN: 请求数
+
+ui.users.reset_help:
+  en: This logs the user out everywhere. Their tokens keep working.
+  zh-CN: 该用户在所有设备上的登录都会退出，其令牌仍然有效。
+
+ui.users.reset_password:
+  en: Reset password
+  zh-CN: 重置密码
+
+ui.users.role:
+  en: Role
+  zh-CN: 角色
+
+ui.users.role_of:
+  en: Role of %s
+  zh-CN: "%s 的角色"
+
+ui.users.search_by_name:
+  en: Search by name
+  zh-CN: 按用户名搜索
+
+ui.users.usage_period:
+  en: The last %d days.
+  zh-CN: 最近 %d 天。
