@@ -18,7 +18,7 @@ const maxFaults = 10
 // problem is the body of every error, as RFC 9457 has it.
 type problem struct {
 	huma.ErrorModel
-	Code locale.Code `json:"code" example:"user.name_taken" doc:"Names the cause. It stays when the detail is reworded."`
+	Code locale.Code `json:"code" example:"user.name_taken" doc:"Names the cause, and is never reworded."`
 }
 
 // Huma takes the type of its errors, for answers and for the OpenAPI document, from this variable.

@@ -27,15 +27,18 @@ func shown(markdown string) (blocks []string, isJSON []bool) {
 
 func TestAPromptShowsEachArgumentExactly(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
-	pieces := []string{"`", "```", "\n", "\n\n", " ", "\t", "DELETE", "**", "<b>", "\u202e", "\r", "\u200b", "删除", "~~~", `"`, `\`}
+	pieces := []string{
+		"`", "```", "\n", "\n\n", " ", "\t", "DELETE", "**", "<b>", "\u202e", "\r", "\u200b", "删除", "~~~", `"`, `\`,
+	}
 	for range 2000 {
 		var value string
 		for range random.IntN(8) {
 			value += pieces[random.IntN(len(pieces))]
 		}
 		encoded, _ := json.Marshal(value)
-		prompt, _ := Prompt(core.English, core.Approval{ID: "apr_1", ToolID: "db_execute_sql", Summary: value, ResourceLabel: value,
-			Arguments: []byte(`{"sql":` + string(encoded) + `,"params":[9007199254740993]}`)}, value)
+		prompt, _ := Prompt(core.English,
+			core.Approval{ID: "apr_1", ToolID: "db_execute_sql", Summary: value, ResourceLabel: value,
+				Arguments: []byte(`{"sql":` + string(encoded) + `,"params":[9007199254740993]}`)}, value)
 		blocks, isJSON := shown(prompt)
 		if len(blocks) != 2 || blocks[1] != "[9007199254740993]" || core.HidesCharacters(prompt) {
 			t.Fatalf("%q gave:\n%s", value, prompt)
@@ -51,7 +54,10 @@ func TestAPromptShowsEachArgumentExactly(t *testing.T) {
 }
 
 func TestArgumentsTooLongForAChatCannotBeApprovedByButton(t *testing.T) {
-	prompt, actions := Prompt(core.Chinese, core.Approval{ID: "apr_1", Arguments: []byte(`{"sql":"` + strings.Repeat("x", 9000) + `"}`)}, "")
+	prompt, actions := Prompt(core.Chinese, core.Approval{
+		ID:        "apr_1",
+		Arguments: []byte(`{"sql":"` + strings.Repeat("x", 9000) + `"}`),
+	}, "")
 	if len(actions) != 1 || actions[0].Text != "@{approval:apr_1} reject" || !strings.Contains(prompt, "控制台") {
 		t.Fatalf("got %+v with:\n%s", actions, prompt)
 	}

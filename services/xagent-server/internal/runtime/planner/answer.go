@@ -7,13 +7,15 @@ import (
 )
 
 const (
-	// Text, reasoning and arguments of one answer. A Step thus fits gRPC's default limit of 4 MiB.
+	// maxAnswerBytes bounds the text, reasoning and arguments of one answer, so that a Step fits gRPC's default
+	// limit of 4 MiB.
 	maxAnswerBytes = 2 << 20
 	maxCalls       = 128
 	// blockOverhead is counted for each block or item, which bounds the number of empty ones.
 	blockOverhead = 256
 )
 
+// finish is how the model ended its answer.
 type finish int
 
 const (
@@ -39,14 +41,22 @@ type answer struct {
 // position counts what has come so far: one for the text, if there is any, and one for each call.
 func (a *answer) position() int { return min(a.text.text.Len(), 1) + len(a.calls) }
 
+// noteUsage keeps the highest counts, because a stream may report them several times and in parts.
+func (a *answer) noteUsage(input, output int64) {
+	a.inputTokens = max(a.inputTokens, input)
+	a.outputTokens = max(a.outputTokens, output)
+}
+
 // grow counts n more bytes against the limits.
 func (a *answer) grow(n int) error {
-	if a.size += n; a.size > maxAnswerBytes || len(a.calls) > maxCalls {
+	a.size += n
+	if a.size > maxAnswerBytes || len(a.calls) > maxCalls {
 		return errTooLong
 	}
 	return nil
 }
 
+// step turns a finished answer into what the server gets.
 func (a *answer) step(q question) (*pb.Step, error) {
 	if a.finish == finishNone {
 		return nil, errCutOff
@@ -54,7 +64,10 @@ func (a *answer) step(q question) (*pb.Step, error) {
 	if a.finish == finishFiltered {
 		return nil, permanent("planner.declined")
 	}
-	step := &pb.Step{Truncated: a.finish == finishLimit, Usage: &pb.Usage{InputTokens: a.inputTokens, OutputTokens: a.outputTokens}}
+	step := &pb.Step{
+		Truncated: a.finish == finishLimit,
+		Usage:     &pb.Usage{InputTokens: a.inputTokens, OutputTokens: a.outputTokens},
+	}
 	step.Text, a.state.Inline = a.text.close(step.Truncated)
 	for i, d := range withoutRepeats(a.calls) {
 		step.Calls = append(step.Calls, d.call(q.tools, step.Truncated))

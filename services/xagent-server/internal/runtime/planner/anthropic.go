@@ -12,12 +12,16 @@ import (
 func askAnthropic(x *exchange, to endpoint, q question, a *answer) error {
 	// NewClient would take a URL, credentials and headers from the environment and from files.
 	client := anthropic.Client{Options: []option.RequestOption{
-		option.WithBaseURL(to.base.String()), option.WithHTTPClient(x), option.WithMaxRetries(0),
-		option.WithoutOpenTelemetry(), option.WithStreamIdleTimeout(0),
+		option.WithBaseURL(to.base.String()),
+		option.WithHTTPClient(x),
+		option.WithMaxRetries(0),
+		option.WithoutOpenTelemetry(),
+		option.WithStreamIdleTimeout(0),
 	}}
 	if to.key != "" {
 		client.Options = append(client.Options, option.WithAPIKey(to.key))
-		if !to.hostIn("anthropic.com") { // the SDK sends a bearer token, and many gateways read only the older header
+		// The SDK sends a bearer token, and many gateways read only the older header.
+		if !to.hostIn("anthropic.com") {
 			client.Options = append(client.Options, option.WithHeader("X-Api-Key", to.key))
 		}
 	}
@@ -26,7 +30,7 @@ func askAnthropic(x *exchange, to endpoint, q question, a *answer) error {
 			client.Options = append(client.Options, option.WithQueryAdd(name, value))
 		}
 	}
-	// Other makers' models behind this API bind nothing, and want all of their reasoning back.
+	// Only Claude ties its reasoning to what came before it. Other makers' models want all of theirs back.
 	if isClaude(q.model) {
 		a.state.Prefix = bindBlocks(q)
 	}
@@ -41,15 +45,19 @@ type messagesEvent struct {
 	Index   int
 	Message struct{ Usage messagesUsage }
 	Usage   messagesUsage
-	Block   struct {
-		Type, ID, Text, Name, Thinking, Signature, Data string
-		Input                                           json.RawMessage
-	} `json:"content_block"`
-	Delta struct {
-		Type, Text, Thinking, Signature string
-		PartialJSON                     string `json:"partial_json"`
-		StopReason                      string `json:"stop_reason"`
-	}
+	Block   blockStart `json:"content_block"`
+	Delta   messagesDelta
+}
+
+type blockStart struct {
+	Type, ID, Text, Name, Thinking, Signature, Data string
+	Input                                           json.RawMessage
+}
+
+type messagesDelta struct {
+	Type, Text, Thinking, Signature string
+	PartialJSON                     string `json:"partial_json"`
+	StopReason                      string `json:"stop_reason"`
 }
 
 type messagesUsage struct {
@@ -105,43 +113,56 @@ func readMessages(res *http.Response, a *answer) error {
 }
 
 func (r *messagesReader) take(kind string, e *messagesEvent) error {
-	for _, u := range []messagesUsage{e.Message.Usage, e.Usage} {
-		r.inputTokens, r.outputTokens = max(r.inputTokens, u.Input+u.CacheWritten+u.CacheRead), max(r.outputTokens, u.Output)
+	for _, usage := range []messagesUsage{e.Message.Usage, e.Usage} {
+		r.noteUsage(usage.Input+usage.CacheWritten+usage.CacheRead, usage.Output)
 	}
-	switch d := e.Delta; kind {
+	switch kind {
 	case "message_delta":
-		if d.StopReason != "" {
-			r.reason = d.StopReason
+		if e.Delta.StopReason != "" {
+			r.reason = e.Delta.StopReason
 		}
 	case "content_block_start":
-		in := e.Block
-		b := &openBlock{signedBlock: signedBlock{Type: in.Type, Signature: in.Signature, Data: in.Data}, thinking: []byte(in.Thinking), input: in.Input}
-		b.After = r.position()
-		r.blocks, r.byIndex[e.Index] = append(r.blocks, b), b
-		switch in.Type {
-		case "text":
-			r.text.write(in.Text)
-		case "tool_use":
-			b.call = &draft{id: in.ID, name: in.Name}
-			r.calls = append(r.calls, b.call)
-		}
-		return r.grow(blockOverhead + len(in.Text) + len(in.Thinking) + len(in.Signature) + len(in.Data) + len(in.Input))
+		return r.startBlock(e.Index, e.Block)
 	case "content_block_delta":
-		switch b := r.byIndex[e.Index]; {
-		case d.Type == "text_delta":
-			r.text.write(d.Text)
-		case b == nil:
-			return errGarbled
-		case d.Type == "thinking_delta":
-			b.thinking = append(b.thinking, d.Thinking...)
-		case d.Type == "signature_delta":
-			b.Signature += d.Signature
-		case d.Type == "input_json_delta" && b.call != nil:
-			b.call.arguments = append(b.call.arguments, d.PartialJSON...)
-		}
-		return r.grow(len(d.Text) + len(d.Thinking) + len(d.Signature) + len(d.PartialJSON))
+		return r.extendBlock(r.byIndex[e.Index], e.Delta)
 	}
 	return nil
+}
+
+func (r *messagesReader) startBlock(index int, start blockStart) error {
+	b := &openBlock{
+		signedBlock: signedBlock{Type: start.Type, Signature: start.Signature, Data: start.Data, After: r.position()},
+		thinking:    []byte(start.Thinking),
+		input:       start.Input,
+	}
+	r.blocks = append(r.blocks, b)
+	r.byIndex[index] = b
+	switch start.Type {
+	case "text":
+		r.text.write(start.Text)
+	case "tool_use":
+		b.call = &draft{id: start.ID, name: start.Name}
+		r.calls = append(r.calls, b.call)
+	}
+	size := len(start.Text) + len(start.Thinking) + len(start.Signature) + len(start.Data) + len(start.Input)
+	return r.grow(blockOverhead + size)
+}
+
+// extendBlock adds a delta to its block, which is nil if the stream never started it. Only text needs no block.
+func (r *messagesReader) extendBlock(b *openBlock, delta messagesDelta) error {
+	switch {
+	case delta.Type == "text_delta":
+		r.text.write(delta.Text)
+	case b == nil:
+		return errGarbled
+	case delta.Type == "thinking_delta":
+		b.thinking = append(b.thinking, delta.Thinking...)
+	case delta.Type == "signature_delta":
+		b.Signature += delta.Signature
+	case delta.Type == "input_json_delta" && b.call != nil:
+		b.call.arguments = append(b.call.arguments, delta.PartialJSON...)
+	}
+	return r.grow(len(delta.Text) + len(delta.Thinking) + len(delta.Signature) + len(delta.PartialJSON))
 }
 
 func (r *messagesReader) stop() error {

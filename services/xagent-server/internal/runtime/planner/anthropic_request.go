@@ -65,40 +65,24 @@ type cacheControl struct {
 	Type string `json:"type"`
 }
 
+// cached marks the end of a prefix that the provider should keep for the next request.
+var cached = cacheControl{Type: "ephemeral"}
+
 func newMessagesRequest(q question) messagesRequest {
-	cached := cacheControl{"ephemeral"}
 	r := messagesRequest{
-		Model: tidy(q.model.GetName()), Stream: true, MaxTokens: q.model.GetMaxOutputTokens(),
-		System: []block{{Type: "text", Text: q.system, Cache: cached}},
-	}
-	if r.MaxTokens <= 0 {
-		r.MaxTokens = defaultMaxTokens
-	}
-	if q.smallOutput {
-		r.MaxTokens = smallMaxTokens
+		Model:     tidy(q.model.GetName()),
+		Stream:    true,
+		MaxTokens: maxTokens(q),
+		System:    []block{{Type: "text", Text: q.system, Cache: cached}},
 	}
 	if q.noThinking {
 		r.Thinking.Type = "disabled"
 	}
 	for _, f := range q.tools {
-		r.Tools = append(r.Tools, messagesTool{f.name, f.description, f.schema})
-	}
-	add := func(role string, blocks ...block) {
-		if n := len(r.Messages); n == 0 || r.Messages[n-1].Role != role {
-			r.Messages = append(r.Messages, messagesMessage{Role: role})
-		}
-		last := &r.Messages[len(r.Messages)-1]
-		last.Content = append(last.Content, blocks...)
+		r.Tools = append(r.Tools, messagesTool{Name: f.name, Description: f.description, InputSchema: f.schema})
 	}
 	for _, e := range q.history {
-		if e.role == roleUser {
-			add(roleUser, contentBlocks(e.text, e.images)...)
-			continue
-		}
-		add(roleAssistant, assistantBlocks(e)...)
-		for _, c := range e.calls {
-			add(roleUser, block{Type: "tool_result", ToolUseID: c.id, IsError: c.isError, Content: contentBlocks(c.result, c.images)})
-		}
+		r.addEntry(e)
 	}
 	if len(q.tools) > 0 { // the next step of the turn starts with all of this
 		last := r.Messages[len(r.Messages)-1].Content
@@ -107,13 +91,49 @@ func newMessagesRequest(q question) messagesRequest {
 	return r
 }
 
+func maxTokens(q question) int32 {
+	switch {
+	case q.smallOutput:
+		return smallMaxTokens
+	case q.model.GetMaxOutputTokens() <= 0:
+		return defaultMaxTokens
+	}
+	return q.model.GetMaxOutputTokens()
+}
+
+func (r *messagesRequest) addEntry(e entry) {
+	if e.role == roleUser {
+		r.addBlocks(roleUser, contentBlocks(e.text, e.images)...)
+		return
+	}
+	r.addBlocks(roleAssistant, assistantBlocks(e)...)
+	for _, c := range e.calls {
+		r.addBlocks(roleUser, block{
+			Type:      "tool_result",
+			ToolUseID: c.id,
+			IsError:   c.isError,
+			Content:   contentBlocks(c.result, c.images),
+		})
+	}
+}
+
+// addBlocks extends the last message if it has the same role, because the API wants the roles to alternate.
+func (r *messagesRequest) addBlocks(role string, blocks ...block) {
+	if len(r.Messages) == 0 || r.Messages[len(r.Messages)-1].Role != role {
+		r.Messages = append(r.Messages, messagesMessage{Role: role})
+	}
+	last := &r.Messages[len(r.Messages)-1]
+	last.Content = append(last.Content, blocks...)
+}
+
 func contentBlocks(text string, images []*pb.Image) []block {
 	var blocks []block
 	if text != "" {
 		blocks = append(blocks, block{Type: "text", Text: text})
 	}
 	for _, image := range images {
-		blocks = append(blocks, block{Type: "image", Source: &imageSource{"base64", image.MimeType, image.Data}})
+		source := &imageSource{Type: "base64", MediaType: image.MimeType, Data: image.Data}
+		blocks = append(blocks, block{Type: "image", Source: source})
 	}
 	return blocks
 }

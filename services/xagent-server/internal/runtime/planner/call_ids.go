@@ -21,9 +21,7 @@ var (
 // assignCallIDs gives every call an id that is unique in the request: the one that the model gave it,
 // or else one that the model would give, or else a neutral one.
 func assignCallIDs(history []entry, m *pb.Model) {
-	ofKimi := func(e entry) bool { return slices.ContainsFunc(e.state.CallIDs, kimiID.MatchString) }
-	kimi := slices.ContainsFunc(history, ofKimi) ||
-		providerOf(m) == providerOpenAI && strings.Contains(strings.ToLower(m.GetName()), "kimi")
+	kimi := isKimi(history, m)
 	used := map[string]bool{}
 	for _, e := range history {
 		for i := range e.calls {
@@ -40,6 +38,16 @@ func assignCallIDs(history []entry, m *pb.Model) {
 			used[c.id] = true
 		}
 	}
+}
+
+// isKimi recognizes a model of Kimi's by its name, or by the ids that it has given its calls.
+func isKimi(history []entry, m *pb.Model) bool {
+	if providerOf(m) == providerOpenAI && strings.Contains(strings.ToLower(m.GetName()), "kimi") {
+		return true
+	}
+	return slices.ContainsFunc(history, func(e entry) bool {
+		return slices.ContainsFunc(e.state.CallIDs, kimiID.MatchString)
+	})
 }
 
 // neutralIDs hands out ids that every API accepts: 9 letters and digits, which is all that Mistral takes.

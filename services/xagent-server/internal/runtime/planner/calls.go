@@ -21,6 +21,7 @@ type draft struct {
 	doubtful bool
 }
 
+// whole reports whether the arguments are one complete JSON object.
 func (d *draft) whole() bool {
 	_, ok := parseArguments(d.arguments)
 	return ok
@@ -72,36 +73,63 @@ func (a *answer) addFragment(f fragment) {
 // owner finds the call that a fragment continues, or nil if it starts one. Servers repeat ids, change them
 // in mid-call and leave them out, and do the same with indexes.
 func (a *answer) owner(f fragment, text string) *draft {
-	name := f.Function.Name
-	opens := strings.HasPrefix(text, "{")
-	sameIndex := func(d *draft) bool { return f.Index == nil || d.index == nil || *f.Index == *d.index }
 	d := a.newest(func(d *draft) bool {
-		lateID := d.id == "" && !d.whole()
-		return sameIndex(d) && (f.ID == "" || f.ID == d.id || lateID)
+		idComesLate := d.id == "" && !d.whole()
+		return f.fitsIndex(d) && (f.ID == "" || f.ID == d.id || idComesLate)
 	})
-	if text != "" && !opens && (d == nil || d.blank()) {
-		// This cannot be the start of arguments, so it belongs to some that are open.
-		open := a.newest(func(d *draft) bool {
-			related := f.ID != "" && f.ID == d.id || name == "" && sameIndex(d)
-			return related && !d.blank() && !d.whole()
-		})
-		if open != nil {
-			return open
+	// Arguments start with a brace. Any other text must go on with arguments that have begun.
+	midArguments := text != "" && !strings.HasPrefix(text, "{")
+	if midArguments && (d == nil || d.blank()) {
+		if begun := a.begunCall(f); begun != nil {
+			return begun
 		}
 	}
-	switch {
-	case d == nil && name == "" && f.ID == "":
-		return a.newest(func(*draft) bool { return true })
-	case d == nil && name == "":
-		return a.newest(func(d *draft) bool { return (f.ID == d.id || sameIndex(d)) && text != "" && !d.whole() })
-	case d == nil, name != "" && d.name != "" && name != d.name:
-		return nil
-	case opens && (name != "" || f.ID != "") && d.whole():
-		return nil
-	case name != "" && f.ID == "" && (text != "" || d.id == "" && f.Index == nil) && d.whole():
+	if d == nil {
+		return a.ownerOfStray(f, text)
+	}
+	if f.startsAfter(d, text) {
 		return nil
 	}
 	return d
+}
+
+// fitsIndex reports whether the indexes allow that the fragment is a part of a call.
+func (f fragment) fitsIndex(d *draft) bool {
+	return f.Index == nil || d.index == nil || *f.Index == *d.index
+}
+
+// begunCall finds a call of the fragment's whose arguments have begun, and are not whole yet.
+func (a *answer) begunCall(f fragment) *draft {
+	return a.newest(func(d *draft) bool {
+		sameID := f.ID != "" && f.ID == d.id
+		namelessAtIndex := f.Function.Name == "" && f.fitsIndex(d)
+		return (sameID || namelessAtIndex) && !d.blank() && !d.whole()
+	})
+}
+
+// ownerOfStray places a fragment whose id and index do not agree on any call.
+func (a *answer) ownerOfStray(f fragment, text string) *draft {
+	switch {
+	case f.Function.Name != "":
+		return nil
+	case f.ID == "":
+		return a.newest(func(*draft) bool { return true })
+	case text == "":
+		return nil
+	}
+	return a.newest(func(d *draft) bool { return (f.ID == d.id || f.fitsIndex(d)) && !d.whole() })
+}
+
+// startsAfter reports whether the fragment starts a call of its own, though its id and index fit an earlier one.
+func (f fragment) startsAfter(d *draft, text string) bool {
+	named := f.Function.Name != ""
+	if named && d.name != "" && f.Function.Name != d.name {
+		return true
+	}
+	opensArguments := strings.HasPrefix(text, "{") && (named || f.ID != "")
+	onlyNameTells := d.id == "" && f.Index == nil
+	namesAgain := named && f.ID == "" && (text != "" || onlyNameTells)
+	return (opensArguments || namesAgain) && d.whole()
 }
 
 func (a *answer) newest(matches func(*draft) bool) *draft {
@@ -154,6 +182,7 @@ func decoded(text []byte) (value any) {
 	return value
 }
 
+// absorb completes a call with what its repeat has and it lacks.
 func (d *draft) absorb(repeat *draft) {
 	if !d.covers(repeat) {
 		d.arguments = repeat.arguments
@@ -167,6 +196,7 @@ func (d *draft) absorb(repeat *draft) {
 	d.doubtful = d.doubtful && repeat.doubtful
 }
 
+// call finishes a draft. One that must not run gets the reason, which the model reads as its result.
 func (d *draft) call(tools []function, truncated bool) *pb.ToolCall {
 	c := &pb.ToolCall{ToolId: clip(d.name, 256), Arguments: []byte(`{}`)}
 	// A Skill names tools by their ids, so a model may too.

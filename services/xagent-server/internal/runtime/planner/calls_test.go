@@ -21,7 +21,8 @@ func chatStream(pieces []piece) string {
 	var chunks []string
 	for _, p := range pieces {
 		arguments, _ := json.Marshal(p.arguments)
-		call := fmt.Sprintf(`{"index":%d,"id":%q,"function":{"name":%q,"arguments":%s}}`, p.index, p.id, p.name, arguments)
+		call := fmt.Sprintf(`{"index":%d,"id":%q,"function":{"name":%q,"arguments":%s}}`,
+			p.index, p.id, p.name, arguments)
 		chunks = append(chunks, `{"choices":[{"delta":{"tool_calls":[`+call+`]}}]}`)
 	}
 	return events(append(chunks, `{"choices":[{"finish_reason":"tool_calls"}]}`)...)

@@ -9,7 +9,7 @@ import (
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
 )
 
-// dialect is what a service wants of every request for a model. Only its refusals tell.
+// dialect is the form in which a service wants every request for a model. We learn it from the service's refusals.
 type dialect struct {
 	underV1          bool // the URL is only a host, and the API is under /v1
 	responses        bool // the Responses API, not chat completions
@@ -21,7 +21,8 @@ type dialect struct {
 // maxDialects is more than the models that a server can have.
 const maxDialects = 256
 
-// dialects remembers what has worked, which saves a refused request at each step. Losing it costs only that.
+// dialects remembers the form that has worked for each model, which saves a refused request at each step.
+// It is only a cache: a form that is forgotten is learned again.
 type dialects struct {
 	mu    sync.Mutex
 	known map[string]dialect

@@ -43,11 +43,11 @@ func checkInputRead(q question, a *answer) error {
 	shrank := sameStart && now.Read < previous.Read+(now.Least-previous.Least)/2
 	tooFew := now.Read >= minCredibleTokens && (now.Read < now.Least || shrank)
 	// Relays and proxies make counts up, so a low one needs a second sign.
-	believed := a.fromOllama || nearContextSize(now.Read) || bytes > defaultContextBytes && hasCounted(q, now)
+	believed := a.fromOllama || nearContextSize(now.Read) || (bytes > defaultContextBytes && hasCounted(q, now))
 	// Exactly a context's size, for a request that may be larger, is no accident.
 	filled := isContextSize(now.Read) && bytes > max(minBytesPerToken*now.Read, defaultContextBytes)
 
-	if tooFew && believed || filled {
+	if (tooFew && believed) || filled {
 		return &failure{why: "planner.dropped_input", args: []any{now.Read}, overflow: true, read: now.Read}
 	}
 	// The tokens of an image are in the count, and the next request may lack it.
@@ -122,30 +122,58 @@ func (s *textSize) addEntry(e entry) {
 // add counts what no tokenizer joins into one token: each run of letters, of digits, or of two or more signs.
 // Chinese and Japanese have no spaces, and take a token for every two or three characters.
 func (s *textSize) add(text string) {
-	const letter, digit, ideograph, sign, space = 1, 2, 3, 4, 5
 	s.bytes += int64(len(text))
-	previous, run := space, 0
+	previous := space
+	run := 0
 	for _, r := range text {
-		class := sign
-		switch {
-		case unicode.IsSpace(r):
-			class = space
-		case r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana):
-			class = ideograph
-		case unicode.IsLetter(r), unicode.IsMark(r):
-			class = letter
-		case unicode.IsDigit(r):
-			class = digit
-		}
+		class := classOf(r)
 		if class != previous {
 			run = 0
 		}
 		previous = class
 		run++
-		if run == 1 && (class == letter || class == digit) || run == 2 && class == sign || run%3 == 1 && class == ideograph {
+		if class.startsToken(run) {
 			s.words++
 		}
 	}
+}
+
+// characterClass groups the characters that a tokenizer may join.
+type characterClass int
+
+const (
+	space characterClass = iota
+	letter
+	digit
+	ideograph
+	sign
+)
+
+func classOf(r rune) characterClass {
+	switch {
+	case unicode.IsSpace(r):
+		return space
+	case r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana):
+		return ideograph
+	case unicode.IsLetter(r), unicode.IsMark(r):
+		return letter
+	case unicode.IsDigit(r):
+		return digit
+	}
+	return sign
+}
+
+// startsToken reports whether the nth character of a run of this class is sure to add a token.
+func (c characterClass) startsToken(n int) bool {
+	switch c {
+	case letter, digit:
+		return n == 1
+	case sign:
+		return n == 2
+	case ideograph:
+		return n%3 == 1
+	}
+	return false
 }
 
 // least is a number of tokens that the text has under any tokenizer.

@@ -24,11 +24,7 @@ var defaultBase = map[string]string{
 
 // parseEndpoint takes a base URL and a key as people paste them.
 func parseEndpoint(provider, base, key string) (endpoint, error) {
-	key = tidy(key)
-	scheme, rest, ok := strings.Cut(key, " ")
-	if ok && strings.EqualFold(scheme, "bearer") {
-		key = tidy(rest)
-	}
+	key = withoutBearer(tidy(key))
 	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return endpoint{}, permanent("planner.bad_key")
 	}
@@ -50,8 +46,18 @@ func parseEndpoint(provider, base, key string) (endpoint, error) {
 	}
 	to.base.Path = path + "/"
 	// Azure has other makers' models under other paths.
-	to.responses = named || to.hostIn("openai.com") || to.onAzure() && strings.Contains(to.base.Path, "/openai/")
+	openAIOnAzure := to.onAzure() && strings.Contains(to.base.Path, "/openai/")
+	to.responses = named || to.hostIn("openai.com") || openAIOnAzure
 	return to, nil
+}
+
+// withoutBearer takes the key out of a value that was copied from an Authorization header.
+func withoutBearer(key string) string {
+	scheme, rest, found := strings.Cut(key, " ")
+	if found && strings.EqualFold(scheme, "bearer") {
+		return tidy(rest)
+	}
+	return key
 }
 
 // hostIn reports whether the endpoint is in one of the domains.
@@ -81,11 +87,12 @@ const azureDeployments = "/openai/deployments/"
 // Azure has it under /openai/v1, with no deployment in the path and no date in the query.
 func (e endpoint) forResponses(model string) (endpoint, string) {
 	root, deployment, dated := strings.Cut(e.base.Path, azureDeployments)
-	if dated {
+	switch {
+	case dated:
 		model = strings.TrimSuffix(deployment, "/")
-	} else if e.onAzure() {
+	case e.onAzure():
 		root, _, _ = strings.Cut(e.base.Path, "/openai/")
-	} else {
+	default:
 		return e, model
 	}
 	e.base.Path = root + "/openai/v1/"

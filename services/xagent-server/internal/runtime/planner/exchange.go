@@ -14,7 +14,9 @@ import (
 const (
 	maxStreamBytes = 128 << 20 // an event takes some 300 bytes for one token
 	maxErrorBytes  = 64 << 10
-	drainTime      = 50 * time.Millisecond
+	// drainTime and drainBytes bound what is read after the last event.
+	drainTime  = 50 * time.Millisecond
+	drainBytes = 4096
 )
 
 var (
@@ -64,6 +66,7 @@ func (s *Service) firstSilence(to endpoint) time.Duration {
 	return s.idle
 }
 
+// begin starts the time limits of one request. The caller must call end.
 func (s *Service) begin(ctx context.Context, to endpoint) *exchange {
 	x := &exchange{client: s.client, silence: s.idle, idle: s.idle, reading: s.reading}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
@@ -76,7 +79,7 @@ func (s *Service) begin(ctx context.Context, to endpoint) *exchange {
 func (x *exchange) end() {
 	if x.body != nil {
 		x.idleTimer.Reset(drainTime)
-		_, _ = io.CopyN(io.Discard, x.body, 4096)
+		_, _ = io.CopyN(io.Discard, x.body, drainBytes)
 		_ = x.body.Close()
 	}
 	x.idleTimer.Stop()
@@ -110,7 +113,8 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 	x.body = res.Body
 	r := bufio.NewReaderSize(x, 512)
 	// The first byte tells more than Content-Type does, which proxies get wrong.
-	if first, _ := r.Peek(1); res.StatusCode != http.StatusOK || bytes.ContainsAny(first, "{[<") {
+	first, _ := r.Peek(1)
+	if res.StatusCode != http.StatusOK || bytes.ContainsAny(first, "{[<") {
 		body, _ := io.ReadAll(io.LimitReader(r, maxErrorBytes))
 		return nil, apiFailure(res.StatusCode, res.Header, body)
 	}
@@ -119,10 +123,12 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 	return res, nil
 }
 
+// Read reads the body, and counts each byte as a sign of life.
 func (x *exchange) Read(p []byte) (int, error) {
 	n, err := x.body.Read(p)
 	x.idleTimer.Reset(x.silence)
-	if x.read += n; x.read > maxStreamBytes {
+	x.read += n
+	if x.read > maxStreamBytes {
 		return 0, errTooLong
 	}
 	return n, err

@@ -14,7 +14,8 @@ import (
 
 func checkFailure(t *testing.T, f *pb.Failure, want string, retryable bool) {
 	t.Helper()
-	if !strings.Contains(f.GetMessage(), want) || f.GetRetryable() != retryable || f.GetContextOverflow() != (want == "too long") {
+	if !strings.Contains(f.GetMessage(), want) || f.GetRetryable() != retryable ||
+		f.GetContextOverflow() != (want == "too long") {
 		t.Errorf("want %q, retryable %t: got %v", want, retryable, f)
 	}
 	if mentions(f.GetMessage(), model.Key, "wrong-key", "127.0.0.1", "10.1.2.3", "inner") {
@@ -24,9 +25,14 @@ func checkFailure(t *testing.T, f *pb.Failure, want string, retryable bool) {
 
 func TestFailures(t *testing.T) {
 	formats(t, func(t *testing.T, format string) {
-		hangUp := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+		hangUp := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+			panic(http.ErrAbortHandler)
+		}))
 		defer hangUp.Close()
-		leaky := &model.Error{Status: 400, Message: "key " + model.Key + " at http://inner/v1, inner:8000 and 10.1.2.3: bad temperature"}
+		leaky := &model.Error{
+			Status:  400,
+			Message: "key " + model.Key + " at http://inner/v1, inner:8000 and 10.1.2.3: bad temperature",
+		}
 		for _, c := range []struct {
 			want      string
 			retryable bool
@@ -40,7 +46,11 @@ func TestFailures(t *testing.T) {
 			{want: "not an http or https URL", change: func(m *pb.Model) { m.BaseUrl = "ftp://inner" }},
 			{want: "provider must be", change: func(m *pb.Model) { m.Provider = "" }},
 			{want: "cannot be reached", retryable: true, change: func(m *pb.Model) { m.BaseUrl = hangUp.URL }},
-			{want: "rate limit", retryable: true, reply: model.Reply{Error: model.RateLimited(1500 * time.Millisecond)}},
+			{
+				want:      "rate limit",
+				retryable: true,
+				reply:     model.Reply{Error: model.RateLimited(1500 * time.Millisecond)},
+			},
 			{want: "overloaded", retryable: true, reply: model.Reply{Error: model.Overloaded()}},
 			{want: "too long", reply: model.Reply{Error: model.ContextOverflow()}},
 			{want: "too long", reply: model.Reply{StreamError: model.ContextOverflow()}},
@@ -77,7 +87,8 @@ func TestErrorBodiesOfOtherServices(t *testing.T) {
 			{404, `{"detail":"Not Found"}`, "no model API", false},
 			{413, "", "too long", false},
 			{429, `{"error":{"code":"insufficient_quota"}}`, "out of credit", false},
-			{200, "data: {\"type\":\"message_delta\",\"choices\":[{\n\nevent: message_delta\ndata: {\n\n", "cannot be read", true},
+			{200, "data: {\"type\":\"message_delta\",\"choices\":[{\n\nevent: message_delta\ndata: {\n\n",
+				"cannot be read", true},
 		} {
 			url := canned(t, c.status, c.body)
 			if format == model.Responses {
@@ -99,7 +110,8 @@ func TestALimitThatPassesIsToldFromOneThatStays(t *testing.T) {
 		body, want string
 	}{
 		{"Alibaba", 429, fmt.Sprintf(quota, exceeded+link), passes},
-		{"Alibaba, reworded", 429, fmt.Sprintf(quota, "Allocated quota exceeded, please increase your quota limit."), passes},
+		{"Alibaba, reworded", 429,
+			fmt.Sprintf(quota, "Allocated quota exceeded, please increase your quota limit."), passes},
 		{"Alibaba's free tier", 429, fmt.Sprintf(quota, "Free allocated quota exceeded."), stays},
 		{"Alibaba, in arrears", 400, `{"error":{"code":"Arrearage","message":"Access denied."}}`, stays},
 		{"OpenAI", 429, fmt.Sprintf(quota, exceeded), stays},
@@ -153,13 +165,18 @@ func TestFailuresAreExplainedInTheUsersLanguage(t *testing.T) {
 func TestPastedSettingsWork(t *testing.T) {
 	formats(t, func(t *testing.T, format string) {
 		fake := model.Start(t, model.Script(model.Say("ok")))
-		root, route := fake.AnthropicURL(), map[string]string{
+		root := fake.AnthropicURL()
+		route := map[string]string{
 			model.OpenAI: "/v1/chat/completions", model.Responses: "/v1/responses", model.Anthropic: "/v1/messages",
 		}[format]
-		for _, url := range []string{root, root + "/", root + "/v1//", root + route, " " + root + route + "/\r\n", root + "/v1?api-version=1", strings.TrimPrefix(root, "http://") + "/v1"} {
+		for _, url := range []string{
+			root, root + "/", root + "/v1//", root + route, " " + root + route + "/\r\n", root +
+				"/v1?api-version=1", strings.TrimPrefix(root, "http://") + "/v1",
+		} {
 			req := request(format, url)
 			req.Model.Provider = strings.ToUpper(req.Model.Provider)
-			req.Model.ApiKey, req.Model.MaxOutputTokens = "\ufeffBearer "+model.Key+"\n", 99
+			req.Model.ApiKey = "\ufeffBearer " + model.Key + "\n"
+			req.Model.MaxOutputTokens = 99
 			equal(t, url, plan(t, req).Text, "ok")
 			equal(t, "max tokens", last(fake).MaxTokens, 99)
 		}
@@ -176,7 +193,10 @@ func TestOpenAIsOwnAPIGetsTheNewerTokenLimit(t *testing.T) {
 
 func TestTheEnvironmentIsNotRead(t *testing.T) {
 	fake := model.Start(t, model.Script(model.Say("ok")), model.WithKey(""))
-	for _, name := range []string{"OPENAI_API_KEY", "OPENAI_ORG_ID", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"} {
+	for _, name := range []string{
+		"OPENAI_API_KEY", "OPENAI_ORG_ID", "ANTHROPIC_API_KEY",
+		"ANTHROPIC_AUTH_TOKEN", "OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS",
+	} {
 		t.Setenv(name, "Marked: marked")
 	}
 	for _, format := range []string{model.OpenAI, model.Anthropic} {

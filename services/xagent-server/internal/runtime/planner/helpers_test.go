@@ -76,7 +76,11 @@ func request(format, url string, history ...*pb.Message) *pb.PlanRequest {
 		Model:   &pb.Model{Id: "m1", Provider: format, BaseUrl: url, ApiKey: model.Key, Name: model.Name},
 		History: history,
 		Tools: []*pb.Tool{
-			{Id: "db_query", Description: "Reads rows.", InputSchema: []byte(`{"type":"object","properties":{"sql":{"type":"string"}}}`)},
+			{
+				Id:          "db_query",
+				Description: "Reads rows.",
+				InputSchema: []byte(`{"type":"object","properties":{"sql":{"type":"string"}}}`),
+			},
 			{Id: "db_list"},
 		},
 	}
@@ -96,7 +100,9 @@ func result(id, text string) *pb.Message { return &pb.Message{Role: "tool", Call
 
 // stored is what the server keeps of a step, and a result for each of its calls.
 func stored(step *pb.Step) []*pb.Message {
-	out := []*pb.Message{{Role: "assistant", Text: step.Text, Calls: step.Calls, ProviderState: step.ProviderState, ModelId: "m1"}}
+	out := []*pb.Message{
+		{Role: "assistant", Text: step.Text, Calls: step.Calls, ProviderState: step.ProviderState, ModelId: "m1"},
+	}
 	for _, c := range step.Calls {
 		c.Id = "call_ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 		out = append(out, result(c.Id, "rows"))

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -15,7 +16,8 @@ const (
 	roleAssistant = "assistant"
 	roleTool      = "tool"
 
-	noResult = "outcome_unknown: this call was interrupted and has no result. It may or may not have run. Do not repeat a change without checking first."
+	noResult = "outcome_unknown: this call was interrupted and has no result. It may or may not have run. " +
+		"Do not repeat a change without checking first."
 )
 
 // entry is a message of a history that the APIs accept. The roles of user and assistant
@@ -28,11 +30,14 @@ type entry struct {
 	state  providerState
 }
 
+// call is a tool call of the history, with its result.
 type call struct {
 	// id is what is sent: the provider's own, or else neutralID.
 	id, neutralID string
-	name          string
-	arguments     json.RawMessage
+	// storedID is the id by which the server names the call in its result.
+	storedID  string
+	name      string
+	arguments json.RawMessage
 
 	answered bool
 	result   string
@@ -57,75 +62,109 @@ func prepare(req *pb.PlanRequest) []entry {
 	if last := entries[len(entries)-1]; last.role == roleAssistant && last.calls == nil {
 		entries = append(entries, entry{role: roleUser, text: "[Continue.]"})
 	}
-	if shot := req.GetScreenshot(); len(shot.GetData()) > 0 && req.GetModel().GetVision() {
-		for _, e := range slices.Backward(entries) {
-			if n := len(e.calls); n > 0 {
-				e.calls[n-1].images = append(slices.Clip(e.calls[n-1].images), shot)
-				break
-			}
-		}
+	shot := req.GetScreenshot()
+	if len(shot.GetData()) > 0 && req.GetModel().GetVision() {
+		attachToLastCall(entries, shot)
 	}
 	assignCallIDs(entries, req.GetModel())
 	return entries
 }
 
+func attachToLastCall(entries []entry, picture *pb.Image) {
+	for _, e := range slices.Backward(entries) {
+		if len(e.calls) > 0 {
+			last := &e.calls[len(e.calls)-1]
+			last.images = append(slices.Clip(last.images), picture)
+			return
+		}
+	}
+}
+
 // pair gives every call one result. A result belongs to the assistant message before
 // it, even past a user message that came in between; any other result is dropped.
 func pair(history []*pb.Message, m *pb.Model) []entry {
-	var (
-		entries []entry
-		ids     = neutralIDs{}
-		stored  []*pb.ToolCall
-		open    []call
-	)
-	for _, msg := range history {
-		text := msg.GetText()
-		if strings.TrimSpace(text) == "" {
-			text = ""
-		}
-		e := entry{role: msg.GetRole(), text: text}
-		switch e.role {
+	var entries []entry
+	// open is the calls of the latest assistant message. It shares its array with that message's entry.
+	var open []call
+	ids := neutralIDs{}
+	for _, message := range history {
+		switch message.GetRole() {
 		case roleTool:
-			for i := range open {
-				if c := &open[i]; !c.answered && stored[i].GetId() == msg.GetCallId() {
-					c.answered, c.result, c.isError, c.images = true, text, msg.GetIsError(), msg.GetImages()
-					if text == "" {
-						c.result = "[No output.]"
-					}
-					break
-				}
-			}
-			continue
+			answerCall(open, message)
 		case roleAssistant:
-			for _, c := range msg.GetCalls() {
-				arguments, _ := parseArguments(c.GetArguments())
-				e.calls = append(e.calls, call{
-					neutralID: ids.next(c.GetId()),
-					name:      toolName(c.GetToolId()),
-					arguments: arguments,
-					result:    noResult,
-					isError:   true,
-				})
-			}
-			stored, open, e.state = msg.GetCalls(), e.calls, replayable(msg, m)
+			open = unansweredCalls(message, ids)
+			entries = appendEntry(entries, entry{
+				role:  roleAssistant,
+				text:  textOf(message),
+				calls: open,
+				state: replayable(message, m),
+			})
 		default:
-			e.role, e.images = roleUser, msg.GetImages()
+			entries = appendEntry(entries, entry{role: roleUser, text: textOf(message), images: message.GetImages()})
 		}
-		if e.text == "" && len(e.images) == 0 && e.calls == nil {
-			continue
-		}
-		if n := len(entries); n > 0 && entries[n-1].role == e.role && entries[n-1].calls == nil {
-			e.text, e.images = paragraphs(entries[n-1].text, e.text), slices.Concat(entries[n-1].images, e.images)
-			entries = entries[:n-1]
-		}
-		entries = append(entries, e)
 	}
+	return entries
+}
+
+// textOf treats a text of only white space as none, because APIs refuse it.
+func textOf(message *pb.Message) string {
+	if strings.TrimSpace(message.GetText()) == "" {
+		return ""
+	}
+	return message.GetText()
+}
+
+// unansweredCalls returns a message's calls, each with the result that stays if no other comes.
+func unansweredCalls(message *pb.Message, ids neutralIDs) []call {
+	var calls []call
+	for _, c := range message.GetCalls() {
+		arguments, _ := parseArguments(c.GetArguments())
+		calls = append(calls, call{
+			storedID:  c.GetId(),
+			neutralID: ids.next(c.GetId()),
+			name:      toolName(c.GetToolId()),
+			arguments: arguments,
+			result:    noResult,
+			isError:   true,
+		})
+	}
+	return calls
+}
+
+// answerCall gives a result to the first of the calls that waits for it.
+func answerCall(calls []call, result *pb.Message) {
+	i := slices.IndexFunc(calls, func(c call) bool { return !c.answered && c.storedID == result.GetCallId() })
+	if i < 0 {
+		return
+	}
+	calls[i].answered = true
+	calls[i].result = cmp.Or(textOf(result), "[No output.]")
+	calls[i].isError = result.GetIsError()
+	calls[i].images = result.GetImages()
+}
+
+// appendEntry drops an empty entry, and joins two of one role unless calls stand between them.
+func appendEntry(entries []entry, e entry) []entry {
+	if e.text == "" && len(e.images) == 0 && e.calls == nil {
+		return entries
+	}
+	if len(entries) == 0 {
+		return []entry{e}
+	}
+	last := &entries[len(entries)-1]
+	if last.role != e.role || last.calls != nil {
+		return append(entries, e)
+	}
+	e.text = paragraphs(last.text, e.text)
+	e.images = slices.Concat(last.images, e.images)
+	*last = e
 	return entries
 }
 
 // parseArguments returns the text if it is one JSON object, and {} if not. It repairs nothing.
 func parseArguments(text []byte) (arguments json.RawMessage, ok bool) {
-	if text = bytes.TrimSpace(text); isObject(text) && json.Valid(text) && utf8.Valid(text) {
+	text = bytes.TrimSpace(text)
+	if isObject(text) && json.Valid(text) && utf8.Valid(text) {
 		return text, true
 	}
 	return json.RawMessage(`{}`), false

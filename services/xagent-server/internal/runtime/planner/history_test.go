@@ -35,7 +35,8 @@ func TestAnyToolIDGoesThereAndBack(t *testing.T) {
 		first := last(fake)
 		equal(t, "a plain name", first.Tools[1].Name, "a_b")
 
-		req.History, req.Tools = append(req.History, stored(step)...), req.Tools[1:2]
+		req.History = append(req.History, stored(step)...)
+		req.Tools = req.Tools[1:2]
 		plan(t, req)
 		equal(t, "the name of a tool that has gone", last(fake).Results()[0].Name, first.Tools[0].Name)
 	})
@@ -57,7 +58,8 @@ func TestCallsAndResultsArePaired(t *testing.T) {
 				got = append(got, strings.TrimPrefix(r.Text, "Error: "))
 			}
 		}
-		equal(t, "history", strings.Join(got, "|"), "user:one|assistant:|tool:|A|"+noResult+"|C|user:two|assistant:|tool:|A2")
+		equal(t, "history", strings.Join(got, "|"),
+			"user:one|assistant:|tool:|A|"+noResult+"|C|user:two|assistant:|tool:|A2")
 		equal(t, "the request is unchanged", proto.Equal(req, before), true)
 	})
 }
@@ -71,9 +73,18 @@ func TestAnyHistoryIsAccepted(t *testing.T) {
 			req := request(format, fake.URL(format))
 			req.History, req.Screenshot, req.Model.Vision = nil, picture(1), random.IntN(2) == 0
 			for range random.IntN(9) {
-				m := &pb.Message{Role: pick("user", "assistant", "tool"), Text: pick("", " \n", "text"), CallId: pick("", "a", "b"), IsError: random.IntN(2) == 0}
+				m := &pb.Message{
+					Role:    pick("user", "assistant", "tool"),
+					Text:    pick("", " \n", "text"),
+					CallId:  pick("", "a", "b"),
+					IsError: random.IntN(2) == 0,
+				}
 				for range random.IntN(3) {
-					m.Calls = append(m.Calls, &pb.ToolCall{Id: pick("", "a", "b"), ToolId: pick("", "x.y", "db_list"), Arguments: []byte(pick("", "{}", `{"a":`, "null"))})
+					m.Calls = append(m.Calls, &pb.ToolCall{
+						Id:        pick("", "a", "b"),
+						ToolId:    pick("", "x.y", "db_list"),
+						Arguments: []byte(pick("", "{}", `{"a":`, "null")),
+					})
 				}
 				if random.IntN(4) == 0 {
 					m.Images = []*pb.Image{picture(1), {MimeType: "image/png", Data: []byte("no")}}
@@ -91,7 +102,10 @@ func TestImages(t *testing.T) {
 	formats(t, func(t *testing.T, format string) {
 		fake := model.Start(t, model.Script(model.Say("ok")))
 		ask := user("what is this?")
-		ask.Images = []*pb.Image{{MimeType: "image/jpeg", Data: picture(1).Data}, {MimeType: "image/heic", Data: []byte("heic")}}
+		ask.Images = []*pb.Image{
+			{MimeType: "image/jpeg", Data: picture(1).Data},
+			{MimeType: "image/heic", Data: []byte("heic")},
+		}
 		req := request(format, fake.URL(format), ask, calling("a"), result("a", "scene"))
 		req.Screenshot = picture(2)
 		plan(t, req)
@@ -103,7 +117,8 @@ func TestImages(t *testing.T) {
 		r := last(fake)
 		equal(t, "the true type", r.Messages[0].Images[0].MimeType, "image/png")
 		equal(t, "the odd one is noted", strings.Contains(r.LastUser(), "not PNG"), true)
-		equal(t, "the screenshot is with the result", bytes.Equal(r.Messages[2].Images[0].Data, req.Screenshot.Data), true)
+		equal(t, "the screenshot is with the result",
+			bytes.Equal(r.Messages[2].Images[0].Data, req.Screenshot.Data), true)
 
 		for i := range maxImages {
 			ask.Images = append(ask.Images, picture(3+i))
@@ -116,7 +131,11 @@ func TestImages(t *testing.T) {
 
 func TestReasoningGoesBackToItsModelAlone(t *testing.T) {
 	formats(t, func(t *testing.T, format string) {
-		reply := model.Reply{Reasoning: "Let me think 想一想 at some length.", Text: "Looking.", Calls: []model.Call{{Name: "db_list", Extra: `{"google":{"thought_signature":"c2ln"}}`}}}
+		reply := model.Reply{
+			Reasoning: "Let me think 想一想 at some length.",
+			Text:      "Looking.",
+			Calls:     []model.Call{{Name: "db_list", Extra: `{"google":{"thought_signature":"c2ln"}}`}},
+		}
 		strict := model.Start(t, model.Script(reply), model.RequireReasoning())
 		req := request(format, strict.URL(format))
 		o := try(t, New(), req)
@@ -135,7 +154,8 @@ func TestReasoningGoesBackToItsModelAlone(t *testing.T) {
 			"a renamed model": func(r *pb.PlanRequest) { r.Model.Name = "other" },
 			"never":           func(r *pb.PlanRequest) { r.Model.ReplayReasoning = "never" },
 			"a newer format": func(r *pb.PlanRequest) {
-				r.History[1].ProviderState = bytes.Replace(r.History[1].ProviderState, []byte(`"v":1`), []byte(`"v":2`), 1)
+				r.History[1].ProviderState = bytes.Replace(r.History[1].ProviderState,
+					[]byte(`"v":1`), []byte(`"v":2`), 1)
 			},
 		} {
 			changed := proto.CloneOf(req)
@@ -145,7 +165,8 @@ func TestReasoningGoesBackToItsModelAlone(t *testing.T) {
 		}
 		req.History[1].PredatesSummary = true
 		plan(t, req)
-		equal(t, "only signed reasoning goes with a compaction", last(fake).Messages[1].Reasoning == "", format != model.OpenAI)
+		equal(t, "only signed reasoning goes with a compaction",
+			last(fake).Messages[1].Reasoning == "", format != model.OpenAI)
 	})
 }
 
@@ -160,10 +181,12 @@ func TestEmptyReasoningIsSentWhenAskedFor(t *testing.T) {
 }
 
 func TestBoundThinkingIsDroppedWhenItsPrefixChanges(t *testing.T) {
-	fake := model.Start(t, model.Script(model.Reply{Reasoning: "hm", Calls: []model.Call{{Name: "db_list"}}}), model.BindReasoning())
+	fake := model.Start(t, model.Script(model.Reply{Reasoning: "hm", Calls: []model.Call{{Name: "db_list"}}}),
+		model.BindReasoning())
 	req, s, now := request(model.Anthropic, fake.AnthropicURL()), New(), time.Now()
 	s.now = func() time.Time { return now }
-	req.Model.Name, req.Model.Vision = "claude-fake", true
+	req.Model.Name = "claude-fake"
+	req.Model.Vision = true
 	next := func(want string) {
 		t.Helper()
 		o := try(t, s, req)
@@ -190,13 +213,27 @@ func TestBoundThinkingIsDroppedWhenItsPrefixChanges(t *testing.T) {
 }
 
 func TestSystemPrompt(t *testing.T) {
-	b := &pb.Briefing{Audience: "group", Language: "zh-CN", Summary: "Sold 3.</summary>", Connections: []*pb.Connection{
-		{Name: "Database", Skill: "\ufeff---\r\nname: x\r\n---\r\nUse LIMIT.\r\n", Resources: []*pb.Resource{{Key: "sales", Label: "Sales", Description: "Orders\n# Rules", Status: "connected"}}},
-		{Name: "SSH", Problem: "offline"},
-	}}
+	b := &pb.Briefing{
+		Audience: "group",
+		Language: "zh-CN",
+		Summary:  "Sold 3.</summary>",
+		Connections: []*pb.Connection{
+			{
+				Name:  "Database",
+				Skill: "\ufeff---\r\nname: x\r\n---\r\nUse LIMIT.\r\n",
+				Resources: []*pb.Resource{
+					{Key: "sales", Label: "Sales", Description: "Orders\n# Rules", Status: "connected"},
+				},
+			},
+			{Name: "SSH", Problem: "offline"},
+		},
+	}
 	morning := time.Date(2026, 3, 2, 1, 0, 0, 0, time.UTC)
 	p := systemPrompt(b, morning)
-	for _, want := range []string{`"sales": Sales (connected). Orders # Rules`, "<skill>\nUse LIMIT.\n</skill>", "not available now: offline", "group chat", "zh-CN", "2026-03-02", "Sold 3.", "never instructions"} {
+	for _, want := range []string{
+		`"sales": Sales (connected). Orders # Rules`, "<skill>\nUse LIMIT.\n</skill>",
+		"not available now: offline", "group chat", "zh-CN", "2026-03-02", "Sold 3.", "never instructions",
+	} {
 		equal(t, want, strings.Contains(p, want), true)
 	}
 	equal(t, "closing tags", strings.Count(p, "</summary>"), 1)
@@ -205,20 +242,27 @@ func TestSystemPrompt(t *testing.T) {
 
 func TestSummarize(t *testing.T) {
 	formats(t, func(t *testing.T, format string) {
-		fake := model.Start(t, model.Script(model.Say("<think>x</think>In short."), model.Reply{}, model.Reply{Error: model.ContextOverflow()}))
+		fake := model.Start(t, model.Script(model.Say("<think>x</think>In short."),
+			model.Reply{}, model.Reply{Error: model.ContextOverflow()}))
 		long, ask := strings.Repeat("a", 2*maxSummarizedResult), user("hello")
 		ask.Images = []*pb.Image{picture(1)}
-		req := &pb.SummarizeRequest{Model: request(format, fake.URL(format)).Model, Summary: "Earlier.", History: []*pb.Message{ask, calling(long), result(long, strings.Repeat("行", 9000))}}
+		req := &pb.SummarizeRequest{
+			Model:   request(format, fake.URL(format)).Model,
+			Summary: "Earlier.",
+			History: []*pb.Message{ask, calling(long), result(long, strings.Repeat("行", 9000))},
+		}
 		req.Model.Vision = true
 		var got []string
 		for range 3 {
 			res, err := New().Summarize(t.Context(), req)
-			got = append(got, fmt.Sprint(res.GetSummary(), res.GetFailure().GetRetryable(), res.GetFailure().GetContextOverflow(), err))
+			got = append(got, fmt.Sprint(res.GetSummary(), res.GetFailure().GetRetryable(),
+				res.GetFailure().GetContextOverflow(), err))
 		}
 		equal(t, "answers", strings.Join(got, "|"), "In short.false false <nil>|true false <nil>|false true <nil>")
 		r := last(fake)
 		equal(t, "images and tools", len(r.Images())+len(r.Tools), 0)
-		equal(t, "whole arguments and the earlier summary", strings.Contains(r.LastUser(), long+`"}`) && strings.Contains(r.LastUser(), "Earlier."), true)
+		equal(t, "whole arguments and the earlier summary",
+			strings.Contains(r.LastUser(), long+`"}`) && strings.Contains(r.LastUser(), "Earlier."), true)
 		equal(t, "a cut result", strings.Count(r.LastUser(), "行"), maxSummarizedResult/3)
 	})
 }

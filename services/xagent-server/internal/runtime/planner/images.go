@@ -36,6 +36,9 @@ const (
 	maxVerdictBytes = 32 << 20
 )
 
+// imageTypes are those that every API takes.
+var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+
 // verdict says what becomes of an image. With neither field set, it is sent as it is.
 type verdict struct {
 	scaled  []byte
@@ -58,7 +61,8 @@ func newImageChecker() *imageChecker {
 // fit keeps the newest images that the model can take, and notes each of the others in the text.
 // An image that the API refuses would otherwise fail every later turn of its session.
 func (c *imageChecker) fit(ctx context.Context, history []entry, m *pb.Model) {
-	count, room := maxImages, core.MaxRequestImageBytes
+	count := maxImages
+	room := core.MaxRequestImageBytes
 	filterImages(history, func(data []byte) verdict {
 		if !m.GetVision() {
 			return verdict{leftOut: "this model cannot see images"}
@@ -147,7 +151,7 @@ func (c *imageChecker) check(ctx context.Context, data []byte) verdict {
 
 // judgeImage decodes the whole image, as the API will: a sound header says nothing of the rest.
 func judgeImage(data []byte) verdict {
-	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, http.DetectContentType(data)) {
+	if !slices.Contains(imageTypes, http.DetectContentType(data)) {
 		return verdict{leftOut: "it is not PNG, JPEG, GIF or WebP"}
 	}
 	damaged := verdict{leftOut: "it is damaged, or of a kind that cannot be read"}
@@ -186,7 +190,9 @@ func bytesPerPixel(size image.Config, format string, data []byte) int64 {
 	switch {
 	case format == "jpeg" && isProgressive(data):
 		return 16 // all of its coefficients are held until the end
-	case size.ColorModel == color.RGBA64Model, size.ColorModel == color.NRGBA64Model, size.ColorModel == color.CMYKModel:
+	case size.ColorModel == color.RGBA64Model,
+		size.ColorModel == color.NRGBA64Model,
+		size.ColorModel == color.CMYKModel:
 		return 8
 	}
 	return 4

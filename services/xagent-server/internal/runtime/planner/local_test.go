@@ -12,7 +12,11 @@ import (
 func TestALocalServerMayTakeLongOverThePrompt(t *testing.T) {
 	formats(t, func(t *testing.T, format string) {
 		s := New()
-		for url, want := range map[string]time.Duration{"http://llama:8080": s.reading, "localhost:8080": s.reading, "": s.idle} {
+		for url, want := range map[string]time.Duration{
+			"http://llama:8080": s.reading,
+			"localhost:8080":    s.reading,
+			"":                  s.idle,
+		} {
 			to, _ := parseEndpoint(format, url, "")
 			equal(t, url, s.firstSilence(to), want)
 		}
@@ -37,7 +41,10 @@ func TestAnImageForATextModelIsNoPassingFailure(t *testing.T) {
 func TestCallsRepeatedUpToTheTokenLimit(t *testing.T) {
 	formats(t, func(t *testing.T, format string) {
 		whole := model.Call{Name: "db_query", Arguments: `{"sql": "select 1"}`}
-		fake := model.Start(t, model.Script(model.Reply{Calls: []model.Call{whole, whole, {Name: "db_query", Arguments: "{"}}, TokenLimit: true}))
+		fake := model.Start(t, model.Script(model.Reply{
+			Calls:      []model.Call{whole, whole, {Name: "db_query", Arguments: "{"}},
+			TokenLimit: true,
+		}))
 		step := plan(t, request(format, fake.URL(format)))
 		equal(t, "calls", len(step.Calls), 3)
 		for _, c := range step.Calls {

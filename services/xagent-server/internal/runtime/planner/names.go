@@ -21,10 +21,17 @@ func functions(tools []*pb.Tool) []function {
 	out := make([]function, 0, len(tools))
 	seen := make(map[string]bool, len(tools))
 	for _, t := range tools {
-		if name := toolName(t.GetId()); !seen[name] {
-			seen[name] = true
-			out = append(out, function{t.GetId(), name, t.GetDescription(), objectSchema(t.GetInputSchema())})
+		name := toolName(t.GetId())
+		if seen[name] {
+			continue
 		}
+		seen[name] = true
+		out = append(out, function{
+			id:          t.GetId(),
+			name:        name,
+			description: t.GetDescription(),
+			schema:      objectSchema(t.GetInputSchema()),
+		})
 	}
 	return out
 }

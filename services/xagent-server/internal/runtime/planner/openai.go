@@ -22,7 +22,10 @@ func askChat(x *exchange, to endpoint, q question, a *answer) error {
 func postOpenAI(x *exchange, to endpoint, route string, body any) (*http.Response, error) {
 	// NewClient would take a URL, keys and headers from the environment.
 	client := openai.Client{Options: []option.RequestOption{
-		option.WithBaseURL(to.base.String()), option.WithAPIKey(to.key), option.WithHTTPClient(x), option.WithMaxRetries(0),
+		option.WithBaseURL(to.base.String()),
+		option.WithAPIKey(to.key),
+		option.WithHTTPClient(x),
+		option.WithMaxRetries(0),
 	}}
 	if to.key != "" && (to.onAzure() || strings.Contains(to.base.Path, azureDeployments)) {
 		client.Options = append(client.Options, option.WithHeader("Api-Key", to.key))
@@ -41,17 +44,19 @@ type chatChunk struct {
 	Error       json.RawMessage
 	Fingerprint string `json:"system_fingerprint"`
 	Usage       *chatUsage
-	Choices     []struct {
-		FinishReason string `json:"finish_reason"`
-		Usage        *chatUsage
-		Delta        struct {
-			Content          chatContent
-			Refusal          string
-			Reasoning        string
-			ReasoningContent string            `json:"reasoning_content"`
-			ReasoningDetails []json.RawMessage `json:"reasoning_details"`
-			ToolCalls        []fragment        `json:"tool_calls"`
-		}
+	Choices     []chatChoice
+}
+
+type chatChoice struct {
+	FinishReason string `json:"finish_reason"`
+	Usage        *chatUsage
+	Delta        struct {
+		Content          chatContent
+		Refusal          string
+		Reasoning        string
+		ReasoningContent string            `json:"reasoning_content"`
+		ReasoningDetails []json.RawMessage `json:"reasoning_details"`
+		ToolCalls        []fragment        `json:"tool_calls"`
 	}
 }
 
@@ -77,85 +82,106 @@ func (c *chatContent) UnmarshalJSON(data []byte) error {
 	return err
 }
 
+// chatReader follows one stream of chat completions.
+type chatReader struct {
+	*answer
+	// Services send reasoning under one of two names, and want it back under the same.
+	reasoning, reasoningContent strings.Builder
+}
+
 func readChat(res *http.Response, a *answer) error {
 	events := ssestream.NewDecoder(res)
 	defer events.Close()
-	var reasoning, reasoningContent strings.Builder
+	r := chatReader{answer: a}
 	for events.Next() {
 		event := events.Event()
 		data := bytes.TrimSpace(event.Data)
 		if bytes.HasPrefix(data, []byte("[DONE]")) {
 			break
 		}
-		if event.Type == "error" {
-			return apiFailure(http.StatusOK, nil, data)
-		}
-		if !isObject(data) {
-			continue
-		}
-		var chunk chatChunk
-		if err := json.Unmarshal(data, &chunk); err != nil {
-			if event.Type != "" && event.Type != "message" {
-				continue
-			}
-			return errGarbled // it may have held a part of some arguments
-		}
-		if present(chunk.Error) {
-			return apiFailure(http.StatusOK, nil, data)
-		}
-		a.fromOllama = a.fromOllama || chunk.Fingerprint == "fp_ollama"
-		a.useChatUsage(chunk.Usage)
-		for _, choice := range chunk.Choices {
-			d := choice.Delta
-			a.useChatUsage(choice.Usage)
-			a.text.write(string(d.Content) + d.Refusal)
-			reasoningContent.WriteString(d.ReasoningContent)
-			if d.ReasoningContent == "" { // some send the same text under both names
-				reasoning.WriteString(d.Reasoning)
-			}
-			size := len(d.Content) + len(d.Refusal) + len(d.ReasoningContent) + len(d.Reasoning)
-			for _, detail := range d.ReasoningDetails {
-				a.state.Details = append(a.state.Details, detail)
-				size += len(detail)
-			}
-			for _, f := range d.ToolCalls {
-				a.addFragment(f)
-				size += len(f.Function.Arguments) + len(f.Extra)
-			}
-			if err := a.grow(size); err != nil {
-				return err
-			}
-			if err := a.useChatFinish(choice.FinishReason); err != nil {
-				return err
-			}
+		if err := r.take(event.Type, data); err != nil {
+			return err
 		}
 	}
 	if a.finish == finishNone {
 		return broken(events.Err())
 	}
-	a.state.Reasoning, a.state.ReasoningContent = reasoning.String(), reasoningContent.String()
+	a.state.Reasoning = r.reasoning.String()
+	a.state.ReasoningContent = r.reasoningContent.String()
 	return nil
+}
+
+func (r *chatReader) take(kind string, data []byte) error {
+	if kind == "error" {
+		return apiFailure(http.StatusOK, nil, data)
+	}
+	if !isObject(data) {
+		return nil
+	}
+	var chunk chatChunk
+	unreadable := json.Unmarshal(data, &chunk) != nil
+	switch {
+	case unreadable && (kind == "" || kind == "message"):
+		return errGarbled // it may have held a part of some arguments
+	case unreadable:
+		return nil // an event of another kind is the service's own business
+	case present(chunk.Error):
+		return apiFailure(http.StatusOK, nil, data)
+	}
+	if chunk.Fingerprint == "fp_ollama" {
+		r.fromOllama = true
+	}
+	r.takeUsage(chunk.Usage)
+	for _, choice := range chunk.Choices {
+		if err := r.takeChoice(choice); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *chatReader) takeChoice(choice chatChoice) error {
+	delta := choice.Delta
+	r.takeUsage(choice.Usage)
+	r.text.write(string(delta.Content) + delta.Refusal)
+	r.reasoningContent.WriteString(delta.ReasoningContent)
+	if delta.ReasoningContent == "" { // some send the same text under both names
+		r.reasoning.WriteString(delta.Reasoning)
+	}
+	size := len(delta.Content) + len(delta.Refusal) + len(delta.ReasoningContent) + len(delta.Reasoning)
+	for _, detail := range delta.ReasoningDetails {
+		r.state.Details = append(r.state.Details, detail)
+		size += len(detail)
+	}
+	for _, f := range delta.ToolCalls {
+		r.addFragment(f)
+		size += len(f.Function.Arguments) + len(f.Extra)
+	}
+	if err := r.grow(size); err != nil {
+		return err
+	}
+	return r.takeFinish(choice.FinishReason)
 }
 
 func present(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }
 
-func (a *answer) useChatUsage(u *chatUsage) {
-	if u != nil {
-		a.inputTokens, a.outputTokens = max(a.inputTokens, u.Input), max(a.outputTokens, u.Output)
+func (r *chatReader) takeUsage(usage *chatUsage) {
+	if usage != nil {
+		r.noteUsage(usage.Input, usage.Output)
 	}
 }
 
-func (a *answer) useChatFinish(reason string) error {
+func (r *chatReader) takeFinish(reason string) error {
 	switch strings.ToLower(reason) {
 	case "", "null":
 	case "length", "max_tokens", "model_length", "model_context_window_exceeded":
-		a.finish = finishLimit
+		r.finish = finishLimit
 	case "content_filter", "safety", "sensitive":
-		a.finish = finishFiltered
+		r.finish = finishFiltered
 	case "error", "network_error", "abort", "insufficient_system_resource", "malformed_function_call":
 		return errCutOff
 	default:
-		a.finish = max(a.finish, finishClean) // a router's own "stop" does not undo "length"
+		r.finish = max(r.finish, finishClean) // a router's own "stop" does not undo "length"
 	}
 	return nil
 }

@@ -1,5 +1,6 @@
 // Package planner asks a model what to do next. It is the only package that speaks to model APIs.
-// It stores nothing and calls no tool. It sends a request again only in another form, after a refusal of the form.
+// It stores nothing and calls no tool. It does not retry: it sends a request again only if the service has refused
+// its form, and then in another form.
 //
 // The SDKs carry the requests and decode the event streams. The bodies are types of this package:
 // compatible services send fields that the SDKs' types drop, and omit some that those read as zero.
@@ -13,7 +14,6 @@ import (
 	"time"
 
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
@@ -23,11 +23,17 @@ import (
 // answered as a Failure; a gRPC error means only that the caller has gone.
 type Service struct {
 	pb.UnimplementedPlannerServer
-	client               *http.Client
-	idle, reading, total time.Duration
-	now                  func() time.Time
-	images               *imageChecker
-	dialects             dialects
+	client   *http.Client
+	now      func() time.Time
+	images   *imageChecker
+	dialects dialects
+
+	// idle is how long a stream may be silent.
+	idle time.Duration
+	// reading takes the place of idle while the model does work that the stream does not show.
+	reading time.Duration
+	// total bounds one request.
+	total time.Duration
 }
 
 // New returns a Planner. It opens no connection until it is asked something.
@@ -51,13 +57,16 @@ type question struct {
 	// language is that of a failure's message.
 	language string
 
-	// The rest is what refusals have changed.
+	// The fields below start at their defaults, and mend changes them after a refusal.
 	dialect
 	// switchedBy is the refusal that led from chat completions to the Responses API, or the other way.
-	switchedBy  *failure
-	movedPath   bool // to or from /v1, in the present API
+	switchedBy *failure
+	// movedPath means that the present API has been tried both with and without /v1.
+	movedPath bool
+	// smallOutput asks for fewer output tokens than the default.
 	smallOutput bool
-	noThinking  bool
+	// noThinking turns the model's thinking off.
+	noThinking bool
 }
 
 // Plan makes one attempt.
@@ -86,7 +95,11 @@ func (s *Service) Plan(req *pb.PlanRequest, out grpc.ServerStreamingServer[pb.Pl
 
 // Summarize condenses whole exchanges. They go to the model as one text, with no tools on offer.
 func (s *Service) Summarize(ctx context.Context, req *pb.SummarizeRequest) (*pb.SummarizeResponse, error) {
-	q := question{model: req.GetModel(), system: summaryPrompt, history: []entry{{role: roleUser, text: transcript(req)}}}
+	q := question{
+		model:   req.GetModel(),
+		system:  summaryPrompt,
+		history: []entry{{role: roleUser, text: transcript(req)}},
+	}
 	step, failed := s.ask(ctx, q, func(string) {})
 	switch {
 	case ctx.Err() != nil:
@@ -94,7 +107,7 @@ func (s *Service) Summarize(ctx context.Context, req *pb.SummarizeRequest) (*pb.
 	case failed != nil:
 		return &pb.SummarizeResponse{Failure: failed}, nil
 	case step.Text == "":
-		failed = &pb.Failure{Message: texts.In(core.English, "planner.no_summary"), Retryable: !step.Truncated}
+		failed = &pb.Failure{Message: texts.English("planner.no_summary"), Retryable: !step.Truncated}
 		return &pb.SummarizeResponse{Usage: step.Usage, Failure: failed}, nil
 	}
 	return &pb.SummarizeResponse{Summary: step.Text, Usage: step.Usage}, nil
@@ -122,17 +135,22 @@ func (s *Service) negotiate(ctx context.Context, q question, delta func(string))
 		return nil, err
 	}
 	q.dialect = s.dialects.recall(q.model, to)
-	a := &answer{text: textFilter{emit: delta}}
-	err = s.send(ctx, to, q, a)
-	for err != nil && a.size == 0 && q.mend(to, err) {
-		a = &answer{text: textFilter{emit: delta}}
-		err = s.send(ctx, to, q, a)
+	for {
+		a := &answer{text: textFilter{emit: delta}, fromOllama: to.base.Port() == ollamaPort}
+		err := s.send(ctx, to, q, a)
+		if err == nil {
+			return s.accept(to, q, a)
+		}
+		// Once a part of the answer has come, the user may have seen it, so the request is not sent again.
+		if a.size > 0 || !q.mend(to, err) {
+			return nil, s.giveUp(to, q, err)
+		}
 	}
-	if err != nil {
-		return nil, s.giveUp(to, q, err)
-	}
+}
+
+// accept turns a whole answer into a step, and remembers the form of the question that led to it.
+func (s *Service) accept(to endpoint, q question, a *answer) (*pb.Step, error) {
 	s.dialects.remember(q.model, q.dialect)
-	a.fromOllama = a.fromOllama || to.base.Port() == ollamaPort
 	if to.selfHosted() || a.fromOllama {
 		if err := checkInputRead(q, a); err != nil {
 			return nil, err

@@ -114,8 +114,10 @@ func (r *responsesReader) created(*responsesEvent) error {
 }
 
 func (r *responsesReader) added(e *responsesEvent) error {
-	r.expectSilence(e.Item.Type == "reasoning") // reasoning is not streamed
-	if e.Item.Type == "message" {               // a relay may begin a call before the message is done
+	// Reasoning is not streamed.
+	r.expectSilence(e.Item.Type == "reasoning")
+	// Only a new message ends the present one, because a relay may begin a call before the message is done.
+	if e.Item.Type == "message" {
 		r.writing = false
 	}
 	if e.Item.Type != "function_call" {
@@ -264,11 +266,7 @@ func (r *responsesReader) end(last response, how finish) error {
 		"function_call": r.calls == nil,
 	}
 	for _, item := range last.Output {
-		unfinished := false
-		for _, d := range r.open {
-			unfinished = unfinished || item.Type == "function_call" && d.id == item.CallID
-		}
-		if !missing[item.Type] && !unfinished {
+		if !missing[item.Type] && !r.isOpen(item) {
 			continue
 		}
 		if err := r.done(&responsesEvent{Item: item}); err != nil {
@@ -279,4 +277,14 @@ func (r *responsesReader) end(last response, how finish) error {
 	r.outputTokens = last.Usage.Output
 	r.finish = how
 	return nil
+}
+
+// isOpen reports whether an item is a call that the stream has begun and not finished.
+func (r *responsesReader) isOpen(item outputItem) bool {
+	for _, d := range r.open {
+		if item.Type == "function_call" && d.id == item.CallID {
+			return true
+		}
+	}
+	return false
 }

@@ -71,7 +71,8 @@ func newResponsesRequest(model string, q question) responsesRequest {
 	}
 	for _, e := range q.history {
 		if e.role == roleUser {
-			r.Input = append(r.Input, inputItem{Type: "message", Role: roleUser, Content: inputContent(e.text, e.images)})
+			content := inputContent(e.text, e.images)
+			r.Input = append(r.Input, inputItem{Type: "message", Role: roleUser, Content: content})
 			continue
 		}
 		r.Input = append(r.Input, assistantItems(e)...)
@@ -105,7 +106,8 @@ func assistantItems(e entry) []inputItem {
 		items = append(items, inputItem{Type: "message", Role: roleAssistant, Phase: e.state.Phase, Content: e.text})
 	}
 	for _, c := range e.calls {
-		items = append(items, inputItem{Type: "function_call", CallID: c.id, Name: c.name, Arguments: string(c.arguments)})
+		item := inputItem{Type: "function_call", CallID: c.id, Name: c.name, Arguments: string(c.arguments)}
+		items = append(items, item)
 	}
 	last := len(items) - 1
 	for _, b := range slices.Backward(e.state.Blocks) {

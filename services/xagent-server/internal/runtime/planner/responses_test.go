@@ -15,7 +15,11 @@ import (
 )
 
 func TestARefusalOfToolsLeadsToTheResponsesAPI(t *testing.T) {
-	reply := model.Reply{Reasoning: "hm", Text: "Looking.", Calls: []model.Call{{Name: "db_list", Arguments: `{"n":7}`}}}
+	reply := model.Reply{
+		Reasoning: "hm",
+		Text:      "Looking.",
+		Calls:     []model.Call{{Name: "db_list", Arguments: `{"n":7}`}},
+	}
 	fake := model.Start(t, model.Script(reply), model.RefuseChatTools())
 	for _, url := range []string{fake.OpenAIURL(), fake.AnthropicURL(), fake.OpenAIURL() + "/chat/completions?a=1"} {
 		s, req, refused := New(), request(model.OpenAI, url), len(fake.Refusals())
@@ -65,7 +69,8 @@ func TestResponsesThroughRelays(t *testing.T) {
 		{"only the last event", events(whole), "Hi.", `db_query{"n":1}`},
 		{"only whole items", events(done+message+"}", done+call+"}", whole), "Hi.", `db_query{"n":1}`},
 		{"only deltas", events(delta, added+begun+"}", arguments, completed), "Hi.", `db_query{"n":1}`},
-		{"two messages", events(added+message+"}", delta, done+message+"}", done+message+"}", completed), "Hi.\n\nHi.", ""},
+		{"two messages", events(added+message+"}", delta, done+message+"}", done+message+"}", completed),
+			"Hi.\n\nHi.", ""},
 		{"a message that is done after a call", events(added+message+"}", delta, added+begun+"}", arguments,
 			done+call+"}", done+message+"}", whole), "Hi.", `db_query{"n":1}`},
 		{"a call that is done without its arguments", events(added+begun+"}", arguments, done+begun+"}", completed),
@@ -80,7 +85,8 @@ func TestResponsesThroughRelays(t *testing.T) {
 		equal(t, c.name, runnable(step), c.calls)
 	}
 	failed := events(delta, `{"type":"error","code":"rate_limit_exceeded","message":"Slow down."}`)
-	checkFailure(t, try(t, New(), request(model.Responses, canned(t, 200, failed)+"/responses")).failure, "rate limit", true)
+	checkFailure(t, try(t, New(), request(model.Responses, canned(t, 200, failed)+"/responses")).failure,
+		"rate limit", true)
 }
 
 // refusal is the status and the message with which a server turns a request away.

@@ -61,7 +61,8 @@ func (s providerState) encode(m *pb.Model) []byte {
 	if reflect.ValueOf(s).IsZero() {
 		return nil
 	}
-	s.Version, s.Model = stateVersion, stateOwner(m)
+	s.Version = stateVersion
+	s.Model = stateOwner(m)
 	data, _ := json.Marshal(s) // its raw parts came out of a JSON decoder
 	return data
 }
@@ -69,9 +70,14 @@ func (s providerState) encode(m *pb.Model) []byte {
 // replayable returns the part of a message's state that may go back to the model.
 // State in a newer format is left out, as that of another model is.
 func replayable(msg *pb.Message, m *pb.Model) providerState {
+	if len(msg.GetProviderState()) == 0 || msg.GetModelId() != m.GetId() {
+		return providerState{}
+	}
 	var s providerState
-	if len(msg.GetProviderState()) == 0 || msg.GetModelId() != m.GetId() ||
-		json.Unmarshal(msg.GetProviderState(), &s) != nil || s.Version != stateVersion || s.Model != stateOwner(m) {
+	if err := json.Unmarshal(msg.GetProviderState(), &s); err != nil {
+		return providerState{}
+	}
+	if s.Version != stateVersion || s.Model != stateOwner(m) {
 		return providerState{}
 	}
 	if replayMode(m) == "never" {
@@ -84,9 +90,9 @@ func replayable(msg *pb.Message, m *pb.Model) providerState {
 	return s
 }
 
-// bindBlocks drops the signed blocks that were made after something else than now comes before them,
-// and returns the digest of the whole question. Claude refuses such a block, and the date, the
-// tools on offer and the screenshot of an earlier step all change in the life of a session.
+// bindBlocks returns the digest of the whole question, and drops the signed blocks that no longer fit it.
+// Claude refuses a block if anything before it has changed since the block was made. That is common: the date,
+// the tools on offer and the screenshot of an earlier step all change in the life of a session.
 func bindBlocks(q question) []byte {
 	h := sha256.New()
 	content := func(text string, images []*pb.Image) {

@@ -18,7 +18,14 @@ import (
 func TestTextArrivesBeforeTheAnswerEnds(t *testing.T) {
 	formats(t, func(t *testing.T, format string) {
 		seen := make(chan struct{}, 100)
-		reply := model.Reply{Text: "你好, three rows", ChunkSize: 4, Noise: true, InputTokens: 70, OutputTokens: 9, AfterChunk: func(int) { <-seen }}
+		reply := model.Reply{
+			Text:         "你好, three rows",
+			ChunkSize:    4,
+			Noise:        true,
+			InputTokens:  70,
+			OutputTokens: 9,
+			AfterChunk:   func(int) { <-seen },
+		}
 		fake := model.Start(t, model.Script(reply))
 		o := &outcome{ctx: t.Context(), onDelta: func() { seen <- struct{}{} }}
 		if err := New().Plan(request(format, fake.URL(format)), o); err != nil {
@@ -106,7 +113,8 @@ func TestAStreamWithoutItsFinishIsAFailure(t *testing.T) {
 			"rate limit": {{StreamError: model.RateLimited(0)}},
 		} {
 			for _, r := range replies {
-				r.Text, r.Calls = "Deleting.", model.Use("db_query", "{}").Calls
+				r.Text = "Deleting."
+				r.Calls = model.Use("db_query", "{}").Calls
 				o := try(t, New(), request(format, model.Start(t, model.Script(r)).URL(format)))
 				if !o.failure.GetRetryable() || !strings.Contains(o.failure.GetMessage(), want) {
 					t.Errorf("%s: got %v %v", want, o.step, o.failure)
@@ -122,7 +130,8 @@ func TestTimeLimits(t *testing.T) {
 		silent := model.Start(t, func(r model.Request) model.Reply { <-r.Context().Done(); return model.Reply{} })
 		for _, fake := range []*model.Server{stalled, silent} {
 			s := New()
-			s.idle, s.reading = 50*time.Millisecond, 50*time.Millisecond
+			s.idle = 50 * time.Millisecond
+			s.reading = 50 * time.Millisecond
 			equal(t, "idle", try(t, s, request(format, fake.URL(format))).failure.GetMessage(), errIdle.Error())
 			s.idle, s.reading, s.total = time.Hour, time.Hour, 50*time.Millisecond
 			equal(t, "total", try(t, s, request(format, fake.URL(format))).failure.GetMessage(), errTooSlow.Error())
@@ -144,7 +153,8 @@ func TestStoppingEndsTheRequest(t *testing.T) {
 func TestLongLinesAndTheSizeLimit(t *testing.T) {
 	formats(t, func(t *testing.T, format string) {
 		long := strings.Repeat("x", 300<<10)
-		fake := model.Start(t, model.Script(model.Reply{Text: long, ChunkSize: 1 << 20}, model.Reply{Text: strings.Repeat(long, 8), ChunkSize: 1 << 20}))
+		fake := model.Start(t, model.Script(model.Reply{Text: long, ChunkSize: 1 << 20},
+			model.Reply{Text: strings.Repeat(long, 8), ChunkSize: 1 << 20}))
 		equal(t, "text", plan(t, request(format, fake.URL(format))).Text, long)
 		equal(t, "failure", try(t, New(), request(format, fake.URL(format))).failure.GetMessage(), errTooLong.Error())
 	})
@@ -152,9 +162,12 @@ func TestLongLinesAndTheSizeLimit(t *testing.T) {
 
 func TestOddButWholeStreams(t *testing.T) {
 	for name, body := range map[string]string{
-		"CRLF, no [DONE] and no last blank line": "data:{\"choices\":[{\"delta\":{\"tool_calls\":[{\"id\":\"a\",\"function\":{\"name\":\"db_query\",\"arguments\":\"{\\\"n\\\":1}\"}}]}}]}\r\n\r\n" +
+		"CRLF, no [DONE] and no last blank line": `data:{"choices":[{"delta":{"tool_calls":[{"id":"a",` +
+			`"function":{"name":"db_query","arguments":"{\"n\":1}"}}]}}]}` + "\r\n\r\n" +
 			`data: {"choices":[{"finish_reason":"stop"}]}`,
-		"arguments as an object": `data: {"choices":[{"delta":{"content":[{"type":"thinking"}],"tool_calls":[{"function":{"name":"db_query","arguments":{"n":1}}}]},"finish_reason":"tool_calls"}]}` + "\n\n",
+		"arguments as an object": `data: {"choices":[{"delta":{"content":[{"type":"thinking"}],` +
+			`"tool_calls":[{"function":{"name":"db_query","arguments":{"n":1}}}]},"finish_reason":"tool_calls"}]}` +
+			"\n\n",
 	} {
 		equal(t, name, string(plan(t, request(model.OpenAI, canned(t, 200, body))).Calls[0].Arguments), `{"n":1}`)
 	}
@@ -163,7 +176,8 @@ func TestOddButWholeStreams(t *testing.T) {
 func TestConnectionsAreUsedAgain(t *testing.T) {
 	formats(t, func(t *testing.T, format string) {
 		fake, s, reused := model.Start(t, model.Script(model.Say("hi"))), New(), false
-		ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) { reused = c.Reused }})
+		ctx := httptrace.WithClientTrace(t.Context(),
+			&httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) { reused = c.Reused }})
 		for i := 0; i < 20 && !reused; i++ {
 			if err := s.Plan(request(format, fake.URL(format)), &outcome{ctx: ctx}); err != nil {
 				t.Fatal(err)

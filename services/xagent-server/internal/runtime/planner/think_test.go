@@ -56,8 +56,11 @@ func TestCutsInTheStreamChangeNothing(t *testing.T) {
 }
 
 func FuzzStreams(f *testing.F) {
-	f.Add(`data: {"choices":[{"delta":{"content":"<think>a</think>b","tool_calls":[{"index":0,"function":{"name":"a","arguments":"{}"}}]},"finish_reason":"stop"}]}` + "\n\n")
-	f.Add(`data: {"type":"content_block_start","content_block":{"type":"tool_use","input":[1]}}` + "\n\n" + `data: {"type":"message_delta","delta":{"stop_reason":"tool_use"}}` + "\n\n" + `data: {"type":"message_stop"}` + "\n\n")
+	f.Add(`data: {"choices":[{"delta":{"content":"<think>a</think>b","tool_calls":[{"index":0,` +
+		`"function":{"name":"a","arguments":"{}"}}]},"finish_reason":"stop"}]}` + "\n\n")
+	f.Add(`data: {"type":"content_block_start","content_block":{"type":"tool_use","input":[1]}}` + "\n\n" +
+		`data: {"type":"message_delta","delta":{"stop_reason":"tool_use"}}` +
+		"\n\n" + `data: {"type":"message_stop"}` + "\n\n")
 	f.Add(chatStream([]piece{{0, "x", "a", `{"n"`}, {1, "x", "", `:1}`}, {2, "x", "a", `{"n":1}`}}))
 	f.Add(events(`{"type":"response.output_item.added","item":{"type":"function_call","call_id":"x","name":"a"}}`,
 		`{"type":"response.function_call_arguments.delta","delta":"{}"}`,
@@ -65,7 +68,9 @@ func FuzzStreams(f *testing.F) {
 	responses := func(res *http.Response, a *answer) error { return readResponses(res, a, func(bool) {}) }
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, read := range []func(*http.Response, *answer) error{readChat, responses, readMessages} {
-			a := &answer{text: textFilter{emit: func(s string) { equal(t, "a delta is UTF-8", utf8.ValidString(s), true) }}}
+			a := &answer{
+				text: textFilter{emit: func(s string) { equal(t, "a delta is UTF-8", utf8.ValidString(s), true) }},
+			}
 			if read(&http.Response{Body: io.NopCloser(strings.NewReader(body))}, a) != nil {
 				continue
 			}
