@@ -79,7 +79,8 @@ func (u unlessSign) Open(parent ast.Node, reader text.Reader, pc parser.Context)
 		return u.BlockParser.Open(parent, reader, pc)
 	}
 	found := findingsOf(pc)
-	found.signs = append(found.signs, segment.Start+util.TrimLeftSpaceLength(reader.Source()[segment.Start:segment.Stop]))
+	indent := util.TrimLeftSpaceLength(reader.Source()[segment.Start:segment.Stop])
+	found.signs = append(found.signs, segment.Start+indent)
 	return nil, parser.NoChildren
 }
 

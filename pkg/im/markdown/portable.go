@@ -127,7 +127,8 @@ func linkEdits(source string, l foundLink) []edit {
 	case *ast.Link:
 		address = unescape(n.Destination)
 	case *ast.Image:
-		address, labelStart = unescape(n.Destination), labelStart+len("!")
+		address = unescape(n.Destination)
+		labelStart = labelStart + len("!")
 	}
 	var edits []edit
 	unlabelled := labelStart <= l.labelEnd && strings.TrimSpace(source[labelStart:l.labelEnd]) == ""

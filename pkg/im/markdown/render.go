@@ -38,23 +38,27 @@ func (r *renderer) write(s string) { r.out = append(r.out, s...) }
 
 // styled runs body inside a span. Platforms refuse a style inside itself, and code inside emphasis or a link.
 func (r *renderer) styled(style Style, detail string, body func()) {
-	if slices.ContainsFunc(r.open, func(i int) bool {
+	forbids := func(i int) bool {
 		outer := r.spans[i].Style
 		return outer == style || (style == Code && outer != Quote)
-	}) {
+	}
+	if slices.ContainsFunc(r.open, forbids) {
 		body()
 		return
 	}
 	i := len(r.spans)
-	r.spans, r.open = append(r.spans, Span{Style: style, Start: len(r.out), Detail: detail}), append(r.open, i)
+	r.spans = append(r.spans, Span{Style: style, Start: len(r.out), Detail: detail})
+	r.open = append(r.open, i)
 	body()
-	r.spans[i].End, r.open = len(r.out), r.open[:len(r.open)-1]
+	r.spans[i].End = len(r.out)
+	r.open = r.open[:len(r.open)-1]
 }
 
 func (r *renderer) blocks(parent ast.Node, gap string) {
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
 		if n != parent.FirstChild() {
-			if r.write(gap); n.Kind() != ast.KindFencedCodeBlock {
+			r.write(gap)
+			if n.Kind() != ast.KindFencedCodeBlock {
 				r.write(r.indent)
 			}
 		}
@@ -72,7 +76,8 @@ func (r *renderer) block(n ast.Node) {
 	case *ast.CodeBlock:
 		r.styled(Block, "", lines)
 	case *ast.HTMLBlock:
-		if lines(); n.HasClosure() {
+		lines()
+		if n.HasClosure() {
 			r.write("\n" + strings.TrimSuffix(string(n.ClosureLine.Value(r.source)), "\n"))
 		}
 	case *ast.Blockquote:
@@ -93,7 +98,8 @@ func (r *renderer) block(n ast.Node) {
 }
 
 func (r *renderer) list(list *ast.List) {
-	outer, number := r.indent, list.Start
+	outer := r.indent
+	number := list.Start
 	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
 		if item != list.FirstChild() {
 			r.write("\n" + outer)
@@ -137,7 +143,8 @@ func (r *renderer) table(table *gfm.Table) {
 			r.write("\n")
 		}
 		for j, cell := range cells {
-			if r.write(cell); j < len(cells)-1 {
+			r.write(cell)
+			if j < len(cells)-1 {
 				r.write(strings.Repeat(" ", max(0, widths[j]-columns(cell))) + " | ")
 			}
 		}
@@ -174,11 +181,19 @@ func (r *renderer) inlines(parent ast.Node) {
 		case *ast.CodeSpan:
 			r.styled(Code, "", children)
 		case *ast.Emphasis:
-			r.styled([]Style{Italic, Bold}[min(n.Level, 2)-1], "", children)
+			style := Italic
+			if n.Level > 1 {
+				style = Bold
+			}
+			r.styled(style, "", children)
 		case *gfm.Strikethrough:
 			r.styled(Strike, "", children)
 		case *gfm.TaskCheckBox:
-			r.write(map[bool]string{true: "☑ ", false: "☐ "}[n.IsChecked])
+			box := "☐ "
+			if n.IsChecked {
+				box = "☑ "
+			}
+			r.write(box)
 		case *ast.Link:
 			r.link(n, unescape(n.Destination))
 		case *ast.Image:
@@ -201,7 +216,8 @@ func (r *renderer) link(n ast.Node, address string) {
 	case isWebAddress(address):
 		r.styled(Link, address, func() { r.inlines(n) })
 	default:
-		if r.inlines(n); address != "" {
+		r.inlines(n)
+		if address != "" {
 			r.write(" (" + address + ")")
 		}
 	}
@@ -217,7 +233,8 @@ func unescape(value []byte) string {
 	for i := 0; i+1 < len(value); i++ {
 		if value[i] == '\\' && util.IsPunct(value[i+1]) {
 			flush(i)
-			out, from = append(out, value[i+1]), i+2
+			out = append(out, value[i+1])
+			from = i + 2
 			i++
 		}
 	}

@@ -8,10 +8,23 @@ import (
 var (
 	fenceLine = regexp.MustCompile("^([ \t>]*(?:[-*+] +|[0-9]{1,9}[.)] +)?)(`{3,}|~{3,})(.*)$")
 	tableRule = regexp.MustCompile(`^ *\|? *:?-+:? *(\| *:?-+:? *)*\|? *$`)
-	inline    = regexp.MustCompile("``[^\n]+?``|`[^`\n]+`|!?\\[[^\\]\n]*\\]\\([^)\n]*\\)|\\*\\*[^\n]+?\\*\\*|~~[^\n]+?~~|\\*[^*\\s][^*\n]*\\*|\\b_[^_\n]+_\\b|https?://[!-~]+|@\\{[^}\n]*\\} ?\\S*|\\\\.")
+	// inline matches the markup that a cut should not fall inside.
+	inline = regexp.MustCompile(strings.Join([]string{
+		"``[^\n]+?``",
+		"`[^`\n]+`",
+		`!?\[[^\]\n]*\]\([^)\n]*\)`, // a link or an image
+		`\*\*[^\n]+?\*\*`,
+		`~~[^\n]+?~~`,
+		`\*[^*\s][^*\n]*\*`,
+		`\b_[^_\n]+_\b`,
+		`https?://[!-~]+`,
+		`@\{[^}\n]*\} ?\S*`, // a reference such as @{approval:1}, with the word after it
+		`\\.`,               // an escaped character
+	}, "|"))
 )
 
-// region is a code block or a table. A part that ends between body and end gets closing, and the next starts with opening.
+// region is a code block or a table.
+// A part that ends between body and end gets closing, and the next starts with opening.
 type region struct {
 	start, body, end int
 	opening, closing string
@@ -46,9 +59,12 @@ func Split(source string, limit int, measure Measure) []Text {
 		for reserve := 0; ; reserve = measure(across.closing) {
 			room := fit(rest, limit-measure(opening)-reserve, measure)
 			marks := inline.FindAllStringIndex(rest[:min(len(rest), 2*room)], -1)
-			end = start + cut(rest, room, func(at int) bool { return regionAt(start+at).end > 0 || covered(marks, at) })
-			if across = regionAt(end); end <= across.body && across.start > start {
-				end, across = across.start, region{}
+			inMarkup := func(at int) bool { return regionAt(start+at).end > 0 || covered(marks, at) }
+			end = start + cut(rest, room, inMarkup)
+			across = regionAt(end)
+			if end <= across.body && across.start > start {
+				end = across.start
+				across = region{}
 			}
 			if measure(across.closing) <= reserve {
 				break
@@ -64,7 +80,8 @@ func Split(source string, limit int, measure Measure) []Text {
 		if strings.TrimSpace(body) != "" {
 			parts = append(parts, Text{Body: opening + body + across.closing})
 		}
-		start, opening = end, across.opening
+		start = end
+		opening = across.opening
 	}
 	return parts
 }
@@ -85,7 +102,8 @@ func findRegions(source string, affordable func(region) bool) []region {
 	var fence, previous string
 	at := 0
 	finish := func(end int) {
-		if open.end = end; affordable(*open) {
+		open.end = end
+		if affordable(*open) {
 			regions = append(regions, *open)
 		}
 		open, fence = nil, ""
@@ -98,7 +116,8 @@ func findRegions(source string, affordable func(region) bool) []region {
 		}
 		switch {
 		case fence != "":
-			if m != nil && strings.HasPrefix(m[2], fence) && strings.TrimSpace(m[3]) == "" && len(m[1]) <= len(open.closing)-len(fence)+2 {
+			maxIndent := len(open.closing) - len(fence) + 2
+			if m != nil && strings.HasPrefix(m[2], fence) && strings.TrimSpace(m[3]) == "" && len(m[1]) <= maxIndent {
 				finish(at + len(text))
 			}
 		case open != nil:
@@ -110,11 +129,17 @@ func findRegions(source string, affordable func(region) bool) []region {
 				return ' '
 			}, m[1])
 			fence = m[2]
-			open = &region{start: at, body: at + len(line), opening: indent + fence + m[3] + "\n", closing: "\n" + indent + fence}
+			open = &region{
+				start:   at,
+				body:    at + len(line),
+				opening: indent + fence + m[3] + "\n",
+				closing: "\n" + indent + fence,
+			}
 		case strings.Contains(previous, "|") && strings.Contains(text, "|") && tableRule.MatchString(text):
 			open = &region{start: at - len(previous), body: at + len(line), opening: previous + line}
 		}
-		at, previous = at+len(line), line
+		at += len(line)
+		previous = line
 	}
 	if open != nil {
 		finish(at)

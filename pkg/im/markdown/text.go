@@ -71,10 +71,12 @@ func (t Text) Split(limit, maxSpans int) []Text {
 		var open []Span
 		for len(spans) > 0 && spans[0].Start < end {
 			s := spans[0]
-			if spans = spans[1:]; s.End > end {
+			spans = spans[1:]
+			if s.End > end {
 				open = append(open, s)
 			}
-			s.Start, s.End = max(s.Start-start, 0), min(s.End-start, len(part.Body))
+			s.Start = max(s.Start-start, 0)
+			s.End = min(s.End-start, len(part.Body))
 			if s.Start < s.End && len(part.Spans) < maxSpans {
 				part.Spans = append(part.Spans, s)
 			}
@@ -107,7 +109,8 @@ func fit(s string, limit int, measure Measure) int {
 	at := 0
 	for at < len(s) {
 		_, n := utf8.DecodeRuneInString(s[at:])
-		if limit -= measure(s[at : at+n]); limit < 0 && at > 0 {
+		limit -= measure(s[at : at+n])
+		if limit < 0 && at > 0 {
 			break
 		}
 		at += n
@@ -162,14 +165,16 @@ func joined(s string, at int) bool {
 	}
 	before, _ := utf8.DecodeLastRuneInString(s[:at])
 	after, _ := utf8.DecodeRuneInString(s[at:])
-	skinTone, tag := after >= 0x1F3FB && after <= 0x1F3FF, after >= 0xE0020 && after <= 0xE007F
+	skinTone := after >= 0x1F3FB && after <= 0x1F3FF
+	tag := after >= 0xE0020 && after <= 0xE007F
 	if before == zeroWidthJoiner || after == zeroWidthJoiner || skinTone || tag || unicode.IsMark(after) {
 		return true
 	}
 	// A flag is a pair of regional indicators.
 	odd := false
 	for unicode.Is(unicode.Regional_Indicator, after) && unicode.Is(unicode.Regional_Indicator, before) {
-		odd, at = !odd, at-utf8.RuneLen(before)
+		odd = !odd
+		at -= utf8.RuneLen(before)
 		before, _ = utf8.DecodeLastRuneInString(s[:at])
 	}
 	return odd
