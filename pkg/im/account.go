@@ -26,9 +26,8 @@ type account struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	gone    atomic.Bool
-	// waiting counts the inbox; room is signalled when it shrinks.
-	waiting atomic.Int64
-	room    chan struct{}
+	// room wakes a receiver that stopped because the inboxes were full.
+	room chan struct{}
 	// revived wakes a receiver that stopped for want of a login.
 	revived chan struct{}
 	// hurry ends the pause of a receiver that has failed.
@@ -51,25 +50,43 @@ type watcher struct {
 	found chan platform.Message
 }
 
+// offer gives the flow a message, unless it has one already.
+func (w *watcher) offer(m platform.Message) {
+	select {
+	case w.found <- m:
+	default:
+	}
+}
+
 func openAccount(e *Engine, key, id string, b tool.Binding) (*account, error) {
 	a := &account{
-		e: e, key: key, id: id, pacer: newPacer(e.traits, e.Settings),
-		room: make(chan struct{}, 1), revived: make(chan struct{}, 1),
-		hurry: make(chan struct{}, 1), ailing: make(chan struct{}, 1),
-		logins: map[string]*login{}, homes: map[string]*login{}, owned: map[string][]*login{},
+		e:        e,
+		key:      key,
+		id:       id,
+		pacer:    newPacer(e.traits, e.Settings),
+		room:     make(chan struct{}, 1),
+		revived:  make(chan struct{}, 1),
+		hurry:    make(chan struct{}, 1),
+		ailing:   make(chan struct{}, 1),
+		logins:   map[string]*login{},
+		homes:    map[string]*login{},
+		owned:    map[string][]*login{},
 		watchers: map[*watcher]bool{},
 	}
-	var err error
-	a.client, err = e.Driver.Open(b, platform.Env{Store: driverStore{a}, Phrase: e.Settings.Phrase,
-		Warn: func(reason string) { a.report(func(h *health) { h.warning = reason }) }})
+	client, err := e.Driver.Open(b, platform.Env{
+		Store: driverStore{a},
+		Say:   e.Settings.Say,
+		Warn:  func(reason string) { a.report(func(h *health) { h.warning = reason }) },
+	})
 	if err != nil {
 		return nil, err
 	}
-	switch a.client.(type) {
+	switch client.(type) {
 	case platform.Poller, platform.Listener:
 	default:
 		return nil, errors.New("the driver's account is neither a Poller nor a Listener")
 	}
+	a.client = client
 	a.ctx, a.stop = context.WithCancel(e.ctx)
 	return a, nil
 }
@@ -77,6 +94,7 @@ func openAccount(e *Engine, key, id string, b tool.Binding) (*account, error) {
 // start runs the receiver. A login has just shown that the credential works, so one that had stopped goes on.
 func (a *account) start() {
 	a.revive()
+	signal(a.room)
 	a.run()
 }
 
@@ -97,12 +115,7 @@ func (a *account) run() {
 
 // update is a transaction that cannot bring back what a logout erased.
 func (a *account) update(fn func(*state.Tx) error) error {
-	return a.e.rt.State.Update(func(tx *state.Tx) error {
-		if a.gone.Load() {
-			return errGone
-		}
-		return fn(tx)
-	})
+	return a.e.rt.State.Update(unless(&a.gone, fn))
 }
 
 // add returns the login that had the same home chat, if there is one.
@@ -111,7 +124,8 @@ func (a *account) add(l *login) (older *login) {
 	defer a.mu.Unlock()
 	a.logins[l.key] = l
 	if home := l.seat.Home().ID; home != "" {
-		older, a.homes[home] = a.homes[home], l
+		older = a.homes[home]
+		a.homes[home] = l
 	}
 	// Both lists are sorted, so that a restart routes as before.
 	insert := func(list []*login) []*login {
@@ -136,18 +150,35 @@ func (a *account) remove(l *login) {
 	if home := l.seat.Home().ID; a.homes[home] == l {
 		delete(a.homes, home)
 	}
-	if a.owned[l.seat.Direct] = slices.DeleteFunc(a.owned[l.seat.Direct], same); len(a.owned[l.seat.Direct]) == 0 {
+	a.owned[l.seat.Direct] = slices.DeleteFunc(a.owned[l.seat.Direct], same)
+	if len(a.owned[l.seat.Direct]) == 0 {
 		delete(a.owned, l.seat.Direct)
 	}
 	a.roaming = slices.DeleteFunc(a.roaming, same)
 }
 
-func (a *account) watch(w *watcher, on bool) {
+func (a *account) watch(w *watcher) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.watchers[w] = true; !on {
-		delete(a.watchers, w)
+	a.watchers[w] = true
+}
+
+func (a *account) unwatch(w *watcher) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.watchers, w)
+}
+
+// full reports whether nobody has room for another message. While one login has, the receiver goes on.
+func (a *account) full() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, l := range a.logins {
+		if !l.full() {
+			return false
+		}
 	}
+	return len(a.logins) > 0 && len(a.watchers) == 0
 }
 
 func (a *account) unused() bool {
@@ -162,17 +193,16 @@ func (a *account) members() []*login {
 	return slices.Collect(maps.Values(a.logins))
 }
 
-// awaited gives a message to the login flow that waits for it, if there is one.
-func (a *account) awaited(m platform.Message) bool {
+// watcherOf returns the login flow that waits for a message, or nil.
+func (a *account) watcherOf(m platform.Message) *watcher {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for w := range a.watchers {
 		if len(w.found) == 0 && w.match(m) {
-			w.found <- m
-			return true
+			return w
 		}
 	}
-	return false
+	return nil
 }
 
 // route finds the login that a message belongs to. A stranger's direct message belongs to none.
@@ -181,7 +211,8 @@ func (a *account) route(m *platform.Message) *login {
 	defer a.mu.Unlock()
 	l := a.homes[m.Chat.ID]
 	if former := a.homes[m.FormerChatID]; l == nil && former != nil {
-		l, m.Chat.ID = former, m.FormerChatID
+		l = former
+		m.Chat.ID = m.FormerChatID
 	}
 	if !m.Chat.Group {
 		if owners := a.owned[m.Chat.ID]; l == nil && len(owners) > 0 {
@@ -192,13 +223,17 @@ func (a *account) route(m *platform.Message) *login {
 		}
 	}
 	if l == nil && len(a.roaming) > 0 {
-		l = a.roaming[max(0, slices.IndexFunc(a.roaming, func(l *login) bool { return l.owns(m) }))]
+		// A group that nobody has bound goes to the sender's own login, or else to the first.
+		own := slices.IndexFunc(a.roaming, func(l *login) bool { return l.owns(m) })
+		l = a.roaming[max(0, own)]
 	}
 	return l
 }
 
 // call runs one call of the driver, unless the credential is known to be dead, and notes what its failure says.
-func (a *account) call(ctx context.Context, to platform.Chat, timeout time.Duration, fn func(context.Context) error) error {
+func (a *account) call(
+	ctx context.Context, to platform.Chat, timeout time.Duration, fn func(context.Context) error,
+) error {
 	if st := a.status(); st.State.NeedsLogin() {
 		return platform.Errorf(platform.LoginNeeded, "%s", st.Reason)
 	}
@@ -217,13 +252,25 @@ func (a *account) call(ctx context.Context, to platform.Chat, timeout time.Durat
 func (a *account) remind(reminder platform.Reminder) {
 	for sleep(a.ctx, a.e.Settings.pause(30*time.Second)) {
 		for _, l := range a.members() {
-			var key, text string
-			home := l.seat.Home()
-			_ = a.e.guard(func() error { key, text = reminder.Due(home); return nil })
-			// A refusal is not tried again: some platforms lengthen a block with each attempt.
-			if key = "reminder/" + key; text != "" && key != l.reminded && l.notify(l.conversationKey(home), key, text).Code != protocol.CodeBusy {
-				l.reminded = key
-			}
+			l.remind(reminder)
 		}
+	}
+}
+
+// remind sends the reminder that is due in the home chat, if there is one.
+func (l *login) remind(reminder platform.Reminder) {
+	var key, text string
+	home := l.seat.Home()
+	_ = l.e.guard(func() error {
+		key, text = reminder.Due(home)
+		return nil
+	})
+	key = "reminder/" + key
+	if text == "" || key == l.reminded {
+		return
+	}
+	// A refusal is not tried again: some platforms lengthen a block with each attempt.
+	if ack := l.notify(l.conversationKey(home), key, text); ack.Code != protocol.CodeBusy {
+		l.reminded = key
 	}
 }

@@ -25,6 +25,7 @@ import (
 type board struct {
 	traits              platform.Traits
 	giveUp, previewLife time.Duration
+	overflow            int
 	config              string
 	wake                chan struct{}
 
@@ -247,7 +248,8 @@ func (b *board) Start(t *testing.T, dir string) *connectortest.Connector {
 	return connectortest.StartIn(t, dir, connector.Definition[im.Settings]{
 		Info: connector.Info{CardID: "im.board", Name: "Board", Version: "1.0.0", Files: true}, Command: "board", ConfigRoot: "board", Defaults: im.DefaultSettings(),
 		New: func(rt *connector.Runtime, s im.Settings) (connector.Service, error) {
-			return im.New(rt, im.WithLimits(im.Config{Name: "board", Label: "Board", Driver: b, Settings: s, Flows: flow}, b.giveUp, b.previewLife))
+			config := im.Config{Name: "board", Label: "Board", Driver: b, Settings: s, Flows: flow}
+			return im.New(rt, im.WithLimits(config, b.giveUp, b.previewLife, b.overflow))
 		}}, "board: {"+b.config+"}")
 }
 

@@ -27,7 +27,8 @@ func (e *Engine) Check(ctx context.Context, b tool.Binding) {
 
 // check lets the status follow the driver's Check, and reports whether that succeeded.
 func (l *login) check(ctx context.Context) bool {
-	a, home := l.account, l.seat.Home()
+	a := l.account
+	home := l.seat.Home()
 	checker, ok := a.client.(platform.Checker)
 	if !ok {
 		return false

@@ -2,7 +2,6 @@ package im
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/connector"
@@ -22,7 +21,8 @@ func Unavailable(what string, err error) error {
 	if failure.Advises {
 		return protocol.Busyf("%s: %s", what, failure.Reason)
 	}
-	return protocol.Busyf("%s: %s; try again later; %s", what, failure.Reason, checkNetwork)
+	advice := texts.English("login.try_later") + "; " + texts.English("status.check_network")
+	return protocol.Busyf("%s: %s; %s", what, failure.Reason, advice)
 }
 
 // Code is a QR or pairing code before the user. While the platform is down, the cause shows in its place.
@@ -72,7 +72,7 @@ func (c *Code) working() {
 }
 
 func (c *Code) hide(reason string) {
-	message := fmt.Sprintf("The login cannot go on while %s is out of reach: %s", c.label, reason)
+	message := texts.English("login.out_of_reach", c.label) + ": " + reason
 	c.login.Show(connector.Prompt{Message: message, ExpiresAt: c.prompt.ExpiresAt})
 }
 
@@ -116,7 +116,7 @@ func (e *Engine) await(
 	e.membership.Lock()
 	a, _, err := e.account(tool.Binding{Secrets: secret.Value(secrets)})
 	if err == nil {
-		a.watch(w, true)
+		a.watch(w)
 		a.start()
 	}
 	e.membership.Unlock()
@@ -126,7 +126,7 @@ func (e *Engine) await(
 	defer func() {
 		e.membership.Lock()
 		defer e.membership.Unlock()
-		a.watch(w, false)
+		a.unwatch(w)
 		e.closeIfUnused(a)
 	}()
 	for {

@@ -1,20 +1,16 @@
 package im
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/im/markdown"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
-	"github.com/xagent-fleet/xagent/pkg/state"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 )
 
@@ -28,7 +24,6 @@ const (
 	maxReplyBytes = 1 << 20
 	maxFiles      = 50
 	maxButtons    = 20
-	tooMuch       = "a message may have 1048576 bytes of text, 50 files and 20 actions"
 )
 
 // progress is what has gone out of one message.
@@ -67,10 +62,12 @@ type delivery struct {
 }
 
 // Deliver implements connector.Chat.
-func (e *Engine) Deliver(ctx context.Context, b tool.Binding, conversation string, m protocol.ChatMessage) protocol.ChatAck {
-	ack := protocol.Reject(m.ID, protocol.Busyf("the login is starting or ending"))
+func (e *Engine) Deliver(
+	ctx context.Context, b tool.Binding, conversation string, m protocol.ChatMessage,
+) protocol.ChatAck {
+	ack := protocol.Reject(m.ID, busy("login.changing"))
 	if l := e.login(b.ID); l != nil {
-		ack, _ = l.deliver(ctx, conversation, digest("reply", m.ID), m)
+		ack = l.reply(ctx, conversation, m)
 	}
 	outcome := ack.Status
 	switch {
@@ -87,40 +84,55 @@ func (e *Engine) Deliver(ctx context.Context, b tool.Binding, conversation strin
 	return ack
 }
 
+// reply delivers a message of the host, within the login's share.
+func (l *login) reply(ctx context.Context, conversation string, m protocol.ChatMessage) protocol.ChatAck {
+	release, ok := l.e.shares.replies.TryAcquire(l.key)
+	if !ok {
+		return protocol.Reject(m.ID, busy("reply.too_many", replyShare))
+	}
+	defer release()
+	return l.newDelivery(digest("reply", m.ID), m).deliver(ctx, conversation)
+}
+
 // notify writes a notice of the connector's own, once for each key. One that cannot be sent is dropped.
 func (l *login) notify(conversation, key, text string) protocol.ChatAck {
 	ctx, cancel := context.WithTimeout(l.ctx, sendTimeout)
 	defer cancel()
-	ack, _ := l.deliver(ctx, conversation, digest("notice", conversation, key), protocol.ChatMessage{Text: text})
-	return ack
+	id := digest("notice", conversation, key)
+	return l.newDelivery(id, protocol.ChatMessage{Text: text}).deliver(ctx, conversation)
 }
 
-// deliver sends what has not yet gone out of a message.
-func (l *login) deliver(ctx context.Context, conversation, id string, m protocol.ChatMessage) (ack protocol.ChatAck, d *delivery) {
-	d = &delivery{login: l, message: m, id: id}
-	l.locked(func() { d.conversation = l.enter(conversation) })
-	defer l.locked(func() { l.leave(d.conversation) })
-	var repeat bool
-	var err error
-	select {
-	case d.conversation.turn <- struct{}{}:
-		l.locked(func() { d.conversation.delivering = id })
-		defer func() {
-			l.locked(func() { d.conversation.delivering = "" })
-			<-d.conversation.turn
-		}()
-		repeat, err = d.run(ctx)
-	case <-ctx.Done():
-		err = ctx.Err()
+// newDelivery takes the digest under which the message's progress is stored.
+func (l *login) newDelivery(id string, m protocol.ChatMessage) *delivery {
+	return &delivery{login: l, message: m, id: id}
+}
+
+// deliver sends what has not yet gone out of the message.
+func (d *delivery) deliver(ctx context.Context, conversation string) protocol.ChatAck {
+	d.locked(func() { d.conversation = d.enter(conversation) })
+	defer d.locked(func() { d.leave(d.conversation) })
+	repeat, err := d.runInTurn(ctx)
+	if err != nil {
+		return protocol.Reject(d.message.ID, d.e.refusal(err))
 	}
-	ack = protocol.ChatAck{ID: m.ID, Status: protocol.ChatAccepted, Unconfirmed: d.Unconfirmed}
+	ack := protocol.ChatAck{ID: d.message.ID, Status: protocol.ChatAccepted, Unconfirmed: d.Unconfirmed}
 	if repeat {
 		ack.Status = protocol.ChatDuplicate
 	}
-	if err != nil {
-		ack = protocol.Reject(m.ID, l.e.refusal(err))
+	return ack
+}
+
+// runInTurn waits until nobody else writes to the conversation.
+func (d *delivery) runInTurn(ctx context.Context) (repeat bool, err error) {
+	select {
+	case d.conversation.turn <- struct{}{}:
+		defer func() { <-d.conversation.turn }()
+	case <-ctx.Done():
+		return false, ctx.Err()
 	}
-	return ack, d
+	d.locked(func() { d.conversation.delivering = d.id })
+	defer d.locked(func() { d.conversation.delivering = "" })
+	return d.run(ctx)
 }
 
 func (e *Engine) refusal(err error) *protocol.Error {
@@ -133,7 +145,7 @@ func (e *Engine) refusal(err error) *protocol.Error {
 	case platform.LoginNeeded:
 		return protocol.Errorf(protocol.CodeNotAuthenticated, "%s", failure.Reason)
 	case platform.Transient, platform.Throttled:
-		return protocol.Busyf("cannot send to %s for now: %s", e.Label, failure.Reason)
+		return protocol.Busyf("%s: %s", texts.English("reply.cannot_send_now", e.Label), failure.Reason)
 	default:
 		return protocol.Errorf(protocol.CodeToolFailed, "%s", failure.Reason)
 	}
@@ -145,10 +157,12 @@ func (d *delivery) run(ctx context.Context) (repeat bool, err error) {
 			_ = f.Close()
 		}
 	}()
-	if repeat, err = d.load(); repeat || err != nil {
+	repeat, err = d.load()
+	if repeat || err != nil {
 		return repeat, err
 	}
-	if d.to, err = d.chat(d.conversation.key); err != nil {
+	d.to, err = d.chat(d.conversation.key)
+	if err != nil {
 		return false, err
 	}
 	d.preview = d.claimPreview(d.conversation, d.id)
@@ -161,23 +175,32 @@ func (d *delivery) run(ctx context.Context) (repeat bool, err error) {
 	case err == nil:
 		d.setProblem("")
 	case platform.Is(err, platform.Held):
-		d.setProblem("replies are held: " + platform.Classify(err).Reason)
+		d.setProblem(texts.English("status.replies_held", platform.Classify(err).Reason))
 	case platform.Is(err, platform.Unreachable):
 		d.setProblem(platform.Classify(err).Reason)
 	}
 	return false, err
 }
 
+// checkReply refuses a message that no attempt could send.
+func checkReply(m protocol.ChatMessage) error {
+	incomplete := func(a protocol.Action) bool { return strings.TrimSpace(a.Label) == "" || a.Text == "" }
+	switch {
+	case strings.TrimSpace(m.Text) == "" && len(m.Files) == 0:
+		return refuse(protocol.CodeInvalidArguments, "reply.empty")
+	case len(m.Text) > maxReplyBytes || len(m.Files) > maxFiles || len(m.Actions) > maxButtons:
+		return refuse(protocol.CodeInvalidArguments, "reply.too_much")
+	case slices.ContainsFunc(m.Actions, incomplete):
+		return refuse(protocol.CodeInvalidArguments, "reply.bad_action")
+	}
+	return nil
+}
+
 // load checks the message, splits it, and compares it with what was sent under its id before.
 func (d *delivery) load() (repeat bool, err error) {
 	m := d.message
-	switch {
-	case strings.TrimSpace(m.Text) == "" && len(m.Files) == 0:
-		return false, protocol.Errorf(protocol.CodeInvalidArguments, "the message has no text and no file")
-	case len(m.Text) > maxReplyBytes || len(m.Files) > maxFiles || len(m.Actions) > maxButtons:
-		return false, protocol.Errorf(protocol.CodeInvalidArguments, tooMuch)
-	case slices.ContainsFunc(m.Actions, func(a protocol.Action) bool { return strings.TrimSpace(a.Label) == "" || a.Text == "" }):
-		return false, protocol.Errorf(protocol.CodeInvalidArguments, "an action needs a label and a text")
+	if err := checkReply(m); err != nil {
+		return false, err
 	}
 	known, err := d.e.rt.State.Get(outboxBucket, d.key+"/"+d.id, &d.progress)
 	if err != nil {
@@ -187,16 +210,14 @@ func (d *delivery) load() (repeat bool, err error) {
 	files, err := d.openFiles()
 	switch {
 	case known && (content != d.Content || (err == nil && files != d.Files)):
-		return false, protocol.Errorf(protocol.CodeInvalidArguments, "this message_id was already used for other content")
+		return false, refuse(protocol.CodeInvalidArguments, "reply.id_reused")
 	case d.whole():
 		return true, nil // even if its files have expired since
 	case err != nil:
 		return false, err
 	}
-	if strings.TrimSpace(m.Text) != "" {
-		if err := d.e.guard(func() error { d.texts = d.account.client.Split(m.Text); return nil }); err != nil {
-			return false, err
-		}
+	if err := d.e.guard(d.split); err != nil {
+		return false, err
 	}
 	// A release that splits in another way starts over, since that loses nothing.
 	if parts := len(d.texts) + len(d.files); len(d.Sent) != parts {
@@ -205,6 +226,14 @@ func (d *delivery) load() (repeat bool, err error) {
 	return false, nil
 }
 
+func (d *delivery) split() error {
+	if strings.TrimSpace(d.message.Text) != "" {
+		d.texts = d.account.client.Split(d.message.Text)
+	}
+	return nil
+}
+
+// openFiles returns a digest of the files' content.
 func (d *delivery) openFiles() (string, error) {
 	var hashes []string
 	for _, item := range d.message.Files {
@@ -212,155 +241,8 @@ func (d *delivery) openFiles() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		d.files, hashes = append(d.files, f), append(hashes, f.SHA256)
+		d.files = append(d.files, f)
+		hashes = append(hashes, f.SHA256)
 	}
 	return digest(hashes...), nil
-}
-
-// sendParts stops at a text that fails, because what follows may lean on it. A refused file costs only itself.
-func (d *delivery) sendParts(ctx context.Context) error {
-	var refused error
-	for i, done := range d.Sent {
-		if done {
-			continue
-		}
-		part := platform.Part{To: d.to, Key: digest(d.key, d.id, strconv.Itoa(i)), Left: len(d.Sent) - i - 1}
-		var sent platform.Sent
-		var text string
-		var err error
-		if i < len(d.texts) {
-			part.Text, text = d.texts[i], d.texts[i].Body
-			sent, err = d.sendText(ctx, part, i)
-		} else {
-			f := d.files[i-len(d.texts)]
-			text = "[" + f.Name + "]"
-			if sent, err = d.sendFile(ctx, part, f); platform.Is(err, platform.Refused) {
-				refused = cmp.Or(refused, platform.Errorf(platform.Refused, "the file %s was not sent: %s", f.Name, platform.Classify(err).Reason))
-				d.tellRefused(f.Name, i, platform.Classify(err).Reason)
-				continue
-			}
-		}
-		if err != nil {
-			return err
-		}
-		if err := d.record(i, sent, text); err != nil {
-			return err
-		}
-	}
-	return refused
-}
-
-func (d *delivery) tellRefused(name string, part int, reason string) {
-	text := d.e.Settings.Phrase(fmt.Sprintf("Could not send %s: %s", literal(name), reason),
-		fmt.Sprintf("无法发送 %s：%s", literal(name), d.e.inChinese(reason)))
-	d.e.spawn(func() { d.notify(d.conversation.key, fmt.Sprintf("refused/%s/%d", d.id, part), text) })
-}
-
-// record waits out a full disk. Giving up would have the host send the part again, for as long as that lasts.
-func (d *delivery) record(part int, sent platform.Sent, text string) error {
-	d.Sent[part], d.Unconfirmed, d.expiry = true, d.Unconfirmed || sent.Unconfirmed, after(partialLife)
-	if d.whole() {
-		d.expiry = after(outboxLife)
-	}
-	write := func(tx *state.Tx) error {
-		err := errors.Join(tx.Put(outboxBucket, d.key+"/"+d.id, d.progress), d.account.remember(tx, sent.ID, text))
-		if d.preview != nil && d.preview.Handle == "" {
-			err = errors.Join(err, tx.Delete(previewBucket, d.preview.storeKey))
-		}
-		return err
-	}
-	err := d.commit(write)
-	d.e.warn("cannot record a sent part; its conversation waits", err)
-	for err != nil && !errors.Is(err, errGone) && sleep(d.login.ctx, d.e.Settings.pause(time.Second)) {
-		err = d.commit(write)
-	}
-	return err
-}
-
-func (d *delivery) sendText(ctx context.Context, part platform.Part, index int) (platform.Sent, error) {
-	send := d.account.client.Send
-	if sender, ok := d.account.client.(platform.ButtonSender); ok && index == len(d.texts)-1 && len(d.message.Actions) > 0 {
-		buttons, err := d.storeButtons()
-		if err != nil {
-			return platform.Sent{}, err
-		}
-		send = func(ctx context.Context, p platform.Part) (platform.Sent, error) {
-			return sender.SendButtons(ctx, p, buttons)
-		}
-	}
-	for {
-		replacing := index == 0 && d.preview != nil && d.preview.Handle != ""
-		sent, err := d.attempt(ctx, sendTimeout, func(ctx context.Context) (platform.Sent, error) {
-			if part.Replaces = nil; replacing {
-				part.Replaces = new(d.preview.draft())
-			}
-			return send(ctx, part)
-		})
-		switch {
-		case err == nil && replacing:
-			d.preview.Handle = ""
-			return sent, nil
-		case platform.Is(err, platform.BadMarkup) && !part.Plain:
-			part.Plain = true
-		case replacing && (platform.Is(err, platform.Refused) || platform.Is(err, platform.BadMarkup)):
-			d.withdraw(d.preview)
-		default:
-			return sent, err
-		}
-	}
-}
-
-// storeButtons runs before the send, because a press can come at once.
-func (d *delivery) storeButtons() (buttons []platform.Button, err error) {
-	err = d.update(func(tx *state.Tx) (err error) {
-		for i, action := range d.message.Actions {
-			data := d.key + "/" + digest(d.binding.ID, d.id, strconv.Itoa(i))[:24]
-			buttons = append(buttons, platform.Button{Label: action.Label, Data: data})
-			err = errors.Join(err, tx.Put(buttonBucket, data, button{after(buttonLife), d.to, action.Text}))
-		}
-		return err
-	})
-	return buttons, err
-}
-
-func (d *delivery) sendFile(ctx context.Context, part platform.Part, f *tool.File) (platform.Sent, error) {
-	sender, ok := d.account.client.(platform.FileSender)
-	if !ok {
-		return platform.Sent{}, platform.Errorf(platform.Refused, "this connector sends no files")
-	}
-	return d.attempt(ctx, fileTimeout, func(ctx context.Context) (platform.Sent, error) {
-		if _, err := f.Seek(0, io.SeekStart); err != nil {
-			return platform.Sent{}, err
-		}
-		return sender.SendFile(ctx, part, platform.File{Name: f.Name, MIMEType: f.MIMEType, Size: f.Size, Content: f})
-	})
-}
-
-// attempt sends one part at the platform's pace, and tries again after a failure that may pass.
-func (d *delivery) attempt(ctx context.Context, timeout time.Duration, send func(context.Context) (platform.Sent, error)) (sent platform.Sent, err error) {
-	for n := 1; ; n++ {
-		if err := d.account.pacer.wait(ctx, d.to); err != nil {
-			return sent, err
-		}
-		err = d.account.call(ctx, d.to, timeout, func(ctx context.Context) (err error) {
-			sent, err = send(ctx)
-			return err
-		})
-		outcome, pause := "failed", d.e.Settings.backoff(n)
-		switch {
-		case err == nil:
-			outcome = "ok"
-		case platform.Is(err, platform.Throttled):
-			outcome, pause = "throttled", 0
-		case platform.Is(err, platform.Transient):
-			d.doubt = true
-		}
-		d.e.metrics.sends.WithLabelValues(outcome).Inc()
-		if !passing(err) || n == sendAttempts || !sleep(ctx, pause) {
-			if ctx.Err() == nil {
-				d.account.noteSend(err)
-			}
-			return sent, err
-		}
-	}
 }

@@ -35,8 +35,9 @@ type Config struct {
 	// Flows returns the login flows. It is called once.
 	Flows func(*Engine) []connector.Flow
 
-	// giveUp and previewLife are set by tests only.
+	// These limits are set by tests only.
 	giveUp, previewLife time.Duration
+	overflow            int
 }
 
 // Engine is the connector.Service of a chat connector.
@@ -48,8 +49,7 @@ type Engine struct {
 	metrics *metrics
 	writes  *committer
 	started time.Time
-	// downloads bounds the attachments that are fetched at once.
-	downloads chan struct{}
+	shares  shares
 
 	ctx  context.Context
 	stop context.CancelFunc
@@ -64,39 +64,56 @@ type Engine struct {
 	working sync.WaitGroup
 }
 
-const maxDownloads = 16
-
 // New starts the stored logins. It does not wait on the network.
 func New(rt *connector.Runtime, c Config) (*Engine, error) {
 	if err := c.Settings.Check(); err != nil {
 		return nil, err
 	}
-	c.giveUp, c.previewLife = cmp.Or(c.giveUp, day), cmp.Or(c.previewLife, 2*time.Minute)
-	e := &Engine{Config: c, rt: rt, traits: c.Driver.Traits(), metrics: newMetrics(rt.Metrics), writes: newCommitter(rt.State), started: time.Now(),
-		downloads: make(chan struct{}, maxDownloads), accounts: map[string]*account{}, logins: map[string]*login{}}
+	c.giveUp = cmp.Or(c.giveUp, day)
+	c.previewLife = cmp.Or(c.previewLife, 2*time.Minute)
+	c.overflow = cmp.Or(c.overflow, inboxOverflow)
+	e := &Engine{
+		Config:   c,
+		rt:       rt,
+		traits:   c.Driver.Traits(),
+		metrics:  newMetrics(rt.Metrics),
+		writes:   newCommitter(rt.State),
+		started:  time.Now(),
+		shares:   newShares(),
+		accounts: map[string]*account{},
+		logins:   map[string]*login{},
+	}
 	e.ctx, e.stop = context.WithCancel(rt.Context())
 	e.offer = connector.Offer{Flows: c.Flows(e), Tools: []tool.Tool{e.sendTool()}}
-	stored, err := rt.Bindings("")
-	if err != nil {
+	if err := e.resume(); err != nil {
+		_ = e.Close() // it only waits
 		return nil, err
+	}
+	e.spawn(e.sweep)
+	return e, nil
+}
+
+// resume puts every stored login in place before it starts any receiver.
+// Otherwise a shared bot would drop the messages of the later logins.
+func (e *Engine) resume() error {
+	stored, err := e.rt.Bindings("")
+	if err != nil {
+		return err
 	}
 	e.membership.Lock()
 	defer e.membership.Unlock()
-	// Every login is in place before any receiver starts, or a shared bot would drop the later ones' messages.
 	for _, b := range stored {
-		err = errors.Join(err, e.join(b))
+		if err := e.join(b); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = e.eraseOrphans()
-	}
-	if err != nil {
-		return nil, errors.Join(err, e.Close())
+	if err := e.eraseOrphans(); err != nil {
+		return err
 	}
 	for _, a := range e.accounts {
 		a.resume()
 	}
-	e.spawn(e.sweep)
-	return e, nil
+	return nil
 }
 
 var _ interface {
@@ -135,7 +152,7 @@ func (e *Engine) guard(call func() error) (err error) {
 	defer func() {
 		if v := recover(); v != nil {
 			e.rt.Log.Error("panic in the driver", zap.String("type", fmt.Sprintf("%T", v)), zap.Stack("stack"))
-			err = platform.Errorf(platform.Refused, "the connector failed; its log has the reason")
+			err = fail(platform.Refused, "status.driver_failed")
 		}
 	}()
 	return call()
@@ -202,9 +219,6 @@ func (e *Engine) join(b tool.Binding) error {
 	return nil
 }
 
-// ReasonReplaced is shown to a user whose chat was bound by a newer login.
-const ReasonReplaced = "this chat was bound again by another login; log in again to take it back"
-
 // Unbound implements connector.Binder. It erases the login's state, and its account's if no other login shares that.
 func (e *Engine) Unbound(b tool.Binding) {
 	e.membership.Lock()
@@ -222,27 +236,31 @@ func (e *Engine) Unbound(b tool.Binding) {
 }
 
 func (e *Engine) closeIfUnused(a *account) {
-	if a.unused() {
-		delete(e.accounts, a.key)
-		a.gone.Store(true)
-		a.stop()
-		e.warn("cannot erase an account's state", e.rt.State.Update(func(tx *state.Tx) error { return erase(tx, a.key) }))
+	if !a.unused() {
+		return
 	}
+	delete(e.accounts, a.key)
+	a.gone.Store(true)
+	a.stop()
+	err := e.rt.State.Update(func(tx *state.Tx) error { return erase(tx, a.key) })
+	e.warn("cannot erase an account's state", err)
 }
-
-const notStarted = "the login has not started; if this lasts, an admin should read the connector's log"
 
 // Status implements connector.StatusReporter.
 func (e *Engine) Status(b tool.Binding) connector.Status {
 	l := e.login(b.ID)
 	if l == nil {
-		return connector.Status{State: protocol.StatusOffline, Reason: notStarted}
+		return connector.Status{State: protocol.StatusOffline, Reason: texts.English("login.not_started")}
 	}
-	if st := l.account.status(); st.State != protocol.StatusConnected {
-		return st
+	status := l.account.status()
+	if l.full() && !status.State.NeedsLogin() {
+		return degraded(texts.English("status.inbox_full"))
+	}
+	if status.State != protocol.StatusConnected {
+		return status
 	}
 	if problem := l.currentProblem(); problem != "" {
-		return connector.Status{State: protocol.StatusDegraded, Reason: problem}
+		return degraded(problem)
 	}
 	return connector.Status{State: protocol.StatusConnected}
 }

@@ -36,7 +36,7 @@ func (a *account) resume() {
 func (a *account) expire(reason string) {
 	a.noteTried()
 	a.report(func(h *health) {
-		h.expired = "login needed: " + reason
+		h.expired = texts.English("status.login_needed", reason)
 		h.failures = 0
 		h.unanswered = ""
 	})

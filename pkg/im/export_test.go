@@ -2,9 +2,11 @@ package im
 
 import "time"
 
-// WithLimits shortens the time before a message is given up, and before a preview is withdrawn.
-func WithLimits(c Config, giveUp, previewLife time.Duration) Config {
-	c.giveUp, c.previewLife = giveUp, previewLife
+// WithLimits shortens the time before a message is given up, the life of a preview, and an inbox's overflow.
+func WithLimits(c Config, giveUp, previewLife time.Duration, overflow int) Config {
+	c.giveUp = giveUp
+	c.previewLife = previewLife
+	c.overflow = overflow
 	return c
 }
 

@@ -1,7 +1,6 @@
 package im
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/connector"
@@ -11,11 +10,6 @@ import (
 
 // offlineAfter failures in a row turn degraded into offline.
 const offlineAfter = 3
-
-// keepsTrying is the mending step of a failure that names none.
-const keepsTrying = "the connector keeps trying; " + checkNetwork
-
-const checkNetwork = "if this lasts, an admin should check the connector's network and settings"
 
 // health is what is known of an account. Each reason in it ends with the step that mends it.
 type health struct {
@@ -30,7 +24,6 @@ type health struct {
 	expired string
 	tried   time.Time
 	warning string
-	full    bool
 }
 
 // advised returns a failure's reason, with a step that mends it.
@@ -39,26 +32,25 @@ func advised(err error) string {
 	if failure.Advises {
 		return failure.Reason
 	}
-	return failure.Reason + "; " + keepsTrying
+	return failure.Reason + "; " + texts.English("status.keeps_trying") + "; " + texts.English("status.check_network")
+}
+
+func degraded(reason string) connector.Status {
+	return connector.Status{State: protocol.StatusDegraded, Reason: reason}
 }
 
 func (h health) status(label string) connector.Status {
-	degraded := func(reason string) connector.Status {
-		return connector.Status{State: protocol.StatusDegraded, Reason: reason}
-	}
 	switch {
 	case h.expired != "":
 		return connector.Status{State: protocol.StatusExpired, Reason: h.expired}
-	case h.full:
-		return degraded(errFull.Error())
 	case h.failures > 0:
-		st := degraded(fmt.Sprintf("cannot receive from %s: %s", label, h.failure))
+		status := degraded(texts.English("status.cannot_receive", label) + ": " + h.failure)
 		if h.failures >= offlineAfter {
-			st.State = protocol.StatusOffline
+			status.State = protocol.StatusOffline
 		}
-		return st
+		return status
 	case h.unanswered != "":
-		return degraded(fmt.Sprintf("cannot send to %s: %s", label, h.unanswered))
+		return degraded(texts.English("status.cannot_send", label) + ": " + h.unanswered)
 	case h.warning != "":
 		return degraded(h.warning)
 	}

@@ -21,7 +21,8 @@ func CheckBaseURL(key string, value *string, byDefault string) error {
 	return nil
 }
 
-// Tidy undoes what pasting does to a token, an id or a code: spaces, invisible marks, quotes, and full-width or typographic signs.
+// Tidy undoes what pasting does to a token, an id or a code:
+// spaces, invisible marks, quotes, and full-width or typographic signs.
 func Tidy(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {

@@ -2,7 +2,6 @@ package im
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,13 +22,14 @@ type login struct {
 	ctx     context.Context
 	stop    context.CancelFunc
 	gone    atomic.Bool
+	// waiting counts the messages in the inbox. It changes only while mu is held.
+	waiting atomic.Int64
 	// reminded is the key of the latest reminder. Only the account's reminding goroutine uses it.
 	reminded string
 
 	mu sync.Mutex
 	// conversations holds only those with something going on.
 	conversations map[string]*conversation
-	waiting       int
 	// problem is why replies do not reach the home chat.
 	problem string
 }
@@ -42,6 +42,8 @@ type conversation struct {
 	turn chan struct{}
 	// forwarding is set while a goroutine works through the inbox; more tells it to look again.
 	forwarding, more bool
+	// turningAway is set while the chat is being told that the inbox has overflowed.
+	turningAway bool
 	// delivering is the digest of the id of the final that has the turn.
 	delivering string
 	previews   map[string]*preview
@@ -57,7 +59,14 @@ type knownChat struct {
 }
 
 func newLogin(a *account, b tool.Binding, seat platform.Seat) *login {
-	l := &login{e: a.e, account: a, binding: b, seat: seat, key: digest(b.ID), conversations: map[string]*conversation{}}
+	l := &login{
+		e:             a.e,
+		account:       a,
+		binding:       b,
+		seat:          seat,
+		key:           digest(b.ID),
+		conversations: map[string]*conversation{},
+	}
 	l.ctx, l.stop = context.WithCancel(a.ctx)
 	return l
 }
@@ -68,17 +77,25 @@ func (l *login) resume() error {
 	previews := map[string]shownPreview{}
 	var problem string
 	err := l.e.rt.State.View(func(tx *state.Tx) error {
-		_, err := tx.Get(problemBucket, l.key+"/", &problem)
-		return errors.Join(err,
-			tx.Keys(inboxBucket, l.key+"/", func(key string) bool {
-				waiting[strings.Split(key, "/")[1]]++
-				return true
-			}),
-			state.Scan(tx, previewBucket, l.key+"/", func(key string, p shownPreview) bool {
-				previews[key] = p
-				return true
-			}))
+		if _, err := tx.Get(problemBucket, l.key+"/", &problem); err != nil {
+			return err
+		}
+		err := tx.Keys(inboxBucket, l.key+"/", func(key string) bool {
+			conversation := strings.Split(key, "/")[1]
+			waiting[conversation]++
+			return true
+		})
+		if err != nil {
+			return err
+		}
+		return state.Scan(tx, previewBucket, l.key+"/", func(key string, p shownPreview) bool {
+			previews[key] = p
+			return true
+		})
 	})
+	if err != nil {
+		return err
+	}
 	l.mu.Lock()
 	l.problem = problem
 	for key, shown := range previews {
@@ -89,49 +106,65 @@ func (l *login) resume() error {
 	for conversation, n := range waiting {
 		l.arrived(conversation, n)
 	}
-	return err
+	return nil
 }
 
+// erase ends the login, removes its state, and lets the files of its waiting messages expire.
 func (l *login) erase() error {
 	l.gone.Store(true)
 	l.stop()
+	l.count(0)
 	var files []protocol.File
 	err := l.e.rt.State.Update(func(tx *state.Tx) error {
-		return errors.Join(state.Scan(tx, inboxBucket, l.key+"/", func(_ string, en entry) bool {
+		err := state.Scan(tx, inboxBucket, l.key+"/", func(_ string, en entry) bool {
 			if en.Ready != nil {
 				files = append(files, en.Ready.Files...)
 			}
 			return true
-		}), erase(tx, l.key))
+		})
+		if err != nil {
+			return err
+		}
+		return erase(tx, l.key)
 	})
-	l.count(0)
-	return errors.Join(err, l.e.rt.KeepFiles(files, -chatLife))
+	if err != nil {
+		return err
+	}
+	return l.e.rt.KeepFiles(files, -chatLife)
 }
 
 // count changes the number of the login's messages in the inbox, which is none once it has ended.
 func (l *login) count(change int) {
 	l.mu.Lock()
 	if l.gone.Load() {
-		change = -l.waiting
+		change = -int(l.waiting.Load())
 	}
-	l.waiting += change
+	wasFull := l.full()
+	l.waiting.Add(int64(change))
+	isFull := l.full()
 	l.mu.Unlock()
-	l.account.count(change)
+	l.e.metrics.waiting.Add(float64(change))
+	if isFull != wasFull {
+		l.e.rt.Changed(l.binding.ChannelID)
+		signal(l.account.room)
+	}
+}
+
+func (l *login) full() bool { return l.waiting.Load() >= int64(l.e.Settings.MaxInboxMessages) }
+
+// overflowing reports whether the inbox takes nothing more, even though the bot still receives.
+func (l *login) overflowing() bool {
+	return l.waiting.Load()-int64(l.e.overflow) >= int64(l.e.Settings.MaxInboxMessages)
 }
 
 // update is a transaction that cannot bring back what a logout erased.
-func (l *login) update(fn func(*state.Tx) error) error { return l.e.rt.State.Update(l.unlessGone(fn)) }
+func (l *login) update(fn func(*state.Tx) error) error {
+	return l.e.rt.State.Update(unless(&l.gone, fn))
+}
 
 // commit is update for the writes that every message makes, which may share a transaction and run twice.
-func (l *login) commit(fn func(*state.Tx) error) error { return l.e.writes.commit(l.unlessGone(fn)) }
-
-func (l *login) unlessGone(fn func(*state.Tx) error) func(*state.Tx) error {
-	return func(tx *state.Tx) error {
-		if l.gone.Load() {
-			return errGone
-		}
-		return fn(tx)
-	}
+func (l *login) commit(fn func(*state.Tx) error) error {
+	return l.e.writes.commit(unless(&l.gone, fn))
 }
 
 func (l *login) owns(m *platform.Message) bool {
@@ -158,11 +191,11 @@ func (l *login) chat(conversation string) (platform.Chat, error) {
 	case conversation == "" && l.seat.Direct != "":
 		return platform.Chat{ID: l.seat.Direct}, nil
 	case conversation == "":
-		return home, protocol.Errorf(protocol.CodeResourceNotFound, "this connection is bound to a group, and has no direct chat with an owner")
+		return home, refuse(protocol.CodeResourceNotFound, "reply.no_direct_chat")
 	case conversation == l.conversationKey(home):
 		return home, nil
 	}
-	return known.Chat, protocol.Errorf(protocol.CodeResourceNotFound, "this connection has no such conversation; someone must write there first")
+	return known.Chat, refuse(protocol.CodeResourceNotFound, "reply.no_conversation")
 }
 
 // enter returns a conversation, and keeps it in memory until leave. The caller of either holds mu.
@@ -177,7 +210,8 @@ func (l *login) enter(key string) *conversation {
 }
 
 func (l *login) leave(c *conversation) {
-	if c.users--; c.users == 0 {
+	c.users--
+	if c.users == 0 {
 		delete(l.conversations, c.key)
 	}
 }
@@ -198,9 +232,10 @@ func (l *login) setProblem(problem string) {
 	if l.currentProblem() == problem {
 		return
 	}
-	l.e.warn("cannot store a chat's state", l.update(func(tx *state.Tx) error {
+	err := l.update(func(tx *state.Tx) error {
 		l.locked(func() { l.problem = problem })
 		return tx.Put(problemBucket, l.key+"/", problem)
-	}))
+	})
+	l.e.warn("cannot store a chat's state", err)
 	l.e.rt.Changed(l.binding.ChannelID)
 }

@@ -3,14 +3,17 @@ package im
 import (
 	"context"
 	"maps"
+	"math"
 	"sync"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/fair"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
 	"golang.org/x/time/rate"
 )
 
-// maxThrottle is the longest retry-after that a delivery waits out. After a longer one, the host is told to come back.
+// maxThrottle is the longest retry-after that a delivery waits out.
+// After a longer one, the host is told to come back.
 const maxThrottle = 3 * time.Minute
 
 // pacer spaces the sends of one account. Threads of a chat share its allowance.
@@ -18,6 +21,8 @@ type pacer struct {
 	traits   platform.Traits
 	settings Settings
 	all      *rate.Limiter
+	// turns lets the logins wait for all in turn, so that one with many chats cannot book it far ahead.
+	turns *fair.Semaphore[string]
 
 	mu      sync.Mutex
 	chats   map[string]*chatPace
@@ -30,7 +35,13 @@ type chatPace struct {
 }
 
 func newPacer(t platform.Traits, s Settings) *pacer {
-	return &pacer{traits: t, settings: s, all: rate.NewLimiter(rate.Every(s.scaled(t.AccountGap)), max(t.Burst, 1)), chats: map[string]*chatPace{}}
+	return &pacer{
+		traits:   t,
+		settings: s,
+		all:      rate.NewLimiter(rate.Every(s.scaled(t.AccountGap)), max(t.Burst, 1)),
+		turns:    fair.New[string](fair.Limits{Total: 1, Share: 1, Queue: math.MaxInt}),
+		chats:    map[string]*chatPace{},
+	}
 }
 
 // chat returns a chat's pace. The caller holds mu.
@@ -39,7 +50,9 @@ func (p *pacer) chat(to platform.Chat) *chatPace {
 		return c
 	}
 	if len(p.chats) >= p.pruneAt {
-		maps.DeleteFunc(p.chats, func(_ string, c *chatPace) bool { return rested(c.limit) && time.Now().After(c.blocked) })
+		maps.DeleteFunc(p.chats, func(_ string, c *chatPace) bool {
+			return rested(c.limit) && time.Now().After(c.blocked)
+		})
 		p.pruneAt = 2*len(p.chats) + 64
 	}
 	gap := p.traits.DirectGap
@@ -56,7 +69,8 @@ func rested(l *rate.Limiter) bool { return l.Limit() == rate.Inf || l.Tokens() >
 func (p *pacer) block(to platform.Chat, d time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if c, until := p.chat(to), time.Now().Add(d); until.After(c.blocked) {
+	c := p.chat(to)
+	if until := time.Now().Add(d); until.After(c.blocked) {
 		c.blocked = until
 	}
 }
@@ -69,20 +83,26 @@ func (p *pacer) state(to platform.Chat) (*rate.Limiter, time.Duration) {
 	return c.limit, max(0, time.Until(c.blocked))
 }
 
-// wait returns when a message may be sent.
-func (p *pacer) wait(ctx context.Context, to platform.Chat) error {
+// wait returns when a login may send a message.
+func (p *pacer) wait(ctx context.Context, loginKey string, to platform.Chat) error {
 	limit, blocked := p.state(to)
-	for ; blocked > 0; limit, blocked = p.state(to) {
+	for blocked > 0 {
 		if blocked > maxThrottle {
-			return platform.Errorf(platform.Throttled, "the platform takes no more messages for %s", blocked.Round(time.Second))
+			return fail(platform.Throttled, "reply.throttled", blocked.Round(time.Second))
 		}
 		if !sleep(ctx, blocked) {
 			return ctx.Err()
 		}
+		limit, blocked = p.state(to)
 	}
 	if err := limit.Wait(ctx); err != nil {
 		return err
 	}
+	release, err := p.turns.Acquire(ctx, loginKey)
+	if err != nil {
+		return err
+	}
+	defer release()
 	return p.all.Wait(ctx)
 }
 

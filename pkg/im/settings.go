@@ -5,25 +5,25 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/locale"
 )
 
 // Settings are those of every chat connector. Embed them in the connector's own, starting from DefaultSettings.
 type Settings struct {
 	// Language is that of the notices which the connector itself writes in a chat: en, zh-CN or both.
 	Language string `yaml:"language"`
-	// PacePercent scales the gaps between sends, previews and retries. At 0 only a platform's retry-after slows sending.
+	// PacePercent scales the gaps between sends, previews and retries.
+	// At 0 only a platform's retry-after slows sending.
 	PacePercent int `yaml:"pace_percent"`
 	// AlbumQuietMillis is how long after its latest item an album counts as whole.
 	AlbumQuietMillis int `yaml:"album_quiet_ms"`
-	// MaxInboxMessages is how many messages of one bot may wait for the host before no more are taken.
+	// MaxInboxMessages is how many messages of one login may wait for the host before no more are taken.
 	MaxInboxMessages int `yaml:"max_inbox_messages"`
 }
 
-const (
-	english = "en"
-	chinese = "zh-CN"
-	both    = "both"
-)
+// both is the language setting for notices in English and then Chinese.
+const both = "both"
 
 // DefaultSettings returns the settings before any file is read.
 func DefaultSettings() Settings {
@@ -32,11 +32,13 @@ func DefaultSettings() Settings {
 
 // Check validates the settings, and normalizes the language.
 func (s *Settings) Check() error {
-	switch tag, _, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(s.Language)), "_", "-"), "-"); tag {
+	tag := strings.ToLower(strings.TrimSpace(s.Language))
+	language, _, _ := strings.Cut(strings.ReplaceAll(tag, "_", "-"), "-")
+	switch language {
 	case "en":
-		s.Language = english
+		s.Language = locale.English
 	case "zh":
-		s.Language = chinese
+		s.Language = locale.Chinese
 	case both, "":
 		s.Language = both
 	default:
@@ -53,22 +55,19 @@ func (s *Settings) Check() error {
 	return nil
 }
 
-// Phrase returns a notice in the configured language.
-func (s Settings) Phrase(en, zh string) string {
-	switch s.Language {
-	case english:
-		return en
-	case chinese:
-		return zh
+// Say returns a notice in the configured language.
+func (s Settings) Say(notice locale.Text) string {
+	if s.Language == locale.English || s.Language == locale.Chinese {
+		return notice.In(s.Language)
 	}
-	return en + "\n" + zh
+	return notice.In(locale.English) + "\n" + notice.In(locale.Chinese)
 }
 
 func (s Settings) scaled(d time.Duration) time.Duration {
 	return d * time.Duration(s.PacePercent) / 100
 }
 
-// pause is scaled for a loop, which must not spin however low the pace is set.
+// pause is like scaled, but never zero, so that a loop does not spin however low the pace is set.
 func (s Settings) pause(d time.Duration) time.Duration { return max(s.scaled(d), d/50) }
 
 // backoff is the pause after a number of failures in a row: from 1 s, doubling up to 30 s.

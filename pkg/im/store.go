@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
-	"github.com/xagent-fleet/xagent/pkg/im/platform"
 	"github.com/xagent-fleet/xagent/pkg/state"
 )
 
@@ -50,7 +50,17 @@ const (
 	maxRecalledBytes = 16 << 10
 )
 
-var errGone = errors.New("the login has ended")
+var errGone = texts.Error("login.ended")
+
+// unless makes a transaction fail once its login or account is gone, so that it brings back nothing that was erased.
+func unless(gone *atomic.Bool, fn func(*state.Tx) error) func(*state.Tx) error {
+	return func(tx *state.Tx) error {
+		if gone.Load() {
+			return errGone
+		}
+		return fn(tx)
+	}
+}
 
 // expiry is part of each record that the sweep removes.
 type expiry struct {
@@ -68,11 +78,13 @@ func digest(texts ...string) string {
 	return hex.EncodeToString(h.Sum(nil)[:16])
 }
 
-func erase(tx *state.Tx, owner string) (err error) {
+func erase(tx *state.Tx, owner string) error {
 	for _, bucket := range buckets {
-		err = errors.Join(err, tx.DeletePrefix(bucket, owner+"/"))
+		if err := tx.DeletePrefix(bucket, owner+"/"); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // eraseOrphans finishes the logouts that a crash cut short.
@@ -80,23 +92,29 @@ func (e *Engine) eraseOrphans() error {
 	known := map[string]bool{}
 	e.mu.Lock()
 	for _, l := range e.logins {
-		known[l.key], known[l.account.key] = true, true
+		known[l.key] = true
+		known[l.account.key] = true
 	}
 	e.mu.Unlock()
-	return e.rt.State.Update(func(tx *state.Tx) (err error) {
-		var orphans []string
+	return e.rt.State.Update(func(tx *state.Tx) error {
+		orphans := map[string]bool{}
 		for _, bucket := range buckets {
-			err = errors.Join(err, tx.Keys(bucket, "", func(key string) bool {
+			err := tx.Keys(bucket, "", func(key string) bool {
 				if owner, _, _ := strings.Cut(key, "/"); !known[owner] {
-					known[owner], orphans = true, append(orphans, owner)
+					orphans[owner] = true
 				}
 				return true
-			}))
+			})
+			if err != nil {
+				return err
+			}
 		}
-		for _, owner := range orphans {
-			err = errors.Join(err, erase(tx, owner))
+		for owner := range orphans {
+			if err := erase(tx, owner); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 }
 
@@ -106,90 +124,53 @@ func (e *Engine) sweep() {
 	}
 }
 
-// removeExpired looks on a snapshot and deletes in small steps, so that it holds up no message.
-func (e *Engine) removeExpired(now time.Time) (err error) {
+// removeExpired sweeps every bucket, even if one of them fails.
+func (e *Engine) removeExpired(now time.Time) error {
+	var failures []error
 	for _, bucket := range []string{seenBucket, historyBucket, outboxBucket, chatBucket, buttonBucket} {
-		var keys []string
-		err = errors.Join(err, e.rt.State.View(func(tx *state.Tx) error {
-			return state.Scan(tx, bucket, "", func(key string, r expiry) bool {
-				if r.Expires < now.UnixMilli() {
-					keys = append(keys, key)
-				}
-				return true
-			})
-		}))
-		for step := range slices.Chunk(keys, 1000) {
-			err = errors.Join(err, e.rt.State.Update(func(tx *state.Tx) (err error) {
-				for _, key := range step {
-					var r expiry
-					if _, readErr := tx.Get(bucket, key, &r); readErr == nil && r.Expires < now.UnixMilli() {
-						err = errors.Join(err, tx.Delete(bucket, key))
-					}
-				}
-				return err
-			}))
-		}
+		failures = append(failures, e.sweepBucket(bucket, now))
 	}
-	return err
+	return errors.Join(failures...)
 }
 
-// driverStore is an account's platform.Store.
-type driverStore struct{ a *account }
-
-func (s driverStore) View(fn func(platform.Tx) error) error {
-	return s.a.e.rt.State.View(func(tx *state.Tx) error { return fn(driverTx{tx, s.a.key}) })
-}
-
-func (s driverStore) Update(fn func(platform.Tx) error) error {
-	return s.a.update(func(tx *state.Tx) error { return fn(driverTx{tx, s.a.key}) })
-}
-
-type driverTx struct {
-	tx      *state.Tx
-	account string
-}
-
-func (t driverTx) key(name string) string { return t.account + "/" + digest(name) }
-
-func (t driverTx) Get(key string, v any) (bool, error) { return t.tx.Get(driverBucket, t.key(key), v) }
-
-func (t driverTx) Put(key string, v any) error { return t.tx.Put(driverBucket, t.key(key), v) }
-
-func (t driverTx) Delete(key string) error { return t.tx.Delete(driverBucket, t.key(key)) }
-
-// remembered is an entry of the history. The history is a ring: each slot names
-// the entry that it will evict, and the head counts the entries ever made.
-type remembered struct {
-	expiry
-	Text  string `json:"text,omitempty"`
-	Entry string `json:"entry,omitempty"`
-	Count int    `json:"count,omitempty"`
-}
-
-func (t driverTx) Recall(id string) (string, bool, error) {
-	var r remembered
-	found, err := t.tx.Get(historyBucket, t.key(id), &r)
-	return r.Text, found, err
-}
-
-func (a *account) remember(tx *state.Tx, id, text string) error {
-	if !a.e.traits.History || id == "" {
-		return nil
-	}
-	var head, slot remembered
-	headKey, entry, until := a.key+"/head", driverTx{tx, a.key}.key(id), after(historyLife)
-	if _, err := tx.Get(historyBucket, headKey, &head); err != nil {
+// sweepBucket looks on a snapshot and deletes in small steps, so that it holds up no message.
+func (e *Engine) sweepBucket(bucket string, now time.Time) error {
+	var keys []string
+	err := e.rt.State.View(func(tx *state.Tx) error {
+		return state.Scan(tx, bucket, "", func(key string, record expiry) bool {
+			if record.Expires < now.UnixMilli() {
+				keys = append(keys, key)
+			}
+			return true
+		})
+	})
+	if err != nil {
 		return err
 	}
-	slotKey := fmt.Sprintf("%s/slot/%d", a.key, head.Count%historySize)
-	taken, err := tx.Get(historyBucket, slotKey, &slot)
-	if taken && err == nil {
-		err = tx.Delete(historyBucket, slot.Entry)
+	for step := range slices.Chunk(keys, 1000) {
+		err := e.rt.State.Update(func(tx *state.Tx) error { return deleteExpired(tx, bucket, step, now) })
+		if err != nil {
+			return err
+		}
 	}
-	return errors.Join(err,
-		tx.Put(historyBucket, entry, remembered{expiry: until, Text: clip(text, maxRecalledBytes)}),
-		tx.Put(historyBucket, slotKey, remembered{expiry: until, Entry: entry}),
-		tx.Put(historyBucket, headKey, remembered{expiry: until, Count: head.Count + 1}))
+	return nil
+}
+
+// deleteExpired spares the records that have been renewed since the snapshot.
+func deleteExpired(tx *state.Tx, bucket string, keys []string, now time.Time) error {
+	for _, key := range keys {
+		var record expiry
+		if _, err := tx.Get(bucket, key, &record); err != nil {
+			return err
+		}
+		if record.Expires >= now.UnixMilli() {
+			continue
+		}
+		if err := tx.Delete(bucket, key); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func clip(text string, limit int) string {

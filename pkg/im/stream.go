@@ -85,12 +85,12 @@ func (e *Engine) Delta(b tool.Binding, conversation string, d protocol.ChatDelta
 	case p == nil && d.Sequence == 1:
 		p = l.startPreview(conversation, id, shownPreview{Chat: to, Began: time.Now()})
 	case p == nil:
-		return protocol.Errorf(protocol.CodeInvalidPacket, "delta %d leaves a gap: the next is 1; send the final message", d.Sequence)
+		return gapError(d.Sequence, 1)
 	}
 	p.expires = time.Now().Add(e.previewLife)
 	switch {
 	case d.Sequence > p.next:
-		return protocol.Errorf(protocol.CodeInvalidPacket, "delta %d leaves a gap: the next is %d; send the final message", d.Sequence, p.next)
+		return gapError(d.Sequence, p.next)
 	case d.Sequence == p.next:
 		p.next++
 		p.text = append(p.text, d.Text[:min(len(d.Text), maxPreviewBytes-len(p.text))]...)
@@ -99,11 +99,21 @@ func (e *Engine) Delta(b tool.Binding, conversation string, d protocol.ChatDelta
 	return nil
 }
 
+func gapError(sequence, next int) error {
+	return protocol.Errorf(protocol.CodeInvalidPacket,
+		"delta %d leaves a gap: the next is %d; send the final message", sequence, next)
+}
+
 // startPreview needs mu held.
 func (l *login) startPreview(conversation, id string, shown shownPreview) *preview {
 	c := l.enter(conversation)
-	p := &preview{storeKey: l.key + "/" + conversation + "/" + id, wake: make(chan struct{}, 1), shownPreview: shown,
-		next: 1, expires: time.Now().Add(l.e.previewLife)}
+	p := &preview{
+		storeKey:     l.key + "/" + conversation + "/" + id,
+		wake:         make(chan struct{}, 1),
+		shownPreview: shown,
+		next:         1,
+		expires:      time.Now().Add(l.e.previewLife),
+	}
 	c.previews[id] = p
 	l.e.spawn(func() {
 		l.stream(c, p)
@@ -121,17 +131,21 @@ func (l *login) stream(c *conversation, p *preview) {
 	var shown int
 	var notBefore time.Time
 	for {
-		var behind, over bool
-		var wait time.Duration
-		l.locked(func() { behind, over, wait = len(p.text) > shown && !p.frozen, p.over, time.Until(p.expires) })
+		l.mu.Lock()
+		behind := len(p.text) > shown && !p.frozen
+		over := p.over
+		wait := time.Until(p.expires)
+		l.mu.Unlock()
 		if over {
 			return
 		}
 		lapsed := wait <= 0
+		// The turn stays nil, and so is not taken, unless there is something to do now.
 		var turn chan<- struct{}
 		switch early := time.Until(notBefore); {
 		case lapsed:
-			turn, wait = c.turn, day
+			turn = c.turn
+			wait = day
 		case behind && early <= 0:
 			turn = c.turn
 		case behind:
@@ -152,13 +166,12 @@ func (l *login) stream(c *conversation, p *preview) {
 
 // refresh updates or withdraws a preview, and returns how much of its text is now shown. The caller has the turn.
 func (l *login) refresh(p *preview, shown int) int {
-	var text string
-	var lapsed, frozen bool
-	l.locked(func() {
-		text, lapsed = string(p.text), time.Now().After(p.expires)
-		p.over = p.over || lapsed
-		frozen = p.frozen || p.over
-	})
+	l.mu.Lock()
+	text := string(p.text)
+	lapsed := time.Now().After(p.expires)
+	p.over = p.over || lapsed
+	frozen := p.frozen || p.over
+	l.mu.Unlock()
 	if lapsed {
 		l.withdraw(p)
 	}
@@ -176,7 +189,8 @@ func (l *login) refresh(p *preview, shown int) int {
 	})
 	if handle != "" && handle != p.Handle {
 		p.Handle = handle
-		l.e.warn("cannot store a preview", l.update(func(tx *state.Tx) error { return tx.Put(previewBucket, p.storeKey, p.shownPreview) }))
+		err := l.commit(func(tx *state.Tx) error { return tx.Put(previewBucket, p.storeKey, p.shownPreview) })
+		l.e.warn("cannot store a preview", err)
 	}
 	switch {
 	case err == nil:
@@ -202,10 +216,14 @@ func (l *login) claimPreview(c *conversation, id string) *preview {
 
 // releasePreview ends a claimed preview, unless its final is going to be sent again.
 func (l *login) releasePreview(p *preview, again bool) {
-	if again = again && p.Handle != ""; !again {
+	keep := again && p.Handle != ""
+	if !keep {
 		l.withdraw(p)
 	}
-	l.locked(func() { p.over, p.expires = p.over || !again, time.Now().Add(l.e.previewLife) })
+	l.locked(func() {
+		p.over = p.over || !keep
+		p.expires = time.Now().Add(l.e.previewLife)
+	})
 	signal(p.wake)
 }
 
@@ -215,9 +233,14 @@ func (l *login) withdraw(p *preview) {
 	if !ok || p.Handle == "" {
 		return
 	}
-	err := l.fetch(p.Chat, quickTimeout, func(ctx context.Context) error { return streamer.Withdraw(ctx, p.Chat, p.draft()) })
+	err := l.fetch(p.Chat, quickTimeout, func(ctx context.Context) error {
+		return streamer.Withdraw(ctx, p.Chat, p.draft())
+	})
 	l.e.warn("cannot withdraw a preview", err)
-	if p.Handle = ""; l.ctx.Err() == nil {
-		l.e.warn("cannot forget a preview", l.update(func(tx *state.Tx) error { return tx.Delete(previewBucket, p.storeKey) }))
+	p.Handle = ""
+	if l.ctx.Err() != nil {
+		return // the record stays, so the next start withdraws the preview
 	}
+	err = l.commit(func(tx *state.Tx) error { return tx.Delete(previewBucket, p.storeKey) })
+	l.e.warn("cannot forget a preview", err)
 }

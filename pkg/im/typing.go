@@ -51,22 +51,23 @@ func (e *Engine) Activity(b tool.Binding, conversation string, a protocol.ChatAc
 // keepTyping never takes the conversation's turn, so it holds up no message.
 func (l *login) keepTyping(typist platform.Typist, c *conversation, t *typing) {
 	to, err := l.chat(c.key)
-	for shown := false; ; {
-		var on, done bool
-		l.locked(func() {
-			on = err == nil && time.Now().Before(t.until)
-			if done = (!on && !shown) || l.ctx.Err() != nil; done {
-				c.typing = nil
-				l.leave(c)
-			}
-		})
-		if done {
+	if err != nil {
+		l.locked(func() { l.endTyping(c) })
+		return
+	}
+	shown := false
+	for {
+		on, ended := l.nextTyping(c, shown)
+		if ended {
 			return
 		}
 		if _, blocked := l.account.pacer.state(to); blocked == 0 {
-			_ = l.account.call(l.ctx, to, quickTimeout, func(ctx context.Context) error { return typist.Typing(ctx, to, on) })
+			_ = l.account.call(l.ctx, to, quickTimeout, func(ctx context.Context) error {
+				return typist.Typing(ctx, to, on)
+			})
 		}
-		if shown = on; on {
+		shown = on
+		if on {
 			select {
 			case <-time.After(cmp.Or(l.e.traits.TypingGap, 5*time.Second)):
 			case <-t.idle:
@@ -74,4 +75,22 @@ func (l *login) keepTyping(typist platform.Typist, c *conversation, t *typing) {
 			}
 		}
 	}
+}
+
+// nextTyping reports whether typing should show. It ends the typing once that is neither wanted nor shown.
+func (l *login) nextTyping(c *conversation, shown bool) (on, ended bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	on = time.Now().Before(c.typing.until)
+	if (on || shown) && l.ctx.Err() == nil {
+		return on, false
+	}
+	l.endTyping(c)
+	return false, true
+}
+
+// endTyping needs mu held.
+func (l *login) endTyping(c *conversation) {
+	c.typing = nil
+	l.leave(c)
 }

@@ -35,8 +35,7 @@ type chatHost struct {
 	// away makes the host turn messages down for now.
 	away    atomic.Bool
 	inboxes sync.Map
-	// chats are more than the downloads that may run at once.
-	chats []*chat
+	chats   []*chat
 }
 
 // startChats logs in 17 users with login, each with a bot of their own, and has each write once.
@@ -144,7 +143,7 @@ func (h *chatHost) tryFilesIn(t *testing.T, limitMiB int, words string) {
 
 // tryDownloads takes a function that has the fake call a hook in each download.
 func (h *chatHost) tryDownloads(t *testing.T, onDownload func(hook func())) {
-	h.try(t, "16 downloads at once", func(t *testing.T) {
+	h.try(t, "a download for each user at once", func(t *testing.T) {
 		var begun atomic.Int32
 		gate := make(chan struct{})
 		open := sync.OnceFunc(func() { close(gate) })
@@ -153,10 +152,7 @@ func (h *chatHost) tryDownloads(t *testing.T, onDownload func(hook func())) {
 		for _, c := range h.chats {
 			c.sayFile(zeros[:mib])
 		}
-		harness.Eventually(t, "17 messages and 16 downloads", func() bool {
-			return h.waiting(t) == 17 && begun.Load() >= 16
-		})
-		harness.Must(t, expect("downloads", begun.Load(), 16))
+		harness.Eventually(t, "17 downloads", func() bool { return h.waiting(t) == 17 && begun.Load() == 17 })
 		open()
 		for _, c := range h.chats {
 			harness.Must(t, oneFile(c.next(t).Files, mib))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 )
 
@@ -36,16 +37,30 @@ type Error struct {
 	RetryAfter time.Duration
 	// Advises means that Reason names the step that mends it. Otherwise a status adds a general one.
 	Advises bool
+	// Code names a Reason that comes from a catalog. It is empty for a platform's own words.
+	Code locale.Code
 }
 
 func (e *Error) Error() string { return e.Reason }
 
-// Errorf makes an *Error.
+// Fail makes an *Error with a reason from a catalog.
+func Fail(kind Kind, reason locale.Text) *Error {
+	return &Error{Kind: kind, Reason: reason.String(), Code: reason.Code}
+}
+
+// FailWithAdvice is Fail for a reason that has the cause, and then the step that mends it.
+func FailWithAdvice(kind Kind, reason locale.Text) *Error {
+	failure := Fail(kind, reason)
+	failure.Advises = true
+	return failure
+}
+
+// Errorf makes an *Error with a reason that no catalog has, such as a platform's own words.
 func Errorf(kind Kind, format string, args ...any) error {
 	return &Error{Kind: kind, Reason: fmt.Sprintf(format, args...)}
 }
 
-// Advise makes an *Error whose reason has the cause, and then the step that mends it.
+// Advise is Errorf for a reason that has the cause, and then the step that mends it.
 func Advise(kind Kind, reason string) error { return &Error{Kind: kind, Reason: reason, Advises: true} }
 
 // Classify returns the *Error in err's chain, or else a Transient one without the address that err may hold.

@@ -30,8 +30,13 @@ func (f File) Form(field string, texts map[string]string) *Form {
 	_, _ = w.CreateFormFile(field, f.Name)
 	start := frame.Len()
 	_ = w.Close()
-	return &Form{ContentType: w.FormDataContentType(), Size: int64(frame.Len()) + f.Size,
-		head: frame.Bytes()[:start], tail: frame.Bytes()[start:], content: f.Content}
+	return &Form{
+		ContentType: w.FormDataContentType(),
+		Size:        int64(frame.Len()) + f.Size,
+		head:        frame.Bytes()[:start],
+		tail:        frame.Bytes()[start:],
+		content:     f.Content,
+	}
 }
 
 // Open returns the body from its start, and ends any earlier one. It fits an HTTP request's GetBody.

@@ -26,6 +26,7 @@ type Update struct {
 	// Access reports that the bot was shut out of a chat, or let in again.
 	Access *Access
 	// Stored, if set, runs in the transaction that stores the update, unless its Message is a repeat or is dropped.
+	// A transaction can be rolled back and run again, so Stored changes nothing but the store.
 	Stored func(Tx) error
 }
 

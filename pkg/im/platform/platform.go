@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/im/markdown"
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 )
@@ -71,8 +72,8 @@ type Traits struct {
 // Env is what the chat layer gives an Account.
 type Env struct {
 	Store Store
-	// Phrase returns a notice in the configured language.
-	Phrase func(english, chinese string) string
+	// Say returns a notice in the configured language.
+	Say func(notice locale.Text) string
 	// Warn shows the account's logins as degraded, for a reason such as a missing scope. An empty one clears it.
 	Warn func(reason string)
 }
@@ -139,7 +140,8 @@ type Listener interface {
 
 // Sink takes a Listener's updates.
 type Sink interface {
-	// Put returns nil once the updates are on disk. Acknowledge them only then. It fails at once when the inbox is full.
+	// Put returns nil once the updates are on disk. Acknowledge them only then.
+	// It fails at once when the inbox is full.
 	Put(updates ...Update) error
 	// Alive reports that the connection works: call it once connected, and for each heartbeat.
 	Alive()

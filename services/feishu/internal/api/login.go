@@ -12,6 +12,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/pkg/im"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/feishu/internal/driver"
@@ -32,30 +33,37 @@ type binder struct {
 	feishu driver.Driver
 }
 
-func refuse(why string) error { return protocol.Errorf(protocol.CodeInvalidArguments, "%s", why) }
+func refuse(why locale.Code) error {
+	return protocol.Errorf(protocol.CodeInvalidArguments, "%s", driver.Texts.English(why))
+}
 
 // create has the user make a new app by scanning a code.
 func (b binder) create(ctx context.Context, login *connector.Login) (connector.Grant, error) {
 	r, err := b.feishu.Register(ctx, appName)
 	if err != nil {
-		return connector.Grant{}, im.Unavailable("Cannot get a QR code from Feishu", err)
+		return connector.Grant{}, im.Unavailable(driver.Texts.English("login.cannot_get_qr"), err)
 	}
 	if end, ok := ctx.Deadline(); ok && end.Before(r.Expires) {
 		r.Expires = end
 	}
-	code := b.engine.ShowCode(login, connector.Prompt{Message: scanIt, QRText: r.QRText, ExpiresAt: r.Expires})
+	code := b.engine.ShowCode(login, connector.Prompt{
+		Message:   driver.Texts.English("login.scan"),
+		QRText:    r.QRText,
+		ExpiresAt: r.Expires,
+	})
 	var c driver.Credentials
 	for c.AppID == "" {
 		if err := b.engine.Settings.Pause(ctx, r.Interval); err != nil {
 			return connector.Grant{}, err
 		}
-		switch c, err = b.feishu.Registered(ctx, &r); {
+		c, err = b.feishu.Registered(ctx, &r)
+		switch {
 		case errors.Is(err, driver.ErrLark):
-			return connector.Grant{}, refuse(larkTenant)
+			return connector.Grant{}, refuse("login.lark_tenant")
 		case errors.Is(err, driver.ErrDenied):
-			return connector.Grant{}, refuse(denied)
+			return connector.Grant{}, refuse("login.denied")
 		case platform.Is(err, platform.Refused):
-			return connector.Grant{}, refuse(err.Error())
+			return connector.Grant{}, protocol.Errorf(protocol.CodeInvalidArguments, "%s", err)
 		case errors.Is(err, driver.ErrExpired), c.AppID == "" && time.Now().After(r.Expires):
 			return connector.Grant{}, connector.ErrLoginExpired
 		}
@@ -68,33 +76,47 @@ func (b binder) create(ctx context.Context, login *connector.Login) (connector.G
 
 // bind takes an app that the company has made.
 func (b binder) bind(ctx context.Context, login *connector.Login) (connector.Grant, error) {
-	c := driver.Credentials{AppID: strings.ToLower(im.Tidy(login.Input["app_id"])), Secret: secret.Value(im.Tidy(login.Input["app_secret"]))}
+	c := driver.Credentials{
+		AppID:  strings.ToLower(im.Tidy(login.Input["app_id"])),
+		Secret: secret.Value(im.Tidy(login.Input["app_secret"])),
+	}
 	if !appIDPattern.MatchString(c.AppID) {
-		return connector.Grant{}, refuse(malformedID)
+		return connector.Grant{}, refuse("login.malformed_id")
 	}
 	bot, err := b.feishu.Bot(ctx, c)
 	switch {
 	case platform.Is(err, platform.LoginNeeded):
-		return connector.Grant{}, refuse(wrongSecret)
+		return connector.Grant{}, refuse("login.wrong_secret")
 	case err != nil:
-		return connector.Grant{}, im.Unavailable("Cannot check the app with Feishu", err)
+		return connector.Grant{}, im.Unavailable(driver.Texts.English("login.cannot_check"), err)
 	}
 	return b.grant(ctx, login, c, bot)
 }
 
 // grant first finds the owner, if Feishu has not named one: that is whoever sends the bot a code.
 // An app's secret is known to its admins, so it says nothing about who is logging in.
-func (b binder) grant(ctx context.Context, login *connector.Login, c driver.Credentials, bot driver.Bot) (connector.Grant, error) {
-	if c.Bot = bot.OpenID; c.Owner == "" {
+func (b binder) grant(
+	ctx context.Context, login *connector.Login, c driver.Credentials, bot driver.Bot,
+) (connector.Grant, error) {
+	c.Bot = bot.OpenID
+	if c.Owner == "" {
 		code := secret.Value(rand.Text()[:codeLength])
-		shown := b.engine.ShowCode(login, connector.Prompt{Message: sendCode, PairingCode: code.Reveal()})
+		shown := b.engine.ShowCode(login, connector.Prompt{
+			Message:     driver.Texts.English("login.send_code"),
+			PairingCode: code.Reveal(),
+		})
 		m, err := b.engine.AwaitCode(ctx, shown, c, func(m platform.Message) bool {
 			return !m.Chat.Group && !m.Indirect && len(m.Text) < 100 && code.Equal(strings.ToUpper(im.Tidy(m.Text)))
 		})
 		if err != nil {
 			return connector.Grant{}, err
 		}
-		c.Owner, c.Pairing = m.SenderID, m.ID
+		c.Owner = m.SenderID
+		c.Pairing = m.ID
 	}
-	return connector.Grant{DisplayName: cmp.Or(bot.Name, appName), AccountHint: "cli_…" + c.AppID[max(0, len(c.AppID)-4):], Credentials: c}, nil
+	return connector.Grant{
+		DisplayName: cmp.Or(bot.Name, appName),
+		AccountHint: "cli_…" + c.AppID[max(0, len(c.AppID)-4):],
+		Credentials: c,
+	}, nil
 }

@@ -8,13 +8,12 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/pkg/im"
+	"github.com/xagent-fleet/xagent/pkg/locale"
+	"github.com/xagent-fleet/xagent/services/telegram/internal/driver"
 	"github.com/xagent-fleet/xagent/services/telegram/internal/driver/botapi"
 )
 
-const (
-	label       = "Telegram"
-	description = "Chat with your agent through a Telegram bot."
-)
+const defaultBaseURL = "https://api.telegram.org"
 
 // Settings is the section telegram_connector.
 type Settings struct {
@@ -26,23 +25,46 @@ type Settings struct {
 // Definition is the connector as a program.
 func Definition(version string, skill fs.FS) connector.Definition[Settings] {
 	return connector.Definition[Settings]{
-		Info: connector.Info{CardID: "im.telegram", Name: label, Description: description, Version: version, Provider: "telegram",
-			Files: true, DataClasses: []string{"messages", "files"}, Skill: skill, Translations: map[string]map[string]string{"zh-CN": chinese()}},
-		Command: "telegram", ConfigRoot: "telegram_connector", Port: 19091,
-		Defaults: Settings{Settings: im.DefaultSettings(), APIBaseURL: defaultBaseURL, PollTimeoutSeconds: 30},
-		Check:    check,
-		New: func(rt *connector.Runtime, s Settings) (connector.Service, error) {
-			telegram := botapi.New(s.APIBaseURL, time.Duration(s.PollTimeoutSeconds)*time.Second)
-			return im.New(rt, im.Config{Name: "telegram", Label: label, Driver: telegram, Settings: s.Settings,
-				Chinese: chinese(),
-				Flows: func(e *im.Engine) []connector.Flow {
-					return []connector.Flow{{AuthFlow: bindingForm, Run: binder{rt, e, telegram}.run}}
-				}})
+		Info: connector.Info{
+			CardID:       "im.telegram",
+			Name:         driver.Texts.English("card.name"),
+			Description:  driver.Texts.English("card.description"),
+			Version:      version,
+			Provider:     "telegram",
+			Files:        true,
+			DataClasses:  []string{"messages", "files"},
+			Skill:        skill,
+			Translations: map[string]map[string]string{locale.Chinese: chinese()},
 		},
+		Command:    "telegram",
+		ConfigRoot: "telegram_connector",
+		Port:       19091,
+		Defaults:   Settings{Settings: im.DefaultSettings(), APIBaseURL: defaultBaseURL, PollTimeoutSeconds: 30},
+		Check:      check,
+		New:        newService,
 	}
 }
 
-const defaultBaseURL = "https://api.telegram.org"
+func newService(rt *connector.Runtime, s Settings) (connector.Service, error) {
+	telegram := botapi.New(s.APIBaseURL, time.Duration(s.PollTimeoutSeconds)*time.Second)
+	return im.New(rt, im.Config{
+		Name:     "telegram",
+		Label:    driver.Texts.English("card.name"),
+		Driver:   telegram,
+		Settings: s.Settings,
+		Chinese:  chinese(),
+		Flows: func(e *im.Engine) []connector.Flow {
+			b := binder{rt: rt, engine: e, telegram: telegram}
+			return []connector.Flow{{AuthFlow: bindingForm(), Run: b.run}}
+		},
+	})
+}
+
+func chinese() map[string]string {
+	name := driver.Texts.English("card.name")
+	// Chinese sets a Latin name off with spaces.
+	return im.Translations(name, " "+name+" ", driver.Texts)
+}
 
 func check(c *connector.Config[Settings]) error {
 	s := &c.Settings

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/pkg/im"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/tool"
@@ -37,105 +39,160 @@ type binder struct {
 	telegram driver.Driver
 }
 
-func (b binder) run(ctx context.Context, login *connector.Login) (connector.Grant, error) {
-	var c driver.Credentials
-	token, chatID := tokenPattern.FindStringSubmatch(im.Tidy(login.Input["bot_token"])), im.Tidy(login.Input["chat_id"])
-	switch {
-	case token == nil:
-		return connector.Grant{}, refuse(malformedToken)
-	case !chatPattern.MatchString(chatID):
-		return connector.Grant{}, refuse(malformedChat)
-	}
-	if owner := im.Tidy(login.Input["owner_user_id"]); owner != "" {
-		var err error
-		if c.OwnerID, err = strconv.ParseInt(owner, 10, 64); err != nil || c.OwnerID < 1 {
-			return connector.Grant{}, refuse(malformedOwner)
-		}
-	}
-	c.Token = secret.Value(token[1])
-	bot, chat, err := b.verify(ctx, &c, chatID)
-	if err == nil {
-		err = b.claim(ctx, login, c, bot, chat)
-	}
-	if failure, ok := errors.AsType[*platform.Error](err); ok {
-		err = im.Unavailable("Cannot check this with Telegram", failure)
-	}
-	return connector.Grant{DisplayName: chat.Title, AccountHint: "@" + bot.Username, Credentials: c}, err
+// request is what the user has entered. Its credentials lack the chat until that has been checked.
+type request struct {
+	credentials driver.Credentials
+	// chat is an id or a @name.
+	chat string
 }
 
-func refuse(why text) error { return tool.Errorf(protocol.CodeInvalidArguments, "%s", why.en) }
+func (b binder) run(ctx context.Context, login *connector.Login) (connector.Grant, error) {
+	r, err := readRequest(login.Input)
+	if err != nil {
+		return connector.Grant{}, err
+	}
+	grant, err := b.bind(ctx, login, r)
+	if failure, ok := errors.AsType[*platform.Error](err); ok {
+		return connector.Grant{}, im.Unavailable(driver.Texts.English("login.cannot_check"), failure)
+	}
+	return grant, err
+}
 
-// verify checks the token and the chat with Telegram, and completes c.
-func (b binder) verify(ctx context.Context, c *driver.Credentials, chatID string) (bot driver.Bot, chat driver.Chat, err error) {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+func refuse(why locale.Code) error {
+	return tool.Errorf(protocol.CodeInvalidArguments, "%s", driver.Texts.English(why))
+}
+
+func readRequest(input map[string]string) (request, error) {
+	token := tokenPattern.FindStringSubmatch(im.Tidy(input["bot_token"]))
+	if token == nil {
+		return request{}, refuse("login.malformed_token")
+	}
+	r := request{credentials: driver.Credentials{Token: secret.Value(token[1])}, chat: im.Tidy(input["chat_id"])}
+	if !chatPattern.MatchString(r.chat) {
+		return request{}, refuse("login.malformed_chat")
+	}
+	if owner := im.Tidy(input["owner_user_id"]); owner != "" {
+		id, err := strconv.ParseInt(owner, 10, 64)
+		if err != nil || id < 1 {
+			return request{}, refuse("login.malformed_owner")
+		}
+		r.credentials.OwnerID = id
+	}
+	return r, nil
+}
+
+// bind checks the request with Telegram.
+func (b binder) bind(ctx context.Context, login *connector.Login, r request) (connector.Grant, error) {
+	checking, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	bot, err = b.telegram.Bot(ctx, c.Token)
+	bot, err := b.checkBot(checking, r)
+	if err != nil {
+		return connector.Grant{}, err
+	}
+	chat, err := b.checkChat(checking, r)
+	if err != nil {
+		return connector.Grant{}, err
+	}
+	c := r.credentials
+	c.ChatID = chat.ID
+	if chat.ID > 0 {
+		c.OwnerID = chat.ID
+	}
+	if others := b.otherHolders(login.ChannelID, bot, chat); len(others) > 0 {
+		if err := b.claim(ctx, login, c, others); err != nil {
+			return connector.Grant{}, err
+		}
+	}
+	return connector.Grant{DisplayName: chat.Title, AccountHint: "@" + bot.Username, Credentials: c}, nil
+}
+
+func (b binder) checkBot(ctx context.Context, r request) (driver.Bot, error) {
+	bot, err := b.telegram.Bot(ctx, r.credentials.Token)
 	switch {
 	case platform.Is(err, platform.LoginNeeded) || platform.Is(err, platform.Refused):
-		return bot, chat, refuse(wrongToken)
+		return bot, refuse("login.wrong_token")
 	case err != nil:
-		return bot, chat, err
+		return bot, err
 	case bot.Webhook:
-		return bot, chat, refuse(webhookSet)
-	case chatID == strconv.FormatInt(bot.ID, 10) || strings.EqualFold(chatID, "@"+bot.Username):
-		return bot, chat, refuse(ownID)
+		return bot, refuse("login.webhook_set")
+	case r.chat == strconv.FormatInt(bot.ID, 10) || strings.EqualFold(r.chat, "@"+bot.Username):
+		return bot, refuse("login.own_id")
 	}
-	chat, err = b.telegram.Chat(ctx, c.Token, chatID)
-	unknown := platform.Is(err, platform.Unreachable) || platform.Is(err, platform.Refused)
-	switch {
-	case unknown && chatID[0] == '@':
-		err = refuse(unknownName)
-	case unknown && chatID[0] == '-':
-		err = refuse(notInGroup)
-	case unknown:
-		err = refuse(notStarted)
-	case err != nil:
-	case chat.Channel:
-		err = refuse(isChannel)
-	case chat.ID > 0 && c.OwnerID != 0 && c.OwnerID != chat.ID:
-		err = refuse(ownerOfDirect)
-	case chat.ID > 0:
-		c.OwnerID = chat.ID
-	case c.OwnerID != 0 && b.telegram.Absent(ctx, c.Token, chat.ID, c.OwnerID):
-		err = refuse(ownerAbsent)
-	}
-	c.ChatID = chat.ID
-	return bot, chat, err
+	return bot, nil
 }
 
-// claim takes a chat from another user only for someone who can read it. Colleagues may
+func (b binder) checkChat(ctx context.Context, r request) (driver.Chat, error) {
+	c := r.credentials
+	chat, err := b.telegram.Chat(ctx, c.Token, r.chat)
+	unknown := platform.Is(err, platform.Unreachable) || platform.Is(err, platform.Refused)
+	direct := chat.ID > 0
+	switch {
+	case unknown && r.chat[0] == '@':
+		return chat, refuse("login.unknown_name")
+	case unknown && r.chat[0] == '-':
+		return chat, refuse("login.not_in_group")
+	case unknown:
+		return chat, refuse("login.not_started")
+	case err != nil:
+		return chat, err
+	case chat.Channel:
+		return chat, refuse("login.is_channel")
+	case direct && c.OwnerID != 0 && c.OwnerID != chat.ID:
+		return chat, refuse("login.owner_of_direct")
+	case !direct && c.OwnerID != 0 && b.telegram.Absent(ctx, c.Token, chat.ID, c.OwnerID):
+		return chat, refuse("login.owner_absent")
+	}
+	return chat, nil
+}
+
+// otherHolders returns the logins of other users that have bound the chat with this bot.
+func (b binder) otherHolders(channelID string, bot driver.Bot, chat driver.Chat) []tool.Binding {
+	account := strconv.FormatInt(bot.ID, 10)
+	ids := []string{strconv.FormatInt(chat.ID, 10), strconv.FormatInt(chat.FormerID, 10)}
+	holders := b.engine.Holders(func(s platform.Seat) bool {
+		return s.Account == account && slices.Contains(ids, s.Home().ID)
+	})
+	return slices.DeleteFunc(holders, func(held tool.Binding) bool { return held.ChannelID == channelID })
+}
+
+// claim takes a chat from other users only for someone who can read it. Colleagues may
 // share a bot's token, and chat ids are no secret, so the two together prove nothing.
-func (b binder) claim(ctx context.Context, login *connector.Login, c driver.Credentials, bot driver.Bot, chat driver.Chat) error {
-	var others []tool.Binding
-	account, id, formerID := strconv.FormatInt(bot.ID, 10), strconv.FormatInt(chat.ID, 10), strconv.FormatInt(chat.FormerID, 10)
-	for _, held := range b.engine.Holders(func(s platform.Seat) bool {
-		return s.Account == account && (s.Home().ID == id || s.Home().ID == formerID)
-	}) {
-		if held.ChannelID != login.ChannelID {
-			others = append(others, held)
-		}
-	}
-	if len(others) == 0 {
-		return nil
-	}
+func (b binder) claim(ctx context.Context, login *connector.Login, c driver.Credentials, others []tool.Binding) error {
 	code := secret.Value(rand.Text()[:codeLength])
-	tellCtx, cancel := context.WithTimeout(ctx, checkTimeout)
+	notice := b.engine.Settings.Say(driver.Texts.Text("claim.notice")) + "\n\n" + code.Reveal()
+	telling, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	if err := b.telegram.Tell(tellCtx, c.Token, chat.ID, b.engine.Settings.Phrase(codeNotice.en, codeNotice.zh)+"\n\n"+code.Reveal()); err != nil {
+	if err := b.telegram.Tell(telling, c.Token, c.ChatID, notice); err != nil {
 		return err
 	}
-	prompt := alreadyBound
+	if err := askCode(ctx, login, code); err != nil {
+		return err
+	}
+	for _, held := range others {
+		if err := b.rt.Revoke(held, im.ReasonReplaced); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func askCode(ctx context.Context, login *connector.Login, code secret.Value) error {
+	field := protocol.Field{
+		Name:      "code",
+		Label:     driver.Texts.English("claim.code"),
+		InputType: protocol.InputText,
+		Required:  true,
+	}
+	prompt := driver.Texts.English("claim.already_bound")
 	for range codeAttempts {
-		input, err := login.Ask(ctx, prompt.en, protocol.Field{Name: "code", Label: codeLabel.en, InputType: protocol.InputText, Required: true})
+		input, err := login.Ask(ctx, prompt, field)
 		if err != nil {
 			return err
 		}
-		if prompt = wrongCode; code.Equal(strings.ToUpper(im.Tidy(input["code"]))) {
-			for _, held := range others {
-				err = errors.Join(err, b.rt.Revoke(held, im.ReasonReplaced))
-			}
-			return err
+		if code.Equal(strings.ToUpper(im.Tidy(input["code"]))) {
+			return nil
 		}
+		prompt = driver.Texts.English("claim.wrong_code")
 	}
-	return refuse(tooManyCodes)
+	return refuse("claim.too_many_codes")
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/pkg/im"
+	"github.com/xagent-fleet/xagent/pkg/locale"
+	"github.com/xagent-fleet/xagent/services/weixin/internal/driver"
 	"github.com/xagent-fleet/xagent/services/weixin/internal/driver/ilink"
 )
 
@@ -31,9 +33,20 @@ type Settings struct {
 // Definition is the connector as a program.
 func Definition(version string, skill fs.FS) connector.Definition[Settings] {
 	return connector.Definition[Settings]{
-		Info: connector.Info{CardID: "im.wechat", Name: label, Description: description, Version: version, Provider: "wechat",
-			Files: true, DataClasses: []string{"messages", "files"}, Skill: skill, Translations: map[string]map[string]string{"zh-CN": chinese()}},
-		Command: "weixin", ConfigRoot: "wechat_connector", Port: 19090,
+		Info: connector.Info{
+			CardID:       "im.wechat",
+			Name:         driver.Texts.English("card.name"),
+			Description:  driver.Texts.English("card.description"),
+			Version:      version,
+			Provider:     "wechat",
+			Files:        true,
+			DataClasses:  []string{"messages", "files"},
+			Skill:        skill,
+			Translations: map[string]map[string]string{locale.Chinese: chinese()},
+		},
+		Command:    "weixin",
+		ConfigRoot: "wechat_connector",
+		Port:       19090,
 		Defaults: Settings{
 			Settings:           im.DefaultSettings(),
 			ReplyWindowSeconds: 24 * 60 * 60,
@@ -42,17 +55,38 @@ func Definition(version string, skill fs.FS) connector.Definition[Settings] {
 		},
 		Check: check,
 		New: func(rt *connector.Runtime, s Settings) (connector.Service, error) {
-			wechat := ilink.New(ilink.Options{BaseURL: s.APIBaseURL, CDNURL: s.CDNBaseURL, RouteTag: s.RouteTag, Log: rt.Log,
-				Agent: "xAgent/" + strings.TrimSpace(version), Quota: s.SendsPerMessage,
-				Window:   time.Duration(s.ReplyWindowSeconds) * time.Second,
-				ProbeGap: time.Duration(s.TokenRetrySeconds) * time.Second})
-			return im.New(rt, im.Config{Name: "wechat", Label: label, Driver: wechat, Settings: s.Settings,
-				Chinese: chinese(),
-				Flows: func(e *im.Engine) []connector.Flow {
-					return []connector.Flow{{AuthFlow: qrFlow, Run: binder{rt, e, wechat}.run, Timeout: loginTimeout}}
-				}})
+			return newService(rt, s, version)
 		},
 	}
+}
+
+func newService(rt *connector.Runtime, s Settings, version string) (connector.Service, error) {
+	wechat := ilink.New(ilink.Options{
+		BaseURL:  s.APIBaseURL,
+		CDNURL:   s.CDNBaseURL,
+		RouteTag: s.RouteTag,
+		Agent:    "xAgent/" + strings.TrimSpace(version),
+		Window:   time.Duration(s.ReplyWindowSeconds) * time.Second,
+		Quota:    s.SendsPerMessage,
+		ProbeGap: time.Duration(s.TokenRetrySeconds) * time.Second,
+		Log:      rt.Log,
+	})
+	return im.New(rt, im.Config{
+		Name:     "wechat",
+		Label:    driver.Texts.English("card.name"),
+		Driver:   wechat,
+		Settings: s.Settings,
+		Chinese:  chinese(),
+		Flows: func(e *im.Engine) []connector.Flow {
+			b := binder{rt: rt, engine: e, wechat: wechat}
+			return []connector.Flow{{AuthFlow: qrFlow(), Run: b.run, Timeout: loginTimeout}}
+		},
+	})
+}
+
+func chinese() map[string]string {
+	name := driver.Texts.Text("card.name")
+	return im.Translations(name.String(), name.In(locale.Chinese), driver.Texts)
 }
 
 func check(c *connector.Config[Settings]) error {
@@ -67,5 +101,11 @@ func check(c *connector.Config[Settings]) error {
 	case strings.ContainsFunc(s.RouteTag, func(r rune) bool { return r < ' ' || r > '~' }):
 		return errors.New("route_tag must be printable ASCII")
 	}
-	return errors.Join(im.CheckBaseURL("api_base_url", &s.APIBaseURL, defaultAPIURL), im.CheckBaseURL("cdn_base_url", &s.CDNBaseURL, defaultCDNURL), s.Check())
+	if err := im.CheckBaseURL("api_base_url", &s.APIBaseURL, defaultAPIURL); err != nil {
+		return err
+	}
+	if err := im.CheckBaseURL("cdn_base_url", &s.CDNBaseURL, defaultCDNURL); err != nil {
+		return err
+	}
+	return s.Check()
 }

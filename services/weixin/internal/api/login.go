@@ -27,6 +27,17 @@ const heldAfter = 3 * time.Second
 
 var digitsOnly = regexp.MustCompile(`^[0-9]{1,16}$`)
 
+func qrFlow() protocol.AuthFlow {
+	text := driver.Texts.English
+	return protocol.AuthFlow{
+		ID:          "wechat_qr_login",
+		Type:        protocol.FlowQR,
+		Title:       text("qr.title"),
+		Description: text("qr.description"),
+		Steps:       []string{text("qr.step_scan"), text("qr.step_write")},
+	}
+}
+
 // binder runs the login flow.
 type binder struct {
 	rt     *connector.Runtime
@@ -39,17 +50,17 @@ func (b binder) run(ctx context.Context, login *connector.Login) (connector.Gran
 	if err != nil {
 		return connector.Grant{}, err
 	}
-	message := scanIt
+	message := driver.Texts.English("login.scan")
 	for range maxQRCodes {
 		qr, err := b.wechat.NewQR(ctx, held.Token)
 		if err != nil {
-			return connector.Grant{}, im.Unavailable("Cannot get a QR code from WeChat", err)
+			return connector.Grant{}, im.Unavailable(driver.Texts.English("login.cannot_get_qr"), err)
 		}
 		code := b.engine.ShowCode(login, connector.Prompt{Message: message, QRText: qr.Text()})
 		status, c, err := b.follow(ctx, login, code, qr)
 		switch {
 		case errors.Is(err, driver.ErrBadLogin), status == driver.AlreadyBound && held.Token == "":
-			return connector.Grant{}, protocol.Busyf("%s", incomplete)
+			return connector.Grant{}, protocol.Busyf("%s", driver.Texts.English("login.incomplete"))
 		case err != nil:
 			return connector.Grant{}, err
 		case status == driver.AlreadyBound:
@@ -59,9 +70,9 @@ func (b binder) run(ctx context.Context, login *connector.Login) (connector.Gran
 		case status == driver.Confirmed:
 			return grant(c, false), b.dropOlder(login.ChannelID, c)
 		case status == driver.CodeBlocked:
-			message = scanAfterBlock
+			message = driver.Texts.English("login.scan_after_block")
 		default:
-			message = scanAfterExpiry
+			message = driver.Texts.English("login.scan_after_expiry")
 		}
 	}
 	return connector.Grant{}, connector.ErrLoginExpired
@@ -69,7 +80,12 @@ func (b binder) run(ctx context.Context, login *connector.Login) (connector.Gran
 
 func grant(c driver.Credentials, keep bool) connector.Grant {
 	user, _, _ := strings.Cut(c.UserID, "@")
-	return connector.Grant{DisplayName: label, AccountHint: "…" + user[max(0, len(user)-4):], Credentials: c, Keep: keep}
+	return connector.Grant{
+		DisplayName: driver.Texts.English("card.name"),
+		AccountHint: "…" + user[max(0, len(user)-4):],
+		Credentials: c,
+		Keep:        keep,
+	}
 }
 
 // working returns the channel's credentials, unless they are dead: WeChat must not tell us to keep those.
@@ -97,12 +113,17 @@ func (b binder) follow(
 		case err != nil || status == driver.Waiting:
 		case status == driver.Scanned:
 			digits = ""
-			code.Show(connector.Prompt{Status: protocol.AuthScanned, Message: confirmIt, QRText: qr.Text()})
+			code.Show(connector.Prompt{
+				Status:  protocol.AuthScanned,
+				Message: driver.Texts.English("login.confirm"),
+				QRText:  qr.Text(),
+			})
 		case status == driver.NeedsCode:
 			if digits == "" {
 				code.Show(connector.Prompt{Status: protocol.AuthScanned, QRText: qr.Text()})
 			}
-			if digits, err = askDigits(ctx, login, digits != ""); err != nil {
+			digits, err = askDigits(ctx, login, digits != "")
+			if err != nil {
 				return status, c, err
 			}
 			continue
@@ -138,24 +159,37 @@ func (b binder) poll(
 
 // askDigits insists on digits, since WeChat allows few wrong answers.
 func askDigits(ctx context.Context, login *connector.Login, again bool) (string, error) {
-	message := enterCode
-	if again {
-		message = wrongCode
+	field := protocol.Field{
+		Name:      "verify_code",
+		Label:     driver.Texts.English("login.digits"),
+		InputType: protocol.InputText,
+		Required:  true,
 	}
-	for ; ; message = notDigits {
-		input, err := login.Ask(ctx, message, protocol.Field{Name: "verify_code", Label: codeLabel, InputType: protocol.InputText, Required: true})
-		if digits := im.Tidy(input["verify_code"]); err != nil || digitsOnly.MatchString(digits) {
-			return digits, err
+	message := driver.Texts.English("login.enter_digits")
+	if again {
+		message = driver.Texts.English("login.wrong_digits")
+	}
+	for {
+		input, err := login.Ask(ctx, message, field)
+		if err != nil {
+			return "", err
 		}
+		if digits := im.Tidy(input[field.Name]); digitsOnly.MatchString(digits) {
+			return digits, nil
+		}
+		message = driver.Texts.English("login.only_digits")
 	}
 }
 
 // dropOlder ends the same WeChat user's logins on other channels, whose bots WeChat has just cut off.
-func (b binder) dropOlder(channelID string, c driver.Credentials) (err error) {
+func (b binder) dropOlder(channelID string, c driver.Credentials) error {
 	for _, older := range b.engine.Holders(func(s platform.Seat) bool { return s.Owner == c.UserID }) {
-		if older.ChannelID != channelID {
-			err = errors.Join(err, b.rt.Revoke(older, im.ReasonReplaced))
+		if older.ChannelID == channelID {
+			continue
+		}
+		if err := b.rt.Revoke(older, im.ReasonReplaced); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

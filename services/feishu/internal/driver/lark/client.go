@@ -58,8 +58,9 @@ func (c *client) tenantToken(ctx context.Context, refused secret.Value) (secret.
 	if err := c.d.post(ctx, "/open-apis/auth/v3/tenant_access_token/internal", in, &out); err != nil {
 		return "", err
 	}
+	c.token = out.Token
 	// Without its monotonic part, the time also passes while the machine sleeps.
-	c.token, c.expires = out.Token, time.Now().Round(0).Add(time.Duration(out.Seconds)*time.Second-tokenMargin)
+	c.expires = time.Now().Round(0).Add(time.Duration(out.Seconds)*time.Second - tokenMargin)
 	return c.token, nil
 }
 
@@ -94,7 +95,8 @@ func (c *client) authorized(req *http.Request, file bool) (*http.Response, error
 		attempt := req.Clone(req.Context())
 		attempt.Header.Set("Authorization", "Bearer "+token.Reveal())
 		if again && req.GetBody != nil {
-			if attempt.Body, err = req.GetBody(); err != nil {
+			attempt.Body, err = req.GetBody()
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -124,7 +126,8 @@ func (d *Driver) send(req *http.Request, file bool) (*http.Response, error) {
 		return resp, nil
 	}
 	data, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswerBytes))
-	if _ = resp.Body.Close(); err != nil {
+	_ = resp.Body.Close()
+	if err != nil {
 		return nil, platform.Classify(err)
 	}
 	var status struct {
@@ -158,7 +161,7 @@ func (c *client) bot(ctx context.Context) (driver.Bot, error) {
 		} `json:"bot"`
 	}
 	if json.NewDecoder(resp.Body).Decode(&out) != nil || out.Bot.OpenID == "" {
-		return driver.Bot{}, platform.Advise(platform.Refused, noBot)
+		return driver.Bot{}, driver.Advise(platform.Refused, "app.no_bot")
 	}
 	return driver.Bot(out.Bot), nil
 }

@@ -76,7 +76,8 @@ func (r *reader) read(kind, content string) (text string, indirect bool) {
 
 func (r *reader) attach(kind, key, name, mimeType string) {
 	if key != "" && len(r.attachments) < maxAttachments {
-		r.attachments = append(r.attachments, platform.Attachment{Ref: jsonText(resource{r.messageID, key, kind}), Name: name, MIMEType: mimeType})
+		ref := jsonText(resource{r.messageID, key, kind})
+		r.attachments = append(r.attachments, platform.Attachment{Ref: ref, Name: name, MIMEType: mimeType})
 	}
 }
 

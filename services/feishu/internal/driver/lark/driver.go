@@ -34,8 +34,15 @@ func New(apiURL, accountsURL string) *Driver {
 
 // Traits implements platform.Driver. Feishu allows 5 messages a second in a chat, and 1000 a minute for an app.
 func (*Driver) Traits() platform.Traits {
-	return platform.Traits{DirectGap: 350 * time.Millisecond, GroupGap: 350 * time.Millisecond, AccountGap: 65 * time.Millisecond,
-		Burst: 2, PreviewGap: 700 * time.Millisecond, History: true, RecheckWarnings: true}
+	return platform.Traits{
+		DirectGap:       350 * time.Millisecond,
+		GroupGap:        350 * time.Millisecond,
+		AccountGap:      65 * time.Millisecond,
+		Burst:           2,
+		PreviewGap:      700 * time.Millisecond,
+		History:         true,
+		RecheckWarnings: true,
+	}
 }
 
 // Seat implements platform.Driver. A direct chat goes by its user's open_id, which is known before they write.
@@ -53,8 +60,15 @@ func (d *Driver) Open(b tool.Binding, env platform.Env) (platform.Account, error
 	}
 	client := newClient(d, c)
 	// The client adds the token, so the SDK needs no secret, and its process-wide cache stays off.
-	config := &larkcore.Config{BaseUrl: d.apiURL, AppId: c.AppID, AppSecret: "unused", AppType: larkcore.AppTypeSelfBuilt,
-		HttpClient: client, Logger: silence{}, Serializable: &larkcore.DefaultSerialization{}}
+	config := &larkcore.Config{
+		BaseUrl:      d.apiURL,
+		AppId:        c.AppID,
+		AppSecret:    "unused",
+		AppType:      larkcore.AppTypeSelfBuilt,
+		HttpClient:   client,
+		Logger:       silence{},
+		Serializable: &larkcore.DefaultSerialization{},
+	}
 	a := &app{client: client, env: env, im: larkim.New(config), cards: larkcardkit.New(config)}
 	a.problems = map[string]string{}
 	return a, a.loadProblems()

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/pkg/locale"
+	"github.com/xagent-fleet/xagent/services/feishu/internal/driver"
 )
 
 const (
@@ -44,86 +46,89 @@ var (
 	link      = regexp.MustCompile(`https?://[!-~]+`)
 )
 
-const (
-	secretRefused = "Feishu does not accept the App ID and secret; check that the app is enabled, and log in again"
-	noBot         = "the Feishu app has no bot: add the bot feature, and publish a version"
-	botMuted      = "the bot may not write in this Feishu chat; the chat's owner or an admin must allow it"
-	quotaSpent    = "the company's monthly quota of Feishu API calls is spent; " +
-		"wait for the next month, or have a Feishu admin raise it"
-)
-
-// mendable has, by Feishu's code, the refusals that someone must put right.
-var mendable = map[int]platform.Error{
-	10003:          {Kind: platform.LoginNeeded, Reason: secretRefused},
-	10014:          {Kind: platform.LoginNeeded, Reason: secretRefused},
-	10015:          {Kind: platform.LoginNeeded, Reason: secretRefused},
-	1000040345:     {Kind: platform.LoginNeeded, Reason: secretRefused},
-	codeQuotaSpent: {Kind: platform.Refused, Reason: quotaSpent},
-
-	230002: unreachable("the bot is no longer in this Feishu chat; add it to the group again"),
-	230006: unreachable(noBot),
-	230013: unreachable("the Feishu app is not available to this user: an admin can widen its availability"),
-	230018: unreachable(botMuted),
-	230029: unreachable("the user has left the company; disconnect this chat"),
-	230035: unreachable(botMuted),
-	230053: unreachable("the user has stopped the bot's messages; " +
-		"allow them again in the bot's chat settings in Feishu, and write to it"),
-	232009: unreachable("the Feishu group was disbanded; add the bot to another group"),
+// verdict is what one of Feishu's codes means.
+type verdict struct {
+	kind   platform.Kind
+	reason locale.Code
 }
 
-func unreachable(reason string) platform.Error {
-	return platform.Error{Kind: platform.Unreachable, Reason: reason}
+// mendable has, by Feishu's code, the refusals that someone must put right. Each reason says how.
+var mendable = map[int]verdict{
+	10003:          {platform.LoginNeeded, "app.secret_refused"},
+	10014:          {platform.LoginNeeded, "app.secret_refused"},
+	10015:          {platform.LoginNeeded, "app.secret_refused"},
+	1000040345:     {platform.LoginNeeded, "app.secret_refused"},
+	codeQuotaSpent: {platform.Refused, "api.quota_spent"},
+	230002:         {platform.Unreachable, "chat.removed"},
+	230006:         {platform.Unreachable, "app.no_bot"},
+	230013:         {platform.Unreachable, "chat.not_available"},
+	230018:         {platform.Unreachable, "chat.muted"},
+	230029:         {platform.Unreachable, "chat.user_left"},
+	230035:         {platform.Unreachable, "chat.muted"},
+	230053:         {platform.Unreachable, "chat.stopped"},
+	232009:         {platform.Unreachable, "chat.disbanded"},
 }
 
-// refusal judges an answer by its code, since most failures share HTTP 400.
+// explained has the other refusals that get a reason of ours.
+var explained = map[int]verdict{
+	99991400:  {platform.Throttled, "api.rate_limit"},
+	230020:    {platform.Throttled, "api.rate_limit"},
+	codeAudit: {platform.Refused, "message.audit_refused"},
+	234006:    {platform.Refused, "file.too_big"},
+	234037:    {platform.Refused, "file.too_big_to_fetch"},
+}
+
+// passingCodes are the failures that may be gone at the next attempt.
+var passingCodes = []int{codeNoToken, codeBadToken, 1, 1000040343}
+
+// refusal makes the error for an answer that is no success.
 func refusal(resp *http.Response, code int, msg string) error {
-	f := platform.Error{Kind: platform.Refused, Reason: fmt.Sprintf("Feishu answered %d: %.200s", code, link.ReplaceAllString(msg, ""))}
-	if known, ok := mendable[code]; ok {
-		f = known
-		f.Advises = true
-	}
-	switch code {
-	case 99991400, 230020:
-		f.Kind, f.Reason = platform.Throttled, "Feishu's rate limit was reached"
-	case codeNoToken, codeBadToken, 1, 1000040343:
-		f.Kind = platform.Transient
-	case codeNoScope:
-		f.Reason, f.Advises = missingScope(msg), true
-	case codeNoAccess:
-		if strings.Contains(msg, "need scope") {
-			f.Reason, f.Advises = missingScope(msg), true
-		}
-	case codeAudit:
-		f.Reason = "Feishu's content audit refused the message, as it may for an email address or a phone number"
-	case 234006:
-		f.Reason = "the file is too big for Feishu"
-	case 234037:
-		f.Reason = "Feishu lets a bot fetch files of up to 100 MB"
-	case 0:
-		f.Kind, f.Reason = platform.Transient, fmt.Sprintf("Feishu answered HTTP %d without a result", resp.StatusCode)
-	}
+	failure := judge(resp.StatusCode, code, msg)
 	switch {
 	case resp.StatusCode == http.StatusTooManyRequests && code != codeQuotaSpent:
-		f.Kind = platform.Throttled
+		failure.Kind = platform.Throttled
 	case resp.StatusCode >= http.StatusInternalServerError:
-		f.Kind = platform.Transient
+		failure.Kind = platform.Transient
 	}
-	if seconds, err := strconv.Atoi(resp.Header.Get("x-ogw-ratelimit-reset")); err == nil && f.Kind == platform.Throttled {
-		f.RetryAfter = time.Duration(min(seconds, 3600)) * time.Second
+	seconds, err := strconv.Atoi(resp.Header.Get("x-ogw-ratelimit-reset"))
+	if err == nil && failure.Kind == platform.Throttled {
+		failure.RetryAfter = time.Duration(min(seconds, 3600)) * time.Second
 	}
-	return &apiError{f, code}
+	return &apiError{*failure, code}
+}
+
+// judge goes by Feishu's code, since most failures share HTTP 400.
+func judge(status, code int, msg string) *platform.Error {
+	if known, ok := mendable[code]; ok {
+		return platform.FailWithAdvice(known.kind, driver.Texts.Text(known.reason))
+	}
+	if known, ok := explained[code]; ok {
+		return platform.Fail(known.kind, driver.Texts.Text(known.reason))
+	}
+	if code == 0 {
+		return platform.Fail(platform.Transient, driver.Texts.Text("api.no_result", status))
+	}
+	if code == codeNoScope || (code == codeNoAccess && strings.Contains(msg, "need scope")) {
+		return &platform.Error{Kind: platform.Refused, Reason: missingScope(msg), Advises: true}
+	}
+	kind := platform.Refused
+	if slices.Contains(passingCodes, code) {
+		kind = platform.Transient
+	}
+	words := fmt.Sprintf("%.200s", link.ReplaceAllString(msg, ""))
+	return platform.Fail(kind, driver.Texts.Text("api.answered", code, words))
 }
 
 // missingScope names the scopes, any one of which would do, and the page that grants them.
 func missingScope(msg string) string {
-	reason := "the Feishu app lacks a scope"
+	reason := driver.Texts.English("scope.lacks_some")
 	if scopes := scopesIn(msg); len(scopes) > 0 {
-		reason = fmt.Sprintf("the Feishu app lacks the scope %s", strings.Join(scopes, " or "))
+		reason = driver.Texts.English("scope.lacks", strings.Join(scopes, " or "))
 	}
 	if page := link.FindString(msg); page != "" {
-		return fmt.Sprintf("%s; grant it at %.1000s", reason, page)
+		return reason + "; " + driver.Texts.English("scope.grant_at", fmt.Sprintf("%.1000s", page))
 	}
-	return reason + "; grant it in Feishu's developer console"
+	return reason + "; " + driver.Texts.English("scope.grant_in_console")
 }
 
 func scopesIn(text string) (scopes []string) {

@@ -51,20 +51,29 @@ func decodeEvent(data []byte, bot string) *platform.Message {
 	case e.Header.Type == messageEvent:
 		return decodeMessage(body.Sender, body.Message, bot)
 	case e.Header.Type == pressEvent && e.Header.ID != "" && body.Action.Value.Data != "":
-		return &platform.Message{ID: "press/" + e.Header.ID, Chat: platform.Chat{ID: body.Context.ChatID}, SenderID: body.Operator.OpenID,
-			Press: body.Action.Value.Data, Raw: json.RawMessage("{}")}
+		return &platform.Message{
+			ID:       "press/" + e.Header.ID,
+			Chat:     platform.Chat{ID: body.Context.ChatID},
+			SenderID: body.Operator.OpenID,
+			Press:    body.Action.Value.Data,
+			Raw:      json.RawMessage("{}"),
+		}
 	}
 	return nil
 }
 
 func decodeMessage(sender larkim.EventSender, in larkim.EventMessage, bot string) *platform.Message {
-	id, from := value(in.MessageId), value(value(sender.SenderId).OpenId)
+	id := value(in.MessageId)
+	from := value(value(sender.SenderId).OpenId)
 	if id == "" || from == "" || value(sender.SenderType) != "user" {
 		return nil // two bots could answer each other for ever
 	}
-	m := &platform.Message{ID: id, SenderID: from, Chat: platform.Chat{ID: from, Thread: value(in.ThreadId), ReplyTo: id}}
+	chat := platform.Chat{ID: from, Thread: value(in.ThreadId), ReplyTo: id}
+	m := &platform.Message{ID: id, SenderID: from, Chat: chat}
 	if value(in.ChatType) != "p2p" {
-		m.Chat.ID, m.Chat.Group, m.Ambient = value(in.ChatId), true, true
+		m.Chat.ID = value(in.ChatId)
+		m.Chat.Group = true
+		m.Ambient = true
 	}
 	if ms, err := strconv.ParseInt(value(in.CreateTime), 10, 64); err == nil && ms > 0 && ms < 1<<45 {
 		m.Time = time.UnixMilli(ms)
@@ -72,8 +81,10 @@ func decodeMessage(sender larkim.EventSender, in larkim.EventMessage, bot string
 	r := reader{messageID: id, mentions: map[string]string{}}
 	for _, at := range in.Mentions {
 		key := value(value(at).Key)
-		if r.mentions[key] = "@" + value(value(at).Name); bot != "" && value(value(value(at).Id).OpenId) == bot {
-			r.mentions[key], m.Ambient = "", false
+		r.mentions[key] = "@" + value(value(at).Name)
+		if bot != "" && value(value(value(at).Id).OpenId) == bot {
+			r.mentions[key] = ""
+			m.Ambient = false
 		}
 	}
 	m.Text, m.Indirect = r.read(value(in.MessageType), value(in.Content))

@@ -13,6 +13,7 @@ import (
 
 	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/services/feishu/internal/driver"
 )
 
 const (
@@ -28,7 +29,8 @@ func (a *app) Download(ctx context.Context, attachment platform.Attachment, to i
 	if err := json.Unmarshal([]byte(attachment.Ref), &r); err != nil {
 		return err
 	}
-	resp, err := a.get(ctx, "/im/v1/messages/"+url.PathEscape(r.Message)+"/resources/"+url.PathEscape(r.Key)+"?type="+r.Type, true)
+	route := "/im/v1/messages/" + url.PathEscape(r.Message) + "/resources/" + url.PathEscape(r.Key)
+	resp, err := a.get(ctx, route+"?type="+r.Type, true)
 	if a.note("download", err) != nil {
 		return err
 	}
@@ -46,9 +48,9 @@ type uploaded struct {
 func (a *app) SendFile(ctx context.Context, p platform.Part, f platform.File) (platform.Sent, error) {
 	switch {
 	case f.Size == 0:
-		return platform.Sent{}, platform.Errorf(platform.Refused, "Feishu takes no empty file")
+		return platform.Sent{}, driver.Fail(platform.Refused, "file.empty")
 	case f.Size > maxFileBytes:
-		return platform.Sent{}, platform.Errorf(platform.Refused, "Feishu takes files of up to %d MB", maxFileBytes>>20)
+		return platform.Sent{}, driver.Fail(platform.Refused, "file.too_big_to_send", maxFileBytes>>20)
 	case f.Size <= maxImageBytes && slices.Contains(imageTypes, f.MIMEType):
 		key, err := a.upload(ctx, "images", f.Form("image", map[string]string{"image_type": "message"}))
 		if a.note("upload", err) == nil {
@@ -66,7 +68,8 @@ func (a *app) SendFile(ctx context.Context, p platform.Part, f platform.File) (p
 	case f.MIMEType == "audio/opus" || strings.EqualFold(path.Ext(f.Name), ".opus"):
 		fileType, kind = "opus", larkim.MsgTypeAudio
 	}
-	key, err := a.upload(ctx, "files", f.Form("file", map[string]string{"file_type": fileType, "file_name": cmp.Or(f.Name, "file")}))
+	fields := map[string]string{"file_type": fileType, "file_name": cmp.Or(f.Name, "file")}
+	key, err := a.upload(ctx, "files", f.Form("file", fields))
 	if a.note("upload", err) != nil {
 		return platform.Sent{}, err
 	}
@@ -84,7 +87,8 @@ func (a *app) upload(ctx context.Context, kind string, form *platform.Form) (upl
 	if err != nil {
 		return uploaded{}, err
 	}
-	req.ContentLength, req.GetBody = form.Size, form.Open
+	req.ContentLength = form.Size
+	req.GetBody = form.Open
 	req.Header.Set("Content-Type", form.ContentType)
 	resp, err := a.Do(req)
 	if err != nil {

@@ -1,13 +1,14 @@
 package lark
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"strconv"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/xagent-fleet/xagent/services/feishu/internal/driver"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 	partLife        = time.Minute
 )
 
-var errBadFrame = errors.New("Feishu sent a malformed frame")
+var errBadFrame = driver.Texts.Error("socket.bad_frame")
 
 // frame is a message of the long connection, in proto2.
 type frame struct {
@@ -57,9 +58,11 @@ func (f frame) encode() (b []byte) {
 	return b
 }
 
-func decodeFrame(data []byte) (f frame, err error) {
+func decodeFrame(data []byte) (frame, error) {
+	var f frame
 	var headers [][]byte
-	err = readFields(data, map[protowire.Number]*uint64{1: &f.seqID, 2: &f.logID, 3: &f.service, 4: &f.method}, func(n protowire.Number, v []byte) {
+	varints := map[protowire.Number]*uint64{1: &f.seqID, 2: &f.logID, 3: &f.service, 4: &f.method}
+	err := readFields(data, varints, func(n protowire.Number, v []byte) {
 		switch n {
 		case 5:
 			headers = append(headers, v)
@@ -73,19 +76,30 @@ func decodeFrame(data []byte) (f frame, err error) {
 			f.newLogID = string(v)
 		}
 	})
+	if err != nil {
+		return f, err
+	}
 	for _, raw := range headers {
-		var h header
-		err = errors.Join(err, readFields(raw, nil, func(n protowire.Number, v []byte) {
-			switch n {
-			case 1:
-				h.key = string(v)
-			case 2:
-				h.value = string(v)
-			}
-		}))
+		h, err := decodeHeader(raw)
+		if err != nil {
+			return f, err
+		}
 		f.headers = append(f.headers, h)
 	}
-	return f, err
+	return f, nil
+}
+
+func decodeHeader(data []byte) (header, error) {
+	var h header
+	err := readFields(data, nil, func(n protowire.Number, v []byte) {
+		switch n {
+		case 1:
+			h.key = string(v)
+		case 2:
+			h.value = string(v)
+		}
+	})
+	return h, err
 }
 
 // readFields stores the varints that it is given a place for, visits all bytes, and skips the rest.
@@ -125,12 +139,15 @@ func (j joiner) add(f frame) (event []byte, whole bool) {
 		return f.payload, true
 	}
 	maps.DeleteFunc(j, func(_ string, p *parted) bool { return time.Since(p.began) > partLife })
-	id, held := f.header("message_id"), len(f.payload)
+	id := f.header("message_id")
+	held := len(f.payload)
 	for _, p := range j {
 		held += p.size
 	}
 	seq, err := strconv.Atoi(f.header("seq"))
-	if err != nil || seq < 0 || seq >= sum || sum > maxParts || held > maxEventBytes || (j[id] == nil && len(j) >= maxPartedEvents) {
+	malformed := err != nil || seq < 0 || seq >= sum
+	tooMuch := sum > maxParts || held > maxEventBytes || (j[id] == nil && len(j) >= maxPartedEvents)
+	if malformed || tooMuch {
 		return nil, false
 	}
 	p := j[id]
@@ -139,7 +156,9 @@ func (j joiner) add(f frame) (event []byte, whole bool) {
 		j[id] = p
 	}
 	if p.parts[seq] == nil {
-		p.parts[seq], p.size, p.missing = append([]byte{}, f.payload...), p.size+len(f.payload), p.missing-1
+		p.parts[seq] = append([]byte{}, f.payload...)
+		p.size += len(f.payload)
+		p.missing--
 	}
 	if p.missing > 0 {
 		return nil, false

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/services/feishu/internal/driver"
 )
 
 const problemsKey = "problems"
@@ -57,6 +58,7 @@ func (a *app) note(call string, err error) error {
 		a.editProblems(func(problems map[string]string) {
 			// The same cause may have stopped other kinds of call.
 			solved := problems[call]
+			quotaSpent := driver.Texts.English("api.quota_spent")
 			maps.DeleteFunc(problems, func(_, reason string) bool { return reason == solved || reason == quotaSpent })
 		})
 	}

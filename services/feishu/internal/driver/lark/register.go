@@ -40,27 +40,38 @@ type registrationAnswer struct {
 
 // Register implements driver.Driver.
 func (d *Driver) Register(ctx context.Context, appName string) (driver.Registration, error) {
-	out, err := d.registration(ctx, url.Values{"action": {"begin"}, "archetype": {"PersonalAgent"},
-		"auth_method": {"client_secret"}, "request_user_info": {"open_id"}})
+	out, err := d.registration(ctx, url.Values{
+		"action":            {"begin"},
+		"archetype":         {"PersonalAgent"},
+		"auth_method":       {"client_secret"},
+		"request_user_info": {"open_id"},
+	})
 	if err != nil {
 		return driver.Registration{}, err
 	}
 	page, err := url.Parse(out.URI)
 	if err != nil || out.URI == "" || out.Device == "" {
-		return driver.Registration{}, fmt.Errorf("Feishu gave no QR code: %.80s", cmp.Or(out.Error, "no reason"))
+		cause := cmp.Or(fmt.Sprintf("%.80s", out.Error), driver.Texts.English("login.no_reason"))
+		return driver.Registration{}, driver.Texts.Error("login.no_qr", cause)
 	}
 	var packed bytes.Buffer
 	zip, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression)
 	_, _ = io.WriteString(zip, addons)
 	_ = zip.Close()
 	query := page.Query()
-	for key, v := range map[string]string{"from": "sdk", "tp": "sdk", "source": "go-sdk/xagent", "name": appName, "createOnly": "true",
-		"addons": base64.RawURLEncoding.EncodeToString(packed.Bytes())} {
-		query.Set(key, v)
-	}
+	query.Set("from", "sdk")
+	query.Set("tp", "sdk")
+	query.Set("source", "go-sdk/xagent")
+	query.Set("name", appName)
+	query.Set("createOnly", "true")
+	query.Set("addons", base64.RawURLEncoding.EncodeToString(packed.Bytes()))
 	page.RawQuery = query.Encode()
-	return driver.Registration{QRText: page.String(), Expires: time.Now().Add(seconds(out.Seconds, time.Hour)),
-		Interval: seconds(out.Interval, 5*time.Second), Device: out.Device}, nil
+	return driver.Registration{
+		QRText:   page.String(),
+		Expires:  time.Now().Add(seconds(out.Seconds, time.Hour)),
+		Interval: seconds(out.Interval, 5*time.Second),
+		Device:   out.Device,
+	}, nil
 }
 
 // Registered implements driver.Driver.
@@ -83,7 +94,7 @@ func (d *Driver) Registered(ctx context.Context, r *driver.Registration) (driver
 	case "expired_token":
 		err = driver.ErrExpired
 	default:
-		err = platform.Errorf(platform.Refused, "Feishu ended the registration: %.80s", out.Error)
+		err = driver.Fail(platform.Refused, "login.ended", fmt.Sprintf("%.80s", out.Error))
 	}
 	return driver.Credentials{}, err
 }
@@ -91,7 +102,8 @@ func (d *Driver) Registered(ctx context.Context, r *driver.Registration) (driver
 func (d *Driver) registration(ctx context.Context, form url.Values) (out registrationAnswer, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, d.accountsURL+"/oauth/v1/app/registration", strings.NewReader(form.Encode()))
+	address := d.accountsURL + "/oauth/v1/app/registration"
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(form.Encode()))
 	if err != nil {
 		return out, err
 	}

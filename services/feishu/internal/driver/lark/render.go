@@ -20,8 +20,10 @@ const (
 // must name an upload, and a tag such as <at id=all> would notify a whole group. A zero-width space disarms both.
 var unsupported = []markdown.Rule{
 	{Find: regexp.MustCompile(`!\[`), Replace: "!\u200b["},
-	{Find: regexp.MustCompile(`(?i)<(/?(?:at|a|font|link|person|text_tag|number_tag|local_datetime|audio|raw)[\s>/])`), Replace: "<\u200b$1"},
+	{Find: regexp.MustCompile(`(?i)<(/?(?:` + activeTags + `)[\s>/])`), Replace: "<\u200b$1"},
 }
+
+const activeTags = "at|a|font|link|person|text_tag|number_tag|local_datetime|audio|raw"
 
 // wireBytes is the size of a text in a request, where it is a JSON string inside a JSON string.
 func wireBytes(s string) int {
@@ -43,19 +45,26 @@ func wireBytes(s string) int {
 func (*app) Split(source string) (parts []markdown.Text) {
 	source = markdown.Rewrite(markdown.Portable(source, markdown.Platform{}), unsupported...)
 	for _, part := range markdown.Split(source, maxTextBytes, wireBytes) {
-		from, tables := 0, markdown.Tables(part.Body)
+		from := 0
+		tables := markdown.Tables(part.Body)
 		for i := maxTables; i < len(tables); i += maxTables {
-			// A table stays with the line that introduces it.
-			at := tables[i]
-			before := strings.TrimRight(part.Body[:at], "\n")
-			if line := strings.LastIndexByte(before, '\n') + 1; strings.HasSuffix(before[:line], "\n\n") && !strings.ContainsAny(before[line:], "|`") {
-				at = line
-			}
-			parts, from = append(parts, markdown.Text{Body: strings.TrimRight(part.Body[from:at], "\n")}), at
+			at := introduction(part.Body, tables[i])
+			parts = append(parts, markdown.Text{Body: strings.TrimRight(part.Body[from:at], "\n")})
+			from = at
 		}
 		parts = append(parts, markdown.Text{Body: part.Body[from:]})
 	}
 	return parts
+}
+
+// introduction returns the offset of the lone line of prose above a table, or else that of the table.
+func introduction(text string, table int) int {
+	before := strings.TrimRight(text[:table], "\n")
+	line := strings.LastIndexByte(before, '\n') + 1
+	if strings.HasSuffix(before[:line], "\n\n") && !strings.ContainsAny(before[line:], "|`") {
+		return line
+	}
+	return table
 }
 
 type card struct {
@@ -96,7 +105,8 @@ type behavior struct {
 }
 
 func finished(text string) cardConfig {
-	opening := []rune(strings.Join(strings.Fields(markdown.Render(text[:min(len(text), 400)]).Body), " "))
+	plain := markdown.Render(text[:min(len(text), 400)]).Body
+	opening := []rune(strings.Join(strings.Fields(plain), " "))
 	return cardConfig{Summary: &label{Content: string(opening[:min(len(opening), 60)])}}
 }
 
@@ -105,8 +115,13 @@ func cardJSON(config cardConfig, text string, buttons []platform.Button) string 
 	c.Body.Elements = []element{{Tag: "markdown", ID: answerElement, Content: text}}
 	row := element{Tag: "column_set", FlexMode: "flow"}
 	for _, b := range buttons {
-		row.Columns = append(row.Columns, element{Tag: "column", Width: "auto", Elements: []element{{Tag: "button", Type: "default",
-			Text: &label{"plain_text", b.Label}, Behaviors: []behavior{{"callback", buttonValue{b.Data}}}}}})
+		button := element{
+			Tag:       "button",
+			Type:      "default",
+			Text:      &label{Tag: "plain_text", Content: b.Label},
+			Behaviors: []behavior{{Type: "callback", Value: buttonValue{b.Data}}},
+		}
+		row.Columns = append(row.Columns, element{Tag: "column", Width: "auto", Elements: []element{button}})
 	}
 	if len(buttons) > 0 {
 		c.Body.Elements = append(c.Body.Elements, row)

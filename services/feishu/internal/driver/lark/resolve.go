@@ -48,7 +48,8 @@ func (a *app) fetch(ctx context.Context, id string) ([]*larkim.Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(value(resp.Data).Items, func(m *larkim.Message) bool { return m == nil || value(m.Deleted) }), nil
+	gone := func(m *larkim.Message) bool { return m == nil || value(m.Deleted) }
+	return slices.DeleteFunc(value(resp.Data).Items, gone), nil
 }
 
 func readFetched(m *larkim.Message) (string, []platform.Attachment) {
@@ -65,7 +66,8 @@ func readFetched(m *larkim.Message) (string, []platform.Attachment) {
 
 // quote also takes the parent's files: in a group, replying to a file is how one shows it to the bot.
 func (a *app) quote(ctx context.Context, m *platform.Message, parent string) error {
-	if m.QuoteID = parent; m.Quote != "" {
+	m.QuoteID = parent
+	if m.Quote != "" {
 		return nil
 	}
 	found, err := a.fetch(ctx, parent)
@@ -80,7 +82,8 @@ func (a *app) quote(ctx context.Context, m *platform.Message, parent string) err
 	// Feishu does not give a card's text back. The history has that of our own.
 	if len(found) > 0 && value(found[0].MsgType) != "interactive" {
 		var files []platform.Attachment
-		if m.Quote, files = readFetched(found[0]); value(value(found[0].Sender).SenderType) != "app" {
+		m.Quote, files = readFetched(found[0])
+		if value(value(found[0].Sender).SenderType) != "app" {
 			m.Attachments = append(m.Attachments, files...)
 		}
 	}
@@ -110,7 +113,8 @@ func (a *app) name(ctx context.Context, m *platform.Message) {
 		name, known := a.names.get(id)
 		if !known {
 			var err error
-			if name, err = ask(); err == nil || platform.Is(err, platform.Refused) {
+			name, err = ask()
+			if err == nil || platform.Is(err, platform.Refused) {
 				a.names.put(id, name, nameLife)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
 	"github.com/xagent-fleet/xagent/pkg/im/markdown"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/services/feishu/internal/driver"
 )
 
 // Send implements platform.Account.
@@ -16,18 +17,20 @@ func (a *app) Send(ctx context.Context, p platform.Part) (platform.Sent, error) 
 // SendButtons implements platform.ButtonSender. Buttons and tables need a card; the rest goes as a post.
 // Every form of a part has the same uuid, so no more than one of them is ever shown.
 func (a *app) SendButtons(ctx context.Context, p platform.Part, buttons []platform.Button) (platform.Sent, error) {
-	kind, text := larkim.MsgTypePost, p.Text.Body
+	kind := larkim.MsgTypePost
+	text := p.Text.Body
 	var content string
 	switch {
 	case p.Replaces != nil && len(buttons) > 0:
-		return platform.Sent{}, platform.Errorf(platform.Refused, "a streamed card takes no buttons")
+		return platform.Sent{}, driver.Fail(platform.Refused, "stream.no_buttons")
 	case p.Replaces != nil:
 		return a.finishCard(ctx, p.To, *p.Replaces, text)
 	case p.Plain:
 		// A message of type text would act on tags and links, even in code.
 		return a.send(ctx, p.To, p.Key, kind, postJSON("text", text))
 	case len(buttons) > 0 || len(markdown.Tables(text)) > 0:
-		kind, content = larkim.MsgTypeInteractive, cardJSON(finished(text), text, buttons)
+		kind = larkim.MsgTypeInteractive
+		content = cardJSON(finished(text), text, buttons)
 	default:
 		content = postJSON("md", text)
 	}
@@ -42,8 +45,14 @@ func (a *app) SendButtons(ctx context.Context, p platform.Part, buttons []platfo
 func (a *app) send(ctx context.Context, to platform.Chat, uuid, kind, content string) (platform.Sent, error) {
 	sent := func(id *string) platform.Sent { return platform.Sent{ID: value(id), Unconfirmed: value(id) == ""} }
 	if to.ReplyTo != "" && (to.Group || to.Thread != "") {
-		resp, err := a.im.Message.Reply(ctx, larkim.NewReplyMessageReqBuilder().MessageId(to.ReplyTo).Body(
-			&larkim.ReplyMessageReqBody{MsgType: &kind, Content: &content, Uuid: &uuid, ReplyInThread: new(to.Thread != "")}).Build())
+		body := &larkim.ReplyMessageReqBody{
+			MsgType:       &kind,
+			Content:       &content,
+			Uuid:          &uuid,
+			ReplyInThread: new(to.Thread != ""),
+		}
+		req := larkim.NewReplyMessageReqBuilder().MessageId(to.ReplyTo).Body(body).Build()
+		resp, err := a.im.Message.Reply(ctx, req)
 		if a.note("send", err) == nil {
 			return sent(value(resp.Data).MessageId), nil
 		}
@@ -55,8 +64,9 @@ func (a *app) send(ctx context.Context, to platform.Chat, uuid, kind, content st
 	if to.Group {
 		idType = "chat_id"
 	}
-	resp, err := a.im.Message.Create(ctx, larkim.NewCreateMessageReqBuilder().ReceiveIdType(idType).Body(
-		&larkim.CreateMessageReqBody{ReceiveId: &to.ID, MsgType: &kind, Content: &content, Uuid: &uuid}).Build())
+	body := &larkim.CreateMessageReqBody{ReceiveId: &to.ID, MsgType: &kind, Content: &content, Uuid: &uuid}
+	req := larkim.NewCreateMessageReqBuilder().ReceiveIdType(idType).Body(body).Build()
+	resp, err := a.im.Message.Create(ctx, req)
 	if a.note("send", err) != nil {
 		return platform.Sent{}, err
 	}

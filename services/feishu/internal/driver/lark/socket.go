@@ -3,7 +3,6 @@ package lark
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/services/feishu/internal/driver"
 )
 
 const (
@@ -88,16 +88,18 @@ func (a *app) connect(ctx context.Context) (*socket, error) {
 			ClientConfig clientConfig
 		} `json:"data"`
 	}
-	if err := a.d.post(ctx, "/callback/ws/endpoint", struct{ AppID, AppSecret string }{a.AppID, a.Secret.Reveal()}, &out); err != nil {
+	in := struct{ AppID, AppSecret string }{a.AppID, a.Secret.Reveal()}
+	if err := a.d.post(ctx, "/callback/ws/endpoint", in, &out); err != nil {
 		return nil, err
 	}
 	address, err := url.Parse(out.Data.URL)
 	if err != nil || address.Host == "" {
-		return nil, errors.New("Feishu gave no address for the long connection")
+		return nil, driver.Texts.Error("socket.no_address")
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	conn, resp, err := websocket.Dial(ctx, out.Data.URL, &websocket.DialOptions{HTTPClient: a.d.http}) //nolint:bodyclose // Dial closes it
+	options := &websocket.DialOptions{HTTPClient: a.d.http}
+	conn, resp, err := websocket.Dial(ctx, out.Data.URL, options) //nolint:bodyclose // Dial closes it
 	if err != nil {
 		return nil, handshakeError(resp, err)
 	}
@@ -113,13 +115,11 @@ func handshakeError(resp *http.Response, err error) error {
 	case resp == nil:
 		return platform.Classify(err)
 	case resp.Header.Get("Handshake-Autherrcode") == "1000040350":
-		return platform.Advise(platform.Refused,
-			"the app has too many long connections: stop the other programs that use it")
+		return driver.Advise(platform.Refused, "socket.too_many")
 	case resp.Header.Get("Handshake-Status") == "403":
-		return platform.Advise(platform.Refused, "Feishu forbids this app a long connection; "+
-			"in Feishu's developer console, have it receive events by long connection, and publish a version")
+		return driver.Advise(platform.Refused, "socket.forbidden")
 	}
-	return platform.Errorf(platform.Transient, "the long connection was refused with HTTP %d", resp.StatusCode)
+	return driver.Fail(platform.Transient, "socket.refused", resp.StatusCode)
 }
 
 func (s *socket) pingInterval() time.Duration { return time.Duration(s.ping.Load()) }
@@ -143,9 +143,9 @@ func (s *socket) read(ctx context.Context) ([]byte, error) {
 	case err == nil:
 		return data, nil
 	case ctx.Err() != nil:
-		return nil, errors.New("the long connection went silent")
+		return nil, driver.Texts.Error("socket.silent")
 	}
-	return nil, errors.New("the long connection was closed")
+	return nil, driver.Texts.Error("socket.closed")
 }
 
 // write takes no context, so that what has been stored is acked even during a shutdown.
@@ -174,7 +174,8 @@ func (s *socket) handle(f frame, event []byte, sink platform.Sink) error {
 	if err != nil {
 		ack.Code = http.StatusInternalServerError
 	}
-	f.payload, f.headers = []byte(jsonText(ack)), append(f.headers, header{"biz_rt", strconv.FormatInt(time.Since(began).Milliseconds(), 10)})
+	f.payload = []byte(jsonText(ack))
+	f.headers = append(f.headers, header{"biz_rt", strconv.FormatInt(time.Since(began).Milliseconds(), 10)})
 	return s.write(f)
 }
 
@@ -192,11 +193,13 @@ func (a *app) press(m *platform.Message, sink platform.Sink) ([]byte, error) {
 			Content string `json:"content"`
 		} `json:"toast"`
 	}
-	answer.Toast.Type, answer.Toast.Content = "info", a.env.Phrase("Sent to xAgent.", "已发送给 xAgent。")
+	answer.Toast.Type = "info"
+	answer.Toast.Content = a.env.Say(driver.Texts.Text("button.sent"))
 	select {
 	case ok := <-known:
 		if !ok {
-			answer.Toast.Type, answer.Toast.Content = "warning", a.env.Phrase("This button has expired.", "此按钮已失效。")
+			answer.Toast.Type = "warning"
+			answer.Toast.Content = a.env.Say(driver.Texts.Text("button.expired"))
 		}
 	case <-time.After(toastWait): // a repeat gets no Answer
 	}

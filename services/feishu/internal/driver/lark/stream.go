@@ -7,6 +7,7 @@ import (
 	larkcardkit "github.com/larksuite/oapi-sdk-go/v3/service/cardkit/v1"
 	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/services/feishu/internal/driver"
 )
 
 // streamed is a card that is being written. Its message is empty while a send of it has had no answer.
@@ -25,23 +26,26 @@ func (a *app) Preview(ctx context.Context, to platform.Chat, d platform.Draft, s
 	if len(parts) == 0 {
 		return d.Handle, nil
 	}
-	s, text := parseHandle(d.Handle), parts[0].Body
+	s := parseHandle(d.Handle)
+	text := parts[0].Body
 	if d.Handle != "" {
-		err := a.show(ctx, to, &s)
-		if err == nil {
-			err = a.write(ctx, s, d.Sequence, text)
+		if err := a.show(ctx, to, &s); err != nil {
+			return s.handle(), err
 		}
-		return s.handle(), err
+		return s.handle(), a.write(ctx, s, d.Sequence, text)
 	}
-	resp, err := a.cards.Card.Create(ctx, larkcardkit.NewCreateCardReqBuilder().Body(
-		&larkcardkit.CreateCardReqBody{Type: new("card_json"), Data: new(cardJSON(cardConfig{Streaming: true}, text, nil))}).Build())
+	content := cardJSON(cardConfig{Streaming: true}, text, nil)
+	body := &larkcardkit.CreateCardReqBody{Type: new("card_json"), Data: &content}
+	resp, err := a.cards.Card.Create(ctx, larkcardkit.NewCreateCardReqBuilder().Body(body).Build())
 	if a.note("stream", err) != nil {
 		return "", err
 	}
-	if s.card = value(value(resp.Data).CardId); s.card == "" {
-		return "", platform.Errorf(platform.Refused, "Feishu gave no card")
+	s.card = value(value(resp.Data).CardId)
+	if s.card == "" {
+		return "", driver.Fail(platform.Refused, "stream.no_card")
 	}
-	if err = a.show(ctx, to, &s); err != nil && !platform.Is(err, platform.Transient) {
+	err = a.show(ctx, to, &s)
+	if err != nil && !platform.Is(err, platform.Transient) {
 		return "", err // it is not in the chat
 	}
 	return s.handle(), err
@@ -55,15 +59,17 @@ func (a *app) show(ctx context.Context, to platform.Chat, s *streamed) error {
 	}
 	content := `{"type":"card","data":{"card_id":` + jsonText(s.card) + `}}`
 	sent, err := a.send(ctx, to, "card-"+s.card[max(0, len(s.card)-40):], larkim.MsgTypeInteractive, content)
-	if s.message = sent.ID; sent.Unconfirmed {
-		return platform.Errorf(platform.Refused, "Feishu did not confirm the card")
+	s.message = sent.ID
+	if sent.Unconfirmed {
+		return driver.Fail(platform.Refused, "stream.unconfirmed")
 	}
 	return err
 }
 
 func (a *app) write(ctx context.Context, s streamed, sequence int, text string) error {
-	_, err := a.cards.CardElement.Content(ctx, larkcardkit.NewContentCardElementReqBuilder().CardId(s.card).ElementId(answerElement).Body(
-		&larkcardkit.ContentCardElementReqBody{Content: &text, Sequence: &sequence}).Build())
+	body := &larkcardkit.ContentCardElementReqBody{Content: &text, Sequence: &sequence}
+	req := larkcardkit.NewContentCardElementReqBuilder().CardId(s.card).ElementId(answerElement).Body(body).Build()
+	_, err := a.cards.CardElement.Content(ctx, req)
 	return err
 }
 
@@ -71,19 +77,18 @@ func (a *app) stopStreaming(ctx context.Context, s streamed, sequence int, confi
 	settings := jsonText(struct {
 		Config cardConfig `json:"config"`
 	}{config})
-	_, err := a.cards.Card.Settings(ctx, larkcardkit.NewSettingsCardReqBuilder().CardId(s.card).Body(
-		&larkcardkit.SettingsCardReqBody{Settings: &settings, Sequence: &sequence}).Build())
+	body := &larkcardkit.SettingsCardReqBody{Settings: &settings, Sequence: &sequence}
+	_, err := a.cards.Card.Settings(ctx, larkcardkit.NewSettingsCardReqBuilder().CardId(s.card).Body(body).Build())
 	return err
 }
 
 // finishCard puts the final text in a streamed card. Feishu refuses that from 10 minutes after the card was made.
 func (a *app) finishCard(ctx context.Context, to platform.Chat, d platform.Draft, text string) (platform.Sent, error) {
 	s := parseHandle(d.Handle)
-	err := a.show(ctx, to, &s)
-	if err == nil {
-		err = a.write(ctx, s, d.Sequence, text)
+	if err := a.show(ctx, to, &s); err != nil {
+		return platform.Sent{}, err
 	}
-	if err != nil {
+	if err := a.write(ctx, s, d.Sequence, text); err != nil {
 		return platform.Sent{}, err
 	}
 	// The answer is in the chat. If this fails, streaming ends by itself.

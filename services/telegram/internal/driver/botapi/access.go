@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-telegram/bot/models"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/services/telegram/internal/driver"
 )
 
 // Check implements platform.Checker. Only an attempt to write shows a block, so the bot is seen typing for a moment.
@@ -27,11 +28,11 @@ func (a *account) access(change *models.ChatMemberUpdated) (*platform.Access, er
 	member := change.NewChatMember
 	switch {
 	case gone(member) && change.Chat.Type == models.ChatTypePrivate:
-		access.Problem = blocked
+		access.Problem = driver.Texts.English("chat.blocked")
 	case gone(member), member.Restricted != nil && !member.Restricted.IsMember:
-		access.Problem = removed
+		access.Problem = driver.Texts.English("chat.removed")
 	case member.Restricted != nil && !member.Restricted.CanSendMessages:
-		access.Problem = muted
+		access.Problem = driver.Texts.English("chat.muted")
 	}
 	former, err := a.lookup(formerKey, change.Chat.ID)
 	if former != 0 {

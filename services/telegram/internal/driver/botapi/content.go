@@ -20,12 +20,14 @@ type medium struct {
 func media(m *models.Message) []medium {
 	var all []medium
 	add := func(id, unique, name, mimeType string, size int64) {
-		all = append(all, medium{platform.Attachment{Ref: id, Name: name, MIMEType: mimeType, Size: size}, unique})
+		attachment := platform.Attachment{Ref: id, Name: name, MIMEType: mimeType, Size: size}
+		all = append(all, medium{attachment, unique})
 	}
 	named := func(kind, extension string) string { return fmt.Sprintf("%s_%d.%s", kind, m.ID, extension) }
 	sizes := m.Photo
 	if live := m.LivePhoto; live != nil {
-		if add(live.FileID, live.FileUniqueID, named("video", "mp4"), live.MimeType, int64(live.FileSize)); len(sizes) == 0 {
+		add(live.FileID, live.FileUniqueID, named("video", "mp4"), live.MimeType, int64(live.FileSize))
+		if len(sizes) == 0 {
 			sizes = live.Photo
 		}
 	}
@@ -42,7 +44,8 @@ func media(m *models.Message) []medium {
 		add(f.FileID, f.FileUniqueID, cmp.Or(f.FileName, named("file", "bin")), f.MimeType, f.FileSize)
 	case m.Video != nil:
 		f := m.Video
-		add(f.FileID, f.FileUniqueID, cmp.Or(f.FileName, named("video", "mp4")), cmp.Or(f.MimeType, "video/mp4"), f.FileSize)
+		name := cmp.Or(f.FileName, named("video", "mp4"))
+		add(f.FileID, f.FileUniqueID, name, cmp.Or(f.MimeType, "video/mp4"), f.FileSize)
 	case m.Audio != nil:
 		f := m.Audio
 		add(f.FileID, f.FileUniqueID, cmp.Or(f.FileName, named("audio", "mp3")), f.MimeType, f.FileSize)
@@ -53,9 +56,11 @@ func media(m *models.Message) []medium {
 		f := m.VideoNote
 		add(f.FileID, f.FileUniqueID, named("video", "mp4"), "video/mp4", int64(f.FileSize))
 	case m.Sticker != nil && m.Sticker.IsVideo:
-		add(m.Sticker.FileID, m.Sticker.FileUniqueID, named("sticker", "webm"), "video/webm", int64(m.Sticker.FileSize))
+		f := m.Sticker
+		add(f.FileID, f.FileUniqueID, named("sticker", "webm"), "video/webm", int64(f.FileSize))
 	case m.Sticker != nil && !m.Sticker.IsAnimated: // only Telegram can play an animated one
-		add(m.Sticker.FileID, m.Sticker.FileUniqueID, named("sticker", "webp"), "image/webp", int64(m.Sticker.FileSize))
+		f := m.Sticker
+		add(f.FileID, f.FileUniqueID, named("sticker", "webp"), "image/webp", int64(f.FileSize))
 	}
 	return all
 }
@@ -79,11 +84,13 @@ func mediaID(m *models.Message) string {
 func describe(m *models.Message) string {
 	switch {
 	case m.Venue != nil:
-		return fmt.Sprintf("[Location: %s, %s (%g, %g)]", m.Venue.Title, m.Venue.Address, m.Venue.Location.Latitude, m.Venue.Location.Longitude)
+		at := m.Venue.Location
+		return fmt.Sprintf("[Location: %s, %s (%g, %g)]", m.Venue.Title, m.Venue.Address, at.Latitude, at.Longitude)
 	case m.Location != nil:
 		return fmt.Sprintf("[Location: %g, %g]", m.Location.Latitude, m.Location.Longitude)
 	case m.Contact != nil:
-		return joinLines(fmt.Sprintf("[Contact: %s, %s]", strings.TrimSpace(m.Contact.FirstName+" "+m.Contact.LastName), m.Contact.PhoneNumber), m.Contact.VCard)
+		name := strings.TrimSpace(m.Contact.FirstName + " " + m.Contact.LastName)
+		return joinLines(fmt.Sprintf("[Contact: %s, %s]", name, m.Contact.PhoneNumber), m.Contact.VCard)
 	case m.Poll != nil:
 		lines := []string{"[Poll: " + m.Poll.Question + "]", m.Poll.Description}
 		for _, option := range m.Poll.Options {
@@ -93,7 +100,11 @@ func describe(m *models.Message) string {
 	case m.Checklist != nil:
 		lines := []string{"[Checklist: " + m.Checklist.Title + "]"}
 		for _, task := range m.Checklist.Tasks {
-			lines = append(lines, map[bool]string{true: "- [x] ", false: "- [ ] "}[task.CompletionDate != 0]+task.Text)
+			box := "- [ ] "
+			if task.CompletionDate != 0 {
+				box = "- [x] "
+			}
+			lines = append(lines, box+task.Text)
 		}
 		return joinLines(lines...)
 	case m.Sticker != nil:
@@ -122,6 +133,8 @@ func describe(m *models.Message) string {
 	return ""
 }
 
+var richTextFields = []string{"summary", "text", "expression", "blocks", "items", "cells", "caption", "credit", "url"}
+
 // richText gathers the words of a rich message, whose many kinds of block keep them under a few names.
 func richText(node any, gap string) string {
 	var pieces []string
@@ -134,7 +147,7 @@ func richText(node any, gap string) string {
 		}
 		return strings.Join(pieces, gap)
 	case map[string]any:
-		for _, name := range []string{"summary", "text", "expression", "blocks", "items", "cells", "caption", "credit", "url"} {
+		for _, name := range richTextFields {
 			gap := ""
 			if name == "blocks" || name == "items" || name == "cells" {
 				gap = "\n"

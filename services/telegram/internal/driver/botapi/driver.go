@@ -35,32 +35,48 @@ type Driver struct {
 func New(baseURL string, pollTimeout time.Duration) *Driver {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	// With HTTP/2 a call that times out leaves its dead connection in use.
-	transport.Protocols, transport.TLSClientConfig, transport.TLSNextProto = new(http.Protocols), nil, nil
+	transport.TLSClientConfig = nil
+	transport.TLSNextProto = nil
+	transport.Protocols = new(http.Protocols)
 	transport.Protocols.SetHTTP1(true)
-	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 256, 256
-	return &Driver{baseURL: baseURL, pollTimeout: pollTimeout, http: &http.Client{Transport: transport,
+	transport.MaxIdleConns = 256
+	transport.MaxIdleConnsPerHost = 256
+	client := &http.Client{
+		Transport: transport,
 		// Every URL holds the token, which a redirect would pass on.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	return &Driver{baseURL: baseURL, pollTimeout: pollTimeout, http: client}
 }
 
 // Traits keeps under Telegram's 1 message a second in a chat, 20 a minute in a group, and 30 a second for a bot.
 func (d *Driver) Traits() platform.Traits {
-	return platform.Traits{DirectGap: time.Second, GroupGap: 3500 * time.Millisecond, AccountGap: 40 * time.Millisecond, Burst: 3,
-		PreviewGap: time.Second, TypingGap: 4 * time.Second, Silence: d.pollTimeout + max(d.pollTimeout/2, 4*time.Second)}
+	return platform.Traits{
+		DirectGap:  time.Second,
+		GroupGap:   3500 * time.Millisecond,
+		AccountGap: 40 * time.Millisecond,
+		Burst:      3,
+		PreviewGap: time.Second,
+		TypingGap:  4 * time.Second,
+		Silence:    d.pollTimeout + max(d.pollTimeout/2, 4*time.Second),
+	}
 }
 
 func (d *Driver) Seat(b tool.Binding) (platform.Seat, error) {
 	var c driver.Credentials
-	err := b.Credentials(&c)
+	if err := b.Credentials(&c); err != nil {
+		return platform.Seat{}, err
+	}
 	id, _, _ := strings.Cut(c.Token.Reveal(), ":")
 	seat := platform.Seat{Account: id, Credential: c.Token}
 	if c.OwnerID != 0 {
-		seat.Owner, seat.Direct = itoa(c.OwnerID), itoa(c.OwnerID)
+		seat.Owner = itoa(c.OwnerID)
+		seat.Direct = itoa(c.OwnerID)
 	}
 	if c.ChatID < 0 {
 		seat.Group = itoa(c.ChatID)
 	}
-	return seat, err
+	return seat, nil
 }
 
 func (d *Driver) Open(b tool.Binding, env platform.Env) (platform.Account, error) {
@@ -91,10 +107,14 @@ type account struct {
 }
 
 func (d *Driver) account(token secret.Value) (*account, error) {
-	api, err := bot.New(token.Reveal(), bot.WithSkipGetMe(), bot.WithServerURL(d.baseURL), bot.WithHTTPClient(d.pollTimeout, boundedClient{d.http}),
-		bot.WithErrorsHandler(func(error) {}))
+	api, err := bot.New(token.Reveal(),
+		bot.WithSkipGetMe(),
+		bot.WithServerURL(d.baseURL),
+		bot.WithHTTPClient(d.pollTimeout, boundedClient{d.http}),
+		bot.WithErrorsHandler(func(error) {}),
+	)
 	if err != nil {
-		return nil, errors.New("the stored token is empty")
+		return nil, driver.Texts.Error("bot.token_empty")
 	}
 	return &account{driver: d, token: token, api: api}, nil
 }
@@ -143,26 +163,33 @@ func (d *Driver) Chat(ctx context.Context, token secret.Value, idOrName string) 
 	if err != nil {
 		return driver.Chat{}, err
 	}
-	var info *models.ChatFullInfo
-	look := func(id string) (err error) {
-		if info, err = a.api.GetChat(ctx, &bot.GetChatParams{ChatID: id}); err == nil && info.Type != models.ChatTypeChannel {
-			// A bot can look up users who have never started it, or have blocked it.
-			_, err = a.api.SendChatAction(ctx, &bot.SendChatActionParams{ChatID: info.ID, Action: models.ChatActionTyping})
-		}
-		return err
-	}
-	err = look(idOrName)
+	info, err := a.writableChat(ctx, idOrName)
 	if moved, ok := errors.AsType[*bot.MigrateError](err); ok {
-		err = look(strconv.Itoa(moved.MigrateToChatID))
+		info, err = a.writableChat(ctx, strconv.Itoa(moved.MigrateToChatID))
 	}
 	if err != nil {
 		return driver.Chat{}, a.failure(err)
 	}
-	chat := driver.Chat{ID: info.ID, Title: strings.TrimSpace(info.Title + " " + info.FirstName + " " + info.LastName), Channel: info.Type == models.ChatTypeChannel}
+	chat := driver.Chat{
+		ID:      info.ID,
+		Title:   strings.TrimSpace(info.Title + " " + info.FirstName + " " + info.LastName),
+		Channel: info.Type == models.ChatTypeChannel,
+	}
 	if running, ok := d.open.Load(token); ok {
 		chat.FormerID, err = running.(*account).lookup(formerKey, info.ID)
 	}
 	return chat, err
+}
+
+// writableChat looks a chat up, and shows the bot typing there.
+// The look-up alone also finds users who have never started the bot, or have blocked it.
+func (a *account) writableChat(ctx context.Context, idOrName string) (*models.ChatFullInfo, error) {
+	info, err := a.api.GetChat(ctx, &bot.GetChatParams{ChatID: idOrName})
+	if err != nil || info.Type == models.ChatTypeChannel {
+		return info, err
+	}
+	_, err = a.api.SendChatAction(ctx, &bot.SendChatActionParams{ChatID: info.ID, Action: models.ChatActionTyping})
+	return info, err
 }
 
 // Absent cannot be sure on an error: Telegram promises an answer only to a group's administrators.
@@ -196,7 +223,10 @@ const (
 
 func (a *account) noteUpgrade(from, to int64) error {
 	return a.env.Store.Update(func(tx platform.Tx) error {
-		return errors.Join(tx.Put(movedKey+itoa(from), to), tx.Put(formerKey+itoa(to), from))
+		if err := tx.Put(movedKey+itoa(from), to); err != nil {
+			return err
+		}
+		return tx.Put(formerKey+itoa(to), from)
 	})
 }
 

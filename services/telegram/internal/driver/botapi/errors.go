@@ -13,22 +13,11 @@ import (
 	"github.com/go-telegram/bot"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/telegram/internal/driver"
 )
 
 // maxAnswerBytes is far above 100 updates of the largest size.
 const maxAnswerBytes = 32 << 20
-
-// Each reason has the cause, and the step that mends it.
-const (
-	tokenRefused = "Telegram does not accept the bot's token; send /token to @BotFather, and log in with the current one"
-	webhookSet   = "the bot has a webhook, which takes its messages; remove it with deleteWebhook"
-	otherPoller  = "another program is polling this bot; stop it, or give xAgent a bot of its own"
-	blocked      = "the bot was blocked by the user; unblock it in Telegram, and write to it"
-	removed      = "the bot was removed from the group; add it to the group again"
-	muted        = "the bot may not write in the group; an admin of the group must allow it to send messages"
-	chatDeleted  = "the chat or its user's account was deleted; disconnect it, and bind another chat"
-	writeFirst   = "open the bot in Telegram and send /start, or add it to the group"
-)
 
 // answer is the envelope of every answer.
 type answer struct {
@@ -47,10 +36,12 @@ type refusal struct{ answer }
 
 func (r *refusal) Error() string { return fmt.Sprintf("error %d", r.Code) }
 
-// read takes an answer's body. A body that is not the Bot API's is never quoted: a proxy's error page may repeat the URL.
+// read takes an answer's body. A body that is not the Bot API's is never quoted:
+// a proxy's error page may repeat the URL.
 func read(resp *http.Response) (body []byte, ans answer, err error) {
 	defer resp.Body.Close()
-	if body, err = io.ReadAll(io.LimitReader(resp.Body, maxAnswerBytes)); err != nil {
+	body, err = io.ReadAll(io.LimitReader(resp.Body, maxAnswerBytes))
+	if err != nil {
 		return nil, ans, err
 	}
 	if json.Unmarshal(body, &ans) != nil || (!ans.OK && ans.Code == 0) {
@@ -58,7 +49,7 @@ func read(resp *http.Response) (body []byte, ans answer, err error) {
 		if resp.StatusCode == http.StatusRequestEntityTooLarge {
 			kind = platform.Refused
 		}
-		return nil, ans, platform.Errorf(kind, "the answer (HTTP %d) is not from the Bot API", resp.StatusCode)
+		return nil, ans, driver.Fail(kind, "api.foreign_answer", resp.StatusCode)
 	}
 	switch {
 	case ans.Parameters.MigrateTo != 0:
@@ -106,31 +97,34 @@ func (a *account) failure(err error) error {
 		return known
 	}
 	_, key, _ := strings.Cut(a.token.Reveal(), ":")
-	clean := func(text string) string { return fmt.Sprintf("%.300s", strings.ReplaceAll(text, key, "[redacted]")) }
+	clean := func(text string) string {
+		return fmt.Sprintf("%.300s", strings.ReplaceAll(text, key, "[redacted]"))
+	}
 	r, ok := errors.AsType[*refusal](err)
 	if !ok {
 		return platform.Errorf(platform.Transient, "%s", clean(secret.Reason(err)))
 	}
-	e := &platform.Error{Kind: platform.Refused, Reason: "Telegram answered: " + clean(r.Description)}
+	e := &platform.Error{Kind: platform.Refused, Reason: driver.Texts.English("api.answered", clean(r.Description))}
 	switch {
 	case r.Code == http.StatusUnauthorized:
-		return platform.Advise(platform.LoginNeeded, tokenRefused)
+		return driver.Advise(platform.LoginNeeded, "bot.token_refused")
 	case r.Code == http.StatusTooManyRequests:
-		e.Kind, e.RetryAfter = platform.Throttled, time.Duration(r.Parameters.RetryAfter)*time.Second
+		e.Kind = platform.Throttled
+		e.RetryAfter = time.Duration(r.Parameters.RetryAfter) * time.Second
 	case r.Code == http.StatusConflict && says(err, "webhook"):
-		return platform.Advise(platform.Transient, webhookSet)
+		return driver.Advise(platform.Transient, "bot.webhook_set")
 	case r.Code == http.StatusConflict:
-		return platform.Advise(platform.Transient, otherPoller)
+		return driver.Advise(platform.Transient, "bot.other_poller")
 	case says(err, "blocked by the user"):
-		return platform.Advise(platform.Unreachable, blocked)
+		return driver.Advise(platform.Unreachable, "chat.blocked")
 	case says(err, "bot was kicked", "bot is not a member"):
-		return platform.Advise(platform.Unreachable, removed)
+		return driver.Advise(platform.Unreachable, "chat.removed")
 	case says(err, "chat_write_forbidden", "rights to send text"):
-		return platform.Advise(platform.Unreachable, muted)
+		return driver.Advise(platform.Unreachable, "chat.muted")
 	case says(err, "user is deactivated", "chat was deleted"):
-		return platform.Advise(platform.Unreachable, chatDeleted)
+		return driver.Advise(platform.Unreachable, "chat.deleted")
 	case r.Code == http.StatusForbidden || says(err, "chat not found", "peer_id_invalid"):
-		return platform.Advise(platform.Unreachable, e.Reason+"; "+writeFirst)
+		return platform.Advise(platform.Unreachable, e.Reason+"; "+driver.Texts.English("chat.write_first"))
 	case r.Code >= http.StatusInternalServerError:
 		e.Kind = platform.Transient
 	case says(err, "entit", "wrong url", "wrong http url"):

@@ -10,6 +10,7 @@ import (
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/services/telegram/internal/driver"
 )
 
 const (
@@ -21,9 +22,9 @@ func (a *account) Download(ctx context.Context, at platform.Attachment, to io.Wr
 	f, err := a.api.GetFile(ctx, &bot.GetFileParams{FileID: at.Ref})
 	switch {
 	case says(err, "file is too big"):
-		return platform.Errorf(platform.Refused, "the file is too big: Telegram lets bots fetch 20 MiB")
+		return driver.Fail(platform.Refused, "file.too_big_to_fetch")
 	case says(err, "temporarily unavailable"):
-		return platform.Errorf(platform.Transient, "Telegram cannot find the file")
+		return driver.Fail(platform.Transient, "file.not_found")
 	case err != nil:
 		return a.failure(err)
 	}
@@ -37,7 +38,7 @@ func (a *account) Download(ctx context.Context, at platform.Attachment, to io.Wr
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return platform.Errorf(platform.Transient, "Telegram answered the download with HTTP %d", resp.StatusCode)
+		return driver.Fail(platform.Transient, "file.download_failed", resp.StatusCode)
 	}
 	_, err = io.Copy(to, resp.Body)
 	return a.failure(err)
@@ -47,9 +48,9 @@ func (a *account) Download(ctx context.Context, at platform.Attachment, to io.Wr
 func (a *account) SendFile(ctx context.Context, p platform.Part, f platform.File) (platform.Sent, error) {
 	switch {
 	case f.Size == 0:
-		return platform.Sent{}, platform.Errorf(platform.Refused, "Telegram takes no empty file")
+		return platform.Sent{}, driver.Fail(platform.Refused, "file.empty")
 	case f.Size > maxUploadBytes:
-		return platform.Sent{}, platform.Errorf(platform.Refused, "the file is too big: Telegram lets bots send 50 MB")
+		return platform.Sent{}, driver.Fail(platform.Refused, "file.too_big_to_send")
 	}
 	mimeType, _, _ := strings.Cut(f.MIMEType, ";")
 	kind := "document"
@@ -69,8 +70,9 @@ func (a *account) SendFile(ctx context.Context, p platform.Part, f platform.File
 }
 
 // upload does without the library, which would hold the whole file in memory.
-func (a *account) upload(ctx context.Context, to platform.Chat, kind string, f platform.File) (sent platform.Sent, err error) {
-	err = a.to(to, func(chat int64, thread int) error {
+func (a *account) upload(ctx context.Context, to platform.Chat, kind string, f platform.File) (platform.Sent, error) {
+	var sent platform.Sent
+	err := a.to(to, func(chat int64, thread int) error {
 		fields := map[string]string{"chat_id": itoa(chat)}
 		if thread != 0 {
 			fields["message_thread_id"] = strconv.Itoa(thread)
@@ -81,16 +83,19 @@ func (a *account) upload(ctx context.Context, to platform.Chat, kind string, f p
 		if err != nil {
 			return err
 		}
-		req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.methodURL("send"+strings.ToUpper(kind[:1])+kind[1:]), body)
+		method := "send" + strings.ToUpper(kind[:1]) + kind[1:]
+		req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.methodURL(method), body)
 		if err != nil {
 			return err
 		}
-		req.ContentLength, req.GetBody = form.Size, form.Open
+		req.ContentLength = form.Size
+		req.GetBody = form.Open
 		var m models.Message
-		if err = a.do(req, form.ContentType, &m); err == nil {
-			sent = sentIn(chat, &m)
+		if err := a.do(req, form.ContentType, &m); err != nil {
+			return err
 		}
-		return err
+		sent = sentIn(chat, &m)
+		return nil
 	})
 	return sent, err
 }

@@ -24,7 +24,12 @@ type identity struct {
 
 func press(q *models.CallbackQuery) *platform.Message {
 	// Data that is empty matches no button, but the press still wants its answer.
-	m := &platform.Message{ID: pressPrefix + q.ID, SenderID: itoa(q.From.ID), SenderName: userName(&q.From), Press: cmp.Or(q.Data, "none")}
+	m := &platform.Message{
+		ID:         pressPrefix + q.ID,
+		SenderID:   itoa(q.From.ID),
+		SenderName: userName(&q.From),
+		Press:      cmp.Or(q.Data, "none"),
+	}
 	switch on := q.Message; {
 	case on.Message != nil:
 		m.Chat.ID = itoa(on.Message.Chat.ID)
@@ -40,23 +45,28 @@ func (me identity) message(m *models.Message, edited bool) *platform.Message {
 	if edited && (m.Location != nil || m.EditDate == 0) {
 		return nil
 	}
-	out := &platform.Message{Time: time.Unix(int64(max(m.Date, m.EditDate)), 0),
+	out := &platform.Message{
+		Time:     time.Unix(int64(max(m.Date, m.EditDate)), 0),
 		Chat:     platform.Chat{ID: itoa(m.Chat.ID), Group: m.Chat.Type != models.ChatTypePrivate, Title: m.Chat.Title},
-		Indirect: edited || m.ForwardOrigin != nil || m.IsAutomaticForward || m.ViaBot != nil}
+		Indirect: edited || m.ForwardOrigin != nil || m.IsAutomaticForward || m.ViaBot != nil,
+	}
 	switch {
 	case m.SenderChat != nil: // an anonymous administrator or a channel; From is then a dummy
-		out.SenderID, out.SenderName = "chat/"+itoa(m.SenderChat.ID), cmp.Or(m.AuthorSignature, m.SenderChat.Title)
+		out.SenderID = "chat/" + itoa(m.SenderChat.ID)
+		out.SenderName = cmp.Or(m.AuthorSignature, m.SenderChat.Title)
 	case m.From != nil && m.From.IsBot:
 		return nil
 	case m.From != nil:
-		out.SenderID, out.SenderName = itoa(m.From.ID), userName(m.From)
+		out.SenderID = itoa(m.From.ID)
+		out.SenderName = userName(m.From)
 	}
 	// Reply chains have a thread id too, which a send must not repeat.
 	if m.IsTopicMessage && m.MessageThreadID > 1 {
 		out.Chat.Thread = strconv.Itoa(m.MessageThreadID)
 	}
 	said := me.read(m)
-	if out.Attachments = attachments(m); said.forAnother && out.Chat.Group {
+	out.Attachments = attachments(m)
+	if said.forAnother && out.Chat.Group {
 		return nil
 	}
 	out.Text = joinLines(said.text, describe(m))
@@ -92,7 +102,8 @@ func (me identity) quote(m *models.Message, out *platform.Message) (toBot bool) 
 		out.Quote = joinLines(identity{}.read(to).text, describe(to))
 		for _, a := range attachments(to) {
 			// "What is this?" in reply to a photo needs the photo. The bot's own files are known already.
-			if out.Quote = joinLines(out.Quote, "["+a.Name+"]"); !toBot {
+			out.Quote = joinLines(out.Quote, "["+a.Name+"]")
+			if !toBot {
 				out.Attachments = append(out.Attachments, a)
 			}
 		}
@@ -100,7 +111,8 @@ func (me identity) quote(m *models.Message, out *platform.Message) (toBot bool) 
 			author = userName(to.From)
 		}
 	case m.ExternalReply != nil:
-		author, out.Quote = originName(&m.ExternalReply.Origin), "[A message in another chat]"
+		author = originName(&m.ExternalReply.Origin)
+		out.Quote = "[A message in another chat]"
 	}
 	if m.Quote != nil {
 		out.Quote = m.Quote.Text
@@ -126,7 +138,8 @@ func (me identity) read(m *models.Message) (r reading) {
 	}
 	// Entities count UTF-16 units. Inserts holds what goes before each unit.
 	units := utf16.Encode([]rune(text))
-	inserts, dropped := make([]string, len(units)+1), make([]bool, len(units))
+	inserts := make([]string, len(units)+1)
+	dropped := make([]bool, len(units))
 	drop := func(from, to int) { copy(dropped[from:to], slices.Repeat([]bool{true}, to-from)) }
 	for _, e := range entities {
 		if e.Offset < 0 || e.Length < 1 || e.Offset > len(units) || e.Length > len(units)-e.Offset {
@@ -134,10 +147,14 @@ func (me identity) read(m *models.Message) (r reading) {
 		}
 		from, to := e.Offset, e.Offset+e.Length
 		covered := string(utf16.Decode(units[from:to]))
-		wrap := func(before, after string) { inserts[from], inserts[to] = inserts[from]+before, after+inserts[to] }
+		wrap := func(before, after string) {
+			inserts[from] += before
+			inserts[to] = after + inserts[to]
+		}
 		switch {
 		case me.isMention(e, covered):
-			if r.addressed = true; to < len(units) && units[to] == ' ' {
+			r.addressed = true
+			if to < len(units) && units[to] == ' ' {
 				to++
 			}
 			drop(from, to)
@@ -165,12 +182,14 @@ func (me identity) read(m *models.Message) (r reading) {
 	}
 	var out []uint16
 	for i, insert := range inserts {
-		if out = append(out, utf16.Encode([]rune(insert))...); i < len(units) && !dropped[i] {
+		out = append(out, utf16.Encode([]rune(insert))...)
+		if i < len(units) && !dropped[i] {
 			out = append(out, units[i])
 		}
 	}
 	// Telegram's Start button sends this. What the user wants then is to learn what the bot does.
-	if r.text = strings.TrimSpace(string(utf16.Decode(out))); r.text == "/start" && me.id != 0 {
+	r.text = strings.TrimSpace(string(utf16.Decode(out)))
+	if r.text == "/start" && me.id != 0 {
 		r.text = "/help"
 	}
 	return r

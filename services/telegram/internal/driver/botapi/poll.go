@@ -27,7 +27,8 @@ type pollRequest struct {
 func (a *account) Poll(ctx context.Context, cursor string) (platform.Batch, error) {
 	updates, err := a.getUpdates(ctx, cursor)
 	// A quick poll beside a rival's long one succeeds, and would hide the conflict.
-	if a.failing = err != nil && !says(err, "other getupdates"); err != nil {
+	a.failing = err != nil && !says(err, "other getupdates")
+	if err != nil {
 		if errors.Is(err, context.DeadlineExceeded) {
 			a.driver.http.CloseIdleConnections() // they may be as dead as this one
 		}
@@ -56,10 +57,15 @@ func (a *account) getUpdates(ctx context.Context, cursor string) (updates []json
 		if err != nil {
 			return nil, err
 		}
-		a.me, a.named = identity{me.ID, me.Username}, time.Now()
+		a.me = identity{me.ID, me.Username}
+		a.named = time.Now()
 	}
-	params := pollRequest{Timeout: int(a.driver.pollTimeout.Seconds()), AllowedUpdates: []string{"message", "edited_message", "callback_query", "my_chat_member"}}
-	if params.Offset, _ = strconv.ParseInt(cursor, 10, 64); a.failing {
+	params := pollRequest{
+		Timeout:        int(a.driver.pollTimeout.Seconds()),
+		AllowedUpdates: []string{"message", "edited_message", "callback_query", "my_chat_member"},
+	}
+	params.Offset, _ = strconv.ParseInt(cursor, 10, 64)
+	if a.failing {
 		params.Timeout = 0 // so that a recovery shows at once
 	}
 	body, err := json.Marshal(params)

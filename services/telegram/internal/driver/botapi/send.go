@@ -12,6 +12,7 @@ import (
 	"github.com/go-telegram/bot/models"
 	"github.com/xagent-fleet/xagent/pkg/im/markdown"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/services/telegram/internal/driver"
 )
 
 const (
@@ -39,13 +40,18 @@ var entityTypes = map[markdown.Style]models.MessageEntityType{
 
 func format(p platform.Part) (text string, entities []models.MessageEntity) {
 	if p.Plain {
-		if text = p.Text.Plain(); markdown.UTF16(text) > maxTextUnits {
+		text = p.Text.Plain()
+		if markdown.UTF16(text) > maxTextUnits {
 			text = p.Text.Body
 		}
 		return text, nil
 	}
 	for _, s := range p.Text.Spans {
-		e := models.MessageEntity{Type: entityTypes[s.Style], Offset: markdown.UTF16(p.Text.Body[:s.Start]), Length: markdown.UTF16(p.Text.Body[s.Start:s.End])}
+		e := models.MessageEntity{
+			Type:   entityTypes[s.Style],
+			Offset: markdown.UTF16(p.Text.Body[:s.Start]),
+			Length: markdown.UTF16(p.Text.Body[s.Start:s.End]),
+		}
 		if s.Style == markdown.Link {
 			e.URL = s.Detail
 		} else {
@@ -66,9 +72,11 @@ func (a *account) to(chat platform.Chat, call func(id int64, thread int) error) 
 	}
 	err = call(cmp.Or(moved, id), thread)
 	if upgrade, ok := errors.AsType[*bot.MigrateError](err); ok {
-		if err = a.noteUpgrade(id, int64(upgrade.MigrateToChatID)); err == nil {
-			err = call(int64(upgrade.MigrateToChatID), thread)
+		newID := int64(upgrade.MigrateToChatID)
+		if err := a.noteUpgrade(id, newID); err != nil {
+			return a.failure(err)
 		}
+		err = call(newID, thread)
 	}
 	return a.failure(err)
 }
@@ -97,33 +105,56 @@ func sentIn(chat int64, m *models.Message) platform.Sent {
 func messageID(handle string, chat int64) (int, error) {
 	id, ok := strings.CutPrefix(handle, itoa(chat)+"/")
 	if !ok {
-		return 0, platform.Errorf(platform.Refused, "the group was upgraded since the message was sent")
+		return 0, driver.Fail(platform.Refused, "chat.upgraded")
 	}
 	return strconv.Atoi(id)
 }
 
-func (a *account) send(ctx context.Context, p platform.Part, keyboard models.ReplyMarkup) (sent platform.Sent, err error) {
+func (a *account) send(ctx context.Context, p platform.Part, keyboard models.ReplyMarkup) (platform.Sent, error) {
+	if p.Replaces != nil {
+		return platform.Sent{ID: p.Replaces.Handle}, a.edit(ctx, p, keyboard)
+	}
 	text, entities := format(p)
-	err = a.to(p.To, func(chat int64, thread int) error {
-		if p.Replaces == nil {
-			m, err := a.api.SendMessage(ctx, &bot.SendMessageParams{ChatID: chat, MessageThreadID: thread, Text: text, Entities: entities,
-				LinkPreviewOptions: noLinkPreview, ReplyMarkup: keyboard})
-			if err == nil {
-				sent = sentIn(chat, m)
-			}
+	var sent platform.Sent
+	err := a.to(p.To, func(chat int64, thread int) error {
+		m, err := a.api.SendMessage(ctx, &bot.SendMessageParams{
+			ChatID:             chat,
+			MessageThreadID:    thread,
+			Text:               text,
+			Entities:           entities,
+			LinkPreviewOptions: noLinkPreview,
+			ReplyMarkup:        keyboard,
+		})
+		if err != nil {
 			return err
 		}
+		sent = sentIn(chat, m)
+		return nil
+	})
+	return sent, err
+}
+
+// edit puts a part in the place of its preview.
+func (a *account) edit(ctx context.Context, p platform.Part, keyboard models.ReplyMarkup) error {
+	text, entities := format(p)
+	return a.to(p.To, func(chat int64, _ int) error {
 		id, err := messageID(p.Replaces.Handle, chat)
-		if err == nil {
-			_, err = a.api.EditMessageText(ctx, &bot.EditMessageTextParams{ChatID: chat, MessageID: id, Text: text, Entities: entities,
-				LinkPreviewOptions: noLinkPreview, ReplyMarkup: keyboard})
+		if err != nil {
+			return err
 		}
-		if sent.ID = p.Replaces.Handle; says(err, "message is not modified") {
+		_, err = a.api.EditMessageText(ctx, &bot.EditMessageTextParams{
+			ChatID:             chat,
+			MessageID:          id,
+			Text:               text,
+			Entities:           entities,
+			LinkPreviewOptions: noLinkPreview,
+			ReplyMarkup:        keyboard,
+		})
+		if says(err, "message is not modified") {
 			return nil
 		}
 		return err
 	})
-	return sent, err
 }
 
 // Preview uses a draft, which fades by itself, where Telegram has them. Elsewhere it edits a message.
@@ -136,7 +167,13 @@ func (a *account) Preview(ctx context.Context, to platform.Chat, d platform.Draf
 		text, entities := format(platform.Part{Text: parts[len(parts)-1]})
 		id, _ := strconv.ParseInt(d.Key[:7], 16, 32)
 		err := a.to(to, func(chat int64, thread int) error {
-			_, err := a.api.SendMessageDraft(ctx, &bot.SendMessageDraftParams{ChatID: chat, MessageThreadID: thread, DraftID: itoa(id + 1), Text: text, Entities: entities})
+			_, err := a.api.SendMessageDraft(ctx, &bot.SendMessageDraftParams{
+				ChatID:          chat,
+				MessageThreadID: thread,
+				DraftID:         itoa(id + 1),
+				Text:            text,
+				Entities:        entities,
+			})
 			return err
 		})
 		if !platform.Is(err, platform.Refused) {
@@ -154,9 +191,10 @@ func (a *account) Preview(ctx context.Context, to platform.Chat, d platform.Draf
 func (a *account) Withdraw(ctx context.Context, to platform.Chat, d platform.Draft) error {
 	return a.to(to, func(chat int64, _ int) error {
 		id, err := messageID(d.Handle, chat)
-		if err == nil {
-			_, err = a.api.DeleteMessage(ctx, &bot.DeleteMessageParams{ChatID: chat, MessageID: id})
+		if err != nil {
+			return err
 		}
+		_, err = a.api.DeleteMessage(ctx, &bot.DeleteMessageParams{ChatID: chat, MessageID: id})
 		if says(err, "message to delete not found") {
 			return nil
 		}
@@ -170,7 +208,11 @@ func (a *account) Typing(ctx context.Context, to platform.Chat, on bool) error {
 		return nil
 	}
 	return a.to(to, func(chat int64, thread int) error {
-		_, err := a.api.SendChatAction(ctx, &bot.SendChatActionParams{ChatID: chat, MessageThreadID: thread, Action: models.ChatActionTyping})
+		_, err := a.api.SendChatAction(ctx, &bot.SendChatActionParams{
+			ChatID:          chat,
+			MessageThreadID: thread,
+			Action:          models.ChatActionTyping,
+		})
 		return err
 	})
 }
@@ -178,7 +220,7 @@ func (a *account) Typing(ctx context.Context, to platform.Chat, on bool) error {
 func (a *account) Answer(ctx context.Context, press platform.Message, known bool) error {
 	params := &bot.AnswerCallbackQueryParams{CallbackQueryID: strings.TrimPrefix(press.ID, pressPrefix)}
 	if !known {
-		params.Text = a.env.Phrase("This button has expired.", "此按钮已失效。")
+		params.Text = a.env.Say(driver.Texts.Text("button.expired"))
 	}
 	_, err := a.api.AnswerCallbackQuery(ctx, params)
 	return a.failure(err)

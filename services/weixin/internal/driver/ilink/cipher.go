@@ -7,12 +7,13 @@ import (
 	"io"
 
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/services/weixin/internal/driver"
 )
 
 // The CDN's files are AES-128 in ECB mode with PKCS#7 padding. Both directions stream, a chunk at a time.
 const chunkBytes = 32 << 10
 
-var errDamaged = platform.Errorf(platform.Refused, "the file does not decrypt with the key that WeChat gave")
+var errDamaged = driver.Fail(platform.Refused, "file.damaged")
 
 func cipherSize(plain int64) int64 { return (plain/aes.BlockSize + 1) * aes.BlockSize }
 
@@ -57,7 +58,9 @@ func (e *encrypter) Read(p []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if e.ready, e.ended = e.buf[:n], ended; ended {
+		e.ready = e.buf[:n]
+		e.ended = ended
+		if ended {
 			pad := aes.BlockSize - n%aes.BlockSize
 			e.ready = append(e.ready, bytes.Repeat([]byte{byte(pad)}, pad)...)
 		}
@@ -74,13 +77,15 @@ func decrypt(to io.Writer, from io.Reader, key []byte) error {
 		return err
 	}
 	// The last block of each chunk waits at the start of buf, since it may hold the padding.
-	buf, waiting := make([]byte, chunkBytes), 0
+	buf := make([]byte, chunkBytes)
+	waiting := 0
 	for {
 		n, ended, err := fill(from, buf[waiting:])
 		if err != nil {
 			return err
 		}
-		if n += waiting; n == 0 || n%aes.BlockSize != 0 {
+		n += waiting
+		if n == 0 || n%aes.BlockSize != 0 {
 			return errDamaged
 		}
 		eachBlock(buf[waiting:n], block.Decrypt)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/weixin/internal/driver"
 )
 
 const (
@@ -40,7 +41,7 @@ type apiError struct {
 }
 
 func (e *apiError) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("WeChat answered %d: %.100s", e.code, e.message), ": ")
+	return strings.TrimSuffix(fmt.Sprintf("%s: %.100s", driver.Texts.English("api.answered", e.code), e.message), ": ")
 }
 
 func codeOf(err error) int {
@@ -65,10 +66,12 @@ type baseInfo struct {
 
 // call posts body, or makes a GET if that is nil, and reads the answer into out.
 func (d *Driver) call(ctx context.Context, base, path string, token secret.Value, body, out any) error {
-	method, data := http.MethodGet, []byte(nil)
+	method := http.MethodGet
+	var data []byte
 	if body != nil {
 		var err error
-		if data, err = json.Marshal(body); err != nil {
+		data, err = json.Marshal(body)
+		if err != nil {
 			return err
 		}
 		method = http.MethodPost
@@ -85,7 +88,8 @@ func (d *Driver) call(ctx context.Context, base, path string, token secret.Value
 	if body != nil {
 		req.Header.Set("Content-Type", "application/json")
 		req.Header.Set("AuthorizationType", "ilink_bot_token")
-		req.Header.Set("X-WECHAT-UIN", base64.StdEncoding.EncodeToString(strconv.AppendUint(nil, uint64(rand.Uint32()), 10)))
+		uin := strconv.FormatUint(uint64(rand.Uint32()), 10)
+		req.Header.Set("X-WECHAT-UIN", base64.StdEncoding.EncodeToString([]byte(uin)))
 	}
 	if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token.Reveal())
@@ -96,9 +100,10 @@ func (d *Driver) call(ctx context.Context, base, path string, token secret.Value
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return platform.Errorf(platform.Transient, "WeChat answered HTTP %d", resp.StatusCode)
+		return driver.Fail(platform.Transient, "api.http_status", resp.StatusCode)
 	}
-	if data, err = io.ReadAll(io.LimitReader(resp.Body, maxAnswerBytes)); err != nil {
+	data, err = io.ReadAll(io.LimitReader(resp.Body, maxAnswerBytes))
+	if err != nil {
 		return err
 	}
 	var status struct {
@@ -107,7 +112,7 @@ func (d *Driver) call(ctx context.Context, base, path string, token secret.Value
 		Message string `json:"errmsg"`
 	}
 	if json.Unmarshal(data, &status) != nil {
-		return platform.Errorf(platform.Transient, "WeChat's answer is not the expected JSON")
+		return driver.Fail(platform.Transient, "api.not_json")
 	}
 	if status.Code == codeSessionTimeout {
 		status.Ret = status.Code

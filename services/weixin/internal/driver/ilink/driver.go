@@ -107,7 +107,8 @@ func (a *bot) post(ctx context.Context, timeout time.Duration, path string, body
 // announce tells WeChat that polling starts or stops. Nothing depends on its answer.
 func (a *bot) announce(ctx context.Context, path string) {
 	if err := a.post(ctx, 3*time.Second, path, a.request(), nil); err != nil && ctx.Err() == nil {
-		a.d.Log.Info("WeChat did not take a notice", zap.String("notice", path), zap.String("reason", secret.Reason(err)))
+		a.d.Log.Info("WeChat did not take a notice",
+			zap.String("notice", path), zap.String("reason", secret.Reason(err)))
 	}
 }
 

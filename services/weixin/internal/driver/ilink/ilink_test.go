@@ -13,6 +13,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/xagent-fleet/xagent/pkg/im"
 	"github.com/xagent-fleet/xagent/pkg/im/markdown"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
 )
@@ -99,7 +100,7 @@ func TestFollowNeverDowngrades(t *testing.T) {
 }
 
 func TestTheRequestToReplyFitsItsRoom(t *testing.T) {
-	a := &bot{env: platform.Env{Phrase: func(en, zh string) string { return en + "\n" + zh }}}
+	a := &bot{env: platform.Env{Say: im.DefaultSettings().Say}}
 	if n := markdown.UTF16("\n\n" + a.quotaNotice()); n > noticeRoom {
 		t.Errorf("it takes %d of %d", n, noticeRoom)
 	}

@@ -15,6 +15,7 @@ import (
 	"strconv"
 
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/services/weixin/internal/driver"
 )
 
 const (
@@ -45,7 +46,7 @@ func (r mediaRef) key() ([]byte, error) {
 		key, _ = hex.DecodeString(string(key))
 	}
 	if len(key) != aes.BlockSize {
-		return nil, platform.Errorf(platform.Refused, "WeChat gave no valid key for the file")
+		return nil, driver.Fail(platform.Refused, "file.no_key")
 	}
 	return key, nil
 }
@@ -54,13 +55,14 @@ func (r mediaRef) key() ([]byte, error) {
 func (a *bot) Download(ctx context.Context, attachment platform.Attachment, to io.Writer) error {
 	var ref mediaRef
 	if json.Unmarshal([]byte(attachment.Ref), &ref) != nil || ref.Media.URL+ref.Media.Param == "" {
-		return platform.Errorf(platform.Refused, "WeChat gave no address for the file")
+		return driver.Fail(platform.Refused, "file.no_address")
 	}
 	key, err := ref.key()
 	if err != nil {
 		return err
 	}
-	resp, err := a.d.cdn(ctx, ref.Media.URL, "/download?"+url.Values{"encrypted_query_param": {ref.Media.Param}}.Encode(), nil, 0)
+	path := "/download?" + url.Values{"encrypted_query_param": {ref.Media.Param}}.Encode()
+	resp, err := a.d.cdn(ctx, ref.Media.URL, path, nil, 0)
 	if err != nil {
 		return err
 	}
@@ -87,7 +89,7 @@ type uploadRequest struct {
 // upload puts a file on the CDN, and returns the item that shows it.
 func (a *bot) upload(ctx context.Context, user string, f platform.File) (item, error) {
 	if f.Size > maxFileBytes {
-		return item{}, platform.Errorf(platform.Refused, "WeChat takes files of up to %d MiB", maxFileBytes>>20)
+		return item{}, driver.Fail(platform.Refused, "file.too_big", maxFileBytes>>20)
 	}
 	sum := md5.New()
 	if _, err := io.Copy(sum, f.Content); err != nil {
@@ -96,20 +98,35 @@ func (a *bot) upload(ctx context.Context, user string, f platform.File) (item, e
 	if _, err := f.Content.Seek(0, io.SeekStart); err != nil {
 		return item{}, err
 	}
-	key, size := random16(), cipherSize(f.Size)
-	in := uploadRequest{request: a.request(), FileKey: hex.EncodeToString(random16()), To: user, RawSize: f.Size,
-		RawMD5: hex.EncodeToString(sum.Sum(nil)), Size: size, HexKey: hex.EncodeToString(key), NoThumb: true}
+	key := random16()
+	size := cipherSize(f.Size)
+	in := uploadRequest{
+		request: a.request(),
+		FileKey: hex.EncodeToString(random16()),
+		To:      user,
+		RawSize: f.Size,
+		RawMD5:  hex.EncodeToString(sum.Sum(nil)),
+		Size:    size,
+		HexKey:  hex.EncodeToString(key),
+		NoThumb: true,
+	}
 	// The phone wants base64 of the key's hex. With base64 of the key itself, it shows a grey box.
 	body := &mediaBody{Media: media{Key: base64.StdEncoding.EncodeToString([]byte(in.HexKey)), EncryptType: 1}}
 	var it item
 	switch f.MIMEType {
 	case "image/jpeg", "image/png", "image/gif", "image/webp", "image/bmp":
-		in.MediaType, it, body.MidSize = imageMedia, item{Type: imageItem, Image: body}, size
+		in.MediaType = imageMedia
+		it = item{Type: imageItem, Image: body}
+		body.MidSize = size
 	case "video/mp4", "video/quicktime":
-		in.MediaType, it, body.VideoSize = videoMedia, item{Type: videoItem, Video: body}, size
+		in.MediaType = videoMedia
+		it = item{Type: videoItem, Video: body}
+		body.VideoSize = size
 	default:
-		in.MediaType, it = fileMedia, item{Type: fileItem, File: body}
-		body.Name, body.Len = cmp.Or(f.Name, "file"), id(strconv.FormatInt(f.Size, 10))
+		in.MediaType = fileMedia
+		it = item{Type: fileItem, File: body}
+		body.Name = cmp.Or(f.Name, "file")
+		body.Len = id(strconv.FormatInt(f.Size, 10))
 	}
 	var out struct {
 		URL   string `json:"upload_full_url"`
@@ -117,11 +134,11 @@ func (a *bot) upload(ctx context.Context, user string, f platform.File) (item, e
 	}
 	switch err := a.post(ctx, callTimeout, "getuploadurl", in, &out); {
 	case codeOf(err) == codeSessionTimeout:
-		return item{}, platform.Errorf(platform.Held, "%s%s", err, untilTheUserWrites)
+		return item{}, platform.Errorf(platform.Held, "%s", untilTheUserWrites(err.Error()))
 	case err != nil:
 		return item{}, final(err)
 	case out.URL+out.Param == "":
-		return item{}, platform.Errorf(platform.Refused, "WeChat gave no address for the upload")
+		return item{}, driver.Fail(platform.Refused, "file.no_upload_address")
 	}
 	path := "/upload?" + url.Values{"encrypted_query_param": {out.Param}, "filekey": {in.FileKey}}.Encode()
 	resp, err := a.d.cdn(ctx, out.URL, path, newEncrypter(f.Content, key), size)
@@ -129,8 +146,9 @@ func (a *bot) upload(ctx context.Context, user string, f platform.File) (item, e
 		return item{}, err
 	}
 	defer resp.Body.Close()
-	if body.Media.Param = resp.Header.Get("x-encrypted-param"); body.Media.Param == "" {
-		return item{}, platform.Errorf(platform.Transient, "WeChat's file server did not confirm the upload")
+	body.Media.Param = resp.Header.Get("x-encrypted-param")
+	if body.Media.Param == "" {
+		return item{}, driver.Fail(platform.Transient, "file.unconfirmed")
 	}
 	return it, nil
 }
@@ -146,7 +164,8 @@ func (d *Driver) cdn(ctx context.Context, named, path string, body io.Reader, si
 		return nil, err
 	}
 	if body != nil {
-		req.Method, req.ContentLength = http.MethodPost, size
+		req.Method = http.MethodPost
+		req.ContentLength = size
 		req.Header.Set("Content-Type", "application/octet-stream")
 	}
 	resp, err := d.http.Do(req)
@@ -155,10 +174,11 @@ func (d *Driver) cdn(ctx context.Context, named, path string, body io.Reader, si
 	}
 	_ = resp.Body.Close()
 	if resp.StatusCode/100 != 4 {
-		return nil, platform.Errorf(platform.Transient, "WeChat's file server answered HTTP %d", resp.StatusCode)
+		return nil, driver.Fail(platform.Transient, "file.server_answered", resp.StatusCode)
 	}
-	return nil, platform.Errorf(platform.Refused, "WeChat's file server answered HTTP %d: %.100s",
-		resp.StatusCode, cmp.Or(resp.Header.Get("x-error-message"), http.StatusText(resp.StatusCode)))
+	answered := driver.Texts.English("file.server_answered", resp.StatusCode)
+	words := cmp.Or(resp.Header.Get("x-error-message"), http.StatusText(resp.StatusCode))
+	return nil, platform.Errorf(platform.Refused, "%s: %.100s", answered, words)
 }
 
 func random16() []byte {

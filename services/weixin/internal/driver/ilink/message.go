@@ -91,12 +91,15 @@ func (w message) decode() platform.Message {
 			lines = append(lines, text)
 			m.Indirect = m.Indirect || it.Text == nil
 		}
-		if m.Attachments = append(m.Attachments, it.attachments()...); it.Quote != nil {
+		m.Attachments = append(m.Attachments, it.attachments()...)
+		if it.Quote != nil {
 			it.Quote.fill(&m)
 		}
 	}
-	if m.Text = strings.Join(lines, "\n"); strings.TrimSpace(m.Text) == "" && len(m.Attachments) == 0 {
-		m.Text, m.Indirect = "[A message that WeChat does not show to bots.]", true
+	m.Text = strings.Join(lines, "\n")
+	if strings.TrimSpace(m.Text) == "" && len(m.Attachments) == 0 {
+		m.Text = "[A message that WeChat does not show to bots.]"
+		m.Indirect = true
 	}
 	return m
 }
@@ -117,14 +120,20 @@ func (it item) attachments() []platform.Attachment {
 	var body *mediaBody
 	switch {
 	case it.Image != nil:
-		body, a.Name = it.Image, "image"
+		body = it.Image
+		a.Name = "image"
 	case it.Video != nil:
-		body, a.Name, a.MIMEType = it.Video, "video.mp4", "video/mp4"
+		body = it.Video
+		a.Name = "video.mp4"
+		a.MIMEType = "video/mp4"
 	case it.File != nil:
-		body, a.Name = it.File, cmp.Or(it.File.Name, "file")
+		body = it.File
+		a.Name = cmp.Or(it.File.Name, "file")
 		a.Size, _ = strconv.ParseInt(string(body.Len), 10, 64)
 	case it.Voice != nil && it.Voice.Transcript == "":
-		body, a.Name, a.MIMEType = it.Voice, "voice.silk", "audio/silk"
+		body = it.Voice
+		a.Name = "voice.silk"
+		a.MIMEType = "audio/silk"
 	default:
 		return nil
 	}
@@ -136,9 +145,11 @@ func (it item) attachments() []platform.Attachment {
 func (q quote) fill(m *platform.Message) {
 	m.QuoteID = string(q.ServerID)
 	if q.Item != nil {
-		m.Quote, m.QuoteID = q.Item.text(), cmp.Or(m.QuoteID, string(q.Item.ID))
+		m.Quote = q.Item.text()
+		m.QuoteID = cmp.Or(m.QuoteID, string(q.Item.ID))
 		for _, a := range q.Item.attachments() {
-			m.Quote, m.Attachments = cmp.Or(m.Quote, "["+a.Name+"]"), append(m.Attachments, a)
+			m.Quote = cmp.Or(m.Quote, "["+a.Name+"]")
+			m.Attachments = append(m.Attachments, a)
 		}
 	}
 	if m.Quote == "" && m.QuoteID == "" {
@@ -153,7 +164,8 @@ func (q quote) fill(m *platform.Message) {
 // messages with the same text. A repeat's token may differ, so that is the last resort.
 func (w message) fingerprint() string {
 	h := sha256.New()
-	if fmt.Fprintf(h, "%q %d", w.From, w.CreatedMS); w.CreatedMS == 0 {
+	fmt.Fprintf(h, "%q %d", w.From, w.CreatedMS)
+	if w.CreatedMS == 0 {
 		fmt.Fprintf(h, " %q %q", w.Seq, w.Token.Reveal())
 	}
 	for _, it := range w.Items {

@@ -2,7 +2,6 @@ package ilink
 
 import (
 	"context"
-	"errors"
 	"net/url"
 	"strings"
 
@@ -14,8 +13,12 @@ const redirected = "scaned_but_redirect"
 
 // statuses has WeChat's spelling. Any other means waiting.
 var statuses = map[string]driver.Status{
-	"scaned": driver.Scanned, "need_verifycode": driver.NeedsCode, "verify_code_blocked": driver.CodeBlocked,
-	"expired": driver.Expired, "binded_redirect": driver.AlreadyBound, "confirmed": driver.Confirmed,
+	"scaned":              driver.Scanned,
+	"need_verifycode":     driver.NeedsCode,
+	"verify_code_blocked": driver.CodeBlocked,
+	"expired":             driver.Expired,
+	"binded_redirect":     driver.AlreadyBound,
+	"confirmed":           driver.Confirmed,
 }
 
 type qr struct {
@@ -41,7 +44,7 @@ func (d *Driver) NewQR(ctx context.Context, held secret.Value) (driver.QR, error
 		return nil, err
 	}
 	if out.Key == "" || out.Text == "" {
-		return nil, errors.New("WeChat gave no QR code")
+		return nil, driver.Texts.Error("login.no_qr")
 	}
 	return &qr{d: d, text: out.Text, key: out.Key, base: d.BaseURL}, nil
 }
@@ -69,24 +72,32 @@ func (q *qr) Poll(ctx context.Context, digits string) (status driver.Status, c d
 	if base, ok := follow(q.d.BaseURL, out.Redirect); ok && out.Status == redirected {
 		q.base = base
 	}
-	if status = statuses[out.Status]; status != driver.Confirmed {
+	status = statuses[out.Status]
+	if status != driver.Confirmed {
 		return status, c, nil
 	}
 	base, ok := follow(q.d.BaseURL, out.BaseURL)
 	if out.Token == "" || out.BotID == "" || out.UserID == "" || (!ok && out.BaseURL != "") {
 		return status, c, driver.ErrBadLogin
 	}
-	if base = strings.TrimRight(base, "/"); base == q.d.BaseURL {
+	base = strings.TrimRight(base, "/")
+	if base == q.d.BaseURL {
 		base = "" // so that the bot goes on following the setting
 	}
-	return status, driver.Credentials{Token: out.Token, BotID: out.BotID, UserID: out.UserID, BaseURL: secret.Value(base)}, nil
+	return status, driver.Credentials{
+		Token:   out.Token,
+		BotID:   out.BotID,
+		UserID:  out.UserID,
+		BaseURL: secret.Value(base),
+	}, nil
 }
 
 // follow checks an address that WeChat has named. A bare host gets the scheme of the
 // configured URL, and plain HTTP is followed only if that is plain too.
 func follow(configured, named string) (string, bool) {
 	scheme, _, _ := strings.Cut(configured, "://")
-	if named = strings.TrimSpace(named); !strings.Contains(named, "://") {
+	named = strings.TrimSpace(named)
+	if !strings.Contains(named, "://") {
 		named = scheme + "://" + named
 	}
 	u, err := url.Parse(named)

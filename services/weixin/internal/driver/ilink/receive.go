@@ -5,11 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/services/weixin/internal/driver"
 )
 
 const (
@@ -37,11 +37,9 @@ type sighting struct {
 }
 
 var (
-	errTokenRefused = platform.Advise(platform.LoginNeeded,
-		"WeChat no longer accepts this bot, as happens when the account is bound elsewhere; "+
-			"scan a new QR code, or wait for the connector to try the bot again")
+	errTokenRefused = driver.Advise(platform.LoginNeeded, "bot.token_refused")
 	// errHeldTooLong is a poll that got no answer, where a dial would have failed sooner.
-	errHeldTooLong = errors.New("no answer in time")
+	errHeldTooLong = driver.Texts.Error("api.no_answer")
 )
 
 // Poll implements platform.Poller.
@@ -84,7 +82,8 @@ func (a *bot) Probe(ctx context.Context, cursor string) (platform.Batch, error) 
 		return platform.Batch{}, err
 	}
 	if out.HoldMS > 0 {
-		a.pollTimeout = time.Duration(min(out.HoldMS, (maxPollTimeout-pollMargin).Milliseconds()))*time.Millisecond + pollMargin
+		hold := min(out.HoldMS, (maxPollTimeout - pollMargin).Milliseconds())
+		a.pollTimeout = time.Duration(hold)*time.Millisecond + pollMargin
 	}
 	a.last = lastPoll{cursor, platform.Batch{Cursor: out.Cursor, Updates: a.updates(out.Messages)}}
 	return a.last.batch, nil
@@ -103,16 +102,21 @@ func (a *bot) updates(raw []json.RawMessage) (updates []platform.Update) {
 		if wire.Type == fromBot || wire.GroupID != "" || wire.From == "" {
 			continue
 		}
-		m, seen := wire.decode(), sighting{Print: wire.fingerprint()}
+		m := wire.decode()
+		seen := sighting{Print: wire.fingerprint()}
 		seen.ID = cmp.Or(string(wire.ID), unnumbered+seen.Print)
 		for _, earlier := range recent {
 			if earlier.Print == seen.Print && (wire.ID == "" || strings.HasPrefix(earlier.ID, unnumbered)) {
 				seen.ID = earlier.ID
 			}
 		}
-		m.ID, recent = seen.ID, append(recent, seen)
+		m.ID = seen.ID
+		recent = append(recent, seen)
 		updates = append(updates, platform.Update{Message: &m, Stored: func(tx platform.Tx) error {
-			return errors.Join(noteSighting(tx, seen), renew(tx, wire.From, wire.Token, m.Time))
+			if err := noteSighting(tx, seen); err != nil {
+				return err
+			}
+			return renew(tx, wire.From, wire.Token, m.Time)
 		}})
 	}
 	return updates
@@ -123,7 +127,8 @@ func noteSighting(tx platform.Tx, seen sighting) error {
 	if _, err := tx.Get(recentKey, &recent); err != nil {
 		return err
 	}
-	return tx.Put(recentKey, append(slices.Delete(recent, 0, max(0, len(recent)+1-maxRecent)), seen))
+	recent = append(recent, seen)
+	return tx.Put(recentKey, recent[max(0, len(recent)-maxRecent):])
 }
 
 // Resolve implements platform.Resolver. It narrows a quote to the part that the user selected.

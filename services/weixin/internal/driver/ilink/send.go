@@ -9,6 +9,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/im/markdown"
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
+	"github.com/xagent-fleet/xagent/services/weixin/internal/driver"
 )
 
 const (
@@ -19,6 +20,9 @@ const (
 	noticeRoom = 110
 
 	ticketLife = 10 * time.Minute
+	// The values of a typing request's status.
+	typingOn  = 1
+	typingOff = 2
 )
 
 // smallHeadings are marks that WeChat does not show.
@@ -44,7 +48,9 @@ func (a *bot) Send(ctx context.Context, p platform.Part) (platform.Sent, error) 
 	body := p.Text.Body
 	asks := body == a.timeNotice()
 	if a.mustAsk(w) && !asks {
-		if body, asks = body+"\n\n"+a.quotaNotice(), true; markdown.UTF16(body) > maxText {
+		body += "\n\n" + a.quotaNotice()
+		asks = true
+		if markdown.UTF16(body) > maxText {
 			return platform.Sent{}, a.askInstead(ctx, p, w)
 		}
 	}
@@ -65,7 +71,8 @@ func (a *bot) SendFile(ctx context.Context, p platform.Part, f platform.File) (p
 	if err != nil {
 		return platform.Sent{}, err
 	}
-	if w, err = a.spend(p); err != nil {
+	w, err = a.spend(p)
+	if err != nil {
 		return platform.Sent{}, err
 	}
 	if a.mustAsk(w) {
@@ -95,15 +102,23 @@ type outbound struct {
 	Items    []item `json:"item_list"`
 }
 
-var errRenewed = platform.Errorf(platform.Transient, "WeChat refused a message just as the user wrote again")
+var errRenewed = driver.Fail(platform.Transient, "window.renewed")
 
 // send makes a send that has been counted in w, and notes its outcome there.
 func (a *bot) send(ctx context.Context, p platform.Part, w window, it item, asks bool) (platform.Sent, error) {
 	defer a.reportWindow()
+	message := outbound{
+		To:       p.To.ID,
+		ClientID: "xagent-" + p.Key,
+		Type:     fromBot,
+		State:    finished,
+		Token:    w.Token.Reveal(),
+		Items:    []item{it},
+	}
 	in := struct {
 		request
 		Message outbound `json:"msg"`
-	}{a.request(), outbound{To: p.To.ID, ClientID: "xagent-" + p.Key, Type: fromBot, State: finished, Token: w.Token.Reveal(), Items: []item{it}}}
+	}{a.request(), message}
 	var out struct {
 		ID id `json:"message_id"`
 	}
@@ -117,7 +132,9 @@ func (a *bot) send(ctx context.Context, p platform.Part, w window, it item, asks
 			if !now.Opened.Equal(w.Opened) || now.Token != w.Token {
 				return errRenewed
 			}
-			now.Refused, now.Asked, now.Unsettled = refused, now.Asked || asks, ""
+			now.Refused = refused
+			now.Asked = now.Asked || asks
+			now.Unsettled = ""
 			return nil
 		})
 	}
@@ -170,7 +187,8 @@ func (a *bot) Typing(ctx context.Context, to platform.Chat, on bool) error {
 		}
 		// A refusal is kept as an empty ticket for a minute, so that it is not asked for every few seconds.
 		ticket = &typingTicket{expires: time.Now().Add(time.Minute)}
-		if err = a.post(ctx, callTimeout, "getconfig", in, &out); err == nil {
+		err = a.post(ctx, callTimeout, "getconfig", in, &out)
+		if err == nil {
 			ticket = &typingTicket{out.Ticket, time.Now().Add(ticketLife)}
 		}
 		a.ticket.Store(ticket)
@@ -178,10 +196,14 @@ func (a *bot) Typing(ctx context.Context, to platform.Chat, on bool) error {
 	if ticket.value == "" {
 		return final(err)
 	}
-	if in.Token, in.Ticket, in.Status = "", ticket.value, 2; on {
-		in.Status = 1
+	in.Token = ""
+	in.Ticket = ticket.value
+	in.Status = typingOff
+	if on {
+		in.Status = typingOn
 	}
-	if err = a.post(ctx, callTimeout, "sendtyping", in, nil); codeOf(err) != 0 {
+	err = a.post(ctx, callTimeout, "sendtyping", in, nil)
+	if codeOf(err) != 0 {
 		a.ticket.Store(nil)
 	}
 	return final(err)

@@ -1,12 +1,12 @@
 package ilink
 
 import (
-	"fmt"
 	"strconv"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/weixin/internal/driver"
 )
 
 // window is what the user's latest message allows the bot to send. Only their next message renews it.
@@ -22,7 +22,10 @@ type window struct {
 	Refused bool `json:"refused,omitempty"`
 }
 
-const untilTheUserWrites = "; send the bot any message in WeChat"
+// untilTheUserWrites adds the step that mends every closed window to its cause.
+func untilTheUserWrites(cause string) string {
+	return cause + "; " + driver.Texts.English("window.write_first")
+}
 
 func windowKey(user string) string { return "window/" + user }
 
@@ -47,14 +50,13 @@ func renew(tx platform.Tx, user string, token secret.Value, wrote time.Time) err
 func (d *Driver) blocked(w window, key string) string {
 	switch {
 	case w.Token == "":
-		return "WeChat lets a bot write only after its user has" + untilTheUserWrites
+		return untilTheUserWrites(driver.Texts.English("window.not_open"))
 	case time.Since(w.Opened) >= d.Window:
-		return "the time that WeChat gives a bot to write after your last message is over" + untilTheUserWrites
+		return untilTheUserWrites(driver.Texts.English("window.over"))
 	case w.Refused:
-		return "WeChat takes no more messages from the bot for now" + untilTheUserWrites
+		return untilTheUserWrites(driver.Texts.English("window.refused"))
 	case w.Spent >= d.Quota && (key == "" || key != w.Unsettled):
-		return fmt.Sprintf("the %d messages that WeChat allows a bot after each of yours are used up", d.Quota) +
-			untilTheUserWrites
+		return untilTheUserWrites(driver.Texts.English("window.used_up", d.Quota))
 	}
 	return ""
 }
@@ -87,7 +89,8 @@ func (a *bot) spend(p platform.Part) (window, error) {
 		if reason := a.d.blocked(*w, p.Key); reason != "" {
 			return platform.Errorf(platform.Held, "%s", reason)
 		}
-		if w.Spent++; w.Spent >= a.d.Quota {
+		w.Spent++
+		if w.Spent >= a.d.Quota {
 			w.Unsettled = p.Key
 		}
 		return nil
@@ -102,7 +105,7 @@ func (a *bot) reportWindow() {
 	if w, err := a.window(a.UserID); err == nil && w.Token != "" {
 		reason := a.d.blocked(w, w.Unsettled)
 		if reason != "" {
-			reason = "replies are held: " + reason
+			reason = driver.Texts.English("window.replies_held", reason)
 		}
 		a.env.Warn(reason)
 	}
@@ -118,11 +121,6 @@ func (a *bot) Due(to platform.Chat) (key, text string) {
 	return strconv.FormatInt(w.Opened.UnixNano(), 10), a.timeNotice()
 }
 
-func (a *bot) timeNotice() string {
-	return a.env.Phrase("WeChat will soon stop me from writing to you. Reply with anything to keep my messages coming.",
-		"微信即将暂停我向你发送消息，请回复任意内容以继续接收。")
-}
+func (a *bot) timeNotice() string { return a.env.Say(driver.Texts.Text("notice.time")) }
 
-func (a *bot) quotaNotice() string {
-	return a.env.Phrase("WeChat lets me send no more until you write. Reply with anything to go on.", "已达微信发送上限，请回复任意内容以继续。")
-}
+func (a *bot) quotaNotice() string { return a.env.Say(driver.Texts.Text("notice.quota")) }
