@@ -19,7 +19,11 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
-const maxDocumentBytes = 4 << 20
+const (
+	maxDocumentBytes = 4 << 20
+	maxProblemBytes  = 4 << 10
+	maxRedirects     = 5
+)
 
 // ErrWrongKey means that the connector answered 401 or 403.
 var ErrWrongKey = errors.New("the connector refused the API key")
@@ -34,7 +38,11 @@ type StatusError struct {
 }
 
 func (e *StatusError) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("the connector answered HTTP %d: %s", e.Status, e.Detail), ": ")
+	text := fmt.Sprintf("the connector answered HTTP %d", e.Status)
+	if e.Detail == "" {
+		return text
+	}
+	return text + ": " + e.Detail
 }
 
 // Client reaches one connector. It is safe for concurrent use.
@@ -42,6 +50,8 @@ type Client struct {
 	base *url.URL
 	key  secret.Value
 	http *http.Client
+
+	stallTimeout time.Duration
 }
 
 // New checks the base URL and returns a client. The key may be empty.
@@ -50,17 +60,20 @@ func New(baseURL string, key secret.Value) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{base: base, key: secret.Value(usertext.Trim(key.Reveal()))}
-	if strings.ContainsFunc(c.key.Reveal(), func(r rune) bool { return r < ' ' || r == 0x7f }) {
+	trimmedKey := usertext.Trim(key.Reveal())
+	if strings.ContainsFunc(trimmedKey, func(r rune) bool { return r < ' ' || r == 0x7f }) {
 		return nil, errors.New("the API key holds a line break or another control character")
 	}
-	c.http = &http.Client{Transport: transport, CheckRedirect: func(req *http.Request, via []*http.Request) error {
-		if !c.sameOrigin(req.URL) || len(via) > 5 {
-			return errRedirected
-		}
-		return nil
-	}}
+	c := &Client{base: base, key: secret.Value(trimmedKey), stallTimeout: stallTimeout}
+	c.http = &http.Client{Transport: transport, CheckRedirect: c.checkRedirect}
 	return c, nil
+}
+
+func (c *Client) checkRedirect(req *http.Request, via []*http.Request) error {
+	if !c.sameOrigin(req.URL) || len(via) > maxRedirects {
+		return errRedirected
+	}
+	return nil
 }
 
 var transport = &http.Transport{
@@ -75,15 +88,19 @@ var transport = &http.Transport{
 // URL returns the address of a path under the base URL.
 func (c *Client) URL(path string) *url.URL {
 	u := *c.base
-	u.Path, u.RawPath = u.Path+"/"+strings.TrimPrefix(path, "/"), ""
+	u.Path += "/" + strings.TrimPrefix(path, "/")
+	u.RawPath = ""
 	return &u
 }
 
 func (c *Client) sameOrigin(u *url.URL) bool {
-	origin := func(u *url.URL) string {
-		return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
-	}
 	return u.User == nil && origin(u) == origin(c.base)
+}
+
+var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
+
+func origin(u *url.URL) string {
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPorts[u.Scheme])
 }
 
 func (c *Client) keyHeader() http.Header {
@@ -93,24 +110,38 @@ func (c *Client) keyHeader() http.Header {
 	return http.Header{"Authorization": {"Bearer " + c.key.Reveal()}}
 }
 
-// do returns a 2xx answer, whose body the caller closes.
-func (c *Client) do(ctx context.Context, method string, u *url.URL, header http.Header, body io.Reader) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, method, u.String(), body)
+// do returns a 2xx answer, whose body the caller closes. A request that stalls fails as timed out.
+func (c *Client) do(
+	ctx context.Context, method string, u *url.URL, header http.Header, body io.Reader,
+) (*http.Response, error) {
+	ctx, watchdog := watch(ctx, c.stallTimeout)
+	if body != nil {
+		body = watchedReader{body, watchdog}
+	}
+	resp, err := c.send(ctx, method, u, header, body)
 	if err != nil {
+		watchdog.stop()
 		return nil, unreachable(err)
 	}
-	if header != nil {
-		req.Header = header
-	}
-	resp, err := c.http.Do(req)
-	if err != nil {
-		return nil, unreachable(err)
-	}
+	resp.Body = watchedBody{watchedReader{resp.Body, watchdog}, resp.Body}
 	if resp.StatusCode/100 == 2 {
 		return resp, nil
 	}
 	defer resp.Body.Close()
 	return nil, statusError(resp)
+}
+
+func (c *Client) send(
+	ctx context.Context, method string, u *url.URL, header http.Header, body io.Reader,
+) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, u.String(), body)
+	if err != nil {
+		return nil, err
+	}
+	if header != nil {
+		req.Header = header
+	}
+	return c.http.Do(req)
 }
 
 func unreachable(err error) error {
@@ -125,7 +156,7 @@ func statusError(resp *http.Response) error {
 		return ErrWrongKey
 	}
 	var problem struct{ Error protocol.Error }
-	_ = json.NewDecoder(io.LimitReader(resp.Body, 4096)).Decode(&problem)
+	_ = json.NewDecoder(io.LimitReader(resp.Body, maxProblemBytes)).Decode(&problem)
 	return &StatusError{resp.StatusCode, problem.Error.Message}
 }
 
@@ -149,7 +180,8 @@ type boundedBody struct {
 
 func (b *boundedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	switch b.read += int64(n); {
+	b.read += int64(n)
+	switch {
 	case b.read > b.limit:
 		return 0, fmt.Errorf("%w of %d bytes", ErrTooLarge, b.limit)
 	case err != nil && !errors.Is(err, io.EOF):

@@ -23,32 +23,47 @@ import (
 var ErrFileGone = errors.New("the file is not available")
 
 // Upload gives the connector a file, for use on one channel.
-func (c *Client) Upload(ctx context.Context, channelID, name, mimeType string, content io.Reader) (protocol.File, error) {
+func (c *Client) Upload(
+	ctx context.Context, channelID, name, mimeType string, content io.Reader,
+) (protocol.File, error) {
 	name = strings.Join(strings.FieldsFunc(name, unicode.IsControl), " ") // a header cannot hold them
-	var frame bytes.Buffer
-	form := multipart.NewWriter(&frame)
-	_, _ = form.CreatePart(textproto.MIMEHeader{ // writes to a buffer cannot fail
-		"Content-Disposition": {multipart.FileContentDisposition("file", cmp.Or(name, "file"))},
-		"Content-Type":        {cmp.Or(cleanMIME(mimeType), "application/octet-stream")},
-	})
-	head := frame.String()
-	frame.Reset()
-	_ = form.Close()
-
+	body, contentType := fileForm(name, mimeType, content)
 	header := c.keyHeader()
-	header.Set("Content-Type", form.FormDataContentType())
+	header.Set("Content-Type", contentType)
 	header.Set(protocol.ChannelHeader, channelID)
-	resp, err := c.do(ctx, http.MethodPost, c.URL("files/uploads"), header, io.MultiReader(strings.NewReader(head), content, &frame))
+	resp, err := c.do(ctx, http.MethodPost, c.URL("files/uploads"), header, body)
 	if err != nil {
 		return protocol.File{}, err
 	}
 	defer resp.Body.Close()
-	var up protocol.Upload
-	if err := json.NewDecoder(io.LimitReader(resp.Body, maxDocumentBytes)).Decode(&up); err != nil || up.Ref == "" {
+	var upload protocol.Upload
+	err = json.NewDecoder(io.LimitReader(resp.Body, maxDocumentBytes)).Decode(&upload)
+	if err != nil || upload.Ref == "" {
 		return protocol.File{}, errors.New("the connector's answer to an upload has no file_ref")
 	}
-	return protocol.File{Type: cmp.Or(up.Type, protocol.FileType(mimeType)), Ref: up.Ref, Name: cmp.Or(up.Name, name),
-		MIMEType: mimeType, Size: up.Size, ExpiresAt: up.ExpiresAt}, nil
+	return protocol.File{
+		Type:      cmp.Or(upload.Type, protocol.FileType(mimeType)),
+		Ref:       upload.Ref,
+		Name:      cmp.Or(upload.Name, name),
+		MIMEType:  mimeType,
+		Size:      upload.Size,
+		ExpiresAt: upload.ExpiresAt,
+	}, nil
+}
+
+// fileForm streams content as the field "file" of a multipart form.
+func fileForm(name, mimeType string, content io.Reader) (body io.Reader, contentType string) {
+	// The writer makes what stands before and after the content. Writes to a buffer cannot fail.
+	var buffer bytes.Buffer
+	form := multipart.NewWriter(&buffer)
+	_, _ = form.CreatePart(textproto.MIMEHeader{
+		"Content-Disposition": {multipart.FileContentDisposition("file", cmp.Or(name, "file"))},
+		"Content-Type":        {cmp.Or(cleanMIME(mimeType), "application/octet-stream")},
+	})
+	before := buffer.String()
+	buffer.Reset()
+	_ = form.Close()
+	return io.MultiReader(strings.NewReader(before), content, &buffer), form.FormDataContentType()
 }
 
 func cleanMIME(text string) string {
@@ -88,7 +103,7 @@ func (c *Client) Open(ctx context.Context, f protocol.File, limit int64) (protoc
 	if errors.Is(err, errRedirected) {
 		return f, nil, fmt.Errorf("%w: %w", ErrFileGone, err)
 	}
-	if e, ok := errors.AsType[*StatusError](err); (ok && e.Status < 500 && e.Status != http.StatusTooManyRequests && e.Status != http.StatusRequestTimeout) || errors.Is(err, ErrWrongKey) {
+	if refusedForGood(err) {
 		return f, nil, fmt.Errorf("%w: it has expired, or the connector does not know it", ErrFileGone)
 	}
 	if err != nil {
@@ -105,10 +120,21 @@ func (c *Client) downloadURL(f protocol.File) (*url.URL, error) {
 	if err == nil && !u.IsAbs() && u.Host == "" {
 		relative := u
 		u = c.URL(relative.Path)
-		u.RawPath, u.RawQuery = c.base.EscapedPath()+"/"+strings.TrimPrefix(relative.EscapedPath(), "/"), relative.RawQuery
+		u.RawPath = c.base.EscapedPath() + "/" + strings.TrimPrefix(relative.EscapedPath(), "/")
+		u.RawQuery = relative.RawQuery
 	}
 	if err != nil || !c.sameOrigin(u) {
 		return nil, fmt.Errorf("%w: its address is not on the connector's own origin", ErrFileGone)
 	}
 	return u, nil
+}
+
+// refusedForGood reports whether the connector would answer a request the same way again.
+func refusedForGood(err error) bool {
+	answer, ok := errors.AsType[*StatusError](err)
+	if !ok {
+		return errors.Is(err, ErrWrongKey)
+	}
+	passing := answer.Status == http.StatusTooManyRequests || answer.Status == http.StatusRequestTimeout
+	return answer.Status < 500 && !passing
 }

@@ -8,14 +8,21 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/fair"
 	"github.com/xagent-fleet/xagent/pkg/internal/wire"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
 
-const (
-	maxInboundChats = 256
-	// cancelGrace is how long a canceled call waits to learn its outcome.
-	cancelGrace = 5 * time.Second
+// cancelGrace is how long a canceled call waits to learn its outcome.
+const cancelGrace = 5 * time.Second
+
+// Each limit of a link has a share for each channel.
+var (
+	// callLimits bounds the calls and descriptions that await an answer. The others wait on this side of the
+	// link, so that one channel's flood cannot fill a connector that has no shares of its own.
+	callLimits = fair.Limits{Total: 4096, Share: 256, Reserve: 1024, Queue: 4096, Wait: 30 * time.Second}
+	// chatLimits bounds the inbound messages that are being stored. The connector sends a refused one again.
+	chatLimits = fair.Limits{Total: 256, Share: 64, Reserve: 64}
 )
 
 // Errors of a request that got no answer. Any other error of a Link is the
@@ -47,7 +54,8 @@ type Link struct {
 	host  Host
 	hello protocol.Hello
 	ready chan struct{}
-	chats chan struct{}
+	calls *fair.Semaphore[string]
+	chats *fair.Semaphore[string]
 }
 
 // Dial opens a link and says hello. The context bounds only that.
@@ -64,14 +72,22 @@ func (c *Client) Dial(ctx context.Context, card *protocol.Card, host Host) (*Lin
 var errOfferRefused = errors.New("the connector refused the hello")
 
 func (c *Client) dial(ctx context.Context, card *protocol.Card, host Host, offer string) (*Link, error) {
-	conn, resp, err := wire.Dial(ctx, c.URL("ws").String(), c.http, c.keyHeader()) //nolint:bodyclose // the library closes it
+	//nolint:bodyclose // the library closes it
+	conn, resp, err := wire.Dial(ctx, c.URL("ws").String(), c.http, c.keyHeader())
 	if err != nil {
 		if resp != nil && resp.Body != nil && resp.StatusCode >= 300 {
 			return nil, statusError(resp)
 		}
 		return nil, unreachable(err)
 	}
-	l := &Link{conn: conn, card: card, host: host, ready: make(chan struct{}), chats: make(chan struct{}, maxInboundChats)}
+	l := &Link{
+		conn:  conn,
+		card:  card,
+		host:  host,
+		ready: make(chan struct{}),
+		calls: fair.New[string](callLimits),
+		chats: fair.New[string](chatLimits),
+	}
 	l.SetTools(card.Tools)
 	go l.conn.Run(l.handle)
 	if err := l.sayHello(ctx, offer); err != nil {
@@ -87,18 +103,26 @@ func (l *Link) sayHello(ctx context.Context, offer string) error {
 	if l.host.OnChat != nil {
 		profiles = append(profiles, protocol.ProfileIM)
 	}
-	hello := protocol.Hello{CardID: l.card.ID, ConnectorID: l.host.ConnectorID, ProtocolVersion: offer, Profiles: profiles}
+	hello := protocol.Hello{
+		CardID:          l.card.ID,
+		ConnectorID:     l.host.ConnectorID,
+		ProtocolVersion: offer,
+		Profiles:        profiles,
+	}
 	if err := l.request(ctx, protocol.TypeHello, "", "", hello, &l.hello); err != nil {
 		// Older connectors have no code for this, and some just hang up.
 		return fmt.Errorf("%w: %w", errOfferRefused, err)
 	}
-	switch version := l.hello.ProtocolVersion; {
+	version := l.hello.ProtocolVersion
+	switch {
 	case l.hello.CardID != l.card.ID:
-		return protocol.Errorf(protocol.CodeCardIDMismatch, "the link belongs to %.80q, not to %q", l.hello.CardID, l.card.ID)
+		return protocol.Errorf(protocol.CodeCardIDMismatch,
+			"the link belongs to %.80q, not to %q", l.hello.CardID, l.card.ID)
 	case l.hello.ConnectorID == "":
 		return protocol.Errorf(protocol.CodeInvalidPacket, "the connector's hello has no connector_id")
 	case protocol.CompareVersions(version, l.card.ProtocolVersion) > 0:
-		return protocol.Errorf(protocol.CodeVersionUnsupported, "the connector answered protocol %.20s, above its Card's %s", version, l.card.ProtocolVersion)
+		return protocol.Errorf(protocol.CodeVersionUnsupported,
+			"the connector answered protocol %.20s, above its Card's %s", version, l.card.ProtocolVersion)
 	default:
 		return protocol.Admit(version)
 	}
@@ -151,20 +175,22 @@ func (l *Link) handle(p protocol.Packet) {
 func (l *Link) receiveChat(p protocol.Packet) {
 	var m protocol.ChatMessage
 	if err := p.Decode(&m); err != nil || m.ID == "" {
-		l.conn.Refuse(p, protocol.Errorf(protocol.CodeInvalidPacket, "a chat.message needs a message_id, and fields of the right types"))
+		l.conn.Refuse(p, protocol.Errorf(protocol.CodeInvalidPacket,
+			"a chat.message needs a message_id, and fields of the right types"))
 		return
 	}
-	select {
-	case l.chats <- struct{}{}:
-		go func() {
-			defer func() { <-l.chats }()
-			ack := l.host.OnChat(l.conn.Context(), p.ChannelID, p.ResourceKey, m)
-			ack.ID = m.ID
-			l.conn.Reply(p, ack, nil)
-		}()
-	default:
-		l.conn.Reply(p, protocol.Reject(m.ID, protocol.Busyf("the host is already storing %d messages", maxInboundChats)), nil)
+	release, ok := l.chats.TryAcquire(p.ChannelID)
+	if !ok {
+		refusal := protocol.Busyf("the host is already storing as many messages of this channel as it may")
+		l.conn.ReplyLater(p, protocol.Reject(m.ID, refusal), nil)
+		return
 	}
+	go func() {
+		defer release()
+		ack := l.host.OnChat(l.conn.Context(), p.ChannelID, p.ResourceKey, m)
+		ack.ID = m.ID
+		l.conn.Reply(p, ack, nil)
+	}()
 }
 
 // checked returns d in the current schema, with only the Card's tools, or nil if it is not this channel's.
@@ -179,13 +205,16 @@ func (l *Link) checked(channelID string, d *protocol.Descriptor) *protocol.Descr
 	if len(c.Profiles) == 0 && c.Profile != "" {
 		c.Profiles = []string{c.Profile}
 	}
-	d.Tools = slices.DeleteFunc(d.Tools, func(t protocol.ToolState) bool {
-		return !slices.ContainsFunc(*l.tools.Load(), func(declared protocol.Tool) bool { return declared.ID == t.ID })
+	declared := *l.tools.Load()
+	d.Tools = slices.DeleteFunc(d.Tools, func(state protocol.ToolState) bool {
+		return !slices.ContainsFunc(declared, func(t protocol.Tool) bool { return t.ID == state.ID })
 	})
 	return d
 }
 
-func (l *Link) request(ctx context.Context, t protocol.Type, channelID, resourceKey string, payload, answer any) error {
+func (l *Link) request(
+	ctx context.Context, t protocol.Type, channelID, resourceKey string, payload, answer any,
+) error {
 	p, err := protocol.NewPacket(t, channelID, payload)
 	if err != nil {
 		return err

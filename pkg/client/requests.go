@@ -5,8 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/fair"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
 
@@ -23,16 +25,16 @@ func (l *Link) OpenChannel(ctx context.Context, channelID string) (string, *prot
 		return "", nil, err
 	}
 	ack, err := l.conn.Request(ctx, p)
-	var s protocol.ChannelState
-	if err == nil {
-		err = ack.Decode(&s)
-	}
-	id := cmp.Or(ack.ChannelID, s.ChannelID)
-	if err == nil && id == "" {
-		err = protocol.Errorf(protocol.CodeInvalidPacket, "the connector opened a channel without an id")
-	}
 	if err != nil {
 		return "", nil, err
+	}
+	var s protocol.ChannelState
+	if err := ack.Decode(&s); err != nil {
+		return "", nil, err
+	}
+	id := cmp.Or(ack.ChannelID, s.ChannelID)
+	if id == "" {
+		return "", nil, protocol.Errorf(protocol.CodeInvalidPacket, "the connector opened a channel without an id")
 	}
 	return id, l.checked(id, s.Descriptor), nil
 }
@@ -54,7 +56,8 @@ func (l *Link) Check(
 	ctx context.Context, channelID, resourceKey string,
 ) (d *protocol.Descriptor, checked bool, err error) {
 	var s protocol.ChannelState
-	err = l.request(ctx, protocol.TypeDescriptorGet, channelID, resourceKey, protocol.DescriptorRequest{Check: true}, &s)
+	request := protocol.DescriptorRequest{Check: true}
+	err = l.request(ctx, protocol.TypeDescriptorGet, channelID, resourceKey, request, &s)
 	return l.checked(channelID, s.Descriptor), s.Checked, err
 }
 
@@ -101,12 +104,15 @@ func (l *Link) CancelAuth(ctx context.Context, channelID, sessionID string) (pro
 var ErrAbandon = errors.New("the host will repeat the call")
 
 // Invoke calls a tool. When ctx ends it sends tool.cancel, and waits up to 5 s more
-// for the connector to say what became of the call.
+// for the connector to say what became of the call. A channel has at most 256 calls on the link;
+// up to 4,096 more wait for 30 s at most, and then fail with the code busy.
 func (l *Link) Invoke(ctx context.Context, channelID, resourceKey string, call protocol.Invoke) (protocol.InvokeAck, error) {
 	var ack protocol.InvokeAck
-	if err := ctx.Err(); err != nil {
-		return ack, errors.Join(ErrNotSent, err)
+	release, err := l.admitCall(ctx, channelID)
+	if err != nil {
+		return ack, err
 	}
+	defer release()
 	if err := l.fillArguments(channelID, &call); err != nil {
 		return ack, err
 	}
@@ -122,10 +128,23 @@ func (l *Link) Invoke(ctx context.Context, channelID, resourceKey string, call p
 		_ = l.Cancel(channelID, call.Context.CallID)
 		return cancelGrace
 	})
-	if err == nil {
-		err = answer.Decode(&ack)
+	if err != nil {
+		return ack, err
 	}
+	err = answer.Decode(&ack)
 	return ack, err
+}
+
+// admitCall waits until the channel has room on the link for another call.
+func (l *Link) admitCall(ctx context.Context, channelID string) (release func(), err error) {
+	release, err = l.calls.Acquire(ctx, channelID)
+	if errors.Is(err, fair.ErrBusy) {
+		return nil, protocol.Busyf("too many of your requests to this connector are under way; try again when some have ended")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNotSent, err)
+	}
+	return release, nil
 }
 
 // fillArguments adds the channel id that a 3.0 schema requires.
@@ -141,9 +160,12 @@ func (l *Link) fillArguments(channelID string, call *protocol.Invoke) error {
 		return protocol.Errorf(protocol.CodeInvalidArguments, "the arguments must be a JSON object")
 	}
 	args[protocol.ArgChannelID], _ = json.Marshal(channelID)
-	var err error
-	call.Arguments, err = json.Marshal(args)
-	return err
+	filled, err := json.Marshal(args)
+	if err != nil {
+		return err
+	}
+	call.Arguments = filled
+	return nil
 }
 
 // Cancel asks the connector to stop a call, whichever link sent it.
@@ -154,7 +176,12 @@ func (l *Link) Cancel(channelID, callID string) error {
 // Describe asks what a call of a describable tool would do.
 func (l *Link) Describe(ctx context.Context, channelID, resourceKey string, call protocol.Invoke) (protocol.Description, error) {
 	var d protocol.Description
-	err := l.request(ctx, protocol.TypeDescribe, channelID, resourceKey, call, &d)
+	release, err := l.admitCall(ctx, channelID)
+	if err != nil {
+		return d, err
+	}
+	defer release()
+	err = l.request(ctx, protocol.TypeDescribe, channelID, resourceKey, call, &d)
 	return d, err
 }
 

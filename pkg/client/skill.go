@@ -58,7 +58,8 @@ func (c *Client) skillFolder(ctx context.Context, manifestJSON []byte) (map[stri
 		if err != nil {
 			return nil, fmt.Errorf("the Skill's file %s: %w", f.Path, err)
 		}
-		if total += len(data); total > maxSkillBytes || i >= maxSkillFiles {
+		total += len(data)
+		if total > maxSkillBytes || i >= maxSkillFiles {
 			return nil, fmt.Errorf("the Skill has more than %d files or %d MiB", maxSkillFiles, maxSkillBytes>>20)
 		}
 		if sum := sha256.Sum256(data); !strings.EqualFold(hex.EncodeToString(sum[:]), f.SHA256) {

@@ -179,7 +179,7 @@ func (l *link) cancelAuth(p protocol.Packet) error {
 		after, _ := login.current()
 		ack.AuthStatus = after.Status
 	}
-	l.conn.Reply(p, ack, nil)
+	l.conn.ReplyLater(p, ack, nil)
 	return nil
 }
 

@@ -1,8 +1,28 @@
 package connector
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Check is what a host's request to check does, with a deadline of the test's own.
 func (r *Runtime) Check(ctx context.Context, channelID, resource string) (bool, error) {
 	return r.server.check(ctx, channelID, resource)
+}
+
+// WaitingCalls counts the calls that wait for their turn.
+func (r *Runtime) WaitingCalls() int {
+	_, waiting := r.server.pools.calls.places.Load()
+	return waiting
+}
+
+// Downloads counts the downloads that run, and those that wait.
+func (r *Runtime) Downloads() (running, waiting int) { return r.server.transfers.downloads.Load() }
+
+// SetStallTimeout must be called while the service is constructed.
+func (r *Runtime) SetStallTimeout(timeout time.Duration) { r.server.transfers.stallTimeout = timeout }
+
+// UseFileSpace counts bytes for a channel, as if it had stored them.
+func (r *Runtime) UseFileSpace(channelID string, size int64) {
+	r.server.files.space.Force(channelID, size)
 }

@@ -1,17 +1,16 @@
 package connector
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
-	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/fair"
 	"github.com/xagent-fleet/xagent/pkg/filemeta"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
@@ -24,9 +23,15 @@ const (
 	// maxStoredFiles bounds the folder, in files of the largest size: 8 GiB by default.
 	maxStoredFiles = 128
 	minStoredBytes = 1 << 30
+	// fileOverhead is counted for each file beside its bytes, so that the number of empty files has a limit too.
+	fileOverhead = 4 << 10
+	// sniffBytes is how much of a file tells its type.
+	sniffBytes = 512
 )
 
-var errNoFile = protocol.Errorf(protocol.CodeInvalidArguments, "the file_ref is unknown or has expired; upload the file again")
+func errNoFile() *protocol.Error {
+	return protocol.Errorf(protocol.CodeInvalidArguments, "the file_ref is unknown or has expired; upload the file again")
+}
 
 // fileStore keeps bytes in a folder, and what is known of them in the state.
 type fileStore struct {
@@ -35,7 +40,8 @@ type fileStore struct {
 	maxBytes int64
 	ttl      time.Duration
 	tooLarge error
-	used     atomic.Int64
+	// space counts the bytes of each channel, also of files that are still being written.
+	space *fair.Quota[string]
 }
 
 type storedFile struct {
@@ -45,41 +51,70 @@ type storedFile struct {
 }
 
 func openFiles(dir string, opts Options) (*fileStore, error) {
-	fs := &fileStore{dir: dir, store: opts.State, maxBytes: opts.MaxFileBytes, ttl: opts.FileTTL,
-		tooLarge: protocol.Errorf(protocol.CodeInvalidArguments, "the file is larger than the limit of %d bytes (max_file_bytes)", opts.MaxFileBytes)}
 	if err := secret.PrivateDir(dir); err != nil {
 		return nil, err
 	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
+	fs := &fileStore{
+		dir:      dir,
+		store:    opts.State,
+		maxBytes: opts.MaxFileBytes,
+		ttl:      opts.FileTTL,
+		tooLarge: protocol.Errorf(protocol.CodeInvalidArguments, "the file is larger than the limit of %d bytes (max_file_bytes)", opts.MaxFileBytes),
+		space:    newFileSpace(opts.MaxFileBytes),
 	}
-	return fs, fs.store.View(func(tx *state.Tx) error {
-		for _, e := range entries {
+	return fs, fs.takeStock()
+}
+
+// newFileSpace gives one channel up to a quarter of the folder, and keeps the last quarter
+// for channels that hold no more than one file of the largest size.
+func newFileSpace(maxFileBytes int64) *fair.Quota[string] {
+	largest := min(maxFileBytes, math.MaxInt64/(2*maxStoredFiles)) + fileOverhead
+	total := max(minStoredBytes, maxStoredFiles*largest)
+	return fair.NewQuota[string](total, total/4).WithReserve(total/4, largest)
+}
+
+// takeStock counts the files that are in the folder, and removes those that a crash left half-written.
+func (fs *fileStore) takeStock() error {
+	entries, err := os.ReadDir(fs.dir)
+	if err != nil {
+		return err
+	}
+	return fs.store.View(func(tx *state.Tx) error {
+		for _, entry := range entries {
 			var f storedFile
-			found, err := tx.Get(fileBucket, e.Name(), &f)
+			found, err := tx.Get(fileBucket, entry.Name(), &f)
 			if err != nil {
 				return err
 			}
-			if fs.used.Add(f.Size); !found {
-				_ = os.Remove(filepath.Join(dir, e.Name())) // left half-written by a crash
+			if found {
+				fs.space.Force(f.ChannelID, f.Size+fileOverhead)
+			} else {
+				_ = os.Remove(filepath.Join(fs.dir, entry.Name()))
 			}
 		}
 		return nil
 	})
 }
 
-func (fs *fileStore) open(ref string) (*tool.File, string, error) {
+// find returns what is known of a file that has not expired.
+func (fs *fileStore) find(ref string) (storedFile, error) {
 	var f storedFile
 	found, err := fs.store.Get(fileBucket, ref, &f)
-	if err != nil || !found || f.ExpiresAt < time.Now().UnixMilli() {
-		return nil, "", cmp.Or[error](err, errNoFile)
+	if err != nil {
+		return f, err
 	}
+	if !found || f.ExpiresAt < time.Now().UnixMilli() {
+		return f, errNoFile()
+	}
+	return f, nil
+}
+
+func (fs *fileStore) open(f storedFile) (*tool.File, error) {
 	content, err := os.Open(filepath.Join(fs.dir, f.Ref))
 	if err != nil {
-		return nil, "", errNoFile
+		return nil, errNoFile()
 	}
-	return &tool.File{ReadSeekCloser: content, File: f.File, SHA256: f.SHA256}, f.ChannelID, nil
+	return &tool.File{ReadSeekCloser: content, File: f.File, SHA256: f.SHA256}, nil
 }
 
 func (fs *fileStore) keep(files []protocol.File, extra time.Duration) error {
@@ -88,11 +123,15 @@ func (fs *fileStore) keep(files []protocol.File, extra time.Duration) error {
 		for i := range files {
 			var f storedFile
 			found, err := tx.Get(fileBucket, files[i].Ref, &f)
-			if found && err == nil {
-				f.ExpiresAt, files[i].ExpiresAt = until, until
-				err = tx.Put(fileBucket, f.Ref, f)
-			}
 			if err != nil {
+				return err
+			}
+			if !found {
+				continue
+			}
+			f.ExpiresAt = until
+			files[i].ExpiresAt = until
+			if err := tx.Put(fileBucket, f.Ref, f); err != nil {
 				return err
 			}
 		}
@@ -101,24 +140,28 @@ func (fs *fileStore) keep(files []protocol.File, extra time.Duration) error {
 }
 
 func (fs *fileStore) sweep(now time.Time) error {
-	var expired []storedFile
-	err := fs.store.Update(func(tx *state.Tx) error {
+	return fs.store.Update(func(tx *state.Tx) error {
+		var expired []storedFile
 		err := state.Scan(tx, fileBucket, "", func(_ string, f storedFile) bool {
 			if f.ExpiresAt < now.UnixMilli() {
 				expired = append(expired, f)
 			}
 			return true
 		})
+		if err != nil {
+			return err
+		}
 		for _, f := range expired {
 			// The bytes go first: on a full disk, that is what lets this commit succeed.
 			if os.Remove(filepath.Join(fs.dir, f.Ref)) == nil {
-				fs.used.Add(-f.Size)
+				fs.space.Return(f.ChannelID, f.Size+fileOverhead)
 			}
-			err = errors.Join(err, tx.Delete(fileBucket, f.Ref))
+			if err := tx.Delete(fileBucket, f.Ref); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
-	return err
 }
 
 // channelFiles is the view of one channel.
@@ -128,102 +171,110 @@ type channelFiles struct {
 }
 
 func (c channelFiles) Open(ref string) (*tool.File, error) {
-	f, owner, err := c.store.open(ref)
-	if err == nil && owner != c.channelID {
-		_ = f.Close()
-		return nil, errNoFile
+	f, err := c.store.find(ref)
+	if err != nil {
+		return nil, err
 	}
-	return f, err
+	if f.ChannelID != c.channelID {
+		return nil, errNoFile()
+	}
+	return c.store.open(f)
 }
 
-func (c channelFiles) Save(name, mimeType string, write func(io.Writer) error) (_ protocol.File, err error) {
-	fs := c.store
-	if fs.used.Load() > max(minStoredBytes, maxStoredFiles*fs.maxBytes) {
-		return protocol.File{}, protocol.Busyf("the connector's file store is full; try again when older files have expired")
+func (c channelFiles) Save(name, mimeType string, write func(io.Writer) error) (protocol.File, error) {
+	w := &cappedWriter{files: c}
+	if err := w.take(fileOverhead); err != nil {
+		return protocol.File{}, err
 	}
 	ref := protocol.NewID("file")
-	out, err := os.OpenFile(filepath.Join(fs.dir, ref), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	path := filepath.Join(c.store.dir, ref)
+	saved := false
+	defer func() {
+		if !saved {
+			_ = os.Remove(path)
+			c.store.space.Return(c.channelID, w.taken)
+		}
+	}()
+	sum, err := w.fill(path, write)
 	if err != nil {
 		return protocol.File{}, err
 	}
-	defer func() {
-		if _ = out.Close(); err != nil {
-			_ = os.Remove(out.Name())
-		}
-	}()
-	hash := sha256.New()
-	w := &cappedWriter{to: io.MultiWriter(out, hash), store: fs}
-	if err := write(w); err != nil || w.err != nil {
-		return protocol.File{}, cmp.Or(w.err, err)
-	}
 	name = filemeta.CleanName(name)
 	mimeType = filemeta.GuessType(name, mimeType, w.head)
-	f := storedFile{ChannelID: c.channelID, SHA256: hex.EncodeToString(hash.Sum(nil)), File: protocol.File{
-		Type: protocol.FileType(mimeType), Ref: ref, Name: name, MIMEType: mimeType, Size: w.size,
-		ExpiresAt: time.Now().Add(fs.ttl).UnixMilli(), DownloadURL: "/files/refs/" + ref}}
-	if err := out.Sync(); err != nil {
+	file := protocol.File{
+		Type:        protocol.FileType(mimeType),
+		Ref:         ref,
+		Name:        name,
+		MIMEType:    mimeType,
+		Size:        w.size,
+		ExpiresAt:   time.Now().Add(c.store.ttl).UnixMilli(),
+		DownloadURL: "/files/refs/" + ref,
+	}
+	stored := storedFile{File: file, ChannelID: c.channelID, SHA256: sum}
+	if err := c.store.store.Put(fileBucket, ref, stored); err != nil {
 		return protocol.File{}, err
 	}
-	if err := fs.store.Put(fileBucket, ref, f); err != nil {
-		return protocol.File{}, err
-	}
-	fs.used.Add(f.Size)
-	return f.File, nil
+	saved = true
+	return file, nil
 }
 
-// cappedWriter refuses bytes past the limit, and keeps the first ones to tell the type by.
+// cappedWriter refuses bytes past the size limit or the channel's space, and keeps the first ones to tell the type by.
 type cappedWriter struct {
 	to    io.Writer
-	store *fileStore
+	files channelFiles
+	// taken is the space that the file has been given.
+	taken int64
 	size  int64
 	head  []byte
 	err   error
 }
 
+// fill puts what write produces into a new file on the disk, and returns its SHA-256 in hex.
+func (w *cappedWriter) fill(path string, write func(io.Writer) error) (string, error) {
+	out, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return "", err
+	}
+	defer out.Close()
+	hash := sha256.New()
+	w.to = io.MultiWriter(out, hash)
+	err = write(w)
+	if w.err != nil { // it is the cause of whatever write returned
+		return "", w.err
+	}
+	if err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(hash.Sum(nil)), out.Sync()
+}
+
 func (w *cappedWriter) Write(p []byte) (n int, err error) {
-	if w.size+int64(len(p)) > w.store.maxBytes {
-		w.err = w.store.tooLarge
+	if w.err == nil {
+		n, w.err = w.write(p)
 	}
-	if w.err != nil {
-		return 0, w.err
-	}
-	w.head = append(w.head, p[:min(len(p), 512-len(w.head))]...)
-	n, w.err = w.to.Write(p)
-	w.size += int64(n)
 	return n, w.err
 }
 
-const (
-	screenshotTTL  = time.Minute
-	maxScreenshots = 64
-)
-
-// screenshots are held in memory only, and each can be read once.
-type screenshots struct {
-	mu   sync.Mutex
-	held map[string][]byte
+func (w *cappedWriter) write(p []byte) (int, error) {
+	if w.size+int64(len(p)) > w.files.store.maxBytes {
+		return 0, w.files.store.tooLarge
+	}
+	if err := w.take(int64(len(p))); err != nil {
+		return 0, err
+	}
+	w.head = append(w.head, p[:min(len(p), sniffBytes-len(w.head))]...)
+	w.size += int64(len(p))
+	return w.to.Write(p)
 }
 
-// put returns the picture's ref, or "" when there is no picture or no room.
-func (s *screenshots) put(picture []byte) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(picture) == 0 || len(s.held) >= maxScreenshots {
-		return ""
+func (w *cappedWriter) take(size int64) error {
+	err := w.files.store.space.Take(w.files.channelID, size)
+	if errors.Is(err, fair.ErrShareUsed) {
+		return protocol.Busyf("your share of the connector's file store is full; try again when older files have expired")
 	}
-	if s.held == nil {
-		s.held = map[string][]byte{}
+	if err != nil {
+		return protocol.Busyf("the connector's file store is full; try again when older files have expired")
 	}
-	ref := protocol.NewID("shot")
-	s.held[ref] = picture
-	time.AfterFunc(screenshotTTL, func() { s.take(ref) })
-	return ref
-}
-
-func (s *screenshots) take(ref string) []byte {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	picture := s.held[ref]
-	delete(s.held, ref)
-	return picture
+	w.taken += size
+	return nil
 }

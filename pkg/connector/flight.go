@@ -7,11 +7,9 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
 
-// maxFlights bounds the requests that are running at once, over all links.
-const maxFlights = 4096
-
-// flight is a request that is being worked on.
+// flight is a request that is being worked on, or waits for its turn.
 type flight struct {
+	// channelID and callID are set for a tool call, which tool.cancel and a suspension look for.
 	channelID, callID string
 	// bindingID is guarded by server.mu.
 	bindingID string
@@ -25,46 +23,86 @@ type flight struct {
 // errAnswered tells spawn that the work has sent its own ack.
 var errAnswered = errors.New("answered")
 
-// spawn runs work beside the reader, and acks with its outcome. The flight can be
-// canceled from the moment that spawn returns, so a tool.cancel cannot overtake its call.
+// spawn runs work beside the reader, when its channel has room, and acks with its outcome. It never waits.
+// The flight can be canceled from the moment that spawn returns, so a tool.cancel cannot overtake its call.
 func (l *link) spawn(p protocol.Packet, f *flight, work func(context.Context) (any, error)) {
 	s := l.server
+	admitted, err := s.pools.of(p.Type).join(p)
+	if err != nil {
+		l.conn.ReplyLater(p, nil, s.safe(err, string(p.Type)))
+		return
+	}
 	parent := l.ctx
 	if f.detached {
 		parent = s.ctx
 	}
 	ctx, cancel := context.WithCancel(parent)
 	f.cancel = cancel
-	s.mu.Lock()
-	refuse := s.draining || len(s.flights) >= maxFlights
-	if !refuse {
-		s.flights[f] = struct{}{}
-		s.working.Add(1)
-	}
-	s.mu.Unlock()
-	if refuse {
+	if !s.addFlight(f) {
 		cancel()
-		l.conn.Reply(p, nil, protocol.Busyf("the connector is stopping, or is already running %d requests", maxFlights))
+		admitted.leave()
+		l.conn.ReplyLater(p, nil, errStopping())
 		return
 	}
+	p.Payload = nil // the work has its own copy
 	go func() {
-		defer s.working.Done()
-		defer cancel()
-		var payload any
-		err := s.guarded(func() (err error) {
-			payload, err = work(ctx)
-			return err
-		})
+		defer s.removeFlight(f)
+		defer admitted.leave()
+		payload, err := s.runInTurn(ctx, p.Type, admitted, work)
 		if !errors.Is(err, errAnswered) {
 			l.conn.Reply(p, payload, s.safe(err, string(p.Type)))
 		}
-		s.mu.Lock()
-		delete(s.flights, f)
-		if f.ended != nil {
-			close(f.ended)
-		}
-		s.mu.Unlock()
 	}()
+}
+
+// runInTurn waits for the request's place, and then does its work.
+func (s *Server) runInTurn(
+	ctx context.Context, t protocol.Type, admitted admission, work func(context.Context) (any, error),
+) (payload any, err error) {
+	waiting, stopWaiting := context.WithCancel(ctx)
+	defer stopWaiting()
+	unwatch := context.AfterFunc(s.accepting, stopWaiting)
+	defer unwatch()
+	switch err := admitted.wait(waiting); {
+	case err == nil:
+	case s.accepting.Err() != nil:
+		return nil, errStopping()
+	case t == protocol.TypeInvoke && ctx.Err() != nil:
+		// A canceled call goes on without a place. Its tool does not run, but it may repeat a call that did,
+		// and only the record of calls knows.
+	default:
+		return nil, errShareUsed()
+	}
+	err = s.guarded(func() (err error) {
+		payload, err = work(ctx)
+		return err
+	})
+	return payload, err
+}
+
+func errStopping() *protocol.Error { return protocol.Busyf("the connector is stopping") }
+
+// addFlight reports false once the server is stopping.
+func (s *Server) addFlight(f *flight) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.accepting.Err() != nil {
+		return false
+	}
+	s.flights[f] = struct{}{}
+	s.working.Add(1)
+	return true
+}
+
+func (s *Server) removeFlight(f *flight) {
+	f.cancel()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.flights, f)
+	if f.ended != nil {
+		close(f.ended)
+	}
+	s.working.Done()
 }
 
 func (s *Server) cancelFlights(match func(*flight) bool) {

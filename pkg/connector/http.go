@@ -3,9 +3,6 @@ package connector
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io"
-	"mime"
 	"net/http"
 	"strings"
 	"time"
@@ -14,8 +11,6 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
 
-const transferTimeout = 10 * time.Minute
-
 func (s *Server) newHandler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /connector-card.json", func(w http.ResponseWriter, _ *http.Request) {
@@ -23,7 +18,9 @@ func (s *Server) newHandler() http.Handler {
 	})
 	mux.HandleFunc("GET /skill.json", s.serveManifest)
 	mux.HandleFunc("GET /skill.md", func(w http.ResponseWriter, r *http.Request) { s.serveSkill(w, r, "SKILL.md") })
-	mux.HandleFunc("GET /skill/{path...}", func(w http.ResponseWriter, r *http.Request) { s.serveSkill(w, r, r.PathValue("path")) })
+	mux.HandleFunc("GET /skill/{path...}", func(w http.ResponseWriter, r *http.Request) {
+		s.serveSkill(w, r, r.PathValue("path"))
+	})
 	mux.HandleFunc("GET /files/refs/{ref}", s.serveFile)
 	mux.Handle("GET /health", s.keyed(s.serveHealth))
 	mux.Handle("GET /ws", s.keyed(s.serveLink))
@@ -69,8 +66,14 @@ func writeError(w http.ResponseWriter, status int, e *protocol.Error) {
 
 func (s *Server) serveHealth(w http.ResponseWriter, _ *http.Request) {
 	o := s.offer.Load()
-	writeJSON(w, http.StatusOK, protocol.Health{Status: "ok", CardID: o.card.ID, CardVersion: o.card.Connector.Version,
-		ProtocolVersion: o.card.ProtocolVersion, Build: o.card.Build, CardRevision: o.revision})
+	writeJSON(w, http.StatusOK, protocol.Health{
+		Status:          "ok",
+		CardID:          o.card.ID,
+		CardVersion:     o.card.Connector.Version,
+		ProtocolVersion: o.card.ProtocolVersion,
+		Build:           o.card.Build,
+		CardRevision:    o.revision,
+	})
 }
 
 func (s *Server) serveManifest(w http.ResponseWriter, r *http.Request) {
@@ -92,70 +95,4 @@ func (s *Server) serveSkill(w http.ResponseWriter, r *http.Request, path string)
 		w.Header().Set("Content-Type", "text/markdown; charset=utf-8")
 	}
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
-}
-
-func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
-	h := w.Header()
-	h.Set("Cache-Control", "no-store")
-	h.Set("X-Content-Type-Options", "nosniff")
-	h.Set("Content-Security-Policy", "sandbox")
-	if picture := s.shots.take(r.PathValue("ref")); picture != nil {
-		h.Set("Content-Type", http.DetectContentType(picture))
-		_, _ = w.Write(picture)
-		return
-	}
-	f, _, err := s.files.open(r.PathValue("ref"))
-	if err != nil {
-		writeError(w, http.StatusNotFound, errNoFile)
-		return
-	}
-	defer f.Close()
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTimeout))
-	h.Set("Content-Type", f.MIMEType)
-	h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": f.Name}))
-	http.ServeContent(w, r, "", time.Time{}, f)
-}
-
-func (s *Server) serveUpload(w http.ResponseWriter, r *http.Request) {
-	channelID := r.Header.Get(protocol.ChannelHeader)
-	if channelID == "" {
-		writeError(w, http.StatusBadRequest, protocol.Errorf(protocol.CodeChannelIDRequired, "the header %s is missing", protocol.ChannelHeader))
-		return
-	}
-	if _, err := s.channel(channelID); err != nil {
-		writeError(w, http.StatusNotFound, s.safe(err, "the upload"))
-		return
-	}
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(transferTimeout))
-	r.Body = http.MaxBytesReader(w, r.Body, s.opts.MaxFileBytes+1<<20)
-	f, err := s.receiveFile(r, channelID)
-	if err != nil {
-		failure, status := s.safe(err, "the upload"), http.StatusBadRequest
-		switch {
-		case errors.Is(err, s.files.tooLarge):
-			status = http.StatusRequestEntityTooLarge
-		case failure.Code != protocol.CodeInvalidArguments:
-			status = http.StatusServiceUnavailable
-		}
-		writeError(w, status, failure)
-		return
-	}
-	writeJSON(w, http.StatusOK, protocol.Upload{Ref: f.Ref, Type: f.Type, Name: f.Name, Size: f.Size, ExpiresAt: f.ExpiresAt})
-}
-
-func (s *Server) receiveFile(r *http.Request, channelID string) (protocol.File, error) {
-	form, err := r.MultipartReader()
-	for err == nil {
-		part, partErr := form.NextPart()
-		if err = partErr; err == nil && part.FormName() == "file" {
-			return channelFiles{s.files, channelID}.Save(part.FileName(), part.Header.Get("Content-Type"), func(w io.Writer) error {
-				// A failure to write is Save's own, and comes first.
-				if _, err := io.Copy(w, part); err != nil {
-					return protocol.Errorf(protocol.CodeInvalidArguments, "the upload broke off before the end of the file")
-				}
-				return nil
-			})
-		}
-	}
-	return protocol.File{}, protocol.Errorf(protocol.CodeInvalidArguments, `the body must be multipart/form-data with a field named "file"`)
 }

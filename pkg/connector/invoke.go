@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -26,7 +25,11 @@ type invocation struct {
 	protocol.Invoke
 	flight   *flight
 	resource string
-	picture  []byte
+	// tool and call are set by prepare.
+	tool tool.Tool
+	call *tool.Call
+	// picture is the device's screenshot after the call, if the host asked for one.
+	picture []byte
 }
 
 func (l *link) invoke(p protocol.Packet) error {
@@ -34,21 +37,26 @@ func (l *link) invoke(p protocol.Packet) error {
 	if err := p.Decode(&in.Invoke); err != nil {
 		return err
 	}
+	in.flight = &flight{channelID: p.ChannelID, callID: in.Context.CallID}
 	t, declared := l.server.offer.Load().tools[in.ToolID]
-	reads := declared && (t.Effect == protocol.EffectRead || p.Type == protocol.TypeDescribe)
-	// A change goes on when its link drops: the host will ask for the result again.
-	in.flight = &flight{channelID: p.ChannelID, callID: in.Context.CallID, detached: !reads}
+	if p.Type == protocol.TypeDescribe {
+		l.spawn(p, in.flight, in.describe)
+		return nil
+	}
+	run := in.read
+	if !declared || t.Effect != protocol.EffectRead {
+		run = in.change
+		// A change goes on when its link drops: the host will ask for the result again.
+		in.flight.detached = true
+	}
 	l.spawn(p, in.flight, func(ctx context.Context) (any, error) {
-		if p.Type == protocol.TypeDescribe {
-			return in.describe(ctx)
-		}
 		started := time.Now()
-		result, err := in.call(ctx, reads)
+		result, err := run(ctx)
 		if declared {
-			l.server.metrics.calls.WithLabelValues(t.ID, cmp.Or(string(protocol.CodeOf(err)), "ok")).Inc()
-			l.server.metrics.seconds.WithLabelValues(t.ID).Observe(time.Since(started).Seconds())
+			l.server.metrics.countCall(t.ID, err, time.Since(started))
 		}
-		return protocol.InvokeAck{ToolID: in.ToolID, Result: result, ScreenshotRef: l.server.shots.put(in.picture)}, err
+		screenshotRef := l.server.shots.put(in.flight.channelID, in.picture)
+		return protocol.InvokeAck{ToolID: in.ToolID, Result: result, ScreenshotRef: screenshotRef}, err
 	})
 	return nil
 }
@@ -67,13 +75,12 @@ func (in *invocation) describe(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	in.Context.Vision = false
-	t, call, err := in.prepare()
-	if err != nil {
+	if err := in.prepare(); err != nil {
 		return nil, err
 	}
 	var d protocol.Description
-	err = in.control(ctx, call, func(ctx context.Context) (err error) {
-		d, err = t.Describe(ctx, call, in.Arguments)
+	err := in.control(ctx, func(ctx context.Context) (err error) {
+		d, err = in.tool.Describe(ctx, in.call, in.Arguments)
 		return err
 	})
 	if err != nil {
@@ -82,16 +89,21 @@ func (in *invocation) describe(ctx context.Context) (any, error) {
 	return d, err
 }
 
-func (in *invocation) call(ctx context.Context, reads bool) (json.RawMessage, error) {
+// read runs a call that has no effect, and so needs no record.
+func (in *invocation) read(ctx context.Context) (json.RawMessage, error) {
 	if err := in.settleResource(); err != nil {
 		return nil, err
 	}
-	if reads {
-		t, call, err := in.prepare()
-		if err != nil {
-			return nil, err
-		}
-		return in.run(ctx, t, call)
+	if err := in.prepare(); err != nil {
+		return nil, err
+	}
+	return in.run(ctx)
+}
+
+// change runs a call that has an effect, at most once for its id.
+func (in *invocation) change(ctx context.Context) (json.RawMessage, error) {
+	if err := in.settleResource(); err != nil {
+		return nil, err
 	}
 	if len(in.Context.CallID) > maxIDBytes {
 		return nil, protocol.Errorf(protocol.CodeInvalidArguments, "tool_call_id is longer than %d bytes", maxIDBytes)
@@ -100,12 +112,14 @@ func (in *invocation) call(ctx context.Context, reads bool) (json.RawMessage, er
 	if err != nil {
 		return nil, err
 	}
-	// A call without an id cannot be repeated, so a fresh one serves.
-	key := in.flight.channelID + "/" + cmp.Or(in.Context.CallID, protocol.NewID("call"))
 	// The record is consulted before the login: a repeat gets its result even after a logout.
-	result, err := in.server.journal.once(ctx, key, fingerprint, func() (func() (json.RawMessage, error), error) {
-		t, call, err := in.prepare()
-		return func() (json.RawMessage, error) { return in.run(ctx, t, call) }, err
+	result, err := in.server.journal.once(ctx, effect{
+		channelID: in.flight.channelID,
+		// A call without an id cannot be repeated, so a fresh one serves.
+		callID:      cmp.Or(in.Context.CallID, protocol.NewID("call")),
+		fingerprint: fingerprint,
+		prepare:     in.prepare,
+		run:         func() (json.RawMessage, error) { return in.run(ctx) },
 	})
 	if errors.Is(err, errNotRecorded) {
 		_ = in.server.safe(err, "recording a call") // logs the cause
@@ -124,12 +138,15 @@ func (in *invocation) settleResource() error {
 		Resource string `json:"resource_key"`
 	}
 	// Most hosts name the resource in the envelope alone. Only an escape could hide the name in the arguments.
-	named := bytes.Contains(in.Arguments, []byte(protocol.ArgResourceKey)) || bytes.Contains(in.Arguments, []byte(`\u`))
-	if named && json.Unmarshal(in.Arguments, &args) != nil {
-		return protocol.Errorf(protocol.CodeInvalidArguments, "the arguments must be a JSON object, whose resource_key is a string")
+	named := bytes.Contains(in.Arguments, []byte(protocol.ArgResourceKey))
+	escaped := bytes.Contains(in.Arguments, []byte(`\u`))
+	if (named || escaped) && json.Unmarshal(in.Arguments, &args) != nil {
+		return protocol.Errorf(protocol.CodeInvalidArguments,
+			"the arguments must be a JSON object, whose resource_key is a string")
 	}
 	if in.resource != "" && args.Resource != "" && in.resource != args.Resource {
-		return protocol.Errorf(protocol.CodeInvalidArguments, "the resource_key of the arguments differs from that of the envelope")
+		return protocol.Errorf(protocol.CodeInvalidArguments,
+			"the resource_key of the arguments differs from that of the envelope")
 	}
 	in.resource = cmp.Or(in.resource, args.Resource)
 	return nil
@@ -147,7 +164,8 @@ func (in *invocation) fingerprint() (string, error) {
 	}
 	delete(args, protocol.ArgResourceKey)
 	if ref, ok := args[protocol.ArgFileRef].(string); ok && ref != "" {
-		if f, err := (channelFiles{in.server.files, in.flight.channelID}).Open(ref); err == nil {
+		files := channelFiles{in.server.files, in.flight.channelID}
+		if f, err := files.Open(ref); err == nil {
 			args[protocol.ArgFileRef] = "sha256:" + f.SHA256
 			_ = f.Close()
 		}
@@ -156,16 +174,15 @@ func (in *invocation) fingerprint() (string, error) {
 	return digest([]byte(in.ToolID), []byte(in.resource), canonical), err
 }
 
-// prepare checks the tool, the login and the arguments.
-func (in *invocation) prepare() (tool.Tool, *tool.Call, error) {
-	s, channelID := in.server, in.flight.channelID
+// prepare finds the tool and the login, and checks the arguments.
+func (in *invocation) prepare() error {
+	s := in.server
+	channelID := in.flight.channelID
 	t, declared := s.offer.Load().tools[in.ToolID]
 	if !declared {
-		return t, nil, protocol.Errorf(protocol.CodeToolNotFound, "this connector has no tool %.80q", in.ToolID)
+		return protocol.Errorf(protocol.CodeToolNotFound, "this connector has no tool %.80q", in.ToolID)
 	}
-	call := &tool.Call{Context: in.Context, Files: channelFiles{s.files, channelID}, Progress: func(message string, done float64) {
-		_ = in.conn.Push(protocol.TypeProgress, channelID, in.resource, protocol.Progress{ToolID: t.ID, Status: "running", Message: message, Progress: done})
-	}}
+	call := &tool.Call{Context: in.Context, Files: channelFiles{s.files, channelID}, Progress: in.pushProgress}
 	var err error
 	if t.ChannelWide {
 		call.Binding.ChannelID = channelID
@@ -175,59 +192,28 @@ func (in *invocation) prepare() (tool.Tool, *tool.Call, error) {
 		call.Binding, err = s.resolve(channelID, in.resource)
 	}
 	if err != nil {
-		return t, nil, err
+		return err
 	}
 	s.mu.Lock()
 	in.flight.bindingID = call.Binding.ID
 	s.mu.Unlock()
-	return t, call, t.Check(in.Arguments)
+	in.tool = t
+	in.call = call
+	return t.Check(in.Arguments)
 }
 
-func (s *Server) loggedIn(channelID string) ([]tool.Binding, error) {
-	ch, err := s.channel(channelID)
-	if err == nil && len(ch.Bindings) == 0 {
-		err = loginNeeded(summarize(nil, ch.Revoked).Reason)
-	}
-	return ch.Bindings, err
+func (in *invocation) pushProgress(message string, done float64) {
+	progress := protocol.Progress{ToolID: in.ToolID, Status: "running", Message: message, Progress: done}
+	_ = in.conn.Push(protocol.TypeProgress, in.flight.channelID, in.resource, progress)
 }
 
-func loginNeeded(reason string) error {
-	return protocol.Errorf(protocol.CodeNotAuthenticated, "%s", strings.TrimSuffix("a login is needed, in My connections: "+reason, ": "))
-}
-
-// resolve finds the working login for a resource, or the only login if none is named.
-func (s *Server) resolve(channelID, resource string) (tool.Binding, error) {
-	bindings, err := s.loggedIn(channelID)
-	if err != nil {
-		return tool.Binding{}, err
-	}
-	i := slices.IndexFunc(bindings, func(b tool.Binding) bool { return b.Resource == resource || (resource == "" && len(bindings) == 1) })
-	if i < 0 {
-		var keys []string
-		for _, b := range bindings {
-			keys = append(keys, b.Resource)
-		}
-		if resource == "" {
-			return tool.Binding{}, protocol.Errorf(protocol.CodeInvalidArguments, "name one of these in resource_key: %s", strings.Join(keys, ", "))
-		}
-		return tool.Binding{}, protocol.Errorf(protocol.CodeResourceNotFound, "there is no login to a resource %.80q; the bound ones are: %s", resource, strings.Join(keys, ", "))
-	}
-	b := bindings[i]
-	if !s.configured(b) {
-		return b, protocol.Errorf(protocol.CodeResourceNotFound, "the resource %q is no longer configured", b.Resource)
-	}
-	if st := s.status(b); st.State.NeedsLogin() {
-		return b, loginNeeded(st.Reason)
-	}
-	return b, nil
-}
-
-func (in *invocation) control(ctx context.Context, call *tool.Call, run func(context.Context) error) (err error) {
+// control runs a tool or its description, through the service's Control if it is a Device.
+func (in *invocation) control(ctx context.Context, run func(context.Context) error) error {
 	device, ok := in.server.service.(Device)
 	if !ok {
 		return run(ctx)
 	}
-	picture, err := device.Control(ctx, call, run)
+	picture, err := device.Control(ctx, in.call, run)
 	if in.Context.Vision && err == nil {
 		in.picture = picture
 	}
@@ -235,32 +221,40 @@ func (in *invocation) control(ctx context.Context, call *tool.Call, run func(con
 }
 
 // run returns the result, or a *protocol.Error.
-func (in *invocation) run(ctx context.Context, t tool.Tool, call *tool.Call) (result json.RawMessage, err error) {
+func (in *invocation) run(ctx context.Context) (json.RawMessage, error) {
 	if ctx.Err() != nil {
 		return nil, protocol.Errorf(protocol.CodeCanceled, "the call was canceled before it ran")
 	}
-	err = in.server.guarded(func() error {
-		return in.control(ctx, call, func(ctx context.Context) (err error) {
-			result, err = t.Run(ctx, call, in.Arguments)
+	var result json.RawMessage
+	err := in.server.guarded(func() error {
+		return in.control(ctx, func(ctx context.Context) (err error) {
+			result, err = in.tool.Run(ctx, in.call, in.Arguments)
 			return err
 		})
 	})
 	if err != nil {
 		in.server.noteExpiriesOf(in.flight.channelID) // on disk before the host learns of the failure
+		return nil, in.explain(err)
+	}
+	if len(result) > maxResultBytes {
+		return nil, protocol.Errorf(protocol.CodeToolFailed, "the tool ran, but its result of %d bytes is too large to send", len(result))
+	}
+	return result, nil
+}
+
+// explain turns a tool's error into one that the user may read.
+func (in *invocation) explain(err error) *protocol.Error {
+	if protocol.CodeOf(err) != "" {
+		return in.server.safe(err, in.ToolID)
 	}
 	interrupted := errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 	switch {
-	case err == nil && len(result) > maxResultBytes:
-		return nil, protocol.Errorf(protocol.CodeToolFailed, "the tool ran, but its result of %d bytes is too large to send", len(result))
-	case err == nil:
-		return result, nil
-	case protocol.CodeOf(err) != "":
-	case t.Effect != protocol.EffectRead && (interrupted || errors.Is(err, errPanic)):
-		err = protocol.Errorf(protocol.CodeOutcomeUnknown, "the call was interrupted, and may or may not have taken effect")
+	case in.tool.Effect != protocol.EffectRead && (interrupted || errors.Is(err, errPanic)):
+		return protocol.Errorf(protocol.CodeOutcomeUnknown, "the call was interrupted, and may or may not have taken effect")
 	case errors.Is(err, context.DeadlineExceeded):
-		err = protocol.Errorf(protocol.CodeTimeout, "the call took too long")
+		return protocol.Errorf(protocol.CodeTimeout, "the call took too long")
 	case interrupted:
-		err = protocol.Errorf(protocol.CodeCanceled, "the call was canceled")
+		return protocol.Errorf(protocol.CodeCanceled, "the call was canceled")
 	}
-	return nil, in.server.safe(err, t.ID)
+	return in.server.safe(err, in.ToolID)
 }

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/fair"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/state"
 )
@@ -23,7 +25,10 @@ var errNotRecorded = errors.New("the call could not be recorded")
 
 // journal makes a call with an effect run at most once for its id.
 type journal struct {
-	store   *state.Store
+	store *state.Store
+	// turns makes the channels take turns to commit, so that one channel's many calls do not hold up another's.
+	turns *fair.Semaphore[string]
+
 	mu      sync.Mutex
 	running map[string]chan struct{}
 }
@@ -37,53 +42,90 @@ type record struct {
 }
 
 func newJournal(store *state.Store) *journal {
-	return &journal{store: store, running: map[string]chan struct{}{}}
+	return &journal{
+		store: store,
+		// The pool of calls bounds the queue.
+		turns:   fair.New[string](fair.Limits{Total: 1, Share: 1, Queue: math.MaxInt}),
+		running: map[string]chan struct{}{},
+	}
 }
 
-// once returns the recorded outcome of key, waiting for it if need be. With no record it calls
-// prepare, and unless that fails, notes the call, runs what prepare returned, and notes the outcome.
-func (j *journal) once(ctx context.Context, key, fingerprint string, prepare func() (func() (json.RawMessage, error), error)) (json.RawMessage, error) {
+// effect is a call that must run at most once.
+type effect struct {
+	channelID, callID string
+	// fingerprint tells a repeat of the call from another call under the same id.
+	fingerprint string
+	// prepare checks that the call can run. It has no effect, and its failure is not recorded.
+	prepare func() error
+	run     func() (json.RawMessage, error)
+}
+
+// once returns the recorded outcome of a call, and waits for it if the call is running.
+// With no record it prepares the call, notes that it starts, runs it, and notes the outcome.
+func (j *journal) once(ctx context.Context, call effect) (json.RawMessage, error) {
+	key := call.channelID + "/" + call.callID
 	release, err := j.acquire(ctx, key)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	var r record
-	found, err := j.store.Get(callBucket, key, &r)
+	var earlier record
+	found, err := j.store.Get(callBucket, key, &earlier)
 	if err != nil {
 		return nil, protocol.Errorf(protocol.CodeOutcomeUnknown, "the connector cannot read its record of calls")
 	}
 	if found {
-		return r.replay(fingerprint)
+		return earlier.replay(call.fingerprint)
 	}
-	run, err := prepare()
-	if err != nil {
+	if err := call.prepare(); err != nil {
 		return nil, err
 	}
 	ageKey := fmt.Sprintf("%013d/%s", time.Now().UnixMilli(), key)
-	err = j.store.Update(func(tx *state.Tx) (err error) {
-		// Asked again, for a store that several processes share.
-		if found, err = tx.Get(callBucket, key, &r); found || err != nil {
+	err = j.commit(call.channelID, func(tx *state.Tx) (err error) {
+		// Another process that shares the store may have started the call since the read above.
+		found, err = tx.Get(callBucket, key, &earlier)
+		if found || err != nil {
 			return err
 		}
-		return errors.Join(tx.Put(callBucket, key, record{Fingerprint: fingerprint}), tx.Put(callAgeBucket, ageKey, true))
+		if err := tx.Put(callBucket, key, record{Fingerprint: call.fingerprint}); err != nil {
+			return err
+		}
+		return tx.Put(callAgeBucket, ageKey, true)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errNotRecorded, err)
 	}
 	if found {
-		return r.replay(fingerprint)
+		return earlier.replay(call.fingerprint)
 	}
-	result, err := run()
-	failure, _ := errors.AsType[*protocol.Error](err)
+	result, err := call.run()
+	refusal, _ := errors.AsType[*protocol.Error](err)
 	// If this commit fails the caller still gets the outcome, and a repeat gets outcome_unknown.
-	_ = j.store.Update(func(tx *state.Tx) error {
-		if failure != nil && failure.Retryable { // nothing happened, so the id stays free
-			return errors.Join(tx.Delete(callBucket, key), tx.Delete(callAgeBucket, ageKey))
+	_ = j.commit(call.channelID, func(tx *state.Tx) error {
+		if refusal != nil && refusal.Retryable { // nothing happened, so the id stays free
+			return deleteRecord(tx, key, ageKey)
 		}
-		return tx.Put(callBucket, key, record{Fingerprint: fingerprint, Done: true, Result: result, Error: failure})
+		outcome := record{Fingerprint: call.fingerprint, Done: true, Result: result, Error: refusal}
+		return tx.Put(callBucket, key, outcome)
 	})
 	return result, err
+}
+
+// commit updates the store in the channel's turn. A call that was canceled is recorded too, so it takes no context.
+func (j *journal) commit(channelID string, update func(*state.Tx) error) error {
+	release, err := j.turns.Acquire(context.Background(), channelID)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return j.store.Update(update)
+}
+
+func deleteRecord(tx *state.Tx, key, ageKey string) error {
+	if err := tx.Delete(callBucket, key); err != nil {
+		return err
+	}
+	return tx.Delete(callAgeBucket, ageKey)
 }
 
 func (r record) replay(fingerprint string) (json.RawMessage, error) {
@@ -98,6 +140,7 @@ func (r record) replay(fingerprint string) (json.RawMessage, error) {
 	return r.Result, nil
 }
 
+// acquire waits until no other call runs under the key.
 func (j *journal) acquire(ctx context.Context, key string) (release func(), err error) {
 	for {
 		j.mu.Lock()
@@ -121,7 +164,7 @@ func (j *journal) acquire(ctx context.Context, key string) (release func(), err 
 			// The same cancellation has reached the first call, which is about to say how it ended.
 			select {
 			case <-done:
-			case <-time.After(4 * time.Second):
+			case <-time.After(cancelWait):
 				return nil, protocol.Errorf(protocol.CodeOutcomeUnknown, "the call was canceled, and has not yet ended")
 			}
 		}
@@ -139,10 +182,15 @@ func (j *journal) sweep(now time.Time) error {
 				}
 				return key < cutoff && len(old) < sweepBatch
 			})
-			for _, key := range old {
-				err = errors.Join(err, tx.Delete(callAgeBucket, key), tx.Delete(callBucket, key[len(cutoff):]))
+			if err != nil {
+				return err
 			}
-			return err
+			for _, ageKey := range old {
+				if err := deleteRecord(tx, ageKey[len(cutoff):], ageKey); err != nil {
+					return err
+				}
+			}
+			return nil
 		})
 		if err != nil || len(old) < sweepBatch {
 			return err

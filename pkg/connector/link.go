@@ -11,7 +11,11 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
 
-const maxLinks = 256
+const (
+	maxLinks = 256
+	// closeWait is how long a link may outlive its server, for the last answers and an orderly close.
+	closeWait = 5 * time.Second
+)
 
 // link is one host's WebSocket.
 type link struct {
@@ -31,10 +35,11 @@ type link struct {
 
 func (s *Server) serveLink(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
-	refuse := s.draining || len(s.links) >= maxLinks
+	refuse := s.accepting.Err() != nil || len(s.links) >= maxLinks
 	s.mu.Unlock()
 	if refuse {
-		writeError(w, http.StatusServiceUnavailable, protocol.Busyf("the connector is stopping, or already has %d links", maxLinks))
+		refusal := protocol.Busyf("the connector is stopping, or already has %d links", maxLinks)
+		writeError(w, http.StatusServiceUnavailable, refusal)
 		return
 	}
 	conn, err := wire.Accept(w, r)
@@ -44,17 +49,29 @@ func (s *Server) serveLink(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithCancel(s.ctx)
 	context.AfterFunc(conn.Context(), cancel)
 	l := &link{server: s, conn: conn, ctx: ctx, wake: make(chan struct{}, 1), stale: map[string]struct{}{}}
-	l.silent = time.AfterFunc(protocol.HelloTimeout, func() { l.conn.Close(websocket.StatusPolicyViolation, "no connector.hello within 10 s") })
+	l.silent = time.AfterFunc(protocol.HelloTimeout, func() {
+		conn.Close(websocket.StatusPolicyViolation, "no connector.hello within 10 s")
+	})
 	defer l.silent.Stop()
-	defer context.AfterFunc(s.ctx, func() { time.AfterFunc(5*time.Second, func() { l.conn.Drop(s.ctx.Err()) }) })()
-	s.mu.Lock()
-	s.links[l] = struct{}{}
-	s.mu.Unlock()
-	s.metrics.links.Inc()
+	unwatch := context.AfterFunc(s.ctx, func() {
+		time.AfterFunc(closeWait, func() { conn.Drop(s.ctx.Err()) })
+	})
+	defer unwatch()
+
+	s.addLink(l)
+	defer s.removeLink(l)
 	go l.pushDescriptors()
+	conn.Run(l.handle)
+}
 
-	l.conn.Run(l.handle)
+func (s *Server) addLink(l *link) {
+	s.metrics.links.Inc()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.links[l] = struct{}{}
+}
 
+func (s *Server) removeLink(l *link) {
 	s.metrics.links.Dec()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -67,7 +84,8 @@ func (s *Server) serveLink(w http.ResponseWriter, r *http.Request) {
 
 // unroute needs s.mu.
 func (s *Server) unroute(channelID string, l *link) {
-	if s.routes[channelID] = slices.DeleteFunc(s.routes[channelID], func(open *link) bool { return open == l }); len(s.routes[channelID]) == 0 {
+	s.routes[channelID] = slices.DeleteFunc(s.routes[channelID], func(open *link) bool { return open == l })
+	if len(s.routes[channelID]) == 0 {
 		delete(s.routes, channelID)
 	}
 }
@@ -102,7 +120,8 @@ var channelHandlers = map[protocol.Type]func(*link, protocol.Packet) error{
 // handle runs in the link's reader. A handler returns a fault of protocol, and does slow work through spawn.
 func (l *link) handle(p protocol.Packet) {
 	var err error
-	switch handler := channelHandlers[p.Type]; {
+	handler := channelHandlers[p.Type]
+	switch {
 	case p.Type == protocol.TypeHello:
 		err = l.hello(p)
 	case !l.greeted:
@@ -114,7 +133,8 @@ func (l *link) handle(p protocol.Packet) {
 	case p.ChannelID == "":
 		err = protocol.Errorf(protocol.CodeChannelIDRequired, "%s needs a connector_channel_id", p.Type)
 	case !l.routes(p.ChannelID):
-		err = protocol.Errorf(protocol.CodeChannelNotOpen, "the channel is not open on this link; send channel.open first")
+		err = protocol.Errorf(protocol.CodeChannelNotOpen,
+			"the channel is not open on this link; send channel.open first")
 	default:
 		err = l.server.guarded(func() error { return handler(l, p) })
 	}
@@ -126,24 +146,29 @@ func (l *link) handle(p protocol.Packet) {
 func (l *link) hello(p protocol.Packet) error {
 	s := l.server
 	var h protocol.Hello
-	switch err := p.Decode(&h); {
-	case err != nil:
+	if err := p.Decode(&h); err != nil {
 		return err
+	}
+	switch {
 	case h.CardID != s.info.CardID:
 		return protocol.Errorf(protocol.CodeCardIDMismatch, "this connector is %s, not %.80q", s.info.CardID, h.CardID)
 	case protocol.CompareVersions(h.ProtocolVersion, protocol.Version) < 0:
-		return protocol.Errorf(protocol.CodeVersionUnsupported, "this connector speaks protocol %s, and the host offered %.20q", protocol.Version, h.ProtocolVersion)
+		return protocol.Errorf(protocol.CodeVersionUnsupported,
+			"this connector speaks protocol %s, and the host offered %.20q", protocol.Version, h.ProtocolVersion)
 	case h.ConnectorID != "" && h.ConnectorID != s.id:
-		return protocol.Errorf(protocol.CodeConnectorIDMismatch, "this is not the connector that the host knew: its state is new")
+		return protocol.Errorf(protocol.CodeConnectorIDMismatch,
+			"this is not the connector that the host knew: its state is new")
 	case h.Profiles == nil:
 		return protocol.Errorf(protocol.CodeInvalidPacket, "connector.hello needs supported_profiles")
 	}
 	if !l.greeted {
 		l.silent.Stop()
 		l.greeted = true
-		l.profiles = slices.DeleteFunc(slices.Clone(s.offer.Load().card.Supports.Profiles), func(p string) bool { return !slices.Contains(h.Profiles, p) })
+		own := slices.Clone(s.offer.Load().card.Supports.Profiles)
+		l.profiles = slices.DeleteFunc(own, func(profile string) bool { return !slices.Contains(h.Profiles, profile) })
 	}
-	l.conn.Reply(p, protocol.Hello{CardID: s.info.CardID, ConnectorID: s.id, ProtocolVersion: protocol.Version}, nil)
+	ack := protocol.Hello{CardID: s.info.CardID, ConnectorID: s.id, ProtocolVersion: protocol.Version}
+	l.conn.ReplyLater(p, ack, nil)
 	return nil
 }
 
@@ -183,7 +208,7 @@ func (l *link) closeChannel(p protocol.Packet) error {
 	l.server.mu.Unlock()
 	closed := protocol.ChannelState{Status: "ok"}
 	if !r.Suspend {
-		l.conn.Reply(p, closed, nil)
+		l.conn.ReplyLater(p, closed, nil)
 		return nil
 	}
 	l.spawn(p, &flight{detached: true}, func(ctx context.Context) (any, error) {
@@ -202,9 +227,9 @@ func (l *link) getDescriptor(p protocol.Packet) error {
 		var err error
 		if r.Check {
 			answer.Checked, err = l.server.check(ctx, p.ChannelID, p.ResourceKey)
-		}
-		if err != nil {
-			return nil, err
+			if err != nil {
+				return nil, err
+			}
 		}
 		answer.Descriptor, err = l.descriptor(p.ChannelID)
 		return answer, err

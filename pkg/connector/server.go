@@ -21,7 +21,11 @@ import (
 	"go.uber.org/zap"
 )
 
-const defaultFileTTL = 15 * time.Minute
+const (
+	defaultFileTTL = 15 * time.Minute
+	// cancelWait is how long a call that was canceled may take to end.
+	cancelWait = 4 * time.Second
+)
 
 // Options is what a Server needs from its process. State, StateDir and Log are required.
 type Options struct {
@@ -41,26 +45,31 @@ type Options struct {
 
 // Server is a connector as an http.Handler, for a program that has its own main. Others call Main.
 type Server struct {
-	info    Info
-	opts    Options
-	id      string
-	log     *zap.Logger
-	store   *state.Store
-	service Service
-	handler http.Handler
-	metrics *metrics
-	files   *fileStore
-	shots   screenshots
-	journal *journal
-	logins  *logins
-	skill   *skill
-	apiKey  atomic.Pointer[secret.Value]
-	offer   atomic.Pointer[offer]
+	info      Info
+	opts      Options
+	id        string
+	log       *zap.Logger
+	store     *state.Store
+	service   Service
+	handler   http.Handler
+	metrics   *metrics
+	files     *fileStore
+	shots     *screenshots
+	pools     pools
+	transfers transfers
+	journal   *journal
+	logins    *logins
+	skill     *skill
+	apiKey    atomic.Pointer[secret.Value]
+	offer     atomic.Pointer[offer]
 
-	ctx        context.Context
-	stop       context.CancelFunc
-	background sync.WaitGroup
-	shutdown   sync.Once
+	// accepting ends when Shutdown begins, and ctx when running work has had its time.
+	accepting     context.Context
+	stopAccepting context.CancelFunc
+	ctx           context.Context
+	stop          context.CancelFunc
+	background    sync.WaitGroup
+	shutdown      sync.Once
 
 	channels *state.Memo[channel]
 	// binding orders changes of logins with their Binder calls.
@@ -74,7 +83,6 @@ type Server struct {
 	routes   map[string][]*link // by channel, in the order of opening
 	rerouted chan struct{}      // closed and replaced when routes grows
 	flights  map[*flight]struct{}
-	draining bool
 	working  sync.WaitGroup
 	hostSeen time.Time
 }
@@ -86,25 +94,44 @@ func NewServer(info Info, opts Options, construct func(*Runtime) (Service, error
 	if opts.Metrics == nil {
 		opts.Metrics = NewRegistry()
 	}
-	s := &Server{info: info, opts: opts, log: opts.Log, store: opts.State, metrics: newMetrics(opts.Metrics),
-		journal: newJournal(opts.State), logins: newLogins(), links: map[*link]struct{}{}, routes: map[string][]*link{},
-		rerouted: make(chan struct{}), flights: map[*flight]struct{}{}, hostSeen: time.Now()}
-	s.expiries.wake = make(chan struct{}, 1)
-	s.channels = state.NewMemo[channel](opts.State, channelBucket)
+	skill, err := loadSkill(info)
+	if err != nil {
+		return nil, err
+	}
+	files, err := openFiles(filepath.Join(opts.StateDir, "files"), opts)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{
+		info:      info,
+		opts:      opts,
+		log:       opts.Log,
+		store:     opts.State,
+		metrics:   newMetrics(opts.Metrics),
+		files:     files,
+		shots:     newScreenshots(),
+		pools:     newPools(),
+		transfers: newTransfers(),
+		journal:   newJournal(opts.State),
+		logins:    newLogins(),
+		skill:     skill,
+		channels:  state.NewMemo[channel](opts.State, channelBucket),
+		expiries:  expiries{wake: make(chan struct{}, 1)},
+		links:     map[*link]struct{}{},
+		routes:    map[string][]*link{},
+		rerouted:  make(chan struct{}),
+		flights:   map[*flight]struct{}{},
+		hostSeen:  time.Now(),
+	}
 	s.apiKey.Store(&opts.APIKey)
-	var err error
-	if s.skill, err = loadSkill(info); err != nil {
-		return nil, err
-	}
-	if s.files, err = openFiles(filepath.Join(opts.StateDir, "files"), opts); err != nil {
-		return nil, err
-	}
 	if err := s.loadID(); err != nil {
 		return nil, err
 	}
+	s.accepting, s.stopAccepting = context.WithCancel(context.Background())
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	if err := s.startService(construct); err != nil {
-		return nil, errors.Join(err, s.Shutdown(context.Background()))
+		stopErr := s.Shutdown(context.Background())
+		return nil, errors.Join(err, stopErr)
 	}
 	s.handler = s.newHandler()
 	s.background.Go(s.sweep)
@@ -121,10 +148,12 @@ func (s *Server) loadID() error {
 		case err != nil:
 			return err
 		case !found:
-			stored.CardID, stored.ConnectorID = s.info.CardID, protocol.NewID("con")
+			stored.CardID = s.info.CardID
+			stored.ConnectorID = protocol.NewID("con")
 			err = tx.Put(bucket, "id", stored)
 		case stored.CardID != s.info.CardID:
-			return fmt.Errorf("the state folder belongs to %s; give %s a folder of its own", stored.CardID, s.info.CardID)
+			return fmt.Errorf("the state folder belongs to %s; give %s a folder of its own",
+				stored.CardID, s.info.CardID)
 		}
 		s.id = stored.ConnectorID
 		return err
@@ -132,8 +161,15 @@ func (s *Server) loadID() error {
 }
 
 func (s *Server) startService(construct func(*Runtime) (Service, error)) error {
-	rt := &Runtime{Log: s.log, State: s.store, Metrics: s.opts.Metrics, StateDir: s.opts.StateDir,
-		ConfigDir: cmp.Or(s.opts.ConfigDir, "."), MaxFileBytes: s.opts.MaxFileBytes, server: s}
+	rt := &Runtime{
+		Log:          s.log,
+		State:        s.store,
+		Metrics:      s.opts.Metrics,
+		StateDir:     s.opts.StateDir,
+		ConfigDir:    cmp.Or(s.opts.ConfigDir, "."),
+		MaxFileBytes: s.opts.MaxFileBytes,
+		server:       s,
+	}
 	service, err := construct(rt)
 	if err != nil {
 		return err
@@ -162,22 +198,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.S
 // and closes the links and the Service. It is safe to call twice.
 func (s *Server) Shutdown(ctx context.Context) (err error) {
 	s.shutdown.Do(func() {
-		s.mu.Lock()
-		s.draining = true
-		s.mu.Unlock()
-		s.logins.cancel(func(*Login) bool { return true })
-		drained := make(chan struct{})
-		go func() { s.working.Wait(); close(drained) }()
-		select {
-		case <-drained:
-		case <-ctx.Done():
-		}
-		s.stop()
-		select {
-		case <-drained:
-		case <-time.After(4 * time.Second):
-			s.log.Warn("some calls ignored their cancellation")
-		}
+		s.drain(ctx)
 		s.closeLinks(websocket.StatusGoingAway, "the connector is stopping")
 		s.background.Wait()
 		if closer, ok := s.service.(io.Closer); ok {
@@ -185,6 +206,29 @@ func (s *Server) Shutdown(ctx context.Context) (err error) {
 		}
 	})
 	return err
+}
+
+func (s *Server) drain(ctx context.Context) {
+	// With the lock held, no flight is added after this.
+	s.mu.Lock()
+	s.stopAccepting()
+	s.mu.Unlock()
+	s.logins.cancel(func(*Login) bool { return true })
+	drained := make(chan struct{})
+	go func() {
+		s.working.Wait()
+		close(drained)
+	}()
+	select {
+	case <-drained:
+	case <-ctx.Done():
+	}
+	s.stop()
+	select {
+	case <-drained:
+	case <-time.After(cancelWait):
+		s.log.Warn("some calls ignored their cancellation")
+	}
 }
 
 // setAPIKey also ends the links that the old key let in.
@@ -210,6 +254,7 @@ func (s *Server) sweep() {
 	if s.opts.Lease > 0 {
 		every = min(every, s.opts.Lease/2)
 	}
+	sweeps := []func(time.Time) error{s.files.sweep, s.journal.sweep, s.sweepChannels, s.enforceLease}
 	tick := time.NewTicker(every)
 	defer tick.Stop()
 	for {
@@ -218,8 +263,10 @@ func (s *Server) sweep() {
 			return
 		case now := <-tick.C:
 			s.logins.sweep(now)
-			if err := errors.Join(s.files.sweep(now), s.journal.sweep(now), s.sweepChannels(now), s.enforceLease(now)); err != nil {
-				s.log.Error("cannot remove expired state", zap.Error(err))
+			for _, sweep := range sweeps {
+				if err := sweep(now); err != nil {
+					s.log.Error("cannot remove expired state", zap.Error(err))
+				}
 			}
 		}
 	}
@@ -236,10 +283,14 @@ func (s *Server) enforceLease(now time.Time) error {
 		return nil
 	}
 	all, err := s.bindings("")
+	failures := []error{err}
+	reason := "the login was erased after a long time without a host"
+	everyLogin := func(tool.Binding) bool { return true }
 	for _, b := range all {
-		err = errors.Join(err, s.unbind(b.ChannelID, func(tool.Binding) bool { return true }, "the login was erased after a long time without a host"))
+		// One channel that cannot be written does not spare the others.
+		failures = append(failures, s.unbind(b.ChannelID, everyLogin, reason))
 	}
-	return err
+	return errors.Join(failures...)
 }
 
 // safe returns the half of an error that users may see, and logs an unexpected one.
@@ -256,7 +307,8 @@ func (s *Server) safe(err error, what string) *protocol.Error {
 
 var errPanic = errors.New("panic")
 
-// guarded turns a panic of the service's code into an error. The panic's value may hold anything, so only its type is logged.
+// guarded turns a panic of the service's code into an error.
+// The panic's value may hold anything, so only its type is logged.
 func (s *Server) guarded(run func() error) (err error) {
 	defer func() {
 		if v := recover(); v != nil {

@@ -2,11 +2,7 @@ package connector
 
 import (
 	"context"
-	"time"
 )
-
-// suspendWait is how long a suspension waits for the calls that it has canceled.
-const suspendWait = 4 * time.Second
 
 // suspend ends all that runs on a channel, and keeps its logins.
 func (s *Server) suspend(ctx context.Context, channelID string) error {
@@ -18,7 +14,7 @@ func (s *Server) suspend(ctx context.Context, channelID string) error {
 		return nil
 	}
 	// A call that is about to open a shell must have done so, or given up, before the shells are closed.
-	ctx, cancel := context.WithTimeout(ctx, suspendWait)
+	ctx, cancel := context.WithTimeout(ctx, cancelWait)
 	defer cancel()
 	s.awaitFlights(ctx, isCall)
 	ch, err := s.channel(channelID)

@@ -40,8 +40,15 @@ func TestACallIsRememberedForADayUnlessNothingHappened(t *testing.T) {
 		if err := j.sweep(time.Now().Add(step.sweep)); err != nil {
 			t.Fatal(err)
 		}
-		_, err := j.once(t.Context(), "ch/c1", "same", func() (func() (json.RawMessage, error), error) {
-			return func() (json.RawMessage, error) { runs++; return nil, step.outcome }, nil
+		_, err := j.once(t.Context(), effect{
+			channelID:   "ch",
+			callID:      "c1",
+			fingerprint: "same",
+			prepare:     func() error { return nil },
+			run: func() (json.RawMessage, error) {
+				runs++
+				return nil, step.outcome
+			},
 		})
 		if runs != step.runs || (err == nil) != (i == 3) {
 			t.Fatalf("step %d: %d runs, %v", i, runs, err)

@@ -121,9 +121,9 @@ func TestDatabaseOnPostgreSQL(t *testing.T) {
 		}
 		harness.Must(t, expect("the most KiB with details", (largest+kib/2)/kib, 32))
 	})
-	h.try(t, "16 connections, and 4,096 requests at once", func(t *testing.T) {
+	h.try(t, "16 connections, and one channel's 4,352 calls at once", func(t *testing.T) {
 		run(t, "SELECT pg_advisory_lock(1)")
-		crowd(t, 4096, "4096 requests", func() error {
+		crowd(t, 256+4096, "too many of your requests", func() error {
 			_, err := c.query("SELECT pg_advisory_xact_lock_shared(1)")
 			return err
 		}, func() {

@@ -87,8 +87,18 @@ func TestKitFileStore(t *testing.T) {
 	h := newHost(t, harness.StartConnector(t, "database", "database_connector: {max_file_bytes: 8388608}"),
 		kitCap, client.Host{})
 	c := h.open(t)
-	h.try(t, "128 times max_file_bytes in all", func(t *testing.T) {
-		// The file that crosses the limit is still stored.
-		fill(t, 129, "file store is full", func(int) error { _, err := c.upload(8 * mib); return err })
+	h.try(t, "32 times max_file_bytes for a channel, and 96 for three", func(t *testing.T) {
+		for _, c := range []channel{c, h.open(t), h.open(t)} {
+			fill(t, 32, "your share of the connector's file store is full", func(int) error {
+				_, err := c.upload(8 * mib)
+				return err
+			})
+		}
+		// The last quarter is for channels that hold one such file at most.
+		quiet := h.open(t)
+		fill(t, 1, "the connector's file store is full", func(int) error {
+			_, err := quiet.upload(8 * mib)
+			return err
+		})
 	})
 }

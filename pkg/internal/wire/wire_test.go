@@ -102,11 +102,16 @@ func TestWhatIsAnsweredAndHow(t *testing.T) {
 	other.write(websocket.MessageBinary, `"type":"ping"`)
 	other.write(websocket.MessageText, `"type":"ping"`)
 	other.write(websocket.MessageText, `"type":"x","request_id":"r","connector_channel_id":"c","resource_key":"k","payload":{"n":1.10}`)
-	for _, want := range []string{"error p1    ", "pong p1    ", `x.ack p1 r c k {"n":1.10}`} {
+	want := []string{"error p1    ", "pong p1    ", `x.ack p1 r c k {"n":1.10}`}
+	var got []string
+	for range want {
 		p := other.read()
-		if got := fmt.Sprintf("%s %s %s %s %s %s", p.Type, p.ReplyTo, p.RequestID, p.ChannelID, p.ResourceKey, p.Payload); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
+		fields := []string{string(p.Type), p.ReplyTo, p.RequestID, p.ChannelID, p.ResourceKey, string(p.Payload)}
+		got = append(got, strings.Join(fields, " "))
+	}
+	slices.Sort(got) // the packets of different channels may pass each other
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
@@ -175,20 +180,70 @@ func (p piped) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	return p.conn, bufio.NewReadWriter(bufio.NewReader(p.conn), bufio.NewWriter(p.conn)), nil
 }
 
+// acceptPipe runs a link over a pipe, and returns the other end. It refuses each request as busy.
+func acceptPipe(t *testing.T) (*Conn, net.Conn) {
+	near, far := net.Pipe()
+	r := httptest.NewRequestWithContext(t.Context(), "GET", "/ws", nil)
+	r.Header = http.Header{
+		"Connection":            {"Upgrade"},
+		"Upgrade":               {"websocket"},
+		"Sec-Websocket-Version": {"13"},
+		"Sec-Websocket-Key":     {"AAAAAAAAAAAAAAAAAAAAAA=="},
+	}
+	c, err := Accept(piped{httptest.NewRecorder(), near}, r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { c.Drop(nil) })
+	go c.Run(func(p protocol.Packet) { c.ReplyLater(p, nil, protocol.Busyf("full")) })
+	return c, far
+}
+
+// writeFrame sends a text of under 126 bytes as a client's frame, whose mask is zero.
+func writeFrame(to net.Conn, text string) error {
+	_, err := to.Write(append([]byte{0x81, 0x80 | byte(len(text)), 0, 0, 0, 0}, text...))
+	return err
+}
+
+func TestAFloodedChannelDelaysNoOtherChannelAndNoPing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, far := acceptPipe(t)
+		request := func(members string) {
+			if err := writeFrame(far, `{"schema":"`+protocol.PacketSchema+`","packet_id":"p",`+members+`}`); err != nil {
+				t.Fatal(err)
+			}
+		}
+		// The peer reads nothing yet, so all of these wait to be written. The reader goes on all the same.
+		for range 100 {
+			go func() { _ = c.Push("result", "flood", "", nil) }()
+			request(`"type":"x","connector_channel_id":"flood"`)
+		}
+		synctest.Wait()
+		go func() { _ = c.Push("result", "quiet", "", nil) }()
+		request(`"type":"ping"`)
+		synctest.Wait()
+
+		var first string
+		for range 4 {
+			frame := make([]byte, 1024)
+			n, err := far.Read(frame) // a read of a pipe takes one write, which is one frame
+			if err != nil {
+				t.Fatal(err)
+			}
+			first += string(frame[:n])
+		}
+		if !strings.Contains(first, `"quiet"`) || !strings.Contains(first, `"pong"`) {
+			t.Errorf("the first packets were %q", first)
+		}
+	})
+}
+
 func TestAPeerThatTalksButDoesNotReadIsDropped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		near, far := net.Pipe()
-		r := httptest.NewRequestWithContext(t.Context(), "GET", "/ws", nil)
-		r.Header = http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"}, "Sec-Websocket-Version": {"13"}, "Sec-Websocket-Key": {"AAAAAAAAAAAAAAAAAAAAAA=="}}
-		c, err := Accept(piped{httptest.NewRecorder(), near}, r)
-		if err != nil {
-			t.Fatal(err)
-		}
-		go c.Run(nil)
+		c, far := acceptPipe(t)
 		lost := ask(t.Context(), c)
-		const unmatched = `{"type":"error"}`
-		for frame := append([]byte{0x81, 0x80 | byte(len(unmatched)), 0, 0, 0, 0}, unmatched...); err == nil; time.Sleep(time.Second) {
-			_, err = far.Write(frame)
+		for writeFrame(far, `{"type":"error"}`) == nil {
+			time.Sleep(time.Second)
 		}
 		if err := <-lost; !errors.Is(err, ErrLost) || fmt.Sprint(context.Cause(c.Context())) != "the other side stopped reading" {
 			t.Fatalf("got %v, because %v", err, context.Cause(c.Context()))
