@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,10 +11,15 @@ import (
 )
 
 var (
-	connectionStatuses = []protocol.Status{protocol.StatusCreated, protocol.StatusAuthenticating, protocol.StatusConnected, protocol.StatusDegraded,
-		protocol.StatusOffline, protocol.StatusExpired, protocol.StatusRevoked, protocol.StatusError}
-	toolStatuses = []string{protocol.ToolAvailable, protocol.ToolUnavailable, protocol.ToolDeniedByTarget, protocol.ToolRequiresReauth, protocol.ToolNotSupported}
-	permissions  = []string{"", "unknown", "granted", "denied", "requires_reauth"}
+	connectionStatuses = []protocol.Status{
+		protocol.StatusCreated, protocol.StatusAuthenticating, protocol.StatusConnected, protocol.StatusDegraded,
+		protocol.StatusOffline, protocol.StatusExpired, protocol.StatusRevoked, protocol.StatusError,
+	}
+	toolStatuses = []string{
+		protocol.ToolAvailable, protocol.ToolUnavailable, protocol.ToolDeniedByTarget,
+		protocol.ToolRequiresReauth, protocol.ToolNotSupported,
+	}
+	permissions = []string{"", "unknown", "granted", "denied", "requires_reauth"}
 )
 
 func (l *link) open(ctx context.Context, channelID string) (protocol.ChannelState, error) {
@@ -65,15 +69,18 @@ func (r *run) validDescriptor(d *protocol.Descriptor) error {
 	problem(!slices.Contains(connectionStatuses, c.Status), "connection.status %q is unknown", c.Status)
 	problem(d.Target.Provider == "" || d.Target.DisplayName == "", "target needs a provider and a display_name")
 	for _, p := range c.Profiles {
-		problem(!r.card.HasProfile(p) || r.current() && !slices.Contains(offeredProfiles, p), "the profile %q is not in both the Card and the hello", p)
+		unoffered := r.current() && !slices.Contains(offeredProfiles, p)
+		problem(!r.card.HasProfile(p) || unoffered, "the profile %q is not in both the Card and the hello", p)
 	}
 	for _, p := range offeredProfiles {
-		problem(r.current() && r.card.HasProfile(p) && !slices.Contains(c.Profiles, p), "the profile %q is in the Card and the hello, but not in connection.profiles", p)
+		missing := r.current() && r.card.HasProfile(p) && !slices.Contains(c.Profiles, p)
+		problem(missing, "the profile %q is in the Card and the hello, but not in connection.profiles", p)
 	}
 	for _, t := range d.Tools {
 		_, declared := r.card.Tool(t.ID)
 		problem(!declared, "the tool %q is not in the Card", t.ID)
-		problem(!slices.Contains(toolStatuses, t.Status) || !slices.Contains(permissions, t.Permission), "the tool %q has an unknown status or permission state", t.ID)
+		known := slices.Contains(toolStatuses, t.Status) && slices.Contains(permissions, t.Permission)
+		problem(!known, "the tool %q has an unknown status or permission state", t.ID)
 	}
 	if err := errors.Join(problems...); err != nil {
 		return fmt.Errorf("in the Descriptor: %w", err)
@@ -91,7 +98,9 @@ func (r *run) checkOpen(ctx context.Context) error {
 		if err := r.validDescriptor(s.Descriptor); err != nil {
 			return err
 		}
-		if status := s.Descriptor.Connection.Status; len(r.card.AuthFlows) > 0 && (status == protocol.StatusConnected || status == protocol.StatusDegraded) {
+		status := s.Descriptor.Connection.Status
+		works := status == protocol.StatusConnected || status == protocol.StatusDegraded
+		if works && len(r.card.AuthFlows) > 0 {
 			return fmt.Errorf("a new channel is %s before any login", status)
 		}
 		return nil
@@ -146,12 +155,14 @@ func (r *run) codes(exact protocol.Code, others ...protocol.Code) []protocol.Cod
 
 func (r *run) checkChannelRequired(ctx context.Context) error {
 	return r.onChannel(ctx, func(l *link) error {
-		return l.fail(ctx, packet(protocol.TypeDescriptorGet, "", nil), r.codes(protocol.CodeChannelIDRequired, protocol.CodeChannelNotOpen, protocol.CodeInvalidPacket)...)
+		codes := r.codes(protocol.CodeChannelIDRequired, protocol.CodeChannelNotOpen, protocol.CodeInvalidPacket)
+		return l.fail(ctx, packet(protocol.TypeDescriptorGet, "", nil), codes...)
 	})
 }
 
 func (r *run) notOpen(ctx context.Context, l *link, channelID string) error {
-	return l.fail(ctx, packet(protocol.TypeDescriptorGet, channelID, nil), r.codes(protocol.CodeChannelNotOpen, protocol.CodeConnectionNotFound, protocol.CodeChannelUnavailable)...)
+	codes := r.codes(protocol.CodeChannelNotOpen, protocol.CodeConnectionNotFound, protocol.CodeChannelUnavailable)
+	return l.fail(ctx, packet(protocol.TypeDescriptorGet, channelID, nil), codes...)
 }
 
 func (r *run) checkNotOpen(ctx context.Context) error {
@@ -192,12 +203,16 @@ func (r *run) checkUnknownFlow(ctx context.Context) error {
 		return skip("an older connector may ignore flow_id, and would start a real login")
 	}
 	return r.onChannel(ctx, func(l *link) error {
-		var s protocol.AuthState
-		a, err := l.ask(ctx, packet(protocol.TypeAuthStart, r.channelID, protocol.AuthRequest{FlowID: "conformance_unknown"}))
+		login := protocol.AuthRequest{FlowID: "conformance_unknown"}
+		a, err := l.ask(ctx, packet(protocol.TypeAuthStart, r.channelID, login))
 		if err != nil || a.Error != nil {
 			return err
 		}
-		return cmp.Or(a.Decode(&s), same("status", s.Status, protocol.AuthFailed))
+		var s protocol.AuthState
+		if err := a.Decode(&s); err != nil {
+			return err
+		}
+		return same("status", s.Status, protocol.AuthFailed)
 	})
 }
 
@@ -207,7 +222,8 @@ func (r *run) checkUnknownLogin(ctx context.Context) error {
 	}
 	return r.onChannel(ctx, func(l *link) error {
 		login := protocol.AuthRequest{FlowID: r.card.AuthFlows[0].ID, SessionID: protocol.NewID("conformance")}
-		if err := l.fail(ctx, packet(protocol.TypeAuthStatus, r.channelID, login), protocol.CodeAuthSessionNotFound); err != nil {
+		poll := packet(protocol.TypeAuthStatus, r.channelID, login)
+		if err := l.fail(ctx, poll, protocol.CodeAuthSessionNotFound); err != nil {
 			return err
 		}
 		var ack protocol.AuthCancelAck
@@ -224,7 +240,11 @@ func (r *run) invoke(toolID string) protocol.Packet {
 		arguments[protocol.ArgChannelID] = r.channelID
 	}
 	raw, _ := json.Marshal(arguments)
-	return packet(protocol.TypeInvoke, r.channelID, protocol.Invoke{ToolID: toolID, Arguments: raw, Context: protocol.CallContext{CallID: protocol.NewID("call")}})
+	return packet(protocol.TypeInvoke, r.channelID, protocol.Invoke{
+		ToolID:    toolID,
+		Arguments: raw,
+		Context:   protocol.CallContext{CallID: protocol.NewID("call")},
+	})
 }
 
 func (r *run) checkUnknownTool(ctx context.Context) error {
@@ -239,7 +259,9 @@ func (r *run) checkLoginRequired(ctx context.Context) error {
 	}
 	return r.onChannel(ctx, func(l *link) error {
 		// The call has no arguments, and a connector may look at those first.
-		if err := l.fail(ctx, r.invoke(r.card.Tools[i].ID), protocol.CodeNotAuthenticated, protocol.CodeConnectionNotFound, protocol.CodeInvalidArguments); err != nil {
+		err := l.fail(ctx, r.invoke(r.card.Tools[i].ID),
+			protocol.CodeNotAuthenticated, protocol.CodeConnectionNotFound, protocol.CodeInvalidArguments)
+		if err != nil {
 			return fmt.Errorf("%s: %w", r.card.Tools[i].ID, err)
 		}
 		return nil

@@ -29,71 +29,6 @@ func WithSlowChecks() Option { return func(r *run) { r.slow = true } }
 // WithTimeout sets how long one check may take: 15 seconds unless set.
 func WithTimeout(d time.Duration) Option { return func(r *run) { r.timeout = d } }
 
-// check is one rule. It is skipped unless the check that it needs has passed.
-type check struct {
-	name, needs, rule string
-	scope             scope
-	run               func(*run, context.Context) error
-}
-
-type scope int
-
-const (
-	always  scope = iota
-	current       // only for a Card that declares 4.3
-	slow          // the same, and only on request
-)
-
-var checks = []check{
-	{"card", "", "The Card is public, and valid for its version.", always, (*run).checkCard},
-	{"card-tools", "card", "Input schemas compile. In 3.0 they require connector_channel_id; in 4.3 they lack it.", always, (*run).checkTools},
-	{"card-plain-arguments", "card", "plain_arguments names arguments of a describable tool.",
-		always, (*run).checkPlainArguments},
-	{"health", "card", "/health answers ok, with the Card's id, versions and build.", always, (*run).checkHealth},
-	{"key", "health", "Keyed routes answer 401 to a wrong or missing key, and the Card says whether one is needed.", always, (*run).checkKey},
-	{"skill", "card", "/skill.md is absent, or its front matter has the Skill's name.", always, (*run).checkSkill},
-	{"skill-folder", "card", "/skill.json is absent, or lists files inside the folder with their sizes and hashes.", current, (*run).checkSkillFolder},
-	{"no-secrets", "card", "The API key is in no public document.", always, (*run).checkNoSecrets},
-	{"files", "health", "An unknown file ref is 404, and an upload that names no channel is refused.", always, (*run).checkFiles},
-
-	{"link", "card", "/ws is a WebSocket with the subprotocol " + protocol.Subprotocol + ".", always, (*run).checkLink},
-	{"hello", "link", "The hello's ack has the Card's id, a connector_id, and an admitted version no higher than the Card's.", always, (*run).checkHello},
-	{"hello-again", "hello", "The connector_id is the same on the next link.", always, (*run).checkHelloAgain},
-	{"hello-first", "hello", "A request before the hello gets hello_required.", always, (*run).checkHelloFirst},
-	{"hello-card-id", "hello", "A hello for another Card gets connector_card_id_mismatch.", always, (*run).checkHelloCardID},
-	{"hello-connector-id", "hello", "A hello for another instance gets connector_id_mismatch.", always, (*run).checkHelloConnectorID},
-	{"hello-profiles", "hello", "A hello without supported_profiles is refused.", always, (*run).checkHelloProfiles},
-	{"hello-version", "hello", "An offer of 1.0, or of no version, gets protocol_version_unsupported; a higher one gets 4.3.", current, (*run).checkHelloVersion},
-	{"hello-timeout", "hello", "A link that says no hello is closed after 10 seconds.", slow, (*run).checkHelloTimeout},
-	{"ping", "hello", "A ping gets a pong.", always, (*run).checkPing},
-	{"unknown-fields", "ping", "Fields that the connector does not know are ignored.", current, (*run).checkUnknownFields},
-	{"malformed", "ping", "A malformed packet gets invalid_packet, and the link stays up.", current, (*run).checkMalformed},
-	{"oversized", "hello", "A packet over 4 MiB closes the link with status 1009.", current, (*run).checkOversized},
-
-	{"channel-open", "hello", "channel.open gives a new channel, and a valid Descriptor that shows no login.", always, (*run).checkOpen},
-	{"channel-restore", "channel-open", "Opening a known channel keeps its id; in 4.3, on a second link too.", always, (*run).checkRestore},
-	{"channel-unknown", "channel-open", "Opening an unknown channel gives a new id.", always, (*run).checkUnknownChannel},
-	{"channel-required", "channel-open", "A request that needs a channel and names none is refused.", always, (*run).checkChannelRequired},
-	{"channel-not-open", "channel-open", "A request on a channel that is not open gets channel_not_open.", always, (*run).checkNotOpen},
-	{"channel-close", "channel-open", "channel.close answers ok, and stops routing.", always, (*run).checkClose},
-	{"descriptor", "channel-open", "connection.descriptor.get gives the channel's Descriptor.", always, (*run).checkDescriptor},
-	{"descriptor-check", "descriptor", "connection.descriptor.get with check gives the Descriptor too.",
-		current, (*run).checkDescriptorCheck},
-	{"descriptor-recipient", "channel-open", "A channel without a login has no recipient_id.",
-		always, (*run).checkRecipient},
-	{"channel-suspend", "channel-open", "channel.close with suspend succeeds, and the channel opens again.",
-		current, (*run).checkSuspend},
-	{"describe", "channel-open", "A describable tool answers tool.describe, and any hidden arguments are an object.",
-		always, (*run).checkDescribe},
-	{"listing", "channel-open", "A listing's result has the array that it names, with a resource_key in each item.",
-		always, (*run).checkListing},
-	{"unknown-packet", "channel-open", "A packet of an unknown type gets unsupported_packet.", always, (*run).checkUnknownPacket},
-	{"unknown-flow", "channel-open", "auth.start fails for a flow that the Card lacks.", always, (*run).checkUnknownFlow},
-	{"unknown-login", "channel-open", "For an unknown login, auth.status gets auth_session_not_found and auth.cancel gets not_found.", always, (*run).checkUnknownLogin},
-	{"unknown-tool", "channel-open", "tool.invoke fails for a tool that the Card lacks.", always, (*run).checkUnknownTool},
-	{"login-required", "channel-open", "A tool does not run on a channel without a login.", always, (*run).checkLoginRequired},
-}
-
 // run is what the checks have learned so far.
 type run struct {
 	client  *client.Client
@@ -140,7 +75,8 @@ func Run(ctx context.Context, baseURL string, key secret.Value, options ...Optio
 		}
 		result := Result{Name: c.name, Rule: c.rule, Status: Pass}
 		if err != nil {
-			result.Status, result.Detail = Fail, r.printable(err.Error())
+			result.Status = Fail
+			result.Detail = r.printable(err.Error())
 			if _, ok := errors.AsType[skip](err); ok {
 				result.Status = Skip
 			}
@@ -149,7 +85,8 @@ func Run(ctx context.Context, baseURL string, key secret.Value, options ...Optio
 		report.Results = append(report.Results, result)
 	}
 	if r.card != nil {
-		report.Connector = r.printable(fmt.Sprintf("%s %s, protocol %s", r.card.ID, r.card.Connector.Version, r.card.ProtocolVersion))
+		name := fmt.Sprintf("%s %s, protocol %s", r.card.ID, r.card.Connector.Version, r.card.ProtocolVersion)
+		report.Connector = r.printable(name)
 	}
 	return report, nil
 }

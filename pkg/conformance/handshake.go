@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -14,13 +13,21 @@ import (
 var offeredProfiles = []string{protocol.ProfileTools, protocol.ProfileFile, protocol.ProfileDevice, protocol.ProfileIM}
 
 func (r *run) hello() protocol.Hello {
-	return protocol.Hello{CardID: r.card.ID, ConnectorID: r.connectorID, ProtocolVersion: r.offer, Profiles: offeredProfiles}
+	return protocol.Hello{
+		CardID:          r.card.ID,
+		ConnectorID:     r.connectorID,
+		ProtocolVersion: r.offer,
+		Profiles:        offeredProfiles,
+	}
 }
 
-func (r *run) greetWith(ctx context.Context, h protocol.Hello) (l *link, ack protocol.Hello, err error) {
-	if l, err = r.dial(ctx); err == nil {
-		_, err = l.succeed(ctx, packet(protocol.TypeHello, "", h), &ack)
+func (r *run) greetWith(ctx context.Context, h protocol.Hello) (*link, protocol.Hello, error) {
+	var ack protocol.Hello
+	l, err := r.dial(ctx)
+	if err != nil {
+		return nil, ack, err
 	}
+	_, err = l.succeed(ctx, packet(protocol.TypeHello, "", h), &ack)
 	return l, ack, err
 }
 
@@ -97,7 +104,8 @@ func (r *run) checkHelloCardID(ctx context.Context) error {
 }
 
 func (r *run) checkHelloConnectorID(ctx context.Context) error {
-	return r.helloRefused(ctx, func(h *protocol.Hello) { h.ConnectorID = protocol.NewID("conformance") }, protocol.CodeConnectorIDMismatch)
+	otherID := func(h *protocol.Hello) { h.ConnectorID = protocol.NewID("conformance") }
+	return r.helloRefused(ctx, otherID, protocol.CodeConnectorIDMismatch)
 }
 
 func (r *run) checkHelloProfiles(ctx context.Context) error {
@@ -106,7 +114,8 @@ func (r *run) checkHelloProfiles(ctx context.Context) error {
 
 func (r *run) checkHelloVersion(ctx context.Context) error {
 	for _, offer := range []string{"1.0", ""} {
-		if err := r.helloRefused(ctx, func(h *protocol.Hello) { h.ProtocolVersion = offer }, protocol.CodeVersionUnsupported); err != nil {
+		offering := func(h *protocol.Hello) { h.ProtocolVersion = offer }
+		if err := r.helloRefused(ctx, offering, protocol.CodeVersionUnsupported); err != nil {
 			return fmt.Errorf("with the offer %q: %w", offer, err)
 		}
 	}
@@ -151,12 +160,15 @@ func pingWith(members string) string {
 }
 
 func (r *run) checkUnknownFields(ctx context.Context) error {
-	hello, _ := json.Marshal(r.hello())
 	l, err := r.dial(ctx)
-	if err == nil {
-		_, err = l.succeed(ctx, packet(protocol.TypeHello, "", json.RawMessage(`{"conformance_extra":[1],`+string(hello[1:]))), nil)
-	}
 	if err != nil {
+		return err
+	}
+	hello := struct {
+		Extra []int `json:"conformance_extra"`
+		protocol.Hello
+	}{[]int{1}, r.hello()}
+	if _, err := l.succeed(ctx, packet(protocol.TypeHello, "", hello), nil); err != nil {
 		return fmt.Errorf("with an unknown field in the payload: %w", err)
 	}
 	a, err := l.exchange(ctx, []byte(pingWith(`"conformance_extra":{"a":1}`)))
@@ -172,7 +184,7 @@ func (r *run) checkUnknownFields(ctx context.Context) error {
 func (r *run) checkMalformed(ctx context.Context) error {
 	deep := strings.Repeat(`{"a":`, protocol.MaxDepth) + "1" + strings.Repeat("}", protocol.MaxDepth)
 	return r.greeted(ctx, func(l *link) error {
-		for _, c := range [][2]string{
+		for _, malformed := range []struct{ what, frame string }{
 			{"text that is not JSON", `{"schema":`},
 			{"a JSON array", `[]`},
 			{"another schema", `{"schema":"other/v1","packet_id":"p1","type":"ping"}`},
@@ -180,42 +192,52 @@ func (r *run) checkMalformed(ctx context.Context) error {
 			{"a payload that is not an object", pingWith(`"payload":7`)},
 			{"a packet of 65 levels", pingWith(`"payload":` + deep)},
 		} {
-			a, err := l.exchange(ctx, []byte(c[1]))
-			if err == nil {
-				err = same("type", a.Type, protocol.TypeError)
-			}
-			if err == nil {
-				err = same("error.code", a.Error.Code, protocol.CodeInvalidPacket)
-			}
-			if err == nil {
-				err = l.ping(ctx)
-			}
-			if err != nil {
-				return fmt.Errorf("after %s: %w", c[0], err)
+			if err := l.survives(ctx, malformed.frame); err != nil {
+				return fmt.Errorf("after %s: %w", malformed.what, err)
 			}
 		}
 		return nil
 	})
 }
 
+// survives wants a malformed frame to be refused as invalid_packet, and the link to work after it.
+func (l *link) survives(ctx context.Context, frame string) error {
+	a, err := l.exchange(ctx, []byte(frame))
+	if err != nil {
+		return err
+	}
+	if err := same("type", a.Type, protocol.TypeError); err != nil {
+		return err
+	}
+	if err := same("error.code", a.Error.Code, protocol.CodeInvalidPacket); err != nil {
+		return err
+	}
+	return l.ping(ctx)
+}
+
 func (r *run) checkOversized(ctx context.Context) error {
+	oversized := pingWith(`"padding":"` + strings.Repeat("x", protocol.MaxPacketBytes) + `"`)
 	return r.greeted(ctx, func(l *link) error {
 		// The close may come while the frame is still being written.
-		go func() {
-			_ = l.ws.Write(ctx, websocket.MessageText, []byte(pingWith(`"padding":"`+strings.Repeat("x", protocol.MaxPacketBytes)+`"`)))
-		}()
+		go func() { _ = l.ws.Write(ctx, websocket.MessageText, []byte(oversized)) }()
 		for {
 			_, frame, err := l.ws.Read(ctx)
-			if p, _ := protocol.DecodePacket(frame); p.Type == protocol.TypePong {
-				return errors.New("the packet was accepted")
-			}
-			// Closing with bytes unread resets the connection, and that can swallow the status.
-			if status := websocket.CloseStatus(err); err != nil && ctx.Err() == nil && (status == websocket.StatusMessageTooBig || status == -1) {
+			if err != nil && ctx.Err() == nil && closedAsTooBig(err) {
 				return nil
 			}
 			if err != nil {
 				return closedError{err}
 			}
+			if p, _ := protocol.DecodePacket(frame); p.Type == protocol.TypePong {
+				return errors.New("the packet was accepted")
+			}
 		}
 	})
+}
+
+// closedAsTooBig also accepts no status at all: closing with bytes unread resets the connection,
+// and that can swallow the status.
+func closedAsTooBig(err error) bool {
+	status := websocket.CloseStatus(err)
+	return status == websocket.StatusMessageTooBig || status == -1
 }

@@ -1,8 +1,8 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -18,8 +18,12 @@ type link struct{ ws *websocket.Conn }
 
 // dialWith opens a link that lasts until the check ends. The status is 0 if there was no HTTP answer.
 func (r *run) dialWith(ctx context.Context, key secret.Value) (*link, int, error) {
-	ws, res, err := websocket.Dial(ctx, r.client.URL("ws").String(), //nolint:bodyclose // the library closes it
-		&websocket.DialOptions{HTTPClient: r.http, HTTPHeader: bearer(key), Subprotocols: []string{protocol.Subprotocol}})
+	//nolint:bodyclose // the library closes it
+	ws, res, err := websocket.Dial(ctx, r.client.URL("ws").String(), &websocket.DialOptions{
+		HTTPClient:   r.http,
+		HTTPHeader:   bearer(key),
+		Subprotocols: []string{protocol.Subprotocol},
+	})
 	switch {
 	case res == nil:
 		return nil, 0, fmt.Errorf("/ws cannot be reached: %s", secret.Reason(err))
@@ -29,8 +33,9 @@ func (r *run) dialWith(ctx context.Context, key secret.Value) (*link, int, error
 		return nil, res.StatusCode, err
 	}
 	ws.SetReadLimit(protocol.MaxPacketBytes)
-	r.links = append(r.links, &link{ws})
-	return r.links[len(r.links)-1], res.StatusCode, nil
+	l := &link{ws}
+	r.links = append(r.links, l)
+	return l, res.StatusCode, nil
 }
 
 func (r *run) dial(ctx context.Context) (*link, error) {
@@ -68,33 +73,50 @@ func (e closedError) Error() string {
 
 // exchange sends a frame and returns the next answer. It passes over pushes, and answers pings.
 func (l *link) exchange(ctx context.Context, frame []byte) (protocol.Packet, error) {
-	err := l.ws.Write(ctx, websocket.MessageText, frame)
-	for err == nil {
-		var kind websocket.MessageType
-		if kind, frame, err = l.ws.Read(ctx); err != nil {
-			break
+	if err := l.write(ctx, frame); err != nil {
+		return protocol.Packet{}, err
+	}
+	for {
+		p, err := l.read(ctx)
+		if err != nil || p.Type.IsAnswer() {
+			return p, err
 		}
-		p, invalid := protocol.DecodePacket(frame)
-		switch {
-		case kind != websocket.MessageText:
-			return p, errors.New("the connector sent a binary frame")
-		case invalid != nil:
-			return p, fmt.Errorf("the connector sent a malformed packet: %w", invalid)
-		case p.Type == protocol.TypeError && p.Error == nil, p.Error != nil && p.Error.Code == "":
-			return p, errors.New("the connector sent an error without error.code")
-		case p.Type.IsAnswer():
-			return p, nil
-		case p.Type == protocol.TypePing:
-			pong := packet(protocol.TypePong, "", nil)
-			pong.RequestID, pong.ReplyTo = p.RequestID, p.ID
-			frame, _ = json.Marshal(pong)
-			err = l.ws.Write(ctx, websocket.MessageText, frame)
+		if p.Type != protocol.TypePing {
+			continue
+		}
+		pong := packet(protocol.TypePong, "", nil)
+		pong.RequestID = p.RequestID
+		pong.ReplyTo = p.ID
+		answer, _ := pong.Encode()
+		if err := l.write(ctx, answer); err != nil {
+			return protocol.Packet{}, err
 		}
 	}
-	if ctx.Err() != nil {
-		err = ctx.Err()
+}
+
+func (l *link) write(ctx context.Context, frame []byte) error {
+	if err := l.ws.Write(ctx, websocket.MessageText, frame); err != nil {
+		return closedError{cmp.Or(ctx.Err(), err)}
 	}
-	return protocol.Packet{}, closedError{err}
+	return nil
+}
+
+// read returns the next packet, which must be well formed.
+func (l *link) read(ctx context.Context) (protocol.Packet, error) {
+	kind, frame, err := l.ws.Read(ctx)
+	if err != nil {
+		return protocol.Packet{}, closedError{cmp.Or(ctx.Err(), err)}
+	}
+	p, err := protocol.DecodePacket(frame)
+	switch {
+	case kind != websocket.MessageText:
+		return p, errors.New("the connector sent a binary frame")
+	case err != nil:
+		return p, fmt.Errorf("the connector sent a malformed packet: %w", err)
+	case p.Type == protocol.TypeError && p.Error == nil, p.Error != nil && p.Error.Code == "":
+		return p, errors.New("the connector sent an error without error.code")
+	}
+	return p, nil
 }
 
 // ask sends a request, and checks the envelope of its answer: an ack, failed or not, or a refusal.
@@ -102,15 +124,22 @@ func (l *link) ask(ctx context.Context, p protocol.Packet) (protocol.Packet, err
 	frame, _ := p.Encode()
 	a, err := l.exchange(ctx, frame)
 	if err == nil {
-		err = errors.Join(same("reply_to", a.ReplyTo, p.ID), same("request_id", a.RequestID, p.RequestID))
-	}
-	if err == nil && a.Type != protocol.TypeError {
-		err = same("type", a.Type, p.Type.Ack())
+		err = validEnvelope(p, a)
 	}
 	if err != nil {
 		return a, fmt.Errorf("in answer to %s: %w", p.Type, err)
 	}
 	return a, nil
+}
+
+func validEnvelope(request, answer protocol.Packet) error {
+	err := errors.Join(
+		same("reply_to", answer.ReplyTo, request.ID),
+		same("request_id", answer.RequestID, request.RequestID))
+	if err != nil || answer.Type == protocol.TypeError {
+		return err
+	}
+	return same("type", answer.Type, request.Type.Ack())
 }
 
 // succeed wants an ack without an error, and reads its payload into out.

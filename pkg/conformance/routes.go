@@ -48,10 +48,11 @@ func (r *run) fetch(ctx context.Context, path string, key secret.Value) (status 
 	}
 	req.Header = bearer(key)
 	res, err := r.http.Do(req)
-	if err == nil {
-		defer res.Body.Close()
-		body, err = io.ReadAll(io.LimitReader(res.Body, maxBody+1))
+	if err != nil {
+		return 0, nil, fmt.Errorf("/%s cannot be read: %s", path, secret.Reason(err))
 	}
+	defer res.Body.Close()
+	body, err = io.ReadAll(io.LimitReader(res.Body, maxBody+1))
 	switch {
 	case err != nil:
 		return 0, nil, fmt.Errorf("/%s cannot be read: %s", path, secret.Reason(err))
@@ -95,9 +96,10 @@ func (r *run) checkCard(ctx context.Context) error {
 		}
 	}
 	trust := []string{"", "unknown", "builtin", "verified", "third_party", "local"}
-	switch err := json.Unmarshal(body, &raw); {
-	case err != nil:
+	if err := json.Unmarshal(body, &raw); err != nil {
 		return err
+	}
+	switch {
 	case raw.Build == nil:
 		return errors.New("the Card has no build")
 	case card.ProtocolVersion == protocol.LegacyVersion && len(raw.Supports.TargetTypes) == 0:
@@ -120,10 +122,11 @@ func (r *run) checkTools(context.Context) error {
 			err = json.Unmarshal(t.InputSchema, &schema)
 		}
 		has := schema.Properties[protocol.ArgChannelID] != nil
+		requires := has && slices.Contains(schema.Required, protocol.ArgChannelID)
 		switch {
 		case err != nil:
 			return fmt.Errorf("the input_schema of %s does not compile: %w", t.ID, err)
-		case r.card.ProtocolVersion == protocol.LegacyVersion && (!has || !slices.Contains(schema.Required, protocol.ArgChannelID)):
+		case r.card.ProtocolVersion == protocol.LegacyVersion && !requires:
 			return fmt.Errorf("%s does not require %s", t.ID, protocol.ArgChannelID)
 		case r.current() && has:
 			return fmt.Errorf("%s has the argument %s; the channel is in the envelope", t.ID, protocol.ArgChannelID)
@@ -156,7 +159,8 @@ func same[T comparable](field string, got, want T) error {
 
 func (r *run) checkKey(ctx context.Context) error {
 	status, _, err := r.fetch(ctx, "health", "")
-	switch required := r.card.Security.APIKeyRequired; {
+	required := r.card.Security.APIKeyRequired
+	switch {
 	case err != nil:
 		return err
 	case status == http.StatusOK && !required:
@@ -191,7 +195,8 @@ func (r *run) checkSkill(ctx context.Context) error {
 	if err != nil || len(body) == 0 {
 		return err
 	}
-	text, found := strings.CutPrefix(strings.ReplaceAll(string(body), "\r\n", "\n"), "---\n")
+	text := strings.ReplaceAll(string(body), "\r\n", "\n")
+	text, found := strings.CutPrefix(text, "---\n")
 	front, _, closed := strings.Cut(text, "\n---")
 	if !found || !closed {
 		return errors.New("it does not start with front matter between two lines of ---")
@@ -212,9 +217,10 @@ func (r *run) checkSkillFolder(ctx context.Context) error {
 		return err
 	}
 	var m protocol.SkillManifest
-	switch err := json.Unmarshal(body, &m); {
-	case err != nil:
+	if err := json.Unmarshal(body, &m); err != nil {
 		return fmt.Errorf("it is malformed: %w", err)
+	}
+	switch {
 	case m.Revision == "":
 		return errors.New("it has no revision")
 	case !slices.ContainsFunc(m.Files, func(f protocol.SkillFile) bool { return f.Path == client.MainSkillFile }):
@@ -232,7 +238,10 @@ func (r *run) checkSkillFolder(ctx context.Context) error {
 			return err
 		}
 		sum := sha256.Sum256(data)
-		if err := errors.Join(same("byte_size", f.Size, int64(len(data))), same("sha256", strings.ToLower(f.SHA256), hex.EncodeToString(sum[:]))); err != nil {
+		err = errors.Join(
+			same("byte_size", f.Size, int64(len(data))),
+			same("sha256", strings.ToLower(f.SHA256), hex.EncodeToString(sum[:])))
+		if err != nil {
 			return fmt.Errorf("%s: %w", f.Path, err)
 		}
 	}

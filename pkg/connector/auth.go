@@ -39,26 +39,17 @@ func (l *link) startAuth(p protocol.Packet) error {
 }
 
 // begin runs a flow, and returns its first state.
-func (l *link) begin(ctx context.Context, channelID, sessionID string, flow Flow, input map[string]string) (any, error) {
+func (l *link) begin(
+	ctx context.Context, channelID, sessionID string, flow Flow, input map[string]string,
+) (any, error) {
 	s := l.server
-	login := &Login{ChannelID: channelID, flow: flow, answers: make(chan map[string]string, 1), changed: make(chan struct{}),
-		expires: time.Now().Add(cmp.Or(flow.Timeout, defaultLoginTimeout)),
-		state:   protocol.AuthState{ChannelID: channelID, FlowID: flow.ID, SessionID: sessionID, Status: protocol.AuthPending}}
-	var err error
-	if s.info.Multiple {
-		login.Resource, err = flow.pickResource(input[protocol.ArgResourceKey])
-		input[protocol.ArgResourceKey] = login.Resource
+	login := newLogin(channelID, sessionID, flow)
+	if err := login.takeInput(input, s.info.Multiple); err != nil {
+		return login.refused(err), nil
 	}
-	if err == nil {
-		login.Input, err = cleanInput(flow.Fields, input)
-	}
-	var done func(bool)
-	if err == nil {
-		done, err = s.logins.attempt(ctx, login)
-	}
+	done, err := s.logins.attempt(ctx, login)
 	if err != nil {
-		login.state.Status, login.state.Message = protocol.AuthFailed, err.Error()
-		return login.state, nil //nolint:nilerr // bad input is a failed login, not a failed request
+		return login.refused(err), nil
 	}
 	runCtx, stop := context.WithDeadline(s.ctx, login.expires)
 	login.stop = stop
@@ -83,21 +74,24 @@ func (s *Server) runLogin(ctx context.Context, login *Login, done func(wrong boo
 	if err == nil {
 		err = s.grant(ctx, login, grant)
 	}
-	status, message := protocol.AuthAuthenticated, ""
-	switch {
-	case err == nil:
-	case errors.Is(ctx.Err(), context.Canceled):
-		status, message = protocol.AuthUnauthenticated, "the login was canceled"
-	case errors.Is(err, ErrLoginExpired), ctx.Err() != nil:
-		status, message = protocol.AuthExpired, ErrLoginExpired.Error()
-	default:
-		status, message = protocol.AuthFailed, s.safe(err, "the login").Message
-	}
+	status, message := s.loginOutcome(ctx, err)
 	login.finish(status, message)
 	s.metrics.logins.WithLabelValues(string(status)).Inc()
 	if err != nil {
 		s.changed(login.ChannelID)
 	}
+}
+
+func (s *Server) loginOutcome(ctx context.Context, err error) (status protocol.AuthStatus, message string) {
+	switch {
+	case err == nil:
+		return protocol.AuthAuthenticated, ""
+	case errors.Is(ctx.Err(), context.Canceled):
+		return protocol.AuthUnauthenticated, "the login was canceled"
+	case errors.Is(err, ErrLoginExpired), ctx.Err() != nil:
+		return protocol.AuthExpired, ErrLoginExpired.Error()
+	}
+	return protocol.AuthFailed, s.safe(err, "the login").Message
 }
 
 func (s *Server) grant(ctx context.Context, login *Login, g Grant) error {
@@ -115,8 +109,15 @@ func (s *Server) grant(ctx context.Context, login *Login, g Grant) error {
 			return nil
 		}
 		ch.forget(login.Resource)
-		ch.Bindings = append(ch.Bindings, tool.Binding{ID: protocol.NewID("bind"), ChannelID: login.ChannelID, Resource: login.Resource,
-			FlowID: login.flow.ID, DisplayName: g.DisplayName, AccountHint: g.AccountHint, Secrets: secret.Value(secrets)})
+		ch.Bindings = append(ch.Bindings, tool.Binding{
+			ID:          protocol.NewID("bind"),
+			ChannelID:   login.ChannelID,
+			Resource:    login.Resource,
+			FlowID:      login.flow.ID,
+			DisplayName: g.DisplayName,
+			AccountHint: g.AccountHint,
+			Secrets:     secret.Value(secrets),
+		})
 		return nil
 	})
 }
@@ -184,7 +185,7 @@ func (l *link) cancelAuth(p protocol.Packet) error {
 }
 
 func (l *link) logout(p protocol.Packet) error {
-	s, resource := l.server, p.ResourceKey
+	s := l.server
 	var named struct {
 		Resource string `json:"resource_key"`
 	}
@@ -192,14 +193,19 @@ func (l *link) logout(p protocol.Packet) error {
 		return err
 	}
 	// Read as "all", a key that was put in the payload would erase more than was asked.
-	if resource = cmp.Or(resource, named.Resource); !s.info.Multiple {
+	resource := cmp.Or(p.ResourceKey, named.Resource)
+	if !s.info.Multiple {
 		resource = ""
 	}
 	s.logins.cancel(func(login *Login) bool {
 		return login.ChannelID == p.ChannelID && (resource == "" || login.Resource == resource)
 	})
 	l.spawn(p, &flight{}, func(context.Context) (any, error) {
-		if err := s.changeLogins(p.ChannelID, func(ch *channel) error { ch.forget(resource); return nil }); err != nil {
+		err := s.changeLogins(p.ChannelID, func(ch *channel) error {
+			ch.forget(resource)
+			return nil
+		})
+		if err != nil {
 			return nil, err
 		}
 		d, err := l.descriptor(p.ChannelID)

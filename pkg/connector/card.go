@@ -6,9 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -46,7 +44,12 @@ type offer struct {
 
 func (s *Server) refresh() error {
 	offered := s.service.Offer()
-	o := &offer{card: s.baseCard(), tools: map[string]tool.Tool{}, flows: map[string]Flow{}, resources: map[string]protocol.Resource{}}
+	o := &offer{
+		card:      s.baseCard(),
+		tools:     map[string]tool.Tool{},
+		flows:     map[string]Flow{},
+		resources: map[string]protocol.Resource{},
+	}
 	for _, t := range offered.Tools {
 		o.tools[t.ID] = t
 		d := t.Declaration()
@@ -66,13 +69,14 @@ func (s *Server) refresh() error {
 			o.resources[r.Key] = r
 		}
 	}
-	err := o.card.Validate()
-	if err != nil {
+	if err := o.card.Validate(); err != nil {
 		return fmt.Errorf("the connector's own Card is invalid: %w", err)
 	}
-	if o.cardJSON, err = json.Marshal(o.card); err != nil {
+	encoded, err := json.Marshal(o.card)
+	if err != nil {
 		return err
 	}
+	o.cardJSON = encoded
 	o.revision = digest(o.cardJSON, []byte(s.skill.manifest.Revision))
 	s.offer.Store(o)
 	s.changed("")
@@ -80,7 +84,8 @@ func (s *Server) refresh() error {
 }
 
 func (s *Server) baseCard() protocol.Card {
-	info, build := s.info, Build(s.info.Version)
+	info := s.info
+	build := Build(info.Version)
 	profiles := []string{protocol.ProfileTools}
 	if _, ok := s.service.(Chat); ok {
 		profiles = append(profiles, protocol.ProfileIM)
@@ -96,13 +101,26 @@ func (s *Server) baseCard() protocol.Card {
 		mode = protocol.ModeMultiple
 	}
 	return protocol.Card{
-		Schema: protocol.CardSchema, ProtocolVersion: protocol.Version, ID: info.CardID, Build: build,
-		Connector: protocol.Identity{Name: info.Name, Version: build.Version, Description: info.Description},
-		Supports: protocol.Supports{ChannelMode: mode, Profiles: profiles, IdempotentCalls: true,
-			Targets: []protocol.Provider{{Provider: s.provider(), Label: info.Name}}},
-		Tools: []protocol.Tool{}, AuthFlows: []protocol.AuthFlow{},
-		Security:   protocol.Security{TrustLevel: "local", APIKeyRequired: *s.apiKey.Load() != "", DataClasses: info.DataClasses},
-		RelayPaths: info.RelayPaths, Translations: info.Translations,
+		Schema:          protocol.CardSchema,
+		ProtocolVersion: protocol.Version,
+		ID:              info.CardID,
+		Build:           build,
+		Connector:       protocol.Identity{Name: info.Name, Version: build.Version, Description: info.Description},
+		Supports: protocol.Supports{
+			ChannelMode:     mode,
+			Profiles:        profiles,
+			IdempotentCalls: true,
+			Targets:         []protocol.Provider{{Provider: s.provider(), Label: info.Name}},
+		},
+		Tools:     []protocol.Tool{},
+		AuthFlows: []protocol.AuthFlow{},
+		Security: protocol.Security{
+			TrustLevel:     "local",
+			APIKeyRequired: *s.apiKey.Load() != "",
+			DataClasses:    info.DataClasses,
+		},
+		RelayPaths:   info.RelayPaths,
+		Translations: info.Translations,
 	}
 }
 
@@ -112,7 +130,8 @@ func (s *Server) provider() string { return cmp.Or(s.info.Provider, s.info.CardI
 func withResourceKey(schema json.RawMessage) json.RawMessage {
 	var top map[string]json.RawMessage
 	_ = json.Unmarshal(schema, &top)
-	property := `{"resource_key":{"type":"string","description":"Which resource to use. It may be left out when only one is bound."}`
+	property := `{"resource_key":{"type":"string",` +
+		`"description":"Which resource to use. It may be left out when only one is bound."}`
 	if rest := top["properties"]; len(rest) > len("{}") {
 		property += "," + string(rest[1:])
 	} else {
@@ -121,40 +140,6 @@ func withResourceKey(schema json.RawMessage) json.RawMessage {
 	top["properties"] = json.RawMessage(property)
 	out, _ := json.Marshal(top)
 	return out
-}
-
-type skill struct {
-	manifest protocol.SkillManifest
-	files    map[string][]byte
-}
-
-func loadSkill(info Info) (*skill, error) {
-	sk := &skill{manifest: protocol.SkillManifest{ID: protocol.SkillName(info.CardID)}, files: map[string][]byte{}}
-	if info.Skill == nil {
-		return sk, nil
-	}
-	var parts [][]byte
-	err := fs.WalkDir(info.Skill, ".", func(path string, d fs.DirEntry, err error) error {
-		if err != nil || d.IsDir() {
-			return err
-		}
-		data, err := fs.ReadFile(info.Skill, path)
-		path = strings.TrimPrefix(path, "skill/")
-		sum := sha256.Sum256(data)
-		sk.files[path] = data
-		sk.manifest.Files = append(sk.manifest.Files, protocol.SkillFile{Path: path, SHA256: hex.EncodeToString(sum[:]), Size: int64(len(data))})
-		parts = append(parts, []byte(path), data)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	sk.manifest.Revision = digest(parts...)
-	lines := strings.Split(strings.ReplaceAll(string(sk.files["SKILL.md"]), "\r", ""), "\n")
-	if !slices.Contains(lines, "name: "+sk.manifest.ID) {
-		return nil, fmt.Errorf("the Skill needs a SKILL.md whose front matter has the line %q", "name: "+sk.manifest.ID)
-	}
-	return sk, nil
 }
 
 func digest(parts ...[]byte) string {

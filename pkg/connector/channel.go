@@ -1,8 +1,6 @@
 package connector
 
 import (
-	"cmp"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -28,15 +26,22 @@ type channel struct {
 	Expired map[string]string `json:"expired,omitempty"`
 }
 
-var errNoChannel = protocol.Errorf(protocol.CodeConnectionNotFound, "the connector does not know this channel")
+func errNoChannel() error {
+	return protocol.Errorf(protocol.CodeConnectionNotFound, "the connector does not know this channel")
+}
 
+// channel returns a channel whose slices the caller may change.
 func (s *Server) channel(id string) (channel, error) {
 	ch, found, err := s.channels.Get(id)
-	ch.Bindings, ch.Revoked = slices.Clone(ch.Bindings), slices.Clone(ch.Revoked)
-	if err == nil && !found {
-		err = errNoChannel
+	if err != nil {
+		return channel{}, err
 	}
-	return ch, err
+	if !found {
+		return channel{}, errNoChannel()
+	}
+	ch.Bindings = slices.Clone(ch.Bindings)
+	ch.Revoked = slices.Clone(ch.Revoked)
+	return ch, nil
 }
 
 // bindings lists the logins of a channel, or of all channels if the id is empty.
@@ -57,7 +62,7 @@ func (s *Server) bindings(channelID string) ([]tool.Binding, error) {
 
 // ensureChannel returns id if it is known, and otherwise that of a new channel.
 func (s *Server) ensureChannel(id string) (string, error) {
-	if _, err := s.channel(id); !errors.Is(err, errNoChannel) {
+	if _, err := s.channel(id); protocol.CodeOf(err) != protocol.CodeConnectionNotFound {
 		return id, err
 	}
 	id = protocol.NewID("ch")
@@ -71,8 +76,12 @@ func (s *Server) changeLogins(id string, edit func(*channel) error) error {
 	var ch channel
 	var before []tool.Binding
 	err := s.store.Update(func(tx *state.Tx) error {
-		if found, err := tx.Get(channelBucket, id, &ch); err != nil || !found {
-			return cmp.Or[error](err, errNoChannel)
+		found, err := tx.Get(channelBucket, id, &ch)
+		if err != nil {
+			return err
+		}
+		if !found {
+			return errNoChannel()
 		}
 		before = slices.Clone(ch.Bindings)
 		if err := edit(&ch); err != nil {
@@ -110,7 +119,12 @@ func (s *Server) unbind(id string, match func(tool.Binding) bool, reason string)
 	return s.changeLogins(id, func(ch *channel) error {
 		for _, b := range ch.Bindings {
 			if match(b) {
-				ch.Revoked = append(ch.Revoked, protocol.ResourceState{Key: b.Resource, Label: s.label(b), Status: protocol.StatusRevoked, Reason: reason})
+				ch.Revoked = append(ch.Revoked, protocol.ResourceState{
+					Key:    b.Resource,
+					Label:  s.label(b),
+					Status: protocol.StatusRevoked,
+					Reason: reason,
+				})
 			}
 		}
 		ch.Bindings = slices.DeleteFunc(ch.Bindings, match)
@@ -124,8 +138,9 @@ func (ch *channel) holds(bindingID string) bool {
 
 // forget drops a resource's login and revocation, or all of them if the key is empty.
 func (ch *channel) forget(resource string) {
-	ch.Bindings = slices.DeleteFunc(ch.Bindings, func(b tool.Binding) bool { return resource == "" || b.Resource == resource })
-	ch.Revoked = slices.DeleteFunc(ch.Revoked, func(r protocol.ResourceState) bool { return resource == "" || r.Key == resource })
+	meant := func(key string) bool { return resource == "" || key == resource }
+	ch.Bindings = slices.DeleteFunc(ch.Bindings, func(b tool.Binding) bool { return meant(b.Resource) })
+	ch.Revoked = slices.DeleteFunc(ch.Revoked, func(r protocol.ResourceState) bool { return meant(r.Key) })
 }
 
 func (s *Server) sweepChannels(now time.Time) error {
@@ -138,10 +153,16 @@ func (s *Server) sweepChannels(now time.Time) error {
 			return true
 		})
 	})
+	if err != nil {
+		return err
+	}
 	for _, id := range idle {
-		if len(s.linksOf(id)) == 0 {
-			err = errors.Join(err, s.store.Update(func(tx *state.Tx) error { return tx.Delete(channelBucket, id) }))
+		if len(s.linksOf(id)) > 0 {
+			continue
+		}
+		if err := s.store.Update(func(tx *state.Tx) error { return tx.Delete(channelBucket, id) }); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

@@ -11,9 +11,6 @@ import (
 
 const checkTimeout = 20 * time.Second
 
-// errCheckUnanswered keeps a check that found out nothing from looking like one that passed.
-var errCheckUnanswered = protocol.Busyf("the check got no answer in time, so it is not known whether the login works")
-
 // check has a Checker try a channel's logins, or only that of one resource. It reports whether the service is one.
 func (s *Server) check(ctx context.Context, channelID, resource string) (bool, error) {
 	checker, ok := s.service.(Checker)
@@ -45,7 +42,8 @@ func (s *Server) check(ctx context.Context, channelID, resource string) (bool, e
 	}
 	checks.Wait()
 	if unanswered.Load() {
-		return false, errCheckUnanswered
+		// A check that found out nothing must not look like one that passed.
+		return false, protocol.Busyf("the check got no answer in time, so it is not known whether the login works")
 	}
 	return true, nil
 }

@@ -16,12 +16,14 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/settings"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 	"go.uber.org/zap/zapcore"
 )
 
 const defaultConfigFile = "config.yml"
 
-// Definition is a connector as a program. C holds its own settings, named by yaml tags as package settings describes.
+// Definition is a connector as a program.
+// C holds its own settings, named by yaml tags as package settings describes.
 type Definition[C any] struct {
 	Info
 	// Command is the middle of the binary's name: "ssh" for xagent-ssh-connector.
@@ -50,7 +52,8 @@ type Config[C any] struct {
 	Dir      string
 	StateDir string
 	Warnings []string
-	// Checking is set under check-config: an admin reads the outcome, not a log, and nothing is kept from running by an error.
+	// Checking is set under check-config: an admin reads the outcome, not a log,
+	// and nothing is kept from running by an error.
 	Checking bool
 
 	file   string
@@ -78,46 +81,63 @@ type flags struct {
 }
 
 func (f flags) configFile() string {
-	file := cmp.Or(f.config, strings.TrimSpace(os.Getenv("XAGENT_CONFIG")))
-	if _, err := os.Stat(defaultConfigFile); file == "" && !errors.Is(err, fs.ErrNotExist) {
-		return defaultConfigFile
+	if file := cmp.Or(f.config, strings.TrimSpace(os.Getenv("XAGENT_CONFIG"))); file != "" {
+		return file
 	}
-	return file
+	if _, err := os.Stat(defaultConfigFile); errors.Is(err, fs.ErrNotExist) {
+		return ""
+	}
+	return defaultConfigFile
 }
 
-// load reads the settings. At a reload the file must have the connector's section,
-// because a file that is caught half-written would otherwise remove every resource.
+// load reads the settings from the file, the environment and the flags, and checks them.
 func (d Definition[C]) load(f flags, reloading bool) (Config[C], error) {
 	cfg := Config[C]{Settings: d.Defaults, Dir: ".", Checking: f.checking, file: f.configFile()}
 	c := &cfg.common
 	*c = common{LogLevel: "info", MaxFileBytes: protocol.MaxFileBytes, FileTTL: int(defaultFileTTL.Seconds())}
-	var err error
-	if cfg.file != "" {
-		cfg.Dir = filepath.Dir(cfg.file)
-		cfg.Warnings, err = settings.Load(cfg.file, d.ConfigRoot, &cfg.Settings, c)
-		if errors.Is(err, settings.ErrNoSection) && !reloading {
-			cfg.Warnings, err = []string{fmt.Sprintf("%s has no %s section, so the defaults apply", cfg.file, d.ConfigRoot)}, nil
-		}
-	}
-	if err = errors.Join(err, settings.FromEnv(c), settings.FromEnv(&cfg.Settings)); err != nil {
+	// All three are read, so that an admin sees their problems together.
+	fileErr := d.loadFile(&cfg, reloading)
+	commonErr := settings.FromEnv(c)
+	ownErr := settings.FromEnv(&cfg.Settings)
+	if err := errors.Join(fileErr, commonErr, ownErr); err != nil {
 		return cfg, err
 	}
-	c.APIKey = cmp.Or(secret.Value(strings.TrimSpace(f.apiKey)), c.APIKey)
+	c.APIKey = cmp.Or(secret.Value(usertext.Trim(f.apiKey)), c.APIKey)
 	c.AllowNoAPIKey = c.AllowNoAPIKey || f.allowNoAPIKey
 	c.LogLevel = strings.ToLower(c.LogLevel)
 	cfg.StateDir = cmp.Or(f.stateDir, string(c.StateDir), filepath.Join(cfg.Dir, "data", d.Command))
-	if c.Addr, err = ListenAddress(cmp.Or(f.addr, c.Addr, strconv.Itoa(d.Port))); err != nil {
+	addr, err := ListenAddress(cmp.Or(f.addr, c.Addr, strconv.Itoa(d.Port)))
+	if err != nil {
 		return cfg, err
 	}
+	c.Addr = addr
 	if err := c.check(); err != nil {
 		return cfg, err
 	}
-	if d.Check != nil {
-		if err = d.Check(&cfg); err != nil && cfg.file != "" {
-			err = fmt.Errorf("%s: %w", cfg.file, err)
-		}
+	if d.Check == nil {
+		return cfg, nil
+	}
+	err = d.Check(&cfg)
+	if err != nil && cfg.file != "" {
+		return cfg, fmt.Errorf("%s: %w", cfg.file, err)
 	}
 	return cfg, err
+}
+
+// loadFile reads the config file, if there is one. At a reload it must have the connector's section,
+// because a file that is caught half-written would otherwise remove every resource.
+func (d Definition[C]) loadFile(cfg *Config[C], reloading bool) error {
+	if cfg.file == "" {
+		return nil
+	}
+	cfg.Dir = filepath.Dir(cfg.file)
+	warnings, err := settings.Load(cfg.file, d.ConfigRoot, &cfg.Settings, &cfg.common)
+	if errors.Is(err, settings.ErrNoSection) && !reloading {
+		cfg.Warnings = []string{fmt.Sprintf("%s has no %s section, so the defaults apply", cfg.file, d.ConfigRoot)}
+		return nil
+	}
+	cfg.Warnings = warnings
+	return err
 }
 
 func (c *common) check() error {
@@ -130,19 +150,23 @@ func (c *common) check() error {
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return errors.New("tls_cert_file and tls_key_file go together")
 	case c.APIKey == "" && !c.AllowNoAPIKey && !IsLoopback(c.Addr):
-		return fmt.Errorf("%s is not a loopback address, so an API key is needed: set api_key, XAGENT_API_KEY or --api-key, or pass --allow-no-api-key", c.Addr)
+		return fmt.Errorf("%s is not a loopback address, so an API key is needed: "+
+			"set api_key, XAGENT_API_KEY or --api-key, or pass --allow-no-api-key", c.Addr)
 	}
 	return nil
 }
 
 // ListenAddress reads host:port. A port alone means loopback.
 func ListenAddress(text string) (string, error) {
-	text = strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "http://"), "/")
+	text = strings.ToLower(strings.TrimSpace(text))
+	text = strings.TrimPrefix(text, "http://")
+	text = strings.TrimSuffix(text, "/")
 	if !strings.Contains(text, ":") {
 		text = "127.0.0.1:" + text
 	}
-	_, port, err := net.SplitHostPort(text)
-	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
+	_, port, splitErr := net.SplitHostPort(text)
+	_, portErr := strconv.ParseUint(port, 10, 16)
+	if splitErr != nil || portErr != nil {
 		return "", errors.New("addr must be host:port, such as 127.0.0.1:19094, with a port up to 65535")
 	}
 	return text, nil

@@ -63,19 +63,30 @@ func (l *link) descriptor(channelID string) (*protocol.Descriptor, error) {
 		return nil, err
 	}
 	d := &protocol.Descriptor{
-		Schema:     protocol.DescriptorSchema,
-		Connection: protocol.Connection{CardID: s.info.CardID, ConnectorID: s.id, ChannelID: channelID, Profiles: l.profiles},
-		Target:     protocol.Target{Provider: s.provider(), DisplayName: s.info.Name, Label: s.info.Name},
-		Tools:      []protocol.ToolState{},
+		Schema: protocol.DescriptorSchema,
+		Connection: protocol.Connection{
+			CardID:      s.info.CardID,
+			ConnectorID: s.id,
+			ChannelID:   channelID,
+			Profiles:    l.profiles,
+		},
+		Target: protocol.Target{Provider: s.provider(), DisplayName: s.info.Name, Label: s.info.Name},
+		Tools:  []protocol.ToolState{},
 	}
 	var statuses []Status
 	for _, b := range ch.Bindings {
 		st := s.status(b)
 		statuses = append(statuses, st)
 		if s.info.Multiple {
-			d.Resources = append(d.Resources, protocol.ResourceState{Key: b.Resource, Label: s.label(b), Status: st.State, Reason: st.Reason})
+			d.Resources = append(d.Resources, protocol.ResourceState{
+				Key:    b.Resource,
+				Label:  s.label(b),
+				Status: st.State,
+				Reason: st.Reason,
+			})
 		} else {
-			d.Target.DisplayName, d.Target.AccountHint = s.label(b), b.AccountHint
+			d.Target.DisplayName = s.label(b)
+			d.Target.AccountHint = b.AccountHint
 			d.Target.RecipientID = s.recipientID(b)
 		}
 	}
@@ -86,7 +97,8 @@ func (l *link) descriptor(channelID string) (*protocol.Descriptor, error) {
 	if overall.State == protocol.StatusCreated && s.logins.pending(channelID) {
 		overall.State = protocol.StatusAuthenticating
 	}
-	d.Connection.Status, d.Connection.Reason = overall.State, overall.Reason
+	d.Connection.Status = overall.State
+	d.Connection.Reason = overall.Reason
 	for _, t := range s.offer.Load().card.Tools {
 		d.Tools = append(d.Tools, toolState(t.ID, overall, statuses))
 	}
@@ -107,19 +119,28 @@ func summarize(statuses []Status, revoked []protocol.ResourceState) Status {
 	case broken >= 0 && slices.ContainsFunc(statuses, works):
 		return Status{State: protocol.StatusDegraded, Reason: statuses[broken].Reason}
 	}
-	return statuses[max(0, slices.IndexFunc(statuses, func(st Status) bool { return st.State != protocol.StatusConnected }))]
+	for _, st := range statuses {
+		if st.State != protocol.StatusConnected {
+			return st
+		}
+	}
+	return statuses[0]
 }
 
 func toolState(id string, overall Status, statuses []Status) protocol.ToolState {
+	state := func(status, permission, reason string) protocol.ToolState {
+		return protocol.ToolState{ID: id, Status: status, Permission: permission, Reason: reason}
+	}
+	permitted := slices.ContainsFunc(statuses, func(st Status) bool { return st.Denied[id] == "" })
 	switch {
 	case overall.State.NeedsLogin():
-		return protocol.ToolState{ID: id, Status: protocol.ToolRequiresReauth, Permission: "requires_reauth", Reason: overall.Reason}
+		return state(protocol.ToolRequiresReauth, "requires_reauth", overall.Reason)
 	case overall.State == protocol.StatusOffline || overall.State == protocol.StatusError:
-		return protocol.ToolState{ID: id, Status: protocol.ToolUnavailable, Permission: "unknown", Reason: overall.Reason}
-	case !slices.ContainsFunc(statuses, func(st Status) bool { return st.Denied[id] == "" }):
-		return protocol.ToolState{ID: id, Status: protocol.ToolDeniedByTarget, Permission: "denied", Reason: statuses[0].Denied[id]}
+		return state(protocol.ToolUnavailable, "unknown", overall.Reason)
+	case !permitted:
+		return state(protocol.ToolDeniedByTarget, "denied", statuses[0].Denied[id])
 	}
-	return protocol.ToolState{ID: id, Status: protocol.ToolAvailable, Permission: "granted"}
+	return state(protocol.ToolAvailable, "granted", "")
 }
 
 // changed queues a push of one channel's Descriptor, or of all of them if the id is empty.

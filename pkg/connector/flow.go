@@ -73,17 +73,61 @@ type Login struct {
 	changed chan struct{} // closed and replaced with each new state
 }
 
+func newLogin(channelID, sessionID string, flow Flow) *Login {
+	return &Login{
+		ChannelID: channelID,
+		flow:      flow,
+		answers:   make(chan map[string]string, 1),
+		expires:   time.Now().Add(cmp.Or(flow.Timeout, defaultLoginTimeout)),
+		changed:   make(chan struct{}),
+		state: protocol.AuthState{
+			ChannelID: channelID,
+			FlowID:    flow.ID,
+			SessionID: sessionID,
+			Status:    protocol.AuthPending,
+		},
+	}
+}
+
+// takeInput sets Input, and on a connector with several resources also Resource.
+func (l *Login) takeInput(input map[string]string, multiple bool) (err error) {
+	if multiple {
+		l.Resource, err = l.flow.pickResource(input[protocol.ArgResourceKey])
+		if err != nil {
+			return err
+		}
+		input[protocol.ArgResourceKey] = l.Resource
+	}
+	l.Input, err = cleanInput(l.flow.Fields, input)
+	return err
+}
+
+// refused is the state of a login that never ran. Bad input is a failed login, not a failed request.
+func (l *Login) refused(why error) protocol.AuthState {
+	state, _ := l.current()
+	state.Status = protocol.AuthFailed
+	state.Message = why.Error()
+	return state
+}
+
 // Show puts a prompt before the user, and returns at once.
 func (l *Login) Show(p Prompt) {
 	l.update(func(s *protocol.AuthState) {
-		s.Status, s.Message, s.QRText, s.PairingCode, s.Fields = cmp.Or(p.Status, protocol.AuthPending), p.Message, p.QRText, p.PairingCode, nil
+		s.Status = cmp.Or(p.Status, protocol.AuthPending)
+		s.Message = p.Message
+		s.QRText = p.QRText
+		s.PairingCode = p.PairingCode
+		s.Fields = nil
 		s.ExpiresAt = cmp.Or(p.ExpiresAt, l.expires).UnixMilli()
 	})
 }
 
 // Ask shows a message and more fields, and waits for the user to fill them in.
 func (l *Login) Ask(ctx context.Context, message string, fields ...protocol.Field) (map[string]string, error) {
-	l.update(func(s *protocol.AuthState) { s.Message, s.Fields = message, fields })
+	l.update(func(s *protocol.AuthState) {
+		s.Message = message
+		s.Fields = fields
+	})
 	select {
 	case input := <-l.answers:
 		return input, nil
@@ -108,7 +152,13 @@ func over(s protocol.AuthStatus) bool { return !s.Waiting() && s != protocol.Aut
 
 func (l *Login) finish(status protocol.AuthStatus, message string) {
 	l.update(func(s *protocol.AuthState) {
-		*s = protocol.AuthState{ChannelID: s.ChannelID, FlowID: s.FlowID, SessionID: s.SessionID, Status: status, Message: message}
+		*s = protocol.AuthState{
+			ChannelID: s.ChannelID,
+			FlowID:    s.FlowID,
+			SessionID: s.SessionID,
+			Status:    status,
+			Message:   message,
+		}
 	})
 	l.stop()
 }
@@ -134,7 +184,8 @@ func (l *Login) answer(input map[string]string) <-chan struct{} {
 	}
 	select {
 	case l.answers <- input:
-		l.state.Fields, l.state.Message = nil, ""
+		l.state.Fields = nil
+		l.state.Message = ""
 	default:
 	}
 	return l.changed
@@ -147,7 +198,8 @@ func cleanInput(fields []protocol.Field, raw map[string]string) (map[string]stri
 		if f.InputType != protocol.InputPassword {
 			v = usertext.Trim(v)
 		}
-		switch v = cmp.Or(v, f.DefaultValue); {
+		v = cmp.Or(v, f.DefaultValue)
+		switch {
 		case v == "" && f.Required:
 			return nil, protocol.Errorf(protocol.CodeInvalidArguments, "%s (%s) is required", f.Label, f.Name)
 		case len(v) > maxInputBytes:

@@ -18,8 +18,10 @@ const (
 
 	// A channel may fail 5 times, then once in 12 s. All channels together may fail
 	// 50 times on one resource, then once a second.
-	channelFailures, channelRecovery   = 5, 12 * time.Second
-	resourceFailures, resourceRecovery = 50, time.Second
+	channelFailures  = 5
+	channelRecovery  = 12 * time.Second
+	resourceFailures = 50
+	resourceRecovery = time.Second
 )
 
 // logins holds the logins in progress, and throttles guessing. They live in memory:
@@ -34,15 +36,21 @@ type logins struct {
 }
 
 func newLogins() *logins {
-	return &logins{sessions: map[string]*Login{}, failures: map[string]*rate.Limiter{}, attempts: map[string]int{}, ended: make(chan struct{})}
+	return &logins{
+		sessions: map[string]*Login{},
+		failures: map[string]*rate.Limiter{},
+		attempts: map[string]int{},
+		ended:    make(chan struct{}),
+	}
 }
 
+// add cancels and replaces the channel's last login to the same resource, which bounds one channel's logins.
 func (ls *logins) add(id string, l *Login) error {
-	ls.cancel(func(old *Login) bool { return old.ChannelID == l.ChannelID && old.Resource == l.Resource })
+	replaced := func(old *Login) bool { return old.ChannelID == l.ChannelID && old.Resource == l.Resource }
+	ls.cancel(replaced)
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	// Only the newest login of a channel and resource stays readable.
-	maps.DeleteFunc(ls.sessions, func(_ string, old *Login) bool { return old.ChannelID == l.ChannelID && old.Resource == l.Resource })
+	maps.DeleteFunc(ls.sessions, func(_ string, old *Login) bool { return replaced(old) })
 	if len(ls.sessions) >= maxLogins {
 		return protocol.Busyf("the connector already has %d logins in progress", maxLogins)
 	}
@@ -72,10 +80,12 @@ func (ls *logins) cancel(match func(*Login) bool) {
 }
 
 func (ls *logins) pending(channelID string) bool {
-	return slices.ContainsFunc(ls.matching(func(l *Login) bool { return l.ChannelID == channelID }), func(l *Login) bool {
-		state, _ := l.current()
-		return !over(state.Status)
-	})
+	for _, l := range ls.matching(func(l *Login) bool { return l.ChannelID == channelID }) {
+		if state, _ := l.current(); !over(state.Status) {
+			return true
+		}
+	}
+	return false
 }
 
 // attempt admits a try at some credentials. Call done with whether they were wrong. While running
@@ -103,40 +113,51 @@ func (ls *logins) attempt(ctx context.Context, l *Login) (done func(wrong bool),
 func (ls *logins) tryAttempt(l *Login) (done func(wrong bool), ended <-chan struct{}, err error) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	limits := map[string]*rate.Limiter{"channel/" + l.ChannelID: rate.NewLimiter(rate.Every(channelRecovery), channelFailures)}
+	keys := []string{ls.ensureLimiter("channel/"+l.ChannelID, channelRecovery, channelFailures)}
 	if l.Resource != "" {
-		limits["resource/"+l.Resource] = rate.NewLimiter(rate.Every(resourceRecovery), resourceFailures)
+		keys = append(keys, ls.ensureLimiter("resource/"+l.Resource, resourceRecovery, resourceFailures))
 	}
-	for key, fresh := range limits {
-		if ls.failures[key] == nil {
-			ls.failures[key] = fresh
-		}
-		if left := ls.failures[key].Tokens(); left < 1 {
+	mustWait := false
+	for _, key := range keys {
+		left := ls.failures[key].Tokens()
+		if left < 1 {
 			return nil, nil, protocol.Busyf("too many failed logins; wait a minute and try again")
-		} else if left < float64(1+ls.attempts[key]) {
-			ended = ls.ended
+		}
+		if left < float64(1+ls.attempts[key]) {
+			mustWait = true
 		}
 	}
-	if ended != nil {
-		return nil, ended, nil
+	if mustWait {
+		return nil, ls.ended, nil
 	}
-	for key := range limits {
+	for _, key := range keys {
 		ls.attempts[key]++
 	}
-	return func(wrong bool) {
-		ls.mu.Lock()
-		defer ls.mu.Unlock()
-		for key := range limits {
-			if ls.attempts[key]--; ls.attempts[key] == 0 {
-				delete(ls.attempts, key)
-			}
-			if wrong {
-				ls.failures[key].Allow()
-			}
+	return func(wrong bool) { ls.endAttempt(keys, wrong) }, nil, nil
+}
+
+// ensureLimiter makes the limiter of a key's failures if there is none, and returns the key. It needs ls.mu.
+func (ls *logins) ensureLimiter(key string, recovery time.Duration, failures int) string {
+	if ls.failures[key] == nil {
+		ls.failures[key] = rate.NewLimiter(rate.Every(recovery), failures)
+	}
+	return key
+}
+
+func (ls *logins) endAttempt(keys []string, wrong bool) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	for _, key := range keys {
+		ls.attempts[key]--
+		if ls.attempts[key] == 0 {
+			delete(ls.attempts, key)
 		}
-		close(ls.ended)
-		ls.ended = make(chan struct{})
-	}, nil, nil
+		if wrong {
+			ls.failures[key].Allow()
+		}
+	}
+	close(ls.ended)
+	ls.ended = make(chan struct{})
 }
 
 func (ls *logins) sweep(now time.Time) {

@@ -31,57 +31,78 @@ func Main[C any](d Definition[C]) {
 
 // Run is Main without the process: start serves until ctx ends, and logs JSON lines to stderr.
 func Run[C any](ctx context.Context, d Definition[C], args []string, stdout, stderr io.Writer) error {
-	var f flags
-	load := func() (Config[C], error) { return d.load(f, false) }
-	root := &cobra.Command{Use: "xagent-" + d.Command + "-connector", Short: d.Description, SilenceUsage: true, SilenceErrors: true}
+	root := &cobra.Command{
+		Use:           "xagent-" + d.Command + "-connector",
+		Short:         d.Description,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
 	root.CompletionOptions.DisableDefaultCmd = true
-	root.SetArgs(append([]string{}, args...))
+	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	pf := root.PersistentFlags()
-	pf.StringVar(&f.config, "config", "", "config file (default config.yml, if there is one)")
-	pf.StringVar(&f.addr, "addr", "", fmt.Sprintf("address to listen on (default 127.0.0.1:%d)", d.Port))
-	pf.StringVar(&f.apiKey, "api-key", "", "key that hosts must present")
-	pf.StringVar(&f.stateDir, "state-dir", "", "folder for logins and other state (default data/"+d.Command+")")
-	pf.BoolVar(&f.allowNoAPIKey, "allow-no-api-key", false, "listen off loopback without an API key")
 
-	command := func(use, short string, run func(*cobra.Command) error) *cobra.Command {
-		c := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return run(c) }}
-		root.AddCommand(c)
-		return c
-	}
-	command("start", "Serve until SIGTERM, then finish the running calls", func(*cobra.Command) error {
+	var f flags
+	shared := root.PersistentFlags()
+	shared.StringVar(&f.config, "config", "", "config file (default config.yml, if there is one)")
+	shared.StringVar(&f.addr, "addr", "", fmt.Sprintf("address to listen on (default 127.0.0.1:%d)", d.Port))
+	shared.StringVar(&f.apiKey, "api-key", "", "key that hosts must present")
+	shared.StringVar(&f.stateDir, "state-dir", "", "folder for logins and other state (default data/"+d.Command+")")
+	shared.BoolVar(&f.allowNoAPIKey, "allow-no-api-key", false, "listen off loopback without an API key")
+
+	start := command("start", "Serve until SIGTERM, then finish the running calls", func(*cobra.Command) error {
 		return d.start(ctx, f, stderr)
-	}).Flags().BoolVar(&f.exitWithStdin, "exit-with-stdin", false, "stop when standard input is closed, so as not to outlive a parent")
-	command("version", "Print the version", func(c *cobra.Command) error {
-		c.Println(VersionLine(root.Use, d.Version))
-		return nil
 	})
-	command("check-config", "Check the settings without starting", func(c *cobra.Command) error {
-		f.checking = true
-		cfg, err := load()
-		for _, w := range cfg.Warnings {
-			c.PrintErrln("warning:", w)
-		}
-		if err == nil {
-			_, err = TLSConfig(string(cfg.common.TLSCert), string(cfg.common.TLSKey))
-		}
-		if err == nil {
-			c.Println("the settings are valid")
-		}
-		return err
-	})
-	command("healthcheck", "Exit 0 if the running connector is healthy", func(c *cobra.Command) error {
-		err := d.healthcheck(ctx, f)
-		if err == nil {
+	start.Flags().BoolVar(&f.exitWithStdin, "exit-with-stdin", false,
+		"stop when standard input is closed, so as not to outlive a parent")
+	root.AddCommand(
+		start,
+		command("version", "Print the version", func(c *cobra.Command) error {
+			c.Println(VersionLine(root.Use, d.Version))
+			return nil
+		}),
+		command("check-config", "Check the settings without starting", func(c *cobra.Command) error {
+			return d.checkConfig(c, f)
+		}),
+		command("healthcheck", "Exit 0 if the running connector is healthy", func(c *cobra.Command) error {
+			if err := d.healthcheck(ctx, f); err != nil {
+				return err
+			}
 			c.Println("ok")
-		}
-		return err
-	})
+			return nil
+		}),
+	)
 	if d.Commands != nil {
+		load := func() (Config[C], error) { return d.load(f, false) }
 		root.AddCommand(d.Commands(load)...)
 	}
 	return root.ExecuteContext(ctx)
+}
+
+// command makes a subcommand that takes no arguments.
+func command(use, short string, run func(*cobra.Command) error) *cobra.Command {
+	return &cobra.Command{
+		Use:   use,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE:  func(c *cobra.Command, _ []string) error { return run(c) },
+	}
+}
+
+func (d Definition[C]) checkConfig(c *cobra.Command, f flags) error {
+	f.checking = true
+	cfg, err := d.load(f, false)
+	for _, warning := range cfg.Warnings {
+		c.PrintErrln("warning:", warning)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := TLSConfig(string(cfg.common.TLSCert), string(cfg.common.TLSKey)); err != nil {
+		return err
+	}
+	c.Println("the settings are valid")
+	return nil
 }
 
 // healthcheck reads only what it needs, and does without a file that cannot be read:
@@ -93,7 +114,8 @@ func (d Definition[C]) healthcheck(ctx context.Context, f flags) error {
 	if fileErr != nil {
 		f.config = os.DevNull
 		var err error
-		if cfg, err = bare.load(f, false); err != nil {
+		cfg, err = bare.load(f, false)
+		if err != nil {
 			return err
 		}
 	}
@@ -106,7 +128,8 @@ func (d Definition[C]) healthcheck(ctx context.Context, f flags) error {
 // VersionLine is what a version command prints.
 func VersionLine(program, version string) string {
 	b := Build(version)
-	return strings.TrimSpace(fmt.Sprintf("%s %s (protocol %s) %s %s", program, b.Version, protocol.Version, b.GitRev, b.BuildTime))
+	line := fmt.Sprintf("%s %s (protocol %s) %s %s", program, b.Version, protocol.Version, b.GitRev, b.BuildTime)
+	return strings.TrimSpace(line)
 }
 
 // Healthcheck asks /health of the process on this machine that listens on addr.

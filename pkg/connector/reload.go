@@ -49,7 +49,8 @@ func (d Definition[C]) fingerprint(f flags) string {
 func (r *reloader[C]) watch(ctx context.Context, applied string) {
 	tick := time.NewTicker(watchInterval)
 	defer tick.Stop()
-	for previous := applied; ; {
+	previous := applied
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -81,16 +82,20 @@ func (r *reloader[C]) reload() error {
 		return err
 	}
 	live := r.started.common
-	live.APIKey, live.AllowNoAPIKey, live.LogLevel = cfg.common.APIKey, cfg.common.AllowNoAPIKey, cfg.common.LogLevel
+	live.APIKey = cfg.common.APIKey
+	live.AllowNoAPIKey = cfg.common.AllowNoAPIKey
+	live.LogLevel = cfg.common.LogLevel
 	if err := live.check(); err != nil {
 		return err
 	}
 	if live != cfg.common {
-		cfg.Warnings = append(cfg.Warnings, "addr, state_dir, the TLS files' names, max_file_bytes, file_ttl_seconds and lease_seconds change only at a restart")
+		cfg.Warnings = append(cfg.Warnings, "addr, state_dir, the TLS files' names, max_file_bytes, "+
+			"file_ttl_seconds and lease_seconds change only at a restart")
 	}
 	service, reloads := r.server.service.(Reloader[C])
 	if !reloads && !reflect.DeepEqual(cfg.Settings, r.started.Settings) {
-		cfg.Warnings = append(cfg.Warnings, "restart the connector to apply this change: only api_key and log_level change while it runs")
+		cfg.Warnings = append(cfg.Warnings,
+			"restart the connector to apply this change: only api_key and log_level change while it runs")
 	}
 	for _, w := range cfg.Warnings {
 		r.server.log.Warn(w)
@@ -102,5 +107,8 @@ func (r *reloader[C]) reload() error {
 		}
 	}
 	r.server.setAPIKey(live.APIKey)
-	return errors.Join(r.level.UnmarshalText([]byte(live.LogLevel)), r.server.refresh())
+	if err := r.level.UnmarshalText([]byte(live.LogLevel)); err != nil {
+		return err
+	}
+	return r.server.refresh()
 }

@@ -1,7 +1,6 @@
 package connector
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -25,7 +24,8 @@ const drainTime = 20 * time.Second
 // NewLogger writes JSON lines to w.
 func NewLogger(w io.Writer, level zapcore.LevelEnabler) *zap.Logger {
 	encoding := zap.NewProductionEncoderConfig()
-	encoding.EncodeTime, encoding.EncodeDuration = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
+	encoding.EncodeTime = zapcore.ISO8601TimeEncoder
+	encoding.EncodeDuration = zapcore.StringDurationEncoder
 	return zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(zapcore.AddSync(w)), level))
 }
 
@@ -36,11 +36,14 @@ func LoadSealer(dir string) (*secret.Sealer, error) {
 		return nil, fmt.Errorf("the state folder: %w", err)
 	}
 	key, err := secret.FromEnv("XAGENT_SECRET_KEY")
-	if err == nil && key == "" {
-		key, err = secret.KeyFile(filepath.Join(dir, "secret.key"))
-	}
 	if err != nil {
 		return nil, err
+	}
+	if key == "" {
+		key, err = secret.KeyFile(filepath.Join(dir, "secret.key"))
+		if err != nil {
+			return nil, err
+		}
 	}
 	return secret.NewSealer(key)
 }
@@ -80,33 +83,63 @@ func (d Definition[C]) start(ctx context.Context, f flags, stderr io.Writer) err
 		return err
 	}
 	defer listener.Close()
-	c := cfg.common
-	server, err := NewServer(d.Info, Options{State: store, StateDir: cfg.StateDir, ConfigDir: cfg.Dir, Log: log, APIKey: c.APIKey,
-		MaxFileBytes: c.MaxFileBytes, FileTTL: time.Duration(c.FileTTL) * time.Second, Lease: time.Duration(c.Lease) * time.Second},
-		func(rt *Runtime) (Service, error) { return d.New(rt, cfg.Settings) })
+	construct := func(rt *Runtime) (Service, error) { return d.New(rt, cfg.Settings) }
+	server, err := NewServer(d.Info, cfg.options(store, log), construct)
 	if err != nil {
 		return err
 	}
-	errorLog, _ := zap.NewStdLogAt(log, zap.DebugLevel)
-	web := &http.Server{Handler: server, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10, ErrorLog: errorLog}
-	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(listener); stop() }()
+	web := newWebServer(server, log)
+	served := make(chan error, 1)
+	go func() {
+		served <- web.Serve(listener)
+		stop()
+	}()
 	log.Info("listening", zap.String("addr", listener.Addr().String()), zap.String("version", Build(d.Version).Version))
 
-	(&reloader[C]{def: d, flags: f, server: server, level: level, started: cfg}).watch(ctx, seen)
+	reloader := &reloader[C]{def: d, flags: f, server: server, level: level, started: cfg}
+	reloader.watch(ctx, seen)
 
 	log.Info("stopping")
-	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), parent.drainTime())
+	err = shutDown(context.WithoutCancel(ctx), server, web, parent.drainTime())
+	if serveErr := <-served; !errors.Is(serveErr, http.ErrServerClosed) {
+		return serveErr
+	}
+	return err
+}
+
+func (cfg Config[C]) options(store *state.Store, log *zap.Logger) Options {
+	return Options{
+		State:        store,
+		StateDir:     cfg.StateDir,
+		ConfigDir:    cfg.Dir,
+		Log:          log,
+		APIKey:       cfg.common.APIKey,
+		MaxFileBytes: cfg.common.MaxFileBytes,
+		FileTTL:      time.Duration(cfg.common.FileTTL) * time.Second,
+		Lease:        time.Duration(cfg.common.Lease) * time.Second,
+	}
+}
+
+func newWebServer(handler http.Handler, log *zap.Logger) *http.Server {
+	errorLog, _ := zap.NewStdLogAt(log, zap.DebugLevel) // it fails only for an unknown level
+	return &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          errorLog,
+	}
+}
+
+// shutDown lets running calls finish, and gives downloads of the last results a moment more.
+func shutDown(ctx context.Context, server *Server, web *http.Server, timeLeft time.Duration) error {
+	drain, cancel := context.WithTimeout(ctx, timeLeft)
 	defer cancel()
-	err = server.Shutdown(drain)
-	// Downloads of the last results get a moment more.
+	err := server.Shutdown(drain)
 	last, cancelLast := context.WithTimeout(drain, 2*time.Second)
 	defer cancelLast()
 	_ = web.Shutdown(last)
 	_ = web.Close()
-	if serveErr := <-failed; !errors.Is(serveErr, http.ErrServerClosed) {
-		return cmp.Or(serveErr, err)
-	}
 	return err
 }
 

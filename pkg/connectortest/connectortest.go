@@ -50,11 +50,14 @@ func Start[C any](t testing.TB, d connector.Definition[C], config string) *Conne
 // StartIn is Start in a folder that the test has prepared.
 func StartIn[C any](t testing.TB, dir string, d connector.Definition[C], config string) *Connector {
 	t.Helper()
-	c := &Connector{Dir: dir, t: t, stop: func() {}, run: func(ctx context.Context, args []string, stdout, stderr io.Writer) error {
-		return connector.Run(ctx, d, append(args, "--config", filepath.Join(dir, "config.yml"), "--state-dir", filepath.Join(dir, "state")), stdout, stderr)
-	}}
+	run := func(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+		args = append(args, "--config", filepath.Join(dir, "config.yml"), "--state-dir", filepath.Join(dir, "state"))
+		return connector.Run(ctx, d, args, stdout, stderr)
+	}
+	c := &Connector{Dir: dir, t: t, run: run, stop: func() {}}
 	t.Cleanup(func() {
-		if c.Stop(); t.Failed() {
+		c.Stop()
+		if t.Failed() {
 			t.Log("connector log:\n" + c.Log())
 		}
 	})
@@ -85,14 +88,19 @@ func (c *Connector) Restart() {
 	c.t.Helper()
 	c.Stop()
 	ctx, cancel := context.WithCancel(context.Background())
-	from, ended := len(c.Log()), make(chan struct{})
+	from := len(c.Log())
+	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		if err := c.run(ctx, []string{"start", "--addr", "127.0.0.1:0", "--api-key", APIKey}, io.Discard, logWriter{c}); err != nil {
+		args := []string{"start", "--addr", "127.0.0.1:0", "--api-key", APIKey}
+		if err := c.run(ctx, args, io.Discard, logWriter{c}); err != nil {
 			c.t.Errorf("the connector ended with: %v", err)
 		}
 	}()
-	c.stop = func() { cancel(); <-ended }
+	c.stop = func() {
+		cancel()
+		<-ended
+	}
 	Eventually(c.t, "the connector to listen", func() bool {
 		select {
 		case <-ended:
@@ -192,7 +200,11 @@ func (ch *Channel) Call(ctx context.Context, toolID string, args any) (json.RawM
 	if text, ok := args.(string); ok {
 		raw = []byte(text)
 	}
-	ack, err := ch.Link.Invoke(ctx, ch.ID, "", protocol.Invoke{ToolID: toolID, Arguments: raw, Context: protocol.CallContext{CallID: protocol.NewID("call")}})
+	ack, err := ch.Link.Invoke(ctx, ch.ID, "", protocol.Invoke{
+		ToolID:    toolID,
+		Arguments: raw,
+		Context:   protocol.CallContext{CallID: protocol.NewID("call")},
+	})
 	return ack.Result, err
 }
 
@@ -212,7 +224,8 @@ func (ch *Channel) MustCall(toolID string, args, out any) json.RawMessage {
 // Eventually polls until ok, and fails the test if that takes a minute.
 func Eventually(t testing.TB, what string, ok func() bool) {
 	t.Helper()
-	for deadline, pause := time.Now().Add(patience), time.Millisecond; !ok(); pause = min(2*pause, 50*time.Millisecond) {
+	deadline := time.Now().Add(patience)
+	for pause := time.Millisecond; !ok(); pause = min(2*pause, 50*time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}

@@ -30,15 +30,29 @@ type notes struct {
 }
 
 func (n notes) Offer() connector.Offer {
-	form := protocol.AuthFlow{ID: "notes_login", Type: protocol.FlowForm, Title: "Open your notebook", Fields: []protocol.Field{
-		{Name: "passphrase", Label: "Passphrase", InputType: protocol.InputPassword, Required: true, Secret: true},
-	}}
+	form := protocol.AuthFlow{
+		ID:    "notes_login",
+		Type:  protocol.FlowForm,
+		Title: "Open your notebook",
+		Fields: []protocol.Field{
+			{Name: "passphrase", Label: "Passphrase", InputType: protocol.InputPassword, Required: true, Secret: true},
+		},
+	}
+	read := tool.Spec{
+		ID:          "notes_read",
+		Title:       "Read a note",
+		Description: "Reads a saved note.",
+		Effect:      protocol.EffectRead,
+	}
+	save := tool.Spec{
+		ID:          "notes_save",
+		Title:       "Save a note",
+		Description: "Saves or replaces a note.",
+		Effect:      protocol.EffectWrite,
+	}
 	return connector.Offer{
 		Flows: []connector.Flow{{AuthFlow: form, Run: n.login}},
-		Tools: []tool.Tool{
-			tool.New(tool.Spec{ID: "notes_read", Title: "Read a note", Description: "Reads a saved note.", Effect: protocol.EffectRead}, n.read),
-			tool.New(tool.Spec{ID: "notes_save", Title: "Save a note", Description: "Saves or replaces a note.", Effect: protocol.EffectWrite}, n.save),
-		},
+		Tools: []tool.Tool{tool.New(read, n.read), tool.New(save, n.save)},
 	}
 }
 
@@ -62,8 +76,10 @@ func (n notes) save(_ context.Context, call *tool.Call, in note) (note, error) {
 }
 
 var definition = connector.Definition[settings]{
-	Info:    connector.Info{CardID: "example.notes", Name: "Notes", Version: "1.0.0"},
-	Command: "notes", ConfigRoot: "notes_connector", Port: 19100,
+	Info:       connector.Info{CardID: "example.notes", Name: "Notes", Version: "1.0.0"},
+	Command:    "notes",
+	ConfigRoot: "notes_connector",
+	Port:       19100,
 	New: func(rt *connector.Runtime, s settings) (connector.Service, error) {
 		return notes{rt.State, s.Passphrase}, nil
 	},
