@@ -16,6 +16,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/pkg/texts"
 	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
@@ -26,9 +27,9 @@ const (
 )
 
 // ErrWrongKey means that the connector answered 401 or 403.
-var ErrWrongKey = errors.New("the connector refused the API key")
+var ErrWrongKey = texts.Error("link.key_refused")
 
-var errRedirected = errors.New("the connector redirected away from its own origin")
+var errRedirected = texts.Error("link.redirected")
 
 // StatusError is an HTTP answer that the protocol does not expect.
 type StatusError struct {
@@ -38,7 +39,7 @@ type StatusError struct {
 }
 
 func (e *StatusError) Error() string {
-	text := fmt.Sprintf("the connector answered HTTP %d", e.Status)
+	text := texts.English("link.http_status", e.Status)
 	if e.Detail == "" {
 		return text
 	}
@@ -62,7 +63,7 @@ func New(baseURL string, key secret.Value) (*Client, error) {
 	}
 	trimmedKey := usertext.Trim(key.Reveal())
 	if strings.ContainsFunc(trimmedKey, func(r rune) bool { return r < ' ' || r == 0x7f }) {
-		return nil, errors.New("the API key holds a line break or another control character")
+		return nil, texts.Error("link.key_malformed")
 	}
 	c := &Client{base: base, key: secret.Value(trimmedKey), stallTimeout: stallTimeout}
 	c.http = &http.Client{Transport: transport, CheckRedirect: c.checkRedirect}
@@ -148,7 +149,7 @@ func unreachable(err error) error {
 	if errors.Is(err, errRedirected) {
 		return errRedirected
 	}
-	return fmt.Errorf("the connector cannot be reached: %s", secret.Reason(err))
+	return texts.Error("link.unreachable", secret.Reason(err))
 }
 
 func statusError(resp *http.Response) error {
@@ -207,10 +208,10 @@ func (c *Client) Health(ctx context.Context) (protocol.Health, error) {
 		return h, err
 	}
 	if err := json.Unmarshal(usertext.Decode(data), &h); err != nil {
-		return h, fmt.Errorf("the answer of /health is malformed: %w", err)
+		return h, texts.Error("link.health_malformed", err)
 	}
 	if h.Status != "ok" {
-		return h, fmt.Errorf("the connector's status is %.40q", h.Status)
+		return h, texts.Error("link.unhealthy", h.Status)
 	}
 	return h, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/fair"
 	"github.com/xagent-fleet/xagent/pkg/internal/wire"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/texts"
 )
 
 // cancelGrace is how long a canceled call waits to learn its outcome.
@@ -69,7 +70,7 @@ func (c *Client) Dial(ctx context.Context, card *protocol.Card, host Host) (*Lin
 	return l, err
 }
 
-var errOfferRefused = errors.New("the connector refused the hello")
+var errOfferRefused = texts.Error("link.hello_refused")
 
 func (c *Client) dial(ctx context.Context, card *protocol.Card, host Host, offer string) (*Link, error) {
 	//nolint:bodyclose // the library closes it

@@ -10,6 +10,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/fair"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/texts"
 )
 
 // Ping checks that the connector answers.
@@ -76,7 +77,9 @@ func (l *Link) Logout(ctx context.Context, channelID, resourceKey string) (*prot
 }
 
 // StartAuth begins a login.
-func (l *Link) StartAuth(ctx context.Context, channelID, flowID string, input map[string]string) (protocol.AuthState, error) {
+func (l *Link) StartAuth(
+	ctx context.Context, channelID, flowID string, input map[string]string,
+) (protocol.AuthState, error) {
 	return l.auth(ctx, protocol.TypeAuthStart, channelID, protocol.AuthRequest{FlowID: flowID, Input: input})
 }
 
@@ -85,7 +88,9 @@ func (l *Link) AuthStatus(ctx context.Context, channelID string, r protocol.Auth
 	return l.auth(ctx, protocol.TypeAuthStatus, channelID, r)
 }
 
-func (l *Link) auth(ctx context.Context, t protocol.Type, channelID string, r protocol.AuthRequest) (protocol.AuthState, error) {
+func (l *Link) auth(
+	ctx context.Context, t protocol.Type, channelID string, r protocol.AuthRequest,
+) (protocol.AuthState, error) {
 	var s protocol.AuthState
 	err := l.request(ctx, t, channelID, "", r, &s)
 	s.Descriptor = l.checked(channelID, s.Descriptor)
@@ -106,7 +111,9 @@ var ErrAbandon = errors.New("the host will repeat the call")
 // Invoke calls a tool. When ctx ends it sends tool.cancel, and waits up to 5 s more
 // for the connector to say what became of the call. A channel has at most 256 calls on the link;
 // up to 4,096 more wait for 30 s at most, and then fail with the code busy.
-func (l *Link) Invoke(ctx context.Context, channelID, resourceKey string, call protocol.Invoke) (protocol.InvokeAck, error) {
+func (l *Link) Invoke(
+	ctx context.Context, channelID, resourceKey string, call protocol.Invoke,
+) (protocol.InvokeAck, error) {
 	var ack protocol.InvokeAck
 	release, err := l.admitCall(ctx, channelID)
 	if err != nil {
@@ -139,7 +146,7 @@ func (l *Link) Invoke(ctx context.Context, channelID, resourceKey string, call p
 func (l *Link) admitCall(ctx context.Context, channelID string) (release func(), err error) {
 	release, err = l.calls.Acquire(ctx, channelID)
 	if errors.Is(err, fair.ErrBusy) {
-		return nil, protocol.Busyf("too many of your requests to this connector are under way; try again when some have ended")
+		return nil, protocol.Busyf("%s", texts.English("load.share_used"))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotSent, err)
@@ -174,7 +181,9 @@ func (l *Link) Cancel(channelID, callID string) error {
 }
 
 // Describe asks what a call of a describable tool would do.
-func (l *Link) Describe(ctx context.Context, channelID, resourceKey string, call protocol.Invoke) (protocol.Description, error) {
+func (l *Link) Describe(
+	ctx context.Context, channelID, resourceKey string, call protocol.Invoke,
+) (protocol.Description, error) {
 	var d protocol.Description
 	release, err := l.admitCall(ctx, channelID)
 	if err != nil {
@@ -186,7 +195,9 @@ func (l *Link) Describe(ctx context.Context, channelID, resourceKey string, call
 }
 
 // SendChat sends a final message to a conversation, and waits until the platform has it or refuses.
-func (l *Link) SendChat(ctx context.Context, channelID, conversation string, m protocol.ChatMessage) (protocol.ChatAck, error) {
+func (l *Link) SendChat(
+	ctx context.Context, channelID, conversation string, m protocol.ChatMessage,
+) (protocol.ChatAck, error) {
 	var ack protocol.ChatAck
 	err := l.request(ctx, protocol.TypeChatMessage, channelID, conversation, m, &ack)
 	return ack, err

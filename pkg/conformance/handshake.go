@@ -156,7 +156,8 @@ func (r *run) checkPing(ctx context.Context) error {
 
 // pingWith is the frame of a ping with more members.
 func pingWith(members string) string {
-	return fmt.Sprintf(`{"schema":%q,"packet_id":%q,"type":"ping",%s}`, protocol.PacketSchema, protocol.NewID("pkt"), members)
+	return fmt.Sprintf(`{"schema":%q,"packet_id":%q,"type":"ping",%s}`,
+		protocol.PacketSchema, protocol.NewID("pkt"), members)
 }
 
 func (r *run) checkUnknownFields(ctx context.Context) error {

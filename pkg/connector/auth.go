@@ -11,6 +11,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/state"
+	"github.com/xagent-fleet/xagent/pkg/texts"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 )
 
@@ -29,7 +30,8 @@ func (l *link) startAuth(p protocol.Packet) error {
 	l.spawn(p, &flight{}, func(ctx context.Context) (any, error) {
 		flow, ok := l.server.offer.Load().flows[r.FlowID]
 		if !ok {
-			return nil, protocol.Errorf(protocol.CodeInvalidArguments, "this connector has no login flow %.80q", r.FlowID)
+			return nil, protocol.Errorf(protocol.CodeInvalidArguments,
+				"this connector has no login flow %.80q", r.FlowID)
 		}
 		input := map[string]string{protocol.ArgResourceKey: p.ResourceKey}
 		maps.Copy(input, r.Input)
@@ -87,7 +89,7 @@ func (s *Server) loginOutcome(ctx context.Context, err error) (status protocol.A
 	case err == nil:
 		return protocol.AuthAuthenticated, ""
 	case errors.Is(ctx.Err(), context.Canceled):
-		return protocol.AuthUnauthenticated, "the login was canceled"
+		return protocol.AuthUnauthenticated, texts.English("auth.canceled")
 	case errors.Is(err, ErrLoginExpired), ctx.Err() != nil:
 		return protocol.AuthExpired, ErrLoginExpired.Error()
 	}
@@ -149,7 +151,7 @@ func (l *link) authStatus(p protocol.Packet) error {
 	l.spawn(p, &flight{}, func(ctx context.Context) (any, error) {
 		login := l.server.logins.find(p.ChannelID, r.SessionID)
 		if login == nil {
-			return nil, protocol.Errorf(protocol.CodeAuthSessionNotFound, "this login is unknown or over; start it again")
+			return nil, failed(protocol.CodeAuthSessionNotFound, "auth.unknown")
 		}
 		if state, _ := login.current(); r.Refresh && state.Status != protocol.AuthAuthenticated {
 			input := maps.Clone(login.Input)
@@ -176,7 +178,7 @@ func (l *link) cancelAuth(p protocol.Packet) error {
 		if before, _ := login.current(); over(before.Status) {
 			ack.Status = "ignored"
 		}
-		login.finish(protocol.AuthUnauthenticated, "the login was canceled")
+		login.finish(protocol.AuthUnauthenticated, texts.English("auth.canceled"))
 		after, _ := login.current()
 		ack.AuthStatus = after.Status
 	}

@@ -27,7 +27,7 @@ type channel struct {
 }
 
 func errNoChannel() error {
-	return protocol.Errorf(protocol.CodeConnectionNotFound, "the connector does not know this channel")
+	return failed(protocol.CodeConnectionNotFound, "invoke.no_channel")
 }
 
 // channel returns a channel whose slices the caller may change.

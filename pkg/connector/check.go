@@ -43,7 +43,7 @@ func (s *Server) check(ctx context.Context, channelID, resource string) (bool, e
 	checks.Wait()
 	if unanswered.Load() {
 		// A check that found out nothing must not look like one that passed.
-		return false, protocol.Busyf("the check got no answer in time, so it is not known whether the login works")
+		return false, busy("auth.check_unanswered")
 	}
 	return true, nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/texts"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 )
 
@@ -21,7 +22,7 @@ func (s *Server) configured(b tool.Binding) bool {
 func (s *Server) status(b tool.Binding) Status {
 	if !s.configured(b) {
 		// The login is kept, so that a slip in the config file logs nobody out.
-		return Status{State: protocol.StatusOffline, Reason: "this resource is no longer configured"}
+		return Status{State: protocol.StatusOffline, Reason: texts.English("auth.resource_removed")}
 	}
 	st := s.reportedStatus(b)
 	reason, expired := s.expired(b)

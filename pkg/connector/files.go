@@ -30,7 +30,7 @@ const (
 )
 
 func errNoFile() *protocol.Error {
-	return protocol.Errorf(protocol.CodeInvalidArguments, "the file_ref is unknown or has expired; upload the file again")
+	return failed(protocol.CodeInvalidArguments, "files.unknown_ref")
 }
 
 // fileStore keeps bytes in a folder, and what is known of them in the state.
@@ -59,7 +59,7 @@ func openFiles(dir string, opts Options) (*fileStore, error) {
 		store:    opts.State,
 		maxBytes: opts.MaxFileBytes,
 		ttl:      opts.FileTTL,
-		tooLarge: protocol.Errorf(protocol.CodeInvalidArguments, "the file is larger than the limit of %d bytes (max_file_bytes)", opts.MaxFileBytes),
+		tooLarge: failed(protocol.CodeInvalidArguments, "files.too_large", opts.MaxFileBytes),
 		space:    newFileSpace(opts.MaxFileBytes),
 	}
 	return fs, fs.takeStock()
@@ -270,10 +270,10 @@ func (w *cappedWriter) write(p []byte) (int, error) {
 func (w *cappedWriter) take(size int64) error {
 	err := w.files.store.space.Take(w.files.channelID, size)
 	if errors.Is(err, fair.ErrShareUsed) {
-		return protocol.Busyf("your share of the connector's file store is full; try again when older files have expired")
+		return busy("files.share_full")
 	}
 	if err != nil {
-		return protocol.Busyf("the connector's file store is full; try again when older files have expired")
+		return busy("files.store_full")
 	}
 	w.taken += size
 	return nil

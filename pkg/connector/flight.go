@@ -41,7 +41,7 @@ func (l *link) spawn(p protocol.Packet, f *flight, work func(context.Context) (a
 	if !s.addFlight(f) {
 		cancel()
 		admitted.leave()
-		l.conn.ReplyLater(p, nil, errStopping())
+		l.conn.ReplyLater(p, nil, busy("load.stopping"))
 		return
 	}
 	p.Payload = nil // the work has its own copy
@@ -66,12 +66,12 @@ func (s *Server) runInTurn(
 	switch err := admitted.wait(waiting); {
 	case err == nil:
 	case s.accepting.Err() != nil:
-		return nil, errStopping()
+		return nil, busy("load.stopping")
 	case t == protocol.TypeInvoke && ctx.Err() != nil:
 		// A canceled call goes on without a place. Its tool does not run, but it may repeat a call that did,
 		// and only the record of calls knows.
 	default:
-		return nil, errShareUsed()
+		return nil, busy("load.share_used")
 	}
 	err = s.guarded(func() (err error) {
 		payload, err = work(ctx)
@@ -79,8 +79,6 @@ func (s *Server) runInTurn(
 	})
 	return payload, err
 }
-
-func errStopping() *protocol.Error { return protocol.Busyf("the connector is stopping") }
 
 // addFlight reports false once the server is stopping.
 func (s *Server) addFlight(f *flight) bool {

@@ -3,13 +3,13 @@ package connector
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/texts"
 	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
@@ -31,7 +31,7 @@ type Flow struct {
 }
 
 // ErrLoginExpired is what Run returns when its QR or pairing code has run out.
-var ErrLoginExpired = errors.New("the login has expired; start it again")
+var ErrLoginExpired = texts.Error("auth.expired")
 
 // Grant is a successful login. The kit stores it, sealed, as a tool.Binding that replaces the one before.
 type Grant struct {
@@ -201,9 +201,9 @@ func cleanInput(fields []protocol.Field, raw map[string]string) (map[string]stri
 		v = cmp.Or(v, f.DefaultValue)
 		switch {
 		case v == "" && f.Required:
-			return nil, protocol.Errorf(protocol.CodeInvalidArguments, "%s (%s) is required", f.Label, f.Name)
+			return nil, failed(protocol.CodeInvalidArguments, "auth.field_required", f.Label, f.Name)
 		case len(v) > maxInputBytes:
-			return nil, protocol.Errorf(protocol.CodeInvalidArguments, "%s (%s) is longer than %d bytes", f.Label, f.Name, maxInputBytes)
+			return nil, failed(protocol.CodeInvalidArguments, "auth.field_too_long", f.Label, f.Name, maxInputBytes)
 		}
 		input[f.Name] = v
 	}
@@ -223,7 +223,7 @@ func (f Flow) pickResource(key string) (string, error) {
 	case i >= 0:
 		return f.Resources[i].Key, nil
 	case key == "":
-		return "", protocol.Errorf(protocol.CodeInvalidArguments, "choose a resource (resource_key)")
+		return "", failed(protocol.CodeInvalidArguments, "auth.choose_resource")
 	}
-	return "", protocol.Errorf(protocol.CodeResourceNotFound, "there is no resource %.80q", key)
+	return "", failed(protocol.CodeResourceNotFound, "auth.no_resource", key)
 }

@@ -123,7 +123,7 @@ func (in *invocation) change(ctx context.Context) (json.RawMessage, error) {
 	})
 	if errors.Is(err, errNotRecorded) {
 		_ = in.server.safe(err, "recording a call") // logs the cause
-		return nil, protocol.Busyf("the connector cannot record the call, so it did not run; its disk may be full")
+		return nil, busy("invoke.not_recorded")
 	}
 	return result, err
 }
@@ -180,7 +180,7 @@ func (in *invocation) prepare() error {
 	channelID := in.flight.channelID
 	t, declared := s.offer.Load().tools[in.ToolID]
 	if !declared {
-		return protocol.Errorf(protocol.CodeToolNotFound, "this connector has no tool %.80q", in.ToolID)
+		return failed(protocol.CodeToolNotFound, "invoke.no_tool", in.ToolID)
 	}
 	call := &tool.Call{Context: in.Context, Files: channelFiles{s.files, channelID}, Progress: in.pushProgress}
 	var err error
@@ -223,7 +223,7 @@ func (in *invocation) control(ctx context.Context, run func(context.Context) err
 // run returns the result, or a *protocol.Error.
 func (in *invocation) run(ctx context.Context) (json.RawMessage, error) {
 	if ctx.Err() != nil {
-		return nil, protocol.Errorf(protocol.CodeCanceled, "the call was canceled before it ran")
+		return nil, failed(protocol.CodeCanceled, "invoke.canceled_early")
 	}
 	var result json.RawMessage
 	err := in.server.guarded(func() error {
@@ -237,7 +237,7 @@ func (in *invocation) run(ctx context.Context) (json.RawMessage, error) {
 		return nil, in.explain(err)
 	}
 	if len(result) > maxResultBytes {
-		return nil, protocol.Errorf(protocol.CodeToolFailed, "the tool ran, but its result of %d bytes is too large to send", len(result))
+		return nil, failed(protocol.CodeToolFailed, "invoke.result_too_large", len(result))
 	}
 	return result, nil
 }
@@ -250,11 +250,11 @@ func (in *invocation) explain(err error) *protocol.Error {
 	interrupted := errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 	switch {
 	case in.tool.Effect != protocol.EffectRead && (interrupted || errors.Is(err, errPanic)):
-		return protocol.Errorf(protocol.CodeOutcomeUnknown, "the call was interrupted, and may or may not have taken effect")
+		return failed(protocol.CodeOutcomeUnknown, "invoke.interrupted")
 	case errors.Is(err, context.DeadlineExceeded):
-		return protocol.Errorf(protocol.CodeTimeout, "the call took too long")
+		return failed(protocol.CodeTimeout, "invoke.timed_out")
 	case interrupted:
-		return protocol.Errorf(protocol.CodeCanceled, "the call was canceled")
+		return failed(protocol.CodeCanceled, "invoke.canceled")
 	}
 	return in.server.safe(err, in.ToolID)
 }

@@ -72,7 +72,7 @@ func (j *journal) once(ctx context.Context, call effect) (json.RawMessage, error
 	var earlier record
 	found, err := j.store.Get(callBucket, key, &earlier)
 	if err != nil {
-		return nil, protocol.Errorf(protocol.CodeOutcomeUnknown, "the connector cannot read its record of calls")
+		return nil, failed(protocol.CodeOutcomeUnknown, "invoke.record_unreadable")
 	}
 	if found {
 		return earlier.replay(call.fingerprint)
@@ -131,9 +131,10 @@ func deleteRecord(tx *state.Tx, key, ageKey string) error {
 func (r record) replay(fingerprint string) (json.RawMessage, error) {
 	switch {
 	case r.Fingerprint != fingerprint:
-		return nil, protocol.Errorf(protocol.CodeCallConflict, "this tool_call_id was already used for a different call")
+		return nil, protocol.Errorf(protocol.CodeCallConflict,
+			"this tool_call_id was already used for a different call")
 	case !r.Done:
-		return nil, protocol.Errorf(protocol.CodeOutcomeUnknown, "the connector stopped while this call was running, so it may or may not have taken effect")
+		return nil, failed(protocol.CodeOutcomeUnknown, "invoke.stopped_midway")
 	case r.Error != nil:
 		return nil, r.Error
 	}
@@ -165,7 +166,7 @@ func (j *journal) acquire(ctx context.Context, key string) (release func(), err 
 			select {
 			case <-done:
 			case <-time.After(cancelWait):
-				return nil, protocol.Errorf(protocol.CodeOutcomeUnknown, "the call was canceled, and has not yet ended")
+				return nil, failed(protocol.CodeOutcomeUnknown, "invoke.still_ending")
 			}
 		}
 	}

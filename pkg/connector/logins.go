@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/texts"
 	"golang.org/x/time/rate"
 )
 
@@ -75,7 +76,7 @@ func (ls *logins) matching(match func(*Login) bool) []*Login {
 
 func (ls *logins) cancel(match func(*Login) bool) {
 	for _, l := range ls.matching(match) {
-		l.finish(protocol.AuthUnauthenticated, "the login was canceled")
+		l.finish(protocol.AuthUnauthenticated, texts.English("auth.canceled"))
 	}
 }
 
@@ -104,7 +105,7 @@ func (ls *logins) attempt(ctx context.Context, l *Login) (done func(wrong bool),
 		select {
 		case <-ended:
 		case <-ctx.Done():
-			return nil, protocol.Busyf("too many logins are running; try again in a moment")
+			return nil, busy("auth.crowded")
 		}
 	}
 }
@@ -121,7 +122,7 @@ func (ls *logins) tryAttempt(l *Login) (done func(wrong bool), ended <-chan stru
 	for _, key := range keys {
 		left := ls.failures[key].Tokens()
 		if left < 1 {
-			return nil, nil, protocol.Busyf("too many failed logins; wait a minute and try again")
+			return nil, nil, busy("auth.throttled")
 		}
 		if left < float64(1+ls.attempts[key]) {
 			mustWait = true

@@ -78,15 +78,15 @@ func (p *pool) join(request protocol.Packet) (admission, error) {
 	size := int64(len(request.Payload) + len(request.ResourceKey) + requestOverhead)
 	err := p.bytes.Take(request.ChannelID, size)
 	if errors.Is(err, fair.ErrTotalUsed) {
-		return admission{}, protocol.Busyf("the connector has too many requests under way; try again in a moment")
+		return admission{}, busy("load.total_used")
 	}
 	if err != nil {
-		return admission{}, errShareUsed()
+		return admission{}, busy("load.share_used")
 	}
 	ticket, err := p.places.Join(request.ChannelID)
 	if err != nil {
 		p.bytes.Return(request.ChannelID, size)
-		return admission{}, errShareUsed()
+		return admission{}, busy("load.share_used")
 	}
 	return admission{pool: p, channelID: request.ChannelID, size: size, ticket: ticket}, nil
 }
@@ -98,8 +98,4 @@ func (a admission) wait(ctx context.Context) error { return a.ticket.Wait(ctx) }
 func (a admission) leave() {
 	a.ticket.Release()
 	a.pool.bytes.Return(a.channelID, a.size)
-}
-
-func errShareUsed() *protocol.Error {
-	return protocol.Busyf("too many of your requests to this connector are under way; try again when some have ended")
 }

@@ -18,7 +18,7 @@ func (s *Server) resolve(channelID, resource string) (tool.Binding, error) {
 		return b, err
 	}
 	if !s.configured(b) {
-		return b, protocol.Errorf(protocol.CodeResourceNotFound, "the resource %q is no longer configured", b.Resource)
+		return b, failed(protocol.CodeResourceNotFound, "auth.named_resource_removed", b.Resource)
 	}
 	if status := s.status(b); status.State.NeedsLogin() {
 		return b, loginNeeded(status.Reason)
@@ -51,13 +51,13 @@ func pickBinding(bindings []tool.Binding, resource string) (tool.Binding, error)
 	}
 	bound := strings.Join(keys, ", ")
 	if resource == "" {
-		return tool.Binding{}, protocol.Errorf(protocol.CodeInvalidArguments, "name one of these in resource_key: %s", bound)
+		return tool.Binding{}, failed(protocol.CodeInvalidArguments, "invoke.name_resource", bound)
 	}
-	return tool.Binding{}, protocol.Errorf(protocol.CodeResourceNotFound, "there is no login to a resource %.80q; the bound ones are: %s", resource, bound)
+	return tool.Binding{}, failed(protocol.CodeResourceNotFound, "invoke.resource_not_bound", resource, bound)
 }
 
 func loginNeeded(reason string) error {
-	needed := protocol.Errorf(protocol.CodeNotAuthenticated, "a login is needed, in My connections")
+	needed := failed(protocol.CodeNotAuthenticated, "auth.needed")
 	if reason != "" {
 		needed.Message += ": " + reason
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/state"
+	"github.com/xagent-fleet/xagent/pkg/texts"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"go.uber.org/zap"
 )
@@ -199,7 +200,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.S
 func (s *Server) Shutdown(ctx context.Context) (err error) {
 	s.shutdown.Do(func() {
 		s.drain(ctx)
-		s.closeLinks(websocket.StatusGoingAway, "the connector is stopping")
+		s.closeLinks(websocket.StatusGoingAway, texts.English("load.stopping"))
 		s.background.Wait()
 		if closer, ok := s.service.(io.Closer); ok {
 			err = closer.Close()
@@ -234,7 +235,7 @@ func (s *Server) drain(ctx context.Context) {
 // setAPIKey also ends the links that the old key let in.
 func (s *Server) setAPIKey(key secret.Value) {
 	if old := s.apiKey.Swap(&key); *old != key {
-		s.closeLinks(websocket.StatusPolicyViolation, "the API key has changed")
+		s.closeLinks(websocket.StatusPolicyViolation, texts.English("link.key_changed"))
 	}
 }
 
@@ -284,37 +285,11 @@ func (s *Server) enforceLease(now time.Time) error {
 	}
 	all, err := s.bindings("")
 	failures := []error{err}
-	reason := "the login was erased after a long time without a host"
+	reason := texts.English("auth.lease_lapsed")
 	everyLogin := func(tool.Binding) bool { return true }
 	for _, b := range all {
 		// One channel that cannot be written does not spare the others.
 		failures = append(failures, s.unbind(b.ChannelID, everyLogin, reason))
 	}
 	return errors.Join(failures...)
-}
-
-// safe returns the half of an error that users may see, and logs an unexpected one.
-func (s *Server) safe(err error, what string) *protocol.Error {
-	if err == nil {
-		return nil
-	}
-	if e, ok := errors.AsType[*protocol.Error](err); ok {
-		return e
-	}
-	s.log.Error("unexpected failure", zap.String("in", what), zap.String("reason", secret.Reason(err)))
-	return protocol.Errorf(protocol.CodeToolFailed, "%s failed inside the connector; its log has the reason", what)
-}
-
-var errPanic = errors.New("panic")
-
-// guarded turns a panic of the service's code into an error.
-// The panic's value may hold anything, so only its type is logged.
-func (s *Server) guarded(run func() error) (err error) {
-	defer func() {
-		if v := recover(); v != nil {
-			s.log.Error("panic", zap.String("type", fmt.Sprintf("%T", v)), zap.Stack("stack"))
-			err = errPanic
-		}
-	}()
-	return run()
 }

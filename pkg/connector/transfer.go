@@ -62,7 +62,7 @@ func (r progressReader) Read(p []byte) (int, error) {
 
 func writeTooManyTransfers(w http.ResponseWriter) {
 	w.Header().Set("Retry-After", "1")
-	writeError(w, http.StatusServiceUnavailable, errShareUsed())
+	writeError(w, http.StatusServiceUnavailable, busy("load.share_used"))
 }
 
 func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
@@ -160,7 +160,7 @@ func (s *Server) receiveFile(r *http.Request, channelID string) (protocol.File, 
 		// Save reports a failure to write by itself, in place of these errors.
 		_, err := io.Copy(w, part)
 		if errors.Is(err, os.ErrDeadlineExceeded) {
-			return protocol.Busyf("the upload stalled before the end of the file")
+			return busy("files.upload_stalled")
 		}
 		if err != nil {
 			return protocol.Errorf(protocol.CodeInvalidArguments, "the upload broke off before the end of the file")

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xagent-fleet/xagent/pkg/texts"
 	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
@@ -31,14 +32,14 @@ func ParseCard(data []byte) (*Card, error) {
 		Version string `json:"protocol_version"`
 	}
 	if err := json.Unmarshal(data, &head); err != nil {
-		return nil, fmt.Errorf("the Card is not the JSON object expected: %w", err)
+		return nil, texts.Error("link.card_not_json", err)
 	}
 	if err := Admit(head.Version); err != nil {
 		return nil, err
 	}
 	var c Card
 	if err := json.Unmarshal(data, &c); err != nil {
-		return nil, fmt.Errorf("the Card is malformed: %w", err)
+		return nil, texts.Error("link.card_malformed", err)
 	}
 	if c.Supports.ChannelMode == "" {
 		c.Supports.ChannelMode = ModeSingle
@@ -150,11 +151,11 @@ func ParseBaseURL(raw string) (*url.URL, error) {
 	u, err := url.Parse(raw)
 	switch {
 	case err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "":
-		return nil, errors.New("the URL must start with http:// or https:// and name a host")
+		return nil, texts.Error("link.url_not_http")
 	case u.User != nil:
-		return nil, errors.New("the URL must not hold a user name or a password")
+		return nil, texts.Error("link.url_has_user")
 	case strings.ContainsAny(raw, "?#"):
-		return nil, errors.New("the URL must not have a query or a fragment")
+		return nil, texts.Error("link.url_has_query")
 	}
 	u.Host = strings.ToLower(u.Host)
 	u.Path = strings.TrimRight(u.Path, "/")

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/texts"
 )
 
 // Versions and schema names.
@@ -51,8 +53,8 @@ func Admit(v string) error {
 	if slices.Contains(admitted, v) {
 		return nil
 	}
-	return Errorf(CodeVersionUnsupported, "the connector speaks protocol %.20s; this host speaks %s and admits %s",
-		cmp.Or(v, "1.0"), Version, strings.Join(admitted, ", "))
+	message := texts.English("link.version_unsupported", cmp.Or(v, "1.0"), Version, strings.Join(admitted, ", "))
+	return &Error{Code: CodeVersionUnsupported, Message: message}
 }
 
 // CompareVersions orders two "major.minor" versions. Anything unreadable counts as 1.0.

@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"os"
 	"syscall"
+
+	"github.com/xagent-fleet/xagent/pkg/texts"
 )
 
 // Reason says why an operation failed, without the address, URL or path that
@@ -19,27 +21,27 @@ import (
 func Reason(err error) string {
 	if e, ok := errors.AsType[*net.DNSError](err); ok {
 		if e.IsNotFound {
-			return "the host name was not found"
+			return texts.English("network.host_not_found")
 		}
-		return "the host name could not be resolved"
+		return texts.English("network.host_not_resolved")
 	}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
-		return "timed out"
+		return texts.English("network.timed_out")
 	case errors.Is(err, context.Canceled):
 		return "canceled"
 	case is[x509.HostnameError](err):
-		return "the TLS certificate is for another host name"
+		return texts.English("network.certificate_other_host")
 	case is[x509.UnknownAuthorityError](err):
-		return "the TLS certificate is signed by an unknown authority"
+		return texts.English("network.certificate_unknown_authority")
 	case is[*tls.CertificateVerificationError](err):
-		return "the TLS certificate is not valid"
+		return texts.English("network.certificate_invalid")
 	case is[tls.RecordHeaderError](err):
-		return "the other side does not speak TLS"
+		return texts.English("network.not_tls")
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, net.ErrClosed):
-		return "the connection was closed"
+		return texts.English("network.closed")
 	case is[*net.AddrError](err):
-		return "the address is not valid"
+		return texts.English("network.bad_address")
 	}
 	if e, ok := errors.AsType[syscall.Errno](err); ok {
 		return e.Error()

@@ -16,6 +16,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/texts"
 )
 
 // resultEncoding follows encoding/json, but an empty list is [] and HTML is not escaped.
@@ -123,7 +124,7 @@ func (c *Checker) Check(args json.RawMessage) error {
 	var values map[string]any
 	if len(args) > 0 {
 		if err := jsonv2.Unmarshal(args, &values, jsontext.AllowInvalidUTF8(true)); err != nil {
-			return Errorf(protocol.CodeInvalidArguments, "the arguments must be one JSON object, with each name once")
+			return Errorf(protocol.CodeInvalidArguments, "%s", texts.English("invoke.arguments_not_object"))
 		}
 	}
 	if values == nil {
@@ -139,7 +140,11 @@ func (c *Checker) Check(args json.RawMessage) error {
 	}
 	if err := c.schema.Validate(values); err != nil {
 		text := strings.TrimPrefix(validatorPrefix.ReplaceAllString(err.Error(), ""), ": ")
-		return Errorf(protocol.CodeInvalidArguments, "the arguments do not fit the tool: %.500s", text)
+		return unfit(fmt.Sprintf("%.500s", text))
 	}
 	return nil
+}
+
+func unfit(reason string) error {
+	return Errorf(protocol.CodeInvalidArguments, "%s", texts.English("invoke.arguments_unfit", reason))
 }

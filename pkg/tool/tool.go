@@ -11,6 +11,7 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/texts"
 )
 
 // Spec describes a tool to the host and the model.
@@ -117,8 +118,7 @@ func (t Tool) Run(ctx context.Context, call *Call, args json.RawMessage) (json.R
 			return nil, err
 		}
 		if now.Guard != call.Context.Guard {
-			return nil, Errorf(protocol.CodeTargetChanged,
-				"the target changed after this call was approved, so nothing was done; look again and ask anew")
+			return nil, Errorf(protocol.CodeTargetChanged, "%s", texts.English("invoke.target_changed"))
 		}
 	}
 	out, err := t.run(ctx, call, args)
@@ -146,7 +146,7 @@ func decode[In any](args json.RawMessage) (in In, err error) {
 		return in, nil
 	}
 	if err := jsonv2.Unmarshal(args, &in, argumentDecoding, jsontext.AllowInvalidUTF8(true)); err != nil {
-		return in, Errorf(protocol.CodeInvalidArguments, "the arguments do not fit the tool: %v", err)
+		return in, unfit(err.Error())
 	}
 	return in, nil
 }

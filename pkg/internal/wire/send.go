@@ -9,6 +9,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/xagent-fleet/xagent/pkg/fair"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/texts"
 )
 
 const (
@@ -141,7 +142,7 @@ func (c *Conn) writeInTurn(ctx context.Context, turn *fair.Ticket[string], frame
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrNotSent, err)
 	}
-	stalled := time.AfterFunc(writeTimeout, func() { c.Drop(errors.New("the other side stopped reading")) })
+	stalled := time.AfterFunc(writeTimeout, func() { c.Drop(texts.Error("link.peer_not_reading")) })
 	defer stalled.Stop()
 	// The caller's context is not used: ending it in mid-write would close the link for everyone.
 	if err := c.ws.Write(context.Background(), websocket.MessageText, frame); err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/xagent-fleet/xagent/pkg/fair"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/texts"
 )
 
 const (
@@ -29,9 +30,9 @@ const (
 // Errors of a request that got no answer.
 var (
 	// ErrNotSent means that the peer cannot have seen the request.
-	ErrNotSent = errors.New("the link is down")
+	ErrNotSent = texts.Error("link.down")
 	// ErrLost means that the link ended after the request may have left.
-	ErrLost = errors.New("the link was lost before the answer came")
+	ErrLost = texts.Error("link.lost")
 )
 
 // Conn is a link. Its methods are safe for concurrent use.
@@ -162,7 +163,7 @@ func (c *Conn) watch() {
 		if err == nil {
 			c.noteLife()
 		} else if c.heard.Load() == before {
-			c.Drop(errors.New("the other side stopped answering"))
+			c.Drop(texts.Error("link.peer_silent"))
 		}
 	}
 }
