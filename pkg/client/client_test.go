@@ -53,7 +53,8 @@ func (s site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func TestHealth(t *testing.T) {
 	for body, want := range map[string]string{
 		`{"status":"ok","future":1}`: "<nil>", `{"status":"starting"}`: `status is "starting"`, "<html>": "malformed",
-		"HTTP 401": ErrWrongKey.Error(), "HTTP 403": ErrWrongKey.Error(), "HTTP 503": "HTTP 503", strings.Repeat(" ", maxDocumentBytes+1): "size limit",
+		"HTTP 401": ErrWrongKey.Error(), "HTTP 403": ErrWrongKey.Error(),
+		"HTTP 503": "HTTP 503", strings.Repeat(" ", maxDocumentBytes+1): "size limit",
 	} {
 		if _, err := serve(t, site{"/health": body}).Health(t.Context()); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%.40s: got %v", body, err)
@@ -86,15 +87,33 @@ func TestADownloadAddressMustBeOnTheConnectorsOrigin(t *testing.T) {
 }
 
 func TestDownloadTellsFinalFailuresFromPassingOnes(t *testing.T) {
-	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect to another origin was followed") }))
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("a redirect to another origin was followed")
+	}))
 	defer elsewhere.Close()
-	c := serve(t, site{"/ok": "12345", "/moved": "to /prefix/ok", "/away": "to " + elsewhere.URL, "/loop": "to /prefix/loop", "/big": "123456", "/busy": "HTTP 503"})
-	for path, want := range map[string]error{"/ok": nil, "/moved": nil, "/away": ErrFileGone, "/loop": ErrFileGone, "/absent": ErrFileGone, "/big": ErrTooLarge} {
-		if _, data, err := c.Download(t.Context(), protocol.File{DownloadURL: path}, 5); !errors.Is(err, want) || err == nil && string(data) != "12345" {
+	c := serve(t, site{
+		"/ok":    "12345",
+		"/moved": "to /prefix/ok",
+		"/away":  "to " + elsewhere.URL,
+		"/loop":  "to /prefix/loop",
+		"/big":   "123456",
+		"/busy":  "HTTP 503",
+	})
+	for path, want := range map[string]error{
+		"/ok":     nil,
+		"/moved":  nil,
+		"/away":   ErrFileGone,
+		"/loop":   ErrFileGone,
+		"/absent": ErrFileGone,
+		"/big":    ErrTooLarge,
+	} {
+		_, data, err := c.Download(t.Context(), protocol.File{DownloadURL: path}, 5)
+		if !errors.Is(err, want) || err == nil && string(data) != "12345" {
 			t.Errorf("%s: got %q, %v", path, data, err)
 		}
 	}
-	if _, _, err := c.Download(t.Context(), protocol.File{DownloadURL: "/busy"}, 5); err == nil || errors.Is(err, ErrFileGone) {
+	_, _, err := c.Download(t.Context(), protocol.File{DownloadURL: "/busy"}, 5)
+	if err == nil || errors.Is(err, ErrFileGone) {
 		t.Errorf("a 503 gave %v", err)
 	}
 }
@@ -103,8 +122,14 @@ func TestASkillComesWholeOrNotAtAll(t *testing.T) {
 	entry := func(path, content string) string {
 		return fmt.Sprintf(`{"path":%q,"sha256":"%X"}`, path, sha256.Sum256([]byte(content)))
 	}
-	manifest := `{"files":[` + entry("SKILL.md", "new") + "," + entry("a b/c.txt", "x\x00\xff") + "," + entry("run.sh", "") + "," + entry("../health.md", "") + `]}`
-	whole := site{"/skill.md": "old", "/skill.json": manifest, "/skill/SKILL.md": "new", "/skill/a b/c.txt": "x\x00\xff"}
+	manifest := `{"files":[` + entry("SKILL.md", "new") + "," + entry("a b/c.txt", "x\x00\xff") +
+		"," + entry("run.sh", "") + "," + entry("../health.md", "") + `]}`
+	whole := site{
+		"/skill.md":        "old",
+		"/skill.json":      manifest,
+		"/skill/SKILL.md":  "new",
+		"/skill/a b/c.txt": "x\x00\xff",
+	}
 	for _, c := range []struct {
 		version string
 		site    site
@@ -116,10 +141,13 @@ func TestASkillComesWholeOrNotAtAll(t *testing.T) {
 		{"3.0", site{"/skill.md": "HTTP 204"}, "map[] <nil>"},
 		{"4.3", site{}, "map[] <nil>"},
 		{"4.3", site{"/skill.md": "old", "/skill.json": "HTTP 500"}, "map[] the connector answered HTTP 500"},
-		{"4.3", site{"/skill.json": manifest, "/skill/SKILL.md": "new"}, "map[] the Skill's file a b/c.txt: the connector answered HTTP 404"},
-		{"4.3", site{"/skill.json": manifest, "/skill/SKILL.md": "newer"}, "map[] the Skill's file SKILL.md does not match its sha256"},
+		{"4.3", site{"/skill.json": manifest, "/skill/SKILL.md": "new"},
+			"map[] the Skill's file a b/c.txt: the connector answered HTTP 404"},
+		{"4.3", site{"/skill.json": manifest, "/skill/SKILL.md": "newer"},
+			"map[] the Skill's file SKILL.md does not match its sha256"},
 	} {
-		if got := fmt.Sprint(serve(t, c.site).Skill(t.Context(), &protocol.Card{ProtocolVersion: c.version})); got != c.want {
+		got := fmt.Sprint(serve(t, c.site).Skill(t.Context(), &protocol.Card{ProtocolVersion: c.version}))
+		if got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}

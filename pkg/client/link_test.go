@@ -26,8 +26,10 @@ type scripted struct {
 	called   chan struct{}
 }
 
-const oldDescriptor = `{"connection_descriptor":{"schema":"xagent.connection/v1","tools":[{"tool_id":"echo"},{"tool_id":"undeclared"}],
-"connection":{"connector_card_id":"old","connector_id":"con","connector_channel_id":"ch","profile":"p","target_type":"im"}}}`
+const oldDescriptor = `{"connection_descriptor":{"schema":"xagent.connection/v1",
+"tools":[{"tool_id":"echo"},{"tool_id":"undeclared"}],
+"connection":{"connector_card_id":"old","connector_id":"con","connector_channel_id":"ch",
+"profile":"p","target_type":"im"}}}`
 
 func (s *scripted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c, err := wire.Accept(w, r)
@@ -40,7 +42,9 @@ func (s *scripted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer s.mu.Unlock()
 		var hello protocol.Hello
 		var call protocol.Invoke
-		switch _, _ = p.Decode(&hello), p.Decode(&call); {
+		_ = p.Decode(&hello)
+		_ = p.Decode(&call)
+		switch {
 		case p.Type == protocol.TypeHello:
 			s.offers = append(s.offers, hello.ProtocolVersion)
 			if s.takes == "" || s.takes == hello.ProtocolVersion {
@@ -66,7 +70,11 @@ func (s *scripted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *scripted) dial(t *testing.T, cardVersion string, host Host) (*Link, error) {
-	l, err := serve(t, s).Dial(t.Context(), &protocol.Card{ID: "old", ProtocolVersion: cardVersion, Tools: []protocol.Tool{{ID: "echo"}}}, host)
+	l, err := serve(t, s).Dial(t.Context(), &protocol.Card{
+		ID:              "old",
+		ProtocolVersion: cardVersion,
+		Tools:           []protocol.Tool{{ID: "echo"}},
+	}, host)
 	if err == nil {
 		t.Cleanup(l.Close)
 	}
@@ -98,7 +106,8 @@ func TestVersionNegotiation(t *testing.T) {
 			got = "the link speaks " + l.Version()
 		}
 		c.peer.mu.Lock()
-		if offers := strings.Join(c.peer.offers, " "); !strings.Contains(got, c.want) || offers != c.offers || (err == nil) != (len(c.want) == len("speaks 4.3")) {
+		offers := strings.Join(c.peer.offers, " ")
+		if !strings.Contains(got, c.want) || offers != c.offers || (err == nil) != (len(c.want) == len("speaks 4.3")) {
 			t.Errorf("Card %s: offered %s and got %q; want %s and %q", c.card, offers, got, c.offers, c.want)
 		}
 		c.peer.mu.Unlock()
@@ -110,7 +119,8 @@ func TestOnlyA30CallGetsTheChannelArgument(t *testing.T) {
 	for version, want := range map[string]string{"3.0": strings.Replace(sent, "another", "ch", 1), "4.0": sent} {
 		l, err := (&scripted{acks: version}).dial(t, version, Host{})
 		must(t, err)
-		if ack, err := l.Invoke(t.Context(), "ch", "", protocol.Invoke{ToolID: "echo", Arguments: []byte(sent)}); string(ack.Result) != want {
+		ack, err := l.Invoke(t.Context(), "ch", "", protocol.Invoke{ToolID: "echo", Arguments: []byte(sent)})
+		if string(ack.Result) != want {
 			t.Errorf("%s: got %s, %v", version, ack.Result, err)
 		}
 	}
@@ -118,7 +128,8 @@ func TestOnlyA30CallGetsTheChannelArgument(t *testing.T) {
 
 func TestDescriptorsAreCheckedAndBroughtUpToDate(t *testing.T) {
 	pushed := make(chan string, 9)
-	l, err := (&scripted{acks: "3.0"}).dial(t, "3.0", Host{OnDescriptor: func(channelID string, _ *protocol.Descriptor) { pushed <- channelID }})
+	l, err := (&scripted{acks: "3.0"}).dial(t, "3.0",
+		Host{OnDescriptor: func(channelID string, _ *protocol.Descriptor) { pushed <- channelID }})
 	must(t, err)
 	if d, err := l.Descriptor(t.Context(), "another"); d != nil || err != nil {
 		t.Errorf("another channel's Descriptor was taken: %+v, %v", d, err)

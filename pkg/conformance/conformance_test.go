@@ -25,13 +25,24 @@ const key = connectortest.APIKey
 type sound struct{ ran atomic.Int32 }
 
 func (s *sound) Offer() connector.Offer {
-	run := func(context.Context, *tool.Call, struct{}) (struct{}, error) { s.ran.Add(1); return struct{}{}, nil }
+	run := func(context.Context, *tool.Call, struct{}) (struct{}, error) {
+		s.ran.Add(1)
+		return struct{}{}, nil
+	}
 	return connector.Offer{
-		Tools: []tool.Tool{tool.New(tool.Spec{ID: "put", Effect: protocol.EffectWrite}, run), tool.New(tool.Spec{ID: "get", Effect: protocol.EffectRead}, run)},
-		Flows: []connector.Flow{{AuthFlow: protocol.AuthFlow{ID: "scan", Type: protocol.FlowQR}, Run: func(context.Context, *connector.Login) (connector.Grant, error) {
-			s.ran.Add(1)
-			return connector.Grant{}, nil
-		}}},
+		Tools: []tool.Tool{
+			tool.New(tool.Spec{ID: "put", Effect: protocol.EffectWrite}, run),
+			tool.New(tool.Spec{ID: "get", Effect: protocol.EffectRead}, run),
+		},
+		Flows: []connector.Flow{
+			{
+				AuthFlow: protocol.AuthFlow{ID: "scan", Type: protocol.FlowQR},
+				Run: func(context.Context, *connector.Login) (connector.Grant, error) {
+					s.ran.Add(1)
+					return connector.Grant{}, nil
+				},
+			},
+		},
 	}
 }
 
@@ -106,11 +117,17 @@ func TestOlderVersionsPass(t *testing.T) {
 			"oversized", "unknown-flow", "descriptor-check", "channel-suspend"}
 		if version == "3.0" {
 			document = append(document, `"supports":\{`, `$0"target_types":["im"],`, `,"effect":"\w+"`, "",
-				`"input_schema":\{.*?\}`, `"input_schema":{"type":"object","properties":{"connector_channel_id":{"type":"string"}},"required":["connector_channel_id"]}`)
+				`"input_schema":\{.*?\}`,
+				`"input_schema":{"type":"object","properties":{"connector_channel_id":{"type":"string"}},`+
+					`"required":["connector_channel_id"]}`)
 			skipped = append(skipped, "login-required")
 		}
 		// It refuses any offer but its own version.
-		old := fault{document: edit(document...), request: edit(`"4\.3"`, `"1.0"`, `"`+version+`"`, `"4.3"`), answer: edit(`"4\.3"`, `"`+version+`"`)}
+		old := fault{
+			document: edit(document...),
+			request:  edit(`"4\.3"`, `"1.0"`, `"`+version+`"`, `"4.3"`),
+			answer:   edit(`"4\.3"`, `"`+version+`"`),
+		}
 		wantPass(t, conform(t, old.before(t, url)), skipped...)
 	}
 }
@@ -172,7 +189,8 @@ func TestEveryCheckCanFail(t *testing.T) {
 		{"card", "must be read", fault{document: edit(`"tool_id":"put"`, `$0,"listing":"all"`)}},
 		{"card", "target_types", fault{document: edit(`"4\.3"`, `"3.0"`)}},
 		{"card-tools", "does not compile", fault{document: edit(`"input_schema":\{`, `$0"minProperties":"x",`)}},
-		{"card-tools", "in the envelope", fault{document: edit(`"input_schema":\{`, `$0"properties":{"connector_channel_id":{}},`)}},
+		{"card-tools", "in the envelope",
+			fault{document: edit(`"input_schema":\{`, `$0"properties":{"connector_channel_id":{}},`)}},
 		{"health", "connector_card_version", fault{document: edit(`"connector_card_version":"`, `${0}9`)}},
 		{"key", "/ws answered HTTP 101 to a wrong key", unguarded("/ws")},
 		{"key", "/files/uploads answered HTTP 400", unguarded("/files/uploads")},
@@ -197,15 +215,24 @@ func TestEveryCheckCanFail(t *testing.T) {
 		{"ping", "ping.ack", fault{answer: edit(`"pong"`, `"ping.ack"`)}},
 		{"unknown-fields", "in the envelope", fault{request: edit(`"conformance_extra":\{`, `"time":{`)}},
 		{"malformed", "65 levels", fault{request: edit(`(\{"a":)+1\}+`, `{}}`)}},
-		{"oversized", "accepted", fault{request: func(s string) string { return strings.ReplaceAll(s, "xxxxxxxx", "") }}},
+		{"oversized", "accepted",
+			fault{request: func(s string) string { return strings.ReplaceAll(s, "xxxxxxxx", "") }}},
 		{"channel-open", "before any login", fault{answer: edit(`"created"`, `"connected"`)}},
 		{"channel-open", "not in the Card", fault{answer: edit(`"tool_id":"put"`, `"tool_id":"hidden"`)}},
-		{"channel-restore", "second link", fault{request: edit(`("channel\.open".*"connector_channel_id":")ch_`, "${1}x")}},
-		{"channel-unknown", "connection_not_found", fault{request: edit(`"channel\.open"(.*"connector_channel_id":"conformance)`, `"x"$1`), answer: edit("unsupported_packet", "connection_not_found")}},
+		{"channel-restore", "second link",
+			fault{request: edit(`("channel\.open".*"connector_channel_id":")ch_`, "${1}x")}},
+		{"channel-unknown", "connection_not_found", fault{
+			request: edit(`"channel\.open"(.*"connector_channel_id":"conformance)`, `"x"$1`),
+			answer:  edit("unsupported_packet", "connection_not_found"),
+		}},
 		{"channel-required", "oops", swapCode(protocol.CodeChannelIDRequired)},
 		{"channel-not-open", "oops", swapCode(protocol.CodeChannelNotOpen)},
-		{"channel-close", "after the close", fault{request: edit(`"channel\.close"`, `"ping"`), answer: edit(`"pong"(.*"ch_)`, `"channel.close.ack"$1`)}},
-		{"descriptor", "no connection_descriptor", fault{answer: edit(`(get\.ack.*)connection_descriptor`, "${1}descriptor")}},
+		{"channel-close", "after the close", fault{
+			request: edit(`"channel\.close"`, `"ping"`),
+			answer:  edit(`"pong"(.*"ch_)`, `"channel.close.ack"$1`),
+		}},
+		{"descriptor", "no connection_descriptor",
+			fault{answer: edit(`(get\.ack.*)connection_descriptor`, "${1}descriptor")}},
 		{"card-plain-arguments", "not describable",
 			fault{document: edit(`"tool_id":"put"`, `$0,"plain_arguments":["a"]`)}},
 		{"card-plain-arguments", `no argument "a"`,
@@ -230,7 +257,8 @@ func TestEveryCheckCanFail(t *testing.T) {
 		covered[c.check] = true
 		report := conformTo(t, c.before(t, url), c.check)
 		got, text := report.Results[len(report.Results)-1], printed(report)
-		if got.Status != Fail || !report.Failed() || !strings.Contains(got.Detail, c.found) || !strings.Contains(text, got.Rule) {
+		if got.Status != Fail || !report.Failed() ||
+			!strings.Contains(got.Detail, c.found) || !strings.Contains(text, got.Rule) {
 			t.Errorf("%s should find %q:\n%s", c.check, c.found, text)
 		}
 		if strings.Contains(text, key) || strings.Contains(text, "\x1b") {
@@ -253,7 +281,9 @@ func conformTo(t *testing.T, url, name string) Report {
 		}
 	}
 	return conform(t, url, func(r *run) {
-		r.checks = slices.DeleteFunc(slices.Clone(checks), func(c check) bool { return !slices.Contains(names, c.name) })
+		r.checks = slices.DeleteFunc(slices.Clone(checks), func(c check) bool {
+			return !slices.Contains(names, c.name)
+		})
 	})
 }
 
@@ -268,12 +298,19 @@ func TestWhatStopsARun(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	mute := fault{answer: func(string) string { cancel(); return "" }}
+	mute := fault{answer: func(string) string {
+		cancel()
+		return ""
+	}}
 	if _, err := Run(ctx, mute.before(t, url), key); !errors.Is(err, context.Canceled) {
 		t.Errorf("a canceled run gave %v", err)
 	}
-	stalled := fault{route: func(_ http.ResponseWriter, r *http.Request) bool { <-r.Context().Done(); return true }}
-	if text := printed(conform(t, stalled.before(t, url), WithTimeout(50*time.Millisecond))); !strings.Contains(text, "timed out") || !strings.Contains(text, "0 passed, 1 failed") {
+	stalled := fault{route: func(_ http.ResponseWriter, r *http.Request) bool {
+		<-r.Context().Done()
+		return true
+	}}
+	text := printed(conform(t, stalled.before(t, url), WithTimeout(50*time.Millisecond)))
+	if !strings.Contains(text, "timed out") || !strings.Contains(text, "0 passed, 1 failed") {
 		t.Errorf("a connector that hangs:\n%s", text)
 	}
 }

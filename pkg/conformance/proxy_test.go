@@ -80,7 +80,9 @@ func (f fault) relay(w http.ResponseWriter, r *http.Request, upstream string) {
 		return
 	}
 	defer func() { _ = host.CloseNow() }()
-	up, _, err := websocket.Dial(ctx, strings.Replace(upstream, "http", "ws", 1)+"/ws", &websocket.DialOptions{HTTPHeader: bearer(key)}) //nolint:bodyclose // the library closes it
+	//nolint:bodyclose // the library closes it
+	up, _, err := websocket.Dial(ctx, strings.Replace(upstream, "http", "ws", 1)+"/ws",
+		&websocket.DialOptions{HTTPHeader: bearer(key)})
 	if err != nil {
 		return
 	}
@@ -92,7 +94,8 @@ func (f fault) relay(w http.ResponseWriter, r *http.Request, upstream string) {
 			if err != nil {
 				return err
 			}
-			if frame = apply(change, frame); len(frame) > 0 {
+			frame = apply(change, frame)
+			if len(frame) > 0 {
 				_ = to.Write(ctx, kind, frame)
 			}
 		}

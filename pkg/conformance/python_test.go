@@ -24,7 +24,8 @@ func TestThePythonExample(t *testing.T) {
 		t.Fatalf("this test needs the Debian package python3: %v", err)
 	}
 	t.Cleanup(func() {
-		if _ = cmd.Wait(); t.Failed() {
+		_ = cmd.Wait()
+		if t.Failed() {
 			t.Log(log.String())
 		}
 	})
@@ -41,8 +42,12 @@ func TestThePythonExample(t *testing.T) {
 	defer link.Close()
 	channel, _, err := link.OpenChannel(ctx, "")
 	must(t, err)
-	for passphrase, want := range map[string]protocol.AuthStatus{"guess": protocol.AuthFailed, "芝麻": protocol.AuthAuthenticated} {
-		if state, err := link.StartAuth(ctx, channel, "words_login", map[string]string{"passphrase": passphrase}); state.Status != want {
+	for passphrase, want := range map[string]protocol.AuthStatus{
+		"guess": protocol.AuthFailed,
+		"芝麻":    protocol.AuthAuthenticated,
+	} {
+		state, err := link.StartAuth(ctx, channel, "words_login", map[string]string{"passphrase": passphrase})
+		if state.Status != want {
 			t.Fatalf("%s: got %+v, %v", passphrase, state, err)
 		}
 	}

@@ -41,7 +41,9 @@ func TestBadInputIsAFailedLogin(t *testing.T) {
 }
 
 // poll asks until the login's state is the one wanted.
-func poll(t *testing.T, ch *connectortest.Channel, sessionID string, ok func(protocol.AuthState) bool) (state protocol.AuthState) {
+func poll(
+	t *testing.T, ch *connectortest.Channel, sessionID string, ok func(protocol.AuthState) bool,
+) (state protocol.AuthState) {
 	t.Helper()
 	connectortest.Eventually(t, "the login to move on", func() bool {
 		var err error
@@ -75,7 +77,8 @@ func TestAQRLoginRefreshesAndAsksForMore(t *testing.T) {
 		must(t, err)
 		return state
 	}
-	if again := send(protocol.AuthRequest{Refresh: true}); again.QRText == first.QRText || again.QRText == "" || again.SessionID != id {
+	again := send(protocol.AuthRequest{Refresh: true})
+	if again.QRText == first.QRText || again.QRText == "" || again.SessionID != id {
 		t.Fatalf("a refresh gave %+v", again)
 	}
 	poll(t, ch, id, asking)
@@ -84,7 +87,8 @@ func TestAQRLoginRefreshesAndAsksForMore(t *testing.T) {
 	poll(t, ch, id, asking)
 	send(protocol.AuthRequest{Input: map[string]string{"code": " 42 "}})
 	done := poll(t, ch, id, func(s protocol.AuthState) bool { return !s.Status.Waiting() })
-	if done.Status != protocol.AuthAuthenticated || done.QRText != "" || done.Descriptor.Resources[0].Label != "The blue book" {
+	if done.Status != protocol.AuthAuthenticated || done.QRText != "" ||
+		done.Descriptor.Resources[0].Label != "The blue book" {
 		t.Fatalf("got %+v", done)
 	}
 	ack, err := ch.Link.CancelAuth(t.Context(), ch.ID, id)
@@ -98,11 +102,20 @@ func TestALoginEndsByCancelOrTimeout(t *testing.T) {
 	d := n.definition()
 	d.Multiple = false
 	d.New = func(*connector.Runtime, notesSettings) (connector.Service, error) {
-		return offering{Flows: []connector.Flow{
-			{AuthFlow: protocol.AuthFlow{ID: "slow", Type: protocol.FlowQR}, Run: qrLogin},
-			{AuthFlow: protocol.AuthFlow{ID: "brief", Type: protocol.FlowQR}, Run: qrLogin, Timeout: time.Millisecond},
-			{AuthFlow: protocol.AuthFlow{ID: "broken", Type: protocol.FlowNone}, Run: func(context.Context, *connector.Login) (connector.Grant, error) { panic(password) }},
-		}}, nil
+		return offering{
+			Flows: []connector.Flow{
+				{AuthFlow: protocol.AuthFlow{ID: "slow", Type: protocol.FlowQR}, Run: qrLogin},
+				{
+					AuthFlow: protocol.AuthFlow{ID: "brief", Type: protocol.FlowQR},
+					Run:      qrLogin,
+					Timeout:  time.Millisecond,
+				},
+				{
+					AuthFlow: protocol.AuthFlow{ID: "broken", Type: protocol.FlowNone},
+					Run:      func(context.Context, *connector.Login) (connector.Grant, error) { panic(password) },
+				},
+			},
+		}, nil
 	}
 	c := connectortest.Start(t, d, notesConfig)
 	ch := c.Open()
@@ -199,7 +212,8 @@ func TestLogoutAndRevocation(t *testing.T) {
 	equal(t, "status", ch.Descriptor().Connection.Status, protocol.StatusRevoked)
 	_, err = ch.Call(t.Context(), "read", `{"text":"a"}`)
 	contains(t, fmt.Sprint(err), "the token was withdrawn")
-	equal(t, "events", g.recorded(), "bound red, bound blue, unbound red, bound red, unbound blue, bound red, unbound red")
+	equal(t, "events", g.recorded(),
+		"bound red, bound blue, unbound red, bound red, unbound blue, bound red, unbound red")
 }
 
 func TestTheDescriptorFollowsTheService(t *testing.T) {
@@ -222,7 +236,8 @@ func TestTheDescriptorFollowsTheService(t *testing.T) {
 		d := ch.Descriptor()
 		equal(t, "connection and tool", fmt.Sprint(d.Connection.Status, " ", d.Tools[1].Status), want)
 		_, err := ch.Call(t.Context(), "read", `{"text":"a","resource_key":"red"}`)
-		equal(t, want+" is refused", protocol.CodeOf(err) == protocol.CodeNotAuthenticated, strings.HasPrefix(want, "expired"))
+		equal(t, want+" is refused", protocol.CodeOf(err) == protocol.CodeNotAuthenticated,
+			strings.HasPrefix(want, "expired"))
 	}
 }
 

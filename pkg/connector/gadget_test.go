@@ -29,7 +29,10 @@ const picture = "\x89PNG\r\n\x1a\nmarked-picture"
 
 func startGadget(t *testing.T, config string) (*gadget, *connectortest.Connector) {
 	t.Helper()
-	g := &gadget{notes: &notes{started: make(chan struct{}, 100), release: make(chan struct{})}, statuses: map[string]connector.Status{}}
+	g := &gadget{
+		notes:    &notes{started: make(chan struct{}, 100), release: make(chan struct{})},
+		statuses: map[string]connector.Status{},
+	}
 	d := g.definition()
 	construct := d.New
 	d.New = func(rt *connector.Runtime, s notesSettings) (connector.Service, error) {
@@ -81,7 +84,9 @@ func (g *gadget) setStatus(resource string, s connector.Status) {
 	g.statuses[resource] = s
 }
 
-func (g *gadget) Deliver(_ context.Context, _ tool.Binding, conversation string, m protocol.ChatMessage) protocol.ChatAck {
+func (g *gadget) Deliver(
+	_ context.Context, _ tool.Binding, conversation string, m protocol.ChatMessage,
+) protocol.ChatAck {
 	g.record(conversation + ": " + m.Text)
 	return protocol.ChatAck{Status: protocol.ChatAccepted}
 }

@@ -14,7 +14,11 @@ import (
 )
 
 func invoke(ctx context.Context, ch *connectortest.Channel, toolID, callID, args string) (string, error) {
-	ack, err := ch.Link.Invoke(ctx, ch.ID, "", protocol.Invoke{ToolID: toolID, Arguments: json.RawMessage(args), Context: protocol.CallContext{CallID: callID}})
+	ack, err := ch.Link.Invoke(ctx, ch.ID, "", protocol.Invoke{
+		ToolID:    toolID,
+		Arguments: json.RawMessage(args),
+		Context:   protocol.CallContext{CallID: callID},
+	})
 	return string(ack.Result), err
 }
 
@@ -26,9 +30,12 @@ func TestArgumentsAndResourcesAreChecked(t *testing.T) {
 	ch := login(c, " RED ")
 	for args, code := range map[string]protocol.Code{
 		`{"text":"a"}`: "", `{"text":"a","times":null}`: "", `{"text":"a","times":2.0}`: "",
-		`{}`: protocol.CodeInvalidArguments, `{"text":1}`: protocol.CodeInvalidArguments, `[]`: protocol.CodeInvalidArguments,
-		`{"text":"a","times":0}`: protocol.CodeInvalidArguments, `{"text":"a","extra":1}`: protocol.CodeInvalidArguments,
-		`{"text":"a","text":"b"}`: protocol.CodeInvalidArguments, `{"text":"a","resource_key":"blue"}`: protocol.CodeResourceNotFound,
+		`{}`: protocol.CodeInvalidArguments, `{"text":1}`: protocol.CodeInvalidArguments,
+		`[]`:                                 protocol.CodeInvalidArguments,
+		`{"text":"a","times":0}`:             protocol.CodeInvalidArguments,
+		`{"text":"a","extra":1}`:             protocol.CodeInvalidArguments,
+		`{"text":"a","text":"b"}`:            protocol.CodeInvalidArguments,
+		`{"text":"a","resource_key":"blue"}`: protocol.CodeResourceNotFound,
 	} {
 		if _, err := ch.Call(t.Context(), "read", args); protocol.CodeOf(err) != code {
 			t.Errorf("%s: got %v, want %q", args, err, code)
@@ -40,10 +47,12 @@ func TestArgumentsAndResourcesAreChecked(t *testing.T) {
 	ch.Login("form", map[string]string{"resource_key": "blue", "password": password + "\r\n"})
 	_, err = ch.Call(t.Context(), "read", `{"text":"a"}`)
 	wantCode(t, err, protocol.CodeInvalidArguments)
-	_, err = ch.Link.Invoke(t.Context(), ch.ID, "red", protocol.Invoke{ToolID: "read", Arguments: []byte(`{"text":"a","resource_key":"blue"}`)})
+	_, err = ch.Link.Invoke(t.Context(), ch.ID, "red",
+		protocol.Invoke{ToolID: "read", Arguments: []byte(`{"text":"a","resource_key":"blue"}`)})
 	wantCode(t, err, protocol.CodeInvalidArguments)
 	var out noteResult
-	if ch.MustCall("read", `{"text":"a","resource_key":"blue"}`, &out); out.Book != "blue" {
+	ch.MustCall("read", `{"text":"a","resource_key":"blue"}`, &out)
+	if out.Book != "blue" {
 		t.Fatalf("ran on %q", out.Book)
 	}
 }
@@ -99,7 +108,8 @@ func TestACrashInMidCallGivesOutcomeUnknown(t *testing.T) {
 	}
 	close(n.release)
 	next := &notes{}
-	_, err := invoke(t.Context(), connectortest.StartIn(t, crashed, next.definition(), notesConfig).Reopen(ch.ID, client.Host{}), "write", "c1", `{"text":"wait"}`)
+	_, err := invoke(t.Context(), connectortest.StartIn(t, crashed, next.definition(),
+		notesConfig).Reopen(ch.ID, client.Host{}), "write", "c1", `{"text":"wait"}`)
 	wantCode(t, err, protocol.CodeOutcomeUnknown)
 	if next.writes.Load() != 0 {
 		t.Fatal("the call ran again")
@@ -110,7 +120,10 @@ func TestCancel(t *testing.T) {
 	t.Parallel()
 	n, c := startNotes(t)
 	ch := login(c, "red")
-	for toolID, code := range map[string]protocol.Code{"read": protocol.CodeCanceled, "write": protocol.CodeOutcomeUnknown} {
+	for toolID, code := range map[string]protocol.Code{
+		"read":  protocol.CodeCanceled,
+		"write": protocol.CodeOutcomeUnknown,
+	} {
 		ctx, cancel := context.WithCancel(t.Context())
 		go func() { <-n.started; cancel() }()
 		_, err := ch.Call(ctx, toolID, `{"text":"wait"}`)
@@ -159,7 +172,8 @@ func TestUnexpectedFailuresLeakNothing(t *testing.T) {
 	wantCode(t, panicked, protocol.CodeToolFailed)
 	wantCode(t, refused, protocol.CodeToolFailed)
 	stored, _ := os.ReadFile(filepath.Join(c.Dir, "state", "state.db"))
-	if all := panicked.Error() + refused.Error() + c.Log() + string(stored); strings.Contains(all, "marked-") || !strings.Contains(c.Log(), "connection refused") {
+	all := panicked.Error() + refused.Error() + c.Log() + string(stored)
+	if strings.Contains(all, "marked-") || !strings.Contains(c.Log(), "connection refused") {
 		t.Fatalf("a secret leaked, or the reason is missing:\n%s", c.Log())
 	}
 }
@@ -180,7 +194,8 @@ func TestFilesBelongToTheirChannelAndCompareByContent(t *testing.T) {
 		}
 	}
 	f, data, err := c.Download(t.Context(), protocol.File{Ref: out.Files[0].Ref}, 100)
-	if err != nil || string(data) != "hello" || f.Name != `copy of 报告 "1".txt` || !strings.HasPrefix(f.MIMEType, "text/plain") {
+	if err != nil || string(data) != "hello" || f.Name != `copy of 报告 "1".txt` ||
+		!strings.HasPrefix(f.MIMEType, "text/plain") {
 		t.Fatalf("got %+v, %q, %v", f, data, err)
 	}
 	_, err = login(c, "red").Call(t.Context(), "read", args)

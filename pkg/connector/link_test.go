@@ -65,9 +65,11 @@ func TestChatGoesToALivingChatLink(t *testing.T) {
 	g, c := startGadget(t, notesConfig)
 	plain := login(c, "red")
 	replica := func(name string) *connectortest.Channel {
-		return c.Reopen(plain.ID, client.Host{OnChat: func(_ context.Context, _, conversation string, _ protocol.ChatMessage) protocol.ChatAck {
-			return protocol.ChatAck{Status: protocol.ChatAccepted, Message: name + " " + conversation}
-		}})
+		return c.Reopen(plain.ID, client.Host{
+			OnChat: func(_ context.Context, _, conversation string, _ protocol.ChatMessage) protocol.ChatAck {
+				return protocol.ChatAck{Status: protocol.ChatAccepted, Message: name + " " + conversation}
+			},
+		})
 	}
 	receiver := func() string {
 		ack, _ := g.rt.SendChat(t.Context(), plain.ID, "room", protocol.ChatMessage{ID: "m1", Text: "hi"})
@@ -103,14 +105,20 @@ func TestPacketLimits(t *testing.T) {
 	t.Parallel()
 	_, c := startNotes(t)
 	ch := login(c, "red")
-	for size, code := range map[int]protocol.Code{3 << 20: "", protocol.MaxPacketBytes - 4<<10: protocol.CodeToolFailed, protocol.MaxPacketBytes: protocol.CodeInvalidArguments} {
+	for size, code := range map[int]protocol.Code{
+		3 << 20:                         "",
+		protocol.MaxPacketBytes - 4<<10: protocol.CodeToolFailed,
+		protocol.MaxPacketBytes:         protocol.CodeInvalidArguments,
+	} {
 		_, err := ch.Call(t.Context(), "read", `{"text":"`+strings.Repeat("x", size)+`"}`)
 		wantCode(t, err, code)
 	}
 	_, err := invoke(t.Context(), ch, "write", strings.Repeat("x", 257), `{"text":"a"}`)
 	wantCode(t, err, protocol.CodeInvalidArguments)
 
-	ws, _, err := websocket.Dial(t.Context(), c.URL+"/ws", &websocket.DialOptions{HTTPHeader: withKey(connectortest.APIKey)}) //nolint:bodyclose // the library closes it
+	//nolint:bodyclose // the library closes it
+	ws, _, err := websocket.Dial(t.Context(), c.URL+"/ws",
+		&websocket.DialOptions{HTTPHeader: withKey(connectortest.APIKey)})
 	must(t, err)
 	defer func() { _ = ws.CloseNow() }()
 	must(t, ws.Write(t.Context(), websocket.MessageText, make([]byte, protocol.MaxPacketBytes+1)))
@@ -146,7 +154,12 @@ func TestUploadsThatAreRefusedLeaveNothing(t *testing.T) {
 		equal(t, body, status, u.status)
 	}
 	equal(t, "files", storedFiles(t, c), 0)
-	for name, want := range map[string]string{"../../etc/x.txt": "x.txt", "a\r\n\x00b": "a b", "..": "file", strings.Repeat("长", 99) + ".pdf": strings.Repeat("长", 83) + ".pdf"} {
+	for name, want := range map[string]string{
+		"../../etc/x.txt":                "x.txt",
+		"a\r\n\x00b":                     "a b",
+		"..":                             "file",
+		strings.Repeat("长", 99) + ".pdf": strings.Repeat("长", 83) + ".pdf",
+	} {
 		f, err := c.Upload(t.Context(), id, name, "", strings.NewReader("12345"))
 		must(t, err)
 		equal(t, "name", f.Name, want)
@@ -158,7 +171,11 @@ func TestAScreenshotIsReadOnceAndNeverStored(t *testing.T) {
 	_, c := startGadget(t, notesConfig)
 	ch := login(c, "red")
 	look := func(callID string, vision bool) string {
-		ack, err := ch.Link.Invoke(t.Context(), ch.ID, "", protocol.Invoke{ToolID: "write", Arguments: []byte(`{"text":"a"}`), Context: protocol.CallContext{CallID: callID, Vision: vision}})
+		ack, err := ch.Link.Invoke(t.Context(), ch.ID, "", protocol.Invoke{
+			ToolID:    "write",
+			Arguments: []byte(`{"text":"a"}`),
+			Context:   protocol.CallContext{CallID: callID, Vision: vision},
+		})
 		must(t, err)
 		return ack.ScreenshotRef
 	}
@@ -181,7 +198,8 @@ func TestSkillAndMetrics(t *testing.T) {
 	card, err := c.Card(t.Context())
 	must(t, err)
 	files, err := c.Skill(t.Context(), card)
-	if err != nil || len(files) != 1 || !strings.HasSuffix(files["SKILL.md"], "Take notes.") || card.Tools[0].SkillIDs[0] != "connector-resource-notes" {
+	if err != nil || len(files) != 1 || !strings.HasSuffix(files["SKILL.md"], "Take notes.") ||
+		card.Tools[0].SkillIDs[0] != "connector-resource-notes" {
 		t.Fatalf("got %v, %v", files, err)
 	}
 	login(c, "red").MustCall("read", `{"text":"a"}`, nil)

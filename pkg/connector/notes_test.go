@@ -2,7 +2,6 @@ package connector_test
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net"
 	"sync/atomic"
@@ -45,10 +44,17 @@ func startNotes(t *testing.T) (*notes, *connectortest.Connector) {
 
 func (n *notes) definition() connector.Definition[notesSettings] {
 	return connector.Definition[notesSettings]{
-		Info: connector.Info{CardID: "resource.notes", Name: "Notes", Version: "1.0.0\n", Multiple: true, Files: true, Skill: fstest.MapFS{
-			"skill/SKILL.md": {Data: []byte("---\nname: connector-resource-notes\n---\nTake notes.")},
-			"skill/run.sh":   {Data: []byte("true")},
-		}},
+		Info: connector.Info{
+			CardID:   "resource.notes",
+			Name:     "Notes",
+			Version:  "1.0.0\n",
+			Multiple: true,
+			Files:    true,
+			Skill: fstest.MapFS{
+				"skill/SKILL.md": {Data: []byte("---\nname: connector-resource-notes\n---\nTake notes.")},
+				"skill/run.sh":   {Data: []byte("true")},
+			},
+		},
 		Command: "notes", ConfigRoot: "notes_connector", Port: 19099,
 		New: func(rt *connector.Runtime, s notesSettings) (connector.Service, error) {
 			n.rt = rt
@@ -80,16 +86,26 @@ func (n *notes) Offer() connector.Offer {
 	for _, b := range *n.books.Load() {
 		books = append(books, protocol.Resource{Key: b, Label: "The " + b + " book"})
 	}
-	form := protocol.AuthFlow{ID: "form", Type: protocol.FlowForm, Resources: books,
-		Fields: []protocol.Field{{Name: "password", Label: "Password", InputType: protocol.InputPassword, Required: true, Secret: true}}}
+	form := protocol.AuthFlow{
+		ID:        "form",
+		Type:      protocol.FlowForm,
+		Resources: books,
+		Fields: []protocol.Field{
+			{Name: "password", Label: "Password", InputType: protocol.InputPassword, Required: true, Secret: true},
+		},
+	}
 	return connector.Offer{
-		Flows: []connector.Flow{{AuthFlow: form, Run: formLogin}, {AuthFlow: protocol.AuthFlow{ID: "qr", Type: protocol.FlowQR, Resources: books}, Run: qrLogin}},
+		Flows: []connector.Flow{
+			{AuthFlow: form, Run: formLogin},
+			{AuthFlow: protocol.AuthFlow{ID: "qr", Type: protocol.FlowQR, Resources: books}, Run: qrLogin},
+		},
 		Tools: []tool.Tool{
 			tool.New(tool.Spec{ID: "read", Effect: protocol.EffectRead}, n.run),
-			tool.Describable(tool.New(tool.Spec{ID: "write", Effect: protocol.EffectWrite}, func(ctx context.Context, c *tool.Call, in noteArgs) (noteResult, error) {
-				n.writes.Add(1)
-				return n.run(ctx, c, in)
-			}), func(_ context.Context, _ *tool.Call, in noteArgs) (protocol.Description, error) {
+			tool.Describable(tool.New(tool.Spec{ID: "write", Effect: protocol.EffectWrite},
+				func(ctx context.Context, c *tool.Call, in noteArgs) (noteResult, error) {
+					n.writes.Add(1)
+					return n.run(ctx, c, in)
+				}), func(_ context.Context, _ *tool.Call, in noteArgs) (protocol.Description, error) {
 				return protocol.Description{Summary: "write " + in.Text, Guard: string('a' + n.writes.Load())}, nil
 			}),
 		},
@@ -106,7 +122,8 @@ func formLogin(_ context.Context, l *connector.Login) (connector.Grant, error) {
 func qrLogin(ctx context.Context, l *connector.Login) (connector.Grant, error) {
 	l.Show(connector.Prompt{QRText: protocol.NewID("qr")})
 	for {
-		input, err := l.Ask(ctx, "type the digits", protocol.Field{Name: "code", Label: "Code", InputType: protocol.InputText, Required: true})
+		input, err := l.Ask(ctx, "type the digits",
+			protocol.Field{Name: "code", Label: "Code", InputType: protocol.InputText, Required: true})
 		if err != nil || input["code"] == "42" {
 			return connector.Grant{Credentials: account{password}}, err
 		}
@@ -139,9 +156,13 @@ func (n *notes) run(ctx context.Context, c *tool.Call, in noteArgs) (noteResult,
 	if err != nil {
 		return out, err
 	}
-	saved, err := c.Files.Save("copy of "+f.Name, "", func(w io.Writer) error { _, err := io.Copy(w, f); return err })
+	defer f.Close()
+	saved, err := c.Files.Save("copy of "+f.Name, "", func(w io.Writer) error {
+		_, err := io.Copy(w, f)
+		return err
+	})
 	out.Files = []protocol.File{saved}
-	return out, errors.Join(err, f.Close())
+	return out, err
 }
 
 func login(c *connectortest.Connector, book string) *connectortest.Channel {

@@ -73,11 +73,18 @@ func (w *wiretap) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 		}
 		defer res.Body.Close()
 		body, _ := io.ReadAll(res.Body)
-		w.note(map[string]string{"/connector-card.json": "card", "/health": "health", "/skill.json": "skill", "/files/uploads": "upload"}[r.URL.Path], body)
+		w.note(map[string]string{
+			"/connector-card.json": "card",
+			"/health":              "health",
+			"/skill.json":          "skill",
+			"/files/uploads":       "upload",
+		}[r.URL.Path], body)
 		_, _ = rw.Write(body)
 		return
 	}
-	up, _, err := websocket.Dial(r.Context(), w.upstream+"/ws", &websocket.DialOptions{HTTPHeader: withKey(connectortest.APIKey)}) //nolint:bodyclose // the library closes it
+	//nolint:bodyclose // the library closes it
+	up, _, err := websocket.Dial(r.Context(), w.upstream+"/ws",
+		&websocket.DialOptions{HTTPHeader: withKey(connectortest.APIKey)})
 	if err != nil {
 		return
 	}
@@ -115,14 +122,22 @@ func converse(t *testing.T, c *connectortest.Connector, g *gadget) {
 	must(t, err)
 
 	qr := ch.TryLogin("qr", map[string]string{"resource_key": "red"})
-	check(l.AuthStatus(ctx, id, protocol.AuthRequest{FlowID: "qr", SessionID: qr.SessionID, Input: map[string]string{"code": "1"}}))
+	check(l.AuthStatus(ctx, id, protocol.AuthRequest{
+		FlowID:    "qr",
+		SessionID: qr.SessionID,
+		Input:     map[string]string{"code": "1"},
+	}))
 	check(l.CancelAuth(ctx, id, qr.SessionID))
 	ch.Login("form", map[string]string{"resource_key": "red", "password": password})
 	<-pushed
 	ch.Descriptor()
 	_, _, err = l.Check(ctx, id, "blue")
 	must(t, err)
-	call := protocol.Invoke{ToolID: "write", Arguments: []byte(`{"text":"a","file_ref":"` + file.Ref + `"}`), Context: protocol.CallContext{CallID: "c1", Vision: true, Via: []string{"s1"}}}
+	call := protocol.Invoke{
+		ToolID:    "write",
+		Arguments: []byte(`{"text":"a","file_ref":"` + file.Ref + `"}`),
+		Context:   protocol.CallContext{CallID: "c1", Vision: true, Via: []string{"s1"}},
+	}
 	check(l.Describe(ctx, id, "red", call))
 	check(l.Invoke(ctx, id, "red", call))
 	_, err = ch.Call(ctx, "nothing", "{}")
@@ -130,8 +145,20 @@ func converse(t *testing.T, c *connectortest.Connector, g *gadget) {
 	must(t, l.Cancel(id, "c1"))
 	must(t, l.SendActivity(id, "room", protocol.ChatActivity{Status: protocol.ActivityTool, ToolName: "write"}))
 	must(t, l.SendDelta(id, "room", protocol.ChatDelta{ID: "m1", Sequence: 1, Text: "h"}))
-	check(l.SendChat(ctx, id, "room", protocol.ChatMessage{ID: "m1", Text: "hi", Files: []protocol.File{file}, Actions: []protocol.Action{{Label: "Yes", Text: "yes"}}}))
-	check(g.rt.SendChat(ctx, id, "room", protocol.ChatMessage{ID: "m2", Text: "hi", Sender: &protocol.Sender{}, Conversation: &protocol.Conversation{Kind: protocol.KindGroup}, Indirect: true, Quote: "q"}))
+	check(l.SendChat(ctx, id, "room", protocol.ChatMessage{
+		ID:      "m1",
+		Text:    "hi",
+		Files:   []protocol.File{file},
+		Actions: []protocol.Action{{Label: "Yes", Text: "yes"}},
+	}))
+	check(g.rt.SendChat(ctx, id, "room", protocol.ChatMessage{
+		ID:           "m2",
+		Text:         "hi",
+		Sender:       &protocol.Sender{},
+		Conversation: &protocol.Conversation{Kind: protocol.KindGroup},
+		Indirect:     true,
+		Quote:        "q",
+	}))
 	check(l.Logout(ctx, id, "red"))
 	must(t, l.Ping(ctx))
 	must(t, l.SuspendChannel(ctx, id))
@@ -180,7 +207,8 @@ func TestTrafficFitsThePublishedSchemas(t *testing.T) {
 			if !bytes.Contains(bytes.Join(tap.seen["packet"], nil), []byte(member)) {
 				t.Errorf("no %s was seen", kind)
 			}
-			if fits(packets, []byte(`{"schema":"`+protocol.PacketSchema+`","packet_id":"p",`+member+`,"payload":{}}`)) == nil {
+			if fits(packets,
+				[]byte(`{"schema":"`+protocol.PacketSchema+`","packet_id":"p",`+member+`,"payload":{}}`)) == nil {
 				t.Errorf("an empty %s fits", kind)
 			}
 		}
@@ -211,10 +239,15 @@ func TestTheSchemasNameEveryField(t *testing.T) {
 		must(t, err)
 		text += string(data)
 	}
-	for _, v := range []any{protocol.Card{}, protocol.Health{}, protocol.SkillManifest{}, protocol.Upload{}, protocol.Packet{}, protocol.Hello{},
-		protocol.ChannelState{}, protocol.AuthRequest{}, protocol.AuthState{}, protocol.AuthCancelAck{}, protocol.Invoke{}, protocol.InvokeAck{},
+	for _, v := range []any{
+		protocol.Card{}, protocol.Health{}, protocol.SkillManifest{},
+		protocol.Upload{}, protocol.Packet{}, protocol.Hello{},
+		protocol.ChannelState{}, protocol.AuthRequest{}, protocol.AuthState{},
+		protocol.AuthCancelAck{}, protocol.Invoke{}, protocol.InvokeAck{},
 		protocol.DescriptorRequest{}, protocol.CloseRequest{},
-		protocol.Description{}, protocol.Progress{}, protocol.Cancel{}, protocol.ChatMessage{}, protocol.ChatAck{}, protocol.ChatDelta{}, protocol.ChatActivity{}} {
+		protocol.Description{}, protocol.Progress{}, protocol.Cancel{}, protocol.ChatMessage{},
+		protocol.ChatAck{}, protocol.ChatDelta{}, protocol.ChatActivity{},
+	} {
 		walk(reflect.TypeOf(v))
 	}
 }

@@ -111,7 +111,9 @@ func TestLargeRequestsUseOnlyTheirChannelsShareOfMemory(t *testing.T) {
 	large.Context.SessionID = strings.Repeat("x", 3<<20)
 	const fitting = 13
 	outcomes := flood(fitting+1, func() error { return host.ask(protocol.TypeInvoke, flooder, large) })
-	connectortest.Eventually(t, "every call to run or end", func() bool { return len(n.started)+len(outcomes) > fitting })
+	connectortest.Eventually(t, "every call to run or end", func() bool {
+		return len(n.started)+len(outcomes) > fitting
+	})
 	equal(t, "calls that run", len(n.started), fitting)
 	wantCode(t, <-outcomes, protocol.CodeBusy)
 	must(t, host.ask(protocol.TypeInvoke, other, noteCall("read", "", "quick")))
@@ -124,7 +126,9 @@ func TestLargeRequestsUseOnlyTheirChannelsShareOfMemory(t *testing.T) {
 // queueWrite returns once a write waits behind its channel's running calls.
 func queueWrite(t *testing.T, host bareHost, channelID, callID string, rt *connector.Runtime) <-chan error {
 	t.Helper()
-	outcome := flood(1, func() error { return host.ask(protocol.TypeInvoke, channelID, noteCall("write", callID, "a")) })
+	outcome := flood(1, func() error {
+		return host.ask(protocol.TypeInvoke, channelID, noteCall("write", callID, "a"))
+	})
 	connectortest.Eventually(t, "the write to wait", func() bool { return rt.WaitingCalls() == 1 })
 	return outcome
 }
@@ -195,7 +199,8 @@ func TestAHostStoresOnlyAShareOfOneChannelsMessagesAtOnce(t *testing.T) {
 	other, _, err := flooder.Link.OpenChannel(t.Context(), "")
 	must(t, err)
 	send := func(channelID, text string) error {
-		ack, err := g.rt.SendChat(t.Context(), channelID, "c", protocol.ChatMessage{ID: protocol.NewID("m"), Text: text})
+		ack, err := g.rt.SendChat(t.Context(), channelID, "c",
+			protocol.ChatMessage{ID: protocol.NewID("m"), Text: text})
 		if err == nil && ack.Status != protocol.ChatAccepted {
 			return protocol.Errorf(ack.Code, "%s", ack.Message)
 		}
@@ -318,7 +323,9 @@ func TestTransfersThatStallAreEnded(t *testing.T) {
 		_, err := c.Upload(t.Context(), channelID, "stalled", "", io.MultiReader(strings.NewReader("a"), content))
 		return err
 	})
-	connectortest.Eventually(t, "the upload to begin", func() bool { return storedFiles(t, c) == 2 || len(outcome) == 1 })
+	connectortest.Eventually(t, "the upload to begin", func() bool {
+		return storedFiles(t, c) == 2 || len(outcome) == 1
+	})
 	connectortest.Eventually(t, "the upload to be ended", func() bool { return storedFiles(t, c) == 1 })
 	must(t, unwritten.Close())
 	equal(t, "the upload failed", <-outcome != nil, true)

@@ -67,7 +67,9 @@ func serve(t *testing.T, args ...string) (string, *output) {
 	go func() { ended <- connector.Run(t.Context(), (&notes{}).definition(), append(args, "start"), log, log) }()
 	t.Cleanup(func() { must(t, <-ended) })
 	listening := regexp.MustCompile(`"listening".*"addr":"([^"]+)"`)
-	connectortest.Eventually(t, "the connector to listen", func() bool { return len(ended) > 0 || listening.MatchString(log.String()) })
+	connectortest.Eventually(t, "the connector to listen", func() bool {
+		return len(ended) > 0 || listening.MatchString(log.String())
+	})
 	if len(ended) > 0 {
 		t.FailNow()
 	}
@@ -82,7 +84,8 @@ func health(t *testing.T, addr string, header http.Header) int {
 func TestFlagsBeatVariablesWhichBeatTheFile(t *testing.T) {
 	works := func(want string, args ...string) string {
 		dir := t.TempDir()
-		addr, _ := serve(t, append(args, "--config", write(t, dir, "c.yml", "notes_connector: {addr: '0', api_key: file, state_dir: kept}"))...)
+		addr, _ := serve(t, append(args, "--config",
+			write(t, dir, "c.yml", "notes_connector: {addr: '0', api_key: file, state_dir: kept}"))...)
 		for _, key := range []string{"file", "keyfile", "variable", "flag"} {
 			equal(t, want+" lets in "+key, health(t, addr, withKey(key)) == 200, key == want)
 		}
@@ -124,7 +127,8 @@ func TestCheckConfig(t *testing.T) {
 		"books: [a, b, c]":                          "c.yml: too many books",
 		"api_key: marked-key, lease_seconds: [one]": "line 1: notes_connector.lease_seconds",
 	} {
-		out := command(t.Context(), d, "check-config", "--config", write(t, dir, "c.yml", "notes_connector: {"+section+"}"))
+		out := command(t.Context(), d, "check-config", "--config",
+			write(t, dir, "c.yml", "notes_connector: {"+section+"}"))
 		contains(t, out, want)
 		equal(t, "the key shows", strings.Contains(out, "marked-key"), false)
 	}
@@ -177,7 +181,8 @@ func TestAServiceThatCannotReloadAsksForARestart(t *testing.T) {
 	c := connectortest.Start(t, d, notesConfig)
 	for _, change := range []string{"books: [red, blue], log_level: debug", "books: [red]"} {
 		c.Reconfigure("notes_connector: {" + change + "}")
-		equal(t, change+" needs a restart", strings.Contains(c.Log(), "restart the connector"), change == "books: [red]")
+		equal(t, change+" needs a restart",
+			strings.Contains(c.Log(), "restart the connector"), change == "books: [red]")
 	}
 }
 
@@ -203,7 +208,11 @@ func TestANewKeyEndsTheOldLinks(t *testing.T) {
 // certify writes a new certificate, and returns a pool that trusts it alone.
 func certify(t *testing.T, dir string) *x509.CertPool {
 	public, private, _ := ed25519.GenerateKey(rand.Reader)
-	template := &x509.Certificate{SerialNumber: big.NewInt(1), DNSNames: []string{"notes.test"}, NotAfter: time.Now().Add(time.Hour)}
+	template := &x509.Certificate{
+		SerialNumber: big.NewInt(1),
+		DNSNames:     []string{"notes.test"},
+		NotAfter:     time.Now().Add(time.Hour),
+	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	must(t, err)
 	key, _ := x509.MarshalPKCS8PrivateKey(private)
@@ -227,7 +236,8 @@ func TestTLSAndItsRenewal(t *testing.T) {
 	equal(t, "the first", trusted(old), true)
 	equal(t, "the renewed", trusted(certify(t, dir)), true)
 	equal(t, "the first, afterwards", trusted(old), false)
-	equal(t, "healthcheck", command(t.Context(), (&notes{}).definition(), "healthcheck", "--config", config, "--addr", addr), "ok\n")
+	equal(t, "healthcheck",
+		command(t.Context(), (&notes{}).definition(), "healthcheck", "--config", config, "--addr", addr), "ok\n")
 
 	c, err := client.New("https://"+addr, "")
 	must(t, err)

@@ -61,7 +61,12 @@ func TestOnlyClosedChannelsWithoutALoginAreForgotten(t *testing.T) {
 	s.channels = state.NewMemo[channel](s.store, channelBucket)
 	now := time.Now()
 	old := now.Add(-emptyChannelTTL - time.Hour).UnixMilli()
-	channels := map[string]channel{"idle": {Changed: old}, "open": {Changed: old}, "young": {Changed: now.UnixMilli()}, "bound": {Changed: old, Bindings: []tool.Binding{{}}}}
+	channels := map[string]channel{
+		"idle":  {Changed: old},
+		"open":  {Changed: old},
+		"young": {Changed: now.UnixMilli()},
+		"bound": {Changed: old, Bindings: []tool.Binding{{}}},
+	}
 	for id, ch := range channels {
 		if err := s.store.Put(channelBucket, id, ch); err != nil {
 			t.Fatal(err)

@@ -7,7 +7,8 @@ import (
 
 func TestCleanName(t *testing.T) {
 	for name, want := range map[string]string{
-		`..\dir/报告 1.pdf`: "报告 1.pdf", "\ufeff a\r\n.txt ": "a.txt", "photo\u202egnp.exe": "photognp.exe", "a\xff": "a\ufffd", "": "file", "a/..": "file",
+		`..\dir/报告 1.pdf`: "报告 1.pdf", "\ufeff a\r\n.txt ": "a.txt",
+		"photo\u202egnp.exe": "photognp.exe", "a\xff": "a\ufffd", "": "file", "a/..": "file",
 		strings.Repeat("字", 100) + ".xlsx": strings.Repeat("字", 82) + ".xlsx",
 	} {
 		if got := CleanName(name); got != want {

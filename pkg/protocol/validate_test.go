@@ -12,13 +12,16 @@ import (
 
 const card = `{"schema":"xagent.connector/v1","protocol_version":"4.3","connector_card_id":"im.test",
 "connector":{"name":"Test","version":"1"},"supports":{"profiles":["p"]},"relay_paths":["ext/ws"],"future":1,
-"tools":[{"tool_id":"a.b","profile":"p","input_schema":{"type":"object","properties":{"x":{}}}},{"tool_id":"c","effect":"read","input_schema":{"type":"object"}}],
-"auth_flows":[{"id":"f","type":"form","fields":[{"name":"n","label":"N","input_type":"password","secret":true}]},{"id":"q","type":"qr_login","download":{"path":"/x.zip"}}]}`
+"tools":[{"tool_id":"a.b","profile":"p","input_schema":{"type":"object","properties":{"x":{}}}},
+{"tool_id":"c","effect":"read","input_schema":{"type":"object"}}],
+"auth_flows":[{"id":"f","type":"form","fields":[{"name":"n","label":"N","input_type":"password","secret":true}]},
+{"id":"q","type":"qr_login","download":{"path":"/x.zip"}}]}`
 
 func TestParseCardFillsInDefaults(t *testing.T) {
 	for _, version := range admitted {
 		c, err := ParseCard([]byte(strings.Replace(card, "4.3", version, 1)))
-		if err != nil || c.Supports.ChannelMode != ModeSingle || c.Tools[0].Effect != EffectWrite || c.Tools[1].Effect != EffectRead {
+		if err != nil || c.Supports.ChannelMode != ModeSingle ||
+			c.Tools[0].Effect != EffectWrite || c.Tools[1].Effect != EffectRead {
 			t.Errorf("%s: got %+v, %v", version, c, err)
 		}
 	}
@@ -35,24 +38,27 @@ func TestParseCardNamesTheBrokenRule(t *testing.T) {
 		`".." must be`:                       {"im.test", ".."},
 		"connector.version":                  {`"version":"1"`, `"version":""`},
 		"profiles is empty":                  {`["p"]`, `[]`},
-		"3.0 Card must":                      {`"4.3"`, `"3.0"`, `"profiles"`, `"user_channel_mode":"multiple","profiles"`},
-		"neither single":                     {`"profiles"`, `"user_channel_mode":"many","profiles"`},
-		"its id must match":                  {"a.b", strings.Repeat("a", 257)},
-		`tool "c": it is declared twice`:     {"a.b", "c"},
-		"not in supports.profiles":           {`"profile":"p"`, `"profile":"q"`},
-		"its effect":                         {`"read"`, `"none"`},
-		"of type object":                     {`{"type":"object"}`, `{"type":"array"}`},
-		"named connector_card_id":            {`"x":{}`, `"connector_card_id":{}`},
-		`flow "f": it is declared twice`:     {`"id":"q"`, `"id":"f"`},
-		"its effect must be read":            {`"tool_id":"a.b"`, `"tool_id":"a.b","listing":"all"`},
-		"must not take a resource_key":       {`"a.b"`, `"a.b","listing":"all","effect":"read"`, `"x"`, `"resource_key"`},
-		"at least one field":                 {"qr_login", "form"},
-		"input_type":                         {`"password"`, `"number"`},
-		"no default":                         {`"secret":true`, `"secret":true,"default_value":"x"`},
-		"download path":                      {"/x.zip", "//elsewhere/x.zip"},
-		"relay path":                         {"ext/ws", "ext/../ws"},
+		"3.0 Card must": {`"4.3"`, `"3.0"`,
+			`"profiles"`, `"user_channel_mode":"multiple","profiles"`},
+		"neither single":                 {`"profiles"`, `"user_channel_mode":"many","profiles"`},
+		"its id must match":              {"a.b", strings.Repeat("a", 257)},
+		`tool "c": it is declared twice`: {"a.b", "c"},
+		"not in supports.profiles":       {`"profile":"p"`, `"profile":"q"`},
+		"its effect":                     {`"read"`, `"none"`},
+		"of type object":                 {`{"type":"object"}`, `{"type":"array"}`},
+		"named connector_card_id":        {`"x":{}`, `"connector_card_id":{}`},
+		`flow "f": it is declared twice`: {`"id":"q"`, `"id":"f"`},
+		"its effect must be read":        {`"tool_id":"a.b"`, `"tool_id":"a.b","listing":"all"`},
+		"must not take a resource_key": {`"a.b"`,
+			`"a.b","listing":"all","effect":"read"`, `"x"`, `"resource_key"`},
+		"at least one field": {"qr_login", "form"},
+		"input_type":         {`"password"`, `"number"`},
+		"no default":         {`"secret":true`, `"secret":true,"default_value":"x"`},
+		"download path":      {"/x.zip", "//elsewhere/x.zip"},
+		"relay path":         {"ext/ws", "ext/../ws"},
 	} {
-		if _, err := ParseCard([]byte(strings.NewReplacer(edits...).Replace(card))); !strings.Contains(fmt.Sprint(err), want) {
+		_, err := ParseCard([]byte(strings.NewReplacer(edits...).Replace(card)))
+		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}
@@ -112,10 +118,12 @@ func FuzzParseCard(f *testing.F) {
 func TestParseBaseURL(t *testing.T) {
 	for raw, want := range map[string]string{
 		"\ufeff HTTP://Host:1/a/b//\r\n": "http://host:1/a/b", "https://[::1]": "https://[::1]",
-		"host:1": "", "ws://host": "", "http://": "", "http://u:marked@host": "", "http://host?marked": "", "http://host/#": "", "http://marked host": "",
+		"host:1": "", "ws://host": "", "http://": "", "http://u:marked@host": "",
+		"http://host?marked": "", "http://host/#": "", "http://marked host": "",
 	} {
 		u, err := ParseBaseURL(raw)
-		if (err != nil) != (want == "") || err == nil && u.String() != want || strings.Contains(fmt.Sprint(err), "marked") {
+		if (err != nil) != (want == "") || err == nil && u.String() != want ||
+			strings.Contains(fmt.Sprint(err), "marked") {
 			t.Errorf("%q: got %v, %v", raw, u, err)
 		}
 	}
@@ -124,7 +132,8 @@ func TestParseBaseURL(t *testing.T) {
 func TestSkillPathAllowed(t *testing.T) {
 	for path, want := range map[string]bool{
 		"SKILL.md": true, "a/b.YAML": true, "..a.txt": true,
-		"run.sh": false, "": false, "/a.md": false, "../a.md": false, "a/../../b.md": false, `a\b.md`: false, "C:a.md": false, "a//b.md": false,
+		"run.sh": false, "": false, "/a.md": false, "../a.md": false,
+		"a/../../b.md": false, `a\b.md`: false, "C:a.md": false, "a//b.md": false,
 	} {
 		if SkillPathAllowed(path) != want {
 			t.Errorf("%q: want %t", path, want)

@@ -38,14 +38,22 @@ func read(text string) (config, []string, error) {
 }
 
 func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
-	want := config{Key: "007", Dir: "/etc/x/数据", Rows: 1000, Headless: new(true), Hosts: []string{"a:1", "b"}, Targets: []target{{9, "db", 5432}}}
+	want := config{
+		Key:      "007",
+		Dir:      "/etc/x/数据",
+		Rows:     1000,
+		Headless: new(true),
+		Hosts:    []string{"a:1", "b"},
+		Targets:  []target{{9, "db", 5432}},
+	}
 	random := rand.New(rand.NewPCG(3, 3))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	for range 500 {
 		indent, text := pick("  ", "    ", "\t", "\u00a0\u00a0", "\u3000"), ""
 		line := func(depth int, key string, values ...string) {
 			key = pick(key, strings.ToUpper(key), strings.ReplaceAll(key, "_", "-"))
-			text += strings.Repeat(indent, depth) + key + pick(":", " :") + pick(" ", "   ", "\t", "\u00a0") + pick(values...) + pick("", "  ", " # note") + "\n"
+			text += strings.Repeat(indent, depth) + key + pick(":", " :") +
+				pick(" ", "   ", "\t", "\u00a0") + pick(values...) + pick("", "  ", " # note") + "\n"
 		}
 		line(0, "other", "{anything: [1]}")
 		line(0, "svc", "")
@@ -59,7 +67,8 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		text += pick("", "\n```\n")
 		text = pick(text, strings.ReplaceAll(text, "\n", "\r\n"))
 		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
-		if got, warnings, err := read(pick(text, "\ufeff"+text, wide)); err != nil || warnings != nil || !reflect.DeepEqual(got, want) {
+		got, warnings, err := read(pick(text, "\ufeff"+text, wide))
+		if err != nil || warnings != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %+v, %v, %v from:\n%s", got, warnings, err, text)
 		}
 	}
@@ -90,9 +99,14 @@ func TestErrorsNameTheLineAndNeverTheValue(t *testing.T) {
 }
 
 func TestDefaultsMergesAndWarnings(t *testing.T) {
-	c, warnings, err := read("base: &b {host: h, port: 1}\nsvc: {max_rows: , password: ' p ', api_key:marked, targets: [{port: 2, <<: *b, colour: red}]}")
-	want := []string{"line 2: unknown key svc.api_key is ignored", "line 2: unknown key svc.targets[0].colour is ignored"}
-	if err != nil || c.Rows != 500 || c.Password != " p " || c.Targets[0] != (target{2, "h", 2}) || !reflect.DeepEqual(warnings, want) {
+	c, warnings, err := read("base: &b {host: h, port: 1}\nsvc: {max_rows: , " +
+		"password: ' p ', api_key:marked, targets: [{port: 2, <<: *b, colour: red}]}")
+	want := []string{
+		"line 2: unknown key svc.api_key is ignored",
+		"line 2: unknown key svc.targets[0].colour is ignored",
+	}
+	if err != nil || c.Rows != 500 || c.Password != " p " ||
+		c.Targets[0] != (target{2, "h", 2}) || !reflect.DeepEqual(warnings, want) {
 		t.Fatalf("got %+v, %q, %v", c, warnings, err)
 	}
 	for _, text := range []string{"", "# nothing", "other: 1"} {
@@ -109,14 +123,16 @@ func TestTheFileAndThenVariablesFillEveryTarget(t *testing.T) {
 		t.Fatal(err)
 	}
 	var a, b config
-	if _, err := Load(path, "svc", &a, &b); err != nil || a.Rows != 7 || b.Rows != 7 || a.Dir != Path(filepath.Join(dir, "data")) {
+	_, err := Load(path, "svc", &a, &b)
+	if err != nil || a.Rows != 7 || b.Rows != 7 || a.Dir != Path(filepath.Join(dir, "data")) {
 		t.Fatalf("got %+v, %+v, %v", a, b, err)
 	}
 	t.Setenv("XAGENT_MAX_ROWS", " 8 ")
 	t.Setenv("XAGENT_STATE_DIR", "")
 	t.Setenv("XAGENT_ALLOW_HOSTS", "a, b")
 	t.Setenv("XAGENT_PASSWORD_FILE", path)
-	if err := FromEnv(&a, &b); err != nil || a.Rows != 8 || b.Rows != 8 || a.Dir == "" || len(a.Hosts) != 2 || a.Password == "" {
+	err = FromEnv(&a, &b)
+	if err != nil || a.Rows != 8 || b.Rows != 8 || a.Dir == "" || len(a.Hosts) != 2 || a.Password == "" {
 		t.Fatalf("got %+v, %+v, %v", a, b, err)
 	}
 	t.Setenv("XAGENT_HEADLESS", "marked")

@@ -56,7 +56,8 @@ func TestValuesAreKeptWholeAndSealed(t *testing.T) {
 	store, _, err := open(t, path, key)
 	must(t, err)
 	var got login
-	if found, err := store.Get("logins", "a", &got); !found || got.Token != saved.Token || !bytes.Equal(got.Raw, saved.Raw) {
+	found, err := store.Get("logins", "a", &got)
+	if !found || got.Token != saved.Token || !bytes.Equal(got.Raw, saved.Raw) {
 		t.Fatalf("got %s, %v", got, err)
 	}
 }
@@ -90,11 +91,19 @@ func TestScanDeleteAndRollback(t *testing.T) {
 		must(t, store.Put("x", key, i))
 	}
 	undo := errors.New("undo")
-	if err := store.Update(func(tx *Tx) error { return errors.Join(tx.Delete("x", "a"), tx.Put("y", "a", 1), undo) }); !errors.Is(err, undo) {
+	err := store.Update(func(tx *Tx) error {
+		must(t, tx.Delete("x", "a"))
+		must(t, tx.Put("y", "a", 1))
+		return undo
+	})
+	if !errors.Is(err, undo) {
 		t.Fatalf("got %v", err)
 	}
 	got := []string{list("x", "b/", 9), list("x", "", 1), list("y", "", 9)}
-	must(t, store.Update(func(tx *Tx) error { return errors.Join(tx.DeletePrefix("x", "b/"), tx.Delete("none", "a")) }))
+	must(t, store.Update(func(tx *Tx) error {
+		must(t, tx.DeletePrefix("x", "b/"))
+		return tx.Delete("none", "a")
+	}))
 	if all := strings.Join(append(got, list("x", "", 9)), "|"); all != "b/1=2 b/2=0|a=1||a=1 c=3" {
 		t.Fatal(all)
 	}
@@ -115,7 +124,9 @@ func TestAStoreThatIsNotOursIsRefusedAndLeftAlone(t *testing.T) {
 	refused(key+"!", "another key")
 
 	_, file, _ = open(t, path, key)
-	must(t, file.Transact(true, func(tx RawTx) error { return tx.Put(metaBucket, "format", fmt.Append(nil, formatVersion+1)) }))
+	must(t, file.Transact(true, func(tx RawTx) error {
+		return tx.Put(metaBucket, "format", fmt.Append(nil, formatVersion+1))
+	}))
 	must(t, file.Close())
 	refused(key, fmt.Sprintf("format %d, and this release reads up to format %d", formatVersion+1, formatVersion))
 

@@ -21,7 +21,10 @@ var echo = New(Spec{ID: "echo"}, func(_ context.Context, _ *Call, in args) (args
 
 func TestTheSchemaComesFromTheType(t *testing.T) {
 	schema := string(echo.Declaration().InputSchema)
-	for _, want := range []string{`"required":["sql"]`, `"One statement."`, `"enum":["fast","safe"]`, `"minimum":1`, `"maximum":9`, `"additionalProperties":false`} {
+	for _, want := range []string{
+		`"required":["sql"]`, `"One statement."`, `"enum":["fast","safe"]`,
+		`"minimum":1`, `"maximum":9`, `"additionalProperties":false`,
+	} {
 		if !strings.Contains(schema, want) {
 			t.Errorf("%s is not in %s", want, schema)
 		}
@@ -32,9 +35,10 @@ func TestTheSchemaComesFromTheType(t *testing.T) {
 }
 
 func TestGoodArgumentsArriveExactly(t *testing.T) {
+	const exact = `{"sql":"","params":[9007199254740993,0.10,null,{"a":1}]}`
 	for in, want := range map[string]string{
 		`{"sql":"a<b","limit":2.0,"mode":null,"resource_key":"r"}`: `{"sql":"a<b","limit":2}`,
-		`{"sql":"","params":[9007199254740993,0.10,null,{"a":1}]}`: `{"sql":"","params":[9007199254740993,0.10,null,{"a":1}]}`,
+		exact: exact,
 	} {
 		out, err := echo.Run(t.Context(), &Call{}, []byte(in))
 		if checkErr := echo.Check([]byte(in)); checkErr != nil || string(out) != want {
@@ -45,17 +49,24 @@ func TestGoodArgumentsArriveExactly(t *testing.T) {
 
 func TestBadArgumentsAreNamed(t *testing.T) {
 	for in, want := range map[string]string{
-		``: "sql", `null`: "sql", `{"sql":null}`: "sql", `{"SQL":"a"}`: "SQL", `{"sql":"a","mode":"x"}`: "mode", `{"sql":"a","limit":10}`: "limit",
-		`{"sql":"a","limit":1.5}`: "limit", `{"sql":"a","sql":"b"}`: "each name once", `{"sql":"a"}{}`: "one JSON object", `"sql"`: "one JSON object",
+		``: "sql", `null`: "sql", `{"sql":null}`: "sql", `{"SQL":"a"}`: "SQL",
+		`{"sql":"a","mode":"x"}`: "mode", `{"sql":"a","limit":10}`: "limit",
+		`{"sql":"a","limit":1.5}`: "limit", `{"sql":"a","sql":"b"}`: "each name once",
+		`{"sql":"a"}{}`: "one JSON object", `"sql"`: "one JSON object",
 	} {
-		if err := echo.Check([]byte(in)); protocol.CodeOf(err) != protocol.CodeInvalidArguments || !strings.Contains(err.Error(), want) {
+		err := echo.Check([]byte(in))
+		if protocol.CodeOf(err) != protocol.CodeInvalidArguments || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", in, err, want)
 		}
 	}
 }
 
 func TestSchemasOfOtherConnectors(t *testing.T) {
-	for _, draft := range []string{"http://json-schema.org/draft-04/schema#", "http://json-schema.org/draft-07/schema", "https://json-schema.org/draft/2019-09/schema"} {
+	for _, draft := range []string{
+		"http://json-schema.org/draft-04/schema#",
+		"http://json-schema.org/draft-07/schema",
+		"https://json-schema.org/draft/2019-09/schema",
+	} {
 		c, err := NewChecker(fmt.Appendf(nil, `{"$schema":%q,"type":"object","required":["a"]}`, draft))
 		if err != nil || c.Check([]byte(`{"a":1}`)) != nil || c.Check([]byte(`{}`)) == nil {
 			t.Errorf("%s is not checked: %v", draft, err)

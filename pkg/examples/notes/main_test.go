@@ -16,7 +16,8 @@ func TestNotes(t *testing.T) {
 	if report, err := conformance.Run(t.Context(), c.URL, connectortest.APIKey); err != nil || report.Failed() {
 		t.Fatalf("%v %+v", err, report)
 	}
-	if state := c.Open().TryLogin("notes_login", map[string]string{"passphrase": "guess"}); state.Status != protocol.AuthFailed {
+	state := c.Open().TryLogin("notes_login", map[string]string{"passphrase": "guess"})
+	if state.Status != protocol.AuthFailed {
 		t.Fatalf("a wrong passphrase gave %s", state.Status)
 	}
 	passphrase, milk := map[string]string{"passphrase": "sesame"}, note{"shop", "milk"}
@@ -25,10 +26,12 @@ func TestNotes(t *testing.T) {
 
 	c.Restart()
 	var got note
-	if c.Reopen(ch.ID, client.Host{}).MustCall("notes_read", query{"shop"}, &got); got != milk {
+	c.Reopen(ch.ID, client.Host{}).MustCall("notes_read", query{"shop"}, &got)
+	if got != milk {
 		t.Fatalf("got %v", got)
 	}
-	if _, err := c.Open().Login("notes_login", passphrase).Call(t.Context(), "notes_read", query{"shop"}); protocol.CodeOf(err) != protocol.CodeToolFailed {
+	_, err := c.Open().Login("notes_login", passphrase).Call(t.Context(), "notes_read", query{"shop"})
+	if protocol.CodeOf(err) != protocol.CodeToolFailed {
 		t.Fatalf("another user got %v", err)
 	}
 }

@@ -101,7 +101,8 @@ func TestWhatIsAnsweredAndHow(t *testing.T) {
 	other.write(websocket.MessageText, `"type":"error","payload":7`) // answering it could loop
 	other.write(websocket.MessageBinary, `"type":"ping"`)
 	other.write(websocket.MessageText, `"type":"ping"`)
-	other.write(websocket.MessageText, `"type":"x","request_id":"r","connector_channel_id":"c","resource_key":"k","payload":{"n":1.10}`)
+	other.write(websocket.MessageText,
+		`"type":"x","request_id":"r","connector_channel_id":"c","resource_key":"k","payload":{"n":1.10}`)
 	want := []string{"error p1    ", "pong p1    ", `x.ack p1 r c k {"n":1.10}`}
 	var got []string
 	for range want {
@@ -140,7 +141,8 @@ func TestACallerLearnsWhetherItsRequestMayHaveLeft(t *testing.T) {
 
 func TestASilentPeerIsDropped(t *testing.T) {
 	c, _ := connect(t) // the peer never reads, so it answers no ping
-	if err := <-ask(t.Context(), c); !errors.Is(err, ErrLost) || fmt.Sprint(context.Cause(c.Context())) != "the other side stopped answering" {
+	err := <-ask(t.Context(), c)
+	if !errors.Is(err, ErrLost) || fmt.Sprint(context.Cause(c.Context())) != "the other side stopped answering" {
 		t.Fatalf("got %v, because %v", err, context.Cause(c.Context()))
 	}
 }
@@ -154,7 +156,8 @@ func TestPacketsSentTogetherAllArriveWhole(t *testing.T) {
 	for sender := range senders {
 		sending.Go(func() {
 			for i := range each {
-				if err := c.Push("x", fmt.Sprint(sender), "", map[string]string{"s": strings.Repeat("x", i*800)}); err != nil {
+				err := c.Push("x", fmt.Sprint(sender), "", map[string]string{"s": strings.Repeat("x", i*800)})
+				if err != nil {
 					t.Error(err)
 				}
 			}
@@ -209,7 +212,8 @@ func TestAFloodedChannelDelaysNoOtherChannelAndNoPing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, far := acceptPipe(t)
 		request := func(members string) {
-			if err := writeFrame(far, `{"schema":"`+protocol.PacketSchema+`","packet_id":"p",`+members+`}`); err != nil {
+			err := writeFrame(far, `{"schema":"`+protocol.PacketSchema+`","packet_id":"p",`+members+`}`)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -245,7 +249,8 @@ func TestAPeerThatTalksButDoesNotReadIsDropped(t *testing.T) {
 		for writeFrame(far, `{"type":"error"}`) == nil {
 			time.Sleep(time.Second)
 		}
-		if err := <-lost; !errors.Is(err, ErrLost) || fmt.Sprint(context.Cause(c.Context())) != "the other side stopped reading" {
+		err := <-lost
+		if !errors.Is(err, ErrLost) || fmt.Sprint(context.Cause(c.Context())) != "the other side stopped reading" {
 			t.Fatalf("got %v, because %v", err, context.Cause(c.Context()))
 		}
 	})
