@@ -38,18 +38,8 @@ func (n notes) Offer() connector.Offer {
 			{Name: "passphrase", Label: "Passphrase", InputType: protocol.InputPassword, Required: true, Secret: true},
 		},
 	}
-	read := tool.Spec{
-		ID:          "notes_read",
-		Title:       "Read a note",
-		Description: "Reads a saved note.",
-		Effect:      protocol.EffectRead,
-	}
-	save := tool.Spec{
-		ID:          "notes_save",
-		Title:       "Save a note",
-		Description: "Saves or replaces a note.",
-		Effect:      protocol.EffectWrite,
-	}
+	read := tool.Spec{ID: "notes_read", Title: "Read note", Description: "Reads a note.", Effect: protocol.EffectRead}
+	save := tool.Spec{ID: "notes_save", Title: "Save note", Description: "Saves a note.", Effect: protocol.EffectWrite}
 	return connector.Offer{
 		Flows: []connector.Flow{{AuthFlow: form, Run: n.login}},
 		Tools: []tool.Tool{tool.New(read, n.read), tool.New(save, n.save)},
