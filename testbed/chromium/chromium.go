@@ -64,16 +64,23 @@ func launch(o Options) (ctx context.Context, stop func(), err error) {
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP localhost 127.0.0.1, MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("host-resolver-rules",
+			"MAP localhost 127.0.0.1, MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)
 	if o.Extension != "" {
 		// An extension must cope with a browser as people run it, which slows its hidden tabs and blocks pop-ups.
-		options = append(options, chromedp.Flag("disable-extensions", false), chromedp.Flag("load-extension", o.Extension),
-			chromedp.Flag("disable-background-timer-throttling", false), chromedp.Flag("disable-popup-blocking", false))
+		options = append(options,
+			chromedp.Flag("disable-extensions", false),
+			chromedp.Flag("load-extension", o.Extension),
+			chromedp.Flag("disable-background-timer-throttling", false),
+			chromedp.Flag("disable-popup-blocking", false))
 	}
 	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, stopTab := chromedp.NewContext(allocator)
-	stop = func() { stopTab(); stopAllocator() }
+	stop = func() {
+		stopTab()
+		stopAllocator()
+	}
 	if err := chromedp.Do(ctx); err != nil {
 		stop()
 		return nil, nil, fmt.Errorf("starting Chromium: %w", err)

@@ -78,7 +78,9 @@ func (s *Server) create(withTLS bool) error {
 		if err := d.WriteCertificates(); err != nil {
 			return err
 		}
-		s.CAFile, s.CertFile, s.KeyFile = d.Path("ca.crt"), d.Path("client.crt"), d.Path("client.key")
+		s.CAFile = d.Path("ca.crt")
+		s.CertFile = d.Path("client.crt")
+		s.KeyFile = d.Path("client.key")
 	}
 	// Anonymous accounts would shadow the tests' own accounts on loopback.
 	accounts := fmt.Sprintf("DELETE FROM mysql.global_priv WHERE User = '';\nFLUSH PRIVILEGES;\n"+
@@ -104,9 +106,16 @@ func (s *Server) storageFlags() []string {
 
 func (s *Server) run() error {
 	d := s.daemon
-	args := append(s.storageFlags(), "--bind-address="+Host, "--port="+strconv.Itoa(s.Port), "--socket="+d.Path("socket"),
-		"--pid-file="+d.Path("pid"), "--init-file="+d.Path("init.sql"), "--skip-name-resolve", "--max-connections=300",
-		"--max-allowed-packet=1G", "--character-set-server=utf8mb4")
+	args := append(s.storageFlags(),
+		"--bind-address="+Host,
+		"--port="+strconv.Itoa(s.Port),
+		"--socket="+d.Path("socket"),
+		"--pid-file="+d.Path("pid"),
+		"--init-file="+d.Path("init.sql"),
+		"--skip-name-resolve",
+		"--max-connections=300",
+		"--max-allowed-packet=1G",
+		"--character-set-server=utf8mb4")
 	if s.CAFile != "" {
 		args = append(args, "--ssl-ca="+s.CAFile, "--ssl-cert="+d.Path("server.crt"), "--ssl-key="+d.Path("server.key"))
 	}

@@ -65,7 +65,9 @@ func (s *Server) readAnthropic(r *Request) error {
 	case n == 0 || in.Messages[0].Role != "user" || in.Messages[n-1].Role != "user":
 		return errors.New("the conversation must start and end with a user message")
 	}
-	r.Model, r.MaxTokens, r.bound = in.Model, in.MaxTokens, s.bound
+	r.Model = in.Model
+	r.MaxTokens = in.MaxTokens
+	r.bound = s.bound
 	for _, b := range in.System {
 		r.System += b.Text
 	}
@@ -182,10 +184,17 @@ func (s *stream) anthropic() {
 
 	r := s.reply
 	cached := r.InputTokens / 2 // input_tokens leaves out what was read from the cache
-	send("message_start", object{"message": object{
-		"id": fmt.Sprint("msg_", s.serial), "type": "message", "role": "assistant", "model": s.req.Model, "content": []object{}, "stop_reason": nil,
-		"usage": object{"input_tokens": r.InputTokens - cached, "cache_read_input_tokens": cached, "output_tokens": 1},
-	}})
+	send("message_start", object{
+		"message": object{
+			"id": fmt.Sprint("msg_", s.serial), "type": "message", "role": "assistant",
+			"model": s.req.Model, "content": []object{}, "stop_reason": nil,
+			"usage": object{
+				"input_tokens":            r.InputTokens - cached,
+				"cache_read_input_tokens": cached,
+				"output_tokens":           1,
+			},
+		},
+	})
 	if r.Noise {
 		send("ping", object{})
 		send("future_event", object{"delta": 7, "index": "x"})

@@ -145,12 +145,21 @@ func Script(replies ...Reply) Handler {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request, format string) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if err != nil {
-		refuse(w, format, Error{Status: http.StatusRequestEntityTooLarge, Type: "request_too_large", Message: "Request exceeds the maximum size"})
+		refuse(w, format, Error{
+			Status:  http.StatusRequestEntityTooLarge,
+			Type:    "request_too_large",
+			Message: "Request exceeds the maximum size",
+		})
 		return
 	}
 	if sent, ok := s.authorized(r, format); !ok {
 		// Real services quote the key, or a part of it.
-		refuse(w, format, Error{Status: http.StatusUnauthorized, Type: "authentication_error", Code: "invalid_api_key", Message: "Incorrect API key provided: " + sent})
+		refuse(w, format, Error{
+			Status:  http.StatusUnauthorized,
+			Type:    "authentication_error",
+			Code:    "invalid_api_key",
+			Message: "Incorrect API key provided: " + sent,
+		})
 		return
 	}
 	req := Request{Format: format, Body: body, Header: r.Header, ctx: r.Context()}
@@ -161,7 +170,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, format string) {
 	if req.Model == Unknown {
 		e := Error{Status: http.StatusNotFound, Type: "not_found_error", Message: "model: " + Unknown}
 		if format != Anthropic {
-			e.Type, e.Code, e.Message = "invalid_request_error", "model_not_found", "The model `"+Unknown+"` does not exist or you do not have access to it."
+			e.Type = "invalid_request_error"
+			e.Code = "model_not_found"
+			e.Message = "The model `" + Unknown + "` does not exist or you do not have access to it."
 		}
 		refuse(w, format, e)
 		return
@@ -181,7 +192,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, format string) {
 		return
 	}
 	if reply.InputTokens == 0 && reply.OutputTokens == 0 {
-		reply.InputTokens, reply.OutputTokens = read, 1+len(reply.Text)/4
+		reply.InputTokens = read
+		reply.OutputTokens = 1 + len(reply.Text)/4
 	}
 	w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
 	out := &stream{server: s, w: w, ctx: r.Context(), reply: reply, req: req, serial: s.serial.Add(1)}
@@ -227,7 +239,8 @@ func (s *Server) turnAway(w http.ResponseWriter, r Request, err error) {
 }
 
 func (s *Server) authorized(r *http.Request, format string) (sent string, ok bool) {
-	if sent = r.Header.Get("X-Api-Key"); format == Anthropic && sent != "" {
+	sent = r.Header.Get("X-Api-Key")
+	if format == Anthropic && sent != "" {
 		return sent, sent == s.key
 	}
 	sent = r.Header.Get("Authorization")

@@ -60,7 +60,9 @@ func (s *Server) readOpenAI(r *Request) error {
 	if in.Tools != nil && s.noChatTools {
 		return chatToolsRefusal(in.Model)
 	}
-	r.Model, r.MaxTokens, r.wantUsage = in.Model, max(in.MaxTokens, in.MaxCompletionTokens), in.StreamOptions.IncludeUsage
+	r.Model = in.Model
+	r.MaxTokens = max(in.MaxTokens, in.MaxCompletionTokens)
+	r.wantUsage = in.StreamOptions.IncludeUsage
 	for _, t := range in.Tools {
 		if t.Type != "function" {
 			return errors.New("tools: the type must be function")
@@ -95,7 +97,8 @@ func (s *Server) addOpenAI(r *Request, in openAIMessage) error {
 			return errors.New("a user message must have content")
 		}
 		// A tool message cannot hold a picture here, so clients send it next, under a [caption].
-		if n > 0 && r.Messages[n-1].Role == "tool" && m.Images != nil && strings.HasPrefix(m.Text, "[") && strings.HasSuffix(m.Text, "]") {
+		if n > 0 && r.Messages[n-1].Role == "tool" && m.Images != nil &&
+			strings.HasPrefix(m.Text, "[") && strings.HasSuffix(m.Text, "]") {
 			r.Messages[n-1].Images = m.Images
 			return nil
 		}
@@ -109,14 +112,20 @@ func (s *Server) addOpenAI(r *Request, in openAIMessage) error {
 		} else if s.needReasoning && in.ToolCalls != nil {
 			return badRequest("The reasoning_content in the thinking mode must be passed back to the API.")
 		}
-		if s.needSignatures && in.ToolCalls != nil && !bytes.Contains(in.ToolCalls[0].Extra, []byte("thought_signature")) {
+		if s.needSignatures && in.ToolCalls != nil &&
+			!bytes.Contains(in.ToolCalls[0].Extra, []byte("thought_signature")) {
 			return badRequest("Function call is missing a thought_signature in functionCall parts.")
 		}
 		for _, c := range in.ToolCalls {
 			if c.Type != "function" {
 				return errors.New("tool_calls: the type must be function")
 			}
-			m.Calls = append(m.Calls, Call{ID: c.ID, Name: c.Function.Name, Arguments: c.Function.Arguments, Extra: string(c.Extra)})
+			m.Calls = append(m.Calls, Call{
+				ID:        c.ID,
+				Name:      c.Function.Name,
+				Arguments: c.Function.Arguments,
+				Extra:     string(c.Extra),
+			})
 		}
 		r.Messages = append(r.Messages, m)
 	default:
@@ -157,7 +166,13 @@ func openAIContent(in openAIMessage) (Message, error) {
 
 func (s *stream) openAI() {
 	chunk := func(choices []object, usage any) {
-		s.event("", object{"id": fmt.Sprint("chatcmpl-", s.serial), "object": "chat.completion.chunk", "model": s.req.Model, "choices": choices, "usage": usage})
+		s.event("", object{
+			"id":      fmt.Sprint("chatcmpl-", s.serial),
+			"object":  "chat.completion.chunk",
+			"model":   s.req.Model,
+			"choices": choices,
+			"usage":   usage,
+		})
 	}
 	delta := func(d object) { chunk([]object{{"index": 0, "delta": d, "finish_reason": nil}}, nil) }
 	r := s.reply
@@ -177,8 +192,16 @@ func (s *stream) openAI() {
 	if s.broke("") {
 		return
 	}
-	usage := object{"prompt_tokens": r.InputTokens, "completion_tokens": r.OutputTokens, "total_tokens": r.InputTokens + r.OutputTokens}
-	last := object{"index": 0, "delta": object{}, "finish_reason": r.finish("stop", "tool_calls", "length", "content_filter")}
+	usage := object{
+		"prompt_tokens":     r.InputTokens,
+		"completion_tokens": r.OutputTokens,
+		"total_tokens":      r.InputTokens + r.OutputTokens,
+	}
+	last := object{
+		"index":         0,
+		"delta":         object{},
+		"finish_reason": r.finish("stop", "tool_calls", "length", "content_filter"),
+	}
 	if r.UsageInChoice {
 		last["usage"] = usage
 	}
@@ -198,7 +221,8 @@ func (s *stream) fragments() []object {
 			function := object{"arguments": piece}
 			f := object{"function": function}
 			if j == 0 || r.RepeatCallIDs {
-				f["type"], function["name"] = "function", c.Name
+				f["type"] = "function"
+				function["name"] = c.Name
 				if !r.NoCallIDs {
 					f["id"] = s.callID("call", i)
 				}

@@ -89,7 +89,13 @@ func (e *Error) Error() string { return e.Message }
 
 // RateLimited is a 429 with a Retry-After header.
 func RateLimited(after time.Duration) *Error {
-	return &Error{Status: http.StatusTooManyRequests, Type: "rate_limit_error", Code: "rate_limit_exceeded", Message: "Rate limit reached: too many tokens per minute.", RetryAfter: after}
+	return &Error{
+		Status:     http.StatusTooManyRequests,
+		Type:       "rate_limit_error",
+		Code:       "rate_limit_exceeded",
+		Message:    "Rate limit reached: too many tokens per minute.",
+		RetryAfter: after,
+	}
 }
 
 // Overloaded is a passing failure of the service.
@@ -98,15 +104,22 @@ func Overloaded() *Error { return &Error{Status: 529, Type: "overloaded_error", 
 // ContextOverflow says that the request is too long, in the words of each API.
 func ContextOverflow() *Error {
 	return &Error{
-		Status: http.StatusBadRequest, Type: "invalid_request_error", Code: "context_length_exceeded",
-		Message:          "This model's maximum context length is 128000 tokens. However, your messages resulted in 130000 tokens.",
+		Status: http.StatusBadRequest,
+		Type:   "invalid_request_error",
+		Code:   "context_length_exceeded",
+		Message: "This model's maximum context length is 128000 tokens. " +
+			"However, your messages resulted in 130000 tokens.",
 		anthropicMessage: "prompt is too long: 210000 tokens > 200000 maximum",
 	}
 }
 
 // NoVision is how llama.cpp refuses an image for a model that reads only text.
 func NoVision() *Error {
-	return &Error{Status: http.StatusInternalServerError, Type: "server_error", Message: "image input is not supported - hint: if this is unexpected, you may need to provide the mmproj"}
+	return &Error{
+		Status:  http.StatusInternalServerError,
+		Type:    "server_error",
+		Message: "image input is not supported - hint: if this is unexpected, you may need to provide the mmproj",
+	}
 }
 
 func (e Error) body(format string) object {

@@ -164,7 +164,8 @@ func (s *Server) check(r Request) error {
 	if err := checkTools(r.Tools); err != nil {
 		return err
 	}
-	used, open := map[string]bool{}, map[string]string{}
+	used := map[string]bool{}
+	open := map[string]string{}
 	for i, m := range r.Messages {
 		for _, result := range m.Results {
 			if _, ok := open[result.ID]; !ok {
@@ -187,7 +188,8 @@ func (s *Server) check(r Request) error {
 			case json.Unmarshal([]byte(c.Arguments), &arguments) != nil || arguments == nil:
 				return fmt.Errorf("messages.%d: the arguments of %q are not a JSON object", i, c.ID)
 			}
-			used[c.ID], open[c.ID] = true, c.Name
+			used[c.ID] = true
+			open[c.ID] = c.Name
 		}
 	}
 	if len(open) > 0 {
@@ -223,7 +225,8 @@ func decodeImage(mimeType, encoded string) (Image, error) {
 	if err != nil {
 		return Image{}, errors.New("the image is not base64")
 	}
-	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mimeType) || http.DetectContentType(data) != mimeType {
+	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mimeType) ||
+		http.DetectContentType(data) != mimeType {
 		return Image{}, fmt.Errorf("the image is not a supported one of the type %q", mimeType)
 	}
 	if mimeType == "image/webp" { // the standard library cannot look inside

@@ -98,7 +98,8 @@ func (w *responseWriter) message() {
 
 func (w *responseWriter) call(i int, c Call) {
 	item := w.begin("fc", object{
-		"type": "function_call", "call_id": w.callID("call", i), "name": c.Name, "arguments": "", "status": "in_progress",
+		"type": "function_call", "call_id": w.callID("call", i),
+		"name": c.Name, "arguments": "", "status": "in_progress",
 	})
 	for _, piece := range w.pieces(c.Arguments) {
 		w.within(item, "response.function_call_arguments.delta", object{"delta": piece})

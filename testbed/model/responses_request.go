@@ -37,7 +37,8 @@ func (s *Server) readResponses(r *Request) error {
 	case in.MaxOutputTokens != nil && *in.MaxOutputTokens < 16:
 		return errors.New("invalid 'max_output_tokens': integer below minimum value, expected a value >= 16")
 	}
-	r.Model, r.System = in.Model, in.Instructions
+	r.Model = in.Model
+	r.System = in.Instructions
 	r.wantEncrypted = slices.Contains(in.Include, "reasoning.encrypted_content")
 	if in.MaxOutputTokens != nil {
 		r.MaxTokens = *in.MaxOutputTokens

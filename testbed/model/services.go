@@ -29,8 +29,9 @@ func badRequest(message string) *Error {
 }
 
 func chatToolsRefusal(model string) *Error {
-	e := badRequest(fmt.Sprintf("Function tools with reasoning_effort are not supported for %s in /v1/chat/completions. "+
-		"To use function tools, use /v1/responses or set reasoning_effort to 'none'.", model))
+	e := badRequest(
+		fmt.Sprintf("Function tools with reasoning_effort are not supported for %s in /v1/chat/completions. "+
+			"To use function tools, use /v1/responses or set reasoning_effort to 'none'.", model))
 	e.Param = "reasoning_effort"
 	return e
 }

@@ -50,7 +50,9 @@ func Start() (*Server, error) {
 		return nil, err
 	}
 	s := &Server{program: program, daemon: d}
-	s.CAFile, s.CertFile, s.KeyFile = d.Path("ca.crt"), d.Path("client.crt"), d.Path("client.key")
+	s.CAFile = d.Path("ca.crt")
+	s.CertFile = d.Path("client.crt")
+	s.KeyFile = d.Path("client.key")
 	if err := s.create(); err != nil {
 		d.Remove()
 		return nil, err

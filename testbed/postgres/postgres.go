@@ -80,7 +80,9 @@ func (s *Server) create(withTLS bool) error {
 		if err := d.WriteCertificates(); err != nil {
 			return err
 		}
-		s.CAFile, s.CertFile, s.KeyFile = d.Path("ca.crt"), d.Path("client.crt"), d.Path("client.key")
+		s.CAFile = d.Path("ca.crt")
+		s.CertFile = d.Path("client.crt")
+		s.KeyFile = d.Path("client.key")
 	}
 	if err := d.WriteFile("password", []byte(Password)); err != nil {
 		return err

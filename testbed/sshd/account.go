@@ -21,7 +21,8 @@ var unshare = []string{"--mount", "--pid", "--fork", "--mount-proc"}
 
 // isolated reports whether this process may give a server namespaces of its own.
 var isolated = sync.OnceValue(func() bool {
-	return os.Geteuid() == 0 && exec.Command("unshare", append(unshare, "mount", "-t", "tmpfs", "none", "/run")...).Run() == nil
+	return os.Geteuid() == 0 &&
+		exec.Command("unshare", append(unshare, "mount", "-t", "tmpfs", "none", "/run")...).Run() == nil
 })
 
 // privateMounts gives the namespace its own accounts and login records.
@@ -35,17 +36,25 @@ set +e
 
 func (s *Server) chooseAccount() error {
 	if isolated() {
-		s.User, s.UID, s.GID = ownUser, ownID, ownID
+		s.User = ownUser
+		s.UID = ownID
+		s.GID = ownID
 		if s.opts.Root {
-			s.User, s.UID, s.GID = "root", 0, 0
+			s.User = "root"
+			s.UID = 0
+			s.GID = 0
 		}
-		return s.write("passwd", fmt.Sprintf("root:*:0:0::%[1]s:/bin/bash\nsshd:*:65533:65534::/run/sshd:/bin/false\n%[2]s:*:%[3]d:%[3]d::%[1]s:/bin/bash\n", s.Home, ownUser, ownID))
+		return s.write("passwd",
+			fmt.Sprintf("root:*:0:0::%[1]s:/bin/bash\nsshd:*:65533:65534::/run/sshd:/bin/false\n"+
+				"%[2]s:*:%[3]d:%[3]d::%[1]s:/bin/bash\n", s.Home, ownUser, ownID))
 	}
 	account, err := user.LookupId(strconv.Itoa(os.Geteuid()))
 	if os.Geteuid() == 0 && !s.opts.Root {
 		// Of the accounts that the test packages bring, this one has a shell.
-		if account, err = user.Lookup("postgres"); err != nil {
-			return errors.New("without namespaces, root needs a normal account to log in to: install the package postgresql")
+		account, err = user.Lookup("postgres")
+		if err != nil {
+			return errors.New(
+				"without namespaces, root needs a normal account to log in to: install the package postgresql")
 		}
 	}
 	if err != nil {
@@ -84,8 +93,13 @@ func (s *Server) handOver(cmd *exec.Cmd) error {
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: account}
 	paths, err := filepath.Glob(filepath.Join(s.dir, "host_key*"))
-	for _, path := range append(paths, s.dir) {
-		err = errors.Join(err, os.Chown(path, s.UID, s.GID))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, path := range append(paths, s.dir) {
+		if err := os.Chown(path, s.UID, s.GID); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -68,7 +68,14 @@ func Start(t testing.TB, opts Options) *Server {
 	// The folders of t.TempDir are closed to other accounts.
 	dir, err := os.MkdirTemp("", "sshd-")
 	must(t, err)
-	s := &Server{t: t, dir: dir, opts: opts, stop: func() {}, Home: filepath.Join(dir, "home"), KeyFile: filepath.Join(dir, "client_key")}
+	s := &Server{
+		t:       t,
+		dir:     dir,
+		opts:    opts,
+		stop:    func() {},
+		Home:    filepath.Join(dir, "home"),
+		KeyFile: filepath.Join(dir, "client_key"),
+	}
 	t.Cleanup(func() {
 		s.Stop()
 		_ = os.RemoveAll(dir)
@@ -87,7 +94,8 @@ func Start(t testing.TB, opts Options) *Server {
 	// Another process may take the port between its choice and its use.
 	for range 5 {
 		s.Port = freePort(t)
-		if err = s.launch(); err == nil {
+		err = s.launch()
+		if err == nil {
 			break
 		}
 	}
@@ -191,9 +199,21 @@ func (s *Server) config() string {
 	for i := range len(s.HostKeys) {
 		lines = append(lines, fmt.Sprintf("HostKey %s/host_key%d", s.dir, i))
 	}
-	return strings.Join(append(lines, "ListenAddress "+s.Addr(), "AllowUsers "+s.User, "AuthorizedKeysFile "+s.dir+"/authorized_keys",
-		"SetEnv HOME="+s.Home+" HISTFILE=/dev/null", "PidFile none", "StrictModes no", "UsePAM no", "PermitUserRC no", "PrintMotd no",
-		"PasswordAuthentication no", "KbdInteractiveAuthentication no", "PermitRootLogin prohibit-password", ""), "\n")
+	lines = append(lines,
+		"ListenAddress "+s.Addr(),
+		"AllowUsers "+s.User,
+		"AuthorizedKeysFile "+s.dir+"/authorized_keys",
+		"SetEnv HOME="+s.Home+" HISTFILE=/dev/null",
+		"PidFile none",
+		"StrictModes no",
+		"UsePAM no",
+		"PermitUserRC no",
+		"PrintMotd no",
+		"PasswordAuthentication no",
+		"KbdInteractiveAuthentication no",
+		"PermitRootLogin prohibit-password",
+	)
+	return strings.Join(lines, "\n") + "\n"
 }
 
 // supervisor ends sshd and its connections when its input closes, as it does when the test
@@ -208,7 +228,8 @@ wait`
 func (s *Server) launch() error {
 	program, err := exec.LookPath("sshd")
 	if err != nil {
-		if program, err = exec.LookPath("/usr/sbin/sshd"); err != nil {
+		program, err = exec.LookPath("/usr/sbin/sshd")
+		if err != nil {
 			return fmt.Errorf("install the package openssh-server: %w", err)
 		}
 	}

@@ -89,7 +89,8 @@ func mcpCaller(b *testing.B, e endpoint) caller {
 	conn, err := net.Dial("tcp", e.addr)
 	harness.Must(b, err)
 	b.Cleanup(func() { _ = conn.Close() })
-	in, headers := bufio.NewReaderSize(conn, 64<<10), ""
+	in := bufio.NewReaderSize(conn, 64<<10)
+	headers := ""
 	if e.token != "" {
 		headers = "Authorization: Bearer " + e.token + "\r\n"
 	}
@@ -112,7 +113,8 @@ func mcpCaller(b *testing.B, e endpoint) caller {
 			headers += "Mcp-Session-Id: " + id + "\r\n"
 		}
 		answer.Reset()
-		if _, err = answer.ReadFrom(resp.Body); err == nil && resp.StatusCode/100 != 2 {
+		_, err = answer.ReadFrom(resp.Body)
+		if err == nil && resp.StatusCode/100 != 2 {
 			err = fmt.Errorf("%s: %.500s", resp.Status, answer.Bytes())
 		}
 		return err

@@ -63,7 +63,8 @@ func bind(user *harness.Client, chat *telegramtest.Chat) {
 // openForums gives each of some users a bot and a group, whose topics are conversations of their own.
 func (c *chats) openForums() {
 	for i := range forums {
-		name, bot := fmt.Sprint("user", i), c.telegram.AddBot()
+		name := fmt.Sprint("user", i)
+		bot := c.telegram.AddBot()
 		bot.SetPrivacy(false)
 		forum := bot.AddGroup(name, bot.AddChat().User)
 		var topics []int
@@ -71,7 +72,8 @@ func (c *chats) openForums() {
 			topics = append(topics, forum.AddTopic(fmt.Sprint("topic ", t)))
 		}
 		bind(c.server.AddUser(name, "user"), forum)
-		c.forums, c.topics = append(c.forums, forum), append(c.topics, topics)
+		c.forums = append(c.forums, forum)
+		c.topics = append(c.topics, topics)
 	}
 }
 
@@ -115,7 +117,8 @@ func BenchmarkChat(b *testing.B) {
 		"\tmedian\t99th percentile\tanswers a second\tserver CPU a turn\tconnector CPU a turn\tserver peak")
 	c := startChats(b)
 	measure := func(name string, run func() (took samples, span time.Duration)) {
-		server, connector := cpuTime(b, c.server.PID()), cpuTime(b, c.connector.PID())
+		server := cpuTime(b, c.server.PID())
+		connector := cpuTime(b, c.connector.PID())
 		took, span := run()
 		n := time.Duration(len(took))
 		out.row("%s\t%s\t%s\t%.1f\t%s\t%s\t%.0f MiB",

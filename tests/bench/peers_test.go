@@ -62,11 +62,14 @@ func startPeer(b *testing.B, name string, cmd *exec.Cmd) peer {
 	}
 	addr := harness.FreeAddr()
 	_, port, _ := net.SplitHostPort(addr)
-	cmd.Args, cmd.Dir = append(cmd.Args, "--port", port), b.TempDir()
+	cmd.Args = append(cmd.Args, "--port", port)
+	cmd.Dir = b.TempDir()
 	log, err := os.Create(filepath.Join(cmd.Dir, "log"))
 	harness.Must(b, err)
 	defer log.Close()
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, "HOME="+cmd.Dir), log, log
+	cmd.Env = append(cmd.Env, "HOME="+cmd.Dir)
+	cmd.Stdout = log
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		b.Fatalf("%v: make bench installs the peers", err)
 	}
@@ -75,7 +78,8 @@ func startPeer(b *testing.B, name string, cmd *exec.Cmd) peer {
 		_ = cmd.Wait()
 	}
 	b.Cleanup(func() {
-		if stop(); b.Failed() {
+		stop()
+		if b.Failed() {
 			text, _ := os.ReadFile(log.Name())
 			b.Logf("log of %s:\n%.4000s", name, text)
 		}

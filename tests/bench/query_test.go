@@ -55,7 +55,8 @@ func BenchmarkPeers(b *testing.B) {
 
 func ours(b *testing.B, d *harness.Database) []contender {
 	s := harness.StartServer(b, harness.ServerOptions{})
-	link, mcp := linkCaller(b, d, "db_query"), serverEndpoint(s, d)
+	link := linkCaller(b, d, "db_query")
+	mcp := serverEndpoint(s, d)
 	return []contender{
 		{"floor (pgx)", []int{os.Getpid()}, func() caller { return floorCaller(b, d.TargetURL) }},
 		{"our connector", []int{d.PID()}, func() caller { return link }},
@@ -94,7 +95,8 @@ func latencies(b *testing.B, all []contender, q query) (medians []time.Duration)
 	}
 	for round := -5; round < rounds; round++ {
 		for i, call := range callers {
-			if time.Sleep(rest); round == 0 {
+			time.Sleep(rest)
+			if round == 0 {
 				took[i] = nil
 			}
 			for start := time.Now(); time.Since(start) < turnLength; {
@@ -114,7 +116,9 @@ func latencies(b *testing.B, all []contender, q query) (medians []time.Duration)
 
 // throughputs returns the calls a second of the median round, and the CPU time of a call.
 func throughputs(b *testing.B, all []contender) (rates []float64, cpu []time.Duration) {
-	callers, perRound, total := make([][]caller, len(all)), make([][]float64, len(all)), make([]int64, len(all))
+	callers := make([][]caller, len(all))
+	perRound := make([][]float64, len(all))
+	total := make([]int64, len(all))
 	cpu = make([]time.Duration, len(all))
 	for i, c := range all {
 		for range crowd {
@@ -125,15 +129,18 @@ func throughputs(b *testing.B, all []contender) (rates []float64, cpu []time.Dur
 		for i, c := range all {
 			before := cpuTime(b, c.pids...)
 			calls, took := flood(b, callers[i])
-			if time.Sleep(rest); round >= 0 {
-				perRound[i], total[i] = append(perRound[i], float64(calls)/took.Seconds()), total[i]+calls
+			time.Sleep(rest)
+			if round >= 0 {
+				perRound[i] = append(perRound[i], float64(calls)/took.Seconds())
+				total[i] = total[i] + calls
 				cpu[i] += cpuTime(b, c.pids...) - before
 			}
 		}
 	}
 	for i := range all {
 		slices.Sort(perRound[i])
-		rates, cpu[i] = append(rates, perRound[i][rounds/2]), cpu[i]/time.Duration(total[i])
+		rates = append(rates, perRound[i][rounds/2])
+		cpu[i] = cpu[i] / time.Duration(total[i])
 	}
 	return rates, cpu
 }
@@ -153,7 +160,8 @@ func flood(b *testing.B, callers []caller) (int64, time.Duration) {
 			}
 		})
 	}
-	if running.Wait(); b.Failed() {
+	running.Wait()
+	if b.Failed() {
 		b.FailNow()
 	}
 	return calls.Load(), time.Since(start)

@@ -96,7 +96,8 @@ func (z sized) turn(n int) {
 // BenchmarkScale times a turn and pages on two servers in alternation, of which one holds ten times as much.
 func BenchmarkScale(b *testing.B) {
 	out := newTable(b, "\t1,000 conversations\t10,000 conversations\tratio")
-	small, large := startSized(b, 1000), startSized(b, 10_000)
+	small := startSized(b, 1000)
+	large := startSized(b, 10_000)
 	measure := func(name string, runs int, pause time.Duration, do func(z sized, n int)) {
 		var few, many samples
 		for n := range runs {

@@ -14,7 +14,8 @@ var soakMinutes = flag.Int("soak.minutes", 10, "the length of BenchmarkSoak")
 func BenchmarkSoak(b *testing.B) {
 	const turnsPerSecond, callsPerSecond = 20, 50
 	out := newTable(b, "minute\tserver MiB\ttelegram MiB\tdatabase MiB\t(resident, and the part that no file backs)")
-	c, d := startChats(b), harness.StartDatabase(b, wideTable)
+	c := startChats(b)
+	d := harness.StartDatabase(b, wideTable)
 	c.openForums()
 	call := mcpCaller(b, serverEndpoint(c.server, d))
 	for minute := 1; minute <= *soakMinutes && !b.Failed(); minute++ {

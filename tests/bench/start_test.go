@@ -40,7 +40,8 @@ func BenchmarkStart(b *testing.B) {
 func launch(b *testing.B, binary, dir string, took *samples) (pid int, stop func()) {
 	addr := harness.FreeAddr()
 	cmd := exec.CommandContext(b.Context(), binary, "start", "--addr", addr)
-	cmd.Dir, cmd.Stderr = dir, io.Discard
+	cmd.Dir = dir
+	cmd.Stderr = io.Discard
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"),
 		"HOME=" + dir,

@@ -40,7 +40,8 @@ func (c *Client) Try(method, path string, body any, headers ...string) (status i
 	case []byte:
 		data = b
 	default:
-		if data, err = json.Marshal(body); err != nil {
+		data, err = json.Marshal(body)
+		if err != nil {
 			return 0, nil, err
 		}
 	}

@@ -45,9 +45,11 @@ var Root = sync.OnceValue(func() string {
 func Binary(t testing.TB, service string) string {
 	t.Helper()
 	build, _ := builds.LoadOrStore(service, sync.OnceValues(func() (string, error) {
-		name, source := "xagent-"+service+"-connector", service
+		name := "xagent-" + service + "-connector"
+		source := service
 		if service == "server" {
-			name, source = "xagent-server", "xagent-server"
+			name = "xagent-server"
+			source = "xagent-server"
 		}
 		if dir := os.Getenv("XAGENT_TEST_BINARIES"); dir != "" {
 			if !filepath.IsAbs(dir) {
@@ -58,7 +60,8 @@ func Binary(t testing.TB, service string) string {
 		// The folder outlasts the run, so that an unchanged binary is not linked again.
 		path := filepath.Join(Root(), ".tools", "test-bin", name)
 		cmd := exec.Command("go", "build", "-trimpath", "-o", path, "./services/"+source)
-		cmd.Dir, cmd.Env = Root(), append(os.Environ(), "CGO_ENABLED=0")
+		cmd.Dir = Root()
+		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("build %s: %w\n%s", name, err, out)
 		}

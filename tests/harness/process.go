@@ -51,9 +51,11 @@ func FreeAddr() string {
 func NewProcess(t testing.TB, binary string, args ...string) *Process {
 	t.Helper()
 	p := &Process{Addr: FreeAddr(), Dir: t.TempDir(), t: t, binary: binary}
-	p.URL, p.Args = "http://"+p.Addr, append(args, "--addr", p.Addr)
+	p.URL = "http://" + p.Addr
+	p.Args = append(args, "--addr", p.Addr)
 	t.Cleanup(func() {
-		if p.Kill(); t.Failed() {
+		p.Kill()
+		if t.Failed() {
 			log := p.Log()
 			t.Logf("log of %s:\n%s", binary, log[max(0, len(log)-6000):])
 		}
@@ -77,7 +79,8 @@ func (p *Process) Log() string {
 
 func (p *Process) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(p.binary, args...)
-	cmd.Dir, cmd.Env = p.Dir, append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.Dir}, p.Env...)
+	cmd.Dir = p.Dir
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.Dir}, p.Env...)
 	return cmd
 }
 
@@ -90,12 +93,16 @@ func (p *Process) Command(args ...string) (string, error) {
 // Start starts the process, and waits until it listens.
 func (p *Process) Start() {
 	p.t.Helper()
-	from, cmd, ended := len(p.Log()), p.command(p.Args...), make(chan struct{})
-	cmd.Stdout, cmd.Stderr = p, p
+	from := len(p.Log())
+	cmd := p.command(p.Args...)
+	ended := make(chan struct{})
+	cmd.Stdout = p
+	cmd.Stderr = p
 	Must(p.t, cmd.Start())
 	go func() { _ = cmd.Wait(); close(ended) }()
 	p.mu.Lock()
-	p.cmd, p.ended = cmd, ended
+	p.cmd = cmd
+	p.ended = ended
 	p.mu.Unlock()
 	Eventually(p.t, p.binary+" to listen", func() bool {
 		select {
@@ -116,7 +123,8 @@ func (p *Process) PID() int {
 
 func (p *Process) end(signal syscall.Signal) *os.ProcessState {
 	p.mu.Lock()
-	cmd, ended := p.cmd, p.ended
+	cmd := p.cmd
+	ended := p.ended
 	p.mu.Unlock()
 	if cmd == nil {
 		return nil

@@ -48,12 +48,15 @@ type ServerOptions struct {
 // StartServer starts the built server.
 func StartServer(t testing.TB, o ServerOptions) *Server {
 	t.Helper()
-	binary, command := Binary(t, "server"), "start"
+	binary := Binary(t, "server")
+	command := "start"
 	if len(o.Up) > 0 {
-		binary, command = filepath.Join(Install(t, append(o.Up, "server")...), "xagent-server"), "up"
+		binary = filepath.Join(Install(t, append(o.Up, "server")...), "xagent-server")
+		command = "up"
 	}
 	s := &Server{Process: NewProcess(t, binary, command)}
-	s.DataDir, s.Env = filepath.Join(s.Dir, "data"), []string{"XAGENT_API_KEY=" + ServerKey}
+	s.DataDir = filepath.Join(s.Dir, "data")
+	s.Env = []string{"XAGENT_API_KEY=" + ServerKey}
 	if !o.NoAdmin {
 		s.Env = append(s.Env, "XAGENT_ADMIN_PASSWORD="+Password)
 	}
@@ -67,7 +70,8 @@ func StartServer(t testing.TB, o ServerOptions) *Server {
 		Must(t, os.WriteFile(filepath.Join(s.Dir, "config.yml"), []byte(o.Config), 0o600))
 	}
 	s.Env = append(s.Env, o.Env...)
-	if s.Start(); !o.NoAdmin {
+	s.Start()
+	if !o.NoAdmin {
 		s.Admin = s.Login("admin")
 	}
 	return s

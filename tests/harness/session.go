@@ -46,7 +46,9 @@ func (c *Client) Messages(sessionID string) (all []Message) {
 			Next  string
 		}
 		c.Must("GET", "/sessions/"+sessionID+"/messages?limit=1000&cursor="+cursor, nil, &page)
-		if all, cursor = slices.Concat(page.Items, all), page.Next; cursor == "" {
+		all = slices.Concat(page.Items, all)
+		cursor = page.Next
+		if cursor == "" {
 			return all
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
-	"errors"
 	"math/big"
 	"time"
 )
@@ -23,14 +22,19 @@ func (d *Daemon) WriteCertificates() error {
 			return err
 		}
 		cert := &x509.Certificate{
-			SerialNumber: big.NewInt(int64(i + 1)), Subject: pkix.Name{CommonName: name},
-			NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour),
-			KeyUsage: x509.KeyUsageDigitalSignature, BasicConstraintsValid: true,
+			SerialNumber:          big.NewInt(int64(i + 1)),
+			Subject:               pkix.Name{CommonName: name},
+			NotBefore:             time.Now().Add(-time.Hour),
+			NotAfter:              time.Now().Add(24 * time.Hour),
+			KeyUsage:              x509.KeyUsageDigitalSignature,
+			BasicConstraintsValid: true,
 		}
 		switch name {
 		case "ca":
-			cert.IsCA, cert.KeyUsage = true, x509.KeyUsageCertSign
-			ca, caKey = cert, key
+			cert.IsCA = true
+			cert.KeyUsage = x509.KeyUsageCertSign
+			ca = cert
+			caKey = key
 		case "server":
 			cert.DNSNames = []string{"localhost"}
 		}
@@ -42,12 +46,16 @@ func (d *Daemon) WriteCertificates() error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(
-			d.WriteFile(name+".crt", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER})),
-			d.WriteFile(name+".key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})),
-		); err != nil {
+		if err := d.writePEM(name+".crt", "CERTIFICATE", certDER); err != nil {
+			return err
+		}
+		if err := d.writePEM(name+".key", "PRIVATE KEY", keyDER); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (d *Daemon) writePEM(name, kind string, der []byte) error {
+	return d.WriteFile(name, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}))
 }

@@ -51,19 +51,31 @@ func New(name string, crash syscall.Signal) (*Daemon, error) {
 		parent = "/tmp" // root's own TMPDIR may be closed to others
 	}
 	var err error
-	if d.Dir, err = os.MkdirTemp(parent, "xagent-"+name+"-"); err != nil {
+	d.Dir, err = os.MkdirTemp(parent, "xagent-"+name+"-")
+	if err != nil {
 		return nil, err
 	}
-	// The janitor's input closes when this process ends, however it ends.
-	d.janitor = exec.Command("sh", "-c", `read -r _; [ ! -d "$0" ] || { sleep 1; rm -rf "$0"; }`, d.Dir)
-	d.janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if d.alive, err = d.janitor.StdinPipe(); err == nil {
-		err = errors.Join(d.janitor.Start(), d.own(d.Dir))
+	if err := d.startJanitor(); err != nil {
+		_ = os.RemoveAll(d.Dir)
+		return nil, err
 	}
-	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(d.Dir))
+	if err := d.own(d.Dir); err != nil {
+		d.Remove()
+		return nil, err
 	}
 	return d, nil
+}
+
+// startJanitor starts a shell that deletes the folder when its input closes, as it does however this process ends.
+func (d *Daemon) startJanitor() error {
+	d.janitor = exec.Command("sh", "-c", `read -r _; [ ! -d "$0" ] || { sleep 1; rm -rf "$0"; }`, d.Dir)
+	d.janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	input, err := d.janitor.StdinPipe()
+	if err != nil {
+		return err
+	}
+	d.alive = input
+	return d.janitor.Start()
 }
 
 func (d *Daemon) own(path string) error {
@@ -108,9 +120,11 @@ func (d *Daemon) Start(ready func(context.Context) error, program string, args .
 	}
 	defer log.Close()
 	cmd := d.command(program, args)
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout = log
+	cmd.Stderr = log
 	endWithParent(cmd.SysProcAttr, d.crash)
-	started, exited := make(chan error), make(chan struct{})
+	started := make(chan error)
+	exited := make(chan struct{})
 	go func() {
 		// The parent-death signal follows the thread that forked, so that thread must stay.
 		runtime.LockOSThread()
@@ -124,7 +138,8 @@ func (d *Daemon) Start(ready func(context.Context) error, program string, args .
 	if err := <-started; err != nil {
 		return err
 	}
-	d.process, d.exited = cmd.Process, exited
+	d.process = cmd.Process
+	d.exited = exited
 	if err := d.await(ready); err != nil {
 		d.Kill()
 		out, _ := os.ReadFile(log.Name())
@@ -176,7 +191,8 @@ func OnFreePort(start func(port int) error) error {
 		}
 		port := l.Addr().(*net.TCPAddr).Port
 		_ = l.Close()
-		if err = start(port); !errors.Is(err, errExited) || attempt == 3 {
+		err = start(port)
+		if !errors.Is(err, errExited) || attempt == 3 {
 			return err
 		}
 	}
