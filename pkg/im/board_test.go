@@ -57,7 +57,11 @@ type boardLogin struct {
 const boardSecret = "marked-secret-5521"
 
 func newBoard() *board {
-	return &board{wake: make(chan struct{}, 1), traits: platform.Traits{History: true}, config: "pace_percent: 0, album_quiet_ms: 20"}
+	return &board{
+		wake:   make(chan struct{}, 1),
+		traits: platform.Traits{History: true},
+		config: "pace_percent: 0, album_quiet_ms: 20",
+	}
 }
 
 func (b *board) with(fn func()) {
@@ -126,7 +130,13 @@ func (b *board) push(u platform.Update) {
 }
 
 func said(text string) *platform.Message {
-	return &platform.Message{ID: protocol.NewID("in"), Chat: platform.Chat{ID: "ann"}, SenderID: "ann", SenderName: "Ann", Text: text}
+	return &platform.Message{
+		ID:         protocol.NewID("in"),
+		Chat:       platform.Chat{ID: "ann"},
+		SenderID:   "ann",
+		SenderName: "Ann",
+		Text:       text,
+	}
 }
 
 func (b *board) say(text string, edit func(*platform.Message)) {
@@ -232,21 +242,28 @@ func (b *board) Due(platform.Chat) (key, text string) { return "window", read(b,
 func (b *board) Start(t *testing.T, dir string) *connectortest.Connector {
 	flow := func(e *im.Engine) []connector.Flow {
 		b.with(func() { b.engine = e })
-		return []connector.Flow{{
-			AuthFlow: protocol.AuthFlow{ID: "form", Type: protocol.FlowForm, Fields: []protocol.Field{{Name: "user", Label: "User", InputType: protocol.InputText}}},
-			Run: func(ctx context.Context, l *connector.Login) (_ connector.Grant, err error) {
-				c := boardLogin{boardSecret, l.Input["user"]}
-				if c.User == "" {
-					var m platform.Message
-					l.Show(connector.Prompt{PairingCode: "1234"})
-					m, err = e.Await(ctx, c, func(m platform.Message) bool { return m.Text == "1234" })
-					c.User = m.SenderID
-				}
-				return connector.Grant{Credentials: c}, err
-			}}}
+		return []connector.Flow{
+			{
+				AuthFlow: protocol.AuthFlow{
+					ID:     "form",
+					Type:   protocol.FlowForm,
+					Fields: []protocol.Field{{Name: "user", Label: "User", InputType: protocol.InputText}},
+				},
+				Run: func(ctx context.Context, l *connector.Login) (_ connector.Grant, err error) {
+					c := boardLogin{boardSecret, l.Input["user"]}
+					if c.User == "" {
+						var m platform.Message
+						l.Show(connector.Prompt{PairingCode: "1234"})
+						m, err = e.Await(ctx, c, func(m platform.Message) bool { return m.Text == "1234" })
+						c.User = m.SenderID
+					}
+					return connector.Grant{Credentials: c}, err
+				}},
+		}
 	}
 	return connectortest.StartIn(t, dir, connector.Definition[im.Settings]{
-		Info: connector.Info{CardID: "im.board", Name: "Board", Version: "1.0.0", Files: true}, Command: "board", ConfigRoot: "board", Defaults: im.DefaultSettings(),
+		Info:    connector.Info{CardID: "im.board", Name: "Board", Version: "1.0.0", Files: true},
+		Command: "board", ConfigRoot: "board", Defaults: im.DefaultSettings(),
 		New: func(rt *connector.Runtime, s im.Settings) (connector.Service, error) {
 			config := im.Config{Name: "board", Label: "Board", Driver: b, Settings: s, Flows: flow}
 			return im.New(rt, im.WithLimits(config, b.giveUp, b.previewLife, b.overflow))
@@ -302,10 +319,17 @@ func (b *board) Files() (files []imtest.File) {
 
 func (b *board) awaitTexts(t *testing.T, want ...string) {
 	t.Helper()
-	connectortest.Eventually(t, fmt.Sprintf("the chat to be %q", want), func() bool { return slices.Equal(b.Texts(), want) })
+	connectortest.Eventually(t, fmt.Sprintf("the chat to be %q", want), func() bool {
+		return slices.Equal(b.Texts(), want)
+	})
 }
 
 func TestSharedSuite(t *testing.T) {
 	t.Parallel()
-	imtest.Run(t, imtest.Subject{SendTool: "board_message_send", PartBytes: 1000, Idempotent: true, New: func(*testing.T) imtest.Fake { return newBoard() }})
+	imtest.Run(t, imtest.Subject{
+		SendTool:   "board_message_send",
+		PartBytes:  1000,
+		Idempotent: true,
+		New:        func(*testing.T) imtest.Fake { return newBoard() },
+	})
 }

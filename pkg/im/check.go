@@ -12,7 +12,8 @@ const (
 	// retryWait is how long a check waits for the outcome of the receiver's next attempt.
 	retryWait = 5 * time.Second
 	// An account that ails is checked every firstRecheck, and less and less often if the platform answers.
-	firstRecheck, longestRecheck = 30 * time.Second, time.Hour
+	firstRecheck   = 30 * time.Second
+	longestRecheck = time.Hour
 )
 
 // Check implements connector.Checker. It asks the platform, and has a receiver that has failed try again at once.

@@ -114,7 +114,8 @@ func TestLoginsShareOneReceiver(t *testing.T) {
 	b.say("bob in a group", inGroup("g1", "bob"))
 	b.Say("for ann")
 	ann.Expect("for ann")
-	if got := bob.Next().Text + "," + bob.Next().Text; got != "for bob,bob in a group" && got != "bob in a group,for bob" {
+	got := bob.Next().Text + "," + bob.Next().Text
+	if got != "for bob,bob in a group" && got != "bob in a group,for bob" {
 		t.Errorf("bob got %s", got)
 	}
 	if _, err := ann.Link.Logout(t.Context(), ann.ID, ""); err != nil || read(b, &b.dials) != 1 {
@@ -144,11 +145,16 @@ func TestAFailedDownloadKeepsTheText(t *testing.T) {
 		return nil
 	})
 	b.say("see these", func(m *platform.Message) {
-		m.Attachments = []platform.Attachment{attachment("dead", []byte("x")), attachment("flaky", []byte("y")), attachment("big", make([]byte, 11))}
+		m.Attachments = []platform.Attachment{
+			attachment("dead", []byte("x")),
+			attachment("flaky", []byte("y")),
+			attachment("big", make([]byte, 11)),
+		}
 		m.Raw = []byte(`"panic"`)
 	})
 	m := h.Next()
-	contains(t, m.Text, "see these\n", `"dead" could not be fetched: connection refused]`, `"big" could not be fetched: the file is larger`)
+	contains(t, m.Text, "see these\n", `"dead" could not be fetched: connection refused]`,
+		`"big" could not be fetched: the file is larger`)
 	if len(m.Files) != 1 || string(h.Download(m.Files[0])) != "y" || strings.Contains(h.Connector.Log(), boardSecret) {
 		t.Errorf("got %+v, and the log %s", m, h.Connector.Log())
 	}
@@ -241,8 +247,10 @@ func TestAWarningShows(t *testing.T) {
 
 func TestSettingsAreChecked(t *testing.T) {
 	for name, edit := range map[string]func(*im.Settings){
-		"language": func(s *im.Settings) { s.Language = "fr" }, "pace_percent": func(s *im.Settings) { s.PacePercent = -1 },
-		"album_quiet_ms": func(s *im.Settings) { s.AlbumQuietMillis = 1e6 }, "max_inbox_messages": func(s *im.Settings) { s.MaxInboxMessages = 0 },
+		"language":           func(s *im.Settings) { s.Language = "fr" },
+		"pace_percent":       func(s *im.Settings) { s.PacePercent = -1 },
+		"album_quiet_ms":     func(s *im.Settings) { s.AlbumQuietMillis = 1e6 },
+		"max_inbox_messages": func(s *im.Settings) { s.MaxInboxMessages = 0 },
 	} {
 		s := im.DefaultSettings()
 		edit(&s)

@@ -60,7 +60,8 @@ func TestABudgetHoldsAReplyAcrossARestart(t *testing.T) {
 	contains(t, h.AwaitStatus(protocol.StatusDegraded), "held: write to the bot first")
 	b.Repeat()
 	connectortest.Eventually(t, "the repeat", func() bool { return len(read(b, &b.queue)) == 0 })
-	if _, err := h.Call(t.Context(), "board_message_send", `{"text":"x"}`); protocol.CodeOf(err) != protocol.CodeContextExpired {
+	_, err := h.Call(t.Context(), "board_message_send", `{"text":"x"}`)
+	if protocol.CodeOf(err) != protocol.CodeContextExpired {
 		t.Errorf("after a repeated message, which renews nothing, the tool got %v", err)
 	}
 	b.awaitTexts(t, texts[:2]...)
@@ -99,7 +100,8 @@ func TestFailuresOfASend(t *testing.T) {
 		b.failSends(c.err)
 		ack := h.Send("", m)
 		_, err := h.Call(t.Context(), "board_message_send", `{"text":"x"}`)
-		if contains(t, ack.Message, c.err.Error()); ack.Status != protocol.ChatRejected || ack.Retryable != c.retryable || protocol.CodeOf(err) != c.tool {
+		if contains(t, ack.Message, c.err.Error()); ack.Status != protocol.ChatRejected ||
+			ack.Retryable != c.retryable || protocol.CodeOf(err) != c.tool {
 			t.Errorf("%v: the reply got %+v, and the tool %s", c.err, ack, protocol.CodeOf(err))
 		}
 	}
@@ -120,11 +122,13 @@ func TestBadRepliesAreRefusedForGood(t *testing.T) {
 	h := b.host(t)
 	for conversation, messages := range map[string][]protocol.ChatMessage{
 		"conv_unknown": {{Text: "x"}},
-		"":             {{Text: " \n"}, {Text: strings.Repeat("x", 1<<20+1)}, {Text: "x", Files: []protocol.File{{Ref: "file_gone"}}}, {Text: "x", Actions: []protocol.Action{{}}}},
+		"": {{Text: " \n"}, {Text: strings.Repeat("x", 1<<20+1)},
+			{Text: "x", Files: []protocol.File{{Ref: "file_gone"}}}, {Text: "x", Actions: []protocol.Action{{}}}},
 	} {
 		for _, m := range messages {
 			m.ID = "r"
-			if ack := h.Send(conversation, m); ack.Status != protocol.ChatRejected || ack.Retryable || ack.Message == "" || len(b.Texts()) > 0 {
+			ack := h.Send(conversation, m)
+			if ack.Status != protocol.ChatRejected || ack.Retryable || ack.Message == "" || len(b.Texts()) > 0 {
 				t.Errorf("%.80v got %+v", m, ack)
 			}
 		}
@@ -137,7 +141,11 @@ func TestARefusedFileCostsOnlyItself(t *testing.T) {
 	b.fail(func(_ string, p platform.Part) error {
 		return map[int]error{1: platform.Errorf(platform.Refused, "too big")}[p.Left]
 	})
-	m := protocol.ChatMessage{ID: "r", Text: "two files", Files: []protocol.File{h.Upload("a.txt", "", []byte("a")), h.Upload("b.txt", "", []byte("b"))}}
+	m := protocol.ChatMessage{
+		ID:    "r",
+		Text:  "two files",
+		Files: []protocol.File{h.Upload("a.txt", "", []byte("a")), h.Upload("b.txt", "", []byte("b"))},
+	}
 	contains(t, h.Send("", m).Message, "a.txt was not sent: too big")
 	b.awaitTexts(t, "two files", "Could not send `a.txt`: too big\n无法发送 `a.txt`：too big")
 	b.fail(nil)
@@ -157,7 +165,8 @@ func TestConcurrentRepeatsSendOnce(t *testing.T) {
 	for range 8 {
 		all.Go(func() { _, _ = h.Link.SendChat(t.Context(), h.ID, "", m) })
 	}
-	if all.Wait(); sends.Load() != 3 || h.Metric(`xagent_chat_outbound_total{outcome="duplicate"}`) != 7 {
+	all.Wait()
+	if sends.Load() != 3 || h.Metric(`xagent_chat_outbound_total{outcome="duplicate"}`) != 7 {
 		t.Errorf("3 parts took %d sends", sends.Load())
 	}
 }
@@ -172,11 +181,15 @@ func TestAReminderGoesOnce(t *testing.T) {
 func TestTypingFollowsActivity(t *testing.T) {
 	b := newBoard()
 	h := b.host(t)
-	for _, status := range []string{protocol.ActivityThinking, protocol.ActivityIdle, protocol.ActivityTool, protocol.ActivityIdle} {
+	for _, status := range []string{
+		protocol.ActivityThinking, protocol.ActivityIdle, protocol.ActivityTool, protocol.ActivityIdle,
+	} {
 		if err := h.Link.SendActivity(h.ID, "", protocol.ChatActivity{Status: status}); err != nil {
 			t.Fatal(err)
 		}
-		connectortest.Eventually(t, status, func() bool { return read(b, &b.typing) == (status != protocol.ActivityIdle) })
+		connectortest.Eventually(t, status, func() bool {
+			return read(b, &b.typing) == (status != protocol.ActivityIdle)
+		})
 	}
 }
 
@@ -209,7 +222,8 @@ func TestDeltasAreCoalescedAndTheFinalReplacesThem(t *testing.T) {
 	}
 	e := read(b, &b.engine)
 	send := func(id string, sequence int) error {
-		return e.Delta(e.Holders(func(platform.Seat) bool { return true })[0], "", protocol.ChatDelta{ID: id, Sequence: sequence, Text: "late"})
+		return e.Delta(e.Holders(func(platform.Seat) bool { return true })[0],
+			"", protocol.ChatDelta{ID: id, Sequence: sequence, Text: "late"})
 	}
 	contains(t, fmt.Sprint(send("reply", 102), send("other", 2)), "the next is 101", "the next is 1;")
 	m, texts := parts(2)

@@ -68,7 +68,8 @@ func (e *Engine) Delta(b tool.Binding, conversation string, d protocol.ChatDelta
 		if final || err != nil {
 			return err
 		}
-		if to, err = l.chat(conversation); err != nil {
+		to, err = l.chat(conversation)
+		if err != nil {
 			return err
 		}
 	}

@@ -99,7 +99,8 @@ func TestAPairingCodeNamesAnOutage(t *testing.T) {
 	s.fs.SetDown(false)
 	imtest.AwaitLogin(t, s.host.Channel, state, imtest.CodeShown)
 	s.app.ResetSecret()
-	if state = s.await(state, protocol.AuthFailed); !strings.Contains(state.Message, "does not accept") {
+	state = s.await(state, protocol.AuthFailed)
+	if !strings.Contains(state.Message, "does not accept") {
 		t.Errorf("with a secret that was reset: %+v", state)
 	}
 }

@@ -38,10 +38,14 @@ func TestAScanAtMinute15CreatesTheApp(t *testing.T) {
 
 func TestAScanThatCreatesNoApp(t *testing.T) {
 	s := started(t)
-	for want, scan := range map[string]func(string){"Lark": func(qr string) { s.fs.ScanFromLark(qr, owner) }, "refused": s.fs.Deny} {
+	for want, scan := range map[string]func(string){
+		"Lark":    func(qr string) { s.fs.ScanFromLark(qr, owner) },
+		"refused": s.fs.Deny,
+	} {
 		state := s.host.TryLogin(qrFlow, nil)
 		scan(state.QRText)
-		if state = s.await(state, protocol.AuthFailed); !strings.Contains(state.Message, want) {
+		state = s.await(state, protocol.AuthFailed)
+		if !strings.Contains(state.Message, want) {
 			t.Errorf("got %q, want it to say %q", state.Message, want)
 		}
 	}
@@ -57,16 +61,21 @@ func TestAnExistingAppBelongsToWhoeverSendsTheCode(t *testing.T) {
 		"not an App ID":   {"app_id": s.app.Secret, "app_secret": s.app.ID},
 		"does not accept": {"app_id": s.app.ID, "app_secret": "wrong"},
 	} {
-		if state := s.host.TryLogin(appFlow, input); state.Status != protocol.AuthFailed || !strings.Contains(state.Message, want) {
+		state := s.host.TryLogin(appFlow, input)
+		if state.Status != protocol.AuthFailed || !strings.Contains(state.Message, want) {
 			t.Errorf("got %+v, want it to say %q", state, want)
 		}
 	}
-	state := s.host.TryLogin(appFlow, map[string]string{"app_id": " " + strings.ToUpper(s.app.ID) + "\r\n", "app_secret": "\ufeff\"" + s.app.Secret + "\" "})
+	state := s.host.TryLogin(appFlow, map[string]string{
+		"app_id":     " " + strings.ToUpper(s.app.ID) + "\r\n",
+		"app_secret": "\ufeff\"" + s.app.Secret + "\" ",
+	})
 	s.app.Direct("mallory").Say("mallory", "AAAAAAAA")
 	s.app.Group("ops").Mention("mallory", state.PairingCode)
 	s.direct = s.app.Direct(owner)
 	pairing := s.direct.Say(owner, " "+strings.ToLower(state.PairingCode))
-	if state = s.await(state, protocol.AuthAuthenticated); state.Descriptor.Target.DisplayName != "Company bot" {
+	state = s.await(state, protocol.AuthAuthenticated)
+	if state.Descriptor.Target.DisplayName != "Company bot" {
 		t.Errorf("the connection is %+v", state.Descriptor.Target)
 	}
 	s.app.Repeat(pairing)
@@ -83,7 +92,8 @@ func TestColleaguesShareOneConnectionToAnApp(t *testing.T) {
 	connectortest.Eventually(t, "bob's login", func() bool {
 		s.app.Direct("bob").Say("bob", state.PairingCode)
 		s.app.WaitAcked()
-		return imtest.AwaitLogin(t, bob.Channel, state, func(protocol.AuthState) bool { return true }).Status == protocol.AuthAuthenticated
+		return imtest.AwaitLogin(t, bob.Channel, state,
+			func(protocol.AuthState) bool { return true }).Status == protocol.AuthAuthenticated
 	})
 	s.app.Direct("bob").Say("bob", "from bob")
 	s.say("from alice")
@@ -105,7 +115,8 @@ func TestARevokedTokenIsReplacedOnce(t *testing.T) {
 	s.reply("", "two")
 	s.reply("", "three")
 	s.wantTexts(s.direct, "one", "two", "three")
-	if tokens, sends = s.fs.Calls(feishutest.Token)-tokens, s.fs.Calls(feishutest.Send)-sends; tokens != 1 || sends != 3 {
+	tokens, sends = s.fs.Calls(feishutest.Token)-tokens, s.fs.Calls(feishutest.Send)-sends
+	if tokens != 1 || sends != 3 {
 		t.Errorf("it took %d tokens and %d sends", tokens, sends)
 	}
 }

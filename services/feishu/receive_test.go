@@ -18,7 +18,11 @@ var png = append([]byte("\x89PNG\r\n\x1a\n"), bytes.Repeat([]byte{1, 2, 3}, 1000
 
 // atBot is a group message that starts with an @ of the bot.
 func atBot(user, text string) feishutest.Incoming {
-	return feishutest.Incoming{User: user, Content: object{"text": "@_user_1 " + text}, Mentions: []string{feishutest.Bot}}
+	return feishutest.Incoming{
+		User:     user,
+		Content:  object{"text": "@_user_1 " + text},
+		Mentions: []string{feishutest.Bot},
+	}
 }
 
 func TestTwoGroupsAndATopicNeverMix(t *testing.T) {
@@ -33,11 +37,14 @@ func TestTwoGroupsAndATopicNeverMix(t *testing.T) {
 	ops.Post(inTopic)
 	third := s.host.Expect("in a topic")
 	ops.Post(inTopic)
-	if again := s.host.Expect("in a topic"); !strings.Contains(third.Quote, "in ops") || again.Quote != "" || again.Key != third.Key {
+	again := s.host.Expect("in a topic")
+	if !strings.Contains(third.Quote, "in ops") || again.Quote != "" || again.Key != third.Key {
 		t.Errorf("the topic's messages are %+v and %+v", third, again)
 	}
-	if *first.Conversation != (protocol.Conversation{Kind: protocol.KindGroup, Title: "ops"}) || *first.Sender != (protocol.Sender{DisplayName: "bob"}) ||
-		!second.Sender.Owner || len(map[string]bool{"": true, first.Key: true, second.Key: true, third.Key: true}) != 4 {
+	if *first.Conversation != (protocol.Conversation{Kind: protocol.KindGroup, Title: "ops"}) ||
+		*first.Sender != (protocol.Sender{DisplayName: "bob"}) ||
+		!second.Sender.Owner ||
+		len(map[string]bool{"": true, first.Key: true, second.Key: true, third.Key: true}) != 4 {
 		t.Errorf("got %+v from %+v, then %+v and %+v", first.Conversation, first.Sender, second, third)
 	}
 	s.host.AwaitInbox(0)
@@ -59,7 +66,11 @@ func TestAGroupIsHeardOnlyWhenTheBotIsMeant(t *testing.T) {
 	ops := s.app.Group("ops")
 	ops.Say(owner, "@_all hi")
 	ops.Say(owner, "@xAgent Assistant typed, not picked")
-	ops.Post(feishutest.Incoming{User: owner, Content: object{"text": "@_user_1 hi"}, Mentions: []string{"xAgent Assistant"}})
+	ops.Post(feishutest.Incoming{
+		User:     owner,
+		Content:  object{"text": "@_user_1 hi"},
+		Mentions: []string{"xAgent Assistant"},
+	})
 	fromBot := atBot("robot", "hi")
 	fromBot.FromBot = true
 	ops.Post(fromBot)
@@ -90,7 +101,8 @@ func TestAnEventIsAckedBeforeItsFileIsFetchedOrTheHostHasIt(t *testing.T) {
 	s.app.WaitAcked()
 	close(release)
 	s.host.Connect(s.host.Connector)
-	if m := s.host.Next(); len(m.Files) != 1 || m.Files[0].Type != "image" || !bytes.Equal(s.host.Download(m.Files[0]), png) {
+	m := s.host.Next()
+	if len(m.Files) != 1 || m.Files[0].Type != "image" || !bytes.Equal(s.host.Download(m.Files[0]), png) {
 		t.Errorf("the image arrived as %+v", m)
 	}
 }
@@ -108,7 +120,9 @@ func TestAnEventThatIsNotStoredIsNotAcked(t *testing.T) {
 	s.host.AwaitInbox(1)
 	before := s.host.Metric(`xagent_chat_receives_total{outcome="ok"}`)
 	s.direct.Say(owner, "two")
-	connectortest.Eventually(t, "the second event", func() bool { return s.host.Metric(`xagent_chat_receives_total{outcome="ok"}`) > before+1 })
+	connectortest.Eventually(t, "the second event", func() bool {
+		return s.host.Metric(`xagent_chat_receives_total{outcome="ok"}`) > before+1
+	})
 	s.host.Connect(c)
 	s.host.Expect("one")
 	s.host.Expect("two")
@@ -126,8 +140,11 @@ func TestTheConnectionComesBack(t *testing.T) {
 
 	s.fs.Set(func(r *feishutest.Rules) { r.MaxConnections = 0 })
 	s.app.Disconnect()
-	connectortest.Eventually(t, "the reason", func() bool { return strings.Contains(s.host.Descriptor().Connection.Reason, "too many") })
-	if log := s.host.Connector.Log(); strings.Contains(log, "ticket") || strings.Contains(log, strings.TrimPrefix(s.fs.URL, "http://")) {
+	connectortest.Eventually(t, "the reason", func() bool {
+		return strings.Contains(s.host.Descriptor().Connection.Reason, "too many")
+	})
+	log := s.host.Connector.Log()
+	if strings.Contains(log, "ticket") || strings.Contains(log, strings.TrimPrefix(s.fs.URL, "http://")) {
 		t.Errorf("the log has an address: %s", log)
 	}
 }
@@ -142,20 +159,37 @@ func TestASilentConnectionIsReplaced(t *testing.T) {
 
 func TestPostsAudioVideoAndTheUnreadable(t *testing.T) {
 	s := loggedIn(t)
-	post := object{"title": "Plan", "content": [][]object{
-		{{"tag": "at", "user_id": "@_user_1"}, {"tag": "text", "text": "see "}, {"tag": "a", "text": "this", "href": "https://example.com"}},
-		{{"tag": "img", "image_key": "img_1"}, {"tag": "emotion", "emoji_type": "OK"}},
-		{{"tag": "code_block", "language": "GO", "text": "a := `b`\n"}},
-	}}
+	post := object{
+		"title": "Plan",
+		"content": [][]object{
+			{{"tag": "at", "user_id": "@_user_1"}, {"tag": "text", "text": "see "},
+				{"tag": "a", "text": "this", "href": "https://example.com"}},
+			{{"tag": "img", "image_key": "img_1"}, {"tag": "emotion", "emoji_type": "OK"}},
+			{{"tag": "code_block", "language": "GO", "text": "a := `b`\n"}},
+		},
+	}
 	for _, content := range []object{post, {"zh_cn": post}} {
-		s.direct.Post(feishutest.Incoming{User: owner, Type: "post", Content: content, Mentions: []string{feishutest.Bot}, Files: map[string][]byte{"img_1": png}})
-		if m := s.host.Expect("Plan\nsee [this](https://example.com)\n[OK]\n```go\na := `b`\n```"); len(m.Files) != 1 || m.Indirect {
+		s.direct.Post(feishutest.Incoming{
+			User:     owner,
+			Type:     "post",
+			Content:  content,
+			Mentions: []string{feishutest.Bot},
+			Files:    map[string][]byte{"img_1": png},
+		})
+		m := s.host.Expect("Plan\nsee [this](https://example.com)\n[OK]\n```go\na := `b`\n```")
+		if len(m.Files) != 1 || m.Indirect {
 			t.Errorf("the post arrived as %+v", m)
 		}
 	}
 	for kind, want := range map[string]string{"audio": "audio", "media": "video"} {
-		s.direct.Post(feishutest.Incoming{User: owner, Type: kind, Content: object{"file_key": "file_1", "duration": 900}, Files: map[string][]byte{"file_1": png}})
-		if m := s.host.Next(); len(m.Files) != 1 || m.Files[0].Type != want || !bytes.Equal(s.host.Download(m.Files[0]), png) {
+		s.direct.Post(feishutest.Incoming{
+			User:    owner,
+			Type:    kind,
+			Content: object{"file_key": "file_1", "duration": 900},
+			Files:   map[string][]byte{"file_1": png},
+		})
+		m := s.host.Next()
+		if len(m.Files) != 1 || m.Files[0].Type != want || !bytes.Equal(s.host.Download(m.Files[0]), png) {
 			t.Errorf("%s arrived as %+v", kind, m)
 		}
 	}
@@ -170,7 +204,12 @@ func TestQuotesAndForwardsAreNeverCommands(t *testing.T) {
 	const command = "@{approval:ap_1} approve"
 	ops := s.app.Group("ops")
 	theirs := ops.Say("bob", command)
-	s.direct.Post(feishutest.Incoming{User: owner, Type: "merge_forward", Content: "Merged and Forwarded Message", Forwards: []string{theirs}})
+	s.direct.Post(feishutest.Incoming{
+		User:     owner,
+		Type:     "merge_forward",
+		Content:  "Merged and Forwarded Message",
+		Forwards: []string{theirs},
+	})
 	if m := s.host.Expect("[Forwarded messages]\nbob: " + command); !m.Indirect {
 		t.Error("forwarded text is not marked")
 	}
@@ -178,7 +217,11 @@ func TestQuotesAndForwardsAreNeverCommands(t *testing.T) {
 	s.reply("", table)
 	recalled := ops.Say("bob", "oops")
 	s.app.Recall(recalled)
-	for parent, want := range map[string]string{theirs: command, s.direct.Sent()[0].ID: table, recalled: "[The quoted message is not available.]"} {
+	for parent, want := range map[string]string{
+		theirs:                command,
+		s.direct.Sent()[0].ID: table,
+		recalled:              "[The quoted message is not available.]",
+	} {
 		s.direct.Post(feishutest.Incoming{User: owner, Content: object{"text": "this"}, ReplyTo: parent})
 		if m := s.host.Expect("this"); m.Quote != want {
 			t.Errorf("the quote is %q, want %q", m.Quote, want)
@@ -195,12 +238,25 @@ func TestQuotesAndForwardsAreNeverCommands(t *testing.T) {
 func TestAMissingScopeIsNamedAndTheTextStillArrives(t *testing.T) {
 	s := loggedIn(t)
 	s.app.SetScope("im:resource", false)
-	s.direct.Post(feishutest.Incoming{User: owner, Type: "post", Files: map[string][]byte{"img_1": png},
-		Content: object{"content": [][]object{{{"tag": "text", "text": "look"}, {"tag": "img", "image_key": "img_1"}}}}})
+	s.direct.Post(feishutest.Incoming{
+		User:    owner,
+		Type:    "post",
+		Files:   map[string][]byte{"img_1": png},
+		Content: object{"content": [][]object{{{"tag": "text", "text": "look"}, {"tag": "img", "image_key": "img_1"}}}},
+	})
 	m := s.host.Next()
-	upload := s.host.Send("", protocol.ChatMessage{ID: "m", Files: []protocol.File{s.host.Upload("a.png", "image/png", png)}})
-	for _, text := range []string{m.Text, upload.Message, s.direct.WaitText("Could not fetch").Text, s.host.AwaitStatus(protocol.StatusDegraded)} {
-		if !strings.Contains(text, "scope im:resource; grant it at https://open.feishu.example/app/"+s.app.ID+"/auth?q=im:resource") {
+	upload := s.host.Send("", protocol.ChatMessage{
+		ID:    "m",
+		Files: []protocol.File{s.host.Upload("a.png", "image/png", png)},
+	})
+	for _, text := range []string{
+		m.Text,
+		upload.Message,
+		s.direct.WaitText("Could not fetch").Text,
+		s.host.AwaitStatus(protocol.StatusDegraded),
+	} {
+		if !strings.Contains(text,
+			"scope im:resource; grant it at https://open.feishu.example/app/"+s.app.ID+"/auth?q=im:resource") {
 			t.Errorf("%q does not name the scope and its link", text)
 		}
 	}
@@ -233,7 +289,10 @@ func TestAQuoteThatNeedsAnotherScopeSaysSo(t *testing.T) {
 	ops := s.app.Group("ops")
 	heard := ops.Mention("bob", "heard before")
 	s.host.Expect("heard before")
-	for parent, want := range map[string]string{heard: "heard before", ops.Say("bob", "not for the bot"): "lacks the scope im:message.group_msg"} {
+	for parent, want := range map[string]string{
+		heard:                             "heard before",
+		ops.Say("bob", "not for the bot"): "lacks the scope im:message.group_msg",
+	} {
 		in := atBot(owner, "this")
 		in.ReplyTo = parent
 		ops.Post(in)

@@ -40,7 +40,9 @@ func TestAnAnswerStreamsInOneCard(t *testing.T) {
 	s, preview := streaming(t)
 	s.restart()
 	s.finish("The answer is 42.")
-	if sent := s.direct.Sent(); !preview.Streaming || len(sent) != 1 || sent[0].ID != preview.ID || sent[0].Streaming || sent[0].Text != "The answer is 42." {
+	sent := s.direct.Sent()
+	if !preview.Streaming || len(sent) != 1 || sent[0].ID != preview.ID ||
+		sent[0].Streaming || sent[0].Text != "The answer is 42." {
 		t.Errorf("%+v became %+v", preview, sent)
 	}
 }
@@ -51,7 +53,9 @@ func TestAnAnswerThatEndsAtMinute12IsSentAnew(t *testing.T) {
 	before := s.fs.Calls(feishutest.CardContent)
 	for i := range 20 {
 		s.host.Delta("", "m", 3+i, " more")
-		connectortest.Eventually(t, "the refused update", func() bool { return s.fs.Calls(feishutest.CardContent) > before })
+		connectortest.Eventually(t, "the refused update", func() bool {
+			return s.fs.Calls(feishutest.CardContent) > before
+		})
 	}
 	s.finish("The answer, at last.")
 	s.wantTexts(s.direct, "The answer, at last.")
@@ -63,11 +67,13 @@ func TestAnAnswerThatEndsAtMinute12IsSentAnew(t *testing.T) {
 func TestACardThatFailsNeverCostsTheAnswer(t *testing.T) {
 	bad := feishutest.Fault{Code: 230099, Msg: "Failed to create card content"}
 	for name, spoil := range map[string]func(*scene){
-		"no scope":             func(s *scene) { s.app.SetScope("cardkit:card:write", false) },
-		"not created":          func(s *scene) { s.fs.Fail(feishutest.CreateCard, bad) },
-		"not sent":             func(s *scene) { s.fs.Fail(feishutest.Send, bad) },
-		"sent, with no answer": func(s *scene) { s.fs.Fail(feishutest.Send, feishutest.Fault{After: true, Status: 504}) },
-		"not updated":          func(s *scene) { s.fs.Fail(feishutest.CardContent, bad, bad) },
+		"no scope":    func(s *scene) { s.app.SetScope("cardkit:card:write", false) },
+		"not created": func(s *scene) { s.fs.Fail(feishutest.CreateCard, bad) },
+		"not sent":    func(s *scene) { s.fs.Fail(feishutest.Send, bad) },
+		"sent, with no answer": func(s *scene) {
+			s.fs.Fail(feishutest.Send, feishutest.Fault{After: true, Status: 504})
+		},
+		"not updated": func(s *scene) { s.fs.Fail(feishutest.CardContent, bad, bad) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := loggedIn(t)
@@ -86,7 +92,8 @@ func TestSevenTablesGoInThreeCards(t *testing.T) {
 	s.direct.WaitText("Table 2")
 	s.finish(tables(7))
 	sent := s.direct.Sent()
-	if len(sent) != 3 || sent[2].Type != "interactive" || !strings.HasPrefix(sent[1].Text, "Table 3:") || strings.Join(s.direct.Texts(), "\n\n") != tables(7) {
+	if len(sent) != 3 || sent[2].Type != "interactive" || !strings.HasPrefix(sent[1].Text, "Table 3:") ||
+		strings.Join(s.direct.Texts(), "\n\n") != tables(7) {
 		t.Errorf("the chat shows %+v", sent)
 	}
 }
@@ -126,8 +133,14 @@ func TestImagesBecomeVisibleLinksAndSumsKeepTheirSigns(t *testing.T) {
 func TestApprovalButtons(t *testing.T) {
 	s := loggedIn(t)
 	const approve = "@{approval:ap_1} approve"
-	prompt := protocol.ChatMessage{ID: "m", Text: "Run this?\n\n```sh\necho '<at id=all>' ![a](b)  \\\n\t\"x\"\n```\n\n`" + approve + "`",
-		Actions: []protocol.Action{{Label: "Approve", Text: approve}, {Label: "Reject", Text: "@{approval:ap_1} reject"}}}
+	prompt := protocol.ChatMessage{
+		ID:   "m",
+		Text: "Run this?\n\n```sh\necho '<at id=all>' ![a](b)  \\\n\t\"x\"\n```\n\n`" + approve + "`",
+		Actions: []protocol.Action{
+			{Label: "Approve", Text: approve},
+			{Label: "Reject", Text: "@{approval:ap_1} reject"},
+		},
+	}
 	s.host.MustSend("", prompt, protocol.ChatAccepted)
 	s.wantTexts(s.direct, prompt.Text)
 	s.restart()
@@ -161,14 +174,16 @@ func TestAnAnswerToARecalledMessageGoesToTheChatOnce(t *testing.T) {
 	s.wantTexts(ops, "hello")
 
 	ops.RemoveBot()
-	if ack := s.host.Send(key, protocol.ChatMessage{ID: "m", Text: "x"}); ack.Retryable || !strings.Contains(ack.Message, "no longer in") {
+	ack := s.host.Send(key, protocol.ChatMessage{ID: "m", Text: "x"})
+	if ack.Retryable || !strings.Contains(ack.Message, "no longer in") {
 		t.Errorf("after the bot's removal: %+v", ack)
 	}
 }
 
 func TestRateLimitsAreWaitedOut(t *testing.T) {
 	s := loggedIn(t)
-	s.fs.Fail(feishutest.Send, feishutest.Fault{Code: 99991400, Status: 429, Reset: 1}, feishutest.Fault{Code: 230020}, feishutest.Fault{Status: 502})
+	s.fs.Fail(feishutest.Send, feishutest.Fault{Code: 99991400, Status: 429, Reset: 1},
+		feishutest.Fault{Code: 230020}, feishutest.Fault{Status: 502})
 	s.reply("", "**once**")
 	s.wantTexts(s.direct, "**once**")
 }
@@ -191,20 +206,30 @@ func TestTheDefaultPaceKeepsToFeishusLimits(t *testing.T) {
 func TestFinalRefusalsNameTheirCause(t *testing.T) {
 	s := loggedIn(t)
 	s.fs.Set(func(r *feishutest.Rules) { r.Audit = "@example.com" })
-	if ack := s.host.Send("", protocol.ChatMessage{ID: "a", Text: "bob@example.com"}); ack.Retryable || !strings.Contains(ack.Message, "audit") {
+	ack := s.host.Send("", protocol.ChatMessage{ID: "a", Text: "bob@example.com"})
+	if ack.Retryable || !strings.Contains(ack.Message, "audit") {
 		t.Errorf("the audit gave %+v", ack)
 	}
 	s.fs.Set(func(r *feishutest.Rules) { r.QuotaSpent = true })
-	if ack := s.host.Send("", protocol.ChatMessage{ID: "b", Text: "x"}); ack.Retryable || !strings.Contains(s.host.AwaitStatus(protocol.StatusDegraded), "monthly quota") {
+	if ack := s.host.Send("", protocol.ChatMessage{ID: "b", Text: "x"}); ack.Retryable ||
+		!strings.Contains(s.host.AwaitStatus(protocol.StatusDegraded), "monthly quota") {
 		t.Errorf("the quota gave %+v", ack)
 	}
 }
 
 func TestEachKindOfFile(t *testing.T) {
 	s := loggedIn(t)
-	m := protocol.ChatMessage{ID: "m", Files: []protocol.File{s.host.Upload("a.png", "image/png", png), s.host.Upload("b.png", "image/png", []byte("no image")),
-		s.host.Upload("c.mp4", "video/mp4", png), s.host.Upload("d.opus", "audio/ogg", png), s.host.Upload("e.mp3", "audio/mpeg", png),
-		s.host.Upload("big.png", "image/png", append(bytes.Clone(png), make([]byte, 10<<20)...))}}
+	m := protocol.ChatMessage{
+		ID: "m",
+		Files: []protocol.File{
+			s.host.Upload("a.png", "image/png", png),
+			s.host.Upload("b.png", "image/png", []byte("no image")),
+			s.host.Upload("c.mp4", "video/mp4", png),
+			s.host.Upload("d.opus", "audio/ogg", png),
+			s.host.Upload("e.mp3", "audio/mpeg", png),
+			s.host.Upload("big.png", "image/png", append(bytes.Clone(png), make([]byte, 10<<20)...)),
+		},
+	}
 	s.app.WaitConnected()
 	s.app.RevokeTokens() // so the first upload is sent twice
 	s.host.MustSend("", m, protocol.ChatAccepted)
@@ -213,7 +238,11 @@ func TestEachKindOfFile(t *testing.T) {
 			t.Errorf("%s went as %s with %d bytes", m.Files[i].Name, got.Type, len(got.Data))
 		}
 	}
-	if ack := s.host.Send("", protocol.ChatMessage{ID: "big", Files: []protocol.File{s.host.Upload("big.bin", "", make([]byte, 30<<20+1))}}); ack.Retryable || !strings.Contains(ack.Message, "30 MB") {
+	ack := s.host.Send("", protocol.ChatMessage{
+		ID:    "big",
+		Files: []protocol.File{s.host.Upload("big.bin", "", make([]byte, 30<<20+1))},
+	})
+	if ack.Retryable || !strings.Contains(ack.Message, "30 MB") {
 		t.Errorf("a big file gave %+v", ack)
 	}
 }

@@ -76,7 +76,11 @@ type scene struct {
 func started(t *testing.T) *scene {
 	t.Parallel()
 	fs := feishutest.Start(t)
-	return &scene{T: t, fs: fs, host: imtest.NewHost(t, connectortest.Start(t, api.Definition(version, skill), fs.Config()))}
+	return &scene{
+		T:    t,
+		fs:   fs,
+		host: imtest.NewHost(t, connectortest.Start(t, api.Definition(version, skill), fs.Config())),
+	}
 }
 
 func loggedIn(t *testing.T) *scene {

@@ -13,13 +13,15 @@ import (
 func BenchmarkRoundTrip(b *testing.B) {
 	fake := telegramtest.Start(b)
 	chat, got := fake.AddBot().AddChat(), make(chan string, 1)
-	ch := start(b, b.TempDir(), fake, "").Reopen("", client.Host{OnChat: func(_ context.Context, _, _ string, m protocol.ChatMessage) protocol.ChatAck {
-		got <- m.ID
-		return protocol.ChatAck{Status: protocol.ChatAccepted}
-	}}).Login(flow, chat.Login())
+	ch := start(b, b.TempDir(), fake, "").Reopen("",
+		client.Host{OnChat: func(_ context.Context, _, _ string, m protocol.ChatMessage) protocol.ChatAck {
+			got <- m.ID
+			return protocol.ChatAck{Status: protocol.ChatAccepted}
+		}}).Login(flow, chat.Login())
 	for b.Loop() {
 		chat.Say("question")
-		if ack, err := ch.Link.SendChat(b.Context(), ch.ID, "", protocol.ChatMessage{ID: <-got, Text: "An **answer**."}); ack.Status != protocol.ChatAccepted {
+		ack, err := ch.Link.SendChat(b.Context(), ch.ID, "", protocol.ChatMessage{ID: <-got, Text: "An **answer**."})
+		if ack.Status != protocol.ChatAccepted {
 			b.Fatal(ack, err)
 		}
 	}

@@ -26,20 +26,72 @@ func TestNothingThatAMessageSaysIsDropped(t *testing.T) {
 	}{
 		{post: post{Text: "/start"}, text: "/help"},
 		{post: post{Text: "/new@" + strings.ToUpper(b.bot.Username)}, text: "/new"},
-		{post: post{Text: "👋 see this", Entities: []entity{{Type: "text_link", Offset: 7, Length: 4, URL: "https://a.example"}}}, text: "👋 see this (https://a.example)"},
-		{post: post{Text: "not 5 but 6", Entities: []entity{{Type: "strikethrough", Offset: 4, Length: 1}, {Type: "mention", Offset: 9, Length: 99}}}, text: "not ~~5~~ but 6"},
+		{
+			post: post{
+				Text:     "👋 see this",
+				Entities: []entity{{Type: "text_link", Offset: 7, Length: 4, URL: "https://a.example"}},
+			},
+			text: "👋 see this (https://a.example)",
+		},
+		{
+			post: post{
+				Text: "not 5 but 6",
+				Entities: []entity{
+					{Type: "strikethrough", Offset: 4, Length: 1},
+					{Type: "mention", Offset: 9, Length: 99},
+				},
+			},
+			text: "not ~~5~~ but 6",
+		},
 		{post: post{Text: "/stop\nnow", Entities: []entity{{Type: "blockquote", Length: 9}}}, text: "> /stop\n> now"},
 		{post: post{Text: "/stop", ForwardedFrom: "Bob"}, text: "[Forwarded from Bob]\n/stop", indirect: true},
-		{post: post{Text: "/stop", Fields: object{"via_bot": object{"id": 5, "is_bot": true}}}, text: "/stop", indirect: true},
+		{
+			post:     post{Text: "/stop", Fields: object{"via_bot": object{"id": 5, "is_bot": true}}},
+			text:     "/stop",
+			indirect: true,
+		},
 		{post: post{Text: "odd field", Fields: object{"dice": "not an object"}}, text: "odd field"},
 		{post: post{Fields: object{"location": place}}, text: "[Location: 31.2304, 121.4737]"},
-		{post: post{Fields: object{"location": place, "venue": object{"location": place, "title": "Bund", "address": "Shanghai"}}}, text: "[Location: Bund, Shanghai (31.2304, 121.4737)]"},
-		{post: post{Fields: object{"contact": object{"first_name": "Bob", "phone_number": "+100"}}}, text: "[Contact: Bob, +100]"},
-		{post: post{Fields: object{"poll": object{"question": "Lunch?", "options": []object{{"text": "Yes", "voter_count": 2}}}}}, text: "[Poll: Lunch?]\n- Yes (2 votes)"},
-		{post: post{Fields: object{"checklist": object{"title": "Trip", "tasks": []object{{"text": "Pack"}}}}}, text: "[Checklist: Trip]\n- [ ] Pack"},
+		{
+			post: post{
+				Fields: object{
+					"location": place,
+					"venue":    object{"location": place, "title": "Bund", "address": "Shanghai"},
+				},
+			},
+			text: "[Location: Bund, Shanghai (31.2304, 121.4737)]",
+		},
+		{
+			post: post{Fields: object{"contact": object{"first_name": "Bob", "phone_number": "+100"}}},
+			text: "[Contact: Bob, +100]",
+		},
+		{
+			post: post{
+				Fields: object{
+					"poll": object{"question": "Lunch?", "options": []object{{"text": "Yes", "voter_count": 2}}},
+				},
+			},
+			text: "[Poll: Lunch?]\n- Yes (2 votes)",
+		},
+		{
+			post: post{Fields: object{"checklist": object{"title": "Trip", "tasks": []object{{"text": "Pack"}}}}},
+			text: "[Checklist: Trip]\n- [ ] Pack",
+		},
 		{post: post{Fields: object{"sticker": object{"emoji": "👍", "is_animated": true}}}, text: "[Sticker 👍]"},
 		{post: post{Fields: object{"story": object{"id": 1}}}, text: "[A story, which bots cannot read]"},
-		{post: post{Fields: object{"rich_message": object{"blocks": []object{{"type": "paragraph", "text": []any{"a ", object{"type": "bold", "text": "b"}}}, {"type": "paragraph", "text": "c"}}}}}, text: "a b\nc"},
+		{
+			post: post{
+				Fields: object{
+					"rich_message": object{
+						"blocks": []object{
+							{"type": "paragraph", "text": []any{"a ", object{"type": "bold", "text": "b"}}},
+							{"type": "paragraph", "text": "c"},
+						},
+					},
+				},
+			},
+			text: "a b\nc",
+		},
 		{post: post{Text: "caption", File: &file{Kind: "photo"}}, text: "caption", file: "image"},
 		{post: post{File: &file{Kind: "voice"}}, file: "audio"},
 		{post: post{File: &file{Kind: "audio", MIMEType: "audio/mpeg"}}, file: "audio"},
@@ -70,10 +122,15 @@ func TestQuotesAndEdits(t *testing.T) {
 	photo := b.chat.Post(post{Text: "@{approval:1} approve", File: &file{Kind: "photo", Content: []byte("x")}})
 	b.Next()
 	b.chat.Post(post{Text: "what is this?", ReplyTo: photo})
-	if m := b.Expect("what is this?"); !strings.HasPrefix(m.Quote, "@{approval:1} approve\n[photo_") || len(m.Files) != 1 {
+	m := b.Expect("what is this?")
+	if !strings.HasPrefix(m.Quote, "@{approval:1} approve\n[photo_") || len(m.Files) != 1 {
 		t.Errorf("got %+v", m)
 	}
-	id := b.chat.Post(post{Text: "and this?", ReplyTo: b.chat.Say("one two"), Fields: object{"quote": object{"text": "two", "position": 4}}})
+	id := b.chat.Post(post{
+		Text:    "and this?",
+		ReplyTo: b.chat.Say("one two"),
+		Fields:  object{"quote": object{"text": "two", "position": 4}},
+	})
 	b.Expect("one two")
 	if m := b.Expect("and this?"); m.Quote != "two" {
 		t.Errorf("a partial quote arrived as %q", m.Quote)
@@ -103,14 +160,20 @@ func TestGroups(t *testing.T) {
 	b.chat.Say("hi " + name + "x")
 	b.chat.Post(post{From: guest, Text: "你好 👋 " + strings.ToUpper(name)})
 	m := b.Expect("你好 👋")
-	if m.Key == "" || *m.Sender != (protocol.Sender{DisplayName: "Guest"}) || *m.Conversation != (protocol.Conversation{Kind: protocol.KindGroup, Title: "Team"}) {
+	if m.Key == "" || *m.Sender != (protocol.Sender{DisplayName: "Guest"}) ||
+		*m.Conversation != (protocol.Conversation{Kind: protocol.KindGroup, Title: "Team"}) {
 		t.Errorf("got %+v from %+v in %+v", m, m.Sender, m.Conversation)
 	}
 	b.chat.Say(name + " /tool x {}")
 	if m := b.Expect("/tool x {}"); !m.Sender.Owner {
 		t.Error("the owner is not marked")
 	}
-	b.chat.Post(post{Text: "Agent hello", Fields: object{"entities": []object{{"type": "text_mention", "offset": 0, "length": 5, "user": object{"id": b.bot.ID}}}}})
+	b.chat.Post(post{
+		Text: "Agent hello",
+		Fields: object{
+			"entities": []object{{"type": "text_mention", "offset": 0, "length": 5, "user": object{"id": b.bot.ID}}},
+		},
+	})
 	b.Expect("hello")
 	b.chat.Post(post{Text: "/stop" + name, Fields: object{"sender_chat": object{"id": b.chat.ID, "title": "Team"}}})
 	if m := b.Expect("/stop"); m.Sender.Owner {
@@ -171,14 +234,19 @@ func TestAnUpgradedGroupStaysTheSameConversation(t *testing.T) {
 			b, _ := group(t, "")
 			b.chat.Say("/one")
 			key := b.Expect("/one").Key
-			if b.chat.Upgrade(announced); !announced {
+			b.chat.Upgrade(announced)
+			if !announced {
 				b.MustSend(key, protocol.ChatMessage{ID: "a", Text: "a"}, protocol.ChatAccepted)
 			}
 			b.chat.Say("/two")
 			if m := b.Expect("/two"); m.Key != key {
 				t.Errorf("the key changed from %s to %s", key, m.Key)
 			}
-			b.MustSend(key, protocol.ChatMessage{ID: "b", Text: "b", Actions: []protocol.Action{{Label: "Go", Text: "go"}}}, protocol.ChatAccepted)
+			b.MustSend(key, protocol.ChatMessage{
+				ID:      "b",
+				Text:    "b",
+				Actions: []protocol.Action{{Label: "Go", Text: "go"}},
+			}, protocol.ChatAccepted)
 			b.chat.Press("Go")
 			b.Expect("go")
 			contains(t, b.Connector.Open().TryLogin(flow, b.chat.Login()).Message, "already bound")
@@ -199,11 +267,14 @@ func TestUpdateIDsMayStartAnewAndLower(t *testing.T) {
 
 func TestFailingPollsShowWithTheirReason(t *testing.T) {
 	for reason, fault := range map[string]telegramtest.Fault{
-		"timed out":                     {Hang: true},
-		"HTTP 502":                      {Page: true},
-		"the connection was closed":     {Late: true},
-		"another program is polling":    {Code: 409, Description: "Conflict: terminated by other getUpdates request"},
-		"remove it with deleteWebhook":  {Code: 409, Description: "Conflict: can't use getUpdates method while webhook is active"},
+		"timed out":                  {Hang: true},
+		"HTTP 502":                   {Page: true},
+		"the connection was closed":  {Late: true},
+		"another program is polling": {Code: 409, Description: "Conflict: terminated by other getUpdates request"},
+		"remove it with deleteWebhook": {
+			Code:        409,
+			Description: "Conflict: can't use getUpdates method while webhook is active",
+		},
 		"Telegram answered: overloaded": {Code: 500, Description: "overloaded"},
 	} {
 		t.Run(reason, func(t *testing.T) {

@@ -82,8 +82,10 @@ func TestEachMistakeHasItsMessage(t *testing.T) {
 		{token, fmt.Sprint(team.ID), "@ann", "positive number"},
 		{token, fmt.Sprint(team.ID), "77", "not in the group"},
 	} {
-		state := b.Connector.Open().TryLogin(flow, map[string]string{"bot_token": c[0], "chat_id": c[1], "owner_user_id": c[2]})
-		if contains(t, state.Message, c[3]); state.Status != protocol.AuthFailed || card.Translations["zh-CN"][state.Message] == "" {
+		state := b.Connector.Open().TryLogin(flow,
+			map[string]string{"bot_token": c[0], "chat_id": c[1], "owner_user_id": c[2]})
+		if contains(t, state.Message, c[3]); state.Status != protocol.AuthFailed ||
+			card.Translations["zh-CN"][state.Message] == "" {
 			t.Errorf("%q: got %+v, or no translation of it", c[3], state)
 		}
 	}
@@ -97,7 +99,10 @@ func TestEachMistakeHasItsMessage(t *testing.T) {
 func TestPastedInputWorks(t *testing.T) {
 	b := unbound(t, "")
 	team := b.bot.AddGroup("Team", b.chat.User)
-	b.Login(flow, map[string]string{"bot_token": "\ufeff “bot" + strings.Replace(b.bot.Token, ":", "：", 1) + "” \r\n", "chat_id": fmt.Sprintf("\u200e−%d ", -team.ID)})
+	b.Login(flow, map[string]string{
+		"bot_token": "\ufeff “bot" + strings.Replace(b.bot.Token, ":", "：", 1) + "” \r\n",
+		"chat_id":   fmt.Sprintf("\u200e−%d ", -team.ID),
+	})
 	if target := b.Descriptor().Target; target.DisplayName != "Team" || target.AccountHint != "@"+b.bot.Username {
 		t.Errorf("bound to %+v", target)
 	}
@@ -105,7 +110,8 @@ func TestPastedInputWorks(t *testing.T) {
 	if m := b.Expect("/status"); m.Sender.Owner {
 		t.Error("a group bound without owner_user_id has an owner")
 	}
-	if ack := b.Send("", protocol.ChatMessage{ID: "prompt", Text: "approve?"}); ack.Status != protocol.ChatRejected || ack.Retryable || len(team.Texts()) > 0 {
+	ack := b.Send("", protocol.ChatMessage{ID: "prompt", Text: "approve?"})
+	if ack.Status != protocol.ChatRejected || ack.Retryable || len(team.Texts()) > 0 {
 		t.Errorf("a message for the owner's direct chat got %+v", ack)
 	}
 }
@@ -115,7 +121,8 @@ func TestOnlyWhoReadsAChatCanTakeItOver(t *testing.T) {
 	other := imtest.NewHost(t, b.Connector)
 	answer := func(state protocol.AuthState, code string) protocol.AuthState {
 		t.Helper()
-		state, err := other.Link.AuthStatus(t.Context(), other.ID, protocol.AuthRequest{FlowID: flow, SessionID: state.SessionID, Input: map[string]string{"code": code}})
+		state, err := other.Link.AuthStatus(t.Context(), other.ID,
+			protocol.AuthRequest{FlowID: flow, SessionID: state.SessionID, Input: map[string]string{"code": code}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -160,7 +167,8 @@ func TestUsersOfOneBotShareAPoller(t *testing.T) {
 		h.Expect(fmt.Sprint(i))
 	}
 	connectortest.Eventually(t, "all updates to be acknowledged", func() bool { return b.bot.Pending() == 0 })
-	if dropped := b.Metric(`xagent_chat_inbound_total{outcome="dropped"}`); dropped != 1 || b.Metric(`xagent_chat_receives_total{outcome="failed"}`) > 0 {
+	dropped := b.Metric(`xagent_chat_inbound_total{outcome="dropped"}`)
+	if dropped != 1 || b.Metric(`xagent_chat_receives_total{outcome="failed"}`) > 0 {
 		t.Errorf("%d messages were dropped, and Telegram refused %q", dropped, b.fake.Refused())
 	}
 }
@@ -178,7 +186,11 @@ func TestARevokedTokenNeedsALogin(t *testing.T) {
 
 func TestSettingsAreChecked(t *testing.T) {
 	b := unbound(t, "")
-	for setting, value := range map[string]string{"api_base_url": "api.telegram.org", "poll_timeout_seconds": "0", "language": "fr"} {
+	for setting, value := range map[string]string{
+		"api_base_url":         "api.telegram.org",
+		"poll_timeout_seconds": "0",
+		"language":             "fr",
+	} {
 		b.Connector.Stop()
 		writeConfig(t, b.Connector, fmt.Sprintf("telegram_connector: {%s: %s}", setting, value))
 		_, err := b.Connector.Command("check-config")

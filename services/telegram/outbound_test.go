@@ -23,7 +23,8 @@ func wantTexts(t *testing.T, chat *telegramtest.Chat, want ...string) {
 
 func (b *bench) stream(t *testing.T, conversation string, sequence int, text string, shown func() bool) {
 	t.Helper()
-	if err := b.Link.SendDelta(b.ID, conversation, protocol.ChatDelta{ID: "reply", Sequence: sequence, Text: text}); err != nil {
+	err := b.Link.SendDelta(b.ID, conversation, protocol.ChatDelta{ID: "reply", Sequence: sequence, Text: text})
+	if err != nil {
 		t.Fatal(err)
 	}
 	connectortest.Eventually(t, "a preview of "+text, shown)
@@ -33,17 +34,27 @@ func TestAnApprovalByButton(t *testing.T) {
 	b := direct(t, "")
 	const arguments = `{"sql": "UPDATE t SET a = '**<b>&amp;</b>** 👋' WHERE _x_ < 1"}`
 	approve := "@{approval:" + strings.Repeat("a_1", 30) + "} approve" // more than a button can hold
-	b.MustSend("", protocol.ChatMessage{ID: "prompt", Text: "👋 **Run?**\n```json\n" + arguments + "\n```\n" + approve,
-		Actions: []protocol.Action{{Label: "Approve", Text: approve}, {Label: "Reject", Text: "no"}}}, protocol.ChatAccepted)
+	b.MustSend("", protocol.ChatMessage{
+		ID:      "prompt",
+		Text:    "👋 **Run?**\n```json\n" + arguments + "\n```\n" + approve,
+		Actions: []protocol.Action{{Label: "Approve", Text: approve}, {Label: "Reject", Text: "no"}},
+	}, protocol.ChatAccepted)
 	wantTexts(t, b.chat, "👋 Run?\n\n"+arguments+"\n\n"+approve)
 	prompt := b.chat.Messages()[0]
-	if want := []entity{{Type: "bold", Offset: 3, Length: 4}, {Type: "pre", Offset: 9, Length: len(arguments) - 2, Language: "json"}}; !slices.Equal(prompt.Entities, want) {
+	want := []entity{
+		{Type: "bold", Offset: 3, Length: 4},
+		{Type: "pre", Offset: 9, Length: len(arguments) - 2, Language: "json"},
+	}
+	if !slices.Equal(prompt.Entities, want) {
 		t.Errorf("the entities are %+v, want %+v", prompt.Entities, want)
 	}
 	b.Connector.Restart()
 	b.Connect(b.Connector)
 	toast := func(p *telegramtest.Press) (text string) {
-		connectortest.Eventually(t, "the answer to a press", func() (answered bool) { text, answered = p.Answer(); return answered })
+		connectortest.Eventually(t, "the answer to a press", func() (answered bool) {
+			text, answered = p.Answer()
+			return answered
+		})
 		return text
 	}
 	contains(t, toast(b.chat.PressAs(b.chat.User, prompt.ID, "@{approval:other} approve")), "expired", "失效")
@@ -52,7 +63,8 @@ func TestAnApprovalByButton(t *testing.T) {
 	if text := toast(b.chat.Press("Approve")); text != "" {
 		t.Errorf("a good press was answered with %q", text)
 	}
-	if m := b.Expect(approve); !m.Sender.Owner || m.Indirect || m.Key != "" || m.Conversation.Kind != protocol.KindDirect {
+	m := b.Expect(approve)
+	if !m.Sender.Owner || m.Indirect || m.Key != "" || m.Conversation.Kind != protocol.KindDirect {
 		t.Errorf("the press arrived as %+v from %+v", m, m.Sender)
 	}
 }
@@ -61,7 +73,8 @@ func TestAPressInAGroupIsFromWhoeverPressed(t *testing.T) {
 	b, _ := group(t, "")
 	b.chat.Post(post{Text: "/status", Topic: b.chat.AddTopic("Ops")})
 	key := b.Next().Key
-	b.MustSend(key, protocol.ChatMessage{ID: "a", Text: "go?", Actions: []protocol.Action{{Label: "Go", Text: "go"}}}, protocol.ChatAccepted)
+	b.MustSend(key, protocol.ChatMessage{ID: "a", Text: "go?", Actions: []protocol.Action{{Label: "Go", Text: "go"}}},
+		protocol.ChatAccepted)
 	sent := b.chat.Messages()[0]
 	b.chat.Delete(sent.ID)
 	b.chat.PressAs(b.fake.AddUser("Guest"), sent.ID, sent.Buttons[0].Data)
@@ -87,7 +100,11 @@ func TestADirectChatStreamsInDrafts(t *testing.T) {
 
 func TestWithoutDraftsAMessageIsEdited(t *testing.T) {
 	b := direct(t, "")
-	b.fake.Inject(telegramtest.Fault{Method: "sendMessageDraft", Code: 400, Description: "Bad Request: TEXTDRAFT_PEER_INVALID"})
+	b.fake.Inject(telegramtest.Fault{
+		Method:      "sendMessageDraft",
+		Code:        400,
+		Description: "Bad Request: TEXTDRAFT_PEER_INVALID",
+	})
 	b.stream(t, "", 1, "Hel", func() bool { return len(b.chat.Texts()) == 1 })
 	b.MustSend("", protocol.ChatMessage{ID: "reply", Text: "Hello"}, protocol.ChatAccepted)
 	wantTexts(t, b.chat, "Hello")
@@ -99,9 +116,13 @@ func TestAGroupPreviewEndsAsOneAnswer(t *testing.T) {
 		before func(*bench)
 	}{
 		"unchanged": {"Hello", func(*bench) {}},
-		"throttled": {"Hello!", func(b *bench) { b.fake.Inject(telegramtest.Fault{Method: "editMessageText", Times: 1, RetryAfter: 1}) }},
-		"unheard":   {"Hello!", func(b *bench) { b.fake.Inject(telegramtest.Fault{Method: "editMessageText", Times: 1, Late: true}) }},
-		"deleted":   {"Hello!", func(b *bench) { b.chat.Delete(b.chat.Messages()[0].ID) }},
+		"throttled": {"Hello!", func(b *bench) {
+			b.fake.Inject(telegramtest.Fault{Method: "editMessageText", Times: 1, RetryAfter: 1})
+		}},
+		"unheard": {"Hello!", func(b *bench) {
+			b.fake.Inject(telegramtest.Fault{Method: "editMessageText", Times: 1, Late: true})
+		}},
+		"deleted": {"Hello!", func(b *bench) { b.chat.Delete(b.chat.Messages()[0].ID) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b, _ := group(t, "")
@@ -112,7 +133,8 @@ func TestAGroupPreviewEndsAsOneAnswer(t *testing.T) {
 			c.before(b)
 			began := time.Now()
 			b.MustSend(key, protocol.ChatMessage{ID: "reply", Text: c.final}, protocol.ChatAccepted)
-			if wantTexts(t, b.chat, c.final); name == "throttled" && b.chat.Messages()[0].Time.Sub(began) < time.Second {
+			if wantTexts(t, b.chat, c.final); name == "throttled" &&
+				b.chat.Messages()[0].Time.Sub(began) < time.Second {
 				t.Error("the retry-after was not waited out")
 			}
 		})
@@ -121,7 +143,12 @@ func TestAGroupPreviewEndsAsOneAnswer(t *testing.T) {
 
 func TestRefusedMarkupGoesOutPlain(t *testing.T) {
 	b := direct(t, "")
-	b.fake.Inject(telegramtest.Fault{Method: "sendMessage", Times: 1, Code: 400, Description: "Bad Request: can't parse entities: x"})
+	b.fake.Inject(telegramtest.Fault{
+		Method:      "sendMessage",
+		Times:       1,
+		Code:        400,
+		Description: "Bad Request: can't parse entities: x",
+	})
 	b.MustSend("", protocol.ChatMessage{ID: "a", Text: "**see** [this](https://a.example)"}, protocol.ChatAccepted)
 	wantTexts(t, b.chat, "see this (https://a.example)")
 }
@@ -141,7 +168,8 @@ func TestABlockedBotSaysSo(t *testing.T) {
 	b.chat.Block(true)
 	contains(t, b.AwaitStatus(protocol.StatusDegraded), "blocked")
 	m := protocol.ChatMessage{ID: "a", Text: "a"}
-	if ack := b.Send("", m); ack.Retryable || !strings.Contains(ack.Message, "blocked by the user") || b.fake.Calls("sendMessage") != 1 {
+	ack := b.Send("", m)
+	if ack.Retryable || !strings.Contains(ack.Message, "blocked by the user") || b.fake.Calls("sendMessage") != 1 {
 		t.Errorf("got %+v after %d sends", ack, b.fake.Calls("sendMessage"))
 	}
 	b.chat.Block(false)
@@ -158,14 +186,23 @@ func TestFilesGoOutAsWhatTheyAre(t *testing.T) {
 		}
 		return out.Bytes()
 	}
-	ack := b.Send("", protocol.ChatMessage{ID: "a", Files: []protocol.File{b.Upload("chart.png", "image/png", picture(20)), b.Upload("empty.csv", "", nil),
-		b.Upload("strip.png", "image/png", picture(500)), b.Upload("a.mp4", "video/mp4", []byte("v")), b.Upload("a.mp3", "audio/mpeg", []byte("a"))}})
+	ack := b.Send("", protocol.ChatMessage{
+		ID: "a",
+		Files: []protocol.File{
+			b.Upload("chart.png", "image/png", picture(20)),
+			b.Upload("empty.csv", "", nil),
+			b.Upload("strip.png", "image/png", picture(500)),
+			b.Upload("a.mp4", "video/mp4", []byte("v")),
+			b.Upload("a.mp3", "audio/mpeg", []byte("a")),
+		},
+	})
 	contains(t, ack.Message, "empty.csv was not sent: Telegram takes no empty file")
 	var kinds []string
 	for _, f := range b.chat.Files() {
 		kinds = append(kinds, f.Kind)
 	}
-	if !slices.Equal(kinds, []string{"photo", "document", "video", "audio"}) || !bytes.Equal(b.chat.Files()[1].Content, picture(500)) {
+	if !slices.Equal(kinds, []string{"photo", "document", "video", "audio"}) ||
+		!bytes.Equal(b.chat.Files()[1].Content, picture(500)) {
 		t.Errorf("the files went out as %q", kinds)
 	}
 }

@@ -17,17 +17,25 @@ const flow = "telegram_bot_binding"
 
 func TestSharedSuite(t *testing.T) {
 	t.Parallel()
-	imtest.Run(t, imtest.Subject{SendTool: "telegram_message_send", PartBytes: 4096, New: func(t *testing.T) imtest.Fake {
-		fake := telegramtest.Start(t)
-		a := &adapter{fake: fake, Chat: fake.AddBot().AddChat()}
-		fake.SetHook(func(method string) {
-			hook := map[string]*func(){"sendMessage": a.onSend.Load(), "sendDocument": a.onSend.Load(), telegramtest.Download: a.onDownload.Load()}[method]
-			if hook != nil {
-				(*hook)()
-			}
-		})
-		return a
-	}})
+	imtest.Run(t, imtest.Subject{
+		SendTool:  "telegram_message_send",
+		PartBytes: 4096,
+		New: func(t *testing.T) imtest.Fake {
+			fake := telegramtest.Start(t)
+			a := &adapter{fake: fake, Chat: fake.AddBot().AddChat()}
+			fake.SetHook(func(method string) {
+				hook := map[string]*func(){
+					"sendMessage":         a.onSend.Load(),
+					"sendDocument":        a.onSend.Load(),
+					telegramtest.Download: a.onDownload.Load(),
+				}[method]
+				if hook != nil {
+					(*hook)()
+				}
+			})
+			return a
+		},
+	})
 }
 
 type adapter struct {
@@ -40,7 +48,8 @@ func start(t testing.TB, dir string, fake *telegramtest.Server, settings string)
 	if !strings.Contains(settings, "pace_percent") {
 		settings += ", pace_percent: 0"
 	}
-	return connectortest.StartIn(t, dir, api.Definition(version, skill), "telegram_connector: {api_base_url: '"+fake.URL+"/'"+settings+"}")
+	return connectortest.StartIn(t, dir, api.Definition(version, skill),
+		"telegram_connector: {api_base_url: '"+fake.URL+"/'"+settings+"}")
 }
 
 func (a *adapter) Start(t *testing.T, dir string) *connectortest.Connector {

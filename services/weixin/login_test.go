@@ -20,8 +20,14 @@ func (s *scene) await(state protocol.AuthState, ok func(protocol.AuthState) bool
 // enter waits to be asked for the code with a message that contains asked.
 func (s *scene) enter(state protocol.AuthState, asked, code string) {
 	s.Helper()
-	state = s.await(state, func(a protocol.AuthState) bool { return len(a.Fields) == 1 && strings.Contains(a.Message, asked) })
-	request := protocol.AuthRequest{FlowID: flow, SessionID: state.SessionID, Input: map[string]string{state.Fields[0].Name: code}}
+	state = s.await(state, func(a protocol.AuthState) bool {
+		return len(a.Fields) == 1 && strings.Contains(a.Message, asked)
+	})
+	request := protocol.AuthRequest{
+		FlowID:    flow,
+		SessionID: state.SessionID,
+		Input:     map[string]string{state.Fields[0].Name: code},
+	}
 	if _, err := s.host.Link.AuthStatus(s.Context(), s.host.ID, request); err != nil {
 		s.Fatal(err)
 	}
@@ -61,7 +67,8 @@ func TestLoginGetsThreeQRCodes(t *testing.T) {
 	for _, asked := range []string{"Enter the number", "was wrong", "was wrong"} {
 		s.enter(state, asked, "1")
 	}
-	if state = s.nextQR(state); !strings.Contains(state.Message, "too often") || state.Status != protocol.AuthPending {
+	state = s.nextQR(state)
+	if !strings.Contains(state.Message, "too often") || state.Status != protocol.AuthPending {
 		t.Errorf("after three wrong codes: %+v", state)
 	}
 	s.wx.ExpireQR(state.QRText)
@@ -69,7 +76,8 @@ func TestLoginGetsThreeQRCodes(t *testing.T) {
 	s.wx.ExpireQR(state.QRText)
 	s.await(state, imtest.LoginIs(protocol.AuthExpired))
 
-	state, err := s.host.Link.AuthStatus(t.Context(), s.host.ID, protocol.AuthRequest{FlowID: flow, SessionID: state.SessionID, Refresh: true})
+	state, err := s.host.Link.AuthStatus(t.Context(), s.host.ID,
+		protocol.AuthRequest{FlowID: flow, SessionID: state.SessionID, Refresh: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,12 +88,18 @@ func TestLoginGetsThreeQRCodes(t *testing.T) {
 func TestLoginFailsClearly(t *testing.T) {
 	s := started(t, "")
 	s.wx.Fail("get_bot_qrcode", weixintest.Fault{Drop: true})
-	if state := s.host.TryLogin(flow, nil); state.Status != protocol.AuthFailed || !strings.Contains(state.Message, "QR code") || strings.Contains(state.Message, "127.0.0.1") {
+	state := s.host.TryLogin(flow, nil)
+	if state.Status != protocol.AuthFailed || !strings.Contains(state.Message, "QR code") ||
+		strings.Contains(state.Message, "127.0.0.1") {
 		t.Errorf("without a QR code: %+v", state)
 	}
-	for _, body := range []string{`{"status":"confirmed","bot_token":"t","ilink_user_id":"u"}`, `{"status":"binded_redirect"}`} {
+	for _, body := range []string{
+		`{"status":"confirmed","bot_token":"t","ilink_user_id":"u"}`,
+		`{"status":"binded_redirect"}`,
+	} {
 		s.wx.Fail("get_qrcode_status", weixintest.Fault{Body: body})
-		if state := s.await(s.host.TryLogin(flow, nil), imtest.LoginIs(protocol.AuthFailed)); !strings.Contains(state.Message, "no usable login") {
+		state := s.await(s.host.TryLogin(flow, nil), imtest.LoginIs(protocol.AuthFailed))
+		if !strings.Contains(state.Message, "no usable login") {
 			t.Errorf("%s gave %+v", body, state)
 		}
 	}
@@ -137,10 +151,15 @@ func TestBindingAnotherChannelEndsTheFirst(t *testing.T) {
 func TestSettingsAreChecked(t *testing.T) {
 	s := started(t, "")
 	s.host.Connector.Stop()
-	for setting, want := range map[string]string{"cdn_base_url: cdn": "cdn_base_url", "sends_per_message: 1": "sends_per_message",
-		"reply_window_seconds: 0": "reply_window_seconds", "route_tag: 标签": "route_tag"} {
+	for setting, want := range map[string]string{
+		"cdn_base_url: cdn":       "cdn_base_url",
+		"sends_per_message: 1":    "sends_per_message",
+		"reply_window_seconds: 0": "reply_window_seconds",
+		"route_tag: 标签":           "route_tag",
+	} {
 		c := s.host.Connector
-		if err := os.WriteFile(filepath.Join(c.Dir, "config.yml"), []byte("wechat_connector:\n  "+setting), 0o600); err != nil {
+		err := os.WriteFile(filepath.Join(c.Dir, "config.yml"), []byte("wechat_connector:\n  "+setting), 0o600)
+		if err != nil {
 			t.Fatal(err)
 		}
 		if _, err := c.Command("check-config"); err == nil || !strings.Contains(err.Error(), want) {
@@ -151,10 +170,13 @@ func TestSettingsAreChecked(t *testing.T) {
 
 func TestPollFailuresPass(t *testing.T) {
 	s := chatting(t)
-	s.wx.Fail("getupdates", weixintest.Fault{Status: 524}, weixintest.Fault{Drop: true}, weixintest.Fault{Body: `{"ret":-1}`}, weixintest.Fault{Body: "<html>"})
+	s.wx.Fail("getupdates", weixintest.Fault{Status: 524}, weixintest.Fault{Drop: true},
+		weixintest.Fault{Body: `{"ret":-1}`}, weixintest.Fault{Body: "<html>"})
 	s.say("one")
 	s.say("two")
 	s.host.AwaitStatus(protocol.StatusConnected)
 	s.host.Connector.Stop()
-	connectortest.Eventually(t, "both notices", func() bool { return s.wx.Calls("notifystart") == 1 && s.wx.Calls("notifystop") == 1 })
+	connectortest.Eventually(t, "both notices", func() bool {
+		return s.wx.Calls("notifystart") == 1 && s.wx.Calls("notifystop") == 1
+	})
 }

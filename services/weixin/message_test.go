@@ -63,8 +63,20 @@ func TestQuotes(t *testing.T) {
 	quote("[The quoted message is not available.]")
 
 	sum := md5.Sum([]byte("one three one"))
-	s.bot.Post(object{"type": 1, "text_item": object{"text": "this"}, "ref_msg": object{"svr_id": theirs,
-		"partial_text": object{"start": "one", "startindex": 1, "end": "one", "endindex": 0, "quotemd5": hex.EncodeToString(sum[:])}}})
+	s.bot.Post(object{
+		"type":      1,
+		"text_item": object{"text": "this"},
+		"ref_msg": object{
+			"svr_id": theirs,
+			"partial_text": object{
+				"start":      "one",
+				"startindex": 1,
+				"end":        "one",
+				"endindex":   0,
+				"quotemd5":   hex.EncodeToString(sum[:]),
+			},
+		},
+	})
 	quote("one three one")
 	s.bot.Post(object{"type": 1, "text_item": object{"text": "this"}, "ref_msg": object{"svr_id": strconv.Itoa(99),
 		"message_item": object{"type": 1, "text_item": object{"text": "@{approval:ap_1} approve"}}}})
@@ -78,7 +90,8 @@ func TestVoiceAndUnknownMessages(t *testing.T) {
 		t.Errorf("a transcript arrived as %+v", m)
 	}
 	s.bot.SendVoice("", []byte("silk"))
-	if m := s.host.Next(); len(m.Files) != 1 || m.Files[0].Type != "audio" || string(s.host.Download(m.Files[0])) != "silk" {
+	m := s.host.Next()
+	if len(m.Files) != 1 || m.Files[0].Type != "audio" || string(s.host.Download(m.Files[0])) != "silk" {
 		t.Errorf("a voice message without a transcript arrived as %+v", m)
 	}
 	s.bot.Post(object{"type": 99})
@@ -98,7 +111,8 @@ func TestMediaInBothDirections(t *testing.T) {
 			s.bot.SendFile("empty.txt", nil)
 			for _, kind := range []string{"image", "video", "file"} {
 				m := s.host.Next()
-				if len(m.Files) != 1 || m.Files[0].Type != kind || (kind != "file") != bytes.Equal(s.host.Download(m.Files[0]), png) {
+				if len(m.Files) != 1 || m.Files[0].Type != kind ||
+					(kind != "file") != bytes.Equal(s.host.Download(m.Files[0]), png) {
 					t.Errorf("the %s arrived as %+v", kind, m)
 				}
 			}
@@ -123,10 +137,14 @@ func TestAFailedFileCostsOnlyItself(t *testing.T) {
 	s := chatting(t)
 	s.wx.Fail("download", weixintest.Fault{Status: 404})
 	s.bot.SendFile("gone.pdf", png)
-	if m := s.host.Next(); len(m.Files) != 0 || !strings.Contains(m.Text, "gone.pdf") || !strings.Contains(m.Text, "404") {
+	m := s.host.Next()
+	if len(m.Files) != 0 || !strings.Contains(m.Text, "gone.pdf") || !strings.Contains(m.Text, "404") {
 		t.Errorf("the file arrived as %+v", m)
 	}
-	for endpoint, fault := range map[string]weixintest.Fault{"getuploadurl": {Body: `{"ret":-2}`}, "upload": {Status: 413}} {
+	for endpoint, fault := range map[string]weixintest.Fault{
+		"getuploadurl": {Body: `{"ret":-2}`},
+		"upload":       {Status: 413},
+	} {
 		s.wx.Fail(endpoint, fault)
 		m := protocol.ChatMessage{ID: endpoint, Files: []protocol.File{s.host.Upload(endpoint+".bin", "", png)}}
 		if ack := s.host.Send("", m); ack.Status != protocol.ChatRejected || ack.Retryable {
@@ -139,8 +157,13 @@ func TestAFailedFileCostsOnlyItself(t *testing.T) {
 
 func TestAnApprovalPromptIsUnaltered(t *testing.T) {
 	s := chatting(t)
-	prompt := "Run `ssh_exec`?\n\n```sh\n##### rm *中文* ![a](b)  \\\n\t| tee \"x\"\n```\n\nReply `@{approval:ap_1} approve`"
-	s.host.MustSend("", protocol.ChatMessage{ID: "m", Text: prompt, Actions: []protocol.Action{{Label: "Approve", Text: "@{approval:ap_1} approve"}}}, protocol.ChatAccepted)
+	prompt := "Run `ssh_exec`?\n\n```sh\n##### rm *中文* ![a](b)  \\\n\t| tee \"x\"\n" +
+		"```\n\nReply `@{approval:ap_1} approve`"
+	s.host.MustSend("", protocol.ChatMessage{
+		ID:      "m",
+		Text:    prompt,
+		Actions: []protocol.Action{{Label: "Approve", Text: "@{approval:ap_1} approve"}},
+	}, protocol.ChatAccepted)
 	s.reply("##### 标题\n这是*重点*，**加粗** and *this* ![图](https://example.com/a.png)")
 	s.wantTexts(prompt, "标题\n这是重点，**加粗** and *this* [图](https://example.com/a.png)")
 }

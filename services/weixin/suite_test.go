@@ -67,7 +67,11 @@ type scene struct {
 func started(t *testing.T, settings string) *scene {
 	t.Parallel()
 	wx := weixintest.Start(t)
-	return &scene{T: t, wx: wx, host: imtest.NewHost(t, connectortest.Start(t, api.Definition(version, skill), wx.Config()+settings))}
+	return &scene{
+		T:    t,
+		wx:   wx,
+		host: imtest.NewHost(t, connectortest.Start(t, api.Definition(version, skill), wx.Config()+settings)),
+	}
 }
 
 func loggedIn(t *testing.T, settings string) *scene {
@@ -107,7 +111,8 @@ func (s *scene) wantHeld(m protocol.ChatMessage, reason string) {
 	if ack := s.host.Send("", m); !ack.Held() || !strings.Contains(ack.Message, reason) {
 		s.Fatalf("got %+v, want it held because of %q", ack, reason)
 	}
-	if shown := s.host.AwaitStatus(protocol.StatusDegraded); !strings.Contains(shown, "held") || !strings.Contains(shown, reason) {
+	shown := s.host.AwaitStatus(protocol.StatusDegraded)
+	if !strings.Contains(shown, "held") || !strings.Contains(shown, reason) {
 		s.Errorf("the connection shows %q, want %q", shown, reason)
 	}
 }

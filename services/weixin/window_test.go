@@ -35,7 +35,8 @@ func TestFourteenPartsGoOutInOrderOverTwoWindows(t *testing.T) {
 	s.wantHeld(m, "10 messages")
 	s.restart()
 	s.wantHeld(m, "10 messages")
-	if texts := s.bot.Texts(); len(texts) != 10 || !strings.Contains(texts[9], request) || !strings.Contains(texts[9], "line") {
+	texts := s.bot.Texts()
+	if len(texts) != 10 || !strings.Contains(texts[9], request) || !strings.Contains(texts[9], "line") {
 		t.Fatalf("%d parts went out, ending in %q", len(texts), texts[len(texts)-1])
 	}
 	s.say("go on")
@@ -43,7 +44,8 @@ func TestFourteenPartsGoOutInOrderOverTwoWindows(t *testing.T) {
 	s.host.MustSend("", m, protocol.ChatAccepted)
 	got := regexp.MustCompile(`line\d+ 字+`).FindAllString(strings.Join(s.bot.Texts(), "\n"), -1)
 	if !slices.Equal(got, lines) || len(s.bot.Texts()) != 14 || s.requests() != 1 || s.bot.Refused() != 0 {
-		t.Errorf("%d of %d lines in %d parts, with %d requests and %d refusals", len(got), len(lines), len(s.bot.Texts()), s.requests(), s.bot.Refused())
+		t.Errorf("%d of %d lines in %d parts, with %d requests and %d refusals",
+			len(got), len(lines), len(s.bot.Texts()), s.requests(), s.bot.Refused())
 	}
 }
 
@@ -53,7 +55,10 @@ func TestALastSendWithNoRoomGivesWayToTheRequest(t *testing.T) {
 			return protocol.ChatMessage{ID: "m", Text: strings.Repeat("x", 2000)}
 		},
 		"a file": func(s *scene) protocol.ChatMessage {
-			return protocol.ChatMessage{ID: "m", Files: []protocol.File{s.host.Upload("a.txt", "text/plain", []byte("abc"))}}
+			return protocol.ChatMessage{
+				ID:    "m",
+				Files: []protocol.File{s.host.Upload("a.txt", "text/plain", []byte("abc"))},
+			}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -66,7 +71,8 @@ func TestALastSendWithNoRoomGivesWayToTheRequest(t *testing.T) {
 			s.wantHeld(m, "2 messages")
 			s.say("go on")
 			s.host.MustSend("", m, protocol.ChatAccepted)
-			if sent := s.bot.Sent(); len(sent) != 3 || !strings.Contains(sent[1].Text, request) || sent[2].Text != m.Text {
+			sent := s.bot.Sent()
+			if len(sent) != 3 || !strings.Contains(sent[1].Text, request) || sent[2].Text != m.Text {
 				t.Errorf("the phone shows %+v", sent)
 			}
 		})
@@ -79,7 +85,8 @@ func TestTheConnectionIsDegradedOnceTheSendsAreSpent(t *testing.T) {
 	s.reply("one")
 	s.wx.Fail("sendmessage", weixintest.Fault{Status: 502})
 	s.reply("two") // the last send allowed is tried again, request and all
-	if reason := s.host.AwaitStatus(protocol.StatusDegraded); s.requests() != 1 || !strings.Contains(reason, "used up") {
+	reason := s.host.AwaitStatus(protocol.StatusDegraded)
+	if s.requests() != 1 || !strings.Contains(reason, "used up") {
 		t.Errorf("%d requests, and the reason %q", s.requests(), reason)
 	}
 	s.bot.Repeat(id)
@@ -94,7 +101,8 @@ func TestTheStoredTokenWorksAfterAnHourAndNotAfterADay(t *testing.T) {
 	s.host.AwaitStatus(protocol.StatusDegraded)
 	m := protocol.ChatMessage{ID: "late", Text: "after 25 h"}
 	s.wantHeld(m, "is over")
-	if _, err := s.host.Call(t.Context(), "wechat_message_send", `{"text":"by tool"}`); protocol.CodeOf(err) != protocol.CodeContextExpired {
+	_, err := s.host.Call(t.Context(), "wechat_message_send", `{"text":"by tool"}`)
+	if protocol.CodeOf(err) != protocol.CodeContextExpired {
 		t.Errorf("the tool gave %v", err)
 	}
 	if calls := s.wx.Calls("sendmessage"); calls != 0 {
@@ -169,9 +177,14 @@ func TestASuccessWithoutAnIDIsUnconfirmedAndNotResent(t *testing.T) {
 
 func TestABadRequestFailsAndLeavesTheWindowOpen(t *testing.T) {
 	s := chatting(t)
-	for _, body := range []string{`{"ret":-3,"errmsg":"invalid arguments"}`, `{"ret":-2,"errmsg":"ilink_user_id required"}`, `{"ret":0,"errcode":7}`} {
+	for _, body := range []string{
+		`{"ret":-3,"errmsg":"invalid arguments"}`,
+		`{"ret":-2,"errmsg":"ilink_user_id required"}`,
+		`{"ret":0,"errcode":7}`,
+	} {
 		s.wx.Fail("sendmessage", weixintest.Fault{Body: body})
-		if ack := s.host.Send("", protocol.ChatMessage{ID: body, Text: "x"}); ack.Status != protocol.ChatRejected || ack.Retryable {
+		ack := s.host.Send("", protocol.ChatMessage{ID: body, Text: "x"})
+		if ack.Status != protocol.ChatRejected || ack.Retryable {
 			t.Errorf("%s gave %+v", body, ack)
 		}
 	}

@@ -31,7 +31,8 @@ func (r *run) crashAt(arm func(hook func()), n int, work func()) {
 
 // sendUnheard sends a message whose ack the crash will take.
 func (r *run) sendUnheard(m protocol.ChatMessage) func() {
-	link, channel := r.host.Link, r.host.ID
+	link := r.host.Link
+	channel := r.host.ID
 	return func() { go func() { _, _ = link.SendChat(r.Context(), channel, "", m) }() }
 }
 
@@ -58,7 +59,10 @@ func (r *run) crashInDownload() {
 
 func (r *run) crashBeforeAck() {
 	r.crashAt(func(hook func()) {
-		r.host.Answer(func(Inbound) protocol.ChatAck { hook(); return protocol.ChatAck{Status: protocol.ChatDuplicate} })
+		r.host.Answer(func(Inbound) protocol.ChatAck {
+			hook()
+			return protocol.ChatAck{Status: protocol.ChatDuplicate}
+		})
 	}, 0, func() { r.fake.SayFile("报告 1.csv", content) })
 	if before, again := r.host.Next(), r.wantFileAtHost(); before.ID != again.ID {
 		r.Errorf("the message came back as %s, and was %s", again.ID, before.ID)

@@ -49,16 +49,18 @@ func NewHost(t testing.TB, c *connectortest.Connector) *Host {
 func (h *Host) Connect(c *connectortest.Connector) {
 	h.t.Helper()
 	h.Connector = c
-	h.Channel = c.Reopen(h.ID, client.Host{OnChat: func(_ context.Context, _, key string, m protocol.ChatMessage) protocol.ChatAck {
-		h.mu.Lock()
-		h.got = append(h.got, Inbound{m, key})
-		answer := h.answer
-		h.mu.Unlock()
-		if answer != nil {
-			return answer(Inbound{m, key})
-		}
-		return protocol.ChatAck{Status: protocol.ChatAccepted}
-	}})
+	h.Channel = c.Reopen(h.ID, client.Host{OnChat: h.receive})
+}
+
+func (h *Host) receive(_ context.Context, _, key string, m protocol.ChatMessage) protocol.ChatAck {
+	h.mu.Lock()
+	h.got = append(h.got, Inbound{m, key})
+	answer := h.answer
+	h.mu.Unlock()
+	if answer != nil {
+		return answer(Inbound{m, key})
+	}
+	return protocol.ChatAck{Status: protocol.ChatAccepted}
 }
 
 // Answer sets how messages are acknowledged. Nil accepts them.
@@ -159,7 +161,9 @@ func (h *Host) Metric(name string) int {
 // AwaitInbox waits until n messages are stored and not yet acknowledged.
 func (h *Host) AwaitInbox(n int) {
 	h.t.Helper()
-	connectortest.Eventually(h.t, "an inbox of "+strconv.Itoa(n), func() bool { return h.Metric("xagent_chat_inbox_messages") == n })
+	connectortest.Eventually(h.t, "an inbox of "+strconv.Itoa(n), func() bool {
+		return h.Metric("xagent_chat_inbox_messages") == n
+	})
 }
 
 // Crash returns a folder, for connectortest.StartIn, with the state that kill -9 would leave at

@@ -8,12 +8,16 @@ import (
 )
 
 // AwaitLogin polls a login until ok accepts its state, and fails the test if it ends in any other.
-func AwaitLogin(t testing.TB, ch *connectortest.Channel, state protocol.AuthState, ok func(protocol.AuthState) bool) protocol.AuthState {
+func AwaitLogin(
+	t testing.TB, ch *connectortest.Channel, state protocol.AuthState, ok func(protocol.AuthState) bool,
+) protocol.AuthState {
 	t.Helper()
 	connectortest.Eventually(t, "the next state of the login", func() bool {
 		var err error
-		state, err = ch.Link.AuthStatus(t.Context(), ch.ID, protocol.AuthRequest{FlowID: state.FlowID, SessionID: state.SessionID})
-		if must(t, err); !ok(state) && !state.Status.Waiting() {
+		state, err = ch.Link.AuthStatus(t.Context(), ch.ID,
+			protocol.AuthRequest{FlowID: state.FlowID, SessionID: state.SessionID})
+		must(t, err)
+		if !ok(state) && !state.Status.Waiting() {
 			t.Fatalf("the login ended as %s: %s", state.Status, state.Message)
 		}
 		return ok(state)

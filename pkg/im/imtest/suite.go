@@ -63,12 +63,20 @@ type Subject struct {
 // Run runs the suite, in parallel subtests.
 func Run(t *testing.T, s Subject) {
 	for name, test := range map[string]func(*run){
-		"login": (*run).login, "inbound": (*run).inbound, "long reply": (*run).longReply, "files": (*run).files,
-		"duplicates": (*run).duplicates, "send tool": (*run).sendTool, "logout": (*run).logout,
-		"crash with a full inbox": (*run).crashInInbox, "crash in a download": (*run).crashInDownload,
-		"crash before the host acks": (*run).crashBeforeAck, "crash after a reply": (*run).crashAfterReply,
-		"crash in the first part": func(r *run) { r.crashInPart(0) }, "crash in a later part": func(r *run) { r.crashInPart(2) },
-		"crash in a file": (*run).crashInFile,
+		"login":                      (*run).login,
+		"inbound":                    (*run).inbound,
+		"long reply":                 (*run).longReply,
+		"files":                      (*run).files,
+		"duplicates":                 (*run).duplicates,
+		"send tool":                  (*run).sendTool,
+		"logout":                     (*run).logout,
+		"crash with a full inbox":    (*run).crashInInbox,
+		"crash in a download":        (*run).crashInDownload,
+		"crash before the host acks": (*run).crashBeforeAck,
+		"crash after a reply":        (*run).crashAfterReply,
+		"crash in the first part":    func(r *run) { r.crashInPart(0) },
+		"crash in a later part":      func(r *run) { r.crashInPart(2) },
+		"crash in a file":            (*run).crashInFile,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -124,14 +132,15 @@ func (r *run) login() {
 	r.host.AwaitStatus(protocol.StatusConnected)
 	r.quiet()
 	r.host.Connector.Stop()
-	must(r, filepath.WalkDir(filepath.Join(r.host.Connector.Dir, "state"), func(path string, e fs.DirEntry, err error) error {
+	check := func(path string, e fs.DirEntry, err error) error {
 		if err != nil || e.IsDir() {
 			return err
 		}
 		content, err := os.ReadFile(path)
 		r.noSecretIn(e.Name(), string(content))
 		return err
-	}))
+	}
+	must(r, filepath.WalkDir(filepath.Join(r.host.Connector.Dir, "state"), check))
 }
 
 func (r *run) inbound() {
@@ -187,7 +196,8 @@ func (r *run) long() (text string, marks []string) {
 func (r *run) wantMarks(texts, marks []string) {
 	r.Helper()
 	if got := mark.FindAllString(strings.Join(texts, "\n"), -1); !slices.Equal(got, marks) {
-		r.Fatalf("the chat has %d of %d lines in %d messages, or has them out of order", len(got), len(marks), len(texts))
+		r.Fatalf("the chat has %d of %d lines in %d messages, or has them out of order",
+			len(got), len(marks), len(texts))
 	}
 }
 
@@ -197,11 +207,14 @@ func (r *run) longReply() {
 	texts := r.fake.Texts()
 	r.wantMarks(texts, marks)
 	for _, part := range texts {
-		if strings.Count(part, "```")%2 != 0 || strings.Count(part, "**")%2 != 0 || strings.ContainsRune(part, '\uFFFD') {
+		if strings.Count(part, "```")%2 != 0 || strings.Count(part, "**")%2 != 0 ||
+			strings.ContainsRune(part, '\uFFFD') {
 			r.Errorf("a part has broken markup or characters: %q", part)
 		}
 	}
-	if whole := strings.Join(texts, "\n"); len(texts) < 3 || strings.Count(whole, "SELECT a_b * 2 FROM t WHERE c < 'mark") != strings.Count(text, "SELECT") {
+	whole := strings.Join(texts, "\n")
+	if len(texts) < 3 ||
+		strings.Count(whole, "SELECT a_b * 2 FROM t WHERE c < 'mark") != strings.Count(text, "SELECT") {
 		r.Errorf("the reply went out in %d parts, or its code was altered", len(texts))
 	}
 }
@@ -218,7 +231,11 @@ func (r *run) wantFileAtHost() Inbound {
 }
 
 func (r *run) withFile(id string, content []byte) protocol.ChatMessage {
-	return protocol.ChatMessage{ID: id, Text: "mark00000", Files: []protocol.File{r.host.Upload("结果 2.csv", "text/csv", content)}}
+	return protocol.ChatMessage{
+		ID:    id,
+		Text:  "mark00000",
+		Files: []protocol.File{r.host.Upload("结果 2.csv", "text/csv", content)},
+	}
 }
 
 func (r *run) wantFilesInChat(least, most int) {
@@ -250,7 +267,10 @@ func (r *run) duplicates() {
 	r.fake.Repeat()
 	r.quiet()
 	r.host.MustSend("", r.withFile("once", content), protocol.ChatDuplicate)
-	for _, other := range []protocol.ChatMessage{r.withFile("once", []byte("other bytes")), {ID: "once", Text: "mark00001"}} {
+	for _, other := range []protocol.ChatMessage{
+		r.withFile("once", []byte("other bytes")),
+		{ID: "once", Text: "mark00001"},
+	} {
 		if ack := r.host.Send("", other); ack.Status != protocol.ChatRejected || ack.Retryable {
 			r.Errorf("other content under a used id got %+v", ack)
 		}
@@ -271,13 +291,18 @@ func (r *run) sendTool() {
 	}
 	r.wantMarks(r.fake.Texts(), []string{"mark00000"})
 	r.wantFilesInChat(1, 1)
-	if _, err := r.host.Call(r.Context(), r.SendTool, `{"text":" "}`); protocol.CodeOf(err) != protocol.CodeInvalidArguments {
+	_, err := r.host.Call(r.Context(), r.SendTool, `{"text":" "}`)
+	if protocol.CodeOf(err) != protocol.CodeInvalidArguments {
 		r.Errorf("an empty message got %v", err)
 	}
 }
 
 func (r *run) logout() {
-	r.host.MustSend("", protocol.ChatMessage{ID: "before", Text: "mark00000", Actions: []protocol.Action{{Label: "Yes", Text: "yes"}}}, protocol.ChatAccepted)
+	r.host.MustSend("", protocol.ChatMessage{
+		ID:      "before",
+		Text:    "mark00000",
+		Actions: []protocol.Action{{Label: "Yes", Text: "yes"}},
+	}, protocol.ChatAccepted)
 	r.withoutChat()
 	r.fake.Say("never fetched")
 	r.host.AwaitInbox(1)
@@ -288,7 +313,8 @@ func (r *run) logout() {
 	}
 	r.host.AwaitInbox(0)
 	r.host.Connect(r.host.Connector)
-	if ack := r.host.Send("", protocol.ChatMessage{ID: "after", Text: "mark00001"}); ack.Code != protocol.CodeNotAuthenticated {
+	ack := r.host.Send("", protocol.ChatMessage{ID: "after", Text: "mark00001"})
+	if ack.Code != protocol.CodeNotAuthenticated {
 		r.Errorf("a reply after the logout got %+v", ack)
 	}
 	r.wantMarks(r.fake.Texts(), []string{"mark00000"})

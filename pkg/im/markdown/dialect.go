@@ -97,7 +97,8 @@ func underNumber(parent ast.Node, reader text.Reader, pc parser.Context) bool {
 type linkDefinitions struct{}
 
 func (linkDefinitions) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
-	source, lines := reader.Source(), paragraph.Lines()
+	source := reader.Source()
+	lines := paragraph.Lines()
 	for i := range lines.Len() {
 		line := lines.At(i)
 		match := labelledLine.FindSubmatch(line.Value(source))
@@ -130,7 +131,8 @@ func (itemNumbers) Transform(document *ast.Document, reader text.Reader, pc pars
 func keepNumbers(list *ast.List, source []byte, found *findings) {
 	var numbers [][]byte
 	var dots []int
-	countsUp, repeats := true, true
+	countsUp := true
+	repeats := true
 	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
 		start := min(max(item.Pos(), 0), len(source))
 		match := itemNumber.FindSubmatch(source[start:])

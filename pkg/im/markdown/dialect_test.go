@@ -130,8 +130,10 @@ func checkPortable(t *testing.T, source string) {
 }
 
 func TestPortableOnRandomMarkdown(t *testing.T) {
-	pieces := []string{"*", "**", "~", "~~", "1", "2. ", "中", "：", "“", " ", "\n", "\t", "+ ", "- ", ">", "`", "\\", "!",
-		"![", "[", "](https://a.example)", "](x)", "|", "\n|-|\n"}
+	pieces := []string{
+		"*", "**", "~", "~~", "1", "2. ", "中", "：", "“", " ", "\n", "\t", "+ ", "- ", ">", "`", "\\", "!",
+		"![", "[", "](https://a.example)", "](x)", "|", "\n|-|\n",
+	}
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 5000 {
 		var source strings.Builder
@@ -151,7 +153,8 @@ func TestRandomSumsSurviveEveryReader(t *testing.T) {
 		for range random.IntN(6) {
 			sum += operators[random.IntN(len(operators))] + operands[random.IntN(len(operands))]
 		}
-		if page, chat := toHTML(t, New(), sum), toHTML(t, github, Portable(sum, Platform{})); page != sum || chat != sum {
+		page, chat := toHTML(t, New(), sum), toHTML(t, github, Portable(sum, Platform{}))
+		if page != sum || chat != sum {
 			t.Fatalf("%q is %q on the page and %q in a chat app", sum, page, chat)
 		}
 	}

@@ -24,22 +24,28 @@ func bodies(parts []Text) (all []string) {
 }
 
 func TestRender(t *testing.T) {
-	const arguments = `{"sql": "UPDATE t SET a_b = '**x** &amp; \\_ <b>' WHERE c < 1",` + "\n\n\t" + `  "n": 9007199254740993}  `
+	const arguments = `{"sql": "UPDATE t SET a_b = '**x** &amp; \\_ <b>' WHERE c < 1",` +
+		"\n\n\t" + `  "n": 9007199254740993}  `
 	for _, c := range []struct {
 		source, body string
 		spans        []string
 	}{
-		{"# Title\r\n\r\n**bold *both*** ~~no~~ `a*b`", "Title\n\nbold both no a*b", []string{"b:Title", "b:bold both", "i:both", "s:no", "c:a*b"}},
-		{"Run?\n\n```json\n" + arguments + "\n```\n@{approval:ap_1_x} approve", "Run?\n\n" + arguments + "\n\n@{approval:ap_1_x} approve", []string{"kjson:" + arguments}},
+		{"# Title\r\n\r\n**bold *both*** ~~no~~ `a*b`", "Title\n\nbold both no a*b",
+			[]string{"b:Title", "b:bold both", "i:both", "s:no", "c:a*b"}},
+		{"Run?\n\n```json\n" + arguments + "\n```\n@{approval:ap_1_x} approve",
+			"Run?\n\n" + arguments + "\n\n@{approval:ap_1_x} approve", []string{"kjson:" + arguments}},
 		{"````\n```\ninner\n```\n````", "```\ninner\n```", []string{"k:```\ninner\n```"}},
 		{"a < b & <script>x</script> \\* &lt; \\&lt;", "a < b & <script>x</script> * < &lt;", nil},
 		{"<div>\n*kept*\n</div>", "<div>\n*kept*\n</div>", nil},
-		{"[a](https://a.example/x) [b](javascript:x) ![c](sandbox:/c.png) <https://d.example>", "a b (javascript:x) c (sandbox:/c.png) https://d.example", []string{"ahttps://a.example/x:a"}},
+		{"[a](https://a.example/x) [b](javascript:x) ![c](sandbox:/c.png) <https://d.example>",
+			"a b (javascript:x) c (sandbox:/c.png) https://d.example", []string{"ahttps://a.example/x:a"}},
 		{"- a\n  - [x] b\n- c\n\n7. d\n8. e", "• a\n   • ☑ b\n• c\n\n7. d\n8. e", nil},
 		{"> a\n> > b", "a\n\nb", []string{"q:a\n\nb"}},
 		{"**a `b`**", "a b", []string{"b:a b"}},
 		{"1~2 or 3~4", "1~2 or 3~4", nil},
-		{"|名字|n|\n|-|-|\n|a|[1](https://e.example)|", "名字 | n\n---- | ---------------------\na    | 1 (https://e.example)", []string{"k:名字 | n\n---- | ---------------------\na    | 1 (https://e.example)"}},
+		{"|名字|n|\n|-|-|\n|a|[1](https://e.example)|",
+			"名字 | n\n---- | ---------------------\na    | 1 (https://e.example)",
+			[]string{"k:名字 | n\n---- | ---------------------\na    | 1 (https://e.example)"}},
 		{"#", "#", nil},
 		{"42.", "42. ", nil},
 		{"so far **unclosed\n```go\nx", "so far **unclosed\n\nx", []string{"kgo:x"}},
@@ -53,7 +59,8 @@ func TestRender(t *testing.T) {
 func TestTextSplitCarriesSpansOver(t *testing.T) {
 	parts := Render("intro\n\n```sql\nline one\nline two\nline three\n```\n\n**end**").Split(20, 100)
 	got := fmt.Sprintf("%q %q %q", bodies(parts), styled(parts[0]), styled(parts[1]))
-	if want := `["intro\n\nline one" "line two\nline three" "end"] ["ksql:line one"] ["ksql:line two\nline three"]`; got != want {
+	want := `["intro\n\nline one" "line two\nline three" "end"] ["ksql:line one"] ["ksql:line two\nline three"]`
+	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	spans := 0
@@ -72,10 +79,14 @@ func TestSplit(t *testing.T) {
 		want   []string
 	}{
 		{"short", 40, []string{"short"}},
-		{"the first paragraph is this\n\nthe second is here", 40, []string{"the first paragraph is this", "the second is here"}},
-		{"some words come first **bold words stay whole** end", 40, []string{"some words come first ", "**bold words stay whole** end"}},
-		{"```go\nfirst := 1 + 2 + 3\n  second := 4 + 5\n\nthird := 6\n```", 42, []string{"```go\nfirst := 1 + 2 + 3\n```", "```go\n  second := 4 + 5\n\nthird := 6\n```"}},
-		{"|a|b|\n|-|-|\n|1111|2222|\n|3333|4444|\n|5555|6666|", 40, []string{"|a|b|\n|-|-|\n|1111|2222|\n|3333|4444|", "|a|b|\n|-|-|\n|5555|6666|"}},
+		{"the first paragraph is this\n\nthe second is here", 40,
+			[]string{"the first paragraph is this", "the second is here"}},
+		{"some words come first **bold words stay whole** end", 40,
+			[]string{"some words come first ", "**bold words stay whole** end"}},
+		{"```go\nfirst := 1 + 2 + 3\n  second := 4 + 5\n\nthird := 6\n```", 42,
+			[]string{"```go\nfirst := 1 + 2 + 3\n```", "```go\n  second := 4 + 5\n\nthird := 6\n```"}},
+		{"|a|b|\n|-|-|\n|1111|2222|\n|3333|4444|\n|5555|6666|", 40,
+			[]string{"|a|b|\n|-|-|\n|1111|2222|\n|3333|4444|", "|a|b|\n|-|-|\n|5555|6666|"}},
 		{"第一句话在这里。第二句话也在这里。", 12, []string{"第一句话在这里。", "第二句话也在这里。"}},
 	} {
 		if got := bodies(Split(c.source, c.limit, utf8.RuneCountInString)); !slices.Equal(got, c.want) {
@@ -103,7 +114,8 @@ func check(t *testing.T, source string, limit int) {
 	solid := func(s string) string { return strings.Join(strings.Fields(s), "") }
 	fits := func(parts []Text) string {
 		for _, p := range parts {
-			if UTF16(p.Body) > limit || strings.TrimSpace(p.Body) == "" || !utf8.ValidString(p.Body) || len(p.Spans) > 10 {
+			if UTF16(p.Body) > limit || strings.TrimSpace(p.Body) == "" ||
+				!utf8.ValidString(p.Body) || len(p.Spans) > 10 {
 				t.Fatalf("%q at %d has the part %+v", source, limit, p)
 			}
 			for _, s := range p.Spans {
@@ -122,15 +134,19 @@ func check(t *testing.T, source string, limit int) {
 	rest := fits(Split(source, limit, UTF16))
 	for _, r := range solid(strings.ToValidUTF8(source, "")) {
 		var found bool
-		if _, rest, found = strings.Cut(rest, string(r)); !found {
+		_, rest, found = strings.Cut(rest, string(r))
+		if !found {
 			t.Fatalf("%q at %d: %q is lost", source, limit, r)
 		}
 	}
 }
 
 func TestAnyMarkdownFitsAndLosesNothing(t *testing.T) {
-	pieces := []string{"word", " ", "\n", "\n\n", "**", "*", "`", "```", "\n```go\n", "\n```\n", "~~", "> ", "\n- ", "\n1. ", "|", "\n|-|-|\n", "中文。",
-		"👨‍👩‍👧", "[a](https://a.example)", "<b>", "&amp;", "\\", "\t", "\r\n", "# ", "\xff", strings.Repeat("x", 70)}
+	pieces := []string{
+		"word", " ", "\n", "\n\n", "**", "*", "`", "```", "\n```go\n",
+		"\n```\n", "~~", "> ", "\n- ", "\n1. ", "|", "\n|-|-|\n", "中文。",
+		"👨‍👩‍👧", "[a](https://a.example)", "<b>", "&amp;", "\\", "\t", "\r\n", "# ", "\xff", strings.Repeat("x", 70),
+	}
 	random := rand.New(rand.NewSource(1))
 	for range 3000 {
 		var source strings.Builder
@@ -146,7 +162,8 @@ func TestEveryPartOfCodeIsFenced(t *testing.T) {
 	for range 500 {
 		var code []string
 		for i := range 1 + random.Intn(30) {
-			code = append(code, strings.Repeat(" ", random.Intn(4))+fmt.Sprint("*line*", i)+strings.Repeat("_", random.Intn(90)))
+			code = append(code,
+				strings.Repeat(" ", random.Intn(4))+fmt.Sprint("*line*", i)+strings.Repeat("_", random.Intn(90)))
 		}
 		source := strings.Repeat("before ", random.Intn(20)) + "\n```sql\n" + strings.Join(code, "\n") + "\n```\nafter"
 		var got string

@@ -41,7 +41,8 @@ func (markParser) Parse(parent ast.Node, block text.Reader, pc parser.Context) a
 	line, segment := block.PeekLine()
 	rest := bytes.TrimLeft(line, string(line[:1]))
 	r := &run{found: findingsOf(pc), block: parent, mark: line[0], before: block.PrecendingCharacter(), after: ' '}
-	r.start, r.end = segment.Start, segment.Start+len(line)-len(rest)
+	r.start = segment.Start
+	r.end = segment.Start + len(line) - len(rest)
 	if len(rest) > 0 {
 		r.after, _ = utf8.DecodeRune(rest)
 	}

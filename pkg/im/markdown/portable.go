@@ -122,7 +122,8 @@ func isMovable(r rune) bool {
 // linkEdits makes an image a link, and gives a label to a link that has none.
 func linkEdits(source string, l foundLink) []edit {
 	var address string
-	start, labelStart := l.Pos(), l.Pos()+len("[")
+	start := l.Pos()
+	labelStart := l.Pos() + len("[")
 	switch n := l.Node.(type) {
 	case *ast.Link:
 		address = unescape(n.Destination)

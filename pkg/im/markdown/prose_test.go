@@ -11,7 +11,8 @@ import (
 var shout = Rule{Find: regexp.MustCompile(`x(\d)`), Replace: "X$1"}
 
 func TestRewriteLeavesCodeAlone(t *testing.T) {
-	source := "x1 `x2` **x3**\n\n````md\nx4\n```\nx5\n````\n\n    x6\n\n> ~~~\n> x7\n> ~~~\n\n| x8 |\n|-|\n| `x9` |\n\n```\nx0"
+	source := "x1 `x2` **x3**\n\n````md\nx4\n```\nx5\n````\n\n    x6\n" +
+		"\n> ~~~\n> x7\n> ~~~\n\n| x8 |\n|-|\n| `x9` |\n\n```\nx0"
 	want := strings.NewReplacer("x1", "X1", "x3", "X3", "x8", "X8").Replace(source)
 	if got := Rewrite(source, shout); got != want {
 		t.Errorf("got %q, want %q", got, want)

@@ -106,7 +106,8 @@ func findRegions(source string, affordable func(region) bool) []region {
 		if affordable(*open) {
 			regions = append(regions, *open)
 		}
-		open, fence = nil, ""
+		open = nil
+		fence = ""
 	}
 	for line := range strings.Lines(source) {
 		text := strings.TrimSuffix(line, "\n")

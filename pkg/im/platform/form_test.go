@@ -12,7 +12,8 @@ import (
 func TestAFormReadsItsFileOnlyAsItIsSent(t *testing.T) {
 	text := strings.Repeat("content ", 1000)
 	content := strings.NewReader(text)
-	form := File{Name: `a "b".txt`, Size: content.Size(), Content: content}.Form("document", map[string]string{"chat_id": "7"})
+	form := File{Name: `a "b".txt`, Size: content.Size(), Content: content}.Form("document",
+		map[string]string{"chat_id": "7"})
 	first, err := form.Open()
 	if err != nil {
 		t.Fatal(err)
@@ -34,7 +35,8 @@ func TestAFormReadsItsFileOnlyAsItIsSent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if f := got.File["document"][0]; got.Value["chat_id"][0] != "7" || f.Filename != `a "b".txt` || f.Size != content.Size() {
+	f := got.File["document"][0]
+	if got.Value["chat_id"][0] != "7" || f.Filename != `a "b".txt` || f.Size != content.Size() {
 		t.Errorf("got %v and %+v", got.Value, f.Header)
 	}
 

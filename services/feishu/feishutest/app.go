@@ -58,16 +58,32 @@ func OpenID(user string) string { return "ou_" + user }
 // NewApp makes an app as a company's admin would, with every scope and event that the fake knows.
 func (s *Server) NewApp(name string) (a *App) {
 	s.change(func() {
-		a = s.newApp(name, []string{"im:message.p2p_msg:readonly", "im:message.group_at_msg:readonly", "im:message:send_as_bot",
-			"im:message:readonly", "im:resource", "cardkit:card:write", "im:chat:read"}, []string{messageEvent, pressEvent})
+		a = s.newApp(name,
+			[]string{
+				"im:message.p2p_msg:readonly", "im:message.group_at_msg:readonly", "im:message:send_as_bot",
+				"im:message:readonly", "im:resource", "cardkit:card:write", "im:chat:read",
+			}, []string{messageEvent, pressEvent})
 	})
 	return a
 }
 
 func (s *Server) newApp(name string, scopes, subscribed []string) *App {
-	a := &App{ID: newID("cli_")[:20], Secret: newID(""), Name: name, BotOpenID: newID("ou_"), s: s, scopes: scopes, subscribed: subscribed,
-		chats: map[string]*Chat{}, messages: map[string]*message{}, uuids: map[string]*message{}, files: map[string]*file{}, cards: map[string]*card{}}
-	a.secret, s.apps[a.ID] = a.Secret, a
+	a := &App{
+		ID:         newID("cli_")[:20],
+		Secret:     newID(""),
+		Name:       name,
+		BotOpenID:  newID("ou_"),
+		s:          s,
+		scopes:     scopes,
+		subscribed: subscribed,
+		chats:      map[string]*Chat{},
+		messages:   map[string]*message{},
+		uuids:      map[string]*message{},
+		files:      map[string]*file{},
+		cards:      map[string]*card{},
+	}
+	a.secret = a.Secret
+	s.apps[a.ID] = a
 	return a
 }
 
@@ -93,8 +109,11 @@ func (s *Server) Scan(qrText, user string) (a *App) {
 		s.t.Fatalf("feishutest: the QR code lacks from, tp or source, or has bad addons: %v", err)
 	}
 	s.change(func() {
-		a = s.newApp(query.Get("name"), addons.Scopes.Tenant, append(addons.Events.Items.Tenant, addons.Callbacks.Items...))
-		r.app, r.user, r.brand = a, user, "feishu"
+		a = s.newApp(query.Get("name"), addons.Scopes.Tenant,
+			append(addons.Events.Items.Tenant, addons.Callbacks.Items...))
+		r.app = a
+		r.user = user
+		r.brand = "feishu"
 	})
 	return a
 }
@@ -144,13 +163,23 @@ func (s *Server) register(c *call) answer {
 		return failed("invalid_request")
 	}
 	if form.Get("action") == "begin" {
-		if form.Get("archetype") != "PersonalAgent" || form.Get("auth_method") != "client_secret" || form.Get("request_user_info") != "open_id" {
+		if form.Get("archetype") != "PersonalAgent" || form.Get("auth_method") != "client_secret" ||
+			form.Get("request_user_info") != "open_id" {
 			return failed("invalid_request")
 		}
-		device, r := newID("dc_"), &registration{userCode: newID("")[:8], expires: s.now().Add(time.Hour)}
+		device := newID("dc_")
+		r := &registration{userCode: newID("")[:8], expires: s.now().Add(time.Hour)}
 		s.registrations[device] = r
-		return answer{status: http.StatusOK, body: object{"device_code": device, "user_code": r.userCode, "interval": s.rules.PollSeconds,
-			"expires_in": 3600, "verification_uri_complete": "https://open.feishu.example/page/launcher?user_code=" + r.userCode}}
+		return answer{
+			status: http.StatusOK,
+			body: object{
+				"device_code":               device,
+				"user_code":                 r.userCode,
+				"interval":                  s.rules.PollSeconds,
+				"expires_in":                3600,
+				"verification_uri_complete": "https://open.feishu.example/page/launcher?user_code=" + r.userCode,
+			},
+		}
 	}
 	r := s.registrations[form.Get("device_code")]
 	switch {
@@ -193,7 +222,8 @@ func (a *App) Secrets() []string {
 // SetScope grants a scope, or takes it away.
 func (a *App) SetScope(scope string, granted bool) {
 	a.s.change(func() {
-		if a.scopes = slices.DeleteFunc(a.scopes, func(s string) bool { return s == scope }); granted {
+		a.scopes = slices.DeleteFunc(a.scopes, func(s string) bool { return s == scope })
+		if granted {
 			a.scopes = append(a.scopes, scope)
 		}
 	})
@@ -253,8 +283,11 @@ func (s *Server) authorized(handle func(*App, *call) answer, scopes []string) fu
 		}
 		for _, scope := range scopes {
 			if !slices.Contains(t.app.scopes, scope) {
-				return refuse(99991672, fmt.Sprintf("Access denied. One of the following scopes is required: [%s].应用尚未开通所需的应用身份权限：[%[1]s]，"+
-					"点击链接申请并开通任一权限即可：https://open.feishu.example/app/%s/auth?q=%[1]s&op_from=openapi&token_type=tenant", scope, t.app.ID))
+				return refuse(99991672,
+					fmt.Sprintf("Access denied. One of the following scopes is required: [%s].应用尚未开通所需的应用身份权限：[%[1]s]，"+
+						"点击链接申请并开通任一权限即可："+
+						"https://open.feishu.example/app/%s/auth?q=%[1]s&op_from=openapi&token_type=tenant",
+						scope, t.app.ID))
 			}
 		}
 		return handle(t.app, c)
@@ -262,7 +295,14 @@ func (s *Server) authorized(handle func(*App, *call) answer, scopes []string) fu
 }
 
 func (a *App) botInfo(*call) answer {
-	return answer{status: http.StatusOK, body: object{"code": 0, "msg": "ok", "bot": object{"activate_status": 2, "app_name": a.Name, "open_id": a.BotOpenID}}}
+	return answer{
+		status: http.StatusOK,
+		body: object{
+			"code": 0,
+			"msg":  "ok",
+			"bot":  object{"activate_status": 2, "app_name": a.Name, "open_id": a.BotOpenID},
+		},
+	}
 }
 
 func (a *App) listScopes(*call) answer {

@@ -86,21 +86,26 @@ func (c *card) load(data string, rules Rules) (problem string) {
 		switch {
 		case e.Tag == "markdown":
 			next.elements = append(next.elements, e)
-		case e.Tag == "button" && e.Text.Tag == "plain_text" && len(e.Behaviors) == 1 && e.Behaviors[0].Type == "callback":
+		case e.Tag == "button" && e.Text.Tag == "plain_text" &&
+			len(e.Behaviors) == 1 && e.Behaviors[0].Type == "callback":
 			next.buttons = append(next.buttons, button{e.Text.Content, e.Behaviors[0].Value})
 		case e.Tag != "column_set" && e.Tag != "column":
 			return "ErrCode: 200861; ErrMsg: unsupported tag " + e.Tag
 		}
 	}
-	if problem = contentProblem(next.text(), rules); problem == "" {
-		c.elements, c.buttons, c.streaming = next.elements, next.buttons, doc.Config.Streaming
+	problem = contentProblem(next.text(), rules)
+	if problem == "" {
+		c.elements = next.elements
+		c.buttons = next.buttons
+		c.streaming = doc.Config.Streaming
 	}
 	return problem
 }
 
 func (a *App) createCard(c *call) answer {
 	var r struct{ Type, Data string }
-	made, id := &card{opened: a.s.now()}, newID("7")
+	made := &card{opened: a.s.now()}
+	id := newID("7")
 	switch {
 	case !c.decode(&r) || r.Type != "card_json":
 		return refuse(10002, "Your request contains an invalid request parameter.")
@@ -169,7 +174,8 @@ func (a *App) cardSettings(c *call) answer {
 			return refuse(10002, "Your request contains an invalid request parameter.")
 		}
 		if on := settings.Config.Streaming; on != nil {
-			target.streaming, target.opened = *on, a.s.now()
+			target.streaming = *on
+			target.opened = a.s.now()
 		}
 		return ok(object{})
 	})

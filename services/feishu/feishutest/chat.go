@@ -108,34 +108,59 @@ func (c *Chat) Mention(user, text string) string {
 // SendImage sends a picture.
 func (c *Chat) SendImage(user string, data []byte) string {
 	key := newID("img_")
-	return c.Post(Incoming{User: user, Type: "image", Content: object{"image_key": key}, Files: map[string][]byte{key: data}})
+	return c.Post(Incoming{
+		User:    user,
+		Type:    "image",
+		Content: object{"image_key": key},
+		Files:   map[string][]byte{key: data},
+	})
 }
 
 // SendFile sends a file.
 func (c *Chat) SendFile(user, name string, data []byte) string {
 	key := newID("file_")
-	return c.Post(Incoming{User: user, Type: "file", Content: object{"file_key": key, "file_name": name}, Files: map[string][]byte{key: data}})
+	return c.Post(Incoming{
+		User:    user,
+		Type:    "file",
+		Content: object{"file_key": key, "file_name": name},
+		Files:   map[string][]byte{key: data},
+	})
 }
 
 // Post sends any message, and returns its id. Group messages are pushed even without an @ of
 // the bot, as they are to an app that has been given the scope for all of them.
 func (c *Chat) Post(in Incoming) string {
 	a := c.app
-	m := &message{Message: Message{ID: newID("om_"), Type: cmp.Or(in.Type, "text"), ReplyTo: in.ReplyTo, Thread: in.Thread},
-		chat: c, content: jsonText(in.Content), user: in.User, files: in.Files, forwards: in.Forwards}
+	m := &message{
+		Message:  Message{ID: newID("om_"), Type: cmp.Or(in.Type, "text"), ReplyTo: in.ReplyTo, Thread: in.Thread},
+		chat:     c,
+		content:  jsonText(in.Content),
+		user:     in.User,
+		files:    in.Files,
+		forwards: in.Forwards,
+	}
 	a.s.change(func() {
 		m.at = a.s.now()
-		body := object{"message_id": m.ID, "chat_id": c.ID, "chat_type": "p2p", "create_time": fmt.Sprint(m.at.UnixMilli()),
-			"message_type": m.Type, "content": m.content}
-		scope, senderType := "im:message.p2p_msg:readonly", "user"
+		body := object{
+			"message_id":   m.ID,
+			"chat_id":      c.ID,
+			"chat_type":    "p2p",
+			"create_time":  fmt.Sprint(m.at.UnixMilli()),
+			"message_type": m.Type,
+			"content":      m.content,
+		}
+		scope := "im:message.p2p_msg:readonly"
+		senderType := "user"
 		if c.user == "" {
-			body["chat_type"], scope = "group", "im:message.group_at_msg:readonly"
+			body["chat_type"] = "group"
+			scope = "im:message.group_at_msg:readonly"
 		}
 		if in.FromBot {
 			senderType = "bot"
 		}
 		if in.ReplyTo != "" {
-			body["parent_id"], body["root_id"] = in.ReplyTo, in.ReplyTo
+			body["parent_id"] = in.ReplyTo
+			body["root_id"] = in.ReplyTo
 		}
 		if in.Thread != "" {
 			body["thread_id"] = in.Thread
@@ -144,14 +169,19 @@ func (c *Chat) Post(in Incoming) string {
 		for i, name := range in.Mentions {
 			id := OpenID(name)
 			if name == Bot {
-				id, name = a.BotOpenID, a.Name
+				id = a.BotOpenID
+				name = a.Name
 			}
-			mentions = append(mentions, object{"key": fmt.Sprintf("@_user_%d", i+1), "id": object{"open_id": id}, "name": name})
+			mentions = append(mentions,
+				object{"key": fmt.Sprintf("@_user_%d", i+1), "id": object{"open_id": id}, "name": name})
 		}
 		if mentions != nil {
 			body["mentions"] = mentions
 		}
-		m.event = object{"message": body, "sender": object{"sender_id": object{"open_id": OpenID(in.User)}, "sender_type": senderType}}
+		m.event = object{
+			"message": body,
+			"sender":  object{"sender_id": object{"open_id": OpenID(in.User)}, "sender_type": senderType},
+		}
 		a.messages[m.ID] = m
 		if slices.Contains(a.scopes, scope) && slices.Contains(a.subscribed, messageEvent) {
 			a.raise(messageEvent, m.event, false)
@@ -181,8 +211,13 @@ func (c *Chat) Press(user, messageID, label string) (toast string) {
 		}
 		for _, b := range m.card.buttons {
 			if b.label == label {
-				e = a.raise(pressEvent, object{"operator": object{"open_id": OpenID(user)}, "token": newID("c-"), "host": "im_message",
-					"action": object{"tag": "button", "value": b.value}, "context": object{"open_message_id": m.ID, "open_chat_id": c.ID}}, true)
+				e = a.raise(pressEvent, object{
+					"operator": object{"open_id": OpenID(user)},
+					"token":    newID("c-"),
+					"host":     "im_message",
+					"action":   object{"tag": "button", "value": b.value},
+					"context":  object{"open_message_id": m.ID, "open_chat_id": c.ID},
+				}, true)
 			}
 		}
 	})
@@ -214,7 +249,8 @@ func (c *Chat) shown() (all []Message) {
 	for _, m := range c.sent {
 		shown := m.Message
 		if m.card != nil {
-			shown.Text, shown.Streaming = m.card.text(), m.card.streaming
+			shown.Text = m.card.text()
+			shown.Streaming = m.card.streaming
 			for _, b := range m.card.buttons {
 				shown.Buttons = append(shown.Buttons, b.label)
 			}

@@ -63,7 +63,11 @@ func (a *App) reply(c *call) answer {
 
 func (a *App) send(c *call, r sendRequest, m *message) answer {
 	rules := a.s.rules
-	m.ID, m.UUID, m.Type, m.content, m.at = newID("om_"), r.UUID, r.Type, r.Content, a.s.now()
+	m.ID = newID("om_")
+	m.UUID = r.UUID
+	m.Type = r.Type
+	m.content = r.Content
+	m.at = a.s.now()
 	if first := a.uuids[r.UUID]; r.UUID != "" && first != nil && m.at.Sub(first.at) < time.Hour {
 		return ok(object{"message_id": first.ID, "chat_id": first.chat.ID})
 	}
@@ -84,7 +88,9 @@ func (a *App) send(c *call, r sendRequest, m *message) answer {
 	if refusal := a.render(m); refusal.body != nil {
 		return refusal
 	}
-	a.messages[m.ID], a.uuids[r.UUID], m.chat.sent = m, m, append(m.chat.sent, m)
+	a.messages[m.ID] = m
+	a.uuids[r.UUID] = m
+	m.chat.sent = append(m.chat.sent, m)
 	return ok(object{"message_id": m.ID, "chat_id": m.chat.ID})
 }
 
@@ -123,8 +129,10 @@ func (a *App) render(m *message) (refusal answer) {
 			}
 			return answer{}
 		}
-		if m.card = a.cards[content.Data.CardID]; m.card == nil || m.card.sent {
-			return refuse(230099, "Failed to create card content, ext=ErrCode: 200780; ErrMsg: card binding biz count over limit")
+		m.card = a.cards[content.Data.CardID]
+		if m.card == nil || m.card.sent {
+			return refuse(230099,
+				"Failed to create card content, ext=ErrCode: 200780; ErrMsg: card binding biz count over limit")
 		}
 		m.card.sent = true
 		return answer{}
@@ -136,7 +144,8 @@ func (a *App) render(m *message) (refusal answer) {
 		if f.kind != map[string]string{"image": "image", "file": "stream", "audio": "opus", "media": "mp4"}[m.Type] {
 			return refuse(230055, "The type of file upload does not match the type of message being sent.")
 		}
-		m.FileName, m.Data = f.name, f.data
+		m.FileName = f.name
+		m.Data = f.data
 		return answer{}
 	}
 	if m.Text == "" {
@@ -174,10 +183,18 @@ func (a *App) getMessage(c *call) answer {
 }
 
 func (m *message) item(named bool) object {
-	item := object{"message_id": m.ID, "msg_type": m.Type, "chat_id": m.chat.ID, "deleted": m.recalled, "body": object{"content": m.content}}
+	item := object{
+		"message_id": m.ID,
+		"msg_type":   m.Type,
+		"chat_id":    m.chat.ID,
+		"deleted":    m.recalled,
+		"body":       object{"content": m.content},
+	}
 	sender := object{"id": OpenID(m.user), "sender_type": "user"}
-	if item["sender"] = sender; m.user == "" {
-		sender["id"], sender["sender_type"] = m.chat.app.ID, "app"
+	item["sender"] = sender
+	if m.user == "" {
+		sender["id"] = m.chat.app.ID
+		sender["sender_type"] = "app"
 	} else if named {
 		sender["sender_name"] = m.user
 	}
@@ -191,7 +208,12 @@ func (m *message) item(named bool) object {
 		var mentions []object
 		all, _ := event["mentions"].([]object)
 		for _, at := range all { // unlike an event's, these ids are bare strings
-			mentions = append(mentions, object{"key": at["key"], "name": at["name"], "id": at["id"].(object)["open_id"], "id_type": "open_id"})
+			mentions = append(mentions, object{
+				"key":     at["key"],
+				"name":    at["name"],
+				"id":      at["id"].(object)["open_id"],
+				"id_type": "open_id",
+			})
 		}
 		item["mentions"] = mentions
 	}
@@ -199,7 +221,9 @@ func (m *message) item(named bool) object {
 }
 
 func (a *App) download(c *call) answer {
-	m, key, kind := a.messages[c.PathValue("id")], c.PathValue("key"), "file"
+	m := a.messages[c.PathValue("id")]
+	key := c.PathValue("key")
+	kind := "file"
 	if strings.HasPrefix(key, "img_") {
 		kind = "image"
 	}

@@ -34,10 +34,11 @@ func TestTheSDKsWebSocketClientWorks(t *testing.T) {
 			messages <- e.Event.Message
 			return nil
 		}).
-		OnP2CardActionTrigger(func(_ context.Context, e *callback.CardActionTriggerEvent) (*callback.CardActionTriggerResponse, error) {
-			presses <- e.Event
-			return &callback.CardActionTriggerResponse{Toast: &callback.Toast{Type: "info", Content: "thanks"}}, nil
-		})
+		OnP2CardActionTrigger(
+			func(_ context.Context, e *callback.CardActionTriggerEvent) (*callback.CardActionTriggerResponse, error) {
+				presses <- e.Event
+				return &callback.CardActionTriggerResponse{Toast: &callback.Toast{Type: "info", Content: "thanks"}}, nil
+			})
 	go func() {
 		_ = ws.NewClient(app.ID, app.Secret, ws.WithDomain(fs.URL), ws.WithEventHandler(handler)).Start(t.Context())
 	}()
@@ -64,19 +65,29 @@ func TestTheSDKsWebSocketClientWorks(t *testing.T) {
 	if toast := ops.Press("bob", sendButton(t, fs, app, ops), "Yes"); toast != "thanks" {
 		t.Errorf("the toast is %q", toast)
 	}
-	if p := <-presses; p.Operator.OpenID != feishutest.OpenID("bob") || p.Action.Value["answer"] != "yes" || p.Context.OpenChatID != ops.ID {
+	p := <-presses
+	if p.Operator.OpenID != feishutest.OpenID("bob") ||
+		p.Action.Value["answer"] != "yes" || p.Context.OpenChatID != ops.ID {
 		t.Errorf("the SDK read the press as %+v", p)
 	}
 }
 
 func sendButton(t *testing.T, fs *feishutest.Server, app *feishutest.App, chat *feishutest.Chat) string {
-	config := &larkcore.Config{BaseUrl: fs.URL, AppId: app.ID, AppSecret: app.Secret, AppType: larkcore.AppTypeSelfBuilt, EnableTokenCache: true}
+	config := &larkcore.Config{
+		BaseUrl:          fs.URL,
+		AppId:            app.ID,
+		AppSecret:        app.Secret,
+		AppType:          larkcore.AppTypeSelfBuilt,
+		EnableTokenCache: true,
+	}
 	larkcore.NewLogger(config)
 	larkcore.NewCache(config)
 	larkcore.NewSerialization(config)
-	card := `{"schema":"2.0","body":{"elements":[{"tag":"button","text":{"tag":"plain_text","content":"Yes"},"behaviors":[{"type":"callback","value":{"answer":"yes"}}]}]}}`
-	resp, err := larkim.New(config).Message.Create(t.Context(), larkim.NewCreateMessageReqBuilder().ReceiveIdType("chat_id").Body(
-		&larkim.CreateMessageReqBody{ReceiveId: &chat.ID, MsgType: new("interactive"), Content: &card}).Build())
+	card := `{"schema":"2.0","body":{"elements":[{"tag":"button","text":{"tag":"plain_text",` +
+		`"content":"Yes"},"behaviors":[{"type":"callback","value":{"answer":"yes"}}]}]}}`
+	resp, err := larkim.New(config).Message.Create(t.Context(),
+		larkim.NewCreateMessageReqBuilder().ReceiveIdType("chat_id").Body(
+			&larkim.CreateMessageReqBody{ReceiveId: &chat.ID, MsgType: new("interactive"), Content: &card}).Build())
 	if err != nil || !resp.Success() {
 		t.Fatalf("the SDK's send gave %v, %v", resp, err)
 	}
@@ -101,7 +112,8 @@ func TestTheSDKsRegistrationWorks(t *testing.T) {
 	result, err := registration.RegisterApp(t.Context(), &registration.Options{Domain: fs.URL, LarkDomain: fs.URL,
 		Addons:   &registration.AppAddons{Scopes: registration.AppAddonsScopes{Tenant: []string{"im:resource"}}},
 		OnQRCode: func(qr *registration.QRCodeInfo) { app = fs.Scan(qr.URL, "alice") }})
-	if err != nil || result.ClientSecret != app.Secret || result.UserInfo.OpenID != feishutest.OpenID("alice") || strings.Join(app.Scopes(), " ") != "im:resource" {
+	if err != nil || result.ClientSecret != app.Secret || result.UserInfo.OpenID != feishutest.OpenID("alice") ||
+		strings.Join(app.Scopes(), " ") != "im:resource" {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }

@@ -34,9 +34,10 @@ type Rules struct {
 	SendsPerSecond, CardCallsPerSecond int
 	MaxTables                          int    // in a card; 3 at first
 	Audit                              string // a message that contains this is refused
-	GroupReadsNeedScope                bool   // reading a group's message needs im:message.group_msg, as its history does
-	QuotaSpent                         bool   // the tenant's monthly calls are used up
-	PollSeconds                        int    // between polls of a registration; 1 at first
+	// reading a group's message needs im:message.group_msg, as its history does
+	GroupReadsNeedScope bool
+	QuotaSpent          bool // the tenant's monthly calls are used up
+	PollSeconds         int  // between polls of a registration; 1 at first
 
 	PingSeconds int  // 120 at first
 	NoPong      bool // pings go unanswered, as on a dead link
@@ -110,10 +111,26 @@ type Server struct {
 
 // Start serves the fake on loopback until the test ends.
 func Start(t testing.TB) *Server {
-	s := &Server{t: t, closing: make(chan struct{}), changed: make(chan struct{}),
-		rules:  Rules{MaxTables: 3, PollSeconds: 1, PingSeconds: 120, AckTimeout: 3 * time.Second, Redeliver: 15 * time.Second, MaxConnections: 50},
-		faults: map[Endpoint][]Fault{}, hooks: map[Endpoint]func(){}, calls: map[Endpoint]int{}, registrations: map[string]*registration{},
-		apps: map[string]*App{}, tokens: map[string]*token{}, tickets: map[string]*App{}}
+	s := &Server{
+		t:       t,
+		closing: make(chan struct{}),
+		changed: make(chan struct{}),
+		rules: Rules{
+			MaxTables:      3,
+			PollSeconds:    1,
+			PingSeconds:    120,
+			AckTimeout:     3 * time.Second,
+			Redeliver:      15 * time.Second,
+			MaxConnections: 50,
+		},
+		faults:        map[Endpoint][]Fault{},
+		hooks:         map[Endpoint]func(){},
+		calls:         map[Endpoint]int{},
+		registrations: map[string]*registration{},
+		apps:          map[string]*App{},
+		tokens:        map[string]*token{},
+		tickets:       map[string]*App{},
+	}
 	mux := http.NewServeMux()
 	mux.Handle("POST /oauth/v1/app/registration", s.serve(Registration, s.register))
 	mux.Handle("POST /open-apis/auth/v3/tenant_access_token/internal", s.serve(Token, s.issueToken))
@@ -130,11 +147,14 @@ func Start(t testing.TB) *Server {
 	route("DELETE /im/v1/messages/{id}", Recall, (*App).recall, "im:message:send_as_bot")
 	route("GET /im/v1/messages/{id}", GetMessage, (*App).getMessage, "im:message:readonly")
 	route("GET /im/v1/messages/{id}/resources/{key}", Download, (*App).download, "im:message:readonly", "im:resource")
-	route("GET /im/v1/files/{key}", Download, func(*App, *call) answer { return refuse(234008, "The app is not the resource sender.") })
+	route("GET /im/v1/files/{key}", Download, func(*App, *call) answer {
+		return refuse(234008, "The app is not the resource sender.")
+	})
 	route("POST /im/v1/images", Upload, (*App).uploadImage, "im:resource")
 	route("POST /im/v1/files", Upload, (*App).uploadFile, "im:resource")
 	route("POST /cardkit/v1/cards", CreateCard, (*App).createCard, "cardkit:card:write")
-	route("PUT /cardkit/v1/cards/{id}/elements/{element}/content", CardContent, (*App).cardContent, "cardkit:card:write")
+	route("PUT /cardkit/v1/cards/{id}/elements/{element}/content",
+		CardContent, (*App).cardContent, "cardkit:card:write")
 	route("PATCH /cardkit/v1/cards/{id}/settings", CardSettings, (*App).cardSettings, "cardkit:card:write")
 	server := httptest.NewServer(mux)
 	s.URL = server.URL
@@ -198,7 +218,8 @@ func (s *Server) wait(what string, ready func() bool) {
 	s.t.Helper()
 	for limit := time.After(patience); ; {
 		s.mu.Lock()
-		ok, changed := ready(), s.changed
+		ok := ready()
+		changed := s.changed
 		s.mu.Unlock()
 		if ok {
 			return
@@ -256,7 +277,8 @@ func (s *Server) serve(e Endpoint, handle func(*call) answer) http.Handler {
 			s.calls[e]++
 			hook = s.hooks[e]
 			if queue := s.faults[e]; len(queue) > 0 {
-				fault, s.faults[e] = &queue[0], queue[1:]
+				fault = &queue[0]
+				s.faults[e] = queue[1:]
 			}
 			if s.down {
 				fault = &Fault{Status: http.StatusServiceUnavailable}

@@ -74,8 +74,16 @@ func (a *App) Raise(eventType string, body map[string]any) {
 }
 
 func (a *App) raise(eventType string, body object, once bool) *event {
-	e := &event{once: once, payload: []byte(jsonText(object{"schema": "2.0", "event": body, "header": object{
-		"event_id": newID(""), "event_type": eventType, "app_id": a.ID, "create_time": fmt.Sprint(a.s.now().UnixMilli())}}))}
+	e := &event{
+		once: once,
+		payload: []byte(jsonText(object{
+			"schema": "2.0",
+			"event":  body,
+			"header": object{
+				"event_id": newID(""), "event_type": eventType, "app_id": a.ID,
+				"create_time": fmt.Sprint(a.s.now().UnixMilli())},
+		})),
+	}
 	if len(a.links) > 0 || !a.s.rules.DropOffline {
 		a.events = append(a.events, e)
 		a.push()
@@ -88,19 +96,27 @@ func (a *App) push() {
 	rules := a.s.rules
 	a.events = slices.DeleteFunc(a.events, func(e *event) bool { return e.acked })
 	for _, e := range a.events {
-		if len(a.links) == 0 || (e.link != nil && (e.once || (slices.Contains(a.links, e.link) && time.Now().Before(e.due)))) {
+		if len(a.links) == 0 ||
+			(e.link != nil && (e.once || (slices.Contains(a.links, e.link) && time.Now().Before(e.due)))) {
 			continue
 		}
 		pause := rules.AckTimeout + rules.Redeliver
-		e.link, e.frameID, e.due = a.links[rand.N(len(a.links))], newID(""), time.Now().Add(pause)
+		e.link = a.links[rand.N(len(a.links))]
+		e.frameID = newID("")
+		e.due = time.Now().Add(pause)
 		time.AfterFunc(pause, func() { a.s.change(a.push) })
 		parts := [][]byte{e.payload}
 		if rules.FrameBytes > 0 {
 			parts = slices.Collect(slices.Chunk(e.payload, rules.FrameBytes))
 		}
 		for seq, part := range slices.Backward(parts) {
-			e.link.send(frame{varints: [5]uint64{1: rand.Uint64(), 2: rand.Uint64(), 3: serviceID, 4: 1}, payload: part, headers: map[string]string{
-				"type": "event", "message_id": e.frameID, "trace_id": newID(""), "sum": strconv.Itoa(len(parts)), "seq": strconv.Itoa(seq)}})
+			e.link.send(frame{
+				varints: [5]uint64{1: rand.Uint64(), 2: rand.Uint64(), 3: serviceID, 4: 1},
+				payload: part,
+				headers: map[string]string{
+					"type": "event", "message_id": e.frameID, "trace_id": newID(""),
+					"sum": strconv.Itoa(len(parts)), "seq": strconv.Itoa(seq)},
+			})
 		}
 	}
 }
@@ -113,7 +129,12 @@ func (l *link) send(f frame) {
 }
 
 func (s *Server) clientConfig() object {
-	return object{"ReconnectCount": -1, "ReconnectInterval": 1, "ReconnectNonce": 1, "PingInterval": s.rules.PingSeconds}
+	return object{
+		"ReconnectCount":    -1,
+		"ReconnectInterval": 1,
+		"ReconnectNonce":    1,
+		"PingInterval":      s.rules.PingSeconds,
+	}
 }
 
 func (s *Server) endpoint(c *call) answer {
@@ -123,8 +144,11 @@ func (s *Server) endpoint(c *call) answer {
 	}
 	ticket := newID("")
 	s.tickets[ticket] = s.apps[r.AppID]
-	return ok(object{"ClientConfig": s.clientConfig(),
-		"URL": fmt.Sprintf("ws%s/ws/v2?device_id=%d&service_id=%d&ticket=%s", strings.TrimPrefix(s.URL, "http"), rand.Int64(), serviceID, ticket)})
+	return ok(object{
+		"ClientConfig": s.clientConfig(),
+		"URL": fmt.Sprintf("ws%s/ws/v2?device_id=%d&service_id=%d&ticket=%s",
+			strings.TrimPrefix(s.URL, "http"), rand.Int64(), serviceID, ticket),
+	})
 }
 
 func (s *Server) socket(w http.ResponseWriter, r *http.Request) {
@@ -182,7 +206,11 @@ func (a *App) receive(l *link, f frame) {
 	rules := a.s.rules
 	if f.varints[4] == 0 {
 		if f.headers["type"] == "ping" && !rules.NoPong {
-			l.send(frame{varints: f.varints, headers: map[string]string{"type": "pong"}, payload: []byte(jsonText(a.s.clientConfig()))})
+			l.send(frame{
+				varints: f.varints,
+				headers: map[string]string{"type": "pong"},
+				payload: []byte(jsonText(a.s.clientConfig())),
+			})
 		}
 		return
 	}
@@ -190,12 +218,14 @@ func (a *App) receive(l *link, f frame) {
 		Code int    `json:"code"`
 		Data []byte `json:"data"`
 	}
-	if json.Unmarshal(f.payload, &ack) != nil || ack.Code != http.StatusOK || f.headers["biz_rt"] == "" || f.headers["type"] != "event" {
+	if json.Unmarshal(f.payload, &ack) != nil || ack.Code != http.StatusOK ||
+		f.headers["biz_rt"] == "" || f.headers["type"] != "event" {
 		return
 	}
 	for _, e := range a.events {
 		if e.frameID == f.headers["message_id"] && (e.once || time.Until(e.due) > rules.Redeliver) {
-			e.acked, e.response = true, ack.Data
+			e.acked = true
+			e.response = ack.Data
 		}
 	}
 }
@@ -220,7 +250,8 @@ func decodeFrame(b []byte) (f frame, valid bool) {
 	valid = eachField(b, func(n protowire.Number, number uint64, value []byte) {
 		switch {
 		case n <= 4:
-			f.varints[n], required = number, required|1<<n
+			f.varints[n] = number
+			required = required | 1<<n
 		case n == 5:
 			pair := map[protowire.Number]string{}
 			eachField(value, func(n protowire.Number, _ uint64, value []byte) { pair[n] = string(value) })

@@ -48,8 +48,17 @@ func (s *Server) AddBot() *Bot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	id := s.newID()
-	b := &Bot{ID: id, Username: fmt.Sprintf("agent%d_bot", id%100_000), Token: newToken(id), s: s, nextUpdate: 900_000_000,
-		chats: map[int64]*Chat{}, files: map[string]File{}, presses: map[string]*Press{}, rate: rate.NewLimiter(30, 30)}
+	b := &Bot{
+		ID:         id,
+		Username:   fmt.Sprintf("agent%d_bot", id%100_000),
+		Token:      newToken(id),
+		s:          s,
+		nextUpdate: 900_000_000,
+		chats:      map[int64]*Chat{},
+		files:      map[string]File{},
+		presses:    map[string]*Press{},
+		rate:       rate.NewLimiter(30, 30),
+	}
 	s.bots[b.Token] = b
 	return b
 }
@@ -77,7 +86,8 @@ func (b *Bot) SetPrivacy(on bool) { b.s.locked(func() { b.hearAll = !on }) }
 // SetWebhook sets a webhook, which the fake never calls, or removes it if the URL is empty.
 func (b *Bot) SetWebhook(url string) {
 	b.s.locked(func() {
-		if b.webhook = url; url != "" {
+		b.webhook = url
+		if url != "" {
 			b.endPoll(conflict("terminated by setWebhook request"))
 		}
 	})
@@ -136,23 +146,28 @@ func (b *Bot) user() object {
 }
 
 func (c *call) getUpdates() (any, *apiError) {
-	b, s := c.bot, c.bot.s
+	b := c.bot
+	s := c.bot.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if b.webhook != "" {
-		return nil, conflict("can't use getUpdates method while webhook is active; use deleteWebhook to delete the webhook first")
+		return nil, conflict(
+			"can't use getUpdates method while webhook is active; use deleteWebhook to delete the webhook first")
 	}
 	if list, ok := c.params["allowed_updates"]; ok && json.Unmarshal([]byte(list), &b.allowed) != nil {
 		return nil, badRequest("can't parse allowed_updates")
 	}
-	offset, limit := c.number("offset"), min(max(cmp.Or(c.number("limit"), 100), 1), 100)
+	offset := c.number("offset")
+	limit := min(max(cmp.Or(c.number("limit"), 100), 1), 100)
 	timeout := time.Duration(min(c.number("timeout"), 50)) * time.Second
 	if since := time.Since(b.lastPoll); s.limited && offset == b.lastOffset && since < 3*time.Second {
-		if timeout = max(timeout, 3*time.Second); since < 500*time.Millisecond {
+		timeout = max(timeout, 3*time.Second)
+		if since < 500*time.Millisecond {
 			limit = 1
 		}
 	}
-	b.lastOffset, b.lastPoll = offset, time.Now()
+	b.lastOffset = offset
+	b.lastPoll = time.Now()
 	if offset < 0 {
 		b.queue = b.queue[max(0, len(b.queue)+int(offset)):]
 	}
@@ -172,7 +187,8 @@ func (c *call) getUpdates() (any, *apiError) {
 		case <-c.Context().Done():
 		case <-s.closed:
 		}
-		if s.mu.Lock(); b.waiting == waiting {
+		s.mu.Lock()
+		if b.waiting == waiting {
 			b.waiting = nil
 		}
 		if ended != nil {

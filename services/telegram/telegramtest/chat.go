@@ -125,7 +125,8 @@ func (c *Chat) newMessage(from object, topic int) (int, object) {
 	c.lastMessage++
 	m := object{"message_id": c.lastMessage, "from": from, "chat": c.describe(), "date": time.Now().Unix()}
 	if topic != 0 {
-		m["message_thread_id"], m["is_topic_message"] = topic, true
+		m["message_thread_id"] = topic
+		m["is_topic_message"] = true
 	}
 	c.wire[c.lastMessage] = m
 	return c.lastMessage, m
@@ -137,20 +138,26 @@ func (c *Chat) AddTopic(name string) (topic int) {
 		c.kind = "supergroup"
 		var m object
 		topic, m = c.newMessage(c.User.wire(), c.lastMessage+1)
-		m["forum_topic_created"], c.topics[topic] = object{"name": name, "icon_color": 7322096}, true
+		m["forum_topic_created"] = object{"name": name, "icon_color": 7322096}
+		c.topics[topic] = true
 		c.Bot.push("message", m)
 	})
 	return topic
 }
 
-// Upgrade makes the group a supergroup, and returns its new id. Unless announced, the bot learns of it only from an error.
+// Upgrade makes the group a supergroup, and returns its new id. Unless announced, the bot learns of it only from an
+// error.
 func (c *Chat) Upgrade(announced bool) (id int64) {
 	c.Bot.s.locked(func() {
 		id = -1_000_000_000_000 - c.Bot.s.newID()
 		_, last := c.newMessage(c.User.wire(), 0)
-		c.id, c.kind, c.Bot.chats[id] = id, "supergroup", c
+		c.id = id
+		c.kind = "supergroup"
+		c.Bot.chats[id] = c
 		_, first := c.newMessage(c.User.wire(), 0)
-		if last["migrate_to_chat_id"], first["migrate_from_chat_id"] = id, c.ID; announced {
+		last["migrate_to_chat_id"] = id
+		first["migrate_from_chat_id"] = c.ID
+		if announced {
 			c.Bot.push("message", last)
 			c.Bot.push("message", first)
 		}
@@ -161,15 +168,23 @@ func (c *Chat) Upgrade(announced bool) (id int64) {
 // Block blocks the bot, or removes it from the group; or undoes that.
 func (c *Chat) Block(on bool) {
 	c.Bot.s.locked(func() {
-		before, now := object{"status": "kicked", "user": c.Bot.user(), "until_date": 0}, object{"status": "member", "user": c.Bot.user()}
-		if c.shut = nil; on {
+		before := object{"status": "kicked", "user": c.Bot.user(), "until_date": 0}
+		now := object{"status": "member", "user": c.Bot.user()}
+		c.shut = nil
+		if on {
 			before, now = now, before
 			c.shut = &apiError{code: http.StatusForbidden, description: "Forbidden: bot was blocked by the user"}
 			if c.kind != "private" {
 				c.shut.description = fmt.Sprintf("Forbidden: bot was kicked from the %s chat", c.kind)
 			}
 		}
-		c.Bot.push("my_chat_member", object{"chat": c.describe(), "from": c.User.wire(), "date": time.Now().Unix(), "old_chat_member": before, "new_chat_member": now})
+		c.Bot.push("my_chat_member", object{
+			"chat":            c.describe(),
+			"from":            c.User.wire(),
+			"date":            time.Now().Unix(),
+			"old_chat_member": before,
+			"new_chat_member": now,
+		})
 	})
 }
 

@@ -25,8 +25,10 @@ const (
 
 var chatMethods = map[string]func(*call, *Chat) (any, *apiError){
 	"getChat": (*call).getChat, "getChatMember": (*call).getChatMember, "sendChatAction": (*call).sendChatAction,
-	"sendMessage": (*call).sendMessage, "sendMessageDraft": (*call).sendDraft, "editMessageText": (*call).edit, "deleteMessage": (*call).deleteMessage,
-	"sendDocument": (*call).sendFile, "sendPhoto": (*call).sendFile, "sendVideo": (*call).sendFile, "sendAudio": (*call).sendFile,
+	"sendMessage": (*call).sendMessage, "sendMessageDraft": (*call).sendDraft,
+	"editMessageText": (*call).edit, "deleteMessage": (*call).deleteMessage,
+	"sendDocument": (*call).sendFile, "sendPhoto": (*call).sendFile,
+	"sendVideo": (*call).sendFile, "sendAudio": (*call).sendFile,
 }
 
 // dispatch runs any method but getUpdates. The caller holds the lock.
@@ -35,7 +37,8 @@ func (c *call) dispatch() (any, *apiError) {
 	switch c.method {
 	case "getMe":
 		me := b.user()
-		me["can_join_groups"], me["can_read_all_group_messages"] = true, b.hearAll
+		me["can_join_groups"] = true
+		me["can_read_all_group_messages"] = b.hearAll
 		return me, nil
 	case "getWebhookInfo":
 		return object{"url": b.webhook, "has_custom_certificate": false, "pending_update_count": len(b.queue)}, nil
@@ -44,7 +47,8 @@ func (c *call) dispatch() (any, *apiError) {
 	case "answerCallbackQuery":
 		return c.answerPress()
 	}
-	method, chat := chatMethods[c.method], b.chats[c.number("chat_id")]
+	method := chatMethods[c.method]
+	chat := b.chats[c.number("chat_id")]
 	_, threaded := c.params["message_thread_id"]
 	switch {
 	case method == nil:
@@ -71,7 +75,8 @@ func (c *call) topic() int { return int(c.number("message_thread_id")) }
 func (c *call) getChat(chat *Chat) (any, *apiError) { return chat.describe(), nil }
 
 func (c *call) getChatMember(chat *Chat) (any, *apiError) {
-	status, id := "left", c.number("user_id")
+	status := "left"
+	id := c.number("user_id")
 	if chat.members[id] {
 		status = "member"
 	}
@@ -116,7 +121,8 @@ func (c *call) answerPress() (any, *apiError) {
 	case utf8.RuneCountInString(c.params["text"]) > 200:
 		return nil, badRequest("MESSAGE_TOO_LONG")
 	}
-	p.answered, p.toast = true, c.params["text"]
+	p.answered = true
+	p.toast = c.params["text"]
 	return true, nil
 }
 
@@ -149,17 +155,21 @@ func (c *call) content(textField, entityField string, least, most int) (m Messag
 	switch {
 	case len(m.Buttons) > 100 || slices.ContainsFunc(markup.Rows, func(row []Button) bool { return len(row) > 8 }):
 		return m, badRequest("reply markup is too long")
-	case slices.ContainsFunc(m.Buttons, func(b Button) bool { return b.Label == "" || b.Data == "" || len(b.Data) > 64 }):
+	case slices.ContainsFunc(m.Buttons, func(b Button) bool {
+		return b.Label == "" || b.Data == "" || len(b.Data) > 64
+	}):
 		return m, badRequest("BUTTON_DATA_INVALID")
 	}
 	return m, nil
 }
 
-var entityTypes = strings.Fields("bold italic underline strikethrough spoiler code pre text_link blockquote expandable_blockquote")
+var entityTypes = strings.Fields(
+	"bold italic underline strikethrough spoiler code pre text_link blockquote expandable_blockquote")
 
 // checkEntities is stricter than Telegram in one way: it refuses the entities past 100, which Telegram drops silently.
 func checkEntities(text string, entities []Entity) *apiError {
-	boundaries, at := map[int]bool{0: true}, 0
+	boundaries := map[int]bool{0: true}
+	at := 0
 	for _, r := range text {
 		at += units(string(r))
 		boundaries[at] = true
@@ -173,7 +183,8 @@ func checkEntities(text string, entities []Entity) *apiError {
 		case !slices.Contains(entityTypes, e.Type):
 			return badRequest("can't parse entities: unsupported type specified")
 		case e.Length < 1 || !boundaries[e.Offset] || !boundaries[e.Offset+e.Length]:
-			return badRequest("can't parse entities: an entity ends after the end of the text, or in the middle of a UTF-16 symbol")
+			return badRequest(
+				"can't parse entities: an entity ends after the end of the text, or in the middle of a UTF-16 symbol")
 		case e.Type == "text_link" && (err != nil || !strings.Contains(u.Host, ".")):
 			return badRequest("entity URL is invalid: Wrong HTTP URL")
 		}
@@ -204,7 +215,8 @@ func (c *call) add(chat *Chat, m Message) (any, *apiError) {
 	}
 	var wire object
 	m.ID, wire = chat.newMessage(c.bot.user(), m.Topic)
-	if setText(wire, m.File != nil, m.Text, m.Entities); m.File != nil {
+	setText(wire, m.File != nil, m.Text, m.Entities)
+	if m.File != nil {
 		c.bot.attach(wire, *m.File)
 	}
 	chat.sent = append(chat.sent, &m)
@@ -269,12 +281,16 @@ func (c *call) edit(chat *Chat) (any, *apiError) {
 	case m == nil || m.File != nil:
 		return nil, badRequest("message to edit not found")
 	case m.Text == now.Text && slices.Equal(m.Entities, now.Entities) && slices.Equal(m.Buttons, now.Buttons):
-		return nil, badRequest("message is not modified: specified new message content and reply markup are exactly the same as a current content and reply markup of the message")
+		return nil, badRequest(
+			"message is not modified: specified new message content and reply markup are " +
+				"exactly the same as a current content and reply markup of the message")
 	}
 	if failure := c.spend(chat); failure != nil {
 		return nil, failure
 	}
-	now.ID, now.Topic, now.Earlier = m.ID, m.Topic, append(m.Earlier, m.Text)
+	now.ID = m.ID
+	now.Topic = m.Topic
+	now.Earlier = append(m.Earlier, m.Text)
 	*m = now
 	setText(chat.wire[m.ID], false, m.Text, m.Entities)
 	return encode(chat.wire[m.ID]), nil

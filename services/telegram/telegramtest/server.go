@@ -101,7 +101,8 @@ type Fault struct {
 func (s *Server) Inject(f Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.faults = append(s.faults, &f); f.Method == "" || f.Method == "getUpdates" {
+	s.faults = append(s.faults, &f)
+	if f.Method == "" || f.Method == "getUpdates" {
 		for _, b := range s.bots {
 			b.endPoll(nil)
 		}
@@ -144,7 +145,8 @@ func badRequest(description string) *apiError {
 }
 
 func tooMany(seconds int) *apiError {
-	return &apiError{http.StatusTooManyRequests, "Too Many Requests: retry after " + strconv.Itoa(seconds), object{"retry_after": seconds}}
+	return &apiError{http.StatusTooManyRequests,
+		"Too Many Requests: retry after " + strconv.Itoa(seconds), object{"retry_after": seconds}}
 }
 
 // call is one request, in any of the encodings that Telegram takes.
@@ -172,7 +174,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	var fault *Fault
 	s.locked(func() {
 		s.calls[c.method]++
-		c.bot, fault = s.bots[token], s.takeFault(c.method)
+		c.bot = s.bots[token]
+		fault = s.takeFault(c.method)
 	})
 	var result any
 	switch {
@@ -190,7 +193,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	var hook func(string)
 	s.locked(func() {
-		if hook = s.hook; failure != nil && len(s.refused) < 1000 {
+		hook = s.hook
+		if failure != nil && len(s.refused) < 1000 {
 			s.refused = append(s.refused, c.method+": "+failure.description)
 		}
 	})
@@ -216,7 +220,8 @@ var (
 func (s *Server) takeFault(method string) *Fault {
 	for i, f := range s.faults {
 		if f.Method == "" || f.Method == method {
-			if f.Times--; f.Times == 0 {
+			f.Times--
+			if f.Times == 0 {
 				s.faults = slices.Delete(s.faults, i, i+1)
 			}
 			return f
@@ -249,7 +254,8 @@ func reply(w http.ResponseWriter, result any, failure *apiError) {
 	body := object{"ok": true, "result": result}
 	w.Header().Set("Content-Type", "application/json")
 	if failure != nil {
-		if body = (object{"ok": false, "error_code": failure.code, "description": failure.description}); failure.parameters != nil {
+		body = (object{"ok": false, "error_code": failure.code, "description": failure.description})
+		if failure.parameters != nil {
 			body["parameters"] = failure.parameters
 		}
 		w.WriteHeader(failure.code)
@@ -290,11 +296,13 @@ func (c *call) parseMultipart() *apiError {
 		if next == io.EOF { //nolint:errorlint // a wrapped EOF is a body that was cut short
 			return nil
 		}
-		if err = next; err != nil {
+		err = next
+		if err != nil {
 			break
 		}
 		var content []byte
-		switch content, err = io.ReadAll(part); {
+		content, err = io.ReadAll(part)
+		switch {
 		case len(content) > maxUploadBytes:
 			return errTooLarge
 		case part.FileName() != "":

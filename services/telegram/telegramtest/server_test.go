@@ -43,7 +43,8 @@ func TestItRefusesWhatTelegramDoes(t *testing.T) {
 	want(t, send(" \n"), "message text is empty")
 	want(t, send("a", "message_thread_id", "1"), "thread not found")
 	want(t, send("😀", "entities", `[{"type":"bold","offset":0,"length":1}]`), "can't parse entities")
-	want(t, send("a", "reply_markup", `{"inline_keyboard":[[{"text":"a","callback_data":"`+strings.Repeat("中", 22)+`"}]]}`), "BUTTON_DATA_INVALID")
+	want(t, send("a", "reply_markup",
+		`{"inline_keyboard":[[{"text":"a","callback_data":"`+strings.Repeat("中", 22)+`"}]]}`), "BUTTON_DATA_INVALID")
 	want(t, ask(t, b, "sendMessageDraft", "chat_id", id, "draft_id", "abc"), "RANDOM_ID_INVALID")
 	s.SetRateLimits(true)
 	for range 1000 {

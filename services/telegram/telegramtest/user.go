@@ -56,7 +56,8 @@ func (c *Chat) Post(p Post) int {
 	if to := c.wire[cmp.Or(p.ReplyTo, p.Topic)]; to != nil {
 		to = maps.Clone(to)
 		delete(to, "reply_to_message")
-		if m["reply_to_message"] = to; p.Topic == 0 && c.kind == "supergroup" {
+		m["reply_to_message"] = to
+		if p.Topic == 0 && c.kind == "supergroup" {
 			m["message_thread_id"] = p.ReplyTo // a reply chain, which is no topic
 		}
 	}
@@ -94,7 +95,8 @@ func setText(m object, caption bool, text string, entities []Entity) {
 	if caption {
 		textField, entityField = "caption", "caption_entities"
 	}
-	if delete(m, entityField); text != "" {
+	delete(m, entityField)
+	if text != "" {
 		m[textField] = text
 	}
 	if len(entities) > 0 {
@@ -129,13 +131,17 @@ func (b *Bot) attach(m object, f File) {
 	switch kind := cmp.Or(f.Kind, "document"); kind {
 	case "photo":
 		thumbnail := keep(File{Content: []byte("thumbnail")})
-		thumbnail["width"], thumbnail["height"], item["width"], item["height"] = 90, 60, 1280, 853
+		thumbnail["width"] = 90
+		thumbnail["height"] = 60
+		item["width"] = 1280
+		item["height"] = 853
 		m[kind] = []object{thumbnail, item}
 	case "animation":
 		m["document"] = item
 		fallthrough
 	default:
-		if m[kind] = item; f.Name != "" {
+		m[kind] = item
+		if f.Name != "" {
 			item["file_name"] = f.Name
 		}
 		if f.MIMEType != "" {
@@ -175,12 +181,19 @@ func (c *Chat) PressAs(from User, messageID int, data string) *Press {
 	b := c.Bot
 	b.s.mu.Lock()
 	defer b.s.mu.Unlock()
-	id, p := strconv.FormatInt(b.s.newID(), 10), &Press{s: b.s, at: time.Now()}
+	id := strconv.FormatInt(b.s.newID(), 10)
+	p := &Press{s: b.s, at: time.Now()}
 	b.presses[id] = p
 	m := c.wire[messageID]
 	if c.find(messageID) == nil {
 		m = object{"message_id": messageID, "chat": c.describe(), "date": 0}
 	}
-	b.push("callback_query", object{"id": id, "from": from.wire(), "message": m, "chat_instance": strconv.FormatInt(c.ID, 10), "data": data})
+	b.push("callback_query", object{
+		"id":            id,
+		"from":          from.wire(),
+		"message":       m,
+		"chat_instance": strconv.FormatInt(c.ID, 10),
+		"data":          data,
+	})
 	return p
 }

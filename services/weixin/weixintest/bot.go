@@ -80,9 +80,13 @@ func (b *Bot) Post(items ...map[string]any) (id uint64) {
 	s := b.s
 	s.change(func() {
 		id = s.id()
-		token, now := opaque(), s.now()
+		token := opaque()
+		now := s.now()
 		if now.After(b.wroteAt) {
-			b.contextToken, b.wroteAt, b.spent, b.blocked = token, now, 0, false
+			b.contextToken = token
+			b.wroteAt = now
+			b.spent = 0
+			b.blocked = false
 		}
 		for _, item := range items {
 			item["msg_id"] = fmt.Sprintf("v1:%d", s.id())
@@ -90,8 +94,17 @@ func (b *Bot) Post(items ...map[string]any) (id uint64) {
 				b.texts[id], _ = t["text"].(string)
 			}
 		}
-		b.inbound = append(b.inbound, object{"seq": len(b.inbound) + 1, "message_id": id, "from_user_id": b.UserID, "to_user_id": b.ID,
-			"create_time_ms": now.UnixMilli(), "message_type": 1, "message_state": 2, "context_token": token, "item_list": items})
+		b.inbound = append(b.inbound, object{
+			"seq":            len(b.inbound) + 1,
+			"message_id":     id,
+			"from_user_id":   b.UserID,
+			"to_user_id":     b.ID,
+			"create_time_ms": now.UnixMilli(),
+			"message_type":   1,
+			"message_state":  2,
+			"context_token":  token,
+			"item_list":      items,
+		})
 	})
 	return id
 }
@@ -192,7 +205,8 @@ func (b *Bot) getUpdates(c *call) object {
 	if *r.Cursor != "" {
 		raw, _ := base64.StdEncoding.DecodeString(*r.Cursor)
 		number, ours := strings.CutPrefix(string(raw), b.ID+":")
-		if from, _ = strconv.Atoi(number); !ours || from > len(b.inbound) {
+		from, _ = strconv.Atoi(number)
+		if !ours || from > len(b.inbound) {
 			// Another bot's cursor is not refused: the client just stays deaf.
 			s.await(c.Context().Done(), s.rules.PollHold, func() bool { return false })
 			return object{}
@@ -224,7 +238,8 @@ func (b *Bot) getUpdates(c *call) object {
 		batch = append(batch, m)
 	}
 	b.handedOut = len(b.inbound)
-	answer["msgs"], answer["get_updates_buf"] = batch, base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%s:%d", b.ID, b.handedOut))
+	answer["msgs"] = batch
+	answer["get_updates_buf"] = base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%s:%d", b.ID, b.handedOut))
 	return answer
 }
 
@@ -242,7 +257,8 @@ func (b *Bot) sendMessage(c *call) object {
 		} `json:"msg"`
 	}
 	m := &r.Msg
-	if !c.decode(&r) || m.From == nil || *m.From != "" || m.To != b.UserID || m.ClientID == "" || m.Type != 2 || m.State != 2 || len(m.Items) != 1 {
+	if !c.decode(&r) || m.From == nil || *m.From != "" || m.To != b.UserID ||
+		m.ClientID == "" || m.Type != 2 || m.State != 2 || len(m.Items) != 1 {
 		return invalid()
 	}
 	if id, seen := b.clientIDs[m.ClientID]; seen && s.rules.DedupeClientID {
@@ -259,8 +275,10 @@ func (b *Bot) sendMessage(c *call) object {
 		return answer
 	}
 	b.spent++
-	shown.ID, shown.ClientID = s.id(), m.ClientID
-	b.clientIDs[m.ClientID], b.texts[shown.ID] = shown.ID, shown.Text
+	shown.ID = s.id()
+	shown.ClientID = m.ClientID
+	b.clientIDs[m.ClientID] = shown.ID
+	b.texts[shown.ID] = shown.Text
 	if shown.Kind != Voice { // accepted, and never shown
 		b.sent = append(b.sent, shown)
 	}
@@ -310,7 +328,8 @@ func (b *Bot) sendTyping(c *call) object {
 	case r.Ticket != b.ticket || (r.Status != 1 && r.Status != 2):
 		return invalid()
 	}
-	if b.typing = r.Status == 1; b.s.rules.TypingSpends {
+	b.typing = r.Status == 1
+	if b.s.rules.TypingSpends {
 		b.spent++
 	}
 	return object{}

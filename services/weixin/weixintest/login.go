@@ -75,13 +75,22 @@ func (q *QR) Confirm() *Bot {
 				continue
 			}
 			if slices.Contains(q.tokens, token) {
-				q.bot, q.alreadyBound = b, true
+				q.bot = b
+				q.alreadyBound = true
 				return
 			}
 			b.dead = true
 		}
-		q.bot = &Bot{ID: randomHex(6) + "@im.bot", UserID: q.user, Token: "bt_" + randomHex(16), s: s, regional: q.redirect,
-			ticket: opaque(), clientIDs: map[string]uint64{}, texts: map[uint64]string{}}
+		q.bot = &Bot{
+			ID:        randomHex(6) + "@im.bot",
+			UserID:    q.user,
+			Token:     "bt_" + randomHex(16),
+			s:         s,
+			regional:  q.redirect,
+			ticket:    opaque(),
+			clientIDs: map[string]uint64{},
+			texts:     map[uint64]string{},
+		}
 		s.bots[q.bot.Token] = q.bot
 	})
 	return q.bot
@@ -91,7 +100,8 @@ func (s *Server) newQR(c *call) object {
 	var r struct {
 		Tokens []string `json:"local_token_list"`
 	}
-	if !c.decode(&r) || len(r.Tokens) > 10 || c.URL.Query().Get("bot_type") != "3" || c.Header.Get("Authorization") != "" || c.regional {
+	if !c.decode(&r) || len(r.Tokens) > 10 || c.URL.Query().Get("bot_type") != "3" ||
+		c.Header.Get("Authorization") != "" || c.regional {
 		return invalid()
 	}
 	key := randomHex(16)
@@ -121,7 +131,10 @@ func (s *Server) qrStatus(c *call) object {
 	case "scaned_but_redirect":
 		answer["redirect_host"] = s.region.Listener.Addr().String()
 	case "confirmed":
-		answer["bot_token"], answer["ilink_bot_id"], answer["ilink_user_id"], answer["baseurl"] = q.bot.Token, q.bot.ID, q.user, ""
+		answer["bot_token"] = q.bot.Token
+		answer["ilink_bot_id"] = q.bot.ID
+		answer["ilink_user_id"] = q.user
+		answer["baseurl"] = ""
 		if q.redirect {
 			answer["baseurl"] = s.region.URL
 		}

@@ -55,7 +55,10 @@ type sentItem struct {
 // SendImage sends the bot a picture, whose key is bare hex beside the media.
 func (b *Bot) SendImage(data []byte) uint64 {
 	key := random(16)
-	return b.Post(object{"type": 2, "image_item": object{"media": b.s.store(data, key, nil), "aeskey": hex.EncodeToString(key)}})
+	return b.Post(object{
+		"type":       2,
+		"image_item": object{"media": b.s.store(data, key, nil), "aeskey": hex.EncodeToString(key)},
+	})
 }
 
 // SendFile sends the bot a file, whose key is base64 of hex.
@@ -68,7 +71,10 @@ func (b *Bot) SendFile(name string, data []byte) uint64 {
 // SendVideo sends the bot a video, whose key is base64 of the raw bytes.
 func (b *Bot) SendVideo(data []byte) uint64 {
 	key := random(16)
-	return b.Post(object{"type": 5, "video_item": object{"media": b.s.store(data, key, key), "video_size": cipherSize(len(data))}})
+	return b.Post(object{
+		"type":       5,
+		"video_item": object{"media": b.s.store(data, key, key), "video_size": cipherSize(len(data))},
+	})
 }
 
 // SendVoice sends the bot a voice message with WeChat's transcript, which may be empty.
@@ -98,7 +104,8 @@ func (s *Server) store(data, key, toldKey []byte) object {
 
 func (b *Bot) getUploadURL(c *call) object {
 	u := &upload{}
-	if !c.decode(u) || !isHex16(u.FileKey) || !isHex16(u.Key) || !isHex16(u.RawMD5) || u.MediaType < 1 || u.MediaType > 4 || u.To != b.UserID || !u.NoThumb {
+	if !c.decode(u) || !isHex16(u.FileKey) || !isHex16(u.Key) || !isHex16(u.RawMD5) ||
+		u.MediaType < 1 || u.MediaType > 4 || u.To != b.UserID || !u.NoThumb {
 		return refusal(-2, "invalid upload")
 	}
 	param := opaque()
@@ -106,7 +113,10 @@ func (b *Bot) getUploadURL(c *call) object {
 	if b.s.rules.NoFullURLs {
 		return object{"upload_param": param}
 	}
-	return object{"upload_full_url": b.s.CDNURL + "/upload?" + url.Values{"encrypted_query_param": {param}, "filekey": {u.FileKey}}.Encode()}
+	return object{
+		"upload_full_url": b.s.CDNURL + "/upload?" +
+			url.Values{"encrypted_query_param": {param}, "filekey": {u.FileKey}}.Encode(),
+	}
 }
 
 func (s *Server) cdnUpload(w http.ResponseWriter, r *http.Request) {
@@ -146,7 +156,8 @@ func (s *Server) show(item sentItem) (m Message, valid bool) {
 	case 3:
 		return Message{Kind: Voice}, true
 	case 4:
-		return s.open(File, 3, item.File, func(u *upload) bool { return item.File.Len == strconv.Itoa(u.RawSize) }), item.File.Name != ""
+		return s.open(File, 3, item.File,
+			func(u *upload) bool { return item.File.Len == strconv.Itoa(u.RawSize) }), item.File.Name != ""
 	case 5:
 		return s.open(Video, 2, item.Video, func(u *upload) bool { return item.Video.VideoSize == u.Size }), true
 	}
@@ -179,7 +190,8 @@ func (s *Server) open(kind string, mediaType int, item sentMedia, sizeRight func
 		block.Decrypt(plain[i:], plain[i:])
 	}
 	plain, padding := plain[:b.upload.RawSize], plain[b.upload.RawSize:]
-	if md5Hex(plain) != b.upload.RawMD5 || !bytes.Equal(padding, bytes.Repeat([]byte{byte(len(padding))}, len(padding))) {
+	if md5Hex(plain) != b.upload.RawMD5 ||
+		!bytes.Equal(padding, bytes.Repeat([]byte{byte(len(padding))}, len(padding))) {
 		m.Broken = "the file does not decrypt to its MD5"
 		return m
 	}

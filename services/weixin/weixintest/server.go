@@ -102,10 +102,20 @@ type Server struct {
 
 // Start serves the fake on loopback until the test ends.
 func Start(t testing.TB) *Server {
-	s := &Server{t: t, closing: make(chan struct{}), changed: make(chan struct{}), nextID: 7490000000000000122,
-		rules:  Rules{Window: 24 * time.Hour, Quota: 10, MaxChars: 2000, PollHold: 35 * time.Second},
-		faults: map[string][]Fault{}, hooks: map[string]func(){}, calls: map[string]int{}, codes: map[string]*QR{}, bots: map[string]*Bot{},
-		uploads: map[string]*upload{}, blobs: map[string]*blob{}}
+	s := &Server{
+		t:       t,
+		closing: make(chan struct{}),
+		changed: make(chan struct{}),
+		nextID:  7490000000000000122,
+		rules:   Rules{Window: 24 * time.Hour, Quota: 10, MaxChars: 2000, PollHold: 35 * time.Second},
+		faults:  map[string][]Fault{},
+		hooks:   map[string]func(){},
+		calls:   map[string]int{},
+		codes:   map[string]*QR{},
+		bots:    map[string]*Bot{},
+		uploads: map[string]*upload{},
+		blobs:   map[string]*blob{},
+	}
 	mux := http.NewServeMux()
 	mux.Handle("POST /ilink/bot/get_bot_qrcode", s.api(s.newQR))
 	mux.Handle("GET /ilink/bot/get_qrcode_status", s.api(s.qrStatus))
@@ -121,7 +131,8 @@ func Start(t testing.TB) *Server {
 	mux.HandleFunc("GET /c2c/download", s.cdnDownload)
 	front := httptest.NewServer(s.faulty(mux))
 	s.region = httptest.NewServer(s.faulty(mux))
-	s.URL, s.CDNURL = front.URL, front.URL+"/c2c"
+	s.URL = front.URL
+	s.CDNURL = front.URL + "/c2c"
 	t.Cleanup(func() {
 		close(s.closing)
 		front.Close()
@@ -133,7 +144,8 @@ func Start(t testing.TB) *Server {
 // Config is a config file that points a connector at the fake, with no pacing.
 // It ends inside the connector's section, so indented keys may be added.
 func (s *Server) Config() string {
-	return fmt.Sprintf("wechat_connector:\n  api_base_url: %s\n  cdn_base_url: %s\n  pace_percent: 0\n", s.URL, s.CDNURL)
+	return fmt.Sprintf("wechat_connector:\n  api_base_url: %s\n  cdn_base_url: %s\n  pace_percent: 0\n",
+		s.URL, s.CDNURL)
 }
 
 // Env is Config as environment variables.
@@ -200,7 +212,8 @@ func (s *Server) await(done <-chan struct{}, limit time.Duration, ready func() b
 	timer := time.NewTimer(limit)
 	defer timer.Stop()
 	for !ready() {
-		changed, woken := s.changed, false
+		changed := s.changed
+		woken := false
 		s.mu.Unlock()
 		select {
 		case <-changed:
@@ -234,7 +247,8 @@ func (s *Server) faulty(next http.Handler) http.Handler {
 		s.change(func() {
 			s.calls[name]++
 			if queue := s.faults[name]; len(queue) > 0 {
-				fault, s.faults[name] = &queue[0], queue[1:]
+				fault = &queue[0]
+				s.faults[name] = queue[1:]
 			}
 			if s.down {
 				fault = outage
@@ -295,7 +309,8 @@ func (s *Server) api(handle func(*call) object) http.Handler {
 		}
 		var answer object
 		s.change(func() {
-			if answer = invalid(); r.Header.Get("SKRouteTag") != s.rules.RouteTag {
+			answer = invalid()
+			if r.Header.Get("SKRouteTag") != s.rules.RouteTag {
 				return
 			}
 			answer = handle(&call{r, body, r.Host == s.region.Listener.Addr().String()})

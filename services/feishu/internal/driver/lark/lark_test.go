@@ -24,7 +24,8 @@ func checkFrame(t *testing.T, data []byte) {
 	if !bytes.Equal(f.payload, again.payload) {
 		t.Fatalf("the payload of %x changed", data)
 	}
-	if again.payload = f.payload; err != nil || !reflect.DeepEqual(f, again) {
+	again.payload = f.payload
+	if err != nil || !reflect.DeepEqual(f, again) {
 		t.Fatalf("%+v came back as %+v: %v", f, again, err)
 	}
 	joiner{}.add(f)
@@ -51,7 +52,10 @@ func FuzzFrame(f *testing.F) {
 }
 
 func part(id string, seq, sum int, payload []byte) frame {
-	return frame{payload: payload, headers: []header{{"message_id", id}, {"seq", strconv.Itoa(seq)}, {"sum", strconv.Itoa(sum)}}}
+	return frame{
+		payload: payload,
+		headers: []header{{"message_id", id}, {"seq", strconv.Itoa(seq)}, {"sum", strconv.Itoa(sum)}},
+	}
 }
 
 func TestPartsJoinInAnyOrder(t *testing.T) {
@@ -74,7 +78,8 @@ func TestPartsJoinInAnyOrder(t *testing.T) {
 				got = append(got, string(event))
 			}
 		}
-		if slices.Sort(got); !slices.Equal(got, events) {
+		slices.Sort(got)
+		if !slices.Equal(got, events) {
 			t.Fatalf("got %q", got)
 		}
 	}
@@ -91,7 +96,10 @@ func TestUnfinishedEventsAreBounded(t *testing.T) {
 }
 
 func TestEveryPartFitsACard(t *testing.T) {
-	pieces := []string{"word ", "中文", "\"", "<", "\n", "\n\n", "\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n", "\n```\n", strings.Repeat("\\&", 900)}
+	pieces := []string{
+		"word ", "中文", "\"", "<", "\n", "\n\n", "\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n",
+		"\n```\n", strings.Repeat("\\&", 900),
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 25 {
 		var source strings.Builder
@@ -126,8 +134,10 @@ func TestSlowDownLengthensTheInterval(t *testing.T) {
 }
 
 func TestMissingScopeNamesEachChoiceOnce(t *testing.T) {
-	msg := "Access denied. One of the following scopes is required: [im:message, im:message.p2p_msg:readonly].应用尚未开通：[im:message]，点击：https://a.example/auth?q=im:other。"
-	want := "the Feishu app lacks the scope im:message or im:message.p2p_msg:readonly; grant it at https://a.example/auth?q=im:other"
+	msg := "Access denied. One of the following scopes is required: [im:message, " +
+		"im:message.p2p_msg:readonly].应用尚未开通：[im:message]，点击：https://a.example/auth?q=im:other。"
+	want := "the Feishu app lacks the scope im:message or im:message.p2p_msg:readonly; " +
+		"grant it at https://a.example/auth?q=im:other"
 	if got := missingScope(msg); got != want {
 		t.Errorf("got %q", got)
 	}
@@ -135,18 +145,24 @@ func TestMissingScopeNamesEachChoiceOnce(t *testing.T) {
 
 func TestAPostInMarkdownAloneIsRead(t *testing.T) {
 	r := reader{mentions: map[string]string{"@_user_1": ""}}
-	if got, _ := r.read("post", `{"content_v2":[[{"tag":"md","text":"@_user_1 **hi** @_user_2"}]]}`); got != "**hi** @_user_2" {
+	got, _ := r.read("post", `{"content_v2":[[{"tag":"md","text":"@_user_1 **hi** @_user_2"}]]}`)
+	if got != "**hi** @_user_2" {
 		t.Errorf("got %q", got)
 	}
 }
 
-const sampleEvent = `{"header":{"event_type":"im.message.receive_v1"},"event":{"sender":{"sender_type":"user","sender_id":{"open_id":"u"}},` +
-	`"message":{"message_id":"m","chat_id":"c","chat_type":"group","create_time":"1","message_type":"post","mentions":[null,{"key":"@_user_1","id":{"open_id":"bot"}}],` +
-	`"content":"{\"content\":[[{\"tag\":\"at\",\"user_id\":\"@_user_1\"},{\"tag\":\"code_block\",\"text\":\"x\"},{\"tag\":\"img\",\"image_key\":\"k\"}]]}"}}}`
+const sampleEvent = `{"header":{"event_type":"im.message.receive_v1"},` +
+	`"event":{"sender":{"sender_type":"user","sender_id":{"open_id":"u"}},` +
+	`"message":{"message_id":"m","chat_id":"c","chat_type":"group","create_time":"1",` +
+	`"message_type":"post","mentions":[null,{"key":"@_user_1","id":{"open_id":"bot"}}],` +
+	`"content":"{\"content\":[[{\"tag\":\"at\",\"user_id\":\"@_user_1\"},` +
+	`{\"tag\":\"code_block\",\"text\":\"x\"},{\"tag\":\"img\",\"image_key\":\"k\"}]]}"}}}`
 
 func checkEvent(t *testing.T, data []byte) {
 	if m := decodeEvent(data, "bot"); m != nil {
-		if _, err := json.Marshal(m); err != nil || m.ID == "" || (m.Chat.Group && !m.Ambient && !bytes.Contains(data, []byte("bot")) && !bytes.Contains(data, []byte(`\u`))) {
+		_, err := json.Marshal(m)
+		if err != nil || m.ID == "" || (m.Chat.Group && !m.Ambient &&
+			!bytes.Contains(data, []byte("bot")) && !bytes.Contains(data, []byte(`\u`))) {
 			t.Fatalf("%s gave %+v: %v", data, m, err)
 		}
 	}

@@ -34,8 +34,10 @@ func TestTheMentionIsCutByUTF16Units(t *testing.T) {
 }
 
 func FuzzUpdate(f *testing.F) {
-	f.Add([]byte(`{"update_id":1,"message":{"message_id":2,"chat":{"id":-3,"type":"group"},"text":"👋/a@my_bot","dice":1,"entities":[{"type":"bot_command","offset":1,"length":10}]}}`))
-	f.Add([]byte(`{"update_id":1,"message":{"text":"a","forward_origin":{"type":"new"},"reply_to_message":{"photo":[{}]},"external_reply":{}}}`))
+	f.Add([]byte(`{"update_id":1,"message":{"message_id":2,"chat":{"id":-3,"type":"group"},` +
+		`"text":"👋/a@my_bot","dice":1,"entities":[{"type":"bot_command","offset":1,"length":10}]}}`))
+	f.Add([]byte(`{"update_id":1,"message":{"text":"a","forward_origin":{"type":"new"},` +
+		`"reply_to_message":{"photo":[{}]},"external_reply":{}}}`))
 	f.Add([]byte(`{"update_id":1,"callback_query":{"id":"1","message":{"date":0}}}`))
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		u := decode(raw)

@@ -60,7 +60,8 @@ func FuzzCipher(f *testing.F) {
 
 func TestACutDownloadMayPassAndAWrongKeyMayNot(t *testing.T) {
 	sealed := encrypt(make([]byte, 100))
-	if err := decrypt(io.Discard, io.MultiReader(bytes.NewReader(sealed[:32]), iotest.ErrReader(io.ErrUnexpectedEOF)), key); !platform.Is(err, platform.Transient) {
+	err := decrypt(io.Discard, io.MultiReader(bytes.NewReader(sealed[:32]), iotest.ErrReader(io.ErrUnexpectedEOF)), key)
+	if !platform.Is(err, platform.Transient) {
 		t.Errorf("a cut gave %v", err)
 	}
 	if err := decrypt(io.Discard, bytes.NewReader(sealed), make([]byte, 16)); !errors.Is(err, errDamaged) {
@@ -70,7 +71,11 @@ func TestACutDownloadMayPassAndAWrongKeyMayNot(t *testing.T) {
 
 func TestEachFormOfAKey(t *testing.T) {
 	encode := base64.StdEncoding.EncodeToString
-	for _, ref := range []mediaRef{{HexKey: hexKey, Media: media{Key: encode(make([]byte, 16))}}, {Media: media{Key: encode(key)}}, {Media: media{Key: encode([]byte(hexKey))}}} {
+	for _, ref := range []mediaRef{
+		{HexKey: hexKey, Media: media{Key: encode(make([]byte, 16))}},
+		{Media: media{Key: encode(key)}},
+		{Media: media{Key: encode([]byte(hexKey))}},
+	} {
 		if got, err := ref.key(); err != nil || !bytes.Equal(got, key) {
 			t.Errorf("%+v gave %x, %v", ref, got, err)
 		}
@@ -117,8 +122,13 @@ func TestASelectionIsFoundHoweverItsEndIsCounted(t *testing.T) {
 		last := first + 1 + random.IntN(len(letters)-first-1)
 		join := func(from, to int) string { return strings.Join(letters[from:to], "") }
 		sum := md5.Sum([]byte(join(first, last+1)))
-		p := partialText{Start: letters[first], End: letters[last], StartIndex: strings.Count(join(0, first), letters[first]),
-			EndIndex: strings.Count(join(random.IntN(2)*(first+1), last), letters[last]), MD5: hex.EncodeToString(sum[:])}
+		p := partialText{
+			Start:      letters[first],
+			End:        letters[last],
+			StartIndex: strings.Count(join(0, first), letters[first]),
+			EndIndex:   strings.Count(join(random.IntN(2)*(first+1), last), letters[last]),
+			MD5:        hex.EncodeToString(sum[:]),
+		}
 		if got := p.of(join(0, len(letters))); got != join(first, last+1) {
 			t.Fatalf("%+v of %q gave %q", p, letters, got)
 		}
@@ -126,7 +136,8 @@ func TestASelectionIsFoundHoweverItsEndIsCounted(t *testing.T) {
 }
 
 func FuzzMessage(f *testing.F) {
-	f.Add(`{"message_id":7490000000000000123,"item_list":[{"text_item":{"text":"hi"},"ref_msg":{"message_item":{"image_item":{}},` +
+	f.Add(`{"message_id":7490000000000000123,"item_list":[{"text_item":{"text":"hi"},` +
+		`"ref_msg":{"message_item":{"image_item":{}},` +
 		`"partial_text":{"start":"a","end":"b","endindex":1}}},{"file_item":{"len":"3"}}]}`)
 	f.Fuzz(func(t *testing.T, data string) {
 		var wire message
