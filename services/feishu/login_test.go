@@ -72,6 +72,8 @@ func TestAnExistingAppBelongsToWhoeverSendsTheCode(t *testing.T) {
 	})
 	s.app.Direct("mallory").Say("mallory", "AAAAAAAA")
 	s.app.Group("ops").Mention("mallory", state.PairingCode)
+	// The login's connection ends with the owner's code, and Feishu sends again what it has no ack for by then.
+	s.app.WaitAcked()
 	s.direct = s.app.Direct(owner)
 	pairing := s.direct.Say(owner, " "+strings.ToLower(state.PairingCode))
 	state = s.await(state, protocol.AuthAuthenticated)
