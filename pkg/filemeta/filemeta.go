@@ -8,6 +8,8 @@ import (
 	"path"
 	"strings"
 	"unicode"
+
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
 const maxNameBytes = 255
@@ -28,7 +30,7 @@ func CleanName(name string) string {
 }
 
 func dropInvisible(r rune) rune {
-	if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\ufeff' || r == '\u200b' {
+	if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || usertext.IsInvisibleMark(r) {
 		return -1
 	}
 	return r

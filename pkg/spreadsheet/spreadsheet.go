@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
 // NeedsApostrophe reports whether a spreadsheet could take the cell for a formula, unless it gets a ' in front.
@@ -19,5 +21,5 @@ func NeedsApostrophe(cell []byte) bool {
 
 // isSkipped reports whether a spreadsheet may pass over a character in front of a formula.
 func isSkipped(r rune) bool {
-	return r <= ' ' || r == '\ufeff' || unicode.IsSpace(r)
+	return r <= ' ' || r == usertext.ByteOrderMark || unicode.IsSpace(r)
 }
