@@ -64,7 +64,8 @@ func (d *target) startProcess(binary, settings, extra string) *process {
 }
 
 func (p *process) call(toolID, sql string) (json.RawMessage, error) {
-	ack, err := p.link.Invoke(p.t.Context(), p.channel, "db", protocol.Invoke{ToolID: toolID, Arguments: fmt.Appendf(nil, `{"sql":%q}`, sql)})
+	ack, err := p.link.Invoke(p.t.Context(), p.channel, "db",
+		protocol.Invoke{ToolID: toolID, Arguments: fmt.Appendf(nil, `{"sql":%q}`, sql)})
 	return ack.Result, err
 }
 
@@ -73,7 +74,8 @@ func (p *process) wantPeakUnder(mebibytes int, after string) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid))
 	must(p.t, err)
 	kibibytes, _ := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s+(\d+)`).FindSubmatch(status)[1]))
-	if p.t.Logf("peak RSS %s: %.1f MiB", after, float64(kibibytes)/1024); kibibytes >= mebibytes<<10 {
+	p.t.Logf("peak RSS %s: %.1f MiB", after, float64(kibibytes)/1024)
+	if kibibytes >= mebibytes<<10 {
 		p.t.Errorf("that is not under %d MiB", mebibytes)
 	}
 }
@@ -90,7 +92,8 @@ func TestMemory(t *testing.T) {
 				var got result
 				raw, err := p.call("db_query", sql)
 				must(t, err)
-				if must(t, json.Unmarshal(raw, &got)); !got.Truncated || len(got.Rows) != rows {
+				must(t, json.Unmarshal(raw, &got))
+				if !got.Truncated || len(got.Rows) != rows {
 					t.Errorf("%s gave %.200s", sql, raw)
 				}
 			}
@@ -100,7 +103,8 @@ func TestMemory(t *testing.T) {
 			var export struct{ Files []protocol.File }
 			raw, err := p.call("db_export", rows)
 			must(t, err)
-			if must(t, json.Unmarshal(raw, &export)); export.Files[0].Size != 37_888_901 {
+			must(t, json.Unmarshal(raw, &export))
+			if export.Files[0].Size != 37_888_901 {
 				t.Errorf("the export is %s", raw)
 			}
 			p.wantPeakUnder(60, "after 3 million rows")
@@ -114,7 +118,8 @@ func TestMemory(t *testing.T) {
 			if _, err := p.call("db_export", cell); protocol.CodeOf(err) != protocol.CodeToolFailed {
 				t.Errorf("the export of the cell gave %v", err)
 			}
-			if raw, err := p.call("db_execute_sql", cell); len(raw) > 1000 || err != nil && protocol.CodeOf(err) != protocol.CodeToolFailed {
+			if raw, err := p.call("db_execute_sql", cell); len(raw) > 1000 ||
+				err != nil && protocol.CodeOf(err) != protocol.CodeToolFailed {
 				t.Errorf("the cell in a write gave %.200s, %v", raw, err)
 			}
 			p.wantPeakUnder(100, "after a 200 MB cell")

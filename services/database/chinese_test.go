@@ -1,42 +1,37 @@
 package main
 
 import (
-	"encoding/json"
+	"context"
+	"errors"
+	"io"
 	"strings"
+	"syscall"
 	"testing"
-	"unicode"
+
+	"github.com/xagent-fleet/xagent/pkg/locale"
+	"github.com/xagent-fleet/xagent/pkg/locale/localetest"
+	"github.com/xagent-fleet/xagent/pkg/texts"
+	"github.com/xagent-fleet/xagent/services/database/internal/core"
+	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
+
+func TestTheCatalogAgreesWithTheSource(t *testing.T) {
+	t.Parallel()
+	localetest.CheckSource(t, core.Texts, "./...")
+}
 
 func TestTheCardIsTranslated(t *testing.T) {
 	t.Parallel()
 	card, err := startConnector(t, newTarget(t, lite).config("", "")).Card(t.Context())
 	must(t, err)
-	texts := []string{card.Connector.Name, card.Connector.Description}
-	for _, tool := range card.Tools {
-		var schema struct {
-			Properties map[string]struct{ Description string }
-		}
-		must(t, json.Unmarshal(tool.InputSchema, &schema))
-		texts = append(texts, tool.Title, tool.Description)
-		for _, argument := range schema.Properties {
-			texts = append(texts, argument.Description)
-		}
-	}
-	for _, flow := range card.AuthFlows {
-		texts = append(texts, flow.Title, flow.Description)
-		for _, field := range flow.Fields {
-			texts = append(texts, field.Label, field.HelpText)
-		}
-	}
-	if len(card.Tools) == 0 || len(card.AuthFlows) == 0 {
-		t.Fatal("the Card has no tool or no flow")
-	}
-	for _, text := range texts {
-		translated := strings.ContainsFunc(card.Translations["zh-CN"][text], func(r rune) bool {
-			return unicode.Is(unicode.Han, r)
-		})
-		if text != "" && !translated {
-			t.Errorf("there is no Chinese for %q", text)
+	localetest.CheckCard(t, card)
+
+	refused := errors.Join(errors.New("dial"), syscall.ECONNREFUSED)
+	for _, cause := range []error{io.EOF, context.DeadlineExceeded, errors.New("other"), refused} {
+		reason := driver.NetworkError(cause).Error()
+		got := texts.Catalog.Translate(locale.Chinese, card.Translations[locale.Chinese], reason)
+		if strings.Contains(got, " ") {
+			t.Errorf("%q is translated as %q", reason, got)
 		}
 	}
 }

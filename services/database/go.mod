@@ -30,6 +30,7 @@ require (
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/jackc/pgpassfile v1.0.0 // indirect
 	github.com/jackc/pgservicefile v0.0.0-20240606120523-5a60cdf6a761 // indirect
+	github.com/jackc/puddle/v2 v2.2.3 // indirect
 	github.com/mattn/go-isatty v0.0.24 // indirect
 	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect
 	github.com/ncruces/go-strftime v1.1.0 // indirect
@@ -50,7 +51,6 @@ require github.com/xagent-fleet/xagent/pkg v0.0.0
 replace github.com/xagent-fleet/xagent/pkg => ../../pkg
 
 require (
-	github.com/jackc/puddle/v2 v2.2.3
 	github.com/xagent-fleet/xagent/testbed v0.0.0
 	modernc.org/libc v1.80.2
 )

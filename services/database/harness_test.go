@@ -117,7 +117,8 @@ func newTarget(t testing.TB, engine string) *target {
 	}
 	must(t, err)
 	t.Cleanup(func() { _ = d.admin.Close() })
-	d.exec("CREATE TABLE t (id int PRIMARY KEY, n int, s varchar(100)); INSERT INTO t VALUES (1, 10, 'a'), (2, 20, 'b'), (3, 30, 'c')")
+	d.exec("CREATE TABLE t (id int PRIMARY KEY, n int, s varchar(100)); " +
+		"INSERT INTO t VALUES (1, 10, 'a'), (2, 20, 'b'), (3, 30, 'c')")
 	return d
 }
 
@@ -146,7 +147,8 @@ func (d *target) config(settings, extra string) string {
 	if d.engine == lite {
 		where = fmt.Sprintf("path: %q, writable: true", d.name)
 	}
-	return fmt.Sprintf("database_connector:\n  %s\n  databases:\n    - {id: db, display_name: Sales, type: %s, %s, %s}\n", settings, d.engine, where, extra)
+	return fmt.Sprintf("database_connector:\n  %s\n  databases:\n"+
+		"    - {id: db, display_name: Sales, type: %s, %s, %s}\n", settings, d.engine, where, extra)
 }
 
 func (d *target) input() map[string]string {
@@ -266,7 +268,10 @@ func (s *session) run(toolID string, a args) (out result) {
 	return out
 }
 
-func (s *session) query(sql string) result { s.t.Helper(); return s.run("db_query", args{SQL: sql}) }
+func (s *session) query(sql string) result {
+	s.t.Helper()
+	return s.run("db_query", args{SQL: sql})
+}
 
 func (s *session) execute(sql string) result {
 	s.t.Helper()
@@ -275,7 +280,8 @@ func (s *session) execute(sql string) result {
 
 func (s *session) wantRow(sql, params, want string) {
 	s.t.Helper()
-	if got := s.run("db_query", args{SQL: sql, Params: json.RawMessage(params)}).Rows; len(got) != 1 || string(got[0]) != want {
+	got := s.run("db_query", args{SQL: sql, Params: json.RawMessage(params)}).Rows
+	if len(got) != 1 || string(got[0]) != want {
 		s.t.Errorf("%s\n got %s\nwant %s", sql, got, want)
 	}
 }

@@ -209,7 +209,8 @@ func TestAMissingLoginPluginIsNamed(t *testing.T) {
 	d.newAccount()
 	plugin := byFlavor("ed25519", "mysql_native_password")
 	d.exec(byFlavor("UPDATE mysql.global_priv SET priv = JSON_SET(priv, '$.plugin', 'ed25519')",
-		"UPDATE mysql.user SET plugin = 'mysql_native_password', authentication_string = CONCAT('*', repeat('A', 40))") +
+		"UPDATE mysql.user SET plugin = 'mysql_native_password', "+
+			"authentication_string = CONCAT('*', repeat('A', 40))") +
 		" WHERE user = '" + d.user + "'; FLUSH PRIVILEGES")
 	state := startConnector(t, d.config("", "")).Open().TryLogin("database_login", d.input())
 	if !strings.Contains(state.Message, plugin) || !strings.Contains(state.Message, "login plugin") {

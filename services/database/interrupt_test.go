@@ -14,13 +14,15 @@ import (
 
 // endless is an expression that outlasts any test, and that a server does not stop for a closed socket.
 func (d *target) endless() string {
-	return by(d, "(SELECT 1 FROM pg_sleep(600))", "BENCHMARK(1e12, md5('endless'))", "(SELECT count(*) FROM "+d.series(1e12)+")")
+	return by(d, "(SELECT 1 FROM pg_sleep(600))", "BENCHMARK(1e12, md5('endless'))",
+		"(SELECT count(*) FROM "+d.series(1e12)+")")
 }
 
 func (d *target) running() bool {
 	return d.number(by(d,
 		"SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'",
-		"SELECT count(*) FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE '%endless%' AND id <> CONNECTION_ID()", "SELECT 0")) > 0
+		"SELECT count(*) FROM information_schema.processlist WHERE db = DATABASE() "+
+			"AND info LIKE '%endless%' AND id <> CONNECTION_ID()", "SELECT 0")) > 0
 }
 
 func TestACancelStopsTheStatementOnTheServer(t *testing.T) {
@@ -121,7 +123,8 @@ func (r *relay) serve(client net.Conn, addr string) {
 			_ = client.Close()
 		}
 		r.mu.Unlock()
-		if _, _ = server.Write(buf[:n]); err != nil {
+		_, _ = server.Write(buf[:n])
+		if err != nil {
 			return
 		}
 	}
@@ -170,7 +173,8 @@ func TestLostConnections(t *testing.T) {
 
 			must(t, r.Close())
 			r.cutAll()
-			s.wantError("db_query", args{SQL: "SELECT 1"}, protocol.CodeToolFailed, "cannot be reached: connection refused")
+			s.wantError("db_query", args{SQL: "SELECT 1"},
+				protocol.CodeToolFailed, "cannot be reached: connection refused")
 			if got := s.Descriptor().Resources[0]; got.Status != protocol.StatusDegraded {
 				t.Errorf("the resource is %+v", got)
 			}

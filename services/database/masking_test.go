@@ -48,7 +48,8 @@ func TestMaskingNeverAltersATablesValues(t *testing.T) {
 			t.Errorf("the duplicate is not named: %v", err)
 		}
 		for _, sql := range []string{
-			"select column_default from information_schema.columns where table_name = 'logins' and column_name = 'host'",
+			"select column_default from information_schema.columns " +
+				"where table_name = 'logins' and column_name = 'host'",
 			by(s.target, "select column_default from information_schema.columns where table_name = 'logins'",
 				"show create table logins", ""),
 		} {

@@ -69,7 +69,7 @@ func (m *memory) Update(change func(*driver.Acquaintance)) {
 	if m.known == before && !m.unsaved {
 		return
 	}
-	err := m.rt.State.Put(serversBucket, m.key, serverRecord{m.address, m.known})
+	err := m.rt.State.Put(serversBucket, m.key, serverRecord{Address: m.address, Known: m.known})
 	m.unsaved = err != nil
 	if err != nil {
 		m.rt.Log.Warn("cannot store how a database was reached", zap.String("resource", m.key),

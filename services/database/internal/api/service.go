@@ -9,10 +9,10 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/database/internal/core"
+	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 	"github.com/xagent-fleet/xagent/services/database/internal/tools"
 )
-
-var errNotConfigured = tool.Errorf(protocol.CodeResourceNotFound, "this database is no longer configured")
 
 type service struct {
 	rt        *connector.Runtime
@@ -26,6 +26,8 @@ type service struct {
 	logins map[string]*login
 	// memories has an entry for each database that was configured, by its key.
 	memories map[string]*memory
+	// places has an entry for each cap of the present settings.
+	places map[capKey]*driver.Places
 }
 
 // login is the state of a binding, guarded by the service's mutex.
@@ -68,6 +70,7 @@ func (s *service) Reload(settings Settings) error {
 			return err
 		}
 	}
+	s.attachPlaces(resources)
 	s.resources.Store(&resources)
 	for _, l := range s.logins {
 		s.release(l)
@@ -172,7 +175,7 @@ func (s *service) borrow(b tool.Binding) (*lease, error) {
 	if err != nil {
 		return nil, err
 	}
-	fresh := &lease{Access: tools.Access{Resource: r.Resource, Limits: r.limits, Driver: r.connect(a)}}
+	fresh := &lease{Access: tools.Access{Resource: r.Resource, Limits: r.limits, Driver: r.connect(b.ChannelID, a)}}
 	fresh.calls.Add(1)
 	if l == nil { // the call raced with its login or logout, so nothing else would close this driver
 		s.retire(fresh)
@@ -186,13 +189,13 @@ func (s *service) borrow(b tool.Binding) (*lease, error) {
 func (s *service) resolve(b tool.Binding) (r resource, a account, err error) {
 	r, found := s.find(b.Resource)
 	if !found {
-		return r, a, errNotConfigured
+		return r, a, tools.ErrNotConfigured
 	}
 	if err := b.Credentials(&a); err != nil {
 		return r, a, err
 	}
 	if r.needsAccount() && a.Username == "" { // the resource was a SQLite file at the login
-		return r, a, tool.Errorf(protocol.CodeNotAuthenticated, "%s: log in again", accountNeeded)
+		return r, a, tool.Errorf(protocol.CodeNotAuthenticated, "%v", core.Texts.Error("login.again", errAccountNeeded))
 	}
 	return r, a, nil
 }

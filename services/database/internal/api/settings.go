@@ -35,6 +35,7 @@ type Settings struct {
 	MaxRows             int        `yaml:"max_rows"`
 	MaxResultBytes      int        `yaml:"max_result_bytes"`
 	MaxConnections      int        `yaml:"max_connections"`
+	MaxTotalConnections *int       `yaml:"max_total_connections"`
 	Databases           []Database `yaml:"databases"`
 
 	// resources is what check makes of Databases.
@@ -54,6 +55,8 @@ type Database struct {
 	Path         settings.Path `yaml:"path"`
 	Writable     *bool         `yaml:"writable"`
 
+	MaxTotalConnections *int `yaml:"max_total_connections"`
+
 	TLSMode       string        `yaml:"tls_mode"`
 	TLSCAFile     settings.Path `yaml:"tls_ca_file"`
 	TLSCertFile   settings.Path `yaml:"tls_cert_file"`
@@ -68,19 +71,27 @@ type resource struct {
 	tools.Resource
 	limits tools.Limits
 	target driver.Target
+	cap    capKey
 	open   func(driver.Target) driver.Driver
 }
 
 func (r resource) needsAccount() bool { return r.target.Path == "" }
 
-var engines = map[string]struct {
-	name string
-	port int
-	open func(driver.Target) driver.Driver
-}{
-	"postgresql": {"postgresql", 5432, postgres.New}, "postgres": {"postgresql", 5432, postgres.New},
-	"mysql": {"mysql", 3306, mysql.New}, "mariadb": {"mariadb", 3306, mysql.New},
-	"sqlite": {"sqlite", 0, sqlite.New}, "sqlite3": {"sqlite", 0, sqlite.New},
+// engine is a type of database.
+type engine struct {
+	name        string
+	defaultPort int
+	open        func(driver.Target) driver.Driver
+}
+
+// engines has each spelling of the setting type.
+var engines = map[string]engine{
+	"postgresql": {"postgresql", 5432, postgres.New},
+	"postgres":   {"postgresql", 5432, postgres.New},
+	"mysql":      {"mysql", 3306, mysql.New},
+	"mariadb":    {"mariadb", 3306, mysql.New},
+	"sqlite":     {"sqlite", 0, sqlite.New},
+	"sqlite3":    {"sqlite", 0, sqlite.New},
 }
 
 var validID = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,63}$`)
@@ -88,6 +99,40 @@ var validID = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,63}$`)
 // check names lines and keys, never a host, a database or a path: its errors are logged.
 func check(c *connector.Config[Settings]) error {
 	s := &c.Settings
+	warn := func(format string, args ...any) { c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...)) }
+	if err := s.checkLimits(); err != nil {
+		return err
+	}
+	if s.MaxResultBytes > maxResultBytes {
+		s.MaxResultBytes = maxResultBytes
+		warn("max_result_bytes is lowered to %d, so that a result fits in a packet", maxResultBytes)
+	}
+	if total := s.totalConnections(); s.MaxTotalConnections == nil && total > defaultTotalConnections {
+		warn("max_total_connections is raised to %d, so that a login can have its max_connections; "+
+			"set it to what your database servers can spare", total)
+	}
+	lines := map[string]int{}
+	for _, d := range s.Databases {
+		if first, taken := lines[strings.ToLower(d.ID)]; taken {
+			return fmt.Errorf("line %d: the id %q is already used on line %d", d.Line, d.ID, first)
+		}
+		lines[strings.ToLower(d.ID)] = d.Line
+		r, err := s.resource(d)
+		if err != nil {
+			return fmt.Errorf("line %d: %w", d.Line, err)
+		}
+		s.resources = append(s.resources, r)
+		if r.needsAccount() {
+			continue
+		}
+		if _, err := os.Stat(r.target.Path); err != nil {
+			warn("line %d: the file of %q is missing; the connector does not create it", d.Line, d.ID)
+		}
+	}
+	return nil
+}
+
+func (s *Settings) checkLimits() error {
 	switch {
 	case s.QueryTimeoutSeconds < 1 || s.QueryTimeoutSeconds > maxTimeoutSeconds:
 		return fmt.Errorf("query_timeout_seconds must be from 1 to %d", maxTimeoutSeconds)
@@ -97,80 +142,88 @@ func check(c *connector.Config[Settings]) error {
 		return fmt.Errorf("max_result_bytes must be at least %d", minResultBytes)
 	case s.MaxConnections < 1 || s.MaxConnections > maxConnections:
 		return fmt.Errorf("max_connections must be from 1 to %d", maxConnections)
-	case s.MaxResultBytes > maxResultBytes:
-		s.MaxResultBytes = maxResultBytes
-		c.Warnings = append(c.Warnings, fmt.Sprintf("max_result_bytes is lowered to %d, so that a result fits in a packet", maxResultBytes))
 	}
-	lines := map[string]int{}
-	for _, d := range s.Databases {
-		r, err := s.resource(d)
-		if first, taken := lines[strings.ToLower(d.ID)]; taken {
-			err = fmt.Errorf("the id %q is already used on line %d", d.ID, first)
-		}
-		if err != nil {
-			return fmt.Errorf("line %d: %w", d.Line, err)
-		}
-		if !r.needsAccount() {
-			if _, err := os.Stat(r.target.Path); err != nil {
-				c.Warnings = append(c.Warnings, fmt.Sprintf("line %d: the file of %q is missing; the connector does not create it", d.Line, d.ID))
-			}
-		}
-		lines[strings.ToLower(d.ID)], s.resources = d.Line, append(s.resources, r)
-	}
-	return nil
+	return checkTotalConnections(s.MaxTotalConnections)
 }
 
-func (s *Settings) resource(d Database) (r resource, err error) {
+func (s *Settings) resource(d Database) (resource, error) {
+	if !validID.MatchString(d.ID) {
+		return resource{}, errors.New(
+			"a database needs an id of up to 64 letters, digits, dots, hyphens and underscores")
+	}
 	engine, known := engines[strings.ToLower(d.Type)]
-	switch {
-	case !validID.MatchString(d.ID):
-		return r, errors.New("a database needs an id of up to 64 letters, digits, dots, hyphens and underscores")
-	case !known:
-		return r, errors.New("type must be postgresql, mysql, mariadb or sqlite")
+	if !known {
+		return resource{}, errors.New("type must be postgresql, mysql, mariadb or sqlite")
 	}
-	file := engine.name == "sqlite"
-	r.open = engine.open
-	r.Resource = tools.Resource{Key: d.ID, Label: cmp.Or(d.DisplayName, d.ID), Description: d.Description, Type: engine.name, Writable: !file}
+	if err := checkTotalConnections(d.MaxTotalConnections); err != nil {
+		return resource{}, err
+	}
+	target, err := d.locate(engine)
+	if err != nil {
+		return resource{}, err
+	}
+	target.Writable = engine.name != "sqlite"
 	if d.Writable != nil {
-		r.Writable = *d.Writable
+		target.Writable = *d.Writable
 	}
-	r.limits = tools.Limits{Timeout: time.Duration(s.QueryTimeoutSeconds) * time.Second, MaxRows: s.MaxRows, MaxBytes: s.MaxResultBytes}
-	r.target = driver.Target{Writable: r.Writable, MaxConnections: s.MaxConnections, Timeout: r.limits.Timeout}
-	if file {
-		if d.Path == "" {
-			return r, errors.New("a sqlite database needs a path")
-		}
-		r.target.Path, err = filepath.Abs(string(d.Path))
-		return r, err
-	}
-	if r.target.Database = d.DatabaseName; d.DatabaseName == "" || d.Host == "" {
-		return r, fmt.Errorf("a %s database needs a host and a database_name", engine.name)
-	}
-	if r.target.Host, r.target.Port, err = d.address(engine.port); err != nil {
-		return r, err
-	}
-	err = d.secure(&r.target)
-	return r, err
+	target.MaxConnections = s.MaxConnections
+	target.Timeout = time.Duration(s.QueryTimeoutSeconds) * time.Second
+	return resource{
+		Resource: tools.Resource{
+			Key:         d.ID,
+			Label:       cmp.Or(d.DisplayName, d.ID),
+			Description: d.Description,
+			Type:        engine.name,
+			Writable:    target.Writable,
+		},
+		limits: tools.Limits{Timeout: target.Timeout, MaxRows: s.MaxRows, MaxBytes: s.MaxResultBytes},
+		target: target,
+		cap:    s.capOf(d, target),
+		open:   engine.open,
+	}, nil
 }
 
-// address also reads a host that was pasted with its port.
-func (d Database) address(defaultPort int) (host string, port int, err error) {
+// locate returns a target that says where the database is, and how the way there is secured.
+func (d Database) locate(engine engine) (driver.Target, error) {
+	if engine.name == "sqlite" {
+		if d.Path == "" {
+			return driver.Target{}, errors.New("a sqlite database needs a path")
+		}
+		path, err := filepath.Abs(string(d.Path))
+		return driver.Target{Path: path}, err
+	}
+	if d.DatabaseName == "" || d.Host == "" {
+		return driver.Target{}, fmt.Errorf("a %s database needs a host and a database_name", engine.name)
+	}
+	host, port, err := d.address()
+	if err != nil {
+		return driver.Target{}, err
+	}
+	port = cmp.Or(port, engine.defaultPort)
+	if host == "" || port < 1 || port > 65535 {
+		return driver.Target{}, errors.New("a host is needed, with a port from 1 to 65535")
+	}
+	target := driver.Target{Host: host, Port: port, Database: d.DatabaseName}
+	err = d.secure(&target)
+	return target, err
+}
+
+// address also reads a host that was pasted with its port. The port is 0 if none is given.
+func (d Database) address() (host string, port int, err error) {
+	if strings.HasPrefix(d.Host, "/") {
+		return d.Host, d.Port, nil
+	}
+	if strings.ContainsAny(d.Host, "/@ ") {
+		return "", 0, errors.New("host must be a name or an address, not a URL; " +
+			"users enter their accounts when they log in")
+	}
 	host, port = d.Host, d.Port
-	if !strings.HasPrefix(host, "/") {
-		if strings.ContainsAny(host, "/@ ") {
-			return "", 0, errors.New("host must be a name or an address, not a URL; users enter their accounts when they log in")
+	if name, digits, err := net.SplitHostPort(host); err == nil {
+		pasted, err := strconv.Atoi(digits)
+		if err != nil || port != 0 && port != pasted {
+			return "", 0, errors.New("the port in host is not a number, or differs from port")
 		}
-		if name, digits, err := net.SplitHostPort(host); err == nil {
-			n, err := strconv.Atoi(digits)
-			if err != nil || port != 0 && port != n {
-				return "", 0, errors.New("the port in host is not a number, or differs from port")
-			}
-			host, port = name, n
-		}
-		host = strings.Trim(host, "[]")
+		host, port = name, pasted
 	}
-	if port = cmp.Or(port, defaultPort); port < 1 || port > 65535 || host == "" {
-		return "", 0, errors.New("a host is needed, with a port from 1 to 65535")
-	}
-	return host, port, nil
+	return strings.Trim(host, "[]"), port, nil
 }

@@ -24,6 +24,7 @@ func TestMistakesNameTheLineAndNoAddress(t *testing.T) {
 		"not a URL":                  func(d *Database) { d.Host = "postgres://marked@marked/db" },
 		"differs from port":          func(d *Database) { d.Host, d.Port = "marked:1", 2 },
 		"1 to 65535":                 func(d *Database) { d.Port = 70000 },
+		"max_total_connections must": func(d *Database) { d.MaxTotalConnections = new(2) },
 		"tls_mode must be":           func(d *Database) { d.TLSMode = "marked" },
 		"tls_ca_file cannot be read": func(d *Database) { d.TLSCAFile = "marked.pem" },
 		"tls_key_file go together":   func(d *Database) { d.TLSCertFile = "marked.pem" },
@@ -33,7 +34,8 @@ func TestMistakesNameTheLineAndNoAddress(t *testing.T) {
 		second.Line, second.ID = 4, "second"
 		edit(&second)
 		_, err := checked(first, second)
-		if err == nil || !strings.HasPrefix(err.Error(), "line 4: ") || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "marked") {
+		if err == nil || !strings.HasPrefix(err.Error(), "line 4: ") ||
+			!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "marked") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -43,7 +45,14 @@ func TestHostsAsPeoplePasteThem(t *testing.T) {
 	for text, want := range map[string]struct {
 		host string
 		port int
-	}{"db1": {"db1", 5432}, "db1:6432": {"db1", 6432}, "::1": {"::1", 5432}, "[::1]:6432": {"::1", 6432}, "[::1]": {"::1", 5432}, "/run/pg": {"/run/pg", 5432}} {
+	}{
+		"db1":        {"db1", 5432},
+		"db1:6432":   {"db1", 6432},
+		"::1":        {"::1", 5432},
+		"[::1]:6432": {"::1", 6432},
+		"[::1]":      {"::1", 5432},
+		"/run/pg":    {"/run/pg", 5432},
+	} {
 		s, err := checked(Database{ID: "a", Type: "postgres", Host: text, DatabaseName: "d"})
 		if err != nil || s.resources[0].target.Host != want.host || s.resources[0].target.Port != want.port {
 			t.Errorf("%s gave %+v, %v", text, s.resources, err)

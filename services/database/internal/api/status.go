@@ -12,6 +12,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/state"
 	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/database/internal/core"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 	"github.com/xagent-fleet/xagent/services/database/internal/tools"
 )
@@ -33,13 +34,20 @@ func (s *service) Status(b tool.Binding) (status connector.Status) {
 	}
 	s.mu.Unlock()
 	if r, _ := s.find(b.Resource); !r.Writable {
-		status.Denied = map[string]string{tools.ExecuteID: "this database is read-only"}
+		status.Denied = map[string]string{tools.ExecuteID: core.Texts.English("settings.read_only")}
 	}
 	return status
 }
 
 // Check implements connector.Checker.
-func (s *service) Check(ctx context.Context, b tool.Binding) { _ = s.probe(ctx, b) }
+func (s *service) Check(ctx context.Context, b tool.Binding) {
+	// A try that got no turn has found out nothing, and returning would pass for a success.
+	for ctx.Err() == nil {
+		if err := s.probe(ctx, b); !driver.HasKind(err, driver.Busy) {
+			return
+		}
+	}
+}
 
 // probe tries a login, and records what it finds.
 func (s *service) probe(ctx context.Context, b tool.Binding) error {
@@ -47,14 +55,14 @@ func (s *service) probe(ctx context.Context, b tool.Binding) error {
 	if err != nil {
 		return err
 	}
-	err = r.try(ctx, a)
+	err = r.try(ctx, b.ChannelID, a)
 	e, worded := errors.AsType[*driver.Error](err)
 	switch {
 	case worded && e.Kind == driver.BadLogin:
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case worded && e.Kind == driver.Failed: // no statement can work where this one fails
-		err = &driver.Error{Kind: driver.Unreachable, Message: e.Message}
+		err = &driver.Error{Kind: driver.Unreachable, Cause: e.Cause}
 	}
 	s.observe(b, err)
 	return err
@@ -70,9 +78,9 @@ func (s *service) observe(b tool.Binding, err error) {
 	case !worded:
 		return
 	case e.Kind == driver.BadLogin:
-		status = connector.Status{State: protocol.StatusExpired, Reason: e.Message}
+		status = connector.Status{State: protocol.StatusExpired, Reason: e.Error()}
 	case e.Kind == driver.Unreachable, e.Kind == driver.NotAdmitted:
-		status = connector.Status{State: protocol.StatusDegraded, Reason: e.Message}
+		status = connector.Status{State: protocol.StatusDegraded, Reason: e.Error()}
 	default:
 		return
 	}

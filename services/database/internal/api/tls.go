@@ -18,8 +18,15 @@ import (
 
 // tlsModes maps PostgreSQL's and MySQL's names for the modes to ours.
 var tlsModes = map[string]string{
-	"disable": "disable", "disabled": "disable", "prefer": "prefer", "preferred": "prefer", "require": "require", "required": "require",
-	"verify-ca": "verify-ca", "verify-full": "verify-full", "verify-identity": "verify-full",
+	"disable":         "disable",
+	"disabled":        "disable",
+	"prefer":          "prefer",
+	"preferred":       "prefer",
+	"require":         "require",
+	"required":        "require",
+	"verify-ca":       "verify-ca",
+	"verify-full":     "verify-full",
+	"verify-identity": "verify-full",
 }
 
 // tlsMode is empty if the entry leaves the choice to the connector.
@@ -61,7 +68,8 @@ func (d Database) secure(t *driver.Target) error {
 
 func (d Database) tlsConfig(mode, host string) (config *tls.Config, err error) {
 	config = &tls.Config{
-		MinVersion: tls.VersionTLS12, ServerName: cmp.Or(d.TLSServerName, host),
+		MinVersion:         tls.VersionTLS12,
+		ServerName:         cmp.Or(d.TLSServerName, host),
 		InsecureSkipVerify: mode != "verify-full",
 	}
 	if d.TLSCAFile != "" {
@@ -69,7 +77,8 @@ func (d Database) tlsConfig(mode, host string) (config *tls.Config, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(authorities) {
 			return nil, errors.New("tls_ca_file holds no PEM certificate")
 		}
 	}
@@ -102,9 +111,12 @@ func (d Database) clientCertificate(*tls.CertificateRequestInfo) (*tls.Certifica
 	if d.TLSCertFile == "" || d.TLSKeyFile == "" {
 		return nil, errors.New("tls_cert_file and tls_key_file go together")
 	}
-	cert, certErr := readPEM("tls_cert_file", d.TLSCertFile)
-	key, keyErr := readPEM("tls_key_file", d.TLSKeyFile)
-	if err := cmp.Or(certErr, keyErr); err != nil {
+	cert, err := readPEM("tls_cert_file", d.TLSCertFile)
+	if err != nil {
+		return nil, err
+	}
+	key, err := readPEM("tls_key_file", d.TLSKeyFile)
+	if err != nil {
 		return nil, err
 	}
 	pair, err := tls.X509KeyPair(cert, key)

@@ -19,6 +19,8 @@ const (
 	MaxMessages = 50
 	// ConnectTimeout bounds a connection attempt, and the effort to stop an abandoned statement.
 	ConnectTimeout = 10 * time.Second
+	// QuitTime is how long a server gets to end a session that runs nothing.
+	QuitTime = time.Second
 )
 
 // Driver is one account's access to one database. It connects on demand, and is safe for concurrent use.
@@ -53,8 +55,12 @@ type Target struct {
 	Trusted bool
 	Memory  Memory
 
-	Writable       bool
+	Writable bool
+	// MaxConnections limits this login, and Places all logins together.
 	MaxConnections int
+	Places         *Places
+	// Owner is the connector's user, by whom places are shared out. Several users may log in with one account.
+	Owner string
 	// Timeout is the callers' limit on a statement. Servers are given a slightly longer
 	// one, which holds even if this process dies.
 	Timeout time.Duration
@@ -169,6 +175,8 @@ func (f *Feed) Start(columns []Column) {
 
 // Row reports whether more rows are wanted.
 func (f *Feed) Row(cells []Cell) bool {
-	f.Truncated = f.Truncated || !f.Sink.Row(cells)
+	if !f.Truncated {
+		f.Truncated = !f.Sink.Row(cells)
+	}
 	return !f.Truncated
 }

@@ -1,8 +1,11 @@
 package driver
 
 import (
+	"errors"
 	"fmt"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
+	"github.com/xagent-fleet/xagent/services/database/internal/core"
 	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
 )
 
@@ -17,6 +20,8 @@ const (
 	Refused
 	// Unreachable means that no connection could be had.
 	Unreachable
+	// Busy means that other calls held the connections until the deadline. It says nothing about the server.
+	Busy
 	// NotAdmitted means that no connection can be had until an admin changes a setting or a grant.
 	NotAdmitted
 	// BadLogin means that the server does not accept the account.
@@ -27,22 +32,35 @@ const (
 
 // Error is a failure whose text holds no account and no address.
 type Error struct {
-	Kind    ErrorKind
-	Message string
+	Kind ErrorKind
+	// Cause is a coded error for a fixed reason, and a plain one for what a server has said of a statement.
+	Cause error
 }
 
-func (e *Error) Error() string { return e.Message }
+func (e *Error) Error() string { return e.Cause.Error() }
 
-// Errorf makes an *Error.
+func (e *Error) Unwrap() error { return e.Cause }
+
+// NewError makes an *Error for a reason of the catalog.
+func NewError(kind ErrorKind, code locale.Code, args ...any) error {
+	return &Error{Kind: kind, Cause: core.Texts.Error(code, args...)}
+}
+
+// Errorf makes an *Error about a statement, for the model that wrote it.
 func Errorf(kind ErrorKind, format string, args ...any) error {
-	return &Error{kind, fmt.Sprintf(format, args...)}
+	return &Error{Kind: kind, Cause: fmt.Errorf(format, args...)}
+}
+
+// HasKind reports whether err is an *Error of the kind.
+func HasKind(err error, kind ErrorKind) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Kind == kind
 }
 
 // Failures of a statement that every engine words alike.
 var (
-	ErrLost    = Errorf(Failed, "the connection to the database was lost; nothing was changed")
-	ErrUnknown = Errorf(OutcomeUnknown, "the statement was interrupted, and may or may not have taken effect; "+
-		"check with a query before repeating it")
+	ErrLost        = NewError(Failed, "statement.connection_lost")
+	ErrUnknown     = NewError(OutcomeUnknown, "statement.outcome_unknown")
 	ErrRowTooLarge = Errorf(Failed, "the statement was rolled back, because it returns a row of more than %d bytes; "+
 		"return less", MaxRowBytes)
 	errNotCountable = Errorf(Refused, "max_affected_rows works only with one INSERT, UPDATE, DELETE, MERGE or "+
@@ -57,16 +75,18 @@ func Partial(cause error, remains string) error {
 // Check parses the statement, and refuses one that the request does not permit.
 func (r Request) Check(d sqltext.Dialect) (sqltext.Statement, error) {
 	s, err := sqltext.Parse(r.SQL, d)
-	if err == nil {
-		err = sqltext.CheckSecrets(r.SQL, r.Params, d)
+	if err != nil {
+		return s, &Error{Kind: Refused, Cause: err}
 	}
-	if err == nil && !r.Write {
-		err = s.CheckRead()
+	if err := sqltext.CheckSecrets(r.SQL, r.Params, d); err != nil {
+		return s, &Error{Kind: Refused, Cause: err}
 	}
-	switch {
-	case err != nil:
-		return s, &Error{Refused, err.Error()}
-	case r.MaxAffected != nil && !s.Countable():
+	if !r.Write {
+		if err := s.CheckRead(); err != nil {
+			return s, &Error{Kind: Refused, Cause: err}
+		}
+	}
+	if r.MaxAffected != nil && !s.Countable() {
 		return s, errNotCountable
 	}
 	return s, nil
@@ -80,8 +100,7 @@ func (r Request) CheckAffected(n *int64) error {
 		return Errorf(Failed, "the database cannot count the rows that this statement changes, "+
 			"which max_affected_rows needs, so it was rolled back")
 	case *n > int64(*r.MaxAffected):
-		return Errorf(Failed, "the statement would change %d rows, more than max_affected_rows (%d), "+
-			"so it was rolled back", *n, *r.MaxAffected)
+		return NewError(Failed, "statement.too_many_rows", *n, *r.MaxAffected)
 	}
 	return nil
 }

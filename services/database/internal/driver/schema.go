@@ -60,7 +60,8 @@ func (c Catalog) Query(ctx context.Context, sql string, ids ...string) (Strings,
 	var marks []string
 	for i, id := range ids {
 		param, _ := json.Marshal(id)
-		r.Params, marks = append(r.Params, param), append(marks, c.Placeholder(i+1))
+		r.Params = append(r.Params, param)
+		marks = append(marks, c.Placeholder(i+1))
 	}
 	if c.Placeholder(1) == "?" { // such a placeholder cannot be used twice
 		r.Params = slices.Repeat(r.Params, strings.Count(sql, "{ids}"))
@@ -124,8 +125,11 @@ func (c Catalog) Describe(ctx context.Context, tables []Table) error {
 		// first is set for the first row of an index or a key.
 		add func(t *Table, r row, first bool)
 	}{
-		{c.ColumnsSQL, addColumn}, {c.IndexesSQL, addIndexColumn}, {c.ForeignKeysSQL, addKeyColumn},
-		{c.FactsSQL, addFact}, {extras, addFact},
+		{c.ColumnsSQL, addColumn},
+		{c.IndexesSQL, addIndexColumn},
+		{c.ForeignKeysSQL, addKeyColumn},
+		{c.FactsSQL, addFact},
+		{extras, addFact},
 	} {
 		if part.sql == "" {
 			continue
@@ -152,13 +156,22 @@ func addColumn(t *Table, r row, _ bool) {
 		return
 	}
 	t.Columns = append(t.Columns, TableColumn{
-		Name: r[1], Type: r[2], Nullable: r[3] == "YES", Default: r[4], Comment: r[5],
-		Unreadable: access == "write", Collation: r.at(7), TypeDefinition: r.at(8),
+		Name:           r[1],
+		Type:           r[2],
+		Nullable:       r[3] == "YES",
+		Default:        r[4],
+		Comment:        r[5],
+		Unreadable:     access == "write",
+		Collation:      r.at(7),
+		TypeDefinition: r.at(8),
 	})
 }
 
 func addIndexColumn(t *Table, r row, first bool) {
-	role, column, included, onlyOn := r[2], r[3], r.at(7) == "t", r.at(9)
+	role := r[2]
+	column := r[3]
+	included := r.at(7) == "t"
+	onlyOn := r.at(9)
 	if role == "primary" && onlyOn == "" {
 		if !included {
 			t.PrimaryKey = append(t.PrimaryKey, column)
@@ -167,8 +180,13 @@ func addIndexColumn(t *Table, r row, first bool) {
 	}
 	if first || len(t.Indexes) == 0 {
 		t.Indexes = append(t.Indexes, Index{
-			Name: r[1], Unique: role != "index", Primary: role == "primary",
-			Where: r[4], Method: r.at(5), Invalid: r.at(8) == "t", OnlyOn: onlyOn,
+			Name:    r[1],
+			Unique:  role != "index",
+			Primary: role == "primary",
+			Where:   r[4],
+			Method:  r.at(5),
+			Invalid: r.at(8) == "t",
+			OnlyOn:  onlyOn,
 		})
 	}
 	index := &t.Indexes[len(t.Indexes)-1]
@@ -185,7 +203,10 @@ func addIndexColumn(t *Table, r row, first bool) {
 func addKeyColumn(t *Table, r row, first bool) {
 	if first {
 		t.ForeignKeys = append(t.ForeignKeys, ForeignKey{
-			References: r[3], OnDelete: keyRule(r[5]), OnUpdate: keyRule(r[6]), OnlyOn: r.at(7),
+			References: r[3],
+			OnDelete:   keyRule(r[5]),
+			OnUpdate:   keyRule(r[6]),
+			OnlyOn:     r.at(7),
 		})
 	}
 	key := &t.ForeignKeys[len(t.ForeignKeys)-1]

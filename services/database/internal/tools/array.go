@@ -20,7 +20,9 @@ func appendDimension(out []byte, kind driver.Kind, text []byte, depth int) (_, r
 	if len(text) < 2 || text[0] != '{' || depth > maxDimensions {
 		return nil, nil, false
 	}
-	if out, text = append(out, '['), text[1:]; text[0] == '}' {
+	out = append(out, '[')
+	text = text[1:]
+	if text[0] == '}' {
 		return append(out, ']'), text[1:], true
 	}
 	for len(text) > 0 {
@@ -35,7 +37,8 @@ func appendDimension(out []byte, kind driver.Kind, text []byte, depth int) (_, r
 		case !ok || !bytes.HasPrefix(text, []byte(",")):
 			return nil, nil, false
 		}
-		out, text = append(out, ','), text[1:]
+		out = append(out, ',')
+		text = text[1:]
 	}
 	return nil, nil, false
 }

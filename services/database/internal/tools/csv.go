@@ -14,10 +14,14 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/spreadsheet"
 	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
 
 const csvBuffer = 256 << 10
+
+var errRowTooLarge = tool.Failf("a row is larger than %d bytes, so no file was made; leave its largest column out",
+	driver.MaxRowBytes)
 
 func export(ctx context.Context, call *tool.Call, db Access, in statementArgs) (exportResult, error) {
 	name := db.Key + time.Now().UTC().Format("-20060102-150405") + ".csv"
@@ -29,10 +33,13 @@ func export(ctx context.Context, call *tool.Call, db Access, in statementArgs) (
 			return err
 		}
 		messages = out.Messages
-		if err := rows.out.Flush(); err != nil || !out.Truncated {
+		if err := rows.out.Flush(); err != nil {
 			return err
 		}
-		return tool.Failf("a row is larger than %d bytes, so no file was made; leave its largest column out", driver.MaxRowBytes)
+		if out.Truncated {
+			return errRowTooLarge
+		}
+		return nil
 	})
 	return exportResult{Files: []protocol.File{file}, Messages: messages}, err
 }
@@ -46,7 +53,7 @@ type markWriter struct {
 
 func (m *markWriter) Write(p []byte) (int, error) {
 	if !m.started && slices.ContainsFunc(p, func(c byte) bool { return c >= utf8.RuneSelf }) {
-		if _, err := io.WriteString(m.to, "\ufeff"); err != nil {
+		if _, err := io.WriteString(m.to, string(usertext.ByteOrderMark)); err != nil {
 			return 0, err
 		}
 	}
@@ -100,7 +107,8 @@ func (c *csvRows) text(text []byte) {
 	for more := true; more; {
 		var piece []byte
 		piece, text, more = bytes.Cut(text, []byte(`"`))
-		if _, _ = c.out.Write(piece); more {
+		_, _ = c.out.Write(piece)
+		if more {
 			_, _ = c.out.WriteString(`""`)
 		}
 	}

@@ -25,7 +25,7 @@ const (
 )
 
 type infoArgs struct {
-	Table string `json:"table,omitempty" jsonschema:"A table or view, or a pattern in which * stands for any text, such as *order*. Leave it out for all."`
+	Table string `json:"table,omitempty" jsonschema:"A table, a view, or a pattern such as *order*; by default all."`
 }
 
 type infoResult struct {
@@ -76,7 +76,8 @@ func present(ctx context.Context, db Access, tables []driver.Table) (infoResult,
 			return out, nil
 		}
 	}
-	out.Tables, out.Note = nil, "Only names are listed. Pass table for the columns of one."
+	out.Tables = nil
+	out.Note = "Only names are listed. Pass table for the columns of one."
 	room := maxListBytes
 	for _, t := range tables {
 		t.Comment = fmt.Sprintf("%.*s", maxListedComment, t.Comment)

@@ -14,8 +14,10 @@ import (
 const (
 	// maxSafeInteger is the largest integer that no other rounds to as a double.
 	maxSafeInteger = "9007199254740991"
-	// frameBytes and columnBytes reserve room for a result's fixed text, and for a type name that comes late.
-	frameBytes, columnBytes = 96, 48
+	// frameBytes is room for a result's fixed text.
+	frameBytes = 96
+	// columnBytes is room for a column's fixed text, and for a type name that comes late.
+	columnBytes = 48
 	// writeBytes is more room, for a count or a command, and for an id.
 	writeBytes = 80
 	keptBuffer = 256 << 10
@@ -92,7 +94,8 @@ func (j *jsonRows) Row(cells []driver.Cell) bool {
 	if len(text) >= j.room {
 		return false
 	}
-	j.text, j.rowsLeft = append(text, ']'), j.rowsLeft-1
+	j.text = append(text, ']')
+	j.rowsLeft--
 	return true
 }
 
@@ -197,8 +200,13 @@ func isSafeInteger(text []byte) bool {
 		text = text[1:]
 	}
 	n := len(text)
-	return n > 0 && digits(text) == n && (n == 1 || text[0] != '0') &&
-		(n < len(maxSafeInteger) || n == len(maxSafeInteger) && string(text) <= maxSafeInteger)
+	if n == 0 || digits(text) != n || n > 1 && text[0] == '0' {
+		return false
+	}
+	if n == len(maxSafeInteger) {
+		return string(text) <= maxSafeInteger
+	}
+	return n < len(maxSafeInteger)
 }
 
 // isNumber reports whether text is a JSON number, which NaN and Infinity are not.
@@ -208,11 +216,13 @@ func isNumber(text []byte) bool {
 	if n == 0 || n > 1 && text[0] == '0' {
 		return false
 	}
-	if text = text[n:]; len(text) > 1 && text[0] == '.' && digits(text[1:]) > 0 {
+	text = text[n:]
+	if len(text) > 1 && text[0] == '.' && digits(text[1:]) > 0 {
 		text = text[1+digits(text[1:]):]
 	}
-	if len(text) > 1 && text[0]|0x20 == 'e' {
-		if text = text[1:]; text[0] == '+' || text[0] == '-' {
+	if len(text) > 1 && (text[0] == 'e' || text[0] == 'E') {
+		text = text[1:]
+		if text[0] == '+' || text[0] == '-' {
 			text = text[1:]
 		}
 		return len(text) > 0 && digits(text) == len(text)
@@ -222,7 +232,7 @@ func isNumber(text []byte) bool {
 
 func digits(text []byte) int {
 	for i, c := range text {
-		if c-'0' > 9 {
+		if c < '0' || c > '9' {
 			return i
 		}
 	}
@@ -255,7 +265,8 @@ func appendString(out, text []byte) []byte {
 			i += size - 1
 			continue
 		}
-		out, copied = append(out, text[copied:i]...), i+1
+		out = append(out, text[copied:i]...)
+		copied = i + 1
 		switch c {
 		case '"', '\\':
 			out = append(out, '\\', c)

@@ -31,7 +31,8 @@ func randomArray(r *rand.Rand, depth int) (string, []any) {
 			item, value = randomArray(r, depth-1)
 		} else if r.IntN(5) > 0 {
 			item = randomText(r)
-			if value = item; item == "" || item == "NULL" || strings.ContainsAny(item, `{},"\ `) {
+			value = item
+			if item == "" || item == "NULL" || strings.ContainsAny(item, `{},"\ `) {
 				item = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(item) + `"`
 			}
 		}
@@ -61,7 +62,8 @@ func FuzzCell(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for kind := range driver.Binary + 1 {
 			for _, array := range []bool{false, true} {
-				if text := appendCell(nil, &driver.Cell{Kind: kind, Array: array, Data: data}); !json.Valid(text) || !utf8.Valid(text) {
+				text := appendCell(nil, &driver.Cell{Kind: kind, Array: array, Data: data})
+				if !json.Valid(text) || !utf8.Valid(text) {
 					t.Fatalf("%q of kind %d became %q", data, kind, text)
 				}
 			}

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/database/internal/core"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
 
@@ -16,12 +18,12 @@ const maxParams = 32766
 
 type statementArgs struct {
 	SQL    string            `json:"sql" jsonschema:"One SQL statement, in the dialect of the database."`
-	Params []json.RawMessage `json:"params,omitempty" jsonschema:"Values for the placeholders: $1, $2 on PostgreSQL, and ? on MySQL, MariaDB and SQLite."`
+	Params []json.RawMessage `json:"params,omitempty" jsonschema:"Values for the placeholders: ?, or $1 on PostgreSQL."`
 }
 
 type executeArgs struct {
 	statementArgs
-	MaxAffected *int `json:"max_affected_rows,omitempty" min:"0" jsonschema:"Roll back if the INSERT, UPDATE or DELETE would change more rows than this."`
+	MaxAffected *int `json:"max_affected_rows,omitempty" min:"0" jsonschema:"Roll back if it would change more rows."`
 }
 
 type exportResult struct {
@@ -44,19 +46,27 @@ func onDatabase[In, Out any](
 		})
 		switch {
 		case errors.Is(err, context.DeadlineExceeded):
-			err = tool.Errorf(protocol.CodeTimeout,
-				"the statement was stopped after %s (query_timeout_seconds); nothing was changed", timeout)
+			err = failure(protocol.CodeTimeout, "statement.timed_out", timeout)
 		case errors.Is(err, context.Canceled):
-			err = tool.Errorf(protocol.CodeCanceled, "the statement was canceled; nothing was changed")
+			err = failure(protocol.CodeCanceled, "statement.canceled")
 		}
 		return out, Public(err)
 	}
+}
+
+// ErrNotConfigured is the error of a login whose database has left the settings.
+var ErrNotConfigured = failure(protocol.CodeResourceNotFound, "settings.gone")
+
+// failure makes an error that users may read, with a text from the catalog.
+func failure(code protocol.Code, text locale.Code, args ...any) error {
+	return &protocol.Error{Code: code, Message: core.Texts.English(text, args...)}
 }
 
 var codes = map[driver.ErrorKind]protocol.Code{
 	driver.Failed:         protocol.CodeToolFailed,
 	driver.Refused:        protocol.CodeInvalidArguments,
 	driver.Unreachable:    protocol.CodeToolFailed,
+	driver.Busy:           protocol.CodeTimeout,
 	driver.NotAdmitted:    protocol.CodeToolFailed,
 	driver.BadLogin:       protocol.CodeNotAuthenticated,
 	driver.OutcomeUnknown: protocol.CodeOutcomeUnknown,
@@ -65,7 +75,8 @@ var codes = map[driver.ErrorKind]protocol.Code{
 // Public turns a driver's error into one that users may read. Any other stays as it is.
 func Public(err error) error {
 	if e, ok := errors.AsType[*driver.Error](err); ok {
-		return &protocol.Error{Code: codes[e.Kind], Message: e.Message, Retryable: e.Kind == driver.Unreachable}
+		retryable := e.Kind == driver.Unreachable || e.Kind == driver.Busy
+		return &protocol.Error{Code: codes[e.Kind], Message: e.Error(), Retryable: retryable}
 	}
 	return err
 }
@@ -76,12 +87,13 @@ func (in statementArgs) run(
 	if len(in.Params) > maxParams {
 		return driver.Outcome{}, driver.Errorf(driver.Refused, "params has more than %d values", maxParams)
 	}
-	r.SQL, r.Params = in.SQL, in.Params
+	r.SQL = in.SQL
+	r.Params = in.Params
 	out, err := db.Run(ctx, r, sink)
 	if len(out.Messages) > 0 { // a warning may quote the statement, as an error does
 		secrets := in.secrets(engines[db.Type])
 		for i, message := range out.Messages {
-			out.Messages[i] = withoutSecrets(&protocol.Error{Message: message}, secrets).Error()
+			out.Messages[i] = hideIn(message, secrets)
 		}
 	}
 	return out, err
@@ -93,7 +105,7 @@ func query(ctx context.Context, _ *tool.Call, db Access, in statementArgs) (json
 
 func execute(ctx context.Context, _ *tool.Call, db Access, in executeArgs) (json.RawMessage, error) {
 	if !db.Writable {
-		return nil, tool.Failf("the database %q is read-only; its admin can set writable: true", db.Label)
+		return nil, failure(protocol.CodeToolFailed, "statement.read_only", db.Label)
 	}
 	return in.table(ctx, db, driver.Request{Write: true, MaxAffected: in.MaxAffected})
 }

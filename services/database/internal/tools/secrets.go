@@ -15,10 +15,11 @@ import (
 // A secret this long cannot be part of an ordinary word.
 const distinctSecret = 8
 
-var errNoResource = tool.Errorf(protocol.CodeResourceNotFound, "this database is no longer configured")
-
 var engines = map[string]sqltext.Engine{
-	"postgresql": sqltext.PostgreSQL, "mysql": sqltext.MySQL, "mariadb": sqltext.MySQL, "sqlite": sqltext.SQLite,
+	"postgresql": sqltext.PostgreSQL,
+	"mysql":      sqltext.MySQL,
+	"mariadb":    sqltext.MySQL,
+	"sqlite":     sqltext.SQLite,
 }
 
 // withStatement is the arguments of a tool that runs SQL.
@@ -45,7 +46,7 @@ func statementTool[In withStatement, Out any](
 	return tool.Describable(t, func(_ context.Context, call *tool.Call, in In) (protocol.Description, error) {
 		resource, ok := dbs.Resource(call.Binding.Resource)
 		if !ok {
-			return protocol.Description{}, errNoResource
+			return protocol.Description{}, ErrNotConfigured
 		}
 		return describe(call, in.secrets(engines[resource.Type]))
 	})
@@ -66,25 +67,32 @@ func describe(call *tool.Call, secrets sqltext.Secrets) (protocol.Description, e
 // withoutSecrets cleans an error in which the database quotes the statement or a value.
 func withoutSecrets(err error, secrets sqltext.Secrets) error {
 	public, ok := errors.AsType[*protocol.Error](err)
-	if !ok || len(secrets.Written) == 0 {
+	if !ok {
 		return err
+	}
+	cleaned := *public
+	cleaned.Message = hideIn(public.Message, secrets)
+	return &cleaned
+}
+
+func hideIn(message string, secrets sqltext.Secrets) string {
+	if len(secrets.Written) == 0 {
+		return message
 	}
 	values := slices.Concat(secrets.Written, secrets.Spellings)
 	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	var text strings.Builder
-	for at := 0; at < len(public.Message); {
-		width := secretAt(public.Message, at, values)
+	for at := 0; at < len(message); {
+		width := secretAt(message, at, values)
 		if width == 0 {
-			text.WriteByte(public.Message[at])
+			text.WriteByte(message[at])
 			at++
 			continue
 		}
 		text.WriteString(protocol.Hidden)
 		at += width
 	}
-	cleaned := *public
-	cleaned.Message = text.String()
-	return &cleaned
+	return text.String()
 }
 
 // cutMarks follow a value that a server, or the driver, has cut short.
@@ -102,7 +110,8 @@ func secretAt(message string, at int, values []string) int {
 		}
 		ownWord := !insideWord(message, at) && !insideWord(message, at+n)
 		cut := slices.ContainsFunc(cutMarks, func(mark string) bool { return strings.HasPrefix(message[at+n:], mark) })
-		if n == len(value) && (n >= distinctSecret || ownWord) || cut && ownWord {
+		whole := n == len(value) && (n >= distinctSecret || ownWord)
+		if whole || cut && ownWord {
 			return n
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/database/internal/core"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
 
@@ -50,37 +51,52 @@ type listResult struct {
 // New returns the five tools.
 func New(dbs Databases) []tool.Tool {
 	return []tool.Tool{
-		tool.New(tool.Spec{ID: "db_list", Title: "List databases", Effect: protocol.EffectRead, ChannelWide: true,
+		tool.New(tool.Spec{
+			ID:          "db_list",
+			Title:       core.Texts.English("tool.list.title"),
+			Description: core.Texts.English("tool.list.description"),
+			Effect:      protocol.EffectRead,
+			ChannelWide: true,
 			Listing:     "resources",
-			Description: "List the databases that the user has connected, each with its resource_key and SQL dialect."},
-			func(_ context.Context, call *tool.Call, _ struct{}) (out listResult, _ error) {
-				for _, b := range call.Bindings {
-					if r, ok := dbs.Resource(b.Resource); ok {
-						out.Resources = append(out.Resources, r)
-					}
-				}
-				return out, nil
-			}),
-		tool.New(tool.Spec{ID: "db_getinfo", Title: "Describe a database", Effect: protocol.EffectRead,
-			Description: "Show tables and views with their columns, keys, indexes and comments. " +
-				"A large database gives only names: ask again with table."},
-			onDatabase(dbs, getInfo)),
+		}, list(dbs)),
+		tool.New(tool.Spec{
+			ID:          "db_getinfo",
+			Title:       core.Texts.English("tool.getinfo.title"),
+			Description: core.Texts.English("tool.getinfo.description"),
+			Effect:      protocol.EffectRead,
+		}, onDatabase(dbs, getInfo)),
 		statementTool(dbs, tool.Spec{
-			ID: "db_query", Title: "Query a database", Effect: protocol.EffectRead,
-			Description: "Run one read-only SQL statement and return its rows. " +
-				"Truncated means that a limit on rows or bytes left some out.",
-			Plain: []string{protocol.ArgResourceKey},
+			ID:          "db_query",
+			Title:       core.Texts.English("tool.query.title"),
+			Description: core.Texts.English("tool.query.description"),
+			Effect:      protocol.EffectRead,
+			Plain:       []string{protocol.ArgResourceKey},
 		}, onDatabase(dbs, query)),
 		statementTool(dbs, tool.Spec{
-			ID: ExecuteID, Title: "Change a database", Effect: protocol.EffectWrite,
-			Description: "Run and commit one SQL statement that changes data or schema. " +
-				"Set max_affected_rows on an UPDATE or DELETE.",
-			Plain: []string{protocol.ArgResourceKey, "max_affected_rows"},
+			ID:          ExecuteID,
+			Title:       core.Texts.English("tool.execute.title"),
+			Description: core.Texts.English("tool.execute.description"),
+			Effect:      protocol.EffectWrite,
+			Plain:       []string{protocol.ArgResourceKey, "max_affected_rows"},
 		}, onDatabase(dbs, execute)),
 		statementTool(dbs, tool.Spec{
-			ID: "db_export", Title: "Export to CSV", Effect: protocol.EffectRead,
-			Description: "Run one read-only SQL statement and return all its rows as a CSV file.",
+			ID:          "db_export",
+			Title:       core.Texts.English("tool.export.title"),
+			Description: core.Texts.English("tool.export.description"),
+			Effect:      protocol.EffectRead,
 			Plain:       []string{protocol.ArgResourceKey},
 		}, onDatabase(dbs, export)),
+	}
+}
+
+func list(dbs Databases) func(context.Context, *tool.Call, struct{}) (listResult, error) {
+	return func(_ context.Context, call *tool.Call, _ struct{}) (listResult, error) {
+		var out listResult
+		for _, b := range call.Bindings {
+			if r, ok := dbs.Resource(b.Resource); ok {
+				out.Resources = append(out.Resources, r)
+			}
+		}
+		return out, nil
 	}
 }

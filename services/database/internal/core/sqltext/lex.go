@@ -60,7 +60,8 @@ func lex(text string, d Dialect) (tokens []token, ambiguous bool) {
 		}
 		t := token{start: l.at, conditional: l.closeAt > 0}
 		t.kind = l.scan()
-		if t.end = l.at; t.kind == word || t.kind == symbol {
+		t.end = l.at
+		if t.kind == word || t.kind == symbol {
 			t.key = upper(text[t.start:t.end])
 		}
 		l.tokens = append(l.tokens, t)
@@ -93,14 +94,14 @@ func (l *lexer) skip() bool {
 	rest := l.text[l.at:]
 	if l.closeAt > 0 && l.at >= l.closeAt {
 		l.ambiguous = l.ambiguous || l.at > l.closeAt
-		l.at, l.closeAt = max(l.at, l.closeAt+2), 0
+		l.at = max(l.at, l.closeAt+2)
+		l.closeAt = 0
 		return true
 	}
 	switch {
 	case rest[0] == ' ' || ('\t' <= rest[0] && rest[0] <= '\r'):
 		l.at++
-	case l.Engine == MySQL && rest[0] == '#',
-		strings.HasPrefix(rest, "--") && (l.Engine != MySQL || len(rest) == 2 || rest[2] <= ' ' || rest[2] == 0x7f):
+	case l.startsLineComment(rest):
 		ends := "\n"
 		if l.Engine == PostgreSQL {
 			ends = "\r\n"
@@ -114,11 +115,22 @@ func (l *lexer) skip() bool {
 	return true
 }
 
+func (l *lexer) startsLineComment(rest string) bool {
+	if l.Engine != MySQL {
+		return strings.HasPrefix(rest, "--")
+	}
+	// MySQL wants a space or a control character after the dashes, so 1--1 is a subtraction.
+	after, dashes := strings.CutPrefix(rest, "--")
+	return rest[0] == '#' || dashes && (after == "" || after[0] <= ' ' || after[0] == 0x7f)
+}
+
 // pass moves past a closing mark that was found n bytes ahead, or to the end if it was not.
 func (l *lexer) pass(n, width int) {
-	if l.at += n + width; n < 0 {
+	if n < 0 {
 		l.at = len(l.text)
+		return
 	}
+	l.at += n + width
 }
 
 func (l *lexer) blockComment(rest string) {
@@ -128,9 +140,11 @@ func (l *lexer) blockComment(rest string) {
 	case l.Engine == PostgreSQL:
 		for depth := 1; depth > 0 && l.at < len(l.text); l.at++ {
 			if strings.HasPrefix(l.text[l.at:], "/*") {
-				depth, l.at = depth+1, l.at+1
+				depth++
+				l.at++
 			} else if strings.HasPrefix(l.text[l.at:], "*/") {
-				depth, l.at = depth-1, l.at+1
+				depth--
+				l.at++
 			}
 		}
 	case l.Engine == MySQL && !l.ambiguous && (strings.HasPrefix(body, "!") || strings.HasPrefix(body, "M!")):
@@ -140,7 +154,8 @@ func (l *lexer) blockComment(rest string) {
 			return
 		}
 		l.closeAt = l.at + end
-		l.at = len(l.text) - len(strings.TrimLeft(body[strings.IndexByte(body, '!')+1:], "0123456789"))
+		_, versioned, _ := strings.Cut(body, "!")
+		l.at = len(l.text) - len(strings.TrimLeft(versioned, "0123456789"))
 	default:
 		l.pass(strings.Index(body, "*/"), 2)
 	}

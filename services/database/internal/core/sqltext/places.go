@@ -158,7 +158,8 @@ func (s *scan) inCall(i int) {
 	if s.key(i+1) != "(" || s.is(i, symbol) {
 		return
 	}
-	function, args := s.label(i), s.items(i+1)
+	function := s.label(i)
+	args := s.items(i + 1)
 	positions := secretArguments[function]
 	switch {
 	case s.engine == MySQL && function == "ENCRYPT":

@@ -7,9 +7,15 @@ import (
 )
 
 var (
-	inspectVerbs = [...]map[string]bool{PostgreSQL: set("SHOW"), MySQL: set("SHOW HELP CHECKSUM"), SQLite: set("PRAGMA")}
+	inspectVerbs = [...]map[string]bool{
+		PostgreSQL: set("SHOW"),
+		MySQL:      set("SHOW HELP CHECKSUM"),
+		SQLite:     set("PRAGMA"),
+	}
 	explainVerbs = set("EXPLAIN DESCRIBE DESC")
 	explained    = set("SELECT WITH VALUES TABLE INSERT UPDATE DELETE MERGE REPLACE CREATE REFRESH EXECUTE DECLARE")
+	// analyzesQuery has the words after which MariaDB's ANALYZE explains a query, as opposed to ANALYZE TABLE.
+	analyzesQuery = set("SELECT WITH FORMAT (")
 )
 
 // otherVerbs has the words that start any other statement of an engine.
@@ -72,11 +78,12 @@ func (s Statement) checkStart() error {
 		s.Text[t.start:t.end], engineNames[s.engine])
 }
 
+// writes names what makes the statement more than a read, or returns "".
 func (s Statement) writes() string {
 	switch {
 	case s.Verb == "":
 		return "a statement whose meaning depends on a /*! */ comment"
-	case explainVerbs[s.Verb], s.Verb == "ANALYZE" && s.engine == MySQL && strings.Contains(" SELECT WITH FORMAT ( ", " "+s.key(1)+" "):
+	case explainVerbs[s.Verb], s.engine == MySQL && s.Verb == "ANALYZE" && analyzesQuery[s.key(1)]:
 		inner, runs := s.explains()
 		if runs && !queryVerbs[inner] {
 			return "ANALYZE of anything but a query"
@@ -91,12 +98,16 @@ func (s Statement) writes() string {
 		switch {
 		case s.engine == MySQL && into && (t.key == "OUTFILE" || t.key == "DUMPFILE"):
 			return "INTO " + t.key
-		case s.engine != PostgreSQL:
-		case queryVerbs[s.Verb] && s.key(i-1) == "(" && (s.key(i-2) == "AS" || s.key(i-2) == "MATERIALIZED") && s.writesAt(i):
+		case s.engine == PostgreSQL && queryVerbs[s.Verb] && s.startsWithQuery(i) && s.writesAt(i):
 			return t.key + " inside WITH"
 		}
 	}
 	return ""
+}
+
+// startsWithQuery reports whether token i is the first inside the brackets of WITH name AS (…).
+func (s Statement) startsWithQuery(i int) bool {
+	return s.key(i-1) == "(" && (s.key(i-2) == "AS" || s.key(i-2) == "MATERIALIZED")
 }
 
 // explains returns the verb under an EXPLAIN, and whether that statement would be run.

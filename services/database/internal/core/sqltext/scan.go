@@ -44,10 +44,18 @@ type stretch struct{ start, end int }
 func newScan(f *findings, d Dialect, source passage, args []passage, depth int, runs bool) *scan {
 	tokens, ambiguous := lex(source.text, d)
 	s := &scan{
-		findings: f, Statement: Statement{Text: source.text, engine: d.Engine, tokens: tokens},
-		dialect: d, source: source, args: args, depth: depth, runs: runs,
-		partners: map[int]int{}, placeholders: map[int]placeholder{}, evaluated: map[int]bool{},
-		holders: map[string]bool{}, unclosed: d.endsOpen(source.text, tokens),
+		findings:     f,
+		Statement:    Statement{Text: source.text, engine: d.Engine, tokens: tokens},
+		dialect:      d,
+		source:       source,
+		args:         args,
+		depth:        depth,
+		runs:         runs,
+		partners:     map[int]int{},
+		placeholders: map[int]placeholder{},
+		evaluated:    map[int]bool{},
+		holders:      map[string]bool{},
+		unclosed:     d.endsOpen(source.text, tokens),
 	}
 	if ambiguous {
 		s.distrust(errSecretExtent)
@@ -134,7 +142,8 @@ func (s *scan) numberPlaceholders() {
 		n, err := strconv.Atoi(text[1:])
 		switch {
 		case text[0] == '?' && err != nil:
-			n, end = count+1, i+1
+			n = count + 1
+			end = i + 1
 		case text[0] == '?', text[0] == '$' && err == nil && s.engine != SQLite:
 		case s.engine == SQLite && len(text) > 1:
 			if named[text] == 0 {

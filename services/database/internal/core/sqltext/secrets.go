@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
 const (
@@ -45,13 +47,17 @@ type Secrets struct {
 func HideSecrets(sql string, params []json.RawMessage, engine Engine, mark string) Secrets {
 	call := newCall(sql, params)
 	found := call.search(likelyDialect(sql, engine))
+	if len(found.spans) == 0 {
+		return Secrets{SQL: sql, Params: params}
+	}
 	hidden := Secrets{Params: slices.Clone(params)}
 	spans := found.spans
 	for i, source := range call {
 		var text strings.Builder
 		from := 0
 		for len(spans) > 0 && int(spans[0].start) < source.base+len(source.text) {
-			start, end := int(spans[0].start)-source.base, int(spans[0].end)-source.base
+			start := int(spans[0].start) - source.base
+			end := int(spans[0].end) - source.base
 			text.WriteString(source.text[from:start] + mark)
 			hidden.Written = append(hidden.Written, source.text[start:end])
 			from = end
@@ -157,8 +163,8 @@ type findings struct {
 func (c call) search(d Dialect) *findings {
 	f := &findings{}
 	statement := c[0]
-	if strings.HasPrefix(statement.text, byteOrderMark) {
-		statement = statement.slice(len(byteOrderMark), len(statement.text))
+	if rest, marked := strings.CutPrefix(statement.text, string(usertext.ByteOrderMark)); marked {
+		statement = statement.slice(len(statement.text)-len(rest), len(statement.text))
 	}
 	newScan(f, d, statement, c[1:], 0, true).run()
 	f.spans = merged(f.spans)

@@ -123,7 +123,8 @@ func TestSecretsOnPostgreSQL(t *testing.T) {
 		"DO LANGUAGE plpgsql 'BEGIN EXECUTE ''ALTER USER bo PASSWORD ''''«a''''''''b»''''''; END'",
 		"DO $$ BEGIN EXECUTE format('CREATE ROLE %I PASSWORD %L', 'bo', '«it''s»'); END $$",
 		"DO $$ DECLARE pw text := '«a b»'; BEGIN EXECUTE format('ALTER ROLE %I PASSWORD %L', who, pw); END $$",
-		"DO $$ DECLARE u text := 'bo'; p text := '«a»'; BEGIN EXECUTE format('ALTER ROLE %I PASSWORD %L', u, p); END $$",
+		"DO $$ DECLARE u text := 'bo'; p text := '«a»'; " +
+			"BEGIN EXECUTE format('ALTER ROLE %I PASSWORD %L', u, p); END $$",
 		"DO $$ DECLARE v text; BEGIN v := '«a»'; EXECUTE 'ALTER ROLE bo PASSWORD ' || quote_literal(v); END $$",
 		"DO $$ DECLARE v text = '«a»'; BEGIN UPDATE u SET password = crypt(v, gen_salt('bf')); END $$",
 		"DO $$ DECLARE v text := '«a»'; n text := 'bo'; BEGIN INSERT INTO u (name, password) VALUES (n, v); END $$",

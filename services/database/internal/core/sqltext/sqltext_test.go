@@ -20,7 +20,8 @@ func TestClassification(t *testing.T) {
 		{pg, "WITH RECURSIVE merge(a) AS (SELECT 1) CYCLE a SET update USING delete SELECT 1", "SELECT", true, false},
 		{pg, "WITH j AS (SELECT id FROM t FOR UPDATE SKIP LOCKED) DELETE FROM t USING j", "DELETE", false, true},
 		{pg, "WITH d AS (WITH x AS (SELECT 1) DELETE FROM t) UPDATE t SET n = 1", "UPDATE", false, false},
-		{pg, "INSERT INTO t (update, delete) VALUES (replace('a', 'a', 'b'), 1) ON CONFLICT (id) DO UPDATE SET n = 1", "INSERT", false, true},
+		{pg, "INSERT INTO t (update, delete) VALUES (replace('a', 'a', 'b'), 1) ON CONFLICT (id) DO UPDATE SET n = 1",
+			"INSERT", false, true},
 		{pg, "SELECT E'a'\n'\\'', pg_terminate_backend(1) --'", "SELECT", false, false},
 		{pg, "SELECT 1 --\r, lo_export(1, 'x')", "SELECT", false, false},
 		{pg, "SELECT a$b$, $1, dblink_exec /**/ ('x') -- $b$", "SELECT", false, false},
@@ -49,7 +50,8 @@ func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 func noise(r *rand.Rand) string {
 	var b strings.Builder
 	for range r.IntN(8) {
-		b.WriteString(pick(r, "'", `"`, "`", `\`, ";", "--", "-- ", "#", "/*", "*/", "/*!", "$$", "$a$", "[", "]", "(", "\n", " DELETE ", " INTO OUTFILE ", "é", "E'"))
+		b.WriteString(pick(r, "'", `"`, "`", `\`, ";", "--", "-- ", "#", "/*", "*/", "/*!",
+			"$$", "$a$", "[", "]", "(", "\n", " DELETE ", " INTO OUTFILE ", "é", "E'"))
 	}
 	return b.String()
 }
@@ -65,7 +67,8 @@ func enclosed(r *rand.Rand, d Dialect) string {
 	case d.Engine == MySQL && !d.NoBackslashEscapes:
 		return pick(r, escaped, doubled("`", text), doubled(`"`, strings.ReplaceAll(text, `\`, `\\`)))
 	}
-	return pick(r, doubled("'", text), doubled(`"`, text), doubled("`", text), "["+strings.ReplaceAll(text, "]", "")+"]")
+	return pick(r, doubled("'", text), doubled(`"`, text),
+		doubled("`", text), "["+strings.ReplaceAll(text, "]", "")+"]")
 }
 
 // gap is white space, or a comment full of noise.
@@ -85,8 +88,10 @@ func TestQuotesAndCommentsHideAllAndOnlyTheirContent(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 20_000 {
 		d := pick(r, dialects...)
-		query := gap(r, d) + pick(r, "SELECT", "select") + gap(r, d) + enclosed(r, d) + gap(r, d) + "," + enclosed(r, d) + gap(r, d)
-		if s, err := Parse(query+pick(r, "", ";", ";"+gap(r, d)), d); err != nil || s.CheckRead() != nil || s.Text != query {
+		query := gap(r, d) + pick(r, "SELECT", "select") + gap(r, d) +
+			enclosed(r, d) + gap(r, d) + "," + enclosed(r, d) + gap(r, d)
+		s, err := Parse(query+pick(r, "", ";", ";"+gap(r, d)), d)
+		if err != nil || s.CheckRead() != nil || s.Text != query {
 			t.Fatalf("%+v: the read %q gave %v, %v", d, query, err, s.CheckRead())
 		}
 		if _, err := Parse(query+";"+gap(r, d)+"DELETE FROM t", d); !errors.Is(err, ErrSeveral) {

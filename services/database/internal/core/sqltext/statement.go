@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
 // MaxBytes is the longest statement.
 const MaxBytes = 1 << 20
-
-const byteOrderMark = "\ufeff"
 
 // ErrSeveral refuses a text that holds more than one statement.
 var ErrSeveral = errors.New("a call runs one statement; send each statement in a call of its own")
@@ -37,12 +37,17 @@ func Parse(text string, d Dialect) (Statement, error) {
 	case strings.IndexByte(text, 0) >= 0:
 		return Statement{}, errors.New("the statement holds a NUL character")
 	}
-	if rest, ok := strings.CutPrefix(text, byteOrderMark); ok {
-		text = " " + rest
+	if rest, marked := strings.CutPrefix(text, string(usertext.ByteOrderMark)); marked {
+		text = " " + rest // the server counts positions in characters
 	}
 	tokens, ambiguous := lex(text, d)
-	for n := len(tokens); n > 0 && tokens[n-1].key == ";" && !tokens[n-1].conditional && !ambiguous; n-- {
-		text, tokens = text[:tokens[n-1].start], tokens[:n-1]
+	for !ambiguous && len(tokens) > 0 { // drop the closing semicolons
+		last := tokens[len(tokens)-1]
+		if last.key != ";" || last.conditional {
+			break
+		}
+		text = text[:last.start]
+		tokens = tokens[:len(tokens)-1]
 	}
 	if len(tokens) == 0 && !ambiguous {
 		return Statement{}, errors.New("sql holds no statement")
@@ -51,15 +56,24 @@ func Parse(text string, d Dialect) (Statement, error) {
 	if !ambiguous {
 		s.Verb = s.verbAt(0)
 	}
-	block := d.Engine == MySQL && (s.Verb == "BEGIN" && s.key(1) == "NOT" || blockVerbs[s.Verb] || s.key(1) == ":")
 	switch {
-	case block || s.Verb == "CREATE" || s.Verb == "ALTER":
+	case s.mayHaveBody():
 	case slices.ContainsFunc(tokens, func(t token) bool { return t.key == ";" }) && s.Verb != "":
 		return Statement{}, ErrSeveral
 	case transactionVerbs[s.Verb], (s.Verb == "START" || s.Verb == "PREPARE") && s.key(1) == "TRANSACTION":
 		return Statement{}, errors.New("each call is a transaction of its own, so " + s.Verb + " has no use here")
 	}
 	return s, nil
+}
+
+// mayHaveBody reports a statement whose semicolons may belong to a body: a definition, or one of MariaDB's blocks.
+func (s Statement) mayHaveBody() bool {
+	if s.Verb == "CREATE" || s.Verb == "ALTER" {
+		return true
+	}
+	notAtomic := s.Verb == "BEGIN" && s.key(1) == "NOT"
+	labeled := s.key(1) == ":"
+	return s.engine == MySQL && (notAtomic || labeled || blockVerbs[s.Verb])
 }
 
 func set(words string) map[string]bool {

@@ -83,7 +83,8 @@ func (s *scan) hideValue(value stretch, secret filter, depth int) {
 }
 
 func (s *scan) hideArguments(open int, bare bool, secret filter, depth int) {
-	function, args := s.label(open-1), s.items(open)
+	function := s.label(open - 1)
+	args := s.items(open)
 	switch {
 	case len(args) == 0, sourceFunctions[function]:
 		return

@@ -24,7 +24,8 @@ func init() {
 const (
 	nonceBytes = 20
 	// The answers of caching_sha2_password to a proof.
-	proofAccepted, passwordNeeded = 3, 4
+	proofAccepted  = 3
+	passwordNeeded = 4
 	// The requests for the server's RSA key.
 	sha256KeyRequest, cachingKeyRequest = 1, 2
 )

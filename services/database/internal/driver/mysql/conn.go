@@ -5,7 +5,10 @@ import (
 	sqldriver "database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
 	"net"
+	"sync/atomic"
+	"time"
 
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
@@ -34,6 +37,8 @@ type meter struct {
 	net.Conn
 	left     int
 	exceeded bool
+	// quitting is set when the server is about to be told that the session is over.
+	quitting atomic.Bool
 }
 
 // allow starts the count for one row. The margin covers read-ahead, TLS records and column definitions.
@@ -47,6 +52,15 @@ func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.Conn.Read(p[:min(len(p), m.left)])
 	m.left -= n
 	return n, err
+}
+
+// Close waits for the server to hang up after a goodbye, since the session counts against its limit until then.
+func (m *meter) Close() error {
+	if m.quitting.Load() {
+		_ = m.Conn.SetReadDeadline(time.Now().Add(driver.QuitTime))
+		_, _ = io.Copy(io.Discard, m.Conn)
+	}
+	return m.Conn.Close()
 }
 
 func (c *conn) exec(ctx context.Context, statements ...string) error {
@@ -65,9 +79,10 @@ func (c *conn) query(ctx context.Context, sql string, args ...sqldriver.NamedVal
 	return rows, err
 }
 
-// close ends the session. A statement outlives its socket, so one that is running is killed.
-func (c *conn) close() {
+// Quit implements driver.Conn. A statement outlives its socket, so one that is running is killed.
+func (c *conn) Quit() {
 	if !c.busy {
+		c.meter.quitting.Store(true)
 		_ = c.session.Close()
 		return
 	}
@@ -80,10 +95,13 @@ func (c *conn) close() {
 
 // kill ends the session's QUERY or its CONNECTION, from another connection.
 func (c *conn) kill(ctx context.Context, what string) {
-	other, err := c.connect(ctx)
-	if err != nil {
-		return
-	}
-	_ = other.exec(ctx, fmt.Sprintf("KILL %s %d", what, c.id))
-	_ = other.session.Close()
+	// If this fails, the server's own time limit is left to end the statement.
+	_ = c.target.Interrupt(ctx, func(ctx context.Context) error {
+		other, err := c.connect(ctx)
+		if err != nil {
+			return err
+		}
+		defer other.Quit()
+		return other.exec(ctx, fmt.Sprintf("KILL %s %d", what, c.id))
+	})
 }

@@ -30,7 +30,7 @@ func (d *database) connect(ctx context.Context) (*conn, error) {
 		handshake.Accepted(handshake.Encrypted())
 		return c, nil
 	case ctx.Err() != nil:
-		return nil, driver.NoSlot(ctx)
+		return nil, ctx.Err()
 	case errors.Is(err, mysql.ErrNoTLS):
 		return nil, handshake.CheckPlainText()
 	}
@@ -42,10 +42,14 @@ func (d *database) connect(ctx context.Context) (*conn, error) {
 func (c *conn) logIn(ctx context.Context, handshake *driver.Handshake) error {
 	t := c.target
 	config := mysql.NewConfig()
-	config.User, config.Passwd, config.DBName = t.User, t.Password.Reveal(), t.Database
-	config.Net, config.Addr = "tcp", net.JoinHostPort(t.Host, strconv.Itoa(t.Port))
+	config.User = t.User
+	config.Passwd = t.Password.Reveal()
+	config.DBName = t.Database
+	config.Net = "tcp"
+	config.Addr = net.JoinHostPort(t.Host, strconv.Itoa(t.Port))
 	if strings.HasPrefix(t.Host, "/") {
-		config.Net, config.Addr = "unix", t.Host
+		config.Net = "unix"
+		config.Addr = t.Host
 	}
 	config.TLS = handshake.TLS
 	config.AllowFallbackToPlaintext = handshake.CheckPlainText() == nil
@@ -107,10 +111,9 @@ func connectError(err error) error {
 		if plugin == "'mysql_native_password'" {
 			return driver.ErrNoNative
 		}
-		return driver.Errorf(driver.NotAdmitted,
-			"the server has not loaded the account's login plugin (error 1524): %s", plugin)
+		return driver.NewError(driver.NotAdmitted, "login.no_plugin", plugin)
 	}
-	return driver.Errorf(driver.Unreachable, "the database does not accept connections now: error %d", e.Number)
+	return driver.NewError(driver.Unreachable, "server.not_accepting", fmt.Sprint("error ", e.Number))
 }
 
 // setUp limits the session's statements, and learns how it quotes.
@@ -119,19 +122,24 @@ func (c *conn) setUp(ctx context.Context) (sqltext.Dialect, error) {
 	if errorNumber(err) == 1820 { // MariaDB admits an expired password, and then refuses statements
 		return sqltext.Dialect{}, driver.ErrLocked
 	}
-	if err != nil || len(rows) != 1 {
-		return sqltext.Dialect{}, errors.Join(err, mysql.ErrInvalidConn)
+	if err != nil {
+		return sqltext.Dialect{}, err
 	}
-	c.id, _ = strconv.ParseUint(rows[0][0], 10, 64)
-	c.mariaDB = strings.Contains(rows[0][1], "MariaDB")
+	if len(rows) != 1 {
+		return sqltext.Dialect{}, mysql.ErrInvalidConn
+	}
+	id, version, modes := rows[0][0], rows[0][1], rows[0][2]
+	c.id, _ = strconv.ParseUint(id, 10, 64)
+	c.mariaDB = strings.Contains(version, "MariaDB")
 	limit := fmt.Sprintf("max_execution_time = %d", c.target.ServerTimeout().Milliseconds())
 	if c.mariaDB {
 		limit = fmt.Sprintf("max_statement_time = %.3f", c.target.ServerTimeout().Seconds())
 	}
-	mode := func(name string) bool { return strings.Contains(rows[0][2], name) }
 	dialect := sqltext.Dialect{
-		Engine: sqltext.MySQL, NoBackslashEscapes: mode("NO_BACKSLASH_ESCAPES"), ANSIQuotes: mode("ANSI_QUOTES"),
-		Brackets: mode("MSSQL"),
+		Engine:             sqltext.MySQL,
+		NoBackslashEscapes: strings.Contains(modes, "NO_BACKSLASH_ESCAPES"),
+		ANSIQuotes:         strings.Contains(modes, "ANSI_QUOTES"),
+		Brackets:           strings.Contains(modes, "MSSQL"),
 	}
 	return dialect, c.exec(ctx, "SET NAMES utf8mb4, autocommit = 1, "+limit)
 }

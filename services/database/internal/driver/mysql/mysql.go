@@ -10,7 +10,6 @@ import (
 	"errors"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -31,40 +30,36 @@ const (
 
 type database struct {
 	driver.Catalog
-	target   driver.Target
-	slots    driver.Slots
-	latch    driver.Latch
-	stopping sync.WaitGroup
+	target driver.Target
+	pool   *driver.Pool[*conn]
+	latch  driver.Latch
 }
 
 // New returns a driver.
 func New(t driver.Target) driver.Driver {
-	d := &database{Catalog: catalog, target: t, slots: make(driver.Slots, t.MaxConnections)}
+	d := &database{Catalog: catalog, target: t}
+	d.pool = driver.NewPool(t, d.connect)
 	d.Read = func(ctx context.Context, r driver.Request, sink driver.Sink) (driver.Outcome, error) {
 		return d.run(ctx, r, func(sqltext.Statement) driver.Sink { return sink })
 	}
 	return d
 }
 
-func (d *database) Close() { d.stopping.Wait() }
+func (d *database) Close() { d.pool.Close() }
 
 func (d *database) Run(ctx context.Context, r driver.Request, sink driver.Sink) (driver.Outcome, error) {
 	return d.run(ctx, r, func(s sqltext.Statement) driver.Sink { return d.target.MaskSink(s, sink) })
 }
 
-func (d *database) run(ctx context.Context, r driver.Request, sink func(sqltext.Statement) driver.Sink) (driver.Outcome, error) {
-	if err := d.slots.Take(ctx); err != nil {
-		return driver.Outcome{}, err
-	}
-	c, err := d.connect(ctx)
+func (d *database) run(
+	ctx context.Context, r driver.Request, sink func(sqltext.Statement) driver.Sink,
+) (driver.Outcome, error) {
+	loan, err := d.pool.Borrow(ctx)
 	if err != nil {
-		d.slots.Free()
 		return driver.Outcome{}, err
 	}
-	defer d.stopping.Go(func() {
-		c.close()
-		d.slots.Free()
-	})
+	defer loan.Discard()
+	c := loan.Conn
 	dialect, err := c.setUp(ctx)
 	if err != nil {
 		return driver.Outcome{}, d.explain(ctx, err)
@@ -118,8 +113,8 @@ func (d *database) explain(ctx context.Context, err error) error {
 		return driver.ErrLost
 	}
 	state := string(e.SQLState[:])
-	return driver.Errorf(driver.Failed, "%s (error %d, SQLSTATE %s)", d.target.Message(e.Message, state), e.Number,
-		state)
+	message := d.target.Message(e.Message, state)
+	return driver.Errorf(driver.Failed, "%s (error %d, SQLSTATE %s)", message, e.Number, state)
 }
 
 // nameList returns a list of placeholders in brackets, and the names as their values.

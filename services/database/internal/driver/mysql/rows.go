@@ -50,13 +50,15 @@ func (c *conn) stream(
 func (c *conn) feedResult(rows sqldriver.Rows, rowBytes int, feed *driver.Feed, toEnd bool) (n int64, err error) {
 	names := rows.Columns()
 	types := rows.(sqldriver.RowsColumnTypeDatabaseTypeName)
-	columns, kinds := make([]driver.Column, len(names)), make([]driver.Kind, len(names))
+	columns := make([]driver.Column, len(names))
+	kinds := make([]driver.Kind, len(names))
 	for i, name := range names {
 		columns[i] = driver.Column{Name: name, Type: strings.ToLower(types.ColumnTypeDatabaseTypeName(i))}
 		kinds[i] = kindOf(columns[i].Type)
 	}
 	feed.Start(columns)
-	values, cells := make([]sqldriver.Value, len(names)), make([]driver.Cell, len(names))
+	values := make([]sqldriver.Value, len(names))
+	cells := make([]driver.Cell, len(names))
 	var scratch []byte
 	for ; ; n++ {
 		c.meter.allow(rowBytes)

@@ -33,6 +33,8 @@ type conn struct {
 	wire net.Conn
 	in   *bufio.Reader
 	out  *pgproto3.Frontend
+	// interrupt is the target's Interrupt, which keeps the connections of cancels within the cap.
+	interrupt func(context.Context, func(context.Context) error) error
 	// settings are made in each transaction, because a pooler may run the next one in another session.
 	settings  []string
 	idleLimit string
@@ -49,22 +51,33 @@ type conn struct {
 // busy reports that replies are outstanding.
 func (c *conn) busy() bool { return c.awaited > 0 }
 
-// close stops a statement that is still running. Closing the socket would not: the server notices only when it
+// Quit implements driver.Conn.
+func (c *conn) Quit() {
+	defer c.wire.Close()
+	c.cancel()
+	_ = c.wire.SetDeadline(time.Now().Add(driver.QuitTime))
+	c.out.Send(&pgproto3.Terminate{})
+	if c.out.Flush() == nil && !c.busy() {
+		// The server hangs up once the session no longer counts against its max_connections.
+		_, _ = io.Copy(io.Discard, c.in)
+	}
+}
+
+// cancel stops a statement that is still running. Closing the socket would not: the server notices only when it
 // writes, and a pooler passes on a cancel only while its client is there. A cancel that overtakes its statement
 // is ignored, so it is sent until the server answers.
-func (c *conn) close() {
-	defer c.wire.Close()
-	ctx, cancel := context.WithTimeout(context.Background(), driver.ConnectTimeout)
-	defer cancel()
-	for c.busy() && c.pg.CancelRequest(ctx) == nil && !c.stuck {
+func (c *conn) cancel() {
+	ctx, stop := context.WithTimeout(context.Background(), driver.ConnectTimeout)
+	defer stop()
+	for c.busy() {
+		if err := c.interrupt(ctx, c.pg.CancelRequest); err != nil || c.stuck {
+			return
+		}
 		_ = c.wire.SetDeadline(time.Now().Add(cancelPause))
-		if !errors.Is(c.drain(), os.ErrDeadlineExceeded) {
-			break
+		if err := c.drain(); !errors.Is(err, os.ErrDeadlineExceeded) {
+			return
 		}
 	}
-	_ = c.wire.SetDeadline(time.Now().Add(cancelPause))
-	c.out.Send(&pgproto3.Terminate{})
-	_ = c.out.Flush()
 }
 
 // drain drops the outstanding replies.
@@ -127,7 +140,8 @@ func (c *conn) header() (kind byte, size int, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
-	kind, size = head[0], int(int32(binary.BigEndian.Uint32(head[1:])))-4
+	kind = head[0]
+	size = int(int32(binary.BigEndian.Uint32(head[1:]))) - 4 // the length counts itself
 	if size < 0 {
 		return 0, 0, errProtocol
 	}

@@ -33,8 +33,13 @@ func connect(ctx context.Context, t driver.Target) (*conn, error) {
 	}
 	limit := strconv.FormatInt(t.ServerTimeout().Milliseconds(), 10)
 	return &conn{
-		pg: pg, wire: pg.Conn(), in: bufio.NewReaderSize(pg.Conn(), readBuffer), out: pg.Frontend(),
-		settings: append(settings, "statement_timeout = "+limit), idleLimit: limit,
+		pg:        pg,
+		wire:      pg.Conn(),
+		in:        bufio.NewReaderSize(pg.Conn(), readBuffer),
+		out:       pg.Frontend(),
+		interrupt: t.Interrupt,
+		settings:  append(settings, "statement_timeout = "+limit),
+		idleLimit: limit,
 	}, nil
 }
 
@@ -79,10 +84,13 @@ func failedForTLS(err error) bool {
 func dial(ctx context.Context, t driver.Target, security *tls.Config) (*pgconn.PgConn, error) {
 	config, err := pgconn.ParseConfig("host=localhost user=unset password=unset sslmode=disable")
 	if err != nil {
-		return nil, driver.Errorf(driver.NotAdmitted, "a PG* variable in the connector's environment is not valid")
+		return nil, driver.NewError(driver.NotAdmitted, "settings.bad_environment")
 	}
-	config.Host, config.Port, config.Database = t.Host, uint16(t.Port), t.Database
-	config.User, config.Password = t.User, t.Password.Reveal()
+	config.Host = t.Host
+	config.Port = uint16(t.Port)
+	config.Database = t.Database
+	config.User = t.User
+	config.Password = t.Password.Reveal()
 	config.TLSConfig = security
 	config.Fallbacks = nil
 	config.DialFunc = new(net.Dialer).DialContext
@@ -91,7 +99,9 @@ func dial(ctx context.Context, t driver.Target, security *tls.Config) (*pgconn.P
 	}
 	// A stock PgBouncer refuses any other parameter.
 	config.RuntimeParams = map[string]string{
-		"application_name": applicationName, "client_encoding": "UTF8", "DateStyle": "ISO",
+		"application_name":            applicationName,
+		"client_encoding":             "UTF8",
+		"DateStyle":                   "ISO",
 		"standard_conforming_strings": "on",
 	}
 	return pgconn.ConnectConfig(ctx, config)
@@ -152,7 +162,7 @@ func connectError(err error) error {
 	if refusal := poolerError(e); refusal != nil {
 		return refusal
 	}
-	return driver.Errorf(driver.Unreachable, "the database does not accept connections now: SQLSTATE %s", e.Code)
+	return driver.NewError(driver.Unreachable, "server.not_accepting", "SQLSTATE "+e.Code)
 }
 
 // poolerRefusals sorts PgBouncer's errors, which all have one code, by their words.

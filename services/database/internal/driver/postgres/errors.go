@@ -29,7 +29,7 @@ func (c *call) explain(ctx context.Context, err error) error {
 	if refusal := poolerError(e); refusal != nil {
 		return refusal
 	}
-	failure := &driver.Error{Kind: driver.Failed, Message: c.errorText(e)}
+	failure := driver.Errorf(driver.Failed, "%s", c.errorText(e))
 	switch {
 	case !c.standalone:
 	case c.statement.Verb == "CALL", c.statement.Verb == "DO":

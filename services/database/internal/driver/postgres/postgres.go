@@ -6,22 +6,15 @@ import (
 	"encoding/json"
 	"strconv"
 	"sync"
-	"time"
-
-	"github.com/jackc/puddle/v2"
 
 	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
 
-// idleTime is how long an unused connection is kept, at least; at most it is twice that.
-const idleTime = 30 * time.Second
-
 type database struct {
 	driver.Catalog
 	target driver.Target
-	pool   *puddle.Pool[*conn]
-	closed chan struct{}
+	pool   *driver.Pool[*conn]
 	latch  driver.Latch
 
 	mu        sync.Mutex
@@ -30,18 +23,12 @@ type database struct {
 
 // New returns a driver that keeps a pool of connections.
 func New(t driver.Target) driver.Driver {
-	d := &database{Catalog: catalog, target: t, closed: make(chan struct{}), typeNames: map[uint32]string{}}
+	d := &database{Catalog: catalog, target: t, typeNames: map[uint32]string{}}
 	d.Placeholder = func(n int) string { return "$" + strconv.Itoa(n) }
 	d.Read = func(ctx context.Context, r driver.Request, sink driver.Sink) (driver.Outcome, error) {
 		return d.run(ctx, &call{Request: r, feed: driver.Feed{Sink: sink}})
 	}
-	// NewPool fails only for a size below 1.
-	d.pool, _ = puddle.NewPool(&puddle.Config[*conn]{
-		Constructor: d.connect,
-		Destructor:  (*conn).close,
-		MaxSize:     int32(max(1, t.MaxConnections)),
-	})
-	go d.closeIdle()
+	d.pool = driver.NewPool(t, d.connect)
 	return d
 }
 
@@ -54,29 +41,7 @@ func (d *database) connect(ctx context.Context) (*conn, error) {
 	return c, err
 }
 
-func (d *database) closeIdle() {
-	tick := time.NewTicker(idleTime)
-	defer tick.Stop()
-	for {
-		select {
-		case <-d.closed:
-			return
-		case <-tick.C:
-		}
-		for _, held := range d.pool.AcquireAllIdle() {
-			if held.IdleDuration() > idleTime {
-				held.Destroy()
-			} else {
-				held.ReleaseUnused()
-			}
-		}
-	}
-}
-
-func (d *database) Close() {
-	close(d.closed)
-	d.pool.Close()
-}
+func (d *database) Close() { d.pool.Close() }
 
 func (d *database) Run(ctx context.Context, r driver.Request, sink driver.Sink) (driver.Outcome, error) {
 	s, err := r.Check(sqltext.Dialect{Engine: sqltext.PostgreSQL})
@@ -85,8 +50,7 @@ func (d *database) Run(ctx context.Context, r driver.Request, sink driver.Sink) 
 	}
 	r.SQL = s.Text
 	c := &call{Request: r, statement: s, feed: driver.Feed{Sink: d.target.MaskSink(s, sink)}}
-	// DISCARD ALL leaves a random seed, loaded libraries, dblink's connections and the names of custom settings.
-	c.marksSession = r.Write && !s.ChangesRows() || s.Calls("SETSEED", "SET_CONFIG", "DBLINK_CONNECT", "DBLINK_CONNECT_U")
+	c.marksSession = marksSession(r, s)
 	c.standalone, err = d.mayCommit(ctx, s)
 	if err != nil {
 		return driver.Outcome{}, err
@@ -97,6 +61,15 @@ func (d *database) Run(ctx context.Context, r driver.Request, sink driver.Sink) 
 	}
 	d.nameTypes(ctx, out.Columns, c.oids)
 	return out, nil
+}
+
+// marksSession reports a statement that may leave what DISCARD ALL does not remove: a random seed,
+// loaded libraries, dblink's connections, or the names of custom settings.
+func marksSession(r driver.Request, s sqltext.Statement) bool {
+	if r.Write && !s.ChangesRows() {
+		return true
+	}
+	return s.Calls("SETSEED", "SET_CONFIG", "DBLINK_CONNECT", "DBLINK_CONNECT_U")
 }
 
 // committingSQL follows CALLs from the text in $1 through the procedures' sources, and returns
@@ -130,22 +103,19 @@ func (d *database) mayCommit(ctx context.Context, s sqltext.Statement) (bool, er
 func (d *database) run(ctx context.Context, c *call) (driver.Outcome, error) {
 	c.target = &d.target
 	for {
-		held, err := d.pool.Acquire(ctx)
+		loan, err := d.pool.Borrow(ctx)
 		if err != nil {
-			if ctx.Err() != nil {
-				err = driver.NoSlot(ctx)
-			}
 			return driver.Outcome{}, err
 		}
-		c.conn = held.Value()
+		c.conn = loan.Conn
 		err = c.run(ctx)
 		// A connection that died in the pool fails before the server has begun anything.
 		stale := c.used && !c.begun && c.busy() && ctx.Err() == nil
 		c.used = true
 		if c.busy() || c.spoiled || c.marksSession {
-			held.Destroy()
+			loan.Discard()
 		} else {
-			held.Release()
+			loan.Keep()
 		}
 		if err == nil {
 			return c.feed.Outcome, nil

@@ -48,27 +48,27 @@ func (c *call) receive() error {
 			return cmp.Or(reported, err)
 		}
 		switch kind {
-		case 'Z':
+		case 'Z': // ReadyForQuery
 			return reported
-		case 'D':
+		case 'D': // DataRow
 			err = c.row(size)
-		case 'E':
+		case 'E': // ErrorResponse
 			var e *pgconn.PgError
 			e, err = c.report(size)
 			if err == nil {
 				reported = e
 			}
-		case 'N':
+		case 'N': // NoticeResponse
 			err = c.notice(size)
-		case 'C':
+		case 'C': // CommandComplete
 			err = c.completion(size)
-		case 't':
+		case 't': // ParameterDescription
 			err = c.paramTypes(size)
-		case 'T':
+		case 'T': // RowDescription
 			err = c.columns(size)
-		case 'n':
+		case 'n': // NoData
 			c.described = c.paramOIDs == nil
-		case 'G', 'H', 'W':
+		case 'G', 'H', 'W': // the start of a COPY
 			c.stuck = true
 			err = errCopy
 		}
@@ -129,11 +129,14 @@ func (c *call) columns(size int) error {
 	}
 	n := len(d.Fields)
 	columns := make([]driver.Column, n)
-	c.oids, c.shapes, c.cells = make([]uint32, n), make([]driver.Cell, n), make([]driver.Cell, n)
+	c.oids = make([]uint32, n)
+	c.shapes = make([]driver.Cell, n)
+	c.cells = make([]driver.Cell, n)
 	for i, f := range d.Fields {
 		t := builtinTypes[f.DataTypeOID]
 		columns[i] = driver.Column{Name: string(f.Name), Type: t.name}
-		c.oids[i], c.shapes[i] = f.DataTypeOID, driver.Cell{Kind: t.kind, Array: t.array}
+		c.oids[i] = f.DataTypeOID
+		c.shapes[i] = driver.Cell{Kind: t.kind, Array: t.array}
 	}
 	c.described = true
 	c.feed.Start(columns)
@@ -141,7 +144,8 @@ func (c *call) columns(size int) error {
 }
 
 func (c *call) row(size int) error {
-	if c.feed.Truncated || size > min(c.MaxRowBytes+2+4*len(c.cells), driver.MaxRowBytes) {
+	framing := 2 + 4*len(c.cells) // the number of cells, and the length of each
+	if c.feed.Truncated || size > min(c.MaxRowBytes+framing, driver.MaxRowBytes) {
 		return c.skipRow(size)
 	}
 	data, err := c.body(size)
@@ -157,13 +161,15 @@ func (c *call) row(size int) error {
 			return errProtocol
 		}
 		n := int(int32(binary.BigEndian.Uint32(data)))
-		switch data = data[4:]; {
+		data = data[4:]
+		switch {
 		case n > len(data):
 			return errProtocol
 		case n < 0:
 			cell = driver.Cell{Kind: driver.Null}
 		default:
-			cell.Data, data = data[:n], data[n:]
+			cell.Data = data[:n]
+			data = data[n:]
 		}
 		c.cells[i] = cell
 	}

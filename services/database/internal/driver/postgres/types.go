@@ -14,7 +14,10 @@ const (
 	maxTypeNames  = 4096
 	maxDimensions = 6
 
-	textOID, jsonOID, varcharOID, jsonbOID = 25, 114, 1043, 3802
+	textOID    = 25
+	jsonOID    = 114
+	varcharOID = 1043
+	jsonbOID   = 3802
 )
 
 type pgType struct {
@@ -31,16 +34,33 @@ var builtinTypes = func() map[uint32]pgType {
 		name          string
 		kind          driver.Kind
 	}{
-		{16, 1000, "bool", driver.Bool}, {20, 1016, "int8", driver.Integer}, {21, 1005, "int2", driver.Integer},
-		{23, 1007, "int4", driver.Integer}, {26, 1028, "oid", driver.Integer}, {700, 1021, "float4", driver.Float},
-		{701, 1022, "float8", driver.Float}, {1700, 1231, "numeric", driver.Decimal}, {17, 1001, "bytea", driver.Text},
-		{18, 1002, "char", driver.Text}, {19, 1003, "name", driver.Text}, {textOID, 1009, "text", driver.Text},
-		{jsonOID, 199, "json", driver.Text}, {jsonbOID, 3807, "jsonb", driver.Text}, {869, 1041, "inet", driver.Text},
-		{1042, 1014, "bpchar", driver.Text}, {varcharOID, 1015, "varchar", driver.Text}, {1082, 1182, "date", driver.Text},
-		{1083, 1183, "time", driver.Text}, {1266, 1270, "timetz", driver.Text}, {1114, 1115, "timestamp", driver.Text},
-		{1184, 1185, "timestamptz", driver.Text}, {1186, 1187, "interval", driver.Text}, {2950, 2951, "uuid", driver.Text},
+		{16, 1000, "bool", driver.Bool},
+		{20, 1016, "int8", driver.Integer},
+		{21, 1005, "int2", driver.Integer},
+		{23, 1007, "int4", driver.Integer},
+		{26, 1028, "oid", driver.Integer},
+		{700, 1021, "float4", driver.Float},
+		{701, 1022, "float8", driver.Float},
+		{1700, 1231, "numeric", driver.Decimal},
+		{17, 1001, "bytea", driver.Text},
+		{18, 1002, "char", driver.Text},
+		{19, 1003, "name", driver.Text},
+		{textOID, 1009, "text", driver.Text},
+		{jsonOID, 199, "json", driver.Text},
+		{jsonbOID, 3807, "jsonb", driver.Text},
+		{869, 1041, "inet", driver.Text},
+		{1042, 1014, "bpchar", driver.Text},
+		{varcharOID, 1015, "varchar", driver.Text},
+		{1082, 1182, "date", driver.Text},
+		{1083, 1183, "time", driver.Text},
+		{1266, 1270, "timetz", driver.Text},
+		{1114, 1115, "timestamp", driver.Text},
+		{1184, 1185, "timestamptz", driver.Text},
+		{1186, 1187, "interval", driver.Text},
+		{2950, 2951, "uuid", driver.Text},
 	} {
-		types[t.oid], types[t.arrayOID] = pgType{t.name, t.kind, false}, pgType{t.name + "[]", t.kind, true}
+		types[t.oid] = pgType{name: t.name, kind: t.kind}
+		types[t.arrayOID] = pgType{name: t.name + "[]", kind: t.kind, array: true}
 	}
 	return types
 }()
@@ -54,21 +74,26 @@ func (d *database) nameTypes(ctx context.Context, columns []driver.Column, oids 
 		}
 	}
 	if missing != nil {
-		rows, _ := d.Query(ctx, "SELECT oid, pg_catalog.format_type(oid, NULL) FROM pg_catalog.pg_type WHERE oid IN ({ids})", missing...)
-		d.mu.Lock()
-		if len(d.typeNames) > maxTypeNames {
-			clear(d.typeNames)
-		}
-		for _, r := range rows {
-			oid, _ := strconv.ParseUint(r[0], 10, 32)
-			d.typeNames[uint32(oid)] = r[1]
-		}
-		d.mu.Unlock()
+		d.learnTypeNames(ctx, missing)
 	}
 	for i, c := range columns {
 		if c.Type == "" {
 			columns[i].Type = cmp.Or(d.typeName(oids[i]), "unknown")
 		}
+	}
+}
+
+func (d *database) learnTypeNames(ctx context.Context, oids []string) {
+	const query = "SELECT oid, pg_catalog.format_type(oid, NULL) FROM pg_catalog.pg_type WHERE oid IN ({ids})"
+	rows, _ := d.Query(ctx, query, oids...)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.typeNames) > maxTypeNames {
+		clear(d.typeNames)
+	}
+	for _, row := range rows {
+		oid, _ := strconv.ParseUint(row[0], 10, 32)
+		d.typeNames[uint32(oid)] = row[1]
 	}
 }
 

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -78,7 +79,8 @@ func (c *conn) open(t driver.Target, vacuum bool) error {
 		flags = lib.SQLITE_OPEN_READWRITE
 	}
 	code := lib.Xsqlite3_open_v2(c.tls, path, out, flags|lib.SQLITE_OPEN_EXRESCODE|lib.SQLITE_OPEN_NOMUTEX, 0)
-	if c.db = pointerAt(out); code != lib.SQLITE_OK {
+	c.db = pointerAt(out)
+	if code != lib.SQLITE_OK {
 		return c.failure(code)
 	}
 	conns.Store(c.db, c)
@@ -127,6 +129,9 @@ func (c *conn) exec(statements ...string) error {
 }
 
 func interrupted(_ *libc.TLS, db uintptr) int32 {
+	// SQLite computes inside this process. Without a yield, each step of a quick call would wait
+	// for a whole time slice of every slow one.
+	runtime.Gosched()
 	return libc.Bool32(connOf(db).ctx.Err() != nil)
 }
 
@@ -141,26 +146,38 @@ func waitForLock(_ *libc.TLS, db uintptr, _ int32) int32 {
 
 // Any other PRAGMA is refused: some name files, and some change the whole process.
 var (
-	inspectingPragmas = strings.Fields(`table_info table_xinfo table_list index_list index_info index_xinfo foreign_key_list
-		foreign_key_check integrity_check quick_check collation_list function_list module_list pragma_list compile_options`)
-	readablePragmas = strings.Fields(`user_version application_id journal_mode auto_vacuum page_size page_count max_page_count freelist_count
-		schema_version data_version encoding foreign_keys synchronous cache_size query_only`)
-	writablePragmas = strings.Fields("user_version application_id journal_mode auto_vacuum optimize wal_checkpoint incremental_vacuum")
+	inspectingPragmas = strings.Fields(`table_info table_xinfo table_list index_list index_info index_xinfo
+		foreign_key_list foreign_key_check integrity_check quick_check collation_list function_list module_list
+		pragma_list compile_options`)
+	readablePragmas = strings.Fields(`user_version application_id journal_mode auto_vacuum page_size page_count
+		max_page_count freelist_count schema_version data_version encoding foreign_keys synchronous cache_size
+		query_only`)
+	writablePragmas = strings.Fields(`user_version application_id journal_mode auto_vacuum optimize wal_checkpoint
+		incremental_vacuum`)
 )
 
 func authorize(_ *libc.TLS, db uintptr, action int32, first, second, _, _ uintptr) int32 {
-	if action == lib.SQLITE_INSERT && connOf(db).insertsInto == "" {
-		connOf(db).insertsInto = libc.GoString(first)
+	switch action {
+	case lib.SQLITE_INSERT:
+		if c := connOf(db); c.insertsInto == "" {
+			c.insertsInto = libc.GoString(first)
+		}
+	case lib.SQLITE_PRAGMA:
+		if !connOf(db).permitsPragma(strings.ToLower(libc.GoString(first)), second != 0) {
+			return lib.SQLITE_DENY
+		}
 	}
-	if action != lib.SQLITE_PRAGMA {
-		return lib.SQLITE_OK
+	return lib.SQLITE_OK
+}
+
+func (c *conn) permitsPragma(name string, hasValue bool) bool {
+	switch {
+	case c.trusted, slices.Contains(inspectingPragmas, name):
+		return true
+	case !hasValue && slices.Contains(readablePragmas, name):
+		return true
 	}
-	c, name := connOf(db), strings.ToLower(libc.GoString(first))
-	if c.trusted || slices.Contains(inspectingPragmas, name) ||
-		second == 0 && slices.Contains(readablePragmas, name) || c.writes && slices.Contains(writablePragmas, name) {
-		return lib.SQLITE_OK
-	}
-	return lib.SQLITE_DENY
+	return c.writes && slices.Contains(writablePragmas, name)
 }
 
 // failure is an error of SQLite's.

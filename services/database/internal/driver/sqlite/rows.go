@@ -17,16 +17,21 @@ import (
 // transient makes SQLite copy a bound value.
 const transient = ^uintptr(0)
 
-var storageClasses = map[driver.Kind]string{driver.Integer: "integer", driver.Float: "real", driver.Text: "text", driver.Binary: "blob"}
+var storageClasses = map[driver.Kind]string{
+	driver.Integer: "integer",
+	driver.Float:   "real",
+	driver.Text:    "text",
+	driver.Binary:  "blob",
+}
 
 // stream runs the caller's statement.
 func (c *conn) stream(r driver.Request, sql string, feed *driver.Feed) error {
 	stmt, err := c.prepare(sql)
 	defer lib.Xsqlite3_finalize(c.tls, stmt)
-	if err == nil {
-		err = c.bind(stmt, r.Params)
-	}
 	if err != nil {
+		return err
+	}
+	if err := c.bind(stmt, r.Params); err != nil {
 		return err
 	}
 	columns := make([]driver.Column, lib.Xsqlite3_column_count(c.tls, stmt))
@@ -66,7 +71,10 @@ func (c *conn) stream(r driver.Request, sql string, feed *driver.Feed) error {
 		if code := lib.Xsqlite3_errcode(c.tls, c.db); code == lib.SQLITE_NOMEM {
 			return c.failure(code)
 		}
-		if feed.Truncated = feed.Truncated || size > r.MaxRowBytes; !feed.Row(cells) && !c.writes {
+		if size > r.MaxRowBytes {
+			feed.Truncated = true
+		}
+		if !feed.Row(cells) && !c.writes {
 			return nil
 		}
 	}
@@ -88,19 +96,22 @@ func (c *conn) prepare(sql string) (uintptr, error) {
 		return 0, e
 	}
 	// The text has lost its last semicolon and all after it, so any tail is another statement.
-	stmt, used := pointerAt(out), int(pointerAt(out+uintptr(wordBytes))-text)
+	stmt := pointerAt(out)
+	used := int(pointerAt(out+uintptr(wordBytes)) - text)
 	if stmt == 0 || strings.TrimSpace(sql[used:]) != "" {
-		return stmt, &driver.Error{Kind: driver.Refused, Message: sqltext.ErrSeveral.Error()}
+		return stmt, &driver.Error{Kind: driver.Refused, Cause: sqltext.ErrSeveral}
 	}
 	return stmt, nil
 }
 
 func (c *conn) bind(stmt uintptr, params []json.RawMessage) error {
 	if n := int(lib.Xsqlite3_bind_parameter_count(c.tls, stmt)); n != len(params) {
-		return driver.Errorf(driver.Refused, "the statement has %d placeholders (?), and params has %d values", n, len(params))
+		return driver.Errorf(driver.Refused, "the statement has %d placeholders (?), and params has %d values",
+			n, len(params))
 	}
 	for i, raw := range params {
-		at, code := int32(i+1), int32(lib.SQLITE_OK)
+		at := int32(i + 1)
+		code := int32(lib.SQLITE_OK)
 		switch v := driver.Param(raw).(type) {
 		case bool:
 			code = lib.Xsqlite3_bind_int(c.tls, stmt, at, libc.Bool32(v))

@@ -19,12 +19,12 @@ import (
 type database struct {
 	driver.Catalog
 	target driver.Target
-	slots  driver.Slots
+	queue  driver.Queue
 }
 
 // New returns a driver for a file that exists: it creates none.
 func New(t driver.Target) driver.Driver {
-	d := &database{Catalog: catalog, target: t, slots: make(driver.Slots, t.MaxConnections)}
+	d := &database{Catalog: catalog, target: t, queue: driver.NewQueue(t)}
 	d.Read = d.Run // no statement can learn the file's path, so no result needs a mask
 	return d
 }
@@ -52,22 +52,36 @@ func (d *database) Run(ctx context.Context, r driver.Request, sink driver.Sink) 
 	if s.Verb == "ATTACH" || s.Verb == "VACUUM" && s.Mentions("INTO") {
 		return driver.Outcome{}, driver.Errorf(driver.Refused, "a SQLite resource cannot reach any file but its own")
 	}
-	if err := d.slots.Take(ctx); err != nil {
+	done, err := d.queue.Wait(ctx)
+	if err != nil {
 		return driver.Outcome{}, err
 	}
-	defer d.slots.Free()
-	c := &conn{ctx: ctx, writes: r.Write}
-	defer c.close()
+	defer done()
 	feed := &driver.Feed{Sink: sink}
-	if err = c.open(d.target, s.Verb == "VACUUM"); err == nil && r.Write {
-		err = c.write(r, s, feed)
-	} else if err == nil {
-		err = c.stream(r, s.Text, feed)
-	}
-	if err != nil {
+	if err := d.run(ctx, r, s, feed); err != nil {
 		return driver.Outcome{}, d.explain(ctx, err)
 	}
 	return feed.Outcome, nil
+}
+
+func (d *database) run(ctx context.Context, r driver.Request, s sqltext.Statement, feed *driver.Feed) error {
+	if r.Write {
+		// SQLite's own lock goes to whoever happens to ask next, and so mostly to the user with the most calls.
+		done, err := d.queue.WaitToWrite(ctx)
+		if err != nil {
+			return err
+		}
+		defer done()
+	}
+	c := &conn{ctx: ctx, writes: r.Write}
+	defer c.close()
+	if err := c.open(d.target, s.Verb == "VACUUM"); err != nil {
+		return err
+	}
+	if r.Write {
+		return c.write(r, s, feed)
+	}
+	return c.stream(r, s.Text, feed)
 }
 
 // write leaves a failed transaction to close, which rolls it back.
@@ -143,5 +157,5 @@ func (d *database) explain(ctx context.Context, err error) error {
 		return driver.Errorf(driver.Refused, "this PRAGMA is not permitted: it changes a setting, or tells of files")
 	}
 	e.message = d.target.Message(e.message, "")
-	return &driver.Error{Kind: driver.Failed, Message: e.Error()}
+	return driver.Errorf(driver.Failed, "%v", e)
 }
