@@ -115,7 +115,8 @@ func (s *Server) run() error {
 		"--skip-name-resolve",
 		"--max-connections=300",
 		"--max-allowed-packet=1G",
-		"--character-set-server=utf8mb4")
+		"--character-set-server=utf8mb4",
+	)
 	if s.CAFile != "" {
 		args = append(args, "--ssl-ca="+s.CAFile, "--ssl-cert="+d.Path("server.crt"), "--ssl-key="+d.Path("server.key"))
 	}

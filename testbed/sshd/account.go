@@ -21,8 +21,11 @@ var unshare = []string{"--mount", "--pid", "--fork", "--mount-proc"}
 
 // isolated reports whether this process may give a server namespaces of its own.
 var isolated = sync.OnceValue(func() bool {
-	return os.Geteuid() == 0 &&
-		exec.Command("unshare", append(unshare, "mount", "-t", "tmpfs", "none", "/run")...).Run() == nil
+	if os.Geteuid() != 0 {
+		return false
+	}
+	trial := exec.Command("unshare", append(unshare, "mount", "-t", "tmpfs", "none", "/run")...)
+	return trial.Run() == nil
 })
 
 // privateMounts gives the namespace its own accounts and login records.
@@ -32,6 +35,12 @@ mount -t tmpfs none /var/log
 mount -t tmpfs -o mode=755 none /run
 mkdir -m 755 /run/sshd
 set +e
+`
+
+// privateAccounts is the namespace's /etc/passwd. Its blanks are the home, and the name and id of the normal account.
+const privateAccounts = `root:*:0:0::%[1]s:/bin/bash
+sshd:*:65533:65534::/run/sshd:/bin/false
+%[2]s:*:%[3]d:%[3]d::%[1]s:/bin/bash
 `
 
 func (s *Server) chooseAccount() error {
@@ -44,17 +53,15 @@ func (s *Server) chooseAccount() error {
 			s.UID = 0
 			s.GID = 0
 		}
-		return s.write("passwd",
-			fmt.Sprintf("root:*:0:0::%[1]s:/bin/bash\nsshd:*:65533:65534::/run/sshd:/bin/false\n"+
-				"%[2]s:*:%[3]d:%[3]d::%[1]s:/bin/bash\n", s.Home, ownUser, ownID))
+		return s.write("passwd", fmt.Sprintf(privateAccounts, s.Home, ownUser, ownID))
 	}
 	account, err := user.LookupId(strconv.Itoa(os.Geteuid()))
 	if os.Geteuid() == 0 && !s.opts.Root {
 		// Of the accounts that the test packages bring, this one has a shell.
 		account, err = user.Lookup("postgres")
 		if err != nil {
-			return errors.New(
-				"without namespaces, root needs a normal account to log in to: install the package postgresql")
+			return errors.New("without namespaces, root needs a normal account to log in to: " +
+				"install the package postgresql")
 		}
 	}
 	if err != nil {

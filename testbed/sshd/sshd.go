@@ -69,12 +69,12 @@ func Start(t testing.TB, opts Options) *Server {
 	dir, err := os.MkdirTemp("", "sshd-")
 	must(t, err)
 	s := &Server{
+		Home:    filepath.Join(dir, "home"),
+		KeyFile: filepath.Join(dir, "client_key"),
 		t:       t,
 		dir:     dir,
 		opts:    opts,
 		stop:    func() {},
-		Home:    filepath.Join(dir, "home"),
-		KeyFile: filepath.Join(dir, "client_key"),
 	}
 	t.Cleanup(func() {
 		s.Stop()
@@ -229,9 +229,9 @@ func (s *Server) launch() error {
 	program, err := exec.LookPath("sshd")
 	if err != nil {
 		program, err = exec.LookPath("/usr/sbin/sshd")
-		if err != nil {
-			return fmt.Errorf("install the package openssh-server: %w", err)
-		}
+	}
+	if err != nil {
+		return fmt.Errorf("install the package openssh-server: %w", err)
 	}
 	if err := s.write("config", s.config()); err != nil {
 		return err

@@ -16,13 +16,12 @@ func TestAccountsLogInAndStopEndsEverything(t *testing.T) {
 		must(t, err)
 		key, err := ssh.ParsePrivateKey(pem)
 		must(t, err)
-		client, err := ssh.Dial("tcp", s.Addr(),
-			&ssh.ClientConfig{
-				User:              s.User,
-				Auth:              []ssh.AuthMethod{ssh.PublicKeys(key)},
-				HostKeyAlgorithms: []string{ssh.KeyAlgoED25519},
-				HostKeyCallback:   ssh.FixedHostKey(s.HostKeys[ssh.KeyAlgoED25519]),
-			})
+		client, err := ssh.Dial("tcp", s.Addr(), &ssh.ClientConfig{
+			User:              s.User,
+			Auth:              []ssh.AuthMethod{ssh.PublicKeys(key)},
+			HostKeyAlgorithms: []string{ssh.KeyAlgoED25519},
+			HostKeyCallback:   ssh.FixedHostKey(s.HostKeys[ssh.KeyAlgoED25519]),
+		})
 		if err != nil {
 			t.Fatal(err, s.Log())
 		}
@@ -31,7 +30,8 @@ func TestAccountsLogInAndStopEndsEverything(t *testing.T) {
 		out, err := session.Output(`echo "$(id -un) $HOME"`)
 		must(t, err)
 		got := strings.TrimSpace(string(out))
-		if got != s.User+" "+s.Home || (s.UID == 0) != (root && os.Geteuid() == 0) || s.Logins() != 1 {
+		wantRoot := root && os.Geteuid() == 0
+		if got != s.User+" "+s.Home || (s.UID == 0) != wantRoot || s.Logins() != 1 {
 			t.Errorf("root %v: got %q as uid %d after %d logins", root, got, s.UID, s.Logins())
 		}
 		s.Stop()
