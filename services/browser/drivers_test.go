@@ -20,9 +20,20 @@ func TestDrivers(t *testing.T) {
 		name string
 		run  func(*user)
 	}{
-		{"order form", orderForm}, {"scene", sceneLines}, {"dialogs", dialogs}, {"passwords", passwords}, {"fields", fields},
-		{"covers", covers}, {"stale refs", staleRefs}, {"frames", frames}, {"forbidden pages", forbiddenPages},
-		{"approvals", approvals}, {"tabs and screenshots", tabsAndScreenshots}, {"settling", settling}, {"files", files}, {"long page", longPage},
+		{"order form", orderForm},
+		{"scene", sceneLines},
+		{"dialogs", dialogs},
+		{"passwords", passwords},
+		{"fields", fields},
+		{"covers", covers},
+		{"stale refs", staleRefs},
+		{"frames", frames},
+		{"forbidden pages", forbiddenPages},
+		{"approvals", approvals},
+		{"tabs and screenshots", tabsAndScreenshots},
+		{"settling", settling},
+		{"files", files},
+		{"long page", longPage},
 		{"too many frames", tooManyFrames},
 		{"typed passwords", typedPasswords}, {"other passwords", otherPasswords}, {"quirks", quirks},
 		{"code editors", codeEditors}, {"editors that refuse", editorsThatRefuse}, {"rich editors", richEditors},
@@ -87,11 +98,15 @@ func dialogs(u *user) {
 }
 
 func covers(u *user) {
-	r := u.visit(`<p id=out>Untouched</p><button onclick="out.textContent = 'Bought'">Buy</button><button disabled>Later</button>
-		<div id=cookies style="position: fixed; inset: 0; background: #fff8" onmousedown="out.textContent = 'Cover pressed'">
-		<p style="margin-top: 200px">We use cookies <button onmousedown="event.stopPropagation()" onclick="cookies.remove()">Agree</button></div>
+	r := u.visit(
+		`<p id=out>Untouched</p><button onclick="out.textContent = 'Bought'">Buy</button><button disabled>Later</button>
+		<div id=cookies style="position: fixed; inset: 0; background: #fff8"
+			onmousedown="out.textContent = 'Cover pressed'">
+		<p style="margin-top: 200px">We use cookies
+		<button onmousedown="event.stopPropagation()" onclick="cookies.remove()">Agree</button></div>
 		<header style="position: fixed; top: 300px; height: 40px"></header><div style="height: 3000px"></div>
-		<label><input type=checkbox style="position: absolute; opacity: 0; width: 0; height: 0"><span>Styled box</span></label>
+		<label><input type=checkbox style="position: absolute; opacity: 0; width: 0; height: 0"
+			><span>Styled box</span></label>
 		<div style="cursor: pointer" onclick="out.textContent = 'Plain div'">More</div>
 		<button ondblclick="out.textContent = 'Twice'">Open</button>`)
 	u.fails("browser_click", args{"ref": r.Ref(u.t, `button "Buy"`)}, `covered by div#cookies "We use cookies`)
@@ -106,13 +121,16 @@ func covers(u *user) {
 func staleRefs(u *user) {
 	const button = `<button onclick="out.textContent = 'Deleted ' + this.previousSibling.textContent">Delete</button>`
 	for name, c := range map[string]struct{ list, change string }{
-		"redrawn":          {`<ul id=list><li><span>Alice</span>` + button + `</ul>`, `list.innerHTML = list.innerHTML.replace("Alice", "Bob")`},
-		"reused row":       {`<ul><li><span id=who>Alice</span>` + button + `</ul>`, `who.firstChild.data = "Bob"`},
-		"reused plain row": {`<div><span id=who>Alice</span>` + button + `</div><div><span>Carol</span>` + button + `</div>`, `who.firstChild.data = "Bob"`},
+		"redrawn": {`<ul id=list><li><span>Alice</span>` + button + `</ul>`,
+			`list.innerHTML = list.innerHTML.replace("Alice", "Bob")`},
+		"reused row": {`<ul><li><span id=who>Alice</span>` + button + `</ul>`, `who.firstChild.data = "Bob"`},
+		"reused plain row": {`<div><span id=who>Alice</span>` + button +
+			`</div><div><span>Carol</span>` + button + `</div>`, `who.firstChild.data = "Bob"`},
 	} {
 		script, fire := u.trigger(c.change)
 		ref := u.visit(`<p id=out>Nothing deleted</p>`+c.list+script).Ref(u.t, `button "Delete"`)
-		if d := u.describe("browser_click", args{"ref": ref}); !strings.HasPrefix(d.Summary, "click Delete (Alice) on ") {
+		d := u.describe("browser_click", args{"ref": ref})
+		if !strings.HasPrefix(d.Summary, "click Delete (Alice) on ") {
 			u.t.Errorf("%s: the summary is %q", name, d.Summary)
 		}
 		fire()
@@ -132,15 +150,21 @@ func frames(u *user) {
 	button := func(name string) string {
 		return `<button onclick="this.textContent = '` + name + ` clicked'">` + name + `</button>`
 	}
-	inner := u.site.URL + u.site.Page(button("Inner")+`<input aria-label=Deep onkeydown="if (event.key === 'Enter') document.body.append('Entered ' + this.value)">`)
-	outer := u.site.OtherURL + u.site.Page(button("Cross")+`<div style="height: 400px"></div><iframe style="border: 9px solid; padding: 7px" src="`+inner+`"></iframe>`)
+	inner := u.site.URL + u.site.Page(button("Inner")+
+		`<input aria-label=Deep onkeydown="if (event.key === 'Enter') document.body.append('Entered ' + this.value)">`)
+	outer := u.site.OtherURL + u.site.Page(button("Cross")+
+		`<div style="height: 400px"></div><iframe style="border: 9px solid; padding: 7px" src="`+inner+`"></iframe>`)
 	u.visit(`<iframe src="` + u.site.Page(button("Same")) + `"></iframe><iframe hidden srcdoc="Unseen"></iframe>
-		<div id=host></div><script>host.attachShadow({mode: "closed"}).innerHTML = ` + "`" + button("Shadow") + "`" + `</script>
-		<div style="height: 1500px"></div><iframe title=Partner width=500 style="transform: scale(0.8)" src="` + outer + `"></iframe>`)
+		<div id=host></div><script>host.attachShadow({mode: "closed"}).innerHTML = ` +
+		"`" + button("Shadow") + "`" + `</script>
+		<div style="height: 1500px"></div><iframe title=Partner width=500 style="transform: scale(0.8)" src="` +
+		outer + `"></iframe>`)
 	r := u.await("Inner")
 	u.has(r, `frame "Partner" site="localhost:`)
 	u.lacks(r, "Unseen")
-	if d := u.describe("browser_click", args{"ref": r.Ref(u.t, `button "Cross"`)}); !strings.Contains(d.Summary, "click Cross on localhost:") || !strings.Contains(d.Summary, "in a frame of 127.0.0.1:") {
+	d := u.describe("browser_click", args{"ref": r.Ref(u.t, `button "Cross"`)})
+	if !strings.Contains(d.Summary, "click Cross on localhost:") ||
+		!strings.Contains(d.Summary, "in a frame of 127.0.0.1:") {
 		u.t.Errorf("the summary is %q", d.Summary)
 	}
 	for _, name := range []string{"Inner", "Same", "Cross", "Shadow"} {
@@ -149,13 +173,16 @@ func frames(u *user) {
 	u.do("browser_type", args{"ref": r.Ref(u.t, `textbox "Deep"`), "text": "down"})
 	u.has(u.do("browser_press", args{"key": "enter"}), "Entered down")
 
-	u.visit(`<iframe src="` + outer + `"></iframe><div role=dialog aria-label=Offer style="position: fixed; inset: 0"></div>`)
+	u.visit(`<iframe src="` + outer +
+		`"></iframe><div role=dialog aria-label=Offer style="position: fixed; inset: 0"></div>`)
 	u.fails("browser_click", args{"ref": u.await("Cross").Ref(u.t, `button "Cross"`)}, `covered by dialog "Offer"`)
 }
 
 func forbiddenPages(u *user) {
 	u.visit("<p>Still here")
-	for _, url := range []string{"chrome://extensions", "file:///no/such/file", "javascript:1", "data:text/html,x", " VIEW-SOURCE:" + u.site.URL} {
+	for _, url := range []string{
+		"chrome://extensions", "file:///no/such/file", "javascript:1", "data:text/html,x", " VIEW-SOURCE:" + u.site.URL,
+	} {
 		u.fails("browser_navigate", args{"url": url}, "only http and https")
 		u.fails("browser_tab", args{"action": "open", "url": url}, "only http and https")
 	}
@@ -169,11 +196,14 @@ func approvals(u *user) {
 	price, raise := u.trigger(`total.textContent = "Total: $900"`)
 	r := u.visit(`<p id=total>Total: $9</p><p id=clock></p><input aria-label=Note><input aria-label=Coupon>
 		<button onclick="total.textContent = 'Paid'">Pay now</button>
-		<script>let n = 10; setInterval(() => clock.textContent = "It is 10:30:" + (10 + n++ % 50), 400); clock.textContent = "It is 10:30:09"</script>` + price)
-	pay, note := args{"ref": r.Ref(u.t, `button "Pay now"`)}, args{"ref": r.Ref(u.t, `textbox "Note"`), "text": "hi"}
+		<script>let n = 10; setInterval(() => clock.textContent = "It is 10:30:" + (10 + n++ % 50), 400);
+		clock.textContent = "It is 10:30:09"</script>` + price)
+	pay := args{"ref": r.Ref(u.t, `button "Pay now"`)}
+	note := args{"ref": r.Ref(u.t, `textbox "Note"`), "text": "hi"}
 	void := func(d protocol.Description) {
 		u.t.Helper()
-		if _, err := u.invoke("browser_click", pay, protocol.CallContext{Guard: d.Guard}); protocol.CodeOf(err) != protocol.CodeTargetChanged {
+		_, err := u.invoke("browser_click", pay, protocol.CallContext{Guard: d.Guard})
+		if protocol.CodeOf(err) != protocol.CodeTargetChanged {
 			u.t.Fatalf("got %v, want target_changed", err)
 		}
 	}
@@ -184,7 +214,8 @@ func approvals(u *user) {
 	raise()
 	void(d)
 
-	d, typing := u.describe("browser_click", pay), u.describe("browser_type", note)
+	d = u.describe("browser_click", pay)
+	typing := u.describe("browser_type", note)
 	u.do("browser_type", args{"ref": r.Ref(u.t, `textbox "Coupon"`), "text": "x"})
 	void(d)
 	must(u.invoke("browser_type", note, protocol.CallContext{Guard: typing.Guard}))
@@ -196,8 +227,10 @@ func approvals(u *user) {
 }
 
 func tabsAndScreenshots(u *user) {
-	green := u.site.Page(`<title>Green</title><body style="background: #0f0"><button onclick="window.close()">Done</button>`)
-	red := u.visit(`<title>Red</title><body style="background: #f00"><a target=_blank rel=opener href="` + green + `">Pop</a>`)
+	green := u.site.Page(
+		`<title>Green</title><body style="background: #0f0"><button onclick="window.close()">Done</button>`)
+	red := u.visit(`<title>Red</title><body style="background: #f00"><a target=_blank rel=opener href="` +
+		green + `">Pop</a>`)
 	r := u.click(red, `link "Pop"`)
 	if r.Scene.Title != "Green" || len(r.Notes) != 1 || !strings.Contains(u.tabs(), `"Red"`) {
 		u.t.Fatalf("the new tab was not followed: %+v", r)
@@ -224,7 +257,9 @@ func tabsAndScreenshots(u *user) {
 		}
 	}
 	u.fails("browser_navigate", args{"history": "forward"}, "history")
-	if u.do("browser_tab", args{"action": "close"}); strings.Contains(u.tabs(), r.Scene.Tab) || strings.Contains(u.tabs(), "Green") {
+	u.do("browser_tab", args{"action": "close"})
+	if strings.Contains(u.tabs(), r.Scene.Tab) ||
+		strings.Contains(u.tabs(), "Green") {
 		u.t.Errorf("tabs are still open: %s", u.tabs())
 	}
 	u.fails("browser_scene", args{"tab": r.Scene.Tab}, "no tab")
@@ -240,10 +275,18 @@ func files(u *user) {
 		w.Header().Set("Content-Disposition", `attachment; filename*=UTF-8''%E6%8A%A5%E8%A1%A8%20%231.dat`)
 		_, _ = io.WriteString(w, strings.Repeat(big, len(r.PostFormValue("times"))))
 	})
-	moved := u.site.Handle(func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/receipt", http.StatusFound) })
-	r := u.visit(`<a target=_blank href="` + moved + `">In a new tab</a><p id=out></p><form method=post action="` + export + `"><button name=times value=x>Export</button><button name=times value=xx>Export all</button></form>
-		<button onclick="const a = document.createElement('a'); a.href = window.URL.createObjectURL(new Blob(['a,b'])); a.download = 'made.csv'; a.click(); window.URL.revokeObjectURL(a.href)">Make</button>
-		<button onclick="const i = document.createElement('input'); i.type = 'file'; i.onchange = async () => out.textContent = await (await fetch('` + echo + `', {method: 'POST', body: i.files[0]})).text(); window.kept = i; i.click()">Attach</button>`)
+	moved := u.site.Handle(func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, "/receipt", http.StatusFound)
+	})
+	r := u.visit(`<a target=_blank href="` + moved + `">In a new tab</a><p id=out></p><form method=post action="` +
+		export + `"><button name=times value=x>Export</button><button name=times value=xx>Export all</button></form>
+		<button onclick="const a = document.createElement('a');
+			a.href = window.URL.createObjectURL(new Blob(['a,b']));
+			a.download = 'made.csv'; a.click(); window.URL.revokeObjectURL(a.href)">Make</button>
+		<button onclick="const i = document.createElement('input'); i.type = 'file';
+			i.onchange = async () => out.textContent =
+				await (await fetch('` + echo + `', {method: 'POST', body: i.files[0]})).text();
+			window.kept = i; i.click()">Attach</button>`)
 	download := func(control string) result {
 		got := u.click(r, control)
 		if len(got.Files) == 0 && !strings.Contains(strings.Join(got.Notes, ""), "failed") {
@@ -251,12 +294,18 @@ func files(u *user) {
 		}
 		return got
 	}
-	for control, want := range map[string][2]string{`button "Export"`: {"报表 #1.dat", big}, `button "Make"`: {"made.csv", "a,b"}, `link "In a new tab"`: {"receipt.txt", browsertest.Receipt}} {
-		if got := download(control); len(got.Files) != 1 || got.Files[0].Name != want[0] || u.content(got.Files[0]) != want[1] {
+	for control, want := range map[string][2]string{
+		`button "Export"`:     {"报表 #1.dat", big},
+		`button "Make"`:       {"made.csv", "a,b"},
+		`link "In a new tab"`: {"receipt.txt", browsertest.Receipt},
+	} {
+		got := download(control)
+		if len(got.Files) != 1 || got.Files[0].Name != want[0] || u.content(got.Files[0]) != want[1] {
 			u.t.Errorf("%s gave %+v", control, got)
 		}
 	}
-	if got := download(`button "Export all"`); len(got.Files) > 0 || !strings.Contains(strings.Join(got.Notes, ""), "larger than 5000000 bytes") {
+	got := download(`button "Export all"`)
+	if len(got.Files) > 0 || !strings.Contains(strings.Join(got.Notes, ""), "larger than 5000000 bytes") {
 		u.t.Errorf("a download past the limit gave %+v", got)
 	}
 	u.do("browser_upload", args{"ref": r.Ref(u.t, `button "Attach"`), "file_ref": u.upload("big.bin", big)})

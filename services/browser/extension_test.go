@@ -28,7 +28,10 @@ func picture(t *testing.T, p *browsertest.Panel, name string) {
 
 func TestPanelFromPairingToLogout(t *testing.T) {
 	t.Parallel()
-	for language, words := range map[string][3]string{"en-US": {"wrong, used or expired", "Shared tabs", "ended on the server"}, "zh-CN": {"配对码有误", "共享的标签页", "已在服务器上结束"}} {
+	for language, words := range map[string][3]string{
+		"en-US": {"wrong, used or expired", "Shared tabs", "ended on the server"},
+		"zh-CN": {"配对码有误", "共享的标签页", "已在服务器上结束"},
+	} {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
 			r := start(t)
@@ -41,7 +44,9 @@ func TestPanelFromPairingToLogout(t *testing.T) {
 				}
 				picture(t, p, language+"-unpaired")
 				// As people paste them: a page of the console without its scheme, and the code in small letters.
-				if problem := p.TryPair(" "+strings.TrimPrefix(r.server, "http://")+"/connections?x=1 ", strings.ToLower(strings.ReplaceAll(login.PairingCode, "-", " "))); problem != "" {
+				problem := p.TryPair(" "+strings.TrimPrefix(r.server, "http://")+"/connections?x=1 ",
+					strings.ToLower(strings.ReplaceAll(login.PairingCode, "-", " ")))
+				if problem != "" {
 					t.Fatal(problem)
 				}
 				p.AwaitState("connected")
@@ -52,7 +57,8 @@ func TestPanelFromPairingToLogout(t *testing.T) {
 					t.Errorf("the panel says %q", text)
 				}
 				picture(t, p, language+"-connected")
-				if u.has(u.await("Teapots"), "Teapots"); strings.Contains(u.tabs(), "Mail") {
+				u.has(u.await("Teapots"), "Teapots")
+				if strings.Contains(u.tabs(), "Mail") {
 					t.Errorf("a tab that is not shared is listed: %s", u.tabs())
 				}
 
@@ -67,7 +73,9 @@ func TestPanelFromPairingToLogout(t *testing.T) {
 
 				must(u.Link.Logout(t.Context(), u.ID, ""))
 				p.AwaitState("unpaired")
-				connectortest.Eventually(t, "the panel to say why", func() bool { return strings.Contains(p.Text(), words[2]) })
+				connectortest.Eventually(t, "the panel to say why", func() bool {
+					return strings.Contains(p.Text(), words[2])
+				})
 				u.fails("browser_tabs", args{}, "a login is needed")
 				if problem := p.TryPair(r.server, login.PairingCode); !strings.Contains(problem, words[0]) {
 					t.Errorf("a used code gave %q", problem)
@@ -82,7 +90,8 @@ func TestExtensionSurvivesRestarts(t *testing.T) {
 	r := start(t)
 	u := r.extension()
 	frame := r.site.OtherURL + r.site.Page(`<button onclick="this.textContent = 'Frame clicked'">Inside</button>`)
-	u.visit(`<button onclick="this.textContent = 'Said ' + confirm('Sure?')">Ask</button><iframe src="` + frame + `"></iframe>`)
+	u.visit(`<button onclick="this.textContent = 'Said ' + confirm('Sure?')">Ask</button><iframe src="` +
+		frame + `"></iframe>`)
 	before := u.await("Inside")
 	u.click(before, `button "Ask"`)
 
@@ -110,7 +119,12 @@ func TestAnotherExtensionsFrameBarsOnlyItsTab(t *testing.T) {
 		"manifest.json": {Data: []byte(`{"manifest_version": 3, "name": "Passwords", "version": "1",
 			"content_scripts": [{"matches": ["http://127.0.0.1/*"], "js": ["fill.js"]}],
 			"web_accessible_resources": [{"resources": ["menu.html"], "matches": ["http://127.0.0.1/*"]}]}`)},
-		"fill.js":   {Data: []byte(`if (document.querySelector("[type=password]")) document.body.append(Object.assign(document.createElement("iframe"), {src: chrome.runtime.getURL("menu.html")}))`)},
+		"fill.js": {
+			Data: []byte(
+				`if (document.querySelector("[type=password]")) ` +
+					`document.body.append(Object.assign(document.createElement("iframe"), ` +
+					`{src: chrome.runtime.getURL("menu.html")}))`),
+		},
 		"menu.html": {Data: []byte("Saved logins")},
 	}); err != nil {
 		t.Fatal(err)
@@ -118,7 +132,8 @@ func TestAnotherExtensionsFrameBarsOnlyItsTab(t *testing.T) {
 	r := start(t)
 	u := r.extensionBeside(manager)
 	plain := u.visit("<p>Plain page")
-	_, _ = u.invoke("browser_tab", args{"action": "open", "url": r.site.URL + r.site.Page("<input type=password>")}, protocol.CallContext{})
+	_, _ = u.invoke("browser_tab",
+		args{"action": "open", "url": r.site.URL + r.site.Page("<input type=password>")}, protocol.CallContext{})
 	connectortest.Eventually(t, "the tab to be barred", func() bool {
 		ack, err := u.invoke("browser_scene", args{}, protocol.CallContext{})
 		if bytes.Contains(ack.Result, []byte("Saved logins")) {
@@ -176,7 +191,9 @@ func TestSocketWantsTheExtensionAndItsToken(t *testing.T) {
 	t.Parallel()
 	r := start(t)
 	greet := func(origin string, hello args) (answer struct{ Type, Token, Reason string }) {
-		conn, response, err := websocket.Dial(t.Context(), r.URL+"/extension", &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}}) //nolint:bodyclose // Dial closes it
+		//nolint:bodyclose // Dial closes it
+		conn, response, err := websocket.Dial(t.Context(), r.URL+"/extension",
+			&websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}})
 		if err != nil {
 			answer.Reason = response.Status
 			return answer
@@ -204,7 +221,8 @@ func TestSocketWantsTheExtensionAndItsToken(t *testing.T) {
 		t.Fatalf("the token gave %+v", got)
 	}
 	must(ch.Link.Logout(t.Context(), ch.ID, ""))
-	if got := greet(extension.Origin, args{"version": 1, "token": token}); got.Reason != "revoked" || strings.Contains(r.Log(), token) {
+	got := greet(extension.Origin, args{"version": 1, "token": token})
+	if got.Reason != "revoked" || strings.Contains(r.Log(), token) {
 		t.Errorf("after a logout the token gave %+v, or it is in the log", got)
 	}
 }
@@ -215,7 +233,8 @@ func TestCommandWritesTheZipThatIsServed(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "extension.zip")
 	must(r.Command("extension", "--out", file))
 	_, served := r.get("/xagent-extension.zip")
-	if !bytes.Equal(served, must(os.ReadFile(file))) || !bytes.Contains(served, []byte(`"version": "`+strings.TrimSpace(version)+`"`)) {
+	if !bytes.Equal(served, must(os.ReadFile(file))) ||
+		!bytes.Contains(served, []byte(`"version": "`+strings.TrimSpace(version)+`"`)) {
 		t.Error("the zips differ, or lack the connector's version")
 	}
 }

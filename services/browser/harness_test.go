@@ -124,12 +124,15 @@ func (u *user) in(t *testing.T) *user { return &user{u.Channel, u.rig, t, u.chro
 
 func (u *user) awaitStatus(want protocol.Status) {
 	u.t.Helper()
-	connectortest.Eventually(u.t, "the status "+string(want), func() bool { return u.Descriptor().Connection.Status == want })
+	connectortest.Eventually(u.t, "the status "+string(want), func() bool {
+		return u.Descriptor().Connection.Status == want
+	})
 }
 
 func (u *user) invoke(toolID string, a args, c protocol.CallContext) (protocol.InvokeAck, error) {
 	c.CallID = protocol.NewID("call")
-	return u.Link.Invoke(u.t.Context(), u.ID, "", protocol.Invoke{ToolID: toolID, Arguments: must(json.Marshal(a)), Context: c})
+	return u.Link.Invoke(u.t.Context(), u.ID, "",
+		protocol.Invoke{ToolID: toolID, Arguments: must(json.Marshal(a)), Context: c})
 }
 
 func (u *user) raw(toolID string, a args) json.RawMessage {
@@ -159,7 +162,8 @@ func (u *user) fails(toolID string, a args, want string) {
 
 func (u *user) describe(toolID string, a args) protocol.Description {
 	u.t.Helper()
-	d, err := u.Link.Describe(u.t.Context(), u.ID, "", protocol.Invoke{ToolID: toolID, Arguments: must(json.Marshal(a))})
+	d, err := u.Link.Describe(u.t.Context(), u.ID, "",
+		protocol.Invoke{ToolID: toolID, Arguments: must(json.Marshal(a))})
 	if err != nil {
 		u.t.Fatalf("describing %s: %v", toolID, err)
 	}
@@ -226,11 +230,21 @@ func (u *user) trigger(code string) (script string, fire func()) {
 		}
 	})
 	// Beacons and images, because a page that polls with fetch never looks settled.
-	return `<script>(function poll() { const i = new Image(); i.src = "` + path + `?" + Math.random(); i.onerror = () => {
-			if (performance.getEntriesByName(i.src)[0]?.responseStatus !== 200) return performance.clearResourceTimings(), setTimeout(poll, 100);
-			` + code + `; navigator.sendBeacon("` + path + `") } })()</script>`,
-		func() {
-			fired.Store(true)
-			connectortest.Eventually(u.t, "the page to change", ran.Load)
-		}
+	script = `<script>(function poll() {
+		const image = new Image();
+		image.src = "` + path + `?" + Math.random();
+		image.onerror = () => {
+			if (performance.getEntriesByName(image.src)[0]?.responseStatus !== 200) {
+				performance.clearResourceTimings();
+				setTimeout(poll, 100);
+				return;
+			}
+			` + code + `;
+			navigator.sendBeacon("` + path + `");
+		};
+	})()</script>`
+	return script, func() {
+		fired.Store(true)
+		connectortest.Eventually(u.t, "the page to change", ran.Load)
+	}
 }

@@ -17,6 +17,8 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
+	"github.com/xagent-fleet/xagent/pkg/locale"
+	"github.com/xagent-fleet/xagent/pkg/locale/localetest"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/browser/browsertest"
 )
@@ -47,16 +49,26 @@ func TestAddressRulesHoldForEveryRequest(t *testing.T) {
 	r := newRig(t, func(s *browsertest.Site) string {
 		return fmt.Sprintf("browser_connector:\n  allow_hosts: [%q]\n", s.URL)
 	})
-	u, direct := r.headless(), "http://"+private.Addr().String()
+	u := r.headless()
+	direct := "http://" + private.Addr().String()
 	named := strings.Replace(direct, "127.0.0.1", "looks-public.test", 1)
-	redirect := r.site.Handle(func(w http.ResponseWriter, req *http.Request) { http.Redirect(w, req, named, http.StatusFound) })
-	for _, url := range []string{direct, named, r.site.URL + redirect, strings.Replace(direct, "127.0.0.1", "0x7f.1", 1), strings.Replace(direct, "127.0.0.1", "localhost", 1)} {
+	redirect := r.site.Handle(func(w http.ResponseWriter, req *http.Request) {
+		http.Redirect(w, req, named, http.StatusFound)
+	})
+	for _, url := range []string{
+		direct,
+		named,
+		r.site.URL + redirect,
+		strings.Replace(direct, "127.0.0.1", "0x7f.1", 1),
+		strings.Replace(direct, "127.0.0.1", "localhost", 1),
+	} {
 		u.fails("browser_navigate", args{"url": url}, "allow_hosts")
 	}
 	u.visit(`<p id=out></p><iframe src="` + direct + `"></iframe><a href="` + named + `">Inside</a><script>
 		const failure = (start) => new Promise((done) => { start().onerror = done });
 		Promise.allSettled([fetch("` + direct + `", {mode: "no-cors"}), fetch("` + redirect + `", {mode: "no-cors"}),
-			failure(() => Object.assign(new Image(), {src: "` + named + `"})), failure(() => new WebSocket("ws` + direct[4:] + `"))]).then(() => out.textContent = "All tried")</script>`)
+			failure(() => Object.assign(new Image(), {src: "` + named + `"})), failure(() => new WebSocket("ws` +
+		direct[4:] + `"))]).then(() => out.textContent = "All tried")</script>`)
 	u.has(u.click(u.await("All tried"), `link "Inside"`), "allow_hosts")
 	if reached.Load() > 0 {
 		t.Fatalf("the private service got %d connections", reached.Load())
@@ -85,7 +97,8 @@ func TestBrowserStartsOnUseAndEndsWhenIdle(t *testing.T) {
 		http.SetCookie(w, &http.Cookie{Name: "seen", Value: "yes", MaxAge: 3600})
 		_, _ = w.Write([]byte("Cookies: (" + req.Header.Get("Cookie") + ")"))
 	})
-	if u.has(u.do("browser_navigate", args{"url": visits}), "()"); !running(r.Dir) {
+	u.has(u.do("browser_navigate", args{"url": visits}), "()")
+	if !running(r.Dir) {
 		t.Fatal("Chromium is not seen running")
 	}
 	r.headless().fails("browser_tabs", args{}, "max_browsers")
@@ -117,7 +130,8 @@ func TestBrowserEndsWhenTheConnectorIsKilled(t *testing.T) {
 	defer link.Close()
 	channel, _, _ := link.OpenChannel(t.Context(), "")
 	must(link.StartAuth(t.Context(), channel, "browser_headless", nil))
-	if must(link.Invoke(t.Context(), channel, "", protocol.Invoke{ToolID: "browser_tabs"})); !running(dir) {
+	must(link.Invoke(t.Context(), channel, "", protocol.Invoke{ToolID: "browser_tabs"}))
+	if !running(dir) {
 		t.Fatal("Chromium is not seen running")
 	}
 	_ = cmd.Process.Kill()
@@ -129,20 +143,20 @@ func TestWithoutChromiumOnlyPairingIsOffered(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, func(*browsertest.Site) string { return "browser_connector:\n  chromium_path: ./no-such-program\n" })
 	card := must(r.Card(t.Context()))
-	if len(card.AuthFlows) != 1 || card.AuthFlows[0].ID != "browser_extension_pairing" || !strings.Contains(r.Log(), "chromium_path") {
+	if len(card.AuthFlows) != 1 || card.AuthFlows[0].ID != "browser_extension_pairing" ||
+		!strings.Contains(r.Log(), "chromium_path") {
 		t.Errorf("the flows are %+v", card.AuthFlows)
 	}
-	texts := append([]string{card.Connector.Name, card.Connector.Description}, card.AuthFlows[0].Steps...)
+	if card.Translate(locale.Chinese, card.Connector.Name) == card.Connector.Name {
+		t.Error("the name has no translation")
+	}
+	localetest.CheckCard(t, card)
 	for _, tool := range card.Tools {
-		if texts = append(texts, tool.Title); tool.Describable != (tool.Effect == protocol.EffectWrite) {
+		if tool.Describable != (tool.Effect == protocol.EffectWrite) {
 			t.Errorf("%s has the effect %s, and describable is %t", tool.ID, tool.Effect, tool.Describable)
 		}
 	}
-	for _, text := range texts {
-		if card.Translate("zh-CN", text) == text {
-			t.Errorf("%q has no translation", text)
-		}
-	}
+
 	for _, bad := range []string{"allow_hosts: ['intranet:http']", "max_scene_bytes: 10", "max_browsers: 0"} {
 		if r.Reconfigure("browser_connector:\n  " + bad + "\n") {
 			t.Errorf("%s was taken", bad)

@@ -14,7 +14,8 @@ import (
 func TestExtensionSurvivesFiveIdleMinutes(t *testing.T) {
 	// One user has a shared tab. The other has none, so no debugger helps to keep that worker alive.
 	r := start(t)
-	busy, bare := r.extension(), r.extension()
+	busy := r.extension()
+	bare := r.extension()
 	before := busy.visit(`<button onclick="this.textContent = 'Clicked'">Save</button>`)
 	var drops atomic.Int32
 	for _, u := range []*user{busy, bare} {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,8 +10,11 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
+	"github.com/xagent-fleet/xagent/pkg/locale"
+	"github.com/xagent-fleet/xagent/pkg/locale/localetest"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/browser/browsertest"
+	"github.com/xagent-fleet/xagent/services/browser/internal/core"
 	"github.com/xagent-fleet/xagent/services/browser/internal/driver/headless"
 )
 
@@ -63,33 +67,40 @@ func checked(u *user) {
 	}
 }
 
-func TestCardHasChineseForAllThatAPersonReads(t *testing.T) {
+func TestAllTextsAreInTheCatalog(t *testing.T) {
+	t.Parallel()
+	localetest.CheckCard(t, must(start(t).Card(t.Context())))
+	localetest.CheckSource(t, core.Texts, "./internal/...")
+}
+
+func TestTheCardTranslatesWhyACallFails(t *testing.T) {
 	t.Parallel()
 	card := must(start(t).Card(t.Context()))
-	texts := []string{headless.ReasonNoSandbox, headless.ReasonNoStart}
-	for _, flow := range card.AuthFlows {
-		texts = append(append(texts, flow.Title, flow.Description), flow.Steps...)
-	}
-	for _, tool := range card.Tools {
-		var schema struct {
-			Properties map[string]struct{ Description string }
+	for _, err := range []error{
+		core.Busy("browser.all_in_use", 8),
+		core.Invalid("tab.unknown", "a1"),
+		core.Fail("page.not_loaded", "shop.example", core.Texts.Error("address.refused")),
+		core.Fail("extension.forbidden"),
+	} {
+		reason, _ := errors.AsType[*locale.Error](err)
+		got := core.Texts.Translate(locale.Chinese, card.Translations[locale.Chinese], err.Error())
+		if want := reason.In(locale.Chinese); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestNoArgumentThatMayHoldAPasswordIsPlain(t *testing.T) {
+	t.Parallel()
+	for _, tool := range must(start(t).Card(t.Context())).Tools {
+		var schema struct{ Properties map[string]any }
 		if err := json.Unmarshal(tool.InputSchema, &schema); err != nil {
 			t.Fatal(err)
-		}
-		texts = append(texts, tool.Title, tool.Description)
-		for _, property := range schema.Properties {
-			texts = append(texts, property.Description)
 		}
 		for _, name := range tool.PlainArguments {
 			if _, declared := schema.Properties[name]; !declared || name == "text" || name == "url" || name == "key" {
 				t.Errorf("%s calls %s plain", tool.ID, name)
 			}
-		}
-	}
-	for _, text := range texts {
-		if text != "" && card.Translations["zh-CN"][text] == "" {
-			t.Errorf("%q has no translation", text)
 		}
 	}
 }

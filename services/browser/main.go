@@ -1,4 +1,5 @@
-// Command xagent-browser-connector lets an agent read and operate web pages, in a user's own Chrome or in a headless Chromium.
+// Command xagent-browser-connector lets an agent read and operate web pages, in a user's own Chrome or in a
+// headless Chromium.
 package main
 
 import (

@@ -37,10 +37,12 @@ func StartChrome(t testing.TB, archive []byte, language string, others ...string
 	}
 	files, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
 	c.must(err)
-	dir, downloads := t.TempDir(), t.TempDir()
+	dir := t.TempDir()
+	downloads := t.TempDir()
 	c.must(os.CopyFS(dir, files))
 	c.ctx = chromium.Start(t, chromium.Options{Extension: strings.Join(append(others, dir), ","), Language: language})
-	_, err = chromedp.CallBrowser(c.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: downloads})
+	_, err = chromedp.CallBrowser(c.ctx, browser.SetDownloadBehavior,
+		browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: downloads})
 	c.must(err)
 	connectortest.Eventually(t, "the extension to start", func() bool { return c.Worker() != "" })
 	return c
@@ -127,7 +129,9 @@ func evaluate[T any](p *Panel, script string) T {
 
 func (p *Panel) await(what, condition string) {
 	p.chrome.t.Helper()
-	connectortest.Eventually(p.chrome.t, what, func() bool { return evaluate[bool](p, "(async () => !!("+condition+"))()") })
+	connectortest.Eventually(p.chrome.t, what, func() bool {
+		return evaluate[bool](p, "(async () => !!("+condition+"))()")
+	})
 }
 
 // TryPair submits the pairing form, and returns the problem that the panel then shows, if any.
@@ -158,10 +162,13 @@ func (p *Panel) AwaitState(state string) {
 // Tick shares the tab with that title, or stops sharing it.
 func (p *Panel) Tick(title string, on bool) {
 	p.chrome.t.Helper()
-	box := `[...document.querySelectorAll("#tabs label")].find((l) => l.querySelector("b").textContent === ` + strconv.Quote(title) + `)?.control`
+	box := `[...document.querySelectorAll("#tabs label")].find((l) => l.querySelector("b").textContent === ` +
+		strconv.Quote(title) + `)?.control`
 	p.await("the panel to list "+title, box)
-	id := evaluate[string](p, fmt.Sprintf(`((box) => { if (box.checked !== %t) box.click(); return box.value })(%s)`, on, box))
-	p.await("the tick", fmt.Sprintf(`((await chrome.storage.session.get("shared")).shared ?? []).includes(%s) === %t`, id, on))
+	id := evaluate[string](p,
+		fmt.Sprintf(`((box) => { if (box.checked !== %t) box.click(); return box.value })(%s)`, on, box))
+	p.await("the tick",
+		fmt.Sprintf(`((await chrome.storage.session.get("shared")).shared ?? []).includes(%s) === %t`, id, on))
 }
 
 // Text is what the panel shows.

@@ -25,9 +25,11 @@ type Order struct {
 	FileName, FileContent         string
 }
 
-// Site is a shop on loopback. Its order form has three pages: fields; a cross-site frame and an upload; and a confirm dialog.
+// Site is a shop on loopback. Its order form has three pages: fields; a cross-site frame and an upload; and a
+// confirm dialog.
 type Site struct {
-	// URL is the base on 127.0.0.1, and the form's first page. OtherURL is the same server as localhost, which is another site to a browser.
+	// URL is the base on 127.0.0.1, and the form's first page. OtherURL is the same server as localhost, which is
+	// another site to a browser.
 	URL, OtherURL string
 
 	mux    *http.ServeMux
@@ -55,10 +57,13 @@ var pages = template.Must(template.New("").Parse(`
 </form>
 <script>onmessage = (e) => { document.forms[0].card.value = e.data; saved.textContent = "Card saved" }</script>{{end}}
 {{define "card"}}<!doctype html><title>Card</title>
-<label>Card number <input id="number"></label> <button onclick="parent.postMessage(number.value, '*')">Save card</button>{{end}}
+<label>Card number <input id="number"></label>
+<button onclick="parent.postMessage(number.value, '*')">Save card</button>{{end}}
 {{define "review"}}<!doctype html><title>Review</title><h1>Review</h1><p>One order for {{.Order.Name}}</p>
-<form method="post" action="/pay/{{.ID}}" onsubmit="return confirm('Place the order?')"><button>Pay now</button></form>{{end}}
-{{define "done"}}<!doctype html><title>Thank you</title><h1>Order placed</h1><a href="/receipt">Get the receipt</a>{{end}}`))
+<form method="post" action="/pay/{{.ID}}" onsubmit="return confirm('Place the order?')">
+<button>Pay now</button></form>{{end}}
+{{define "done"}}<!doctype html><title>Thank you</title>
+<h1>Order placed</h1><a href="/receipt">Get the receipt</a>{{end}}`))
 
 // NewSite starts a site that ends with the test.
 func NewSite(t testing.TB) *Site {
@@ -68,20 +73,27 @@ func NewSite(t testing.TB) *Site {
 		server.CloseClientConnections()
 		server.Close()
 	})
-	s.URL, s.OtherURL = server.URL, strings.Replace(server.URL, "127.0.0.1", "localhost", 1)
+	s.URL = server.URL
+	s.OtherURL = strings.Replace(server.URL, "127.0.0.1", "localhost", 1)
 	s.mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { s.show(w, "details", 0, Order{}) })
 	s.mux.HandleFunc("GET /card", func(w http.ResponseWriter, _ *http.Request) { s.show(w, "card", 0, Order{}) })
 	s.mux.HandleFunc("POST /details", func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.drafts = append(s.drafts, Order{Name: r.FormValue("name"), Password: r.FormValue("password"), Country: r.FormValue("country"), Gift: r.FormValue("gift") != ""})
+		s.drafts = append(s.drafts, Order{
+			Name:     r.FormValue("name"),
+			Password: r.FormValue("password"),
+			Country:  r.FormValue("country"),
+			Gift:     r.FormValue("gift") != "",
+		})
 		s.show(w, "payment", len(s.drafts)-1, Order{})
 	})
 	s.step("/payment", "review", func(o *Order, r *http.Request) {
 		o.Card = r.FormValue("card")
 		if file, header, err := r.FormFile("voucher"); err == nil {
 			content, _ := io.ReadAll(file)
-			o.FileName, o.FileContent = header.Filename, string(content)
+			o.FileName = header.Filename
+			o.FileContent = string(content)
 		}
 	})
 	s.step("/pay", "done", func(o *Order, _ *http.Request) { s.orders = append(s.orders, *o) })
@@ -118,7 +130,8 @@ func (s *Site) Orders() []Order {
 	return slices.Clone(s.orders)
 }
 
-// Config is a config file with which a headless browser reaches this site, and nothing else. More settings may be appended, indented by two spaces.
+// Config is a config file with which a headless browser reaches this site, and nothing else. More settings may be
+// appended, indented by two spaces.
 func (s *Site) Config() string {
 	return fmt.Sprintf("browser_connector:\n  allow_public: false\n  allow_hosts: [%q, %q]\n", s.URL, s.OtherURL)
 }

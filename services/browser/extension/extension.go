@@ -42,13 +42,17 @@ func Zip(version string) ([]byte, error) {
 		header := &zip.FileHeader{Name: path, Method: zip.Store, Modified: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)}
 		header.SetMode(0o644)
 		w, err := archive.CreateHeader(header)
-		if err == nil {
-			_, err = w.Write(data)
+		if err != nil {
+			return err
 		}
+		_, err = w.Write(data)
 		return err
 	})
-	if err == nil {
-		err = archive.Close()
+	if err != nil {
+		return nil, err
 	}
-	return out.Bytes(), err
+	if err := archive.Close(); err != nil {
+		return nil, err
+	}
+	return out.Bytes(), nil
 }

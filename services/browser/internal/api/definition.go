@@ -1,4 +1,5 @@
-// Package api wires the browser connector to the kit: settings, logins, the extension's routes, and the control of each call.
+// Package api wires the browser connector to the kit: settings, logins, the extension's routes, and the control of
+// each call.
 package api
 
 import (
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/services/browser/extension"
+	"github.com/xagent-fleet/xagent/services/browser/internal/core"
 	"github.com/xagent-fleet/xagent/services/browser/internal/driver/headless"
 	"github.com/xagent-fleet/xagent/services/browser/internal/perception"
 	"github.com/xagent-fleet/xagent/services/browser/internal/runtime/egress"
@@ -23,7 +25,8 @@ const (
 	socketPath   = "extension"
 	downloadPath = "xagent-extension.zip"
 
-	maxSceneBytes = 1 << 20
+	maxSceneBytes  = 1 << 20
+	maxIdleSeconds = 30 * 24 * 3600
 )
 
 // Settings is the section browser_connector.
@@ -42,11 +45,29 @@ type Settings struct {
 func Definition(version string, skill fs.FS, resolver egress.Resolver) connector.Definition[Settings] {
 	version = strings.TrimSpace(version)
 	return connector.Definition[Settings]{
-		Info: connector.Info{CardID: "device.browser", Name: textName, Description: textDescription, Version: version, Provider: "browser",
-			Files: true, DataClasses: []string{"web_pages", "screenshots", "files"}, RelayPaths: []string{socketPath}, Skill: skill, Translations: translations},
-		Command: "browser", ConfigRoot: "browser_connector", Port: 19093,
-		Defaults: Settings{Headless: true, AllowPublic: true, MaxBrowsers: 8, IdleTimeout: 900, SceneBytes: 16 << 10},
-		Check:    check,
+		Info: connector.Info{
+			CardID:       "device.browser",
+			Name:         core.Texts.English("connector.name"),
+			Description:  core.Texts.English("connector.description"),
+			Version:      version,
+			Provider:     "browser",
+			Files:        true,
+			DataClasses:  []string{"web_pages", "screenshots", "files"},
+			RelayPaths:   []string{socketPath},
+			Skill:        skill,
+			Translations: core.Texts.Translations(),
+		},
+		Command:    "browser",
+		ConfigRoot: "browser_connector",
+		Port:       19093,
+		Defaults: Settings{
+			Headless:    true,
+			AllowPublic: true,
+			MaxBrowsers: 8,
+			IdleTimeout: 900,
+			SceneBytes:  16 << 10,
+		},
+		Check: check,
 		New: func(rt *connector.Runtime, s Settings) (connector.Service, error) {
 			return newService(rt, s, version, resolver)
 		},
@@ -58,8 +79,10 @@ func Definition(version string, skill fs.FS, resolver egress.Resolver) connector
 
 func check(c *connector.Config[Settings]) error {
 	s := &c.Settings
+	s.ChromiumPath = strings.TrimSpace(s.ChromiumPath)
 	// A bare name is looked for on PATH; anything else is a path, relative to the file.
-	if s.ChromiumPath = strings.TrimSpace(s.ChromiumPath); filepath.Base(s.ChromiumPath) != s.ChromiumPath && s.ChromiumPath != "" && !filepath.IsAbs(s.ChromiumPath) {
+	isPath := s.ChromiumPath != "" && filepath.Base(s.ChromiumPath) != s.ChromiumPath
+	if isPath && !filepath.IsAbs(s.ChromiumPath) {
 		dir, err := filepath.Abs(c.Dir)
 		if err != nil {
 			return err
@@ -67,40 +90,54 @@ func check(c *connector.Config[Settings]) error {
 		s.ChromiumPath = filepath.Join(dir, s.ChromiumPath)
 	}
 	p, err := s.pool()
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case s.MaxBrowsers < 1 || s.IdleTimeout < 1 || s.IdleTimeout > 30*24*3600:
+	}
+	switch {
+	case s.MaxBrowsers < 1 || s.IdleTimeout < 1 || s.IdleTimeout > maxIdleSeconds:
 		return errors.New("max_browsers and idle_timeout_seconds must be above 0, and the latter at most 30 days")
 	case s.SceneBytes < perception.MinSceneBytes || s.SceneBytes > maxSceneBytes:
 		return fmt.Errorf("max_scene_bytes must be from %d to %d", perception.MinSceneBytes, maxSceneBytes)
 	case s.Headless && p.Program == "" && s.ChromiumPath != "":
 		c.Warnings = append(c.Warnings, "chromium_path does not name a program, so only the extension is offered")
 	case s.Headless && p.Program == "":
-		c.Warnings = append(c.Warnings, "Chromium is not on PATH, so only the extension is offered; install it, or set chromium_path or headless: false")
+		c.Warnings = append(c.Warnings, "Chromium is not on PATH, so only the extension is offered; "+
+			"install it, or set chromium_path or headless: false")
 	}
 	return nil
 }
 
 func (s Settings) pool() (pool.Settings, error) {
 	rules, err := egress.ParseRules(s.AllowHosts, s.AllowPublic)
-	p := pool.Settings{NoSandbox: s.NoSandbox, Rules: rules, MaxBrowsers: s.MaxBrowsers, IdleTimeout: time.Duration(s.IdleTimeout) * time.Second}
-	if s.Headless {
-		p.Program = headless.Find(s.ChromiumPath)
+	if err != nil {
+		return pool.Settings{}, err
 	}
-	return p, err
+	settings := pool.Settings{
+		NoSandbox:   s.NoSandbox,
+		Rules:       rules,
+		MaxBrowsers: s.MaxBrowsers,
+		IdleTimeout: time.Duration(s.IdleTimeout) * time.Second,
+	}
+	if s.Headless {
+		settings.Program = headless.Find(s.ChromiumPath)
+	}
+	return settings, nil
 }
 
 func extensionCommand(version string) *cobra.Command {
 	var out string
-	c := &cobra.Command{Use: "extension", Short: "Write the Chrome extension as a zip file", Args: cobra.NoArgs,
+	c := &cobra.Command{
+		Use:   "extension",
+		Short: "Write the Chrome extension as a zip file",
+		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			archive, err := extension.Zip(version)
 			if err != nil {
 				return err
 			}
 			return os.WriteFile(out, archive, 0o644)
-		}}
+		},
+	}
 	c.Flags().StringVar(&out, "out", downloadPath, "file to write")
 	return c
 }

@@ -10,8 +10,9 @@ import (
 
 const (
 	// A Chromium that did not start is tried again after firstRetry, and then ever more rarely.
-	firstRetry, lastRetry = 5 * time.Second, 10 * time.Minute
-	retryTime             = time.Minute
+	firstRetry = 5 * time.Second
+	lastRetry  = 10 * time.Minute
+	retryTime  = time.Minute
 )
 
 // Check starts a headless browser, or asks the extension for its tabs. Status has the outcome of either.
@@ -24,7 +25,7 @@ func (s *service) Check(ctx context.Context, b tool.Binding) {
 	if err != nil {
 		return
 	}
-	defer func() { <-u.turn }()
+	defer u.endTurn()
 	_ = s.useHeadless(ctx, b, u, func(driver.Driver) error { return nil })
 }
 

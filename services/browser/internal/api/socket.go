@@ -22,7 +22,6 @@ import (
 const (
 	// socketVersion is the version of the messages between the extension and the connector.
 	socketVersion = 1
-	maxGreetings  = 1024
 	maxHelloBytes = 4096
 	helloLimit    = 10 * time.Second
 )
@@ -44,18 +43,26 @@ type verdict struct {
 
 var (
 	errVersion = errors.New("the extension speaks another version")
-	refusals   = map[error]string{errVersion: "version", pairing.ErrWrongCode: "wrong_code", pairing.ErrRevoked: "revoked"}
+	// refusals has the reasons that the extension is told, by their words on the socket.
+	refusals = map[error]string{
+		errVersion:           "version",
+		pairing.ErrWrongCode: "wrong_code",
+		pairing.ErrRevoked:   "revoked",
+	}
 )
 
 func (s *service) Routes() map[string]http.Handler {
 	return map[string]http.Handler{
-		"GET /" + socketPath: http.HandlerFunc(s.serveSocket),
-		"GET /" + downloadPath: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Content-Type", "application/zip")
-			w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": downloadPath}))
-			http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(s.archive))
-		}),
+		"GET /" + socketPath:   http.HandlerFunc(s.serveSocket),
+		"GET /" + downloadPath: http.HandlerFunc(s.serveArchive),
 	}
+}
+
+func (s *service) serveArchive(w http.ResponseWriter, r *http.Request) {
+	disposition := mime.FormatMediaType("attachment", map[string]string{"filename": downloadPath})
+	w.Header().Set("Content-Type", "application/zip")
+	w.Header().Set("Content-Disposition", disposition)
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(s.archive))
 }
 
 func (s *service) serveSocket(w http.ResponseWriter, r *http.Request) {
@@ -69,65 +76,80 @@ func (s *service) serveSocket(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer s.sockets.RUnlock()
-	select {
-	case s.greeting <- struct{}{}:
-	default:
-		http.Error(w, "too many extensions are connecting", http.StatusServiceUnavailable)
-		return
-	}
-	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // the origin is checked above
+	// The library's check of the origin would refuse the extension's.
+	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
-		<-s.greeting
 		return
 	}
 	defer func() { _ = conn.CloseNow() }()
 	ctx := s.rt.Context()
-	binding, err := s.greet(ctx, conn)
-	<-s.greeting
-	if err == nil {
-		conn.SetReadLimit(extension.MaxFrameBytes)
-		err = s.extensions.Serve(ctx, binding, extension.New(socket{conn}, s.rt.MaxFileBytes))
-	}
-	if errors.Is(err, extension.ErrUnpaired) {
-		err = s.rt.Revoke(binding, reasonUnpaired)
-	}
+	err = s.converse(ctx, conn)
 	if err != nil {
 		s.rt.Log.Debug("an extension's socket ended", zap.String("reason", secret.Reason(err)))
 	}
 	for cause, reason := range refusals {
 		if errors.Is(err, cause) {
-			ctx, cancel := context.WithTimeout(ctx, helloLimit)
-			_ = wsjson.Write(ctx, conn, verdict{Type: "refused", Reason: reason})
-			cancel()
+			_ = sendVerdict(ctx, conn, verdict{Type: "refused", Reason: reason})
 			_ = conn.Close(websocket.StatusNormalClosure, "")
 		}
 	}
 }
 
-func (s *service) greet(ctx context.Context, conn *websocket.Conn) (b tool.Binding, err error) {
-	first, cancel := context.WithTimeout(ctx, helloLimit)
-	defer cancel()
-	conn.SetReadLimit(maxHelloBytes)
-	var h hello
-	if wsjson.Read(first, conn, &h) != nil {
-		return b, errors.New("no hello")
+// converse serves an extension from its hello until its connection ends, and says why that did.
+func (s *service) converse(ctx context.Context, conn *websocket.Conn) error {
+	binding, err := s.greet(ctx, conn)
+	if err != nil {
+		return err
 	}
-	if h.Version != socketVersion {
-		return b, errVersion
+	conn.SetReadLimit(extension.MaxFrameBytes)
+	err = s.extensions.Serve(ctx, binding, extension.New(socket{conn}, s.rt.MaxFileBytes))
+	if errors.Is(err, extension.ErrUnpaired) {
+		return s.rt.Revoke(binding, core.Texts.English("pairing.removed"))
+	}
+	return err
+}
+
+// greet finds the login that an extension belongs to, and welcomes it.
+func (s *service) greet(ctx context.Context, conn *websocket.Conn) (tool.Binding, error) {
+	h, err := s.readHello(ctx, conn)
+	if err != nil {
+		return tool.Binding{}, err
 	}
 	welcome := verdict{Type: "welcome"}
 	if h.Token == "" {
-		if h.Token, err = s.extensions.Redeem(ctx, h.Code, core.Clip(core.Flatten(h.Browser), 80)); err != nil {
-			return b, err
+		h.Token, err = s.extensions.Redeem(ctx, h.Code, core.Clip(core.Flatten(h.Browser), 80))
+		if err != nil {
+			return tool.Binding{}, err
 		}
 		welcome.Token = h.Token.Reveal()
 	}
-	if b, err = s.extensions.Find(h.Token); err != nil {
-		return b, err
+	binding, err := s.extensions.Find(h.Token)
+	if err != nil {
+		return tool.Binding{}, err
 	}
-	last, cancelLast := context.WithTimeout(ctx, helloLimit)
-	defer cancelLast()
-	return b, wsjson.Write(last, conn, welcome)
+	return binding, sendVerdict(ctx, conn, welcome)
+}
+
+func (s *service) readHello(ctx context.Context, conn *websocket.Conn) (hello, error) {
+	ctx, leave := s.lobby.enter(ctx)
+	defer leave()
+	ctx, cancel := context.WithTimeout(ctx, helloLimit)
+	defer cancel()
+	conn.SetReadLimit(maxHelloBytes)
+	var h hello
+	if err := wsjson.Read(ctx, conn, &h); err != nil {
+		return hello{}, errors.New("no hello") // the decoder's text may quote a token
+	}
+	if h.Version != socketVersion {
+		return hello{}, errVersion
+	}
+	return h, nil
+}
+
+func sendVerdict(ctx context.Context, conn *websocket.Conn, v verdict) error {
+	ctx, cancel := context.WithTimeout(ctx, helloLimit)
+	defer cancel()
+	return wsjson.Write(ctx, conn, v)
 }
 
 // socket is an extension.Socket.

@@ -1,8 +1,6 @@
 package core
 
 import (
-	"errors"
-	"fmt"
 	"net/netip"
 	"net/url"
 	"regexp"
@@ -27,33 +25,44 @@ var (
 func ParseURL(text string) (string, error) {
 	text = usertext.Trim(text)
 	if len(text) > maxURLBytes {
-		return "", fmt.Errorf("the url is longer than %d bytes", maxURLBytes)
+		return "", Invalid("address.too_long", maxURLBytes)
 	}
 	guessed := !hasScheme.MatchString(text) || (hostAndPort.MatchString(text) && !otherScheme.MatchString(text))
 	if guessed {
 		text = "https://" + strings.TrimPrefix(text, "//")
 	}
 	scheme, rest, _ := strings.Cut(text, ":")
-	if scheme = strings.ToLower(scheme); scheme != "http" && scheme != "https" {
-		return "", fmt.Errorf("only http and https pages can be opened, not %.20s: addresses", scheme)
+	scheme = strings.ToLower(scheme)
+	if scheme != "http" && scheme != "https" {
+		return "", Invalid("address.scheme", scheme)
 	}
 	// Only the authority is parsed, and the rest is left to the browser, which takes paths that Go refuses.
 	rest, slashes := strings.CutPrefix(rest, "//")
 	end := strings.IndexAny(rest+"/", `/\?#`)
 	u, err := url.Parse("//" + rest[:end])
 	if !slashes || err != nil || u.Hostname() == "" {
-		return "", errors.New("the url is not a web address such as https://example.com/page")
+		return "", Invalid("address.malformed")
 	}
-	if _, notIP := netip.ParseAddr(u.Hostname()); guessed && u.Port() != "443" && (u.Port() != "" || notIP == nil || strings.EqualFold(u.Host, "localhost")) {
+	if guessed && usuallyPlainHTTP(u) {
 		scheme = "http"
 	}
 	return scheme + "://" + rest, nil
 }
 
+// usuallyPlainHTTP reports whether a host is of a kind that seldom has a certificate.
+func usuallyPlainHTTP(u *url.URL) bool {
+	if u.Port() != "" {
+		return u.Port() != "443"
+	}
+	_, err := netip.ParseAddr(u.Hostname())
+	return err == nil || strings.EqualFold(u.Host, "localhost")
+}
+
 // IsWebPage reports whether a tab at this address may be read and operated.
 func IsWebPage(address string) bool {
 	address = strings.TrimPrefix(address, "blob:")
-	return address == "" || strings.HasPrefix(address, BlankPage) || strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://")
+	return address == "" || strings.HasPrefix(address, BlankPage) ||
+		strings.HasPrefix(address, "http://") || strings.HasPrefix(address, "https://")
 }
 
 // Site names the host of an address, for a person to read.
@@ -68,7 +77,8 @@ func Site(address string) string {
 
 var (
 	userInfo      = regexp.MustCompile(`^([a-z]+://)[^/\\?#]*@`)
-	passwordParam = regexp.MustCompile(`(?i)([?&#;](?:[^=&#]*(?:passw(?:or)?d|passphrase|passcode|pwd)[^=&#]*|pass|pw)=)[^&#]+`)
+	passwordParam = regexp.MustCompile(`(?i)([?&#;](?:[^=&#]*(?:passw(?:or)?d|passphrase|passcode|pwd)[^=&#]*` +
+		`|pass|pw)=)[^&#]+`)
 )
 
 // ShowURL returns an address without its user and password, and without the parameters that are named like one.
@@ -78,7 +88,8 @@ func ShowURL(address string) string {
 
 var (
 	userPassword = regexp.MustCompile(`^(\s*(?:[A-Za-z]+:)?//[^/\\?#:]*:)[^/\\?#]+(@)`)
-	// These tell a parameter that only speaks of a password. What HideInURL returns is taken out of every later page.
+	// These find a parameter such as show_password=true, which holds no password. Its value must not be taken for
+	// one, because a password is then hidden in every later page.
 	aboutPassword = regexp.MustCompile(`(?i)(less|reset|changed?|updated|expired|error|status|hint|policy|length)$`)
 	switchValue   = regexp.MustCompile(`(?i)^(yes|no|true|false|on|off|none|null|\d)$`)
 )

@@ -31,7 +31,9 @@ func TestAddressesAsPeopleSeeThem(t *testing.T) {
 	if got := Site(address); got != "evil.example:8443" {
 		t.Errorf("the site is %q", got)
 	}
-	if got, want := ShowURL(address), "https://evil.example:8443/login?user=a&user_Password=[hidden]&compass=n#pwd=[hidden]"; got != want {
+	got := ShowURL(address)
+	want := "https://evil.example:8443/login?user=a&user_Password=[hidden]&compass=n#pwd=[hidden]"
+	if got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if got := Flatten("Pay\u202e\n now\x00"); got != "Pay now" {
@@ -41,7 +43,8 @@ func TestAddressesAsPeopleSeeThem(t *testing.T) {
 
 func TestParseKey(t *testing.T) {
 	for typed, want := range map[string]string{
-		"enter": "Enter", " Ctrl + A ": "Control+a", "shift+a": "Shift+A", "page_down": "PageDown", " ": "Space", "ctrl++": "Control++", "cmd+shift+LEFT": "Meta+Shift+ArrowLeft", "好": "好",
+		"enter": "Enter", " Ctrl + A ": "Control+a", "shift+a": "Shift+A", "page_down": "PageDown",
+		" ": "Space", "ctrl++": "Control++", "cmd+shift+LEFT": "Meta+Shift+ArrowLeft", "好": "好",
 		"": "", "hello": "", "ctrl+": "", "Ctrl+V": "", "meta+shift+v": "",
 	} {
 		if key, err := ParseKey(typed); key.String() != want || (err == nil) != (want != "") {

@@ -1,8 +1,6 @@
 package core
 
 import (
-	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -29,22 +27,40 @@ type Key struct {
 	Modifiers Modifiers
 }
 
-var modifierNames = map[string]Modifiers{"alt": Alt, "option": Alt, "control": Control, "ctrl": Control, "meta": Meta, "cmd": Meta, "command": Meta, "shift": Shift}
+var modifierNames = map[string]Modifiers{
+	"alt": Alt, "option": Alt,
+	"control": Control, "ctrl": Control,
+	"meta": Meta, "cmd": Meta, "command": Meta,
+	"shift": Shift,
+}
+
+var keyAliases = map[string]string{
+	"return": "enter",
+	"esc":    "escape",
+	"del":    "delete",
+	"up":     "arrowup",
+	"down":   "arrowdown",
+	"left":   "arrowleft",
+	"right":  "arrowright",
+}
 
 var namedKeys = func() map[string]Key {
 	keys := map[string]Key{
 		"enter": {Name: "Enter", Code: "Enter", KeyCode: 13, Text: "\r"},
 		"space": {Name: " ", Code: "Space", KeyCode: 32, Text: " "},
 	}
-	codes := map[string]int64{"Backspace": 8, "Tab": 9, "Escape": 27, "PageUp": 33, "PageDown": 34, "End": 35, "Home": 36,
-		"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40, "Delete": 46}
+	codes := map[string]int64{
+		"Backspace": 8, "Tab": 9, "Escape": 27, "Delete": 46,
+		"PageUp": 33, "PageDown": 34, "End": 35, "Home": 36,
+		"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40,
+	}
 	for n := 1; n <= 12; n++ {
 		codes["F"+strconv.Itoa(n)] = int64(111 + n)
 	}
 	for name, code := range codes {
 		keys[strings.ToLower(name)] = Key{Name: name, Code: name, KeyCode: code}
 	}
-	for alias, name := range map[string]string{"return": "enter", "esc": "escape", "del": "delete", "up": "arrowup", "down": "arrowdown", "left": "arrowleft", "right": "arrowright"} {
+	for alias, name := range keyAliases {
 		keys[alias] = keys[name]
 	}
 	return keys
@@ -63,20 +79,22 @@ func ParseKey(text string) (Key, error) {
 		if !ok || m == 0 {
 			break
 		}
-		held, name = held|m, strings.TrimSpace(rest)
+		held |= m
+		name = strings.TrimSpace(rest)
 	}
 	key, named := namedKeys[strings.ToLower(strings.NewReplacer(" ", "", "_", "").Replace(name))]
 	if !named {
 		r, size := utf8.DecodeRuneInString(name)
 		if size != len(name) || r == utf8.RuneError || !unicode.IsPrint(r) {
-			return Key{}, fmt.Errorf("%.40q is not a key: give one character, or a name such as Enter, Tab, Escape or ArrowDown, after any of Control+, Shift+, Alt+ and Meta+", text)
+			return Key{}, Invalid("key.unknown", text)
 		}
 		key = characterKey(r, held)
 	}
 	if key.Code == "KeyV" && held&(Control|Meta) != 0 {
-		return Key{}, errors.New("pasting is refused, because the clipboard is the user's own; use browser_type")
+		return Key{}, Invalid("key.paste")
 	}
-	if key.Modifiers = held; held&^Shift != 0 {
+	key.Modifiers = held
+	if held&^Shift != 0 {
 		key.Text = ""
 	}
 	return key, nil
@@ -92,9 +110,11 @@ func characterKey(r rune, held Modifiers) Key {
 	key := Key{Name: string(r), Text: string(r)}
 	switch upper := unicode.ToUpper(r); {
 	case r < utf8.RuneSelf && upper >= 'A' && upper <= 'Z':
-		key.Code, key.KeyCode = "Key"+string(upper), int64(upper)
+		key.Code = "Key" + string(upper)
+		key.KeyCode = int64(upper)
 	case r >= '0' && r <= '9':
-		key.Code, key.KeyCode = "Digit"+string(r), int64(r)
+		key.Code = "Digit" + string(r)
+		key.KeyCode = int64(r)
 	}
 	return key
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
 // Flatten puts a page's text on one line, without the characters that could reorder what a person reads.
@@ -12,7 +14,7 @@ func Flatten(text string) string {
 		switch {
 		case unicode.IsControl(r):
 			return ' '
-		case unicode.Is(unicode.Bidi_Control, r), r == '\ufeff':
+		case unicode.Is(unicode.Bidi_Control, r), r == usertext.ByteOrderMark:
 			return -1
 		}
 		return r

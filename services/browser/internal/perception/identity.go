@@ -14,7 +14,9 @@ const maxContext = 400
 
 var (
 	// elapsed matches what tells the time to the second, or how long ago something was.
-	elapsed = regexp.MustCompile(`(?i)\b\d{1,2}:\d\d:\d\d\b|\b(\d+|an?|a few) ?(s|m|h|secs?|seconds?|mins?|minutes?|hours?) ago\b|\bjust now\b|\d+ ?(秒钟?|分钟|小时)前|刚刚`)
+	elapsed = regexp.MustCompile(`(?i)\b\d{1,2}:\d\d:\d\d\b` +
+		`|\b(\d+|an?|a few) ?(s|m|h|secs?|seconds?|mins?|minutes?|hours?) ago\b` +
+		`|\bjust now\b|\d+ ?(秒钟?|分钟|小时)前|刚刚`)
 	// countdown matches minutes and seconds, and cannot tell them from hours and minutes.
 	countdown = regexp.MustCompile(`\b\d{1,2}:\d\d\b`)
 	counting  = regexp.MustCompile(`(?i)expire|remaining|\bleft\b|reserved for|held for|剩余|倒计时|过期`)
@@ -25,7 +27,8 @@ func steady(text string) string {
 	if !strings.ContainsAny(text, ":前刚") && !strings.Contains(text, " ago") && !strings.Contains(text, " now") {
 		return text
 	}
-	if text = elapsed.ReplaceAllString(text, "#"); counting.MatchString(text) {
+	text = elapsed.ReplaceAllString(text, "#")
+	if counting.MatchString(text) {
 		return countdown.ReplaceAllString(text, "#")
 	}
 	return text
@@ -56,7 +59,7 @@ func (o *outline) identify() {
 	}
 }
 
-// contextOf is the text that tells a control from its like: that of its row, or else the nearest.
+// contextOf is the text that tells a control from others of the same name: that of its row, or else the nearest.
 func (o *outline) contextOf(l *line, previous string, texts map[*driver.Node]string) string {
 	text := func(n *driver.Node) string {
 		if _, known := texts[n]; !known {
@@ -67,15 +70,18 @@ func (o *outline) contextOf(l *line, previous string, texts map[*driver.Node]str
 	if l.record != nil && text(l.record) != "" {
 		return text(l.record)
 	}
-	for child, n := l.node, o.parents[l.node]; n != nil; child, n = n, o.parents[n] {
-		if around := text(n); around != "" && around != l.text {
-			// Where the rows are not elements of their own, the text just before is all there is to go by.
-			if len(around) < maxContext && !slices.ContainsFunc(n.Children, func(c *driver.Node) bool { return c != child && c.Role == l.role && c.Name == l.node.Name }) {
-				return around
-			}
-			break
-		}
+	// The nearest node around the control that has more text than the control itself.
+	child := l.node
+	parent := o.parents[child]
+	for parent != nil && (text(parent) == "" || text(parent) == l.text) {
+		child = parent
+		parent = o.parents[child]
 	}
+	isTwin := func(n *driver.Node) bool { return n != child && n.Role == l.role && n.Name == l.node.Name }
+	if parent != nil && len(text(parent)) < maxContext && !slices.ContainsFunc(parent.Children, isTwin) {
+		return text(parent)
+	}
+	// Where the rows are not elements of their own, the text just before is all there is to go by.
 	return previous
 }
 
@@ -86,7 +92,8 @@ func (o *outline) digests(page, frame string) (text, values string) {
 		if l.ticking || (l.frame != page && l.frame != frame) {
 			continue
 		}
-		if words = append(words, l.role, steady(l.text)); l.control {
+		words = append(words, l.role, steady(l.text))
+		if l.control {
 			fields = append(fields, l.node.Value, strings.Join(l.node.States, " "))
 		}
 	}

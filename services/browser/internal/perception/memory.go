@@ -54,8 +54,14 @@ func (m *Memory) keep(id driver.TabID, o *outline) *tabRefs {
 		}
 		m.tabs = slices.Delete(m.tabs, i, i+1)
 	}
-	m.tabs = append(m.tabs[max(0, len(m.tabs)+1-maxRememberedTabs):], kept)
+	m.tabs = appendCapped(m.tabs, kept, maxRememberedTabs)
 	return kept
+}
+
+// appendCapped adds an item, and drops the oldest ones beyond the limit.
+func appendCapped[T any](items []T, item T, limit int) []T {
+	items = append(items, item)
+	return items[max(0, len(items)-limit):]
 }
 
 func (m *Memory) refFor(t *tabRefs, key string) (int, error) {
@@ -86,12 +92,15 @@ func (m *Memory) find(ref int) (tab driver.TabID, key string) {
 
 // Conceal keeps a password out of all that Redact is given from now on.
 func (m *Memory) Conceal(password string) {
-	if password = core.Flatten(password); len(password) < minPassword || len(password) > maxPassword || slices.Contains(m.passwords, password) {
+	password = core.Flatten(password)
+	if len(password) < minPassword || len(password) > maxPassword || slices.Contains(m.passwords, password) {
 		return
 	}
-	m.passwords = append(m.passwords[max(0, len(m.passwords)+1-maxPasswords):], password)
+	m.passwords = appendCapped(m.passwords, password, maxPasswords)
+	// A password that begins with another must be matched before that one.
+	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
 	var patterns []string
-	for _, p := range slices.SortedFunc(slices.Values(m.passwords), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+	for _, p := range slices.SortedFunc(slices.Values(m.passwords), longestFirst) {
 		patterns = append(patterns, spellings(p))
 	}
 	m.redactor = regexp.MustCompile(strings.Join(patterns, "|"))
@@ -124,15 +133,18 @@ func (m *Memory) Redact(text string) string {
 // guardSecrets empties the fields that have ever been password fields, whatever a "show" button has made of them.
 func (m *Memory) guardSecrets(root *driver.Node) {
 	walk(root, func(n *driver.Node) bool {
-		switch known := (n.Secret || n.Editable) && slices.Contains(m.secretFields, n.Element); {
+		known := (n.Secret || n.Editable) && slices.Contains(m.secretFields, n.Element)
+		switch {
 		case n.Secret && !known:
-			m.secretFields = append(m.secretFields[max(0, len(m.secretFields)+1-maxSecretFields):], n.Element)
+			m.secretFields = appendCapped(m.secretFields, n.Element, maxSecretFields)
 		case known && !n.Secret:
 			if n.Value != "" {
 				m.Conceal(n.Value)
 				n.States = append(n.States, "filled")
 			}
-			n.Secret, n.Value, n.Children = true, "", nil
+			n.Secret = true
+			n.Value = ""
+			n.Children = nil
 		}
 		return true
 	})

@@ -18,8 +18,8 @@ func set(words string) map[string]bool {
 }
 
 var (
-	controlRoles = set("button link textbox searchbox checkbox radio switch combobox listbox option slider spinbutton tab " +
-		"menuitem menuitemcheckbox menuitemradio treeitem date datetime timefield color")
+	controlRoles = set("button link textbox searchbox checkbox radio switch combobox listbox option " +
+		"slider spinbutton tab menuitem menuitemcheckbox menuitemradio treeitem date datetime timefield color")
 	// A container is a control that may hold others.
 	containerRoles = set("treeitem link tab menuitem")
 	inlineRoles    = set("strong emphasis code mark time subscript superscript deletion insertion Abbr Ruby term")
@@ -40,7 +40,7 @@ type line struct {
 	text    string
 	control bool
 	options []string
-	// context is the text of the control's row, if it has one or needs one to tell it from its like.
+	// context is the text of the control's row, if it has one or needs one to tell it from its namesakes.
 	context string
 	// key identifies a control: the node, and what it meant when it was read.
 	key string
@@ -74,22 +74,38 @@ func newOutline(root *driver.Node) *outline {
 	o.children(root, scope{frame: root.URL})
 	o.flush()
 	o.identify()
-	// A label repeats the name of the control beside it.
-	all := o.lines
-	o.lines = nil
-	var rest []*line
-	for i, l := range all {
-		repeats := func(j int) bool { return j >= 0 && j < len(all) && all[j].node != nil && all[j].text == l.text }
-		switch {
-		case l.node == nil && l.record == nil && (repeats(i-1) || repeats(i+1)):
-		case l.dialog: // usually last in the document, and what matters first
-			o.lines = append(o.lines, l)
-		default:
+	o.dropLabels()
+	o.putDialogsFirst()
+	return o
+}
+
+// dropLabels removes the lines of text that only repeat the name of the control beside them.
+func (o *outline) dropLabels() {
+	names := func(i int, text string) bool {
+		return i >= 0 && i < len(o.lines) && o.lines[i].node != nil && o.lines[i].text == text
+	}
+	var kept []*line
+	for i, l := range o.lines {
+		isLabel := l.node == nil && l.record == nil && (names(i-1, l.text) || names(i+1, l.text))
+		if !isLabel {
+			kept = append(kept, l)
+		}
+	}
+	o.lines = kept
+}
+
+// putDialogsFirst moves up the page's own dialogs, which matter most but are usually last in the document.
+func (o *outline) putDialogsFirst() {
+	var dialogs, rest []*line
+	for _, l := range o.lines {
+		if l.dialog {
+			dialogs = append(dialogs, l)
+		} else {
 			rest = append(rest, l)
 		}
 	}
-	o.dialogs, o.lines = len(o.lines), append(o.lines, rest...)
-	return o
+	o.dialogs = len(dialogs)
+	o.lines = slices.Concat(dialogs, rest)
 }
 
 func (o *outline) write(text string, in scope) {
@@ -136,7 +152,8 @@ func (o *outline) visit(n *driver.Node, in scope) {
 	in.ticking = in.ticking || tickingRoles[n.Role]
 	if recordRoles[n.Role] {
 		o.flush()
-		in.record, in.inRow = n, n.Role == "row"
+		in.record = n
+		in.inRow = n.Role == "row"
 		defer o.flush()
 	}
 	switch {
@@ -150,7 +167,9 @@ func (o *outline) visit(n *driver.Node, in scope) {
 		}
 		in.dialog = in.dialog || strings.HasSuffix(n.Role, "dialog")
 		o.add(n, n.Role, n.Name, in)
-		if in.depth, in.inRow = in.depth+1, false; n.Role == driver.RoleFrame {
+		in.depth++
+		in.inRow = false
+		if n.Role == driver.RoleFrame {
 			in.frame = n.URL
 		}
 		o.children(n, in)
@@ -212,7 +231,8 @@ func (o *outline) visitControl(n *driver.Node, in scope) {
 // nestedControls visits the controls inside a node whose text is already in its name.
 func (o *outline) nestedControls(n *driver.Node, in scope) {
 	for _, child := range n.Children {
-		if o.parents[child] = n; isControl(child) {
+		o.parents[child] = n
+		if isControl(child) {
 			o.visit(child, in)
 		} else {
 			o.nestedControls(child, in)
@@ -223,7 +243,9 @@ func (o *outline) nestedControls(n *driver.Node, in scope) {
 func isControl(n *driver.Node) bool { return controlRoles[n.Role] || n.Editable || n.Operable }
 
 func hasControl(n *driver.Node) bool {
-	return slices.ContainsFunc(n.Children, func(c *driver.Node) bool { return isControl(c) || c.Role == driver.RoleFrame || hasControl(c) })
+	return slices.ContainsFunc(n.Children, func(c *driver.Node) bool {
+		return isControl(c) || c.Role == driver.RoleFrame || hasControl(c)
+	})
 }
 
 // walk visits the nodes under n, and goes into those for which enter says so.

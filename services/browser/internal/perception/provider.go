@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
-	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/browser/internal/core"
 	"github.com/xagent-fleet/xagent/services/browser/internal/driver"
 	"github.com/xagent-fleet/xagent/services/browser/internal/tools"
@@ -46,12 +45,17 @@ func (p Provider) Perceive(ctx context.Context, tab driver.TabID, view tools.Vie
 	if err != nil {
 		return nil, err
 	}
-	// A page without a title has its address there.
-	scene := &core.Scene{Tab: string(tab), URL: p.clean(core.ShowURL(snap.URL), p.MaxBytes/12), Title: p.clean(core.ShowURL(snap.Title), p.MaxBytes/32)}
+	scene := &core.Scene{
+		Tab: string(tab),
+		URL: p.clean(core.ShowURL(snap.URL), p.MaxBytes/12),
+		// A page without a title has its address there.
+		Title: p.clean(core.ShowURL(snap.Title), p.MaxBytes/32),
+	}
 	switch {
 	case snap.Dialog != nil:
 		scene.Dialog = p.dialog(snap.Dialog)
-		scene.Text = scene.Dialog.Type + " dialog " + p.quote(scene.Dialog.Message, maxName) + "\n[The page waits until you answer with browser_dialog.]"
+		scene.Text = scene.Dialog.Type + " dialog " + p.quote(scene.Dialog.Message, maxName) +
+			"\n[The page waits until you answer with browser_dialog.]"
 	case snap.Problem != "":
 		scene.Text = "[" + snap.Problem + "]"
 	default:
@@ -61,7 +65,11 @@ func (p Provider) Perceive(ctx context.Context, tab driver.TabID, view tools.Vie
 }
 
 func (p Provider) dialog(d *core.Dialog) *core.Dialog {
-	clean := &core.Dialog{Type: p.clean(d.Type, 20), Message: p.clean(d.Message, p.MaxBytes/8), Default: p.clean(d.Default, p.MaxBytes/32)}
+	clean := &core.Dialog{
+		Type:    p.clean(d.Type, 20),
+		Message: p.clean(d.Message, p.MaxBytes/8),
+		Default: p.clean(d.Default, p.MaxBytes/32),
+	}
 	if asksPassword.MatchString(d.Message) {
 		clean.Default = ""
 	}
@@ -80,7 +88,8 @@ func (p Provider) Shows(ctx context.Context, tab driver.TabID, text string) (too
 	}
 	words := []string{snap.Title}
 	for _, l := range o.lines {
-		if words = append(words, l.text); l.node != nil && l.node.Value != "" {
+		words = append(words, l.text)
+		if l.node != nil && l.node.Value != "" {
 			words = append(words, l.node.Value)
 		}
 	}
@@ -99,10 +108,10 @@ var (
 func (p Provider) Resolve(ctx context.Context, ref string) (tools.Target, error) {
 	match := refPattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(ref)))
 	if match == nil {
-		return tools.Target{}, tool.Errorf(protocol.CodeInvalidArguments, "%.40q is not a ref; take one such as e7 from the newest scene", ref)
+		return tools.Target{}, core.Invalid("element.not_a_ref", ref)
 	}
-	number, _ := strconv.Atoi(match[1])
-	stale := tool.Errorf(protocol.CodeTargetChanged, "e%d is stale: its element is gone or has changed, so nothing was done; take a new scene with browser_scene", number)
+	number, _ := strconv.Atoi(match[1]) // at most nine digits
+	stale := core.FailAs(protocol.CodeTargetChanged, "element.stale_ref", number)
 	tab, key := p.find(number)
 	if key == "" {
 		return tools.Target{}, stale
@@ -112,7 +121,7 @@ func (p Provider) Resolve(ctx context.Context, ref string) (tools.Target, error)
 		return tools.Target{}, err
 	}
 	if snap.Dialog != nil {
-		return tools.Target{}, tool.Failf("a dialog is open in this tab; answer it with browser_dialog first")
+		return tools.Target{}, core.Fail("dialog.open")
 	}
 	i := slices.IndexFunc(o.lines, func(l *line) bool { return l.key == key })
 	if i < 0 {
@@ -134,7 +143,8 @@ func (p Provider) Focus(ctx context.Context, tab driver.TabID) (tools.Target, er
 	t := tools.Target{Element: driver.Element{Tab: tab}, Site: core.Site(snap.URL)}
 	t.Identity = core.Digest(string(tab), snap.URL)
 	if d := snap.Dialog; d != nil {
-		t.Dialog, t.Secret = p.dialog(d), asksPassword.MatchString(d.Message)
+		t.Dialog = p.dialog(d)
+		t.Secret = asksPassword.MatchString(d.Message)
 		t.Identity = core.Digest(t.Identity, d.Type, d.Message)
 	} else if snap.Root != nil {
 		t.Text, t.Values = o.digests(snap.Root.URL, "")
@@ -143,8 +153,13 @@ func (p Provider) Focus(ctx context.Context, tab driver.TabID) (tools.Target, er
 }
 
 func (p Provider) target(snap *driver.Snapshot, o *outline, l *line) tools.Target {
-	t := tools.Target{Element: l.node.Element, Secret: l.node.Secret, Site: core.Site(snap.URL),
-		Identity: core.Digest(l.key, snap.URL), Label: cmp.Or(p.clean(l.text, 100), "an unnamed "+l.role)}
+	t := tools.Target{
+		Element:  l.node.Element,
+		Secret:   l.node.Secret,
+		Site:     core.Site(snap.URL),
+		Identity: core.Digest(l.key, snap.URL),
+		Label:    cmp.Or(p.clean(l.text, 100), "an unnamed "+l.role),
+	}
 	if l.context != "" && l.context != l.text {
 		t.Label += " (" + p.clean(l.context, 100) + ")"
 	}

@@ -16,14 +16,21 @@ const (
 	// MinSceneBytes leaves room for the longest address, title and line.
 	MinSceneBytes = 4096
 
-	maxName, maxValue, maxLink = 200, 500, 120
-	maxText                    = 600
-	maxOptions                 = 25
-	maxIndent                  = 6
-	// markerBytes is kept free for the names of the fields and the lines that say what was cut, and refBytes for each ref.
-	markerBytes, refBytes = 360, len(" [ref=e1234567]")
+	maxName    = 200
+	maxValue   = 500
+	maxLink    = 120
+	maxText    = 600
+	maxOptions = 25
+	maxIndent  = 6
+	// markerBytes is kept free for the names of the fields, and for the lines that say what was cut.
+	markerBytes = 360
+	// refBytes is kept free for each ref.
+	refBytes = len(" [ref=e1234567]")
 	// nearBefore is how many lines are shown above the element that a View asks for.
 	nearBefore = 10
+
+	cutBefore = "[Cut: %d lines come before this. browser_scene with offset=0 starts at the top.]"
+	cutAfter  = "[Cut: %d more lines. Go on with browser_scene and offset=%d, or narrow it with search.]"
 )
 
 // row is a line as it is shown, in the two halves around its ref.
@@ -66,32 +73,45 @@ func (m *Memory) rows(o *outline, pageURL, search string) []row {
 		}
 		rows = append(rows, r)
 		// What is too long for the control's line follows it, so that all of it can be read.
-		for _, long := range []struct {
-			text  string
-			limit int
-		}{{l.text, maxName}, {l.node.Value, maxValue}} {
-			if len(long.text) > long.limit {
-				rows = appendText(rows, &line{scope: l.scope}, indent+"  ", plain.Replace(core.Flatten(m.Redact(long.text))))
-			}
+		if len(l.text) > maxName {
+			rows = m.appendInFull(rows, l, indent, l.text)
+		}
+		if len(l.node.Value) > maxValue {
+			rows = m.appendInFull(rows, l, indent, l.node.Value)
 		}
 	}
 	return rows
 }
 
+// appendInFull adds a text under the line that it belongs to.
+func (m *Memory) appendInFull(rows []row, under *line, indent, text string) []row {
+	text = plain.Replace(core.Flatten(m.Redact(text)))
+	return appendText(rows, &line{scope: under.scope}, indent+"  ", text)
+}
+
 // appendText adds a text in pieces, so that a page can end anywhere.
 func appendText(rows []row, l *line, indent, text string) []row {
 	for text != "" {
-		end := len(text)
-		if end > maxText {
-			if end = strings.LastIndexByte(text[:maxText], ' '); end < maxText/2 {
-				for end = maxText; end > maxText-utf8.UTFMax && !utf8.RuneStart(text[end]); {
-					end--
-				}
-			}
-		}
-		rows, text = append(rows, row{line: l, head: indent + text[:end]}), strings.TrimLeft(text[end:], " ")
+		end := pieceEnd(text)
+		rows = append(rows, row{line: l, head: indent + text[:end]})
+		text = strings.TrimLeft(text[end:], " ")
 	}
 	return rows
+}
+
+// pieceEnd is where the first piece of a text ends: at a space if one is near the limit, or else between characters.
+func pieceEnd(text string) int {
+	if len(text) <= maxText {
+		return len(text)
+	}
+	if space := strings.LastIndexByte(text[:maxText], ' '); space >= maxText/2 {
+		return space
+	}
+	end := maxText
+	for end > maxText-utf8.UTFMax && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return end
 }
 
 func (m *Memory) details(l *line, pageURL, search string) string {
@@ -115,15 +135,24 @@ func (m *Memory) details(l *line, pageURL, search string) string {
 	case strings.HasPrefix(n.URL, "http") || strings.HasPrefix(n.URL, "mailto:") || strings.HasPrefix(n.URL, "tel:"):
 		b.WriteString(" url=" + m.quote(shorten(core.ShowURL(n.URL), pageURL), maxLink))
 	}
-	options := l.options
-	if found := slices.DeleteFunc(slices.Clone(options), func(o string) bool { return !contains(o, search) }); len(found) > 0 {
-		options = found
+	return b.String() + m.listOptions(l.options, search)
+}
+
+// listOptions shows the first of a list's options, or of those that match the search if any do.
+func (m *Memory) listOptions(all []string, search string) string {
+	options := slices.DeleteFunc(slices.Clone(all), func(o string) bool { return !contains(o, search) })
+	if len(options) == 0 {
+		options = all
 	}
+	var b strings.Builder
+	separator := " options="
 	shown := 0
-	for start := b.Len(); shown < min(len(options), maxOptions) && b.Len()-start < maxValue; shown++ {
-		b.WriteString(map[bool]string{true: " options=", false: ", "}[shown == 0] + m.quote(options[shown], 80))
+	for shown < min(len(options), maxOptions) && b.Len() < maxValue {
+		b.WriteString(separator + m.quote(options[shown], 80))
+		separator = ", "
+		shown++
 	}
-	if more := len(l.options) - shown; more > 0 {
+	if more := len(all) - shown; more > 0 {
 		fmt.Fprintf(&b, " and %d more", more)
 	}
 	return b.String()
@@ -151,7 +180,10 @@ func matching(rows []row, needle string) []row {
 			continue
 		}
 		for j := max(0, i-reach); j <= min(len(rows)-1, i+reach); j++ {
-			keep[j] = keep[j] || (rows[j].record == r.record && (r.record != nil || (j >= i-1 && j <= i+1)))
+			isNeighbour := j >= i-1 && j <= i+1
+			if rows[j].record == r.record && (r.record != nil || isNeighbour) {
+				keep[j] = true
+			}
 		}
 	}
 	var found []row
@@ -167,7 +199,8 @@ func matching(rows []row, needle string) []row {
 func fit(rows []row, start, budget int) int {
 	end := start
 	for ; end < len(rows); end++ {
-		if budget -= rows[end].size(); budget < 0 {
+		budget -= rows[end].size()
+		if budget < 0 {
 			break
 		}
 	}
@@ -215,11 +248,13 @@ func (m *Memory) render(scene *core.Scene, refs *tabRefs, o *outline, view tools
 	}
 	end := fit(rows, start, budget)
 	if end == start { // one row alone is too long
-		end, rows[start].head, rows[start].tail = start+1, core.Clip(rows[start].head, (budget-refBytes)/2-2), ""
+		end = start + 1
+		rows[start].head = core.Clip(rows[start].head, (budget-refBytes)/2-2)
+		rows[start].tail = ""
 	}
 	var lines []string
 	if start > 0 {
-		lines = append(lines, fmt.Sprintf("[Cut: %d lines come before this. browser_scene with offset=0 starts at the top.]", start))
+		lines = append(lines, fmt.Sprintf(cutBefore, start))
 	}
 	for _, r := range rows[start:end] {
 		if r.control {
@@ -233,8 +268,9 @@ func (m *Memory) render(scene *core.Scene, refs *tabRefs, o *outline, view tools
 	}
 	if end < len(rows) {
 		scene.NextOffset = end
-		lines = append(lines, fmt.Sprintf("[Cut: %d more lines. Go on with browser_scene and offset=%d, or narrow it with search.]", len(rows)-end, end))
+		lines = append(lines, fmt.Sprintf(cutAfter, len(rows)-end, end))
 	}
-	scene.Text, scene.Truncated = strings.Join(lines, "\n"), start > 0 || end < len(rows)
+	scene.Text = strings.Join(lines, "\n")
+	scene.Truncated = start > 0 || end < len(rows)
 	return nil
 }

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -29,12 +28,21 @@ type clickArgs struct {
 
 func (s *Session) planClick(ctx context.Context, _ *tool.Call, in clickArgs) (plan, error) {
 	t, err := s.Perception.Resolve(ctx, in.Ref)
-	verb, count := "click", 1
-	if in.Double {
-		verb, count = "double-click", 2
+	if err != nil {
+		return plan{}, err
 	}
-	return plan{summary: fmt.Sprintf("%s %s on %s", verb, t.Label, t.Site), guard: t.commits(), on: t.Element,
-		run: func(ctx context.Context) error { return s.Browser.Click(ctx, t.Element, count) }}, err
+	verb := "click"
+	count := 1
+	if in.Double {
+		verb = "double-click"
+		count = 2
+	}
+	return plan{
+		summary: fmt.Sprintf("%s %s on %s", verb, t.Label, t.Site),
+		guard:   t.commits(),
+		on:      t.Element,
+		run:     func(ctx context.Context) error { return s.Browser.Click(ctx, t.Element, count) },
+	}, nil
 }
 
 type typeArgs struct {
@@ -46,9 +54,12 @@ type typeArgs struct {
 
 func (s *Session) planType(ctx context.Context, _ *tool.Call, in typeArgs) (plan, error) {
 	if len(in.Text) > maxTextBytes {
-		return plan{}, invalid(fmt.Errorf("the text is longer than %d bytes", maxTextBytes))
+		return plan{}, core.Invalid("typing.too_long", maxTextBytes)
 	}
 	t, err := s.Perception.Resolve(ctx, in.Ref)
+	if err != nil {
+		return plan{}, err
+	}
 	what := quote(s.Perception.Redact(in.Text))
 	if t.Secret && in.Text != "" {
 		what = "a password"
@@ -59,26 +70,38 @@ func (s *Session) planType(ctx context.Context, _ *tool.Call, in typeArgs) (plan
 	}
 	s.hideText(&p, in.Text, t.Secret)
 	if in.Submit {
-		p.summary, p.guard = p.summary+", then press Enter", t.commits()
+		p.summary += ", then press Enter"
+		p.guard = t.commits()
 	}
 	p.run = func(ctx context.Context) error {
-		if err := s.Browser.Type(ctx, t.Element, in.Text, in.Append); err != nil || !in.Submit {
+		if err := s.Browser.Type(ctx, t.Element, in.Text, in.Append); err != nil {
 			return err
 		}
-		enter, _ := core.ParseKey("Enter")
-		err := s.Browser.Press(ctx, t.Element, enter)
-		if code := protocol.CodeOf(err); code != "" {
-			return tool.Errorf(code, "the text was typed, but as for Enter: %v", err)
+		if in.Submit {
+			return s.submit(ctx, t.Element)
 		}
+		return nil
+	}
+	return p, nil
+}
+
+// submit presses Enter in a field that has just been typed into.
+func (s *Session) submit(ctx context.Context, field driver.Element) error {
+	enter, err := core.ParseKey("Enter")
+	if err != nil {
 		return err
 	}
-	return p, err
+	err = s.Browser.Press(ctx, field, enter)
+	if kind := protocol.CodeOf(err); kind != "" {
+		return core.FailAs(kind, "typing.enter_failed", err)
+	}
+	return err
 }
 
 type selectArgs struct {
 	Ref    string   `json:"ref" jsonschema:"The list's ref in the newest scene, such as e7."`
 	Value  string   `json:"value,omitempty" jsonschema:"The option's label or value."`
-	Values []string `json:"values,omitempty" jsonschema:"Instead of value, all the options to choose in a list that takes several."`
+	Values []string `json:"values,omitempty" jsonschema:"Instead of value, for a list that takes several options."`
 }
 
 func (s *Session) planSelect(ctx context.Context, _ *tool.Call, in selectArgs) (plan, error) {
@@ -86,28 +109,38 @@ func (s *Session) planSelect(ctx context.Context, _ *tool.Call, in selectArgs) (
 		in.Values = append(in.Values, in.Value)
 	}
 	if in.Values == nil {
-		return plan{}, invalid(errors.New("name the option in value"))
+		return plan{}, core.Invalid("arguments.no_option")
 	}
 	t, err := s.Perception.Resolve(ctx, in.Ref)
-	return plan{summary: fmt.Sprintf("choose %s in %s on %s", quote(strings.Join(in.Values, ", ")), t.Label, t.Site), guard: t.fills(), on: t.Element,
-		run: func(ctx context.Context) error { return s.Browser.Select(ctx, t.Element, in.Values) }}, err
+	if err != nil {
+		return plan{}, err
+	}
+	return plan{
+		summary: fmt.Sprintf("choose %s in %s on %s", quote(strings.Join(in.Values, ", ")), t.Label, t.Site),
+		guard:   t.fills(),
+		on:      t.Element,
+		run:     func(ctx context.Context) error { return s.Browser.Select(ctx, t.Element, in.Values) },
+	}, nil
 }
 
 type pressArgs struct {
-	Key string `json:"key" jsonschema:"A character or a name, with any modifiers: Enter, Escape, ArrowDown, Control+A, Shift+Tab."`
+	Key string `json:"key" jsonschema:"A character or a name, with any modifiers: Enter, ArrowDown, Control+A."`
 	Ref string `json:"ref,omitempty" jsonschema:"The element to focus first."`
 }
 
 func (s *Session) planPress(ctx context.Context, _ *tool.Call, in pressArgs) (plan, error) {
 	key, err := core.ParseKey(in.Key)
 	if err != nil {
-		return plan{}, invalid(err)
+		return plan{}, err
 	}
 	var t Target
 	if in.Ref != "" {
 		t, err = s.Perception.Resolve(ctx, in.Ref)
 	} else {
 		t, err = s.focus(ctx, "")
+	}
+	if err != nil {
+		return plan{}, err
 	}
 	what := key.String()
 	var hidden map[string]any
@@ -118,8 +151,13 @@ func (s *Session) planPress(ctx context.Context, _ *tool.Call, in pressArgs) (pl
 	if t.Label != "" {
 		what += " in " + t.Label
 	}
-	return plan{summary: fmt.Sprintf("press %s on %s", what, t.Site), guard: t.commits(), on: t.Element,
-		hidden: hidden, run: func(ctx context.Context) error { return s.Browser.Press(ctx, t.Element, key) }}, err
+	return plan{
+		summary: fmt.Sprintf("press %s on %s", what, t.Site),
+		guard:   t.commits(),
+		on:      t.Element,
+		hidden:  hidden,
+		run:     func(ctx context.Context) error { return s.Browser.Press(ctx, t.Element, key) },
+	}, nil
 }
 
 func (s *Session) focus(ctx context.Context, named string) (Target, error) {
@@ -142,7 +180,7 @@ func (s *Session) planDialog(ctx context.Context, _ *tool.Call, in dialogArgs) (
 		return plan{}, err
 	}
 	if t.Dialog == nil {
-		return plan{}, tool.Errorf(protocol.CodeTargetChanged, "no dialog is open in this tab")
+		return plan{}, core.FailAs(protocol.CodeTargetChanged, "dialog.none")
 	}
 	verb := "dismiss"
 	switch {
@@ -157,7 +195,9 @@ func (s *Session) planDialog(ctx context.Context, _ *tool.Call, in dialogArgs) (
 		summary: fmt.Sprintf("%s the %s dialog %s on %s", verb, t.Dialog.Type, quote(t.Dialog.Message), t.Site),
 		guard:   t.Identity,
 		on:      t.Element,
-		run:     func(ctx context.Context) error { return s.Browser.AnswerDialog(ctx, t.Element.Tab, in.Accept, in.Text) },
+		run: func(ctx context.Context) error {
+			return s.Browser.AnswerDialog(ctx, t.Element.Tab, in.Accept, in.Text)
+		},
 	}
 	s.hideText(&p, in.Text, t.Secret)
 	return p, nil
@@ -176,7 +216,13 @@ func (s *Session) planUpload(ctx context.Context, call *tool.Call, in uploadArgs
 		_ = f.Close()
 	}
 	t, err := s.Perception.Resolve(ctx, in.Ref)
-	return plan{summary: fmt.Sprintf("upload %s to %s on %s", what, t.Label, t.Site), guard: t.fills(), on: t.Element,
+	if err != nil {
+		return plan{}, err
+	}
+	return plan{
+		summary: fmt.Sprintf("upload %s to %s on %s", what, t.Label, t.Site),
+		guard:   t.fills(),
+		on:      t.Element,
 		run: func(ctx context.Context) error {
 			f, err := call.Files.Open(in.File)
 			if err != nil {
@@ -184,5 +230,6 @@ func (s *Session) planUpload(ctx context.Context, call *tool.Call, in uploadArgs
 			}
 			defer f.Close()
 			return s.Browser.Upload(ctx, t.Element, driver.File{Name: f.Name, MIMEType: f.MIMEType, Content: f})
-		}}, err
+		},
+	}, nil
 }

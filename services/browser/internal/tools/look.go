@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -23,25 +22,32 @@ type tabList struct {
 }
 
 func (s *Session) tabs(ctx context.Context, _ *tool.Call, _ struct{}) (tabList, error) {
-	var list tabList
 	tabs, err := s.Browser.Tabs(ctx)
-	for _, t := range tabs {
-		t.URL, t.Title = core.Clip(s.Perception.Redact(core.ShowURL(t.URL)), 500), core.Clip(s.Perception.Redact(core.Flatten(core.ShowURL(t.Title))), 200)
-		list.Tabs = append(list.Tabs, listedTab{t, t.ID == *s.Tab})
+	if err != nil {
+		return tabList{}, err
 	}
-	return list, err
+	var list tabList
+	for _, t := range tabs {
+		t.URL = core.Clip(s.Perception.Redact(core.ShowURL(t.URL)), 500)
+		t.Title = core.Clip(s.Perception.Redact(core.Flatten(core.ShowURL(t.Title))), 200)
+		list.Tabs = append(list.Tabs, listedTab{Tab: t, Current: t.ID == *s.Tab})
+	}
+	return list, nil
 }
 
 // enter makes a named tab the present one.
 func (s *Session) enter(ctx context.Context, named string) (driver.TabID, error) {
 	tab, err := s.choose(ctx, named, true)
-	if err == nil && named != "" {
+	if err != nil {
+		return "", err
+	}
+	if named != "" {
 		*s.Tab = tab.ID
 	}
-	return tab.ID, err
+	return tab.ID, nil
 }
 
-// finish ends a call that only looks. Files that it has collected are worth more than a missing Scene.
+// finish ends a call that only looks. If it has collected files, it returns them even without a Scene.
 func (s *Session) finish(ctx context.Context, call *tool.Call, r Result, view View) (Result, error) {
 	s.collect(ctx, call, &r, 0)
 	err := s.show(ctx, &r, view)
@@ -53,9 +59,9 @@ func (s *Session) finish(ctx context.Context, call *tool.Call, r Result, view Vi
 }
 
 type sceneArgs struct {
-	Tab    string `json:"tab,omitempty" jsonschema:"A tab's id, which then becomes the present tab. Default: the present tab."`
-	Offset int    `json:"offset,omitempty" min:"0" jsonschema:"The line to start at: the next_offset of a scene that was cut."`
-	Search string `json:"search,omitempty" jsonschema:"Show only the lines that hold this text, in any letter case, and their neighbours."`
+	Tab    string `json:"tab,omitempty" jsonschema:"The id of a tab to move to. Default: the present tab."`
+	Offset int    `json:"offset,omitempty" min:"0" jsonschema:"The line to start at: the next_offset of a cut scene."`
+	Search string `json:"search,omitempty" jsonschema:"Show only the lines around this text, in any letter case."`
 }
 
 func (s *Session) scene(ctx context.Context, call *tool.Call, in sceneArgs) (Result, error) {
@@ -69,7 +75,7 @@ type waitArgs struct {
 	Text     string `json:"text,omitempty" jsonschema:"Text to wait for, in any letter case."`
 	Gone     bool   `json:"gone,omitempty" jsonschema:"Wait for the text to go instead."`
 	Download bool   `json:"download,omitempty" jsonschema:"Wait for a download to end."`
-	Timeout  int    `json:"timeout_seconds,omitempty" min:"1" max:"120" jsonschema:"Default: 20 with a condition, 2 without."`
+	Timeout  int    `json:"timeout_seconds,omitempty" min:"1" max:"120" jsonschema:"Default: 20; 2 with no condition."`
 	Tab      string `json:"tab,omitempty" jsonschema:"A tab's id. Default: the present tab."`
 }
 
@@ -77,7 +83,7 @@ func (s *Session) wait(ctx context.Context, call *tool.Call, in waitArgs) (Resul
 	var r Result
 	in.Text = strings.TrimSpace(in.Text)
 	if (in.Gone && in.Text == "") || (in.Download && in.Text != "") {
-		return r, invalid(errors.New("give either text, which gone needs, or download"))
+		return r, core.Invalid("arguments.text_or_download")
 	}
 	tab, err := s.enter(ctx, in.Tab)
 	if err != nil {
@@ -99,7 +105,8 @@ func (s *Session) wait(ctx context.Context, call *tool.Call, in waitArgs) (Resul
 			}
 			met = presence == Blocked || (presence == Present && !in.Gone) || (presence == Absent && in.Gone)
 		}
-		if r.TimedOut = !met && time.Now().After(deadline); met || r.TimedOut {
+		r.TimedOut = !met && time.Now().After(deadline)
+		if met || r.TimedOut {
 			return s.finish(ctx, call, r, View{})
 		}
 		if !pause(ctx, pollInterval) {
@@ -109,7 +116,7 @@ func (s *Session) wait(ctx context.Context, call *tool.Call, in waitArgs) (Resul
 }
 
 type scrollArgs struct {
-	Direction string `json:"direction,omitempty" enum:"up,down,left,right,top,bottom" jsonschema:"Default: down, or with a ref, just until that element is in view."`
+	Direction string `json:"direction,omitempty" enum:"up,down,left,right,top,bottom" jsonschema:"Default: down."`
 	Ref       string `json:"ref,omitempty" jsonschema:"An element in the area to scroll. Default: the page."`
 }
 

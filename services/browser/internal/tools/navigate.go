@@ -32,29 +32,56 @@ type navigateArgs struct {
 
 func (s *Session) planNavigate(ctx context.Context, _ *tool.Call, in navigateArgs) (plan, error) {
 	if (in.URL == "") == (in.History == "") {
-		return plan{}, invalid(errors.New("give either url or history"))
+		return plan{}, core.Invalid("arguments.url_or_history")
+	}
+	if in.History != "" {
+		return s.planTravel(ctx, in)
+	}
+	url, err := core.ParseURL(in.URL)
+	if err != nil {
+		return plan{}, err
 	}
 	tab, err := s.choose(ctx, in.Tab, false)
-	p := plan{guard: place(tab), on: driver.Element{Tab: tab.ID}}
-	if in.History != "" {
-		p.summary = map[string]string{"back": "go back from ", "forward": "go forward from ", "reload": "reload the page on "}[in.History] + core.Site(tab.URL)
-		p.run = func(ctx context.Context) error {
-			return s.Browser.Travel(ctx, tab.ID, map[string]int{"back": -1, "forward": 1}[in.History])
-		}
-		return p, err
-	}
-	url, badURL := core.ParseURL(in.URL)
-	switch {
-	case badURL != nil:
-		return p, invalid(badURL)
-	case errors.Is(err, errNoTabs), errors.Is(err, errLostTab):
+	if errors.Is(err, errNoTabs) || errors.Is(err, errLostTab) {
 		return s.planOpen(url, true).hidingURL(in.URL), nil
 	}
-	if p.summary = "open " + showURL(url); !blank(tab) {
+	if err != nil {
+		return plan{}, err
+	}
+	p := plan{
+		summary: "open " + showURL(url),
+		guard:   place(tab),
+		on:      driver.Element{Tab: tab.ID},
+		run:     func(ctx context.Context) error { return s.Browser.Navigate(ctx, tab.ID, url) },
+	}
+	if !blank(tab) {
 		p.summary += " in place of the page on " + core.Site(tab.URL)
 	}
-	p.run = func(ctx context.Context) error { return s.Browser.Navigate(ctx, tab.ID, url) }
-	return p.hidingURL(in.URL), err
+	return p.hidingURL(in.URL), nil
+}
+
+// moves has the values of the argument history.
+var moves = map[string]struct {
+	words string
+	steps int
+}{
+	"back":    {"go back from", -1},
+	"forward": {"go forward from", 1},
+	"reload":  {"reload the page on", 0},
+}
+
+func (s *Session) planTravel(ctx context.Context, in navigateArgs) (plan, error) {
+	tab, err := s.choose(ctx, in.Tab, false)
+	if err != nil {
+		return plan{}, err
+	}
+	move := moves[in.History]
+	return plan{
+		summary: move.words + " " + core.Site(tab.URL),
+		guard:   place(tab),
+		on:      driver.Element{Tab: tab.ID},
+		run:     func(ctx context.Context) error { return s.Browser.Travel(ctx, tab.ID, move.steps) },
+	}, nil
 }
 
 // planOpen opens an address, or nothing, in a tab that holds no page: a new one, or with reuse any blank one.
@@ -64,17 +91,12 @@ func (s *Session) planOpen(url string, reuse bool) plan {
 		p.summary = "open " + showURL(url) + " in a new tab"
 	}
 	p.run = func(ctx context.Context) error {
-		tabs, err := s.Browser.Tabs(ctx)
-		var id driver.TabID
-		if i := slices.IndexFunc(tabs, blank); reuse && i >= 0 {
-			id = tabs[i].ID
-		} else if err == nil {
-			id, err = s.Browser.OpenTab(ctx)
-		}
+		id, err := s.blankTab(ctx, reuse)
 		if err != nil {
 			return err
 		}
-		if *s.Tab = id; url == "" {
+		*s.Tab = id
+		if url == "" {
 			return nil
 		}
 		return s.Browser.Navigate(ctx, id, url)
@@ -82,9 +104,20 @@ func (s *Session) planOpen(url string, reuse bool) plan {
 	return p
 }
 
+func (s *Session) blankTab(ctx context.Context, reuse bool) (driver.TabID, error) {
+	tabs, err := s.Browser.Tabs(ctx)
+	if err != nil {
+		return "", err
+	}
+	if i := slices.IndexFunc(tabs, blank); reuse && i >= 0 {
+		return tabs[i].ID, nil
+	}
+	return s.Browser.OpenTab(ctx)
+}
+
 type tabArgs struct {
 	Action string `json:"action" enum:"open,switch,close"`
-	Tab    string `json:"tab,omitempty" jsonschema:"The id of the tab to switch to or close. Default: the present tab."`
+	Tab    string `json:"tab,omitempty" jsonschema:"The tab to switch to or close. Default: the present tab."`
 	URL    string `json:"url,omitempty" jsonschema:"The address for a new tab."`
 }
 
@@ -95,17 +128,29 @@ func (s *Session) planTab(ctx context.Context, _ *tool.Call, in tabArgs) (plan, 
 		}
 		url, err := core.ParseURL(in.URL)
 		if err != nil {
-			return plan{}, invalid(err)
+			return plan{}, err
 		}
 		return s.planOpen(url, false).hidingURL(in.URL), nil
 	}
 	if in.URL != "" {
-		return plan{}, invalid(errors.New("url goes only with the action open"))
+		return plan{}, core.Invalid("arguments.url_without_open")
 	}
 	tab, err := s.choose(ctx, in.Tab, false)
+	if err != nil {
+		return plan{}, err
+	}
 	name := fmt.Sprintf("the tab %s on %s", quote(core.ShowURL(tab.Title)), core.Site(tab.URL))
 	if in.Action == "switch" {
-		return plan{summary: "switch to " + name, guard: place(tab), on: driver.Element{Tab: tab.ID}, run: func(context.Context) error { return nil }}, err
+		return plan{
+			summary: "switch to " + name,
+			guard:   place(tab),
+			on:      driver.Element{Tab: tab.ID}, // carryOut moves there, and nothing else is to be done
+			run:     func(context.Context) error { return nil },
+		}, nil
 	}
-	return plan{summary: "close " + name, guard: place(tab), run: func(ctx context.Context) error { return s.Browser.CloseTab(ctx, tab.ID) }}, err
+	return plan{
+		summary: "close " + name,
+		guard:   place(tab),
+		run:     func(ctx context.Context) error { return s.Browser.CloseTab(ctx, tab.ID) },
+	}, nil
 }

@@ -43,7 +43,7 @@ type plan struct {
 	passwords []string
 }
 
-// carryOut runs a plan. From then on nothing is an error, lest the action be taken for failed and repeated.
+// carryOut runs a plan. A failure after that is only a note, because an error would make the model repeat the action.
 func (s *Session) carryOut(ctx context.Context, call *tool.Call, p plan) (Result, error) {
 	var r Result
 	before, err := s.Browser.Tabs(ctx)
@@ -59,35 +59,40 @@ func (s *Session) carryOut(ctx context.Context, call *tool.Call, p plan) (Result
 	if err := p.run(ctx); err != nil {
 		return r, err
 	}
-	if err = s.follow(ctx, &r, before); err == nil {
-		s.collect(ctx, call, &r, downloadLimit)
-		err = s.show(ctx, &r, View{Near: p.on})
-	}
-	if err != nil {
+	if err := s.report(ctx, call, &r, before, p.on); err != nil {
 		r.notef("The action was done, but there is no scene: %s", secret.Reason(err))
 	}
 	return r, nil
 }
 
-// follow moves to a tab that the action has opened, as a person would.
-func (s *Session) follow(ctx context.Context, r *Result, before []driver.Tab) error {
-	after, err := s.Browser.Tabs(ctx)
+// report adds what an action has led to: a new tab, downloads and the Scene.
+func (s *Session) report(ctx context.Context, call *tool.Call, r *Result, old []driver.Tab, on driver.Element) error {
+	tabs, err := s.Browser.Tabs(ctx)
 	if err != nil {
 		return err
 	}
-	for _, t := range slices.Backward(after) {
-		if t.ID != *s.Tab && !slices.ContainsFunc(before, func(old driver.Tab) bool { return old.ID == t.ID }) {
-			// A tab that was opened for a download closes by itself.
-			if s.Browser.Settle(ctx, t.ID) == nil {
-				if _, err := s.choose(ctx, string(t.ID), true); err == nil {
-					r.notef("A new tab opened, and you are now in it. The one before is %s.", *s.Tab)
-					*s.Tab = t.ID
-				}
-			}
+	for _, t := range slices.Backward(tabs) {
+		existed := slices.ContainsFunc(old, func(o driver.Tab) bool { return o.ID == t.ID })
+		if !existed && t.ID != *s.Tab {
+			s.follow(ctx, r, t.ID)
 			break
 		}
 	}
-	return nil
+	s.collect(ctx, call, r, downloadLimit)
+	return s.show(ctx, r, View{Near: on})
+}
+
+// follow moves to a tab that the action has opened, as a person would.
+// It stays if that tab has closed again, as one that was opened for a download does.
+func (s *Session) follow(ctx context.Context, r *Result, opened driver.TabID) {
+	if err := s.Browser.Settle(ctx, opened); err != nil {
+		return
+	}
+	if _, err := s.choose(ctx, string(opened), true); err != nil {
+		return
+	}
+	r.notef("A new tab opened, and you are now in it. The one before is %s.", *s.Tab)
+	*s.Tab = opened
 }
 
 // show adds the Scene of the present tab.
@@ -106,18 +111,12 @@ func (s *Session) show(ctx context.Context, r *Result, view View) error {
 
 // collect turns ended downloads into files, waits up to limit for those that run, and says how many ended.
 func (s *Session) collect(ctx context.Context, call *tool.Call, r *Result, limit time.Duration) (count int) {
-	for deadline := time.Now().Add(limit); ; {
+	deadline := time.Now().Add(limit)
+	for {
 		ended, running, err := s.Browser.Downloads(ctx)
+		count += len(ended)
 		for _, d := range ended {
-			if count++; d.Problem == "" {
-				file, err := call.Files.Save(d.Name, "", func(w io.Writer) error { return d.Save(ctx, w) })
-				if err == nil {
-					r.Files = append(r.Files, file)
-					continue
-				}
-				d.Problem = secret.Reason(err)
-			}
-			r.notef("The download %.200q failed: %s.", d.Name, d.Problem)
+			r.addDownload(ctx, call, d)
 		}
 		if err != nil || running == 0 {
 			return count
@@ -129,6 +128,22 @@ func (s *Session) collect(ctx context.Context, call *tool.Call, r *Result, limit
 	}
 }
 
+// addDownload adds a download as a file, or else a note of why there is none.
+func (r *Result) addDownload(ctx context.Context, call *tool.Call, d driver.Download) {
+	const failed = "The download %.200q failed: %s."
+	if d.Problem != "" {
+		r.notef(failed, d.Name, d.Problem)
+		return
+	}
+	file, err := call.Files.Save(d.Name, "", func(w io.Writer) error { return d.Save(ctx, w) })
+	if err != nil {
+		r.notef(failed, d.Name, secret.Reason(err))
+		return
+	}
+	r.Files = append(r.Files, file)
+}
+
+// pause reports whether the whole time has passed before ctx ended.
 func pause(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():

@@ -15,7 +15,8 @@ func (s *Session) hideText(p *plan, text string, secret bool) {
 	switch {
 	case text == "":
 	case secret:
-		p.hidden, p.passwords = map[string]any{"text": protocol.Hidden}, []string{text}
+		p.hidden = map[string]any{"text": protocol.Hidden}
+		p.passwords = []string{text}
 	case redacted != text:
 		p.hidden = map[string]any{"text": strings.ReplaceAll(redacted, core.Hidden, protocol.Hidden)}
 	}

@@ -77,18 +77,21 @@ func With(ctx context.Context, s *Session) context.Context {
 	return context.WithValue(ctx, sessionKey{}, s)
 }
 
+// method is a method of Session that does the work of a tool, or plans it.
+type method[In, Out any] func(*Session, context.Context, *tool.Call, In) (Out, error)
+
 // onSession adapts a method of Session to package tool.
-func onSession[In, Out any](method func(*Session, context.Context, *tool.Call, In) (Out, error)) func(context.Context, *tool.Call, In) (Out, error) {
+func onSession[In, Out any](run method[In, Out]) func(context.Context, *tool.Call, In) (Out, error) {
 	return func(ctx context.Context, call *tool.Call, in In) (Out, error) {
 		s := ctx.Value(sessionKey{}).(*Session)
-		out, err := method(s, ctx, call, in)
+		out, err := run(s, ctx, call, in)
 		return out, s.redactError(err)
 	}
 }
 
 var (
-	errNoTabs  = tool.Failf("there is no tab to use; open a page with browser_navigate, or ask the user to share a tab in the extension's panel")
-	errLostTab = tool.Errorf(protocol.CodeTargetChanged, "the tab that you were in is closed or no longer shared, so nothing was done; see browser_tabs")
+	errNoTabs  = core.Fail("tab.none")
+	errLostTab = core.FailAs(protocol.CodeTargetChanged, "tab.present_closed")
 )
 
 // choose finds the named tab, or else the present one. Only a call that changes
@@ -99,14 +102,16 @@ func (s *Session) choose(ctx context.Context, named string, reads bool) (driver.
 		return driver.Tab{}, err
 	}
 	id := *s.Tab
-	if named = strings.ToLower(strings.TrimSpace(named)); named != "" {
+	named = strings.ToLower(strings.TrimSpace(named))
+	if named != "" {
 		id = driver.TabID(named)
 	}
-	switch i := slices.IndexFunc(tabs, func(t driver.Tab) bool { return t.ID == id }); {
-	case i >= 0:
+	if i := slices.IndexFunc(tabs, func(t driver.Tab) bool { return t.ID == id }); i >= 0 {
 		return tabs[i], nil
+	}
+	switch {
 	case named != "":
-		return driver.Tab{}, tool.Errorf(protocol.CodeInvalidArguments, "there is no tab %.40q; see browser_tabs", named)
+		return driver.Tab{}, core.Invalid("tab.unknown", named)
 	case len(tabs) == 0:
 		return driver.Tab{}, errNoTabs
 	case id != "" && !reads:
@@ -117,5 +122,3 @@ func (s *Session) choose(ctx context.Context, named string, reads bool) (driver.
 	}
 	return tabs[len(tabs)-1], nil
 }
-
-func invalid(err error) error { return tool.Errorf(protocol.CodeInvalidArguments, "%v", err) }

@@ -3,33 +3,41 @@ package tools
 import (
 	"context"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/browser/internal/core"
 )
 
 // All returns the tools. They must run in a context from With.
 func All() []tool.Tool {
 	return []tool.Tool{
-		read("browser_tabs", "List tabs", "Lists the tabs that you may use.", (*Session).tabs),
-		read("browser_scene", "Read the page", "Reads a tab as a scene: its text, and its controls with the refs that actions take. A long page is cut: go on with offset, or use search.", (*Session).scene),
-		read("browser_wait", "Wait for the page", "Waits until some text appears or goes, or a download ends, and returns the scene. With no condition it waits for the timeout.", (*Session).wait),
-		read("browser_scroll", "Scroll", "Scrolls the page, or the area that holds an element. A scene covers the whole page anyway, so this is for pages that load more as they scroll.", (*Session).scroll),
-		write("browser_navigate", "Open a page", "Opens an http or https address in the present tab, or moves through its history.", (*Session).planNavigate),
-		write("browser_click", "Click", "Clicks an element.", (*Session).planClick),
-		write("browser_type", "Type text", "Replaces the text of a field. A date takes 2025-12-31, and a time 23:59.", (*Session).planType),
-		write("browser_select", "Choose an option", "Chooses from a list whose options the scene shows. For any other list, click it and then click the option.", (*Session).planSelect),
-		write("browser_press", "Press a key", "Presses one key, on an element or wherever the focus is.", (*Session).planPress),
-		write("browser_dialog", "Answer a dialog", "Accepts or dismisses the alert, confirm or prompt dialog that a scene reports.", (*Session).planDialog),
-		write("browser_upload", "Upload a file", "Gives a file to a file field, or to a button that opens a file chooser.", (*Session).planUpload),
-		write("browser_tab", "Open, switch or close a tab", "Opens a new tab, makes another tab the present one, or closes one.", (*Session).planTab),
+		read("browser_tabs", "tool.tabs.title", "tool.tabs.description", (*Session).tabs),
+		read("browser_scene", "tool.scene.title", "tool.scene.description", (*Session).scene),
+		read("browser_wait", "tool.wait.title", "tool.wait.description", (*Session).wait),
+		read("browser_scroll", "tool.scroll.title", "tool.scroll.description", (*Session).scroll),
+		write("browser_navigate", "tool.navigate.title", "tool.navigate.description", (*Session).planNavigate),
+		write("browser_click", "tool.click.title", "tool.click.description", (*Session).planClick),
+		write("browser_type", "tool.type.title", "tool.type.description", (*Session).planType),
+		write("browser_select", "tool.select.title", "tool.select.description", (*Session).planSelect),
+		write("browser_press", "tool.press.title", "tool.press.description", (*Session).planPress),
+		write("browser_dialog", "tool.dialog.title", "tool.dialog.description", (*Session).planDialog),
+		write("browser_upload", "tool.upload.title", "tool.upload.description", (*Session).planUpload),
+		write("browser_tab", "tool.tab.title", "tool.tab.description", (*Session).planTab),
 	}
 }
 
-func spec(id, title, description string, effect protocol.Effect) tool.Spec {
-	return tool.Spec{ID: id, Title: title, Description: description, Effect: effect, Profile: protocol.ProfileDevice}
+func spec(id string, title, description locale.Code, effect protocol.Effect) tool.Spec {
+	return tool.Spec{
+		ID:          id,
+		Title:       core.Texts.English(title),
+		Description: core.Texts.English(description),
+		Effect:      effect,
+		Profile:     protocol.ProfileDevice,
+	}
 }
 
-func read[In, Out any](id, title, description string, run func(*Session, context.Context, *tool.Call, In) (Out, error)) tool.Tool {
+func read[In, Out any](id string, title, description locale.Code, run method[In, Out]) tool.Tool {
 	return tool.New(spec(id, title, description, protocol.EffectRead), onSession(run))
 }
 
@@ -45,11 +53,9 @@ var plainArguments = map[string][]string{
 	"browser_tab":      {"action", "tab"},
 }
 
-type planner[In any] func(*Session, context.Context, *tool.Call, In) (plan, error)
-
 // write makes a tool from a planner, so that what a person approves and what then runs come from the same code.
-func write[In any](id, title, description string, makePlan planner[In]) tool.Tool {
-	declared := spec(id, title, description+" Returns the new scene.", protocol.EffectWrite)
+func write[In any](id string, title, description locale.Code, makePlan method[In, plan]) tool.Tool {
+	declared := spec(id, title, description, protocol.EffectWrite)
 	declared.Plain = plainArguments[id]
 	run := func(s *Session, ctx context.Context, call *tool.Call, in In) (Result, error) {
 		if s.guarded != nil {

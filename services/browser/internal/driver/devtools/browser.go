@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
-	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/browser/internal/core"
 	"github.com/xagent-fleet/xagent/services/browser/internal/driver"
 )
 
@@ -34,16 +34,16 @@ type CommandError string
 func (e CommandError) Error() string { return "the browser refused a command: " + string(e) }
 
 // ErrLost is what a Transport returns when the browser has gone away.
-var ErrLost = tool.Failf("the connection to the browser was lost; try again")
+var ErrLost = core.Fail("browser.lost")
 
 // ErrNoTab is what a Transport returns for a tab that is not among its Tabs.
-var ErrNoTab = tool.Failf("that tab is closed or no longer shared; see browser_tabs")
+var ErrNoTab = core.Fail("tab.closed")
 
 var (
-	errStale        = tool.Errorf(protocol.CodeTargetChanged, "that element is no longer on the page, so nothing was done; take a new scene with browser_scene")
-	errDialog       = tool.Failf("a dialog is open in this tab; answer it with browser_dialog first")
-	errUnresponsive = tool.Errorf(protocol.CodeTimeout, "the page does not respond; it may be busy, or show a prompt that only the user can answer")
-	errCrashed      = tool.Failf("the page has crashed; load it again with browser_navigate")
+	errStale        = core.FailAs(protocol.CodeTargetChanged, "element.gone")
+	errDialog       = core.Fail("dialog.open")
+	errUnresponsive = core.FailAs(protocol.CodeTimeout, "page.unresponsive")
+	errCrashed      = core.Fail("page.crashed")
 )
 
 // Browser is a driver.Driver over a Transport.
@@ -101,6 +101,11 @@ func (b *Browser) open(ctx context.Context, id driver.TabID) (*tab, driver.Tab, 
 		}
 	}
 	return nil, driver.Tab{}, ErrNoTab
+}
+
+// isAny reports whether err is one of the targets.
+func isAny(err error, targets ...error) bool {
+	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 }
 
 func refused(err error) bool {

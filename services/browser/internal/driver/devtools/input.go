@@ -12,7 +12,6 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
-	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/browser/internal/core"
 	"github.com/xagent-fleet/xagent/services/browser/internal/driver"
 )
@@ -35,68 +34,65 @@ func (b *Browser) act(ctx context.Context, el driver.Element, action func(*handl
 	if err != nil {
 		return err
 	}
-	t.update(func(s *tabState) { clear(s.busy); s.chooser = nil })
+	t.update(func(s *tabState) {
+		clear(s.busy)
+		s.chooser = nil
+	})
+	defer h.release(ctx)
+	defer h.frame.session.freeFileChoosers(ctx)
 	// Otherwise a click could leave the system's file window open on the user's screen.
-	intercept := func(ctx context.Context, on bool) error {
-		return do(ctx, h.frame.session, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: on})
+	intercept := page.SetInterceptFileChooserDialogParams{Enabled: true}
+	if err := do(ctx, h.frame.session, page.SetInterceptFileChooserDialog, intercept); err != nil {
+		return err
 	}
-	if err = intercept(ctx, true); err == nil {
-		if err = action(h); err == nil {
-			t.settle(ctx)
-		}
+	if err := action(h); err != nil {
+		return err
 	}
-	// This is sent even past a dialog or a cancel, or the user's own file choosers would stay shut.
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), quietTime)
+	t.settle(ctx)
+	return nil
+}
+
+// freeFileChoosers works even while a dialog is open or after a cancel, or the user's own choosers would stay shut.
+func (s session) freeFileChoosers(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), quietTime)
 	defer cancel()
-	_, _ = direct(last, h.frame.session, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{})
-	h.release(ctx)
-	return err
+	_, _ = direct(ctx, s, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{})
 }
 
 // sent judges the error of a command that may already have had its effect.
 func sent(err error) error {
 	switch {
-	case err == nil, errors.Is(err, errDialog), errors.Is(err, ErrNoTab): // the page reacted with a dialog, or closed itself
+	case isAny(err, errDialog, ErrNoTab): // the page reacted with a dialog, or closed itself
 		return nil
-	case errors.Is(err, ErrLost), errors.Is(err, errUnresponsive), errors.Is(err, errCrashed), errors.Is(err, errStale), refused(err):
-		return tool.Errorf(protocol.CodeOutcomeUnknown, "the page or the browser went away during the action, which may or may not have taken effect; look before you repeat it")
+	case isAny(err, ErrLost, errUnresponsive, errCrashed, errStale), refused(err):
+		return core.FailAs(protocol.CodeOutcomeUnknown, "browser.lost_in_action")
 	}
 	return err
 }
 
 func (b *Browser) Click(ctx context.Context, el driver.Element, count int) error {
 	return b.act(ctx, el, func(h *handle) error {
-		if file, err := h.run(ctx, "isFileField"); err != nil {
+		file, err := h.run(ctx, "isFileField")
+		if err != nil {
 			return err
-		} else if file.OK {
-			return tool.Failf("this is a file field; give it a file with browser_upload")
+		}
+		if file.OK {
+			return core.Fail("element.file_field")
 		}
 		return h.click(ctx, count)
 	})
 }
 
 func (h *handle) click(ctx context.Context, count int) error {
-	var at outcome
-	var err error
-	for try := range aimTries {
-		if at, err = h.aim(ctx, try > 0); protocol.CodeOf(err) != protocol.CodeToolFailed || errors.Is(err, errDialog) || errors.Is(err, ErrLost) {
-			break
-		}
-		h.frame.session.tab.await(ctx, aimPause, func(*tabState) bool { return false })
-	}
+	at, err := h.aimPatiently(ctx)
 	if err != nil {
 		return err
 	}
 	root := h.frame.session.tab.root()
-	for n := int64(1); n <= int64(count) && err == nil; n++ {
-		event := input.DispatchMouseEventParams{Type: "mousePressed", X: at.X, Y: at.Y, Button: "left", Buttons: 1, ClickCount: n}
-		if err = do(ctx, root, input.DispatchMouseEvent, event); err == nil {
-			event.Type, event.Buttons = "mouseReleased", 0
-			err = do(ctx, root, input.DispatchMouseEvent, event)
+	for n := range count {
+		if err := root.clickAt(ctx, at, n+1); err != nil {
+			return sent(err)
 		}
-	}
-	if err != nil {
-		return sent(err)
 	}
 	// The click may have taken the element or its document away, which is no failure.
 	h.loose = true
@@ -108,27 +104,68 @@ func (h *handle) click(ctx context.Context, count int) error {
 	return nil
 }
 
+// clickAt presses and releases the left button, as the nth click in a row.
+func (s session) clickAt(ctx context.Context, at outcome, nth int) error {
+	event := input.DispatchMouseEventParams{
+		Type:       "mousePressed",
+		X:          at.X,
+		Y:          at.Y,
+		Button:     "left",
+		Buttons:    1,
+		ClickCount: int64(nth),
+	}
+	if err := do(ctx, s, input.DispatchMouseEvent, event); err != nil {
+		return err
+	}
+	event.Type = "mouseReleased"
+	event.Buttons = 0
+	return do(ctx, s, input.DispatchMouseEvent, event)
+}
+
+// aimPatiently aims again while the element is out of reach, from then on with the element scrolled to the center.
+func (h *handle) aimPatiently(ctx context.Context) (outcome, error) {
+	for try := 1; ; try++ {
+		at, err := h.aim(ctx, try > 1)
+		mayPass := protocol.CodeOf(err) == protocol.CodeToolFailed && !isAny(err, errDialog, ErrLost)
+		if !mayPass || try == aimTries {
+			return at, err
+		}
+		select {
+		case <-time.After(aimPause):
+		case <-ctx.Done():
+		}
+	}
+}
+
 // aim moves the pointer onto the element, through every frame around it, and returns its place in the tab.
 func (h *handle) aim(ctx context.Context, center bool) (outcome, error) {
 	inner, err := h.run(ctx, "point", center)
+	if err != nil {
+		return outcome{}, err
+	}
 	at := inner
-	for f := h.frame; err == nil && f.parent != nil; f = f.parent {
-		var owner *handle
-		if owner, err = f.owner(ctx); err == nil {
-			at, err = owner.run(ctx, "outward", at.X, at.Y)
+	for f := h.frame; f.parent != nil; f = f.parent {
+		owner, err := f.owner(ctx)
+		if err != nil {
+			return outcome{}, err
+		}
+		at, err = owner.run(ctx, "outward", at.X, at.Y)
+		if err != nil {
+			return outcome{}, err
 		}
 	}
-	if err == nil {
-		err = do(ctx, h.frame.session.tab.root(), input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: "mouseMoved", X: at.X, Y: at.Y})
-	}
-	if err != nil {
-		return at, err
+	move := input.DispatchMouseEventParams{Type: "mouseMoved", X: at.X, Y: at.Y}
+	if err := do(ctx, h.frame.session.tab.root(), input.DispatchMouseEvent, move); err != nil {
+		return outcome{}, err
 	}
 	armed, err := h.run(ctx, "arm", inner.X, inner.Y)
-	if err == nil && !armed.OK {
-		err = tool.Failf("the pointer does not reach the element, so nothing was clicked; it may be moving or covered")
+	if err != nil {
+		return outcome{}, err
 	}
-	return at, err
+	if !armed.OK {
+		return outcome{}, core.Fail("element.out_of_reach")
+	}
+	return at, nil
 }
 
 // ownerNode finds the iframe element that holds a frame.
@@ -141,7 +178,8 @@ func (f *frame) owner(ctx context.Context) (*handle, error) {
 	node, err := f.ownerNode(ctx)
 	if refused(err) {
 		return nil, errStale
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return f.parent.enter(ctx, node)
@@ -172,10 +210,18 @@ func (b *Browser) Press(ctx context.Context, el driver.Element, key core.Key) er
 var menuCommands = map[string]string{"KeyA": "selectAll", "KeyZ": "undo"}
 
 func (s session) press(ctx context.Context, key core.Key) error {
-	event := input.DispatchKeyEventParams{Type: "rawKeyDown", Key: key.Name, Code: key.Code, WindowsVirtualKeyCode: key.KeyCode, Modifiers: int64(key.Modifiers)}
+	event := input.DispatchKeyEventParams{
+		Type:                  "rawKeyDown",
+		Key:                   key.Name,
+		Code:                  key.Code,
+		WindowsVirtualKeyCode: key.KeyCode,
+		Modifiers:             int64(key.Modifiers),
+	}
 	down := event
 	if key.Text != "" {
-		down.Type, down.Text, down.UnmodifiedText = "keyDown", key.Text, key.Text
+		down.Type = "keyDown"
+		down.Text = key.Text
+		down.UnmodifiedText = key.Text
 	}
 	command := menuCommands[key.Code]
 	if command != "" && (key.Modifiers == core.Control || key.Modifiers == core.Meta) {
@@ -192,8 +238,9 @@ func (s session) press(ctx context.Context, key core.Key) error {
 	return nil
 }
 
-func (b *Browser) Scroll(ctx context.Context, el driver.Element, direction driver.Direction) (position float64, err error) {
-	err = b.act(ctx, el, func(h *handle) error {
+func (b *Browser) Scroll(ctx context.Context, el driver.Element, direction driver.Direction) (float64, error) {
+	var position float64
+	err := b.act(ctx, el, func(h *handle) error {
 		out, err := h.run(ctx, "scroll", direction)
 		position = out.Y
 		return err
@@ -208,16 +255,8 @@ func (b *Browser) Upload(ctx context.Context, el driver.Element, file driver.Fil
 		if err != nil {
 			return err
 		}
-		for chunk := make([]byte, uploadChunk); ; {
-			n, err := io.ReadFull(file.Content, chunk)
-			if errors.Is(err, io.EOF) {
-				break
-			} else if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
-				return err
-			}
-			if _, err := field.run(ctx, "addChunk", base64.StdEncoding.EncodeToString(chunk[:n])); err != nil {
-				return err
-			}
+		if err := field.addContent(ctx, file.Content); err != nil {
+			return err
 		}
 		out, err := field.run(ctx, "attach", file.Name, file.MIMEType)
 		if out.Stale {
@@ -225,6 +264,23 @@ func (b *Browser) Upload(ctx context.Context, el driver.Element, file driver.Fil
 		}
 		return sent(err)
 	})
+}
+
+// addContent sends a file's bytes into the page, a chunk at a time.
+func (h *handle) addContent(ctx context.Context, content io.Reader) error {
+	chunk := make([]byte, uploadChunk)
+	for {
+		n, err := io.ReadFull(content, chunk)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+			return err
+		}
+		if _, err := h.run(ctx, "addChunk", base64.StdEncoding.EncodeToString(chunk[:n])); err != nil {
+			return err
+		}
+	}
 }
 
 // fileField is the element itself, or else the field whose chooser a click on it opens.
@@ -239,11 +295,12 @@ func (h *handle) fileField(ctx context.Context) (*handle, error) {
 	t.await(ctx, chooserLimit, func(s *tabState) bool { return s.chooser != nil || s.blocked() != nil })
 	chooser := look(t, func(s *tabState) *driver.Element { return s.chooser })
 	if chooser == nil || chooser.Node == 0 {
-		return nil, tool.Failf("the element was clicked, but it opened no file chooser, so nothing was uploaded")
+		return nil, core.Fail("element.no_chooser")
 	}
 	field, err := t.locate(ctx, *chooser)
-	if err == nil {
-		field.loose = true // scripts often click a field that they never put in the document
+	if err != nil {
+		return nil, err
 	}
-	return field, err
+	field.loose = true // scripts often click a field that they never put in the document
+	return field, nil
 }

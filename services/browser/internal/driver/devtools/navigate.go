@@ -9,7 +9,6 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
-	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/browser/internal/core"
 	"github.com/xagent-fleet/xagent/services/browser/internal/driver"
 )
@@ -31,22 +30,32 @@ func (t *tab) settle(ctx context.Context) {
 	idle := func(s *tabState) bool { return s.blocked() != nil || s.navigating || s.parsing || len(s.busy) == 0 }
 	ctx, cancel := context.WithTimeout(ctx, loadLimit)
 	defer cancel()
-	for patience := busyLimit; t.await(ctx, loadLimit, loaded) && ctx.Err() == nil; {
+	patience := busyLimit
+	for t.await(ctx, loadLimit, loaded) && ctx.Err() == nil {
 		started := time.Now()
 		t.await(ctx, patience, idle)
 		if look(t, (*tabState).blocked) != nil {
 			return
 		}
-		h, err := t.locate(ctx, driver.Element{})
-		if err == nil {
-			_, err = h.run(ctx, "quiet", quietTime.Milliseconds(), quietLimit.Milliseconds())
-		}
+		err := t.awaitQuiet(ctx)
 		patience -= time.Since(started)
-		replaced := errors.Is(err, errStale) && patience > 0
-		if !replaced && look(t, func(s *tabState) bool { return loaded(s) && (idle(s) || patience <= 0) }) {
+		if errors.Is(err, errStale) && patience > 0 {
+			continue // another document has taken its place
+		}
+		if look(t, func(s *tabState) bool { return loaded(s) && (idle(s) || patience <= 0) }) {
 			return
 		}
 	}
+}
+
+// awaitQuiet waits for the main document to stop changing.
+func (t *tab) awaitQuiet(ctx context.Context) error {
+	h, err := t.locate(ctx, driver.Element{})
+	if err != nil {
+		return err
+	}
+	_, err = h.run(ctx, "quiet", quietTime.Milliseconds(), quietLimit.Milliseconds())
+	return err
 }
 
 func (b *Browser) Settle(ctx context.Context, id driver.TabID) error {
@@ -73,25 +82,28 @@ func (t *tab) leave(ctx context.Context) error {
 	brief, cancel := context.WithTimeout(ctx, busyLimit)
 	defer cancel()
 	_, _ = t.frames(brief)
-	t.update(func(s *tabState) { clear(s.busy); s.crashed = false })
+	t.update(func(s *tabState) {
+		clear(s.busy)
+		s.crashed = false
+	})
 	return ctx.Err()
 }
 
 func (b *Browser) Navigate(ctx context.Context, id driver.TabID, url string) error {
 	t, _, err := b.open(ctx, id)
-	if err == nil {
-		err = t.leave(ctx)
-	}
 	if err != nil {
+		return err
+	}
+	if err := t.leave(ctx); err != nil {
 		return err
 	}
 	result, err := call(ctx, t.root(), page.Navigate, page.NavigateParams{URL: url})
 	switch {
 	case errors.Is(err, errUnresponsive):
 		_, _ = direct(ctx, t.root(), page.StopLoading, cdp.Empty{})
-		return tool.Errorf(protocol.CodeTimeout, "%s did not answer within %v", core.Site(url), commandTimeout)
+		return core.FailAs(protocol.CodeTimeout, "page.no_answer", core.Site(url), commandTimeout)
 	case refused(err):
-		return tool.Failf("the browser does not take this address")
+		return core.Fail("address.not_taken")
 	case err != nil:
 		return sent(err)
 	case result.ErrorText == "net::ERR_ABORTED" || result.IsDownload: // a download, or an answer without content
@@ -102,7 +114,7 @@ func (b *Browser) Navigate(ctx context.Context, id driver.TabID, url string) err
 		if frames, err := t.frames(ctx); err == nil {
 			url = cmp.Or(frames[0].Unreachable, url)
 		}
-		return tool.Failf("%s could not be loaded: %s", core.Site(url), cmp.Or(b.Explain(url), result.ErrorText))
+		return core.Fail("page.not_loaded", core.Site(url), cmp.Or(b.Explain(url), result.ErrorText))
 	}
 	t.settle(ctx)
 	return nil
@@ -110,10 +122,10 @@ func (b *Browser) Navigate(ctx context.Context, id driver.TabID, url string) err
 
 func (b *Browser) Travel(ctx context.Context, id driver.TabID, steps int) error {
 	t, _, err := b.open(ctx, id)
-	if err == nil {
-		err = t.leave(ctx)
-	}
 	if err != nil {
+		return err
+	}
+	if err := t.leave(ctx); err != nil {
 		return err
 	}
 	history, err := call(ctx, t.root(), page.GetNavigationHistory, cdp.Empty{})
@@ -121,18 +133,20 @@ func (b *Browser) Travel(ctx context.Context, id driver.TabID, steps int) error 
 		return err
 	}
 	i := int(history.CurrentIndex) + steps
-	switch {
-	case i < 0 || i >= len(history.Entries) || history.Entries[i] == nil || !core.IsWebPage(history.Entries[i].URL):
-		return tool.Failf("this tab's history has no web page in that direction")
-	case steps == 0:
+	if i < 0 || i >= len(history.Entries) || history.Entries[i] == nil || !core.IsWebPage(history.Entries[i].URL) {
+		return core.Fail("tab.no_history")
+	}
+	if steps == 0 {
 		err = do(ctx, t.root(), page.Reload, page.ReloadParams{})
-	default:
-		err = do(ctx, t.root(), page.NavigateToHistoryEntry, page.NavigateToHistoryEntryParams{EntryID: history.Entries[i].ID})
+	} else {
+		entry := page.NavigateToHistoryEntryParams{EntryID: history.Entries[i].ID}
+		err = do(ctx, t.root(), page.NavigateToHistoryEntry, entry)
 	}
-	if err = sent(err); err == nil {
-		t.settle(ctx)
+	if err := sent(err); err != nil {
+		return err
 	}
-	return err
+	t.settle(ctx)
+	return nil
 }
 
 func (b *Browser) AnswerDialog(ctx context.Context, id driver.TabID, accept bool, text string) error {
@@ -141,9 +155,11 @@ func (b *Browser) AnswerDialog(ctx context.Context, id driver.TabID, accept bool
 		return err
 	}
 	asked := look(t, func(s *tabState) *core.Dialog { return s.dialog })
-	if asked != nil {
-		_, err = direct(ctx, t.root(), page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: accept, PromptText: cmp.Or(text, asked.Default)})
+	if asked == nil {
+		return core.Fail("dialog.none")
 	}
+	params := page.HandleJavaScriptDialogParams{Accept: accept, PromptText: cmp.Or(text, asked.Default)}
+	_, err = direct(ctx, t.root(), page.HandleJavaScriptDialog, params)
 	if err != nil && !refused(err) {
 		return sent(err)
 	}
@@ -152,8 +168,8 @@ func (b *Browser) AnswerDialog(ctx context.Context, id driver.TabID, accept bool
 			s.dialog = nil
 		}
 	})
-	if asked == nil || err != nil {
-		return tool.Failf("no dialog is open in this tab")
+	if err != nil { // the user or the page has closed it meanwhile
+		return core.Fail("dialog.none")
 	}
 	t.settle(ctx)
 	return nil
@@ -163,12 +179,13 @@ func (b *Browser) Screenshot(ctx context.Context, id driver.TabID) ([]byte, erro
 	ctx, cancel := context.WithTimeout(ctx, screenshotLimit)
 	defer cancel()
 	t, _, err := b.open(ctx, id)
-	if err == nil {
-		_, err = t.frames(ctx)
-	}
 	if err != nil {
 		return nil, err
 	}
-	shot, err := call(ctx, t.root(), page.CaptureScreenshot, page.CaptureScreenshotParams{Format: "jpeg", Quality: new(int64(70))})
+	if _, err := t.frames(ctx); err != nil {
+		return nil, err
+	}
+	params := page.CaptureScreenshotParams{Format: "jpeg", Quality: new(int64(70))}
+	shot, err := call(ctx, t.root(), page.CaptureScreenshot, params)
 	return shot.Data, err
 }

@@ -66,5 +66,6 @@ func (p *Pending) Close() {
 	for _, got := range p.waiting {
 		got <- answer{err: ErrLost}
 	}
-	p.waiting, p.closed = nil, true
+	p.waiting = nil
+	p.closed = true
 }

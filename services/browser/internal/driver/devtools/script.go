@@ -23,6 +23,8 @@ var fieldsScript string
 
 var makeHelpers = "function () {\n" + pageScript + fieldsScript + "\nreturn {...helpers(), ...fieldHelpers()}; }"
 
+var errUnsupported = core.Fail("element.unsupported")
+
 // objectGroup holds the handles of one action, so that they can be released together.
 const objectGroup = "xagent"
 
@@ -60,7 +62,10 @@ func (f *frame) newHandle(ctx context.Context, group string) (*handle, error) {
 		return nil, err
 	}
 	made, err := call(ctx, f.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
-		FunctionDeclaration: makeHelpers, ExecutionContextID: world.ExecutionContextID, ObjectGroup: group})
+		FunctionDeclaration: makeHelpers,
+		ExecutionContextID:  world.ExecutionContextID,
+		ObjectGroup:         group,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -71,13 +76,19 @@ func (f *frame) newHandle(ctx context.Context, group string) (*handle, error) {
 }
 
 func (h *handle) resolve(ctx context.Context, node int64) (runtime.RemoteObjectID, error) {
-	found, err := call(ctx, h.frame.session, dom.ResolveNode,
-		dom.ResolveNodeParams{BackendNodeID: cdp.BackendNodeID(node), ExecutionContextID: h.world, ObjectGroup: h.group})
-	if refused(err) || (err == nil && (found.Object == nil || found.Object.ObjectID == "")) {
+	found, err := call(ctx, h.frame.session, dom.ResolveNode, dom.ResolveNodeParams{
+		BackendNodeID:      cdp.BackendNodeID(node),
+		ExecutionContextID: h.world,
+		ObjectGroup:        h.group,
+	})
+	if refused(err) {
 		return "", errStale
 	}
 	if err != nil {
 		return "", err
+	}
+	if found.Object == nil || found.Object.ObjectID == "" {
+		return "", errStale
 	}
 	return found.Object.ObjectID, nil
 }
@@ -121,30 +132,39 @@ type outcome struct {
 // run calls a function of page.js with the handle's node and args.
 func (h *handle) run(ctx context.Context, name string, args ...any) (outcome, error) {
 	// They go as one list, because an argument that is an empty string would be left out.
-	list, err := jsonv2.Marshal(append([]any{name}, args...), lenient)
+	list, err := jsonv2.Marshal(append([]any{name}, args...), Lenient)
 	if err != nil {
 		return outcome{}, err
 	}
-	arguments := []*runtime.CallArgument{{ObjectID: h.node}, {Value: list}}
 	function := "function (node, [name, ...args]) { " +
 		"return node && !node.isConnected ? {stale: true} : this[name](node, ...args); }"
 	if h.loose {
 		function = "function (node, [name, ...args]) { return this[name](node, ...args); }"
 	}
-	answer, err := call(ctx, h.frame.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{ObjectID: h.helpers, Arguments: arguments,
+	answer, err := call(ctx, h.frame.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
+		ObjectID:            h.helpers,
 		FunctionDeclaration: function,
-		ReturnByValue:       new(true), AwaitPromise: new(true)})
+		Arguments:           []*runtime.CallArgument{{ObjectID: h.node}, {Value: list}},
+		ReturnByValue:       new(true),
+		AwaitPromise:        new(true),
+	})
+	if refused(err) {
+		return outcome{}, errStale
+	}
+	if err != nil {
+		return outcome{}, err
+	}
+	if answer.ExceptionDetails != nil || answer.Result == nil {
+		return outcome{}, errUnsupported
+	}
 	var out outcome
-	switch {
-	case refused(err):
+	if err := jsonv2.Unmarshal(answer.Result.Value, &out, Lenient); err != nil {
+		return outcome{}, errUnsupported
+	}
+	if out.Stale {
 		return out, errStale
-	case err != nil:
-		return out, err
-	case answer.ExceptionDetails != nil || answer.Result == nil || jsonv2.Unmarshal(answer.Result.Value, &out, lenient) != nil:
-		return out, tool.Failf("this element does not support that action")
-	case out.Stale:
-		return out, errStale
-	case out.Problem != "":
+	}
+	if out.Problem != "" {
 		return out, tool.Failf("%s", core.Clip(core.Flatten(out.Problem), 2000))
 	}
 	return out, nil
@@ -157,15 +177,20 @@ func (f *frame) clickables(ctx context.Context) map[int64]bool {
 		return nil
 	}
 	defer h.release(ctx)
-	answer, err := call(ctx, f.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{ObjectID: h.helpers,
+	answer, err := call(ctx, f.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
+		ObjectID:             h.helpers,
 		FunctionDeclaration:  "function () { return this.clickables(); }",
-		SerializationOptions: &runtime.SerializationOptions{Serialization: "deep", MaxDepth: new(int64(1))}})
+		SerializationOptions: &runtime.SerializationOptions{Serialization: "deep", MaxDepth: new(int64(1))},
+	})
+	if err != nil || answer.Result == nil || answer.Result.DeepSerializedValue == nil {
+		return nil
+	}
 	var nodes []struct {
 		Value struct {
 			ID int64 `json:"backendNodeId"`
 		} `json:"value"`
 	}
-	if err != nil || answer.Result == nil || answer.Result.DeepSerializedValue == nil || jsonv2.Unmarshal(answer.Result.DeepSerializedValue.Value, &nodes, lenient) != nil {
+	if err := jsonv2.Unmarshal(answer.Result.DeepSerializedValue.Value, &nodes, Lenient); err != nil {
 		return nil
 	}
 	found := map[int64]bool{}

@@ -20,11 +20,14 @@ func (f *frame) markSecrets(ctx context.Context, fields []*driver.Node) {
 		if field.Value != "" {
 			field.States = append(field.States, "filled")
 		}
-		field.Secret, field.Value, field.Children = true, "", nil
+		field.Secret = true
+		field.Value = ""
+		field.Children = nil
 	}
 }
 
-// secrets asks the page of each field. It names them one by one, since no script finds those in a closed shadow tree.
+// secrets asks the page which of the fields are for passwords. It hands over each field, because no script could
+// find those in a closed shadow tree.
 func (f *frame) secrets(ctx context.Context, fields []*driver.Node) []bool {
 	if len(fields) == 0 {
 		return nil
@@ -51,8 +54,11 @@ func (f *frame) secrets(ctx context.Context, fields []*driver.Node) []bool {
 		Arguments:           arguments,
 		ReturnByValue:       new(true),
 	})
+	if err != nil || answer.Result == nil {
+		return nil
+	}
 	var secret []bool
-	if err != nil || answer.Result == nil || jsonv2.Unmarshal(answer.Result.Value, &secret) != nil {
+	if err := jsonv2.Unmarshal(answer.Result.Value, &secret); err != nil {
 		return nil
 	}
 	return secret

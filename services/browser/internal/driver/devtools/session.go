@@ -1,8 +1,8 @@
 package devtools
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,7 +15,6 @@ import (
 	"github.com/chromedp/cdproto/target"
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/browser/internal/core"
 	"golang.org/x/sync/errgroup"
 )
@@ -26,8 +25,8 @@ const (
 	frameTimeout = 10 * time.Second
 )
 
-// lenient takes the lone surrogates that a page's text may hold.
-var lenient = jsonv2.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+// Lenient is for the JSON of a browser. It takes the lone surrogates that a page's text may hold.
+var Lenient = jsonv2.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 // session is a tab's own session, or that of a cross-site frame in it.
 type session struct {
@@ -39,7 +38,7 @@ func (t *tab) root() session { return session{tab: t} }
 
 // direct runs a command that the browser answers by itself, whatever state the page is in.
 func direct[P, R any](ctx context.Context, s session, cmd cdp.Command[P, R], params P) (result R, err error) {
-	raw, err := jsonv2.Marshal(params, lenient)
+	raw, err := jsonv2.Marshal(params, Lenient)
 	if err != nil {
 		return result, err
 	}
@@ -52,19 +51,18 @@ func direct[P, R any](ctx context.Context, s session, cmd cdp.Command[P, R], par
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errUnresponsive)
 	defer cancel()
-	var answer json.RawMessage
-	if answer, err = s.tab.transport.Send(ctx, s.tab.id, s.id, cmd.Method, raw); err != nil {
-		if ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
-		return result, err
+	answer, err := s.tab.transport.Send(ctx, s.tab.id, s.id, cmd.Method, raw)
+	if err != nil {
+		return result, cmp.Or(context.Cause(ctx), err)
 	}
-	if len(answer) > 0 {
-		if err = jsonv2.Unmarshal(answer, &result, lenient); err != nil {
-			err = fmt.Errorf("the answer to %s is malformed", cmd.Method) // the decoder's text may quote the page
-		}
+	if len(answer) == 0 {
+		return result, nil
 	}
-	return result, err
+	if err := jsonv2.Unmarshal(answer, &result, Lenient); err != nil {
+		// The decoder's own text may quote the page.
+		return result, fmt.Errorf("the answer to %s is malformed", cmd.Method)
+	}
+	return result, nil
 }
 
 // call runs a command in the page. It returns early if a dialog opens, since the answer would wait for that.
@@ -101,19 +99,29 @@ func (s session) setUp(ctx context.Context) error {
 	var g errgroup.Group
 	g.Go(func() error { return do(ctx, s, page.Enable, page.EnableParams{}) })
 	g.Go(func() error {
-		return do(ctx, s, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(1)), MaxResourceBufferSize: new(int64(1)), MaxPostDataSize: new(int64(1))})
+		// Only the events are wanted, so the browser need keep no bodies.
+		return do(ctx, s, network.Enable, network.EnableParams{
+			MaxTotalBufferSize:    new(int64(1)),
+			MaxResourceBufferSize: new(int64(1)),
+			MaxPostDataSize:       new(int64(1)),
+		})
 	})
 	g.Go(func() error {
 		// Switching it off first makes the browser announce the frames that an earlier connection had attached.
 		if err := do(ctx, s, target.SetAutoAttach, target.SetAutoAttachParams{Flatten: new(true)}); err != nil {
 			return err
 		}
-		return do(ctx, s, target.SetAutoAttach, target.SetAutoAttachParams{AutoAttach: true, Flatten: new(true), Filter: target.Filter{{Type: "iframe"}}})
+		return do(ctx, s, target.SetAutoAttach, target.SetAutoAttachParams{
+			AutoAttach: true,
+			Flatten:    new(true),
+			Filter:     target.Filter{{Type: "iframe"}},
+		})
 	})
 	if s.id == "" {
 		// A tab in the background then goes on painting and taking input.
 		g.Go(func() error {
-			return do(ctx, s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+			return do(ctx, s, emulation.SetFocusEmulationEnabled,
+				emulation.SetFocusEmulationEnabledParams{Enabled: true})
 		})
 	}
 	if err := g.Wait(); err != nil {
@@ -153,18 +161,45 @@ var getFrameTree = cdp.Command[struct{}, struct {
 // frames lists the tab's frames, the main one first. It is where every read and action
 // checks what the tab shows now.
 func (t *tab) frames(ctx context.Context) ([]*frame, error) {
+	all, err := t.framesOfAllSessions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(all) == 0 {
+		return nil, CommandError("the tab has no frame")
+	}
+	all = all[:min(len(all), maxFrames)]
+	for _, f := range all[1:] {
+		i := slices.IndexFunc(all, func(p *frame) bool { return p.ID == f.ParentID })
+		if i >= 0 && !all[i].within(f) {
+			f.parent = all[i]
+		}
+	}
+	t.update(func(s *tabState) { s.mainFrame = all[0].ID })
+	if all[0].Unreachable == "" && !core.IsWebPage(all[0].URL) {
+		return nil, core.Fail("page.not_web")
+	}
+	return all, nil
+}
+
+// framesOfAllSessions works in rounds, because setting a session up announces the sessions of the frames in it.
+func (t *tab) framesOfAllSessions(ctx context.Context) ([]*frame, error) {
 	var all []*frame
-	for seen := map[string]bool{}; ; {
-		ids := slices.DeleteFunc(look(t, func(s *tabState) []string { return slices.Sorted(maps.Keys(s.sessions)) }), func(id string) bool { return seen[id] })
+	seen := map[string]bool{}
+	for {
+		ids := look(t, func(s *tabState) []string { return slices.Sorted(maps.Keys(s.sessions)) })
+		ids = slices.DeleteFunc(ids, func(id string) bool { return seen[id] })
 		if len(ids) == 0 {
-			break
+			return all, nil
 		}
 		found := make([][]*frame, len(ids))
 		var g errgroup.Group
 		for i, id := range ids {
 			seen[id] = true
-			g.Go(func() (err error) {
-				if found[i], err = (session{t, id}).frames(ctx); id == "" {
+			g.Go(func() error {
+				frames, err := session{tab: t, id: id}.frames(ctx)
+				found[i] = frames
+				if id == "" { // the page can be read without a cross-site frame, but not without its own
 					return err
 				}
 				return nil
@@ -175,22 +210,9 @@ func (t *tab) frames(ctx context.Context) ([]*frame, error) {
 		}
 		all = append(all, slices.Concat(found...)...)
 	}
-	if len(all) == 0 {
-		return nil, CommandError("the tab has no frame")
-	}
-	all = all[:min(len(all), maxFrames)]
-	for _, f := range all[1:] {
-		if i := slices.IndexFunc(all, func(p *frame) bool { return p.ID == f.ParentID }); i >= 0 && !all[i].within(f) {
-			f.parent = all[i]
-		}
-	}
-	t.update(func(s *tabState) { s.mainFrame = all[0].ID })
-	if all[0].Unreachable == "" && !core.IsWebPage(all[0].URL) {
-		return nil, tool.Failf("this tab shows a page that is not http or https, which cannot be read or operated; open another with browser_navigate")
-	}
-	return all, nil
 }
 
+// within reports whether f is other, or is inside it.
 func (f *frame) within(other *frame) bool {
 	return f != nil && (f == other || f.parent.within(other))
 }
@@ -200,12 +222,18 @@ func (s session) frames(ctx context.Context) ([]*frame, error) {
 		return nil, err
 	}
 	answer, err := call(ctx, s, getFrameTree, struct{}{})
+	if err != nil {
+		return nil, err
+	}
 	var list []*frame
-	for queue := []frameTree{answer.Tree}; len(queue) > 0; queue = append(queue[1:], queue[0].Children...) {
-		if f := queue[0].Frame; f != nil {
-			f.session = s
-			list = append(list, f)
+	queue := []frameTree{answer.Tree}
+	for len(queue) > 0 {
+		tree := queue[0]
+		queue = append(queue[1:], tree.Children...)
+		if tree.Frame != nil {
+			tree.Frame.session = s
+			list = append(list, tree.Frame)
 		}
 	}
-	return list, err
+	return list, nil
 }

@@ -3,7 +3,6 @@ package devtools
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,11 +51,9 @@ func (v axValue) String() string {
 	return fmt.Sprint(v.Value)
 }
 
-var (
-	getTree = cdp.Command[accessibility.GetFullAXTreeParams, struct {
-		Nodes []*axNode `json:"nodes"`
-	}]{Method: accessibility.CommandGetFullAXTree}
-)
+var getTree = cdp.Command[accessibility.GetFullAXTreeParams, struct {
+	Nodes []*axNode `json:"nodes"`
+}]{Method: accessibility.CommandGetFullAXTree}
 
 func (b *Browser) Snapshot(ctx context.Context, id driver.TabID) (*driver.Snapshot, error) {
 	t, info, err := b.open(ctx, id)
@@ -70,11 +67,13 @@ func (b *Browser) Snapshot(ctx context.Context, id driver.TabID) (*driver.Snapsh
 			snap.Problem = "The page is still loading. Use browser_wait, or go elsewhere with browser_navigate."
 			return snap, ctx.Err()
 		}
-		if err = t.read(ctx, snap); !refused(err) {
+		err = t.read(ctx, snap)
+		if !refused(err) {
 			break
 		}
 	}
-	if snap.Dialog = look(t, func(s *tabState) *core.Dialog { return s.dialog }); snap.Dialog != nil {
+	snap.Dialog = look(t, func(s *tabState) *core.Dialog { return s.dialog })
+	if snap.Dialog != nil {
 		snap.Root = nil
 		return snap, nil
 	}
@@ -87,24 +86,32 @@ func (t *tab) read(ctx context.Context, snap *driver.Snapshot) error {
 		return err
 	}
 	main := frames[0]
-	if snap.URL = cmp.Or(main.Unreachable, main.URL+main.Fragment); main.Unreachable != "" {
-		snap.Problem = "The page could not be loaded: " + cmp.Or(t.transport.Explain(main.Unreachable), "the site gave no answer, or an error without a page") + "."
+	snap.URL = cmp.Or(main.Unreachable, main.URL+main.Fragment)
+	if main.Unreachable != "" {
+		reason := cmp.Or(t.transport.Explain(main.Unreachable), "the site gave no answer, or an error without a page")
+		snap.Problem = "The page could not be loaded: " + reason + "."
 		return nil
 	}
 	if main.MIMEType == "application/pdf" {
-		snap.Problem = "This tab shows a PDF in the browser's own viewer, which cannot be read. The user can attach the file instead."
+		snap.Problem = "This tab shows a PDF in the browser's own viewer, which cannot be read. " +
+			"The user can attach the file instead."
 		return nil
 	}
-	if snap.Root, err = main.tree(ctx, frames); err != nil {
+	snap.Root, err = main.tree(ctx, frames)
+	if err != nil {
 		return err
 	}
-	snap.Title, snap.Root.Name = snap.Root.Name, ""
+	snap.Title = snap.Root.Name
+	snap.Root.Name = ""
 	// Node ids start anew in another process, so a tree must not be taken for that of the document before it.
 	now, err := main.session.frames(ctx)
-	if err == nil && (len(now) == 0 || now[0].Document != main.Document) {
-		err = CommandError("the page was replaced")
+	if err != nil {
+		return err
 	}
-	return err
+	if len(now) == 0 || now[0].Document != main.Document {
+		return CommandError("the page was replaced")
+	}
+	return nil
 }
 
 // tree reads a frame, with the frames inside it.
@@ -117,12 +124,20 @@ func (f *frame) tree(ctx context.Context, frames []*frame) (*driver.Node, error)
 	if len(nodes) == 0 {
 		return nil, CommandError("the frame has no document")
 	}
-	c := converter{frame: f, nodes: make(map[string]*axNode, len(nodes)), clickable: f.clickables(ctx), holders: map[int64]*driver.Node{}}
+	c := converter{
+		frame:     f,
+		nodes:     make(map[string]*axNode, len(nodes)),
+		clickable: f.clickables(ctx),
+		holders:   map[int64]*driver.Node{},
+	}
 	for _, n := range nodes {
 		c.nodes[n.ID] = n
 	}
 	root := cmp.Or(c.convert(nodes[0].ID, 0), &driver.Node{})
-	root.Role, root.Focused, root.Operable, root.URL = "", false, false, cmp.Or(f.Unreachable, f.URL)
+	root.Role = ""
+	root.Focused = false
+	root.Operable = false
+	root.URL = cmp.Or(f.Unreachable, f.URL)
 
 	f.markSecrets(ctx, c.fields)
 
@@ -135,7 +150,8 @@ func (f *frame) tree(ctx context.Context, frames []*frame) (*driver.Node, error)
 	}
 	err = g.Wait()
 	for _, holder := range c.holders {
-		if len(frames) == maxFrames && holder.URL == "" { // its frame was past the limit, and must not pass for an empty one
+		// A frame that was past the limit must not pass for an empty one.
+		if len(frames) == maxFrames && holder.URL == "" {
 			holder.States = append(holder.States, "unavailable")
 		}
 	}
@@ -145,22 +161,32 @@ func (f *frame) tree(ctx context.Context, frames []*frame) (*driver.Node, error)
 // graft puts a frame's tree under the node that holds it. A hidden frame has no such node.
 func (f *frame) graft(ctx context.Context, holders map[int64]*driver.Node, frames []*frame) error {
 	owner, err := f.ownerNode(ctx)
-	if holder := holders[owner]; err == nil && holder != nil {
-		holder.URL = cmp.Or(f.Unreachable, f.URL)
-		var tree *driver.Node
-		if f.Unreachable == "" && (core.IsWebPage(f.URL) || f.URL == "about:srcdoc" || strings.HasPrefix(f.URL, "data:")) {
-			tree, err = f.tree(ctx, frames)
-		}
-		if tree == nil || err != nil {
-			holder.States = append(holder.States, "unavailable")
-		} else {
-			holder.Name, holder.Children = cmp.Or(holder.Name, tree.Name), tree.Children
-		}
+	if err == nil && holders[owner] != nil {
+		err = f.fill(ctx, holders[owner], frames)
 	}
-	if errors.Is(err, ErrLost) || errors.Is(err, errDialog) {
+	// Any other failure of one frame does not spoil the page.
+	if isAny(err, ErrLost, errDialog) {
 		return err
 	}
 	return ctx.Err()
+}
+
+// fill gives a holder the frame's content, or marks it as unavailable.
+func (f *frame) fill(ctx context.Context, holder *driver.Node, frames []*frame) error {
+	holder.URL = cmp.Or(f.Unreachable, f.URL)
+	readable := core.IsWebPage(f.URL) || f.URL == "about:srcdoc" || strings.HasPrefix(f.URL, "data:")
+	if f.Unreachable != "" || !readable {
+		holder.States = append(holder.States, "unavailable")
+		return nil
+	}
+	tree, err := f.tree(ctx, frames)
+	if err != nil {
+		holder.States = append(holder.States, "unavailable")
+		return err
+	}
+	holder.Name = cmp.Or(holder.Name, tree.Name)
+	holder.Children = tree.Children
+	return nil
 }
 
 // converter turns one frame's nodes into those of the contract.
@@ -174,10 +200,23 @@ type converter struct {
 
 // roles renames the browser's own roles. An empty name only groups.
 var roles = map[string]string{
-	"StaticText": driver.RoleText, "LineBreak": "", "Iframe": driver.RoleFrame, "IframePresentational": driver.RoleFrame,
-	"generic": "", "none": "", "LabelText": "", "MenuListPopup": "", "DisclosureTriangle": "button", "DisclosureTriangleGrouped": "button",
-	"Date": "date", "DateTime": "datetime", "InputTime": "timefield", "ColorWell": "color",
-	"LayoutTable": "", "LayoutTableRow": "row", "LayoutTableCell": "cell",
+	"StaticText":                driver.RoleText,
+	"LineBreak":                 "",
+	"Iframe":                    driver.RoleFrame,
+	"IframePresentational":      driver.RoleFrame,
+	"generic":                   "",
+	"none":                      "",
+	"LabelText":                 "",
+	"MenuListPopup":             "",
+	"DisclosureTriangle":        "button",
+	"DisclosureTriangleGrouped": "button",
+	"Date":                      "date",
+	"DateTime":                  "datetime",
+	"InputTime":                 "timefield",
+	"ColorWell":                 "color",
+	"LayoutTable":               "",
+	"LayoutTableRow":            "row",
+	"LayoutTableCell":           "cell",
 }
 
 func (c *converter) convert(id string, depth int) *driver.Node {
@@ -186,13 +225,20 @@ func (c *converter) convert(id string, depth int) *driver.Node {
 	if ax == nil || depth > maxDepth || ax.Role.Text == "InlineTextBox" || ax.Role.Text == "ListMarker" {
 		return nil
 	}
-	n := &driver.Node{Element: driver.Element{Tab: c.frame.session.tab.id, Frame: c.frame.ID, Document: c.frame.Document, Node: ax.DOMNode}}
+	n := &driver.Node{Element: driver.Element{
+		Tab:      c.frame.session.tab.id,
+		Frame:    c.frame.ID,
+		Document: c.frame.Document,
+		Node:     ax.DOMNode,
+	}}
 	if !ax.Ignored {
 		role, renamed := roles[ax.Role.Text]
 		if !renamed {
 			role = ax.Role.Text
 		}
-		n.Role, n.Name, n.Value = role, ax.Name.Text, ax.Value.String()
+		n.Role = role
+		n.Name = ax.Name.Text
+		n.Value = ax.Value.String()
 		describe(n, ax)
 	}
 	switch {
@@ -235,8 +281,13 @@ func describe(n *driver.Node, ax *axNode) {
 				n.States = append(n.States, "level="+value)
 			}
 		case "expanded":
-			n.States = append(n.States, map[bool]string{true: "expanded", false: "collapsed"}[on])
-		case "checked", "pressed", "selected", "disabled", "required", "readonly", "invalid", "multiselectable", "modal":
+			if on {
+				n.States = append(n.States, "expanded")
+			} else {
+				n.States = append(n.States, "collapsed")
+			}
+		case "checked", "pressed", "selected", "disabled", "required",
+			"readonly", "invalid", "multiselectable", "modal":
 			if value == "mixed" {
 				n.States = append(n.States, value)
 			} else if on {

@@ -48,8 +48,16 @@ type tabState struct {
 }
 
 func newTab(transport Transport, id driver.TabID) *tab {
-	return &tab{transport: transport, id: id, changed: make(chan struct{}),
-		state: tabState{busy: map[string]bool{}, sessions: map[string]bool{"": false}, parents: map[string]string{}}}
+	return &tab{
+		transport: transport,
+		id:        id,
+		changed:   make(chan struct{}),
+		state: tabState{
+			busy:     map[string]bool{},
+			sessions: map[string]bool{"": false},
+			parents:  map[string]string{},
+		},
+	}
 }
 
 func (t *tab) update(edit func(*tabState)) {
@@ -73,7 +81,8 @@ func (t *tab) await(ctx context.Context, limit time.Duration, ok func(*tabState)
 	defer timer.Stop()
 	for {
 		t.mu.Lock()
-		met, changed := ok(&t.state), t.changed
+		met := ok(&t.state)
+		changed := t.changed
 		t.mu.Unlock()
 		if met {
 			return true
@@ -138,17 +147,27 @@ var handlers = map[string]func(s *tabState, session string, e eventParams){
 	"Page.frameNavigated": func(s *tabState, session string, e eventParams) {
 		if session == "" && e.Frame.ParentID == "" {
 			clear(s.busy)
-			s.mainFrame, s.navigated = e.Frame.ID, true
-			s.navigating, s.crashed, s.dialog = false, false, nil
-			if s.parsing = e.Type != "BackForwardCacheRestore"; s.parsing {
+			s.mainFrame = e.Frame.ID
+			s.navigated = true
+			s.navigating = false
+			s.crashed = false
+			s.dialog = nil
+			s.parsing = e.Type != "BackForwardCacheRestore"
+			if s.parsing {
 				s.begin(e.Frame.ID)
 			}
 		}
 	},
-	"Page.domContentEventFired": func(s *tabState, session string, _ eventParams) { s.parsing = s.parsing && session != "" },
+	"Page.domContentEventFired": func(s *tabState, session string, _ eventParams) {
+		if session == "" {
+			s.parsing = false
+		}
+	},
 	"Page.frameStoppedLoading": func(s *tabState, _ string, e eventParams) {
-		if delete(s.busy, e.FrameID); e.FrameID == s.mainFrame {
-			s.navigating, s.parsing = false, false
+		delete(s.busy, e.FrameID)
+		if e.FrameID == s.mainFrame {
+			s.navigating = false
+			s.parsing = false
 		}
 	},
 	"Page.frameDetached": func(s *tabState, _ string, e eventParams) { delete(s.busy, e.FrameID) },
@@ -159,10 +178,15 @@ var handlers = map[string]func(s *tabState, session string, e eventParams){
 	},
 	"Network.loadingFinished": func(s *tabState, _ string, e eventParams) { delete(s.busy, e.RequestID) },
 	"Network.loadingFailed":   func(s *tabState, _ string, e eventParams) { delete(s.busy, e.RequestID) },
-	"Inspector.targetCrashed": func(s *tabState, session string, _ eventParams) { s.crashed = s.crashed || session == "" },
+	"Inspector.targetCrashed": func(s *tabState, session string, _ eventParams) {
+		if session == "" {
+			s.crashed = true
+		}
+	},
 	"Target.attachedToTarget": func(s *tabState, session string, e eventParams) {
 		if e.TargetInfo.Type == "iframe" && len(s.sessions) < maxFrames {
-			s.sessions[e.SessionID], s.parents[e.SessionID] = false, session
+			s.sessions[e.SessionID] = false
+			s.parents[e.SessionID] = session
 		}
 	},
 	"Target.detachedFromTarget": func(s *tabState, _ string, e eventParams) { s.detach(e.SessionID) },
@@ -188,8 +212,15 @@ func (s *tabState) detach(session string) {
 }
 
 func (t *tab) event(session, method string, params json.RawMessage) {
-	var e eventParams
-	if handle := handlers[method]; handle != nil && (len(params) == 0 || json.Unmarshal(params, &e) == nil) {
-		t.update(func(s *tabState) { handle(s, session, e) })
+	handle := handlers[method]
+	if handle == nil {
+		return
 	}
+	var e eventParams
+	if len(params) > 0 {
+		if err := json.Unmarshal(params, &e); err != nil {
+			return
+		}
+	}
+	t.update(func(s *tabState) { handle(s, session, e) })
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
-	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/browser/internal/core"
 	"github.com/xagent-fleet/xagent/services/browser/internal/driver"
 )
@@ -19,9 +18,8 @@ var (
 	keyShift  = core.Key{Name: "Shift", Code: "ShiftLeft", KeyCode: 16}
 	keyRight  = core.Key{Name: "ArrowRight", Code: "ArrowRight", KeyCode: 39}
 
-	errRefusedText = tool.Failf("the editor did not take the text as it is, so nothing was changed; it may be read-only")
-	errMangledText = tool.Errorf(protocol.CodeOutcomeUnknown,
-		"the editor holds neither the new text nor the old one; look at it before you go on")
+	errRefusedText = core.Fail("typing.refused")
+	errMangledText = core.FailAs(protocol.CodeOutcomeUnknown, "typing.mangled")
 )
 
 func (b *Browser) Type(ctx context.Context, el driver.Element, text string, add bool) error {

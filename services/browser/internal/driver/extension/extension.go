@@ -12,8 +12,6 @@ import (
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/browser/internal/core"
 	"github.com/xagent-fleet/xagent/services/browser/internal/driver"
 	"github.com/xagent-fleet/xagent/services/browser/internal/driver/devtools"
@@ -85,15 +83,13 @@ type message struct {
 
 var refusals = map[string]error{
 	"not_shared":  devtools.ErrNoTab,
-	"forbidden":   tool.Failf("Chrome does not let an extension into this tab: it shows a browser page or the Web Store, holds a frame of another extension such as a password manager, or is barred by policy; other tabs still work"),
-	"console":     tool.Failf("the xAgent console is for the user alone, and cannot be read or operated"),
-	"no_new_tabs": tool.Failf("the user does not let the agent open tabs; ask them to share one in the extension's panel"),
-	"file_access": tool.Failf(`it is in the user's download folder, but the extension may not read it; "Allow access to file URLs" is in the extension's details`),
-	"too_large":   tool.Failf("the page is too large to read"),
-	"unsupported": tool.Failf("the extension does not support this; the user can get the current one from My connections"),
+	"forbidden":   core.Fail("extension.forbidden"),
+	"console":     core.Fail("extension.console"),
+	"no_new_tabs": core.Fail("extension.no_new_tabs"),
+	"file_access": core.Fail("extension.file_access"),
+	"too_large":   core.Fail("page.too_large"),
+	"unsupported": core.Fail("extension.unsupported"),
 }
-
-var lenient = jsonv2.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 // Serve reads the socket until it fails or the user ends the connection.
 func (b *Browser) Serve(ctx context.Context) error {
@@ -134,33 +130,39 @@ func (m message) failure() error {
 	return nil
 }
 
-func (r *relay) read(ctx context.Context) (m message, err error) {
+// read joins the frames of one message. Of a message in parts, the last starts with "=" and the others with "+".
+func (r *relay) read(ctx context.Context) (message, error) {
 	var data []byte
 	for more := true; more; {
-		waiting, cancel := context.WithTimeout(ctx, silenceLimit)
-		frame, err := r.socket.Read(waiting)
-		cancel()
+		frame, err := r.readFrame(ctx)
 		if err != nil {
-			return m, err
+			return message{}, err
 		}
 		if len(frame) == 0 || len(data)+len(frame) > maxMessageBytes {
-			return m, errors.New("a message is empty or too long")
+			return message{}, errors.New("a message is empty or too long")
 		}
-		// Parts start with "+", and the last of them with "=".
-		if more = frame[0] == '+'; more || frame[0] == '=' {
+		more = frame[0] == '+'
+		if more || frame[0] == '=' {
 			frame = frame[1:]
 		}
 		data = append(data, frame...)
 	}
-	if jsonv2.Unmarshal(data, &m, lenient) != nil {
-		return m, errors.New("a message is malformed")
+	var m message
+	if err := jsonv2.Unmarshal(data, &m, devtools.Lenient); err != nil {
+		return message{}, errors.New("a message is malformed") // the decoder's text may quote the page
 	}
 	return m, nil
 }
 
+func (r *relay) readFrame(ctx context.Context) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
+	defer cancel()
+	return r.socket.Read(ctx)
+}
+
 // write has a time limit of its own, because a write that is canceled would close the socket.
 func (r *relay) write(q request) error {
-	data, err := jsonv2.Marshal(q, lenient)
+	data, err := jsonv2.Marshal(q, devtools.Lenient)
 	if err != nil {
 		return err
 	}
@@ -180,13 +182,18 @@ func ask[R any](ctx context.Context, r *relay, q request) (result R, err error) 
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
 	answer, err := r.send(ctx, q)
-	if err == nil && jsonv2.Unmarshal(answer, &result, lenient) != nil {
-		err = fmt.Errorf("the extension's answer to %s is malformed", q.Type)
+	if err != nil {
+		return result, err
 	}
-	return result, err
+	if err := jsonv2.Unmarshal(answer, &result, devtools.Lenient); err != nil {
+		return result, fmt.Errorf("the extension's answer to %s is malformed", q.Type)
+	}
+	return result, nil
 }
 
-func (r *relay) Send(ctx context.Context, tab driver.TabID, session, method string, params json.RawMessage) (json.RawMessage, error) {
+func (r *relay) Send(
+	ctx context.Context, tab driver.TabID, session, method string, params json.RawMessage,
+) (json.RawMessage, error) {
 	return r.send(ctx, request{Type: "command", Tab: tab, Session: session, Method: method, Params: params})
 }
 
@@ -205,31 +212,44 @@ func (r *relay) CloseTab(ctx context.Context, tab driver.TabID) error {
 	return err
 }
 
-func (r *relay) Downloads(ctx context.Context) (ended []driver.Download, running int, err error) {
-	all, err := ask[[]struct {
-		ID    int64  `json:"id"`
-		Name  string `json:"name"`
-		State string `json:"state"`
-		Size  int64  `json:"size"`
-	}](ctx, r, request{Type: "downloads"})
-	for _, d := range all {
-		switch {
-		case d.State == "in_progress":
-			running++
-		case d.State != "complete":
-			ended = append(ended, driver.Download{Name: d.Name, Problem: "it broke off"})
-		case d.Size > r.maxBytes:
-			ended = append(ended, driver.Download{Name: d.Name, Problem: fmt.Sprintf("it is larger than %d bytes", r.maxBytes)})
-		default:
-			ended = append(ended, driver.Download{Name: d.Name, Save: func(ctx context.Context, w io.Writer) error { return r.copy(ctx, w, d.ID) }})
-		}
-	}
-	return ended, running, err
+// download is a file in the user's download folder.
+type download struct {
+	ID    int64  `json:"id"`
+	Name  string `json:"name"`
+	State string `json:"state"`
+	Size  int64  `json:"size"`
 }
 
-func (r *relay) copy(ctx context.Context, w io.Writer, download int64) error {
-	for offset := int64(0); ; {
-		text, err := ask[string](ctx, r, request{Type: "read", Download: download, Offset: offset})
+func (r *relay) Downloads(ctx context.Context) (ended []driver.Download, running int, err error) {
+	all, err := ask[[]download](ctx, r, request{Type: "downloads"})
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, d := range all {
+		if d.State == "in_progress" {
+			running++
+		} else {
+			ended = append(ended, r.handOver(d))
+		}
+	}
+	return ended, running, nil
+}
+
+func (r *relay) handOver(d download) driver.Download {
+	switch {
+	case d.State != "complete":
+		return driver.Download{Name: d.Name, Problem: "it broke off"}
+	case d.Size > r.maxBytes:
+		return driver.Download{Name: d.Name, Problem: fmt.Sprintf("it is larger than %d bytes", r.maxBytes)}
+	}
+	save := func(ctx context.Context, w io.Writer) error { return r.copy(ctx, w, d.ID) }
+	return driver.Download{Name: d.Name, Save: save}
+}
+
+func (r *relay) copy(ctx context.Context, w io.Writer, id int64) error {
+	var offset int64
+	for {
+		text, err := ask[string](ctx, r, request{Type: "read", Download: id, Offset: offset})
 		if err != nil || text == "" {
 			return err
 		}

@@ -22,43 +22,68 @@ type download struct {
 	ended               bool
 }
 
+func (d *download) fail(problem string) {
+	d.problem = problem
+	d.ended = true
+}
+
+// downloadNews has the fields of both events of a download.
+type downloadNews struct {
+	GUID     string  `json:"guid"`
+	Name     string  `json:"suggestedFilename"`
+	State    string  `json:"state"`
+	Total    float64 `json:"totalBytes"`
+	Received float64 `json:"receivedBytes"`
+}
+
 func (p *pipe) downloadEvent(m message) {
-	var e struct {
-		GUID     string  `json:"guid"`
-		Name     string  `json:"suggestedFilename"`
-		State    string  `json:"state"`
-		Total    float64 `json:"totalBytes"`
-		Received float64 `json:"receivedBytes"`
-	}
-	if json.Unmarshal(m.Params, &e) != nil {
+	var news downloadNews
+	if err := json.Unmarshal(m.Params, &news); err != nil {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	drop := func() {
-		p.post("", browser.CommandCancelDownload, browser.CancelDownloadParams{GUID: e.GUID})
-		_ = os.Remove(p.path(e.GUID))
+	if m.Method == "Browser.downloadWillBegin" {
+		p.downloadBegins(news)
+	} else {
+		p.downloadGoesOn(news)
 	}
-	i := slices.IndexFunc(p.downloads, func(d *download) bool { return d.guid == e.GUID })
-	switch {
-	case m.Method == "Browser.downloadWillBegin" && len(p.downloads) < maxDownloads:
-		p.downloads = append(p.downloads, &download{guid: e.GUID, name: e.Name})
-	case m.Method == "Browser.downloadWillBegin":
-		p.overflow = cmp.Or(p.overflow, &download{guid: e.GUID, name: e.Name, ended: true,
-			problem: fmt.Sprintf("%d downloads were already waiting, so it and any later ones were canceled", maxDownloads)})
-		drop()
-	case i < 0 || p.downloads[i].problem != "":
-		if e.State != "canceled" {
-			drop()
+}
+
+func (p *pipe) downloadBegins(news downloadNews) {
+	d := &download{guid: news.GUID, name: news.Name}
+	if len(p.downloads) < maxDownloads {
+		p.downloads = append(p.downloads, d)
+		return
+	}
+	d.fail(fmt.Sprintf("%d downloads were already waiting, so it and any later ones were canceled", maxDownloads))
+	p.overflow = cmp.Or(p.overflow, d)
+	p.dropDownload(d.guid)
+}
+
+func (p *pipe) downloadGoesOn(news downloadNews) {
+	i := slices.IndexFunc(p.downloads, func(d *download) bool { return d.guid == news.GUID })
+	if i < 0 || p.downloads[i].problem != "" {
+		if news.State != "canceled" {
+			p.dropDownload(news.GUID)
 		}
-	case max(e.Total, e.Received) > float64(p.options.MaxDownloadBytes):
-		p.downloads[i].ended, p.downloads[i].problem = true, fmt.Sprintf("it is larger than %d bytes", p.options.MaxDownloadBytes)
-		drop()
-	case e.State == "canceled":
-		p.downloads[i].ended, p.downloads[i].problem = true, "it broke off"
-	case e.State == "completed":
-		p.downloads[i].ended = true
+		return
 	}
+	d := p.downloads[i]
+	switch {
+	case max(news.Total, news.Received) > float64(p.options.MaxDownloadBytes):
+		d.fail(fmt.Sprintf("it is larger than %d bytes", p.options.MaxDownloadBytes))
+		p.dropDownload(d.guid)
+	case news.State == "canceled":
+		d.fail("it broke off")
+	case news.State == "completed":
+		d.ended = true
+	}
+}
+
+func (p *pipe) dropDownload(guid string) {
+	p.post("", browser.CommandCancelDownload, browser.CancelDownloadParams{GUID: guid})
+	_ = os.Remove(p.path(guid))
 }
 
 func (p *pipe) path(guid string) string {
@@ -69,14 +94,16 @@ func (p *pipe) Downloads(context.Context) (ended []driver.Download, running int,
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.overflow != nil {
-		p.downloads, p.overflow = append(p.downloads, p.overflow), nil
+		p.downloads = append(p.downloads, p.overflow)
+		p.overflow = nil
 	}
-	p.downloads = slices.DeleteFunc(p.downloads, func(d *download) bool {
+	for _, d := range p.downloads {
 		if d.ended {
-			ended = append(ended, driver.Download{Name: d.name, Problem: d.problem, Save: func(_ context.Context, w io.Writer) error { return move(w, p.path(d.guid)) }})
+			save := func(_ context.Context, w io.Writer) error { return move(w, p.path(d.guid)) }
+			ended = append(ended, driver.Download{Name: d.name, Problem: d.problem, Save: save})
 		}
-		return d.ended
-	})
+	}
+	p.downloads = slices.DeleteFunc(p.downloads, func(d *download) bool { return d.ended })
 	return ended, len(p.downloads), nil
 }
 

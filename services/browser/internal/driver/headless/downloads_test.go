@@ -15,10 +15,14 @@ func TestDownloadsPastTheLimitAreReportedOnce(t *testing.T) {
 	defer commands.Close()
 	p := &pipe{options: Options{Dir: t.TempDir()}, process: &process{commands: commands}}
 	for i := range maxDownloads + 2 {
-		p.downloadEvent(message{Method: "Browser.downloadWillBegin", Params: fmt.Appendf(nil, `{"guid":"%d","suggestedFilename":"%[1]d.txt"}`, i)})
+		p.downloadEvent(message{
+			Method: "Browser.downloadWillBegin",
+			Params: fmt.Appendf(nil, `{"guid":"%d","suggestedFilename":"%[1]d.txt"}`, i),
+		})
 	}
 	ended, running, _ := p.Downloads(t.Context())
-	if running != maxDownloads || len(ended) != 1 || ended[0].Name != "20.txt" || !strings.Contains(ended[0].Problem, "20 downloads were already waiting") {
+	if running != maxDownloads || len(ended) != 1 || ended[0].Name != "20.txt" ||
+		!strings.Contains(ended[0].Problem, "20 downloads were already waiting") {
 		t.Errorf("%d run, and these have ended: %+v", running, ended)
 	}
 	if sent, _ := os.ReadFile(commands.Name()); strings.Count(string(sent), "Browser.cancelDownload") != 2 {

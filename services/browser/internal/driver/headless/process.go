@@ -12,11 +12,18 @@ import (
 	"sync"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/services/browser/internal/core"
 )
 
-var programs = []string{"chromium", "chromium-browser", "google-chrome", "google-chrome-stable",
-	"/Applications/Chromium.app/Contents/MacOS/Chromium", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"}
+var programs = []string{
+	"chromium",
+	"chromium-browser",
+	"google-chrome",
+	"google-chrome-stable",
+	"/Applications/Chromium.app/Contents/MacOS/Chromium",
+	"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+}
 
 // Find returns the program that a setting names, or else the first Chromium on PATH, or else "".
 func Find(setting string) string {
@@ -33,23 +40,57 @@ func Find(setting string) string {
 }
 
 // preferences make a PDF a download, and keep WebRTC from sending UDP around the proxy.
-const preferences = `{"plugins":{"always_open_pdf_externally":true},"webrtc":{"ip_handling_policy":"disable_non_proxied_udp"},` +
-	`"credentials_enable_service":false,"autofill":{"profile_enabled":false,"credit_card_enabled":false}}`
+const preferences = `{
+	"plugins": {"always_open_pdf_externally": true},
+	"webrtc": {"ip_handling_policy": "disable_non_proxied_udp"},
+	"credentials_enable_service": false,
+	"autofill": {"profile_enabled": false, "credit_card_enabled": false}
+}`
 
 func (o Options) arguments() []string {
 	args := []string{
-		"--headless", "--remote-debugging-pipe", "--user-data-dir=" + o.profile(), "--window-size=1280,900", "--disk-cache-size=67108864",
+		"--headless",
+		"--remote-debugging-pipe",
+		"--user-data-dir=" + o.profile(),
+		"--window-size=1280,900",
+		"--disk-cache-size=67108864",
+
 		// Every connection goes through the proxy, loopback too, and the browser resolves no name itself.
-		"--proxy-server=socks5://" + o.Proxy, "--proxy-bypass-list=<-loopback>", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-		"--disable-quic", "--force-webrtc-ip-handling-policy=disable_non_proxied_udp", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-		"--disable-gpu", "--no-first-run", "--no-default-browser-check", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--disable-extensions", "--disable-default-apps", "--disable-component-extensions-with-background-pages",
-		"--disable-breakpad", "--disable-domain-reliability", "--disable-client-side-phishing-detection", "--no-pings", "--mute-audio",
-		"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying,HttpsUpgrades",
+		"--proxy-server=socks5://" + o.Proxy,
+		"--proxy-bypass-list=<-loopback>",
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+		"--disable-quic",
+		"--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+		"--webrtc-ip-handling-policy=disable_non_proxied_udp",
+
+		"--disable-gpu",
+		"--no-first-run",
+		"--no-default-browser-check",
+		"--disable-background-networking",
+		"--disable-component-update",
+		"--disable-sync",
+		"--disable-extensions",
+		"--disable-default-apps",
+		"--disable-component-extensions-with-background-pages",
+		"--disable-breakpad",
+		"--disable-domain-reliability",
+		"--disable-client-side-phishing-detection",
+		"--no-pings",
+		"--mute-audio",
+		"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication," +
+			"NetworkTimeServiceQuerying,HttpsUpgrades",
+
 		// Two services of Chromium's own heed no switch. It refuses port 9 by itself, so these go nowhere.
-		"--gaia-url=https://off.invalid:9", "--component-updater=url-source=https://off.invalid:9",
-		"--disable-background-timer-throttling", "--disable-renderer-backgrounding", "--disable-backgrounding-occluded-windows",
-		"--password-store=basic", "--use-mock-keychain", "--deny-permission-prompts", "--hide-crash-restore-bubble",
+		"--gaia-url=https://off.invalid:9",
+		"--component-updater=url-source=https://off.invalid:9",
+
+		"--disable-background-timer-throttling",
+		"--disable-renderer-backgrounding",
+		"--disable-backgrounding-occluded-windows",
+		"--password-store=basic",
+		"--use-mock-keychain",
+		"--deny-permission-prompts",
+		"--hide-crash-restore-bubble",
 	}
 	if o.NoSandbox || os.Geteuid() == 0 { // as root Chromium does not start with its sandbox
 		args = append(args, "--no-sandbox")
@@ -60,15 +101,35 @@ func (o Options) arguments() []string {
 func (o Options) profile() string   { return filepath.Join(o.Dir, "profile") }
 func (o Options) downloads() string { return filepath.Join(o.Dir, "downloads") }
 
+// prepare clears what the last run has left behind, and gives a new profile its preferences.
 func (o Options) prepare() error {
-	file := filepath.Join(o.profile(), "Default", "Preferences")
 	// The lock names a host, so one that a container has left behind would stop the next container.
-	err := errors.Join(os.RemoveAll(o.downloads()), os.RemoveAll(filepath.Join(o.profile(), "SingletonLock")),
-		os.MkdirAll(o.downloads(), 0o700), os.MkdirAll(filepath.Dir(file), 0o700))
-	if _, missing := os.Stat(file); err == nil && errors.Is(missing, fs.ErrNotExist) {
-		err = os.WriteFile(file, []byte(preferences), 0o600)
+	if err := os.RemoveAll(filepath.Join(o.profile(), "SingletonLock")); err != nil {
+		return err
 	}
-	return err
+	if err := os.RemoveAll(o.downloads()); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(o.downloads(), 0o700); err != nil {
+		return err
+	}
+	file := filepath.Join(o.profile(), "Default", "Preferences")
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+		return os.WriteFile(file, []byte(preferences), 0o600)
+	}
+	return nil
+}
+
+// environment is the connector's own, without its settings and keys.
+func (o Options) environment() []string {
+	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "XAGENT_") })
+	// What Chromium keeps outside its profile then also stays with one user, and needs no home folder.
+	return append(env,
+		"XDG_CONFIG_HOME="+filepath.Join(o.Dir, "config"),
+		"XDG_CACHE_HOME="+filepath.Join(o.Dir, "cache"))
 }
 
 // process is a running Chromium. It ends by itself when its command pipe closes,
@@ -92,16 +153,24 @@ func launch(o Options) (*process, error) {
 	defer childIn.Close()
 	messages, childOut, err := os.Pipe()
 	if err != nil {
-		return nil, errors.Join(err, commands.Close())
+		_ = commands.Close()
+		return nil, err
 	}
 	defer childOut.Close()
-	p := &process{cmd: exec.Command(o.Program, o.arguments()...), commands: commands, messages: messages, exited: make(chan struct{})}
-	p.cmd.ExtraFiles, p.cmd.Stderr, p.cmd.WaitDelay = []*os.File{childIn, childOut}, &p.output, time.Second
-	p.cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "XAGENT_") })
-	// What Chromium keeps outside its profile then also stays with one user, and needs no home folder.
-	p.cmd.Env = append(p.cmd.Env, "XDG_CONFIG_HOME="+filepath.Join(o.Dir, "config"), "XDG_CACHE_HOME="+filepath.Join(o.Dir, "cache"))
+	p := &process{
+		cmd:      exec.Command(o.Program, o.arguments()...),
+		commands: commands,
+		messages: messages,
+		exited:   make(chan struct{}),
+	}
+	p.cmd.ExtraFiles = []*os.File{childIn, childOut}
+	p.cmd.Stderr = &p.output
+	p.cmd.WaitDelay = time.Second
+	p.cmd.Env = o.environment()
 	if err := p.cmd.Start(); err != nil {
-		return nil, errors.Join(err, commands.Close(), messages.Close())
+		_ = commands.Close()
+		_ = messages.Close()
+		return nil, err
 	}
 	go func() {
 		_ = p.cmd.Wait()
@@ -122,20 +191,18 @@ func (p *process) stop() {
 	_ = p.messages.Close()
 }
 
-// The texts of a StartError.
-const (
-	ReasonNoSandbox = "Chromium cannot use its sandbox here; in a container, the admin can set no_sandbox"
-	ReasonNoStart   = "Chromium did not start; the connector's log has its output"
-)
-
 // StartError is a browser that did not start. Output is for the log.
 type StartError struct{ Output string }
 
-func (e *StartError) Error() string {
-	if text := strings.ToLower(e.Output); strings.Contains(text, "sandbox") || strings.Contains(text, "namespace") {
-		return ReasonNoSandbox
+func (e *StartError) Error() string { return core.Texts.English(e.Reason()) }
+
+// Reason names what a user is told.
+func (e *StartError) Reason() locale.Code {
+	output := strings.ToLower(e.Output)
+	if strings.Contains(output, "sandbox") || strings.Contains(output, "namespace") {
+		return "headless.no_sandbox"
 	}
-	return ReasonNoStart
+	return "headless.no_start"
 }
 
 // head keeps the start of the browser's output.

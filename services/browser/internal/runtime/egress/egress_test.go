@@ -29,8 +29,10 @@ func TestOnlyPublicAddressesPassByDefault(t *testing.T) {
 	r := rules(t, true)
 	for want, list := range map[bool]string{
 		true: "1.1.1.1 172.32.0.1 100.128.0.1 2606:4700::1 ::ffff:1.1.1.1 64:ff9b::101:101",
-		false: "127.0.0.1 127.9.9.9 0.0.0.0 0.1.2.3 10.0.0.1 172.16.0.1 192.168.1.1 169.254.169.254 100.100.100.200 168.63.129.16 198.18.0.1 224.0.0.1 255.255.255.255 " +
-			":: ::1 fe80::1%eth0 fd00:ec2::254 fec0::1 ff02::1 ::ffff:127.0.0.1 ::ffff:10.0.0.1 ::7f00:1 64:ff9b::a00:1 64:ff9b:1::1 2002:7f00:1:: 2001::1",
+		false: "127.0.0.1 127.9.9.9 0.0.0.0 0.1.2.3 10.0.0.1 172.16.0.1 192.168.1.1 " +
+			"169.254.169.254 100.100.100.200 168.63.129.16 198.18.0.1 224.0.0.1 255.255.255.255 " +
+			":: ::1 fe80::1%eth0 fd00:ec2::254 fec0::1 ff02::1 ::ffff:127.0.0.1 " +
+			"::ffff:10.0.0.1 ::7f00:1 64:ff9b::a00:1 64:ff9b:1::1 2002:7f00:1:: 2001::1",
 	} {
 		for text := range strings.FieldsSeq(list) {
 			if r.permits("shop.example", netip.MustParseAddr(text), 443) != want {
@@ -41,17 +43,29 @@ func TestOnlyPublicAddressesPassByDefault(t *testing.T) {
 }
 
 func TestAllowHosts(t *testing.T) {
-	r := rules(t, false, " Intranet:8080 ", "*.corp.example.", "10.1.0.0/16", "[fd00::1]:81", "https://wiki/", "192.168.0.9", "例子.test")
+	r := rules(t, false, " Intranet:8080 ", "*.corp.example.", "10.1.0.0/16",
+		"[fd00::1]:81", "https://wiki/", "192.168.0.9", "例子.test")
 	for _, c := range []struct {
 		host, addr string
 		port       uint16
 		want       bool
 	}{
-		{"INTRANET.", "10.0.0.1", 8080, true}, {"intranet", "10.0.0.1", 80, false}, {"intranet.evil.example", "10.0.0.1", 8080, false},
-		{"a.b.corp.example", "10.0.0.1", 1, true}, {"evilcorp.example", "10.0.0.1", 1, false}, {"corp.example", "10.0.0.1", 1, false},
-		{"x", "10.1.2.3", 22, true}, {"x", "::ffff:10.1.2.3", 22, true}, {"x", "10.2.0.1", 22, false},
-		{"x", "fd00::1", 81, true}, {"x", "fd00::1", 82, false}, {"wiki", "10.0.0.1", 443, true}, {"wiki", "10.0.0.1", 22, false},
-		{"x", "192.168.0.9", 9, true}, {"xn--fsqu00a.test", "10.0.0.1", 80, true}, {"shop.example", "1.1.1.1", 443, false},
+		{"INTRANET.", "10.0.0.1", 8080, true},
+		{"intranet", "10.0.0.1", 80, false},
+		{"intranet.evil.example", "10.0.0.1", 8080, false},
+		{"a.b.corp.example", "10.0.0.1", 1, true},
+		{"evilcorp.example", "10.0.0.1", 1, false},
+		{"corp.example", "10.0.0.1", 1, false},
+		{"x", "10.1.2.3", 22, true},
+		{"x", "::ffff:10.1.2.3", 22, true},
+		{"x", "10.2.0.1", 22, false},
+		{"x", "fd00::1", 81, true},
+		{"x", "fd00::1", 82, false},
+		{"wiki", "10.0.0.1", 443, true},
+		{"wiki", "10.0.0.1", 22, false},
+		{"x", "192.168.0.9", 9, true},
+		{"xn--fsqu00a.test", "10.0.0.1", 80, true},
+		{"shop.example", "1.1.1.1", 443, false},
 	} {
 		if r.permits(c.host, netip.MustParseAddr(c.addr), c.port) != c.want {
 			t.Errorf("wrong for %+v", c)
@@ -71,13 +85,16 @@ func (f resolverFunc) LookupNetIP(_ context.Context, _, host string) ([]netip.Ad
 }
 
 func TestOnlyThePermittedAddressesOfANameAreKept(t *testing.T) {
-	public, private := netip.MustParseAddr("1.1.1.1"), netip.MustParseAddr("10.0.0.1")
-	got, err := permitted(t.Context(), rules(t, true), resolverFunc(func(string) []netip.Addr { return []netip.Addr{private, public} }), "mixed.test", 80)
+	public := netip.MustParseAddr("1.1.1.1")
+	private := netip.MustParseAddr("10.0.0.1")
+	got, err := permitted(t.Context(), rules(t, true),
+		resolverFunc(func(string) []netip.Addr { return []netip.Addr{private, public} }), "mixed.test", 80)
 	if err != nil || len(got) != 1 || got[0] != public {
 		t.Errorf("got %v, %v", got, err)
 	}
 	never := resolverFunc(func(host string) []netip.Addr { t.Errorf("%s was looked up", host); return nil })
-	if _, err := permitted(t.Context(), rules(t, false, "intranet"), never, "other.test", 80); !errors.Is(err, errRefused) {
+	_, err = permitted(t.Context(), rules(t, false, "intranet"), never, "other.test", 80)
+	if !errors.Is(err, errRefused) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -139,7 +156,9 @@ func checkParsers(t *testing.T, data []byte) {
 
 func TestParsersTakeAnyInput(t *testing.T) {
 	random := rand.New(rand.NewSource(1))
-	for _, valid := range []string{"\x05\x01\x00\x05\x01\x00\x03\x01a\x00\x50", "*.corp.example:80", "[fd00::1]:81", "10.0.0.0/8"} {
+	for _, valid := range []string{
+		"\x05\x01\x00\x05\x01\x00\x03\x01a\x00\x50", "*.corp.example:80", "[fd00::1]:81", "10.0.0.0/8",
+	} {
 		for range 3000 {
 			data := []byte(valid)
 			data[random.Intn(len(data))] = byte(random.Intn(256))

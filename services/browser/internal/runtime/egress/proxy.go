@@ -3,19 +3,18 @@ package egress
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"io"
 	"net"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/browser/internal/core"
 	"golang.org/x/net/netutil"
 )
 
@@ -32,7 +31,7 @@ type Resolver interface {
 	LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error)
 }
 
-var errRefused = errors.New("the address rules refuse it: it is a loopback, private or link-local address, or public ones are off, and it is not in allow_hosts")
+var errRefused = core.Texts.Error("address.refused")
 
 // Proxy is the SOCKS5 proxy of one browser.
 type Proxy struct {
@@ -54,21 +53,29 @@ func Listen(rules Rules, resolver Resolver) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Proxy{listener: netutil.LimitListener(listener, maxConnections), resolver: resolver, rules: rules, failures: map[string]string{}}
+	p := &Proxy{
+		listener: netutil.LimitListener(listener, maxConnections),
+		resolver: resolver,
+		rules:    rules,
+		failures: map[string]string{},
+	}
 	p.epoch, p.endEpoch = context.WithCancel(context.Background())
-	p.running.Go(func() {
-		for {
-			conn, err := p.listener.Accept()
-			if errors.Is(err, net.ErrClosed) {
-				return
-			} else if err != nil {
-				time.Sleep(100 * time.Millisecond) // out of file descriptors, for now
-				continue
-			}
-			p.running.Go(func() { p.serve(conn) })
-		}
-	})
+	p.running.Go(p.accept)
 	return p, nil
+}
+
+func (p *Proxy) accept() {
+	for {
+		conn, err := p.listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			time.Sleep(100 * time.Millisecond) // the process may be out of file descriptors
+			continue
+		}
+		p.running.Go(func() { p.serve(conn) })
+	}
 }
 
 // Addr is the proxy's host:port.
@@ -94,15 +101,18 @@ func (p *Proxy) Close() {
 	p.running.Wait()
 }
 
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
+
 // Explain says why the last connection for a web address failed, or returns "".
 func (p *Proxy) Explain(address string) string {
 	u, err := url.Parse(address)
 	if err != nil {
 		return ""
 	}
+	port := cmp.Or(u.Port(), defaultPorts[u.Scheme])
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.failures[net.JoinHostPort(canonical(u.Hostname()), cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme]))]
+	return p.failures[net.JoinHostPort(canonical(u.Hostname()), port)]
 }
 
 func (p *Proxy) record(host string, port uint16, err error) {
@@ -112,14 +122,16 @@ func (p *Proxy) record(host string, port uint16, err error) {
 		clear(p.failures)
 	}
 	key := net.JoinHostPort(canonical(host), strconv.Itoa(int(port)))
-	if delete(p.failures, key); err != nil {
+	delete(p.failures, key)
+	if err != nil {
 		p.failures[key] = secret.Reason(err)
 	}
 }
 
 func (p *Proxy) serve(client net.Conn) {
 	p.mu.Lock()
-	rules, ctx := p.rules, p.epoch
+	rules := p.rules
+	ctx := p.epoch
 	p.mu.Unlock()
 	ctx, end := context.WithCancel(ctx)
 	defer end()
@@ -133,13 +145,12 @@ func (p *Proxy) serve(client net.Conn) {
 	_ = client.SetReadDeadline(time.Time{})
 	server, err := p.connect(ctx, rules, host, port)
 	p.record(host, port, err)
-	const succeeded, notAllowed = 0, 2
 	if err != nil {
-		_, _ = client.Write([]byte{5, notAllowed, 0, 1, 0, 0, 0, 0, 0, 0})
+		reply(client, replyNotAllowed)
 		return
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
-	_, _ = client.Write([]byte{5, succeeded, 0, 1, 0, 0, 0, 0, 0, 0})
+	reply(client, replySucceeded)
 	p.running.Go(func() {
 		_, _ = io.Copy(server, client)
 		end()
@@ -147,70 +158,54 @@ func (p *Proxy) serve(client net.Conn) {
 	_, _ = io.Copy(client, server)
 }
 
-func (p *Proxy) connect(ctx context.Context, rules Rules, host string, port uint16) (conn net.Conn, err error) {
+// connect tries a host's permitted addresses in order. Its error is that of the last one.
+func (p *Proxy) connect(ctx context.Context, rules Rules, host string, port uint16) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
 	addrs, err := permitted(ctx, rules, p.resolver, host, port)
-	for i, addr := range addrs {
-		var dialer net.Dialer
-		if i < len(addrs)-1 {
-			dialer.Timeout = attemptLimit
-		}
-		if conn, err = dialer.DialContext(ctx, "tcp", netip.AddrPortFrom(addr.Unmap(), port).String()); err == nil {
-			break
+	if err != nil {
+		return nil, err
+	}
+	dial := func(addr netip.Addr, limit time.Duration) (net.Conn, error) {
+		dialer := net.Dialer{Timeout: limit}
+		return dialer.DialContext(ctx, "tcp", netip.AddrPortFrom(addr.Unmap(), port).String())
+	}
+	last := len(addrs) - 1
+	for _, addr := range addrs[:last] {
+		if conn, err := dial(addr, attemptLimit); err == nil {
+			return conn, nil
 		}
 	}
-	return conn, err
+	return dial(addrs[last], connectLimit)
 }
 
 // permitted resolves a host, and returns those of its addresses that may be dialled, or an error.
-func permitted(ctx context.Context, rules Rules, resolver Resolver, host string, port uint16) (addrs []netip.Addr, err error) {
-	name := canonical(host)
-	switch literal, notLiteral := netip.ParseAddr(strings.Trim(host, "[]")); {
-	case notLiteral == nil:
-		addrs = []netip.Addr{literal}
-	case name == "localhost" || strings.HasSuffix(name, ".localhost"): // as in any browser
-		addrs = []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
-	case rules.mayResolve(host, port):
-		if addrs, err = resolver.LookupNetIP(ctx, "ip", host); err != nil {
-			return nil, err
+func permitted(ctx context.Context, rules Rules, resolver Resolver, host string, port uint16) ([]netip.Addr, error) {
+	found, err := resolve(ctx, rules, resolver, host, port)
+	if err != nil {
+		return nil, err
+	}
+	var addrs []netip.Addr
+	for _, addr := range found {
+		if rules.permits(host, addr, port) {
+			addrs = append(addrs, addr)
 		}
 	}
-	if addrs = slices.DeleteFunc(slices.Clone(addrs), func(a netip.Addr) bool { return !rules.permits(host, a, port) }); len(addrs) == 0 {
+	if len(addrs) == 0 {
 		return nil, errRefused
 	}
 	return addrs, nil
 }
 
-var errNotSOCKS = errors.New("not a SOCKS5 connect request")
-
-// readRequest takes a SOCKS5 greeting and its CONNECT request (RFC 1928).
-func readRequest(conn io.ReadWriter) (host string, port uint16, err error) {
-	take := func(n byte) []byte {
-		b := make([]byte, n)
-		if err == nil {
-			_, err = io.ReadFull(conn, b)
-		}
-		return b
+func resolve(ctx context.Context, rules Rules, resolver Resolver, host string, port uint16) ([]netip.Addr, error) {
+	if literal, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
+		return []netip.Addr{literal}, nil
 	}
-	greeting := take(2)
-	if greeting[0] != 5 || !slices.Contains(take(greeting[1]), 0) || err != nil {
-		return "", 0, errNotSOCKS
+	if name := canonical(host); name == "localhost" || strings.HasSuffix(name, ".localhost") { // as in any browser
+		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}, nil
 	}
-	_, err = conn.Write([]byte{5, 0})
-	const connect, ipv4, name, ipv6 = 1, 1, 3, 4
-	switch head := take(4); {
-	case head[0] != 5 || head[1] != connect:
-	case head[3] == ipv4:
-		host = netip.AddrFrom4([4]byte(take(4))).String()
-	case head[3] == ipv6:
-		host = netip.AddrFrom16([16]byte(take(16))).String()
-	case head[3] == name:
-		host = string(take(take(1)[0]))
+	if !rules.mayResolve(host, port) {
+		return nil, errRefused
 	}
-	if host == "" {
-		return "", 0, errNotSOCKS
-	}
-	port = binary.BigEndian.Uint16(take(2))
-	return host, port, err
+	return resolver.LookupNetIP(ctx, "ip", host)
 }

@@ -60,7 +60,8 @@ func parseEntry(text string) (entry, error) {
 	// A pasted address means its own port, and not all of them.
 	for scheme, port := range map[string]uint16{"http://": 80, "https://": 443} {
 		if rest, ok := strings.CutPrefix(text, scheme); ok {
-			text, e.port = strings.TrimSuffix(rest, "/"), port
+			text = strings.TrimSuffix(rest, "/")
+			e.port = port
 		}
 	}
 	if host, port, err := net.SplitHostPort(text); err == nil {
@@ -68,7 +69,8 @@ func parseEntry(text string) (entry, error) {
 		if err != nil || n == 0 {
 			return e, errors.New("the port must be from 1 to 65535")
 		}
-		text, e.port = host, uint16(n)
+		text = host
+		e.port = uint16(n)
 	}
 	if addr, err := netip.ParseAddr(strings.Trim(text, "[]")); err == nil {
 		addr = addr.Unmap().WithZone("")
@@ -80,7 +82,8 @@ func parseEntry(text string) (entry, error) {
 	if err != nil || !namePattern.MatchString(name) {
 		return e, errEntry
 	}
-	if e.name = name; wild {
+	e.name = name
+	if wild {
 		e.name = "*." + name
 	}
 	return e, nil
@@ -88,23 +91,30 @@ func parseEntry(text string) (entry, error) {
 
 func canonical(host string) string { return strings.TrimSuffix(strings.ToLower(host), ".") }
 
+func (e entry) allowsPort(port uint16) bool { return e.port == 0 || e.port == port }
+
+// names reports whether the entry allows a host by its name.
 func (e entry) names(host string, port uint16) bool {
+	if e.name == "" || !e.allowsPort(port) {
+		return false
+	}
 	suffix, wild := strings.CutPrefix(e.name, "*")
-	return e.name != "" && (e.port == 0 || e.port == port) && (e.name == host || (wild && strings.HasSuffix(host, suffix)))
+	return e.name == host || (wild && strings.HasSuffix(host, suffix))
 }
 
 // permits reports whether a connection to host, which has resolved to addr, may be made.
 func (r Rules) permits(host string, addr netip.Addr, port uint16) bool {
-	host, addr = canonical(host), addr.Unmap().WithZone("")
+	host = canonical(host)
+	addr = addr.Unmap().WithZone("")
 	return (r.public && isPublic(addr)) || slices.ContainsFunc(r.allowed, func(e entry) bool {
-		return e.names(host, port) || (e.prefix.Contains(addr) && (e.port == 0 || e.port == port))
+		return e.names(host, port) || (e.prefix.Contains(addr) && e.allowsPort(port))
 	})
 }
 
 // mayResolve is false if no address of host could be permitted. A look-up would then only leak the name.
 func (r Rules) mayResolve(host string, port uint16) bool {
 	return r.public || slices.ContainsFunc(r.allowed, func(e entry) bool {
-		return e.names(canonical(host), port) || (e.name == "" && (e.port == 0 || e.port == port))
+		return e.names(canonical(host), port) || (e.name == "" && e.allowsPort(port))
 	})
 }
 
@@ -118,8 +128,10 @@ func prefixes(list string) (all []netip.Prefix) {
 var (
 	// special has the ranges that are not public, beside those that netip knows: shared, reserved and
 	// documentation ranges, tunnels that hide an IPv4 address, and the one public address of a cloud's metadata.
-	special = prefixes("0.0.0.0/8 100.64.0.0/10 168.63.129.16/32 192.0.0.0/24 192.0.2.0/24 192.88.99.0/24 198.18.0.0/15 " +
-		"198.51.100.0/24 203.0.113.0/24 240.0.0.0/4 2001::/23 2001:db8::/32 2002::/16 3fff::/20")
+	special = prefixes(`
+		0.0.0.0/8 100.64.0.0/10 168.63.129.16/32 192.0.0.0/24 192.0.2.0/24 192.88.99.0/24 198.18.0.0/15
+		198.51.100.0/24 203.0.113.0/24 240.0.0.0/4
+		2001::/23 2001:db8::/32 2002::/16 3fff::/20`)
 	globalIPv6 = netip.MustParsePrefix("2000::/3")
 	nat64      = netip.MustParsePrefix("64:ff9b::/96")
 )

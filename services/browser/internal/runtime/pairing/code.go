@@ -20,14 +20,16 @@ func newCode() string {
 	for i := range code {
 		code[i] = alphabet[int(code[i])%len(alphabet)]
 	}
-	code[4], code[9] = '-', '-'
+	code[4] = '-'
+	code[9] = '-'
 	return string(code)
 }
 
 // plainCode undoes what typing and pasting do to a code.
 func plainCode(typed string) string {
 	return strings.Map(func(r rune) rune {
-		switch r = unicode.ToUpper(r); {
+		r = unicode.ToUpper(r)
+		switch {
 		case r == 'O':
 			return '0'
 		case r == 'I' || r == 'L':

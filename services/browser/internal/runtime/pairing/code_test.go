@@ -12,7 +12,8 @@ func TestACodeSurvivesTypingAndPasting(t *testing.T) {
 		}
 	}
 	for range 200 {
-		if code := newCode(); plainCode(strings.ToLower(code)) != strings.ReplaceAll(code, "-", "") || len(plainCode(code)) != 12 {
+		code := newCode()
+		if plainCode(strings.ToLower(code)) != strings.ReplaceAll(code, "-", "") || len(plainCode(code)) != 12 {
 			t.Fatalf("%q reads as %q", code, plainCode(code))
 		}
 	}

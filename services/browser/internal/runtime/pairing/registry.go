@@ -11,6 +11,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/browser/internal/core"
 	"github.com/xagent-fleet/xagent/services/browser/internal/driver"
 	"github.com/xagent-fleet/xagent/services/browser/internal/driver/extension"
 )
@@ -61,12 +62,18 @@ type device struct {
 
 // New returns a registry that calls changed when an extension connects or drops.
 func New(changed func(tool.Binding)) *Registry {
-	return &Registry{changed: changed, codes: map[string]chan Claim{}, devices: map[string]*device{}, wake: make(chan struct{})}
+	return &Registry{
+		changed: changed,
+		codes:   map[string]chan Claim{},
+		devices: map[string]*device{},
+		wake:    make(chan struct{}),
+	}
 }
 
 // Offer shows a new code, and waits until an extension presents it. The code dies with ctx.
 func (r *Registry) Offer(ctx context.Context, show func(code string)) (Claim, error) {
-	code, claimed := newCode(), make(chan Claim, 1)
+	code := newCode()
+	claimed := make(chan Claim, 1)
 	key := hash(plainCode(code))
 	r.update(func() { r.codes[key] = claimed })
 	defer r.update(func() { delete(r.codes, key) })
@@ -81,7 +88,8 @@ func (r *Registry) Offer(ctx context.Context, show func(code string)) (Claim, er
 
 // Redeem uses up a code, and returns the token once its login is stored.
 func (r *Registry) Redeem(ctx context.Context, code, browser string) (secret.Value, error) {
-	key, token := hash(plainCode(code)), rand.Text()+rand.Text()
+	key := hash(plainCode(code))
+	token := rand.Text() + rand.Text()
 	r.mu.Lock()
 	claimed := r.codes[key]
 	delete(r.codes, key)
@@ -89,7 +97,7 @@ func (r *Registry) Redeem(ctx context.Context, code, browser string) (secret.Val
 	if claimed == nil {
 		return "", ErrWrongCode
 	}
-	claimed <- Claim{Credentials{hash(token)}, browser}
+	claimed <- Claim{Credentials: Credentials{TokenHash: hash(token)}, Browser: browser}
 	if !r.await(ctx, grantLimit, func() bool { return r.devices[hash(token)] != nil }) {
 		return "", ErrWrongCode
 	}
@@ -135,12 +143,16 @@ func (r *Registry) Serve(ctx context.Context, b tool.Binding, browser *extension
 	defer end(nil)
 	var d *device
 	r.update(func() {
-		if d = r.devices[keyOf(b)]; d != nil {
-			if d.end != nil {
-				d.end(errReplaced)
-			}
-			d.driver, d.end, d.stopped = browser, end, false
+		d = r.devices[keyOf(b)]
+		if d == nil {
+			return
 		}
+		if d.end != nil {
+			d.end(errReplaced)
+		}
+		d.driver = browser
+		d.end = end
+		d.stopped = false
 	})
 	if d == nil {
 		return ErrRevoked
@@ -151,34 +163,31 @@ func (r *Registry) Serve(ctx context.Context, b tool.Binding, browser *extension
 	cause := context.Cause(held)
 	r.update(func() {
 		if d.driver == browser {
-			d.driver, d.end, d.stopped, d.lost = nil, nil, errors.Is(cause, extension.ErrStopped), time.Now()
+			d.driver = nil
+			d.end = nil
+			d.stopped = errors.Is(cause, extension.ErrStopped)
+			d.lost = time.Now()
 		}
 	})
 	r.changed(b)
 	return cause
 }
 
-// The reasons that Offline gives.
-const (
-	ReasonStopped = "the user has pressed Stop in the extension; Resume in its panel lets the agent back in"
-	ReasonAway    = "the extension is not connected; Chrome may be closed"
-)
-
-// Offline says why a login's extension cannot be used, or returns "".
-func (r *Registry) Offline(b tool.Binding) string {
+// Offline says why a login's extension cannot be used, or returns nil.
+func (r *Registry) Offline(b tool.Binding) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.devices[keyOf(b)].offline()
 }
 
-func (d *device) offline() string {
+func (d *device) offline() error {
 	switch {
 	case d != nil && d.driver != nil:
-		return ""
+		return nil
 	case d != nil && d.stopped:
-		return ReasonStopped
+		return core.Fail("pairing.stopped")
 	}
-	return ReasonAway
+	return core.Fail("pairing.away")
 }
 
 // Driver returns a login's browser. Just after a drop it waits for the extension to come back.
@@ -186,27 +195,30 @@ func (r *Registry) Driver(ctx context.Context, b tool.Binding) (driver.Driver, e
 	key := keyOf(b)
 	var now device
 	settled := func() bool {
-		if now = (device{}); r.devices[key] != nil {
-			now = *r.devices[key]
-		}
+		now = r.copyOf(key)
 		return now.driver != nil || now.stopped || time.Since(now.lost) > reconnectTime
 	}
 	if !r.await(ctx, 0, settled) {
 		r.await(ctx, reconnectTime-time.Since(now.lost), settled)
 	}
 	if now.driver == nil {
-		return nil, tool.Failf("%s", now.offline())
+		return nil, now.offline()
 	}
 	return now.driver, nil
 }
 
+// copyOf returns a device as it is now, or the zero one. The caller holds mu.
+func (r *Registry) copyOf(key string) device {
+	if d := r.devices[key]; d != nil {
+		return *d
+	}
+	return device{}
+}
+
 // Check asks a login's extension for its tabs, and ends a connection on which no answer comes.
 func (r *Registry) Check(ctx context.Context, b tool.Binding) {
-	var now device
 	r.mu.Lock()
-	if d := r.devices[keyOf(b)]; d != nil {
-		now = *d
-	}
+	now := r.copyOf(keyOf(b))
 	r.mu.Unlock()
 	if now.driver == nil {
 		return
@@ -250,7 +262,8 @@ func (r *Registry) await(ctx context.Context, limit time.Duration, ok func() boo
 	defer cancel()
 	for {
 		r.mu.Lock()
-		met, wake := ok(), r.wake
+		met := ok()
+		wake := r.wake
 		r.mu.Unlock()
 		if met {
 			return true

@@ -11,8 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/xagent-fleet/xagent/pkg/protocol"
-	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/browser/internal/core"
 	"github.com/xagent-fleet/xagent/services/browser/internal/driver"
 	"github.com/xagent-fleet/xagent/services/browser/internal/driver/headless"
 	"github.com/xagent-fleet/xagent/services/browser/internal/runtime/egress"
@@ -61,16 +60,18 @@ type slot struct {
 }
 
 // Configure takes new settings. The address rules hold for running browsers at once.
-func (p *Pool) Configure(s Settings) {
+func (p *Pool) Configure(settings Settings) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.slots == nil {
-		p.slots, p.closing = map[string]*slot{}, map[string]*slot{}
+		p.slots = map[string]*slot{}
+		p.closing = map[string]*slot{}
 	}
-	p.settings = s
-	for _, sl := range p.slots {
-		if sl.proxy.SetRules(s.Rules); s.Program == "" {
-			p.retire(sl)
+	p.settings = settings
+	for _, s := range p.slots {
+		s.proxy.SetRules(settings.Rules)
+		if settings.Program == "" {
+			p.retire(s)
 		}
 	}
 }
@@ -84,116 +85,142 @@ func (p *Pool) Running() int {
 
 // Use calls use with a login's browser, which it starts if need be. That may fail with a *headless.StartError.
 func (p *Pool) Use(ctx context.Context, id string, use func(driver.Driver) error) error {
-	sl, settings, err := p.take(ctx, id)
+	s, settings, err := p.take(ctx, id)
 	if err != nil {
 		return err
 	}
-	defer p.giveBack(sl)
-	if sl.browser != nil {
-		select {
-		case <-sl.browser.Ended(): // it has crashed
-			sl.browser.Close()
-			sl.browser = nil
-		default:
-		}
+	defer p.giveBack(s)
+	if s.crashed() {
+		s.browser.Close()
+		s.browser = nil
 	}
-	if sl.browser == nil {
-		sl.browser, err = headless.Start(ctx, headless.Options{Program: settings.Program, Dir: p.dir(id), Proxy: sl.proxy.Addr(),
-			Explain: sl.proxy.Explain, NoSandbox: settings.NoSandbox, MaxDownloadBytes: p.MaxDownloadBytes})
-		if failure, ok := errors.AsType[*headless.StartError](err); ok {
-			p.Log.Error("Chromium did not start", zap.String("output", failure.Output))
-			return failure
-		} else if err != nil {
+	if s.browser == nil {
+		s.browser, err = p.start(ctx, s, settings)
+		if err != nil {
 			return err
 		}
 	}
-	return use(sl.browser)
+	return use(s.browser)
+}
+
+func (s *slot) crashed() bool {
+	if s.browser == nil {
+		return false
+	}
+	select {
+	case <-s.browser.Ended():
+		return true
+	default:
+		return false
+	}
+}
+
+func (p *Pool) start(ctx context.Context, s *slot, settings Settings) (*headless.Browser, error) {
+	browser, err := headless.Start(ctx, headless.Options{
+		Program:          settings.Program,
+		Dir:              p.dir(s.id),
+		Proxy:            s.proxy.Addr(),
+		Explain:          s.proxy.Explain,
+		NoSandbox:        settings.NoSandbox,
+		MaxDownloadBytes: p.MaxDownloadBytes,
+	})
+	if failure, ok := errors.AsType[*headless.StartError](err); ok {
+		p.Log.Error("Chromium did not start", zap.String("output", failure.Output))
+	}
+	return browser, err
 }
 
 func (p *Pool) dir(id string) string { return filepath.Join(p.Dir, filepath.Base(id)) }
 
+// take returns a login's slot, locked for one call, with the settings of that moment.
 func (p *Pool) take(ctx context.Context, id string) (*slot, Settings, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for p.closing[id] != nil { // a profile takes one browser at a time
+	for p.closing[id] != nil && ctx.Err() == nil { // a profile takes one browser at a time
 		closed := p.closing[id].closed
 		p.mu.Unlock()
-		<-closed
+		select {
+		case <-closed:
+		case <-ctx.Done():
+		}
 		p.mu.Lock()
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, p.settings, err
 	}
 	if p.settings.Program == "" {
-		return nil, p.settings, tool.Failf("this connector has no headless browser now")
+		return nil, p.settings, core.Fail("browser.switched_off")
 	}
-	sl := p.slots[id]
-	if sl == nil {
+	s := p.slots[id]
+	if s == nil {
 		if len(p.slots) >= p.settings.MaxBrowsers && !p.evict() {
-			return nil, p.settings, protocol.Busyf("all %d headless browsers are in use (max_browsers); try again in a few minutes", p.settings.MaxBrowsers)
+			return nil, p.settings, core.Busy("browser.all_in_use", p.settings.MaxBrowsers)
 		}
 		proxy, err := egress.Listen(p.settings.Rules, p.Resolver)
 		if err != nil {
 			return nil, p.settings, err
 		}
-		sl = &slot{id: id, proxy: proxy, closed: make(chan struct{})}
-		p.slots[id] = sl
+		s = &slot{id: id, proxy: proxy, closed: make(chan struct{})}
+		p.slots[id] = s
 	}
-	if sl.timer != nil {
-		sl.timer.Stop()
+	if s.timer != nil {
+		s.timer.Stop()
 	}
-	sl.idleSince = time.Time{}
-	sl.using.Lock()
-	return sl, p.settings, nil
+	s.idleSince = time.Time{}
+	s.using.Lock()
+	return s, p.settings, nil
 }
 
-func (p *Pool) giveBack(sl *slot) {
-	started := sl.browser != nil
-	sl.using.Unlock()
+func (p *Pool) giveBack(s *slot) {
+	started := s.browser != nil
+	s.using.Unlock()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !started {
-		p.retire(sl)
+		p.retire(s)
 		return
 	}
 	since := time.Now()
-	sl.idleSince, sl.timer = since, time.AfterFunc(p.settings.IdleTimeout, func() {
+	s.idleSince = since
+	s.timer = time.AfterFunc(p.settings.IdleTimeout, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if sl.idleSince.Equal(since) {
-			p.retire(sl)
+		if s.idleSince.Equal(since) {
+			p.retire(s)
 		}
 	})
 }
 
+// evict ends the browser that has been idle longest, if that is long enough. The caller holds mu.
 func (p *Pool) evict() bool {
-	idle := slices.DeleteFunc(slices.Collect(maps.Values(p.slots)), func(sl *slot) bool {
-		return sl.idleSince.IsZero() || time.Since(sl.idleSince) < evictAfter
+	idle := slices.DeleteFunc(slices.Collect(maps.Values(p.slots)), func(s *slot) bool {
+		return s.idleSince.IsZero() || time.Since(s.idleSince) < evictAfter
 	})
-	if len(idle) > 0 {
-		p.retire(slices.MinFunc(idle, func(a, b *slot) int { return a.idleSince.Compare(b.idleSince) }))
+	if len(idle) == 0 {
+		return false
 	}
-	return len(idle) > 0
+	p.retire(slices.MinFunc(idle, func(a, b *slot) int { return a.idleSince.Compare(b.idleSince) }))
+	return true
 }
 
 // retire ends a browser in the background, once its call is over. The caller holds mu.
-func (p *Pool) retire(sl *slot) {
-	if p.slots[sl.id] != sl {
+func (p *Pool) retire(s *slot) {
+	if p.slots[s.id] != s {
 		return
 	}
-	delete(p.slots, sl.id)
-	p.closing[sl.id] = sl
+	delete(p.slots, s.id)
+	p.closing[s.id] = s
 	p.work.Go(func() {
-		sl.using.Lock()
-		if sl.browser != nil {
-			sl.browser.Close()
+		s.using.Lock()
+		if s.browser != nil {
+			s.browser.Close()
 		}
-		sl.using.Unlock()
-		sl.proxy.Close()
+		s.using.Unlock()
+		s.proxy.Close()
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		delete(p.closing, sl.id)
-		close(sl.closed)
+		delete(p.closing, s.id)
+		close(s.closed)
 	})
 }
 
@@ -201,8 +228,8 @@ func (p *Pool) retire(sl *slot) {
 func (p *Pool) Stop(id string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if sl := p.slots[id]; sl != nil {
-		p.retire(sl)
+	if s := p.slots[id]; s != nil {
+		p.retire(s)
 	}
 }
 
@@ -210,13 +237,13 @@ func (p *Pool) Stop(id string) {
 func (p *Pool) Erase(id string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if sl := p.slots[id]; sl != nil {
-		p.retire(sl)
+	if s := p.slots[id]; s != nil {
+		p.retire(s)
 	}
-	sl := p.closing[id]
+	s := p.closing[id]
 	p.work.Go(func() {
-		if sl != nil {
-			<-sl.closed
+		if s != nil {
+			<-s.closed
 		}
 		// The browser's helpers may write for a moment after it has ended.
 		err := os.RemoveAll(p.dir(id))
@@ -230,7 +257,7 @@ func (p *Pool) Erase(id string) {
 	})
 }
 
-// EraseOthers deletes the profiles that belong to none of these logins, such as those of a logout that a crash cut short.
+// EraseOthers deletes the profiles that belong to none of these logins, as after a crash during a logout.
 func (p *Pool) EraseOthers(ids []string) {
 	entries, _ := os.ReadDir(p.Dir)
 	for _, e := range entries {
