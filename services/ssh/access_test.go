@@ -19,16 +19,21 @@ func TestLoginAndItsThrottle(t *testing.T) {
 	t.Parallel()
 	r := start(t, setup{})
 	try := func(ch *connectortest.Channel, principal, token string) protocol.AuthState {
-		return ch.TryLogin("ssh_access_token", map[string]string{"resource_key": "web1", "principal": principal, "access_token": token})
+		return ch.TryLogin("ssh_access_token",
+			map[string]string{"resource_key": "web1", "principal": principal, "access_token": token})
 	}
 	equal(t, try(r.Open(), " Operator ", " "+token+" \r\n").Status, protocol.AuthAuthenticated)
 	ch := r.Open()
-	for _, wrong := range [][2]string{{"operator", "guess"}, {"other", token}, {"operator", core.Hash(token)}, {token, "operator"}} {
+	for _, wrong := range [][2]string{
+		{"operator", "guess"}, {"other", token}, {"operator", core.Hash(token)}, {token, "operator"},
+	} {
 		state := try(ch, wrong[0], wrong[1])
 		equal(t, state.Status, protocol.AuthFailed)
 		equal(t, state.Message, "the principal or the access token is wrong")
 	}
-	connectortest.Eventually(t, "the throttle", func() bool { return strings.Contains(try(ch, "operator", "guess").Message, "too many") })
+	connectortest.Eventually(t, "the throttle", func() bool {
+		return strings.Contains(try(ch, "operator", "guess").Message, "too many")
+	})
 	_, err := ch.Call(t.Context(), "ssh_exec", args{"command": "true"})
 	r.wantError(err, protocol.CodeNotAuthenticated, "login")
 	_, log := r.audit("state/audit.jsonl")
@@ -41,9 +46,14 @@ func TestTokenCommandMakesWorkingLines(t *testing.T) {
 	r := start(t, setup{})
 	out, err := r.Command("token", "night: shift")
 	must(t, err)
-	r.reconfigure(nil, fmt.Sprintf("resource_key: web1\n      host: 127.0.0.1:%d\n      remote_username: %s\n      private_key: %s\n%s",
-		r.port, r.sshd.User, keyName, out[strings.Index(out, "      access:"):]))
-	r.ch = r.Open().Login("ssh_access_token", map[string]string{"principal": "night: shift", "access_token": regexp.MustCompile(`xssh_\w+`).FindString(out)})
+	r.reconfigure(nil,
+		fmt.Sprintf("resource_key: web1\n      host: 127.0.0.1:%d\n"+
+			"      remote_username: %s\n      private_key: %s\n%s",
+			r.port, r.sshd.User, keyName, out[strings.Index(out, "      access:"):]))
+	r.ch = r.Open().Login("ssh_access_token", map[string]string{
+		"principal":    "night: shift",
+		"access_token": regexp.MustCompile(`xssh_\w+`).FindString(out),
+	})
 	equal(t, r.run("echo in").Stdout, "in\n")
 }
 
@@ -54,7 +64,8 @@ func TestRemovingATokenEndsItsLoginsAndShells(t *testing.T) {
 	r.reconfigure(nil, strings.Replace(r.entry("web1", ""), "[", "["+keeper+", ", 1))
 	kept := r.Open().Login("ssh_access_token", map[string]string{"principal": "keeper", "access_token": "other"})
 	sh := r.shell()
-	wait := r.background(t.Context(), "ssh_exec", args{"command": "echo $$ >~/command; sleep 600", "timeout_seconds": 600})
+	wait := r.background(t.Context(), "ssh_exec",
+		args{"command": "echo $$ >~/command; sleep 600", "timeout_seconds": 600})
 	r.awaitFile("command")
 
 	r.reconfigure(nil, strings.Replace(r.entry("web1", ""), access, "access: {tokens: ["+keeper+"]}", 1))
@@ -80,7 +91,11 @@ func TestRemovingATokenEndsItsLoginsAndShells(t *testing.T) {
 func TestAuditLog(t *testing.T) {
 	t.Parallel()
 	const typed = ": marked-input\n"
-	for mode, want := range map[string]core.Record{"hash_only": {InputHash: core.Hash(typed)}, "FULL": {InputHash: core.Hash(typed), Input: typed}, "none": {}} {
+	for mode, want := range map[string]core.Record{
+		"hash_only": {InputHash: core.Hash(typed)},
+		"FULL":      {InputHash: core.Hash(typed), Input: typed},
+		"none":      {},
+	} {
 		r := start(t, setup{settings: []string{"audit_file: logs/ssh.jsonl", "audit_shell_input: " + mode}})
 		r.exec(args{"command": "true && exit 3", "stdin": typed})
 		r.shell().write(typed)

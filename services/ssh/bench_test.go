@@ -27,10 +27,14 @@ func BenchmarkExec(b *testing.B) {
 	b.Run("ControlMaster", func(b *testing.B) {
 		dir := b.TempDir()
 		socket, known := filepath.Join(dir, "s"), filepath.Join(dir, "known_hosts")
-		must(b, os.WriteFile(known, fmt.Appendf(nil, "[%s]:%d %s", sshd.Host, r.port, ssh.MarshalAuthorizedKey(r.sshd.HostKeys[ssh.KeyAlgoED25519])), 0o600))
+		must(b, os.WriteFile(known, fmt.Appendf(nil, "[%s]:%d %s",
+			sshd.Host, r.port, ssh.MarshalAuthorizedKey(r.sshd.HostKeys[ssh.KeyAlgoED25519])), 0o600))
 		client := func(more ...string) *exec.Cmd {
-			return exec.Command("ssh", append([]string{"-F", "none", "-S", socket, "-p", fmt.Sprint(r.port), "-l", r.sshd.User, "-i", r.sshd.KeyFile,
-				"-o", "BatchMode=yes", "-o", "IdentityAgent=none", "-o", "UpdateHostKeys=no", "-o", "UserKnownHostsFile=" + known}, more...)...)
+			return exec.Command("ssh", append([]string{
+				"-F", "none", "-S", socket, "-p", fmt.Sprint(r.port), "-l", r.sshd.User, "-i", r.sshd.KeyFile,
+				"-o", "BatchMode=yes", "-o", "IdentityAgent=none", "-o",
+				"UpdateHostKeys=no", "-o", "UserKnownHostsFile=" + known,
+			}, more...)...)
 		}
 		master := client("-M", "-N", sshd.Host)
 		if err := master.Start(); err != nil {

@@ -61,17 +61,23 @@ func TestOutputIsBounded(t *testing.T) {
 	equal(t, r.run("head -c 5000 /dev/zero; echo why >&2").Stderr, "why\n")
 
 	r.reconfigure([]string{"max_output_bytes: 8000000"}, r.entry("web1", ""))
-	if got = r.run("head -c 2000000 /dev/zero; head -c 2000000 /dev/zero >&2"); !got.Truncated || len(got.Stdout)+len(got.Stderr) < 600_000 {
+	got = r.run("head -c 2000000 /dev/zero; head -c 2000000 /dev/zero >&2")
+	if !got.Truncated || len(got.Stdout)+len(got.Stderr) < 600_000 {
 		t.Errorf("bytes that grow sixfold in JSON gave %d and %d", len(got.Stdout), len(got.Stderr))
 	}
 }
 
 // stubborn ignores TERM, and has children in another group and in another session.
-const stubborn = `trap '' TERM; setsid sleep 600 & a=$!; set -m; sleep 600 & echo before; echo $$ $a $! >~/pids; sleep 600; touch ~/done`
+const stubborn = `trap '' TERM; setsid sleep 600 & a=$!; set -m; ` +
+	`sleep 600 & echo before; echo $$ $a $! >~/pids; sleep 600; touch ~/done`
 
 func TestTimeoutAndCancelEndTheCommand(t *testing.T) {
 	t.Parallel()
-	for name, options := range map[string]sshd.Options{"user": {}, "root": {Root: true}, "one session": {Root: true, Config: []string{"MaxSessions 1"}}} {
+	for name, options := range map[string]sshd.Options{
+		"user":        {},
+		"root":        {Root: true},
+		"one session": {Root: true, Config: []string{"MaxSessions 1"}},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := start(t, setup{Options: options})
@@ -79,11 +85,15 @@ func TestTimeoutAndCancelEndTheCommand(t *testing.T) {
 			for limit := 1; r.read("pids") == ""; limit *= 2 { // a loaded machine may not get that far in a second
 				got = r.exec(args{"command": stubborn, "timeout_seconds": limit})
 			}
-			if !got.TimedOut || got.ExitCode != -1 || got.Stdout != "before\n" || !strings.Contains(got.Note, "was ended") || r.alive("pids") {
+			if !got.TimedOut || got.ExitCode != -1 || got.Stdout != "before\n" ||
+				!strings.Contains(got.Note, "was ended") || r.alive("pids") {
 				t.Fatalf("got %+v; alive: %v", got, r.alive("pids"))
 			}
 			ctx, cancel := context.WithCancel(t.Context())
-			wait := r.background(ctx, "ssh_exec", args{"command": "trap 'echo yes >~/cleaned; exit' TERM; sleep 600 & echo $$ $! >~/second; wait; touch ~/done"})
+			wait := r.background(ctx, "ssh_exec", args{
+				"command": "trap 'echo yes >~/cleaned; exit' TERM; " +
+					"sleep 600 & echo $$ $! >~/second; wait; touch ~/done",
+			})
 			r.awaitFile("second")
 			cancel()
 			r.wantError(wait(), protocol.CodeCanceled, "ended")
@@ -103,14 +113,16 @@ func TestRawCommands(t *testing.T) {
 func TestAnEndThatIsNotConfirmedIsUnknown(t *testing.T) {
 	t.Parallel()
 	r := start(t, setup{Options: sshd.Options{Root: true}, target: "raw_commands: yes"})
-	r.fails("ssh_exec", args{"command": "sleep 600", "timeout_seconds": 1}, protocol.CodeOutcomeUnknown, "not confirmed")
+	r.fails("ssh_exec", args{"command": "sleep 600", "timeout_seconds": 1},
+		protocol.CodeOutcomeUnknown, "not confirmed")
 }
 
 func TestCommandThatTimedOutInALoginScriptNeverStarts(t *testing.T) {
 	t.Parallel()
 	r := start(t, setup{Options: sshd.Options{Root: true}})
 	r.run(`echo '[ -e ~/stuck ] || { echo $$ >~/stuck; until [ -e ~/go ]; do sleep 0.1; done; }' >~/.bashrc`)
-	r.fails("ssh_exec", args{"command": "echo x >~/ran", "timeout_seconds": 1}, protocol.CodeOutcomeUnknown, "not confirmed")
+	r.fails("ssh_exec", args{"command": "echo x >~/ran", "timeout_seconds": 1},
+		protocol.CodeOutcomeUnknown, "not confirmed")
 	r.run("true") // by now the host has seen the close
 	must(t, os.WriteFile(r.path("go"), nil, 0o600))
 	connectortest.Eventually(t, "the shell's end", func() bool { return !r.alive("stuck") })
@@ -121,7 +133,8 @@ func TestBackgroundJobDoesNotHoldTheCall(t *testing.T) {
 	t.Parallel()
 	r := start(t, setup{})
 	got := r.exec(args{"command": "sleep 600 & echo $! >~/job; echo started", "timeout_seconds": 600})
-	if got.Stdout != "started\n" || got.ExitCode != 0 || got.TimedOut || !strings.Contains(got.Note, "left running") || !r.alive("job") {
+	if got.Stdout != "started\n" || got.ExitCode != 0 || got.TimedOut ||
+		!strings.Contains(got.Note, "left running") || !r.alive("job") {
 		t.Errorf("got %+v", got)
 	}
 	equal(t, r.run("nohup sleep 600 >/dev/null 2>&1 &"), execResult{})
@@ -136,13 +149,17 @@ func TestManyCallsAtOnce(t *testing.T) {
 			r.run("mkdir ~/here")
 			var waits []func() error
 			for i := range 25 { // none ends until all run
-				waits = append(waits, r.background(t.Context(), "ssh_exec", args{"timeout_seconds": 120,
-					"command": fmt.Sprintf("touch ~/here/%d; until set -- ~/here/*; [ $# = 25 ]; do sleep 0.3; done; echo x >>~/finished", i)}))
+				waits = append(waits, r.background(t.Context(), "ssh_exec", args{
+					"timeout_seconds": 120,
+					"command": fmt.Sprintf("touch ~/here/%d; until set -- ~/here/*; "+
+						"[ $# = 25 ]; do sleep 0.3; done; echo x >>~/finished", i),
+				}))
 			}
 			for _, wait := range waits {
 				must(t, wait())
 			}
-			if equal(t, r.read("finished"), strings.Repeat("x\n", 25)); r.sshd.Logins() > logins {
+			equal(t, r.read("finished"), strings.Repeat("x\n", 25))
+			if r.sshd.Logins() > logins {
 				t.Errorf("%d connections were made", r.sshd.Logins())
 			}
 		})
@@ -154,7 +171,8 @@ func TestManyTimeoutsAtOnce(t *testing.T) {
 	r := start(t, setup{Options: sshd.Options{Root: true}})
 	var waits []func() error
 	for range 12 {
-		waits = append(waits, r.background(t.Context(), "ssh_exec", args{"command": "echo $$ >>~/pids; sleep 600", "timeout_seconds": 2}))
+		waits = append(waits,
+			r.background(t.Context(), "ssh_exec", args{"command": "echo $$ >>~/pids; sleep 600", "timeout_seconds": 2}))
 	}
 	for _, wait := range waits {
 		must(t, wait())

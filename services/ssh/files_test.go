@@ -69,7 +69,13 @@ func TestFilesGoThereAndBack(t *testing.T) {
 	contains(t, status, "Name:")
 
 	r.run("cd; mkfifo pipe; mkdir folder; truncate -s 4000001 large; ln -s loop loop")
-	for path, words := range map[string]string{"pipe": "not a regular file", "folder": "folder", "folder/": "folder", "/dev/null": "not a regular file", "a\x00": "NUL"} {
+	for path, words := range map[string]string{
+		"pipe":      "not a regular file",
+		"folder":    "folder",
+		"folder/":   "folder",
+		"/dev/null": "not a regular file",
+		"a\x00":     "NUL",
+	} {
 		r.fails("ssh_download", args{"path": path}, protocol.CodeInvalidArguments, words)
 		if !filepath.IsAbs(path) {
 			r.fails("ssh_upload", r.sending(path, "x"), protocol.CodeInvalidArguments, words)
@@ -86,8 +92,10 @@ func TestUploadChangesOnlyTheContent(t *testing.T) {
 	t.Parallel()
 	for _, root := range []bool{false, true} {
 		r := start(t, setup{Options: sshd.Options{Root: root}})
-		r.run(`cd; mkdir sub locked; for f in script secret linked marked theirs sub/real locked/file; do echo old >$f; done
-			chmod 4750 script; chmod 600 secret; chmod 666 theirs; chmod 555 locked; ln linked twin; ln -s real sub/link; ln -s sub/link link; ln -s later dangling`)
+		r.run(`cd; mkdir sub locked
+			for f in script secret linked marked theirs sub/real locked/file; do echo old >$f; done
+			chmod 4750 script; chmod 600 secret; chmod 666 theirs; chmod 555 locked
+			ln linked twin; ln -s real sub/link; ln -s sub/link link; ln -s later dangling`)
 		t.Cleanup(func() { _ = os.Chmod(r.path("locked"), 0o755) })
 		if os.Geteuid() == 0 {
 			must(t, os.Chown(r.path("theirs"), 4321, 4322))
@@ -100,7 +108,9 @@ func TestUploadChangesOnlyTheContent(t *testing.T) {
 		_ = unix.Setxattr(r.path("marked"), "user.note", []byte("kept"), 0) // not every file system has them
 		const look = "cd; stat -c '%n %F %a %u %g %h' script secret linked marked theirs link sub/* locked/* dangling"
 		before := r.run(look).Stdout + attribute()
-		for _, name := range []string{"script", "secret", "linked", "marked", "theirs", "link", "locked/file", "dangling"} {
+		for _, name := range []string{
+			"script", "secret", "linked", "marked", "theirs", "link", "locked/file", "dangling",
+		} {
 			r.upload(name, "new "+name)
 			equal(t, r.read(name), "new "+name)
 		}

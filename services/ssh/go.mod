@@ -41,6 +41,7 @@ replace github.com/xagent-fleet/xagent/pkg => ../../pkg
 require (
 	github.com/xagent-fleet/xagent/testbed v0.0.0
 	github.com/youmark/pkcs8 v0.0.0-20240726163527-a2c0da244d78
+	golang.org/x/sync v0.25.0
 	mvdan.cc/sh/v3 v3.14.1
 )
 

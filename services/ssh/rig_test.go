@@ -51,32 +51,37 @@ type setup struct {
 func start(t testing.TB, s setup) *rig {
 	t.Helper()
 	r := &rig{t: t, sshd: sshd.Start(t, s.Options)}
-	if r.port = r.sshd.Port; s.relay {
+	r.port = r.sshd.Port
+	if s.relay {
 		r.relay = startRelay(t, r.sshd.Addr())
 		r.port = r.relay.port
 	}
 	dir := t.TempDir()
 	r.sshd.InstallKey(dir, keyName)
-	r.Connector = connectortest.StartIn(t, dir, api.Definition(version, skill), config(s.settings, r.entry("web1", s.target)))
+	r.Connector = connectortest.StartIn(t, dir, api.Definition(version, skill),
+		config(s.settings, r.entry("web1", s.target)))
 	r.ch = login(r.Open(), "web1")
 	t.Cleanup(func() { r.noSecrets(regexp.MustCompile(`"addr":"[^"]*"`).ReplaceAllString(r.Log(), "")) })
 	return r
 }
 
 func config(settings []string, targets ...string) string {
-	return "ssh_connector:\n  " + strings.Join(append(settings, "targets:"), "\n  ") + "\n    - " + strings.Join(targets, "\n    - ") + "\n"
+	return "ssh_connector:\n  " + strings.Join(append(settings, "targets:"), "\n  ") +
+		"\n    - " + strings.Join(targets, "\n    - ") + "\n"
 }
 
 var access = fmt.Sprintf("access: {tokens: [{principal: operator, token_hash: %q}]}", core.Hash(token))
 
 func entry(key string, port int, user, more string) string {
-	return fmt.Sprintf("{resource_key: %s, host: %s, port: %d, remote_username: %s, private_key: %s, %s, %s}", key, sshd.Host, port, user, keyName, access, more)
+	return fmt.Sprintf("{resource_key: %s, host: %s, port: %d, remote_username: %s, private_key: %s, %s, %s}",
+		key, sshd.Host, port, user, keyName, access, more)
 }
 
 func (r *rig) entry(key, more string) string { return entry(key, r.port, r.sshd.User, more) }
 
 func login(ch *connectortest.Channel, key string) *connectortest.Channel {
-	return ch.Login("ssh_access_token", map[string]string{"resource_key": key, "principal": "operator", "access_token": token})
+	return ch.Login("ssh_access_token",
+		map[string]string{"resource_key": key, "principal": "operator", "access_token": token})
 }
 
 func (r *rig) reconfigure(settings []string, targets ...string) {
@@ -156,7 +161,10 @@ func (r *rig) alive(pidFile string) bool {
 	if r.read(pidFile) == "" {
 		r.t.Fatalf("%s was not written", pidFile)
 	}
-	return r.exec(args{"resource_key": "web1", "command": "for p in $(cat ~/" + pidFile + "); do grep State /proc/$p/status | grep -v zombie; done"}).Stdout != ""
+	return r.exec(args{
+		"resource_key": "web1",
+		"command":      "for p in $(cat ~/" + pidFile + "); do grep State /proc/$p/status | grep -v zombie; done",
+	}).Stdout != ""
 }
 
 func (r *rig) status(key string) protocol.ResourceState {

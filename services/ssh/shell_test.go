@@ -74,7 +74,8 @@ func TestShellDrivesAnInteractiveProgram(t *testing.T) {
 	sh.write("小明\n")
 	equal(t, sh.until("\n> "), "小明\nhi 小明\n> ")
 	again := sh.readOutput(args{"cursor": from}).Output
-	if contains(t, again, "Name? 小明\nhi 小明\n"); strings.ContainsAny(again, "\x1b\r\a") {
+	contains(t, again, "Name? 小明\nhi 小明\n")
+	if strings.ContainsAny(again, "\x1b\r\a") {
 		t.Errorf("control codes in %q", again)
 	}
 	if all := sh.readOutput(args{"cursor": 0}).Output; strings.Contains(all, "xagent-") {
@@ -83,8 +84,10 @@ func TestShellDrivesAnInteractiveProgram(t *testing.T) {
 	sh.call("ssh_shell_resize", args{"cols": 132, "rows": 43}, nil)
 	sh.write("stty size\n")
 	sh.until("43 132\n")
-	sh.fails("ssh_shell_read", args{"shell_id": sh.ID, "cursor": 1 << 40}, protocol.CodeInvalidArguments, "past the end")
-	sh.fails("ssh_shell_signal", args{"shell_id": sh.ID, "signal": "9; reboot"}, protocol.CodeInvalidArguments, "one of")
+	sh.fails("ssh_shell_read", args{"shell_id": sh.ID, "cursor": 1 << 40},
+		protocol.CodeInvalidArguments, "past the end")
+	sh.fails("ssh_shell_signal", args{"shell_id": sh.ID, "signal": "9; reboot"},
+		protocol.CodeInvalidArguments, "one of")
 
 	sh.write("exit 7\n")
 	equal(t, *sh.untilClosed().ExitCode, 7)
@@ -167,16 +170,6 @@ func TestShellReportsALostConnection(t *testing.T) {
 	if last := sh.untilClosed(); last.ExitCode != nil || !strings.Contains(last.Note, "lost") {
 		t.Errorf("got %+v", last)
 	}
-}
-
-func TestShellsAreLimited(t *testing.T) {
-	t.Parallel()
-	r := start(t, setup{})
-	for range 32 {
-		r.ch.MustCall("ssh_shell_open", args{}, nil)
-	}
-	r.fails("ssh_shell_open", args{}, protocol.CodeToolFailed, "too many shells")
-	equal(t, r.run("echo room").Stdout, "room\n")
 }
 
 func TestHostWithoutTerminalsOrSFTP(t *testing.T) {

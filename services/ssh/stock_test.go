@@ -71,7 +71,8 @@ func TestKeysAsSSHKeygenWritesThem(t *testing.T) {
 		equal(t, r.exec(args{"resource_key": name, "command": "echo in"}).Stdout, "in\n")
 	}
 	contains(t, r.Log(), `\"bare\" is refused: its private key has a passphrase`,
-		`\"wrong\" is refused: its private key does not open`, "convert it with: ssh-keygen -p -Z aes256-ctr -f keys/NAME")
+		`\"wrong\" is refused: its private key does not open`,
+		"convert it with: ssh-keygen -p -Z aes256-ctr -f keys/NAME")
 }
 
 func TestCertificateBesideTheKeyIsUsed(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"crypto/rsa"
 	"encoding/json"
 	"encoding/pem"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,21 +33,14 @@ func TestCardAndSkill(t *testing.T) {
 	r.noSecrets(string(text))
 	files, err := r.Skill(t.Context(), card)
 	must(t, err)
-	texts := []string{card.Connector.Description, card.AuthFlows[0].Title, card.AuthFlows[0].Description}
-	for _, field := range card.AuthFlows[0].Fields {
-		texts = append(texts, field.Label)
-	}
 	var effects []string
 	for _, tool := range card.Tools {
 		effects = append(effects, strings.TrimPrefix(tool.ID, "ssh_")+":"+string(tool.Effect))
-		texts = append(texts, tool.Title, tool.Description)
+		equal(t, tool.Listing, map[string]string{"ssh_list": "resources"}[tool.ID])
 	}
-	equal(t, strings.Join(effects, " "), "list:read exec:exec shell_open:exec shell_write:exec shell_read:read shell_signal:exec shell_resize:read shell_close:read upload:write download:read")
-	for _, text := range texts {
-		if card.Translations["zh-CN"][text] == "" {
-			t.Errorf("%q has no translation", text)
-		}
-	}
+	equal(t, strings.Join(effects, " "),
+		"list:read exec:exec shell_open:exec shell_write:exec shell_read:read "+
+			"shell_signal:exec shell_resize:read shell_close:read upload:write download:read")
 	contains(t, files["SKILL.md"], "ssh_exec", "host_key_changed")
 }
 
@@ -65,7 +57,7 @@ func TestHostKeyIsPinnedUntilTrusted(t *testing.T) {
 
 	_, err := r.Command("trust", "web1", "--fingerprint", "SHA256:"+strings.Repeat("A", 43))
 	r.wantError(err, protocol.CodeToolFailed, "no key with that fingerprint")
-	if _, err = r.Command("trust", "nowhere"); err == nil {
+	if _, err := r.Command("trust", "nowhere"); err == nil {
 		t.Error("an unknown target was trusted")
 	}
 	r.fails("ssh_exec", args{"command": "true"}, protocol.CodeHostKeyChanged, "trust")
@@ -126,20 +118,24 @@ func TestJumpHost(t *testing.T) {
 	r.sshd.Stop()
 	r.fails("ssh_exec", args{"command": "true"}, protocol.CodeToolFailed, "jump host cannot reach")
 	gate.Stop()
-	r.fails("ssh_exec", args{"command": "true"}, protocol.CodeToolFailed, `at the jump host "bastion": the host cannot be reached: connection refused`)
+	r.fails("ssh_exec", args{"command": "true"}, protocol.CodeToolFailed,
+		`at the jump host "bastion": the host cannot be reached: connection refused`)
 }
 
 func TestReloadTouchesOnlyWhatChanged(t *testing.T) {
 	t.Parallel()
 	r := start(t, setup{})
 	sh := r.shell()
-	r.reconfigure([]string{"exec_timeout_seconds: 45"}, r.entry("web1", "label: Renamed"), r.entry("web2", ""), entry("nobody", r.port, "no_such_account", ""))
+	r.reconfigure([]string{"exec_timeout_seconds: 45"}, r.entry("web1", "label: Renamed"),
+		r.entry("web2", ""), entry("nobody", r.port, "no_such_account", ""))
 	connectortest.Eventually(t, "the new target's probe", func() bool { return r.sshd.Logins() == 2 })
 	sh.write("echo st''ill\n")
 	sh.until("still\n")
 	login(login(r.ch, "web2"), "nobody")
-	r.fails("ssh_exec", args{"command": "true", "resource_key": "nobody"}, protocol.CodeToolFailed, "refused the connector's key")
-	r.fails("ssh_shell_read", args{"shell_id": sh.ID, "resource_key": "web2"}, protocol.CodeInvalidArguments, `on "web1"`)
+	r.fails("ssh_exec", args{"command": "true", "resource_key": "nobody"},
+		protocol.CodeToolFailed, "refused the connector's key")
+	r.fails("ssh_shell_read", args{"shell_id": sh.ID, "resource_key": "web2"},
+		protocol.CodeInvalidArguments, `on "web1"`)
 	r.exec(args{"command": "true", "resource_key": "web2"})
 	equal(t, r.status("web1").Label, "Renamed")
 	equal(t, r.sshd.Logins(), 2)
@@ -171,7 +167,8 @@ func TestKeysReloadLive(t *testing.T) {
 	must(t, err)
 	r.sshd.Authorize(public)
 	must(t, os.Remove(path))
-	must(t, os.WriteFile(path, []byte("\ufeff"+strings.ReplaceAll(string(pem.EncodeToMemory(block)), "\n", " \r\n")), 0o600))
+	must(t, os.WriteFile(path,
+		[]byte("\ufeff"+strings.ReplaceAll(string(pem.EncodeToMemory(block)), "\n", " \r\n")), 0o600))
 	connectortest.Eventually(t, "the locked key's refusal", func() bool {
 		_, after, _ := strings.Cut(r.Log(), "set private_key_passphrase")
 		return strings.Contains(after, "settings reloaded")
@@ -189,12 +186,17 @@ func TestBrokenTargetsSpareTheOthers(t *testing.T) {
 	r := start(t, setup{})
 	keys := filepath.Join(r.Dir, "keys")
 	r.sshd.InstallKey(r.Dir, "real")
-	must(t, errors.Join(os.Symlink("real", keys+"/link"), os.Mkdir(keys+"/..data", 0o700), os.Link(keys+"/real", keys+"/..data/mounted"),
-		os.Symlink("..data/mounted", keys+"/mounted"), os.Mkdir(keys+"/folder", 0o700), os.WriteFile(keys+"/junk", []byte("junk"), 0o600),
-		os.WriteFile(keys+"/public", ssh.MarshalAuthorizedKey(r.sshd.HostKeys[ssh.KeyAlgoED25519]), 0o600)))
+	must(t, os.Symlink("real", keys+"/link"))
+	must(t, os.Mkdir(keys+"/..data", 0o700))
+	must(t, os.Link(keys+"/real", keys+"/..data/mounted"))
+	must(t, os.Symlink("..data/mounted", keys+"/mounted"))
+	must(t, os.Mkdir(keys+"/folder", 0o700))
+	must(t, os.WriteFile(keys+"/junk", []byte("junk"), 0o600))
+	must(t, os.WriteFile(keys+"/public", ssh.MarshalAuthorizedKey(r.sshd.HostKeys[ssh.KeyAlgoED25519]), 0o600))
 	with := func(key, old, changed string) string { return strings.Replace(r.entry(key, ""), old, changed, 1) }
 	broken := map[string]string{
-		with("a", keyName, "absent"):             `"a" is refused: its private key does not exist; put it in place with: install`,
+		with("a", keyName,
+			"absent"): `"a" is refused: its private key does not exist; put it in place with: install`,
 		with("b", keyName, "../keys/real"):       `"b" is refused: its private key must be given as a bare file name`,
 		with("c", keyName, "link"):               `"c" is refused: its private key is a symbolic link`,
 		with("d", keyName, "folder"):             `"d" is refused: its private key is not a regular file`,

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -96,10 +97,11 @@ func TestSSH(t *testing.T) {
 	})
 	h.try(t, "32 shells of a login and 96 of a target, with full buffers", func(t *testing.T) {
 		var shells sync.Map
-		for range 3 {
+		// The last 16 go only to users who have none.
+		for _, share := range append([]int{32, 32, 16}, slices.Repeat([]int{1}, 16)...) {
 			user := login(t)
 			t.Cleanup(func() { _, _ = h.link.Logout(h.ctx, user.id, "") })
-			fill(t, 32, "too many shells", func(int) error {
+			fill(t, share, "too many shells", func(int) error {
 				shell, err := user.ssh("shell_open", object{})
 				if err == nil {
 					shells.Store(shell.ShellID, user)
@@ -125,14 +127,20 @@ func TestSSH(t *testing.T) {
 		defer gate.Close()
 		harness.Must(t, syscall.Flock(int(gate.Fd()), syscall.LOCK_EX))
 		ended := make(chan error, 129)
-		for range 129 {
-			go func() {
-				out, err := c.ssh("exec", object{
-					"command":         printLetters(mib) + "; touch running.$$; flock -s gate true",
-					"timeout_seconds": 120,
-				})
-				ended <- errors.Join(err, expect("the output's size", len(out.Stdout), mib))
-			}()
+		run := func(user channel) {
+			out, err := user.ssh("exec", object{
+				"command":         printLetters(mib) + "; touch running.$$; flock -s gate true",
+				"timeout_seconds": 120,
+			})
+			ended <- errors.Join(err, expect("the output's size", len(out.Stdout), mib))
+		}
+		flooders := []channel{c, login(t)}
+		for i := range 113 {
+			go run(flooders[i%2])
+		}
+		awaitFiles(t, "running.*", 112)
+		for range 16 { // the last sessions go only to users who have none
+			go run(login(t))
 		}
 		awaitFiles(t, "running.*", 128)
 		harness.Must(t, errors.Join(expect("connections", remote.Logins(), 16), gate.Close()))

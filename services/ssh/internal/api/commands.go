@@ -37,23 +37,32 @@ Add these lines to the target in the config file (only the last two if it has to
 `
 
 func tokenCommand() *cobra.Command {
-	return &cobra.Command{Use: "token [principal]", Short: "Make an access token and its config lines", Args: cobra.MaximumNArgs(1),
+	return &cobra.Command{
+		Use:   "token [principal]",
+		Short: "Make an access token and its config lines",
+		Args:  cobra.MaximumNArgs(1),
 		Run: func(c *cobra.Command, args []string) {
 			token := "xssh_" + secret.Generate().Reveal()
-			c.Printf(tokenText, token, cmp.Or(strings.TrimSpace(strings.Join(args, "")), "operator"), core.Hash(token))
-		}}
+			principal := cmp.Or(strings.TrimSpace(strings.Join(args, "")), "operator")
+			c.Printf(tokenText, token, principal, core.Hash(token))
+		},
+	}
 }
 
 func trustCommand(load loader) *cobra.Command {
 	var fingerprint string
-	c := &cobra.Command{Use: "trust <resource_key>", Short: "Pin the host key that a target has now; the service may be running", Args: cobra.ExactArgs(1),
+	c := &cobra.Command{
+		Use:   "trust <resource_key>",
+		Short: "Pin the host key that a target has now; the service may be running",
+		Args:  cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
 			cfg, err := load()
 			if err != nil {
 				return err
 			}
 			return trust(c, cfg, strings.TrimSpace(args[0]), fingerprint)
-		}}
+		},
+	}
 	c.Flags().StringVar(&fingerprint, "fingerprint", "", "pin the key only if it has this fingerprint (SHA256:…)")
 	return c
 }
@@ -76,7 +85,8 @@ func trust(c *cobra.Command, cfg connector.Config[Settings], key, expected strin
 	}
 	// A pin in some other folder would change nothing, and look like success.
 	if _, err := os.Stat(cfg.StateDir); err != nil {
-		return fmt.Errorf("the state folder %s cannot be used (%s); give the --state-dir that the service runs with", cfg.StateDir, secret.Reason(err))
+		return fmt.Errorf("the state folder %s cannot be used (%s); give the --state-dir that the service runs with",
+			cfg.StateDir, secret.Reason(err))
 	}
 	pins, err := storage.OpenPins(cfg.StateDir)
 	if err != nil {
@@ -92,10 +102,12 @@ func trust(c *cobra.Command, cfg connector.Config[Settings], key, expected strin
 	if err := pins.Replace(e.Route(), now); err != nil {
 		return err
 	}
-	c.Printf("%s: pinned %s %s (before: %s) in %s\n", e.Name, now.Type, now.Fingerprint, cmp.Or(before.Fingerprint, "none"), cfg.StateDir)
+	c.Printf("%s: pinned %s %s (before: %s) in %s\n",
+		e.Name, now.Type, now.Fingerprint, cmp.Or(before.Fingerprint, "none"), cfg.StateDir)
 	// Only the service creates the log, so that it never finds one that belongs to root.
 	if _, err := os.Stat(string(cfg.Settings.audit)); err == nil {
-		return cfg.Settings.audit.Append(core.Record{Action: "trust", Outcome: "ok", Target: e.Name, Fingerprint: now.Fingerprint})
+		r := core.Record{Action: "trust", Outcome: "ok", Target: e.Name, Fingerprint: now.Fingerprint}
+		return cfg.Settings.audit.Append(r)
 	}
 	return nil
 }

@@ -23,11 +23,16 @@ const (
 // keyring reads each key once for one loading of the settings, since a passphrase is slow by design.
 type keyring struct {
 	dir  string
-	read map[[2]string]crypto.Signer
+	read map[keyID]crypto.Signer
+}
+
+type keyID struct {
+	file       string
+	passphrase secret.Value
 }
 
 func newKeyring(configDir string) *keyring {
-	return &keyring{filepath.Join(configDir, keysFolder), map[[2]string]crypto.Signer{}}
+	return &keyring{dir: filepath.Join(configDir, keysFolder), read: map[keyID]crypto.Signer{}}
 }
 
 // load returns a target's key. Its errors are logged, so they call the file keys/NAME.
@@ -40,18 +45,20 @@ func (k *keyring) load(t targetSettings) (crypto.Signer, error) {
 		}
 		passphrase = secret.Value(strings.Trim(string(usertext.Decode(data)), "\r\n"))
 	}
-	id := [2]string{t.PrivateKey, passphrase.Reveal()}
+	id := keyID{file: t.PrivateKey, passphrase: passphrase}
 	if key := k.read[id]; key != nil {
 		return key, nil
 	}
 	data, err := k.readFile(t.PrivateKey)
-	if err == nil {
-		k.read[id], err = openssh.ParseKey(data, passphrase)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("its private key %w (run in the config file's folder%s)", err, nameHint(err))
+		return nil, keyError(err)
 	}
-	return k.read[id], nil
+	key, err := openssh.ParseKey(data, passphrase)
+	if err != nil {
+		return nil, keyError(err)
+	}
+	k.read[id] = key
+	return key, nil
 }
 
 // certificate returns the file that OpenSSH's client would offer with a key, or "" if there is none.
@@ -65,17 +72,20 @@ func (k *keyring) certificate(name string) string {
 	return string(data)
 }
 
-func nameHint(err error) string {
-	if strings.Contains(err.Error(), "NAME") {
-		return "; NAME is the value of private_key"
+// keyError completes a cause, which says what is wrong with a key and which command mends that.
+func keyError(cause error) error {
+	hint := ""
+	if strings.Contains(cause.Error(), "NAME") {
+		hint = "; NAME is the value of private_key"
 	}
-	return ""
+	return fmt.Errorf("its private key %w (run in the config file's folder%s)", cause, hint)
 }
 
 func (k *keyring) readFile(name string) ([]byte, error) {
 	const install = "install -D -m 600 SOURCE keys/NAME"
 	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, `/\`) {
-		return nil, errors.New("must be given as a bare file name in private_key; put the file in place with: " + install)
+		return nil, errors.New("must be given as a bare file name in private_key; " +
+			"put the file in place with: " + install)
 	}
 	path := filepath.Join(k.dir, name)
 	// Kubernetes mounts each file of a Secret as a link of just this form.
@@ -87,17 +97,23 @@ func (k *keyring) readFile(name string) ([]byte, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, errors.New("does not exist; put it in place with: " + install)
 	case err != nil:
+		return nil, unreadable(err)
 	case info.Mode()&fs.ModeSymlink != 0:
 		return nil, errors.New("is a symbolic link, not a regular file; replace it with: rm keys/NAME && " + install)
 	case !info.Mode().IsRegular() || info.Size() > maxKeyFileBytes:
-		return nil, errors.New("is not a regular file of at most 64 KiB; move it away, and put the key in place with: " + install)
+		return nil, errors.New("is not a regular file of at most 64 KiB; " +
+			"move it away, and put the key in place with: " + install)
 	case info.Mode() != 0o400 && info.Mode() != 0o600 && runtime.GOOS != "windows":
 		return nil, fmt.Errorf("has mode %04o, not 0400 or 0600; fix it with: chmod 600 keys/*", info.Mode().Perm())
-	default:
-		var data []byte
-		if data, err = os.ReadFile(path); err == nil {
-			return data, nil
-		}
 	}
-	return nil, fmt.Errorf("cannot be read (%s); give it to the connector's account with: sudo chown -R %d keys", secret.Reason(err), os.Geteuid())
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	return data, nil
+}
+
+func unreadable(err error) error {
+	return fmt.Errorf("cannot be read (%s); give it to the connector's account with: sudo chown -R %d keys",
+		secret.Reason(err), os.Geteuid())
 }

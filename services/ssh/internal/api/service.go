@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,19 +22,31 @@ import (
 	"go.uber.org/zap"
 )
 
-const (
-	tendInterval  = 500 * time.Millisecond
-	revokedReason = "an admin removed the access token"
-)
+const tendInterval = 500 * time.Millisecond
 
 // Definition describes the connector to the kit.
 func Definition(version string, skill fs.FS) connector.Definition[Settings] {
 	return connector.Definition[Settings]{
-		Info: connector.Info{CardID: "resource.ssh", Name: "SSH", Description: "Commands, shells and files on remote hosts.",
-			Version: version, Provider: "ssh", Multiple: true, Files: true, DataClasses: []string{"command_output", "files"},
-			Skill: skill, Translations: translations},
-		Command: "ssh", ConfigRoot: "ssh_connector", Port: 19095,
-		Defaults: defaults, Check: check, Watch: []string{keysFolder}, New: newService, Commands: commands,
+		Info: connector.Info{
+			CardID:       "resource.ssh",
+			Name:         "SSH",
+			Description:  core.Texts.English("card.description"),
+			Version:      version,
+			Provider:     "ssh",
+			Multiple:     true,
+			Files:        true,
+			DataClasses:  []string{"command_output", "files"},
+			Skill:        skill,
+			Translations: core.Texts.Translations(),
+		},
+		Command:    "ssh",
+		ConfigRoot: "ssh_connector",
+		Port:       19095,
+		Defaults:   defaults,
+		Check:      check,
+		Watch:      []string{keysFolder},
+		New:        newService,
+		Commands:   commands,
 	}
 }
 
@@ -86,22 +97,32 @@ func (s *service) Reload(settings Settings) error {
 	return nil
 }
 
-// revoke erases the logins whose token is gone.
+// revoke erases the logins whose token is gone. After a failure, tend tries again.
 func (s *service) revoke() {
-	all, err := s.rt.Bindings("")
-	for _, b := range all {
-		if err == nil && s.targets.Revoked(b) {
-			if err = s.rt.Revoke(b, revokedReason); err == nil {
-				r := tools.NewRecord(b, "revoke")
-				r.Outcome = "ok"
-				_ = s.audit(r)
-			}
-		}
-	}
-	if err != nil {
+	if err := s.eraseRevoked(); err != nil {
 		s.stale.Store(true)
-		s.rt.Log.Error("cannot erase a revoked login; its calls are refused meanwhile", zap.String("reason", secret.Reason(err)))
+		s.rt.Log.Error("cannot erase a revoked login; its calls are refused meanwhile",
+			zap.String("reason", secret.Reason(err)))
 	}
+}
+
+func (s *service) eraseRevoked() error {
+	all, err := s.rt.Bindings("")
+	if err != nil {
+		return err
+	}
+	for _, b := range all {
+		if !s.targets.Revoked(b) {
+			continue
+		}
+		if err := s.rt.Revoke(b, core.Texts.English("login.revoked")); err != nil {
+			return err
+		}
+		r := tools.NewRecord(b, "revoke")
+		r.Outcome = "ok"
+		_ = s.audit(r) // it logs its own failure
+	}
+	return nil
 }
 
 func (s *service) tend() {
@@ -169,47 +190,8 @@ func (s *service) Suspend(b tool.Binding) { s.tools.Suspend(s.rt.Context(), b) }
 
 func (s *service) Status(b tool.Binding) connector.Status {
 	if s.targets.Revoked(b) {
-		return connector.Status{State: protocol.StatusRevoked, Reason: revokedReason}
+		return connector.Status{State: protocol.StatusRevoked, Reason: core.Texts.English("login.revoked")}
 	}
 	t := s.targets.Describe(b.Resource)
 	return connector.Status{State: t.Status, Reason: t.Reason}
-}
-
-func (s *service) Offer() connector.Offer {
-	flow := protocol.AuthFlow{ID: "ssh_access_token", Type: protocol.FlowForm, Title: "Log in with an access token",
-		Description: "Ask the connector's admin for a principal and an access token.",
-		Fields: []protocol.Field{
-			{Name: protocol.ArgResourceKey, Label: "Host", InputType: protocol.InputText, Required: true},
-			{Name: "principal", Label: "Principal", InputType: protocol.InputText, Required: true, HelpText: "The name that your token was made for."},
-			{Name: "access_token", Label: "Access token", InputType: protocol.InputPassword, Required: true, Secret: true},
-		}}
-	for _, t := range s.targets.Settings().Targets {
-		if !t.JumpOnly {
-			flow.Resources = append(flow.Resources, protocol.Resource{Key: t.Key, Label: t.Label, Description: t.Description})
-		}
-	}
-	offer := connector.Offer{Tools: s.tools.Tools()}
-	if len(flow.Resources) > 0 {
-		offer.Flows = []connector.Flow{{AuthFlow: flow, Run: s.login}}
-	}
-	return offer
-}
-
-// login does not need the host to be up: the login's status says how that is doing.
-func (s *service) login(_ context.Context, l *connector.Login) (connector.Grant, error) {
-	tokens, _ := s.targets.Tokens(l.Resource)
-	given := core.Token{Principal: l.Input["principal"], Hash: core.Hash(strings.TrimSpace(l.Input["access_token"]))}
-	token, ok := core.Find(tokens, given)
-	r := core.Record{Action: "login", Outcome: "ok", Principal: token.Principal, Target: l.Resource, ChannelID: l.ChannelID}
-	if !ok {
-		// An unknown principal is not recorded: it may be a token in the wrong field.
-		if i := slices.IndexFunc(tokens, func(t core.Token) bool { return strings.EqualFold(t.Principal, given.Principal) }); i >= 0 {
-			r.Principal = tokens[i].Principal
-		}
-		r.Outcome = "denied"
-		_ = s.audit(r)
-		return connector.Grant{}, tool.Errorf(protocol.CodeNotAuthenticated, "the principal or the access token is wrong")
-	}
-	_ = s.audit(r)
-	return connector.Grant{AccountHint: token.Principal, Credentials: token}, nil
 }

@@ -45,7 +45,14 @@ type Settings struct {
 	audit   storage.AuditLog
 }
 
-var defaults = Settings{ConnectTimeout: 10, ExecTimeout: 30, MaxExecTimeout: 600, MaxOutputBytes: 1 << 20, ShellIdle: 900, ShellBuffer: 1 << 20}
+var defaults = Settings{
+	ConnectTimeout: 10,
+	ExecTimeout:    30,
+	MaxExecTimeout: 600,
+	MaxOutputBytes: 1 << 20,
+	ShellIdle:      900,
+	ShellBuffer:    1 << 20,
+}
 
 type targetSettings struct {
 	Line        int
@@ -80,9 +87,12 @@ func check(cfg *connector.Config[Settings]) error {
 		name        string
 		value, most int
 	}{
-		{"connect_timeout_seconds", s.ConnectTimeout, maxSeconds}, {"exec_timeout_seconds", s.ExecTimeout, maxSeconds},
-		{"max_exec_timeout_seconds", s.MaxExecTimeout, maxSeconds}, {"shell_idle_timeout_seconds", s.ShellIdle, maxSeconds},
-		{"max_output_bytes", s.MaxOutputBytes, maxBufferBytes}, {"shell_buffer_bytes", s.ShellBuffer, maxBufferBytes},
+		{"connect_timeout_seconds", s.ConnectTimeout, maxSeconds},
+		{"exec_timeout_seconds", s.ExecTimeout, maxSeconds},
+		{"max_exec_timeout_seconds", s.MaxExecTimeout, maxSeconds},
+		{"shell_idle_timeout_seconds", s.ShellIdle, maxSeconds},
+		{"max_output_bytes", s.MaxOutputBytes, maxBufferBytes},
+		{"shell_buffer_bytes", s.ShellBuffer, maxBufferBytes},
 	} {
 		if limit.value < 1 || limit.value > limit.most {
 			return fmt.Errorf("%s must be from 1 to %d", limit.name, limit.most)
@@ -95,9 +105,18 @@ func check(cfg *connector.Config[Settings]) error {
 	seconds := func(n int) time.Duration { return time.Duration(n) * time.Second }
 	c := checker{entries: s.Targets, keys: newKeyring(cfg.Dir), nameKeys: cfg.Checking}
 	s.audit = storage.AuditLog(cmp.Or(string(s.AuditFile), filepath.Join(cfg.StateDir, "audit.jsonl")))
-	s.checked = runtime.Settings{Targets: c.targets(), ConnectTimeout: seconds(s.ConnectTimeout), Limits: core.Limits{
-		ExecTimeout: seconds(s.ExecTimeout), MaxExecTimeout: seconds(max(s.ExecTimeout, s.MaxExecTimeout)), MaxOutputBytes: s.MaxOutputBytes,
-		ShellIdle: seconds(s.ShellIdle), ShellBuffer: s.ShellBuffer, AuditInput: mode}}
+	s.checked = runtime.Settings{
+		Targets:        c.targets(),
+		ConnectTimeout: seconds(s.ConnectTimeout),
+		Limits: core.Limits{
+			ExecTimeout:    seconds(s.ExecTimeout),
+			MaxExecTimeout: seconds(max(s.ExecTimeout, s.MaxExecTimeout)),
+			MaxOutputBytes: s.MaxOutputBytes,
+			ShellIdle:      seconds(s.ShellIdle),
+			ShellBuffer:    s.ShellBuffer,
+			AuditInput:     mode,
+		},
+	}
 	cfg.Warnings = append(cfg.Warnings, c.warnings...)
 	if cfg.Checking && c.refused > 0 {
 		return fmt.Errorf("%d of the targets would be refused; the others would work", c.refused)
@@ -135,81 +154,114 @@ func (c *checker) targets() (targets []runtime.Target) {
 			c.warn(t.Line, "a target is ignored: the resource_key %q is taken by line %d", t.Key, c.entries[first].Line)
 			continue
 		}
-		target := runtime.Target{Key: t.Key, Label: cmp.Or(t.Label, t.Key), Description: t.Description, Tokens: c.tokens(t)}
-		var err error
-		if target.Endpoint, err = c.endpoint(t, 0); err != nil {
-			c.refused++
-			why := err.Error()
-			if c.nameKeys && plainName.MatchString(t.PrivateKey) {
-				why = strings.NewReplacer("keys/NAME", "keys/"+t.PrivateKey, "keys/*", "keys/"+t.PrivateKey).Replace(why)
-			}
-			c.warn(t.Line, "target %q is refused: %s", t.Key, why)
-		}
-		if len(target.Tokens) == 0 {
-			target.JumpOnly = slices.ContainsFunc(c.entries, func(other targetSettings) bool { return strings.EqualFold(other.Jump, t.Key) })
-			if !target.JumpOnly {
-				c.warn(t.Line, "nobody can log in to target %q; make a token with: xagent-ssh-connector token", t.Key)
-			}
-		}
-		targets = append(targets, target)
+		targets = append(targets, c.target(t))
 	}
 	return targets
 }
 
+func (c *checker) target(t targetSettings) runtime.Target {
+	target := runtime.Target{
+		Key:         t.Key,
+		Label:       cmp.Or(t.Label, t.Key),
+		Description: t.Description,
+		Tokens:      c.tokens(t),
+	}
+	endpoint, err := c.endpoint(t, 0)
+	if err != nil {
+		c.refuse(t, err)
+	}
+	target.Endpoint = endpoint
+	if len(target.Tokens) > 0 {
+		return target
+	}
+	jumpsHere := func(other targetSettings) bool { return strings.EqualFold(other.Jump, t.Key) }
+	target.JumpOnly = slices.ContainsFunc(c.entries, jumpsHere)
+	if !target.JumpOnly {
+		c.warn(t.Line, "nobody can log in to target %q; make a token with: xagent-ssh-connector token", t.Key)
+	}
+	return target
+}
+
+func (c *checker) refuse(t targetSettings, cause error) {
+	c.refused++
+	why := cause.Error()
+	if c.nameKeys && plainName.MatchString(t.PrivateKey) {
+		path := "keys/" + t.PrivateKey
+		why = strings.NewReplacer("keys/NAME", path, "keys/*", path).Replace(why)
+	}
+	c.warn(t.Line, "target %q is refused: %s", t.Key, why)
+}
+
 func (c *checker) tokens(t targetSettings) (tokens []core.Token) {
 	for _, token := range t.Access.Tokens {
-		if hash, ok := core.ParseHash(token.Hash); ok && token.Principal != "" && hash != core.Hash("") {
-			tokens = append(tokens, core.Token{Principal: token.Principal, Hash: hash})
-		} else {
-			c.warn(token.Line, "a token of target %q is ignored: it needs a principal, and a token_hash of sha256: and 64 hex digits; make one with: xagent-ssh-connector token", t.Key)
+		hash, ok := core.ParseHash(token.Hash)
+		if !ok || token.Principal == "" || hash == core.Hash("") {
+			c.warn(token.Line, "a token of target %q is ignored: it needs a principal, "+
+				"and a token_hash of sha256: and 64 hex digits; make one with: xagent-ssh-connector token", t.Key)
+			continue
 		}
+		tokens = append(tokens, core.Token{Principal: token.Principal, Hash: hash})
 	}
 	return tokens
 }
 
-var errJumpCircle = errors.New("its jump_host settings lead in a circle")
+var (
+	errJumpCircle  = errors.New("its jump_host settings lead in a circle")
+	errFingerprint = errors.New("host_key_fingerprint must be like SHA256:…; " +
+		"on the host, print it with: ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub")
+)
 
+// endpoint checks an entry that is reached after so many hops along the settings of jump_host.
 func (c *checker) endpoint(t targetSettings, hops int) (*driver.Endpoint, error) {
-	e := &driver.Endpoint{Name: t.Key, User: t.User, Raw: t.Raw}
-	var err error
-	if e.Host, e.Port, err = address(t.Host, t.Port); err != nil {
+	host, port, err := address(t.Host, t.Port)
+	if err != nil {
 		return nil, err
 	}
 	if t.User == "" {
 		return nil, errors.New("it needs a remote_username")
 	}
-	if t.Fingerprint != "" {
-		var ok bool
-		if e.Fingerprint, ok = openssh.ParseFingerprint(t.Fingerprint); !ok {
-			return nil, errors.New("host_key_fingerprint must be like SHA256:…; on the host, print it with: ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub")
-		}
+	fingerprint, valid := openssh.ParseFingerprint(t.Fingerprint)
+	if t.Fingerprint != "" && !valid {
+		return nil, errFingerprint
 	}
-	e.Key, err = c.keys.load(t)
+	key, err := c.keys.load(t)
 	if err != nil {
 		return nil, err
 	}
-	e.Certificate = c.keys.certificate(t.PrivateKey)
-	if t.Jump == "" {
-		return e, nil
+	jump, err := c.jumpHost(t.Jump, hops)
+	if err != nil {
+		return nil, err
 	}
-	i := c.find(t.Jump)
-	switch {
-	case i < 0:
-		return nil, errors.New("jump_host must be the resource_key of another target")
-	case hops > len(c.entries):
-		return nil, errJumpCircle
-	}
-	if e.Jump, err = c.endpoint(c.entries[i], hops+1); err != nil && !errors.Is(err, errJumpCircle) {
-		err = fmt.Errorf("its jump host %q is refused", c.entries[i].Key)
-	}
-	return orNil(e, err)
+	return &driver.Endpoint{
+		Name:        t.Key,
+		Host:        host,
+		Port:        port,
+		User:        t.User,
+		Key:         key,
+		Certificate: c.keys.certificate(t.PrivateKey),
+		Fingerprint: fingerprint,
+		Raw:         t.Raw,
+		Jump:        jump,
+	}, nil
 }
 
-func orNil(e *driver.Endpoint, err error) (*driver.Endpoint, error) {
-	if err != nil {
-		return nil, err
+// jumpHost returns nil for an empty key.
+func (c *checker) jumpHost(key string, hops int) (*driver.Endpoint, error) {
+	if key == "" {
+		return nil, nil
 	}
-	return e, nil
+	i := c.find(key)
+	if i < 0 {
+		return nil, errors.New("jump_host must be the resource_key of another target")
+	}
+	if hops > len(c.entries) {
+		return nil, errJumpCircle
+	}
+	jump, err := c.endpoint(c.entries[i], hops+1)
+	if err != nil && !errors.Is(err, errJumpCircle) {
+		return nil, fmt.Errorf("its jump host %q is refused", c.entries[i].Key)
+	}
+	return jump, err
 }
 
 // address also takes host:port, and an IPv6 address in brackets.
@@ -220,7 +272,8 @@ func address(host, port string) (string, int, error) {
 		}
 		host, port = name, inline
 	}
-	if host = strings.Trim(host, "[]"); !strings.Contains(host, "%") { // a zone's letter case counts
+	host = strings.Trim(host, "[]")
+	if !strings.Contains(host, "%") { // a zone's letter case counts
 		host = strings.ToLower(host)
 	}
 	if host == "" || strings.ContainsAny(host, "@/ \t\r\n\x00") {

@@ -1,5 +1,5 @@
 // Package core holds the SSH connector's plain types and rules: access tokens, limits,
-// audit records, and the turning of remote bytes into text.
+// audit records, texts, and the turning of remote bytes into text.
 package core
 
 import (
@@ -36,7 +36,8 @@ func ParseHash(text string) (string, bool) {
 // Find returns the one of tokens that matches. A principal's letter case does not count.
 func Find(tokens []Token, wanted Token) (found Token, ok bool) {
 	for _, t := range tokens {
-		if subtle.ConstantTimeCompare([]byte(t.Hash), []byte(wanted.Hash)) == 1 && strings.EqualFold(t.Principal, wanted.Principal) {
+		sameHash := subtle.ConstantTimeCompare([]byte(t.Hash), []byte(wanted.Hash)) == 1
+		if sameHash && strings.EqualFold(t.Principal, wanted.Principal) {
 			found, ok = t, true
 		}
 	}

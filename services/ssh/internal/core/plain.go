@@ -42,7 +42,8 @@ type Plain struct {
 // Append adds the text of raw to out. The only control characters there are \n, \t and \b.
 func (p *Plain) Append(out, raw []byte) []byte {
 	if len(p.partial) > 0 {
-		raw, p.partial = append(p.partial, raw...), nil
+		raw = append(p.partial, raw...)
+		p.partial = nil
 	}
 	for len(raw) > 0 {
 		if !utf8.FullRune(raw) {
@@ -50,7 +51,8 @@ func (p *Plain) Append(out, raw []byte) []byte {
 			break
 		}
 		r, size := utf8.DecodeRune(raw)
-		out, raw = p.next(out, r), raw[size:]
+		out = p.next(out, r)
+		raw = raw[size:]
 	}
 	return out
 }
@@ -58,7 +60,8 @@ func (p *Plain) Append(out, raw []byte) []byte {
 func (p *Plain) next(out []byte, r rune) []byte {
 	switch {
 	case r == escape:
-		p.state, p.sequence = inEscape, p.sequence[:0]
+		p.state = inEscape
+		p.sequence = p.sequence[:0]
 		return out
 	case p.state == inText:
 		p.place.print(r)
@@ -138,7 +141,8 @@ func (p *Plain) text(out []byte, r rune) []byte {
 	case r == '\r':
 		p.moved = true
 	case r == '\n':
-		p.midLine, p.moved = false, false
+		p.midLine = false
+		p.moved = false
 		return append(out, '\n')
 	case r == '\b' && !p.moved:
 		return append(out, '\b')
@@ -146,7 +150,8 @@ func (p *Plain) text(out []byte, r rune) []byte {
 		if p.moved && p.midLine {
 			out = append(out, '\n')
 		}
-		p.midLine, p.moved = true, false
+		p.midLine = true
+		p.moved = false
 		return utf8.AppendRune(out, r)
 	}
 	return out

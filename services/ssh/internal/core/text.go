@@ -18,7 +18,8 @@ func Fit(data []byte, maxBytes, maxJSON int) (text string, used, cost int) {
 			break
 		}
 		out.WriteRune(r)
-		used, cost = used+size, cost+escaped
+		used += size
+		cost += escaped
 	}
 	return out.String(), used, cost
 }

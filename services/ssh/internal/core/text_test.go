@@ -43,12 +43,14 @@ func checkText(t *testing.T, raw string, at int) {
 	if split := transcribe(raw[:at], raw[at:]); split != whole {
 		t.Fatalf("%q split at %d gave %q, not %q", raw, at, split, whole)
 	}
-	if !utf8.ValidString(whole) || strings.ContainsFunc(whole, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+	if !utf8.ValidString(whole) ||
+		strings.ContainsFunc(whole, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
 		t.Fatalf("%q gave %q", raw, whole)
 	}
 	text, used, cost := Fit([]byte(raw), at, 2*at)
 	encoded, _ := json.Marshal(text)
-	if !utf8.ValidString(text) || len(text) > at || cost > 2*at || len(encoded)-2 > cost || text != string([]rune(raw[:used])) {
+	if !utf8.ValidString(text) || len(text) > at || cost > 2*at ||
+		len(encoded)-2 > cost || text != string([]rune(raw[:used])) {
 		t.Fatalf("Fit(%q, %d) = %q, %d, %d", raw, at, text, used, cost)
 	}
 	if hash, ok := ParseHash(raw); ok && len(hash) != len(Hash("")) {
@@ -58,7 +60,10 @@ func checkText(t *testing.T, raw string, at int) {
 
 func TestTextProperties(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	parts := []string{"\x1b", "[", "]", "1", ";", "m", "H", "C", "\a", "\\", "\r", "\n", "\b", "a", "€", "\xe2", "\x82", "\x00", "<", "\""}
+	parts := []string{
+		"\x1b", "[", "]", "1", ";", "m", "H", "C", "\a", "\\", "\r",
+		"\n", "\b", "a", "€", "\xe2", "\x82", "\x00", "<", "\"",
+	}
 	for range 5000 {
 		var raw strings.Builder
 		for range random.IntN(30) {

@@ -15,8 +15,7 @@ import (
 const maxPromptBytes = 4096
 
 // Transcript keeps the newest text of a terminal, and the start of what has not been read.
-// A cursor counts the bytes of text
-// since the start. It is safe for concurrent use.
+// A cursor counts the bytes of text since the start. It is safe for concurrent use.
 type Transcript struct {
 	mu    sync.Mutex
 	plain Plain
@@ -60,7 +59,8 @@ func (t *Transcript) Write(raw []byte) (int, error) {
 			cut++
 		}
 		t.keepHead(cut)
-		t.text, t.start = t.text[cut:], t.start+cut
+		t.text = t.text[cut:]
+		t.start += cut
 	}
 	close(t.changed)
 	t.changed = make(chan struct{})
@@ -70,7 +70,8 @@ func (t *Transcript) Write(raw []byte) (int, error) {
 // keepHead saves the start of the unread text among the first bytes of text, which are about to go.
 func (t *Transcript) keepHead(going int) {
 	if t.read >= t.start {
-		t.head, t.headAt = nil, t.read
+		t.head = nil
+		t.headAt = t.read
 	}
 	from := t.headAt + len(t.head) - t.start
 	if from < 0 || from >= going {
@@ -87,7 +88,8 @@ func (t *Transcript) keepHead(going int) {
 func (t *Transcript) Resize(cols, rows int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.plain.place.cols, t.plain.place.rows = cols, rows
+	t.plain.place.cols = cols
+	t.plain.place.rows = rows
 }
 
 // Replies hands over the terminal's answers to the queries that Write has been given.
@@ -147,7 +149,9 @@ func (t *Transcript) Prompt() Prompt {
 	if ended && start == 0 && t.entered > 0 {
 		return p // this is the echo of what was typed
 	}
-	p.Text, p.At, p.Open = strings.ToValidUTF8(line, ""), t.start+from+start, !ended && line != ""
+	p.Text = strings.ToValidUTF8(line, "")
+	p.At = t.start + from + start
+	p.Open = !ended && line != ""
 	return p
 }
 

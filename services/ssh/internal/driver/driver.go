@@ -16,8 +16,11 @@ import (
 	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
 )
 
+// QueueTime bounds a call's wait for a session. The call's own time starts after it.
+const QueueTime = 2 * time.Minute
+
 // ErrKeyRefused means that the host was reached and did not accept the private key.
-var ErrKeyRefused = protocol.Errorf(protocol.CodeToolFailed, "%s", ReasonKeyRefused)
+var ErrKeyRefused = core.Failure(protocol.CodeToolFailed, "host.key_refused")
 
 // Endpoint says how to reach an account on a host.
 type Endpoint struct {
@@ -71,22 +74,25 @@ type Options struct {
 }
 
 // Host is an account on a remote machine. It connects when needed, and is safe for concurrent use.
+//
+// An owner, a word of letters and digits, stands for one user's login. Owners take turns at the host's sessions.
 type Host interface {
 	// Probe connects, unless there is a connection.
 	Probe(ctx context.Context) error
-	// Check logs in anew, even if there is a connection. Dialed hears the outcome.
+	// Check logs in anew, even if there is a connection. Checks that overlap share one login.
+	// Dialed hears the outcome.
 	Check(ctx context.Context)
 	// Start runs a command. After an error other than outcome_unknown, it has not run.
-	// Owner, a word of letters and digits, marks the command and all that it starts.
+	// The owner marks the command and all that it starts.
 	Start(ctx context.Context, owner, command string, stdin []byte, stdout, stderr io.Writer) (Process, error)
 	// OpenTerminal starts the account's login shell. Output gets the terminal's raw bytes.
 	OpenTerminal(ctx context.Context, owner string, cols, rows int, output io.Writer) (Terminal, error)
 	// EndWork ends every process that bears an owner's mark, and reports whether there was any.
 	EndWork(ctx context.Context, owner string) (found bool, fate Fate)
 	// Upload replaces the content of a file, whole or not at all, or creates the file.
-	Upload(ctx context.Context, path string, content io.Reader, size int64) error
+	Upload(ctx context.Context, owner, path string, content io.Reader, size int64) error
 	// Download copies a regular file. It refuses at once one whose stated size is above limit.
-	Download(ctx context.Context, path string, to io.Writer, limit int64) error
+	Download(ctx context.Context, owner, path string, to io.Writer, limit int64) error
 	// Close ends each connection as soon as nothing runs on it.
 	Close()
 }

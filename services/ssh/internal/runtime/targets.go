@@ -19,7 +19,11 @@ import (
 
 // A failing target is probed again after firstRetry, and then ever more rarely: down to
 // lastOfflineRetry if it is only out of reach, and to lastRetry if an admin has to act.
-const firstRetry, lastOfflineRetry, lastRetry = 5 * time.Second, 30 * time.Second, 10 * time.Minute
+const (
+	firstRetry       = 5 * time.Second
+	lastOfflineRetry = 30 * time.Second
+	lastRetry        = 10 * time.Minute
+)
 
 // lostPause keeps a host that ends every connection at once from being dialed without rest.
 const lostPause = 2 * time.Second
@@ -69,7 +73,11 @@ type host struct {
 }
 
 // New returns Targets with none configured. Changed hears each change of a target's health.
-func New(connect func(*driver.Endpoint, driver.Options) driver.Host, pins driver.Pins, changed func(resource string, err error)) *Targets {
+func New(
+	connect func(*driver.Endpoint, driver.Options) driver.Host,
+	pins driver.Pins,
+	changed func(resource string, err error),
+) *Targets {
 	return &Targets{connect: connect, pins: pins, changed: changed}
 }
 
@@ -79,7 +87,9 @@ func (ts *Targets) Apply(s Settings) (moved []string) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	old := ts.hosts
-	ts.settings, ts.byKey, ts.hosts = s, map[string]Target{}, map[string]*host{}
+	ts.settings = s
+	ts.byKey = map[string]Target{}
+	ts.hosts = map[string]*host{}
 	for _, t := range s.Targets {
 		ts.byKey[t.Key] = t
 		switch h := old[t.Key]; {
@@ -115,14 +125,17 @@ func sameEndpoint(a, b *driver.Endpoint) bool {
 		return a == b
 	}
 	x, y := *a, *b
-	x.Key, x.Jump, y.Key, y.Jump = nil, nil, nil, nil
+	// The keys and the jump hosts are compared by their contents.
+	x.Key, y.Key = nil, nil
+	x.Jump, y.Jump = nil, nil
 	key, ok := a.Key.Public().(interface{ Equal(crypto.PublicKey) bool })
 	return x == y && ok && key.Equal(b.Key.Public()) && sameEndpoint(a.Jump, b.Jump)
 }
 
 // probe needs ts.mu.
 func (ts *Targets) probe(h *host) {
-	h.probing, h.lost = true, false
+	h.probing = true
+	h.lost = false
 	go func() {
 		err := h.Probe(context.Background()) // ConnectTimeout bounds it
 		if err == nil {
@@ -147,10 +160,14 @@ func (ts *Targets) dialed(h *host, err error) {
 	}
 	ts.mu.Lock()
 	news := ts.hosts[h.endpoint.Name] == h && (!h.tried || reason(h.err) != reason(err))
-	h.tried, h.err, h.dialedAt, h.pinned = true, err, time.Now(), pinned
+	h.tried = true
+	h.err = err
+	h.dialedAt = time.Now()
+	h.pinned = pinned
 	switch {
 	case err == nil:
-		h.retry, h.lost = 0, false
+		h.retry = 0
+		h.lost = false
 	case offline(err):
 		h.retry = min(max(2*h.retry, firstRetry), lastOfflineRetry)
 	case errors.Is(err, driver.ErrKeyRefused): // frequent failed logins get an address banned
@@ -230,23 +247,20 @@ func (ts *Targets) Revoked(b tool.Binding) bool {
 	return configured && (err != nil || !found)
 }
 
-// BrokenReason is the status of a target that the settings get wrong.
-const BrokenReason = "this target's settings are broken; an admin can see why with: xagent-ssh-connector check-config"
-
 // Host implements tools.Targets. A host that is failing is returned too, since each call tries anew.
 func (ts *Targets) Host(b tool.Binding) (driver.Host, error) {
 	if ts.Revoked(b) {
-		return nil, tool.Errorf(protocol.CodeNotAuthenticated, "the access token was removed")
+		return nil, core.Failure(protocol.CodeNotAuthenticated, "login.token_removed")
 	}
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	if _, ok := ts.byKey[b.Resource]; !ok {
-		return nil, tool.Errorf(protocol.CodeResourceNotFound, "the resource %q is no longer configured", b.Resource)
+		return nil, core.Failure(protocol.CodeResourceNotFound, "settings.gone", b.Resource)
 	}
 	if h := ts.hosts[b.Resource]; h != nil {
 		return h.Host, nil
 	}
-	return nil, tool.Failf(BrokenReason)
+	return nil, core.Failure(protocol.CodeToolFailed, "settings.broken")
 }
 
 // Describe implements tools.Targets.
@@ -255,10 +269,16 @@ func (ts *Targets) Describe(resource string) tools.Target {
 	defer ts.mu.Unlock()
 	t := ts.byKey[resource]
 	d := tools.Target{Key: resource, Label: t.Label, Description: t.Description, Status: protocol.StatusConnected}
-	if h := ts.hosts[resource]; h == nil {
-		d.Status, d.Reason = protocol.StatusError, BrokenReason
-	} else if e, ok := errors.AsType[*protocol.Error](h.err); ok {
-		if d.Status, d.Reason = protocol.StatusError, e.Message; e.Retryable {
+	h := ts.hosts[resource]
+	if h == nil {
+		d.Status = protocol.StatusError
+		d.Reason = core.Texts.English("settings.broken")
+		return d
+	}
+	if e, failing := errors.AsType[*protocol.Error](h.err); failing {
+		d.Reason = e.Message
+		d.Status = protocol.StatusError
+		if e.Retryable {
 			d.Status = protocol.StatusOffline
 		}
 	}

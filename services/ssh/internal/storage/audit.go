@@ -21,12 +21,13 @@ type AuditLog string
 func (a AuditLog) open() (*os.File, error) {
 	const flags = os.O_WRONLY | os.O_APPEND | os.O_CREATE
 	f, err := os.OpenFile(string(a), flags, 0o600)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(string(a)), 0o700); err == nil {
-			return os.OpenFile(string(a), flags, 0o600)
-		}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return f, err
 	}
-	return f, err
+	if err := os.MkdirAll(filepath.Dir(string(a)), 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(string(a), flags, 0o600)
 }
 
 // Check creates the file, or says why it cannot be written.
@@ -55,6 +56,9 @@ func (a AuditLog) Append(r core.Record) error {
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(line.Bytes())
-	return errors.Join(err, f.Close())
+	defer f.Close()
+	if _, err := f.Write(line.Bytes()); err != nil {
+		return err
+	}
+	return f.Close()
 }

@@ -76,8 +76,18 @@ func (p *Pins) Replace(route string, key driver.HostKey) error {
 		return err
 	}
 	defer os.Remove(tmp.Name())
+	defer tmp.Close()
+	if err := json.NewEncoder(tmp).Encode(pinFile{Format: pinFormat, HostKey: key}); err != nil {
+		return err
+	}
 	// The service must be able to read what root writes here. The folder keeps others out.
-	if err := errors.Join(json.NewEncoder(tmp).Encode(pinFile{pinFormat, key}), tmp.Chmod(0o644), tmp.Sync(), tmp.Close()); err != nil {
+	if err := tmp.Chmod(0o644); err != nil {
+		return err
+	}
+	if err := tmp.Sync(); err != nil {
+		return err
+	}
+	if err := tmp.Close(); err != nil {
 		return err
 	}
 	return os.Rename(tmp.Name(), p.path(route))

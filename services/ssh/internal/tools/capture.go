@@ -89,7 +89,9 @@ func (r *execResult) setOutput(stdout, stderr *capture, limit int) {
 	errText, errCost, _ := errs.fit(limit/2, maxOutputJSON/2)
 	outText, outCost, outCut := outs.fit(limit-len(errText), maxOutputJSON-errCost)
 	errText, _, errCut := errs.fit(limit-len(outText), maxOutputJSON-outCost)
-	r.Stdout, r.Stderr, r.Truncated = outText, errText, outCut || errCut
+	r.Stdout = outText
+	r.Stderr = errText
+	r.Truncated = outCut || errCut
 
 	notes := slices.Compact([]string{r.Note, outs.note, errs.note})
 	if r.Truncated {

@@ -16,26 +16,27 @@ import (
 const (
 	// maxCommandBytes stays under the 128 KiB that Linux allows one argument.
 	maxCommandBytes = 120 << 10
-	// queueTime bounds the wait for a connection with room. The command's own time starts after it.
-	queueTime = 2 * time.Minute
 	// terminateTime bounds the ending of a command.
 	terminateTime = 15 * time.Second
-	// quietTime is how long output may pause, after the command's exit, before the rest is left to its background job.
+	// quietTime is how long output may pause, after the command's exit,
+	// before the rest is left to its background job.
 	quietTime = time.Second
 )
 
 const (
-	noteEnded      = "The time limit was reached, and the command was ended."
-	noteSurvived   = "The time limit was reached, but some of the command's processes could not be ended, and still run."
-	noteBackground = "The command has exited, but a background job still holds its output. The job was left running, and will fail if it writes there again: redirect its output to a file."
+	noteEnded    = "The time limit was reached, and the command was ended."
+	noteSurvived = "The time limit was reached, " +
+		"but some of the command's processes could not be ended, and still run."
+	noteBackground = "The command has exited, but a background job still holds its output. " +
+		"The job was left running, and will fail if it writes there again: redirect its output to a file."
 )
 
-var errCommandLost = tool.Errorf(protocol.CodeOutcomeUnknown, "the connection ended without an exit status: the command may have finished, failed or still be running. Check before you run it again")
+var errCommandLost = core.Failure(protocol.CodeOutcomeUnknown, "command.lost")
 
 type execArgs struct {
 	Command string `json:"command" jsonschema:"The command line, which the account's shell reads."`
 	Stdin   string `json:"stdin,omitempty" jsonschema:"Text for the command's standard input."`
-	Timeout int    `json:"timeout_seconds,omitempty" min:"0" jsonschema:"The time limit. Unless the admin chose otherwise, the default is 30 and the most is 600."`
+	Timeout int    `json:"timeout_seconds,omitempty" min:"0" jsonschema:"Usually 30 by default, and at most 600."`
 }
 
 type execResult struct {
@@ -67,15 +68,19 @@ func (s *Set) exec(ctx context.Context, call *tool.Call, in execArgs) (out execR
 	r.SetInput(shelltext.Hide(in.Stdin, found.Stdin), limits.AuditInput)
 	err = s.audited(call, &r, func() error {
 		host, err := s.hostToStartOn(ctx, call.Binding)
-		if err == nil {
-			out, err = runCommand(ctx, host, owner(call.Binding), in, limits)
+		if err != nil {
+			return err
+		}
+		out, err = runCommand(ctx, host, owner(call.Binding), in, limits)
+		if err != nil {
+			return err
 		}
 		if out.TimedOut {
 			r.Outcome = "timed_out"
-		} else if err == nil {
+		} else {
 			r.ExitCode = &out.ExitCode
 		}
-		return err
+		return nil
 	})
 	// An error message, or set -x, may repeat a password.
 	for _, password := range found.Values {
@@ -122,11 +127,11 @@ func runCommand(
 	ctx context.Context, host driver.Host, owner string, in execArgs, limits core.Limits,
 ) (out execResult, err error) {
 	stdout, stderr := &capture{limit: limits.MaxOutputBytes}, &capture{limit: limits.MaxOutputBytes}
-	queued, cancel := context.WithTimeout(ctx, queueTime)
+	queued, cancel := context.WithTimeout(ctx, driver.QueueTime)
 	defer cancel()
 	p, err := host.Start(queued, owner, in.Command, []byte(in.Stdin), stdout, stderr)
 	if err != nil {
-		return out, unchanged(err, "the host is too busy with other calls, so the command did not run")
+		return out, unchanged(err, "busy.command")
 	}
 	defer p.Close()
 	running, cancel := context.WithTimeout(ctx, limits.ExecTimeout)
@@ -140,12 +145,16 @@ func runCommand(
 		if !known {
 			return out, errCommandLost
 		}
-		out.ExitCode, out.Signal = exit.Code, exit.Signal
+		out.ExitCode = exit.Code
+		out.Signal = exit.Signal
 		if !drain(running, p, stdout, stderr) {
 			out.Note = noteBackground
 		}
-	} else if out, err = terminate(ctx, p); err != nil {
-		return out, err
+	} else {
+		out, err = terminate(ctx, p)
+		if err != nil {
+			return out, err
+		}
 	}
 	out.setOutput(stdout, stderr, limits.MaxOutputBytes)
 	return out, nil
@@ -175,11 +184,11 @@ func terminate(ctx context.Context, p driver.Process) (execResult, error) {
 	out := execResult{ExitCode: -1, TimedOut: true, Note: noteEnded}
 	switch fate := p.Terminate(ending); {
 	case canceled && fate == driver.FateEnded:
-		return execResult{}, tool.Errorf(protocol.CodeCanceled, "the call was canceled and the command ended; what it had done by then stays")
+		return execResult{}, core.Failure(protocol.CodeCanceled, "command.canceled")
 	case canceled:
-		return execResult{}, tool.Errorf(protocol.CodeOutcomeUnknown, "the call was canceled, but the command's end was not confirmed: it may still be running")
+		return execResult{}, core.Failure(protocol.CodeOutcomeUnknown, "command.cancel_unconfirmed")
 	case fate == driver.FateUnknown:
-		return execResult{}, tool.Errorf(protocol.CodeOutcomeUnknown, "the time limit was reached, but the command's end was not confirmed: it may still be running")
+		return execResult{}, core.Failure(protocol.CodeOutcomeUnknown, "command.timeout_unconfirmed")
 	case fate == driver.FateSurvived:
 		out.Note = noteSurvived
 	}

@@ -15,11 +15,10 @@ import (
 const (
 	maxPathBytes = 4096
 	transferTime = 15 * time.Minute
-	transferLate = "the transfer took more than 15 minutes, and changed nothing"
 )
 
 type uploadArgs struct {
-	Path string `json:"path" jsonschema:"The path on the host, with the file's name. A relative one starts in the account's home."`
+	Path string `json:"path" jsonschema:"The file's path on the host, name included. A relative one starts at home."`
 	File string `json:"file_ref" jsonschema:"The file to send."`
 }
 
@@ -59,13 +58,14 @@ func (s *Set) upload(ctx context.Context, call *tool.Call, in uploadArgs) (uploa
 	defer cancel()
 	r := NewRecord(call.Binding, "ssh_upload")
 	r.Path, r.Bytes, r.SHA256 = remote, f.Size, f.SHA256
-	return uploadResult{remote, f.Size, f.SHA256}, s.audited(call, &r, func() error {
+	err = s.audited(call, &r, func() error {
 		host, err := s.targets.Host(call.Binding)
 		if err != nil {
 			return err
 		}
-		return unchanged(host.Upload(ctx, remote, f, f.Size), transferLate)
+		return unchanged(host.Upload(ctx, owner(call.Binding), remote, f, f.Size), "transfer.too_slow")
 	})
+	return uploadResult{Path: remote, Size: f.Size, SHA256: f.SHA256}, err
 }
 
 func (s *Set) download(ctx context.Context, call *tool.Call, in downloadArgs) (out downloadResult, err error) {
@@ -82,9 +82,12 @@ func (s *Set) download(ctx context.Context, call *tool.Call, in downloadArgs) (o
 		if err != nil {
 			return err
 		}
-		f, err := call.Files.Save(path.Base(remote), "", func(w io.Writer) error { return host.Download(ctx, remote, w, s.maxFileBytes) })
-		out.Files, r.Bytes = []protocol.File{f}, f.Size
-		return unchanged(err, transferLate)
+		f, err := call.Files.Save(path.Base(remote), "", func(w io.Writer) error {
+			return host.Download(ctx, owner(call.Binding), remote, w, s.maxFileBytes)
+		})
+		out.Files = []protocol.File{f}
+		r.Bytes = f.Size
+		return unchanged(err, "transfer.too_slow")
 	})
 	return out, err
 }

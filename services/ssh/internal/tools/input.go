@@ -98,7 +98,8 @@ func (s *Set) describeWrite(ctx context.Context, call *tool.Call, args writeArgs
 		if len(in.answers) > 0 {
 			d.Summary = fmt.Sprintf("answer the password prompt %.200q", strings.TrimSpace(in.prompt.Text))
 		}
-		d.Guard, d.Spellings = in.guard, in.passwords
+		d.Guard = in.guard
+		d.Spellings = in.passwords
 		d.Arguments, err = call.ArgumentsWith(map[string]any{"input": in.hidden()})
 		return err
 	})
@@ -119,8 +120,9 @@ func (s *Set) writeShell(ctx context.Context, call *tool.Call, args writeArgs) (
 	})
 	r.SetInput(in.hidden(), s.targets.Limits().AuditInput)
 	if refusal == nil && call.Context.Guard != "" && call.Context.Guard != in.guard {
-		r.Input, r.InputHash = "", ""
-		refusal = tool.Errorf(protocol.CodeTargetChanged, "the prompt has gone, so nothing was done; read the shell again")
+		r.Input = ""
+		r.InputHash = ""
+		refusal = core.Failure(protocol.CodeTargetChanged, "shell.prompt_gone")
 	}
 	err := s.audited(call, &r, func() error {
 		if refusal != nil {
@@ -163,7 +165,8 @@ func (sh *shell) enter(ctx context.Context, in input) error {
 func (sh *shell) awaitRepeat(ctx context.Context) error {
 	_, asks, err := sh.look(ctx, time.Now().Add(repeatTime))
 	if err != nil || !asks {
-		return tool.Failf("a password was typed, but the program did not ask again, so the rest was not; read the shell")
+		return tool.Failf("a password was typed, but the program did not ask again, " +
+			"so the rest was not; read the shell")
 	}
 	return nil
 }

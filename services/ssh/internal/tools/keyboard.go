@@ -46,7 +46,8 @@ func (k *keyboard) note(before, input string) {
 	all := before + input
 	all = all[max(strings.LastIndexAny(all, interrupts)+1, len(all)-maxRecentBytes):]
 	end := strings.LastIndexAny(all, "\r\n") + 1
-	k.typed.lines, k.typed.begun = all[:end], all[end:]
+	k.typed.lines = all[:end]
+	k.typed.begun = all[end:]
 	k.typed.count++
 	if strings.ContainsAny(input, "\r\n") {
 		k.typed.enteredAt = time.Now()
@@ -83,7 +84,7 @@ func (sh *shell) look(ctx context.Context, deadline time.Time) (core.Prompt, boo
 		var err error
 		mode, err = sh.terminal.Mode(ctx)
 		if err != nil {
-			return core.Prompt{}, false, unchanged(err, "the host did not answer in time, so nothing was typed")
+			return core.Prompt{}, false, unchanged(err, "shell.no_answer")
 		}
 	}
 	// The host's answer came after all that it had printed, so the prompt is read again.

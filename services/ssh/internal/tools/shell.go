@@ -14,15 +14,17 @@ import (
 )
 
 const (
-	defaultCols, defaultRows = 200, 50
-	maxInputBytes            = 1 << 20
-	inputTime                = 30 * time.Second
+	defaultCols   = 200
+	defaultRows   = 50
+	maxInputBytes = 1 << 20
+	inputTime     = 30 * time.Second
 
 	defaultWait = time.Second
 	maxWait     = time.Minute
 	// A read goes on until the output pauses for settlePause, but no longer than settleTime,
 	// so that the echo of a command does not come back without its answer.
-	settlePause, settleTime = 100 * time.Millisecond, time.Second
+	settlePause = 100 * time.Millisecond
+	settleTime  = time.Second
 )
 
 type shellRef struct {
@@ -40,36 +42,55 @@ type openArgs struct {
 }
 
 func (s *Set) openShell(ctx context.Context, call *tool.Call, in openArgs) (shellResult, error) {
-	sh := &shell{id: protocol.NewID("shell"), owner: call.Binding, opened: time.Now(), gone: make(chan struct{}),
-		text: core.NewTranscript(s.targets.Limits().ShellBuffer)}
+	cols := cmp.Or(in.Cols, defaultCols)
+	rows := cmp.Or(in.Rows, defaultRows)
+	text := core.NewTranscript(s.targets.Limits().ShellBuffer)
+	text.Resize(cols, rows)
+	sh := &shell{
+		id:     protocol.NewID("shell"),
+		owner:  call.Binding,
+		opened: time.Now(),
+		text:   text,
+		output: newOutput(text),
+		gone:   make(chan struct{}),
+	}
 	r := NewRecord(call.Binding, "ssh_shell_open")
 	r.ShellID = sh.id
-	return shellResult{sh.id, call.Binding.Resource}, s.audited(call, &r, func() error {
-		const late = "the host is too busy with other calls, so no shell was opened"
-		host, err := s.hostToStartOn(ctx, call.Binding)
-		if err != nil {
-			return err
-		}
-		queued, cancel := context.WithTimeout(ctx, queueTime)
-		defer cancel()
-		cols, rows := cmp.Or(in.Cols, defaultCols), cmp.Or(in.Rows, defaultRows)
-		sh.text.Resize(cols, rows)
-		sh.output = newOutput(sh.text)
-		sh.terminal, err = host.OpenTerminal(queued, owner(call.Binding), cols, rows, sh.output)
-		if err != nil {
-			return unchanged(err, late)
-		}
-		if err := s.add(sh); err != nil {
-			sh.terminal.Close()
-			return err
-		}
-		go sh.answerQueries()
-		// A logout or a revocation while the shell was opening did not see it.
-		if _, err = s.targets.Host(call.Binding); err != nil || ctx.Err() != nil {
-			s.closeWhere("canceled", func(other *shell) bool { return other == sh })
-		}
-		return cmp.Or(err, unchanged(ctx.Err(), late))
-	})
+	err := s.audited(call, &r, func() error { return unchanged(s.start(ctx, sh, cols, rows), "busy.shell") })
+	return shellResult{sh.id, call.Binding.Resource}, err
+}
+
+// start gives a new shell its terminal, and keeps it.
+func (s *Set) start(ctx context.Context, sh *shell, cols, rows int) error {
+	host, err := s.hostToStartOn(ctx, sh.owner)
+	if err != nil {
+		return err
+	}
+	// Adding checks this too, but only after a wait for a session and a login on the host.
+	if err := s.checkRoom(sh.owner); err != nil {
+		return err
+	}
+	queued, cancel := context.WithTimeout(ctx, driver.QueueTime)
+	defer cancel()
+	sh.terminal, err = host.OpenTerminal(queued, owner(sh.owner), cols, rows, sh.output)
+	if err != nil {
+		return err
+	}
+	if err := s.add(sh); err != nil {
+		sh.terminal.Close()
+		return err
+	}
+	go sh.answerQueries()
+
+	// A logout or a revocation while the shell was opening did not see it.
+	_, err = s.targets.Host(sh.owner)
+	if err == nil {
+		err = ctx.Err()
+	}
+	if err != nil {
+		s.closeWhere("canceled", func(other *shell) bool { return other == sh })
+	}
+	return err
 }
 
 // act does something to a shell that is still running.
@@ -98,7 +119,8 @@ func (s *Set) signalShell(ctx context.Context, call *tool.Call, in signalArgs) (
 		return shellResult{}, invalid("signal must be one of %s", strings.Join(driver.Signals, ", "))
 	}
 	r := NewRecord(call.Binding, "ssh_shell_signal")
-	r.ShellID, r.Signal = in.ID, name
+	r.ShellID = in.ID
+	r.Signal = name
 	return shellResult{in.ID, call.Binding.Resource}, s.audited(call, &r, func() error {
 		return s.act(ctx, call, in.ID, func(ctx context.Context, sh *shell) error {
 			sh.keyboard.interrupt()
@@ -133,8 +155,8 @@ func (s *Set) closeShell(_ context.Context, call *tool.Call, in shellRef) (shell
 
 type readArgs struct {
 	shellRef
-	Cursor *int `json:"cursor,omitempty" min:"0" jsonschema:"Where to read from: 0, or the cursor of an earlier read. By default, after the last read."`
-	Wait   *int `json:"wait_ms,omitempty" min:"0" jsonschema:"How long to wait for output; 1000 by default, and at most 60000."`
+	Cursor *int `json:"cursor,omitempty" min:"0" jsonschema:"0, or an earlier cursor; by default, after the last read."`
+	Wait   *int `json:"wait_ms,omitempty" min:"0" jsonschema:"The wait for output: 1000 by default, at most 60000."`
 }
 
 type readResult struct {
@@ -166,12 +188,20 @@ func (s *Set) readShell(ctx context.Context, call *tool.Call, in readArgs) (read
 	if in.Wait != nil {
 		wait = time.Duration(min(*in.Wait, int(maxWait.Milliseconds()))) * time.Millisecond
 	}
-	if sh.await(ctx, cursor, wait); ctx.Err() != nil {
+	sh.await(ctx, cursor, wait)
+	if ctx.Err() != nil {
 		return readResult{}, ctx.Err() // what nobody receives must stay unread
 	}
 	ended := sh.ended() // asked first, so that no output can follow a read that says closed
 	piece := sh.text.Read(cursor, s.targets.Limits().MaxOutputBytes, maxOutputJSON)
-	out := readResult{ID: sh.id, Output: piece.Text, Cursor: piece.Next, Dropped: piece.Dropped, More: piece.More, Closed: ended && !piece.More}
+	out := readResult{
+		ID:      sh.id,
+		Output:  piece.Text,
+		Cursor:  piece.Next,
+		Dropped: piece.Dropped,
+		More:    piece.More,
+		Closed:  ended && !piece.More,
+	}
 	if piece.Text != "" {
 		out.Note = sh.output.note()
 	}
@@ -193,10 +223,13 @@ func (sh *shell) await(ctx context.Context, cursor int, wait time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	var pause, settled <-chan time.Time
-	for exited, drained := sh.terminal.Exited(), sh.terminal.Drained(); !sh.ended(); {
+	exited := sh.terminal.Exited()
+	drained := sh.terminal.Drained()
+	for !sh.ended() {
 		_, end, changed := sh.text.Position()
 		if end > cursor {
-			if pause = time.After(settlePause); settled == nil {
+			pause = time.After(settlePause)
+			if settled == nil {
 				settled = time.After(settleTime)
 			}
 		}

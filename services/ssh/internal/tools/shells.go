@@ -14,6 +14,8 @@ const (
 	maxShellsPerLogin = 32
 	// maxShellsPerTarget leaves a quarter of a host's channels to commands and files.
 	maxShellsPerTarget = 96
+	// reservedShells of those go only to logins that have no shell.
+	reservedShells = 16
 )
 
 // shell is a terminal that belongs to one login, and not to the link that opened it.
@@ -50,26 +52,54 @@ func (s *Set) shellsWhere(match func(owner tool.Binding) bool) (found []*shell) 
 	return found
 }
 
+// checkRoom says why a login may not have another shell, or returns nil.
+func (s *Set) checkRoom(b tool.Binding) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.checkRoomLocked(b)
+}
+
+func (s *Set) checkRoomLocked(b tool.Binding) error {
+	var ofLogin, ofTarget int
+	for _, sh := range s.shells {
+		if sh.ended() || sh.owner.Resource != b.Resource {
+			continue
+		}
+		ofTarget++
+		if sh.owner.ID == b.ID {
+			ofLogin++
+		}
+	}
+	switch {
+	case ofLogin >= maxShellsPerLogin:
+		return core.Failure(protocol.CodeToolFailed, "shells.login_full", maxShellsPerLogin)
+	case ofTarget >= maxShellsPerTarget:
+		return core.Failure(protocol.CodeToolFailed, "shells.host_full", maxShellsPerTarget)
+	case ofLogin > 0 && ofTarget >= maxShellsPerTarget-reservedShells:
+		return core.Failure(protocol.CodeToolFailed, "shells.reserved", reservedShells)
+	}
+	return nil
+}
+
 // add keeps a shell, if need be in the place of one that has ended.
 func (s *Set) add(sh *shell) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var ofLogin, ofTarget int
+	if err := s.checkRoomLocked(sh.owner); err != nil {
+		return err
+	}
+	var kept int
 	var ended []*shell
 	for _, other := range s.shells {
-		if other.owner.ID == sh.owner.ID && other.ended() {
+		if other.owner.ID != sh.owner.ID {
+			continue
+		}
+		kept++
+		if other.ended() {
 			ended = append(ended, other)
-		} else if other.owner.ID == sh.owner.ID {
-			ofLogin++
-		}
-		if other.owner.Resource == sh.owner.Resource && !other.ended() {
-			ofTarget++
 		}
 	}
-	if ofLogin >= maxShellsPerLogin || ofTarget >= maxShellsPerTarget {
-		return tool.Failf("too many shells are open (%d for a login, %d for a host); close one that ssh_list shows", maxShellsPerLogin, maxShellsPerTarget)
-	}
-	if ofLogin+len(ended) >= maxShellsPerLogin {
+	if kept >= maxShellsPerLogin {
 		s.forget(slices.MinFunc(ended, func(a, b *shell) int { return a.lastUsed.Compare(b.lastUsed) }))
 	}
 	sh.lastUsed = time.Now()
@@ -88,9 +118,10 @@ func (s *Set) forget(sh *shell) {
 func (s *Set) use(call *tool.Call, id string) (sh *shell, done func(), err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch sh = s.shells[id]; {
+	sh = s.shells[id]
+	switch {
 	case sh == nil || sh.owner.ChannelID != call.Binding.ChannelID:
-		return nil, nil, tool.Errorf(protocol.CodeInvalidArguments, "there is no such shell: it was closed, lay idle too long, or the connector restarted; open a new one")
+		return nil, nil, core.Failure(protocol.CodeInvalidArguments, "shell.unknown")
 	case sh.owner.ID != call.Binding.ID:
 		return nil, nil, invalid("this shell is on %q; give that as resource_key", sh.owner.Resource)
 	}
@@ -98,7 +129,8 @@ func (s *Set) use(call *tool.Call, id string) (sh *shell, done func(), err error
 	return sh, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		sh.calls, sh.lastUsed = sh.calls-1, time.Now()
+		sh.calls--
+		sh.lastUsed = time.Now()
 	}, nil
 }
 
@@ -120,7 +152,8 @@ func (s *Set) closeWhere(reason string, match func(*shell) bool) {
 		if match(sh) {
 			s.forget(sh)
 			r := NewRecord(sh.owner, "ssh_shell_close")
-			r.ShellID, r.Outcome = sh.id, reason
+			r.ShellID = sh.id
+			r.Outcome = reason
 			records = append(records, r)
 		}
 	}

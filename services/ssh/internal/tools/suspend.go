@@ -49,9 +49,11 @@ func (s *Set) endWork(ctx context.Context, b tool.Binding) {
 	r := NewRecord(b, "suspend")
 	switch {
 	case fate == driver.FateUnknown:
-		r.Outcome, r.Error = string(protocol.CodeOutcomeUnknown), "background jobs could not be looked for"
+		r.Outcome = string(protocol.CodeOutcomeUnknown)
+		r.Error = "background jobs could not be looked for"
 	case fate == driver.FateSurvived:
-		r.Outcome, r.Error = string(protocol.CodeToolFailed), "some background jobs could not be ended"
+		r.Outcome = string(protocol.CodeToolFailed)
+		r.Error = "some background jobs could not be ended"
 	case found:
 		r.Outcome = "ok"
 	default:
@@ -69,7 +71,7 @@ func (s *Set) hostToStartOn(ctx context.Context, b tool.Binding) (driver.Host, e
 		select {
 		case <-done:
 		case <-ctx.Done():
-			return nil, unchanged(ctx.Err(), "the login's earlier jobs are still being ended, so nothing was done")
+			return nil, unchanged(ctx.Err(), "busy.suspending")
 		}
 	}
 	return s.targets.Host(b)

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
@@ -49,38 +50,12 @@ type Set struct {
 
 // New returns the tools. A call is refused when audit cannot record its start.
 func New(targets Targets, audit func(core.Record) error, maxFileBytes int64) *Set {
-	return &Set{targets: targets, audit: audit, maxFileBytes: maxFileBytes,
-		shells: map[string]*shell{}, suspending: map[string]chan struct{}{}}
-}
-
-// Tools lists the tools for the Card.
-func (s *Set) Tools() []tool.Tool {
-	spec := func(id string, effect protocol.Effect, title, description string) tool.Spec {
-		return tool.Spec{ID: id, Effect: effect, Title: title, Description: description}
-	}
-	const read, write, exec = protocol.EffectRead, protocol.EffectWrite, protocol.EffectExec
-	run := spec("ssh_exec", exec, "Run a command",
-		"Run one command on a host, without a terminal, and return its output and exit code. "+
-			"At its time limit it is ended.")
-	run.Plain = []string{protocol.ArgResourceKey, "timeout_seconds"}
-	typing := spec("ssh_shell_write", exec, "Type in a shell",
-		"Type into a shell. End the input with a newline to press Enter.")
-	typing.Plain = []string{protocol.ArgResourceKey, "shell_id"}
-	list := spec("ssh_list", read, "List hosts",
-		"List the hosts that you may use, with their state and your open shells.")
-	list.ChannelWide = true
-	list.Listing = "resources"
-	return []tool.Tool{
-		tool.New(list, s.list),
-		tool.Describable(tool.New(run, s.exec), describeExec),
-		tool.New(spec("ssh_shell_open", exec, "Open a shell", "Open a login shell on a terminal, for interactive programs and long jobs."), s.openShell),
-		tool.Describable(tool.New(typing, s.writeShell), s.describeWrite),
-		tool.New(spec("ssh_shell_read", read, "Read a shell", "Read a shell's output as plain text, and wait for some if there is none yet."), s.readShell),
-		tool.New(spec("ssh_shell_signal", exec, "Signal a shell's program", "Send a signal to the program in a shell's foreground. INT is Ctrl-C."), s.signalShell),
-		tool.New(spec("ssh_shell_resize", read, "Resize a shell", "Change the size of a shell's terminal."), s.resizeShell),
-		tool.New(spec("ssh_shell_close", read, "Close a shell", "Close a shell, which hangs up on its programs."), s.closeShell),
-		tool.New(spec("ssh_upload", write, "Upload a file", "Write a file to a host. An existing file gets the new content whole or not at all, and keeps its owner and mode."), s.upload),
-		tool.New(spec("ssh_download", read, "Download a file", "Fetch one file from a host."), s.download),
+	return &Set{
+		targets:      targets,
+		audit:        audit,
+		maxFileBytes: maxFileBytes,
+		shells:       map[string]*shell{},
+		suspending:   map[string]chan struct{}{},
 	}
 }
 
@@ -113,16 +88,18 @@ func NewRecord(b tool.Binding, action string) core.Record {
 
 // audited records a call before it runs, so that a crash leaves a trace, and again with its outcome.
 func (s *Set) audited(call *tool.Call, r *core.Record, run func() error) error {
-	r.CallID, r.Outcome = call.Context.CallID, "started"
+	r.CallID = call.Context.CallID
+	r.Outcome = "started"
 	if s.audit(*r) != nil {
-		return protocol.Busyf("the connector cannot write its audit log, so nothing was done")
+		return protocol.Busyf("%s", core.Texts.English("call.not_audited"))
 	}
 	r.Outcome = ""
 	started := time.Now()
 	err := run()
 	r.Millis = time.Since(started).Milliseconds()
 	if e, ok := errors.AsType[*protocol.Error](err); ok {
-		r.Outcome, r.Error = string(e.Code), e.Message
+		r.Outcome = string(e.Code)
+		r.Error = e.Message
 	} else if err != nil {
 		r.Outcome = string(protocol.CodeToolFailed)
 	}
@@ -133,13 +110,13 @@ func (s *Set) audited(call *tool.Call, r *core.Record, run func() error) error {
 
 // unchanged words an interruption that is known to have changed nothing on the host.
 // Left as it is, the kit would report it as outcome_unknown.
-func unchanged(err error, late string) error {
+func unchanged(err error, late locale.Code) error {
 	switch {
 	case protocol.CodeOf(err) != "":
 	case errors.Is(err, context.Canceled):
-		return tool.Errorf(protocol.CodeCanceled, "the call was canceled, and changed nothing")
+		return core.Failure(protocol.CodeCanceled, "call.canceled")
 	case errors.Is(err, context.DeadlineExceeded):
-		return tool.Errorf(protocol.CodeTimeout, "%s", late)
+		return core.Failure(protocol.CodeTimeout, late)
 	}
 	return err
 }

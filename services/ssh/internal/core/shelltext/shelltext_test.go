@@ -166,8 +166,9 @@ func checkSpans(t *testing.T, command, stdin string) {
 
 func TestProperties(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	parts := strings.Split("mysql |-p|sudo -S |echo |printf |%s|ssh h |sh -c |PGPASSWORD=|chpasswd|a:|x1|é| |'|\"|\\|`|"+
-		"$(|)|$|\n|;|<<E\n|\nE\n|<<<|--password|=|htpasswd -b|://a:|@", "|")
+	parts := strings.Split(
+		"mysql |-p|sudo -S |echo |printf |%s|ssh h |sh -c |PGPASSWORD=|chpasswd|a:|x1|é| |'|\"|\\|`|"+
+			"$(|)|$|\n|;|<<E\n|\nE\n|<<<|--password|=|htpasswd -b|://a:|@", "|")
 	parts = append(parts, " | ")
 	for range 3000 {
 		var command strings.Builder

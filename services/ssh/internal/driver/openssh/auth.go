@@ -5,19 +5,21 @@ import (
 	"slices"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
 	"golang.org/x/crypto/ssh"
 )
 
 // refusal is a login that the host has turned down, with a closer cause than driver.ErrKeyRefused.
-func refusal(message string) error {
-	return causedError{protocol.Errorf(protocol.CodeToolFailed, "%s", message), driver.ErrKeyRefused}
+func refusal(reason locale.Code) error {
+	return causedError{worded: core.Failure(protocol.CodeToolFailed, reason), cause: driver.ErrKeyRefused}
 }
 
 var (
-	errSecondFactor = refusal(driver.ReasonSecondFactor)
-	errExpired      = refusal(driver.ReasonCertificateExpired)
+	errSecondFactor = refusal("host.second_factor")
+	errExpired      = refusal("host.certificate_expired")
 )
 
 // certificateOf returns an endpoint's certificate. Like OpenSSH's client, it passes over a file that is none.

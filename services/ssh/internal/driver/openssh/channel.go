@@ -7,16 +7,20 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
 	"golang.org/x/crypto/ssh"
 )
 
 // signalNumbers has the signals whose numbers all Unix systems share.
-var signalNumbers = map[string]int{"HUP": 1, "INT": 2, "QUIT": 3, "ILL": 4, "ABRT": 6, "FPE": 8, "KILL": 9, "SEGV": 11, "PIPE": 13, "ALRM": 14, "TERM": 15}
+var signalNumbers = map[string]int{
+	"HUP": 1, "INT": 2, "QUIT": 3, "ILL": 4, "ABRT": 6, "FPE": 8,
+	"KILL": 9, "SEGV": 11, "PIPE": 13, "ALRM": 14, "TERM": 15,
+}
 
 var (
 	errRefused = errors.New("the request was refused")
-	errLost    = unreachable(protocol.CodeToolFailed, "the connection to the host was lost")
+	errLost    = unreachable(protocol.CodeToolFailed, core.Texts.English("host.connection_lost"))
 )
 
 // channel is a session. Unlike ssh.Session it tells the process's exit from the end of its output.
@@ -24,6 +28,7 @@ type channel struct {
 	raw     ssh.Channel
 	host    *Host
 	conn    *conn
+	holder  holder
 	release sync.Once
 
 	exited chan struct{}
@@ -31,17 +36,18 @@ type channel struct {
 	known  bool
 }
 
-func newChannel(h *Host, c *conn, raw ssh.Channel, requests <-chan *ssh.Request) *channel {
-	ch := &channel{raw: raw, host: h, conn: c, exited: make(chan struct{})}
+func newChannel(h *Host, c *conn, who holder, raw ssh.Channel, requests <-chan *ssh.Request) *channel {
+	ch := &channel{raw: raw, host: h, conn: c, holder: who, exited: make(chan struct{})}
 	go func() {
 		for r := range requests {
 			_ = r.Reply(false, nil)
 			if exit, ok := parseExit(r); ok && !ch.known {
-				ch.exit, ch.known = exit, true
+				ch.exit = exit
+				ch.known = true
 				close(ch.exited)
 			}
 		}
-		h.adjust(c, 0, -1)
+		h.adjust(c, who, 0, -1)
 		if !ch.known {
 			close(ch.exited)
 		}
@@ -59,7 +65,9 @@ func parseExit(r *ssh.Request) (driver.Exit, bool) {
 	case r.Type == "exit-status" && ssh.Unmarshal(r.Payload, &status) == nil:
 		return driver.Exit{Code: int(status.Code)}, true
 	case r.Type == "exit-signal" && ssh.Unmarshal(r.Payload, &signal) == nil:
-		return driver.Exit{Code: 128 + signalNumbers[signal.Name], Signal: signal.Name[:min(32, len(signal.Name))]}, true
+		const maxNameBytes = 32
+		name := signal.Name[:min(len(signal.Name), maxNameBytes)]
+		return driver.Exit{Code: 128 + signalNumbers[name], Signal: name}, true
 	}
 	return driver.Exit{}, false
 }
@@ -70,7 +78,7 @@ func (ch *channel) Exit() (driver.Exit, bool) { return ch.exit, ch.known }
 
 func (ch *channel) Close() {
 	ch.release.Do(func() {
-		released := sync.OnceFunc(func() { ch.host.adjust(ch.conn, -1, 0) })
+		released := sync.OnceFunc(func() { ch.host.adjust(ch.conn, ch.holder, -1, 0) })
 		timer := time.AfterFunc(time.Second, released) // the write blocks on a dead link
 		go func() {
 			_ = ch.raw.Close()

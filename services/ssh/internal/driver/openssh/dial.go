@@ -12,12 +12,16 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
 	"golang.org/x/crypto/ssh"
 )
 
-var hostKeyAlgorithms = []string{ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521,
-	ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA}
+var hostKeyAlgorithms = []string{
+	ssh.KeyAlgoED25519,
+	ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521,
+	ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA,
+}
 
 // keyExchanges are all that the library counts as safe, and then its default for old hosts.
 var keyExchanges = append(ssh.SupportedAlgorithms().KeyExchanges, ssh.InsecureKeyExchangeDH14SHA1)
@@ -28,20 +32,6 @@ func keyType(algorithm string) string {
 	}
 	return algorithm
 }
-
-func failure(format string, args ...any) error {
-	return protocol.Errorf(protocol.CodeToolFailed, format, args...)
-}
-
-// unreachable is a failure before anything was done.
-func unreachable(code protocol.Code, message string) error {
-	return &protocol.Error{Code: code, Message: message, Retryable: true}
-}
-
-var (
-	errConnectTimeout = unreachable(protocol.CodeTimeout, driver.ReasonTimeout+"; "+driver.StepCheckHost)
-	errOtherKey       = errors.New("another host key")
-)
 
 // countedConn counts what it reads, because any byte shows that a busy link is alive.
 type countedConn struct {
@@ -68,25 +58,26 @@ func (l *link) drop() { _ = l.socket.Close() }
 func dial(ctx context.Context, e *driver.Endpoint, pins driver.Pins) (*link, error) {
 	want := driver.HostKey{Fingerprint: e.Fingerprint}
 	if want.Fingerprint == "" {
-		var err error
-		if want, err = pins.Pinned(e.Route()); err != nil {
-			return nil, failure("the pinned host key cannot be read: %s", secret.Reason(err))
+		pinned, err := pins.Pinned(e.Route())
+		if err != nil {
+			return nil, core.Failure(protocol.CodeToolFailed, "pin.unreadable", secret.Reason(err))
 		}
+		want = pinned
 	}
 	l, seen, err := dialWanting(ctx, e, pins, want)
 	if err != nil || want.Fingerprint != "" {
 		return l, err
 	}
-	switch held, err := pins.Pin(e.Route(), seen); {
-	case err != nil:
+	held, err := pins.Pin(e.Route(), seen)
+	if err != nil {
 		l.drop()
-		return nil, failure("the host key cannot be pinned: %s", secret.Reason(err))
-	case held != seen: // another target of this machine came first
+		return nil, core.Failure(protocol.CodeToolFailed, "pin.unwritable", secret.Reason(err))
+	}
+	if held != seen { // another target of this machine came first
 		l.drop()
 		l, _, err = dialWanting(ctx, e, pins, held)
-		return l, err
 	}
-	return l, nil
+	return l, err
 }
 
 // Identify logs in to e and returns its host key, which must have the fingerprint if one
@@ -105,9 +96,10 @@ func Identify(ctx context.Context, e *driver.Endpoint, pins driver.Pins, fingerp
 
 // dialWanting asks for the wanted type of key first. A bare fingerprint has no type,
 // and a server shows one key for each handshake, so its types are then tried in turn.
-func dialWanting(ctx context.Context, e *driver.Endpoint, pins driver.Pins, want driver.HostKey) (*link, driver.HostKey, error) {
-	algorithms := slices.DeleteFunc(slices.Clone(hostKeyAlgorithms), func(a string) bool { return keyType(a) != want.Type })
-	algorithms = append(algorithms, slices.DeleteFunc(slices.Clone(hostKeyAlgorithms), func(a string) bool { return keyType(a) == want.Type })...)
+func dialWanting(
+	ctx context.Context, e *driver.Endpoint, pins driver.Pins, want driver.HostKey,
+) (*link, driver.HostKey, error) {
+	algorithms := algorithmsPreferring(want.Type)
 	for mismatched := false; ; mismatched = true {
 		l, seen, err := handshake(ctx, e, pins, algorithms, want.Fingerprint)
 		_, noneLeft := errors.AsType[*ssh.AlgorithmNegotiationError](err)
@@ -127,15 +119,21 @@ func dialWanting(ctx context.Context, e *driver.Endpoint, pins driver.Pins, want
 	}
 }
 
-func keyChanged(e *driver.Endpoint) error {
-	step := driver.StepTrust + ": xagent-ssh-connector trust " + e.Name
-	if e.Fingerprint != "" {
-		step = driver.StepFingerprint
+func algorithmsPreferring(wantedType string) []string {
+	var wanted, others []string
+	for _, algorithm := range hostKeyAlgorithms {
+		if keyType(algorithm) == wantedType {
+			wanted = append(wanted, algorithm)
+		} else {
+			others = append(others, algorithm)
+		}
 	}
-	return protocol.Errorf(protocol.CodeHostKeyChanged, "%s; %s", driver.ReasonKeyChanged, step)
+	return append(wanted, others...)
 }
 
-func handshake(ctx context.Context, e *driver.Endpoint, pins driver.Pins, algorithms []string, fingerprint string) (*link, driver.HostKey, error) {
+func handshake(
+	ctx context.Context, e *driver.Endpoint, pins driver.Pins, algorithms []string, fingerprint string,
+) (*link, driver.HostKey, error) {
 	auth, err := newLogin(e)
 	if err != nil {
 		return nil, driver.HostKey{}, err
@@ -156,11 +154,15 @@ func handshake(ctx context.Context, e *driver.Endpoint, pins driver.Pins, algori
 		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
 			now := driver.HostKey{Type: key.Type(), Fingerprint: ssh.FingerprintSHA256(key)}
 			// This is called again at each rekeying.
-			if before := shown.Swap(&now); (before != nil && *before != now) || (fingerprint != "" && fingerprint != now.Fingerprint) {
+			before := shown.Swap(&now)
+			switched := before != nil && *before != now
+			unwanted := fingerprint != "" && fingerprint != now.Fingerprint
+			if switched || unwanted {
 				return errOtherKey
 			}
 			return nil
-		}})
+		},
+	})
 	var seen driver.HostKey
 	if key := shown.Load(); key != nil {
 		seen = *key
@@ -172,7 +174,7 @@ func handshake(ctx context.Context, e *driver.Endpoint, pins driver.Pins, algori
 		_ = socket.Close()
 		return nil, seen, auth.explain(err)
 	}
-	return &link{ssh.NewClient(conn, channels, requests), socket}, seen, nil
+	return &link{Client: ssh.NewClient(conn, channels, requests), socket: socket}, seen, nil
 }
 
 // reach opens a byte stream to e's port, directly or through its jump host.
@@ -184,74 +186,12 @@ func reach(ctx context.Context, e *driver.Endpoint, pins driver.Pins) (net.Conn,
 		return socket, socket, err
 	}
 	jump, err := dial(ctx, e.Jump, pins)
-	if cause, ok := errors.AsType[*protocol.Error](err); ok {
-		at := &protocol.Error{Code: cause.Code, Retryable: cause.Retryable, Message: "at the jump host " + strconv.Quote(e.Jump.Name) + ": " + cause.Message}
-		return nil, countedConn{}, jumpError{causedError{at, err}}
-	}
 	if err != nil {
-		return nil, countedConn{}, err
+		return nil, countedConn{}, atJumpHost(e.Jump.Name, err)
 	}
 	stream, err := jump.DialContext(ctx, "tcp", address)
 	if err != nil {
 		jump.drop()
 	}
 	return stream, jump.socket, err
-}
-
-// causedError has words of its own, and still matches its cause.
-type causedError struct{ worded, cause error }
-
-func (e causedError) Error() string   { return e.worded.Error() }
-func (e causedError) Unwrap() []error { return []error{e.worded, e.cause} }
-
-// jumpError says at which hop a failure happened.
-type jumpError struct{ causedError }
-
-// explain words a failure to connect. The library's own texts hold addresses, and
-// whatever the server chose to say, so none of them is passed on.
-func explain(ctx context.Context, err error) error {
-	if caused, ok := errors.AsType[causedError](err); ok && !is[jumpError](err) {
-		return caused // without the words that the library put before it
-	}
-	if is[*protocol.Error](err) {
-		return err
-	}
-	negotiation, noCommonAlgorithm := errors.AsType[*ssh.AlgorithmNegotiationError](err)
-	tunnel, tunnelRefused := errors.AsType[*ssh.OpenChannelError](err)
-	network, _ := errors.AsType[*net.OpError](err)
-	reason := driver.ReasonNotSSH
-	switch {
-	case ctx.Err() != nil, network != nil && network.Timeout():
-		return errConnectTimeout
-	case noCommonAlgorithm:
-		return failure("%s; %s", driver.ReasonNoAlgorithm, algorithmStep(negotiation.What))
-	case tunnelRefused && tunnel.Reason == ssh.Prohibited:
-		return failure("%s", driver.ReasonNoForwarding)
-	case tunnelRefused:
-		reason = driver.ReasonJumpUnreachable
-	case unauthenticated(err):
-		return driver.ErrKeyRefused
-	case network != nil && network.Op == "dial":
-		reason = driver.ReasonUnreachable + ": " + secret.Reason(err)
-	}
-	return unreachable(protocol.CodeToolFailed, reason+"; "+driver.StepCheckHost)
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
-}
-
-func unauthenticated(err error) bool { return strings.Contains(err.Error(), "unable to authenticate") }
-
-func algorithmStep(missing string) string {
-	switch {
-	case strings.Contains(missing, "cipher"):
-		return driver.StepCipher
-	case strings.Contains(missing, "MAC"):
-		return driver.StepMAC
-	case strings.Contains(missing, "host key"):
-		return driver.StepHostKey
-	}
-	return driver.StepKeyExchange
 }

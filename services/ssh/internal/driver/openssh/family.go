@@ -6,7 +6,11 @@ import (
 )
 
 // listProcesses prints Linux's table, which needs no ps, or else the columns of ps.
-const listProcesses = `if [ -r /proc/self/stat ]; then printf '%s\n' /proc/[0-9]*/stat | { xargs cat; [ $? != 127 ]; } || cat /proc/[0-9]*/stat; else ps -A -o pid= -o ppid= -o pgid= -o tpgid= -o stat= | sed 's/^/ps /'; fi`
+const listProcesses = `if [ -r /proc/self/stat ]; then
+printf '%s\n' /proc/[0-9]*/stat | { xargs cat; [ $? != 127 ]; } || cat /proc/[0-9]*/stat
+else
+ps -A -o pid= -o ppid= -o pgid= -o tpgid= -o stat= | sed 's/^/ps /'
+fi`
 
 type processInfo struct {
 	pid, parent, group, session int
@@ -21,34 +25,57 @@ type processInfo struct {
 // parseProcesses reads the output of listProcesses, and leaves out zombies.
 func parseProcesses(output string) (table []processInfo) {
 	for line := range strings.Lines(output) {
-		var p processInfo
-		var state string
-		var words []string
-		var into []*int
-		// A process's name stands in brackets, and may hold brackets and spaces itself.
-		if end := strings.LastIndexByte(line, ')'); end >= 0 {
-			pid, name, _ := strings.Cut(line[:end], " (")
-			f := strings.Fields(line[end+1:])
-			if len(f) < 20 {
-				continue
-			}
-			state, p.name, p.born = f[0], name, f[19]
-			words, into = []string{pid, f[1], f[2], f[3], f[5]}, []*int{&p.pid, &p.parent, &p.group, &p.session, &p.foreground}
-		} else if f := strings.Fields(line); len(f) == 6 && f[0] == "ps" {
-			state = f[5]
-			words, into = f[1:5], []*int{&p.pid, &p.parent, &p.group, &p.foreground}
+		parse := parsePSLine
+		if strings.Contains(line, ")") {
+			parse = parseStatLine
 		}
-		for i, word := range words {
-			var err error
-			if *into[i], err = strconv.Atoi(word); err != nil {
-				state = ""
-			}
-		}
+		p, state := parse(line)
 		if state != "" && state[0] != 'Z' && state[0] != 'X' && p.pid > 1 {
 			table = append(table, p)
 		}
 	}
 	return table
+}
+
+// parseStatLine reads a line of /proc/PID/stat. The state is empty if the line is malformed.
+func parseStatLine(line string) (p processInfo, state string) {
+	// A process's name stands in brackets, and may hold brackets and spaces itself.
+	end := strings.LastIndexByte(line, ')')
+	pid, name, _ := strings.Cut(line[:end], " (")
+	fields := strings.Fields(line[end+1:])
+	if len(fields) < 20 {
+		return p, ""
+	}
+	p.name = name
+	p.born = fields[19]
+	numbers := []string{pid, fields[1], fields[2], fields[3], fields[5]}
+	if !readNumbers(numbers, &p.pid, &p.parent, &p.group, &p.session, &p.foreground) {
+		return p, ""
+	}
+	return p, fields[0]
+}
+
+// parsePSLine is parseStatLine for the columns of ps.
+func parsePSLine(line string) (p processInfo, state string) {
+	fields := strings.Fields(line)
+	if len(fields) != 6 || fields[0] != "ps" {
+		return p, ""
+	}
+	if !readNumbers(fields[1:5], &p.pid, &p.parent, &p.group, &p.foreground) {
+		return p, ""
+	}
+	return p, fields[5]
+}
+
+func readNumbers(words []string, into ...*int) (ok bool) {
+	for i, word := range words {
+		n, err := strconv.Atoi(word)
+		if err != nil {
+			return false
+		}
+		*into[i] = n
+	}
+	return true
 }
 
 // family follows what a command has started. It remembers its members, because
@@ -70,7 +97,9 @@ func (f *family) update(table []processInfo) (living []processInfo) {
 			born, known := f.members[p.pid]
 			led := f.leader != 0 && (p.pid == f.leader || p.session == f.leader || p.group == f.leader)
 			if !counted && (child || (known && born == p.born) || led) {
-				now[p.pid], living, grown = p.born, append(living, p), true
+				now[p.pid] = p.born
+				living = append(living, p)
+				grown = true
 			}
 		}
 	}

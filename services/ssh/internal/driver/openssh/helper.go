@@ -23,11 +23,16 @@ type helper struct {
 	end    string
 }
 
-func (h *Host) startHelper(ctx context.Context, beside *conn) (*helper, error) {
+// startHelper starts a helper for the work on this channel.
+func (ch *channel) startHelper(ctx context.Context) (*helper, error) {
+	return ch.host.startHelper(ctx, func() (*channel, error) { return ch.host.openBeside(ctx, ch) })
+}
+
+func (h *Host) startHelper(ctx context.Context, open func() (*channel, error)) (*helper, error) {
 	if h.endpoint.Raw {
 		return nil, errNoHelper
 	}
-	ch, err := h.open(ctx, beside)
+	ch, err := open()
 	if err != nil {
 		return nil, err
 	}
@@ -36,10 +41,11 @@ func (h *Host) startHelper(ctx context.Context, beside *conn) (*helper, error) {
 	// A forced command may start something else, which never answers.
 	ctx, cancel := context.WithTimeout(ctx, max(h.opts.ConnectTimeout(), 5*time.Second))
 	defer cancel()
-	if err = ch.request(ctx, "exec", text{"/bin/sh"}); err == nil {
-		_, err = sh.run(ctx, "LC_ALL=C; export LC_ALL")
+	if err := ch.request(ctx, "exec", text{"/bin/sh"}); err != nil {
+		ch.Close()
+		return nil, err
 	}
-	if err != nil {
+	if _, err := sh.run(ctx, "LC_ALL=C; export LC_ALL"); err != nil {
 		ch.Close()
 		return nil, err
 	}
@@ -72,16 +78,20 @@ func (sh *helper) run(ctx context.Context, script string) (string, error) {
 
 func (sh *helper) processes(ctx context.Context) ([]processInfo, error) {
 	out, err := sh.run(ctx, listProcesses)
-	table := parseProcesses(out)
-	if err == nil && len(table) == 0 {
-		err = errNoHelper // the helper itself is missing from it
+	if err != nil {
+		return nil, err
 	}
-	return table, err
+	table := parseProcesses(out)
+	if len(table) == 0 {
+		return nil, errNoHelper // the helper itself is missing from it
+	}
+	return table, nil
 }
 
 // kill takes a negative id for a process group.
 func (sh *helper) kill(ctx context.Context, signal string, ids []int) error {
-	_, err := sh.run(ctx, fmt.Sprintf("for id in %s; do kill -%s $id; done", strings.Trim(fmt.Sprint(ids), "[]"), signal))
+	words := strings.Trim(fmt.Sprint(ids), "[]")
+	_, err := sh.run(ctx, fmt.Sprintf("for id in %s; do kill -%s $id; done", words, signal))
 	return err
 }
 

@@ -39,7 +39,8 @@ func ParseKey(data []byte, passphrase secret.Value) (crypto.Signer, error) {
 	case errors.Is(err, x509.IncorrectPasswordError):
 		return nil, errors.New("does not open with its passphrase; try that with: ssh-keygen -y -f keys/NAME")
 	case bytes.HasPrefix(clean, []byte("PuTTY")):
-		return nil, errors.New("is in PuTTY's format; convert it with: puttygen keys/NAME -O private-openssh -o keys/NAME")
+		return nil, errors.New("is in PuTTY's format; convert it with: " +
+			"puttygen keys/NAME -O private-openssh -o keys/NAME")
 	case notPublic == nil:
 		return nil, errors.New("is a public key; install its private half with: install -m 600 SOURCE keys/NAME")
 	case block != nil && tokenKeyType.Match(block.Bytes):
@@ -48,7 +49,8 @@ func ParseKey(data []byte, passphrase secret.Value) (crypto.Signer, error) {
 		return nil, errors.New("has a cipher or a layout that the connector cannot read; " +
 			"convert it with: ssh-keygen -p -Z aes256-ctr -f keys/NAME")
 	}
-	return nil, errors.New("is not an Ed25519, ECDSA or RSA private key; make one with: ssh-keygen -t ed25519 -f keys/NAME")
+	return nil, errors.New("is not an Ed25519, ECDSA or RSA private key; " +
+		"make one with: ssh-keygen -t ed25519 -f keys/NAME")
 }
 
 var tokenKeyType = regexp.MustCompile(`sk-(ssh-ed25519|ecdsa-sha2-nistp256)@openssh\.com`)

@@ -57,7 +57,8 @@ func (m *marker) Write(p []byte) (int, error) {
 		}
 		// Ids 0 and 1 would make kill reach far more than the command.
 		if pid, err := strconv.Atoi(strings.TrimRight(string(line), "\r")); whole && err == nil && pid > 1 {
-			m.held, m.pid = append(m.held[:start], rest...), pid
+			m.held = append(m.held[:start], rest...)
+			m.pid = pid
 			close(m.found)
 			return len(p), m.flush()
 		}

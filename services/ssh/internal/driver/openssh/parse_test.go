@@ -13,7 +13,8 @@ import (
 )
 
 func stat(pid int, name, state string, parent, group, session, born int) string {
-	return fmt.Sprintf("%d (%s) %s %d %d %d 0 -1 %s%d 0 0\n", pid, name, state, parent, group, session, strings.Repeat("0 ", 13), born)
+	return fmt.Sprintf("%d (%s) %s %d %d %d 0 -1 %s%d 0 0\n",
+		pid, name, state, parent, group, session, strings.Repeat("0 ", 13), born)
 }
 
 func TestFamily(t *testing.T) {
@@ -21,12 +22,15 @@ func TestFamily(t *testing.T) {
 	check := func(table string, want ...int) {
 		t.Helper()
 		got := outside(f.update(parseProcesses(table)), 0)
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			t.Errorf("got %v, want %v", got, want)
 		}
 	}
-	check(stat(5, "grandchild", "S", 12, 5, 5, 1)+stat(9, "sshd", "S", 1, 9, 9, 1)+stat(10, "a) S 1 (b", "S", 9, 10, 10, 1)+stat(11, "orphan", "R", 1, 11, 10, 1)+
-		stat(12, "setsid", "S", 10, 12, 12, 1)+stat(13, "dead", "Z", 10, 10, 10, 1)+stat(14, "\n9 () S 10\n", "S", 9, 14, 14, 1), 5, 10, 11, 12)
+	check(stat(5, "grandchild", "S", 12, 5, 5, 1)+stat(9, "sshd", "S", 1, 9, 9, 1)+
+		stat(10, "a) S 1 (b", "S", 9, 10, 10, 1)+stat(11, "orphan", "R", 1, 11, 10, 1)+
+		stat(12, "setsid", "S", 10, 12, 12, 1)+stat(13, "dead", "Z", 10, 10, 10, 1)+
+		stat(14, "\n9 () S 10\n", "S", 9, 14, 14, 1), 5, 10, 11, 12)
 	// The leader is gone, 12 lives on, and 5 is now another process.
 	check(stat(5, "other", "S", 1, 5, 5, 2)+stat(12, "setsid", "S", 1, 12, 12, 1), 12)
 	check("ps  10 9 10 0 Ss\nps 21 10 21 0 R+\nps 22 9 22 0 S\nps 23 10 10 0 Z\n", 10, 21)
@@ -79,7 +83,9 @@ func TestFingerprintForms(t *testing.T) {
 		t.Fatal(err)
 	}
 	want, line := ssh.FingerprintSHA256(key), string(ssh.MarshalAuthorizedKey(key))
-	for _, text := range []string{want, want + "=", "sha256:" + want[7:], want[7:], "256 " + want + " x (ED25519)", line, "[web1]:2222 " + line} {
+	for _, text := range []string{
+		want, want + "=", "sha256:" + want[7:], want[7:], "256 " + want + " x (ED25519)", line, "[web1]:2222 " + line,
+	} {
 		if got, ok := ParseFingerprint(text); got != want || !ok {
 			t.Errorf("%q gave %q", text, got)
 		}

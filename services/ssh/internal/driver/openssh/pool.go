@@ -9,7 +9,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
-	"golang.org/x/crypto/ssh"
+	"golang.org/x/sync/singleflight"
 )
 
 const (
@@ -29,9 +29,11 @@ const (
 type Host struct {
 	endpoint *driver.Endpoint
 	opts     driver.Options
+	checks   singleflight.Group
 
 	mu    sync.Mutex
 	conns []*conn
+	line  line
 	// dialing is the one dial in progress: a stock server drops clients that log in many at a time.
 	dialing *dialing
 	changed chan struct{} // closed and replaced when there may be room
@@ -55,30 +57,44 @@ type conn struct {
 
 // New returns a Host that has not yet connected.
 func New(e *driver.Endpoint, opts driver.Options) driver.Host {
-	return &Host{endpoint: e, opts: opts, changed: make(chan struct{})}
+	return &Host{endpoint: e, opts: opts, line: newLine(), changed: make(chan struct{})}
 }
 
 // Probe implements driver.Host.
 func (h *Host) Probe(ctx context.Context) error {
-	c, err := h.reserve(ctx, maxConns+helperConns)
-	if err == nil {
-		h.adjust(c, -1, -1)
+	prober := holder{purpose: forHelper}
+	c, err := h.reserve(ctx, prober)
+	if err != nil {
+		return err
 	}
-	return err
+	h.adjust(c, prober, -1, -1)
+	return nil
 }
 
 // Check implements driver.Host.
 func (h *Host) Check(ctx context.Context) {
-	limited, cancel := context.WithTimeout(ctx, h.opts.ConnectTimeout())
+	// Many logins at once would pass the host's MaxStartups, and make it look offline to everyone.
+	checked := h.checks.DoChan("", func() (any, error) {
+		h.check()
+		return nil, nil
+	})
+	select {
+	case <-checked:
+	case <-ctx.Done():
+	}
+}
+
+func (h *Host) check() {
+	ctx, cancel := context.WithTimeout(context.Background(), h.opts.ConnectTimeout())
 	defer cancel()
-	l, err := dial(limited, h.endpoint, h.opts.Pins)
+	l, err := dial(ctx, h.endpoint, h.opts.Pins)
 	if err == nil {
 		l.drop()
 	} else {
 		// Connections from before would pass the next probe, and hide what a login now meets.
 		h.dropDead(nil)
 	}
-	if h.opts.Dialed != nil && !errors.Is(ctx.Err(), context.Canceled) {
+	if h.opts.Dialed != nil {
 		h.opts.Dialed(err)
 	}
 }
@@ -106,6 +122,11 @@ func (h *Host) dropWhere(match func(*conn) bool) {
 		c.drop()
 		return true
 	})
+	h.wake()
+}
+
+// wake tells those who wait for room to look again. It needs h.mu.
+func (h *Host) wake() {
 	close(h.changed)
 	h.changed = make(chan struct{})
 }
@@ -117,42 +138,15 @@ func (h *Host) dropDead(dead *conn) {
 	h.dropWhere(func(c *conn) bool { return c == dead || c.held == 0 })
 }
 
-func (h *Host) adjust(c *conn, held, open int) {
+// adjust changes a connection's counts of channels, and that of their holder.
+func (h *Host) adjust(c *conn, who holder, held, open int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	c.held, c.open, c.lastUsed = c.held+held, c.open+open, time.Now()
+	h.line.count(who, held)
+	c.held += held
+	c.open += open
+	c.lastUsed = time.Now()
 	h.dropWhere(func(other *conn) bool { return other == c && c.held == 0 && h.closed })
-}
-
-// reserve waits for a connection with room for one more channel, and counts that channel.
-func (h *Host) reserve(ctx context.Context, most int) (*conn, error) {
-	for {
-		h.mu.Lock()
-		if i := slices.IndexFunc(h.conns, func(c *conn) bool { return c.open < c.limit }); i >= 0 {
-			c := h.conns[i]
-			c.held++
-			c.open++
-			h.mu.Unlock()
-			return c, nil
-		}
-		if len(h.conns) >= most && slices.ContainsFunc(h.conns, func(c *conn) bool { return c.held == 0 }) {
-			h.dropWhere(func(c *conn) bool { return c.held == 0 }) // full of abandoned channels
-		}
-		if h.dialing == nil && len(h.conns) < most {
-			h.dialing = &dialing{done: make(chan struct{})}
-			go h.dial(h.dialing)
-		}
-		attempt, changed := h.dialing, h.changed
-		h.mu.Unlock()
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-		if err := attempt.failure(); err != nil {
-			return nil, err
-		}
-	}
 }
 
 // failure is nil while the dial goes on.
@@ -186,9 +180,10 @@ func (h *Host) dial(attempt *dialing) {
 		h.conns = append(h.conns, c)
 		go h.tend(c)
 	}
-	h.dialing, attempt.err = nil, err
+	h.dialing = nil
+	attempt.err = err
 	close(attempt.done)
-	h.dropWhere(func(*conn) bool { return false })
+	h.wake()
 }
 
 // tend takes a connection out of the pool when it ends, falls silent or is long unused.
@@ -247,72 +242,13 @@ func (h *Host) await(ctx context.Context, c *conn, patience time.Duration, call 
 		case <-tick.C:
 		}
 		before := reads
-		if reads = c.socket.reads.Load(); reads == before {
+		reads = c.socket.reads.Load()
+		if reads == before {
 			h.dropDead(c)
 			h.lost()
 			return errSilent
 		}
 	}
-}
-
-// open returns a session channel on which nothing has been asked yet. With beside set it
-// is for a helper of work on that connection, and is opened there if the server allows.
-func (h *Host) open(ctx context.Context, beside *conn) (*channel, error) {
-	most := maxConns
-	if beside != nil {
-		h.adjust(beside, 1, 1)
-		ch, err := h.openOn(ctx, beside)
-		if _, refused := errors.AsType[*ssh.OpenChannelError](err); !refused {
-			return ch, err
-		}
-		most += helperConns
-	}
-	for range maxMisses {
-		c, err := h.reserve(ctx, most)
-		if err != nil {
-			return nil, err
-		}
-		ch, err := h.openOn(ctx, c)
-		_, refused := errors.AsType[*ssh.OpenChannelError](err)
-		switch {
-		case err == nil, ctx.Err() != nil && errors.Is(err, ctx.Err()):
-			return ch, err
-		case errors.Is(err, errSilent):
-			return nil, errConnectTimeout
-		case refused:
-			h.mu.Lock()
-			c.limit = max(1, min(c.limit, c.open))
-			h.mu.Unlock()
-			time.Sleep(10 * time.Millisecond) // the server frees a session a moment after its close
-		default:
-			h.dropDead(c)
-		}
-	}
-	return nil, protocol.Busyf("the host refuses to open a session (MaxSessions), so nothing was done")
-}
-
-// openOn uses up a reservation.
-func (h *Host) openOn(ctx context.Context, c *conn) (*channel, error) {
-	opened := make(chan *channel, 1)
-	err := h.await(ctx, c, h.opts.ConnectTimeout(), func() error {
-		defer close(opened)
-		raw, requests, err := c.OpenChannel("session", nil)
-		if err != nil {
-			h.adjust(c, -1, -1)
-			return err
-		}
-		opened <- newChannel(h, c, raw, requests)
-		return nil
-	})
-	if err == nil {
-		return <-opened, nil
-	}
-	go func() {
-		if late := <-opened; late != nil {
-			late.Close()
-		}
-	}()
-	return nil, err
 }
 
 func isClosed(c <-chan struct{}) bool {

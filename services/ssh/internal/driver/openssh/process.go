@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
 )
 
@@ -30,7 +31,7 @@ type process struct {
 func (h *Host) Start(
 	ctx context.Context, owner, command string, stdin []byte, stdout, stderr io.Writer,
 ) (driver.Process, error) {
-	ch, err := h.open(ctx, nil)
+	ch, err := h.open(ctx, holder{owner: owner, purpose: forCall})
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +48,7 @@ func (h *Host) Start(
 		if errors.Is(err, errRefused) {
 			return nil, failure("the host refuses to run commands for this account")
 		}
-		return nil, protocol.Errorf(protocol.CodeOutcomeUnknown, "the connection was lost as the command was sent, so it may or may not have run")
+		return nil, core.Failure(protocol.CodeOutcomeUnknown, "command.maybe_sent")
 	}
 	go func() {
 		_, _ = ch.raw.Write(stdin) // a command need not read its input
@@ -112,7 +113,7 @@ func (p *process) Terminate(ctx context.Context) driver.Fate {
 }
 
 func (p *process) endFamily(ctx context.Context, leader int) (driver.Fate, error) {
-	sh, err := p.host.startHelper(ctx, p.conn)
+	sh, err := p.startHelper(ctx)
 	if err != nil {
 		return 0, err
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/pkg/sftp"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
 )
 
 // transfer is an SFTP session for one file.
@@ -30,8 +32,13 @@ func (s session) Close() error {
 
 // withSFTP runs work in a new session. SFTP calls take no context, and a server that is stuck
 // in a read does not even confirm a close, so the end of ctx cuts the client's input instead.
-func (h *Host) withSFTP(ctx context.Context, work func(transfer) error) error {
-	ch, err := h.open(ctx, nil)
+func (h *Host) withSFTP(ctx context.Context, who holder, work func(transfer) error) error {
+	queued, cancel := context.WithTimeout(ctx, driver.QueueTime)
+	defer cancel()
+	ch, err := h.open(queued, who)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return core.Failure(protocol.CodeTimeout, "busy.transfer")
+	}
 	if err != nil {
 		return err
 	}
@@ -42,7 +49,10 @@ func (h *Host) withSFTP(ctx context.Context, work func(transfer) error) error {
 	}
 	input, feed := io.Pipe()
 	defer input.Close()
-	defer context.AfterFunc(ctx, func() { _ = input.Close(); ch.Close() })()
+	defer context.AfterFunc(ctx, func() {
+		_ = input.Close()
+		ch.Close()
+	})()
 	go func() { _, _ = io.Copy(io.Discard, ch.raw.Stderr()) }()
 	go func() {
 		_, _ = io.Copy(feed, ch.raw)
@@ -94,14 +104,15 @@ func regular(info fs.FileInfo) error {
 	case info.IsDir():
 		return protocol.Errorf(protocol.CodeInvalidArguments, "the path is a folder; give the path of one file")
 	case !info.Mode().IsRegular():
-		return protocol.Errorf(protocol.CodeInvalidArguments, "the path is a device, pipe or socket, not a regular file")
+		return protocol.Errorf(protocol.CodeInvalidArguments,
+			"the path is a device, pipe or socket, not a regular file")
 	}
 	return nil
 }
 
 // Download implements driver.Host.
-func (h *Host) Download(ctx context.Context, path string, to io.Writer, limit int64) error {
-	err := h.withSFTP(ctx, func(t transfer) error {
+func (h *Host) Download(ctx context.Context, owner, path string, to io.Writer, limit int64) error {
+	err := h.withSFTP(ctx, holder{owner: owner, purpose: forCall}, func(t transfer) error {
 		// Opening a FIFO would block, so look first.
 		info, err := t.Stat(fromHome(path))
 		if err != nil {
@@ -111,7 +122,7 @@ func (h *Host) Download(ctx context.Context, path string, to io.Writer, limit in
 			return err
 		}
 		if info.Size() > limit {
-			return protocol.Errorf(protocol.CodeInvalidArguments, "the file has %d bytes, over the limit of %d (max_file_bytes)", info.Size(), limit)
+			return core.Failure(protocol.CodeInvalidArguments, "transfer.too_large", info.Size(), limit)
 		}
 		f, err := t.Open(fromHome(path))
 		if err != nil {

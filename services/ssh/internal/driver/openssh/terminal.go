@@ -34,7 +34,7 @@ type terminal struct {
 func (h *Host) OpenTerminal(
 	ctx context.Context, owner string, cols, rows int, output io.Writer,
 ) (driver.Terminal, error) {
-	ch, err := h.open(ctx, nil)
+	ch, err := h.open(ctx, holder{owner: owner, purpose: forShell})
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (h *Host) OpenTerminal(
 		return nil, harmless(ctx, err, "the host gives this account no terminal (PermitTTY); use ssh_exec")
 	}
 	go p.drain(p.marker, io.Discard) // a terminal has one stream
-	return &terminal{p, make(chan struct{}, 1)}, nil
+	return &terminal{process: p, writing: make(chan struct{}, 1)}, nil
 }
 
 func (t *terminal) Write(ctx context.Context, input []byte) error {
@@ -79,7 +79,7 @@ func (t *terminal) Write(ctx context.Context, input []byte) error {
 		}
 	case <-ctx.Done():
 	}
-	return protocol.Errorf(protocol.CodeOutcomeUnknown, "the host did not confirm the input, so it may have got all, some or none of it")
+	return core.Failure(protocol.CodeOutcomeUnknown, "shell.input_unconfirmed")
 }
 
 func (t *terminal) Resize(ctx context.Context, cols, rows int) error {
@@ -95,7 +95,7 @@ func (t *terminal) Mode(ctx context.Context) (core.Mode, error) {
 	if !isClosed(t.marker.found) {
 		return core.ModeUnknown, nil
 	}
-	sh, err := t.host.startHelper(ctx, t.conn)
+	sh, err := t.startHelper(ctx)
 	var settings string
 	if err == nil {
 		defer sh.Close()
@@ -124,7 +124,7 @@ func (t *terminal) Signal(ctx context.Context, name string) error {
 	if leader == 0 || !slices.Contains(driver.Signals, name) {
 		return cannot
 	}
-	sh, err := t.host.startHelper(ctx, t.conn)
+	sh, err := t.startHelper(ctx)
 	if err != nil {
 		return cannot
 	}

@@ -42,7 +42,8 @@ func firstPane(server processInfo, table []processInfo) (pid int) {
 	before := ticks(server) + firstPaneTicks
 	for _, p := range table {
 		if p.parent == server.pid && ticks(p) < before {
-			pid, before = p.pid, ticks(p)
+			pid = p.pid
+			before = ticks(p)
 		}
 	}
 	return pid

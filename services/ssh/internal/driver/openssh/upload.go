@@ -14,6 +14,7 @@ import (
 
 	"github.com/pkg/sftp"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 	cleanupTime = 30 * time.Second
 )
 
-var errUnconfirmed = protocol.Errorf(protocol.CodeOutcomeUnknown, "the upload was interrupted in its last step: the file has either its old or its new content")
+var errUnconfirmed = core.Failure(protocol.CodeOutcomeUnknown, "upload.unconfirmed")
 
 // upload sends the content to a temporary file, and only then lets it take the place of the old.
 type upload struct {
@@ -36,24 +37,24 @@ type upload struct {
 }
 
 // Upload implements driver.Host.
-func (h *Host) Upload(ctx context.Context, target string, content io.Reader, size int64) error {
+func (h *Host) Upload(ctx context.Context, owner, target string, content io.Reader, size int64) error {
 	u := &upload{path: fromHome(target)}
-	err := h.withSFTP(ctx, func(t transfer) (err error) {
+	err := h.withSFTP(ctx, holder{owner: owner, purpose: forCall}, func(t transfer) error {
 		u.transfer = t
-		if err = u.resolve(); err == nil {
-			err = u.stage(content, size)
+		defer func() { _ = u.cleanUp(t) }() // what it leaves is tried again below
+		if err := u.resolve(); err != nil {
+			return err
 		}
-		if err == nil {
-			err = u.commit(ctx)
+		if err := u.stage(content, size); err != nil {
+			return err
 		}
-		_ = u.cleanUp(t)
-		return err
+		return u.commit(ctx)
 	})
 	if u.temp != "" || u.private != "" {
 		go func() {
 			ctx, cancel := context.WithTimeout(context.Background(), cleanupTime)
 			defer cancel()
-			_ = h.withSFTP(ctx, u.cleanUp)
+			_ = h.withSFTP(ctx, holder{owner: owner, purpose: forHelper}, u.cleanUp)
 		}()
 	}
 	return fileError(ctx, err, "the folder does not exist on the host; create it first",
@@ -129,14 +130,16 @@ func (u *upload) chooseTemp() error {
 	u.private = folder + name
 	err := u.Mkdir(u.private)
 	if errors.Is(err, fs.ErrPermission) { // a writable file in a folder that is not
-		u.private, u.inPlace = "/tmp/"+name, true
+		u.private = "/tmp/" + name
+		u.inPlace = true
 		err = u.Mkdir(u.private)
 	}
-	if err == nil {
-		u.temp = u.private + "/content"
-		_ = u.Chmod(u.private, 0o700) // some file systems have no modes
+	if err != nil {
+		return err
 	}
-	return err
+	u.temp = u.private + "/content"
+	_ = u.Chmod(u.private, 0o700) // some file systems have no modes
+	return nil
 }
 
 func (u *upload) stage(content io.Reader, size int64) error {
@@ -147,17 +150,26 @@ func (u *upload) stage(content io.Reader, size int64) error {
 	if err != nil {
 		return err
 	}
+	if err := u.fill(f, content, size); err != nil {
+		_ = f.Close()
+		return err
+	}
+	return f.Close()
+}
+
+// fill sends the content, and has the host put it on its disk if the host can.
+func (u *upload) fill(f *sftp.File, content io.Reader, size int64) error {
 	written, err := f.ReadFromWithConcurrency(content, 0)
-	if err == nil && written != size {
-		err = failure("only %d of %d bytes could be sent, so nothing was changed", written, size)
+	if err != nil {
+		return err
 	}
-	if _, ok := u.HasExtension("fsync@openssh.com"); ok && err == nil {
-		err = f.Sync()
+	if written != size {
+		return failure("only %d of %d bytes could be sent, so nothing was changed", written, size)
 	}
-	if closeErr := f.Close(); err == nil {
-		err = closeErr
+	if _, ok := u.HasExtension("fsync@openssh.com"); !ok {
+		return nil
 	}
-	return err
+	return f.Sync()
 }
 
 func (u *upload) commit(ctx context.Context) error {
@@ -165,7 +177,7 @@ func (u *upload) commit(ctx context.Context) error {
 		return u.rename(ctx)
 	}
 	// SFTP knows nothing of hard links, ACLs and extended attributes. Without a shell they are lost.
-	sh, _ := u.ch.host.startHelper(ctx, u.ch.conn)
+	sh, _ := u.ch.startHelper(ctx)
 	if sh != nil {
 		defer sh.Close()
 	}
@@ -197,8 +209,12 @@ func (u *upload) copyAttributes(ctx context.Context, sh *helper) error {
 		out, err := sh.run(ctx, files+`set -- $(ls -ldn "$old" | cut -d/ -f1)
 if [ "${2:-1}" != 1 ]; then echo linked
 elif ! cp --attributes-only --preserve=mode,xattr "$old" "$new"; then case $1 in ???????????*) echo marked;; esac; fi`)
-		if u.inPlace = out != ""; err != nil || u.inPlace {
+		if err != nil {
 			return err
+		}
+		if out != "" {
+			u.inPlace = true
+			return nil
 		}
 	}
 	// The owner goes first, because changing it clears the setuid bit. What counts is the outcome.
@@ -257,7 +273,9 @@ func (u *upload) overwrite(ctx context.Context, sh *helper) error {
 		return err
 	}
 	backup := path.Base(u.private) + "/content.old"
-	u.temp, u.private = "", "" // the script needs them, and removes them
+	// The script needs them, and removes them.
+	u.temp = ""
+	u.private = ""
 	out, err := sh.run(ctx, files+overwriteScript)
 	switch {
 	case err != nil:
@@ -265,7 +283,7 @@ func (u *upload) overwrite(ctx context.Context, sh *helper) error {
 	case strings.HasSuffix(out, "done"):
 		return nil
 	case strings.HasSuffix(out, "kept"):
-		return failure("the host could not write into the file, so nothing was changed; it may be unreadable or in use, or its disk full")
+		return core.Failure(protocol.CodeToolFailed, "upload.not_written")
 	}
-	return protocol.Errorf(protocol.CodeOutcomeUnknown, "the host could neither write the file nor restore it; its old content is in %s, beside it or in /tmp", backup)
+	return core.Failure(protocol.CodeOutcomeUnknown, "upload.damaged", backup)
 }

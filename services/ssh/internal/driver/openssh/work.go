@@ -23,7 +23,8 @@ const listOwned = `printf '%%s\n' /proc/[0-9]*/environ | xargs grep -l '%[1]s[=]
 
 // EndWork implements driver.Host.
 func (h *Host) EndWork(ctx context.Context, owner string) (found bool, fate driver.Fate) {
-	sh, err := h.startHelper(ctx, nil)
+	who := holder{owner: owner, purpose: forHelper}
+	sh, err := h.startHelper(ctx, func() (*channel, error) { return h.open(ctx, who) })
 	if err != nil {
 		return false, driver.FateUnknown
 	}
@@ -40,7 +41,8 @@ func (h *Host) EndWork(ctx context.Context, owner string) (found bool, fate driv
 			return found, driver.FateEnded
 		case !found:
 			err = sh.kill(ctx, "TERM", living)
-			found, termed = true, time.Now()
+			found = true
+			termed = time.Now()
 		case time.Since(termed) > terminateLimit:
 			return found, driver.FateSurvived
 		case time.Since(termed) > termGrace:
