@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/account"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -27,7 +27,7 @@ func (p *program) adminCommand() *cobra.Command {
 			line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
 			password = strings.Trim(line, "\ufeff\r\n")
 		}
-		if err := app.New(app.Parts{Store: store}).ResetPassword(cmd.Context(), app.Operator, u.ID, password); err != nil {
+		if err := account.NewService(store, nil, nil).ResetPassword(cmd.Context(), core.Operator, u.ID, password); err != nil {
 			return err
 		}
 		if cmd.Printf("The password of %s is changed.\n", name); !fromStdin {
@@ -43,11 +43,18 @@ func (p *program) adminCommand() *cobra.Command {
 func (p *program) auditCommand() *cobra.Command {
 	var known string
 	verify := p.withStore("verify", "Check the audit log's hash chain, and print its head", func(cmd *cobra.Command, store *storage.Store) error {
-		rows, head, err := store.VerifyAudit(cmd.Context(), strings.ToLower(core.Trim(known)))
+		log, err := store.VerifyAudit(cmd.Context(), strings.ToLower(core.Trim(known)))
 		if err != nil {
 			return errors.New(storage.Reason(err))
 		}
-		cmd.Printf("The chain of %d rows is intact. Keep its head somewhere else:\n%s\n", rows, cmp.Or(head, "(none yet)"))
+		if log.Unkeyed > 0 {
+			cmd.Printf("The first %d rows are from before the chain had a key.\n", log.Unkeyed)
+		}
+		if log.Unchained > 0 {
+			cmd.Printf("%d rows are not chained yet. A running server chains them within seconds.\n", log.Unchained)
+		}
+		cmd.Printf("The chain of %d rows is intact. Keep its head somewhere else:\n", log.Rows)
+		cmd.Println(cmp.Or(log.Head, "(none yet)"))
 		return nil
 	})
 	verify.Flags().StringVar(&known, "head", "", "a head printed earlier, through which the chain must still pass")

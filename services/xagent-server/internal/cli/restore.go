@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/xagent-fleet/xagent/pkg/secret"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
@@ -18,7 +18,7 @@ import (
 )
 
 func (p *program) restoreCommand() *cobra.Command {
-	how := storage.RestoreOptions{By: app.Operator}
+	how := storage.RestoreOptions{By: core.Operator}
 	const short = "Load a backup (- for standard input) into SQLite or PostgreSQL, with the servers stopped"
 	run := func(cmd *cobra.Command, c server.Config, log *zap.Logger) error { return restore(cmd, c, log, how) }
 	cmd := p.configured("restore FILE", short, server.DefaultPort, run)

@@ -68,7 +68,7 @@ func (p *program) serve(cmd *cobra.Command, c server.Config, log *zap.Logger, wi
 		deadline = time.Now().Add(server.DrainTime)
 		s.Close()
 	}()
-	setupToken, err := s.App.Bootstrap(ctx, c.AdminPassword)
+	setupToken, err := s.Accounts.Bootstrap(ctx, c.AdminPassword)
 	if err != nil {
 		return err
 	}
@@ -77,9 +77,9 @@ func (p *program) serve(cmd *cobra.Command, c server.Config, log *zap.Logger, wi
 		for _, entry := range c.Connectors {
 			listed = append(listed, entry.URL)
 		}
-		connectors.Register(s.App, listed)
+		connectors.Register(s.Services, listed)
 		s.OnFirstAdmin = connectors.ConnectSample
-		if admin, err := s.App.FirstAdmin(ctx); err == nil {
+		if admin, err := s.Accounts.FirstAdmin(ctx); err == nil {
 			connectors.ConnectSample(ctx, admin)
 		}
 	}

@@ -64,6 +64,15 @@ type Session struct {
 	UpdatedAt int64
 }
 
+// SessionRef names a session with its owner, which is what its lock and its share of any limit need.
+type SessionRef struct {
+	UserID UserID
+	ID     SessionID
+}
+
+// Ref names the session.
+func (s Session) Ref() SessionRef { return SessionRef{UserID: s.UserID, ID: s.ID} }
+
 // IsChat reports whether the session mirrors a conversation on a chat platform.
 func (s Session) IsChat() bool { return s.ConnectionID != "" }
 

@@ -6,10 +6,9 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/connector"
 	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/grpc"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/planner"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/rpc"
 	"go.uber.org/zap"
-	"google.golang.org/grpc"
 )
 
 // RunPlanner serves the Planner alone until ctx ends. It needs no database: each request brings its model.
@@ -41,7 +40,7 @@ func runApart(ctx context.Context, c Config, log *zap.Logger, register func(*Ser
 	}
 	s := &Server{config: c, log: log, metrics: connector.NewRegistry(), closing: make(chan struct{})}
 	defer s.Close()
-	service := rpc.NewServer(c.RPCToken, tlsConfig, log)
+	service := grpc.NewServer(c.RPCToken, tlsConfig, log)
 	if err := register(s, service); err != nil {
 		return err
 	}

@@ -15,7 +15,8 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/session"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server/servertest"
 	"github.com/xagent-fleet/xagent/testbed/model"
@@ -110,10 +111,10 @@ func newRig(t *testing.T, handler model.Handler, tweaks ...func(*server.Config))
 	r.AddConnector(front.URL, connectortest.APIKey)
 	r.bind("left")
 	if handler != nil {
-		_, err := r.App.SaveModel(t.Context(), r.Admin, core.Model{Name: model.Name, BaseURL: r.model.OpenAIURL(), APIKey: model.Key, ContextTokens: 8000})
+		_, err := r.Models.Save(t.Context(), r.Admin, core.Model{Name: model.Name, BaseURL: r.model.OpenAIURL(), APIKey: model.Key, ContextTokens: 8000})
 		r.must(err)
 	}
-	session, err := r.App.CreateSession(t.Context(), r.Admin, "", "")
+	session, err := r.Sessions.Create(t.Context(), r.Admin, "", "")
 	r.must(err)
 	r.session = session.ID
 	return r
@@ -133,20 +134,20 @@ func (r *rig) must(err error) {
 
 func (r *rig) bind(resource string) {
 	r.t.Helper()
-	login, err := r.App.Connect(r.t.Context(), r.Admin, tallyID, "", map[string]string{"resource_key": resource})
+	login, err := r.Connections.Connect(r.t.Context(), r.Admin, tallyID, "", map[string]string{"resource_key": resource})
 	if err != nil || login.Status != protocol.AuthAuthenticated {
 		r.t.Fatalf("login: %+v, %v", login, err)
 	}
 }
 
 func (r *rig) allowAll() {
-	_, err := r.App.AddRule(r.t.Context(), r.Admin, core.Rule{Action: core.Allow}, false)
+	_, err := r.Rules.Add(r.t.Context(), r.Admin, core.Rule{Action: core.Allow}, false)
 	r.must(err)
 }
 
 func (r *rig) post(text string, fileIDs ...core.FileID) {
 	r.t.Helper()
-	_, err := r.App.Post(r.t.Context(), r.Admin, app.Posting{SessionID: r.session, Text: text, FileIDs: fileIDs})
+	_, err := r.Sessions.Post(r.t.Context(), r.Admin, session.Posting{SessionID: r.session, Text: text, FileIDs: fileIDs})
 	r.must(err)
 }
 
@@ -154,10 +155,10 @@ func (r *rig) post(text string, fileIDs ...core.FileID) {
 func (r *rig) await(state core.SessionState) core.Message {
 	r.t.Helper()
 	connectortest.Eventually(r.t, string(state), func() bool {
-		s, err := r.App.Session(r.t.Context(), r.Admin, r.session)
+		s, err := r.Sessions.Get(r.t.Context(), r.Admin, r.session)
 		return err == nil && s.State == state
 	})
-	page, err := r.App.Messages(r.t.Context(), r.Admin, r.session, app.Paging{Size: 1})
+	page, err := r.Sessions.Messages(r.t.Context(), r.Admin, r.session, core.Paging{Size: 1})
 	r.must(err)
 	return page.Items[0]
 }
@@ -170,7 +171,7 @@ func (r *rig) ask(text string) core.Message {
 
 func (r *rig) call(toolID, arguments, key string) core.Call {
 	r.t.Helper()
-	c, err := r.App.CallTool(r.t.Context(), r.Admin, app.DirectCall{ToolID: toolID, Arguments: json.RawMessage(arguments), Source: core.SourceREST, IdempotencyKey: key})
+	c, err := r.Calls.Run(r.t.Context(), r.Admin, call.Direct{ToolID: toolID, Arguments: json.RawMessage(arguments), Source: core.SourceREST, IdempotencyKey: key})
 	r.must(err)
 	return c
 }

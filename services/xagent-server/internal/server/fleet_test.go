@@ -10,14 +10,15 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/registry"
 	"github.com/xagent-fleet/xagent/testbed/model"
 )
 
 func (r *rig) probe() fleet.Status {
 	r.t.Helper()
-	s, err := r.App.ProbeConnector(r.t.Context(), r.Admin, tallyID)
+	s, err := r.Connectors.Probe(r.t.Context(), r.Admin, tallyID)
 	r.must(err)
 	return s
 }
@@ -40,7 +41,7 @@ func TestTheHealthLadderDecidesWhatIsOffered(t *testing.T) {
 	} {
 		r.status.Store(step.status)
 		s := r.probe()
-		tools, _ := r.App.Tools(t.Context(), r.Admin)
+		tools, _ := r.Calls.Tools(t.Context(), r.Admin)
 		if s.Health != step.health || s.WrongKey != (step.status/100 == 4) || len(tools) != step.tools {
 			t.Fatalf("step %d: %s, wrong key %t, %d tools", i, s.Health, s.WrongKey, len(tools))
 		}
@@ -79,7 +80,7 @@ func TestALoginSurvivesAConnectorThatStartsOnTheWrongState(t *testing.T) {
 	r.use(r.start(t, connector.Info{CardID: tallyID, Version: "1.0.0"}))
 	original.Stop()
 	wantCall(t, r.call("tally.get", "{}", ""), core.CallError, protocol.CodeNotAuthenticated)
-	if all, err := r.App.Connections(t.Context(), r.Admin); err != nil || all[0].Status() != protocol.StatusExpired {
+	if all, err := r.Connections.List(t.Context(), r.Admin); err != nil || all[0].Status() != protocol.StatusExpired {
 		t.Fatalf("got %+v, %v", all, err)
 	}
 	empty := r.backend
@@ -91,7 +92,7 @@ func TestALoginSurvivesAConnectorThatStartsOnTheWrongState(t *testing.T) {
 
 func TestTheResourceIsSettledBeforePolicy(t *testing.T) {
 	r := newRig(t, nil)
-	_, err := r.App.AddRule(t.Context(), r.Admin, core.Rule{Resource: "left", Action: core.Deny}, false)
+	_, err := r.Rules.Add(t.Context(), r.Admin, core.Rule{Resource: "left", Action: core.Deny}, false)
 	r.must(err)
 	wantCall(t, r.call("tally.get", "{}", ""), core.CallDenied, core.CodeDenied)
 	r.bind("right")
@@ -99,7 +100,7 @@ func TestTheResourceIsSettledBeforePolicy(t *testing.T) {
 	wantCall(t, r.call("tally.get", `{"resource_key":"right","resource_key":"left"}`, ""), core.CallError, protocol.CodeInvalidArguments)
 	wantCall(t, r.call("tally.get", `{"resource_key":"right"}`, ""), core.CallOK, "")
 	wantCall(t, r.call("tally_add", `{"resource_key":"right","pad":1}`, ""), core.CallError, protocol.CodeInvalidArguments)
-	if audit, err := r.App.Audit(t.Context(), r.Admin, core.AuditFilter{Action: core.ActionCall}, app.Paging{}); err != nil || len(audit.Items) != 5 {
+	if audit, err := r.Audit.List(t.Context(), r.Admin, core.AuditFilter{Action: core.ActionCall}, core.Paging{}); err != nil || len(audit.Items) != 5 {
 		t.Fatalf("5 calls left %d audit rows, %v", len(audit.Items), err)
 	}
 }
@@ -110,14 +111,14 @@ func TestAnIdempotencyKeyRunsACallOnce(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 8 {
 		callers.Go(func() {
-			c, err := r.App.CallTool(t.Context(), r.Admin, app.DirectCall{ToolID: "tally_add", Source: core.SourceREST, IdempotencyKey: "k"})
+			c, err := r.Calls.Run(t.Context(), r.Admin, call.Direct{ToolID: "tally_add", Source: core.SourceREST, IdempotencyKey: "k"})
 			if err != nil || string(c.Result) != `{"count":1}` {
 				t.Errorf("got %+v, %v", c, err)
 			}
 		})
 	}
 	callers.Wait()
-	_, err := r.App.CallTool(t.Context(), r.Admin, app.DirectCall{ToolID: "tally_add", Arguments: []byte(`{"pad":"x"}`), IdempotencyKey: "k"})
+	_, err := r.Calls.Run(t.Context(), r.Admin, call.Direct{ToolID: "tally_add", Arguments: []byte(`{"pad":"x"}`), IdempotencyKey: "k"})
 	if core.KindOf(err) != core.Conflict || r.count.Load() != 1 {
 		t.Fatalf("got %v after %d writes", err, r.count.Load())
 	}
@@ -129,7 +130,7 @@ func TestACallWhoseLinkDropsIsRepeatedUnderItsID(t *testing.T) {
 	r.post("add")
 	<-r.held
 	for _, disabled := range []bool{true, false} { // this ends the link, and then makes a new one
-		_, err := r.App.UpdateConnector(t.Context(), r.Admin, tallyID, app.ConnectorChange{Disabled: &disabled})
+		_, err := r.Connectors.Update(t.Context(), r.Admin, tallyID, registry.Change{Disabled: &disabled})
 		r.must(err)
 	}
 	close(r.release)
@@ -141,13 +142,13 @@ func TestACallWhoseLinkDropsIsRepeatedUnderItsID(t *testing.T) {
 func TestASecondConnectorsToolsGetQualifiedIDs(t *testing.T) {
 	r := newRig(t, nil)
 	r.AddConnector(r.start(t, connector.Info{CardID: "other", Version: "1"}).URL, connectortest.APIKey)
-	_, err := r.App.Connect(t.Context(), r.Admin, "other", "open", map[string]string{"resource_key": "right"})
+	_, err := r.Connections.Connect(t.Context(), r.Admin, "other", "open", map[string]string{"resource_key": "right"})
 	r.must(err)
 	if first, second := r.call("tally.get", "{}", ""), r.call("other.tally.get", "{}", ""); first.Resource != "left" || second.Resource != "right" || second.Status != core.CallOK {
 		t.Fatalf("got %+v and %+v", first, second)
 	}
-	_, err = r.App.AddConnector(t.Context(), r.Admin, r.backend.URL, connectortest.APIKey)
-	_, keyErr := r.App.AddConnector(t.Context(), r.Admin, r.backend.URL, "wrong")
+	_, err = r.Connectors.Add(t.Context(), r.Admin, r.backend.URL, connectortest.APIKey)
+	_, keyErr := r.Connectors.Add(t.Context(), r.Admin, r.backend.URL, "wrong")
 	if core.KindOf(err) != core.Conflict || keyErr == nil || !strings.Contains(keyErr.Error(), "API key") {
 		t.Fatalf("a second registration gave %v, and a wrong key %v", err, keyErr)
 	}
@@ -157,10 +158,10 @@ func TestLoginsAreThrottled(t *testing.T) {
 	r := newRig(t, nil)
 	kinds := map[core.Kind]int{}
 	for range 13 {
-		_, err := r.App.Login(t.Context(), " ADMIN ", "guess", "one address")
+		_, err := r.Accounts.Login(t.Context(), " ADMIN ", "guess", "one address")
 		kinds[core.KindOf(err)]++
 	}
-	_, err := r.App.Login(t.Context(), "admin", "servertest-password", "another address")
+	_, err := r.Accounts.Login(t.Context(), "admin", "servertest-password", "another address")
 	if kinds[core.Unauthorized] < 10 || kinds[core.TooMany] == 0 || err != nil {
 		t.Fatalf("guesses gave %v, and the user's own login %v", kinds, err)
 	}

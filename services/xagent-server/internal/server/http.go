@@ -43,10 +43,10 @@ func (s *Server) listen(ctx context.Context) error {
 
 func (s *Server) newHTTPServer(own http.Handler, o web.Options) *http.Server {
 	mux := http.NewServeMux()
-	mux.Handle("/", console.New(s.App, o))
-	mux.Handle("/api/v1/", rest.New(s.App, o))
-	mux.Handle("/mcp", mcp.New(s.App, o))
-	mux.Handle("/relay/", relay.New(s.App, o))
+	mux.Handle("/", console.New(s.Services, o))
+	mux.Handle("/api/v1/", rest.New(s.Services, o))
+	mux.Handle("/mcp", mcp.New(s.Services, o))
+	mux.Handle("/relay/", relay.New(s.Services, o))
 	for _, route := range protocolRoutes {
 		mux.Handle(route, own)
 	}

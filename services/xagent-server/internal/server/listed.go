@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/registry"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 	"go.uber.org/zap"
 )
@@ -25,7 +25,7 @@ func (s *Server) registerListed(ctx context.Context, listed ConnectorConfig) {
 		if err == nil || ctx.Err() != nil {
 			return
 		}
-		if errors.Is(err, app.ErrRemoved) {
+		if errors.Is(err, registry.ErrRemoved) {
 			log.Warn("a connector of the config file is not registered", zap.Error(err))
 			return
 		}
@@ -52,5 +52,5 @@ func (s *Server) tryListed(ctx context.Context, listed ConnectorConfig) error {
 			return err
 		}
 	}
-	return s.App.RegisterListed(ctx, listed.URL, cmp.Or(inFile, listed.APIKey))
+	return s.Connectors.RegisterListed(ctx, listed.URL, cmp.Or(inFile, listed.APIKey))
 }

@@ -7,24 +7,23 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 	"github.com/xagent-fleet/xagent/testbed/model"
 )
 
 // changeModel edits the rig's model, and returns its id.
 func (r *rig) changeModel(change func(*core.Model)) core.ModelID {
 	r.t.Helper()
-	all, err := r.App.Models(r.t.Context(), r.Admin)
+	all, err := r.Models.List(r.t.Context(), r.Admin)
 	r.must(err)
 	change(&all[0])
-	_, err = r.App.SaveModel(r.t.Context(), r.Admin, all[0])
+	_, err = r.Models.Save(r.t.Context(), r.Admin, all[0])
 	r.must(err)
 	return all[0].ID
 }
 
 // watchFor returns a function that waits for the session's next event of a type with a text.
 func (r *rig) watchFor() func(kind, text string) {
-	events, cancel, err := r.App.WatchSession(r.t.Context(), r.Admin, r.session)
+	events, cancel, err := r.Sessions.Watch(r.t.Context(), r.Admin, r.session)
 	r.must(err)
 	r.t.Cleanup(cancel)
 	return func(kind, text string) {
@@ -58,7 +57,7 @@ func TestStopKeepsTheTextSoFar(t *testing.T) {
 	r.post("hello")
 	next(core.EventDelta, "half")
 	r.ask("/stop")
-	page, err := r.App.Messages(r.t.Context(), r.Admin, r.session, app.Paging{})
+	page, err := r.Sessions.Messages(r.t.Context(), r.Admin, r.session, core.Paging{})
 	r.must(err)
 	answers := map[bool]core.Message{}
 	for _, m := range page.Items {
@@ -88,7 +87,7 @@ func TestAQuestionIsNotLostToASmallContext(t *testing.T) {
 	r.changeModel(func(m *core.Model) { m.BaseURL, m.ContextTokens = ollama.OpenAIURL(), 0 })
 
 	long := strings.Repeat("one of many words, ", 2000)
-	f, err := r.App.SaveFile(t.Context(), r.Admin, "long.txt", "", strings.NewReader(long))
+	f, err := r.Files.Save(t.Context(), r.Admin, "long.txt", "", strings.NewReader(long))
 	r.must(err)
 	r.post("read this", f.ID)
 	wantText(t, r.await(core.StateIdle), "Answered: read this")
@@ -106,7 +105,7 @@ func TestAModelIsToldOfAnImageThatItDoesNotGet(t *testing.T) {
 		"other.bmp":  "BM\x00\x00\x00\x00",
 		"large.png":  "\x89PNG\r\n\x1a\n" + strings.Repeat("x", core.MaxRequestImageBytes),
 	} {
-		f, err := r.App.SaveFile(t.Context(), r.Admin, name, "", strings.NewReader(content))
+		f, err := r.Files.Save(t.Context(), r.Admin, name, "", strings.NewReader(content))
 		r.must(err)
 		r.post("look", f.ID)
 		wantText(t, r.await(core.StateIdle), name, "An image was left out")
@@ -132,7 +131,7 @@ func TestAModelsTestIsLikeATurn(t *testing.T) {
 	r := newRig(t, model.Script(replies...))
 	id := r.changeModel(func(*core.Model) {})
 	for i, c := range cases {
-		got, err := r.App.TestModel(t.Context(), r.Admin, id)
+		got, err := r.Models.Test(t.Context(), r.Admin, id)
 		r.must(err)
 		if got.OK != c.ok || !strings.Contains(got.Text, c.text) || len(r.model.Requests()[i].Tools) == 0 {
 			t.Errorf("%+v gave %+v, or no tool was offered", c.reply, got)

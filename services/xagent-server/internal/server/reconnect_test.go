@@ -17,7 +17,6 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server/servertest"
@@ -109,14 +108,14 @@ func (r *chatRig) must(err error) {
 
 func (r *chatRig) logIn(person string) {
 	r.t.Helper()
-	login, err := r.App.Connect(r.t.Context(), r.Admin, pagerID, "", map[string]string{"person": person})
+	login, err := r.Connections.Connect(r.t.Context(), r.Admin, pagerID, "", map[string]string{"person": person})
 	r.must(err)
 	r.connection = login.ConnectionID
 }
 
 func (r *chatRig) disconnect() {
 	r.t.Helper()
-	r.must(r.App.Disconnect(r.t.Context(), r.Admin, r.connection, ""))
+	r.must(r.Connections.Disconnect(r.t.Context(), r.Admin, r.connection, ""))
 }
 
 // write sends a message from the chat, and returns the status of its ack.
@@ -131,7 +130,7 @@ func (r *chatRig) write(id, text string) string {
 
 func (r *chatRig) sessions() []core.Session {
 	r.t.Helper()
-	page, err := r.App.Sessions(r.t.Context(), r.Admin, app.Paging{})
+	page, err := r.Sessions.List(r.t.Context(), r.Admin, core.Paging{})
 	r.must(err)
 	return page.Items
 }
@@ -140,7 +139,7 @@ func (r *chatRig) sessions() []core.Session {
 func (r *chatRig) awaitFirstReply(sessionID core.SessionID, state core.Delivery) (reply core.Message) {
 	r.t.Helper()
 	connectortest.Eventually(r.t, "a reply that is "+string(state), func() bool {
-		page, err := r.App.Messages(r.t.Context(), r.Admin, sessionID, app.Paging{})
+		page, err := r.Sessions.Messages(r.t.Context(), r.Admin, sessionID, core.Paging{})
 		if err != nil || len(page.Items) < 2 {
 			return false
 		}
@@ -184,7 +183,7 @@ func postgresURL(t *testing.T) secret.Value {
 
 func TestAReconnectedChatGoesOnInItsSession(t *testing.T) {
 	removeAndAdd := func(r *chatRig) {
-		_, err := r.App.RemoveConnector(r.t.Context(), r.Admin, pagerID)
+		_, err := r.Connectors.Remove(r.t.Context(), r.Admin, pagerID)
 		r.must(err)
 		r.AddConnector(r.backend.URL, connectortest.APIKey)
 	}
@@ -208,13 +207,13 @@ func TestAReconnectedChatGoesOnInItsSession(t *testing.T) {
 			session := r.strand(c.refusal)
 			c.end(r)
 			reply := r.awaitFirstReply(session, core.DeliveryFailed)
-			if err := r.App.Resend(t.Context(), r.Admin, session, reply.Seq); core.KindOf(err) != core.Conflict {
+			if err := r.Sessions.Resend(t.Context(), r.Admin, session, reply.Seq); core.KindOf(err) != core.Conflict {
 				t.Fatalf("sending again without a connection gave %v", err)
 			}
 
 			r.refuse(nil)
 			r.logIn("ann")
-			r.must(r.App.Resend(t.Context(), r.Admin, session, reply.Seq))
+			r.must(r.Sessions.Resend(t.Context(), r.Admin, session, reply.Seq))
 			r.awaitFirstReply(session, core.DeliveryDelivered)
 			if status := r.write("first", "/status"); status != protocol.ChatDuplicate {
 				t.Errorf("a message from before the disconnection was %s again", status)
@@ -244,12 +243,12 @@ func TestRepliesDoNotReachAnotherPerson(t *testing.T) {
 			}
 			r.awaitReached("bo")
 			reply := r.awaitFirstReply(anns, core.DeliveryFailed)
-			if err := r.App.Resend(t.Context(), r.Admin, anns, reply.Seq); core.KindOf(err) != core.Conflict {
+			if err := r.Sessions.Resend(t.Context(), r.Admin, anns, reply.Seq); core.KindOf(err) != core.Conflict {
 				t.Fatalf("sending ann's reply to bo gave %v", err)
 			}
 
 			r.logIn("ann")
-			r.must(r.App.Resend(t.Context(), r.Admin, anns, reply.Seq))
+			r.must(r.Sessions.Resend(t.Context(), r.Admin, anns, reply.Seq))
 			r.awaitReached("bo", "ann")
 			if all := r.sessions(); len(all) != 2 {
 				t.Errorf("two people have %d sessions", len(all))
@@ -287,7 +286,7 @@ func TestALoginWithoutADescriptorDoesNotForgetWhomTheLastOneReached(t *testing.T
 	r.Stop()
 	store, err := server.OpenStore(t.Context(), r.Config, zap.NewNop())
 	r.must(err)
-	r.must(store.Write(t.Context(), func(ctx context.Context, tx *storage.Tx) error {
+	r.must(store.Write(t.Context(), storage.OnUser(r.Admin.ID), func(ctx context.Context, tx *storage.Tx) error {
 		c, err := tx.Connection(ctx, r.Admin.ID, r.connection)
 		if err != nil {
 			return err

@@ -9,12 +9,11 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
 // seedModel adds the model that the environment names, if the server has none.
 func (s *Server) seedModel(ctx context.Context) error {
-	if has, err := s.App.HasModel(ctx); err != nil || has {
+	if has, err := s.Models.HasAny(ctx); err != nil || has {
 		return err
 	}
 	openAIKey, err1 := secret.FromEnv("OPENAI_API_KEY")
@@ -32,7 +31,7 @@ func (s *Server) seedModel(ctx context.Context) error {
 	case m.Name != "" && !reachable:
 		s.log.Warn("no model was added: XAGENT_MODEL needs OPENAI_BASE_URL, OPENAI_API_KEY or ANTHROPIC_API_KEY beside it")
 	case reachable:
-		if _, err := s.App.SaveModel(ctx, app.Operator, m); err != nil {
+		if _, err := s.Models.Save(ctx, core.Operator, m); err != nil {
 			return fmt.Errorf("the model of XAGENT_MODEL: %w", err)
 		}
 	}

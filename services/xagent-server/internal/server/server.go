@@ -15,17 +15,15 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/state"
 	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/card"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/grpc"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/planner"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/rpc"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 	"go.uber.org/zap"
-	"google.golang.org/grpc"
 )
 
 // DrainTime fits in the 30 s that systemd units and Kubernetes allow after SIGTERM.
@@ -33,7 +31,7 @@ const DrainTime = 20 * time.Second
 
 // Server is a server that is working on its jobs. It answers HTTP once Serve is called.
 type Server struct {
-	App *app.App
+	*web.Services
 	// URL is where a person on this machine, or at public_url, opens the console.
 	URL string
 	// OnFirstAdmin may be set before Serve. It is called when the setup link has made the first admin.
@@ -103,17 +101,12 @@ func (s *Server) open(ctx context.Context, version string) error {
 	if err != nil {
 		return err
 	}
-	limits := app.Limits{MaxFileBytes: c.MaxFileBytes, FileRetention: time.Duration(c.FileRetentionDays) * 24 * time.Hour}
-	plans, executes := xagentv1.NewPlannerClient(plannerConn), xagentv1.NewExecutorClient(executorConn)
-	turns := turn.New(turn.Parts{Store: s.store, Fleet: s.fleet, Planner: plans, Executor: executes, Log: s.log, Metrics: s.metrics,
-		MaxSteps: c.MaxSteps, MaxFileBytes: limits.MaxFileBytes, FileRetention: limits.FileRetention})
+	executes := grpc.NewExecutor(executorConn)
+	turns := turn.New(turn.Parts{Store: s.store, Fleet: s.fleet, Planner: xagentv1.NewPlannerClient(plannerConn),
+		Executor: executes, Log: s.log, Metrics: s.metrics, MaxSteps: c.MaxSteps, MaxFileBytes: c.MaxFileBytes,
+		FileRetention: time.Duration(c.FileRetentionDays) * 24 * time.Hour})
 	s.drains = append(s.drains, turns.Shutdown)
-	s.App = app.New(app.Parts{Store: s.store, Fleet: s.fleet, Turns: turns, Planner: plans, Executor: s.directExecutor(executes), Log: s.log, Limits: limits,
-		OnFirstAdmin: func(ctx context.Context, u core.User) {
-			if s.OnFirstAdmin != nil {
-				s.OnFirstAdmin(ctx, u)
-			}
-		}})
+	s.Services = s.newServices(turns, executes)
 	own, err := s.openCard(version)
 	if err != nil {
 		return err
@@ -130,8 +123,8 @@ func (s *Server) open(ctx context.Context, version string) error {
 }
 
 // connectServices reaches the Planner and the Executor, and runs in memory whichever has no address.
-func (s *Server) connectServices() (plannerConn, executorConn *grpc.ClientConn, err error) {
-	c, local := s.config, rpc.NewServer("", nil, s.log)
+func (s *Server) connectServices() (plannerConn, executorConn *grpc.Conn, err error) {
+	c, local := s.config, grpc.NewServer("", nil, s.log)
 	s.onClose(local.Stop)
 	if c.PlannerAddr == "" {
 		xagentv1.RegisterPlannerServer(local, planner.New())
@@ -139,16 +132,16 @@ func (s *Server) connectServices() (plannerConn, executorConn *grpc.ClientConn, 
 	if c.ExecutorAddr == "" {
 		s.addExecutor(local)
 	}
-	inMemory, err := rpc.InMemory(local)
+	inMemory, err := grpc.InMemory(local)
 	if err != nil {
 		return nil, nil, err
 	}
 	s.onClose(func() { _ = inMemory.Close() })
-	reach := func(address string) (*grpc.ClientConn, error) {
+	reach := func(address string) (*grpc.Conn, error) {
 		if address == "" {
 			return inMemory, nil
 		}
-		conn, err := rpc.Dial(address, c.RPCToken, string(c.RPCCA))
+		conn, err := grpc.Dial(address, c.RPCToken, string(c.RPCCA))
 		if err == nil {
 			s.onClose(func() { _ = conn.Close() })
 		}
@@ -164,7 +157,7 @@ func (s *Server) connectServices() (plannerConn, executorConn *grpc.ClientConn, 
 func (s *Server) addExecutor(to *grpc.Server) {
 	e := executor.New(s.store, s.fleet, s.log, s.metrics, s.config.MaxFileBytes)
 	s.executor = e
-	xagentv1.RegisterExecutorServer(to, e)
+	grpc.RegisterExecutor(to, e)
 	s.closers = append(s.closers, e.Shutdown)
 }
 
@@ -178,7 +171,7 @@ func (s *Server) openCard(version string) (*connector.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	own, err := card.New(s.App, version, connector.Options{State: store, StateDir: string(s.config.DataDir), Log: s.log, APIKey: key, Metrics: s.metrics})
+	own, err := card.New(s.Services, version, connector.Options{State: store, StateDir: string(s.config.DataDir), Log: s.log, APIKey: key, Metrics: s.metrics})
 	if err == nil {
 		s.closers = append(s.closers, func(ctx context.Context) { _ = own.Shutdown(ctx) })
 	}

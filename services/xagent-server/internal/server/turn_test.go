@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
 	"github.com/xagent-fleet/xagent/testbed/model"
 )
@@ -79,7 +78,7 @@ func TestStop(t *testing.T) {
 	r.post("waits for approval")
 	approval := r.await(core.StateWaiting).ApprovalID
 	wantText(t, r.ask("/stop"), "Stopped")
-	if _, err := r.App.Decide(t.Context(), r.Admin, approval, true, false); core.KindOf(err) != core.Conflict {
+	if _, err := r.Approvals.Decide(t.Context(), r.Admin, approval, true, false); core.KindOf(err) != core.Conflict {
 		t.Fatalf("a stopped turn's approval gave %v", err)
 	}
 
@@ -179,7 +178,7 @@ func TestDeltasPrecedeTheirMessage(t *testing.T) {
 	r := newRig(t, func(model.Request) model.Reply {
 		return model.Reply{Text: "first half, second half", ChunkSize: 11, AfterChunk: func(int) { <-seen }}
 	})
-	events, cancel, err := r.App.WatchSession(t.Context(), r.Admin, r.session)
+	events, cancel, err := r.Sessions.Watch(t.Context(), r.Admin, r.session)
 	r.must(err)
 	defer cancel()
 	r.post("hello")
@@ -188,7 +187,7 @@ func TestDeltasPrecedeTheirMessage(t *testing.T) {
 		delta = <-events
 	}
 	// One who joins now still gets the answer from its start.
-	late, cancelLate, err := r.App.WatchSession(t.Context(), r.Admin, r.session)
+	late, cancelLate, err := r.Sessions.Watch(t.Context(), r.Admin, r.session)
 	r.must(err)
 	defer cancelLate()
 	if first := <-late; first != delta {
@@ -205,15 +204,15 @@ func TestAModelReachesOnlyItsSessionsFiles(t *testing.T) {
 		text := req.LastUser()
 		return calling("file_read", fmt.Sprintf(`{"file_ref":%q}`, strings.Trim(text[strings.LastIndex(text, " ")+1:], "]")))(req)
 	})
-	f, err := r.App.SaveFile(t.Context(), r.Admin, "notes.txt", "", strings.NewReader("private words"))
+	f, err := r.Files.Save(t.Context(), r.Admin, "notes.txt", "", strings.NewReader("private words"))
 	r.must(err)
 	wantText(t, r.ask("read "+string(f.ID)), "there is no file")
 	r.post("read this", f.ID)
 	wantText(t, r.await(core.StateIdle), "private words")
 
-	r.must(r.App.DeleteSession(t.Context(), r.Admin, r.session))
-	_, _, err = r.App.File(t.Context(), r.Admin, f.ID)
-	audit, _ := r.App.Audit(t.Context(), r.Admin, core.AuditFilter{Subject: "file_read"}, app.Paging{})
+	r.must(r.Sessions.Delete(t.Context(), r.Admin, r.session))
+	_, _, err = r.Files.Open(t.Context(), r.Admin, f.ID)
+	audit, _ := r.Audit.List(t.Context(), r.Admin, core.AuditFilter{Subject: "file_read"}, core.Paging{})
 	if !core.IsNotFound(err) || !slices.EqualFunc(audit.Items, []string{"ok", "invalid_arguments"}, func(e core.AuditEntry, want string) bool { return e.Outcome == want }) {
 		t.Fatalf("the file gave %v, and the audit log has %+v", err, audit.Items)
 	}

@@ -8,13 +8,31 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var approvals = newTable("approvals", "approval.not_found", 1, `id, call_id, user_id, username, session_id, source, tool_id, connector_id, effect, resource,
-	resource_label, summary, approver, grantable, status, decided_by_id, decided_by, created_at, expires_at, arguments, decided_at`,
-	func(_ *Store, a *core.Approval) []any {
-		return []any{&a.ID, &a.CallID, &a.UserID, &a.Username, &a.SessionID, &a.Source, &a.ToolID, &a.ConnectorID, &a.Effect, &a.Resource,
-			&a.ResourceLabel, &a.Summary, &a.Approver, &a.Grantable, &a.Status, &a.DecidedByID, &a.DecidedBy, &a.CreatedAt, &a.ExpiresAt, asText{&a.Arguments},
-			&a.DecidedAt}
-	})
+var approvals = newTable("approvals", "approval.not_found", 1, func(_ *Store, a *core.Approval) []field {
+	return []field{
+		{"id", &a.ID},
+		{"call_id", &a.CallID},
+		{"user_id", &a.UserID},
+		{"username", &a.Username},
+		{"session_id", &a.SessionID},
+		{"source", &a.Source},
+		{"tool_id", &a.ToolID},
+		{"connector_id", &a.ConnectorID},
+		{"effect", &a.Effect},
+		{"resource", &a.Resource},
+		{"resource_label", &a.ResourceLabel},
+		{"summary", &a.Summary},
+		{"approver", &a.Approver},
+		{"grantable", &a.Grantable},
+		{"status", &a.Status},
+		{"decided_by_id", &a.DecidedByID},
+		{"decided_by", &a.DecidedBy},
+		{"created_at", &a.CreatedAt},
+		{"expires_at", &a.ExpiresAt},
+		{"arguments", asText{&a.Arguments}},
+		{"decided_at", &a.DecidedAt},
+	}
+})
 
 // perhapsVisible selects what the user with the id $1 and the role $2 might see. core.Reviewer has the last word.
 const perhapsVisible = "(user_id = $1 OR approver = 'second' OR (approver = 'admin' AND $2 = 'admin'))"
@@ -137,5 +155,5 @@ func (tx *Tx) SaveApproval(ctx context.Context, a core.Approval) error {
 	if a.SessionID != "" {
 		tx.publish(SessionTopic(a.SessionID), changed)
 	}
-	return approvals.save(ctx, tx, &a)
+	return approvals.save(ctx, tx, OnApproval(a), &a)
 }

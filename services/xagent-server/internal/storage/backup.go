@@ -9,8 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -68,49 +68,29 @@ func (t backupTable) cells() ([]any, error) {
 	return cells, nil
 }
 
-// schemaScripts returns the migrations in order.
-func schemaScripts() ([]string, error) {
-	files, err := migrations.ReadDir("migrations")
-	var scripts []string
-	for _, file := range files {
-		script, readErr := migrations.ReadFile("migrations/" + file.Name())
-		scripts, err = append(scripts, string(script)), errors.Join(err, readErr)
-	}
-	return scripts, err
-}
-
-var createTable = regexp.MustCompile(`(?m)^CREATE TABLE (\w+)`)
+var tableStatement = regexp.MustCompile(`(?m)^(CREATE|DROP|ALTER) TABLE (\w+)(?: RENAME TO (\w+))?`)
 
 // tablesOf lists the tables that scripts make, each after those that it refers to.
 // River's are not among them: the sweep queues again whatever has lost its job.
 func tablesOf(scripts []string) (names []string) {
-	for _, match := range createTable.FindAllStringSubmatch(strings.Join(scripts, "\n"), -1) {
-		names = append(names, match[1])
+	for _, match := range tableStatement.FindAllStringSubmatch(strings.Join(scripts, "\n"), -1) {
+		verb, name, newName := match[1], match[2], match[3]
+		switch {
+		case verb == "CREATE":
+			names = append(names, name)
+		case verb == "DROP":
+			names = slices.DeleteFunc(names, func(known string) bool { return known == name })
+		case newName != "":
+			names[slices.Index(names, name)] = newName
+		}
 	}
 	return names
-}
-
-// connect opens a database as it is: without migrating it, and with no background work.
-func connect(ctx context.Context, opts Options) (s *Store, err error) {
-	s = &Store{sealer: opts.Sealer, log: opts.Log}
-	s.ctx, s.stop = context.WithCancel(context.Background())
-	if opts.DatabaseURL == "" {
-		err = s.openSQLite(filepath.Join(opts.DataDir, FileName))
-	} else {
-		err = s.openPostgres(ctx, opts.DatabaseURL)
-	}
-	if err != nil {
-		s.Close()
-		return nil, err
-	}
-	s.Reader = Reader{Clock: opts.Clock, store: s, pool: s.reads}
-	return s, nil
 }
 
 // beginLong starts a transaction that may wait on a slow pipe.
 func (s *Store) beginLong(ctx context.Context, p *pool, options *sql.TxOptions) (Reader, error) {
 	tx, err := p.db.BeginTx(ctx, options)
-	r := Reader{Clock: s.Clock, store: s, pool: p, tx: tx}
+	r := s.readerIn(p, tx)
 	if err == nil && s.Postgres() {
 		if err = r.exec(ctx, "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0"); err != nil {
 			_ = tx.Rollback()

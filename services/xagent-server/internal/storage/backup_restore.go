@@ -107,13 +107,10 @@ func (b *BackupReader) Restore(ctx context.Context, opts Options, how RestoreOpt
 		return restored, err
 	}
 	defer r.tx.Rollback() //nolint:errcheck // fails only after the commit
-	w := write{tx: Tx{Reader: r}, fn: func(ctx context.Context, tx *Tx) (err error) {
-		restored, err = b.load(ctx, tx, how)
-		return err
-	}}
-	w.run(ctx)
-	if w.err != nil {
-		return Restored{}, w.err
+	tx := &Tx{Reader: r, scope: Scope{everything: true}}
+	restored, err = b.load(ctx, tx, how)
+	if err != nil {
+		return Restored{}, err
 	}
 	return restored, r.tx.Commit()
 }
@@ -133,6 +130,9 @@ func (b *BackupReader) load(ctx context.Context, tx *Tx, how RestoreOptions) (re
 	if err := tx.runScripts(ctx, b.scripts[b.Schema:]); err != nil {
 		return restored, err
 	}
+	if err := tx.store.loadIdentity(ctx, tx); err != nil {
+		return restored, err
+	}
 	restored.Connectors, err = column[string](ctx, tx.Reader, "SELECT id FROM connectors ORDER BY id")
 	if err != nil {
 		return restored, err
@@ -143,7 +143,13 @@ func (b *BackupReader) load(ctx context.Context, tx *Tx, how RestoreOptions) (re
 		}
 	}
 	detail := fmt.Sprintf("%d rows, resume %t", restored.Rows, how.Resume)
-	return restored, tx.AuditChange(ctx, how.By, "backup.restore", b.CreatedAt.Format(time.RFC3339), detail)
+	if err := tx.AuditChange(ctx, how.By, "backup.restore", b.CreatedAt.Format(time.RFC3339), detail); err != nil {
+		return restored, err
+	}
+	for more := true; more && err == nil; {
+		more, err = tx.chainBatch(ctx)
+	}
+	return restored, err
 }
 
 // claim fails while another process serves from the database.
@@ -156,9 +162,8 @@ func (s *Store) claim(ctx context.Context) error {
 		}
 		return err
 	}
-	// Each open Store has one connection that does nothing but listen.
-	listening, err := s.count(ctx, "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND query = $1", "LISTEN "+relayChannel)
-	if listening > 0 {
+	inUse, err := s.inUse(ctx)
+	if inUse {
 		return errInUse
 	}
 	return err
@@ -167,7 +172,7 @@ func (s *Store) claim(ctx context.Context) error {
 func (tx *Tx) dropTables(ctx context.Context, tables []string, replace bool) error {
 	if tx.store.Postgres() {
 		// A server that starts meanwhile waits.
-		if err := tx.exec(ctx, "SELECT pg_advisory_xact_lock($1), pg_advisory_xact_lock($2)", migrationLock, writeLock); err != nil {
+		if err := tx.exec(ctx, "SELECT pg_advisory_xact_lock($1)", migrationLock); err != nil {
 			return err
 		}
 	}
@@ -187,10 +192,7 @@ func (tx *Tx) dropTables(ctx context.Context, tables []string, replace bool) err
 
 func (tx *Tx) runScripts(ctx context.Context, scripts []string) error {
 	for _, script := range scripts {
-		if tx.store.Postgres() {
-			script = strings.ReplaceAll(script, " BLOB ", " BYTEA ")
-		}
-		if err := tx.exec(ctx, script); err != nil {
+		if err := tx.exec(ctx, tx.store.inDialect(script)); err != nil {
 			return err
 		}
 	}

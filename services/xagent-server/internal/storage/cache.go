@@ -62,10 +62,10 @@ func (c *cache) current(ctx context.Context) *answers {
 	return c.answers
 }
 
-// ReadNow returns a Reader for one decision: it sees all that was committed before this call, and perhaps
+// Cached returns a Reader for one decision: it sees all that was committed before this call, and perhaps
 // nothing after it. Its tokens, users, connections and rules are shared with other callers, and must not be changed.
 // On PostgreSQL it is the store's own Reader.
-func (s *Store) ReadNow(ctx context.Context) Reader {
+func (s *Store) Cached(ctx context.Context) Reader {
 	r := s.Reader
 	if s.cache != nil {
 		r.answers = s.cache.current(ctx)

@@ -9,14 +9,37 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var calls = newTable("calls", "call.not_found", 1, `id, user_id, session_id, source, tool_id, connector_id, resource, effect, fingerprint, idempotency_key, via,
-	status, error_code, error_message, decision, decided_by, approval_id, guard, sent_at, channel_id, instance_id, lease_until, created_at, finished_at, arguments, result,
-	sealed_arguments`,
-	func(s *Store, c *core.Call) []any {
-		return []any{&c.ID, &c.UserID, &c.SessionID, &c.Source, &c.ToolID, &c.ConnectorID, &c.Resource, &c.Effect, &c.Fingerprint, &c.IdempotencyKey, asJSON{&c.Via},
-			&c.Status, &c.ErrorCode, &c.ErrorMessage, &c.Decision, &c.DecidedBy, &c.ApprovalID, &c.Guard, &c.SentAt, &c.ChannelID, &c.InstanceID, &c.LeaseUntil,
-			&c.CreatedAt, &c.FinishedAt, asText{&c.Arguments}, asText{&c.Result}, sealedPart{s.sealer, c}}
-	})
+var calls = newTable("calls", "call.not_found", 1, func(s *Store, c *core.Call) []field {
+	return []field{
+		{"id", &c.ID},
+		{"user_id", &c.UserID},
+		{"session_id", &c.SessionID},
+		{"source", &c.Source},
+		{"tool_id", &c.ToolID},
+		{"connector_id", &c.ConnectorID},
+		{"resource", &c.Resource},
+		{"effect", &c.Effect},
+		{"fingerprint", &c.Fingerprint},
+		{"idempotency_key", &c.IdempotencyKey},
+		{"via", asJSON{&c.Via}},
+		{"status", &c.Status},
+		{"error_code", &c.ErrorCode},
+		{"error_message", &c.ErrorMessage},
+		{"decision", &c.Decision},
+		{"decided_by", &c.DecidedBy},
+		{"approval_id", &c.ApprovalID},
+		{"guard", &c.Guard},
+		{"sent_at", &c.SentAt},
+		{"channel_id", &c.ChannelID},
+		{"instance_id", &c.InstanceID},
+		{"lease_until", &c.LeaseUntil},
+		{"created_at", &c.CreatedAt},
+		{"finished_at", &c.FinishedAt},
+		{"arguments", asText{&c.Arguments}},
+		{"result", asText{&c.Result}},
+		{"sealed_arguments", sealedPart{s.sealer, c}},
+	}
+})
 
 // Call finds one of a user's calls.
 func (r Reader) Call(ctx context.Context, userID core.UserID, id core.CallID) (core.Call, error) {
@@ -38,11 +61,6 @@ func (r Reader) OpenCallLike(ctx context.Context, c core.Call) (core.Call, error
 	return calls.get(ctx, r, "WHERE finished_at = 0 AND user_id = $1 AND fingerprint = $2 AND source = $3 AND approval_id <> '' LIMIT 1", c.UserID, c.Fingerprint, c.Source)
 }
 
-// LapsedCalls lists calls whose lease ended before a time.
-func (r Reader) LapsedCalls(ctx context.Context, before int64, limit int) ([]core.Call, error) {
-	return calls.list(ctx, r, "WHERE lease_until > 0 AND lease_until < $1 ORDER BY lease_until LIMIT $2", before, limit)
-}
-
 // SaveCall adds or replaces a call. One that has ended is stored without its sealed part.
 func (tx *Tx) SaveCall(ctx context.Context, c core.Call) error {
 	if c.Status.Final() {
@@ -52,12 +70,7 @@ func (tx *Tx) SaveCall(ctx context.Context, c core.Call) error {
 		tx.publish(ApprovalsTopic, changed) // the approver waits for the outcome
 	}
 	tx.publish(CallTopic(c.ID), changed)
-	return calls.save(ctx, tx, &c)
-}
-
-// RenewCall extends the lease of a call that has one.
-func (tx *Tx) RenewCall(ctx context.Context, id core.CallID) error {
-	return tx.exec(ctx, "UPDATE calls SET lease_until = $1 WHERE id = $2 AND lease_until > 0", tx.Clock.In(LeaseTime), id)
+	return calls.save(ctx, tx, OnCall(c), &c)
 }
 
 // sealedPart stores a call's Sealed encrypted, and bound to the call's id. A call without one has no bytes.

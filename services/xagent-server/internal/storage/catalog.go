@@ -6,10 +6,20 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var connectors = newTable("connectors", "connector.not_found", 1, "id, url, sealed_key, card, skill, revision, instance_id, disabled, shared, created_at",
-	func(s *Store, c *core.Connector) []any {
-		return []any{&c.ID, &c.URL, sealed{s.sealer, (*string)(&c.ID), &c.APIKey}, asJSON{&c.Card}, asJSON{&c.Skill}, &c.Revision, &c.InstanceID, &c.Disabled, &c.Shared, &c.CreatedAt}
-	})
+var connectors = newTable("connectors", "connector.not_found", 1, func(s *Store, c *core.Connector) []field {
+	return []field{
+		{"id", &c.ID},
+		{"url", &c.URL},
+		{"sealed_key", sealed{s.sealer, (*string)(&c.ID), &c.APIKey}},
+		{"card", asJSON{&c.Card}},
+		{"skill", asJSON{&c.Skill}},
+		{"revision", &c.Revision},
+		{"instance_id", &c.InstanceID},
+		{"disabled", &c.Disabled},
+		{"shared", &c.Shared},
+		{"created_at", &c.CreatedAt},
+	}
+})
 
 // Connector finds a connector by its Card id.
 func (r Reader) Connector(ctx context.Context, id core.ConnectorID) (core.Connector, error) {
@@ -24,19 +34,31 @@ func (r Reader) Connectors(ctx context.Context) ([]core.Connector, error) {
 // SaveConnector adds or replaces a connector. Its Card and Skill change together.
 func (tx *Tx) SaveConnector(ctx context.Context, c core.Connector) error {
 	tx.publish(FleetTopic, changed)
-	return connectors.save(ctx, tx, &c)
+	return connectors.save(ctx, tx, OnCatalog(), &c)
 }
 
 // DeleteConnector removes a connector and the connections to it.
 func (tx *Tx) DeleteConnector(ctx context.Context, id core.ConnectorID) error {
+	if err := tx.require(OnCatalog()); err != nil {
+		return err
+	}
 	tx.publish(FleetTopic, changed)
 	return tx.exec(ctx, "DELETE FROM connectors WHERE id = $1", id)
 }
 
-var connections = newTable("connections", "connection.not_found", 1, "id, user_id, connector_id, channel_id, authenticated, descriptor, flow_id, auth_session_id, created_at",
-	func(_ *Store, c *core.Connection) []any {
-		return []any{&c.ID, &c.UserID, &c.ConnectorID, &c.ChannelID, &c.Authenticated, asJSON{&c.Descriptor}, &c.FlowID, &c.AuthSessionID, &c.CreatedAt}
-	})
+var connections = newTable("connections", "connection.not_found", 1, func(_ *Store, c *core.Connection) []field {
+	return []field{
+		{"id", &c.ID},
+		{"user_id", &c.UserID},
+		{"connector_id", &c.ConnectorID},
+		{"channel_id", &c.ChannelID},
+		{"authenticated", &c.Authenticated},
+		{"descriptor", asJSON{&c.Descriptor}},
+		{"flow_id", &c.FlowID},
+		{"auth_session_id", &c.AuthSessionID},
+		{"created_at", &c.CreatedAt},
+	}
+})
 
 // Connection finds one of a user's connections.
 func (r Reader) Connection(ctx context.Context, userID core.UserID, id core.ConnectionID) (core.Connection, error) {
@@ -90,11 +112,14 @@ func (r Reader) Channels(ctx context.Context, connectorID core.ConnectorID) ([]s
 // SaveConnection adds or replaces a connection.
 func (tx *Tx) SaveConnection(ctx context.Context, c core.Connection) error {
 	tx.publish(UserTopic(c.UserID), changed)
-	return connections.save(ctx, tx, &c)
+	return connections.save(ctx, tx, OnUser(c.UserID), &c)
 }
 
 // DeleteConnection removes a connection. Its sessions stay.
 func (tx *Tx) DeleteConnection(ctx context.Context, c core.Connection) error {
+	if err := tx.require(OnUser(c.UserID)); err != nil {
+		return err
+	}
 	tx.publish(UserTopic(c.UserID), changed)
 	return tx.exec(ctx, "DELETE FROM connections WHERE id = $1", c.ID)
 }

@@ -9,13 +9,18 @@ import (
 // ConnectorState is where the server's own connector keeps its state, so that replicas share it.
 func (s *Store) ConnectorState() state.Backend { return stateBackend{s} }
 
+// stateScope has a payer of its own, so that other agents' calls do not wait behind visitors' logins.
+var stateScope = OnKey("own connector", "state")
+
 type stateBackend struct{ store *Store }
 
 func (b stateBackend) Transact(writable bool, fn func(state.RawTx) error) error {
 	if !writable {
 		return fn(stateTx{context.Background(), b.store.Reader})
 	}
-	return b.store.Write(context.Background(), func(ctx context.Context, tx *Tx) error { return fn(stateTx{ctx, tx.Reader}) })
+	return b.store.Write(context.Background(), stateScope, func(ctx context.Context, tx *Tx) error {
+		return fn(stateTx{ctx, tx.Reader})
+	})
 }
 
 // stateTx holds a context because the methods of state.RawTx take none.

@@ -1,13 +1,8 @@
 package storage
 
 import (
-	"context"
-	"encoding/json"
 	"sync"
-	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
@@ -38,24 +33,14 @@ func CallTopic(id core.CallID) Topic { return Topic("call/" + string(id)) }
 // MaxEventText keeps an event inside PostgreSQL's 8,000 bytes, however its text is escaped.
 const MaxEventText = 1200
 
-const (
-	subscriberBuffer = 256
-	relayBuffer      = 4096
-	relayChannel     = "xagent_events"
-)
+const subscriberBuffer = 256
 
 var changed = core.Event{Type: core.EventChanged}
 
 type bus struct {
 	mu          sync.RWMutex
 	subscribers map[Topic]map[chan core.Event]struct{}
-	outgoing    chan relayed // nil on SQLite
-}
-
-type relayed struct {
-	From  string     `json:"from"`
-	Topic Topic      `json:"topic"`
-	Event core.Event `json:"event"`
+	outgoing    chan notification // nil on SQLite
 }
 
 // Subscribe returns the events of some topics, from any replica, until cancel is called.
@@ -77,7 +62,8 @@ func (s *Store) Subscribe(topics ...Topic) (events <-chan core.Event, cancel fun
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		for _, t := range topics {
-			if delete(b.subscribers[t], ch); len(b.subscribers[t]) == 0 {
+			delete(b.subscribers[t], ch)
+			if len(b.subscribers[t]) == 0 {
 				delete(b.subscribers, t)
 			}
 		}
@@ -88,7 +74,7 @@ func (s *Store) Subscribe(topics ...Topic) (events <-chan core.Event, cancel fun
 func (s *Store) Publish(topic Topic, e core.Event) {
 	s.bus.deliver(topic, e)
 	select {
-	case s.bus.outgoing <- relayed{Topic: topic, Event: e}:
+	case s.bus.outgoing <- notification{Topic: topic, Event: e}:
 	default:
 	}
 }
@@ -115,64 +101,13 @@ func offer(ch chan core.Event, e core.Event) {
 	}
 }
 
-// startRelay carries events between replicas with NOTIFY.
-func (s *Store) startRelay() {
-	self := protocol.NewID("replica")
-	s.bus.outgoing = make(chan relayed, relayBuffer)
-	s.background.Go(func() {
-		for {
-			var payloads []string
-			for len(payloads) == 0 || (len(s.bus.outgoing) > 0 && len(payloads) < maxBatch) {
-				select {
-				case r := <-s.bus.outgoing:
-					r.From = self
-					payload, _ := json.Marshal(r)
-					payloads = append(payloads, string(payload))
-				case <-s.ctx.Done():
-					return
-				}
-			}
-			ctx, cancel := context.WithTimeout(s.ctx, 5*time.Second)
-			_, _ = s.listeners.Exec(ctx, "SELECT pg_notify($1, p) FROM unnest($2::text[]) p", relayChannel, payloads)
-			cancel()
-		}
-	})
-	s.background.Go(func() {
-		for s.ctx.Err() == nil {
-			s.listen(self)
-			select {
-			case <-time.After(500 * time.Millisecond):
-			case <-s.ctx.Done():
-			}
-		}
-	})
-}
-
-// listen returns when its connection fails.
-func (s *Store) listen(self string) {
-	conn, err := pgx.ConnectConfig(s.ctx, s.connectionConfig())
-	if err != nil {
-		return
-	}
-	defer conn.Close(s.ctx) //nolint:errcheck // it is broken or unwanted
-	if _, err := conn.Exec(s.ctx, "LISTEN "+relayChannel); err != nil {
-		return
-	}
-	s.bus.mu.RLock()
-	for _, subscribers := range s.bus.subscribers {
+// tellAll tells every subscriber that events were missed.
+func (b *bus) tellAll() {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	for _, subscribers := range b.subscribers {
 		for ch := range subscribers {
-			offer(ch, changed) // whatever was sent while nobody listened
-		}
-	}
-	s.bus.mu.RUnlock()
-	for {
-		n, err := conn.WaitForNotification(s.ctx)
-		if err != nil {
-			return
-		}
-		var r relayed
-		if json.Unmarshal([]byte(n.Payload), &r) == nil && r.From != self {
-			s.bus.deliver(r.Topic, r.Event)
+			offer(ch, changed)
 		}
 	}
 }

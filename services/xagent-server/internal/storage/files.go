@@ -2,20 +2,23 @@ package storage
 
 import (
 	"context"
-	"errors"
 	"io"
-	"time"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-// chunkBytes keeps a read or a write of a large file from holding all of it in memory.
-const chunkBytes = 1 << 20
-
-var files = newTable("files", "file.not_found", 1, "id, user_id, session_id, name, mime_type, size, sha256, created_at",
-	func(_ *Store, f *core.File) []any {
-		return []any{&f.ID, &f.UserID, &f.SessionID, &f.Name, &f.MIMEType, &f.Size, &f.SHA256, &f.CreatedAt}
-	})
+var files = newTable("files", "file.not_found", 1, func(_ *Store, f *core.File) []field {
+	return []field{
+		{"id", &f.ID},
+		{"user_id", &f.UserID},
+		{"session_id", &f.SessionID},
+		{"name", &f.Name},
+		{"mime_type", &f.MIMEType},
+		{"size", &f.Size},
+		{"sha256", &f.SHA256},
+		{"created_at", &f.CreatedAt},
+	}
+})
 
 // File finds one of a user's files.
 func (r Reader) File(ctx context.Context, userID core.UserID, id core.FileID) (core.File, error) {
@@ -23,46 +26,59 @@ func (r Reader) File(ctx context.Context, userID core.UserID, id core.FileID) (c
 }
 
 // SessionFiles lists a session's newest files.
-func (r Reader) SessionFiles(ctx context.Context, userID core.UserID, sessionID core.SessionID, limit int) ([]core.File, error) {
-	return files.list(ctx, r, "WHERE session_id = $1 AND user_id = $2 ORDER BY created_at DESC LIMIT $3", sessionID, userID, limit)
+func (r Reader) SessionFiles(ctx context.Context, s core.SessionRef, limit int) ([]core.File, error) {
+	const clauses = "WHERE session_id = $1 AND user_id = $2 ORDER BY created_at DESC LIMIT $3"
+	return files.list(ctx, r, clauses, s.ID, s.UserID, limit)
 }
 
-// AddFile stores a file with its bytes.
-func (tx *Tx) AddFile(ctx context.Context, f *Spooled) error {
-	if err := files.insert(ctx, tx, &f.File); err != nil {
+// OnFile is the scope in which a file that has no session is given one.
+func OnFile(owner core.UserID, id core.FileID) Scope { return OnKey(owner, "file/"+string(id)) }
+
+// AddFile makes an upload a file: of the session that its SessionID names, or of none.
+func (tx *Tx) AddFile(ctx context.Context, u *Upload) error {
+	if u.SessionID != "" {
+		if err := tx.require(OnSession(u.UserID, u.SessionID)); err != nil {
+			return err
+		}
+	}
+	if err := tx.exec(ctx, "UPDATE contents SET keep_until = 0 WHERE id = $1", u.ID); err != nil {
 		return err
 	}
-	buffer := make([]byte, min(f.Size, chunkBytes))
-	for at := int64(0); at < f.Size; at += chunkBytes {
-		chunk := buffer[:min(f.Size-at, chunkBytes)]
-		if _, err := f.content.ReadAt(chunk, at); err != nil {
-			return err
-		}
-		if err := tx.exec(ctx, "INSERT INTO file_chunks (file_id, number, data) VALUES ($1, $2, $3)", f.ID, at/chunkBytes, chunk); err != nil {
-			return err
-		}
-	}
-	return nil
+	tx.AfterCommit(func() { u.named = true })
+	return tx.insertFile(ctx, u.File, string(u.ID))
 }
 
-// AdoptFile gives a session one of its user's files: the file itself if it has no session yet, and otherwise a copy.
+func (tx *Tx) insertFile(ctx context.Context, f core.File, contentID string) error {
+	const query = `INSERT INTO files (id, user_id, session_id, name, mime_type, size, sha256, created_at, content_id)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`
+	return tx.exec(ctx, query, f.ID, f.UserID, f.SessionID, f.Name, f.MIMEType, f.Size, f.SHA256, f.CreatedAt, contentID)
+}
+
+// AdoptFile gives a session one of its user's files: the file itself if it has no session yet,
+// and otherwise a new file with the same content. The scope must also hold OnFile.
 func (tx *Tx) AdoptFile(ctx context.Context, s core.Session, id core.FileID) (core.File, error) {
+	if err := tx.require(OnFile(s.UserID, id)); err != nil {
+		return core.File{}, err
+	}
 	f, err := tx.File(ctx, s.UserID, id)
 	if err != nil || f.SessionID == s.ID {
 		return f, err
 	}
-	if f.SessionID != "" {
-		f.ID, f.CreatedAt = core.NewFileID(), tx.Clock.Now()
+	if f.SessionID == "" {
+		f.SessionID = s.ID
+		return f, tx.exec(ctx, "UPDATE files SET session_id = $1 WHERE id = $2", s.ID, id)
 	}
-	f.SessionID = s.ID
-	if err := files.save(ctx, tx, &f); err != nil || f.ID == id {
+	content, err := column[string](ctx, tx.Reader, "SELECT content_id FROM files WHERE id = $1", id)
+	if err != nil {
 		return f, err
 	}
-	// One chunk at a time, because SQLite holds in memory all that a statement copies within a table.
-	for at := int64(0); at < f.Size && err == nil; at += chunkBytes {
-		err = tx.exec(ctx, "INSERT INTO file_chunks (file_id, number, data) SELECT CAST($1 AS TEXT), number, data FROM file_chunks WHERE file_id = $2 AND number = $3", f.ID, id, at/chunkBytes)
+	if len(content) == 0 {
+		return f, core.NewError(core.NotFound, "file.not_found")
 	}
-	return f, err
+	f.ID = core.NewFileID()
+	f.SessionID = s.ID
+	f.CreatedAt = tx.Clock.Now()
+	return f, tx.insertFile(ctx, f, content[0])
 }
 
 // Content reads a file's bytes, one chunk at a time.
@@ -82,15 +98,8 @@ type chunkReader struct {
 func (c *chunkReader) ReadAt(p []byte, offset int64) (n int, err error) {
 	for n < len(p) {
 		at := offset + int64(n)
-		if number := at / chunkBytes; c.chunk == nil || number != c.number {
-			found, err := column[[]byte](c.ctx, c.r, "SELECT data FROM file_chunks WHERE file_id = $1 AND number = $2", c.id, number)
-			if err != nil {
-				return n, err
-			}
-			if len(found) == 0 {
-				return n, io.ErrUnexpectedEOF // deleted while it was read
-			}
-			c.number, c.chunk = number, found[0]
+		if err := c.load(at / chunkBytes); err != nil {
+			return n, err
 		}
 		if at%chunkBytes >= int64(len(c.chunk)) {
 			return n, io.EOF
@@ -100,28 +109,19 @@ func (c *chunkReader) ReadAt(p []byte, offset int64) (n int, err error) {
 	return n, nil
 }
 
-// Lifetimes of records that only guard against repeats.
-const (
-	receiptLifetime = 7 * 24 * time.Hour
-	callLifetime    = 7 * 24 * time.Hour
-)
-
-// Expire removes a batch of what is past its time, and reports whether there may be more.
-// Files are kept for fileRetention, or for good if that is zero.
-func (tx *Tx) Expire(ctx context.Context, fileRetention time.Duration) (more bool, err error) {
-	const fileBatch, rowBatch = 8, 5000
-	oldFiles := int64(0)
-	if fileRetention > 0 {
-		oldFiles = tx.Clock.In(-fileRetention)
+func (c *chunkReader) load(number int64) error {
+	if c.chunk != nil && number == c.number {
+		return nil
 	}
-	gone, err := column[string](ctx, tx.Reader, "DELETE FROM files WHERE id IN (SELECT id FROM files WHERE created_at < $1 LIMIT $2) RETURNING id", oldFiles, fileBatch)
+	const query = `SELECT data FROM file_chunks
+		WHERE content_id = (SELECT content_id FROM files WHERE id = $1) AND number = $2`
+	found, err := column[[]byte](c.ctx, c.r, query, c.id, number)
 	if err != nil {
-		return false, err
+		return err
 	}
-	oldCalls, err := column[string](ctx, tx.Reader, "DELETE FROM calls WHERE id IN (SELECT id FROM calls WHERE finished_at > 0 AND finished_at < $1 LIMIT $2) RETURNING id", tx.Clock.In(-callLifetime), rowBatch)
-	return len(gone) == fileBatch || len(oldCalls) == rowBatch, errors.Join(err,
-		tx.exec(ctx, "DELETE FROM approvals WHERE session_id = '' AND status <> 'pending' AND expires_at < $1", tx.Clock.In(-callLifetime)),
-		tx.exec(ctx, "DELETE FROM receipts WHERE created_at < $1", tx.Clock.In(-receiptLifetime)),
-		tx.exec(ctx, "DELETE FROM tokens WHERE expires_at > 0 AND expires_at < $1", tx.Clock.Now()),
-		tx.exec(ctx, "DELETE FROM throttle WHERE clear_at < $1", tx.Clock.Now()))
+	if len(found) == 0 {
+		return io.ErrUnexpectedEOF // deleted while it was read
+	}
+	c.number, c.chunk = number, found[0]
+	return nil
 }

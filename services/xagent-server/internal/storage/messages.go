@@ -10,10 +10,23 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var messages = newTable("messages", "message.not_found", 2, "session_id, seq, id, turn, role, aside, queued, delivery, delivery_reason, deliver_by, created_at, detail, text",
-	func(_ *Store, m *core.Message) []any {
-		return []any{&m.SessionID, &m.Seq, &m.ID, &m.Turn, &m.Role, &m.Aside, &m.Queued, &m.Delivery, &m.DeliveryReason, &m.DeliverBy, &m.CreatedAt, asJSON{&m.Detail}, &m.Text}
-	})
+var messages = newTable("messages", "message.not_found", 2, func(_ *Store, m *core.Message) []field {
+	return []field{
+		{"session_id", &m.SessionID},
+		{"seq", &m.Seq},
+		{"id", &m.ID},
+		{"turn", &m.Turn},
+		{"role", &m.Role},
+		{"aside", &m.Aside},
+		{"queued", &m.Queued},
+		{"delivery", &m.Delivery},
+		{"delivery_reason", &m.DeliveryReason},
+		{"deliver_by", &m.DeliverBy},
+		{"created_at", &m.CreatedAt},
+		{"detail", asJSON{&m.Detail}},
+		{"text", &m.Text},
+	}
+})
 
 // Message finds a message of a session.
 func (r Reader) Message(ctx context.Context, sessionID core.SessionID, seq int64) (core.Message, error) {
@@ -88,9 +101,10 @@ func (r Reader) CountQueued(ctx context.Context, sessionID core.SessionID) (int,
 
 // CancelMessage gives up the turn of a queued message. The message stays visible, and the model never reads it.
 func (tx *Tx) CancelMessage(ctx context.Context, m core.Message) error {
-	m.Queued, m.Aside, m.Canceled = false, true, true
-	tx.publish(SessionTopic(m.SessionID), core.Event{Type: core.EventMessage, MessageID: m.ID, Seq: m.Seq})
-	return messages.save(ctx, tx, &m)
+	m.Queued = false
+	m.Aside = true
+	m.Canceled = true
+	return tx.SaveMessage(ctx, m)
 }
 
 // DropQueued cancels every message whose turn has not begun.
@@ -111,6 +125,9 @@ func (tx *Tx) DropQueued(ctx context.Context, sessionID core.SessionID) error {
 
 // AddMessage appends m to a session, filling in its id, Seq and time. The caller saves the session.
 func (tx *Tx) AddMessage(ctx context.Context, s *core.Session, m *core.Message) error {
+	if err := tx.require(OnSession(s.UserID, s.ID)); err != nil {
+		return err
+	}
 	s.LastSeq++
 	s.UpdatedAt = tx.Clock.Now()
 	m.SessionID, m.Seq, m.CreatedAt = s.ID, s.LastSeq, s.UpdatedAt
@@ -118,13 +135,16 @@ func (tx *Tx) AddMessage(ctx context.Context, s *core.Session, m *core.Message) 
 	if m.ID == "" {
 		m.ID = core.NewMessageID()
 	}
-	tx.publish(SessionTopic(s.ID), core.Event{Type: core.EventMessage, MessageID: m.ID, Seq: m.Seq})
+	tx.announceMessage(*m)
 	return messages.insert(ctx, tx, m)
 }
 
 // UpdateMessage stores the two things about a message that change: its queueing and its delivery.
 func (tx *Tx) UpdateMessage(ctx context.Context, m core.Message) error {
-	tx.publish(SessionTopic(m.SessionID), core.Event{Type: core.EventMessage, MessageID: m.ID, Seq: m.Seq})
+	if err := tx.require(tx.sessionScope(m.SessionID)); err != nil {
+		return err
+	}
+	tx.announceMessage(m)
 	return tx.exec(ctx, "UPDATE messages SET queued = $1, delivery = $2, delivery_reason = $3, deliver_by = $4 WHERE session_id = $5 AND seq = $6",
 		m.Queued, m.Delivery, m.DeliveryReason, m.DeliverBy, m.SessionID, m.Seq)
 }
@@ -141,6 +161,9 @@ func (r Reader) FirstHeld(ctx context.Context, sessionID core.SessionID) (core.M
 
 // HoldPending holds all of a session's pending replies, so that none overtakes the first.
 func (tx *Tx) HoldPending(ctx context.Context, s core.Session, reason string) error {
+	if err := tx.require(OnSession(s.UserID, s.ID)); err != nil {
+		return err
+	}
 	tx.publish(SessionTopic(s.ID), changed)
 	tx.publish(UserTopic(s.UserID), changed)
 	return tx.exec(ctx, "UPDATE messages SET delivery = 'held', delivery_reason = $1 WHERE delivery = 'pending' AND session_id = $2", reason, s.ID)
@@ -148,6 +171,9 @@ func (tx *Tx) HoldPending(ctx context.Context, s core.Session, reason string) er
 
 // ReleaseHeld makes a session's held replies pending again.
 func (tx *Tx) ReleaseHeld(ctx context.Context, s core.Session, deliverBy int64) error {
+	if err := tx.require(OnSession(s.UserID, s.ID)); err != nil {
+		return err
+	}
 	tx.publish(SessionTopic(s.ID), changed)
 	tx.publish(UserTopic(s.UserID), changed)
 	return tx.exec(ctx, "UPDATE messages SET delivery = 'pending', delivery_reason = '', deliver_by = $1 WHERE delivery = 'held' AND session_id = $2", deliverBy, s.ID)
@@ -168,12 +194,6 @@ func (r Reader) HeldReplies(ctx context.Context, userID core.UserID) ([]Held, er
 		WHERE delivery = 'held' GROUP BY session_id) h CROSS JOIN sessions s WHERE s.id = h.session_id AND s.user_id = $1`, userID)
 }
 
-// DueOutboxes lists sessions that have pending replies and no sender.
-func (r Reader) DueOutboxes(ctx context.Context, limit int) ([]core.SessionID, error) {
-	return column[core.SessionID](ctx, r, `SELECT s.id FROM (SELECT DISTINCT session_id FROM messages WHERE delivery = 'pending') p CROSS JOIN sessions s
-		WHERE s.id = p.session_id AND s.sender_until < $1 ORDER BY s.sender_until LIMIT $2`, r.Clock.Now(), limit)
-}
-
 // Backlog counts, by name, what waits for a turn, a chat or a person.
 func (r Reader) Backlog(ctx context.Context) (map[string]int, error) {
 	counts := map[string]int{}
@@ -186,4 +206,14 @@ func (r Reader) Backlog(ctx context.Context) (map[string]int, error) {
 		counts[name] = n
 	}
 	return counts, nil
+}
+
+// SaveMessage replaces a message that this transaction has read. That is also how a secret is taken out of it.
+func (tx *Tx) SaveMessage(ctx context.Context, m core.Message) error {
+	tx.announceMessage(m)
+	return messages.save(ctx, tx, tx.sessionScope(m.SessionID), &m)
+}
+
+func (tx *Tx) announceMessage(m core.Message) {
+	tx.publish(SessionTopic(m.SessionID), core.Event{Type: core.EventMessage, MessageID: m.ID, Seq: m.Seq})
 }

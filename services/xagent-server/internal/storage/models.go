@@ -6,10 +6,21 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var models = newTable("models", "model.not_found", 1, "id, provider, name, base_url, sealed_key, vision, context_tokens, max_output_tokens, replay_reasoning, is_default, created_at",
-	func(s *Store, m *core.Model) []any {
-		return []any{&m.ID, &m.Provider, &m.Name, &m.BaseURL, sealed{s.sealer, (*string)(&m.ID), &m.APIKey}, &m.Vision, &m.ContextTokens, &m.MaxOutputTokens, &m.ReplayReasoning, &m.Default, &m.CreatedAt}
-	})
+var models = newTable("models", "model.not_found", 1, func(s *Store, m *core.Model) []field {
+	return []field{
+		{"id", &m.ID},
+		{"provider", &m.Provider},
+		{"name", &m.Name},
+		{"base_url", &m.BaseURL},
+		{"sealed_key", sealed{s.sealer, (*string)(&m.ID), &m.APIKey}},
+		{"vision", &m.Vision},
+		{"context_tokens", &m.ContextTokens},
+		{"max_output_tokens", &m.MaxOutputTokens},
+		{"replay_reasoning", &m.ReplayReasoning},
+		{"is_default", &m.Default},
+		{"created_at", &m.CreatedAt},
+	}
+})
 
 // Model finds a model by id.
 func (r Reader) Model(ctx context.Context, id core.ModelID) (core.Model, error) {
@@ -33,7 +44,7 @@ func (tx *Tx) SaveModel(ctx context.Context, m core.Model) error {
 			return err
 		}
 	}
-	if err := models.save(ctx, tx, &m); err != nil {
+	if err := models.save(ctx, tx, OnCatalog(), &m); err != nil {
 		return err
 	}
 	return tx.keepDefaultModel(ctx)
@@ -41,6 +52,9 @@ func (tx *Tx) SaveModel(ctx context.Context, m core.Model) error {
 
 // DeleteModel removes a model. If it was the default, the oldest one becomes that.
 func (tx *Tx) DeleteModel(ctx context.Context, id core.ModelID) error {
+	if err := tx.require(OnCatalog()); err != nil {
+		return err
+	}
 	if err := tx.exec(ctx, "DELETE FROM models WHERE id = $1", id); err != nil {
 		return err
 	}

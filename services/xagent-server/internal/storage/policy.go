@@ -6,10 +6,20 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var rules = newTable("rules", "rule.not_found", 1, "id, owner_id, position, tool, effect, resource, username, action, approver, no_grant",
-	func(_ *Store, r *core.Rule) []any {
-		return []any{&r.ID, &r.OwnerID, &r.Position, &r.Tool, &r.Effect, &r.Resource, &r.User, &r.Action, &r.Approver, &r.NoGrant}
-	})
+var rules = newTable("rules", "rule.not_found", 1, func(_ *Store, r *core.Rule) []field {
+	return []field{
+		{"id", &r.ID},
+		{"owner_id", &r.OwnerID},
+		{"position", &r.Position},
+		{"tool", &r.Tool},
+		{"effect", &r.Effect},
+		{"resource", &r.Resource},
+		{"username", &r.User},
+		{"action", &r.Action},
+		{"approver", &r.Approver},
+		{"no_grant", &r.NoGrant},
+	}
+})
 
 // Rules lists the admin's rules and then a user's own, each in order.
 func (r Reader) Rules(ctx context.Context, userID core.UserID) ([]core.Rule, error) {
@@ -23,20 +33,39 @@ func (r Reader) Usernames(ctx context.Context) ([]string, error) {
 	return column[string](ctx, r, "SELECT username FROM users")
 }
 
-// ReplaceRules stores the whole list of one owner, in this order. The admin's list has no owner.
-func (tx *Tx) ReplaceRules(ctx context.Context, ownerID core.UserID, list []core.Rule) error {
-	err := tx.exec(ctx, "DELETE FROM rules WHERE owner_id = $1", ownerID)
-	for i := 0; i < len(list) && err == nil; i++ {
-		list[i].Position = i + 1
-		err = rules.insert(ctx, tx, &list[i])
+// OnRules is the scope of one owner's list of rules. The admin's list has no owner.
+func OnRules(ownerID core.UserID) Scope {
+	if ownerID == "" {
+		return OnCatalog()
 	}
-	return err
+	return OnUser(ownerID)
 }
 
-var grants = newTable("grants", "approval.grant_not_found", 1, "id, user_id, session_id, tool_id, connector_id, resource, created_at",
-	func(_ *Store, g *core.Grant) []any {
-		return []any{&g.ID, &g.UserID, &g.SessionID, &g.ToolID, &g.ConnectorID, &g.Resource, &g.CreatedAt}
-	})
+// ReplaceRules stores the whole list of one owner, in this order.
+func (tx *Tx) ReplaceRules(ctx context.Context, ownerID core.UserID, list []core.Rule) error {
+	if err := tx.require(OnRules(ownerID)); err != nil {
+		return err
+	}
+	if err := tx.exec(ctx, "DELETE FROM rules WHERE owner_id = $1", ownerID); err != nil {
+		return err
+	}
+	for i := range list {
+		list[i].Position = i + 1
+	}
+	return rules.insertAll(ctx, tx, list)
+}
+
+var grants = newTable("grants", "approval.grant_not_found", 1, func(_ *Store, g *core.Grant) []field {
+	return []field{
+		{"id", &g.ID},
+		{"user_id", &g.UserID},
+		{"session_id", &g.SessionID},
+		{"tool_id", &g.ToolID},
+		{"connector_id", &g.ConnectorID},
+		{"resource", &g.Resource},
+		{"created_at", &g.CreatedAt},
+	}
+})
 
 // Grant finds one of a user's grants.
 func (r Reader) Grant(ctx context.Context, userID core.UserID, id core.GrantID) (core.Grant, error) {
@@ -49,7 +78,9 @@ func (r Reader) Grants(ctx context.Context, userID core.UserID, sessionID core.S
 }
 
 // AddGrant stores a grant.
-func (tx *Tx) AddGrant(ctx context.Context, g core.Grant) error { return grants.insert(ctx, tx, &g) }
+func (tx *Tx) AddGrant(ctx context.Context, g core.Grant) error {
+	return grants.save(ctx, tx, OnSession(g.UserID, g.SessionID), &g)
+}
 
 // DeleteGrant removes a grant.
 func (tx *Tx) DeleteGrant(ctx context.Context, g core.Grant) error {

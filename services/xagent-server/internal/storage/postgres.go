@@ -14,21 +14,29 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/secret"
 )
 
-// limitIdling keeps a replica that freezes inside a transaction from holding its locks for long.
-// It is set in each transaction, because a pooler refuses it as a parameter of the connection.
-const limitIdling = "set_config('idle_in_transaction_session_timeout', '10s', true)"
-
-// connectionBudget is the most connections that a store opens for each purpose, beside those that listen.
+// connectionBudget is the most connections that a store opens for each purpose, beside the two that listen.
 type connectionBudget struct {
-	reads, writes, notifications int
-	// idleTime is when a reading connection that is not needed is closed, or 0 for never.
+	reads, notifications int
+	writes               writeLimits
+	// idleTime is when a connection that is not needed is closed.
 	idleTime time.Duration
 }
 
 var (
-	directBudget = connectionBudget{reads: 12, writes: 2, notifications: 4}
+	// directBudget fits three replicas into the 100 connections of a stock PostgreSQL.
+	directBudget = connectionBudget{
+		reads:         10,
+		writes:        writeLimits{users: 10, share: 4, upkeep: 3},
+		notifications: 2,
+		idleTime:      30 * time.Second,
+	}
 	// pooledBudget fits two replicas and a backup into the 20 connections of a stock PgBouncer.
-	pooledBudget = connectionBudget{reads: 4, writes: 1, notifications: 1, idleTime: 10 * time.Second}
+	pooledBudget = connectionBudget{
+		reads:         3,
+		writes:        writeLimits{users: 2, share: 1, upkeep: 1},
+		notifications: 1,
+		idleTime:      10 * time.Second,
+	}
 )
 
 // poolerWait is how long a pooler may take to find a connection at the start, beyond the time to connect.
@@ -40,7 +48,7 @@ var (
 	errSharedConnections = errors.New("the pooler in front of the database shares a connection between clients, " +
 		"which breaks LISTEN and locks: set pool_mode = session for this database, or connect to PostgreSQL directly")
 	errPoolerFull = errors.New("no connection became free in time: if there is a pooler, check that it reaches " +
-		"PostgreSQL, and that its pool_size has 8 connections for each server and Executor")
+		"PostgreSQL, and that its pool_size has 9 connections for each server and Executor")
 )
 
 func (s *Store) openPostgres(ctx context.Context, databaseURL secret.Value) error {
@@ -56,9 +64,13 @@ func (s *Store) openPostgres(ctx context.Context, databaseURL secret.Value) erro
 	if err != nil {
 		return fmt.Errorf("cannot connect to PostgreSQL: %s", Reason(err))
 	}
-	s.reads = newPool(stdlib.OpenDB(*config.ConnConfig), budget.reads, false)
+	config.ConnConfig.DialFunc = s.sockets.track(config.ConnConfig.DialFunc)
+	s.reads = newPool(stdlib.OpenDB(*config.ConnConfig), budget.reads)
 	s.reads.db.SetConnMaxIdleTime(budget.idleTime)
-	s.writes = newPool(stdlib.OpenDB(*config.ConnConfig), budget.writes, false)
+	s.writes = newPool(stdlib.OpenDB(*config.ConnConfig), budget.writes.users+budget.writes.upkeep)
+	s.writes.db.SetConnMaxIdleTime(budget.idleTime)
+	s.gate = newGate(budget.writes)
+	s.bus.outgoing = make(chan notification, notifyBuffer)
 	config.MaxConns = int32(budget.notifications)
 	s.listeners, err = pgxpool.NewWithConfig(s.ctx, config)
 	if err != nil {

@@ -42,11 +42,7 @@ func (s *Store) scrubLoop() {
 		if busy {
 			s.Scrub()
 		}
-		select {
-		case <-time.After(scrubPause):
-		case <-s.ctx.Done():
-			return
-		}
+		s.pause(scrubPause)
 	}
 }
 
@@ -71,3 +67,6 @@ func (s *Store) emptyLog() (busy bool, err error) {
 	}
 	return busy, checkpointErr
 }
+
+// ScrubAfterCommit clears the database's own files of the old text of what this transaction rewrites.
+func (tx *Tx) ScrubAfterCommit() { tx.AfterCommit(tx.store.Scrub) }

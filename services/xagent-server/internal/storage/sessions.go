@@ -2,7 +2,6 @@ package storage
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -10,12 +9,32 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var sessions = newTable("sessions", "session.not_found", 1, `id, user_id, title, kind, connection_id, connector_id, conversation, shared, last_seq,
-	state, epoch, lease_until, turn, stopping, summary, summary_through, summary_at, sender, sender_until, inbound, created_at, updated_at`,
-	func(_ *Store, s *core.Session) []any {
-		return []any{&s.ID, &s.UserID, &s.Title, &s.Kind, &s.ConnectionID, &s.ConnectorID, &s.Conversation, &s.Shared, &s.LastSeq,
-			&s.State, &s.Epoch, &s.LeaseUntil, &s.Turn, &s.Stopping, &s.Summary, &s.SummaryThrough, &s.SummaryAt, &s.Sender, &s.SenderUntil, &s.Inbound, &s.CreatedAt, &s.UpdatedAt}
-	})
+var sessions = newTable("sessions", "session.not_found", 1, func(_ *Store, s *core.Session) []field {
+	return []field{
+		{"id", &s.ID},
+		{"user_id", &s.UserID},
+		{"title", &s.Title},
+		{"kind", &s.Kind},
+		{"connection_id", &s.ConnectionID},
+		{"connector_id", &s.ConnectorID},
+		{"conversation", &s.Conversation},
+		{"shared", &s.Shared},
+		{"last_seq", &s.LastSeq},
+		{"state", &s.State},
+		{"epoch", &s.Epoch},
+		{"lease_until", &s.LeaseUntil},
+		{"turn", &s.Turn},
+		{"stopping", &s.Stopping},
+		{"summary", &s.Summary},
+		{"summary_through", &s.SummaryThrough},
+		{"summary_at", &s.SummaryAt},
+		{"sender", &s.Sender},
+		{"sender_until", &s.SenderUntil},
+		{"inbound", &s.Inbound},
+		{"created_at", &s.CreatedAt},
+		{"updated_at", &s.UpdatedAt},
+	}
+})
 
 // Session finds one of a user's sessions.
 func (r Reader) Session(ctx context.Context, userID core.UserID, id core.SessionID) (core.Session, error) {
@@ -85,52 +104,46 @@ func (r Reader) BusySessions(ctx context.Context, userID core.UserID) ([]core.Se
 	return sessions.list(ctx, r, "WHERE user_id = $1 AND state <> 'idle'", userID)
 }
 
-// LapsedSessions lists sessions whose lease ended before a time.
-func (r Reader) LapsedSessions(ctx context.Context, before int64, limit int) ([]core.Session, error) {
-	return sessions.list(ctx, r, "WHERE lease_until > 0 AND lease_until < $1 ORDER BY lease_until LIMIT $2", before, limit)
-}
-
 // SaveSession adds or replaces a session.
 func (tx *Tx) SaveSession(ctx context.Context, s core.Session) error {
 	tx.publish(SessionTopic(s.ID), core.Event{Type: core.EventState, State: s.State})
 	if s.Stopping {
 		tx.publish(stopTopic(s.ID), changed)
 	}
-	return sessions.save(ctx, tx, &s)
+	return sessions.save(ctx, tx, OnSession(s.UserID, s.ID), &s)
 }
 
 // AnnounceSessions tells a user's open pages that the list of sessions has changed.
 func (tx *Tx) AnnounceSessions(userID core.UserID) { tx.publish(UserTopic(userID), changed) }
 
-// RenewSession extends a lease, if its epoch still holds.
-func (tx *Tx) RenewSession(ctx context.Context, id core.SessionID, epoch int64) error {
-	return tx.exec(ctx, "UPDATE sessions SET lease_until = $1 WHERE id = $2 AND epoch = $3 AND state = 'running'", tx.Clock.In(LeaseTime), id, epoch)
-}
-
 // SetSender gives a session's outbox to a sender until a time. With no sender, that is the time of the next attempt.
 func (tx *Tx) SetSender(ctx context.Context, sessionID core.SessionID, sender string, until int64) error {
+	if err := tx.require(tx.sessionScope(sessionID)); err != nil {
+		return err
+	}
 	return tx.exec(ctx, "UPDATE sessions SET sender = $1, sender_until = $2 WHERE id = $3", sender, until, sessionID)
 }
 
-// RenewSender extends a sender's hold on an outbox, if it still has it.
-func (tx *Tx) RenewSender(ctx context.Context, sessionID core.SessionID, sender string) error {
-	return tx.exec(ctx, "UPDATE sessions SET sender_until = $1 WHERE id = $2 AND sender = $3", tx.Clock.In(LeaseTime), sessionID, sender)
-}
-
-// FreeOutboxes ends every sender's hold, for a process that knows that it is the only one.
-func (tx *Tx) FreeOutboxes(ctx context.Context) error {
-	return tx.exec(ctx, "UPDATE sessions SET sender = '', sender_until = 0 WHERE id IN (SELECT session_id FROM messages WHERE delivery = 'pending')")
-}
-
 // DeleteSession removes a session with its messages, files, grants, approvals and finished calls. The audit log stays.
+// The bytes of its files stay until RemoveUnusedContents.
 func (tx *Tx) DeleteSession(ctx context.Context, s core.Session) error {
+	if err := tx.require(OnSession(s.UserID, s.ID)); err != nil {
+		return err
+	}
 	tx.publish(SessionTopic(s.ID), changed)
 	tx.AnnounceSessions(s.UserID)
-	return errors.Join(
-		tx.exec(ctx, "DELETE FROM files WHERE session_id = $1", s.ID),
-		tx.exec(ctx, "DELETE FROM approvals WHERE session_id = $1", s.ID),
-		tx.exec(ctx, "DELETE FROM calls WHERE session_id <> '' AND session_id = $1 AND finished_at > 0", s.ID),
-		// No turn will come back for a call that is under way, so the sweep must, if its process dies.
-		tx.exec(ctx, "UPDATE calls SET lease_until = $1 WHERE session_id <> '' AND session_id = $2", tx.Clock.In(LeaseTime), s.ID),
-		tx.exec(ctx, "DELETE FROM sessions WHERE id = $1", s.ID))
+	statements := []string{
+		"DELETE FROM files WHERE session_id = $1",
+		"DELETE FROM approvals WHERE session_id = $1",
+		"DELETE FROM calls WHERE session_id <> '' AND session_id = $1 AND finished_at > 0",
+		"DELETE FROM sessions WHERE id = $1",
+	}
+	for _, statement := range statements {
+		if err := tx.exec(ctx, statement, s.ID); err != nil {
+			return err
+		}
+	}
+	// No turn will come back for a call that is under way, so the sweep must, if its process dies.
+	const lease = "UPDATE calls SET lease_until = $1 WHERE session_id <> '' AND session_id = $2"
+	return tx.exec(ctx, lease, tx.Clock.In(LeaseTime), s.ID)
 }

@@ -3,16 +3,24 @@ package storage
 import (
 	"context"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var users = newTable("users", "user.not_found", 1, "id, username, password_hash, role, disabled, language, theme, simple, created_at",
-	func(_ *Store, u *core.User) []any {
-		return []any{&u.ID, &u.Username, &u.PasswordHash, &u.Role, &u.Disabled, &u.Language, &u.Theme, &u.Simple, &u.CreatedAt}
-	})
+var users = newTable("users", "user.not_found", 1, func(_ *Store, u *core.User) []field {
+	return []field{
+		{"id", &u.ID},
+		{"username", &u.Username},
+		{"password_hash", &u.PasswordHash},
+		{"role", &u.Role},
+		{"disabled", &u.Disabled},
+		{"language", &u.Language},
+		{"theme", &u.Theme},
+		{"simple", &u.Simple},
+		{"created_at", &u.CreatedAt},
+	}
+})
 
 // User finds a user by id.
 func (r Reader) User(ctx context.Context, id core.UserID) (core.User, error) {
@@ -61,13 +69,21 @@ func (r Reader) FindUsers(ctx context.Context, query, cursor string, size int) (
 // SaveUser adds or replaces a user.
 func (tx *Tx) SaveUser(ctx context.Context, u core.User) error {
 	tx.publish(UserTopic(u.ID), changed)
-	return users.save(ctx, tx, &u)
+	return users.save(ctx, tx, OnUser(u.ID), &u)
 }
 
-var tokens = newTable("tokens", "token.not_found", 1, "id, user_id, name, scope, hash, login, created_at, expires_at",
-	func(_ *Store, t *core.Token) []any {
-		return []any{&t.ID, &t.UserID, &t.Name, &t.Scope, &t.Hash, &t.Login, &t.CreatedAt, &t.ExpiresAt}
-	})
+var tokens = newTable("tokens", "token.not_found", 1, func(_ *Store, t *core.Token) []field {
+	return []field{
+		{"id", &t.ID},
+		{"user_id", &t.UserID},
+		{"name", &t.Name},
+		{"scope", &t.Scope},
+		{"hash", &t.Hash},
+		{"login", &t.Login},
+		{"created_at", &t.CreatedAt},
+		{"expires_at", &t.ExpiresAt},
+	}
+})
 
 // TokenByHash finds a token that has not expired.
 func (r Reader) TokenByHash(ctx context.Context, hash string) (core.Token, error) {
@@ -92,7 +108,9 @@ func (r Reader) Tokens(ctx context.Context, userID core.UserID) ([]core.Token, e
 }
 
 // AddToken stores a token.
-func (tx *Tx) AddToken(ctx context.Context, t core.Token) error { return tokens.insert(ctx, tx, &t) }
+func (tx *Tx) AddToken(ctx context.Context, t core.Token) error {
+	return tokens.save(ctx, tx, OnUser(t.UserID), &t)
+}
 
 // DeleteToken removes a token.
 func (tx *Tx) DeleteToken(ctx context.Context, id core.TokenID) error {
@@ -107,38 +125,4 @@ func (tx *Tx) DeleteLogins(ctx context.Context, userID core.UserID, keep core.To
 // DeleteTokens removes all of a user's tokens.
 func (tx *Tx) DeleteTokens(ctx context.Context, userID core.UserID) error {
 	return tx.exec(ctx, "DELETE FROM tokens WHERE user_id = $1", userID)
-}
-
-// Charge adds cost to a debt that shrinks as time passes, and returns the debt. A negative cost refunds.
-func (tx *Tx) Charge(ctx context.Context, key string, cost time.Duration) (time.Duration, error) {
-	now, clearAt := tx.Clock.Now(), int64(0)
-	known, err := column[int64](ctx, tx.Reader, "SELECT clear_at FROM throttle WHERE key = $1", key)
-	if err != nil {
-		return 0, err
-	}
-	if len(known) > 0 {
-		clearAt = known[0]
-	}
-	clearAt = max(clearAt, now) + cost.Milliseconds()
-	return time.Duration(clearAt-now) * time.Millisecond,
-		tx.exec(ctx, "INSERT INTO throttle (key, clear_at) VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET clear_at = excluded.clear_at", key, clearAt)
-}
-
-const dayMillis = 24 * 60 * 60 * 1000
-
-// AddUsage counts one request to a model.
-func (tx *Tx) AddUsage(ctx context.Context, userID core.UserID, model string, input, output int64) error {
-	return tx.exec(ctx, `INSERT INTO usage (user_id, model, day, requests, input_tokens, output_tokens) VALUES ($1, $2, $3, 1, $4, $5)
-		ON CONFLICT (user_id, model, day) DO UPDATE SET requests = usage.requests + 1,
-		input_tokens = usage.input_tokens + excluded.input_tokens, output_tokens = usage.output_tokens + excluded.output_tokens`,
-		userID, model, tx.Clock.Now()/dayMillis, input, output)
-}
-
-// Usage sums the tokens spent from the UTC day of since on, for one user or, with no id, for all.
-func (r Reader) Usage(ctx context.Context, userID core.UserID, since int64) ([]core.Usage, error) {
-	return scanAll(ctx, r, func(u *core.Usage) []any {
-		return []any{&u.UserID, &u.Username, &u.Model, &u.Requests, &u.InputTokens, &u.OutputTokens}
-	}, `SELECT users.id, username, model, CAST(SUM(requests) AS BIGINT), CAST(SUM(input_tokens) AS BIGINT), CAST(SUM(output_tokens) AS BIGINT)
-		FROM usage JOIN users ON users.id = user_id WHERE day >= $1 AND ($2 = '' OR user_id = $2)
-		GROUP BY users.id, username, model ORDER BY username, model`, since/dayMillis, userID)
 }

@@ -2,19 +2,20 @@ package storage
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
+	"math"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/fair"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"go.uber.org/zap"
 )
 
 const (
-	maxBatch     = 128
-	batchTimeout = time.Minute
+	// maxWaitingWrites and maxWriteWait bound the writes that wait for one user's share, or for one lock.
+	maxWaitingWrites = 10_000
+	maxWriteWait     = 30 * time.Second
 )
 
 var errClosed = errors.New("the store is closed")
@@ -22,181 +23,91 @@ var errClosed = errors.New("the store is closed")
 // Tx is a write transaction. It is valid only inside the function that it was given to.
 type Tx struct {
 	Reader
+	scope     Scope
 	committed []func()
-	// headSeq and headHash are those of the last audit row that this write has added.
-	headSeq  int64
-	headHash string
 }
+
+// Change is the body of a transaction. It must pass the context that it gets to the methods of Tx,
+// and must neither wait on the network nor call Write.
+type Change func(context.Context, *Tx) error
 
 // AfterCommit runs fn once the transaction is on disk. Fn must not block.
 func (tx *Tx) AfterCommit(fn func()) { tx.committed = append(tx.committed, fn) }
 
-type write struct {
-	fn   func(context.Context, *Tx) error
-	tx   Tx
-	err  error
-	done chan struct{}
-}
-
-// Write runs fn alone and atomically, and returns when its changes are on disk. Fn must
-// not wait on the network or call Write. Once fn has begun, ctx no longer stops it: fn gets the context
-// of the transaction, which other writes share, and must pass that one to the methods of Tx.
-func (s *Store) Write(ctx context.Context, fn func(context.Context, *Tx) error) error {
-	w := &write{fn: fn, done: make(chan struct{})}
-	select {
-	case s.queue <- w:
-		<-w.done
-		return w.err
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-s.ctx.Done():
+// Write runs a change atomically, and returns when it is on disk. Once the change has begun, ctx no longer stops it.
+func (s *Store) Write(ctx context.Context, scope Scope, change Change) error {
+	if s.ctx.Err() != nil {
 		return errClosed
 	}
-}
-
-func (s *Store) commitLoop() {
-	for {
-		var batch []*write
-		select {
-		case w := <-s.queue:
-			batch = append(batch, w)
-		case <-s.ctx.Done():
-			return
-		}
-		for more := true; more && len(batch) < maxBatch; {
-			select {
-			case w := <-s.queue:
-				batch = append(batch, w)
-			default:
-				more = false
-			}
-		}
-		if late := s.lateWrite(); late != nil {
-			batch = slices.Insert(batch, 0, late)
-		}
-		err := s.commit(batch)
-		for _, w := range batch {
-			if w.err == nil {
-				w.err = err
-			}
-			if w.err == nil {
-				for _, fn := range w.tx.committed {
-					fn()
-				}
-			}
-			close(w.done)
-		}
-		s.writes.prepareWanted()
+	leave, err := s.gate.enter(ctx, scope)
+	if errors.Is(err, fair.ErrBusy) {
+		return core.NewError(core.Unavailable, "server.writes_backed_up")
 	}
-}
-
-func (s *Store) commit(batch []*write) error {
-	ctx := context.Background()
-	if s.Postgres() {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, batchTimeout)
-		defer cancel()
-	}
-	tx, err := s.writes.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback() //nolint:errcheck // fails only after the commit
-	r := Reader{Clock: s.Clock, store: s, pool: s.writes, tx: tx}
+	defer leave()
 	if s.Postgres() {
-		if err := r.exec(ctx, "SELECT "+limitIdling+", pg_advisory_xact_lock($1)", writeLock); err != nil {
-			return err
-		}
+		return s.writeUnderLocks(ctx, scope, change)
 	}
-	for _, w := range batch {
-		w.tx.Reader = r
-		if len(batch) == 1 {
-			if w.run(ctx); w.err != nil {
-				return nil //nolint:nilerr // the write has its own error, and is rolled back
-			}
-		} else if err := w.runApart(ctx); err != nil {
-			return err
-		}
-	}
-	return tx.Commit()
+	return s.writeInGroup(ctx, scope, change)
 }
 
-func (w *write) run(ctx context.Context) {
+// run turns a panic of the change into an error.
+func (tx *Tx) run(ctx context.Context, change Change) (err error) {
 	defer func() {
 		if v := recover(); v != nil {
-			w.tx.store.log.Error("panic in a transaction", zap.Stack("stack"))
-			w.err = fmt.Errorf("panic: %T", v)
+			tx.store.log.Error("panic in a transaction", zap.Stack("stack"))
+			err = fmt.Errorf("panic: %T", v)
 		}
 	}()
-	if w.err = w.fn(ctx, &w.tx); w.err == nil {
-		w.err = w.tx.saveAuditHead(ctx)
+	return change(ctx, tx)
+}
+
+func (tx *Tx) afterCommit() {
+	for _, fn := range tx.committed {
+		fn()
 	}
 }
 
-// runApart undoes a failed write without touching the others of its batch.
-func (w *write) runApart(ctx context.Context) error {
-	if err := w.tx.exec(ctx, "SAVEPOINT one"); err != nil {
-		return err
-	}
-	if w.run(ctx); w.err != nil {
-		if err := w.tx.exec(ctx, "ROLLBACK TO SAVEPOINT one"); err != nil {
-			return errors.Join(w.err, err)
-		}
-	}
-	return w.tx.exec(ctx, "RELEASE SAVEPOINT one")
+// gate decides which of this process's writes goes to the database next.
+type gate struct {
+	// turnstile lets one write of a session through at a time. The others would only hold connections while
+	// they wait for its lock.
+	turnstile *fair.Semaphore[lock]
+	users     *fair.Semaphore[core.UserID]
+	upkeep    *fair.Semaphore[core.UserID]
 }
 
-// pool is a database handle with its prepared statements. PostgreSQL's driver keeps its own.
-type pool struct {
-	db      *sql.DB
-	prepare bool
-	mu      sync.RWMutex
-	stmts   map[string]*sql.Stmt
-	wanted  map[string]bool
+// writeLimits are how many transactions run at once: of all users, of one user, and for upkeep.
+type writeLimits struct{ users, share, upkeep int }
+
+func newGate(limits writeLimits) gate {
+	places := func(total, share int) fair.Limits {
+		return fair.Limits{Total: total, Share: share, Queue: maxWaitingWrites, Wait: maxWriteWait}
+	}
+	return gate{
+		turnstile: fair.New[lock](places(math.MaxInt, 1)),
+		users:     fair.New[core.UserID](places(limits.users, limits.share)),
+		upkeep:    fair.New[core.UserID](places(limits.upkeep, limits.upkeep)),
+	}
 }
 
-// maxStatements is above the number of distinct queries, filters of the audit page included.
-const maxStatements = 1024
-
-func newPool(db *sql.DB, size int, prepare bool) *pool {
-	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	return &pool{db: db, prepare: prepare, stmts: map[string]*sql.Stmt{}, wanted: map[string]bool{}}
-}
-
-// statement returns the prepared query, or nil. Preparing needs a free connection,
-// which a transaction cannot count on, so a missing one is only noted.
-func (p *pool) statement(query string) *sql.Stmt {
-	if !p.prepare {
-		return nil
+func (g gate) enter(ctx context.Context, scope Scope) (leave func(), err error) {
+	if scope.upkeep {
+		return g.upkeep.Acquire(ctx, scope.payer)
 	}
-	p.mu.RLock()
-	stmt := p.stmts[query]
-	p.mu.RUnlock()
-	if stmt == nil {
-		p.mu.Lock()
-		if len(p.stmts) < maxStatements {
-			p.wanted[query] = true
-		}
-		p.mu.Unlock()
+	leaveTurnstile, err := g.turnstile.Acquire(ctx, scope.narrowest())
+	if err != nil {
+		return nil, err
 	}
-	return stmt
-}
-
-func (p *pool) prepareWanted() {
-	p.mu.Lock()
-	wanted := p.wanted
-	if len(wanted) == 0 {
-		p.mu.Unlock()
-		return
+	leaveShare, err := g.users.Acquire(ctx, scope.payer)
+	if err != nil {
+		leaveTurnstile()
+		return nil, err
 	}
-	p.wanted = map[string]bool{}
-	p.mu.Unlock()
-	for query := range wanted {
-		if stmt, err := p.db.PrepareContext(context.Background(), query); err == nil {
-			p.mu.Lock()
-			p.stmts[query] = stmt
-			p.mu.Unlock()
-		}
-	}
+	return func() {
+		leaveShare()
+		leaveTurnstile()
+	}, nil
 }

@@ -55,7 +55,7 @@ func (s *Supervisor) ConnectSample(ctx context.Context, admin core.User) {
 	if _, err := os.Stat(marker); err == nil || sampleErr != nil {
 		return
 	}
-	login, err := s.app.Connect(ctx, admin, "resource.database", "database_login", map[string]string{protocol.ArgResourceKey: "shop"})
+	login, err := s.services.Connections.Connect(ctx, admin, "resource.database", "database_login", map[string]string{protocol.ArgResourceKey: "shop"})
 	if err == nil && login.Status != protocol.AuthAuthenticated {
 		err = errors.New(login.Message)
 	}

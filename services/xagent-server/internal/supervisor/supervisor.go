@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"go.uber.org/zap"
 )
 
@@ -36,9 +36,9 @@ type Supervisor struct {
 	out io.Writer
 
 	// app and listed may be read once hasApp is closed.
-	app    *app.App
-	listed []string
-	hasApp chan struct{}
+	services *web.Services
+	listed   []string
+	hasApp   chan struct{}
 	// listening and registered end when each connector has come that far, or has failed once.
 	listening, registered sync.WaitGroup
 
@@ -96,8 +96,8 @@ func Start(binDir, dataDir string, log *zap.Logger, out io.Writer) (*Supervisor,
 
 // Register adds the connectors to a, now and whenever one starts again. It returns when each has been tried.
 // Listed are the URLs of the connectors in the server's config file.
-func (s *Supervisor) Register(a *app.App, listed []string) {
-	s.app = a
+func (s *Supervisor) Register(a *web.Services, listed []string) {
+	s.services = a
 	s.listed = listed
 	close(s.hasApp)
 	await(&s.registered)
@@ -231,7 +231,7 @@ func (s *Supervisor) register(ctx context.Context, c child, url string, key secr
 	case <-ctx.Done():
 		return
 	}
-	err := s.app.RegisterSupervised(ctx, url, key, s.listed)
+	err := s.services.Connectors.RegisterSupervised(ctx, url, key, s.listed)
 	if err != nil && ctx.Err() == nil {
 		c.log.Warn("the connector was not registered", zap.Error(err),
 			zap.String("url", url), zap.String("api_key_file", filepath.Join(c.dir, "api.key")))

@@ -13,9 +13,9 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/tool"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
 // askTimeout stops a turn whose asker has gone without canceling it.
@@ -25,15 +25,15 @@ const askTimeout = 15 * time.Minute
 var skill embed.FS
 
 // New returns the connector. The caller mounts it at the protocol's routes, and shuts it down.
-func New(a *app.App, version string, opts connector.Options) (*connector.Server, error) {
+func New(a *web.Services, version string, opts connector.Options) (*connector.Server, error) {
 	info := connector.Info{CardID: "agent.xagent", Name: "xAgent", Description: texts.English("card.description"), Version: version, Provider: "xagent",
 		DataClasses: []string{"messages"}, Skill: skill, Translations: texts.Catalog.TranslationsOf("card")}
 	return connector.NewServer(info, opts, func(rt *connector.Runtime) (connector.Service, error) { return &service{a, rt}, nil })
 }
 
 type service struct {
-	app     *app.App
-	runtime *connector.Runtime
+	services *web.Services
+	runtime  *connector.Runtime
 }
 
 func (s *service) Offer() connector.Offer {
@@ -50,7 +50,7 @@ type credentials struct {
 
 func (s *service) login(ctx context.Context, l *connector.Login) (connector.Grant, error) {
 	token := core.Trim(l.Input["token"])
-	u, _, err := s.app.Authenticate(ctx, token)
+	u, _, err := s.services.Accounts.Authenticate(ctx, token)
 	if core.KindOf(err) == core.Unauthorized {
 		return connector.Grant{}, core.WireError(protocol.CodeToolFailed, "card.wrong_token")
 	}
@@ -66,9 +66,9 @@ func (s *service) userOf(ctx context.Context, b tool.Binding) (core.User, error)
 	if err := b.Credentials(&held); err != nil {
 		return core.User{}, err
 	}
-	u, _, err := s.app.Authenticate(ctx, held.Token.Reveal())
+	u, _, err := s.services.Accounts.Authenticate(ctx, held.Token.Reveal())
 	if core.KindOf(err) == core.Unauthorized {
-		s.app.LogFailure("agent_ask", s.runtime.Revoke(b, texts.English("card.wrong_token")))
+		s.services.LogFailure("agent_ask", s.runtime.Revoke(b, texts.English("card.wrong_token")))
 		return u, core.WireError(protocol.CodeNotAuthenticated, "card.login_needed", texts.Of("card.wrong_token"))
 	}
 	if err != nil {
@@ -78,7 +78,7 @@ func (s *service) userOf(ctx context.Context, b tool.Binding) (core.User, error)
 }
 
 func (s *service) unavailable(err error) error {
-	s.app.LogFailure("agent.xagent", err)
+	s.services.LogFailure("agent.xagent", err)
 	return protocol.Busyf("%s", texts.English("card.cannot_check_token"))
 }
 
@@ -100,14 +100,14 @@ func (s *service) ask(ctx context.Context, call *tool.Call, in question) (answer
 	}
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	got, err := s.app.Ask(ctx, u, call.Binding.ChannelID+"/"+call.Context.SessionID, in.Text, call.Context.Via)
+	got, err := s.services.Sessions.Ask(ctx, u, call.Binding.ChannelID+"/"+call.Context.SessionID, in.Text, call.Context.Via)
 	switch kind := core.KindOf(err); {
 	case errors.Is(err, context.DeadlineExceeded):
 		return answer{}, core.WireError(protocol.CodeTimeout, "card.timed_out", int(askTimeout.Minutes()))
 	case errors.Is(err, context.Canceled):
 		return answer{}, err
 	case err != nil && kind == core.Internal:
-		s.app.LogFailure("agent_ask", err)
+		s.services.LogFailure("agent_ask", err)
 		return answer{}, core.WireError(protocol.CodeToolFailed, "card.failed")
 	case err != nil:
 		return answer{}, tool.Failf("%v", err)

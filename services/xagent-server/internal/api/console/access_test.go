@@ -19,11 +19,11 @@ func furnish(s *site, u core.User, b *browser) *strings.Replacer {
 	connection := b.connect("red")
 	session := b.upload("/sessions", "file", markup+".html", markup, "text", `/tool note_write {"resource_key":"red","text":"<b id=x>"}`).leads()
 	page := b.await(session, `value="approve"`)
-	rule, err := s.App.AddRule(ctx, u, core.Rule{Tool: markup, Action: core.Deny}, true)
+	rule, err := s.Rules.Add(ctx, u, core.Rule{Tool: markup, Action: core.Deny}, true)
 	must(t, err)
-	token, _, err := s.App.CreateToken(ctx, u, markup, core.ScopeTools)
+	token, _, err := s.Accounts.CreateToken(ctx, u, markup, core.ScopeTools)
 	must(t, err)
-	model, err := s.App.SaveModel(ctx, s.Admin, core.Model{Name: markup, BaseURL: s.connector.URL})
+	model, err := s.Models.Save(ctx, s.Admin, core.Model{Name: markup, BaseURL: s.connector.URL})
 	must(t, err)
 	return strings.NewReplacer("{$}", "", "{session}", path.Base(session), "{connection}", path.Base(connection), "{connector}", "resource.notes",
 		"{file}", page.find(`/downloads/([^"]+)`), "{approval}", path.Base(path.Dir(page.find(decisionForm))), "{tool}", "note_read",
@@ -40,9 +40,9 @@ func TestEveryRouteAsEveryone(t *testing.T) {
 	owner, ownerToken := s.AddUser("owner", core.RoleUser)
 	_, otherToken := s.AddUser("other", core.RoleUser)
 	ids := furnish(s, owner, s.as(ownerToken))
-	_, toolsToken, err := s.App.CreateToken(t.Context(), owner, "tools", core.ScopeTools)
+	_, toolsToken, err := s.Accounts.CreateToken(t.Context(), owner, "tools", core.ScopeTools)
 	must(t, err)
-	_, adminToolsToken, err := s.App.CreateToken(t.Context(), s.Admin, "tools", core.ScopeTools)
+	_, adminToolsToken, err := s.Accounts.CreateToken(t.Context(), s.Admin, "tools", core.ScopeTools)
 	must(t, err)
 
 	for _, rt := range console.Routes() {

@@ -10,7 +10,7 @@ import (
 )
 
 func showAccount(v *visit) (*page, error) {
-	tokens, err := v.app.Tokens(v.ctx, v.user)
+	tokens, err := v.services.Accounts.Tokens(v.ctx, v.user)
 	if err != nil {
 		return nil, err
 	}
@@ -20,7 +20,7 @@ func showAccount(v *visit) (*page, error) {
 }
 
 func savePreferences(v *visit) (*page, error) {
-	return done("/account", "ui.done.saved"), v.app.SavePreferences(v.ctx, v.user,
+	return done("/account", "ui.done.saved"), v.services.Accounts.SavePreferences(v.ctx, v.user,
 		core.Preferences{Language: v.field("language"), Theme: v.field("theme"), Simple: v.checked("simple")})
 }
 
@@ -28,17 +28,17 @@ func changePassword(v *visit) (*page, error) {
 	if v.form.Get("password") != v.form.Get("repeat") {
 		return nil, errPasswordsDiffer
 	}
-	return done("/account", "ui.done.password_changed"), v.app.ChangePassword(v.ctx, v.user, v.token, v.form.Get("current"), v.form.Get("password"))
+	return done("/account", "ui.done.password_changed"), v.services.Accounts.ChangePassword(v.ctx, v.user, v.token, v.form.Get("current"), v.form.Get("password"))
 }
 
 // createToken answers with the token itself, which is not kept and so cannot cross a redirect.
 func createToken(v *visit) (*page, error) {
-	t, text, err := v.app.CreateToken(v.ctx, v.user, v.field("name"), v.field("scope"))
+	t, text, err := v.services.Accounts.CreateToken(v.ctx, v.user, v.field("name"), v.field("scope"))
 	return &page{title: v.t("ui.account.your_new_token"), section: "/account", body: v.tokenPage(t, text)}, err
 }
 
 func revokeToken(v *visit) (*page, error) {
-	return done("/account#tokens", "ui.done.token_revoked"), v.app.RevokeToken(v.ctx, v.user, core.TokenID(v.path("token")))
+	return done("/account#tokens", "ui.done.token_revoked"), v.services.Accounts.RevokeToken(v.ctx, v.user, core.TokenID(v.path("token")))
 }
 
 func (v *visit) mcpURL() string { return v.options.BaseURL(v.r) + "/mcp" }

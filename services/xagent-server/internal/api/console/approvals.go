@@ -6,18 +6,18 @@ import (
 )
 
 func showApprovals(v *visit) (*page, error) {
-	pending, err := v.app.Approvals(v.ctx, v.user, v.paging())
+	pending, err := v.services.Approvals.List(v.ctx, v.user, v.paging())
 	if err != nil {
 		return nil, err
 	}
-	approved, err := v.app.RecentlyApproved(v.ctx, v.user)
+	approved, err := v.services.Approvals.RecentlyApproved(v.ctx, v.user)
 	body := v.approvalsPage(pending, approved)
 	return &page{title: v.t("ui.common.approvals"), section: "/approvals", body: body, live: body}, err
 }
 
 // showApproval follows the call to its outcome. The result itself is only for the user who asked.
 func showApproval(v *visit) (*page, error) {
-	a, err := v.app.Approval(v.ctx, v.user, core.ApprovalID(v.path("approval")))
+	a, err := v.services.Approvals.Get(v.ctx, v.user, core.ApprovalID(v.path("approval")))
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func decide(v *visit) (*page, error) {
 	if decision != "approve" && decision != "session" && decision != "reject" {
 		return nil, core.NewError(core.Invalid, "form.decision_needed")
 	}
-	_, err := v.app.Decide(v.ctx, v.user, core.ApprovalID(v.path("approval")), decision != "reject", decision == "session")
+	_, err := v.services.Approvals.Decide(v.ctx, v.user, core.ApprovalID(v.path("approval")), decision != "reject", decision == "session")
 	return done(localPath(v.field("back"), link("approvals", v.path("approval"))),
 		pick(v.scripted(), "", pick[locale.Code](decision == "reject", "ui.done.rejected", "ui.done.approved"))), err
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
 // auditFields are the filters that stand folded under the search box.
@@ -58,7 +57,7 @@ func showAudit(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := v.app.Audit(v.ctx, v.user, filter, v.paging())
+	entries, err := v.services.Audit.List(v.ctx, v.user, filter, v.paging())
 	return &page{title: v.t("ui.common.audit"), section: "/audit", body: v.auditPage(entries, filter != core.AuditFilter{})}, err
 }
 
@@ -68,13 +67,13 @@ func exportAudit(v *visit) (*page, error) {
 		return nil, err
 	}
 	// A refusal must come before the download starts.
-	if _, err := v.app.Audit(v.ctx, v.user, filter, app.Paging{Size: 1}); err != nil {
+	if _, err := v.services.Audit.List(v.ctx, v.user, filter, core.Paging{Size: 1}); err != nil {
 		return nil, err
 	}
 	v.w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-	v.w.Header().Set("Content-Disposition", `attachment; filename="audit-`+utc(v.app.Clock().Now(), time.DateOnly)+`.csv"`)
-	if err := v.app.ExportAudit(v.ctx, v.user, filter, v.w); err != nil {
-		v.app.LogFailure("console audit export", err)
+	v.w.Header().Set("Content-Disposition", `attachment; filename="audit-`+utc(v.services.Clock.Now(), time.DateOnly)+`.csv"`)
+	if err := v.services.Audit.Export(v.ctx, v.user, filter, v.w); err != nil {
+		v.services.LogFailure("console audit export", err)
 		panic(http.ErrAbortHandler) // a download that looks complete would pass for the whole log
 	}
 	return nil, nil

@@ -7,7 +7,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/connection"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -19,7 +19,7 @@ type check struct {
 	action, path string
 }
 
-func (v *visit) checks(c app.Connection, tools []toolView) []check {
+func (v *visit) checks(c connection.Connection, tools []toolView) []check {
 	all := []check{v.checkConnector(c.Connector)}
 	if reachable(c.Connector) {
 		all = append(all, v.checkLogin(c))
@@ -36,9 +36,9 @@ func (v *visit) checks(c app.Connection, tools []toolView) []check {
 	return append(all, permission)
 }
 
-func reachable(o app.Offering) bool { return o.Health != core.Offline && !o.Unlinked }
+func reachable(o connection.Offering) bool { return o.Health != core.Offline && !o.Unlinked }
 
-func (v *visit) checkConnector(o app.Offering) check {
+func (v *visit) checkConnector(o connection.Offering) check {
 	k := check{title: v.t("ui.common.connector"), tone: bad}
 	switch {
 	case o.Disabled:
@@ -65,7 +65,7 @@ func (v *visit) checkConnector(o app.Offering) check {
 }
 
 // checkLogin offers a login only where one mends something. Any other fault is for checkResources to show.
-func (v *visit) checkLogin(c app.Connection) check {
+func (v *visit) checkLogin(c connection.Connection) check {
 	k := check{title: v.t("ui.connections.login")}
 	switch {
 	case c.Status().NeedsLogin():
@@ -94,7 +94,7 @@ func (v *visit) checkLogin(c app.Connection) check {
 func needsLogin(r protocol.ResourceState) bool { return r.Status.NeedsLogin() }
 
 // loginLink leads to the login of the first resource that needs one, if any does.
-func loginLink(c app.Connection) string {
+func loginLink(c connection.Connection) string {
 	resources := c.Resources()
 	i := slices.IndexFunc(resources, needsLogin)
 	if i < 0 {
@@ -104,7 +104,7 @@ func loginLink(c app.Connection) string {
 }
 
 // checkResources gives a line to each resource that does not work, or one to all.
-func (v *visit) checkResources(c app.Connection) []check {
+func (v *visit) checkResources(c connection.Connection) []check {
 	k := check{title: v.t("ui.common.resource"), tone: good}
 	if !c.Connector.Card.Multiple() {
 		if c.Status() != protocol.StatusConnected && !c.Status().NeedsLogin() && !onlyHeld(c) {
@@ -136,13 +136,13 @@ func (v *visit) checkResources(c app.Connection) []check {
 }
 
 // onlyHeld reports whether the connection's reason says no more than the notice of its held replies does.
-func onlyHeld(c app.Connection) bool {
+func onlyHeld(c connection.Connection) bool {
 	return slices.ContainsFunc(c.Held, func(h storage.Held) bool {
 		return h.Reason != "" && strings.HasSuffix(c.Reason(), h.Reason)
 	})
 }
 
-func (v *visit) checkFault(c app.Connection, r protocol.ResourceState) check {
+func (v *visit) checkFault(c connection.Connection, r protocol.ResourceState) check {
 	k := check{title: v.t("ui.common.resource"), tone: pick(r.Status == protocol.StatusDegraded, warn, bad)}
 	k.text = v.stateWithReason(c, r.Status, r.Reason)
 	if name := cmp.Or(r.Label, r.Key); name != "" {
@@ -157,7 +157,7 @@ func (v *visit) checkFault(c app.Connection, r protocol.ResourceState) check {
 	return k
 }
 
-func (v *visit) stateWithReason(c app.Connection, status protocol.Status, reason string) string {
+func (v *visit) stateWithReason(c connection.Connection, status protocol.Status, reason string) string {
 	if reason == "" {
 		return v.word(string(status))
 	}

@@ -4,7 +4,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/session"
 )
 
 const (
@@ -30,7 +30,7 @@ func (v *visit) renewAttemptKey() { v.setCookie(attemptCookie, protocol.NewID("a
 
 // postMessage sends what the message box holds. On the page of a new session it makes the session too.
 func postMessage(v *visit) (*page, error) {
-	posting := app.Posting{
+	posting := session.Posting{
 		SessionID: core.SessionID(v.path("session")),
 		Text:      v.text("text"),
 		FormKeys:  []string{v.form.Get(keyField)},
@@ -46,7 +46,7 @@ func postMessage(v *visit) (*page, error) {
 	if cookie, err := v.r.Cookie(attemptCookie); err == nil && !v.scripted() {
 		posting.FormKeys = append(posting.FormKeys, cookie.Value)
 	}
-	posted, err := v.app.Post(v.ctx, v.user, posting)
+	posted, err := v.services.Sessions.Post(v.ctx, v.user, posting)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/connection"
 )
 
 const (
@@ -81,7 +81,7 @@ func (v *visit) loginInput() map[string]string {
 }
 
 func connect(v *visit) (*page, error) {
-	login, err := v.app.Connect(v.ctx, v.user, core.ConnectorID(v.path("connector")), v.field("flow"), v.loginInput())
+	login, err := v.services.Connections.Connect(v.ctx, v.user, core.ConnectorID(v.path("connector")), v.field("flow"), v.loginInput())
 	if err != nil {
 		return nil, v.connectorProblem(core.ConnectorID(v.path("connector")), err)
 	}
@@ -92,10 +92,10 @@ func connect(v *visit) (*page, error) {
 }
 
 func showPendingLogin(v *visit) (*page, error) {
-	login, err := v.app.ContinueLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")), nil, false)
+	login, err := v.services.Connections.ContinueLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")), nil, false)
 	if err == nil && login.Status == protocol.AuthRefreshRequired && v.feed != nil && v.feed.refreshes < maxRefreshes {
 		v.feed.refreshes++
-		login, err = v.app.ContinueLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")), nil, true)
+		login, err = v.services.Connections.ContinueLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")), nil, true)
 	}
 	if core.KindOf(err) == core.Unavailable && login.ConnectorID != "" {
 		// The code that the page shows leads nowhere until the connector is back.
@@ -110,7 +110,7 @@ func showPendingLogin(v *visit) (*page, error) {
 }
 
 func continueLogin(v *visit) (*page, error) {
-	login, err := v.app.ContinueLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")), v.loginInput(), v.checked("refresh"))
+	login, err := v.services.Connections.ContinueLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")), v.loginInput(), v.checked("refresh"))
 	if err != nil {
 		return nil, v.connectorProblem(login.ConnectorID, err)
 	}
@@ -118,9 +118,9 @@ func continueLogin(v *visit) (*page, error) {
 }
 
 // pendingLogin answers a form directly, without a redirect, because a connector may send its code only once.
-func (v *visit) pendingLogin(login app.Login) (*page, error) {
+func (v *visit) pendingLogin(login connection.Login) (*page, error) {
 	if login.Status == protocol.AuthAuthenticated {
-		c, err := v.app.Connection(v.ctx, v.user, login.ConnectionID)
+		c, err := v.services.Connections.Get(v.ctx, v.user, login.ConnectionID)
 		works := err == nil && c.Status() == protocol.StatusConnected
 		flash := pick[locale.Code](works, "ui.done.connected", "ui.done.login_saved")
 		return done(link("connections", string(login.ConnectionID)), flash), nil
@@ -137,10 +137,10 @@ func (v *visit) pendingLogin(login app.Login) (*page, error) {
 }
 
 func cancelLogin(v *visit) (*page, error) {
-	return redirect("/connections"), v.app.CancelLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")))
+	return redirect("/connections"), v.services.Connections.CancelLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")))
 }
 
-func (v *visit) loginState(card *protocol.Card, flow protocol.AuthFlow, login app.Login) label {
+func (v *visit) loginState(card *protocol.Card, flow protocol.AuthFlow, login connection.Login) label {
 	switch {
 	case login.Status.Waiting() && len(login.Fields) > 0:
 		return label{v.t("ui.connect.one_more_step"), info}
@@ -162,10 +162,10 @@ func (v *visit) loginState(card *protocol.Card, flow protocol.AuthFlow, login ap
 	return label{v.t("ui.connect.code_expired"), warn}
 }
 
-func hasCode(login app.Login) bool { return login.QRText+login.QRImage+login.PairingCode != "" }
+func hasCode(login connection.Login) bool { return login.QRText+login.QRImage+login.PairingCode != "" }
 
 // awaitsCode reports whether a QR login has nothing to scan, as when its platform is down.
-func awaitsCode(flow protocol.AuthFlow, login app.Login) bool {
+func awaitsCode(flow protocol.AuthFlow, login connection.Login) bool {
 	return flow.Type == protocol.FlowQR && login.Status == protocol.AuthPending && !hasCode(login)
 }
 
@@ -202,7 +202,7 @@ func downloadForFlow(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, data, err := v.app.FlowDownload(v.ctx, core.ConnectorID(o.Card.ID), v.query("flow"))
+	f, data, err := v.services.Connections.FlowDownload(v.ctx, core.ConnectorID(o.Card.ID), v.query("flow"))
 	if err != nil {
 		return nil, err
 	}

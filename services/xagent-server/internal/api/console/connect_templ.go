@@ -15,10 +15,10 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/connection"
 )
 
-func (v *visit) connectPage(o app.Offering, flow protocol.AuthFlow) templ.Component {
+func (v *visit) connectPage(o connection.Offering, flow protocol.AuthFlow) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -134,7 +134,7 @@ func (v *visit) connectPage(o app.Offering, flow protocol.AuthFlow) templ.Compon
 	})
 }
 
-func (v *visit) connectForm(o app.Offering, flow protocol.AuthFlow) templ.Component {
+func (v *visit) connectForm(o connection.Offering, flow protocol.AuthFlow) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -563,7 +563,7 @@ func (v *visit) resourceChoice(resources []protocol.Resource, chosen string) tem
 	})
 }
 
-func (v *visit) pendingLoginPage(card *protocol.Card, flow protocol.AuthFlow, login app.Login) templ.Component {
+func (v *visit) pendingLoginPage(card *protocol.Card, flow protocol.AuthFlow, login connection.Login) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -894,7 +894,7 @@ func (v *visit) pendingLoginPage(card *protocol.Card, flow protocol.AuthFlow, lo
 }
 
 // loginCode keeps the code that the browser has, when a poll's answer says nothing of one.
-func (v *visit) loginCode(card *protocol.Card, login app.Login) templ.Component {
+func (v *visit) loginCode(card *protocol.Card, login connection.Login) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

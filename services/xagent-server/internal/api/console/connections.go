@@ -8,7 +8,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/connection"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 )
 
@@ -31,13 +31,13 @@ func (v *visit) connectorName(card *protocol.Card) string {
 	return v.fromCard(card, card.Connector.Name)
 }
 
-func (v *visit) offering(id core.ConnectorID) (app.Offering, error) {
-	for _, o := range v.app.Catalog() {
+func (v *visit) offering(id core.ConnectorID) (connection.Offering, error) {
+	for _, o := range v.services.Connections.Catalog() {
 		if core.ConnectorID(o.Card.ID) == id {
 			return o, nil
 		}
 	}
-	return app.Offering{}, core.NewError(core.NotFound, "connector.not_found")
+	return connection.Offering{}, core.NewError(core.NotFound, "connector.not_found")
 }
 
 // aboutConnection reports whether a call's error code points at the connection, and not at the arguments.
@@ -46,9 +46,9 @@ func aboutConnection(code string) bool {
 }
 
 func showConnections(v *visit) (*page, error) {
-	mine, err := v.app.Connections(v.ctx, v.user)
-	others := slices.DeleteFunc(v.app.Catalog(), func(o app.Offering) bool {
-		return slices.ContainsFunc(mine, func(c app.Connection) bool { return c.ConnectorID == core.ConnectorID(o.Card.ID) })
+	mine, err := v.services.Connections.List(v.ctx, v.user)
+	others := slices.DeleteFunc(v.services.Connections.Catalog(), func(o connection.Offering) bool {
+		return slices.ContainsFunc(mine, func(c connection.Connection) bool { return c.ConnectorID == core.ConnectorID(o.Card.ID) })
 	})
 	body := v.connectionsPage(mine, others)
 	return &page{title: v.t("ui.common.my_connections"), section: "/connections", body: body, live: body}, err
@@ -63,11 +63,11 @@ type toolView struct {
 }
 
 func showConnection(v *visit) (*page, error) {
-	c, err := v.app.Connection(v.ctx, v.user, core.ConnectionID(v.path("connection")))
+	c, err := v.services.Connections.Get(v.ctx, v.user, core.ConnectionID(v.path("connection")))
 	if err != nil {
 		return nil, err
 	}
-	admin, personal, err := v.app.Rules(v.ctx, v.user)
+	admin, personal, err := v.services.Rules.List(v.ctx, v.user)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func showConnection(v *visit) (*page, error) {
 	return &page{title: v.connectorName(c.Connector.Card), section: "/connections", url: link("connections", string(c.ID)), body: body, live: body}, nil
 }
 
-func (v *visit) toolViews(c app.Connection, rules []core.Rule) []toolView {
+func (v *visit) toolViews(c connection.Connection, rules []core.Rule) []toolView {
 	var views []toolView
 	for _, t := range c.Connector.Tools {
 		view := toolView{Tool: t, state: c.ToolState(t), actions: map[core.Action][]string{}}
@@ -96,7 +96,7 @@ func (v *visit) toolViews(c app.Connection, rules []core.Rule) []toolView {
 }
 
 // target says what a connection is bound to.
-func (v *visit) target(c app.Connection) string {
+func (v *visit) target(c connection.Connection) string {
 	if c.Descriptor == nil {
 		return ""
 	}
@@ -107,14 +107,14 @@ func (v *visit) target(c app.Connection) string {
 }
 
 // connectionState is the badge of a connection, which is that of its connector where that has the cause.
-func connectionState(c app.Connection) string {
+func connectionState(c connection.Connection) string {
 	if c.Connector.Disabled || c.Connector.WrongKey {
 		return offeringState(c.Connector)
 	}
 	return string(c.Status())
 }
 
-func offeringState(o app.Offering) string {
+func offeringState(o connection.Offering) string {
 	switch {
 	case o.Disabled:
 		return "disabled"
@@ -128,7 +128,7 @@ func offeringState(o app.Offering) string {
 const keyRefused = "key_refused"
 
 func checkConnection(v *visit) (*page, error) {
-	c, checked, err := v.app.CheckConnection(v.ctx, v.user, core.ConnectionID(v.path("connection")), "")
+	c, checked, err := v.services.Connections.Check(v.ctx, v.user, core.ConnectionID(v.path("connection")), "")
 	found := locale.Code("ui.done.checked_works")
 	switch {
 	case err != nil:
@@ -143,9 +143,9 @@ func checkConnection(v *visit) (*page, error) {
 
 func unbind(v *visit) (*page, error) {
 	id := v.path("connection")
-	if err := v.app.Disconnect(v.ctx, v.user, core.ConnectionID(id), v.field("resource")); err != nil {
+	if err := v.services.Connections.Disconnect(v.ctx, v.user, core.ConnectionID(id), v.field("resource")); err != nil {
 		return nil, v.connectorProblem("", err)
 	}
-	_, err := v.app.Connection(v.ctx, v.user, core.ConnectionID(id))
+	_, err := v.services.Connections.Get(v.ctx, v.user, core.ConnectionID(id))
 	return done(pick(err == nil, link("connections", id), "/connections"), "ui.done.disconnected"), nil
 }

@@ -312,7 +312,7 @@ func TestRemovingAConnectorEndsACallThatWaitsForIt(t *testing.T) {
 
 func TestDisablingAUserEndsTheirWork(t *testing.T) {
 	s := startHosts(t)
-	_, err := s.App.AddRule(t.Context(), s.Admin, core.Rule{Action: core.Allow}, false)
+	_, err := s.Rules.Add(t.Context(), s.Admin, core.Rule{Action: core.Allow}, false)
 	must(t, err)
 	user, token := s.AddUser("bo", "user")
 	s.logIn(&browser{t: t, url: s.URL, token: token, header: http.Header{}})

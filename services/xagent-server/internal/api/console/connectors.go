@@ -7,8 +7,9 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/connection"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/registry"
 )
 
 func connectorRoutes() []route {
@@ -30,32 +31,32 @@ const (
 )
 
 func showConnectors(v *visit) (*page, error) {
-	all, err := v.app.Connectors(v.user)
+	all, err := v.services.Connectors.List(v.user)
 	unerased, _ := strconv.Atoi(v.query("unerased"))
 	body := v.connectorsPage(all, unerased)
 	return &page{title: v.t("ui.common.connectors"), section: "/connectors", body: body, live: v.connectorList(all)}, err
 }
 
 func addConnector(v *visit) (*page, error) {
-	s, err := v.app.AddConnector(v.ctx, v.user, v.field("url"), secret.Value(v.field("api_key")))
+	s, err := v.services.Connectors.Add(v.ctx, v.user, v.field("url"), secret.Value(v.field("api_key")))
 	return done(link("connectors", string(s.ID)), "ui.done.connector_added"), v.connectorProblem("", err)
 }
 
 func showConnector(v *visit) (*page, error) {
-	s, err := v.app.Connector(v.ctx, v.user, core.ConnectorID(v.path("connector")))
+	s, err := v.services.Connectors.Get(v.ctx, v.user, core.ConnectorID(v.path("connector")))
 	if err != nil {
 		return nil, err
 	}
 	return &page{title: v.connectorName(s.Card), section: "/connectors", url: link("connectors", string(s.ID)), body: v.connectorPage(s), live: v.connectorState(s)}, nil
 }
 
-func (v *visit) changeConnector(change app.ConnectorChange) (*page, error) {
-	_, err := v.app.UpdateConnector(v.ctx, v.user, core.ConnectorID(v.path("connector")), change)
+func (v *visit) changeConnector(change registry.Change) (*page, error) {
+	_, err := v.services.Connectors.Update(v.ctx, v.user, core.ConnectorID(v.path("connector")), change)
 	return done(link("connectors", v.path("connector")), "ui.done.saved"), v.connectorProblem("", err)
 }
 
 func updateConnector(v *visit) (*page, error) {
-	change := app.ConnectorChange{URL: new(v.field("url")), Shared: new(v.checked("shared"))}
+	change := registry.Change{URL: new(v.field("url")), Shared: new(v.checked("shared"))}
 	if key := v.field("api_key"); key != "" || v.checked("no_key") {
 		change.APIKey = new(secret.Value(key))
 	}
@@ -63,16 +64,16 @@ func updateConnector(v *visit) (*page, error) {
 }
 
 func disableConnector(v *visit) (*page, error) {
-	return v.changeConnector(app.ConnectorChange{Disabled: new(v.field("disabled") == "true")})
+	return v.changeConnector(registry.Change{Disabled: new(v.field("disabled") == "true")})
 }
 
 func probeConnector(v *visit) (*page, error) {
-	_, err := v.app.ProbeConnector(v.ctx, v.user, core.ConnectorID(v.path("connector")))
+	_, err := v.services.Connectors.Probe(v.ctx, v.user, core.ConnectorID(v.path("connector")))
 	return done(link("connectors", v.path("connector")), "ui.done.checked"), err
 }
 
 func removeConnector(v *visit) (*page, error) {
-	unerased, err := v.app.RemoveConnector(v.ctx, v.user, core.ConnectorID(v.path("connector")))
+	unerased, err := v.services.Connectors.Remove(v.ctx, v.user, core.ConnectorID(v.path("connector")))
 	if unerased > 0 {
 		return redirect(withQuery("/connectors", "unerased", strconv.Itoa(unerased))), err
 	}
@@ -80,7 +81,7 @@ func removeConnector(v *visit) (*page, error) {
 }
 
 func connectorHealth(s fleet.Status) string {
-	return offeringState(app.Offering{Health: s.Health, Disabled: s.Disabled, WrongKey: s.WrongKey})
+	return offeringState(connection.Offering{Health: s.Health, Disabled: s.Disabled, WrongKey: s.WrongKey})
 }
 
 func cardJSON(s fleet.Status) string {

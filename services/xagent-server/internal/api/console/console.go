@@ -9,7 +9,6 @@ import (
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
 // contentPolicy allows our own script and stylesheet, and no remote or inline code. An image in a
@@ -18,16 +17,16 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 	"connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
 
 type console struct {
-	app     *app.App
-	options web.Options
-	origins *http.CrossOriginProtection
-	streams app.Quota
+	services *web.Services
+	options  web.Options
+	origins  *http.CrossOriginProtection
+	streams  web.Quota
 }
 
 // New returns the console, to be mounted at "/".
-func New(a *app.App, o web.Options) http.Handler {
-	c := &console{app: a, options: o, origins: http.NewCrossOriginProtection(),
-		streams: app.Quota{Name: "server.console_pages", Total: maxStreams, Each: maxUserStreams}}
+func New(a *web.Services, o web.Options) http.Handler {
+	c := &console{services: a, options: o, origins: http.NewCrossOriginProtection(),
+		streams: web.Quota{Name: "server.console_pages", Total: maxStreams, Each: maxUserStreams}}
 	if u, err := url.Parse(o.PublicURL); err == nil && u.Host != "" {
 		_ = c.origins.AddTrustedOrigin(u.Scheme + "://" + u.Host) // a proxy may have rewritten Host
 	}

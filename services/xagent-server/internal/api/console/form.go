@@ -114,7 +114,7 @@ func (v *visit) readParts(parts *multipart.Reader) (refusal error) {
 		default:
 			files++
 			var f core.File
-			if f, refusal = v.app.SaveFile(v.ctx, v.user, part.FileName(), part.Header.Get("Content-Type"), part); refusal == nil {
+			if f, refusal = v.services.Files.Save(v.ctx, v.user, part.FileName(), part.Header.Get("Content-Type"), part); refusal == nil {
 				v.form.Add(part.FormName(), string(f.ID))
 			}
 		}

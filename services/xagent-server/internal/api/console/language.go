@@ -82,7 +82,7 @@ func (v *visit) reason(card *protocol.Card, text string) string {
 
 // fromConnector is reason for a connector that is known by its id.
 func (v *visit) fromConnector(id core.ConnectorID, text string) string {
-	return v.reason(v.app.Card(id), text)
+	return v.reason(v.services.Connections.Card(id), text)
 }
 
 // connectorProblem translates an error that only passes on a connector's reason, with the help of its Card.

@@ -5,17 +5,17 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/account"
 )
 
 var errPasswordsDiffer = core.NewError(core.Invalid, "form.passwords_differ")
 
 func showSetup(v *visit) (*page, error) {
-	if needed, err := v.app.NeedsSetup(v.ctx); err != nil || !needed {
+	if needed, err := v.services.Accounts.NeedsSetup(v.ctx); err != nil || !needed {
 		return redirect("/login"), err
 	}
 	token := cmp.Or(v.field("token"), v.query("token"))
-	if err := v.app.CheckSetupToken(v.ctx, token); err != nil {
+	if err := v.services.Accounts.CheckSetupToken(v.ctx, token); err != nil {
 		return nil, err
 	}
 	return &page{title: v.t("ui.login.welcome_to_xagent"), body: v.setupPage(token)}, nil
@@ -25,11 +25,11 @@ func setUp(v *visit) (*page, error) {
 	if v.form.Has("repeat") && v.form.Get("password") != v.form.Get("repeat") {
 		return nil, errPasswordsDiffer
 	}
-	token, err := v.app.Setup(v.ctx, v.field("token"), v.field("username"), v.form.Get("password"))
+	token, err := v.services.Accounts.Setup(v.ctx, v.field("token"), v.field("username"), v.form.Get("password"))
 	if err != nil {
 		return nil, err
 	}
-	v.setCookie(loginCookie, token.Reveal(), app.LoginLifetime)
+	v.setCookie(loginCookie, token.Reveal(), account.LoginLifetime)
 	return redirect("/sessions"), nil
 }
 
@@ -41,22 +41,22 @@ func showLogin(v *visit) (*page, error) {
 	if v.loggedIn() {
 		return redirect(v.afterLogin()), nil
 	}
-	needsSetup, err := v.app.NeedsSetup(v.ctx)
+	needsSetup, err := v.services.Accounts.NeedsSetup(v.ctx)
 	return &page{title: v.t("ui.common.log_in"), body: v.loginPage(needsSetup)}, err
 }
 
 func logIn(v *visit) (*page, error) {
-	token, err := v.app.Login(v.ctx, v.field("username"), v.form.Get("password"), v.options.ClientAddress(v.r))
+	token, err := v.services.Accounts.Login(v.ctx, v.field("username"), v.form.Get("password"), v.options.ClientAddress(v.r))
 	if err != nil {
 		return nil, err
 	}
-	v.setCookie(loginCookie, token.Reveal(), app.LoginLifetime)
+	v.setCookie(loginCookie, token.Reveal(), account.LoginLifetime)
 	return redirect(v.afterLogin()), nil
 }
 
 func logOut(v *visit) (*page, error) {
 	if v.token.Login { // a token that the user made may be in use elsewhere
-		if err := v.app.RevokeToken(v.ctx, v.user, v.token.ID); err != nil {
+		if err := v.services.Accounts.RevokeToken(v.ctx, v.user, v.token.ID); err != nil {
 			return nil, err
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/model"
 )
 
 func modelRoutes() []route {
@@ -26,13 +26,13 @@ func modelRoutes() []route {
 func showModels(v *visit) (*page, error) { return v.modelsWith(nil) }
 
 // modelsWith lists the models, with the outcomes of tests by model id.
-func (v *visit) modelsWith(tests map[core.ModelID]app.ModelTest) (*page, error) {
-	all, err := v.app.Models(v.ctx, v.user)
+func (v *visit) modelsWith(tests map[core.ModelID]model.TestResult) (*page, error) {
+	all, err := v.services.Models.List(v.ctx, v.user)
 	return &page{title: v.t("ui.common.models"), section: "/models", body: v.modelsPage(all, tests)}, err
 }
 
 func showModel(v *visit) (*page, error) {
-	all, err := v.app.Models(v.ctx, v.user)
+	all, err := v.services.Models.List(v.ctx, v.user)
 	i := slices.IndexFunc(all, func(m core.Model) bool { return m.ID == core.ModelID(v.path("model")) })
 	if err != nil || i < 0 {
 		return nil, cmp.Or(err, core.NewError(core.NotFound, "model.not_found"))
@@ -46,9 +46,9 @@ func saveModel(v *visit) (*page, error) {
 	if err := cmp.Or(contextErr, outputErr); err != nil {
 		return nil, err
 	}
-	save := v.app.SaveModel
+	save := v.services.Models.Save
 	if v.checked("no_key") {
-		save = v.app.SaveModelAndKey
+		save = v.services.Models.SaveWithKey
 	}
 	_, err := save(v.ctx, v.user, core.Model{ID: core.ModelID(v.path("model")), Provider: v.field("provider"), Name: v.field("name"),
 		BaseURL: v.field("base_url"), APIKey: secret.Value(v.field("api_key")), Vision: v.checked("vision"),
@@ -57,19 +57,19 @@ func saveModel(v *visit) (*page, error) {
 }
 
 func useModel(v *visit) (*page, error) {
-	return done("/models", "ui.done.saved"), v.app.UseModel(v.ctx, v.user, core.ModelID(v.path("model")))
+	return done("/models", "ui.done.saved"), v.services.Models.Use(v.ctx, v.user, core.ModelID(v.path("model")))
 }
 
 func testModel(v *visit) (*page, error) {
-	test, err := v.app.TestModel(v.ctx, v.user, core.ModelID(v.path("model")))
+	test, err := v.services.Models.Test(v.ctx, v.user, core.ModelID(v.path("model")))
 	if err != nil {
 		return nil, err
 	}
-	return v.modelsWith(map[core.ModelID]app.ModelTest{core.ModelID(v.path("model")): test})
+	return v.modelsWith(map[core.ModelID]model.TestResult{core.ModelID(v.path("model")): test})
 }
 
 func deleteModel(v *visit) (*page, error) {
-	deletion, err := v.app.DeleteModel(v.ctx, v.user, core.ModelID(v.path("model")))
+	deletion, err := v.services.Models.Delete(v.ctx, v.user, core.ModelID(v.path("model")))
 	if deletion.WasInUse {
 		return redirect(withQuery("/models", "deleted", pick(deletion.Heir == "", "last", "in-use"))), err
 	}

@@ -5,13 +5,12 @@ import (
 	"testing"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 	"github.com/xagent-fleet/xagent/testbed/model"
 )
 
 func (s *site) storedModels() []core.Model {
 	s.t.Helper()
-	all, err := s.App.Models(s.t.Context(), s.Admin)
+	all, err := s.Models.List(s.t.Context(), s.Admin)
 	must(s.t, err)
 	return all
 }
@@ -45,7 +44,7 @@ func TestAModelsKeyCanBeClearedAndTheAuditLogSaysWhatChanged(t *testing.T) {
 		t.Error("the key is still stored")
 	}
 
-	audit, err := s.App.Audit(t.Context(), s.Admin, core.AuditFilter{Action: "model.save"}, app.Paging{})
+	audit, err := s.Audit.List(t.Context(), s.Admin, core.AuditFilter{Action: "model.save"}, core.Paging{})
 	must(t, err)
 	for i, want := range []string{
 		"name: m → n; base_url: " + second + "?… → " + first + "; api_key: removed",
@@ -68,11 +67,11 @@ func TestDeletingTheModelInUseSaysWhatTakesOver(t *testing.T) {
 		return s.admin.get(s.admin.post("/models/" + string(s.storedModels()[0].ID) + "/delete").leads())
 	}
 	first := s.storedModels()[0]
-	must(t, s.App.UseModel(t.Context(), s.Admin, first.ID)) // two models of one millisecond may be listed either way
+	must(t, s.Models.Use(t.Context(), s.Admin, first.ID)) // two models of one millisecond may be listed either way
 	heir := s.storedModels()[1].Name
 	s.admin.get("/models").is(200, "Every conversation will go to "+heir+" instead")
 	remove().is(200, "The model in use was deleted. Every conversation goes to "+heir)
-	audit, err := s.App.Audit(t.Context(), s.Admin, core.AuditFilter{Action: "model.use"}, app.Paging{})
+	audit, err := s.Audit.List(t.Context(), s.Admin, core.AuditFilter{Action: "model.use"}, core.Paging{})
 	must(t, err)
 	if row := audit.Items[0]; row.Subject != heir || !strings.Contains(row.Detail, first.Name) {
 		t.Errorf("the audit log has %+v", row)

@@ -260,11 +260,11 @@ func TestAccount(t *testing.T) {
 	s.admin.get("/approvals").is(200, `data-theme="dark"`, `href="/connections"`).lacks(`href="/audit"`, `href="/users"`, `href="/policy"`)
 
 	token := s.admin.post("/account/tokens", "name", "editor", "scope", "tools").is(200, s.URL+"/mcp", "mcpServers").find(`Bearer (xag_\w+)`)
-	_, issued, err := s.App.Authenticate(t.Context(), token)
+	_, issued, err := s.Accounts.Authenticate(t.Context(), token)
 	must(t, err)
 	s.admin.get("/account").is(200, "editor").lacks(token)
 	s.admin.post("/account/tokens/" + string(issued.ID) + "/revoke").leads()
-	if _, _, err := s.App.Authenticate(t.Context(), token); err == nil {
+	if _, _, err := s.Accounts.Authenticate(t.Context(), token); err == nil {
 		t.Fatal("a revoked token works")
 	}
 	s.admin.post("/account/password", "current", "wrong", "password", "a new password", "repeat", "a new password").is(422, "current password is wrong")

@@ -6,7 +6,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/policy"
 )
 
 // The ids under which the form of a rule that does not exist yet is reached.
@@ -17,26 +17,26 @@ const (
 
 // trial is the tester's answer.
 type trial struct {
-	app.TrialResult
+	policy.TrialResult
 	problem string
 }
 
 func showPolicy(v *visit) (*page, error) {
-	admin, personal, err := v.app.Rules(v.ctx, v.user)
+	admin, personal, err := v.services.Rules.List(v.ctx, v.user)
 	if err != nil {
 		return nil, err
 	}
-	warnings, err := v.app.RuleWarnings(v.ctx, v.user)
+	warnings, err := v.services.Rules.Warnings(v.ctx, v.user)
 	if err != nil {
 		return nil, err
 	}
 	var answer *trial
 	if tool := v.query("tool"); tool != "" {
 		answer = &trial{}
-		answer.TrialResult, err = v.app.TestPolicy(v.ctx, v.user, app.Trial{ToolID: tool, Resource: v.query("resource"),
+		answer.TrialResult, err = v.services.Rules.Test(v.ctx, v.user, policy.Trial{ToolID: tool, Resource: v.query("resource"),
 			Effect: protocol.Effect(v.query("effect")), Username: v.query("user"), Shared: v.query("shared") != ""})
 		if err != nil {
-			v.app.LogFailure("console", err)
+			v.services.LogFailure("console", err)
 			answer.problem = v.explain(err)
 		}
 	}
@@ -59,7 +59,7 @@ func (v *visit) ground(verdict core.Verdict) string {
 
 // knownNames lists the tools and resources of the catalog, for suggesting them.
 func (v *visit) knownNames() (tools, resources []string) {
-	for _, o := range v.app.Catalog() {
+	for _, o := range v.services.Connections.Catalog() {
 		for _, t := range o.Tools {
 			tools = append(tools, t.ID)
 		}
@@ -74,7 +74,7 @@ func (v *visit) knownNames() (tools, resources []string) {
 }
 
 func showRule(v *visit) (*page, error) {
-	admin, personal, err := v.app.Rules(v.ctx, v.user)
+	admin, personal, err := v.services.Rules.List(v.ctx, v.user)
 	all := slices.Concat(admin, personal, []core.Rule{{ID: newAdminRule, Action: core.Ask}, {ID: newPersonalRule, OwnerID: v.user.ID, Action: core.Ask}})
 	i := slices.IndexFunc(all, func(r core.Rule) bool { return r.ID == core.RuleID(v.path("rule")) })
 	if err != nil || i < 0 {
@@ -92,14 +92,14 @@ func saveRule(v *visit) (p *page, err error) {
 	r := core.Rule{ID: core.RuleID(v.path("rule")), Tool: v.field("tool"), Effect: protocol.Effect(v.field("effect")), Resource: v.field("resource"),
 		User: v.field("user"), Action: core.Action(v.field("then")), Approver: core.Approver(v.field("approver")), NoGrant: v.checked("no_grant")}
 	if r.ID == newAdminRule || r.ID == newPersonalRule {
-		r, err = v.app.AddRule(v.ctx, v.user, r, r.ID == newPersonalRule)
+		r, err = v.services.Rules.Add(v.ctx, v.user, r, r.ID == newPersonalRule)
 	} else {
-		r, err = v.app.UpdateRule(v.ctx, v.user, r)
+		r, err = v.services.Rules.Update(v.ctx, v.user, r)
 	}
 	if err != nil {
 		return nil, err
 	}
-	warnings, err := v.app.RuleWarnings(v.ctx, v.user)
+	warnings, err := v.services.Rules.Warnings(v.ctx, v.user)
 	if len(warnings[r.ID]) > 0 {
 		return done("/policy#"+string(r.ID), "ui.done.saved_with_warning"), err
 	}
@@ -107,9 +107,9 @@ func saveRule(v *visit) (p *page, err error) {
 }
 
 func moveRule(v *visit) (*page, error) {
-	return redirect("/policy#" + v.path("rule")), v.app.MoveRule(v.ctx, v.user, core.RuleID(v.path("rule")), pick(v.field("direction") == "up", -1, 1))
+	return redirect("/policy#" + v.path("rule")), v.services.Rules.Move(v.ctx, v.user, core.RuleID(v.path("rule")), pick(v.field("direction") == "up", -1, 1))
 }
 
 func deleteRule(v *visit) (*page, error) {
-	return done("/policy", "ui.done.rule_deleted"), v.app.DeleteRule(v.ctx, v.user, core.RuleID(v.path("rule")))
+	return done("/policy", "ui.done.rule_deleted"), v.services.Rules.Delete(v.ctx, v.user, core.RuleID(v.path("rule")))
 }

@@ -83,7 +83,7 @@ func (v *visit) setbackNote(setback core.Setback) string {
 
 // expired reports whether the store has dropped one of the user's files.
 func (v *visit) expired(f core.File) bool {
-	_, _, err := v.app.File(v.ctx, v.user, f.ID)
+	_, _, err := v.services.Files.Open(v.ctx, v.user, f.ID)
 	return core.IsNotFound(err)
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/connection"
 )
 
 func sessionRoutes() []route {
@@ -66,15 +66,15 @@ func (v *visit) sessionTitle(s core.Session) string {
 
 func (v *visit) loadWorkspace(s core.Session) (w *workspace, err error) {
 	w = &workspace{current: s}
-	if w.sessions, err = v.app.Sessions(v.ctx, v.user, v.paging()); err != nil {
+	if w.sessions, err = v.services.Sessions.List(v.ctx, v.user, v.paging()); err != nil {
 		return nil, err
 	}
-	if w.hasModel, err = v.app.HasModel(v.ctx); err != nil || s.LastSeq > 0 {
+	if w.hasModel, err = v.services.Models.HasAny(v.ctx); err != nil || s.LastSeq > 0 {
 		return w, err
 	}
-	connections, err := v.app.Connections(v.ctx, v.user)
+	connections, err := v.services.Connections.List(v.ctx, v.user)
 	w.connected = len(connections) > 0
-	w.hasSample = slices.ContainsFunc(connections, func(c app.Connection) bool {
+	w.hasSample = slices.ContainsFunc(connections, func(c connection.Connection) bool {
 		return c.ConnectorID == "resource.database" && slices.ContainsFunc(c.Resources(), func(r protocol.ResourceState) bool { return r.Key == sampleResource })
 	})
 	return w, err
@@ -100,7 +100,7 @@ func showNewSession(v *visit) (*page, error) {
 // showSession shows the messages from the Seq "from" on, or else the newest. A stream
 // names the Seq "since" at which its page began, so that nothing slides away from a reader.
 func showSession(v *visit) (*page, error) {
-	s, err := v.app.Session(v.ctx, v.user, core.SessionID(v.path("session")))
+	s, err := v.services.Sessions.Get(v.ctx, v.user, core.SessionID(v.path("session")))
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func showSession(v *visit) (*page, error) {
 	if err := v.loadThread(w); err != nil {
 		return nil, err
 	}
-	if w.grants, err = v.app.Grants(v.ctx, v.user, s.ID); err != nil {
+	if w.grants, err = v.services.Sessions.Grants(v.ctx, v.user, s.ID); err != nil {
 		return nil, err
 	}
 	return v.workspacePage(w, withQuery(w.path(), anchor, decimal(w.first), "cursor", v.query("cursor"))), nil
@@ -133,14 +133,14 @@ func showSession(v *visit) (*page, error) {
 
 // showSearch lists the sessions that hold the words of a query. It has no stream, because a search is costly.
 func showSearch(v *visit) (*page, error) {
-	found, err := v.app.FindSessions(v.ctx, v.user, v.query("query"), v.paging())
+	found, err := v.services.Sessions.Find(v.ctx, v.user, v.query("query"), v.paging())
 	return &page{title: v.t("ui.sessions.search_sessions"), section: "/sessions", body: v.searchPage(found)}, err
 }
 
 // goToMatch opens a session that a search found: at the message that holds the words, or else at its end.
 func (v *visit) goToMatch(s core.Session) (*page, error) {
 	path := link("sessions", string(s.ID))
-	m, err := v.app.FindMessage(v.ctx, s, v.query("query"))
+	m, err := v.services.Sessions.FindMessage(v.ctx, s, v.query("query"))
 	if core.IsNotFound(err) {
 		return redirect(path), nil
 	}
@@ -163,35 +163,35 @@ func (v *visit) backToSession(err error) (*page, error) {
 func stopSession(v *visit) (*page, error) {
 	turn, _ := strconv.ParseInt(v.field("turn"), 10, 64) // 0 stands for a turn that had not begun
 	if turn == 0 {
-		return v.backToSession(v.app.StopSession(v.ctx, v.user, core.SessionID(v.path("session"))))
+		return v.backToSession(v.services.Sessions.Stop(v.ctx, v.user, core.SessionID(v.path("session"))))
 	}
-	return v.backToSession(v.app.StopTurn(v.ctx, v.user, core.SessionID(v.path("session")), turn))
+	return v.backToSession(v.services.Sessions.StopTurn(v.ctx, v.user, core.SessionID(v.path("session")), turn))
 }
 
 func cancelMessage(v *visit) (*page, error) {
 	seq, _ := strconv.ParseInt(v.field("seq"), 10, 64) // no message has the Seq 0
-	return v.backToSession(v.app.CancelMessage(v.ctx, v.user, core.SessionID(v.path("session")), seq))
+	return v.backToSession(v.services.Sessions.CancelMessage(v.ctx, v.user, core.SessionID(v.path("session")), seq))
 }
 
 func renameSession(v *visit) (*page, error) {
-	return v.backToSession(v.app.RenameSession(v.ctx, v.user, core.SessionID(v.path("session")), v.field("title")))
+	return v.backToSession(v.services.Sessions.Rename(v.ctx, v.user, core.SessionID(v.path("session")), v.field("title")))
 }
 
 func resendReply(v *visit) (*page, error) {
 	seq, _ := strconv.ParseInt(v.field("seq"), 10, 64) // no message has the Seq 0
-	return v.backToSession(v.app.Resend(v.ctx, v.user, core.SessionID(v.path("session")), seq))
+	return v.backToSession(v.services.Sessions.Resend(v.ctx, v.user, core.SessionID(v.path("session")), seq))
 }
 
 func revokeGrant(v *visit) (*page, error) {
-	return v.backToSession(v.app.RevokeGrant(v.ctx, v.user, core.GrantID(v.field("grant"))))
+	return v.backToSession(v.services.Sessions.RevokeGrant(v.ctx, v.user, core.GrantID(v.field("grant"))))
 }
 
 func deleteSession(v *visit) (*page, error) {
-	return done("/sessions", "ui.done.session_deleted"), v.app.DeleteSession(v.ctx, v.user, core.SessionID(v.path("session")))
+	return done("/sessions", "ui.done.session_deleted"), v.services.Sessions.Delete(v.ctx, v.user, core.SessionID(v.path("session")))
 }
 
 func download(v *visit) (*page, error) {
-	f, content, err := v.app.File(v.ctx, v.user, core.FileID(v.path("file")))
+	f, content, err := v.services.Files.Open(v.ctx, v.user, core.FileID(v.path("file")))
 	if err == nil {
 		web.ServeFile(v.w, v.r, f, content)
 	}

@@ -1521,7 +1521,7 @@ func (v *visit) composer(w *workspace) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var71 string
-		templ_7745c5c3_Var71, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("ui.sessions.attach_files_up_to", core.ByteSize(v.app.Limits().MaxFileBytes))).Resolve(ctx)
+		templ_7745c5c3_Var71, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.t("ui.sessions.attach_files_up_to", core.ByteSize(v.services.Files.MaxBytes()))).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/sessions.templ`, Line: 240, Col: 119}
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/session"
 	"github.com/xagent-fleet/xagent/testbed/model"
 )
 
@@ -73,9 +73,9 @@ func TestACanceledCommandKeepsNoSecret(t *testing.T) {
 	s.admin.connect("red")
 	s.addModel(model.Start(t, model.Script(model.Reply{Text: "Thinking", Stall: true})))
 	// The first message has no text, so the session takes its title from the first command.
-	file, err := s.App.SaveFile(t.Context(), s.Admin, "a.txt", "", strings.NewReader("a"))
+	file, err := s.Files.Save(t.Context(), s.Admin, "a.txt", "", strings.NewReader("a"))
 	must(t, err)
-	first, err := s.App.Post(t.Context(), s.Admin, app.Posting{FileIDs: []core.FileID{file.ID}})
+	first, err := s.Sessions.Post(t.Context(), s.Admin, session.Posting{FileIDs: []core.FileID{file.ID}})
 	must(t, err)
 	session := "/sessions/" + string(first.SessionID)
 	for _, command := range []string{
@@ -97,7 +97,7 @@ func TestCallErrorsAreInTheUsersLanguage(t *testing.T) {
 	session := s.admin.post("/sessions", "text", `/tool jam {"text":"x"}`).leads()
 	s.admin.await(session, "connection_not_authenticated").is(200, "jam 需要连接到 resource.jammed")
 
-	_, err := s.App.Connect(t.Context(), s.Admin, "resource.jammed", "open", nil)
+	_, err := s.Connections.Connect(t.Context(), s.Admin, "resource.jammed", "open", nil)
 	must(t, err)
 	s.admin.connect("red")
 	s.admin.post("/policy/rules/new", "tool", "note_read", "then", "deny").leads()
@@ -132,10 +132,10 @@ func TestAgentsConversationsStayApart(t *testing.T) {
 	long := strings.Repeat("c", 600)
 	conversations := []string{"a\xe9", "a\xe8", "a\x00", long + "1", long + "2"}
 	for _, conversation := range append(conversations, conversations...) {
-		_, err := s.App.Ask(t.Context(), s.Admin, conversation, "hello", nil)
+		_, err := s.Sessions.Ask(t.Context(), s.Admin, conversation, "hello", nil)
 		must(t, err)
 	}
-	sessions, err := s.App.Sessions(t.Context(), s.Admin, app.Paging{})
+	sessions, err := s.Sessions.List(t.Context(), s.Admin, core.Paging{})
 	must(t, err)
 	if len(sessions.Items) != len(conversations) {
 		t.Fatalf("%d conversations have %d sessions", len(conversations), len(sessions.Items))
@@ -151,7 +151,7 @@ func TestAnAbandonedQuestionNeverReachesTheModel(t *testing.T) {
 		ended := make(chan struct{})
 		go func() {
 			defer close(ended)
-			_, _ = s.App.Ask(ctx, s.Admin, "c", text, nil)
+			_, _ = s.Sessions.Ask(ctx, s.Admin, "c", text, nil)
 		}()
 		return func() {
 			cancel()
@@ -166,7 +166,7 @@ func TestAnAbandonedQuestionNeverReachesTheModel(t *testing.T) {
 	abandonSecond()
 	abandonFirst()
 
-	_, err := s.App.Ask(t.Context(), s.Admin, "c", "third", nil)
+	_, err := s.Sessions.Ask(t.Context(), s.Admin, "c", "third", nil)
 	must(t, err)
 	if body := string(fake.Requests()[1].Body); strings.Contains(body, "drop everything") {
 		t.Fatalf("the model has read a question that its asker gave up: %s", body)

@@ -72,11 +72,11 @@ func (v *visit) stream(serve handler, refusal error) {
 		return
 	}
 	defer release()
-	hints, cancel := v.app.Watch(v.user)
+	hints, cancel := v.services.Watch(v.user)
 	defer cancel()
 	var events <-chan core.Event
 	if id := v.path("session"); id != "" {
-		if events, cancel, refusal = v.app.WatchSession(v.ctx, v.user, core.SessionID(id)); refusal != nil {
+		if events, cancel, refusal = v.services.Sessions.Watch(v.ctx, v.user, core.SessionID(id)); refusal != nil {
 			v.leave(refusal)
 			return
 		}
@@ -137,7 +137,7 @@ func (v *visit) refresh(serve handler) (next time.Duration, ok bool) {
 	}
 	v.feed.settled = v.feed.settled || p.settled
 	delete(v.feed.sent, "draft")
-	if pending, err := v.app.CountApprovals(v.ctx, v.user); err == nil && !v.patch("menu", v.pendingBadges(pending)) {
+	if pending, err := v.services.Approvals.Count(v.ctx, v.user); err == nil && !v.patch("menu", v.pendingBadges(pending)) {
 		return 0, false
 	}
 	return cmp.Or(p.poll, heartbeat), (p.live == nil || v.patch("page", p.live)) && v.send("ping", "")
@@ -152,7 +152,7 @@ func (v *visit) leave(err error) {
 		v.send("go", "/")
 	default:
 		if v.ctx.Err() == nil {
-			v.app.LogFailure("console stream", err)
+			v.services.LogFailure("console stream", err)
 		}
 	}
 }

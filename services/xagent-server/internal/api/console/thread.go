@@ -52,7 +52,7 @@ func (w *workspace) filesLinkedIn(m core.Message) []core.File {
 }
 
 func (v *visit) loadThread(w *workspace) (err error) {
-	if w.Thread, err = v.app.Thread(v.ctx, w.current, w.first, maxMessages); err != nil {
+	if w.Thread, err = v.services.Sessions.Thread(v.ctx, w.current, w.first, maxMessages); err != nil {
 		return err
 	}
 	w.planned = map[core.CallID]core.PlannedCall{}
@@ -65,7 +65,7 @@ func (v *visit) loadThread(w *workspace) (err error) {
 		if m.ApprovalID == "" {
 			continue
 		}
-		a, err := v.app.Approval(v.ctx, v.user, m.ApprovalID)
+		a, err := v.services.Approvals.Get(v.ctx, v.user, m.ApprovalID)
 		if core.IsNotFound(err) {
 			continue
 		}

@@ -13,7 +13,8 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/redact"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/connection"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 )
 
@@ -23,7 +24,7 @@ const callPoll = 500 * time.Millisecond
 // toolRun is a tool's form, and the call that it last made.
 type toolRun struct {
 	tool       fleet.Tool
-	connection app.Connection
+	connection connection.Connection
 	call       core.Call
 	approval   core.Approval
 }
@@ -45,7 +46,7 @@ func (t toolRun) resource() string {
 }
 
 func (v *visit) findTool() (toolRun, error) {
-	connections, err := v.app.Connections(v.ctx, v.user)
+	connections, err := v.services.Connections.List(v.ctx, v.user)
 	for _, c := range connections {
 		if i := slices.IndexFunc(c.Connector.Tools, func(t fleet.Tool) bool { return t.ID == v.path("tool") }); i >= 0 {
 			return toolRun{tool: c.Connector.Tools[i], connection: c}, nil
@@ -57,10 +58,10 @@ func (v *visit) findTool() (toolRun, error) {
 func showTool(v *visit) (*page, error) {
 	t, err := v.findTool()
 	if id := v.query("call"); id != "" && err == nil {
-		t.call, err = v.app.Call(v.ctx, v.user, core.CallID(id))
+		t.call, err = v.services.Calls.Get(v.ctx, v.user, core.CallID(id))
 	}
 	if t.call.ApprovalID != "" && err == nil {
-		t.approval, err = v.app.Approval(v.ctx, v.user, t.call.ApprovalID)
+		t.approval, err = v.services.Approvals.Get(v.ctx, v.user, t.call.ApprovalID)
 	}
 	if err != nil {
 		return nil, err
@@ -90,15 +91,15 @@ func runTool(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	call := app.DirectCall{ToolID: t.tool.ID, Arguments: arguments, Source: core.SourceConsole, IdempotencyKey: key}
-	t.call, err = v.app.CallTool(v.ctx, v.user, call)
+	call := call.Direct{ToolID: t.tool.ID, Arguments: arguments, Source: core.SourceConsole, IdempotencyKey: key}
+	t.call, err = v.services.Calls.Run(v.ctx, v.user, call)
 	if key != "" && core.KindOf(err) == core.Conflict {
-		t.call, err = v.app.CallByKey(v.ctx, v.user, key) // the same form, whose upload has a new id
+		t.call, err = v.services.Calls.GetByKey(v.ctx, v.user, key) // the same form, whose upload has a new id
 	}
 	if err != nil {
 		return nil, err
 	}
-	if _, err := v.app.Call(v.ctx, v.user, t.call.ID); core.IsNotFound(err) {
+	if _, err := v.services.Calls.Get(v.ctx, v.user, t.call.ID); core.IsNotFound(err) {
 		t.call.Arguments = arguments // a call that was refused at once may have no record to redirect to
 		if t.tool.Describable {
 			t.call.Arguments = redact.Withhold(arguments, t.tool.PlainArguments)
@@ -117,7 +118,7 @@ func (v *visit) formKey(t toolRun, arguments []byte) (string, error) {
 	}
 	// An upload gets a new id each time, so its name and content count instead.
 	if id := v.field(uploadPrefix + protocol.ArgFileRef); id != "" {
-		file, _, err := v.app.File(v.ctx, v.user, core.FileID(id))
+		file, _, err := v.services.Files.Open(v.ctx, v.user, core.FileID(id))
 		if err != nil {
 			return "", err
 		}

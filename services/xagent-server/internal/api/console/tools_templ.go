@@ -96,7 +96,7 @@ func (v *visit) toolPage(t toolRun) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.input(control{name: uploadPrefix + p.name, label: v.t("ui.tools.upload_file"), kind: "file", help: v.t("ui.tools.upload_help", core.ByteSize(v.app.Limits().MaxFileBytes))}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.input(control{name: uploadPrefix + p.name, label: v.t("ui.tools.upload_file"), kind: "file", help: v.t("ui.tools.upload_help", core.ByteSize(v.services.Files.MaxBytes()))}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

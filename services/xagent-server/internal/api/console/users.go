@@ -4,13 +4,13 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/account"
 )
 
 const usageDays = 30
 
 func (v *visit) usage() ([]core.Usage, error) {
-	return v.app.Usage(v.ctx, v.user, v.app.Clock().In(-(usageDays-1)*24*time.Hour))
+	return v.services.Accounts.Usage(v.ctx, v.user, v.services.Clock.In(-(usageDays-1)*24*time.Hour))
 }
 
 // inUserList adds the search and the page in force to a path, so that a change leads back to the same users.
@@ -19,7 +19,7 @@ func (v *visit) inUserList(path string) string {
 }
 
 func showUsers(v *visit) (*page, error) {
-	all, err := v.app.FindUsers(v.ctx, v.user, v.query("query"), v.paging())
+	all, err := v.services.Accounts.FindUsers(v.ctx, v.user, v.query("query"), v.paging())
 	if err != nil {
 		return nil, err
 	}
@@ -28,23 +28,23 @@ func showUsers(v *visit) (*page, error) {
 }
 
 func createUser(v *visit) (*page, error) {
-	_, err := v.app.CreateUser(v.ctx, v.user, v.field("username"), v.form.Get("password"), v.field("role"))
+	_, err := v.services.Accounts.CreateUser(v.ctx, v.user, v.field("username"), v.form.Get("password"), v.field("role"))
 	return done("/users", "ui.done.user_created"), err
 }
 
 func updateUser(v *visit) (*page, error) {
-	var change app.UserChange
+	var change account.UserChange
 	if v.form.Has("new_role") {
 		change.Role = new(v.field("new_role"))
 	}
 	if v.form.Has("disabled") {
 		change.Disabled = new(v.field("disabled") == "true")
 	}
-	u, err := v.app.UpdateUser(v.ctx, v.user, core.UserID(v.path("user")), change)
+	u, err := v.services.Accounts.UpdateUser(v.ctx, v.user, core.UserID(v.path("user")), change)
 	return done(pick(u.ID == v.user.ID && !u.IsAdmin(), "/sessions", v.inUserList("/users")), "ui.done.saved"), err
 }
 
 func resetPassword(v *visit) (*page, error) {
-	err := v.app.ResetPassword(v.ctx, v.user, core.UserID(v.path("user")), v.form.Get("password"))
+	err := v.services.Accounts.ResetPassword(v.ctx, v.user, core.UserID(v.path("user")), v.form.Get("password"))
 	return done(v.inUserList("/users"), "ui.done.password_changed"), err
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
 const (
@@ -108,7 +107,7 @@ func localPath(target, fallback string) string {
 
 func (v *visit) path(name string) string  { return core.Storable(v.r.PathValue(name)) }
 func (v *visit) query(name string) string { return core.Storable(v.r.URL.Query().Get(name)) }
-func (v *visit) paging() app.Paging       { return app.Paging{Cursor: v.query("cursor")} }
+func (v *visit) paging() core.Paging      { return core.Paging{Cursor: v.query("cursor")} }
 func (v *visit) posted() bool             { return v.r.Method == http.MethodPost }
 func (v *visit) loggedIn() bool           { return v.user.ID != "" }
 func (v *visit) scripted() bool           { return v.r.Header.Get(scriptHeader) != "" }
@@ -128,7 +127,7 @@ func (v *visit) admit(level access) error {
 	if v.user.Language == "" && v.r.Header.Get("Accept-Language") != "" {
 		// Notices in chats follow the stored language, and a chat has no browser to ask.
 		v.user.Language = v.language
-		v.app.LogFailure("console", v.app.SavePreferences(v.ctx, v.user, v.user.Preferences))
+		v.services.LogFailure("console", v.services.Accounts.SavePreferences(v.ctx, v.user, v.user.Preferences))
 	}
 	return nil
 }
@@ -139,7 +138,7 @@ func (v *visit) identify() error {
 	if err != nil {
 		return errLoggedOut
 	}
-	u, t, err := v.app.Authenticate(v.ctx, cookie.Value)
+	u, t, err := v.services.Accounts.Authenticate(v.ctx, cookie.Value)
 	if err != nil {
 		return err
 	}
@@ -172,7 +171,7 @@ func (v *visit) askForLogin() {
 // fail shows an error: above the form that caused it if there is one, or else on a page of its own.
 func (v *visit) fail(err error, again handler) {
 	if v.ctx.Err() == nil {
-		v.app.LogFailure("console "+v.r.Pattern, err)
+		v.services.LogFailure("console "+v.r.Pattern, err)
 	}
 	status, text := web.Status(err), v.explain(err)
 	if v.scripted() {
@@ -205,7 +204,7 @@ func (v *visit) answer(p *page, status int) {
 	}
 	var pending int
 	if v.loggedIn() {
-		pending, _ = v.app.CountApprovals(v.ctx, v.user) // a page is of use without its badge
+		pending, _ = v.services.Approvals.Count(v.ctx, v.user) // a page is of use without its badge
 	}
 	var out bytes.Buffer
 	if err := v.layout(p, pending, v.takeFlash()).Render(v.ctx, &out); err != nil {

@@ -10,7 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 )
 
@@ -27,22 +27,22 @@ type status struct {
 }
 
 // run makes a call, or waits for one. What the model can act on is the call's outcome; any other failure is a JSON-RPC error.
-func (h *handler) run(c caller, name string, arguments json.RawMessage) (call core.Call, failure *jsonrpc.Error) {
+func (h *handler) run(c caller, name string, arguments json.RawMessage) (ran core.Call, failure *jsonrpc.Error) {
 	var err error
 	if name == fleet.CallResult {
-		call, err = h.await(c, arguments)
+		ran, err = h.await(c, arguments)
 	} else {
-		call, err = h.execute(c.r.Context(), c.user, app.DirectCall{ToolID: name, Arguments: arguments, Source: core.SourceMCP})
+		ran, err = h.execute(c.r.Context(), c.user, call.Direct{ToolID: name, Arguments: arguments, Source: core.SourceMCP})
 	}
 	switch kind := core.KindOf(err); {
-	case err == nil && call.ErrorCode == protocol.CodeToolNotFound && name != fleet.CallResult:
-		return call, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: call.ErrorMessage}
+	case err == nil && ran.ErrorCode == protocol.CodeToolNotFound && name != fleet.CallResult:
+		return ran, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: ran.ErrorMessage}
 	case err == nil:
-		return call, nil
+		return ran, nil
 	case kind == core.Invalid || kind == core.TooLarge || kind == core.NotFound:
 		return core.Call{Status: core.CallError, ErrorCode: protocol.CodeInvalidArguments, ErrorMessage: err.Error()}, nil
 	}
-	return call, h.failure(c.r.Context(), err)
+	return ran, h.failure(c.r.Context(), err)
 }
 
 func (h *handler) await(c caller, arguments json.RawMessage) (core.Call, error) {
@@ -60,15 +60,15 @@ func (h *handler) await(c caller, arguments json.RawMessage) (core.Call, error) 
 	}
 	wait := defaultWait
 	if seconds, err := in.Wait.Float64(); err == nil {
-		wait = time.Duration(min(max(seconds, 0), app.MaxCallWait.Seconds()) * float64(time.Second))
+		wait = time.Duration(min(max(seconds, 0), call.MaxWait.Seconds()) * float64(time.Second))
 	}
 	ctx := c.r.Context()
-	if approval, err := h.app.Approval(ctx, c.user, core.ApprovalID(id)); err == nil {
+	if approval, err := h.services.Approvals.Get(ctx, c.user, core.ApprovalID(id)); err == nil {
 		id = string(approval.CallID)
 	}
-	call, err := h.app.AwaitCallUntil(ctx, c.user, core.CallID(id), wait, h.options.Closing)
+	call, err := h.services.Calls.Await(ctx, c.user, core.CallID(id), wait, h.options.Closing)
 	if err == nil {
-		_, _, err = h.app.AuthenticateBearer(ctx, c.r.Header.Get("Authorization")) // the token may have ended meanwhile
+		_, _, err = h.services.Accounts.AuthenticateBearer(ctx, c.r.Header.Get("Authorization")) // the token may have ended meanwhile
 	}
 	return call, err
 }

@@ -17,7 +17,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 )
 
 const (
@@ -32,11 +32,11 @@ const instructions = `These tools act on the user's own connections in xAgent, u
 	`A file in a result is at /api/v1/files/{file_ref} on this server, with the same token.`
 
 type handler struct {
-	app     *app.App
-	options web.Options
-	sdk     http.Handler
-	// execute is App.CallTool.
-	execute func(context.Context, core.User, app.DirectCall) (core.Call, error)
+	services *web.Services
+	options  web.Options
+	sdk      http.Handler
+	// execute is Calls.Run.
+	execute func(context.Context, core.User, call.Direct) (core.Call, error)
 	// resultMeta is the JSON that names the server in a result.
 	resultMeta []byte
 }
@@ -50,10 +50,10 @@ type caller struct {
 type callerKey struct{}
 
 // New returns the handler of /mcp. It takes a token of either scope.
-func New(a *app.App, o web.Options) http.Handler { return newHandler(a, o) }
+func New(a *web.Services, o web.Options) http.Handler { return newHandler(a, o) }
 
-func newHandler(a *app.App, o web.Options) *handler {
-	h := &handler{app: a, options: o, execute: a.CallTool}
+func newHandler(a *web.Services, o web.Options) *handler {
+	h := &handler{services: a, options: o, execute: a.Calls.Run}
 	self := &sdk.Implementation{Name: "xagent", Title: "xAgent", Version: strings.TrimSpace(o.Version)}
 	h.resultMeta, _ = json.Marshal(sdk.Meta{sdk.MetaKeyServerInfo: self}) // it holds only strings
 	// One server with no tools of its own serves every user: dispatch answers for the caller's.
@@ -68,12 +68,12 @@ func newHandler(a *app.App, o web.Options) *handler {
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	user, _, err := h.app.AuthenticateBearer(r.Context(), r.Header.Get("Authorization"))
+	user, _, err := h.services.Accounts.AuthenticateBearer(r.Context(), r.Header.Get("Authorization"))
 	if err != nil {
 		if core.KindOf(err) == core.Unauthorized {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 		}
-		h.app.LogFailure("mcp", err)
+		h.services.LogFailure("mcp", err)
 		http.Error(w, web.Message(err), web.Status(err))
 		return
 	}
@@ -129,7 +129,7 @@ func (h *handler) dispatch(next sdk.MethodHandler) sdk.MethodHandler {
 // failure is the JSON-RPC error for what is no tool's outcome.
 func (h *handler) failure(ctx context.Context, err error) *jsonrpc.Error {
 	if ctx.Err() == nil && !errors.Is(err, context.Canceled) {
-		h.app.LogFailure("mcp", err)
+		h.services.LogFailure("mcp", err)
 	}
 	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: web.Message(err)}
 }

@@ -14,13 +14,13 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 )
 
 // outcomes has a tool for each way that a call can end. Any other tool echoes its arguments.
 func outcomes() *handler {
-	h := newHandler(nil, web.Options{Version: "1.2.3"})
-	h.execute = func(_ context.Context, _ core.User, d app.DirectCall) (core.Call, error) {
+	h := newHandler(&web.Services{LogFailure: func(string, error) {}}, web.Options{Version: "1.2.3"})
+	h.execute = func(_ context.Context, _ core.User, d call.Direct) (core.Call, error) {
 		switch d.ToolID {
 		case "waits":
 			return core.Call{ID: "call_1", Status: core.CallWaiting, ApprovalID: "apr_1"}, nil
@@ -102,7 +102,7 @@ func BenchmarkCall(b *testing.B) {
 	for _, rows := range []int{1, 500} {
 		h := outcomes()
 		result := []byte(`{"rows":[` + strings.Repeat(`[12345,"customer 123","2026-01-01T00:00:00Z","123.45"],`, rows) + `[]]}`)
-		h.execute = func(context.Context, core.User, app.DirectCall) (core.Call, error) {
+		h.execute = func(context.Context, core.User, call.Direct) (core.Call, error) {
 			return core.Call{Status: core.CallOK, Result: result}, nil
 		}
 		for _, path := range []string{"plain", "sdk"} {

@@ -21,7 +21,7 @@ var callResultTool = &sdk.Tool{
 }
 
 func (h *handler) listTools(c caller) (sdk.Result, error) {
-	offered, err := h.app.Tools(c.r.Context(), c.user)
+	offered, err := h.services.Calls.Tools(c.r.Context(), c.user)
 	if err != nil {
 		return nil, h.failure(c.r.Context(), err)
 	}

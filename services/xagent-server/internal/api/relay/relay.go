@@ -17,7 +17,6 @@ import (
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
 const (
@@ -40,15 +39,15 @@ var errNoAnswer = core.NewError(core.Unavailable, "connector.relay_no_answer")
 type relay struct {
 	target    func(connectorID core.ConnectorID, path string) (*url.URL, error)
 	options   web.Options
-	quota     *app.Quota
+	quota     *web.Quota
 	transport *http.Transport
 }
 
 // New returns the handler of /relay/{card id}/{path...}.
-func New(a *app.App, o web.Options) http.Handler { return newRelay(a.RelayTarget, o) }
+func New(a *web.Services, o web.Options) http.Handler { return newRelay(a.Connections.RelayTarget, o) }
 
 func newRelay(target func(connectorID core.ConnectorID, path string) (*url.URL, error), o web.Options) *relay {
-	return &relay{target: target, options: o, quota: &app.Quota{Name: "server.relayed_connections", Total: maxRelays, Each: maxAddressRelays},
+	return &relay{target: target, options: o, quota: &web.Quota{Name: "server.relayed_connections", Total: maxRelays, Each: maxAddressRelays},
 		transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: handshakeTimeout}).DialContext,
 			TLSHandshakeTimeout: handshakeTimeout, ResponseHeaderTimeout: handshakeTimeout, MaxResponseHeaderBytes: 64 << 10}}
 }

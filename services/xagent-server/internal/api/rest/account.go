@@ -30,12 +30,12 @@ func (s *server) login(ctx context.Context, c *caller, in *struct {
 		Password string `json:"password"`
 	}
 }) (loginView, error) {
-	token, err := s.app.Login(ctx, in.Body.Username, in.Body.Password, s.options.ClientAddress(c.r))
+	token, err := s.services.Accounts.Login(ctx, in.Body.Username, in.Body.Password, s.options.ClientAddress(c.r))
 	return loginView{token.Reveal()}, err
 }
 
 func (s *server) logout(ctx context.Context, c *caller, _ *none) error {
-	return s.app.RevokeToken(ctx, c.user, c.token.ID)
+	return s.services.Accounts.RevokeToken(ctx, c.user, c.token.ID)
 }
 
 type setupView struct {
@@ -43,7 +43,7 @@ type setupView struct {
 }
 
 func (s *server) getSetup(ctx context.Context, _ *caller, _ *none) (setupView, error) {
-	needed, err := s.app.NeedsSetup(ctx)
+	needed, err := s.services.Accounts.NeedsSetup(ctx)
 	return setupView{needed}, err
 }
 
@@ -54,7 +54,7 @@ func (s *server) setup(ctx context.Context, _ *caller, in *struct {
 		Password string `json:"password"`
 	}
 }) (loginView, error) {
-	token, err := s.app.Setup(ctx, in.Body.Token, in.Body.Username, in.Body.Password)
+	token, err := s.services.Accounts.Setup(ctx, in.Body.Token, in.Body.Username, in.Body.Password)
 	return loginView{token.Reveal()}, err
 }
 
@@ -75,9 +75,9 @@ type meView struct {
 }
 
 func (s *server) me(ctx context.Context, c *caller, _ *none) (me meView, err error) {
-	me = meView{ID: c.user.ID, Username: c.user.Username, Role: c.user.Role, Preferences: preferencesView(c.user.Preferences), MaxFileBytes: s.app.Limits().MaxFileBytes}
-	if me.PendingApprovals, err = s.app.CountApprovals(ctx, c.user); err == nil {
-		me.HasModel, err = s.app.HasModel(ctx)
+	me = meView{ID: c.user.ID, Username: c.user.Username, Role: c.user.Role, Preferences: preferencesView(c.user.Preferences), MaxFileBytes: s.services.Files.MaxBytes()}
+	if me.PendingApprovals, err = s.services.Approvals.Count(ctx, c.user); err == nil {
+		me.HasModel, err = s.services.Models.HasAny(ctx)
 	}
 	return me, err
 }
@@ -102,7 +102,7 @@ func (s *server) setPreferences(ctx context.Context, c *caller, in *struct {
 	if in.Body.Simple != nil {
 		p.Simple = *in.Body.Simple
 	}
-	return preferencesView(p), s.app.SavePreferences(ctx, c.user, p)
+	return preferencesView(p), s.services.Accounts.SavePreferences(ctx, c.user, p)
 }
 
 func (s *server) changePassword(ctx context.Context, c *caller, in *struct {
@@ -111,7 +111,7 @@ func (s *server) changePassword(ctx context.Context, c *caller, in *struct {
 		Password string `json:"password"`
 	}
 }) error {
-	return s.app.ChangePassword(ctx, c.user, c.token, in.Body.Current, in.Body.Password)
+	return s.services.Accounts.ChangePassword(ctx, c.user, c.token, in.Body.Current, in.Body.Password)
 }
 
 type tokenView struct {
@@ -127,7 +127,7 @@ func viewToken(t core.Token) tokenView {
 }
 
 func (s *server) listTokens(ctx context.Context, c *caller, in *Paging) (list[tokenView], error) {
-	all, err := s.app.Tokens(ctx, c.user)
+	all, err := s.services.Accounts.Tokens(ctx, c.user)
 	return cut(all, err, *in, viewToken)
 }
 
@@ -137,12 +137,12 @@ func (s *server) createToken(ctx context.Context, c *caller, in *struct {
 		Scope string `json:"scope" doc:"tools or full."`
 	}
 }) (tokenView, error) {
-	t, text, err := s.app.CreateToken(ctx, c.user, in.Body.Name, in.Body.Scope)
+	t, text, err := s.services.Accounts.CreateToken(ctx, c.user, in.Body.Name, in.Body.Scope)
 	v := viewToken(t)
 	v.Token = text.Reveal()
 	return v, err
 }
 
 func (s *server) revokeToken(ctx context.Context, c *caller, in *Path) error {
-	return s.app.RevokeToken(ctx, c.user, core.TokenID(in.ID))
+	return s.services.Accounts.RevokeToken(ctx, c.user, core.TokenID(in.ID))
 }

@@ -61,12 +61,12 @@ func (c *caller) viewApproval(a core.Approval) approvalView {
 }
 
 func (s *server) listApprovals(ctx context.Context, c *caller, in *Paging) (list[approvalView], error) {
-	page, err := s.app.Approvals(ctx, c.user, in.paging())
+	page, err := s.services.Approvals.List(ctx, c.user, in.paging())
 	return listOf(page, c.viewApproval), err
 }
 
 func (s *server) getApproval(ctx context.Context, c *caller, in *Path) (approvalView, error) {
-	approval, err := s.app.Approval(ctx, c.user, core.ApprovalID(in.ID))
+	approval, err := s.services.Approvals.Get(ctx, c.user, core.ApprovalID(in.ID))
 	return c.viewApproval(approval), err
 }
 
@@ -82,7 +82,7 @@ func (s *server) decide(ctx context.Context, c *caller, in *struct {
 		return approvalView{}, core.NewError(core.Invalid, "approval.bad_decision")
 	}
 	approve := decision == core.CommandApprove
-	approval, err := s.app.Decide(ctx, c.user, core.ApprovalID(in.ID), approve, approve && in.Body.ForSession)
+	approval, err := s.services.Approvals.Decide(ctx, c.user, core.ApprovalID(in.ID), approve, approve && in.Body.ForSession)
 	return c.viewApproval(approval), err
 }
 
@@ -96,12 +96,12 @@ type grantView struct {
 }
 
 func (s *server) listGrants(ctx context.Context, c *caller, in *listUnder) (list[grantView], error) {
-	all, err := s.app.Grants(ctx, c.user, core.SessionID(in.ID))
+	all, err := s.services.Sessions.Grants(ctx, c.user, core.SessionID(in.ID))
 	return cut(all, err, in.Paging, func(g core.Grant) grantView {
 		return grantView{ID: g.ID, SessionID: g.SessionID, ToolID: g.ToolID, Connector: g.ConnectorID, Resource: g.Resource, CreatedAt: g.CreatedAt}
 	})
 }
 
 func (s *server) revokeGrant(ctx context.Context, c *caller, in *Path) error {
-	return s.app.RevokeGrant(ctx, c.user, core.GrantID(in.ID))
+	return s.services.Sessions.RevokeGrant(ctx, c.user, core.GrantID(in.ID))
 }

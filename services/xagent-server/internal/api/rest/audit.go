@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
 const exportTimeout = 30 * time.Minute
@@ -88,14 +87,14 @@ func (s *server) listAudit(ctx context.Context, c *caller, in *struct {
 	if err != nil {
 		return list[auditView]{}, err
 	}
-	page, err := s.app.Audit(ctx, c.user, filter, in.paging())
+	page, err := s.services.Audit.List(ctx, c.user, filter, in.paging())
 	return listOf(page, func(e core.AuditEntry) auditView { return auditView(e) }), err
 }
 
 func (s *server) exportAudit(ctx context.Context, c *caller, in *AuditQuery) error {
 	filter, err := in.filter()
 	if err == nil {
-		_, err = s.app.Audit(ctx, c.user, filter, app.Paging{Size: 1}) // while a failure can still be a problem
+		_, err = s.services.Audit.List(ctx, c.user, filter, core.Paging{Size: 1}) // while a failure can still be a problem
 	}
 	if err != nil {
 		return err
@@ -103,9 +102,9 @@ func (s *server) exportAudit(ctx context.Context, c *caller, in *AuditQuery) err
 	c.w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 	c.w.Header().Set("Content-Disposition", `attachment; filename="audit.csv"`)
 	_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(exportTimeout))
-	if err := s.app.ExportAudit(ctx, c.user, filter, c.w); err != nil {
+	if err := s.services.Audit.Export(ctx, c.user, filter, c.w); err != nil {
 		if ctx.Err() == nil {
-			s.app.LogFailure("rest exportAudit", err)
+			s.services.LogFailure("rest exportAudit", err)
 		}
 		panic(http.ErrAbortHandler) // breaks the connection, so that half a log does not pass for the whole
 	}

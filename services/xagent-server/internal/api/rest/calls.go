@@ -8,7 +8,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 )
 
@@ -35,7 +35,7 @@ func viewTool(t fleet.Tool) toolView {
 }
 
 func (s *server) listTools(ctx context.Context, c *caller, in *Paging) (list[toolView], error) {
-	all, err := s.app.Tools(ctx, c.user)
+	all, err := s.services.Calls.Tools(ctx, c.user)
 	return cut(all, err, *in, viewTool)
 }
 
@@ -66,7 +66,7 @@ func (s *server) callTool(ctx context.Context, c *caller, in *struct {
 		Arguments json.RawMessage `json:"arguments,omitempty" doc:"An object that fits the tool's input schema."`
 	}
 }) (callView, error) {
-	call, err := s.app.CallTool(ctx, c.user, app.DirectCall{ToolID: in.ToolID, Arguments: in.Body.Arguments, Source: core.SourceREST, IdempotencyKey: in.IdempotencyKey})
+	call, err := s.services.Calls.Run(ctx, c.user, call.Direct{ToolID: in.ToolID, Arguments: in.Body.Arguments, Source: core.SourceREST, IdempotencyKey: in.IdempotencyKey})
 	return viewCall(call), err
 }
 
@@ -75,10 +75,10 @@ func (s *server) getCall(ctx context.Context, c *caller, in *struct {
 	Wait int32 `query:"wait" minimum:"0" doc:"Seconds to wait for the outcome. More than 50 counts as 50."`
 }) (callView, error) {
 	if in.Wait == 0 {
-		call, err := s.app.Call(ctx, c.user, core.CallID(in.ID))
+		call, err := s.services.Calls.Get(ctx, c.user, core.CallID(in.ID))
 		return viewCall(call), err
 	}
-	call, err := s.app.AwaitCallUntil(ctx, c.user, core.CallID(in.ID), time.Duration(in.Wait)*time.Second, s.options.Closing)
+	call, err := s.services.Calls.Await(ctx, c.user, core.CallID(in.ID), time.Duration(in.Wait)*time.Second, s.options.Closing)
 	if err == nil {
 		err = s.authorize(ctx, c, anyToken) // the token may have ended meanwhile
 	}

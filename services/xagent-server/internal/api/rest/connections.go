@@ -5,7 +5,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/connection"
 )
 
 func (s *server) connectionRoutes() {
@@ -34,7 +34,7 @@ type authView struct {
 	PollInterval int64               `json:"poll_interval_millis,omitempty"`
 }
 
-func viewAuth(l app.Login) authView {
+func viewAuth(l connection.Login) authView {
 	return authView{ID: l.ConnectionID, Connector: l.ConnectorID, Status: l.Status, FlowID: l.FlowID, SessionID: l.SessionID, Message: l.Message,
 		QRText: l.QRText, QRImage: l.QRImage, PairingCode: l.PairingCode, Fields: l.Fields, ExpiresAt: l.ExpiresAt, PollInterval: l.PollInterval}
 }
@@ -61,7 +61,7 @@ type heldView struct {
 	Reason    string         `json:"reason,omitempty"`
 }
 
-func viewConnection(c app.Connection) connectionView {
+func viewConnection(c connection.Connection) connectionView {
 	v := connectionView{ID: c.ID, Connector: c.ConnectorID, Name: c.Connector.Card.Connector.Name, Health: c.Connector.Health, Status: c.Status(),
 		Resources: append([]protocol.ResourceState{}, c.Resources()...), Tools: []protocol.ToolState{}, CreatedAt: c.CreatedAt}
 	v.Reason = c.Reason()
@@ -78,7 +78,7 @@ func viewConnection(c app.Connection) connectionView {
 }
 
 func (s *server) listConnections(ctx context.Context, c *caller, in *Paging) (list[connectionView], error) {
-	all, err := s.app.Connections(ctx, c.user)
+	all, err := s.services.Connections.List(ctx, c.user)
 	return cut(all, err, *in, viewConnection)
 }
 
@@ -89,19 +89,19 @@ func (s *server) connect(ctx context.Context, c *caller, in *struct {
 		Input     map[string]inputValue `json:"input,omitempty" doc:"The flow's fields, and resource_key. The server stores none of it."`
 	}
 }) (authView, error) {
-	login, err := s.app.Connect(ctx, c.user, in.Body.Connector, in.Body.FlowID, inputOf(in.Body.Input))
+	login, err := s.services.Connections.Connect(ctx, c.user, in.Body.Connector, in.Body.FlowID, inputOf(in.Body.Input))
 	return viewAuth(login), err
 }
 
 // getConnection also polls a login in progress, so that a client which only watches the status sees it end.
 func (s *server) getConnection(ctx context.Context, c *caller, in *Path) (connectionView, error) {
-	connection, err := s.app.Connection(ctx, c.user, core.ConnectionID(in.ID))
+	connection, err := s.services.Connections.Get(ctx, c.user, core.ConnectionID(in.ID))
 	var auth *authView
 	if err == nil && connection.AuthSessionID != "" && connection.Connector.Health != core.Offline {
-		switch login, pollErr := s.app.ContinueLogin(ctx, c.user, core.ConnectionID(in.ID), nil, false); {
+		switch login, pollErr := s.services.Connections.ContinueLogin(ctx, c.user, core.ConnectionID(in.ID), nil, false); {
 		case pollErr != nil: // what was last known still stands
 		case login.Status == protocol.AuthAuthenticated:
-			connection, err = s.app.Connection(ctx, c.user, core.ConnectionID(in.ID))
+			connection, err = s.services.Connections.Get(ctx, c.user, core.ConnectionID(in.ID))
 		default:
 			auth = new(viewAuth(login))
 		}
@@ -118,7 +118,7 @@ func (s *server) checkConnection(ctx context.Context, c *caller, in *struct {
 	Path
 	ResourceKey string `query:"resource_key" doc:"Tries only the login to this resource."`
 }) (connectionView, error) {
-	connection, checked, err := s.app.CheckConnection(ctx, c.user, core.ConnectionID(in.ID), in.ResourceKey)
+	connection, checked, err := s.services.Connections.Check(ctx, c.user, core.ConnectionID(in.ID), in.ResourceKey)
 	if err != nil {
 		return connectionView{}, err
 	}
@@ -135,7 +135,7 @@ func (s *server) disconnect(ctx context.Context, c *caller, in *struct {
 	if core.Trim(in.ResourceKey) == "" && c.r.URL.Query().Has(protocol.ArgResourceKey) {
 		return core.NewError(core.Invalid, "connection.empty_resource_key")
 	}
-	return s.app.Disconnect(ctx, c.user, core.ConnectionID(in.ID), in.ResourceKey)
+	return s.services.Connections.Disconnect(ctx, c.user, core.ConnectionID(in.ID), in.ResourceKey)
 }
 
 func (s *server) continueLogin(ctx context.Context, c *caller, in *struct {
@@ -145,10 +145,10 @@ func (s *server) continueLogin(ctx context.Context, c *caller, in *struct {
 		Refresh bool                  `json:"refresh,omitempty"`
 	}
 }) (authView, error) {
-	login, err := s.app.ContinueLogin(ctx, c.user, core.ConnectionID(in.ID), inputOf(in.Body.Input), in.Body.Refresh)
+	login, err := s.services.Connections.ContinueLogin(ctx, c.user, core.ConnectionID(in.ID), inputOf(in.Body.Input), in.Body.Refresh)
 	return viewAuth(login), err
 }
 
 func (s *server) cancelLogin(ctx context.Context, c *caller, in *Path) error {
-	return s.app.CancelLogin(ctx, c.user, core.ConnectionID(in.ID))
+	return s.services.Connections.CancelLogin(ctx, c.user, core.ConnectionID(in.ID))
 }

@@ -11,8 +11,9 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/connection"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/registry"
 )
 
 func (s *server) connectorRoutes() {
@@ -69,7 +70,7 @@ func connectorAnswer(c fleet.Status, err error) (connectorView, error) {
 }
 
 func (s *server) listConnectors(_ context.Context, c *caller, in *Paging) (list[connectorView], error) {
-	all, err := s.app.Connectors(c.user)
+	all, err := s.services.Connectors.List(c.user)
 	return cut(all, err, *in, viewConnector)
 }
 
@@ -79,11 +80,11 @@ func (s *server) addConnector(ctx context.Context, c *caller, in *struct {
 		APIKey string `json:"api_key,omitempty"`
 	}
 }) (connectorView, error) {
-	return connectorAnswer(s.app.AddConnector(ctx, c.user, in.Body.URL, secret.Value(in.Body.APIKey)))
+	return connectorAnswer(s.services.Connectors.Add(ctx, c.user, in.Body.URL, secret.Value(in.Body.APIKey)))
 }
 
 func (s *server) getConnector(ctx context.Context, c *caller, in *Path) (connectorView, error) {
-	status, err := s.app.Connector(ctx, c.user, core.ConnectorID(in.ID))
+	status, err := s.services.Connectors.Get(ctx, c.user, core.ConnectorID(in.ID))
 	v, err := connectorAnswer(status, err)
 	v.Card, v.Skill = status.Card, status.Skill
 	v.Probes = views(status.Probes, func(p fleet.Probe) probeView { return probeView{At: p.At, Millis: p.Took.Milliseconds(), OK: p.OK} })
@@ -100,8 +101,8 @@ func (s *server) updateConnector(ctx context.Context, c *caller, in *struct {
 		Shared   *bool    `json:"shared,omitempty" doc:"A chat message that names no sender is not taken for the owner's."`
 	}
 }) (connectorView, error) {
-	change := app.ConnectorChange{URL: in.Body.URL, APIKey: (*secret.Value)(in.Body.APIKey), Disabled: in.Body.Disabled, Shared: in.Body.Shared}
-	return connectorAnswer(s.app.UpdateConnector(ctx, c.user, core.ConnectorID(in.ID), change))
+	change := registry.Change{URL: in.Body.URL, APIKey: (*secret.Value)(in.Body.APIKey), Disabled: in.Body.Disabled, Shared: in.Body.Shared}
+	return connectorAnswer(s.services.Connectors.Update(ctx, c.user, core.ConnectorID(in.ID), change))
 }
 
 // removal has a body only if the connector did not erase every login.
@@ -116,7 +117,7 @@ type removalView struct {
 }
 
 func (s *server) removeConnector(ctx context.Context, c *caller, in *Path) (*removal, error) {
-	unerased, err := s.app.RemoveConnector(ctx, c.user, core.ConnectorID(in.ID))
+	unerased, err := s.services.Connectors.Remove(ctx, c.user, core.ConnectorID(in.ID))
 	if err != nil || unerased == 0 {
 		return &removal{Status: http.StatusNoContent}, err
 	}
@@ -125,7 +126,7 @@ func (s *server) removeConnector(ctx context.Context, c *caller, in *Path) (*rem
 }
 
 func (s *server) probeConnector(ctx context.Context, c *caller, in *Path) (connectorView, error) {
-	return connectorAnswer(s.app.ProbeConnector(ctx, c.user, core.ConnectorID(in.ID)))
+	return connectorAnswer(s.services.Connectors.Probe(ctx, c.user, core.ConnectorID(in.ID)))
 }
 
 type offeringView struct {
@@ -140,7 +141,7 @@ type offeringView struct {
 	Tools       []toolView          `json:"tools" nullable:"false"`
 }
 
-func viewOffering(o app.Offering) offeringView {
+func viewOffering(o connection.Offering) offeringView {
 	v := offeringView{ID: core.ConnectorID(o.Card.ID), Name: o.Card.Connector.Name, Description: o.Card.Connector.Description, Version: o.Card.Connector.Version,
 		Health: o.Health, WrongKey: o.WrongKey,
 		Flows: append([]protocol.AuthFlow{}, o.Card.AuthFlows...), Resources: []protocol.Resource{},
@@ -156,14 +157,14 @@ func viewOffering(o app.Offering) offeringView {
 }
 
 func (s *server) listCatalog(_ context.Context, _ *caller, in *Paging) (list[offeringView], error) {
-	return cut(s.app.Catalog(), nil, *in, viewOffering)
+	return cut(s.services.Connections.Catalog(), nil, *in, viewOffering)
 }
 
 func (s *server) downloadFlowFile(ctx context.Context, c *caller, in *struct {
 	Path
 	FlowID string `path:"flow_id"`
 }) error {
-	f, data, err := s.app.FlowDownload(ctx, core.ConnectorID(in.ID), in.FlowID)
+	f, data, err := s.services.Connections.FlowDownload(ctx, core.ConnectorID(in.ID), in.FlowID)
 	if err == nil {
 		web.ServeFile(c.w, c.r, core.File{Name: f.Name, MIMEType: f.MIMEType, Size: int64(len(data))}, bytes.NewReader(data))
 	}

@@ -6,8 +6,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
 const (
@@ -30,23 +30,23 @@ func (s *server) followSession(ctx context.Context, c *caller, in *struct {
 	After       int64 `query:"after" minimum:"0" doc:"Leaves out the messages up to this seq."`
 	LastEventID int64 `header:"Last-Event-ID" minimum:"0" doc:"The same, and it counts first."`
 }) error {
-	hints, cancel, err := s.app.WatchSession(ctx, c.user, core.SessionID(in.ID))
+	hints, cancel, err := s.services.Sessions.Watch(ctx, c.user, core.SessionID(in.ID))
 	if err != nil {
 		return err
 	}
 	defer cancel()
-	session, err := s.app.Session(ctx, c.user, core.SessionID(in.ID))
+	session, err := s.services.Sessions.Get(ctx, c.user, core.SessionID(in.ID))
 	if err != nil {
 		return err
 	}
-	return s.follow(ctx, c, hints, &sessionFollower{app: s.app, user: c.user, id: core.SessionID(in.ID), seq: min(cmp.Or(in.LastEventID, in.After), session.LastSeq)})
+	return s.follow(ctx, c, hints, &sessionFollower{services: s.services, user: c.user, id: core.SessionID(in.ID), seq: min(cmp.Or(in.LastEventID, in.After), session.LastSeq)})
 }
 
 // sessionFollower sends each message once and in order, from the store. Only deltas and updates can be lost.
 type sessionFollower struct {
-	app  *app.App
-	user core.User
-	id   core.SessionID
+	services *web.Services
+	user     core.User
+	id       core.SessionID
 
 	seq   int64
 	state core.SessionState
@@ -103,7 +103,7 @@ func (f *sessionFollower) handle(ctx context.Context, out *eventWriter, hint cor
 // sendUpdate sends a message again. A user message changes when its turn begins or is canceled, a reply as it is
 // delivered, and any message when a secret in it is hidden.
 func (f *sessionFollower) sendUpdate(ctx context.Context, out *eventWriter, seq int64) error {
-	again, err := f.app.MessagesAfter(ctx, f.user, f.id, seq-1, 1)
+	again, err := f.services.Sessions.MessagesAfter(ctx, f.user, f.id, seq-1, 1)
 	if err != nil || len(again) == 0 {
 		return err
 	}
@@ -116,7 +116,7 @@ func (f *sessionFollower) sendUpdate(ctx context.Context, out *eventWriter, seq 
 }
 
 func (f *sessionFollower) poll(ctx context.Context, out *eventWriter) error {
-	session, err := f.app.Session(ctx, f.user, f.id)
+	session, err := f.services.Sessions.Get(ctx, f.user, f.id)
 	if err == nil {
 		err = f.sendThrough(ctx, out, session.LastSeq)
 	}
@@ -128,7 +128,7 @@ func (f *sessionFollower) poll(ctx context.Context, out *eventWriter) error {
 
 func (f *sessionFollower) sendThrough(ctx context.Context, out *eventWriter, last int64) error {
 	for f.seq < last && out.err == nil {
-		batch, err := f.app.MessagesAfter(ctx, f.user, f.id, f.seq, int(min(last-f.seq, replayBatch)))
+		batch, err := f.services.Sessions.MessagesAfter(ctx, f.user, f.id, f.seq, int(min(last-f.seq, replayBatch)))
 		if err != nil || len(batch) == 0 {
 			return err
 		}
@@ -153,7 +153,7 @@ func (f *sessionFollower) sendState(out *eventWriter, state core.SessionState) {
 }
 
 func (s *server) followChanges(ctx context.Context, c *caller, _ *none) error {
-	hints, cancel := s.app.Watch(c.user)
+	hints, cancel := s.services.Watch(c.user)
 	defer cancel()
 	return s.follow(ctx, c, hints, changeFollower{hints})
 }

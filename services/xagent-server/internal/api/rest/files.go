@@ -40,7 +40,7 @@ func viewFile(f core.File) fileView {
 }
 
 func (s *server) uploadFile(ctx context.Context, c *caller, _ *none) (fileView, error) {
-	limit := s.app.Limits().MaxFileBytes
+	limit := s.services.Files.MaxBytes()
 	if c.r.ContentLength > limit+formOverhead {
 		return fileView{}, core.NewError(core.TooLarge, "file.too_large", core.ByteSize(limit))
 	}
@@ -50,7 +50,7 @@ func (s *server) uploadFile(ctx context.Context, c *caller, _ *none) (fileView, 
 	for err == nil {
 		part, partErr := form.NextPart()
 		if err = partErr; err == nil && part.FormName() == "file" {
-			f, err := s.app.SaveFile(ctx, c.user, part.FileName(), part.Header.Get("Content-Type"), part)
+			f, err := s.services.Files.Save(ctx, c.user, part.FileName(), part.Header.Get("Content-Type"), part)
 			return viewFile(f), err
 		}
 	}
@@ -74,7 +74,7 @@ func (b *pacedBody) Read(p []byte) (int, error) {
 }
 
 func (s *server) downloadFile(ctx context.Context, c *caller, in *Path) error {
-	f, content, err := s.app.File(ctx, c.user, core.FileID(in.ID))
+	f, content, err := s.services.Files.Open(ctx, c.user, core.FileID(in.ID))
 	if err == nil {
 		web.ServeFile(c.w, c.r, f, content)
 	}
@@ -82,6 +82,6 @@ func (s *server) downloadFile(ctx context.Context, c *caller, in *Path) error {
 }
 
 func (s *server) listSessionFiles(ctx context.Context, c *caller, in *listUnder) (list[fileView], error) {
-	all, err := s.app.SessionFiles(ctx, c.user, core.SessionID(in.ID))
+	all, err := s.services.Sessions.Files(ctx, c.user, core.SessionID(in.ID))
 	return cut(all, err, in.Paging, viewFile)
 }

@@ -4,7 +4,6 @@ import (
 	"strconv"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
 // Paging is the input of a list. Huma sees only an embedded type that is exported.
@@ -13,7 +12,7 @@ type Paging struct {
 	Limit  int    `query:"limit" minimum:"0" doc:"The size of a page. More than 1000 counts as 1000."`
 }
 
-func (p Paging) paging() app.Paging { return app.Paging{Cursor: p.Cursor, Size: p.Limit} }
+func (p Paging) paging() core.Paging { return core.Paging{Cursor: p.Cursor, Size: p.Limit} }
 
 // listUnder is the input of a list that belongs to one object.
 type listUnder struct {
@@ -51,7 +50,7 @@ func cut[T, V any](all []T, err error, p Paging, view func(T) V) (list[V], error
 		}
 	}
 	page := core.Page[T]{Items: all[min(start, len(all)):]}
-	if size := min(p.Limit, app.MaxPageSize); size > 0 && size < len(page.Items) {
+	if size := min(p.Limit, core.MaxPageSize); size > 0 && size < len(page.Items) {
 		page.Items, page.Next = page.Items[:size], strconv.Itoa(start+size)
 	}
 	return listOf(page, view), nil

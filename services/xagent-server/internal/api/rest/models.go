@@ -70,12 +70,12 @@ func set[T any](field, given *T) {
 }
 
 func (s *server) listModels(ctx context.Context, c *caller, in *Paging) (list[modelView], error) {
-	all, err := s.app.Models(ctx, c.user)
+	all, err := s.services.Models.List(ctx, c.user)
 	return cut(all, err, *in, viewModel)
 }
 
 func (s *server) addModel(ctx context.Context, c *caller, in *body[modelSettings]) (modelView, error) {
-	m, err := s.app.SaveModel(ctx, c.user, in.Body.applyTo(core.Model{}))
+	m, err := s.services.Models.Save(ctx, c.user, in.Body.applyTo(core.Model{}))
 	return viewModel(m), err
 }
 
@@ -83,7 +83,7 @@ func (s *server) updateModel(ctx context.Context, c *caller, in *struct {
 	Path
 	Body modelSettings
 }) (modelView, error) {
-	all, err := s.app.Models(ctx, c.user)
+	all, err := s.services.Models.List(ctx, c.user)
 	if err != nil {
 		return modelView{}, err
 	}
@@ -91,16 +91,16 @@ func (s *server) updateModel(ctx context.Context, c *caller, in *struct {
 	if i < 0 {
 		return modelView{}, core.NewError(core.NotFound, "model.not_found")
 	}
-	save := s.app.SaveModel
+	save := s.services.Models.Save
 	if in.Body.APIKey != nil {
-		save = s.app.SaveModelAndKey
+		save = s.services.Models.SaveWithKey
 	}
 	m, err := save(ctx, c.user, in.Body.applyTo(all[i]))
 	return viewModel(m), err
 }
 
 func (s *server) deleteModel(ctx context.Context, c *caller, in *Path) error {
-	_, err := s.app.DeleteModel(ctx, c.user, core.ModelID(in.ID))
+	_, err := s.services.Models.Delete(ctx, c.user, core.ModelID(in.ID))
 	return err
 }
 
@@ -111,6 +111,6 @@ type modelTestView struct {
 }
 
 func (s *server) testModel(ctx context.Context, c *caller, in *Path) (modelTestView, error) {
-	outcome, err := s.app.TestModel(ctx, c.user, core.ModelID(in.ID))
+	outcome, err := s.services.Models.Test(ctx, c.user, core.ModelID(in.ID))
 	return modelTestView(outcome), err
 }

@@ -32,7 +32,7 @@ func newProblem(status int, text locale.Text) *problem {
 // problemOf gives the half of an error that users may see, and logs an internal one unless the client has left.
 func (s *server) problemOf(ctx context.Context, where string, err error) *problem {
 	if ctx.Err() == nil {
-		s.app.LogFailure("rest "+where, err)
+		s.services.LogFailure("rest "+where, err)
 	}
 	return newProblem(web.Status(err), core.Shown(err).Text)
 }

@@ -13,22 +13,21 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 )
 
 const prefix = "/api/v1"
 
 type server struct {
-	app     *app.App
-	options web.Options
-	api     huma.API
-	mux     *http.ServeMux
-	streams *app.Quota
+	services *web.Services
+	options  web.Options
+	api      huma.API
+	mux      *http.ServeMux
+	streams  *web.Quota
 }
 
 // New returns the handler of every path under /api/v1/.
-func New(a *app.App, o web.Options) http.Handler {
-	s := &server{app: a, options: o, mux: http.NewServeMux(), streams: &app.Quota{Name: "server.event_streams", Total: maxStreams, Each: maxUserStreams}}
+func New(a *web.Services, o web.Options) http.Handler {
+	s := &server{services: a, options: o, mux: http.NewServeMux(), streams: &web.Quota{Name: "server.event_streams", Total: maxStreams, Each: maxUserStreams}}
 	s.api = humago.NewWithPrefix(s.mux, prefix, config(o.Version))
 	s.accountRoutes()
 	s.userRoutes()

@@ -148,7 +148,7 @@ func (s *server) authorize(ctx context.Context, c *caller, needs access) (err er
 	if needs == noToken {
 		return nil
 	}
-	c.user, c.token, err = s.app.AuthenticateBearer(ctx, c.r.Header.Get("Authorization"))
+	c.user, c.token, err = s.services.Accounts.AuthenticateBearer(ctx, c.r.Header.Get("Authorization"))
 	switch {
 	case err != nil:
 		return err

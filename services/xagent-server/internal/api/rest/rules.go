@@ -6,7 +6,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/policy"
 )
 
 func (s *server) ruleRoutes() {
@@ -59,7 +59,7 @@ func textsOf(warnings []error) []string {
 }
 
 func (s *server) viewSavedRule(ctx context.Context, c *caller, r core.Rule) (ruleView, error) {
-	warnings, err := s.app.RuleWarnings(ctx, c.user)
+	warnings, err := s.services.Rules.Warnings(ctx, c.user)
 	return viewRule(r, warnings[r.ID]), err
 }
 
@@ -68,11 +68,11 @@ func (v ruleView) rule(id core.RuleID) core.Rule {
 }
 
 func (s *server) listRules(ctx context.Context, c *caller, in *Paging) (list[ruleView], error) {
-	admin, personal, err := s.app.Rules(ctx, c.user)
+	admin, personal, err := s.services.Rules.List(ctx, c.user)
 	if err != nil {
 		return list[ruleView]{}, err
 	}
-	warnings, err := s.app.RuleWarnings(ctx, c.user)
+	warnings, err := s.services.Rules.Warnings(ctx, c.user)
 	return cut(slices.Concat(admin, personal), err, *in, func(r core.Rule) ruleView { return viewRule(r, warnings[r.ID]) })
 }
 
@@ -80,7 +80,7 @@ func (s *server) addRule(ctx context.Context, c *caller, in *body[ruleView]) (ru
 	if !in.Body.Personal && !c.user.IsAdmin() {
 		return ruleView{}, core.NewError(core.Forbidden, "rule.admin_only")
 	}
-	r, err := s.app.AddRule(ctx, c.user, in.Body.rule(""), in.Body.Personal)
+	r, err := s.services.Rules.Add(ctx, c.user, in.Body.rule(""), in.Body.Personal)
 	if err != nil {
 		return ruleView{}, err
 	}
@@ -91,7 +91,7 @@ func (s *server) replaceRule(ctx context.Context, c *caller, in *struct {
 	Path
 	Body ruleView
 }) (ruleView, error) {
-	r, err := s.app.UpdateRule(ctx, c.user, in.Body.rule(core.RuleID(in.ID)))
+	r, err := s.services.Rules.Update(ctx, c.user, in.Body.rule(core.RuleID(in.ID)))
 	if err != nil {
 		return ruleView{}, err
 	}
@@ -99,7 +99,7 @@ func (s *server) replaceRule(ctx context.Context, c *caller, in *struct {
 }
 
 func (s *server) deleteRule(ctx context.Context, c *caller, in *Path) error {
-	return s.app.DeleteRule(ctx, c.user, core.RuleID(in.ID))
+	return s.services.Rules.Delete(ctx, c.user, core.RuleID(in.ID))
 }
 
 type verdictView struct {
@@ -123,11 +123,11 @@ func (s *server) testRules(ctx context.Context, c *caller, in *struct {
 		Shared   bool     `json:"shared,omitempty" doc:"Imagine a session in which someone else has written."`
 	}
 }) (verdictView, error) {
-	trial := app.Trial{ToolID: in.Body.ToolID, Resource: in.Body.Resource, Effect: protocol.Effect(word(in.Body.Effect)), Username: in.Body.Username, Shared: in.Body.Shared}
+	trial := policy.Trial{ToolID: in.Body.ToolID, Resource: in.Body.Resource, Effect: protocol.Effect(word(in.Body.Effect)), Username: in.Body.Username, Shared: in.Body.Shared}
 	if !slices.Contains([]protocol.Effect{"", protocol.EffectRead, protocol.EffectWrite, protocol.EffectSend, protocol.EffectExec}, trial.Effect) {
 		return verdictView{}, core.NewError(core.Invalid, "rule.bad_trial_effect")
 	}
-	verdict, err := s.app.TestPolicy(ctx, c.user, trial)
+	verdict, err := s.services.Rules.Test(ctx, c.user, trial)
 	v := verdictView{
 		Action:    verdict.Action,
 		Effect:    verdict.Effect,

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/session"
 )
 
 func (s *server) sessionRoutes() {
@@ -45,7 +45,7 @@ func (s *server) listSessions(ctx context.Context, c *caller, in *struct {
 	Paging
 	Query string `query:"query" doc:"Words that must each be in the title or in a message, in any letter case."`
 }) (list[sessionView], error) {
-	page, err := s.app.FindSessions(ctx, c.user, in.Query, in.paging())
+	page, err := s.services.Sessions.Find(ctx, c.user, in.Query, in.paging())
 	return listOf(page, viewSession), err
 }
 
@@ -55,12 +55,12 @@ func (s *server) createSession(ctx context.Context, c *caller, in *struct {
 		Title string `json:"title,omitempty" doc:"By default it is taken from the first message."`
 	}
 }) (sessionView, error) {
-	session, err := s.app.CreateSession(ctx, c.user, in.Body.Title, in.IdempotencyKey)
+	session, err := s.services.Sessions.Create(ctx, c.user, in.Body.Title, in.IdempotencyKey)
 	return viewSession(session), err
 }
 
 func (s *server) getSession(ctx context.Context, c *caller, in *Path) (sessionView, error) {
-	session, err := s.app.Session(ctx, c.user, core.SessionID(in.ID))
+	session, err := s.services.Sessions.Get(ctx, c.user, core.SessionID(in.ID))
 	return viewSession(session), err
 }
 
@@ -70,18 +70,18 @@ func (s *server) renameSession(ctx context.Context, c *caller, in *struct {
 		Title string `json:"title"`
 	}
 }) (sessionView, error) {
-	if err := s.app.RenameSession(ctx, c.user, core.SessionID(in.ID), in.Body.Title); err != nil {
+	if err := s.services.Sessions.Rename(ctx, c.user, core.SessionID(in.ID), in.Body.Title); err != nil {
 		return sessionView{}, err
 	}
 	return s.getSession(ctx, c, &in.Path)
 }
 
 func (s *server) deleteSession(ctx context.Context, c *caller, in *Path) error {
-	return s.app.DeleteSession(ctx, c.user, core.SessionID(in.ID))
+	return s.services.Sessions.Delete(ctx, c.user, core.SessionID(in.ID))
 }
 
 func (s *server) stopSession(ctx context.Context, c *caller, in *Path) error {
-	return s.app.StopSession(ctx, c.user, core.SessionID(in.ID))
+	return s.services.Sessions.Stop(ctx, c.user, core.SessionID(in.ID))
 }
 
 type messageView struct {
@@ -130,7 +130,7 @@ func viewMessage(m core.Message) messageView {
 }
 
 func (s *server) listMessages(ctx context.Context, c *caller, in *listUnder) (list[messageView], error) {
-	page, err := s.app.Messages(ctx, c.user, core.SessionID(in.ID), in.paging())
+	page, err := s.services.Sessions.Messages(ctx, c.user, core.SessionID(in.ID), in.paging())
 	return listOf(page, viewMessage), err
 }
 
@@ -142,7 +142,7 @@ func (s *server) postMessage(ctx context.Context, c *caller, in *struct {
 		Files []core.FileID `json:"files,omitempty" doc:"Ids from POST /files."`
 	}
 }) (messageView, error) {
-	posted, err := s.app.Post(ctx, c.user, app.Posting{
+	posted, err := s.services.Sessions.Post(ctx, c.user, session.Posting{
 		SessionID:      core.SessionID(in.ID),
 		Text:           in.Body.Text,
 		FileIDs:        in.Body.Files,
@@ -158,9 +158,9 @@ type messagePath struct {
 }
 
 func (s *server) resendMessage(ctx context.Context, c *caller, in *messagePath) error {
-	return s.app.Resend(ctx, c.user, core.SessionID(in.ID), in.Seq)
+	return s.services.Sessions.Resend(ctx, c.user, core.SessionID(in.ID), in.Seq)
 }
 
 func (s *server) cancelMessage(ctx context.Context, c *caller, in *messagePath) error {
-	return s.app.CancelMessage(ctx, c.user, core.SessionID(in.ID), in.Seq)
+	return s.services.Sessions.CancelMessage(ctx, c.user, core.SessionID(in.ID), in.Seq)
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/account"
 )
 
 func (s *server) userRoutes() {
@@ -31,7 +31,7 @@ func (s *server) listUsers(ctx context.Context, c *caller, in *struct {
 	Query string `query:"query" doc:"A part of the name, in any case."`
 	Paging
 }) (list[userView], error) {
-	page, err := s.app.FindUsers(ctx, c.user, in.Query, in.paging())
+	page, err := s.services.Accounts.FindUsers(ctx, c.user, in.Query, in.paging())
 	return listOf(page, viewUser), err
 }
 
@@ -42,7 +42,7 @@ func (s *server) createUser(ctx context.Context, c *caller, in *struct {
 		Role     string `json:"role,omitempty" doc:"admin, or by default user."`
 	}
 }) (userView, error) {
-	u, err := s.app.CreateUser(ctx, c.user, in.Body.Username, in.Body.Password, in.Body.Role)
+	u, err := s.services.Accounts.CreateUser(ctx, c.user, in.Body.Username, in.Body.Password, in.Body.Role)
 	return viewUser(u), err
 }
 
@@ -54,7 +54,7 @@ func (s *server) updateUser(ctx context.Context, c *caller, in *struct {
 		Disabled *bool    `json:"disabled,omitempty" doc:"Disabling ends the user's logins, tokens, turns and pending approvals."`
 	}
 }) (userView, error) {
-	u, err := s.app.UpdateUser(ctx, c.user, core.UserID(in.ID), app.UserChange{Role: in.Body.Role, Disabled: in.Body.Disabled})
+	u, err := s.services.Accounts.UpdateUser(ctx, c.user, core.UserID(in.ID), account.UserChange{Role: in.Body.Role, Disabled: in.Body.Disabled})
 	return viewUser(u), err
 }
 
@@ -64,7 +64,7 @@ func (s *server) resetPassword(ctx context.Context, c *caller, in *struct {
 		Password string `json:"password"`
 	}
 }) error {
-	return s.app.ResetPassword(ctx, c.user, core.UserID(in.ID), in.Body.Password)
+	return s.services.Accounts.ResetPassword(ctx, c.user, core.UserID(in.ID), in.Body.Password)
 }
 
 type usageView struct {
@@ -84,6 +84,6 @@ func (s *server) listUsage(ctx context.Context, c *caller, in *struct {
 	if err != nil {
 		return list[usageView]{}, err
 	}
-	all, err := s.app.Usage(ctx, c.user, since)
+	all, err := s.services.Accounts.Usage(ctx, c.user, since)
 	return cut(all, err, in.Paging, func(u core.Usage) usageView { return usageView(u) })
 }

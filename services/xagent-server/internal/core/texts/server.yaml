@@ -31,3 +31,7 @@ server.rpc_token_refused:
 server.too_many_open:
   en: the server already has %d %s open
   zh-CN: 服务器已打开 %d 个 %s
+
+server.writes_backed_up:
+  en: too many changes are waiting for the database; try again in a moment
+  zh-CN: 等待写入数据库的更改过多，请稍后重试

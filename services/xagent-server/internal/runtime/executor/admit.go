@@ -32,7 +32,7 @@ var errPlaceholder = core.WireError(protocol.CodeInvalidArguments, "call.holds_p
 // admit judges a new call. It leaves the call running, or gives it an outcome, or returns the approval that it needs.
 // Afterwards the call's Arguments hold no secret that its connector knows of, or might have known of.
 func (e *Executor) admit(ctx context.Context, w *work) (approval *core.Approval, err error) {
-	r := e.store.ReadNow(ctx)
+	r := e.store.Cached(ctx)
 	w.user, err = r.User(ctx, w.UserID)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/redact"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 )
 
@@ -47,7 +48,7 @@ func (e *Executor) describe(ctx context.Context, w *work) (protocol.Description,
 
 // askToDescribe waits for a connector that is restarting or busy, as a call that has not been sent does.
 func (e *Executor) askToDescribe(caller context.Context, w *work) (protocol.Description, error) {
-	ctx, release := e.supervise(caller, w.SessionID, "")
+	ctx, release := e.supervise(caller, w.Call, false)
 	defer release()
 	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
 	defer cancel()
@@ -62,7 +63,7 @@ func (e *Executor) askToDescribe(caller context.Context, w *work) (protocol.Desc
 		case errors.Is(ctx.Err(), context.DeadlineExceeded):
 			return d, core.WireError(protocol.CodeTimeout, "call.describe_too_slow")
 		case ctx.Err() != nil:
-			return d, errCanceled
+			return d, call.ErrCanceled
 		case !again || time.Now().After(giveUp):
 			return d, err
 		}

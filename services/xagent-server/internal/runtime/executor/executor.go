@@ -3,6 +3,7 @@
 package executor
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"sync"
@@ -11,10 +12,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
-	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/rpc"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 	"go.uber.org/zap"
 )
@@ -22,9 +22,8 @@ import (
 // directWait is how long a direct call with an effect holds its caller, who then gets "running". It is below a proxy's usual minute.
 const directWait = 50 * time.Second
 
-// Executor implements the gRPC service.
+// Executor implements call.Executor.
 type Executor struct {
-	xagentv1.UnimplementedExecutorServer
 	store        *storage.Store
 	fleet        *fleet.Fleet
 	log          *zap.Logger
@@ -55,7 +54,7 @@ type work struct {
 	described  bool
 	vision     bool
 	screenshot string
-	files      []*storage.Spooled
+	files      []*storage.Upload
 }
 
 // New makes an Executor.
@@ -85,39 +84,43 @@ func (e *Executor) Shutdown(ctx context.Context) {
 	}
 }
 
-// Execute implements the gRPC service.
-func (e *Executor) Execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*xagentv1.ExecuteResponse, error) {
+// Execute implements call.Executor.
+func (e *Executor) Execute(ctx context.Context, req call.Request) (call.Outcome, error) {
+	req.Arguments = bytes.Clone(req.Arguments) // they are compacted in place, and kept for the audit row
 	w, err := e.execute(ctx, req)
 	if err != nil {
 		if core.KindOf(err) == core.Internal && ctx.Err() == nil && e.ctx.Err() == nil {
-			e.log.Error("a call could not go on", zap.String("call", req.GetCallId()), zap.String("reason", storage.Reason(err)))
+			e.log.Error("a call could not go on", zap.String("call", string(req.ID)), zap.String("reason", storage.Reason(err)))
 		}
-		return nil, rpc.ToStatus(err)
+		return call.Outcome{}, err
 	}
-	return &xagentv1.ExecuteResponse{CallId: string(w.ID), Status: string(w.Status), Result: w.Result, ErrorCode: core.Storable(string(w.ErrorCode)),
-		ErrorMessage: core.Storable(w.ErrorMessage), ApprovalId: string(w.ApprovalID), ScreenshotRef: core.Storable(w.screenshot),
-		ConnectorId: string(w.ConnectorID), ResourceKey: core.Storable(w.Resource)}, nil
+	outcome := call.Outcome{ScreenshotRef: core.Storable(w.screenshot)}
+	outcome.Call = core.Call{
+		ID:           w.ID,
+		ConnectorID:  w.ConnectorID,
+		Resource:     core.Storable(w.Resource),
+		Status:       w.Status,
+		ApprovalID:   w.ApprovalID,
+		Result:       w.Result,
+		ErrorCode:    protocol.Code(core.Storable(string(w.ErrorCode))),
+		ErrorMessage: core.Storable(w.ErrorMessage),
+	}
+	return outcome, nil
 }
 
-// CallOf reads the Executor's answer.
-func CallOf(r *xagentv1.ExecuteResponse) core.Call {
-	return core.Call{ID: core.CallID(r.GetCallId()), Status: core.CallStatus(r.GetStatus()), Result: r.GetResult(), ErrorCode: protocol.Code(r.GetErrorCode()),
-		ErrorMessage: r.GetErrorMessage(), ApprovalID: core.ApprovalID(r.GetApprovalId()), ConnectorID: core.ConnectorID(r.GetConnectorId()), Resource: r.GetResourceKey()}
-}
-
-func (e *Executor) execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*work, error) {
-	w := &work{vision: req.GetVision()}
+func (e *Executor) execute(ctx context.Context, req call.Request) (*work, error) {
+	w := &work{vision: req.Vision}
 	// A direct call that names its user has a fresh id. Any other may have been stored before.
-	if req.GetSessionId() != "" || req.GetUserId() == "" {
+	if req.SessionID != "" || req.UserID == "" {
 		var err error
-		if w.Call, err = e.store.AnyCall(ctx, core.CallID(req.GetCallId())); err == nil {
+		if w.Call, err = e.store.AnyCall(ctx, req.ID); err == nil {
 			return e.advance(ctx, w)
-		} else if !core.IsNotFound(err) || req.GetUserId() == "" {
+		} else if !core.IsNotFound(err) || req.UserID == "" {
 			return nil, err
 		}
 	}
-	w.Call = core.Call{ID: core.CallID(req.GetCallId()), UserID: core.UserID(req.GetUserId()), SessionID: core.SessionID(req.GetSessionId()), Source: req.GetSource(), ToolID: req.GetToolId(),
-		Arguments: req.GetArguments(), IdempotencyKey: req.GetIdempotencyKey(), Via: req.GetVia(), Status: core.CallRunning, CreatedAt: e.store.Clock.Now()}
+	w.Call = core.Call{ID: req.ID, UserID: req.UserID, SessionID: req.SessionID, Source: req.Source, ToolID: req.ToolID,
+		Arguments: req.Arguments, IdempotencyKey: req.IdempotencyKey, Via: req.Via, Status: core.CallRunning, CreatedAt: e.store.Clock.Now()}
 	approval, err := e.admit(ctx, w)
 	if err != nil {
 		return nil, err
@@ -125,7 +128,7 @@ func (e *Executor) execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*
 	if w.Status == core.CallRunning && w.Effect == protocol.EffectRead && w.IdempotencyKey == "" {
 		return w, e.runRead(ctx, w)
 	}
-	err = e.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error { return e.record(ctx, tx, w, approval, req.GetEpoch()) })
+	err = e.store.Write(ctx, recordScope(w.Call), func(ctx context.Context, tx *storage.Tx) error { return e.record(ctx, tx, w, approval, req.Epoch) })
 	if err != nil {
 		return nil, err
 	}
@@ -135,11 +138,11 @@ func (e *Executor) execute(ctx context.Context, req *xagentv1.ExecuteRequest) (*
 // runRead runs an allowed read, which needs no record beforehand: it can always be run again.
 func (e *Executor) runRead(ctx context.Context, w *work) error {
 	if w.SessionID != "" && MayHoldSecrets(w.tool) {
-		if err := e.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error { return showInSession(ctx, tx, w) }); err != nil {
+		if err := e.store.Write(ctx, storage.OnCall(w.Call), func(ctx context.Context, tx *storage.Tx) error { return showInSession(ctx, tx, w) }); err != nil {
 			return err
 		}
 	}
-	run, cancel := e.supervise(ctx, w.SessionID, "")
+	run, cancel := e.supervise(ctx, w.Call, false)
 	defer cancel()
 	defer w.closeFiles()
 	if err := e.run(run, w, false); err != nil {
@@ -157,12 +160,15 @@ func (e *Executor) runRead(ctx context.Context, w *work) error {
 		if keep {
 			err = errors.Join(err, tx.SaveCall(ctx, c))
 		}
-		return errors.Join(err, audit(ctx, tx, c, user.Username))
+		return errors.Join(err, tx.Audit(ctx, call.AuditEntry(c, user.Username)))
 	}
 	if len(files) > 0 {
-		return e.store.Write(context.WithoutCancel(ctx), commit)
+		return e.store.Write(context.WithoutCancel(ctx), storage.OnCall(c), commit)
 	}
-	return e.store.WriteLate(commit)
+	if keep {
+		return e.store.RecordRead(ctx, call.AuditEntry(c, user.Username), &c)
+	}
+	return e.store.RecordRead(ctx, call.AuditEntry(c, user.Username), nil)
 }
 
 // advance runs a recorded call, or joins this process's run of it. The run does not depend on the caller.
@@ -206,7 +212,7 @@ func (e *Executor) advance(ctx context.Context, w *work) (*work, error) {
 }
 
 func (e *Executor) runRecorded(w *work) error {
-	ctx, cancel := e.supervise(e.ctx, w.SessionID, w.ID)
+	ctx, cancel := e.supervise(e.ctx, w.Call, true)
 	defer cancel()
 	defer w.closeFiles()
 	// Read again: an earlier flight may have ended since the caller looked.
@@ -224,7 +230,7 @@ func (e *Executor) runRecorded(w *work) error {
 	}
 	// An outcome that is known is worth a few tries: a connector without a record of calls cannot repeat it.
 	for try := 0; ; try++ {
-		err := e.store.Write(context.WithoutCancel(ctx), func(ctx context.Context, tx *storage.Tx) error { return finishWork(ctx, tx, w) })
+		err := e.store.Write(context.WithoutCancel(ctx), storage.OnCall(w.Call), func(ctx context.Context, tx *storage.Tx) error { return finishWork(ctx, tx, w) })
 		if err == nil || try == 5 || e.ctx.Err() != nil {
 			return err
 		}
@@ -248,29 +254,19 @@ func finishWork(ctx context.Context, tx *storage.Tx, w *work) error {
 	if err := addFiles(ctx, tx, w.files); err != nil {
 		return err
 	}
-	return finish(ctx, tx, &w.Call)
+	return call.Finish(ctx, tx, &w.Call)
 }
 
 var errStopped = errors.New("the turn was stopped")
 
-// supervise ends its context when the session is stopped or deleted. For a recorded call with no session it renews the lease.
-func (e *Executor) supervise(ctx context.Context, sessionID core.SessionID, callID core.CallID) (context.Context, func()) {
+// supervise ends its context when the session is stopped or deleted.
+// For a recorded call with no session it renews the lease.
+func (e *Executor) supervise(ctx context.Context, c core.Call, recorded bool) (context.Context, func()) {
 	switch {
-	case sessionID != "":
-		return e.store.UntilStopped(ctx, sessionID, errStopped)
-	case callID == "":
-		return ctx, func() {}
+	case c.SessionID != "":
+		return e.store.UntilStopped(ctx, c.SessionID, errStopped)
+	case recorded:
+		return ctx, e.store.HoldCall(c)
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(storage.RenewInterval):
-				_ = e.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error { return tx.RenewCall(ctx, callID) }) // a lapse only repeats the call under its id
-			}
-		}
-	}()
-	return ctx, cancel
+	return ctx, func() {}
 }

@@ -26,7 +26,7 @@ func (w *work) closeFiles() {
 	}
 }
 
-func addFiles(ctx context.Context, tx *storage.Tx, files []*storage.Spooled) (err error) {
+func addFiles(ctx context.Context, tx *storage.Tx, files []*storage.Upload) (err error) {
 	for _, f := range files {
 		if f.SessionID != "" {
 			if _, err := tx.AnySession(ctx, f.SessionID); core.IsNotFound(err) {
@@ -73,17 +73,17 @@ func (e *Executor) takeFiles(ctx context.Context, w *work, from *client.Client, 
 		if json.Unmarshal(item, &f) != nil || f.Ref == "" {
 			continue
 		}
-		var stored *storage.Spooled
+		var stored *storage.Upload
 		err := errors.New("the result has too many files")
 		if i < maxResultFiles {
-			stored, err = e.download(ctx, from, f, min(budget, e.maxFileBytes))
+			stored, err = e.download(ctx, w.UserID, from, f, min(budget, e.maxFileBytes))
 		}
 		if err != nil {
 			items[i], _ = json.Marshal(map[string]string{"filename": f.Name, "error": err.Error()})
 			continue
 		}
 		budget -= stored.Size
-		stored.UserID, stored.SessionID = w.UserID, w.SessionID
+		stored.SessionID = w.SessionID
 		w.files = append(w.files, stored)
 		// REST names a file by its id, and a tool's argument by file_ref; they are the same.
 		items[i], _ = json.Marshal(struct {
@@ -98,10 +98,10 @@ func (e *Executor) takeFiles(ctx context.Context, w *work, from *client.Client, 
 }
 
 // download outlasts a restart of the connector, which keeps its files on disk.
-func (e *Executor) download(ctx context.Context, from *client.Client, f protocol.File, limit int64) (stored *storage.Spooled, err error) {
+func (e *Executor) download(ctx context.Context, owner core.UserID, from *client.Client, f protocol.File, limit int64) (stored *storage.Upload, err error) {
 	for try := range downloadTries {
 		time.Sleep(time.Duration(try) * 500 * time.Millisecond)
-		if stored, err = e.fleet.Download(ctx, from, f, limit); err == nil || fleet.IsFinal(err) {
+		if stored, err = e.fleet.Download(ctx, owner, from, f, limit); err == nil || fleet.IsFinal(err) {
 			break
 		}
 	}

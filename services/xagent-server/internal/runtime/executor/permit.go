@@ -8,6 +8,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -29,7 +30,7 @@ func verdictOn(ctx context.Context, r storage.Reader, w *work) (core.Verdict, er
 	}
 	s, err := r.Session(ctx, w.UserID, w.SessionID)
 	if core.IsNotFound(err) || s.Stopping {
-		return core.Verdict{}, errCanceled
+		return core.Verdict{}, call.ErrCanceled
 	}
 	if err != nil {
 		return core.Verdict{}, err
@@ -70,7 +71,7 @@ func (e *Executor) reload(ctx context.Context, w *work) error {
 // A call that may have run already cannot be called denied.
 func (e *Executor) recheck(ctx context.Context, w *work, mayHaveRun bool) error {
 	ctx = context.WithoutCancel(ctx)
-	permitted, err := stillPermitted(ctx, e.store.ReadNow(ctx), w)
+	permitted, err := stillPermitted(ctx, e.store.Cached(ctx), w)
 	refusal, refused := errors.AsType[*protocol.Error](err)
 	switch {
 	case refused:

@@ -2,7 +2,6 @@ package executor
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -12,6 +11,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -45,7 +45,7 @@ func (e *Executor) record(ctx context.Context, tx *storage.Tx, w *work, approval
 		}
 		if s.Stopping && !w.Status.Final() {
 			w.ApprovalID = ""
-			fail(w, errCanceled, false)
+			fail(w, call.ErrCanceled, false)
 		}
 	}
 	if err := showInSession(ctx, tx, w); err != nil {
@@ -63,7 +63,7 @@ func (e *Executor) record(ctx context.Context, tx *storage.Tx, w *work, approval
 		if w.ErrorCode == core.CodeConnectorOffline || w.ErrorCode == protocol.CodeBusy {
 			w.IdempotencyKey = "" // nothing was tried, so the key stays free for a retry
 		}
-		return finish(ctx, tx, &w.Call)
+		return call.Finish(ctx, tx, &w.Call)
 	}
 	if w.SessionID == "" {
 		w.LeaseUntil = tx.Clock.In(storage.LeaseTime)
@@ -92,24 +92,14 @@ func fingerprint(toolID string, arguments json.RawMessage) string {
 	return fmt.Sprintf("%x", sha256.Sum256(canonical))
 }
 
-// finish commits a call's outcome together with its audit row.
-func finish(ctx context.Context, tx *storage.Tx, c *core.Call) error {
-	u, err := tx.User(ctx, c.UserID)
-	if err != nil {
-		return err
+// recordScope also covers the names under which a repeat of the call would find it.
+func recordScope(c core.Call) storage.Scope {
+	scope := storage.OnCall(c)
+	switch {
+	case c.IdempotencyKey != "":
+		return scope.And(storage.OnKey(c.UserID, "call/"+c.IdempotencyKey))
+	case c.Source == core.SourceMCP && c.Status == core.CallWaiting:
+		return scope.And(storage.OnKey(c.UserID, "open calls/"+c.ToolID))
 	}
-	c.FinishedAt, c.LeaseUntil = tx.Clock.Now(), 0
-	return errors.Join(tx.SaveCall(ctx, *c), audit(ctx, tx, *c, u.Username))
-}
-
-func audit(ctx context.Context, tx *storage.Tx, c core.Call, username string) error {
-	e := core.AuditEntry{At: c.FinishedAt, UserID: c.UserID, Username: username, Action: core.ActionCall, Subject: c.ToolID, Connector: c.ConnectorID,
-		Resource: c.Resource, Source: c.Source, CallID: c.ID, Detail: string(c.Arguments), Decision: c.Decision, DecidedBy: c.DecidedBy, Outcome: string(c.ErrorCode)}
-	if c.Effect == protocol.EffectExec && core.SetbackOf(c.Result) != (core.Setback{}) {
-		e.Outcome = core.OutcomeCommandFailed
-	}
-	if c.SentAt > 0 || c.ApprovalID == "" { // the wait for a person is not the call's time
-		e.Millis = c.FinishedAt - cmp.Or(c.SentAt, c.CreatedAt)
-	}
-	return tx.Audit(ctx, e)
+	return scope
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -37,10 +38,10 @@ func EndRestored(ctx context.Context, tx *storage.Tx) (approvals, calls int, err
 	if err != nil {
 		return 0, 0, err
 	}
-	for _, call := range unfinished {
-		call.Decision = cmp.Or(call.Decision, core.ApprovalCanceled)
-		FailRestored(&call)
-		if err := finish(ctx, tx, &call); err != nil {
+	for _, c := range unfinished {
+		c.Decision = cmp.Or(c.Decision, core.ApprovalCanceled)
+		FailRestored(&c)
+		if err := call.Finish(ctx, tx, &c); err != nil {
 			return 0, 0, err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
@@ -33,7 +34,6 @@ const (
 
 var (
 	errContactLost = core.WireError(protocol.CodeOutcomeUnknown, "call.contact_lost")
-	errCanceled    = core.WireError(protocol.CodeCanceled, "call.canceled")
 )
 
 // fail ends a call that got no answer of its own. If an attempt may have run, nobody can say more than that.
@@ -85,7 +85,7 @@ func (e *Executor) send(ctx context.Context, w *work, recorded bool) error {
 		}
 		select {
 		case <-ctx.Done():
-			again = errCanceled
+			again = call.ErrCanceled
 			if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 				again = core.WireError(protocol.CodeTimeout, "call.too_slow")
 			}
@@ -149,7 +149,7 @@ func (a *attempts) try(ctx context.Context) (again *protocol.Error, err error) {
 	}
 	if a.mayHaveRun && (ctx.Err() != nil || !a.safeToRepeat(ch)) {
 		_ = ch.Link.Cancel(ch.ID, string(w.ID))
-		fail(w, errCanceled, true)
+		fail(w, call.ErrCanceled, true)
 		return nil, nil //nolint:nilerr // the call has its outcome
 	}
 	ack, err := ch.Link.Invoke(ctx, ch.ID, w.Resource, invoke)
@@ -191,7 +191,7 @@ func (a *attempts) markSent(ctx context.Context, ch fleet.Channel) error {
 		return nil
 	}
 	ours := w.SentAt
-	return a.store.Write(context.WithoutCancel(ctx), func(ctx context.Context, tx *storage.Tx) (err error) {
+	return a.store.Write(context.WithoutCancel(ctx), storage.OnCall(w.Call), func(ctx context.Context, tx *storage.Tx) (err error) {
 		if w.Call, err = tx.AnyCall(ctx, w.ID); err != nil || w.Status.Final() {
 			return err
 		}

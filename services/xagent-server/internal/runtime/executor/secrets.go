@@ -106,7 +106,7 @@ func (r *rewrite) each(ctx context.Context, messages []core.Message) error {
 		if m.Text == old.Text && m.Quote == old.Quote && sameCalls && len(m.ProviderState) == len(old.ProviderState) {
 			continue
 		}
-		if err := r.tx.RewriteMessage(ctx, m); err != nil {
+		if err := r.tx.SaveMessage(ctx, m); err != nil {
 			return err
 		}
 	}

@@ -115,7 +115,7 @@ func (f *Fleet) Note(ctx context.Context, connectorID core.ConnectorID, channelI
 	if d == nil || err != nil || reflect.DeepEqual(c.Descriptor, withLastTarget(c, d)) {
 		return
 	}
-	err = f.store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
+	err = f.store.Write(ctx, storage.OnUser(c.UserID), func(ctx context.Context, tx *storage.Tx) error {
 		c, err := tx.ConnectionOfChannel(ctx, connectorID, channelID)
 		if err != nil {
 			return err

@@ -102,16 +102,16 @@ func park(ctx context.Context, tx *storage.Tx, c core.Connection) error {
 	if err := tx.MoveChats(ctx, c.UserID, c.ID, core.ConnectionID(protocol.NewID("past"))); err != nil {
 		return err
 	}
-	return failStranded(ctx, tx)
+	return failStranded(ctx, tx, c.UserID)
 }
 
-func failStranded(ctx context.Context, tx *storage.Tx) error {
-	stranded, err := tx.StrandedChats(ctx)
+func failStranded(ctx context.Context, tx *storage.Tx, owner core.UserID) error {
+	stranded, err := tx.StrandedChats(ctx, owner)
 	if err != nil {
 		return err
 	}
-	for _, sessionID := range stranded {
-		if err := tx.FailUnsent(ctx, sessionID, texts.English(ReasonDisconnected)); err != nil {
+	for _, s := range stranded {
+		if err := tx.FailUnsent(ctx, s.ID, texts.English(ReasonDisconnected)); err != nil {
 			return err
 		}
 	}
@@ -120,9 +120,17 @@ func failStranded(ctx context.Context, tx *storage.Tx) error {
 
 // failStoredStranded runs at the start, for a store that holds such replies.
 func (f *Fleet) failStoredStranded(ctx context.Context) error {
-	stranded, err := f.store.StrandedChats(ctx)
-	if err != nil || len(stranded) == 0 {
+	stranded, err := f.store.StrandedChats(ctx, "")
+	if err != nil {
 		return err
 	}
-	return f.store.Write(ctx, failStranded)
+	for _, s := range stranded {
+		err := f.store.Write(ctx, storage.OnUser(s.UserID), func(ctx context.Context, tx *storage.Tx) error {
+			return failStranded(ctx, tx, s.UserID)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -29,7 +29,7 @@ func (f *Fleet) Upload(ctx context.Context, ch Channel, file core.File) (protoco
 }
 
 // Download fetches a connector's file, as a new one of the server's. Close the result.
-func (f *Fleet) Download(ctx context.Context, from *client.Client, file protocol.File, limit int64) (*storage.Spooled, error) {
+func (f *Fleet) Download(ctx context.Context, owner core.UserID, from *client.Client, file protocol.File, limit int64) (*storage.Upload, error) {
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
 	select {
@@ -43,7 +43,7 @@ func (f *Fleet) Download(ctx context.Context, from *client.Client, file protocol
 		return nil, err
 	}
 	defer content.Close()
-	return f.store.Spool(file.Name, file.MIMEType, content)
+	return f.store.Upload(ctx, owner, file.Name, file.MIMEType, content)
 }
 
 // IsFinal reports whether a download would fail the same way again.

@@ -155,7 +155,7 @@ func (m *member) refresh(fetched core.Connector) error {
 }
 
 func (m *member) save(edit func(*core.Connector)) error {
-	err := m.fleet.store.Write(m.ctx, func(ctx context.Context, tx *storage.Tx) error {
+	err := m.fleet.store.Write(m.ctx, storage.OnCatalog(), func(ctx context.Context, tx *storage.Tx) error {
 		c, err := tx.Connector(ctx, m.id)
 		if err != nil {
 			return err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/approval"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
@@ -80,7 +80,7 @@ func (r *Runner) queue(ctx context.Context, tx *storage.Tx, owner core.User, s c
 	switch {
 	case err != nil:
 	case s.State == core.StateIdle:
-		err = tx.QueueSession(ctx, &s)
+		tx.QueueSession(&s)
 	case s.State == core.StateWaiting && waiting == 0 && m.Origin == core.OriginChat && !m.Stranger:
 		err = r.tell(ctx, tx, &s, *m, texts.In(owner.Language, "prompt.message_waits"))
 	}
@@ -118,7 +118,7 @@ func (r *Runner) obey(ctx context.Context, tx *storage.Tx, owner core.User, s co
 		}
 		return "", Stop(ctx, tx, s.ID)
 	}
-	a, err := executor.Decide(ctx, tx, owner, core.ApprovalID(c.Target), c.Verb == core.CommandApprove, c.ForSession)
+	a, err := approval.Decide(ctx, tx, owner, core.ApprovalID(c.Target), c.Verb == core.CommandApprove, c.ForSession)
 	switch {
 	case err != nil && core.KindOf(err) != core.Internal:
 		return texts.In(language, "prompt.undecided", core.Shown(err)), nil
@@ -140,7 +140,7 @@ func Stop(ctx context.Context, tx *storage.Tx, sessionID core.SessionID) error {
 	}
 	pending, err := tx.SessionApprovals(ctx, s.ID)
 	for _, a := range pending {
-		err = errors.Join(err, executor.Withdraw(ctx, tx, a, core.ApprovalCanceled))
+		err = errors.Join(err, approval.Withdraw(ctx, tx, a, core.ApprovalCanceled))
 	}
 	return err
 }

@@ -12,9 +12,9 @@ import (
 	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/rpc"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -30,8 +30,8 @@ func (t *turn) execute(planned core.PlannedCall) error {
 	if err != nil {
 		return err
 	}
-	req := &xagentv1.ExecuteRequest{CallId: string(planned.ID), UserId: string(t.owner.ID), ToolId: planned.ToolID, Arguments: arguments,
-		Source: core.SourceCommand, SessionId: string(t.session.ID), Epoch: t.epoch, Via: t.messages[0].Via}
+	req := call.Request{ID: planned.ID, UserID: t.owner.ID, ToolID: planned.ToolID, Arguments: arguments,
+		Source: core.SourceCommand, SessionID: t.session.ID, Epoch: t.epoch, Via: t.messages[0].Via}
 	if !t.messages[0].Aside {
 		model, err := t.Store.DefaultModel(t.ctx)
 		req.Source, req.Vision = core.SourceTurn, err == nil && model.Vision
@@ -40,13 +40,13 @@ func (t *turn) execute(planned core.PlannedCall) error {
 	resp, err := t.Executor.Execute(t.ctx, req)
 	rest()
 	if err != nil {
-		return rpc.FromStatus(err)
+		return err
 	}
-	call := executor.CallOf(resp)
+	call := resp.Call
 	if call.Status == core.CallWaiting {
 		return t.await(call.ApprovalID)
 	}
-	t.redeem(call.ConnectorID, resp.GetScreenshotRef())
+	t.redeem(call.ConnectorID, resp.ScreenshotRef)
 	return t.answer(planned, call)
 }
 

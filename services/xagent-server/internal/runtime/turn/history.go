@@ -91,7 +91,7 @@ func (t *turn) compact(ctx context.Context, model core.Model, n, room int) error
 	}
 	return t.commit(func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
 		s.Summary, s.SummaryThrough, s.SummaryAt = core.Clip(resp.GetSummary(), room/3), old[n-1].Turn, s.LastSeq
-		return tx.AddUsage(ctx, s.UserID, model.Name, resp.GetUsage().GetInputTokens(), resp.GetUsage().GetOutputTokens())
+		return tx.AddUsage(ctx, s.Ref(), model.Name, resp.GetUsage().GetInputTokens(), resp.GetUsage().GetOutputTokens())
 	})
 }
 

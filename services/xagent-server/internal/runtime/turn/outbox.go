@@ -86,14 +86,14 @@ func (r *Runner) takeOutbox(tx *storage.Tx, s *core.Session) bool {
 		return false
 	}
 	s.Sender, s.SenderUntil = protocol.NewID("sender"), tx.Clock.In(storage.LeaseTime)
-	sessionID, sender := s.ID, s.Sender
+	ref, sessionID, sender := s.Ref(), s.ID, s.Sender
 	tx.AfterCommit(func() {
 		r.sending.Add(1)
 		go func() {
 			defer r.sending.Add(-1)
-			if err := r.sendAll(sessionID, sender); err != nil && !core.IsNotFound(err) {
+			if err := r.sendAll(ref, sender); err != nil && !core.IsNotFound(err) {
 				r.warn("an outbox is left to the sweep", err, zap.String("session", string(sessionID)))
-				r.drop(func(ctx context.Context, tx *storage.Tx) error {
+				r.drop(storage.OnSession(ref.UserID, ref.ID), func(ctx context.Context, tx *storage.Tx) error {
 					if s, err := tx.AnySession(ctx, sessionID); err != nil || s.Sender != sender {
 						return err
 					}
@@ -112,8 +112,9 @@ type outcome struct {
 }
 
 // sendAll delivers a session's pending replies in order, for as long as the outbox is this sender's.
-func (r *Runner) sendAll(sessionID core.SessionID, sender string) error {
-	defer r.hold(func(ctx context.Context, tx *storage.Tx) error { return tx.RenewSender(ctx, sessionID, sender) })()
+func (r *Runner) sendAll(ref core.SessionRef, sender string) error {
+	sessionID := ref.ID
+	defer r.Store.HoldOutbox(ref, sender)()
 	r.senders <- struct{}{}
 	defer func() { <-r.senders }()
 	for more := true; more; {
@@ -129,7 +130,7 @@ func (r *Runner) sendAll(sessionID core.SessionID, sender string) error {
 		} else if !core.IsNotFound(err) {
 			return err
 		}
-		err = r.Store.Write(context.WithoutCancel(r.ctx), func(ctx context.Context, tx *storage.Tx) (err error) {
+		err = r.Store.Write(context.WithoutCancel(r.ctx), storage.OnSession(ref.UserID, ref.ID), func(ctx context.Context, tx *storage.Tx) (err error) {
 			more, err = r.noteDelivery(ctx, tx, s, m, result)
 			return err
 		})

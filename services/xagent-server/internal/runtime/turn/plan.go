@@ -150,7 +150,7 @@ func (t *turn) take(model core.Model, a attempt) error {
 	m := core.Message{ID: a.messageID, Text: step.GetText(), Detail: core.Detail{ModelID: model.ID, ProviderState: step.GetProviderState()}}
 	m.Calls = t.plannedCalls(step.GetCalls())
 	store := func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
-		return errors.Join(t.reply(ctx, tx, s, m), tx.AddUsage(ctx, s.UserID, model.Name, step.GetUsage().GetInputTokens(), step.GetUsage().GetOutputTokens()))
+		return errors.Join(t.reply(ctx, tx, s, m), tx.AddUsage(ctx, s.Ref(), model.Name, step.GetUsage().GetInputTokens(), step.GetUsage().GetOutputTokens()))
 	}
 	if len(m.Calls) > 0 {
 		return t.commit(store)

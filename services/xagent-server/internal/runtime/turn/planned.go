@@ -69,5 +69,5 @@ func (t *turn) dropSealed(ctx context.Context, tx *storage.Tx, planned core.Plan
 	}
 	stored := &m.Calls[slices.IndexFunc(m.Calls, isIt)]
 	stored.Sealed = nil
-	return redact.HasPlaceholder(stored.Arguments), tx.RewriteMessage(ctx, m)
+	return redact.HasPlaceholder(stored.Arguments), tx.SaveMessage(ctx, m)
 }

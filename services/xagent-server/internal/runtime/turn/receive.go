@@ -31,7 +31,7 @@ type inbound struct {
 	owner        core.User
 	conversation string
 	message      core.Message
-	files        []*storage.Spooled
+	files        []*storage.Upload
 	// missing means that some file could not be fetched, so its hash is not known.
 	missing bool
 }
@@ -92,7 +92,7 @@ func (r *Runner) receive(ctx context.Context, connectorID core.ConnectorID, chan
 	if err := r.fetchFiles(ctx, in); err != nil {
 		return "", err
 	}
-	err = r.Store.Write(ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
+	err = r.Store.Write(ctx, storage.OnUser(in.owner.ID), func(ctx context.Context, tx *storage.Tx) (err error) {
 		status, err = r.store(ctx, tx, in)
 		return err
 	})
@@ -117,7 +117,7 @@ func (r *Runner) fetchFiles(ctx context.Context, in *inbound) error {
 		if i >= MaxMessageFiles {
 			limit = -1
 		}
-		stored, err := r.Fleet.Download(ctx, in.connector.Client, f, limit)
+		stored, err := r.Fleet.Download(ctx, in.owner.ID, in.connector.Client, f, limit)
 		switch {
 		case fleet.IsFinal(err):
 			in.missing = true

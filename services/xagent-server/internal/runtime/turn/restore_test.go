@@ -56,9 +56,9 @@ func TestHaltRestoredEndsEveryKindOfUnfinishedWork(t *testing.T) {
 	store, err := storage.Open(t.Context(), storage.Options{DataDir: t.TempDir(), Sealer: sealer, Log: zap.NewNop()})
 	must(err)
 	defer store.Close()
-	must(store.Write(t.Context(), storeUnfinished))
+	must(store.Write(t.Context(), storage.OnUser("u1"), storeUnfinished))
 	var halted turn.Halted
-	must(store.Write(t.Context(), func(ctx context.Context, tx *storage.Tx) (err error) {
+	must(store.Write(t.Context(), storage.OnUser("u1"), func(ctx context.Context, tx *storage.Tx) (err error) {
 		halted, err = turn.HaltRestored(ctx, tx)
 		return err
 	}))

@@ -5,7 +5,6 @@ package turn
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 	"go.uber.org/zap"
@@ -27,7 +27,7 @@ type Parts struct {
 	Store    *storage.Store
 	Fleet    *fleet.Fleet
 	Planner  xagentv1.PlannerClient
-	Executor xagentv1.ExecutorClient
+	Executor call.Executor
 	Log      *zap.Logger
 	Metrics  prometheus.Registerer
 	// MaxSteps bounds the model's answers in one turn.
@@ -45,13 +45,11 @@ type Runner struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	draining atomic.Bool
-	stopJobs func()
+	stopJobs func(context.Context)
 	sending  atomic.Int64
 	upkeep   sync.WaitGroup
 
-	// leases holds, by any unique key, how to renew each lease that this process has.
-	leases sync.Map
-	// dropped holds, in the same way, how to end each lease whose work has failed here.
+	// dropped holds, by any unique key, how to end each lease whose work has failed here.
 	dropped sync.Map
 	// stalls holds, by session id, the stall of each turn whose last step has failed here.
 	stalls sync.Map
@@ -64,39 +62,45 @@ func New(p Parts) *Runner {
 		p.Metrics.MustRegister(c)
 		return c
 	}
-	r := &Runner{Parts: p, senders: make(chan struct{}, maxSenders), stopJobs: func() {},
+	r := &Runner{Parts: p, senders: make(chan struct{}, maxSenders), stopJobs: func(context.Context) {},
 		turns:      counter("xagent_turns_total", "Turns that ended, by outcome.", "outcome"),
 		deliveries: counter("xagent_deliveries_total", "Attempts to deliver a reply, by the state that they left it in.", "state")}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	return r
 }
 
-// Start takes jobs, renews leases and sweeps.
-func (r *Runner) Start(ctx context.Context) (err error) {
-	if !r.Store.Postgres() {
-		// One server has a SQLite database, so every lease in it is a dead process's.
-		err := r.Store.Write(ctx, func(ctx context.Context, tx *storage.Tx) error {
-			return errors.Join(requeue(ctx, tx, tx.Clock.In(2*storage.LeaseTime), 1<<20), tx.FreeOutboxes(ctx))
-		})
-		if err != nil {
-			return err
-		}
-	}
-	if r.stopJobs, err = r.Store.Work(r.runSession, r.resumeCall); err != nil {
-		r.stopJobs = func() {}
+// Start takes jobs and sweeps.
+func (r *Runner) Start(ctx context.Context) error {
+	if err := r.Store.EndDeadLeases(ctx); err != nil {
 		return err
 	}
-	r.every(storage.RenewInterval, "renew leases", r.renew)
+	r.Store.OnQueued(r.start)
+	stopJobs, err := r.Store.Work(storage.Workers{ResumeCall: r.resumeCall, Expire: r.expire})
+	if err != nil {
+		return err
+	}
+	r.stopJobs = stopJobs
 	r.every(sweepInterval, "sweep", r.sweep)
-	r.every(expireInterval, "remove expired records", r.expire)
+	r.every(storage.ExpiryInterval, "remove expired records", func() error { return r.Store.QueueExpiry(r.ctx) })
 	return nil
+}
+
+func (r *Runner) start(ref core.SessionRef) {
+	if r.draining.Load() {
+		return
+	}
+	r.sending.Add(1)
+	go func() {
+		defer r.sending.Add(-1)
+		r.runSession(ref)
+	}()
 }
 
 // Shutdown hands each turn on at its next step, and each outbox after its reply. When ctx ends it cuts the rest short.
 func (r *Runner) Shutdown(ctx context.Context) {
 	r.draining.Store(true)
 	defer context.AfterFunc(ctx, r.cancel)()
-	r.stopJobs()
+	r.stopJobs(ctx)
 	for r.sending.Load() > 0 {
 		time.Sleep(10 * time.Millisecond)
 	}
@@ -121,28 +125,6 @@ func (r *Runner) warn(message string, err error, fields ...zap.Field) {
 	if err != nil && r.ctx.Err() == nil {
 		r.Log.Warn(message, append(fields, zap.String("reason", storage.Reason(err)))...)
 	}
-}
-
-// hold renews a lease until release is called.
-func (r *Runner) hold(renew func(context.Context, *storage.Tx) error) (release func()) {
-	r.leases.Store(&renew, renew)
-	return func() { r.leases.Delete(&renew) }
-}
-
-func (r *Runner) renew() error {
-	var renewals []func(context.Context, *storage.Tx) error
-	for _, renew := range r.leases.Range {
-		renewals = append(renewals, renew.(func(context.Context, *storage.Tx) error))
-	}
-	if len(renewals) == 0 {
-		return nil
-	}
-	return r.Store.Write(r.ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
-		for _, renew := range renewals {
-			err = errors.Join(err, renew(ctx, tx))
-		}
-		return err
-	})
 }
 
 // NewSession makes an idle session, which the caller saves.

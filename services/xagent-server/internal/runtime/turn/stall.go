@@ -61,9 +61,7 @@ func (t *turn) giveUp(ctx context.Context, tx *storage.Tx, s core.Session) error
 	// A new epoch refuses a request that is still on its way to the Executor.
 	s.Epoch++
 	s.Turn, s.Stopping = 0, false
-	if err := tx.QueueSession(ctx, &s); err != nil {
-		return err
-	}
+	tx.QueueSession(&s)
 	return tx.SaveSession(ctx, s)
 }
 

@@ -38,9 +38,10 @@ type turn struct {
 }
 
 // runSession is a job: it takes the lease if the session is queued, and works until it is idle or waits.
-func (r *Runner) runSession(id core.SessionID) {
+func (r *Runner) runSession(ref core.SessionRef) {
+	id, scope := ref.ID, storage.OnSession(ref.UserID, ref.ID)
 	t := &turn{Runner: r}
-	err := r.Store.Write(r.ctx, func(ctx context.Context, tx *storage.Tx) (err error) {
+	err := r.Store.Write(r.ctx, scope, func(ctx context.Context, tx *storage.Tx) (err error) {
 		if t.session, err = tx.AnySession(ctx, id); err != nil || t.session.State != core.StateQueued {
 			return cmp.Or(err, errLeaseLost)
 		}
@@ -61,7 +62,7 @@ func (r *Runner) runSession(id core.SessionID) {
 	}
 	r.warn("a turn is left to the sweep", err, zap.String("session", string(id)))
 	hopeless := t.noteFailure(id)
-	r.drop(func(ctx context.Context, tx *storage.Tx) error {
+	r.drop(scope, func(ctx context.Context, tx *storage.Tx) error {
 		s, err := tx.AnySession(ctx, id)
 		if err != nil || (s.State != core.StateQueued && (s.State != core.StateRunning || s.Epoch != t.epoch)) {
 			return err
@@ -69,21 +70,23 @@ func (r *Runner) runSession(id core.SessionID) {
 		if s.State == core.StateRunning && (hopeless || s.Stopping) {
 			return t.giveUp(ctx, tx, s)
 		}
-		err = tx.QueueSession(ctx, &s)
-		return errors.Join(err, tx.SaveSession(ctx, s))
+		tx.QueueSession(&s)
+		return tx.SaveSession(ctx, s)
 	})
 }
 
 func (t *turn) run() (err error) {
-	id := t.session.ID
-	defer t.hold(func(ctx context.Context, tx *storage.Tx) error { return tx.RenewSession(ctx, id, t.epoch) })()
+	defer t.Store.HoldSession(t.session)()
 	defer t.chat.rest()
 	for err == nil && t.session.State == core.StateRunning && !t.draining.Load() {
 		err = t.step()
 	}
 	if t.session.State == core.StateRunning && t.draining.Load() {
 		// Another replica, or the next start, takes over without waiting for the lease to lapse.
-		return t.commit(func(ctx context.Context, tx *storage.Tx, s *core.Session) error { return tx.QueueSession(ctx, s) })
+		return t.commit(func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
+			tx.QueueSession(s)
+			return nil
+		})
 	}
 	return err
 }
@@ -91,7 +94,7 @@ func (t *turn) run() (err error) {
 // commit stores one step, if the lease still holds.
 func (t *turn) commit(step func(context.Context, *storage.Tx, *core.Session) error) error {
 	var s core.Session
-	err := t.Store.Write(context.WithoutCancel(t.ctx), func(ctx context.Context, tx *storage.Tx) (err error) {
+	err := t.Store.Write(context.WithoutCancel(t.ctx), storage.OnUser(t.session.UserID), func(ctx context.Context, tx *storage.Tx) (err error) {
 		if s, err = tx.AnySession(ctx, t.session.ID); err != nil || s.Epoch != t.epoch {
 			return cmp.Or(err, errLeaseLost)
 		}

@@ -64,7 +64,7 @@ func newWait(language string) *wait {
 
 // sayAside sends the chat a notice that the model does not read. Unlike commit, it may run beside a step.
 func (t *turn) sayAside(ctx context.Context, sessionID core.SessionID, text string) error {
-	return t.Store.Write(context.WithoutCancel(ctx), func(ctx context.Context, tx *storage.Tx) error {
+	return t.Store.Write(context.WithoutCancel(ctx), storage.OnSession(t.owner.ID, sessionID), func(ctx context.Context, tx *storage.Tx) error {
 		s, err := tx.AnySession(ctx, sessionID)
 		if err != nil || s.Epoch != t.epoch {
 			return err

@@ -7,9 +7,9 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/settings"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/clocktest"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/app"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest"
@@ -20,7 +20,7 @@ const Password = "servertest-password"
 
 // Server is a running server. It stops when the test ends.
 type Server struct {
-	App *app.App
+	*web.Services
 	// URL is the base URL. It changes at a Restart.
 	URL    string
 	Config server.Config
@@ -45,7 +45,7 @@ func Start(t testing.TB, tweaks ...func(*server.Config)) *Server {
 	}
 	t.Cleanup(s.Stop)
 	s.Restart()
-	setup, err := s.App.Bootstrap(t.Context(), s.Config.AdminPassword)
+	setup, err := s.Accounts.Bootstrap(t.Context(), s.Config.AdminPassword)
 	s.must(err)
 	if s.SetupToken = setup.Reveal(); setup == "" {
 		s.Admin, s.AdminToken = s.login("admin")
@@ -62,7 +62,7 @@ func (s *Server) Restart() {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
 	go func() { ended <- running.Serve(ctx) }()
-	s.App, s.URL = running.App, running.URL
+	s.Services, s.URL = running.Services, running.URL
 	s.stop = func() {
 		cancel()
 		if err := <-ended; err != nil {
@@ -81,7 +81,7 @@ func (s *Server) Stop() {
 // AddUser makes a user, and returns it with the token of a login.
 func (s *Server) AddUser(name, role string) (core.User, string) {
 	s.t.Helper()
-	_, err := s.App.CreateUser(s.t.Context(), app.Operator, name, Password, role)
+	_, err := s.Accounts.CreateUser(s.t.Context(), core.Operator, name, Password, role)
 	s.must(err)
 	return s.login(name)
 }
@@ -89,15 +89,15 @@ func (s *Server) AddUser(name, role string) (core.User, string) {
 // AddConnector registers a connector.
 func (s *Server) AddConnector(url string, key secret.Value) {
 	s.t.Helper()
-	_, err := s.App.AddConnector(s.t.Context(), app.Operator, url, key)
+	_, err := s.Connectors.Add(s.t.Context(), core.Operator, url, key)
 	s.must(err)
 }
 
 func (s *Server) login(name string) (core.User, string) {
 	s.t.Helper()
-	token, err := s.App.Login(s.t.Context(), name, Password, "servertest")
+	token, err := s.Accounts.Login(s.t.Context(), name, Password, "servertest")
 	s.must(err)
-	u, _, err := s.App.Authenticate(s.t.Context(), token.Reveal())
+	u, _, err := s.Accounts.Authenticate(s.t.Context(), token.Reveal())
 	s.must(err)
 	return u, token.Reveal()
 }

@@ -134,7 +134,7 @@ CREATE INDEX audit_by_user ON audit (username, seq);
 CREATE INDEX audit_by_subject ON audit (subject, seq);
 CREATE INDEX audit_by_time ON audit (at, seq);
 CREATE INDEX audit_by_resource ON audit (resource, seq);
--- The usual value of a column is found at once without an index, so the usual row is in none of these.
+-- Partial indexes: they leave out the most common value, which a scan finds quickly anyway.
 CREATE INDEX audit_by_action ON audit (action, seq) WHERE action <> 'tool.call';
 CREATE INDEX audit_by_decision ON audit (decision, seq) WHERE decision <> 'allowed';
 CREATE INDEX audit_by_outcome ON audit (outcome, seq) WHERE outcome <> 'ok';

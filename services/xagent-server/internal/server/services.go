@@ -1,0 +1,63 @@
+package server
+
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/account"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/approval"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/audit"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/connection"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/file"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/model"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/policy"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/registry"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/session"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+	"go.uber.org/zap"
+)
+
+func (s *Server) newServices(turns *turn.Runner, overGRPC call.Executor) *web.Services {
+	// For a direct call, an Executor in this process is called as a function,
+	// because a gRPC round trip, even in memory, takes longer than a query.
+	direct := overGRPC
+	if s.executor != nil {
+		direct = s.executor
+	}
+	return &web.Services{
+		Accounts:    account.NewService(s.store, s.fleet, s.firstAdminMade),
+		Models:      model.NewService(s.store, turns),
+		Connectors:  registry.NewService(s.store, s.fleet),
+		Connections: connection.NewService(s.store, s.fleet),
+		Rules:       policy.NewService(s.store, s.fleet),
+		Approvals:   approval.NewService(s.store),
+		Calls:       call.NewService(s.store, s.fleet, direct),
+		Files:       file.NewService(s.store, s.config.MaxFileBytes),
+		Audit:       audit.NewService(s.store),
+		Sessions:    session.NewService(s.store, turns),
+		Clock:       s.store.Clock,
+		ServerID:    s.store.ServerID,
+		Watch:       s.watch,
+		LogFailure:  s.logFailure,
+	}
+}
+
+func (s *Server) firstAdminMade(ctx context.Context, u core.User) {
+	if s.OnFirstAdmin != nil {
+		s.OnFirstAdmin(ctx, u)
+	}
+}
+
+func (s *Server) watch(u core.User) (events <-chan core.Event, cancel func()) {
+	return s.store.Subscribe(storage.UserTopic(u.ID), storage.ApprovalsTopic, storage.FleetTopic)
+}
+
+// logFailure leaves out the database's address.
+func (s *Server) logFailure(where string, err error) {
+	if err != nil && core.KindOf(err) == core.Internal {
+		s.log.Error("request failed", zap.String("in", where), zap.String("reason", storage.Reason(err)))
+	}
+}

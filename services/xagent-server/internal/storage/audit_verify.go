@@ -1,0 +1,91 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+const verifyBatch = 2000
+
+// Verified describes an audit log that is intact.
+type Verified struct {
+	// Rows is the length of the chain, and Head the hash of its last row.
+	Rows int64
+	Head string
+	// Unkeyed counts the chain's first rows, which are from before it had a key.
+	Unkeyed int64
+	// Unchained counts the rows that have committed, and have no place in the chain yet.
+	Unchained int64
+}
+
+// VerifyAudit recomputes the chain. If known, a head that was kept elsewhere, is not empty,
+// the chain must pass through it.
+func (r Reader) VerifyAudit(ctx context.Context, known string) (Verified, error) {
+	key := r.store.chain.key
+	found := Verified{Unkeyed: key.After}
+	// The head is read first, because the chain may grow meanwhile.
+	want, signed, err := r.storedHead(ctx)
+	if err != nil {
+		return found, err
+	}
+	passed := known == ""
+	for more := true; more; {
+		batch, err := audit.list(ctx, r, "WHERE seq > $1 ORDER BY seq LIMIT $2", found.Rows, verifyBatch)
+		if err != nil {
+			return found, err
+		}
+		for _, e := range batch {
+			if err := checkRow(key, chainHead{seq: found.Rows, hash: found.Head}, e, want); err != nil {
+				return found, err
+			}
+			found.Rows, found.Head = e.Seq, e.Hash
+			passed = passed || e.Hash == known
+		}
+		more = len(batch) == verifyBatch
+	}
+	switch {
+	case found.Rows < want.seq:
+		return found, fmt.Errorf("audit row %d was removed", found.Rows+1)
+	case !passed:
+		return found, fmt.Errorf("no audit row has the hash %s: the chain was rewritten or cut since that head was kept",
+			known)
+	case !signed:
+		return found, errors.New("the head of the audit chain was altered: its last rows may have been removed")
+	}
+	found.Unchained, err = r.verifyUnchained(ctx)
+	return found, err
+}
+
+func checkRow(key chainKey, previous chainHead, e core.AuditEntry, head chainHead) error {
+	switch {
+	case e.Seq != previous.seq+1:
+		return fmt.Errorf("audit row %d was removed", previous.seq+1)
+	case e.Hash != key.rowHash(previous.hash, e), e.Seq == head.seq && e.Hash != head.hash:
+		return fmt.Errorf("audit row %d was altered", e.Seq)
+	case e.Action == actionAltered:
+		return fmt.Errorf("audit row %d says that %s was altered before it was chained", e.Seq, e.Subject)
+	}
+	return nil
+}
+
+func (r Reader) verifyUnchained(ctx context.Context) (count int64, err error) {
+	for after := ""; ; {
+		batch, err := unchained.list(ctx, r, "WHERE id > $1 ORDER BY id LIMIT $2", after, verifyBatch)
+		if err != nil {
+			return 0, err
+		}
+		for _, row := range batch {
+			if row.Hash != r.store.chain.key.waitingHash(row) {
+				return 0, fmt.Errorf("the audit row %s, which is not chained yet, was altered", row.id)
+			}
+			after = row.id
+			count++
+		}
+		if len(batch) < verifyBatch {
+			return count, nil
+		}
+	}
+}
