@@ -38,9 +38,9 @@ func backupTableNames(t *testing.T) []string {
 func fillTables(t *testing.T, s *Store, rows int) {
 	random := rand.New(rand.NewPCG(8, 8))
 	texts := []string{"", "null", "12", "订单 \"x\"\r\n\\ <&> \u2028 😀", strings.Repeat("long ", 300)}
-	must(t, s.Write(t.Context(), func(ctx context.Context, tx *Tx) error {
+	must(t, s.Write(t.Context(), anyScope, func(ctx context.Context, tx *Tx) error {
 		for _, name := range backupTableNames(t) {
-			if name == "meta" || name == "audit" {
+			if name == "meta" || name == "audit" || name == "audit_unchained" {
 				continue
 			}
 			empty, err := tx.rows(ctx, "SELECT * FROM "+name+" LIMIT 0", nil)
@@ -77,6 +77,7 @@ func fillTables(t *testing.T, s *Store, rows int) {
 		}
 		return tx.AuditChange(ctx, core.User{}, "test", "订单", "")
 	}))
+	must(t, s.ChainAudit(t.Context()))
 }
 
 // tableContents reads each table by itself, in a form that is the same for both engines.
@@ -166,11 +167,10 @@ func TestBackupRestoresEveryValueIntoEitherEngine(t *testing.T) {
 						t.Errorf("%s differs in %s", name, to)
 					}
 				}
-				_, head, err := source.VerifyAudit(t.Context(), "")
-				must(t, err)
-				must(t, target.Write(t.Context(), func(ctx context.Context, tx *Tx) error { return tx.AuditChange(ctx, core.User{}, "test", "after", "") }))
-				if rows, _, err := target.VerifyAudit(t.Context(), head); err != nil || rows != 3 || target.ServerID != source.ServerID {
-					t.Errorf("in %s the audit log has %d rows (%v), and the server's id is %s", to, rows, err, target.ServerID)
+				save(t, target, (*Tx).Audit, core.AuditEntry{Action: "after"})
+				log := verified(t, target, verified(t, source, "").Head)
+				if log.Rows != 3 || target.ServerID != source.ServerID {
+					t.Errorf("in %s the audit log is %+v, and the server's id is %s", to, log, target.ServerID)
 				}
 			}
 		})

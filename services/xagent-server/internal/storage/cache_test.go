@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"time"
 
-	"github.com/xagent-fleet/xagent/pkg/connectortest"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-func TestReadNowSeesEveryCommitOfAnyProcess(t *testing.T) {
+func TestCachedSeesEveryCommitOfAnyProcess(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, opts Options) {
 		type access struct {
 			token, disabled, connected bool
@@ -18,7 +18,7 @@ func TestReadNowSeesEveryCommitOfAnyProcess(t *testing.T) {
 		want := func(want access) {
 			t.Helper()
 			for range 2 { // the second answer may come from the cache
-				r := s.ReadNow(t.Context())
+				r := s.Cached(t.Context())
 				_, noToken := r.TokenByHash(t.Context(), "h")
 				_, noConnection := r.ConnectionTo(t.Context(), "u1", "c")
 				u, err1 := r.User(t.Context(), "u1")
@@ -31,16 +31,19 @@ func TestReadNowSeesEveryCommitOfAnyProcess(t *testing.T) {
 		}
 		connection := core.Connection{ID: "n", UserID: "u1", ConnectorID: "c"}
 		for _, writer := range []*Store{s, open(t, opts)} {
-			change(t, writer, func(ctx context.Context, tx *Tx) error {
-				return errors.Join(tx.AddToken(ctx, core.Token{ID: "t", UserID: "u1", Hash: "h"}), tx.SaveUser(ctx, core.User{ID: "u1", Username: "one"}),
-					tx.SaveConnector(ctx, core.Connector{ID: "c"}), tx.SaveConnection(ctx, connection), tx.ReplaceRules(ctx, "", nil))
-			})
+			save(t, writer, (*Tx).AddToken, core.Token{ID: "t", UserID: "u1", Hash: "h"})
+			save(t, writer, (*Tx).SaveUser, core.User{ID: "u1", Username: "one"})
+			save(t, writer, (*Tx).SaveConnector, core.Connector{ID: "c"})
+			save(t, writer, (*Tx).SaveConnection, connection)
+			change(t, writer, func(ctx context.Context, tx *Tx) error { return tx.ReplaceRules(ctx, "", nil) })
 			want(access{token: true, connected: true})
 			change(t, writer, func(ctx context.Context, tx *Tx) error { return tx.DeleteToken(ctx, "t") })
 			want(access{connected: true})
 			change(t, writer, func(ctx context.Context, tx *Tx) error { return tx.DeleteConnector(ctx, "c") })
 			want(access{})
-			change(t, writer, func(ctx context.Context, tx *Tx) error { return tx.ReplaceRules(ctx, "", []core.Rule{{ID: "r"}}) })
+			change(t, writer, func(ctx context.Context, tx *Tx) error {
+				return tx.ReplaceRules(ctx, "", []core.Rule{{ID: "r"}})
+			})
 			want(access{rules: 1})
 			change(t, writer, func(ctx context.Context, tx *Tx) error {
 				return tx.SaveUser(ctx, core.User{ID: "u1", Username: "one", Disabled: true})
@@ -51,13 +54,14 @@ func TestReadNowSeesEveryCommitOfAnyProcess(t *testing.T) {
 }
 
 func TestACachedTokenExpiresWithoutACommit(t *testing.T) {
-	onBoth(t, func(t *testing.T, s *Store, _ Options) {
-		change(t, s, func(ctx context.Context, tx *Tx) error {
-			return tx.AddToken(ctx, core.Token{ID: "t", UserID: "u1", Hash: "h", ExpiresAt: tx.Clock.Now() + 300})
-		})
-		connectortest.Eventually(t, "the token's end", func() bool {
-			_, err := s.ReadNow(t.Context()).TokenByHash(t.Context(), "h")
-			return core.IsNotFound(err)
-		})
+	onBoth(t, func(t *testing.T, _ *Store, opts Options) {
+		s, advance := openWithClock(t, opts)
+		save(t, s, (*Tx).AddToken, core.Token{ID: "t", UserID: "u1", Hash: "h", ExpiresAt: s.Clock.In(time.Hour)})
+		_, err := s.Cached(t.Context()).TokenByHash(t.Context(), "h")
+		must(t, err)
+		advance(time.Hour)
+		if _, err := s.Cached(t.Context()).TokenByHash(t.Context(), "h"); !core.IsNotFound(err) {
+			t.Errorf("an expired token gave %v", err)
+		}
 	})
 }

@@ -1,43 +1,81 @@
 package storage
 
 import (
+	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-// backToFormat1 undoes the second migration, which leaves the tables and rows that the first release wrote.
-var backToFormat1 = []string{
-	"DROP INDEX approvals_by_decider",
-	"ALTER TABLE approvals DROP COLUMN decided_at",
-	"ALTER TABLE calls DROP COLUMN sealed_arguments",
-	"DELETE FROM goose_db_version WHERE version_id > 1",
+// inFormat1 makes a database as the first release did, and runs statements in it.
+func inFormat1(t *testing.T, opts Options, statements ...string) {
+	t.Helper()
+	s, err := connect(t.Context(), opts)
+	must(t, err)
+	defer s.Close()
+	provider, err := s.migrationProvider()
+	must(t, err)
+	_, err = provider.UpTo(t.Context(), 1)
+	must(t, err)
+	keyCheck := base64.StdEncoding.EncodeToString(opts.Sealer.Seal(nil, metaKeyCheck))
+	identity := fmt.Sprintf("INSERT INTO meta VALUES ('server_id', 'srv_old'), ('key_check', '%s')", keyCheck)
+	for _, statement := range append(statements, identity) {
+		_, err := s.writes.db.ExecContext(t.Context(), statement)
+		must(t, err)
+	}
 }
 
-func TestAWaitingCallOfFormat1OpensWhole(t *testing.T) {
-	onBoth(t, func(t *testing.T, s *Store, opts Options) {
-		arguments := json.RawMessage(`{"sql":"UPDATE t SET n = 9007199254740993"}`)
-		call := core.Call{ID: "c1", UserID: "u1", Status: core.CallWaiting, ApprovalID: "a1", Arguments: arguments}
-		approval := core.Approval{ID: "a1", CallID: "c1", UserID: "u1", Status: core.ApprovalPending, Arguments: arguments}
-		change(t, s, func(ctx context.Context, tx *Tx) error { return tx.SaveCall(ctx, call) })
-		change(t, s, func(ctx context.Context, tx *Tx) error { return tx.SaveApproval(ctx, approval) })
-		for _, statement := range backToFormat1 {
-			change(t, s, func(ctx context.Context, tx *Tx) error { return tx.exec(ctx, statement) })
-		}
-		s.Close()
+var rowsOfFormat1 = []string{
+	`INSERT INTO users VALUES ('u1', 'one', '', 'user', FALSE, '', '', FALSE, 0)`,
+	`INSERT INTO calls VALUES ('c1', 'u1', '', '', '', '', '', '', '', '', 'null', 'waiting_approval', '', '', '', '',
+		'a1', '', 0, '', '', 0, 0, 0, '{"n":9007199254740993}', '')`,
+	`INSERT INTO approvals VALUES ('a1', 'c1', 'u1', '', '', '', '', '', '', '', '', '', '', FALSE, 'pending', '', '',
+		0, 0, '{"n":9007199254740993}')`,
+	`INSERT INTO usage VALUES ('u1', 'm', 20000, 1, 20, 300)`,
+	`INSERT INTO files VALUES ('f1', 'u1', '', 'a.txt', 'text/plain', 3, '', 1)`,
+}
 
-		read := open(t, opts).Reader
-		gotCall, err := read.AnyCall(t.Context(), "c1")
-		must(t, err)
-		gotApproval, err := read.AnyApproval(t.Context(), "a1")
-		must(t, err)
-		if !reflect.DeepEqual(gotCall, call) || !reflect.DeepEqual(gotApproval, approval) {
-			t.Errorf("after the migration: %+v and %+v", gotCall, gotApproval)
-		}
-	})
+func TestTheRowsOfFormat1OpenWhole(t *testing.T) {
+	t.Parallel()
+	chunks := map[string]string{
+		"sqlite":   "INSERT INTO file_chunks VALUES ('f1', 0, x'616263')",
+		"postgres": "INSERT INTO file_chunks VALUES ('f1', 0, 'abc')",
+	}
+	for engine, chunk := range chunks {
+		t.Run(engine, func(t *testing.T) {
+			opts := newOptions(t, engine)
+			inFormat1(t, opts, slices.Concat(rowsOfFormat1, []string{chunk})...)
+			s := open(t, opts)
+
+			arguments := json.RawMessage(`{"n":9007199254740993}`)
+			call, err := s.AnyCall(t.Context(), "c1")
+			must(t, err)
+			want := core.Call{ID: "c1", UserID: "u1", Status: core.CallWaiting, ApprovalID: "a1", Arguments: arguments}
+			if !reflect.DeepEqual(call, want) {
+				t.Errorf("the call is %+v", call)
+			}
+			approval, err := s.AnyApproval(t.Context(), "a1")
+			must(t, err)
+			if approval.Status != core.ApprovalPending || !bytes.Equal(approval.Arguments, arguments) {
+				t.Errorf("the approval is %+v", approval)
+			}
+			usage, err := s.Usage(t.Context(), "u1", 0)
+			must(t, err)
+			if len(usage) != 1 || usage[0].OutputTokens != 300 {
+				t.Errorf("the usage is %+v", usage)
+			}
+			must(t, s.Expire(t.Context(), 0))
+			if content := readFile(t, s, "f1"); string(content) != "abc" {
+				t.Errorf("the file holds %q", content)
+			}
+		})
+	}
 }
 
 func TestTheSealedPartOfACallLastsUntilItsEnd(t *testing.T) {

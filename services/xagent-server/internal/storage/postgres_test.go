@@ -43,19 +43,18 @@ func TestTwoBusyReplicasAndABackupFitAStockPgBouncer(t *testing.T) {
 	t.Parallel()
 	opts, _ := behindPooler(t, pgbouncer.Session)
 	replicas := []*Store{open(t, opts), open(t, opts)}
-	worked := make(chan string, 1)
+	first, second := work(t, replicas[0]), work(t, replicas[1])
 	var load sync.WaitGroup
 	for _, s := range replicas {
-		stop, err := s.Work(func(id core.SessionID) { worked <- string(id) }, func(core.CallID) {})
-		must(t, err)
-		defer stop()
 		for range 30 {
 			load.Go(func() {
 				_, err := column[string](t.Context(), s.Reader, "SELECT pg_sleep(0.05)::text")
 				if err != nil {
 					t.Errorf("a read: %v", err)
 				}
-				err = s.Write(t.Context(), func(ctx context.Context, tx *Tx) error { return tx.AuditChange(ctx, core.User{}, "test", "", "") })
+				err = s.Write(t.Context(), OnUser(core.NewUserID()), func(ctx context.Context, tx *Tx) error {
+					return tx.AuditChange(ctx, core.User{}, "test", "", "")
+				})
 				if err != nil {
 					t.Errorf("a write: %v", err)
 				}
@@ -63,12 +62,12 @@ func TestTwoBusyReplicasAndABackupFitAStockPgBouncer(t *testing.T) {
 		}
 	}
 	load.Wait()
-	if rows, _, err := replicas[0].VerifyAudit(t.Context(), ""); err != nil || rows != 60 {
-		t.Errorf("the audit log has %d rows, %v", rows, err)
+	if log := verified(t, replicas[0], ""); log.Rows != 60 {
+		t.Errorf("the audit log is %+v", log)
 	}
 
-	change(t, replicas[0], func(ctx context.Context, tx *Tx) error { return tx.QueueSession(ctx, &core.Session{ID: "s1"}) })
-	connectortest.Eventually(t, "the job", func() bool { return len(worked) > 0 })
+	save(t, replicas[0], (*Tx).QueueCall, &core.Call{ID: "c1"})
+	connectortest.Eventually(t, "the job", func() bool { return len(first)+len(second) > 0 })
 	events, cancel := replicas[1].Subscribe(SessionTopic("s1"))
 	defer cancel()
 	want := core.Event{Type: core.EventDelta, Text: "across"}
@@ -96,7 +95,7 @@ func TestTheIdleLimitIsSetInTheTransaction(t *testing.T) {
 	})
 	var outside string
 	must(t, s.writes.db.QueryRowContext(t.Context(), query).Scan(&outside))
-	if inside[0] != "10s" || outside != "0" {
+	if inside[0] != "5s" || outside != "0" {
 		t.Errorf("the limit is %s in a write, and %s after it", inside[0], outside)
 	}
 }

@@ -21,6 +21,7 @@ func searchable(t *testing.T, s *Store, texts []string) func(query string) []str
 		}
 		return nil
 	})
+	must(t, s.ChainAudit(t.Context()))
 	return func(query string) []string {
 		t.Helper()
 		condition, args, err := s.search(query, []any{0}, "subject", "detail")

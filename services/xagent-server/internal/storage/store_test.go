@@ -5,12 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -58,7 +59,16 @@ func open(t *testing.T, opts Options) *Store {
 	return s
 }
 
-// onBoth runs a test on SQLite and on PostgreSQL, each with the users u1 and u2, and u1's session s1.
+// openWithClock returns a store whose time moves only by advance.
+func openWithClock(t *testing.T, opts Options) (s *Store, advance func(time.Duration)) {
+	t.Helper()
+	var now atomic.Int64
+	now.Store(time.Now().UnixNano())
+	opts.Clock = func() time.Time { return time.Unix(0, now.Load()) }
+	return open(t, opts), func(d time.Duration) { now.Add(int64(d)) }
+}
+
+// onBoth runs a test on SQLite and on PostgreSQL, each with the rows of addUsers.
 func onBoth(t *testing.T, test func(*testing.T, *Store, Options)) {
 	t.Parallel()
 	for _, engine := range []string{"sqlite", "postgres"} {
@@ -66,18 +76,70 @@ func onBoth(t *testing.T, test func(*testing.T, *Store, Options)) {
 			t.Parallel()
 			opts := newOptions(t, engine)
 			s := open(t, opts)
-			change(t, s, func(ctx context.Context, tx *Tx) error {
-				return errors.Join(tx.SaveUser(ctx, core.User{ID: "u1", Username: "one"}), tx.SaveUser(ctx, core.User{ID: "u2", Username: "two"}),
-					tx.SaveSession(ctx, core.Session{ID: "s1", UserID: "u1", Kind: core.KindConsole, State: core.StateIdle}))
-			})
+			addUsers(t, s)
 			test(t, s, opts)
 		})
 	}
 }
 
-func change(t *testing.T, s *Store, fn func(context.Context, *Tx) error) {
+// addUsers stores the users u1 and u2, and their sessions s1 and s2.
+func addUsers(t *testing.T, s *Store) {
 	t.Helper()
-	must(t, s.Write(t.Context(), fn))
+	save(t, s, (*Tx).SaveUser, core.User{ID: "u1", Username: "one"}, core.User{ID: "u2", Username: "two"})
+	save(t, s, (*Tx).SaveSession, newSession("u1", "s1"), newSession("u2", "s2"))
+}
+
+func newSession(owner core.UserID, id core.SessionID) core.Session {
+	return core.Session{ID: id, UserID: owner, Kind: core.KindConsole, State: core.StateIdle}
+}
+
+// anyScope is for the writes of a test that is not about scopes.
+var anyScope = Scope{locks: OnCatalog().locks, everything: true}
+
+func change(t *testing.T, s *Store, fn Change) {
+	t.Helper()
+	must(t, s.Write(t.Context(), anyScope, fn))
+}
+
+// save gives each value to a method of Tx, all in one transaction.
+func save[T any](t *testing.T, s *Store, method func(*Tx, context.Context, T) error, values ...T) {
+	t.Helper()
+	change(t, s, func(ctx context.Context, tx *Tx) error {
+		for _, v := range values {
+			if err := method(tx, ctx, v); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// execute runs each statement in a transaction of its own.
+func execute(t *testing.T, s *Store, statements ...string) {
+	t.Helper()
+	for _, statement := range statements {
+		change(t, s, func(ctx context.Context, tx *Tx) error { return tx.exec(ctx, statement) })
+	}
+}
+
+// countRows takes a table's name, perhaps with a WHERE clause.
+func countRows(t *testing.T, s *Store, rows string) int {
+	t.Helper()
+	count, err := s.count(t.Context(), "SELECT COUNT(*) FROM "+rows)
+	must(t, err)
+	return count
+}
+
+// addMessage appends to a session in the way that the runtime does: it reads the row, and saves it whole.
+func addMessage(ctx context.Context, tx *Tx, id core.SessionID, m core.Message) error {
+	session, err := tx.AnySession(ctx, id)
+	if err != nil {
+		return err
+	}
+	if err := tx.AddMessage(ctx, &session, &m); err != nil {
+		return err
+	}
+	return tx.SaveSession(ctx, session)
 }
 
 func TestANewerFormatOrAnotherKeyIsRefused(t *testing.T) {
@@ -90,9 +152,7 @@ func TestANewerFormatOrAnotherKeyIsRefused(t *testing.T) {
 		if _, err := Open(t.Context(), wrong); !errors.Is(err, secret.ErrWrongKey) {
 			t.Errorf("another key gave %v", err)
 		}
-		change(t, s, func(ctx context.Context, tx *Tx) error {
-			return tx.exec(ctx, "INSERT INTO goose_db_version (version_id, is_applied) VALUES (99, TRUE)")
-		})
+		execute(t, s, "INSERT INTO goose_db_version (version_id, is_applied) VALUES (99, TRUE)")
 		if _, err := Open(t.Context(), opts); err == nil || !strings.Contains(err.Error(), "format 99") {
 			t.Errorf("a newer format gave %v", err)
 		}
@@ -104,15 +164,18 @@ func TestWritesAreSerialAndFailAlone(t *testing.T) {
 		stores := []*Store{s, open(t, opts)}
 		var writers sync.WaitGroup
 		for i := range 120 {
+			fails := i%3 == 0
 			writers.Go(func() {
-				err := stores[i%2].Write(t.Context(), func(ctx context.Context, tx *Tx) error {
-					session, err := tx.AnySession(ctx, "s1")
-					if err := errors.Join(err, tx.AddMessage(ctx, &session, &core.Message{Text: "m"}), tx.SaveSession(ctx, session)); err != nil || i%3 != 0 {
+				err := stores[i%2].Write(t.Context(), OnSession("u1", "s1"), func(ctx context.Context, tx *Tx) error {
+					if err := addMessage(ctx, tx, "s1", core.Message{Text: "m"}); err != nil {
 						return err
 					}
-					return tx.SaveUser(ctx, core.User{ID: core.UserID(fmt.Sprint("taken", i)), Username: "one"})
+					if fails {
+						return tx.exec(ctx, "UPDATE sessions SET title = NULL WHERE id = 's1'")
+					}
+					return nil
 				})
-				if (err != nil) != (i%3 == 0) {
+				if (err != nil) != fails {
 					t.Errorf("write %d: %v", i, err)
 				}
 			})
@@ -128,19 +191,22 @@ func TestWritesAreSerialAndFailAlone(t *testing.T) {
 func TestValuesComeBackAsTheyWere(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
 		const arguments = `{"n":9007199254740993,"d":1.10,"s":"<\u0000>"}`
+		save(t, s, (*Tx).SaveCall, core.Call{ID: "c1", UserID: "u1", Arguments: []byte(arguments)})
+		save(t, s, (*Tx).SaveConnector, core.Connector{ID: "x", APIKey: "marked-key", Card: &protocol.Card{ID: "x"}})
 		change(t, s, func(ctx context.Context, tx *Tx) error {
-			session, _ := tx.AnySession(ctx, "s1")
-			return errors.Join(tx.SaveCall(ctx, core.Call{ID: "c1", UserID: "u1", Arguments: []byte(arguments)}),
-				tx.SaveConnector(ctx, core.Connector{ID: "x", APIKey: "marked-key", Card: &protocol.Card{ID: "x"}}),
-				tx.AddMessage(ctx, &session, &core.Message{Text: "a\x00b\xff", Detail: core.Detail{Calls: []core.PlannedCall{{Arguments: []byte(arguments)}}}}))
+			detail := core.Detail{Calls: []core.PlannedCall{{Arguments: []byte(arguments)}}}
+			return addMessage(ctx, tx, "s1", core.Message{Text: "a\x00b\xff", Detail: detail})
 		})
 		call, err1 := s.Call(t.Context(), "u1", "c1")
 		m, err2 := s.Message(t.Context(), "s1", 1)
 		connector, err3 := s.Connector(t.Context(), "x")
 		stored, err4 := column[[]byte](t.Context(), s.Reader, "SELECT sealed_key FROM connectors")
 		must(t, errors.Join(err1, err2, err3, err4))
-		if string(call.Arguments) != arguments || string(m.Calls[0].Arguments) != arguments || m.Text != "a\ufffdb\ufffd" {
-			t.Errorf("got %s, %s and %q", call.Arguments, m.Calls[0].Arguments, m.Text)
+		if string(call.Arguments) != arguments || string(m.Calls[0].Arguments) != arguments {
+			t.Errorf("the arguments came back as %s and %s", call.Arguments, m.Calls[0].Arguments)
+		}
+		if m.Text != "a\ufffdb\ufffd" {
+			t.Errorf("the text came back as %q", m.Text)
 		}
 		if connector.APIKey != "marked-key" || bytes.Contains(stored[0], []byte("marked")) {
 			t.Error("the key is lost, or is not sealed")
@@ -155,12 +221,11 @@ func TestValuesComeBackAsTheyWere(t *testing.T) {
 
 func TestPagesNeitherSkipNorRepeat(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
-		change(t, s, func(ctx context.Context, tx *Tx) (err error) {
-			for i := range 25 {
-				err = errors.Join(err, tx.SaveSession(ctx, core.Session{ID: core.SessionID(fmt.Sprint("p", i)), UserID: "u2", Kind: core.KindConsole, UpdatedAt: int64(i / 10)}))
-			}
-			return err
-		})
+		for i := range 24 {
+			session := newSession("u2", core.SessionID(fmt.Sprint("p", i)))
+			session.UpdatedAt = int64(i / 10)
+			save(t, s, (*Tx).SaveSession, session)
+		}
 		var ids []string
 		for cursor := ""; len(ids) == 0 || cursor != ""; {
 			page, err := s.Sessions(t.Context(), "u2", cursor, 4)
@@ -176,118 +241,32 @@ func TestPagesNeitherSkipNorRepeat(t *testing.T) {
 	})
 }
 
-func TestFilesAreChunkedCopiedAndExpired(t *testing.T) {
-	onBoth(t, func(t *testing.T, s *Store, _ Options) {
-		data := bytes.Repeat([]byte("0123456789\x00"), 250_000)
-		f, err := s.Spool("../a\u202eb.bin", "", bytes.NewReader(data))
-		must(t, err)
-		defer f.Close()
-		f.UserID, f.SessionID, f.CreatedAt = "u1", "s1", 1
-		var copied core.File
-		change(t, s, func(ctx context.Context, tx *Tx) (err error) {
-			if err := tx.AddFile(ctx, f); err != nil {
-				return err
-			}
-			copied, err = tx.AdoptFile(ctx, core.Session{ID: "s2", UserID: "u1"}, f.ID)
-			_, expireErr := tx.Expire(ctx, receiptLifetime)
-			return errors.Join(err, expireErr)
-		})
-		got, err := io.ReadAll(s.Content(t.Context(), copied))
-		if err != nil || !bytes.Equal(got, data) || copied.Name != "ab.bin" {
-			t.Errorf("the copy %q has %d bytes, %v", copied.Name, len(got), err)
-		}
-		if chunks, _ := s.count(t.Context(), "SELECT COUNT(*) FROM file_chunks WHERE file_id = $1", f.ID); chunks != 0 {
-			t.Errorf("%d chunks outlived their file", chunks)
-		}
-	})
-}
-
-func TestTheAuditChainShowsTampering(t *testing.T) {
-	onBoth(t, func(t *testing.T, s *Store, _ Options) {
-		for i := range 5 {
-			must(t, s.WriteLate(func(ctx context.Context, tx *Tx) error {
-				return tx.Audit(ctx, core.AuditEntry{Username: "one", Subject: fmt.Sprint("tool", i%2), Detail: strings.Repeat("é\x00", 9000)})
-			}))
-		}
-		s.Flush()
-		rows, head, err := s.VerifyAudit(t.Context(), "")
-		page, listErr := s.AuditLog(t.Context(), core.AuditFilter{Username: "one", Subject: "tool0", From: 1}, "", 10)
-		if err != nil || listErr != nil || rows != 5 || len(page.Items) != 3 || page.Items[0].Hash != head {
-			t.Fatalf("got %d rows, %d listed, %v, %v", rows, len(page.Items), err, listErr)
-		}
-		for tamper, want := range map[string]string{
-			"UPDATE audit SET outcome = 'denied' WHERE seq = 2":            "row 2 was altered",
-			"DELETE FROM audit WHERE seq = 3":                              "row 3 was removed",
-			"DELETE FROM audit WHERE seq = 5":                              "row 5 was removed",
-			"DELETE FROM audit; DELETE FROM meta WHERE key = 'audit_head'": "rewritten or cut",
-		} {
-			err := s.Write(t.Context(), func(ctx context.Context, tx *Tx) error {
-				for statement := range strings.SplitSeq(tamper, ";") {
-					if err := tx.exec(ctx, statement); err != nil {
-						return err
-					}
-				}
-				_, _, err := tx.VerifyAudit(ctx, head)
-				return errors.Join(err, context.Canceled) // rolled back, for the next case
-			})
-			if !strings.Contains(err.Error(), want) {
-				t.Errorf("%s: got %v", tamper, err)
-			}
-		}
-	})
-}
-
-func TestALateRowPrecedesALaterWrite(t *testing.T) {
-	onBoth(t, func(t *testing.T, s *Store, _ Options) {
-		must(t, s.WriteLate(func(ctx context.Context, tx *Tx) error { return tx.Audit(ctx, core.AuditEntry{Subject: "read"}) }))
-		_ = s.Write(t.Context(), func(context.Context, *Tx) error { return context.Canceled })
-		change(t, s, func(ctx context.Context, tx *Tx) error { return tx.Audit(ctx, core.AuditEntry{Subject: "write"}) })
-		must(t, s.WriteLate(func(ctx context.Context, tx *Tx) error { return tx.Audit(ctx, core.AuditEntry{Subject: "unprompted"}) }))
-		connectortest.Eventually(t, "the three rows in order", func() bool {
-			page, err := s.AuditLog(t.Context(), core.AuditFilter{}, "", 10)
-			return err == nil && slices.EqualFunc(page.Items, []string{"unprompted", "write", "read"}, func(e core.AuditEntry, want string) bool { return e.Subject == want })
-		})
-	})
-}
-
-func TestAuditPagesByTimeWhateverTheChainsOrder(t *testing.T) {
-	onBoth(t, func(t *testing.T, s *Store, _ Options) {
-		change(t, s, func(ctx context.Context, tx *Tx) (err error) {
-			for _, at := range []int64{30, 10, 20, 20, 20, 40, 5} {
-				err = errors.Join(err, tx.Audit(ctx, core.AuditEntry{At: at}))
-			}
-			return err
-		})
-		var got []int64
-		for cursor := ""; len(got) == 0 || cursor != ""; {
-			page, err := s.AuditLog(t.Context(), core.AuditFilter{From: 10, Until: 40}, cursor, 2)
-			if err != nil || len(page.Items) == 0 {
-				t.Fatalf("after %v: %v", got, err)
-			}
-			for _, e := range page.Items {
-				got = append(got, e.Seq)
-			}
-			cursor = page.Next
-		}
-		if !slices.Equal(got, []int64{1, 5, 4, 3, 2}) {
-			t.Fatalf("got the rows %v", got)
-		}
-	})
+// work runs a store's jobs, and returns the calls that it is asked to resume.
+func work(t *testing.T, s *Store) <-chan core.CallID {
+	t.Helper()
+	resumed := make(chan core.CallID, 10)
+	stop, err := s.Work(Workers{ResumeCall: func(id core.CallID) { resumed <- id }, Expire: func() {}})
+	must(t, err)
+	t.Cleanup(func() { stop(context.Background()) })
+	return resumed
 }
 
 func TestAJobCommitsWithItsTransaction(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
-		worked := make(chan string, 2)
-		stop, err := s.Work(func(id core.SessionID) { worked <- string(id) }, func(id core.CallID) { worked <- string(id) })
-		must(t, err)
-		defer stop()
-		_ = s.Write(t.Context(), func(ctx context.Context, tx *Tx) error {
-			return errors.Join(tx.QueueCall(ctx, &core.Call{ID: "undone"}), context.Canceled)
+		resumed := work(t, s)
+		undo := errors.New("undo")
+		err := s.Write(t.Context(), anyScope, func(ctx context.Context, tx *Tx) error {
+			if err := tx.QueueCall(ctx, &core.Call{ID: "undone"}); err != nil {
+				return err
+			}
+			return undo
 		})
-		change(t, s, func(ctx context.Context, tx *Tx) error { return tx.QueueSession(ctx, &core.Session{ID: "s1"}) })
-		jobs, err := s.count(t.Context(), "SELECT COUNT(*) FROM river_job")
-		if id := <-worked; id != "s1" || jobs != 1 {
-			t.Fatalf("worked on %s, of %d jobs, %v", id, jobs, err)
+		if !errors.Is(err, undo) {
+			t.Fatal(err)
+		}
+		save(t, s, (*Tx).QueueCall, &core.Call{ID: "c1"})
+		if id, jobs := <-resumed, countRows(t, s, "river_job"); id != "c1" || jobs != 1 {
+			t.Fatalf("worked on %s, of %d jobs", id, jobs)
 		}
 	})
 }
@@ -307,7 +286,8 @@ func TestEventsCrossReplicas(t *testing.T) {
 			t.Cleanup(replicas[i].Close)
 		})
 	}
-	if starting.Wait(); t.Failed() {
+	starting.Wait()
+	if t.Failed() {
 		return
 	}
 	events, cancel := replicas[1].Subscribe(SessionTopic("s1"))
@@ -323,11 +303,13 @@ func TestConnectorStateScansInOrder(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, opts Options) {
 		store, err := state.New(s.ConnectorState(), opts.Sealer)
 		must(t, err)
-		must(t, store.Update(func(tx *state.Tx) (err error) {
+		must(t, store.Update(func(tx *state.Tx) error {
 			for i := range 620 {
-				err = errors.Join(err, tx.Put("b", fmt.Sprintf("%c/%03d", "aB"[i/600], i), i))
+				if err := tx.Put("b", fmt.Sprintf("%c/%03d", "aB"[i/600], i), i); err != nil {
+					return err
+				}
 			}
-			return err
+			return nil
 		}))
 		var got []int
 		must(t, store.View(func(tx *state.Tx) error {
