@@ -8,30 +8,76 @@ import (
 )
 
 func (s *server) accountRoutes() {
-	answer(s, route{pattern: "POST /login", id: "login", summary: "Log in, for a full token that lasts 30 days", access: noToken}, s.login)
-	act(s, route{pattern: "POST /logout", id: "logout", summary: "End the token of this request"}, s.logout)
-	answer(s, route{pattern: "GET /setup", id: "getSetup", summary: "Tell whether the first admin is still to be made", access: noToken}, s.getSetup)
-	answer(s, route{pattern: "POST /setup", id: "setup", summary: "Make the first admin, with the token of the setup link", access: noToken}, s.setup)
-	answer(s, route{pattern: "GET /me", id: "getMe", summary: "Get your account"}, s.me)
-	answer(s, route{pattern: "PATCH /me/preferences", id: "setPreferences", summary: "Change your language, theme or mode"}, s.setPreferences)
-	act(s, route{pattern: "POST /me/password", id: "changePassword", summary: "Change your password, and end your other logins"}, s.changePassword)
-	answer(s, route{pattern: "GET /tokens", id: "listTokens", summary: "List your tokens"}, s.listTokens)
-	answer(s, route{pattern: "POST /tokens", id: "createToken", summary: "Make a token that does not expire"}, s.createToken)
-	act(s, route{pattern: "DELETE /tokens/{id}", id: "revokeToken", summary: "Revoke a token"}, s.revokeToken)
+	answer(s, s.login, route{
+		pattern: "POST /login",
+		id:      "login",
+		summary: "Log in, for a full token that lasts 30 days",
+		access:  noToken,
+	})
+	act(s, s.logout, route{
+		pattern: "POST /logout",
+		id:      "logout",
+		summary: "End the token of this request",
+	})
+	answer(s, s.getSetup, route{
+		pattern: "GET /setup",
+		id:      "getSetup",
+		summary: "Tell whether the first admin is still to be made",
+		access:  noToken,
+	})
+	answer(s, s.setup, route{
+		pattern: "POST /setup",
+		id:      "setup",
+		summary: "Make the first admin, with the token of the setup link",
+		access:  noToken,
+	})
+	answer(s, s.me, route{
+		pattern: "GET /me",
+		id:      "getMe",
+		summary: "Get your account",
+	})
+	answer(s, s.setPreferences, route{
+		pattern: "PATCH /me/preferences",
+		id:      "setPreferences",
+		summary: "Change your language, theme or mode",
+	})
+	act(s, s.changePassword, route{
+		pattern: "POST /me/password",
+		id:      "changePassword",
+		summary: "Change your password, and end your other logins",
+	})
+	answer(s, s.listTokens, route{
+		pattern: "GET /tokens",
+		id:      "listTokens",
+		summary: "List your tokens",
+	})
+	answer(s, s.createToken, route{
+		pattern: "POST /tokens",
+		id:      "createToken",
+		summary: "Make a token that does not expire",
+	})
+	act(s, s.revokeToken, route{
+		pattern: "DELETE /tokens/{id}",
+		id:      "revokeToken",
+		summary: "Revoke a token",
+	})
 }
 
 type loginView struct {
 	Token string `json:"token"`
 }
 
-func (s *server) login(ctx context.Context, c *caller, in *struct {
-	Body struct {
-		Username string `json:"username"`
-		Password string `json:"password"`
-	}
-}) (loginView, error) {
+type loginRequest struct {
+	Username string `json:"username"`
+	Password string `json:"password"`
+}
+
+func (s *server) login(ctx context.Context, c *caller, in *body[loginRequest]) (loginView, error) {
 	token, err := s.services.Accounts.Login(ctx, in.Body.Username, in.Body.Password, s.options.ClientAddress(c.r))
-	return loginView{token.Reveal()}, err
+	if err != nil {
+		return loginView{}, err
+	}
+	return loginView{token.Reveal()}, nil
 }
 
 func (s *server) logout(ctx context.Context, c *caller, _ *none) error {
@@ -44,18 +90,24 @@ type setupView struct {
 
 func (s *server) getSetup(ctx context.Context, _ *caller, _ *none) (setupView, error) {
 	needed, err := s.services.Accounts.NeedsSetup(ctx)
-	return setupView{needed}, err
+	if err != nil {
+		return setupView{}, err
+	}
+	return setupView{needed}, nil
 }
 
-func (s *server) setup(ctx context.Context, _ *caller, in *struct {
-	Body struct {
-		Token    string `json:"token"`
-		Username string `json:"username"`
-		Password string `json:"password"`
-	}
-}) (loginView, error) {
+type setupRequest struct {
+	Token    string `json:"token"`
+	Username string `json:"username"`
+	Password string `json:"password"`
+}
+
+func (s *server) setup(ctx context.Context, _ *caller, in *body[setupRequest]) (loginView, error) {
 	token, err := s.services.Accounts.Setup(ctx, in.Body.Token, in.Body.Username, in.Body.Password)
-	return loginView{token.Reveal()}, err
+	if err != nil {
+		return loginView{}, err
+	}
+	return loginView{token.Reveal()}, nil
 }
 
 type preferencesView struct {
@@ -74,27 +126,41 @@ type meView struct {
 	MaxFileBytes     int64           `json:"max_file_bytes"`
 }
 
-func (s *server) me(ctx context.Context, c *caller, _ *none) (me meView, err error) {
-	me = meView{ID: c.user.ID, Username: c.user.Username, Role: c.user.Role, Preferences: preferencesView(c.user.Preferences), MaxFileBytes: s.services.Files.MaxBytes()}
-	if me.PendingApprovals, err = s.services.Approvals.Count(ctx, c.user); err == nil {
-		me.HasModel, err = s.services.Models.HasAny(ctx)
+func (s *server) me(ctx context.Context, c *caller, _ *none) (meView, error) {
+	pending, err := s.services.Approvals.Count(ctx, c.user)
+	if err != nil {
+		return meView{}, err
 	}
-	return me, err
+	hasModel, err := s.services.Models.HasAny(ctx)
+	if err != nil {
+		return meView{}, err
+	}
+	return meView{
+		ID:               c.user.ID,
+		Username:         c.user.Username,
+		Role:             c.user.Role,
+		Preferences:      preferencesView(c.user.Preferences),
+		PendingApprovals: pending,
+		HasModel:         hasModel,
+		MaxFileBytes:     s.services.Files.MaxBytes(),
+	}, nil
 }
 
-func (s *server) setPreferences(ctx context.Context, c *caller, in *struct {
-	Body struct {
-		_        struct{} `additionalProperties:"false"`
-		Language *string  `json:"language,omitempty" doc:"en, zh-CN, or empty for the browser's."`
-		Theme    *string  `json:"theme,omitempty" doc:"light, dark, or empty for the system's."`
-		Simple   *bool    `json:"simple,omitempty"`
-	}
-}) (preferencesView, error) {
+type setPreferencesRequest struct {
+	_        struct{} `additionalProperties:"false"`
+	Language *string  `json:"language,omitempty" doc:"en, zh-CN, or empty for the browser's."`
+	Theme    *string  `json:"theme,omitempty" doc:"light, dark, or empty for the system's."`
+	Simple   *bool    `json:"simple,omitempty"`
+}
+
+func (s *server) setPreferences(
+	ctx context.Context,
+	c *caller,
+	in *body[setPreferencesRequest],
+) (preferencesView, error) {
 	p := c.user.Preferences
 	if in.Body.Language != nil {
-		if p.Language = word(*in.Body.Language); strings.EqualFold(strings.ReplaceAll(p.Language, "_", "-"), core.Chinese) {
-			p.Language = core.Chinese
-		}
+		p.Language = languageOf(*in.Body.Language)
 	}
 	if in.Body.Theme != nil {
 		p.Theme = word(*in.Body.Theme)
@@ -102,15 +168,27 @@ func (s *server) setPreferences(ctx context.Context, c *caller, in *struct {
 	if in.Body.Simple != nil {
 		p.Simple = *in.Body.Simple
 	}
-	return preferencesView(p), s.services.Accounts.SavePreferences(ctx, c.user, p)
+	if err := s.services.Accounts.SavePreferences(ctx, c.user, p); err != nil {
+		return preferencesView{}, err
+	}
+	return preferencesView(p), nil
 }
 
-func (s *server) changePassword(ctx context.Context, c *caller, in *struct {
-	Body struct {
-		Current  string `json:"current_password"`
-		Password string `json:"password"`
+// languageOf reads a language as clients spell it: zh_cn is zh-CN.
+func languageOf(typed string) string {
+	language := word(typed)
+	if strings.EqualFold(strings.ReplaceAll(language, "_", "-"), core.Chinese) {
+		return core.Chinese
 	}
-}) error {
+	return language
+}
+
+type changePasswordRequest struct {
+	Current  string `json:"current_password"`
+	Password string `json:"password"`
+}
+
+func (s *server) changePassword(ctx context.Context, c *caller, in *body[changePasswordRequest]) error {
 	return s.services.Accounts.ChangePassword(ctx, c.user, c.token, in.Body.Current, in.Body.Password)
 }
 
@@ -128,19 +206,25 @@ func viewToken(t core.Token) tokenView {
 
 func (s *server) listTokens(ctx context.Context, c *caller, in *Paging) (list[tokenView], error) {
 	all, err := s.services.Accounts.Tokens(ctx, c.user)
-	return cut(all, err, *in, viewToken)
+	if err != nil {
+		return list[tokenView]{}, err
+	}
+	return pageOf(all, *in, viewToken)
 }
 
-func (s *server) createToken(ctx context.Context, c *caller, in *struct {
-	Body struct {
-		Name  string `json:"name"`
-		Scope string `json:"scope" doc:"tools or full."`
-	}
-}) (tokenView, error) {
+type createTokenRequest struct {
+	Name  string `json:"name"`
+	Scope string `json:"scope" doc:"tools or full."`
+}
+
+func (s *server) createToken(ctx context.Context, c *caller, in *body[createTokenRequest]) (tokenView, error) {
 	t, text, err := s.services.Accounts.CreateToken(ctx, c.user, in.Body.Name, in.Body.Scope)
-	v := viewToken(t)
-	v.Token = text.Reveal()
-	return v, err
+	if err != nil {
+		return tokenView{}, err
+	}
+	view := viewToken(t)
+	view.Token = text.Reveal()
+	return view, nil
 }
 
 func (s *server) revokeToken(ctx context.Context, c *caller, in *Path) error {

@@ -4,16 +4,37 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
 func (s *server) approvalRoutes() {
-	answer(s, route{pattern: "GET /approvals", id: "listApprovals", summary: "List the pending approvals that you asked for or may decide"}, s.listApprovals)
-	answer(s, route{pattern: "GET /approvals/{id}", id: "getApproval", summary: "Get an approval, pending or decided"}, s.getApproval)
-	answer(s, route{pattern: "POST /approvals/{id}/decision", id: "decide", summary: "Approve or reject; the first decision wins"}, s.decide)
-	answer(s, route{pattern: "GET /sessions/{id}/grants", id: "listGrants", summary: "List what a session may do without asking"}, s.listGrants)
-	act(s, route{pattern: "DELETE /grants/{id}", id: "revokeGrant", summary: "Make a session ask again"}, s.revokeGrant)
+	answer(s, s.listApprovals, route{
+		pattern: "GET /approvals",
+		id:      "listApprovals",
+		summary: "List the pending approvals that you asked for or may decide",
+	})
+	answer(s, s.getApproval, route{
+		pattern: "GET /approvals/{id}",
+		id:      "getApproval",
+		summary: "Get an approval, pending or decided",
+	})
+	answer(s, s.decide, route{
+		pattern: "POST /approvals/{id}/decision",
+		id:      "decide",
+		summary: "Approve or reject; the first decision wins",
+	})
+	answer(s, s.listGrants, route{
+		pattern: "GET /sessions/{id}/grants",
+		id:      "listGrants",
+		summary: "List what a session may do without asking",
+	})
+	act(s, s.revokeGrant, route{
+		pattern: "DELETE /grants/{id}",
+		id:      "revokeGrant",
+		summary: "Make a session ask again",
+	})
 }
 
 type approvalView struct {
@@ -54,36 +75,68 @@ func viewOutcome(call *core.Call) *outcomeView {
 }
 
 func (c *caller) viewApproval(a core.Approval) approvalView {
-	return approvalView{ID: a.ID, ToolID: a.ToolID, Arguments: a.Arguments, Status: a.Status, CallID: a.CallID, Username: a.Username, SessionID: a.SessionID,
-		Source: a.Source, Connector: a.ConnectorID, Effect: a.Effect, Resource: a.Resource, ResourceLabel: a.ResourceLabel, Summary: a.Summary,
-		Approver: a.Approver, MayApprove: a.MayApprove(c.user), Grantable: a.Grantable, DecidedBy: a.DecidedBy, CreatedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt,
-		Outcome: viewOutcome(a.Outcome)}
+	return approvalView{
+		ID:            a.ID,
+		ToolID:        a.ToolID,
+		Arguments:     a.Arguments,
+		Status:        a.Status,
+		CallID:        a.CallID,
+		Username:      a.Username,
+		SessionID:     a.SessionID,
+		Source:        a.Source,
+		Connector:     a.ConnectorID,
+		Effect:        a.Effect,
+		Resource:      a.Resource,
+		ResourceLabel: a.ResourceLabel,
+		Summary:       a.Summary,
+		Approver:      a.Approver,
+		MayApprove:    a.MayApprove(c.user),
+		Grantable:     a.Grantable,
+		DecidedBy:     a.DecidedBy,
+		CreatedAt:     a.CreatedAt,
+		ExpiresAt:     a.ExpiresAt,
+		Outcome:       viewOutcome(a.Outcome),
+	}
 }
 
 func (s *server) listApprovals(ctx context.Context, c *caller, in *Paging) (list[approvalView], error) {
 	page, err := s.services.Approvals.List(ctx, c.user, in.paging())
-	return listOf(page, c.viewApproval), err
+	if err != nil {
+		return list[approvalView]{}, err
+	}
+	return listOf(page, c.viewApproval), nil
 }
 
 func (s *server) getApproval(ctx context.Context, c *caller, in *Path) (approvalView, error) {
 	approval, err := s.services.Approvals.Get(ctx, c.user, core.ApprovalID(in.ID))
-	return c.viewApproval(approval), err
+	if err != nil {
+		return approvalView{}, err
+	}
+	return c.viewApproval(approval), nil
 }
 
-func (s *server) decide(ctx context.Context, c *caller, in *struct {
-	Path
-	Body struct {
-		Decision   string `json:"decision" doc:"approve or reject."`
-		ForSession bool   `json:"for_session,omitempty" doc:"With approve: allow this tool on this resource for the rest of the session."`
-	}
-}) (approvalView, error) {
+type decideRequest struct {
+	Decision   string `json:"decision" doc:"approve or reject."`
+	ForSession bool   `json:"for_session,omitempty"`
+}
+
+func (decideRequest) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
+	describe(s, "for_session", "With approve: allow this tool on this resource for the rest of the session.")
+	return s
+}
+
+func (s *server) decide(ctx context.Context, c *caller, in *bodyFor[decideRequest]) (approvalView, error) {
 	decision := word(in.Body.Decision)
 	if decision != core.CommandApprove && decision != core.CommandReject {
 		return approvalView{}, core.NewError(core.Invalid, "approval.bad_decision")
 	}
 	approve := decision == core.CommandApprove
-	approval, err := s.services.Approvals.Decide(ctx, c.user, core.ApprovalID(in.ID), approve, approve && in.Body.ForSession)
-	return c.viewApproval(approval), err
+	forSession := approve && in.Body.ForSession
+	approval, err := s.services.Approvals.Decide(ctx, c.user, core.ApprovalID(in.ID), approve, forSession)
+	if err != nil {
+		return approvalView{}, err
+	}
+	return c.viewApproval(approval), nil
 }
 
 type grantView struct {
@@ -95,11 +148,23 @@ type grantView struct {
 	CreatedAt int64            `json:"created_at"`
 }
 
+func viewGrant(g core.Grant) grantView {
+	return grantView{
+		ID:        g.ID,
+		SessionID: g.SessionID,
+		ToolID:    g.ToolID,
+		Connector: g.ConnectorID,
+		Resource:  g.Resource,
+		CreatedAt: g.CreatedAt,
+	}
+}
+
 func (s *server) listGrants(ctx context.Context, c *caller, in *listUnder) (list[grantView], error) {
 	all, err := s.services.Sessions.Grants(ctx, c.user, core.SessionID(in.ID))
-	return cut(all, err, in.Paging, func(g core.Grant) grantView {
-		return grantView{ID: g.ID, SessionID: g.SessionID, ToolID: g.ToolID, Connector: g.ConnectorID, Resource: g.Resource, CreatedAt: g.CreatedAt}
-	})
+	if err != nil {
+		return list[grantView]{}, err
+	}
+	return pageOf(all, in.Paging, viewGrant)
 }
 
 func (s *server) revokeGrant(ctx context.Context, c *caller, in *Path) error {

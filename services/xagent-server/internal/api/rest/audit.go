@@ -5,14 +5,24 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
 const exportTimeout = 30 * time.Minute
 
 func (s *server) auditRoutes() {
-	answer(s, route{pattern: "GET /audit", id: "listAudit", summary: "List audit rows, newest first: yours, or for an admin everyone's"}, s.listAudit)
-	stream(s, route{pattern: "GET /audit/export", id: "exportAudit", summary: "Export the same rows as CSV", produces: "text/csv"}, s.exportAudit)
+	answer(s, s.listAudit, route{
+		pattern: "GET /audit",
+		id:      "listAudit",
+		summary: "List audit rows, newest first: yours, or for an admin everyone's",
+	})
+	stream(s, s.exportAudit, route{
+		pattern:  "GET /audit/export",
+		id:       "exportAudit",
+		summary:  "Export the same rows as CSV",
+		produces: "text/csv",
+	})
 }
 
 // AuditQuery selects audit rows. Huma sees only an embedded type that is exported.
@@ -43,8 +53,15 @@ func (q AuditQuery) filter() (core.AuditFilter, error) {
 		return core.AuditFilter{}, err
 	}
 	return core.AuditFilter{
-		Query: q.Query, Username: q.Username, Action: word(q.Action), Subject: q.Subject, Resource: q.Resource,
-		Decision: word(q.Decision), Outcome: word(q.Outcome), From: from, Until: until,
+		Query:    q.Query,
+		Username: q.Username,
+		Action:   word(q.Action),
+		Subject:  q.Subject,
+		Resource: q.Resource,
+		Decision: word(q.Decision),
+		Outcome:  word(q.Outcome),
+		From:     from,
+		Until:    until,
 	}, nil
 }
 
@@ -71,7 +88,7 @@ type auditView struct {
 	Resource  string           `json:"resource_key,omitempty"`
 	Source    string           `json:"source,omitempty"`
 	CallID    core.CallID      `json:"call_id,omitempty"`
-	Detail    string           `json:"detail,omitempty" doc:"The arguments, or what changed. Past 16 KiB it is cut, and ends with the SHA-256 of the whole."`
+	Detail    string           `json:"detail,omitempty"`
 	Decision  string           `json:"decision,omitempty"`
 	DecidedBy string           `json:"decided_by,omitempty"`
 	Outcome   string           `json:"outcome"`
@@ -79,24 +96,36 @@ type auditView struct {
 	Hash      string           `json:"hash"`
 }
 
-func (s *server) listAudit(ctx context.Context, c *caller, in *struct {
+func (auditView) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
+	describe(s, "detail",
+		"The arguments, or what changed. Past 16 KiB it is cut, and ends with the SHA-256 of the whole.")
+	return s
+}
+
+type listAuditInput struct {
 	AuditQuery
 	Paging
-}) (list[auditView], error) {
+}
+
+func (s *server) listAudit(ctx context.Context, c *caller, in *listAuditInput) (list[auditView], error) {
 	filter, err := in.filter()
 	if err != nil {
 		return list[auditView]{}, err
 	}
 	page, err := s.services.Audit.List(ctx, c.user, filter, in.paging())
-	return listOf(page, func(e core.AuditEntry) auditView { return auditView(e) }), err
+	if err != nil {
+		return list[auditView]{}, err
+	}
+	return listOf(page, func(e core.AuditEntry) auditView { return auditView(e) }), nil
 }
 
 func (s *server) exportAudit(ctx context.Context, c *caller, in *AuditQuery) error {
 	filter, err := in.filter()
-	if err == nil {
-		_, err = s.services.Audit.List(ctx, c.user, filter, core.Paging{Size: 1}) // while a failure can still be a problem
-	}
 	if err != nil {
+		return err
+	}
+	// A refusal must come before the download starts.
+	if _, err := s.services.Audit.List(ctx, c.user, filter, core.Paging{Size: 1}); err != nil {
 		return err
 	}
 	c.w.Header().Set("Content-Type", "text/csv; charset=utf-8")

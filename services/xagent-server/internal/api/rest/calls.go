@@ -13,10 +13,27 @@ import (
 )
 
 func (s *server) callRoutes() {
-	answer(s, route{pattern: "GET /tools", id: "listTools", summary: "List the tools of your connections", access: anyToken}, s.listTools)
-	answer(s, route{pattern: "POST /tools/{tool_id}/call", id: "callTool", summary: "Call a tool, under policy and audit", access: anyToken,
-		maxBody: maxLargeBodyBytes, optionalBody: true, unchecked: true}, s.callTool)
-	answer(s, route{pattern: "GET /calls/{id}", id: "getCall", summary: "Get a call, or wait for its outcome", access: anyToken}, s.getCall)
+	answer(s, s.listTools, route{
+		pattern: "GET /tools",
+		id:      "listTools",
+		summary: "List the tools of your connections",
+		access:  anyToken,
+	})
+	answer(s, s.callTool, route{
+		pattern:      "POST /tools/{tool_id}/call",
+		id:           "callTool",
+		summary:      "Call a tool, under policy and audit",
+		access:       anyToken,
+		maxBody:      maxLargeBodyBytes,
+		optionalBody: true,
+		unchecked:    true,
+	})
+	answer(s, s.getCall, route{
+		pattern: "GET /calls/{id}",
+		id:      "getCall",
+		summary: "Get a call, or wait for its outcome",
+		access:  anyToken,
+	})
 }
 
 type toolView struct {
@@ -30,13 +47,23 @@ type toolView struct {
 }
 
 func viewTool(t fleet.Tool) toolView {
-	return toolView{ID: t.ID, Connector: t.ConnectorID, Title: t.Title, Description: t.Description,
-		Effect: cmp.Or(t.Effect, protocol.EffectWrite), InputSchema: t.InputSchema, OutputSchema: t.OutputSchema}
+	return toolView{
+		ID:           t.ID,
+		Connector:    t.ConnectorID,
+		Title:        t.Title,
+		Description:  t.Description,
+		Effect:       cmp.Or(t.Effect, protocol.EffectWrite),
+		InputSchema:  t.InputSchema,
+		OutputSchema: t.OutputSchema,
+	}
 }
 
 func (s *server) listTools(ctx context.Context, c *caller, in *Paging) (list[toolView], error) {
 	all, err := s.services.Calls.Tools(ctx, c.user)
-	return cut(all, err, *in, viewTool)
+	if err != nil {
+		return list[toolView]{}, err
+	}
+	return pageOf(all, *in, viewTool)
 }
 
 type callView struct {
@@ -55,32 +82,65 @@ type callErrorView struct {
 }
 
 func viewCall(c core.Call) callView {
-	return callView{ID: c.ID, ToolID: c.ToolID, Resource: c.Resource, Status: c.Status, Result: c.Result,
-		Error: callErrorView{c.ErrorCode, c.ErrorMessage}, ApprovalID: c.ApprovalID}
-}
-
-func (s *server) callTool(ctx context.Context, c *caller, in *struct {
-	ToolID         string `path:"tool_id"`
-	IdempotencyKey string `header:"Idempotency-Key" doc:"A repeat with the same key returns the first call, for 7 days."`
-	Body           struct {
-		Arguments json.RawMessage `json:"arguments,omitempty" doc:"An object that fits the tool's input schema."`
+	return callView{
+		ID:         c.ID,
+		ToolID:     c.ToolID,
+		Resource:   c.Resource,
+		Status:     c.Status,
+		Result:     c.Result,
+		Error:      callErrorView{c.ErrorCode, c.ErrorMessage},
+		ApprovalID: c.ApprovalID,
 	}
-}) (callView, error) {
-	call, err := s.services.Calls.Run(ctx, c.user, call.Direct{ToolID: in.ToolID, Arguments: in.Body.Arguments, Source: core.SourceREST, IdempotencyKey: in.IdempotencyKey})
-	return viewCall(call), err
 }
 
-func (s *server) getCall(ctx context.Context, c *caller, in *struct {
+type callToolRequest struct {
+	Arguments json.RawMessage `json:"arguments,omitempty" doc:"An object that fits the tool's input schema."`
+}
+
+type callToolInput struct {
+	ToolID string `path:"tool_id"`
+	Key    string `header:"Idempotency-Key" doc:"A repeat with the same key returns the first call, for 7 days."`
+	Body   callToolRequest
+}
+
+func (s *server) callTool(ctx context.Context, c *caller, in *callToolInput) (callView, error) {
+	ran, err := s.services.Calls.Run(ctx, c.user, call.Direct{
+		ToolID:         in.ToolID,
+		Arguments:      in.Body.Arguments,
+		Source:         core.SourceREST,
+		IdempotencyKey: in.Key,
+	})
+	if err != nil {
+		return callView{}, err
+	}
+	return viewCall(ran), nil
+}
+
+type getCallInput struct {
 	Path
 	Wait int32 `query:"wait" minimum:"0" doc:"Seconds to wait for the outcome. More than 50 counts as 50."`
-}) (callView, error) {
-	if in.Wait == 0 {
-		call, err := s.services.Calls.Get(ctx, c.user, core.CallID(in.ID))
-		return viewCall(call), err
+}
+
+func (s *server) getCall(ctx context.Context, c *caller, in *getCallInput) (callView, error) {
+	id := core.CallID(in.ID)
+	if in.Wait > 0 {
+		return s.awaitCall(ctx, c, id, time.Duration(in.Wait)*time.Second)
 	}
-	call, err := s.services.Calls.Await(ctx, c.user, core.CallID(in.ID), time.Duration(in.Wait)*time.Second, s.options.Closing)
-	if err == nil {
-		err = s.authorize(ctx, c, anyToken) // the token may have ended meanwhile
+	found, err := s.services.Calls.Get(ctx, c.user, id)
+	if err != nil {
+		return callView{}, err
 	}
-	return viewCall(call), err
+	return viewCall(found), nil
+}
+
+func (s *server) awaitCall(ctx context.Context, c *caller, id core.CallID, wait time.Duration) (callView, error) {
+	found, err := s.services.Calls.Await(ctx, c.user, id, wait, s.options.Closing)
+	if err != nil {
+		return callView{}, err
+	}
+	// The token may have ended during the wait.
+	if err := s.authorize(ctx, c, anyToken); err != nil {
+		return callView{}, err
+	}
+	return viewCall(found), nil
 }

@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,24 +10,20 @@ import (
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"golang.org/x/text/encoding/unicode"
 )
 
 var jsonFormat = huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: decodeJSON}
 
 // decodeJSON reads a body as editors and shells save it: UTF-8, or UTF-16 with a BOM.
 // Its errors quote none of the body.
-func decodeJSON(data []byte, v any) (err error) {
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
-		if data, err = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data); err != nil {
-			return errors.New("not valid UTF-16")
-		}
-	}
+func decodeJSON(data []byte, v any) error {
+	data = usertext.Decode(data)
 	if !utf8.Valid(data) {
 		return errors.New("not valid UTF-8")
 	}
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), v)
+	err := json.Unmarshal(data, v)
 	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("not valid JSON at byte %d", e.Offset)
 	}
@@ -52,7 +47,7 @@ func (v *inputValue) UnmarshalJSON(data []byte) error {
 	switch data[0] {
 	case '{', '[':
 		return errors.New("a value of input must be a string or a number")
-	case '"', 'n':
+	case '"', 'n': // a string, or null
 		return json.Unmarshal(data, (*string)(v))
 	}
 	*v = inputValue(data)
@@ -73,7 +68,8 @@ func word(s string) string { return strings.ToLower(core.Trim(s)) }
 // parseTime reads Unix milliseconds, RFC 3339, or a UTC date. A date means its start, or with
 // endOfDay the start of the next. Nothing is 0.
 func parseTime(name, text string, endOfDay bool) (int64, error) {
-	if text = core.Trim(text); text == "" {
+	text = core.Trim(text)
+	if text == "" {
 		return 0, nil
 	}
 	if millis, err := strconv.ParseInt(text, 10, 64); err == nil {
@@ -86,7 +82,8 @@ func parseTime(name, text string, endOfDay bool) (int64, error) {
 		return day.UnixMilli(), nil
 	}
 	// The + of an offset arrives as a space unless the client escaped it.
-	if t, err := time.Parse(time.RFC3339, strings.ReplaceAll(strings.ToUpper(text), " ", "+")); err == nil {
+	stamp := strings.ReplaceAll(strings.ToUpper(text), " ", "+")
+	if t, err := time.Parse(time.RFC3339, stamp); err == nil {
 		return t.UnixMilli(), nil
 	}
 	return 0, core.NewError(core.Invalid, "request.bad_time", name)

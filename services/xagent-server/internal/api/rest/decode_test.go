@@ -16,10 +16,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-// request reaches only what comes before package app.
+// request reaches only what comes before the services.
 func request(method, path, body string) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
-	New(nil, web.Options{Version: "1.2.3\n"}).ServeHTTP(w, httptest.NewRequest(method, prefix+path, strings.NewReader(body)))
+	handler := New(nil, web.Options{Version: "1.2.3\n"})
+	handler.ServeHTTP(w, httptest.NewRequest(method, prefix+path, strings.NewReader(body)))
 	return w
 }
 
@@ -41,18 +42,29 @@ func TestProblemsQuoteNoValue(t *testing.T) {
 			Status int
 			Detail string
 		}
-		if err := json.Unmarshal(w.Body.Bytes(), &problem); err != nil || w.Code/100 != 4 || problem.Status != w.Code ||
-			w.Header().Get("Content-Type") != "application/problem+json" || !strings.Contains(problem.Detail, want) || strings.Contains(w.Body.String(), "7391") {
+		if err := json.Unmarshal(w.Body.Bytes(), &problem); err != nil {
+			t.Fatalf("%.60s: %v", body, err)
+		}
+		if !isProblem(w) || w.Code/100 != 4 || problem.Status != w.Code || !strings.Contains(problem.Detail, want) {
 			t.Errorf("%.60s: got %d %.300s, want a problem with %q", body, w.Code, w.Body, want)
+		}
+		if strings.Contains(w.Body.String(), "7391") {
+			t.Errorf("%.60s: the problem quotes the value: %.300s", body, w.Body)
 		}
 	}
 }
 
+func isProblem(w *httptest.ResponseRecorder) bool {
+	return w.Header().Get("Content-Type") == "application/problem+json"
+}
+
 func TestUnknownRoutesAreProblems(t *testing.T) {
-	if w := request("GET", "/nothing", ""); w.Code != http.StatusNotFound || w.Header().Get("Content-Type") != "application/problem+json" {
+	w := request("GET", "/nothing", "")
+	if w.Code != http.StatusNotFound || !isProblem(w) {
 		t.Errorf("got %d %s", w.Code, w.Body)
 	}
-	if w := request("PUT", "/sessions/x", ""); w.Code != http.StatusMethodNotAllowed || w.Header().Get("Allow") != "GET, PATCH, DELETE" {
+	w = request("PUT", "/sessions/x", "")
+	if w.Code != http.StatusMethodNotAllowed || w.Header().Get("Allow") != "GET, PATCH, DELETE" {
 		t.Errorf("got %d, allowing %q", w.Code, w.Header().Get("Allow"))
 	}
 }
@@ -64,11 +76,19 @@ func TestDocumentRequiresOnlyWhatIsNeeded(t *testing.T) {
 			Schemas map[string]struct{ Required []string }
 		}
 	}
-	if err := json.Unmarshal(request("GET", "/openapi.json", "").Body.Bytes(), &doc); err != nil || doc.Info.Version != "1.2.3" {
+	err := json.Unmarshal(request("GET", "/openapi.json", "").Body.Bytes(), &doc)
+	if err != nil || doc.Info.Version != "1.2.3" {
 		t.Fatalf("version %q, error %v", doc.Info.Version, err)
 	}
-	for name, want := range map[string][]string{"ConnectRequest": {"connector"}, "AddConnectorRequest": {"url"}, "DecideRequest": {"decision"},
-		"CreateUserRequest": {"username", "password"}, "CreateSessionRequest": nil, "CallToolRequest": nil, "Rule": {"action"}} {
+	for name, want := range map[string][]string{
+		"ConnectRequest":       {"connector"},
+		"AddConnectorRequest":  {"url"},
+		"DecideRequest":        {"decision"},
+		"CreateUserRequest":    {"username", "password"},
+		"CreateSessionRequest": nil,
+		"CallToolRequest":      nil,
+		"Rule":                 {"action"},
+	} {
 		if schema, ok := doc.Components.Schemas[name]; !ok || !slices.Equal(schema.Required, want) {
 			t.Errorf("%s (declared: %t) requires %v, want %v", name, ok, schema.Required, want)
 		}
@@ -103,14 +123,16 @@ func TestTimesReadBackInEveryForm(t *testing.T) {
 	for range 300 {
 		at := time.UnixMilli(random.Int64N(4e12)).In(time.FixedZone("", (random.IntN(25)-12)*3600))
 		stamp := at.Format(time.RFC3339Nano)
-		for _, text := range []string{strconv.FormatInt(at.UnixMilli(), 10), stamp, strings.ToLower(stamp), strings.ReplaceAll(stamp, "+", " ")} {
+		millis := strconv.FormatInt(at.UnixMilli(), 10)
+		for _, text := range []string{millis, stamp, strings.ToLower(stamp), strings.ReplaceAll(stamp, "+", " ")} {
 			if got, err := parseTime("from", " "+text, true); err != nil || got != at.UnixMilli() {
 				t.Fatalf("%s: got %d, %v", text, got, err)
 			}
 		}
 		day := at.UTC().Format(time.DateOnly)
 		from, _ := parseTime("from", day, false)
-		if until, _ := parseTime("until", day, true); at.UnixMilli() < from || at.UnixMilli() >= until || until-from != 86_400_000 {
+		until, _ := parseTime("until", day, true)
+		if at.UnixMilli() < from || at.UnixMilli() >= until || until-from != 86_400_000 {
 			t.Fatalf("%s is not within its day, %d to %d", stamp, from, until)
 		}
 	}

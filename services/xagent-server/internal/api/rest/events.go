@@ -18,18 +18,27 @@ const (
 )
 
 func (s *server) eventRoutes() {
-	stream(s, route{pattern: "GET /sessions/{id}/events", id: "followSession",
+	stream(s, s.followSession, route{
+		pattern:  "GET /sessions/{id}/events",
+		id:       "followSession",
 		summary:  "Follow a session: message, update, delta, progress and state events",
-		produces: "text/event-stream"}, s.followSession)
-	stream(s, route{pattern: "GET /events", id: "followChanges", summary: "Get a changed event when your connections, sessions or approvals may have changed",
-		produces: "text/event-stream"}, s.followChanges)
+		produces: "text/event-stream",
+	})
+	stream(s, s.followChanges, route{
+		pattern:  "GET /events",
+		id:       "followChanges",
+		summary:  "Get a changed event when your connections, sessions or approvals may have changed",
+		produces: "text/event-stream",
+	})
 }
 
-func (s *server) followSession(ctx context.Context, c *caller, in *struct {
+type followSessionInput struct {
 	Path
 	After       int64 `query:"after" minimum:"0" doc:"Leaves out the messages up to this seq."`
 	LastEventID int64 `header:"Last-Event-ID" minimum:"0" doc:"The same, and it counts first."`
-}) error {
+}
+
+func (s *server) followSession(ctx context.Context, c *caller, in *followSessionInput) error {
 	hints, cancel, err := s.services.Sessions.Watch(ctx, c.user, core.SessionID(in.ID))
 	if err != nil {
 		return err
@@ -39,7 +48,13 @@ func (s *server) followSession(ctx context.Context, c *caller, in *struct {
 	if err != nil {
 		return err
 	}
-	return s.follow(ctx, c, hints, &sessionFollower{services: s.services, user: c.user, id: core.SessionID(in.ID), seq: min(cmp.Or(in.LastEventID, in.After), session.LastSeq)})
+	after := cmp.Or(in.LastEventID, in.After)
+	return s.follow(ctx, c, hints, &sessionFollower{
+		services: s.services,
+		user:     c.user,
+		id:       session.ID,
+		seq:      min(after, session.LastSeq),
+	})
 }
 
 // sessionFollower sends each message once and in order, from the store. Only deltas and updates can be lost.
@@ -48,6 +63,7 @@ type sessionFollower struct {
 	user     core.User
 	id       core.SessionID
 
+	// seq and state are the last that were sent.
 	seq   int64
 	state core.SessionState
 	// answered is the id of the last assistant message sent, whose late deltas are of no use.
@@ -117,18 +133,21 @@ func (f *sessionFollower) sendUpdate(ctx context.Context, out *eventWriter, seq 
 
 func (f *sessionFollower) poll(ctx context.Context, out *eventWriter) error {
 	session, err := f.services.Sessions.Get(ctx, f.user, f.id)
-	if err == nil {
-		err = f.sendThrough(ctx, out, session.LastSeq)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		f.sendState(out, session.State)
+	if err := f.sendThrough(ctx, out, session.LastSeq); err != nil {
+		return err
 	}
-	return err
+	f.sendState(out, session.State)
+	return nil
 }
 
+// sendThrough sends the messages that are not sent yet, up to the Seq last.
 func (f *sessionFollower) sendThrough(ctx context.Context, out *eventWriter, last int64) error {
 	for f.seq < last && out.err == nil {
-		batch, err := f.services.Sessions.MessagesAfter(ctx, f.user, f.id, f.seq, int(min(last-f.seq, replayBatch)))
+		count := int(min(last-f.seq, replayBatch))
+		batch, err := f.services.Sessions.MessagesAfter(ctx, f.user, f.id, f.seq, count)
 		if err != nil || len(batch) == 0 {
 			return err
 		}

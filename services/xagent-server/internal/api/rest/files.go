@@ -3,6 +3,7 @@ package rest
 import (
 	"context"
 	"io"
+	"mime/multipart"
 	"net/http"
 	"time"
 
@@ -20,12 +21,40 @@ const (
 )
 
 func (s *server) fileRoutes() {
-	answer(s, route{pattern: "POST /files", id: "uploadFile", summary: "Store a file, for a file_ref argument or a message", access: anyToken, multipart: true}, s.uploadFile)
+	answer(s, s.uploadFile, route{
+		pattern:   "POST /files",
+		id:        "uploadFile",
+		summary:   "Store a file, for a file_ref argument or a message",
+		access:    anyToken,
+		multipart: true,
+	})
 	// Declared afterwards, because huma would spool a form that it knows of to disk.
-	s.api.OpenAPI().Paths["/files"].Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"multipart/form-data": {
-		Schema: &huma.Schema{Type: huma.TypeObject, Required: []string{"file"}, Properties: map[string]*huma.Schema{"file": {Type: huma.TypeString, Format: "binary"}}}}}}
-	stream(s, route{pattern: "GET /files/{id}", id: "downloadFile", summary: "Download a file", access: anyToken, produces: "application/octet-stream"}, s.downloadFile)
-	answer(s, route{pattern: "GET /sessions/{id}/files", id: "listSessionFiles", summary: "List a session's 200 newest files"}, s.listSessionFiles)
+	s.api.OpenAPI().Paths["/files"].Post.RequestBody = uploadForm()
+	stream(s, s.downloadFile, route{
+		pattern:  "GET /files/{id}",
+		id:       "downloadFile",
+		summary:  "Download a file",
+		access:   anyToken,
+		produces: "application/octet-stream",
+	})
+	answer(s, s.listSessionFiles, route{
+		pattern: "GET /sessions/{id}/files",
+		id:      "listSessionFiles",
+		summary: "List a session's 200 newest files",
+	})
+}
+
+// uploadForm describes the body of an upload.
+func uploadForm() *huma.RequestBody {
+	form := &huma.Schema{
+		Type:       huma.TypeObject,
+		Required:   []string{"file"},
+		Properties: map[string]*huma.Schema{"file": {Type: huma.TypeString, Format: "binary"}},
+	}
+	return &huma.RequestBody{
+		Required: true,
+		Content:  map[string]*huma.MediaType{"multipart/form-data": {Schema: form}},
+	}
 }
 
 type fileView struct {
@@ -45,16 +74,37 @@ func (s *server) uploadFile(ctx context.Context, c *caller, _ *none) (fileView, 
 		return fileView{}, core.NewError(core.TooLarge, "file.too_large", core.ByteSize(limit))
 	}
 	control := http.NewResponseController(c.w)
-	c.r.Body = &pacedBody{http.MaxBytesReader(c.w, c.r.Body, limit+formOverhead), control, time.Now().Add(uploadTimeout)}
-	form, err := c.r.MultipartReader()
-	for err == nil {
-		part, partErr := form.NextPart()
-		if err = partErr; err == nil && part.FormName() == "file" {
-			f, err := s.services.Files.Save(ctx, c.user, part.FileName(), part.Header.Get("Content-Type"), part)
-			return viewFile(f), err
+	c.r.Body = &pacedBody{
+		http.MaxBytesReader(c.w, c.r.Body, limit+formOverhead),
+		control,
+		time.Now().Add(uploadTimeout),
+	}
+	part, err := filePart(c.r)
+	if err != nil {
+		return fileView{}, core.NewError(core.Invalid, "file.not_multipart")
+	}
+	saved, err := s.services.Files.Save(ctx, c.user, part.FileName(), part.Header.Get("Content-Type"), part)
+	if err != nil {
+		return fileView{}, err
+	}
+	return viewFile(saved), nil
+}
+
+// filePart reads a form up to its field "file".
+func filePart(r *http.Request) (*multipart.Part, error) {
+	form, err := r.MultipartReader()
+	if err != nil {
+		return nil, err
+	}
+	for {
+		part, err := form.NextPart()
+		if err != nil {
+			return nil, err
+		}
+		if part.FormName() == "file" {
+			return part, nil
 		}
 	}
-	return fileView{}, core.NewError(core.Invalid, "file.not_multipart")
 }
 
 // pacedBody fails a read that stalls, or that comes after the end.
@@ -75,13 +125,17 @@ func (b *pacedBody) Read(p []byte) (int, error) {
 
 func (s *server) downloadFile(ctx context.Context, c *caller, in *Path) error {
 	f, content, err := s.services.Files.Open(ctx, c.user, core.FileID(in.ID))
-	if err == nil {
-		web.ServeFile(c.w, c.r, f, content)
+	if err != nil {
+		return err
 	}
-	return err
+	web.ServeFile(c.w, c.r, f, content)
+	return nil
 }
 
 func (s *server) listSessionFiles(ctx context.Context, c *caller, in *listUnder) (list[fileView], error) {
 	all, err := s.services.Sessions.Files(ctx, c.user, core.SessionID(in.ID))
-	return cut(all, err, in.Paging, viewFile)
+	if err != nil {
+		return list[fileView]{}, err
+	}
+	return pageOf(all, in.Paging, viewFile)
 }

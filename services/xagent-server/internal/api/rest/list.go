@@ -34,24 +34,34 @@ func views[T, V any](all []T, view func(T) V) []V {
 	return out
 }
 
+// orEmpty turns a nil list, which is null in JSON, into an empty one.
+func orEmpty[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
 func listOf[T, V any](page core.Page[T], view func(T) V) list[V] {
 	return list[V]{Items: views(page.Items, view), Next: page.Next}
 }
 
-// cut pages a list that the server bounds and reads whole. Without a limit it returns all of it.
-func cut[T, V any](all []T, err error, p Paging, view func(T) V) (list[V], error) {
-	if err != nil {
-		return list[V]{}, err
-	}
+// pageOf pages a list that the server bounds and reads whole. Without a limit it returns all of it.
+// The cursor is the number of items to skip.
+func pageOf[T, V any](all []T, p Paging, view func(T) V) (list[V], error) {
 	start := 0
 	if p.Cursor != "" {
-		if start, err = strconv.Atoi(p.Cursor); err != nil || start < 0 {
+		skipped, err := strconv.Atoi(p.Cursor)
+		if err != nil || skipped < 0 {
 			return list[V]{}, core.NewError(core.Invalid, "request.cursor_of_other_list")
 		}
+		start = min(skipped, len(all))
 	}
-	page := core.Page[T]{Items: all[min(start, len(all)):]}
-	if size := min(p.Limit, core.MaxPageSize); size > 0 && size < len(page.Items) {
-		page.Items, page.Next = page.Items[:size], strconv.Itoa(start+size)
+	page := core.Page[T]{Items: all[start:]}
+	size := min(p.Limit, core.MaxPageSize)
+	if size > 0 && size < len(page.Items) {
+		page.Items = page.Items[:size]
+		page.Next = strconv.Itoa(start + size)
 	}
 	return listOf(page, view), nil
 }

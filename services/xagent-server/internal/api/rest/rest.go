@@ -1,16 +1,14 @@
 // Package rest serves the REST API under /api/v1, and its OpenAPI document. A handler only
-// translates between JSON and package app, which holds the rules. A token's scope is checked here.
+// translates between JSON and the services, which hold the rules. A token's scope is checked here.
 package rest
 
 import (
 	"encoding/json"
 	"net/http"
-	"reflect"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 )
@@ -26,17 +24,24 @@ type server struct {
 }
 
 // New returns the handler of every path under /api/v1/.
-func New(a *web.Services, o web.Options) http.Handler {
-	s := &server{services: a, options: o, mux: http.NewServeMux(), streams: &web.Quota{Name: "server.event_streams", Total: maxStreams, Each: maxUserStreams}}
-	s.api = humago.NewWithPrefix(s.mux, prefix, config(o.Version))
+func New(services *web.Services, options web.Options) http.Handler {
+	s := &server{
+		services: services,
+		options:  options,
+		mux:      http.NewServeMux(),
+		streams:  &web.Quota{Name: "server.event_streams", Total: maxStreams, Each: maxUserStreams},
+	}
+	s.api = humago.NewWithPrefix(s.mux, prefix, documentConfig(options.Version))
 	s.accountRoutes()
 	s.userRoutes()
 	s.connectorRoutes()
+	s.catalogRoutes()
 	s.connectionRoutes()
 	s.callRoutes()
 	s.approvalRoutes()
 	s.fileRoutes()
 	s.sessionRoutes()
+	s.messageRoutes()
 	s.eventRoutes()
 	s.ruleRoutes()
 	s.auditRoutes()
@@ -58,42 +63,14 @@ func New(a *web.Services, o web.Options) http.Handler {
 	})
 }
 
-func config(version string) huma.Config {
-	c := huma.Config{
-		OpenAPI: &huma.OpenAPI{
-			Info: &huma.Info{Title: "xAgent", Version: strings.TrimSpace(version), Description: "Times are Unix milliseconds. Errors are RFC 9457 problems."},
-			Components: &huma.Components{
-				Schemas:         huma.NewMapRegistry("#/components/schemas/", schemaName),
-				SecuritySchemes: map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}},
-			},
-		},
-		Formats: map[string]huma.Format{"application/json": jsonFormat, "json": jsonFormat},
-	}
-	// A body in which a misspelt field would do harm turns this off for itself.
-	c.AllowAdditionalPropertiesByDefault = true
-	return c
-}
-
-// schemaName calls userView "User", and keeps the protocol's types apart from ours.
-func schemaName(t reflect.Type, hint string) string {
-	name := strings.ReplaceAll(huma.DefaultSchemaNamer(t, hint), "View", "")
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if t == reflect.TypeFor[problem]() {
-		return "ErrorModel" // huma's name for it, which generated clients know
-	}
-	if t.PkgPath() == reflect.TypeFor[protocol.Card]().PkgPath() {
-		return "Protocol" + name
-	}
-	return name
-}
+var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 
 // noRoute answers in place of the mux, whose 404 and 405 are plain text.
 func (s *server) noRoute(w http.ResponseWriter, r *http.Request) {
 	var allowed []string
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
-		if _, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL, Host: r.Host}); pattern != "/" {
+	for _, method := range methods {
+		_, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL, Host: r.Host})
+		if pattern != "/" {
 			allowed = append(allowed, method)
 		}
 	}
@@ -101,6 +78,7 @@ func (s *server) noRoute(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, newProblem(http.StatusNotFound, texts.Of("request.route_not_found", prefix)))
 		return
 	}
-	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	writeProblem(w, newProblem(http.StatusMethodNotAllowed, texts.Of("request.wrong_method", strings.Join(allowed, ", "))))
+	allow := strings.Join(allowed, ", ")
+	w.Header().Set("Allow", allow)
+	writeProblem(w, newProblem(http.StatusMethodNotAllowed, texts.Of("request.wrong_method", allow)))
 }

@@ -68,32 +68,51 @@ type Path struct {
 	ID string `path:"id"`
 }
 
-type (
-	none        struct{}
-	body[O any] struct{ Body O }
-)
+// none is the input of a route that takes nothing, or the output of one that gives nothing.
+type none struct{}
+
+// body is an input or an output that is only JSON.
+type body[T any] struct{ Body T }
+
+// bodyFor is the input of a route that takes JSON for one object.
+type bodyFor[T any] struct {
+	Path
+	Body T
+}
 
 // answer adds a route that answers 200 with JSON.
-func answer[I, O any](s *server, r route, handle func(context.Context, *caller, *I) (O, error)) {
-	register(s, r, func(ctx context.Context, c *caller, in *I) (*body[O], error) {
+func answer[I, O any](s *server, handle func(context.Context, *caller, *I) (O, error), r route) {
+	withBody := func(ctx context.Context, c *caller, in *I) (*body[O], error) {
 		out, err := handle(ctx, c, in)
-		return &body[O]{out}, err
-	})
+		if err != nil {
+			return nil, err
+		}
+		return &body[O]{Body: out}, nil
+	}
+	register(s, withBody, r)
 }
 
 // act adds a route that answers 204.
-func act[I any](s *server, r route, handle func(context.Context, *caller, *I) error) {
-	register(s, r, func(ctx context.Context, c *caller, in *I) (*none, error) { return nil, handle(ctx, c, in) })
+func act[I any](s *server, handle func(context.Context, *caller, *I) error, r route) {
+	withoutBody := func(ctx context.Context, c *caller, in *I) (*none, error) {
+		return nil, handle(ctx, c, in)
+	}
+	register(s, withoutBody, r)
 }
 
 // stream adds a route whose handler writes the answer. It returns an error only if it has written nothing.
-func stream[I any](s *server, r route, handle func(context.Context, *caller, *I) error) {
-	register(s, r, func(ctx context.Context, c *caller, in *I) (*huma.StreamResponse, error) {
-		return &huma.StreamResponse{Body: func(huma.Context) {}}, handle(ctx, c, in)
-	})
+func stream[I any](s *server, handle func(context.Context, *caller, *I) error, r route) {
+	selfWritten := func(ctx context.Context, c *caller, in *I) (*huma.StreamResponse, error) {
+		if err := handle(ctx, c, in); err != nil {
+			return nil, err
+		}
+		return &huma.StreamResponse{Body: func(huma.Context) {}}, nil // nothing is left for huma to write
+	}
+	register(s, selfWritten, r)
 }
 
-func register[I, O any](s *server, r route, handle func(context.Context, *caller, *I) (*O, error)) {
+// register adds a route whose output is one of huma's, and turns its errors into problems.
+func register[I, O any](s *server, handle func(context.Context, *caller, *I) (*O, error), r route) {
 	op := s.operation(r)
 	huma.Register(s.api, op, func(ctx context.Context, in *I) (*O, error) {
 		out, err := handle(ctx, ctx.Value(callerKey{}).(*caller), in)
@@ -109,9 +128,19 @@ func register[I, O any](s *server, r route, handle func(context.Context, *caller
 
 func (s *server) operation(r route) huma.Operation {
 	method, path, _ := strings.Cut(r.pattern, " ")
-	op := huma.Operation{OperationID: r.id, Method: method, Path: path, Summary: r.summary, Description: accessNotes[r.access],
-		Tags: strings.Split(path, "/")[1:2], MaxBodyBytes: cmp.Or(r.maxBody, maxBodyBytes), BodyReadTimeout: bodyTimeout,
-		SkipValidateBody: r.unchecked, Middlewares: huma.Middlewares{s.admit(r)}}
+	firstSegment := strings.Split(path, "/")[1]
+	op := huma.Operation{
+		OperationID:      r.id,
+		Method:           method,
+		Path:             path,
+		Summary:          r.summary,
+		Description:      accessNotes[r.access],
+		Tags:             []string{firstSegment},
+		MaxBodyBytes:     cmp.Or(r.maxBody, maxBodyBytes),
+		BodyReadTimeout:  bodyTimeout,
+		SkipValidateBody: r.unchecked,
+		Middlewares:      huma.Middlewares{s.admit(r)},
+	}
 	if r.access != noToken {
 		op.Security = []map[string][]string{{"bearer": {}}}
 	}
@@ -119,7 +148,9 @@ func (s *server) operation(r route) huma.Operation {
 		op.RequestBody = &huma.RequestBody{}
 	}
 	if r.produces != "" {
-		op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{r.produces: {}}}}
+		op.Responses = map[string]*huma.Response{
+			"200": {Description: "OK", Content: map[string]*huma.MediaType{r.produces: {}}},
+		}
 	}
 	return op
 }
@@ -144,18 +175,22 @@ func (s *server) admit(r route) func(huma.Context, func(huma.Context)) {
 	}
 }
 
-func (s *server) authorize(ctx context.Context, c *caller, needs access) (err error) {
+// authorize finds out who the caller is, and whether their token gives the access.
+func (s *server) authorize(ctx context.Context, c *caller, needs access) error {
 	if needs == noToken {
 		return nil
 	}
-	c.user, c.token, err = s.services.Accounts.AuthenticateBearer(ctx, c.r.Header.Get("Authorization"))
-	switch {
-	case err != nil:
+	user, token, err := s.services.Accounts.AuthenticateBearer(ctx, c.r.Header.Get("Authorization"))
+	if err != nil {
 		return err
-	case needs != anyToken && c.token.Scope != core.ScopeFull:
+	}
+	if needs != anyToken && token.Scope != core.ScopeFull {
 		return core.NewError(core.Forbidden, "token.needs_full_scope")
-	case needs == adminToken && !c.user.IsAdmin():
+	}
+	if needs == adminToken && !user.IsAdmin() {
 		return core.NewError(core.Forbidden, "user.admin_only")
 	}
+	c.user = user
+	c.token = token
 	return nil
 }

@@ -4,17 +4,38 @@ import (
 	"context"
 	"slices"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/policy"
 )
 
 func (s *server) ruleRoutes() {
-	answer(s, route{pattern: "GET /rules", id: "listRules", summary: "List the admin's rules, then your own, each in order"}, s.listRules)
-	answer(s, route{pattern: "POST /rules", id: "addRule", summary: "Add a personal rule, or as an admin one for everyone"}, s.addRule)
-	answer(s, route{pattern: "PUT /rules/{id}", id: "replaceRule", summary: "Replace a rule, or move it"}, s.replaceRule)
-	act(s, route{pattern: "DELETE /rules/{id}", id: "deleteRule", summary: "Delete a rule"}, s.deleteRule)
-	answer(s, route{pattern: "POST /rules/test", id: "testRules", summary: "Tell what would happen to a call, without making it"}, s.testRules)
+	answer(s, s.listRules, route{
+		pattern: "GET /rules",
+		id:      "listRules",
+		summary: "List the admin's rules, then your own, each in order",
+	})
+	answer(s, s.addRule, route{
+		pattern: "POST /rules",
+		id:      "addRule",
+		summary: "Add a personal rule, or as an admin one for everyone",
+	})
+	answer(s, s.replaceRule, route{
+		pattern: "PUT /rules/{id}",
+		id:      "replaceRule",
+		summary: "Replace a rule, or move it",
+	})
+	act(s, s.deleteRule, route{
+		pattern: "DELETE /rules/{id}",
+		id:      "deleteRule",
+		summary: "Delete a rule",
+	})
+	answer(s, s.testRules, route{
+		pattern: "POST /rules/test",
+		id:      "testRules",
+		summary: "Tell what would happen to a call, without making it",
+	})
 }
 
 // ruleView is a body too, so that a rule can be read, edited and put back.
@@ -22,16 +43,25 @@ func (s *server) ruleRoutes() {
 type ruleView struct {
 	_        struct{}        `additionalProperties:"false"`
 	ID       core.RuleID     `json:"id,omitempty" readOnly:"true"`
-	Personal bool            `json:"personal" required:"false" doc:"A rule for you alone, which can only tighten. It is fixed when the rule is added."`
-	Position int             `json:"position,omitempty" minimum:"0" doc:"Its place in its list, from 1. By default a new rule goes last."`
-	Tool     string          `json:"tool,omitempty" doc:"A pattern: * is any text, and commas separate alternatives. Empty matches all."`
+	Personal bool            `json:"personal" required:"false"`
+	Position int             `json:"position,omitempty" minimum:"0"`
+	Tool     string          `json:"tool,omitempty"`
 	Effect   protocol.Effect `json:"effect,omitempty" doc:"read, write, send or exec. Empty matches all."`
 	Resource string          `json:"resource,omitempty" doc:"A pattern over resource keys."`
 	User     string          `json:"user,omitempty" doc:"A pattern over user names."`
 	Action   core.Action     `json:"action" doc:"allow, ask or deny."`
-	Approver core.Approver   `json:"approver,omitempty" doc:"Whose yes an ask needs: owner (the default), admin or second."`
+	Approver core.Approver   `json:"approver,omitempty"`
 	NoGrant  bool            `json:"no_grant,omitempty" doc:"Forbids approving for the session."`
-	Warnings []string        `json:"warnings" required:"false" readOnly:"true" doc:"Why it, or a part of it, applies to no call."`
+	Warnings []string        `json:"warnings" required:"false" readOnly:"true"`
+}
+
+func (ruleView) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
+	describe(s, "personal", "A rule for you alone, which can only tighten. It is fixed when the rule is added.")
+	describe(s, "position", "Its place in its list, from 1. By default a new rule goes last.")
+	describe(s, "tool", "A pattern: * is any text, and commas separate alternatives. Empty matches all.")
+	describe(s, "approver", "Whose yes an ask needs: owner (the default), admin or second.")
+	describe(s, "warnings", "Why it, or a part of it, applies to no call.")
+	return s
 }
 
 func viewRule(r core.Rule, warnings []error) ruleView {
@@ -60,11 +90,24 @@ func textsOf(warnings []error) []string {
 
 func (s *server) viewSavedRule(ctx context.Context, c *caller, r core.Rule) (ruleView, error) {
 	warnings, err := s.services.Rules.Warnings(ctx, c.user)
-	return viewRule(r, warnings[r.ID]), err
+	if err != nil {
+		return ruleView{}, err
+	}
+	return viewRule(r, warnings[r.ID]), nil
 }
 
 func (v ruleView) rule(id core.RuleID) core.Rule {
-	return core.Rule{ID: id, Position: v.Position, Tool: v.Tool, Effect: v.Effect, Resource: v.Resource, User: v.User, Action: v.Action, Approver: v.Approver, NoGrant: v.NoGrant}
+	return core.Rule{
+		ID:       id,
+		Position: v.Position,
+		Tool:     v.Tool,
+		Effect:   v.Effect,
+		Resource: v.Resource,
+		User:     v.User,
+		Action:   v.Action,
+		Approver: v.Approver,
+		NoGrant:  v.NoGrant,
+	}
 }
 
 func (s *server) listRules(ctx context.Context, c *caller, in *Paging) (list[ruleView], error) {
@@ -73,7 +116,11 @@ func (s *server) listRules(ctx context.Context, c *caller, in *Paging) (list[rul
 		return list[ruleView]{}, err
 	}
 	warnings, err := s.services.Rules.Warnings(ctx, c.user)
-	return cut(slices.Concat(admin, personal), err, *in, func(r core.Rule) ruleView { return viewRule(r, warnings[r.ID]) })
+	if err != nil {
+		return list[ruleView]{}, err
+	}
+	withWarnings := func(r core.Rule) ruleView { return viewRule(r, warnings[r.ID]) }
+	return pageOf(slices.Concat(admin, personal), *in, withWarnings)
 }
 
 func (s *server) addRule(ctx context.Context, c *caller, in *body[ruleView]) (ruleView, error) {
@@ -87,10 +134,7 @@ func (s *server) addRule(ctx context.Context, c *caller, in *body[ruleView]) (ru
 	return s.viewSavedRule(ctx, c, r)
 }
 
-func (s *server) replaceRule(ctx context.Context, c *caller, in *struct {
-	Path
-	Body ruleView
-}) (ruleView, error) {
+func (s *server) replaceRule(ctx context.Context, c *caller, in *bodyFor[ruleView]) (ruleView, error) {
 	r, err := s.services.Rules.Update(ctx, c.user, in.Body.rule(core.RuleID(in.ID)))
 	if err != nil {
 		return ruleView{}, err
@@ -113,21 +157,7 @@ type verdictView struct {
 	Rule      *ruleView       `json:"rule,omitempty"`
 }
 
-func (s *server) testRules(ctx context.Context, c *caller, in *struct {
-	Body struct {
-		_        struct{} `additionalProperties:"false"`
-		ToolID   string   `json:"tool_id"`
-		Resource string   `json:"resource_key,omitempty"`
-		Effect   string   `json:"effect,omitempty" doc:"Only for a tool that no connector declares."`
-		Username string   `json:"username,omitempty" doc:"For admins: test as this user."`
-		Shared   bool     `json:"shared,omitempty" doc:"Imagine a session in which someone else has written."`
-	}
-}) (verdictView, error) {
-	trial := policy.Trial{ToolID: in.Body.ToolID, Resource: in.Body.Resource, Effect: protocol.Effect(word(in.Body.Effect)), Username: in.Body.Username, Shared: in.Body.Shared}
-	if !slices.Contains([]protocol.Effect{"", protocol.EffectRead, protocol.EffectWrite, protocol.EffectSend, protocol.EffectExec}, trial.Effect) {
-		return verdictView{}, core.NewError(core.Invalid, "rule.bad_trial_effect")
-	}
-	verdict, err := s.services.Rules.Test(ctx, c.user, trial)
+func viewVerdict(verdict policy.TrialResult) verdictView {
 	v := verdictView{
 		Action:    verdict.Action,
 		Effect:    verdict.Effect,
@@ -142,5 +172,37 @@ func (s *server) testRules(ctx context.Context, c *caller, in *struct {
 	if verdict.Rule != nil {
 		v.Rule = new(viewRule(*verdict.Rule, nil))
 	}
-	return v, err
+	return v
+}
+
+// trialEffects are the effects that a trial may name. Without one, the tool's own counts.
+var trialEffects = []protocol.Effect{
+	"", protocol.EffectRead, protocol.EffectWrite, protocol.EffectSend, protocol.EffectExec,
+}
+
+type testRulesRequest struct {
+	_        struct{} `additionalProperties:"false"`
+	ToolID   string   `json:"tool_id"`
+	Resource string   `json:"resource_key,omitempty"`
+	Effect   string   `json:"effect,omitempty" doc:"Only for a tool that no connector declares."`
+	Username string   `json:"username,omitempty" doc:"For admins: test as this user."`
+	Shared   bool     `json:"shared,omitempty" doc:"Imagine a session in which someone else has written."`
+}
+
+func (s *server) testRules(ctx context.Context, c *caller, in *body[testRulesRequest]) (verdictView, error) {
+	trial := policy.Trial{
+		ToolID:   in.Body.ToolID,
+		Resource: in.Body.Resource,
+		Effect:   protocol.Effect(word(in.Body.Effect)),
+		Username: in.Body.Username,
+		Shared:   in.Body.Shared,
+	}
+	if !slices.Contains(trialEffects, trial.Effect) {
+		return verdictView{}, core.NewError(core.Invalid, "rule.bad_trial_effect")
+	}
+	verdict, err := s.services.Rules.Test(ctx, c.user, trial)
+	if err != nil {
+		return verdictView{}, err
+	}
+	return viewVerdict(verdict), nil
 }

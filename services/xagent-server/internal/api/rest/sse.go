@@ -29,15 +29,18 @@ type eventWriter struct {
 
 // send writes one event. An id of 0 leaves the client's place as it is.
 func (e *eventWriter) send(name string, id int64, data any) {
-	b := bytes.NewBufferString("event: " + name + "\n")
+	if e.err != nil {
+		return
+	}
+	var event bytes.Buffer
+	fmt.Fprintf(&event, "event: %s\n", name)
 	if id != 0 {
-		fmt.Fprintf(b, "id: %d\n", id)
+		fmt.Fprintf(&event, "id: %d\n", id)
 	}
-	b.WriteString("data: ")
-	if e.err == nil {
-		e.err = jsonFormat.Marshal(b, data) // one line, with its line break
-	}
-	e.write(append(b.Bytes(), '\n'))
+	event.WriteString("data: ")
+	e.err = jsonFormat.Marshal(&event, data) // one line, with its line break
+	event.WriteString("\n")
+	e.write(event.Bytes())
 }
 
 func (e *eventWriter) heartbeat() { e.write([]byte(": heartbeat\n\n")) }
@@ -49,7 +52,8 @@ func (e *eventWriter) write(data []byte) {
 	control := http.NewResponseController(e.w)
 	e.written = time.Now()
 	_ = control.SetWriteDeadline(e.written.Add(writeTimeout))
-	if _, e.err = e.w.Write(data); e.err == nil {
+	_, e.err = e.w.Write(data)
+	if e.err == nil {
 		e.err = control.Flush()
 	}
 	_ = control.SetWriteDeadline(time.Time{})
@@ -74,33 +78,48 @@ func (s *server) follow(ctx context.Context, c *caller, hints <-chan core.Event,
 	c.w.Header().Set("X-Accel-Buffering", "no") // or nginx would hold the events back
 	out := &eventWriter{w: c.w}
 	out.heartbeat()
+	if err := s.feed(ctx, c, hints, f, out); err != nil {
+		out.send("error", 0, s.problemOf(ctx, "events", err))
+	}
+	return nil
+}
+
+// feed feeds a follower for as long as its stream lasts. It returns an error that the client should hear of.
+func (s *server) feed(ctx context.Context, c *caller, hints <-chan core.Event, f follower, out *eventWriter) error {
+	if err := f.poll(ctx, out); err != nil {
+		return err
+	}
 	tick := time.NewTicker(checkInterval)
 	defer tick.Stop()
-	err = f.poll(ctx, out)
-	for err == nil && out.err == nil {
+	for out.err == nil {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-s.options.Closing:
 			return nil
 		case hint := <-hints:
+			// Deltas come too often for a check of the token before each.
 			if hint.Type != core.EventDelta {
-				err = s.authorize(ctx, c, fullToken)
+				if err := s.authorize(ctx, c, fullToken); err != nil {
+					return err
+				}
 			}
-			if err == nil {
-				err = f.handle(ctx, out, hint)
+			if err := f.handle(ctx, out, hint); err != nil {
+				return err
 			}
 		case <-tick.C:
-			if err = s.authorize(ctx, c, fullToken); err == nil && len(hints) == 0 {
-				err = f.poll(ctx, out)
+			if err := s.authorize(ctx, c, fullToken); err != nil {
+				return err
+			}
+			if len(hints) == 0 {
+				if err := f.poll(ctx, out); err != nil {
+					return err
+				}
 			}
 			if time.Since(out.written) >= heartbeatInterval {
 				out.heartbeat()
 			}
 		}
-	}
-	if err != nil {
-		out.send("error", 0, s.problemOf(ctx, "events", err))
 	}
 	return nil
 }

@@ -3,16 +3,41 @@ package rest
 import (
 	"context"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/account"
 )
 
 func (s *server) userRoutes() {
-	answer(s, route{pattern: "GET /users", id: "listUsers", summary: "List the users", access: adminToken}, s.listUsers)
-	answer(s, route{pattern: "POST /users", id: "createUser", summary: "Make a user", access: adminToken}, s.createUser)
-	answer(s, route{pattern: "PATCH /users/{id}", id: "updateUser", summary: "Change a user's role, or disable the user", access: adminToken}, s.updateUser)
-	act(s, route{pattern: "POST /users/{id}/password", id: "resetPassword", summary: "Set a user's password, and end the user's logins", access: adminToken}, s.resetPassword)
-	answer(s, route{pattern: "GET /usage", id: "listUsage", summary: "Sum model tokens by user and model: yours, or for an admin everyone's"}, s.listUsage)
+	answer(s, s.listUsers, route{
+		pattern: "GET /users",
+		id:      "listUsers",
+		summary: "List the users",
+		access:  adminToken,
+	})
+	answer(s, s.createUser, route{
+		pattern: "POST /users",
+		id:      "createUser",
+		summary: "Make a user",
+		access:  adminToken,
+	})
+	answer(s, s.updateUser, route{
+		pattern: "PATCH /users/{id}",
+		id:      "updateUser",
+		summary: "Change a user's role, or disable the user",
+		access:  adminToken,
+	})
+	act(s, s.resetPassword, route{
+		pattern: "POST /users/{id}/password",
+		id:      "resetPassword",
+		summary: "Set a user's password, and end the user's logins",
+		access:  adminToken,
+	})
+	answer(s, s.listUsage, route{
+		pattern: "GET /usage",
+		id:      "listUsage",
+		summary: "Sum model tokens by user and model: yours, or for an admin everyone's",
+	})
 }
 
 type userView struct {
@@ -27,43 +52,60 @@ func viewUser(u core.User) userView {
 	return userView{ID: u.ID, Username: u.Username, Role: u.Role, Disabled: u.Disabled, CreatedAt: u.CreatedAt}
 }
 
-func (s *server) listUsers(ctx context.Context, c *caller, in *struct {
+type listUsersInput struct {
 	Query string `query:"query" doc:"A part of the name, in any case."`
 	Paging
-}) (list[userView], error) {
+}
+
+func (s *server) listUsers(ctx context.Context, c *caller, in *listUsersInput) (list[userView], error) {
 	page, err := s.services.Accounts.FindUsers(ctx, c.user, in.Query, in.paging())
-	return listOf(page, viewUser), err
+	if err != nil {
+		return list[userView]{}, err
+	}
+	return listOf(page, viewUser), nil
 }
 
-func (s *server) createUser(ctx context.Context, c *caller, in *struct {
-	Body struct {
-		Username string `json:"username"`
-		Password string `json:"password"`
-		Role     string `json:"role,omitempty" doc:"admin, or by default user."`
-	}
-}) (userView, error) {
+type createUserRequest struct {
+	Username string `json:"username"`
+	Password string `json:"password"`
+	Role     string `json:"role,omitempty" doc:"admin, or by default user."`
+}
+
+func (s *server) createUser(ctx context.Context, c *caller, in *body[createUserRequest]) (userView, error) {
 	u, err := s.services.Accounts.CreateUser(ctx, c.user, in.Body.Username, in.Body.Password, in.Body.Role)
-	return viewUser(u), err
+	if err != nil {
+		return userView{}, err
+	}
+	return viewUser(u), nil
 }
 
-func (s *server) updateUser(ctx context.Context, c *caller, in *struct {
-	Path
-	Body struct {
-		_        struct{} `additionalProperties:"false"`
-		Role     *string  `json:"role,omitempty" doc:"admin or user."`
-		Disabled *bool    `json:"disabled,omitempty" doc:"Disabling ends the user's logins, tokens, turns and pending approvals."`
-	}
-}) (userView, error) {
-	u, err := s.services.Accounts.UpdateUser(ctx, c.user, core.UserID(in.ID), account.UserChange{Role: in.Body.Role, Disabled: in.Body.Disabled})
-	return viewUser(u), err
+type updateUserRequest struct {
+	_        struct{} `additionalProperties:"false"`
+	Role     *string  `json:"role,omitempty" doc:"admin or user."`
+	Disabled *bool    `json:"disabled,omitempty"`
 }
 
-func (s *server) resetPassword(ctx context.Context, c *caller, in *struct {
-	Path
-	Body struct {
-		Password string `json:"password"`
+func (updateUserRequest) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
+	describe(s, "disabled", "Disabling ends the user's logins, tokens, turns and pending approvals.")
+	return s
+}
+
+func (s *server) updateUser(ctx context.Context, c *caller, in *bodyFor[updateUserRequest]) (userView, error) {
+	u, err := s.services.Accounts.UpdateUser(ctx, c.user, core.UserID(in.ID), account.UserChange{
+		Role:     in.Body.Role,
+		Disabled: in.Body.Disabled,
+	})
+	if err != nil {
+		return userView{}, err
 	}
-}) error {
+	return viewUser(u), nil
+}
+
+type resetPasswordRequest struct {
+	Password string `json:"password"`
+}
+
+func (s *server) resetPassword(ctx context.Context, c *caller, in *bodyFor[resetPasswordRequest]) error {
 	return s.services.Accounts.ResetPassword(ctx, c.user, core.UserID(in.ID), in.Body.Password)
 }
 
@@ -76,14 +118,19 @@ type usageView struct {
 	OutputTokens int64       `json:"output_tokens"`
 }
 
-func (s *server) listUsage(ctx context.Context, c *caller, in *struct {
+type listUsageInput struct {
 	Paging
 	Since string `query:"since" doc:"Unix milliseconds, RFC 3339 or a date. Its whole UTC day counts."`
-}) (list[usageView], error) {
+}
+
+func (s *server) listUsage(ctx context.Context, c *caller, in *listUsageInput) (list[usageView], error) {
 	since, err := parseTime("since", in.Since, false)
 	if err != nil {
 		return list[usageView]{}, err
 	}
 	all, err := s.services.Accounts.Usage(ctx, c.user, since)
-	return cut(all, err, in.Paging, func(u core.Usage) usageView { return usageView(u) })
+	if err != nil {
+		return list[usageView]{}, err
+	}
+	return pageOf(all, in.Paging, func(u core.Usage) usageView { return usageView(u) })
 }

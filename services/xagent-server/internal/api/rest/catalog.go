@@ -1,0 +1,83 @@
+package rest
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/connection"
+)
+
+func (s *server) catalogRoutes() {
+	answer(s, s.listCatalog, route{
+		pattern: "GET /catalog",
+		id:      "listCatalog",
+		summary: "List what you can connect to",
+	})
+	stream(s, s.downloadFlowFile, route{
+		pattern:  "GET /catalog/{id}/flows/{flow_id}/download",
+		id:       "downloadFlowFile",
+		summary:  "Download the file that a login flow offers",
+		produces: "application/octet-stream",
+	})
+}
+
+type offeringView struct {
+	ID          core.ConnectorID    `json:"id" doc:"The Card id."`
+	Name        string              `json:"name"`
+	Description string              `json:"description,omitempty"`
+	Version     string              `json:"version"`
+	Health      core.Health         `json:"health"`
+	WrongKey    bool                `json:"wrong_key" doc:"The connector refuses the server's key."`
+	Flows       []protocol.AuthFlow `json:"flows" nullable:"false"`
+	Resources   []protocol.Resource `json:"resources" nullable:"false" doc:"Those of all the flows."`
+	Tools       []toolView          `json:"tools" nullable:"false"`
+}
+
+func viewOffering(o connection.Offering) offeringView {
+	return offeringView{
+		ID:          core.ConnectorID(o.Card.ID),
+		Name:        o.Card.Connector.Name,
+		Description: o.Card.Connector.Description,
+		Version:     o.Card.Connector.Version,
+		Health:      o.Health,
+		WrongKey:    o.WrongKey,
+		Flows:       orEmpty(o.Card.AuthFlows),
+		Resources:   resourcesOf(o.Card.AuthFlows),
+		Tools:       views(o.Tools, viewTool),
+	}
+}
+
+// resourcesOf lists the resources of the first flow, and then those that later flows add.
+func resourcesOf(flows []protocol.AuthFlow) []protocol.Resource {
+	all := []protocol.Resource{}
+	for i, flow := range flows {
+		for _, resource := range flow.Resources {
+			if i == 0 || !slices.Contains(all, resource) {
+				all = append(all, resource)
+			}
+		}
+	}
+	return all
+}
+
+func (s *server) listCatalog(_ context.Context, _ *caller, in *Paging) (list[offeringView], error) {
+	return pageOf(s.services.Connections.Catalog(), *in, viewOffering)
+}
+
+type downloadFlowFileInput struct {
+	Path
+	FlowID string `path:"flow_id"`
+}
+
+func (s *server) downloadFlowFile(ctx context.Context, c *caller, in *downloadFlowFileInput) error {
+	f, data, err := s.services.Connections.FlowDownload(ctx, core.ConnectorID(in.ID), in.FlowID)
+	if err != nil {
+		return err
+	}
+	web.ServeFile(c.w, c.r, core.File{Name: f.Name, MIMEType: f.MIMEType}, bytes.NewReader(data))
+	return nil
+}
