@@ -89,6 +89,7 @@ func (r Reviewer) couldCall(a Approval) bool {
 	})
 }
 
+// hasLogin reports whether a connection is logged in: to the resource, if its connector has resources.
 func hasLogin(c Connection, resource string) bool {
 	if !c.Authenticated {
 		return false
@@ -99,4 +100,15 @@ func hasLogin(c Connection, resource string) bool {
 	return slices.ContainsFunc(c.Resources(), func(r protocol.ResourceState) bool {
 		return r.Key == resource && !r.Status.NeedsLogin()
 	})
+}
+
+// Grant spares the prompts for one tool on one resource in one session.
+type Grant struct {
+	ID          GrantID
+	UserID      UserID
+	SessionID   SessionID
+	ToolID      string
+	ConnectorID ConnectorID
+	Resource    string
+	CreatedAt   int64
 }

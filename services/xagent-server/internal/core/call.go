@@ -39,9 +39,6 @@ const (
 	CodeConnectorOffline protocol.Code = "connector_offline"
 )
 
-// OutcomeCommandFailed is the audit row's Outcome for a call that ran a command, which then failed.
-const OutcomeCommandFailed = "command_failed"
-
 // Call is one use of a tool.
 type Call struct {
 	ID        CallID
@@ -96,51 +93,8 @@ const DecidedByPolicy = "policy"
 
 // Fail gives the call an outcome other than ok.
 func (c *Call) Fail(status CallStatus, code protocol.Code, message string) {
-	c.Status, c.Result, c.ErrorCode, c.ErrorMessage = status, nil, code, message
-}
-
-// Grant spares the prompts for one tool on one resource in one session.
-type Grant struct {
-	ID          GrantID
-	UserID      UserID
-	SessionID   SessionID
-	ToolID      string
-	ConnectorID ConnectorID
-	Resource    string
-	CreatedAt   int64
-}
-
-// ActionCall is the Action of a tool call's audit row. Other rows have actions such as "user.create".
-const ActionCall = "tool.call"
-
-// AuditEntry is one row of the hash-chained audit log.
-type AuditEntry struct {
-	Seq      int64
-	At       int64
-	UserID   UserID
-	Username string
-	Action   string
-	// Subject is the tool's id, or the name of what an admin changed.
-	Subject   string
-	Connector ConnectorID
-	Resource  string
-	Source    string
-	CallID    CallID
-	// Detail is the arguments, or what changed. It is cut at 16 KiB, and then ends with the SHA-256 of the whole.
-	Detail    string
-	Decision  string
-	DecidedBy string
-	// Outcome is ok, OutcomeCommandFailed or an error code.
-	Outcome string
-	Millis  int64
-	Hash    string
-}
-
-// AuditFilter selects audit rows. Empty fields match all.
-type AuditFilter struct {
-	Username, Action, Subject, Resource, Decision, Outcome string
-	// Query is words that the row must hold, in any letter case.
-	Query string
-	// From and Until bound At; Until is exclusive.
-	From, Until int64
+	c.Status = status
+	c.Result = nil
+	c.ErrorCode = code
+	c.ErrorMessage = message
 }

@@ -30,43 +30,60 @@ type Command struct {
 	ForSession bool
 }
 
-var decision = regexp.MustCompile(`(?is)^[@＠]\s*[{｛]\s*approval\s*[:：]\s*([\w-]+)\s*[}｝](.*)$`)
+// decisionSyntax matches "@{approval:apr_1} approve". Its groups are the approval's id and the answer.
+var decisionSyntax = regexp.MustCompile(`(?is)^[@＠]\s*[{｛]\s*approval\s*[:：]\s*([\w-]+)\s*[}｝](.*)$`)
 
 // ParseCommand reads text as people type it on a phone: in any letter case, with full-width
 // punctuation, stray spaces or the backticks that it was copied with. Other text is not a command.
 func ParseCommand(text string) (Command, bool) {
 	text = Trim(text)
-	if m := decision.FindStringSubmatch(Trim(strings.Trim(text, "`"))); m != nil {
-		c := Command{Verb: CommandUnclear, Target: strings.ToLower(m[1])}
-		switch strings.Join(strings.Fields(strings.ToLower(strings.TrimRight(m[2], ".!。！`"))), "") {
-		case "approve", "同意":
-			c.Verb = CommandApprove
-		case "approvesession", "本会话同意":
-			c.Verb, c.ForSession = CommandApprove, true
-		case "reject", "不同意":
-			c.Verb = CommandReject
-		}
-		return c, true
+	unquoted := Trim(strings.Trim(text, "`"))
+	if parts := decisionSyntax.FindStringSubmatch(unquoted); parts != nil {
+		return parseDecision(parts[1], parts[2]), true
 	}
-	rest, ok := strings.CutPrefix(text, "/")
-	if !ok {
-		if rest, ok = strings.CutPrefix(text, "／"); !ok {
-			return Command{}, false
+	for _, slash := range []string{"/", "／"} {
+		if rest, found := strings.CutPrefix(text, slash); found {
+			return parseSlashCommand(rest)
 		}
 	}
-	verb, rest := firstWord(rest)
-	switch verb = strings.ToLower(verb); verb {
+	return Command{}, false
+}
+
+func parseDecision(approvalID, answer string) Command {
+	answer = strings.ToLower(strings.TrimRight(answer, ".!。！`"))
+	withoutSpaces := strings.Join(strings.Fields(answer), "")
+	command := Command{Target: strings.ToLower(approvalID)}
+	switch withoutSpaces {
+	case "approve", "同意":
+		command.Verb = CommandApprove
+	case "approvesession", "本会话同意":
+		command.Verb = CommandApprove
+		command.ForSession = true
+	case "reject", "不同意":
+		command.Verb = CommandReject
+	default:
+		command.Verb = CommandUnclear
+	}
+	return command
+}
+
+// parseSlashCommand reads what follows the slash.
+func parseSlashCommand(text string) (Command, bool) {
+	word, rest := firstWord(text)
+	verb := strings.ToLower(word)
+	switch verb {
 	case CommandNew, CommandStop, CommandStatus, CommandHelp:
 		return Command{Verb: verb}, true
 	case "start": // what Telegram sends when a chat is opened
 		return Command{Verb: CommandHelp}, true
 	case CommandTool:
-		id, arguments := firstWord(rest)
-		return Command{Verb: verb, Target: id, Arguments: arguments}, true
+		toolID, arguments := firstWord(rest)
+		return Command{Verb: verb, Target: toolID, Arguments: arguments}, true
 	}
 	return Command{}, false
 }
 
+// firstWord cuts a text at its first space, or at the brace that opens a tool's arguments.
 func firstWord(s string) (word, rest string) {
 	i := strings.IndexFunc(s, func(r rune) bool { return unicode.IsSpace(r) || r == '{' })
 	if i < 0 {

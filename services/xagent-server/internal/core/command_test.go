@@ -8,23 +8,38 @@ import (
 )
 
 func TestParseCommand(t *testing.T) {
-	yes, no := Command{Verb: CommandApprove, Target: "apr_1"}, Command{Verb: CommandReject, Target: "apr_1"}
-	for text, want := range map[string]Command{
-		"@{approval:apr_1} approve": yes, "\ufeff `@{approval:APR_1}  Approve.` \r\n": yes, "＠｛approval：apr_1｝同意。": yes,
-		"@{approval:apr_1} reject": no, "@{approval:apr_1}\u3000不同意": no, "@{approval:apr_1} 不 同意": no,
-		"@{approval:apr_1} approve session":       {Verb: CommandApprove, Target: "apr_1", ForSession: true},
-		"@{approval:apr_1} do not approve":        {Verb: CommandUnclear, Target: "apr_1"},
-		"@{approval:apr_1} approve?":              {Verb: CommandUnclear, Target: "apr_1"},
-		"@{approval:apr_1}":                       {Verb: CommandUnclear, Target: "apr_1"},
-		"should I send @{approval:apr_1} approve": {},
-		"> @{approval:apr_1} approve":             {},
-		" /STOP ":                                 {Verb: CommandStop}, "／new": {Verb: CommandNew}, "/start": {Verb: CommandHelp},
-		"/tool db_query\n{\"sql\": \"SELECT 1\"}": {Verb: CommandTool, Target: "db_query", Arguments: `{"sql": "SELECT 1"}`},
-		"/tool db_list{}":                         {Verb: CommandTool, Target: "db_list", Arguments: "{}"},
-		"/etc/hosts is missing":                   {}, "/newsletter": {}, "/new/file.txt is gone": {}, "": {},
+	yes := Command{Verb: CommandApprove, Target: "apr_1"}
+	no := Command{Verb: CommandReject, Target: "apr_1"}
+	unclear := Command{Verb: CommandUnclear, Target: "apr_1"}
+	for _, c := range []struct {
+		text string
+		want Command
+	}{
+		{"@{approval:apr_1} approve", yes},
+		{"\ufeff `@{approval:APR_1}  Approve.` \r\n", yes},
+		{"＠｛approval：apr_1｝同意。", yes},
+		{"@{approval:apr_1} reject", no},
+		{"@{approval:apr_1}\u3000不同意", no},
+		{"@{approval:apr_1} 不 同意", no},
+		{"@{approval:apr_1} approve session", Command{Verb: CommandApprove, Target: "apr_1", ForSession: true}},
+		{"@{approval:apr_1} do not approve", unclear},
+		{"@{approval:apr_1} approve?", unclear},
+		{"@{approval:apr_1}", unclear},
+		{"should I send @{approval:apr_1} approve", Command{}},
+		{"> @{approval:apr_1} approve", Command{}},
+		{" /STOP ", Command{Verb: CommandStop}},
+		{"／new", Command{Verb: CommandNew}},
+		{"/start", Command{Verb: CommandHelp}},
+		{"/tool db_query\n{\"sql\": 1}", Command{Verb: CommandTool, Target: "db_query", Arguments: `{"sql": 1}`}},
+		{"/tool db_list{}", Command{Verb: CommandTool, Target: "db_list", Arguments: "{}"}},
+		{"/etc/hosts is missing", Command{}},
+		{"/newsletter", Command{}},
+		{"/new/file.txt is gone", Command{}},
+		{"", Command{}},
 	} {
-		if got, ok := ParseCommand(text); got != want || ok != (want != Command{}) {
-			t.Errorf("%q: got %+v, %t; want %+v", text, got, ok, want)
+		got, isCommand := ParseCommand(c.text)
+		if got != c.want || isCommand != (c.want != Command{}) {
+			t.Errorf("%q: got %+v, %t; want %+v", c.text, got, isCommand, c.want)
 		}
 	}
 }
@@ -49,7 +64,9 @@ func FuzzParseCommand(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		c, _ := ParseCommand(text)
 		plain := strings.Join(strings.Fields(strings.ToLower(text)), "")
-		if c.Verb == CommandApprove && (strings.Contains(plain, "不同意") || (!strings.Contains(plain, "approve") && !strings.Contains(plain, "同意"))) {
+		saysYes := strings.Contains(plain, "approve") || strings.Contains(plain, "同意")
+		saysNo := strings.Contains(plain, "不同意")
+		if c.Verb == CommandApprove && (saysNo || !saysYes) {
 			t.Fatalf("%q was read as an approval", text)
 		}
 	})

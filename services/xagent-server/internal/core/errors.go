@@ -1,7 +1,3 @@
-// Package core holds the server's plain types and rules: users, sessions, calls,
-// approvals and policy. It does no I/O, and every other layer may import it.
-//
-// Times are Unix milliseconds, as on the wire and in the store.
 package core
 
 import (
@@ -83,9 +79,3 @@ func WireError(wireCode protocol.Code, code locale.Code, args ...any) *protocol.
 
 // IsNotFound reports whether err says that an object does not exist, or is another user's.
 func IsNotFound(err error) bool { return KindOf(err) == NotFound }
-
-// Page is part of a list. Next is the cursor of the following part, and is empty at the end.
-type Page[T any] struct {
-	Items []T
-	Next  string
-}

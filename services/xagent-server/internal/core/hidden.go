@@ -44,9 +44,11 @@ func HiddenCharacters(text string) iter.Seq2[int, rune] {
 			switch {
 			case character == blackFlag:
 				size = max(size, len(regionalFlag.FindString(text[at:])))
-				before, marked = character, false
+				before = character
+				marked = false
 			case isVisible(character):
-				before, marked = character, false
+				before = character
+				marked = false
 			case !marked && isVariant(before, character, after):
 				marked = true
 			case joins(before, character, after):

@@ -7,6 +7,7 @@ import (
 )
 
 const (
+	maxIdempotencyKeyBytes = 256
 	// maxPlainKeyBytes keeps a key well inside the size of an index entry on PostgreSQL.
 	maxPlainKeyBytes = 512
 	// hashedKeyMark starts a key that stands for another. No HTTP header can hold it.
@@ -20,4 +21,12 @@ func StorableKey(key string) string {
 		return key
 	}
 	return fmt.Sprintf("%s%x", hashedKeyMark, sha256.Sum256([]byte(key)))
+}
+
+// CheckIdempotencyKey refuses a key that is too long to store.
+func CheckIdempotencyKey(key string) error {
+	if len(key) > maxIdempotencyKeyBytes {
+		return NewError(Invalid, "request.idempotency_key_too_long", maxIdempotencyKeyBytes)
+	}
+	return nil
 }

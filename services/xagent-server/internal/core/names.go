@@ -24,7 +24,7 @@ type NamedTool struct {
 
 // ids returns the id that users see, and the one that the connector declared.
 func (t NamedTool) ids() []string {
-	return []string{t.ID, Question{Tool: t.ID, Connector: t.Connector}.declaredTool()}
+	return []string{t.ID, declaredTool(t.ID, t.Connector)}
 }
 
 // NamedResource is a database, a host or the like.
@@ -55,14 +55,14 @@ func (n Names) keysCalled(name string) []string {
 
 // ResourceKey turns a resource's label into its key. Any other name comes back as it is.
 func (n Names) ResourceKey(name string) (string, error) {
-	switch keys := n.keysCalled(name); len(keys) {
+	keys := n.keysCalled(name)
+	switch len(keys) {
 	case 0:
 		return name, nil
 	case 1:
 		return keys[0], nil
 	default:
-		return "", NewError(Invalid, "call.ambiguous_label",
-			name, strings.Join(keys, ", "))
+		return "", NewError(Invalid, "call.ambiguous_label", name, strings.Join(keys, ", "))
 	}
 }
 

@@ -6,91 +6,7 @@ import (
 	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
-	"golang.org/x/text/unicode/norm"
 )
-
-// Action is what policy says of a call.
-type Action string
-
-// Actions, from the loosest.
-const (
-	Allow Action = "allow"
-	Ask   Action = "ask"
-	Deny  Action = "deny"
-)
-
-var strictness = []Action{Allow, Ask, Deny}
-
-// Approver says whose yes an approval needs.
-type Approver string
-
-// Approvers.
-const (
-	ByOwner Approver = "owner"
-	ByAdmin Approver = "admin"
-	// BySecond is someone other than the user who asked: an admin, or a user who could make the call.
-	BySecond Approver = "second"
-)
-
-// Admits reports whether u is the kind of person who may approve a call of the user ownerID.
-// A second person needs more than that: see Reviewer.
-func (a Approver) Admits(u User, ownerID UserID) bool {
-	switch a {
-	case ByAdmin:
-		return u.IsAdmin()
-	case BySecond:
-		return u.ID != ownerID
-	default:
-		return u.ID == ownerID
-	}
-}
-
-// Rule is one line of policy. Tool, Resource and User are patterns in which * stands for
-// any text, letter case does not count, and commas separate alternatives. An empty field matches all.
-type Rule struct {
-	ID RuleID
-	// OwnerID is empty for an admin's rule, and otherwise the user whose personal rule this is.
-	OwnerID  UserID
-	Position int
-	Tool     string
-	Effect   protocol.Effect
-	Resource string
-	User     string
-	Action   Action
-	// Approver is for an admin's rule that asks, and NoGrant for any rule that asks.
-	Approver Approver
-	NoGrant  bool
-}
-
-const maxPatternBytes = 1024
-
-// Normalize cleans a rule as it was typed, and reports why it cannot be used.
-func (r *Rule) Normalize() error {
-	lower := func(s string) string { return strings.ToLower(Trim(s)) }
-	r.Tool, r.Resource, r.User = Trim(r.Tool), Trim(r.Resource), lower(r.User)
-	r.Effect, r.Action = protocol.Effect(strings.Trim(lower(string(r.Effect)), "*")), Action(lower(string(r.Action)))
-	r.Approver = cmp.Or(Approver(lower(string(r.Approver))), ByOwner)
-	switch {
-	case !slices.Contains(strictness, r.Action):
-		return NewError(Invalid, "rule.bad_action")
-	case !slices.Contains([]protocol.Effect{"", protocol.EffectRead, protocol.EffectWrite, protocol.EffectSend, protocol.EffectExec}, r.Effect):
-		return NewError(Invalid, "rule.bad_effect")
-	case !slices.Contains([]Approver{ByOwner, ByAdmin, BySecond}, r.Approver):
-		return NewError(Invalid, "rule.bad_approver")
-	case max(len(r.Tool), len(r.Resource), len(r.User)) > maxPatternBytes:
-		return NewError(Invalid, "rule.pattern_too_long", maxPatternBytes)
-	case r.OwnerID != "" && r.Action == Allow:
-		return NewError(Invalid, "rule.personal_allows")
-	case r.OwnerID != "" && (r.Approver != ByOwner || r.User != ""):
-		return NewError(Invalid, "rule.personal_names_others")
-	case r.Action == Allow && (r.Approver != ByOwner || r.NoGrant):
-		return NewError(Invalid, "rule.allow_with_approver")
-	}
-	if r.Action != Ask {
-		r.Approver, r.NoGrant = ByOwner, false
-	}
-	return nil
-}
 
 // Question is a call as policy sees it.
 type Question struct {
@@ -102,15 +18,6 @@ type Question struct {
 	Resource  string
 	// InSession, Shared and Granted describe the call's session, if it has one.
 	InSession, Shared, Granted bool
-}
-
-// declaredTool is the id that the connector gave its tool.
-func (q Question) declaredTool() string {
-	id := q.Tool
-	for q.Connector != "" && strings.HasPrefix(id, string(q.Connector)+".") {
-		id = id[len(q.Connector)+1:]
-	}
-	return id
 }
 
 // Grounds of a Verdict.
@@ -143,107 +50,118 @@ var bulkReads = []string{"db_export", "ssh_download"}
 // a rule that allows one connector's db_query does not allow another's.
 func Evaluate(rules []Rule, q Question) Verdict {
 	verdict := evaluate(rules, q, q.Tool)
-	declared := q.declaredTool()
+	declared := declaredTool(q.Tool, q.Connector)
 	if declared == q.Tool {
 		return verdict
 	}
-	if byEither := evaluate(rules, q, q.Tool, declared); byEither.strictness() > verdict.strictness() {
-		return byEither
+	byEitherID := evaluate(rules, q, q.Tool, declared)
+	if byEitherID.stricterThan(verdict) {
+		return byEitherID
 	}
 	return verdict
 }
 
-// strictness orders verdicts by their action, and those that ask by what an approval takes.
-func (v Verdict) strictness() int {
-	level := 3 * slices.Index(strictness, v.Action)
-	switch {
-	case v.Action == Ask && v.Approver != ByOwner:
-		return level + 2
-	case v.Action == Ask && !v.Grantable:
-		return level + 1
+// declaredTool returns the id that a connector gave its tool, from the id that users see.
+func declaredTool(toolID string, connector ConnectorID) string {
+	if connector == "" {
+		return toolID
 	}
-	return level
+	prefix := string(connector) + "."
+	for strings.HasPrefix(toolID, prefix) {
+		toolID = strings.TrimPrefix(toolID, prefix)
+	}
+	return toolID
 }
 
+// evaluate judges a call whose tool goes by toolIDs.
 func evaluate(rules []Rule, q Question, toolIDs ...string) Verdict {
 	if q.User.Disabled {
 		return Verdict{Action: Deny, Ground: ByDisabledUser}
 	}
-	v := Verdict{Action: Ask, Approver: ByOwner, Grantable: q.InSession && !q.Shared, Ground: ByDefault}
-	if q.Effect == protocol.EffectRead && !slices.Contains(bulkReads, q.Tool[strings.LastIndex(q.Tool, ".")+1:]) {
-		v.Action = Allow
+	verdict := defaultVerdict(q)
+	if rule := firstMatch(rules, "", q, toolIDs); rule != nil {
+		verdict.applyAdminRule(rule)
 	}
-	if r := firstMatch(rules, "", q, toolIDs); r != nil {
-		v.Action, v.Approver, v.Ground, v.Rule = r.Action, cmp.Or(r.Approver, ByOwner), ByAdminRule, r
-		v.Grantable = v.Grantable && !r.NoGrant && v.Approver == ByOwner
-	}
-	personal := firstMatch(rules, q.User.ID, q, toolIDs)
-	if personal != nil && slices.Index(strictness, personal.Action) > slices.Index(strictness, v.Action) {
-		v.Action, v.Ground, v.Rule = personal.Action, ByPersonalRule, personal
-	}
-	if personal != nil && personal.NoGrant {
-		v.Grantable = false
+	if rule := firstMatch(rules, q.User.ID, q, toolIDs); rule != nil {
+		verdict.applyPersonalRule(rule)
 	}
 	switch {
-	case v.Action == Allow && q.Shared:
-		v.Action, v.Ground, v.Rule = Ask, BySharing, nil
-	case v.Action == Ask && v.Grantable && q.Granted:
-		v.Action, v.Ground, v.Rule = Allow, ByGrant, nil
+	case verdict.Action == Allow && q.Shared:
+		verdict.decide(Ask, BySharing, nil)
+	case verdict.Action == Ask && verdict.Grantable && q.Granted:
+		verdict.decide(Allow, ByGrant, nil)
 	}
-	v.Grantable = v.Grantable && v.Action == Ask
-	return v
+	if verdict.Action != Ask {
+		verdict.Grantable = false
+	}
+	return verdict
 }
 
+// defaultVerdict allows a read, unless it is a bulk read, and asks for everything else.
+func defaultVerdict(q Question) Verdict {
+	verdict := Verdict{Action: Ask, Approver: ByOwner, Grantable: q.InSession && !q.Shared, Ground: ByDefault}
+	unqualified := q.Tool[strings.LastIndex(q.Tool, ".")+1:]
+	if q.Effect == protocol.EffectRead && !slices.Contains(bulkReads, unqualified) {
+		verdict.Action = Allow
+	}
+	return verdict
+}
+
+// firstMatch finds the first rule of an owner that applies to a call. The admins' rules have an empty owner.
 func firstMatch(rules []Rule, ownerID UserID, q Question, toolIDs []string) *Rule {
-	for i, r := range rules {
-		if r.OwnerID == ownerID && r.matchesTool(q.Effect, toolIDs...) &&
-			matches(r.Resource, q.Resource) && matches(r.User, q.User.Username) {
+	for i, rule := range rules {
+		if rule.OwnerID == ownerID && rule.matchesCall(q, toolIDs) {
 			return &rules[i]
 		}
 	}
 	return nil
 }
 
-// matchesTool takes the id that users see, and perhaps the declared one, by which no rule allows.
-func (r Rule) matchesTool(effect protocol.Effect, ids ...string) bool {
-	if r.Effect != "" && r.Effect != effect {
-		return false
+// applyAdminRule replaces the default, whether the rule is stricter or looser.
+func (v *Verdict) applyAdminRule(rule *Rule) {
+	v.decide(rule.Action, ByAdminRule, rule)
+	v.Approver = cmp.Or(rule.Approver, ByOwner)
+	if rule.NoGrant || v.Approver != ByOwner {
+		v.Grantable = false
 	}
-	if r.Action == Allow {
-		ids = ids[:1]
-	}
-	return slices.ContainsFunc(ids, func(id string) bool { return matches(r.Tool, id) })
 }
 
-// alternatives splits a pattern at its commas.
-func alternatives(patterns string) []string {
-	all := strings.FieldsFunc(patterns, func(r rune) bool { return r == ',' || r == '，' })
-	for i, pattern := range all {
-		all[i] = strings.TrimSpace(pattern)
+// applyPersonalRule can only tighten the verdict.
+func (v *Verdict) applyPersonalRule(rule *Rule) {
+	if rule.Action.stricterThan(v.Action) {
+		v.decide(rule.Action, ByPersonalRule, rule)
 	}
-	return all
+	if rule.NoGrant {
+		v.Grantable = false
+	}
 }
 
-func matches(patterns, text string) bool {
-	if patterns == "" {
-		return true
-	}
-	// Some letters have two spellings in Unicode, and a rule must match both.
-	patterns, text = norm.NFC.String(strings.ToLower(patterns)), norm.NFC.String(strings.ToLower(text))
-	return slices.ContainsFunc(alternatives(patterns), func(p string) bool { return glob(p, text) })
+func (v *Verdict) decide(action Action, ground string, rule *Rule) {
+	v.Action = action
+	v.Ground = ground
+	v.Rule = rule
 }
 
-func glob(pattern, text string) bool {
-	head, pattern, starred := strings.Cut(pattern, "*")
-	text, ok := strings.CutPrefix(text, head)
-	if !ok || !starred {
-		return ok && text == ""
+// stricterThan compares verdicts by their actions, and two that ask by what an approval takes.
+func (v Verdict) stricterThan(other Verdict) bool {
+	if v.Action == Ask && other.Action == Ask {
+		return v.approvalHurdle() > other.approvalHurdle()
 	}
-	parts := strings.Split(pattern, "*")
-	for _, part := range parts[:len(parts)-1] {
-		if _, text, ok = strings.Cut(text, part); !ok {
-			return false
-		}
+	return v.Action.stricterThan(other.Action)
+}
+
+// approvalHurdle ranks what an approval takes, from the least.
+func (v Verdict) approvalHurdle() int {
+	const (
+		ownerOnce = iota
+		ownerEachTime
+		anotherPerson
+	)
+	switch {
+	case v.Approver != ByOwner:
+		return anotherPerson
+	case !v.Grantable:
+		return ownerEachTime
 	}
-	return strings.HasSuffix(text, parts[len(parts)-1])
+	return ownerOnce
 }

@@ -36,18 +36,7 @@ type Thread struct {
 // NewThread orders messages that come in the order of arrival. A question that had to wait moves down, to the end
 // of the turns before its own. Unfinished is the earliest turn that goes on after the messages, or 0.
 func NewThread(messages []Message, unfinished int64) Thread {
-	// lastOfTurn has the Seq of each turn's last message. A question's Seq is also the number of its turn.
-	lastOfTurn := map[int64]int64{}
-	for _, m := range messages {
-		lastOfTurn[m.Turn] = m.Seq
-	}
-	endOfEarlierTurns := map[int64]int64{}
-	var end int64
-	for _, turn := range slices.Sorted(maps.Keys(lastOfTurn)) {
-		endOfEarlierTurns[turn] = end
-		end = max(end, lastOfTurn[turn])
-	}
-
+	endOfEarlierTurns := endsOfEarlierTurns(messages)
 	var thread Thread
 	// A message has the place 2*Seq, which leaves an odd place behind each for the questions that follow it.
 	places := map[int64]int64{}
@@ -64,4 +53,20 @@ func NewThread(messages []Message, unfinished int64) Thread {
 	}
 	slices.SortStableFunc(thread.Messages, func(a, b Message) int { return cmp.Compare(places[a.Seq], places[b.Seq]) })
 	return thread
+}
+
+// endsOfEarlierTurns gives, for each turn, the Seq of the last message that belongs to any turn before it.
+// A question's Seq is also the number of its turn.
+func endsOfEarlierTurns(messages []Message) map[int64]int64 {
+	lastOfTurn := map[int64]int64{}
+	for _, m := range messages {
+		lastOfTurn[m.Turn] = m.Seq
+	}
+	ends := map[int64]int64{}
+	var end int64
+	for _, turn := range slices.Sorted(maps.Keys(lastOfTurn)) {
+		ends[turn] = end
+		end = max(end, lastOfTurn[turn])
+	}
+	return ends
 }

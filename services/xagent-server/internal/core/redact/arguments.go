@@ -37,7 +37,9 @@ func Withhold(arguments json.RawMessage, plain []string) json.RawMessage {
 func HasPlaceholder(arguments json.RawMessage) bool {
 	found := false
 	eachString(arguments, func(value string, _ span) {
-		found = found || value == NotKept || strings.Contains(value, protocol.Hidden)
+		if value == NotKept || strings.Contains(value, protocol.Hidden) {
+			found = true
+		}
 	})
 	return found
 }
@@ -46,7 +48,8 @@ func HasPlaceholder(arguments json.RawMessage) bool {
 // together with the other spellings of them that the connector gave.
 func Between(arguments, shown json.RawMessage, spellings ...string) Secrets {
 	spellings = slices.DeleteFunc(slices.Clone(spellings), isKeystroke)
-	return Secrets{}.With(missing(decode(arguments), decode(shown))...).With(spellings...)
+	hidden := missing(decode(arguments), decode(shown))
+	return Secrets{}.With(slices.Concat(hidden, spellings)...)
 }
 
 // isKeystroke reports whether a whole value is one character, such as a digit of a one-time code.
@@ -61,6 +64,7 @@ func decode(text json.RawMessage) any {
 	return value
 }
 
+// missing walks two decoded JSON values side by side, and returns the texts and numbers that only the first has.
 func missing(value, shown any) []string {
 	var found []string
 	switch value := value.(type) {

@@ -123,7 +123,8 @@ func eachString(text json.RawMessage, visit func(value string, at span)) bool {
 	if !json.Valid(text) {
 		return false
 	}
-	dec := jsontext.NewDecoder(bytes.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+	dec := jsontext.NewDecoder(bytes.NewReader(text), lenient...)
 	for {
 		before := int(dec.InputOffset())
 		token, err := dec.ReadToken()

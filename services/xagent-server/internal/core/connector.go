@@ -34,48 +34,16 @@ const (
 	Offline  Health = "offline"
 )
 
+// offlineAfter is how many probes in a row must fail before a connector is offline.
+const offlineAfter = 3
+
 // HealthAfter gives the health after so many failed probes in a row.
 func HealthAfter(failures int) Health {
 	switch {
 	case failures == 0:
 		return Online
-	case failures < 3:
+	case failures < offlineAfter:
 		return Degraded
 	}
 	return Offline
-}
-
-// Connection is a user's channel on a connector.
-type Connection struct {
-	ID          ConnectionID
-	UserID      UserID
-	ConnectorID ConnectorID
-	ChannelID   string
-	// Authenticated is set once a login has succeeded. Until then this is only a login in progress.
-	Authenticated bool
-	// Descriptor is the last one seen, and may be nil.
-	Descriptor *protocol.Descriptor
-	// FlowID and AuthSessionID name the login in progress. Its input is never stored.
-	FlowID        string
-	AuthSessionID string
-	CreatedAt     int64
-}
-
-// Status is the connection's last known status.
-func (c Connection) Status() protocol.Status {
-	switch {
-	case c.Descriptor != nil:
-		return c.Descriptor.Connection.Status
-	case c.Authenticated:
-		return protocol.StatusConnected
-	}
-	return protocol.StatusCreated
-}
-
-// Resources lists the resources that are, or were until a revocation, bound on the channel.
-func (c Connection) Resources() []protocol.ResourceState {
-	if c.Descriptor == nil {
-		return nil
-	}
-	return c.Descriptor.Resources
 }

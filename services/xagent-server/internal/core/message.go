@@ -1,0 +1,95 @@
+package core
+
+import "github.com/xagent-fleet/xagent/pkg/protocol"
+
+// Roles of a Message.
+const (
+	FromUser      = "user"
+	FromAssistant = "assistant"
+	FromTool      = "tool"
+)
+
+// Origins of a user's Message.
+const (
+	OriginConsole = "console"
+	OriginChat    = "chat"
+	OriginAgent   = "agent"
+)
+
+// Delivery is the state of a reply in a chat's outbox. It is empty for a message that stays on the server.
+type Delivery string
+
+// Delivery states.
+const (
+	DeliveryPending     Delivery = "pending"
+	DeliveryHeld        Delivery = "held"
+	DeliveryDelivered   Delivery = "delivered"
+	DeliveryUnconfirmed Delivery = "unconfirmed"
+	DeliveryFailed      Delivery = "failed"
+)
+
+// Message is one entry of a session.
+type Message struct {
+	ID        MessageID
+	SessionID SessionID
+	// Seq counts from 1 in the order of arrival.
+	Seq int64
+	// Turn is the Seq of the user message that this belongs to. The model reads by Turn, then Seq.
+	Turn int64
+	Role string
+	// Text is Markdown from the assistant, and the result's JSON or the error's message from a tool.
+	Text string
+	// Aside keeps a message from the model: a command, its result, or a notice of the server.
+	Aside bool
+	// Queued marks a user message whose turn has not begun.
+	Queued bool
+
+	Delivery       Delivery
+	DeliveryReason string
+	// DeliverBy is when the outbox gives up on a pending reply.
+	DeliverBy int64
+
+	Detail
+	CreatedAt int64
+}
+
+// MaxRequestImageBytes bounds all the images of one request to a model.
+const MaxRequestImageBytes = 15 << 20
+
+// Detail is what only some messages have. It is stored as JSON.
+type Detail struct {
+	Files []File `json:"files,omitempty"`
+
+	// Of a user message.
+	Origin   string   `json:"origin,omitempty"`
+	Sender   string   `json:"sender,omitempty"`
+	Stranger bool     `json:"stranger,omitempty"`
+	Indirect bool     `json:"indirect,omitempty"`
+	Quote    string   `json:"quote,omitempty"`
+	Via      []string `json:"via,omitempty"`
+	// Canceled marks a message that was taken back before its turn began.
+	Canceled bool `json:"canceled,omitempty"`
+
+	// Of an assistant message.
+	Calls         []PlannedCall `json:"calls,omitempty"`
+	ModelID       ModelID       `json:"model_id,omitempty"`
+	ProviderState []byte        `json:"provider_state,omitempty"`
+	// ApprovalID marks an approval's prompt, and Actions are its buttons in a chat.
+	ApprovalID ApprovalID        `json:"approval_id,omitempty"`
+	Actions    []protocol.Action `json:"actions,omitempty"`
+	// Failed marks the notice of a turn that could not finish. With Stopped, that was asked for, and is no fault.
+	Failed  bool `json:"failed,omitempty"`
+	Stopped bool `json:"stopped,omitempty"`
+
+	// Of a tool message. Status is ok, error or denied.
+	CallID    CallID     `json:"call_id,omitempty"`
+	ToolID    string     `json:"tool_id,omitempty"`
+	Resource  string     `json:"resource,omitempty"`
+	Status    CallStatus `json:"status,omitempty"`
+	ErrorCode string     `json:"error_code,omitempty"`
+	// Scene marks a device's result, of which only the newest stays whole for the model.
+	Scene bool `json:"scene,omitempty"`
+}
+
+// MaxMessageBytes bounds the text of a message from the console, REST or agent_ask.
+const MaxMessageBytes = 1 << 20

@@ -1,0 +1,131 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+)
+
+// Action is what policy says of a call.
+type Action string
+
+// Actions, from the loosest.
+const (
+	Allow Action = "allow"
+	Ask   Action = "ask"
+	Deny  Action = "deny"
+)
+
+// actions lists the actions from the loosest.
+var actions = []Action{Allow, Ask, Deny}
+
+func (a Action) stricterThan(other Action) bool {
+	return slices.Index(actions, a) > slices.Index(actions, other)
+}
+
+// Approver says whose yes an approval needs.
+type Approver string
+
+// Approvers.
+const (
+	ByOwner Approver = "owner"
+	ByAdmin Approver = "admin"
+	// BySecond is someone other than the user who asked: an admin, or a user who could make the call.
+	BySecond Approver = "second"
+)
+
+var approvers = []Approver{ByOwner, ByAdmin, BySecond}
+
+// Admits reports whether u is the kind of person who may approve a call of the user ownerID.
+// A second person needs more than that: see Reviewer.
+func (a Approver) Admits(u User, ownerID UserID) bool {
+	switch a {
+	case ByAdmin:
+		return u.IsAdmin()
+	case BySecond:
+		return u.ID != ownerID
+	default:
+		return u.ID == ownerID
+	}
+}
+
+// Rule is one line of policy. Tool, Resource and User are patterns in which * stands for
+// any text, letter case does not count, and commas separate alternatives. An empty field matches all.
+type Rule struct {
+	ID RuleID
+	// OwnerID is empty for an admin's rule, and otherwise the user whose personal rule this is.
+	OwnerID  UserID
+	Position int
+	Tool     string
+	Effect   protocol.Effect
+	Resource string
+	User     string
+	Action   Action
+	// Approver is for an admin's rule that asks, and NoGrant for any rule that asks.
+	Approver Approver
+	NoGrant  bool
+}
+
+const maxPatternBytes = 1024
+
+var effects = []protocol.Effect{protocol.EffectRead, protocol.EffectWrite, protocol.EffectSend, protocol.EffectExec}
+
+// Normalize cleans a rule as it was typed, and reports why it cannot be used.
+func (r *Rule) Normalize() error {
+	r.Tool = Trim(r.Tool)
+	r.Resource = Trim(r.Resource)
+	r.User = Keyword(r.User)
+	r.Effect = protocol.Effect(strings.Trim(string(Keyword(r.Effect)), "*"))
+	r.Action = Keyword(r.Action)
+	r.Approver = cmp.Or(Keyword(r.Approver), ByOwner)
+	if err := r.check(); err != nil {
+		return err
+	}
+	if r.Action != Ask {
+		r.Approver = ByOwner
+		r.NoGrant = false
+	}
+	return nil
+}
+
+func (r Rule) check() error {
+	isPersonal := r.OwnerID != ""
+	switch {
+	case !slices.Contains(actions, r.Action):
+		return NewError(Invalid, "rule.bad_action")
+	case r.Effect != "" && !slices.Contains(effects, r.Effect):
+		return NewError(Invalid, "rule.bad_effect")
+	case !slices.Contains(approvers, r.Approver):
+		return NewError(Invalid, "rule.bad_approver")
+	case max(len(r.Tool), len(r.Resource), len(r.User)) > maxPatternBytes:
+		return NewError(Invalid, "rule.pattern_too_long", maxPatternBytes)
+	case isPersonal && r.Action == Allow:
+		return NewError(Invalid, "rule.personal_allows")
+	case isPersonal && (r.Approver != ByOwner || r.User != ""):
+		return NewError(Invalid, "rule.personal_names_others")
+	case r.Action == Allow && (r.Approver != ByOwner || r.NoGrant):
+		return NewError(Invalid, "rule.allow_with_approver")
+	}
+	return nil
+}
+
+// matchesCall reports whether the rule applies to a call, whose tool goes by toolIDs.
+func (r Rule) matchesCall(q Question, toolIDs []string) bool {
+	return r.matchesTool(q.Effect, toolIDs...) &&
+		matches(r.Resource, q.Resource) &&
+		matches(r.User, q.User.Username)
+}
+
+// matchesTool takes the id that users see, and perhaps after it the one that the connector declared.
+// A rule that allows goes only by the first.
+func (r Rule) matchesTool(effect protocol.Effect, ids ...string) bool {
+	if r.Effect != "" && r.Effect != effect {
+		return false
+	}
+	if r.Action == Allow {
+		ids = ids[:1]
+	}
+	return matchesAny(r.Tool, ids)
+}

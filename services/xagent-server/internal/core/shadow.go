@@ -1,0 +1,119 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+)
+
+// reach says which of the known tools and resources a rule matches, by their places in Names.
+type reach struct {
+	tools, resources []bool
+	// noResource means that the rule matches a call that names no resource.
+	noResource bool
+}
+
+// possibleCall is a tool and a resource, by their places in Names.
+type possibleCall struct{ tool, resource int }
+
+// withoutResource is the resource of a possibleCall whose tool takes none.
+const withoutResource = -1
+
+func reachOf(r Rule, names Names) reach {
+	within := reach{noResource: matches(r.Resource, "")}
+	for _, t := range names.Tools {
+		within.tools = append(within.tools, r.matchesTool(t.Effect, t.ids()...))
+	}
+	for _, resource := range names.Resources {
+		within.resources = append(within.resources, matches(r.Resource, resource.Key))
+	}
+	return within
+}
+
+func (r reach) has(c possibleCall) bool {
+	if c.resource == withoutResource {
+		return r.tools[c.tool] && r.noResource
+	}
+	return r.tools[c.tool] && r.resources[c.resource]
+}
+
+// calls lists the calls within reach. Where a connector lists no resources, its tools count as taking none.
+func (r reach) calls(names Names) []possibleCall {
+	var all []possibleCall
+	for i, t := range names.Tools {
+		if !r.tools[i] {
+			continue
+		}
+		listed := false
+		for j, resource := range names.Resources {
+			if t.TakesResource && resource.Connector == t.Connector {
+				listed = true
+				all = append(all, possibleCall{tool: i, resource: j})
+			}
+		}
+		if !listed {
+			all = append(all, possibleCall{tool: i, resource: withoutResource})
+		}
+	}
+	return slices.DeleteFunc(all, func(c possibleCall) bool { return !r.has(c) })
+}
+
+// rankedRule is a rule with its place in its list, and what it can match today.
+type rankedRule struct {
+	Rule
+	// number counts from 1, as the console does.
+	number int
+	reach  reach
+}
+
+// shadowedBy reports whether the earlier rules leave a rule none of its calls, for any of its users.
+// It returns the number of one of those rules.
+func shadowedBy(earlier []rankedRule, rule Rule, calls []possibleCall) (number int, shadowed bool) {
+	for _, user := range alternatives(cmp.Or(rule.User, "*")) {
+		if user == "" {
+			continue
+		}
+		forUser, found := shadowedForUser(rulesCovering(earlier, user), rule, calls)
+		if !found {
+			return 0, false
+		}
+		if !shadowed {
+			number = forUser
+			shadowed = true
+		}
+	}
+	return number, shadowed
+}
+
+// rulesCovering returns the rules that apply to every user whom a pattern names.
+func rulesCovering(rules []rankedRule, userPattern string) []rankedRule {
+	var covering []rankedRule
+	for _, rule := range rules {
+		if covers(rule.User, userPattern) {
+			covering = append(covering, rule)
+		}
+	}
+	return covering
+}
+
+// shadowedForUser is shadowedBy for one of the rule's users, given the earlier rules that apply to that user.
+func shadowedForUser(earlier []rankedRule, rule Rule, calls []possibleCall) (number int, shadowed bool) {
+	for _, other := range earlier {
+		coversEffect := other.Effect == "" || other.Effect == rule.Effect
+		if coversEffect && covers(other.Tool, rule.Tool) && covers(other.Resource, rule.Resource) {
+			return other.number, true
+		}
+	}
+	// No one rule covers it by its text, but an effect can cover a tool, and several rules can cover one.
+	var takers []int
+	for _, call := range calls {
+		at := slices.IndexFunc(earlier, func(other rankedRule) bool { return other.reach.has(call) })
+		if at < 0 {
+			return 0, false
+		}
+		takers = append(takers, earlier[at].number)
+	}
+	if len(takers) == 0 {
+		return 0, false
+	}
+	return slices.Min(takers), true
+}
