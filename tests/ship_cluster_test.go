@@ -75,16 +75,22 @@ type shipVolume struct {
 // shipCluster runs the rendered manifests' pods as processes. A folder stands for each pod's
 // file system, and a port of localhost for each Service.
 type shipCluster struct {
-	t *testing.T
+	t          *testing.T
+	repository string
 	// objects are by kind and name, and workloads by their name without "xagent-".
 	objects, workloads map[string]shipObject
 	// moves are pairs of a Service's address and that of the process in its place.
 	moves []string
 }
 
-func shipRender(t *testing.T) *shipCluster {
-	c := &shipCluster{t: t, objects: map[string]shipObject{}, workloads: map[string]shipObject{}}
-	c.apply(shipRun(t, harness.Root(), shipTool(t, "kustomize"), "build", "deploy/kubernetes"))
+func shipRender(t *testing.T, repository string) *shipCluster {
+	c := &shipCluster{
+		t:          t,
+		repository: repository,
+		objects:    map[string]shipObject{},
+		workloads:  map[string]shipObject{},
+	}
+	c.apply(shipRun(t, repository, shipTool(t, "kustomize"), "build", "deploy/kubernetes"))
 	c.applySecrets()
 	return c
 }
@@ -92,7 +98,7 @@ func shipRender(t *testing.T) *shipCluster {
 func (c *shipCluster) applySecrets(args ...string) {
 	script := append([]string{"deploy/kubernetes/secrets.sh"}, args...)
 	defaults := []string{"XAGENT_DATABASE_URL=", "XAGENT_NAMESPACE="}
-	c.apply(shipOutput(c.t, shipCommand(harness.Root(), defaults, script...)))
+	c.apply(shipOutput(c.t, shipCommand(c.repository, defaults, script...)))
 }
 
 func (c *shipCluster) apply(manifests string) {

@@ -16,7 +16,8 @@ import (
 
 const shipNobody = 65534
 
-// shipInstaller pipes a catalog's install.sh to sh. It never runs as root, so it cannot touch the machine's users or units.
+// shipInstaller pipes a catalog's install.sh to sh. It never runs as root, so it cannot touch the machine's users
+// or units.
 type shipInstaller struct {
 	t                        *testing.T
 	url, script, dir, prefix string
@@ -31,7 +32,12 @@ func shipNewInstaller(t *testing.T, catalog string) *shipInstaller {
 	if os.Geteuid() == 0 {
 		harness.Must(t, os.Chown(dir, shipNobody, shipNobody))
 	}
-	in := &shipInstaller{t: t, script: shipRead(t, catalog, "install.sh"), dir: dir, prefix: filepath.Join(dir, "my prefix")}
+	in := &shipInstaller{
+		t:      t,
+		script: shipRead(t, catalog, "install.sh"),
+		dir:    dir,
+		prefix: filepath.Join(dir, "my prefix"),
+	}
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		data, err := os.ReadFile(filepath.Join(catalog, r.URL.Path))
 		if err != nil {
@@ -50,8 +56,11 @@ func shipNewInstaller(t *testing.T, catalog string) *shipInstaller {
 
 func (in *shipInstaller) bare(args ...string) *exec.Cmd {
 	cmd := exec.Command("sh", append([]string{"-s", "--"}, args...)...)
-	cmd.Dir, cmd.Stdin, cmd.Env = in.dir, strings.NewReader(in.script), []string{"PATH=" + in.dir + "/fakes:/usr/bin:/bin", "HOME=" + in.dir}
-	if cmd.SysProcAttr = (&syscall.SysProcAttr{Setsid: true}); os.Geteuid() == 0 {
+	cmd.Dir = in.dir
+	cmd.Stdin = strings.NewReader(in.script)
+	cmd.Env = []string{"PATH=" + in.dir + "/fakes:/usr/bin:/bin", "HOME=" + in.dir}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if os.Geteuid() == 0 {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: shipNobody, Gid: shipNobody}
 	}
 	return cmd
@@ -71,7 +80,8 @@ func (in *shipInstaller) config(service string) string {
 }
 
 func (in *shipInstaller) process(service string) *harness.Process {
-	return harness.NewProcess(in.t, filepath.Join(in.prefix, "bin", shipProgram(service)), "start", "--config", in.config(service))
+	program := filepath.Join(in.prefix, "bin", shipProgram(service))
+	return harness.NewProcess(in.t, program, "start", "--config", in.config(service))
 }
 
 func shipInstallerRefuses(t *testing.T, catalog string) {
@@ -102,7 +112,8 @@ func shipInstallerRefuses(t *testing.T, catalog string) {
 
 func shipInstallerUnits(t *testing.T, catalog string) {
 	in := shipNewInstaller(t, catalog)
-	units, calls := filepath.Join(in.prefix, "lib"), in.dir+"/calls"
+	units := filepath.Join(in.prefix, "lib")
+	calls := in.dir + "/calls"
 	for _, name := range []string{"useradd", "chown", "systemctl"} {
 		shipWrite(t, in.dir+"/fakes/"+name, "#!/bin/sh\necho "+name+` "$@" >>`+calls+"\n", 0o755)
 	}
@@ -110,23 +121,33 @@ func shipInstallerUnits(t *testing.T, catalog string) {
 	in.run("--connectors", "ssh,browser", "--no-server")
 	for _, name := range []string{"ssh", "browser"} {
 		p := in.process(name)
-		shipWrite(t, in.config(name), strings.Replace(shipRead(t, in.config(name)), "127.0.0.1:"+shipPorts[name], p.Addr, 1), 0)
+		moved := strings.Replace(shipRead(t, in.config(name)), "127.0.0.1:"+shipPorts[name], p.Addr, 1)
+		shipWrite(t, in.config(name), moved, 0)
 		p.Start()
 	}
 	withSystemd := []string{"--systemd", "--unit-dir", units}
 	in.run(withSystemd...)
 	for _, name := range []string{"ssh", "browser"} {
-		user, state := "xagent-"+name, in.prefix+"/var/xagent/"+name
-		shipHas(t, "the system's calls", shipRead(t, calls), "nologin "+user+"\n", "chown -hR "+user+":"+user+" "+state+"\n",
+		user := "xagent-" + name
+		state := in.prefix + "/var/xagent/" + name
+		shipHas(t, "the system's calls", shipRead(t, calls),
+			"nologin "+user+"\n", "chown -hR "+user+":"+user+" "+state+"\n",
 			"systemctl enable --quiet "+user+".service", "systemctl restart "+user+".service")
 		unit := filepath.Join(units, user+".service")
-		shipHas(t, unit, shipRead(t, unit), "User="+user+"\n", `ReadWritePaths="`+state+"\"\n", "ProtectSystem=strict", "NoNewPrivileges=yes", "CapabilityBoundingSet=\n")
-		if out, err := exec.Command("systemd-analyze", "verify", "--man=no", unit).CombinedOutput(); err != nil || strings.Contains(string(out), user) {
+		shipHas(t, unit, shipRead(t, unit), "User="+user+"\n", `ReadWritePaths="`+state+"\"\n",
+			"ProtectSystem=strict", "NoNewPrivileges=yes", "CapabilityBoundingSet=\n")
+		apiEqual(t, "whether "+name+" may compile code",
+			!strings.Contains(shipRead(t, unit), "MemoryDeny"), name == "browser")
+		apiEqual(t, "whether "+name+" owns a folder of keys",
+			strings.Contains(shipRead(t, calls), name+"/keys\n"), name == "ssh")
+		out, err := exec.Command("systemd-analyze", "verify", "--man=no", unit).CombinedOutput()
+		if err != nil || strings.Contains(string(out), user) {
 			t.Errorf("systemd-analyze, of Debian's package systemd: %v\n%s", err, out)
 		}
 	}
 	harness.Must(t, os.Remove(calls))
-	if in.run(withSystemd...); strings.Contains(shipRead(t, calls), "restart") {
+	in.run(withSystemd...)
+	if strings.Contains(shipRead(t, calls), "restart") {
 		t.Error("a run that changed nothing restarted a service")
 	}
 }

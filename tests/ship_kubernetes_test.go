@@ -22,12 +22,14 @@ import (
 
 func TestShipKubernetesServicesFindTheirPods(t *testing.T) {
 	t.Parallel()
-	c := shipRender(t)
-	if len(c.workloads) != 10 {
+	c := shipRender(t, harness.Root())
+	const others = 4 // the server, the Planner, the Executor and PostgreSQL
+	if len(c.workloads) != len(shipConnectors)+others {
 		t.Fatalf("the workloads are %v", slices.Collect(maps.Keys(c.workloads)))
 	}
 	for name, w := range c.workloads {
-		container, service := c.container(name), c.objects["Service/xagent-"+name].Spec
+		container := c.container(name)
+		service := c.objects["Service/xagent-"+name].Spec
 		if w.Spec.Template.Spec.Security["runAsNonRoot"] != true || container.Readiness == nil {
 			t.Errorf("%s may run as root, or has no readiness probe", name)
 		}
@@ -51,7 +53,7 @@ func TestShipKubernetesServicesFindTheirPods(t *testing.T) {
 
 func TestShipKubernetesSpeaksVerifiedTLS(t *testing.T) {
 	t.Parallel()
-	c := shipRender(t)
+	c := shipRender(t, harness.Root())
 	shipHas(t, "the database's URL", c.reveal("xagent", "database-url"), "sslmode=verify-full")
 	pg := c.startPostgres()
 	harness.Eventually(t, "PostgreSQL to refuse a connection without TLS", func() bool {
@@ -62,7 +64,10 @@ func TestShipKubernetesSpeaksVerifiedTLS(t *testing.T) {
 		return err != nil && strings.Contains(err.Error(), "no encryption")
 	})
 	pods := map[string]*harness.Process{}
-	for _, name := range []string{"database", "ssh", "browser", "telegram", "feishu", "weixin", "planner", "executor"} {
+	for _, connector := range shipConnectors {
+		pods[connector.Name] = c.start(connector.Name)
+	}
+	for _, name := range []string{"planner", "executor"} {
 		pods[name] = c.start(name)
 	}
 	llm := model.Start(t, model.Script(model.Use("db_query", harness.Object{"sql": "SELECT 6 * 7"}), model.Say("done")))
@@ -88,7 +93,7 @@ func TestShipKubernetesSpeaksVerifiedTLS(t *testing.T) {
 	ingress := httptest.NewServer(toServer)
 	defer ingress.Close()
 	admin := shipAdmin(t, &harness.Process{URL: ingress.URL}, c.reveal("xagent", "admin-password"))
-	shipAwaitOnline(admin, 6)
+	shipAwaitOnline(admin, len(shipConnectors))
 
 	// One turn crosses every kind of link: to the Planner, the Executor, a connector and the store.
 	shipWrite(t, pods["database"].Dir+"/empty.db", "", 0)

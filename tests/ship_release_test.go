@@ -17,13 +17,15 @@ import (
 )
 
 func shipVersion(t *testing.T, repository, service string) string {
-	return strings.TrimSpace(shipRead(t, repository, "services", strings.Replace(service, "server", "xagent-server", 1), "VERSION"))
+	folder := strings.Replace(service, "server", "xagent-server", 1)
+	return strings.TrimSpace(shipRead(t, repository, "services", folder, "VERSION"))
 }
 
 // TestShipCatalog follows one catalog from make dist through installs, an upgrade and a rollback.
 func TestShipCatalog(t *testing.T) {
 	t.Parallel()
-	repository, catalog := shipRepository(t), t.TempDir()
+	repository := shipRepository(t)
+	catalog := t.TempDir()
 	dist := func(dir, out string, more ...string) {
 		shipRun(t, dir, append([]string{"make", "dist", "DIST=" + out, "PLATFORMS=" + shipPlatform}, more...)...)
 	}
@@ -35,14 +37,19 @@ func TestShipCatalog(t *testing.T) {
 			Services map[string]struct{ Path, Latest string }
 		}
 		harness.Must(t, json.Unmarshal([]byte(shipRead(t, catalog, "versions.json")), &index))
-		if len(index.Services) != 8 || index.Services["ssh"].Path != "connector/ssh" || index.Services["server"].Path != "server" {
+		const extensions = 1
+		if len(index.Services) != len(shipServices)+extensions ||
+			index.Services["ssh"].Path != "connector/ssh" || index.Services["server"].Path != "server" {
 			t.Errorf("versions.json: %+v", index)
 		}
 		for _, s := range index.Services {
-			shipHas(t, s.Path, shipRun(t, filepath.Join(catalog, s.Path, s.Latest), "sha256sum", "--check", "--strict", "SHA256SUMS"), "release.json: OK", "xagent-")
+			folder := filepath.Join(catalog, s.Path, s.Latest)
+			checked := shipRun(t, folder, "sha256sum", "--check", "--strict", "SHA256SUMS")
+			shipHas(t, s.Path, checked, "release.json: OK", "xagent-")
 		}
 		version := shipVersion(t, repository, "browser")
-		extension, err := zip.OpenReader(filepath.Join(catalog, "browser-extension", version, "xagent-browser-extension_"+version+".zip"))
+		path := filepath.Join(catalog, "browser-extension", version, "xagent-browser-extension_"+version+".zip")
+		extension, err := zip.OpenReader(path)
 		harness.Must(t, err)
 		defer extension.Close()
 		manifest, err := fs.ReadFile(extension, "manifest.json")
@@ -68,9 +75,15 @@ func TestShipCatalog(t *testing.T) {
 		ssh.Stop()
 		own := func() string { return shipSums(t, in.prefix+"/etc") + shipSums(t, in.prefix+"/var") }
 		others := func() string {
-			return regexp.MustCompile(`.*(/connector/ssh/9\.|versions\.json).*\n`).ReplaceAllString(shipSums(t, catalog), "")
+			released := regexp.MustCompile(`.*(/connector/ssh/9\.|versions\.json).*\n`)
+			return released.ReplaceAllString(shipSums(t, catalog), "")
 		}
-		ownBefore, othersBefore, index := own(), others(), shipRead(t, catalog, "versions.json")
+		otherEntries := func() string {
+			return regexp.MustCompile(`(?s)"ssh": \{.*?\}`).ReplaceAllString(shipRead(t, catalog, "versions.json"), "")
+		}
+		ownBefore := own()
+		othersBefore := others()
+		entriesBefore := otherEntries()
 		wantVersion := func(version string) {
 			t.Helper()
 			shipHas(t, "the version", shipRun(t, in.prefix, "bin/xagent-ssh-connector", "version"), " "+version+" ")
@@ -81,8 +94,7 @@ func TestShipCatalog(t *testing.T) {
 
 		shipWrite(t, repository+"/services/ssh/VERSION", "9.0.0\n", 0)
 		dist(repository, catalog, "SERVICE=ssh")
-		withoutSSH := regexp.MustCompile(`(?s)"ssh": \{.*?\}`)
-		if others() != othersBefore || withoutSSH.ReplaceAllString(index, "") != withoutSSH.ReplaceAllString(shipRead(t, catalog, "versions.json"), "") {
+		if others() != othersBefore || otherEntries() != entriesBefore {
 			t.Error("releasing ssh changed something else")
 		}
 
@@ -119,7 +131,8 @@ func TestShipCatalog(t *testing.T) {
 func shipFleetAnswers(t *testing.T, repository, catalog string) {
 	in := shipNewInstaller(t, catalog)
 	printed := in.run()
-	processes, moves := map[string]*harness.Process{}, []string{}
+	processes := map[string]*harness.Process{}
+	var moves []string
 	for _, name := range shipServices {
 		processes[name] = in.process(name)
 		moves = append(moves, "127.0.0.1:"+shipPorts[name], processes[name].Addr)
@@ -127,17 +140,21 @@ func shipFleetAnswers(t *testing.T, repository, catalog string) {
 	}
 	shipWrite(t, in.config("server"), strings.NewReplacer(moves...).Replace(shipRead(t, in.config("server"))), 0)
 	shipWrite(t, in.prefix+"/etc/xagent/database/empty.db", "", 0)
-	shipWrite(t, in.config("database"), shipRead(t, in.config("database"))+"  databases: [{id: local, type: sqlite, path: empty.db}]\n", 0)
-	fake := model.Start(t, model.Script(model.Use("db_query", harness.Object{"sql": "SELECT 6 * 7"}), model.Say("It is 42.")))
+	const databases = "  databases: [{id: local, type: sqlite, path: empty.db}]\n"
+	shipWrite(t, in.config("database"), shipRead(t, in.config("database"))+databases, 0)
+	query := model.Use("db_query", harness.Object{"sql": "SELECT 6 * 7"})
+	fake := model.Start(t, model.Script(query, model.Say("It is 42.")))
 	processes["server"].Env = append(fake.Env(), "XAGENT_ADMIN_PASSWORD="+harness.Password)
 	for _, name := range shipServices {
 		processes[name].Start()
 	}
 	admin := shipAdmin(t, processes["server"], harness.Password)
-	shipAwaitOnline(admin, 6)
+	shipAwaitOnline(admin, len(shipConnectors))
 	admin.Connect("resource.database", "database_login", harness.Object{"resource_key": "local"})
 	session := admin.NewSession()
-	if answer, all := admin.Ask(session, "What is six times seven?"), admin.Messages(session); answer.Text != "It is 42." || !strings.Contains(all[len(all)-2].Text, "[[42]]") {
+	answer := admin.Ask(session, "What is six times seven?")
+	all := admin.Messages(session)
+	if answer.Text != "It is 42." || !strings.Contains(all[len(all)-2].Text, "[[42]]") {
 		t.Errorf("the session has %+v", all)
 	}
 
@@ -150,7 +167,8 @@ func shipFleetAnswers(t *testing.T, repository, catalog string) {
 	harness.Must(t, err)
 	card, err := c.Card(t.Context())
 	harness.Must(t, err)
-	if card.Connector.Version != shipVersion(t, repository, "ssh") || card.Build.GitRev+"\n" != shipRun(t, repository, "git", "rev-parse", "HEAD") {
+	head := strings.TrimSpace(shipRun(t, repository, "git", "rev-parse", "HEAD"))
+	if card.Connector.Version != shipVersion(t, repository, "ssh") || card.Build.GitRev != head {
 		t.Errorf("the Card has %+v, %+v", card.Connector, card.Build)
 	}
 }
@@ -161,7 +179,8 @@ func TestShipPublishesOnlyTheTaggedService(t *testing.T) {
 	publish := func(dir, tag string) []string {
 		return []string{"make", "-C", dir, "publish", "TAG=" + tag, "PLATFORMS=" + shipPlatform}
 	}
-	ssh, telegram := "services/ssh/v"+shipVersion(t, origin, "ssh"), "services/telegram/v"+shipVersion(t, origin, "telegram")
+	ssh := "services/ssh/v" + shipVersion(t, origin, "ssh")
+	telegram := "services/telegram/v" + shipVersion(t, origin, "telegram")
 	shipFails(t, shipCommand("", nil, publish(shipClone(t, origin), ssh)...), "not a clean checkout of the tag")
 	shipRun(t, origin, "git", "tag", ssh)
 	shipRun(t, origin, "git", "tag", telegram)
@@ -169,7 +188,8 @@ func TestShipPublishesOnlyTheTaggedService(t *testing.T) {
 	// The hook lets another release push first, so that this one loses the race once.
 	one, other := shipClone(t, origin), shipClone(t, origin)
 	hook := one + "/.git/hooks/pre-push"
-	shipWrite(t, hook, "#!/bin/sh\nrm \"$0\"\nunset GIT_DIR\n'"+strings.Join(publish(other, telegram), "' '")+"'\n", 0o755)
+	publishOther := "'" + strings.Join(publish(other, telegram), "' '") + "'"
+	shipWrite(t, hook, "#!/bin/sh\nrm \"$0\"\nunset GIT_DIR\n"+publishOther+"\n", 0o755)
 	shipRun(t, "", publish(one, ssh)...)
 
 	var folders []string
@@ -182,7 +202,8 @@ func TestShipPublishesOnlyTheTaggedService(t *testing.T) {
 		t.Errorf("the catalog has %s", got)
 	}
 	shipHas(t, "versions.json", shipRun(t, origin, "git", "show", "catalog:versions.json"), `"ssh"`, `"telegram"`)
-	shipHas(t, "release.json", shipRun(t, origin, "git", "show", "catalog:connector/ssh/"+shipVersion(t, origin, "ssh")+"/release.json"), `"git_tag": "`+ssh+`"`)
+	release := "catalog:connector/ssh/" + shipVersion(t, origin, "ssh") + "/release.json"
+	shipHas(t, "release.json", shipRun(t, origin, "git", "show", release), `"git_tag": "`+ssh+`"`)
 	if changed := shipRun(t, one, "git", "status", "--porcelain"); changed != "" {
 		t.Errorf("publishing changed the checkout: %s", changed)
 	}
@@ -190,30 +211,41 @@ func TestShipPublishesOnlyTheTaggedService(t *testing.T) {
 
 func TestShipMakeInstallOutlivesTheClone(t *testing.T) {
 	t.Parallel()
-	clone, prefix := shipRepository(t), filepath.Join(t.TempDir(), "my prefix")
+	clone := shipRepository(t)
+	prefix := filepath.Join(t.TempDir(), "my prefix")
 	shipRun(t, clone, "make", "install", "PREFIX="+prefix)
 	harness.Must(t, os.RemoveAll(clone))
 	server := harness.NewProcess(t, prefix+"/bin/xagent-server", "up")
 	server.Env = []string{"XAGENT_ADMIN_PASSWORD=" + harness.Password}
 	server.Start()
 	admin := shipAdmin(t, server, harness.Password)
-	shipAwaitOnline(admin, 6)
-	shipHas(t, "the query", string(admin.Call("db_query", harness.Object{"sql": "SELECT city FROM customers WHERE id = 1"}).Result), "Lisbon")
+	shipAwaitOnline(admin, len(shipConnectors))
+	call := admin.Call("db_query", harness.Object{"sql": "SELECT city FROM customers WHERE id = 1"})
+	shipHas(t, "the query", string(call.Result), "Lisbon")
 	server.Stop()
 }
 
 func TestShipKitIsAModuleOfItsOwn(t *testing.T) {
 	t.Parallel()
-	repository, module := shipRepository(t), t.TempDir()
+	repository := shipRepository(t)
+	module := t.TempDir()
 	shipRun(t, repository, "git", "tag", "pkg/v0.1.0")
 	// Go unpacks the kit into a cache of the test's own, and takes the libraries from the usual one.
 	cache := t.TempDir()
 	libraries := "file://" + strings.TrimSpace(shipRun(t, module, "go", "env", "GOMODCACHE")) + "/cache/download"
-	env := []string{"GOWORK=off", "GOMODCACHE=" + cache, "GOPROXY=" + libraries, "GOSUMDB=off", "GOPRIVATE=github.com/xagent-fleet/xagent", "GOFLAGS=-trimpath -buildvcs=false -modcacherw -mod=mod",
-		"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + repository + ".insteadOf", "GIT_CONFIG_VALUE_0=https://github.com/xagent-fleet/xagent"}
+	env := []string{
+		"GOWORK=off", "GOMODCACHE=" + cache, "GOPROXY=" + libraries, "GOSUMDB=off",
+		"GOPRIVATE=github.com/xagent-fleet/xagent",
+		"GOFLAGS=-trimpath -buildvcs=false -modcacherw -mod=mod",
+		"GIT_ALLOW_PROTOCOL=file",
+		"GIT_CONFIG_COUNT=1",
+		"GIT_CONFIG_KEY_0=url.file://" + repository + ".insteadOf",
+		"GIT_CONFIG_VALUE_0=https://github.com/xagent-fleet/xagent",
+	}
 	// The libraries are pinned as in the kit, so that the test needs only what building the kit has downloaded.
 	_, pins, _ := strings.Cut(shipRead(t, repository, "pkg/go.mod"), "\n")
-	shipWrite(t, module+"/go.mod", "module example.com/notes\n"+pins+"\nrequire github.com/xagent-fleet/xagent/pkg v0.1.0\n", 0)
+	const kit = "\nrequire github.com/xagent-fleet/xagent/pkg v0.1.0\n"
+	shipWrite(t, module+"/go.mod", "module example.com/notes\n"+pins+kit, 0)
 	shipWrite(t, module+"/go.sum", shipRead(t, repository, "pkg/go.sum"), 0)
 	shipWrite(t, module+"/main.go", shipRead(t, repository, "pkg/examples/notes/main.go"), 0)
 	shipOutput(t, shipCommand(module, env, "go", "build", "-o", "notes"))

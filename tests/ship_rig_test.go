@@ -13,14 +13,40 @@ import (
 	"testing"
 
 	"github.com/xagent-fleet/xagent/tests/harness"
+	"go.yaml.in/yaml/v3"
 )
 
 const shipPlatform = runtime.GOOS + "/" + runtime.GOARCH
 
-var (
-	shipPorts    = map[string]string{"server": "18888", "weixin": "19090", "telegram": "19091", "feishu": "19092", "browser": "19093", "database": "19094", "ssh": "19095"}
-	shipServices = []string{"database", "ssh", "browser", "telegram", "feishu", "weixin", "server"}
-)
+// shipListed is an entry of services/connectors.yml.
+type shipListed struct {
+	Name       string
+	Port       string
+	ConfigRoot string `yaml:"config_root"`
+	Page       string
+	Packages   []string
+}
+
+var shipConnectors = func() (list []shipListed) {
+	text, err := os.ReadFile(filepath.Join(harness.Root(), "services/connectors.yml"))
+	if err != nil {
+		panic(err)
+	}
+	if err := yaml.Unmarshal(text, &list); err != nil {
+		panic(err)
+	}
+	return list
+}()
+
+// shipServices are the connectors' names, and then the server's. shipPorts has the usual port of each.
+var shipServices, shipPorts = func() (names []string, ports map[string]string) {
+	ports = map[string]string{"server": "18888"}
+	for _, connector := range shipConnectors {
+		names = append(names, connector.Name)
+		ports[connector.Name] = connector.Port
+	}
+	return append(names, "server"), ports
+}()
 
 func shipProgram(service string) string {
 	if service == "server" {
@@ -29,11 +55,19 @@ func shipProgram(service string) string {
 	return "xagent-" + service + "-connector"
 }
 
-// shipCommand has the Makefile's Go settings, and none of an outer make's or of the developer's git.
+// shipEnvironment has the Makefile's Go settings, and hides those of an outer make and of the developer's git.
+var shipEnvironment = []string{
+	"CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false",
+	"MAKEFLAGS=", "IMAGE_PREFIX=", "CATALOG_REMOTE=", "CATALOG_BRANCH=",
+	"GIT_CONFIG_GLOBAL=" + os.DevNull,
+	"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
+	"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
+}
+
 func shipCommand(dir string, env []string, args ...string) *exec.Cmd {
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), []string{"CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false", "MAKEFLAGS=", "IMAGE_PREFIX=", "CATALOG_REMOTE=", "CATALOG_BRANCH=",
-		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com"}, env)
+	cmd.Dir = dir
+	cmd.Env = slices.Concat(os.Environ(), shipEnvironment, env)
 	return cmd
 }
 
@@ -75,7 +109,8 @@ func shipTool(t *testing.T, name string) string {
 func shipRepository(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
-	for name := range strings.SplitSeq(shipRun(t, harness.Root(), "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"), "\x00") {
+	names := shipRun(t, harness.Root(), "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	for name := range strings.SplitSeq(names, "\x00") {
 		from := filepath.Join(harness.Root(), name)
 		if info, err := os.Stat(from); err == nil && info.Mode().IsRegular() {
 			shipWrite(t, filepath.Join(dir, name), shipRead(t, from), info.Mode())

@@ -16,7 +16,8 @@ import (
 
 func TestUpRunsRestartsAndOutlivesNoConnector(t *testing.T) {
 	t.Parallel()
-	s := harness.StartServer(t, harness.ServerOptions{Up: []string{"database"}, Env: []string{"OPENAI_API_KEY=marked-model-key", "XAGENT_SECRET_KEY=marked-sealing-key-of-up"}})
+	secrets := []string{"OPENAI_API_KEY=marked-model-key", "XAGENT_SECRET_KEY=marked-sealing-key-of-up"}
+	s := harness.StartServer(t, harness.ServerOptions{Up: []string{"database"}, Env: secrets})
 	counted := func() bool {
 		call := s.Admin.Call("db_query", harness.Object{"sql": "SELECT count(*) FROM customers"})
 		return strings.Contains(string(call.Result), `"rows":[[8]]`)
@@ -34,7 +35,8 @@ func TestUpRunsRestartsAndOutlivesNoConnector(t *testing.T) {
 		t.Fatal("the server has no child (pgrep comes with the package procps)")
 	}
 	for _, part := range []string{"environ", "cmdline"} {
-		if data, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", first, part)); err != nil || strings.Contains(string(data), "marked-") {
+		data, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", first, part))
+		if err != nil || strings.Contains(string(data), "marked-") {
 			t.Errorf("the child's %s has a secret of the server's, or cannot be read: %q, %v", part, data, err)
 		}
 	}
@@ -48,7 +50,8 @@ func TestUpRunsRestartsAndOutlivesNoConnector(t *testing.T) {
 		stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", second))
 		return err != nil || strings.Contains(string(stat), ") Z ")
 	})
-	if s.Start(); !counted() {
+	s.Start()
+	if !counted() {
 		t.Fatal("the login did not survive the restart")
 	}
 	s.Stop()
@@ -67,15 +70,18 @@ func TestUpStartsAgainQuietlyOrOnAnotherPort(t *testing.T) {
 		harness.Must(t, err)
 		return string(data)
 	}
-	if !strings.Contains(read("telegram/config.yml"), "need a restart") || !strings.Contains(read("database/config.yml"), "without a restart") {
+	if !strings.Contains(read("telegram/config.yml"), "need a restart") ||
+		!strings.Contains(read("database/config.yml"), "without a restart") {
 		t.Error("a config file is wrong about when its changes apply")
 	}
-	if out, err := s.Command("up", "--addr", s.Addr); err == nil || strings.Count(out, "\n") != 1 || !strings.Contains(out, "address already in use") {
+	out, err := s.Command("up", "--addr", s.Addr)
+	if err == nil || strings.Count(out, "\n") != 1 || !strings.Contains(out, "address already in use") {
 		t.Errorf("a second up gave %v:\n%s", err, out)
 	}
 
 	var database struct{ URL string }
-	if s.Admin.Must("GET", "/connectors/resource.database", nil, &database); database.URL != "http://127.0.0.1:"+read("database/port") {
+	s.Admin.Must("GET", "/connectors/resource.database", nil, &database)
+	if database.URL != "http://127.0.0.1:"+read("database/port") {
 		t.Errorf("the port of %s was not kept", database.URL)
 	}
 
@@ -87,7 +93,8 @@ func TestUpStartsAgainQuietlyOrOnAnotherPort(t *testing.T) {
 	}
 	s.Start()
 	s.Stop()
-	logged, moved := len(s.Log()), 2
+	const moved = 2
+	logged := len(s.Log())
 	s.Start()
 	if log := s.Log()[logged:]; strings.Contains(log, "cannot be reached") || moves() != moved {
 		t.Errorf("the connectors moved %d times, and the log has:\n%s", moves(), log)
@@ -106,7 +113,8 @@ func TestUpStartsAgainQuietlyOrOnAnotherPort(t *testing.T) {
 
 func TestServerCommands(t *testing.T) {
 	t.Parallel()
-	s := harness.StartServer(t, harness.ServerOptions{Config: "\ufeffServer:\r\n  Max_Steps: \"5\" \r\n  colour: red\r\nssh_connector: {}\r\n"})
+	const config = "\ufeffServer:\r\n  Max_Steps: \"5\" \r\n  colour: red\r\nssh_connector: {}\r\n"
+	s := harness.StartServer(t, harness.ServerOptions{Config: config})
 	run := func(ok bool, want string, args ...string) string {
 		t.Helper()
 		out, err := s.Command(args...)
@@ -131,7 +139,8 @@ func TestServerCommands(t *testing.T) {
 	run(false, "postgres://", "start", "--addr", "127.0.0.1:0", "--database-url", "mysql://marked-user:marked-password@")
 
 	words := strings.Fields(run(true, "is changed", "admin", "reset-password"))
-	if s.Admin.Status("GET", "/sessions", nil) != 401 || s.Admin.Status("POST", "/login", harness.Object{"username": "admin", "password": words[len(words)-1]}) != 200 {
+	login := harness.Object{"username": "admin", "password": words[len(words)-1]}
+	if s.Admin.Status("GET", "/sessions", nil) != 401 || s.Admin.Status("POST", "/login", login) != 200 {
 		t.Error("the old login still works, or the new password does not")
 	}
 	for path, want := range map[string]os.FileMode{"": 0o700, "secret.key": 0o600, "xagent.db": 0o600} {

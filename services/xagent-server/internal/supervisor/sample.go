@@ -40,29 +40,42 @@ func createSample(path string) error {
 	if err != nil {
 		return err
 	}
-	_, err = db.ExecContext(context.Background(), sampleSQL)
-	if err := errors.Join(err, db.Close()); err != nil {
+	if _, err := db.ExecContext(context.Background(), sampleSQL); err != nil {
+		_ = db.Close()
+		return err
+	}
+	if err := db.Close(); err != nil {
 		return err
 	}
 	return os.Rename(partial, path)
 }
 
-// ConnectSample logs the first admin in to the sample database. It does so once, so a user who unbinds it is left in peace.
+// ConnectSample logs the first admin in to the sample database.
+// It does so once, so a user who unbinds it is left in peace.
 func (s *Supervisor) ConnectSample(ctx context.Context, admin core.User) {
-	dir := filepath.Join(s.dir, "database")
-	marker := filepath.Join(dir, "sample-connected")
-	_, sampleErr := os.Stat(filepath.Join(dir, sampleFile))
-	if _, err := os.Stat(marker); err == nil || sampleErr != nil {
-		return
-	}
-	login, err := s.services.Connections.Connect(ctx, admin, "resource.database", "database_login", map[string]string{protocol.ArgResourceKey: "shop"})
-	if err == nil && login.Status != protocol.AuthAuthenticated {
-		err = errors.New(login.Message)
-	}
-	if err == nil {
-		err = os.WriteFile(marker, nil, 0o600)
-	}
-	if err != nil {
+	if err := s.connectSample(ctx, admin); err != nil {
 		s.log.Warn("the sample database was not connected", zap.Error(err))
 	}
+}
+
+func (s *Supervisor) connectSample(ctx context.Context, admin core.User) error {
+	dir := filepath.Join(s.dir, "database")
+	marker := filepath.Join(dir, "sample-connected")
+	if exists(marker) || !exists(filepath.Join(dir, sampleFile)) {
+		return nil
+	}
+	input := map[string]string{protocol.ArgResourceKey: "shop"}
+	login, err := s.services.Connections.Connect(ctx, admin, "resource.database", "database_login", input)
+	if err != nil {
+		return err
+	}
+	if login.Status != protocol.AuthAuthenticated {
+		return errors.New(login.Message)
+	}
+	return os.WriteFile(marker, nil, 0o600)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
