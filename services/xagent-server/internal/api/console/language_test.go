@@ -67,3 +67,23 @@ func TestTextsPluralsAndErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestAFlashCookieShowsOnlyAConfirmation(t *testing.T) {
+	for cookie, want := range map[string]string{
+		"ui.done.saved":        "Saved",
+		"ui.done.call_this":    "",
+		"user.wrong_login":     "",
+		"Your+login+has+ended": "",
+	} {
+		v := &visit{
+			console:  &console{},
+			language: core.English,
+			r:        httptest.NewRequest("GET", "/", nil),
+			w:        httptest.NewRecorder(),
+		}
+		v.r.Header.Set("Cookie", flashCookie+"="+cookie)
+		if got := v.takeFlash(); got != want {
+			t.Errorf("%s gave %q, want %q", cookie, got, want)
+		}
+	}
+}
