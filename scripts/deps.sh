@@ -18,6 +18,7 @@ present() {
 	procps) has pgrep ;;
 	util-linux) has prlimit ;;
 	python3-venv) python3 -c 'import ensurepip, venv' 2>/dev/null ;;
+	libc6-dev) echo '#include <stdlib.h>' | gcc -E - >/dev/null 2>&1 ;;
 	*) has "$1" ;;
 	esac
 }

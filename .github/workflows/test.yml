@@ -22,3 +22,4 @@ jobs:
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: make lint
       - run: make test
+      - run: make test-race

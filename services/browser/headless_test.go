@@ -17,6 +17,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
+	"github.com/xagent-fleet/xagent/pkg/leaktest"
 	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/locale/localetest"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -31,7 +32,7 @@ func TestMain(m *testing.M) {
 	}
 	// These tests mostly wait for a page or an alarm, so more of them can run at once than there are cores.
 	_ = flag.Set("test.parallel", "4")
-	os.Exit(m.Run())
+	leaktest.Main(m)
 }
 
 func TestAddressRulesHoldForEveryRequest(t *testing.T) {

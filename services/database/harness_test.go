@@ -18,6 +18,7 @@ import (
 	_ "modernc.org/sqlite"
 
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
+	"github.com/xagent-fleet/xagent/pkg/leaktest"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/database/internal/api"
 	"github.com/xagent-fleet/xagent/testbed/mariadb"
@@ -86,9 +87,7 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	defer pgServer.Stop()
-	defer mariaServer.Stop()
-	m.Run()
+	leaktest.Main(m, pgServer.Stop, mariaServer.Stop)
 }
 
 // target is a fresh database with a table t of three rows, and a connection of the test's own to it.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
+	"github.com/xagent-fleet/xagent/pkg/leaktest"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/state"
@@ -24,12 +24,12 @@ import (
 
 var sharedPostgres = sync.OnceValues(postgres.Start)
 
-func TestMain(m *testing.M) {
-	code := m.Run()
+func TestMain(m *testing.M) { leaktest.Main(m, stopPostgres) }
+
+func stopPostgres() {
 	if pg, err := sharedPostgres(); err == nil {
 		pg.Stop()
 	}
-	os.Exit(code)
 }
 
 func must(t *testing.T, err error) {

@@ -1,0 +1,5 @@
+//go:build race
+
+package leaktest
+
+const raceBuild = true
