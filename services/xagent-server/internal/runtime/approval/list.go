@@ -8,6 +8,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
+// RecentlyApproved looks this far back, and lists this many.
 const (
 	recentTime = time.Hour
 	maxRecent  = 10
@@ -18,7 +19,7 @@ func (svc *Service) List(ctx context.Context, u core.User, p core.Paging) (core.
 	return svc.store.PendingApprovals(ctx, u, p.Cursor, p.Limit())
 }
 
-// Count counts them.
+// Count counts the approvals that List has.
 func (svc *Service) Count(ctx context.Context, u core.User) (int, error) {
 	return svc.store.CountApprovals(ctx, u)
 }
@@ -47,29 +48,19 @@ func (svc *Service) RecentlyApproved(ctx context.Context, u core.User) ([]core.A
 	return recent, nil
 }
 
+// withOutcome adds the call of an approval that was given, unless that has expired since.
 func withOutcome(ctx context.Context, r storage.Reader, approval core.Approval) (core.Approval, error) {
 	if approval.Status != core.ApprovalApproved {
 		return approval, nil
 	}
-	call, err := r.AnyCall(ctx, approval.CallID)
+	outcome, err := r.AnyCall(ctx, approval.CallID)
 	if core.IsNotFound(err) {
 		return approval, nil
 	}
-	call.Sealed = nil
-	approval.Outcome = &call
-	return approval, err
-}
-
-// Decide approves or rejects. The caller has made sure that a person is asking: the console, or a full token.
-// The first decision wins, and a later one is core.Conflict. ForSession also grants the tool and resource to the session.
-func (svc *Service) Decide(ctx context.Context, u core.User, id core.ApprovalID, approve, forSession bool) (approval core.Approval, err error) {
-	approval, err = svc.store.Approval(ctx, u, id)
 	if err != nil {
 		return approval, err
 	}
-	err = svc.store.Write(ctx, storage.OnApproval(approval), func(ctx context.Context, tx *storage.Tx) (err error) {
-		approval, err = Decide(ctx, tx, u, id, approve, forSession)
-		return err
-	})
-	return approval, err
+	outcome.Sealed = nil
+	approval.Outcome = &outcome
+	return approval, nil
 }

@@ -1,0 +1,73 @@
+package approval
+
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// settle stores an approval that has ended, carries that to its call, and wakes whatever waits for it.
+func settle(ctx context.Context, tx *storage.Tx, a core.Approval) error {
+	if err := settleCall(ctx, tx, a); err != nil {
+		return err
+	}
+	if err := tx.SaveApproval(ctx, a); err != nil {
+		return err
+	}
+	if a.SessionID == "" {
+		return nil
+	}
+	return wakeSession(ctx, tx, a.SessionID)
+}
+
+func settleCall(ctx context.Context, tx *storage.Tx, a core.Approval) error {
+	c, err := tx.AnyCall(ctx, a.CallID)
+	if err != nil {
+		return err
+	}
+	c.Decision = a.Status
+	c.DecidedBy = a.DecidedBy
+	if a.Status == core.ApprovalApproved {
+		return release(ctx, tx, c)
+	}
+	why := refusal(a.Status)
+	c.Fail(core.CallDenied, why.Code, why.Message)
+	return call.Finish(ctx, tx, &c)
+}
+
+// release lets an approved call run. A session's turn goes on with its own call, and a direct call needs a job.
+func release(ctx context.Context, tx *storage.Tx, c core.Call) error {
+	c.Status = core.CallRunning
+	if c.SessionID == "" {
+		if err := tx.QueueCall(ctx, &c); err != nil {
+			return err
+		}
+	}
+	return tx.SaveCall(ctx, c)
+}
+
+// refusal is the error of a call whose approval ended with another status than approved.
+func refusal(status string) *protocol.Error {
+	switch status {
+	case core.ApprovalRejected:
+		return core.WireError(core.CodeRejected, "call.rejected")
+	case core.ApprovalExpired:
+		return core.WireError(core.CodeApprovalExpired, "call.approval_expired")
+	}
+	return call.ErrCanceled
+}
+
+func wakeSession(ctx context.Context, tx *storage.Tx, id core.SessionID) error {
+	s, err := tx.AnySession(ctx, id)
+	if err != nil {
+		return err
+	}
+	if s.State != core.StateWaiting {
+		return nil // a turn that is still running looks at the approval before it begins to wait
+	}
+	tx.QueueSession(&s)
+	return tx.SaveSession(ctx, s)
+}

@@ -1,0 +1,34 @@
+package approval
+
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// Withdraw ends a pending approval without a person. The status is core.ApprovalExpired or core.ApprovalCanceled.
+// The approval must have been read in this transaction, which covers storage.OnApproval.
+func Withdraw(ctx context.Context, tx *storage.Tx, a core.Approval, status string) error {
+	a.Status = status
+	return settle(ctx, tx, a)
+}
+
+// WithdrawIfPending is Withdraw in a transaction of its own, for an approval that was read outside one.
+// It does nothing if the approval has been decided or deleted since.
+func WithdrawIfPending(ctx context.Context, store *storage.Store, a core.Approval, status string) error {
+	err := store.Write(ctx, storage.OnApproval(a), func(ctx context.Context, tx *storage.Tx) error {
+		stored, err := tx.AnyApproval(ctx, a.ID)
+		if err != nil {
+			return err
+		}
+		if stored.Status != core.ApprovalPending {
+			return nil
+		}
+		return Withdraw(ctx, tx, stored, status)
+	})
+	if core.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
