@@ -17,7 +17,8 @@ import (
 func furnish(s *site, u core.User, b *browser) *strings.Replacer {
 	t, ctx := s.t, s.t.Context()
 	connection := b.connect("red")
-	session := b.upload("/sessions", "file", markup+".html", markup, "text", `/tool note_write {"resource_key":"red","text":"<b id=x>"}`).leads()
+	const write = `/tool note_write {"resource_key":"red","text":"<b id=x>"}`
+	session := b.upload("/sessions", "file", markup+".html", markup, "text", write).leads()
 	page := b.await(session, `value="approve"`)
 	rule, err := s.Rules.Add(ctx, u, core.Rule{Tool: markup, Action: core.Deny}, true)
 	must(t, err)
@@ -25,9 +26,19 @@ func furnish(s *site, u core.User, b *browser) *strings.Replacer {
 	must(t, err)
 	model, err := s.Models.Save(ctx, s.Admin, core.Model{Name: markup, BaseURL: s.connector.URL})
 	must(t, err)
-	return strings.NewReplacer("{$}", "", "{session}", path.Base(session), "{connection}", path.Base(connection), "{connector}", "resource.notes",
-		"{file}", page.find(`/downloads/([^"]+)`), "{approval}", path.Base(path.Dir(page.find(decisionForm))), "{tool}", "note_read",
-		"{rule}", string(rule.ID), "{token}", string(token.ID), "{model}", string(model.ID), "{user}", string(u.ID))
+	return strings.NewReplacer(
+		"{$}", "",
+		"{session}", path.Base(session),
+		"{connection}", path.Base(connection),
+		"{connector}", "resource.notes",
+		"{file}", page.find(`/downloads/([^"]+)`),
+		"{approval}", path.Base(path.Dir(page.find(decisionForm))),
+		"{tool}", "note_read",
+		"{rule}", string(rule.ID),
+		"{token}", string(token.ID),
+		"{model}", string(model.ID),
+		"{user}", string(u.ID),
+	)
 }
 
 var owned = regexp.MustCompile(`\{(session|connection|file|approval|tool|rule|token)\}`)
@@ -91,7 +102,8 @@ func TestEveryRouteAsEveryone(t *testing.T) {
 		}
 		if method == "POST" {
 			expect("a form without its token", try(entitled, "csrf", ""), http.StatusForbidden)
-			expect("a form with another's token", try(entitled, "csrf", console.FormToken(otherToken)), http.StatusForbidden)
+			foreign := console.FormToken(otherToken)
+			expect("a form with another's token", try(entitled, "csrf", foreign), http.StatusForbidden)
 		} else if r := try(entitled); r.status >= 400 && !strings.HasSuffix(pattern, "/download") {
 			t.Errorf("%s is closed to its own user: status %d", rt.Pattern, r.status)
 		}
@@ -111,8 +123,8 @@ func TestFormsFromOtherSitesAreRefused(t *testing.T) {
 		b.token = ""
 		b.post("/login", "username", "admin", "password", servertest.Password).is(403)
 	}
-	s.admin.send("POST", "/sessions", "multipart/form-data; boundary=b",
-		strings.NewReader("--b\r\nContent-Disposition: form-data; name=\"file\"; filename=\"a\"\r\n\r\nx\r\n--b--\r\n")).is(403)
+	const withoutToken = "--b\r\nContent-Disposition: form-data; name=\"file\"; filename=\"a\"\r\n\r\nx\r\n--b--\r\n"
+	s.admin.send("POST", "/sessions", "multipart/form-data; boundary=b", strings.NewReader(withoutToken)).is(403)
 	s.admin.get("/users").is(200).lacks("planted")
 }
 
@@ -132,7 +144,8 @@ func TestSetupLoginAndLogout(t *testing.T) {
 	nobody.get("/setup?token=wrong").is(403)
 	nobody.get("/setup?token="+s.SetupToken).is(200, "Create the admin")
 	setUp := func(repeat string) response {
-		return nobody.post("/setup", "token", s.SetupToken, "username", " Ann ", "password", "long enough", "repeat", repeat)
+		form := []string{"token", s.SetupToken, "username", " Ann ", "password", "long enough", "repeat", repeat}
+		return nobody.post("/setup", form...)
 	}
 	setUp("other").is(422, "passwords differ", `value=" Ann "`).lacks("long enough")
 	if c := loginCookie(setUp("long enough")); !c.HttpOnly || !c.Secure || c.SameSite != http.SameSiteLaxMode {
@@ -146,7 +159,8 @@ func TestSetupLoginAndLogout(t *testing.T) {
 	nobody.post("/login", "username", "ann", "password", "wrong").is(401, "name or password is wrong")
 	var r response
 	for next, want := range map[string]string{"/audit?user=ann": "/audit?user=ann", "//other.test": "/sessions"} {
-		if r = nobody.post("/login", "username", "ANN", "password", "long enough", "next", next); r.leads() != want {
+		r = nobody.post("/login", "username", "ANN", "password", "long enough", "next", next)
+		if r.leads() != want {
 			t.Fatalf("next=%s leads to %s", next, r.leads())
 		}
 	}
@@ -171,8 +185,11 @@ func TestStreamsEndWithTheLoginAndWithTheServer(t *testing.T) {
 func TestAssetsAndUnknownPages(t *testing.T) {
 	s := start(t)
 	style := s.as("").get(s.as("").get("/login").find(`href="(/assets/console.css[^"]+)`)).is(200, ".composer")
-	if !strings.Contains(style.header.Get("Cache-Control"), "immutable") || s.admin.get("/sessions").header.Get("Cache-Control") != "no-store" {
-		t.Fatal("assets are to be cached, and pages not")
+	if caching := style.header.Get("Cache-Control"); !strings.Contains(caching, "immutable") {
+		t.Errorf("an asset is cached as %q", caching)
+	}
+	if caching := s.admin.get("/sessions").header.Get("Cache-Control"); caching != "no-store" {
+		t.Errorf("a page is cached as %q", caching)
 	}
 	s.admin.get("/nowhere").is(404, "no such page")
 	s.admin.get("/sessions/%00%ff").is(404)

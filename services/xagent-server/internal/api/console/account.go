@@ -15,30 +15,50 @@ func showAccount(v *visit) (*page, error) {
 		return nil, err
 	}
 	usage, err := v.usage()
+	if err != nil {
+		return nil, err
+	}
 	usage = slices.DeleteFunc(usage, func(u core.Usage) bool { return u.UserID != v.user.ID })
-	return &page{title: v.t("ui.common.account"), section: "/account", body: v.accountPage(tokens, usage)}, err
+	return &page{title: v.t("ui.common.account"), section: "/account", body: v.accountPage(tokens, usage)}, nil
 }
 
 func savePreferences(v *visit) (*page, error) {
-	return done("/account", "ui.done.saved"), v.services.Accounts.SavePreferences(v.ctx, v.user,
-		core.Preferences{Language: v.field("language"), Theme: v.field("theme"), Simple: v.checked("simple")})
+	err := v.services.Accounts.SavePreferences(v.ctx, v.user, core.Preferences{
+		Language: v.field("language"),
+		Theme:    v.field("theme"),
+		Simple:   v.checked("simple"),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return done("/account", "ui.done.saved"), nil
 }
 
 func changePassword(v *visit) (*page, error) {
 	if v.form.Get("password") != v.form.Get("repeat") {
 		return nil, errPasswordsDiffer
 	}
-	return done("/account", "ui.done.password_changed"), v.services.Accounts.ChangePassword(v.ctx, v.user, v.token, v.form.Get("current"), v.form.Get("password"))
+	err := v.services.Accounts.ChangePassword(v.ctx, v.user, v.token, v.form.Get("current"), v.form.Get("password"))
+	if err != nil {
+		return nil, err
+	}
+	return done("/account", "ui.done.password_changed"), nil
 }
 
 // createToken answers with the token itself, which is not kept and so cannot cross a redirect.
 func createToken(v *visit) (*page, error) {
 	t, text, err := v.services.Accounts.CreateToken(v.ctx, v.user, v.field("name"), v.field("scope"))
-	return &page{title: v.t("ui.account.your_new_token"), section: "/account", body: v.tokenPage(t, text)}, err
+	if err != nil {
+		return nil, err
+	}
+	return &page{title: v.t("ui.account.your_new_token"), section: "/account", body: v.tokenPage(t, text)}, nil
 }
 
 func revokeToken(v *visit) (*page, error) {
-	return done("/account#tokens", "ui.done.token_revoked"), v.services.Accounts.RevokeToken(v.ctx, v.user, core.TokenID(v.path("token")))
+	if err := v.services.Accounts.RevokeToken(v.ctx, v.user, core.TokenID(v.path("token"))); err != nil {
+		return nil, err
+	}
+	return done("/account#tokens", "ui.done.token_revoked"), nil
 }
 
 func (v *visit) mcpURL() string { return v.options.BaseURL(v.r) + "/mcp" }

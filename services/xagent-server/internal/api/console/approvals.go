@@ -1,7 +1,6 @@
 package console
 
 import (
-	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
@@ -11,18 +10,27 @@ func showApprovals(v *visit) (*page, error) {
 		return nil, err
 	}
 	approved, err := v.services.Approvals.RecentlyApproved(v.ctx, v.user)
+	if err != nil {
+		return nil, err
+	}
 	body := v.approvalsPage(pending, approved)
-	return &page{title: v.t("ui.common.approvals"), section: "/approvals", body: body, live: body}, err
+	return &page{title: v.t("ui.common.approvals"), section: "/approvals", body: body, live: body}, nil
 }
 
 // showApproval follows the call to its outcome. The result itself is only for the user who asked.
 func showApproval(v *visit) (*page, error) {
-	a, err := v.services.Approvals.Get(v.ctx, v.user, core.ApprovalID(v.path("approval")))
+	a, err := v.services.Approvals.Get(v.ctx, v.user, v.approvalID())
 	if err != nil {
 		return nil, err
 	}
 	body := v.approvalPage(a)
-	return &page{title: v.t("ui.approvals.approval"), section: "/approvals", url: link("approvals", string(a.ID)), body: body, live: body}, nil
+	return &page{
+		title:   v.t("ui.approvals.approval"),
+		section: "/approvals",
+		url:     link("approvals", string(a.ID)),
+		body:    body,
+		live:    body,
+	}, nil
 }
 
 func decide(v *visit) (*page, error) {
@@ -30,7 +38,17 @@ func decide(v *visit) (*page, error) {
 	if decision != "approve" && decision != "session" && decision != "reject" {
 		return nil, core.NewError(core.Invalid, "form.decision_needed")
 	}
-	_, err := v.services.Approvals.Decide(v.ctx, v.user, core.ApprovalID(v.path("approval")), decision != "reject", decision == "session")
-	return done(localPath(v.field("back"), link("approvals", v.path("approval"))),
-		pick(v.scripted(), "", pick[locale.Code](decision == "reject", "ui.done.rejected", "ui.done.approved"))), err
+	approve := decision != "reject"
+	forSession := decision == "session"
+	if _, err := v.services.Approvals.Decide(v.ctx, v.user, v.approvalID(), approve, forSession); err != nil {
+		return nil, err
+	}
+	back := localPath(v.field("back"), link("approvals", v.path("approval")))
+	switch {
+	case v.scripted():
+		return redirect(back), nil // the page stays, and its stream shows the decision
+	case approve:
+		return done(back, "ui.done.approved"), nil
+	}
+	return done(back, "ui.done.rejected"), nil
 }

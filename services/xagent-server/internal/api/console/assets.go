@@ -34,7 +34,8 @@ type asset struct {
 
 func newAsset(mimeType string, parts ...[]byte) asset {
 	content := slices.Concat(parts...)
-	return asset{mimeType, fmt.Sprintf("%x", sha256.Sum256(content))[:12], content}
+	digest := sha256.Sum256(content)
+	return asset{mimeType: mimeType, version: fmt.Sprintf("%x", digest[:6]), content: content}
 }
 
 var assets = map[string]asset{

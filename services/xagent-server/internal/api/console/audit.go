@@ -13,18 +13,25 @@ var auditFields = []string{"user", "kind", "subject", "resource", "decision", "o
 
 // auditFilter reads the query. Its days are those of "zone", which the script fills in.
 func (v *visit) auditFilter() (core.AuditFilter, error) {
-	f := core.AuditFilter{
-		Query: core.Trim(v.query("query")), Username: v.query("user"), Action: v.query("kind"),
-		Subject: v.query("subject"), Resource: v.query("resource"), Decision: v.query("decision"),
-		Outcome: v.query("outcome"),
-	}
-	var err error
-	f.From, _, err = v.auditDay("from")
+	from, _, err := v.auditDay("from")
 	if err != nil {
-		return f, err
+		return core.AuditFilter{}, err
 	}
-	_, f.Until, err = v.auditDay("until")
-	return f, err
+	_, until, err := v.auditDay("until")
+	if err != nil {
+		return core.AuditFilter{}, err
+	}
+	return core.AuditFilter{
+		Query:    core.Trim(v.query("query")),
+		Username: v.query("user"),
+		Action:   v.query("kind"),
+		Subject:  v.query("subject"),
+		Resource: v.query("resource"),
+		Decision: v.query("decision"),
+		Outcome:  v.query("outcome"),
+		From:     from,
+		Until:    until,
+	}, nil
 }
 
 // auditDay returns the bounds of the day that a parameter names, or zeros if it is empty.
@@ -58,7 +65,11 @@ func showAudit(v *visit) (*page, error) {
 		return nil, err
 	}
 	entries, err := v.services.Audit.List(v.ctx, v.user, filter, v.paging())
-	return &page{title: v.t("ui.common.audit"), section: "/audit", body: v.auditPage(entries, filter != core.AuditFilter{})}, err
+	if err != nil {
+		return nil, err
+	}
+	isFiltered := filter != core.AuditFilter{}
+	return &page{title: v.t("ui.common.audit"), section: "/audit", body: v.auditPage(entries, isFiltered)}, nil
 }
 
 func exportAudit(v *visit) (*page, error) {
@@ -70,8 +81,9 @@ func exportAudit(v *visit) (*page, error) {
 	if _, err := v.services.Audit.List(v.ctx, v.user, filter, core.Paging{Size: 1}); err != nil {
 		return nil, err
 	}
+	today := utc(v.services.Clock.Now(), time.DateOnly)
 	v.w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-	v.w.Header().Set("Content-Disposition", `attachment; filename="audit-`+utc(v.services.Clock.Now(), time.DateOnly)+`.csv"`)
+	v.w.Header().Set("Content-Disposition", `attachment; filename="audit-`+today+`.csv"`)
 	if err := v.services.Audit.Export(v.ctx, v.user, filter, v.w); err != nil {
 		v.services.LogFailure("console audit export", err)
 		panic(http.ErrAbortHandler) // a download that looks complete would pass for the whole log

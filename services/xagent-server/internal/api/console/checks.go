@@ -185,7 +185,8 @@ func (v *visit) checkPermission(tools []toolView) check {
 	case len(denied) > 0:
 		k.text = v.t("ui.connections.policy_denies", strings.Join(denied, ", "))
 		k.advice = v.t("ui.connections.policy_help")
-		k.action, k.path = v.t("ui.common.see_policy"), withQuery("/policy", "tool", denied[0])+"#tester"
+		k.action = v.t("ui.common.see_policy")
+		k.path = withQuery("/policy", "tool", denied[0]) + "#tester"
 	default:
 		k.tone = good
 		k.text = v.t("ui.connections.nothing_denied", asking)

@@ -31,7 +31,7 @@ func (v *visit) renewAttemptKey() { v.setCookie(attemptCookie, protocol.NewID("a
 // postMessage sends what the message box holds. On the page of a new session it makes the session too.
 func postMessage(v *visit) (*page, error) {
 	posting := session.Posting{
-		SessionID: core.SessionID(v.path("session")),
+		SessionID: v.sessionID(),
 		Text:      v.text("text"),
 		FormKeys:  []string{v.form.Get(keyField)},
 	}
@@ -41,7 +41,8 @@ func postMessage(v *visit) (*page, error) {
 		}
 	}
 	if v.checked("sample") {
-		posting.Title, posting.Text = v.t("ui.sessions.sample_shop"), sampleCommand
+		posting.Title = v.t("ui.sessions.sample_shop")
+		posting.Text = sampleCommand
 	}
 	if cookie, err := v.r.Cookie(attemptCookie); err == nil && !v.scripted() {
 		posting.FormKeys = append(posting.FormKeys, cookie.Value)
@@ -51,12 +52,12 @@ func postMessage(v *visit) (*page, error) {
 		return nil, err
 	}
 	v.renewAttemptKey()
-	session := link("sessions", string(posted.SessionID))
+	path := link("sessions", string(posted.SessionID))
 	switch {
 	case !posted.Repeat:
-		return redirect(session), nil
+		return redirect(path), nil
 	case v.scripted() && posting.SessionID != "":
-		return redirect(session + "#repeat"), nil // the page stays, so its script shows the notice
+		return redirect(path + "#repeat"), nil // the page stays, so its script shows the notice
 	}
-	return done(session, repeatNotice), nil
+	return done(path, repeatNotice), nil
 }

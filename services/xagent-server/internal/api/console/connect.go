@@ -3,15 +3,11 @@ package console
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/skip2/go-qrcode"
-	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
@@ -23,28 +19,43 @@ const (
 	inputPrefix = "input."
 	// maxRefreshes is how many expired QR codes a page renews unasked, so that a forgotten tab comes to rest.
 	maxRefreshes = 3
+	// minLoginPoll and maxLoginPoll bound the interval at which a connector asks to be polled.
+	minLoginPoll = time.Second
+	maxLoginPoll = 10 * time.Second
 	// loginInterrupted is the page's own status, for a login whose connector does not answer.
 	loginInterrupted protocol.AuthStatus = "interrupted"
 )
 
 // chosenFlow is the flow that the request names, or else the first that offers its resource. A Card may have none.
 func (v *visit) chosenFlow(card *protocol.Card) protocol.AuthFlow {
-	if flow, ok := card.Flow(cmp.Or(v.field("flow"), v.query("flow"))); ok || len(card.AuthFlows) == 0 {
-		return flow
+	if named, ok := card.Flow(cmp.Or(v.field("flow"), v.query("flow"))); ok {
+		return named
 	}
-	return card.AuthFlows[max(0, slices.IndexFunc(card.AuthFlows, func(f protocol.AuthFlow) bool {
-		return slices.ContainsFunc(f.Resources, func(r protocol.Resource) bool { return r.Key == v.query("resource") })
-	}))]
+	for _, flow := range card.AuthFlows {
+		for _, resource := range flow.Resources {
+			if resource.Key == v.query("resource") {
+				return flow
+			}
+		}
+	}
+	if len(card.AuthFlows) == 0 {
+		return protocol.AuthFlow{}
+	}
+	return card.AuthFlows[0]
 }
 
 func showConnect(v *visit) (*page, error) {
-	o, err := v.offering(core.ConnectorID(v.path("connector")))
+	o, err := v.offering(v.connectorID())
 	if err != nil {
 		return nil, err
 	}
 	flow := v.chosenFlow(o.Card)
-	return &page{title: v.t("ui.connect.title", v.connectorName(o.Card)), section: "/connections",
-		url: v.flowLink(o.Card, flow), body: v.connectPage(o, flow)}, nil
+	return &page{
+		title:   v.t("ui.connect.title", v.connectorName(o.Card)),
+		section: "/connections",
+		url:     v.flowLink(o.Card, flow),
+		body:    v.connectPage(o, flow),
+	}, nil
 }
 
 // wantedResource is the resource that the user chose in the form, or came to log in to.
@@ -58,15 +69,25 @@ func (v *visit) flowLink(card *protocol.Card, flow protocol.AuthFlow) string {
 
 // preselected is the wanted resource, or else the Card's only one. Credentials must not go to one that was not meant.
 func (v *visit) preselected(card *protocol.Card) string {
-	keys := map[string]bool{}
-	only := ""
+	if wanted := v.wantedResource(); wanted != "" {
+		return wanted
+	}
+	if keys := resourceKeys(card); len(keys) == 1 {
+		return keys[0]
+	}
+	return ""
+}
+
+// resourceKeys lists the resources of all of a Card's flows, sorted, each once.
+func resourceKeys(card *protocol.Card) []string {
+	var keys []string
 	for _, flow := range card.AuthFlows {
-		for _, r := range flow.Resources {
-			keys[r.Key] = true
-			only = r.Key
+		for _, resource := range flow.Resources {
+			keys = append(keys, resource.Key)
 		}
 	}
-	return cmp.Or(v.wantedResource(), pick(len(keys) == 1, only, ""))
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 // loginInput leaves secrets as they were typed: only the connector knows whether a space counts.
@@ -81,27 +102,24 @@ func (v *visit) loginInput() map[string]string {
 }
 
 func connect(v *visit) (*page, error) {
-	login, err := v.services.Connections.Connect(v.ctx, v.user, core.ConnectorID(v.path("connector")), v.field("flow"), v.loginInput())
+	login, err := v.services.Connections.Connect(v.ctx, v.user, v.connectorID(), v.field("flow"), v.loginInput())
 	if err != nil {
-		return nil, v.connectorProblem(core.ConnectorID(v.path("connector")), err)
+		return nil, v.connectorProblem(v.connectorID(), err)
 	}
 	if login.Status == protocol.AuthFailed {
-		return nil, core.NewError(core.Invalid, "connector.refused", cmp.Or(v.fromConnector(login.ConnectorID, login.Message), v.t("ui.connect.login_failed")))
+		reason := cmp.Or(v.fromConnector(login.ConnectorID, login.Message), v.t("ui.connect.login_failed"))
+		return nil, core.NewError(core.Invalid, "connector.refused", reason)
 	}
 	return v.pendingLogin(login)
 }
 
 func showPendingLogin(v *visit) (*page, error) {
-	login, err := v.services.Connections.ContinueLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")), nil, false)
-	if err == nil && login.Status == protocol.AuthRefreshRequired && v.feed != nil && v.feed.refreshes < maxRefreshes {
-		v.feed.refreshes++
-		login, err = v.services.Connections.ContinueLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")), nil, true)
-	}
+	login, err := v.pollLogin()
 	if core.KindOf(err) == core.Unavailable && login.ConnectorID != "" {
 		// The code that the page shows leads nowhere until the connector is back.
 		login.Status = loginInterrupted
 		login.Message = v.explain(v.connectorProblem(login.ConnectorID, err))
-		err = nil
+		return v.pendingLogin(login)
 	}
 	if err != nil {
 		return nil, err
@@ -109,8 +127,24 @@ func showPendingLogin(v *visit) (*page, error) {
 	return v.pendingLogin(login)
 }
 
+// pollLogin asks how a login stands. A stream also renews a code that has expired.
+// With an error, the login may still name its connector.
+func (v *visit) pollLogin() (connection.Login, error) {
+	login, err := v.services.Connections.ContinueLogin(v.ctx, v.user, v.connectionID(), nil, false)
+	if err != nil {
+		return login, err
+	}
+	mayRenew := v.feed != nil && v.feed.refreshes < maxRefreshes
+	if login.Status != protocol.AuthRefreshRequired || !mayRenew {
+		return login, nil
+	}
+	v.feed.refreshes++
+	return v.services.Connections.ContinueLogin(v.ctx, v.user, v.connectionID(), nil, true)
+}
+
 func continueLogin(v *visit) (*page, error) {
-	login, err := v.services.Connections.ContinueLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")), v.loginInput(), v.checked("refresh"))
+	refresh := v.checked("refresh")
+	login, err := v.services.Connections.ContinueLogin(v.ctx, v.user, v.connectionID(), v.loginInput(), refresh)
 	if err != nil {
 		return nil, v.connectorProblem(login.ConnectorID, err)
 	}
@@ -120,24 +154,41 @@ func continueLogin(v *visit) (*page, error) {
 // pendingLogin answers a form directly, without a redirect, because a connector may send its code only once.
 func (v *visit) pendingLogin(login connection.Login) (*page, error) {
 	if login.Status == protocol.AuthAuthenticated {
-		c, err := v.services.Connections.Get(v.ctx, v.user, login.ConnectionID)
-		works := err == nil && c.Status() == protocol.StatusConnected
-		flash := pick[locale.Code](works, "ui.done.connected", "ui.done.login_saved")
-		return done(link("connections", string(login.ConnectionID)), flash), nil
+		return v.finishedLogin(login.ConnectionID), nil
 	}
 	o, err := v.offering(login.ConnectorID)
 	if err != nil {
 		return nil, err
 	}
 	flow, _ := o.Card.Flow(login.FlowID)
+	interval := time.Duration(login.PollInterval) * time.Millisecond
 	body := v.pendingLoginPage(o.Card, flow, login)
-	return &page{title: v.t("ui.connect.title", v.connectorName(o.Card)), section: "/connections", url: link("connections", string(login.ConnectionID), "login"),
-		body: body, live: body, settled: !login.Status.Waiting() && login.Status != loginInterrupted,
-		poll: time.Duration(min(max(login.PollInterval, 1000), 10_000)) * time.Millisecond}, nil
+	return &page{
+		title:   v.t("ui.connect.title", v.connectorName(o.Card)),
+		section: "/connections",
+		url:     link("connections", string(login.ConnectionID), "login"),
+		body:    body,
+		live:    body,
+		settled: !login.Status.Waiting() && login.Status != loginInterrupted,
+		poll:    min(max(interval, minLoginPoll), maxLoginPoll),
+	}, nil
+}
+
+// finishedLogin leads to the connection's page, and says "Connected" only if the connection works.
+func (v *visit) finishedLogin(id core.ConnectionID) *page {
+	path := link("connections", string(id))
+	c, err := v.services.Connections.Get(v.ctx, v.user, id)
+	if err != nil || c.Status() != protocol.StatusConnected {
+		return done(path, "ui.done.login_saved")
+	}
+	return done(path, "ui.done.connected")
 }
 
 func cancelLogin(v *visit) (*page, error) {
-	return redirect("/connections"), v.services.Connections.CancelLogin(v.ctx, v.user, core.ConnectionID(v.path("connection")))
+	if err := v.services.Connections.CancelLogin(v.ctx, v.user, v.connectionID()); err != nil {
+		return nil, err
+	}
+	return redirect("/connections"), nil
 }
 
 func (v *visit) loginState(card *protocol.Card, flow protocol.AuthFlow, login connection.Login) label {
@@ -162,43 +213,17 @@ func (v *visit) loginState(card *protocol.Card, flow protocol.AuthFlow, login co
 	return label{v.t("ui.connect.code_expired"), warn}
 }
 
-func hasCode(login connection.Login) bool { return login.QRText+login.QRImage+login.PairingCode != "" }
+func hasCode(login connection.Login) bool {
+	return login.QRText != "" || login.QRImage != "" || login.PairingCode != ""
+}
 
 // awaitsCode reports whether a QR login has nothing to scan, as when its platform is down.
 func awaitsCode(flow protocol.AuthFlow, login connection.Login) bool {
 	return flow.Type == protocol.FlowQR && login.Status == protocol.AuthPending && !hasCode(login)
 }
 
-// qrPath draws a QR code, with its quiet zone, as an SVG path on a square of the returned side.
-func qrPath(text string) (d string, side int) {
-	code, err := qrcode.New(text, qrcode.Medium)
-	if err != nil {
-		return "", 0
-	}
-	var b strings.Builder
-	modules := code.Bitmap()
-	for y, row := range modules {
-		for x, dark := range row {
-			if dark {
-				fmt.Fprintf(&b, "M%d %dh1v1h-1z", x, y)
-			}
-		}
-	}
-	return b.String(), len(modules)
-}
-
-var inlinePicture = regexp.MustCompile(`^data:image/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+$`)
-
-// qrPicture is a connector's own picture of its code, as a data URL. It is empty for one on another site.
-func qrPicture(image string) string {
-	if !strings.Contains(image, ":") {
-		image = "data:image/png;base64," + image
-	}
-	return pick(inlinePicture.MatchString(image), image, "")
-}
-
 func downloadForFlow(v *visit) (*page, error) {
-	o, err := v.offering(core.ConnectorID(v.path("connector")))
+	o, err := v.offering(v.connectorID())
 	if err != nil {
 		return nil, err
 	}
@@ -206,18 +231,26 @@ func downloadForFlow(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	if flow, _ := o.Card.Flow(v.query("flow")); flow.Download != nil && path.Ext(f.Name) == "" {
+	flow, _ := o.Card.Flow(v.query("flow"))
+	if flow.Download != nil && path.Ext(f.Name) == "" {
 		f.Name = path.Base(flow.Download.Path)
 	}
-	web.ServeFile(v.w, v.r, core.File{Name: f.Name, MIMEType: f.MIMEType, Size: int64(len(data))}, bytes.NewReader(data))
+	web.ServeFile(v.w, v.r, core.File{Name: f.Name, MIMEType: f.MIMEType}, bytes.NewReader(data))
 	return nil, nil
 }
 
 func (v *visit) fieldControl(card *protocol.Card, f protocol.Field) control {
-	c := control{name: inputPrefix + f.Name, label: cmp.Or(v.fromCard(card, f.Label), f.Name), value: f.DefaultValue,
-		help: v.fromCard(card, f.HelpText), placeholder: v.fromCard(card, f.Placeholder), required: f.Required}
+	c := control{
+		name:        inputPrefix + f.Name,
+		label:       cmp.Or(v.fromCard(card, f.Label), f.Name),
+		value:       f.DefaultValue,
+		help:        v.fromCard(card, f.HelpText),
+		placeholder: v.fromCard(card, f.Placeholder),
+		required:    f.Required,
+	}
 	if f.Secret || f.InputType == protocol.InputPassword {
-		c.kind, c.autocomplete = "password", "new-password" // or the browser offers the console's own password
+		c.kind = "password"
+		c.autocomplete = "new-password" // or the browser offers the console's own password
 	}
 	if f.Name == protocol.ArgResourceKey {
 		c.value = cmp.Or(v.query("resource"), c.value)

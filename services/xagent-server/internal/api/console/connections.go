@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/connection"
@@ -42,16 +41,28 @@ func (v *visit) offering(id core.ConnectorID) (connection.Offering, error) {
 
 // aboutConnection reports whether a call's error code points at the connection, and not at the arguments.
 func aboutConnection(code string) bool {
-	return slices.ContainsFunc([]string{"connect", "auth", "resource", "permission", "unavailable"}, func(word string) bool { return strings.Contains(code, word) })
+	for _, word := range []string{"connect", "auth", "resource", "permission", "unavailable"} {
+		if strings.Contains(code, word) {
+			return true
+		}
+	}
+	return false
 }
 
 func showConnections(v *visit) (*page, error) {
 	mine, err := v.services.Connections.List(v.ctx, v.user)
+	if err != nil {
+		return nil, err
+	}
+	connected := map[core.ConnectorID]bool{}
+	for _, c := range mine {
+		connected[c.ConnectorID] = true
+	}
 	others := slices.DeleteFunc(v.services.Connections.Catalog(), func(o connection.Offering) bool {
-		return slices.ContainsFunc(mine, func(c connection.Connection) bool { return c.ConnectorID == core.ConnectorID(o.Card.ID) })
+		return connected[core.ConnectorID(o.Card.ID)]
 	})
 	body := v.connectionsPage(mine, others)
-	return &page{title: v.t("ui.common.my_connections"), section: "/connections", body: body, live: body}, err
+	return &page{title: v.t("ui.common.my_connections"), section: "/connections", body: body, live: body}, nil
 }
 
 // toolView is a tool with what the target and policy say of it.
@@ -63,7 +74,7 @@ type toolView struct {
 }
 
 func showConnection(v *visit) (*page, error) {
-	c, err := v.services.Connections.Get(v.ctx, v.user, core.ConnectionID(v.path("connection")))
+	c, err := v.services.Connections.Get(v.ctx, v.user, v.connectionID())
 	if err != nil {
 		return nil, err
 	}
@@ -71,22 +82,33 @@ func showConnection(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	tools := v.toolViews(c, append(admin, personal...))
+	tools := v.toolViews(c, slices.Concat(admin, personal))
 	body := v.connectionPage(c, v.checks(c, tools), tools)
-	return &page{title: v.connectorName(c.Connector.Card), section: "/connections", url: link("connections", string(c.ID)), body: body, live: body}, nil
+	return &page{
+		title:   v.connectorName(c.Connector.Card),
+		section: "/connections",
+		url:     link("connections", string(c.ID)),
+		body:    body,
+		live:    body,
+	}, nil
 }
 
 func (v *visit) toolViews(c connection.Connection, rules []core.Rule) []toolView {
 	var views []toolView
 	for _, t := range c.Connector.Tools {
 		view := toolView{Tool: t, state: c.ToolState(t), actions: map[core.Action][]string{}}
-		resources := []protocol.ResourceState{{}}
+		resources := []protocol.ResourceState{{}} // a tool without resources is judged once
 		if t.TakesResource && len(c.Resources()) > 0 {
 			resources = c.Resources()
 		}
 		for _, r := range resources {
-			question := core.Question{User: v.user, Tool: t.ID, Connector: t.ConnectorID,
-				Effect: t.Effect, Resource: r.Key}
+			question := core.Question{
+				User:      v.user,
+				Tool:      t.ID,
+				Connector: t.ConnectorID,
+				Effect:    t.Effect,
+				Resource:  r.Key,
+			}
 			action := core.Evaluate(rules, question).Action
 			view.actions[action] = append(view.actions[action], cmp.Or(r.Label, r.Key))
 		}
@@ -100,10 +122,14 @@ func (v *visit) target(c connection.Connection) string {
 	if c.Descriptor == nil {
 		return ""
 	}
-	t := c.Descriptor.Target
-	parts := slices.Compact([]string{v.fromCard(c.Connector.Card, t.DisplayName), v.fromCard(c.Connector.Card, t.Label), t.AccountHint})
-	// The connector's name is already the heading.
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" || s == v.connectorName(c.Connector.Card) }), " · ")
+	card := c.Connector.Card
+	target := c.Descriptor.Target
+	parts := []string{v.fromCard(card, target.DisplayName), v.fromCard(card, target.Label), target.AccountHint}
+	parts = slices.Compact(parts)
+	parts = slices.DeleteFunc(parts, func(part string) bool {
+		return part == "" || part == v.connectorName(card) // the connector's name is already the heading
+	})
+	return strings.Join(parts, " · ")
 }
 
 // connectionState is the badge of a connection, which is that of its connector where that has the cause.
@@ -128,24 +154,29 @@ func offeringState(o connection.Offering) string {
 const keyRefused = "key_refused"
 
 func checkConnection(v *visit) (*page, error) {
-	c, checked, err := v.services.Connections.Check(v.ctx, v.user, core.ConnectionID(v.path("connection")), "")
-	found := locale.Code("ui.done.checked_works")
-	switch {
-	case err != nil:
+	c, checked, err := v.services.Connections.Check(v.ctx, v.user, v.connectionID(), "")
+	if err != nil {
 		return nil, v.connectorProblem("", err)
-	case c.Status() != protocol.StatusConnected:
-		found = "ui.done.checked_fault"
-	case !checked:
-		found = "ui.done.cannot_check"
 	}
-	return done(link("connections", string(c.ID)), found), nil
+	path := link("connections", string(c.ID))
+	switch {
+	case c.Status() != protocol.StatusConnected:
+		return done(path, "ui.done.checked_fault"), nil
+	case !checked:
+		return done(path, "ui.done.cannot_check"), nil
+	}
+	return done(path, "ui.done.checked_works"), nil
 }
 
+// unbind leads back to the connection if it has other resources, and otherwise to the list.
 func unbind(v *visit) (*page, error) {
-	id := v.path("connection")
-	if err := v.services.Connections.Disconnect(v.ctx, v.user, core.ConnectionID(id), v.field("resource")); err != nil {
+	id := v.connectionID()
+	if err := v.services.Connections.Disconnect(v.ctx, v.user, id, v.field("resource")); err != nil {
 		return nil, v.connectorProblem("", err)
 	}
-	_, err := v.services.Connections.Get(v.ctx, v.user, core.ConnectionID(id))
-	return done(pick(err == nil, link("connections", id), "/connections"), "ui.done.disconnected"), nil
+	next := "/connections"
+	if _, err := v.services.Connections.Get(v.ctx, v.user, id); err == nil {
+		next = link("connections", string(id))
+	}
+	return done(next, "ui.done.disconnected"), nil
 }

@@ -240,7 +240,10 @@ func TestARefusedFormAsksForItsSecretAgain(t *testing.T) {
 	s := startHosts(t)
 	const askedAgain = `name="retype" value="([^"]+)"`
 	path := "/connectors/" + hostsID
-	field := s.admin.post(path, "url", "ftp://wrong", "api_key", "a-new-key").is(422).lacks("a-new-key").find(askedAgain)
+	field := s.admin.post(path, "url", "ftp://wrong", "api_key", "a-new-key").
+		is(422).
+		lacks("a-new-key").
+		find(askedAgain)
 	s.admin.post(path, "url", s.gateURL, "api_key", "", "retype", field).is(422, "not entered again")
 	s.admin.post("/connectors", "url", "ftp://wrong", "api_key", "a-new-key").is(422).find(askedAgain)
 

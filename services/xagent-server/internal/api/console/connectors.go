@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/connection"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/registry"
@@ -28,36 +27,61 @@ func connectorRoutes() []route {
 const (
 	chartSlots  = 60
 	chartHeight = 40
+	// minBarHeight keeps the fastest probe visible.
+	minBarHeight = 6
+	// minChartScale is the least time that a full bar stands for, so that fast probes look fast.
+	minChartScale = 10 * time.Millisecond
 )
 
 func showConnectors(v *visit) (*page, error) {
 	all, err := v.services.Connectors.List(v.user)
+	if err != nil {
+		return nil, err
+	}
 	unerased, _ := strconv.Atoi(v.query("unerased"))
 	body := v.connectorsPage(all, unerased)
-	return &page{title: v.t("ui.common.connectors"), section: "/connectors", body: body, live: v.connectorList(all)}, err
+	return &page{
+		title:   v.t("ui.common.connectors"),
+		section: "/connectors",
+		body:    body,
+		live:    v.connectorList(all),
+	}, nil
 }
 
 func addConnector(v *visit) (*page, error) {
 	s, err := v.services.Connectors.Add(v.ctx, v.user, v.field("url"), secret.Value(v.field("api_key")))
-	return done(link("connectors", string(s.ID)), "ui.done.connector_added"), v.connectorProblem("", err)
+	if err != nil {
+		return nil, v.connectorProblem("", err)
+	}
+	return done(link("connectors", string(s.ID)), "ui.done.connector_added"), nil
 }
 
 func showConnector(v *visit) (*page, error) {
-	s, err := v.services.Connectors.Get(v.ctx, v.user, core.ConnectorID(v.path("connector")))
+	s, err := v.services.Connectors.Get(v.ctx, v.user, v.connectorID())
 	if err != nil {
 		return nil, err
 	}
-	return &page{title: v.connectorName(s.Card), section: "/connectors", url: link("connectors", string(s.ID)), body: v.connectorPage(s), live: v.connectorState(s)}, nil
+	return &page{
+		title:   v.connectorName(s.Card),
+		section: "/connectors",
+		url:     link("connectors", string(s.ID)),
+		body:    v.connectorPage(s),
+		live:    v.connectorState(s),
+	}, nil
 }
 
 func (v *visit) changeConnector(change registry.Change) (*page, error) {
-	_, err := v.services.Connectors.Update(v.ctx, v.user, core.ConnectorID(v.path("connector")), change)
-	return done(link("connectors", v.path("connector")), "ui.done.saved"), v.connectorProblem("", err)
+	_, err := v.services.Connectors.Update(v.ctx, v.user, v.connectorID(), change)
+	if err != nil {
+		return nil, v.connectorProblem("", err)
+	}
+	return done(link("connectors", v.path("connector")), "ui.done.saved"), nil
 }
 
 func updateConnector(v *visit) (*page, error) {
 	change := registry.Change{URL: new(v.field("url")), Shared: new(v.checked("shared"))}
-	if key := v.field("api_key"); key != "" || v.checked("no_key") {
+	key := v.field("api_key")
+	if key != "" || v.checked("no_key") {
 		change.APIKey = new(secret.Value(key))
 	}
 	return v.changeConnector(change)
@@ -68,16 +92,22 @@ func disableConnector(v *visit) (*page, error) {
 }
 
 func probeConnector(v *visit) (*page, error) {
-	_, err := v.services.Connectors.Probe(v.ctx, v.user, core.ConnectorID(v.path("connector")))
-	return done(link("connectors", v.path("connector")), "ui.done.checked"), err
+	_, err := v.services.Connectors.Probe(v.ctx, v.user, v.connectorID())
+	if err != nil {
+		return nil, err
+	}
+	return done(link("connectors", v.path("connector")), "ui.done.checked"), nil
 }
 
 func removeConnector(v *visit) (*page, error) {
-	unerased, err := v.services.Connectors.Remove(v.ctx, v.user, core.ConnectorID(v.path("connector")))
-	if unerased > 0 {
-		return redirect(withQuery("/connectors", "unerased", strconv.Itoa(unerased))), err
+	unerased, err := v.services.Connectors.Remove(v.ctx, v.user, v.connectorID())
+	if err != nil {
+		return nil, err
 	}
-	return done("/connectors", "ui.done.connector_removed"), err
+	if unerased > 0 {
+		return redirect(withQuery("/connectors", "unerased", strconv.Itoa(unerased))), nil
+	}
+	return done("/connectors", "ui.done.connector_removed"), nil
 }
 
 func connectorHealth(s fleet.Status) string {
@@ -99,13 +129,16 @@ func probeBars(probes []fleet.Probe) (bars []bar, slowest time.Duration, passed 
 	probes = probes[max(0, len(probes)-chartSlots):]
 	for _, p := range probes {
 		if p.OK {
-			slowest, passed = max(slowest, p.Took), passed+1
+			slowest = max(slowest, p.Took)
+			passed++
 		}
 	}
+	scale := max(slowest, minChartScale)
+	firstSlot := chartSlots - len(probes)
 	for i, p := range probes {
-		b := bar{p, chartSlots - len(probes) + i, chartHeight}
+		b := bar{Probe: p, slot: firstSlot + i, height: chartHeight}
 		if p.OK {
-			b.height = 6 + int((chartHeight-6)*p.Took/max(slowest, 10*time.Millisecond))
+			b.height = minBarHeight + int((chartHeight-minBarHeight)*p.Took/scale)
 		}
 		bars = append(bars, b)
 	}

@@ -24,20 +24,23 @@ type console struct {
 }
 
 // New returns the console, to be mounted at "/".
-func New(a *web.Services, o web.Options) http.Handler {
-	c := &console{services: a, options: o, origins: http.NewCrossOriginProtection(),
-		streams: web.Quota{Name: "server.console_pages", Total: maxStreams, Each: maxUserStreams}}
-	if u, err := url.Parse(o.PublicURL); err == nil && u.Host != "" {
-		_ = c.origins.AddTrustedOrigin(u.Scheme + "://" + u.Host) // a proxy may have rewritten Host
+func New(services *web.Services, options web.Options) http.Handler {
+	c := &console{
+		services: services,
+		options:  options,
+		origins:  http.NewCrossOriginProtection(),
+		streams:  web.Quota{Name: "server.console_pages", Total: maxStreams, Each: maxUserStreams},
+	}
+	public, err := url.Parse(options.PublicURL)
+	if err == nil && public.Host != "" {
+		_ = c.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host) // a proxy may have rewritten Host
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /assets/{name}", serveAsset)
 	for _, rt := range routes() {
 		mux.Handle(rt.pattern, c.handle(rt))
 	}
-	mux.Handle("/", c.handle(route{access: anyone, serve: func(*visit) (*page, error) {
-		return nil, core.NewError(core.NotFound, "request.page_not_found")
-	}}))
+	mux.Handle("/", c.handle(route{access: anyone, serve: showNotFound}))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
 		h.Set("Content-Security-Policy", contentPolicy)
@@ -50,34 +53,42 @@ func New(a *web.Services, o web.Options) http.Handler {
 	})
 }
 
+func showNotFound(*visit) (*page, error) {
+	return nil, core.NewError(core.NotFound, "request.page_not_found")
+}
+
 func (c *console) handle(rt route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{console: c, w: w, r: r, ctx: r.Context(), form: url.Values{}}
-		err := v.admit(rt.access)
-		if rt.live && r.Header.Get("Accept") == eventStream {
-			v.stream(rt.serve, err)
-			return
-		}
-		if core.KindOf(err) == core.Unauthorized {
-			v.askForLogin()
-			return
-		}
-		if err != nil {
-			v.fail(err, nil)
-			return
-		}
-		if r.Method == http.MethodPost && rt.pattern != "" {
-			err = v.readForm(rt)
-		}
-		var p *page
-		if err == nil {
-			p, err = rt.serve(v)
-		}
+		refusal := v.admit(rt.access)
 		switch {
-		case err != nil:
-			v.fail(err, rt.again)
-		case p != nil:
-			v.answer(p, http.StatusOK)
+		case rt.live && r.Header.Get("Accept") == eventStream:
+			v.stream(rt.serve, refusal)
+		case core.KindOf(refusal) == core.Unauthorized:
+			v.askForLogin()
+		case refusal != nil:
+			v.fail(refusal, nil)
+		default:
+			v.serve(rt)
 		}
+	}
+}
+
+// serve answers a visitor who may use the route.
+func (v *visit) serve(rt route) {
+	// The route for unknown paths has no pattern, and takes no form.
+	if v.posted() && rt.pattern != "" {
+		if err := v.readForm(rt); err != nil {
+			v.fail(err, rt.again)
+			return
+		}
+	}
+	p, err := rt.serve(v)
+	if err != nil {
+		v.fail(err, rt.again)
+		return
+	}
+	if p != nil {
+		v.answer(p, http.StatusOK)
 	}
 }

@@ -31,8 +31,7 @@ var (
 	errForged     = core.NewError(core.Forbidden, "form.forged")
 	errBrokenForm = core.NewError(core.Invalid, "form.broken")
 	errNotRetyped = core.NewError(core.Invalid, "form.secret_not_retyped")
-	errLargeForm  = core.NewError(core.TooLarge, "form.too_large",
-		core.ByteSize(maxFormBytes))
+	errLargeForm  = core.NewError(core.TooLarge, "form.too_large", core.ByteSize(maxFormBytes))
 )
 
 // formToken ties forms to a login without storing anything. It does not reveal the login's token.
@@ -51,13 +50,10 @@ func (v *visit) readForm(rt route) error {
 	if v.origins.Check(v.r) != nil {
 		return errForged
 	}
-	var err error
-	if parts, notMultipart := v.r.MultipartReader(); notMultipart == nil && rt.uploads {
-		err = v.readParts(parts)
-	} else {
-		err = v.readEncoded(rt.access)
-	}
-	if rt.access != anyone && !v.formIsOurs() && (err == nil || len(v.form) > 0) {
+	err := v.readFields(rt)
+	// A form of which nothing could be read is broken, not forged.
+	wasRead := err == nil || len(v.form) > 0
+	if rt.access != anyone && wasRead && !v.formIsOurs() {
 		clear(v.form) // another site must not fill in a form for the user to send
 		return errForged
 	}
@@ -72,16 +68,25 @@ func (v *visit) readForm(rt route) error {
 	return nil
 }
 
+func (v *visit) readFields(rt route) error {
+	parts, err := v.r.MultipartReader()
+	if err == nil && rt.uploads {
+		return v.readParts(parts)
+	}
+	return v.readEncoded(rt.access)
+}
+
 func (v *visit) readEncoded(level access) error {
 	limit := int64(maxFormBytes)
 	if level == anyone {
 		limit = maxOpenFormBytes
 	}
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, limit)
-	if err := v.r.ParseForm(); err != nil {
-		if _, large := errors.AsType[*http.MaxBytesError](err); large {
-			return core.NewError(core.TooLarge, "form.too_large", core.ByteSize(limit))
-		}
+	err := v.r.ParseForm()
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return core.NewError(core.TooLarge, "form.too_large", core.ByteSize(limit))
+	}
+	if err != nil {
 		return errBrokenForm
 	}
 	v.form = v.r.PostForm
@@ -89,37 +94,61 @@ func (v *visit) readEncoded(level access) error {
 }
 
 // readParts needs no temporary file. It reads on after a refused file, so that the text is not lost.
-func (v *visit) readParts(parts *multipart.Reader) (refusal error) {
-	room, files := int64(maxFormBytes), 0
+func (v *visit) readParts(parts *multipart.Reader) error {
+	room := int64(maxFormBytes)
+	files := 0
+	var refusal error
 	for range maxFormParts {
 		part, err := parts.NextPart()
-		switch {
-		case errors.Is(err, io.EOF):
+		if errors.Is(err, io.EOF) {
 			return refusal
-		case err != nil:
+		}
+		if err != nil {
 			return errBrokenForm
-		case part.FileName() == "":
-			text, err := io.ReadAll(io.LimitReader(part, room+1))
-			if room -= int64(len(text)); room < 0 {
-				return errLargeForm
-			} else if err != nil {
-				return errBrokenForm
+		}
+		if part.FileName() == "" {
+			text, err := readText(part, room)
+			if err != nil {
+				return err
 			}
-			v.form.Add(part.FormName(), string(text))
-		case !v.formIsOurs():
+			room -= int64(len(text))
+			v.form.Add(part.FormName(), text)
+			continue
+		}
+		// The token comes before the files, so that a forged form stores none.
+		if !v.formIsOurs() {
 			return errForged
-		case refusal != nil:
-		case files == turn.MaxMessageFiles:
-			refusal = core.NewError(core.Invalid, "message.too_many_files", turn.MaxMessageFiles)
-		default:
+		}
+		if refusal == nil {
 			files++
-			var f core.File
-			if f, refusal = v.services.Files.Save(v.ctx, v.user, part.FileName(), part.Header.Get("Content-Type"), part); refusal == nil {
-				v.form.Add(part.FormName(), string(f.ID))
-			}
+			refusal = v.saveFile(part, files)
 		}
 	}
 	return errBrokenForm
+}
+
+func readText(part io.Reader, limit int64) (string, error) {
+	text, err := io.ReadAll(io.LimitReader(part, limit+1))
+	if int64(len(text)) > limit {
+		return "", errLargeForm
+	}
+	if err != nil {
+		return "", errBrokenForm
+	}
+	return string(text), nil
+}
+
+// saveFile stores a file of the form, and makes its id the field's value. The form's first file has the number 1.
+func (v *visit) saveFile(part *multipart.Part, number int) error {
+	if number > turn.MaxMessageFiles {
+		return core.NewError(core.Invalid, "message.too_many_files", turn.MaxMessageFiles)
+	}
+	saved, err := v.services.Files.Save(v.ctx, v.user, part.FileName(), part.Header.Get("Content-Type"), part)
+	if err != nil {
+		return err
+	}
+	v.form.Add(part.FormName(), string(saved.ID))
+	return nil
 }
 
 // field is a value of the form, without the spaces that pasting adds.

@@ -40,20 +40,37 @@ type noteArgs struct {
 }
 
 func (n *notes) Offer() connector.Offer {
-	books := []protocol.Resource{{Key: "red", Label: "Red " + markup, Description: markup}, {Key: "blue", Label: "Blue"}}
-	form := protocol.AuthFlow{ID: "form", Type: protocol.FlowForm, Title: markup, Steps: []string{markup}, Resources: books, Fields: []protocol.Field{
-		{Name: "name", Label: "Your name", InputType: protocol.InputText, HelpText: markup},
-		{Name: "password", Label: "Password", InputType: protocol.InputPassword, Required: true, Secret: true}}}
+	books := []protocol.Resource{
+		{Key: "red", Label: "Red " + markup, Description: markup},
+		{Key: "blue", Label: "Blue"},
+	}
+	form := protocol.AuthFlow{
+		ID:        "form",
+		Type:      protocol.FlowForm,
+		Title:     markup,
+		Steps:     []string{markup},
+		Resources: books,
+		Fields: []protocol.Field{
+			{Name: "name", Label: "Your name", InputType: protocol.InputText, HelpText: markup},
+			{Name: "password", Label: "Password", InputType: protocol.InputPassword, Required: true, Secret: true},
+		},
+	}
 	return connector.Offer{
-		Flows: []connector.Flow{{AuthFlow: form, Run: formLogin}, {AuthFlow: protocol.AuthFlow{ID: "qr", Type: protocol.FlowQR, Resources: books}, Run: n.qrLogin},
-			{AuthFlow: protocol.AuthFlow{ID: "code", Type: protocol.FlowPairing, Resources: books}, Run: codeLogin}},
+		Flows: []connector.Flow{
+			{AuthFlow: form, Run: formLogin},
+			{AuthFlow: protocol.AuthFlow{ID: "qr", Type: protocol.FlowQR, Resources: books}, Run: n.qrLogin},
+			{AuthFlow: protocol.AuthFlow{ID: "code", Type: protocol.FlowPairing, Resources: books}, Run: codeLogin},
+		},
 		Tools: []tool.Tool{
 			tool.New(tool.Spec{ID: "note_read", Description: markup, Effect: protocol.EffectRead}, echo),
-			tool.New(tool.Spec{ID: "note_write", Effect: protocol.EffectWrite}, func(ctx context.Context, c *tool.Call, in noteArgs) (noteResult, error) {
-				n.writes.Add(1)
-				return echo(ctx, c, in)
-			})},
+			tool.New(tool.Spec{ID: "note_write", Effect: protocol.EffectWrite}, n.write),
+		},
 	}
+}
+
+func (n *notes) write(ctx context.Context, c *tool.Call, in noteArgs) (noteResult, error) {
+	n.writes.Add(1)
+	return echo(ctx, c, in)
 }
 
 type noteResult struct {
@@ -90,8 +107,9 @@ func (n *notes) qrLogin(ctx context.Context, l *connector.Login) (connector.Gran
 			return connector.Grant{}, ctx.Err()
 		}
 	}
+	code := protocol.Field{Name: "code", Label: "Code", InputType: protocol.InputText, Required: true}
 	for {
-		input, err := l.Ask(ctx, "type the digits", protocol.Field{Name: "code", Label: "Code", InputType: protocol.InputText, Required: true})
+		input, err := l.Ask(ctx, "type the digits", code)
 		if err != nil || input["code"] == "42" {
 			return connector.Grant{}, err
 		}
@@ -112,10 +130,18 @@ func start(t *testing.T) *site {
 	t.Parallel()
 	s := &site{Server: servertest.Start(t), t: t, notes: &notes{scan: make(chan bool, 1)}}
 	s.connector = connectortest.Start(t, connector.Definition[struct{}]{
-		Info: connector.Info{CardID: "resource.notes", Name: "Notes " + markup, Description: markup, Version: "1.0.0", Multiple: true, Files: true,
-			Translations: map[string]map[string]string{"zh-CN": {"Your name": "你的名字", "wrong password": "密码不对"}}},
-		Command: "notes", ConfigRoot: "notes_connector",
-		New: func(*connector.Runtime, struct{}) (connector.Service, error) { return s.notes, nil },
+		Info: connector.Info{
+			CardID:       "resource.notes",
+			Name:         "Notes " + markup,
+			Description:  markup,
+			Version:      "1.0.0",
+			Multiple:     true,
+			Files:        true,
+			Translations: map[string]map[string]string{"zh-CN": {"Your name": "你的名字", "wrong password": "密码不对"}},
+		},
+		Command:    "notes",
+		ConfigRoot: "notes_connector",
+		New:        func(*connector.Runtime, struct{}) (connector.Service, error) { return s.notes, nil },
 	}, "")
 	s.AddConnector(s.connector.URL, connectortest.APIKey)
 	s.admin = s.as(s.AdminToken)
@@ -164,10 +190,12 @@ func (b *browser) send(method, path, contentType string, body io.Reader) respons
 	data, err := io.ReadAll(resp.Body)
 	must(b.t, err)
 	r := response{b.t, resp.StatusCode, resp.Header, string(data)}
-	if policy := r.header.Get("Content-Security-Policy"); !strings.Contains(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
+	policy := r.header.Get("Content-Security-Policy")
+	if !strings.Contains(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
 		b.t.Errorf("%s has the content policy %q", path, policy)
 	}
-	if strings.HasPrefix(r.header.Get("Content-Type"), "text/html") && r.header.Get("Content-Disposition") == "" && (strings.Contains(r.body, "<b id=") || inlineCode.MatchString(r.body)) {
+	isPage := strings.HasPrefix(r.header.Get("Content-Type"), "text/html") && r.header.Get("Content-Disposition") == ""
+	if isPage && (strings.Contains(r.body, "<b id=") || inlineCode.MatchString(r.body)) {
 		b.t.Errorf("%s holds markup or inline code: %s", path, r.body)
 	}
 	return r
@@ -208,7 +236,8 @@ func (b *browser) upload(path, field, filename, content string, pairs ...string)
 // connect logs in to a book, and returns the connection's page.
 func (b *browser) connect(book string) string {
 	b.t.Helper()
-	return b.post("/connect/resource.notes", "flow", "form", "input.resource_key", book, "input.password", "right").leads()
+	form := []string{"flow", "form", "input.resource_key", book, "input.password", "right"}
+	return b.post("/connect/resource.notes", form...).leads()
 }
 
 // await returns a page once it holds a text.
@@ -221,7 +250,8 @@ func (b *browser) await(path, text string) (r response) {
 	return r
 }
 
-// listen opens a page's stream. The function reads on to the next event of a type that holds a text, and returns its data.
+// listen opens a page's stream.
+// The function reads on to the next event of a type that holds a text, and returns its data.
 func (b *browser) listen(path string) func(event, text string) string {
 	b.t.Helper()
 	ctx, cancel := context.WithTimeout(b.t.Context(), 2*time.Minute)
@@ -231,7 +261,8 @@ func (b *browser) listen(path string) func(event, text string) string {
 	lines := bufio.NewReader(resp.Body)
 	return func(event, text string) string {
 		b.t.Helper()
-		for current := ""; ; {
+		current := ""
+		for {
 			line, err := lines.ReadString('\n')
 			if err != nil {
 				if event == "end" && ctx.Err() == nil {
@@ -243,7 +274,8 @@ func (b *browser) listen(path string) func(event, text string) string {
 				current = strings.TrimSpace(name)
 			} else if encoded, ok := strings.CutPrefix(line, "data: "); ok && current == event {
 				var data string
-				if must(b.t, json.Unmarshal([]byte(encoded), &data)); strings.Contains(data, text) {
+				must(b.t, json.Unmarshal([]byte(encoded), &data))
+				if strings.Contains(data, text) {
 					return data
 				}
 			}

@@ -11,8 +11,12 @@ import (
 var errPasswordsDiffer = core.NewError(core.Invalid, "form.passwords_differ")
 
 func showSetup(v *visit) (*page, error) {
-	if needed, err := v.services.Accounts.NeedsSetup(v.ctx); err != nil || !needed {
-		return redirect("/login"), err
+	needed, err := v.services.Accounts.NeedsSetup(v.ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !needed {
+		return redirect("/login"), nil
 	}
 	token := cmp.Or(v.field("token"), v.query("token"))
 	if err := v.services.Accounts.CheckSetupToken(v.ctx, token); err != nil {
@@ -42,11 +46,15 @@ func showLogin(v *visit) (*page, error) {
 		return redirect(v.afterLogin()), nil
 	}
 	needsSetup, err := v.services.Accounts.NeedsSetup(v.ctx)
-	return &page{title: v.t("ui.common.log_in"), body: v.loginPage(needsSetup)}, err
+	if err != nil {
+		return nil, err
+	}
+	return &page{title: v.t("ui.common.log_in"), body: v.loginPage(needsSetup)}, nil
 }
 
 func logIn(v *visit) (*page, error) {
-	token, err := v.services.Accounts.Login(v.ctx, v.field("username"), v.form.Get("password"), v.options.ClientAddress(v.r))
+	address := v.options.ClientAddress(v.r)
+	token, err := v.services.Accounts.Login(v.ctx, v.field("username"), v.form.Get("password"), address)
 	if err != nil {
 		return nil, err
 	}

@@ -19,16 +19,26 @@ import (
 const maxMarkdownBytes = 256 << 10
 
 var markdownEngine = agentmarkdown.New(
-	goldmark.WithRendererOptions(htmlrenderer.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(untrusted{}, 1))),
+	goldmark.WithRendererOptions(
+		htmlrenderer.WithHardWraps(),
+		renderer.WithNodeRenderers(util.Prioritized(untrusted{}, 1)),
+	),
 )
 
 // markdown renders a model's text, which anything that the model has read may have shaped.
 func markdown(text string) templ.Component {
+	if len(text) > maxMarkdownBytes {
+		return templ.Raw(plainParagraph(text))
+	}
 	var out bytes.Buffer
-	if len(text) > maxMarkdownBytes || markdownEngine.Convert([]byte(text), &out) != nil {
-		return templ.Raw(`<p class="plain">` + html.EscapeString(text) + "</p>")
+	if err := markdownEngine.Convert([]byte(text), &out); err != nil {
+		return templ.Raw(plainParagraph(text))
 	}
 	return templ.Raw(out.String())
+}
+
+func plainParagraph(text string) string {
+	return `<p class="plain">` + html.EscapeString(text) + "</p>"
 }
 
 // untrusted shows HTML as text, and an image as a link: loading it would send its address, and
@@ -44,25 +54,29 @@ func (untrusted) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 }
 
 func renderRawHTML(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
-	if entering {
-		switch text := string(node.(*ast.RawHTML).Segments.Value(source)); strings.ToLower(text) {
-		case "<br>", "<br/>", "<br />": // the only way to break a line in a table's cell
-			_, _ = w.WriteString("<br>")
-		default:
-			_, _ = w.WriteString(html.EscapeString(text))
-		}
+	if !entering {
+		return ast.WalkSkipChildren, nil
+	}
+	text := string(node.(*ast.RawHTML).Segments.Value(source))
+	switch strings.ToLower(text) {
+	case "<br>", "<br/>", "<br />": // the only way to break a line in a table's cell
+		_, _ = w.WriteString("<br>")
+	default:
+		_, _ = w.WriteString(html.EscapeString(text))
 	}
 	return ast.WalkSkipChildren, nil
 }
 
 func renderHTMLBlock(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
-	if block := node.(*ast.HTMLBlock); entering {
-		text := string(block.Lines().Value(source))
-		if block.HasClosure() {
-			text += string(block.ClosureLine.Value(source))
-		}
-		_, _ = w.WriteString(`<p class="plain">` + html.EscapeString(text) + "</p>")
+	if !entering {
+		return ast.WalkSkipChildren, nil
 	}
+	block := node.(*ast.HTMLBlock)
+	text := string(block.Lines().Value(source))
+	if block.HasClosure() {
+		text += string(block.ClosureLine.Value(source))
+	}
+	_, _ = w.WriteString(plainParagraph(text))
 	return ast.WalkSkipChildren, nil
 }
 
@@ -74,16 +88,19 @@ func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (
 	case *ast.Image:
 		target = string(util.URLEscape(n.Destination, true))
 	case *ast.AutoLink:
-		if target, label = string(n.URL(source)), string(n.Label(source)); n.AutoLinkType == ast.AutoLinkEmail {
+		target = string(n.URL(source))
+		label = string(n.Label(source))
+		if n.AutoLinkType == ast.AutoLinkEmail {
 			target = "mailto:" + strings.TrimPrefix(target, "mailto:")
 		}
 	}
 	if label == "" && !node.HasChildren() {
 		label = target
 	}
-	open, end := "", ""
+	var open, end string
 	if followable(target) {
-		open, end = `<a href="`+html.EscapeString(target)+`" target="_blank" rel="noopener noreferrer">`, "</a>"
+		open = `<a href="` + html.EscapeString(target) + `" target="_blank" rel="noopener noreferrer">`
+		end = "</a>"
 	}
 	if entering {
 		_, _ = w.WriteString(open + html.EscapeString(label))
@@ -95,5 +112,8 @@ func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (
 
 func followable(target string) bool {
 	u, err := url.Parse(target)
-	return err == nil && (u.Scheme == "http" || u.Scheme == "https" || u.Scheme == "mailto" || localPath(target, "") != "")
+	if err != nil {
+		return false
+	}
+	return u.Scheme == "http" || u.Scheme == "https" || u.Scheme == "mailto" || localPath(target, "") != ""
 }

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,52 +27,79 @@ func showModels(v *visit) (*page, error) { return v.modelsWith(nil) }
 // modelsWith lists the models, with the outcomes of tests by model id.
 func (v *visit) modelsWith(tests map[core.ModelID]model.TestResult) (*page, error) {
 	all, err := v.services.Models.List(v.ctx, v.user)
-	return &page{title: v.t("ui.common.models"), section: "/models", body: v.modelsPage(all, tests)}, err
+	if err != nil {
+		return nil, err
+	}
+	return &page{title: v.t("ui.common.models"), section: "/models", body: v.modelsPage(all, tests)}, nil
 }
 
 func showModel(v *visit) (*page, error) {
 	all, err := v.services.Models.List(v.ctx, v.user)
-	i := slices.IndexFunc(all, func(m core.Model) bool { return m.ID == core.ModelID(v.path("model")) })
-	if err != nil || i < 0 {
-		return nil, cmp.Or(err, core.NewError(core.NotFound, "model.not_found"))
+	if err != nil {
+		return nil, err
 	}
-	return &page{title: all[i].Name, section: "/models", url: link("models", string(all[i].ID)), body: v.modelPage(all[i])}, nil
+	i := slices.IndexFunc(all, func(m core.Model) bool { return m.ID == v.modelID() })
+	if i < 0 {
+		return nil, core.NewError(core.NotFound, "model.not_found")
+	}
+	m := all[i]
+	return &page{title: m.Name, section: "/models", url: link("models", string(m.ID)), body: v.modelPage(m)}, nil
 }
 
 func saveModel(v *visit) (*page, error) {
-	contextTokens, contextErr := v.count("context_tokens", v.t("ui.models.context_size"))
-	outputTokens, outputErr := v.count("max_output_tokens", v.t("ui.models.output_limit"))
-	if err := cmp.Or(contextErr, outputErr); err != nil {
+	contextTokens, err := v.count("context_tokens", v.t("ui.models.context_size"))
+	if err != nil {
+		return nil, err
+	}
+	outputTokens, err := v.count("max_output_tokens", v.t("ui.models.output_limit"))
+	if err != nil {
 		return nil, err
 	}
 	save := v.services.Models.Save
 	if v.checked("no_key") {
 		save = v.services.Models.SaveWithKey
 	}
-	_, err := save(v.ctx, v.user, core.Model{ID: core.ModelID(v.path("model")), Provider: v.field("provider"), Name: v.field("name"),
-		BaseURL: v.field("base_url"), APIKey: secret.Value(v.field("api_key")), Vision: v.checked("vision"),
-		ContextTokens: contextTokens, MaxOutputTokens: outputTokens, ReplayReasoning: v.field("replay_reasoning")})
-	return done("/models", "ui.done.saved"), err
-}
-
-func useModel(v *visit) (*page, error) {
-	return done("/models", "ui.done.saved"), v.services.Models.Use(v.ctx, v.user, core.ModelID(v.path("model")))
-}
-
-func testModel(v *visit) (*page, error) {
-	test, err := v.services.Models.Test(v.ctx, v.user, core.ModelID(v.path("model")))
+	_, err = save(v.ctx, v.user, core.Model{
+		ID:              v.modelID(),
+		Provider:        v.field("provider"),
+		Name:            v.field("name"),
+		BaseURL:         v.field("base_url"),
+		APIKey:          secret.Value(v.field("api_key")),
+		Vision:          v.checked("vision"),
+		ContextTokens:   contextTokens,
+		MaxOutputTokens: outputTokens,
+		ReplayReasoning: v.field("replay_reasoning"),
+	})
 	if err != nil {
 		return nil, err
 	}
-	return v.modelsWith(map[core.ModelID]model.TestResult{core.ModelID(v.path("model")): test})
+	return done("/models", "ui.done.saved"), nil
+}
+
+func useModel(v *visit) (*page, error) {
+	if err := v.services.Models.Use(v.ctx, v.user, v.modelID()); err != nil {
+		return nil, err
+	}
+	return done("/models", "ui.done.saved"), nil
+}
+
+func testModel(v *visit) (*page, error) {
+	test, err := v.services.Models.Test(v.ctx, v.user, v.modelID())
+	if err != nil {
+		return nil, err
+	}
+	return v.modelsWith(map[core.ModelID]model.TestResult{v.modelID(): test})
 }
 
 func deleteModel(v *visit) (*page, error) {
-	deletion, err := v.services.Models.Delete(v.ctx, v.user, core.ModelID(v.path("model")))
-	if deletion.WasInUse {
-		return redirect(withQuery("/models", "deleted", pick(deletion.Heir == "", "last", "in-use"))), err
+	deletion, err := v.services.Models.Delete(v.ctx, v.user, v.modelID())
+	if err != nil {
+		return nil, err
 	}
-	return done("/models", "ui.done.model_deleted"), err
+	if deletion.WasInUse {
+		return redirect(withQuery("/models", "deleted", pick(deletion.Heir == "", "last", "in-use"))), nil
+	}
+	return done("/models", "ui.done.model_deleted"), nil
 }
 
 // afterDeletion says what became of the turns, on the page that follows the deletion of the model in use.

@@ -15,20 +15,26 @@ import (
 )
 
 func (s *site) addModel(m *model.Server) {
-	s.admin.post("/models", "provider", "openai", "name", model.Name, "base_url", m.OpenAIURL(), "api_key", model.Key).leads()
+	form := []string{"provider", "openai", "name", model.Name, "base_url", m.OpenAIURL(), "api_key", model.Key}
+	s.admin.post("/models", form...).leads()
 }
 
 func TestAnAnswerStreamsAsMarkdown(t *testing.T) {
 	s := start(t)
 	seen := make(chan struct{})
-	s.addModel(model.Start(t, model.Script(model.Reply{Text: "**First** part. ![x](http://a.test/i) " + markup, ChunkSize: 15, AfterChunk: func(int) { <-seen }})))
+	s.addModel(model.Start(t, model.Script(model.Reply{
+		Text:       "**First** part. ![x](http://a.test/i) " + markup,
+		ChunkSize:  15,
+		AfterChunk: func(int) { <-seen },
+	})))
 	session := s.admin.post("/sessions", "text", "/help").leads()
 	next := s.admin.listen(session)
 	next("patch", "starts afresh")
 	s.admin.post(session+"/messages", "text", "two\r\nlines "+markup).leads()
 	next("patch", "<strong>First</strong> part.")
 	close(seen)
-	if last := next("patch", `id="m4"`); strings.Contains(last, "starts afresh") || !strings.Contains(last, `aria-hidden="true" hidden`) {
+	last := next("patch", `id="m4"`)
+	if strings.Contains(last, "starts afresh") || !strings.Contains(last, `aria-hidden="true" hidden`) {
 		t.Fatalf("old messages were sent again, or the draft stayed: %s", last)
 	}
 	s.admin.get(session).is(200, "two\nlines &lt;b").lacks(`src="http://a.test`)
@@ -62,7 +68,8 @@ func TestApproveRejectGrantAndRevoke(t *testing.T) {
 	s.admin.post(session+"/messages", "text", write).leads()
 	pending()
 	s.admin.post(session + "/stop").leads()
-	if s.admin.await(session, "Canceled").lacks(`value="approve"`); s.notes.writes.Load() != 2 {
+	s.admin.await(session, "Canceled").lacks(`value="approve"`)
+	if s.notes.writes.Load() != 2 {
 		t.Fatalf("%d writes ran", s.notes.writes.Load())
 	}
 }
@@ -87,7 +94,9 @@ func TestOlderMessages(t *testing.T) {
 		s.admin.post(session+"/messages", "text", "/stop").leads()
 	}
 	s.admin.get(session).is(200, `id="m171"`, `id="m220"`, "?from=121#m171").lacks(`id="m170"`)
-	s.admin.get(session+"?from=1").is(200, `id="m1"`, `id="m200"`, "Newer messages").lacks(`id="m201"`, "Older messages")
+	s.admin.get(session+"?from=1").
+		is(200, `id="m1"`, `id="m200"`, "Newer messages").
+		lacks(`id="m201"`, "Older messages")
 }
 
 func TestFilesAndRefusedMessages(t *testing.T) {
@@ -95,16 +104,19 @@ func TestFilesAndRefusedMessages(t *testing.T) {
 	s := &site{t: t, Server: servertest.Start(t, func(c *server.Config) { c.MaxFileBytes = 1 << 20 })}
 	b := s.as(s.AdminToken)
 	b.post("/sessions", "text", " ").is(422, "message is empty")
-	b.upload("/sessions", "file", "big.bin", strings.Repeat("x", 1<<20+1), "text", "keep these words").is(413, "larger than the limit", "keep these words</textarea>", "Your sessions appear here")
+	b.upload("/sessions", "file", "big.bin", strings.Repeat("x", 1<<20+1), "text", "keep these words").
+		is(413, "larger than the limit", "keep these words</textarea>", "Your sessions appear here")
 	page := b.get(b.upload("/sessions", "file", "报告.html", markup).leads()).is(200, "报告.html")
-	if file := b.get(page.find(`href="(/downloads/[^"]+)`)); file.body != markup || !strings.HasPrefix(file.header.Get("Content-Disposition"), "attachment") {
+	file := b.get(page.find(`href="(/downloads/[^"]+)`))
+	if file.body != markup || !strings.HasPrefix(file.header.Get("Content-Disposition"), "attachment") {
 		t.Fatalf("the download is %+v", file)
 	}
 }
 
 func TestFormLoginTroubleshootingAndUnbind(t *testing.T) {
 	s := start(t)
-	s.admin.post("/connect/resource.notes", "flow", "form", "input.resource_key", "blue", "input.name", "Ann", "input.password", "marked").
+	wrong := []string{"flow", "form", "input.resource_key", "blue", "input.name", "Ann", "input.password", "marked"}
+	s.admin.post("/connect/resource.notes", wrong...).
 		is(422, "wrong password", `value="Ann"`, `value="blue" required checked`).lacks("marked")
 	s.admin.connect("blue")
 	page := s.admin.connect("red")
@@ -132,8 +144,10 @@ func (unconfigured) Offer() connector.Offer { return connector.Offer{} }
 func TestAConnectorWithoutResourcesOffersNoForm(t *testing.T) {
 	s := start(t)
 	s.AddConnector(connectortest.Start(t, connector.Definition[struct{}]{
-		Info: connector.Info{CardID: "resource.empty", Name: "Empty", Version: "1.0.0", Multiple: true}, Command: "empty", ConfigRoot: "empty_connector",
-		New: func(*connector.Runtime, struct{}) (connector.Service, error) { return unconfigured{}, nil },
+		Info:       connector.Info{CardID: "resource.empty", Name: "Empty", Version: "1.0.0", Multiple: true},
+		Command:    "empty",
+		ConfigRoot: "empty_connector",
+		New:        func(*connector.Runtime, struct{}) (connector.Service, error) { return unconfigured{}, nil },
 	}, "").URL, connectortest.APIKey)
 	s.admin.get("/connect/resource.empty").is(200, "Nothing to connect to yet").lacks(`action="/connect/`)
 	s.admin.get("/connect/resource.notes").is(200, `action="/connect/`)
@@ -141,7 +155,9 @@ func TestAConnectorWithoutResourcesOffersNoForm(t *testing.T) {
 
 func TestQRLoginRenewsItsCodeAndAsksForMore(t *testing.T) {
 	s := start(t)
-	page := s.admin.post("/connect/resource.notes", "flow", "qr", "input.resource_key", "red").is(200, `<svg class="qr"`).find(`data-stream="([^"]+)`)
+	page := s.admin.post("/connect/resource.notes", "flow", "qr", "input.resource_key", "red").
+		is(200, `<svg class="qr"`).
+		find(`data-stream="([^"]+)`)
 	next := s.admin.listen(page)
 	s.notes.scan <- false
 	next("patch", `https://qr.test/xx"`)
@@ -153,15 +169,19 @@ func TestQRLoginRenewsItsCodeAndAsksForMore(t *testing.T) {
 
 func TestAPairingCodeWithoutARelayComesWithNoAddress(t *testing.T) {
 	s := start(t)
-	s.admin.post("/connect/resource.notes", "flow", "code", "input.resource_key", "red").is(200, "AB12CD").lacks("Server address")
+	s.admin.post("/connect/resource.notes", "flow", "code", "input.resource_key", "red").
+		is(200, "AB12CD").
+		lacks("Server address")
 }
 
 func TestToolForm(t *testing.T) {
 	s := start(t)
 	s.admin.connect("red")
-	s.admin.get("/tools/note_read").is(200, `<select name="arg.resource_key"`, `name="arg.text"`, `type="file" name="upload.file_ref"`)
-	s.admin.get(s.admin.upload("/tools/note_read", "upload.file_ref", "a.txt", "x", "arg.resource_key", "red", "arg.text", markup).leads()).
-		is(200, "echo of &lt;b", "<dd>true</dd>", "&#39;</textarea>")
+	s.admin.get("/tools/note_read").
+		is(200, `<select name="arg.resource_key"`, `name="arg.text"`, `type="file" name="upload.file_ref"`)
+	arguments := []string{"arg.resource_key", "red", "arg.text", markup}
+	outcome := s.admin.upload("/tools/note_read", "upload.file_ref", "a.txt", "x", arguments...).leads()
+	s.admin.get(outcome).is(200, "echo of &lt;b", "<dd>true</dd>", "&#39;</textarea>")
 	s.admin.get(s.admin.post("/tools/note_read", "arg.resource_key", "green").leads()).is(200, `class="failure bad"`)
 
 	form := []string{"nonce", "n1", "arg.resource_key", "red", "arg.text", "once"}
@@ -172,7 +192,8 @@ func TestToolForm(t *testing.T) {
 	next := s.admin.listen(strings.TrimSuffix(page, "#outcome"))
 	approval := s.admin.post(s.admin.get(page).find(decisionForm), "decision", "approve").leads()
 	next("patch", "echo of once")
-	if s.admin.get(approval).is(200, "echo of once", "Approved by admin"); s.notes.writes.Load() != 1 {
+	s.admin.get(approval).is(200, "echo of once", "Approved by admin")
+	if s.notes.writes.Load() != 1 {
 		t.Fatalf("%d writes ran", s.notes.writes.Load())
 	}
 }
@@ -184,7 +205,9 @@ func TestPolicyEditorTesterAndSecondPerson(t *testing.T) {
 	s.admin.post("/policy/rules/new", "tool", "note_*", "then", "allow").leads()
 	s.admin.post("/policy/rules/new", "effect", "write", "then", "ask", "approver", "second").leads()
 	const trial = "/policy?tool=note_write&resource=red"
-	second := s.admin.get(trial).is(200, "<strong>Allow</strong> · Admin rule 1 decides.").find(`(?s).*action="(/policy/rules/[^/]+)/move"`)
+	second := s.admin.get(trial).
+		is(200, "<strong>Allow</strong> · Admin rule 1 decides.").
+		find(`(?s).*action="(/policy/rules/[^/]+)/move"`)
 	s.admin.post(second+"/move", "direction", "up").leads()
 	bob.get(trial).is(200, "<strong>Ask</strong> · Admin rule 1 decides.").lacks(second)
 	bob.post(second + "/delete").is(403)
@@ -206,7 +229,10 @@ func TestAuditFiltersPagesAndExports(t *testing.T) {
 	for i := range 55 {
 		s.admin.post("/account/tokens", "name", fmt.Sprint("=token", i), "scope", "tools").is(200)
 	}
-	next := s.admin.get("/audit?kind=token.create").is(200, "=token54").lacks("=token4<").find(`rel="next" href="([^"]+)`)
+	next := s.admin.get("/audit?kind=token.create").
+		is(200, "=token54").
+		lacks("=token4<").
+		find(`rel="next" href="([^"]+)`)
 	s.admin.get(strings.ReplaceAll(next, "&amp;", "&")).is(200, "=token4<").lacks("=token54", `tool-name">user.create`)
 	s.admin.get("/audit/export?subject=%3Dtoken7").is(200, "'=token7").lacks("token8")
 	day := func(offset int) string { return time.Now().UTC().AddDate(0, 0, offset).Format(time.DateOnly) }
@@ -220,10 +246,12 @@ func TestAuditFiltersPagesAndExports(t *testing.T) {
 func TestModelsUsersAndConnectors(t *testing.T) {
 	s := start(t)
 	fake := model.Start(t, model.Script(model.Reply{Text: "Hello there", InputTokens: 1234, OutputTokens: 5}))
-	s.admin.post("/models", "name", "kept", "base_url", fake.OpenAIURL(), "api_key", model.Key, "context_tokens", "lots").is(422, "whole number", `value="kept"`).lacks(model.Key)
+	form := []string{"name", "kept", "base_url", fake.OpenAIURL(), "api_key", model.Key, "context_tokens", "lots"}
+	s.admin.post("/models", form...).is(422, "whole number", `value="kept"`).lacks(model.Key)
 	s.addModel(fake)
 	page := s.admin.get("/models").lacks(model.Key).find(`href="(/models/[^"]+)`)
-	s.admin.post(page, "provider", "openai", "name", model.Name, "base_url", fake.OpenAIURL(), "context_tokens", "32,000").leads()
+	form = []string{"provider", "openai", "name", model.Name, "base_url", fake.OpenAIURL(), "context_tokens", "32,000"}
+	s.admin.post(page, form...).leads()
 	s.admin.get(page).is(200, `value="32000"`).lacks(model.Key)
 	s.admin.post(page+"/test").is(200, "It answered in", "Hello there")
 	s.admin.await(s.admin.post("/sessions", "text", "hi").leads(), "Hello there")
@@ -234,11 +262,13 @@ func TestModelsUsersAndConnectors(t *testing.T) {
 	s.admin.post("/users", "username", "Bob", "password", "first password", "role", "user").leads()
 	s.admin.post("/users", "username", "bob", "password", "first password").is(409, "is taken")
 	s.admin.post("/users/"+string(s.Admin.ID), "new_role", "user").is(409, "needs one admin")
-	s.admin.post(s.admin.get("/users").find(`(?s)<strong>bob<.*?action="(/users/[^"]+/password)"`), "password", "second password").leads()
+	reset := s.admin.get("/users").find(`(?s)<strong>bob<.*?action="(/users/[^"]+/password)"`)
+	s.admin.post(reset, "password", "second password").leads()
 	s.as("").post("/login", "username", "bob", "password", "second password").leads()
 
 	const notes = "/connectors/resource.notes"
-	s.admin.get(notes).is(200, "Negotiated protocol</dt><dd>4.3", `<rect class="good"`, "note_write", "connector-card.json")
+	s.admin.get(notes).
+		is(200, "Negotiated protocol</dt><dd>4.3", `<rect class="good"`, "note_write", "connector-card.json")
 	s.admin.post(notes, "url", s.connector.URL, "api_key", "marked-wrong").is(422).lacks("marked-wrong")
 	s.admin.post(notes, "url", s.connector.URL).leads()
 	s.connector.Stop()
@@ -251,15 +281,20 @@ func TestAccount(t *testing.T) {
 	s := start(t)
 	s.admin.header.Set("Accept-Language", "zh-CN,zh;q=0.9")
 	s.admin.get("/connect/resource.notes").is(200, `lang="zh-CN"`, "我的连接", "你的名字")
-	s.admin.post("/connect/resource.notes", "flow", "form", "input.resource_key", "red", "input.password", "x").is(422, "密码不对")
+	s.admin.post("/connect/resource.notes", "flow", "form", "input.resource_key", "red", "input.password", "x").
+		is(422, "密码不对")
 	s.admin.header.Set("Accept-Language", "en")
 	s.admin.get("/sessions/none").is(404, "没有这个会话")
 	s.admin.await(s.admin.post("/sessions", "text", "/stop").leads(), "当前没有正在运行的任务")
 
 	s.admin.post("/account/preferences", "language", "en", "theme", "dark", "simple", "on").leads()
-	s.admin.get("/approvals").is(200, `data-theme="dark"`, `href="/connections"`).lacks(`href="/audit"`, `href="/users"`, `href="/policy"`)
+	s.admin.get("/approvals").
+		is(200, `data-theme="dark"`, `href="/connections"`).
+		lacks(`href="/audit"`, `href="/users"`, `href="/policy"`)
 
-	token := s.admin.post("/account/tokens", "name", "editor", "scope", "tools").is(200, s.URL+"/mcp", "mcpServers").find(`Bearer (xag_\w+)`)
+	token := s.admin.post("/account/tokens", "name", "editor", "scope", "tools").
+		is(200, s.URL+"/mcp", "mcpServers").
+		find(`Bearer (xag_\w+)`)
 	_, issued, err := s.Accounts.Authenticate(t.Context(), token)
 	must(t, err)
 	s.admin.get("/account").is(200, "editor").lacks(token)
@@ -267,7 +302,11 @@ func TestAccount(t *testing.T) {
 	if _, _, err := s.Accounts.Authenticate(t.Context(), token); err == nil {
 		t.Fatal("a revoked token works")
 	}
-	s.admin.post("/account/password", "current", "wrong", "password", "a new password", "repeat", "a new password").is(422, "current password is wrong")
-	s.admin.post("/account/password", "current", servertest.Password, "password", "a new password", "repeat", "a new password").leads()
-	s.as("").post("/login", "username", "admin", "password", "a new password").leads()
+	const fresh = "a new password"
+	changePassword := func(current string) response {
+		return s.admin.post("/account/password", "current", current, "password", fresh, "repeat", fresh)
+	}
+	changePassword("wrong").is(422, "current password is wrong")
+	changePassword(servertest.Password).leads()
+	s.as("").post("/login", "username", "admin", "password", fresh).leads()
 }

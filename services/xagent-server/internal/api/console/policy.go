@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -30,17 +29,27 @@ func showPolicy(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	var answer *trial
-	if tool := v.query("tool"); tool != "" {
-		answer = &trial{}
-		answer.TrialResult, err = v.services.Rules.Test(v.ctx, v.user, policy.Trial{ToolID: tool, Resource: v.query("resource"),
-			Effect: protocol.Effect(v.query("effect")), Username: v.query("user"), Shared: v.query("shared") != ""})
-		if err != nil {
-			v.services.LogFailure("console", err)
-			answer.problem = v.explain(err)
-		}
+	body := v.policyPage(admin, personal, warnings, v.runTrial())
+	return &page{title: v.t("ui.common.policy"), section: "/policy", body: body}, nil
+}
+
+// runTrial answers the tester's form. It returns nil if the query names no tool.
+func (v *visit) runTrial() *trial {
+	if v.query("tool") == "" {
+		return nil
 	}
-	return &page{title: v.t("ui.common.policy"), section: "/policy", body: v.policyPage(admin, personal, warnings, answer)}, nil
+	result, err := v.services.Rules.Test(v.ctx, v.user, policy.Trial{
+		ToolID:   v.query("tool"),
+		Resource: v.query("resource"),
+		Effect:   protocol.Effect(v.query("effect")),
+		Username: v.query("user"),
+		Shared:   v.query("shared") != "",
+	})
+	if err != nil {
+		v.services.LogFailure("console", err)
+		return &trial{TrialResult: result, problem: v.explain(err)}
+	}
+	return &trial{TrialResult: result}
 }
 
 func (v *visit) ground(verdict core.Verdict) string {
@@ -63,34 +72,62 @@ func (v *visit) knownNames() (tools, resources []string) {
 		for _, t := range o.Tools {
 			tools = append(tools, t.ID)
 		}
-		for _, f := range o.Card.AuthFlows {
-			for _, r := range f.Resources {
-				resources = append(resources, r.Key)
-			}
-		}
+		resources = append(resources, resourceKeys(o.Card)...)
 	}
 	slices.Sort(resources)
 	return tools, slices.Compact(resources)
 }
 
-func showRule(v *visit) (*page, error) {
-	admin, personal, err := v.services.Rules.List(v.ctx, v.user)
-	all := slices.Concat(admin, personal, []core.Rule{{ID: newAdminRule, Action: core.Ask}, {ID: newPersonalRule, OwnerID: v.user.ID, Action: core.Ask}})
-	i := slices.IndexFunc(all, func(r core.Rule) bool { return r.ID == core.RuleID(v.path("rule")) })
-	if err != nil || i < 0 {
-		return nil, cmp.Or(err, core.NewError(core.NotFound, "rule.not_found"))
+// findRule returns the rule that the path names, which may be a blank one for a new rule's form.
+func (v *visit) findRule() (core.Rule, error) {
+	id := v.ruleID()
+	switch id {
+	case newAdminRule:
+		return core.Rule{ID: id, Action: core.Ask}, nil
+	case newPersonalRule:
+		return core.Rule{ID: id, OwnerID: v.user.ID, Action: core.Ask}, nil
 	}
-	r := all[i]
+	admin, personal, err := v.services.Rules.List(v.ctx, v.user)
+	if err != nil {
+		return core.Rule{}, err
+	}
+	for _, r := range slices.Concat(admin, personal) {
+		if r.ID == id {
+			return r, nil
+		}
+	}
+	return core.Rule{}, core.NewError(core.NotFound, "rule.not_found")
+}
+
+func showRule(v *visit) (*page, error) {
+	r, err := v.findRule()
+	if err != nil {
+		return nil, err
+	}
 	if r.OwnerID == "" && !v.user.IsAdmin() {
 		return nil, core.NewError(core.Forbidden, "user.admin_only")
 	}
 	title := pick(r.OwnerID == "", v.t("ui.policy.admin_rule"), v.t("ui.policy.personal_rule"))
-	return &page{title: title, section: "/policy", url: link("policy", "rules", string(r.ID)), body: v.rulePage(title, r)}, nil
+	return &page{
+		title:   title,
+		section: "/policy",
+		url:     link("policy", "rules", string(r.ID)),
+		body:    v.rulePage(title, r),
+	}, nil
 }
 
-func saveRule(v *visit) (p *page, err error) {
-	r := core.Rule{ID: core.RuleID(v.path("rule")), Tool: v.field("tool"), Effect: protocol.Effect(v.field("effect")), Resource: v.field("resource"),
-		User: v.field("user"), Action: core.Action(v.field("then")), Approver: core.Approver(v.field("approver")), NoGrant: v.checked("no_grant")}
+func saveRule(v *visit) (*page, error) {
+	r := core.Rule{
+		ID:       v.ruleID(),
+		Tool:     v.field("tool"),
+		Effect:   protocol.Effect(v.field("effect")),
+		Resource: v.field("resource"),
+		User:     v.field("user"),
+		Action:   core.Action(v.field("then")),
+		Approver: core.Approver(v.field("approver")),
+		NoGrant:  v.checked("no_grant"),
+	}
+	var err error
 	if r.ID == newAdminRule || r.ID == newPersonalRule {
 		r, err = v.services.Rules.Add(v.ctx, v.user, r, r.ID == newPersonalRule)
 	} else {
@@ -100,16 +137,29 @@ func saveRule(v *visit) (p *page, err error) {
 		return nil, err
 	}
 	warnings, err := v.services.Rules.Warnings(v.ctx, v.user)
-	if len(warnings[r.ID]) > 0 {
-		return done("/policy#"+string(r.ID), "ui.done.saved_with_warning"), err
+	if err != nil {
+		return nil, err
 	}
-	return done("/policy", "ui.done.saved"), err
+	if len(warnings[r.ID]) > 0 {
+		return done("/policy#"+string(r.ID), "ui.done.saved_with_warning"), nil
+	}
+	return done("/policy", "ui.done.saved"), nil
 }
 
 func moveRule(v *visit) (*page, error) {
-	return redirect("/policy#" + v.path("rule")), v.services.Rules.Move(v.ctx, v.user, core.RuleID(v.path("rule")), pick(v.field("direction") == "up", -1, 1))
+	step := 1
+	if v.field("direction") == "up" {
+		step = -1
+	}
+	if err := v.services.Rules.Move(v.ctx, v.user, v.ruleID(), step); err != nil {
+		return nil, err
+	}
+	return redirect("/policy#" + v.path("rule")), nil
 }
 
 func deleteRule(v *visit) (*page, error) {
-	return done("/policy", "ui.done.rule_deleted"), v.services.Rules.Delete(v.ctx, v.user, core.RuleID(v.path("rule")))
+	if err := v.services.Rules.Delete(v.ctx, v.user, v.ruleID()); err != nil {
+		return nil, err
+	}
+	return done("/policy", "ui.done.rule_deleted"), nil
 }

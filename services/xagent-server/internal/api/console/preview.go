@@ -24,16 +24,20 @@ func (p *preview) note(e core.Event) bool {
 	switch e.Type {
 	case core.EventDelta:
 		if e.MessageID != p.draftID {
-			p.draftID, p.draft = e.MessageID, nil
+			p.draftID = e.MessageID
+			p.draft = nil
 		}
 		if len(p.draft) < maxMarkdownBytes {
 			p.draft = append(p.draft, e.Text...)
 		}
 		hadProgress := p.progress != ""
-		p.progress, p.afterDraft, p.overtaken = "", nil, false
+		p.progress = ""
+		p.afterDraft = nil
+		p.overtaken = false
 		return hadProgress
 	case core.EventProgress:
-		p.progress, p.afterProgress = e.Text, nil
+		p.progress = e.Text
+		p.afterProgress = nil
 	case core.EventMessage:
 		if e.MessageID == p.draftID {
 			p.draft = nil
@@ -42,7 +46,8 @@ func (p *preview) note(e core.Event) bool {
 		p.afterProgress = append(p.afterProgress, e.Seq)
 	case core.EventState:
 		if e.State != core.StateRunning {
-			p.draft, p.progress = nil, ""
+			p.draft = nil
+			p.progress = ""
 		}
 	}
 	return true
@@ -65,7 +70,8 @@ func (p *preview) settle(messages []core.Message) {
 	if slices.Contains(p.afterProgress, lastReply) {
 		p.progress = ""
 	}
-	p.afterDraft, p.afterProgress = nil, nil
+	p.afterDraft = nil
+	p.afterProgress = nil
 }
 
 func (v *visit) draftText() string {

@@ -50,8 +50,11 @@ func TestMarkdown(t *testing.T) {
 
 var (
 	anyTag     = regexp.MustCompile(`<[^>]*>`)
-	allowedTag = regexp.MustCompile(`^<(/?(p|br|hr|h[1-6]|em|strong|del|code|pre|ul|ol|li|blockquote|table|thead|tbody|tr|th|td|a)` +
-		`( (class|align|start)="[^"<>]*")?|a href="(?i:https?:|mailto:|/)[^"<>]*" target="_blank" rel="noopener noreferrer"|input( checked="")? disabled="" type="checkbox")>$`)
+	allowedTag = regexp.MustCompile(`^<(` +
+		`/?(p|br|hr|h[1-6]|em|strong|del|code|pre|ul|ol|li|blockquote|table|thead|tbody|tr|th|td|a)` +
+		`( (class|align|start)="[^"<>]*")?` +
+		`|a href="(?i:https?:|mailto:|/)[^"<>]*" target="_blank" rel="noopener noreferrer"` +
+		`|input( checked="")? disabled="" type="checkbox")>$`)
 	codepoint = regexp.MustCompile(`<mark class="codepoint">U\+([0-9A-F]+)</mark>`)
 )
 
@@ -78,7 +81,8 @@ func checkText(t *testing.T, text string) {
 }
 
 func TestAnyTextStaysText(t *testing.T) {
-	pieces := strings.Split("<|>|<img src=x>|[|](|)|![|\"|'|javascript:|https://a.test|\n|\n\n|```|`|*|&lt;|\\|\u202e|\u200b|\r|{|}|\"rows\":|\"columns\":|[[1]]|,|中| |- [x] |/", "|")
+	pieces := strings.Split("<|>|<img src=x>|[|](|)|![|\"|'|javascript:|https://a.test|\n|\n\n|```|"+
+		"`|*|&lt;|\\|\u202e|\u200b|\r|{|}|\"rows\":|\"columns\":|[[1]]|,|中| |- [x] |/", "|")
 	random := rand.New(rand.NewSource(1))
 	for range 2000 {
 		var b strings.Builder
@@ -96,7 +100,8 @@ func FuzzText(f *testing.F) {
 }
 
 func TestHiddenCharactersAreShown(t *testing.T) {
-	for _, r := range "\u202e\u2066\u200b\u200d\u00ad\ufeff\x00\r\x1b\u0085\u00a0\u2028\u3164\u2800\ufe0f\u034f\U000e0041" {
+	const hidden = "\u202e\u2066\u200b\u200d\u00ad\ufeff\x00\r\x1b\u0085\u00a0\u2028\u3164\u2800\ufe0f\u034f\U000e0041"
+	for _, r := range hidden {
 		if !core.HidesCharacters("a" + string(r) + "b") {
 			t.Errorf("%U would not be shown", r)
 		}
@@ -107,9 +112,17 @@ func TestHiddenCharactersAreShown(t *testing.T) {
 }
 
 func TestResultsKeepEveryDigit(t *testing.T) {
-	got := rendered(t, (&visit{language: core.English}).result(parseResult([]byte(
-		`{"columns":[{"name":"n"},{"name":"n","type":"numeric"},{"name":"<i>"}],"rows":[[9007199254740993,"0.10",{"k":1e400}],[null,"NULL","<b>"]],"truncated":true,"rows_affected":18446744073709551615}`))))
-	for _, want := range []string{`"number">9007199254740993<`, `"number">0.10<`, "{&#34;k&#34;:1e400}", `"null">NULL<`, "&lt;i&gt;", "&lt;b&gt;", "18446744073709551615", "2 rows", "Cut at"} {
+	const table = `{
+		"columns": [{"name":"n"}, {"name":"n","type":"numeric"}, {"name":"<i>"}],
+		"rows": [[9007199254740993,"0.10",{"k":1e400}], [null,"NULL","<b>"]],
+		"truncated": true,
+		"rows_affected": 18446744073709551615
+	}`
+	got := rendered(t, (&visit{language: core.English}).result(parseResult([]byte(table))))
+	for _, want := range []string{
+		`"number">9007199254740993<`, `"number">0.10<`, "{&#34;k&#34;:1e400}", `"null">NULL<`, "&lt;i&gt;", "&lt;b&gt;",
+		"18446744073709551615", "2 rows", "Cut at",
+	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %s in %s", want, got)
 		}
@@ -118,7 +131,8 @@ func TestResultsKeepEveryDigit(t *testing.T) {
 
 func randomJSON(random *rand.Rand, depth int) string {
 	if depth == 0 || random.Intn(4) == 0 {
-		leaves := []string{"null", "9007199254740993", "1.10", `"a\u202e,\"]: "`, `""`, "[]", "{}", `"` + strings.Repeat("x", 100) + `"`}
+		long := `"` + strings.Repeat("x", 100) + `"`
+		leaves := []string{"null", "9007199254740993", "1.10", `"a\u202e,\"]: "`, `""`, "[]", "{}", long}
 		return leaves[random.Intn(len(leaves))]
 	}
 	object, items := random.Intn(2) == 0, make([]string, 1+random.Intn(4))
@@ -138,7 +152,8 @@ func TestIndentingChangesOnlyWhiteSpace(t *testing.T) {
 		}
 	}
 	long := `"` + strings.Repeat("x", 100) + `"`
-	if got := indented([]byte(`{"a": [1, 2], "b":` + long + "}")); got != "{\n  \"a\": [1,2],\n  \"b\": "+long+"\n}" {
+	got := indented([]byte(`{"a": [1, 2], "b":` + long + "}"))
+	if got != "{\n  \"a\": [1,2],\n  \"b\": "+long+"\n}" {
 		t.Errorf("got %s", got)
 	}
 	deep := strings.Repeat("[", 5000) + strings.Repeat("]", 5000)
@@ -148,20 +163,35 @@ func TestIndentingChangesOnlyWhiteSpace(t *testing.T) {
 }
 
 func TestToolFormArguments(t *testing.T) {
-	params := parameters(json.RawMessage(`{"required":["sql"],"properties":{"limit":{"type":["integer","null"]},"sql":{"type":"string"},
-		"params":{"type":"array"},"dry":{"type":"boolean"},"mode":{"enum":["1",2]},"path":{"type":"string"},"any":true,"resource_key":{"type":"string"}}}`))
+	params := parameters(json.RawMessage(`{"required": ["sql"], "properties": {
+		"limit": {"type": ["integer", "null"]},
+		"sql": {"type": "string"},
+		"params": {"type": "array"},
+		"dry": {"type": "boolean"},
+		"mode": {"enum": ["1", 2]},
+		"path": {"type": "string"},
+		"any": true,
+		"resource_key": {"type": "string"}
+	}}`))
 	for _, c := range []struct {
 		typed map[string]string
 		want  string
 	}{
 		{nil, `{"sql":""}`},
-		{map[string]string{"sql": " a <\n", "resource_key": "shop", "limit": " 9007199254740993 "}, `{"resource_key":"shop","sql":" a <\n","limit":9007199254740993}`},
-		{map[string]string{"params": "\ufeff[1.10]", "dry": "false", "mode": "1", "path": " /a b "}, `{"sql":"","params":[1.10],"dry":false,"mode":"1","path":"/a b"}`},
+		{
+			map[string]string{"sql": " a <\n", "resource_key": "shop", "limit": " 9007199254740993 "},
+			`{"resource_key":"shop","sql":" a <\n","limit":9007199254740993}`,
+		},
+		{
+			map[string]string{"params": "\ufeff[1.10]", "dry": "false", "mode": "1", "path": " /a b "},
+			`{"sql":"","params":[1.10],"dry":false,"mode":"1","path":"/a b"}`,
+		},
 		{map[string]string{"mode": "2", "any": "words"}, `{"sql":"","mode":2,"any":"words"}`},
 		{map[string]string{"limit": "ten"}, "limit must be a number"},
 		{map[string]string{"params": `1],"sql":["x`}, `params must be JSON, such as [1, "two"]`},
 	} {
-		got, err := encodeArguments(params, func(field string) string { return c.typed[strings.TrimPrefix(field, argumentPrefix)] })
+		typed := func(field string) string { return c.typed[strings.TrimPrefix(field, argumentPrefix)] }
+		got, err := encodeArguments(params, typed)
 		if err != nil {
 			got = []byte(err.Error())
 		}
@@ -172,7 +202,8 @@ func TestToolFormArguments(t *testing.T) {
 }
 
 func TestOnlyLocalPathsAreFollowed(t *testing.T) {
-	for _, target := range []string{"", "https://a.test", "//a.test", `/\a.test`, "/\t/a.test", "javascript:x", "sessions"} {
+	elsewhere := []string{"", "https://a.test", "//a.test", `/\a.test`, "/\t/a.test", "javascript:x", "sessions"}
+	for _, target := range elsewhere {
 		if got := localPath(target, "/"); got != "/" {
 			t.Errorf("%q was followed", target)
 		}
@@ -183,8 +214,13 @@ func TestOnlyLocalPathsAreFollowed(t *testing.T) {
 }
 
 func TestOnlyInlinePicturesAreShownAsCodes(t *testing.T) {
-	for image, want := range map[string]string{"iVBOR=": "data:image/png;base64,iVBOR=", "data:image/gif;base64,R0": "data:image/gif;base64,R0",
-		"": "", "https://a.test/qr.png": "", "data:image/svg+xml;base64,PH": ""} {
+	for image, want := range map[string]string{
+		"iVBOR=":                       "data:image/png;base64,iVBOR=",
+		"data:image/gif;base64,R0":     "data:image/gif;base64,R0",
+		"":                             "",
+		"https://a.test/qr.png":        "",
+		"data:image/svg+xml;base64,PH": "",
+	} {
 		if got := qrPicture(image); got != want {
 			t.Errorf("%q gave %q", image, got)
 		}

@@ -18,7 +18,8 @@ func callOf(m core.Message, planned core.PlannedCall) core.Call {
 	if m.Status == core.CallOK {
 		call.Result = json.RawMessage(m.Text)
 	} else {
-		call.ErrorCode, call.ErrorMessage = protocol.Code(m.ErrorCode), m.Text
+		call.ErrorCode = protocol.Code(m.ErrorCode)
+		call.ErrorMessage = m.Text
 	}
 	return call
 }
@@ -103,4 +104,16 @@ func prose(text string) templ.Component {
 		_, err := tableScroller.WriteString(w, html.String())
 		return err
 	})
+}
+
+// cardOfTool returns the Card of the connector that has a tool, or nil.
+func (v *visit) cardOfTool(toolID string) *protocol.Card {
+	for _, offering := range v.services.Connections.Catalog() {
+		for _, tool := range offering.Tools {
+			if tool.ID == toolID {
+				return offering.Card
+			}
+		}
+	}
+	return nil
 }

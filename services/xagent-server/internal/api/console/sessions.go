@@ -64,26 +64,46 @@ func (v *visit) sessionTitle(s core.Session) string {
 	return cmp.Or(s.Title, v.t("ui.sessions.new_session"))
 }
 
-func (v *visit) loadWorkspace(s core.Session) (w *workspace, err error) {
-	w = &workspace{current: s}
-	if w.sessions, err = v.services.Sessions.List(v.ctx, v.user, v.paging()); err != nil {
+func (v *visit) loadWorkspace(current core.Session) (*workspace, error) {
+	sessions, err := v.services.Sessions.List(v.ctx, v.user, v.paging())
+	if err != nil {
 		return nil, err
 	}
-	if w.hasModel, err = v.services.Models.HasAny(v.ctx); err != nil || s.LastSeq > 0 {
-		return w, err
+	hasModel, err := v.services.Models.HasAny(v.ctx)
+	if err != nil {
+		return nil, err
+	}
+	w := &workspace{sessions: sessions, current: current, hasModel: hasModel}
+	if current.LastSeq > 0 {
+		return w, nil
 	}
 	connections, err := v.services.Connections.List(v.ctx, v.user)
+	if err != nil {
+		return nil, err
+	}
 	w.connected = len(connections) > 0
-	w.hasSample = slices.ContainsFunc(connections, func(c connection.Connection) bool {
-		return c.ConnectorID == "resource.database" && slices.ContainsFunc(c.Resources(), func(r protocol.ResourceState) bool { return r.Key == sampleResource })
-	})
-	return w, err
+	w.hasSample = slices.ContainsFunc(connections, holdsSample)
+	return w, nil
+}
+
+// holdsSample reports whether a connection is logged in to the sample database.
+func holdsSample(c connection.Connection) bool {
+	if c.ConnectorID != "resource.database" {
+		return false
+	}
+	return slices.ContainsFunc(c.Resources(), func(r protocol.ResourceState) bool { return r.Key == sampleResource })
 }
 
 func (v *visit) workspacePage(w *workspace, url string) *page {
 	v.offerAttemptKey()
-	return &page{title: v.sessionTitle(w.current), section: "/sessions", url: url, fill: true, body: v.workspace(w),
-		live: templ.Join(v.sessionList(w), v.sessionHead(w), v.thread(w), v.sessionState(w))}
+	return &page{
+		title:   v.sessionTitle(w.current),
+		section: "/sessions",
+		url:     url,
+		fill:    true,
+		body:    v.workspace(w),
+		live:    templ.Join(v.sessionList(w), v.sessionHead(w), v.thread(w), v.sessionState(w)),
+	}
 }
 
 func showNewSession(v *visit) (*page, error) {
@@ -100,7 +120,7 @@ func showNewSession(v *visit) (*page, error) {
 // showSession shows the messages from the Seq "from" on, or else the newest. A stream
 // names the Seq "since" at which its page began, so that nothing slides away from a reader.
 func showSession(v *visit) (*page, error) {
-	s, err := v.services.Sessions.Get(v.ctx, v.user, core.SessionID(v.path("session")))
+	s, err := v.services.Sessions.Get(v.ctx, v.user, v.sessionID())
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +136,8 @@ func showSession(v *visit) (*page, error) {
 	anchor := "since"
 	switch {
 	case from > 0:
-		w.first, anchor = from, "from"
+		w.first = from
+		anchor = "from"
 	case since > 0:
 		w.first = max(since, s.LastSeq-maxMessages+1)
 	default:
@@ -125,7 +146,8 @@ func showSession(v *visit) (*page, error) {
 	if err := v.loadThread(w); err != nil {
 		return nil, err
 	}
-	if w.grants, err = v.services.Sessions.Grants(v.ctx, v.user, s.ID); err != nil {
+	w.grants, err = v.services.Sessions.Grants(v.ctx, v.user, s.ID)
+	if err != nil {
 		return nil, err
 	}
 	return v.workspacePage(w, withQuery(w.path(), anchor, decimal(w.first), "cursor", v.query("cursor"))), nil
@@ -134,7 +156,10 @@ func showSession(v *visit) (*page, error) {
 // showSearch lists the sessions that hold the words of a query. It has no stream, because a search is costly.
 func showSearch(v *visit) (*page, error) {
 	found, err := v.services.Sessions.Find(v.ctx, v.user, v.query("query"), v.paging())
-	return &page{title: v.t("ui.sessions.search_sessions"), section: "/sessions", body: v.searchPage(found)}, err
+	if err != nil {
+		return nil, err
+	}
+	return &page{title: v.t("ui.sessions.search_sessions"), section: "/sessions", body: v.searchPage(found)}, nil
 }
 
 // goToMatch opens a session that a search found: at the message that holds the words, or else at its end.
@@ -155,31 +180,35 @@ func (v *visit) goToMatch(s core.Session) (*page, error) {
 	return redirect(path + "#" + articleID(m)), nil
 }
 
+// backToSession answers a form that changed the session, or failed to with err.
 func (v *visit) backToSession(err error) (*page, error) {
-	return redirect(link("sessions", v.path("session"))), err
+	if err != nil {
+		return nil, err
+	}
+	return redirect(link("sessions", v.path("session"))), nil
 }
 
 // stopSession stops the turn that the page showed, and not a queued one that has begun since.
 func stopSession(v *visit) (*page, error) {
 	turn, _ := strconv.ParseInt(v.field("turn"), 10, 64) // 0 stands for a turn that had not begun
 	if turn == 0 {
-		return v.backToSession(v.services.Sessions.Stop(v.ctx, v.user, core.SessionID(v.path("session"))))
+		return v.backToSession(v.services.Sessions.Stop(v.ctx, v.user, v.sessionID()))
 	}
-	return v.backToSession(v.services.Sessions.StopTurn(v.ctx, v.user, core.SessionID(v.path("session")), turn))
+	return v.backToSession(v.services.Sessions.StopTurn(v.ctx, v.user, v.sessionID(), turn))
 }
 
 func cancelMessage(v *visit) (*page, error) {
 	seq, _ := strconv.ParseInt(v.field("seq"), 10, 64) // no message has the Seq 0
-	return v.backToSession(v.services.Sessions.CancelMessage(v.ctx, v.user, core.SessionID(v.path("session")), seq))
+	return v.backToSession(v.services.Sessions.CancelMessage(v.ctx, v.user, v.sessionID(), seq))
 }
 
 func renameSession(v *visit) (*page, error) {
-	return v.backToSession(v.services.Sessions.Rename(v.ctx, v.user, core.SessionID(v.path("session")), v.field("title")))
+	return v.backToSession(v.services.Sessions.Rename(v.ctx, v.user, v.sessionID(), v.field("title")))
 }
 
 func resendReply(v *visit) (*page, error) {
 	seq, _ := strconv.ParseInt(v.field("seq"), 10, 64) // no message has the Seq 0
-	return v.backToSession(v.services.Sessions.Resend(v.ctx, v.user, core.SessionID(v.path("session")), seq))
+	return v.backToSession(v.services.Sessions.Resend(v.ctx, v.user, v.sessionID(), seq))
 }
 
 func revokeGrant(v *visit) (*page, error) {
@@ -187,13 +216,17 @@ func revokeGrant(v *visit) (*page, error) {
 }
 
 func deleteSession(v *visit) (*page, error) {
-	return done("/sessions", "ui.done.session_deleted"), v.services.Sessions.Delete(v.ctx, v.user, core.SessionID(v.path("session")))
+	if err := v.services.Sessions.Delete(v.ctx, v.user, v.sessionID()); err != nil {
+		return nil, err
+	}
+	return done("/sessions", "ui.done.session_deleted"), nil
 }
 
 func download(v *visit) (*page, error) {
 	f, content, err := v.services.Files.Open(v.ctx, v.user, core.FileID(v.path("file")))
-	if err == nil {
-		web.ServeFile(v.w, v.r, f, content)
+	if err != nil {
+		return nil, err
 	}
-	return nil, err
+	web.ServeFile(v.w, v.r, f, content)
+	return nil, nil
 }

@@ -106,9 +106,10 @@ func TestCallErrorsAreInTheUsersLanguage(t *testing.T) {
 		`jam {"text":"a login is needed, in My connections: the paper is jammed"}`: "需要在“我的连接”中登录：卡纸了",
 		`jam {"text":"100%s of {{this}}"}`:                                         `"plain">100%s of {{this}}`,
 		`jam {"text":7}`:                                                           "参数不符合工具的要求：",
-		`nothing`:                                                                  "没有工具 &#34;nothing&#34;",
-		`note_read {"text":"x"}`:                                                   "策略禁止此调用",
-		`note_write {"resource_key":"green"}`:                                      "尚未登录资源 &#34;green&#34;；已绑定的资源有：red",
+
+		`nothing`:                             "没有工具 &#34;nothing&#34;",
+		`note_read {"text":"x"}`:              "策略禁止此调用",
+		`note_write {"resource_key":"green"}`: "尚未登录资源 &#34;green&#34;；已绑定的资源有：red",
 	} {
 		s.admin.await(s.admin.post("/sessions", "text", "/tool "+command).leads(), `class="failure`).is(200, want)
 	}

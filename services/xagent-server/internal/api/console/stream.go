@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
@@ -19,7 +18,11 @@ const (
 	// heartbeat is the longest that a stream goes without checking its login and reading its page again.
 	heartbeat = 15 * time.Second
 	// gather lets a burst of events cost one rendering.
-	gather       = 60 * time.Millisecond
+	gather = 60 * time.Millisecond
+	// gatherPerByte adds to that for a draft. The whole draft is sent each time, so a long one is sent less often.
+	gatherPerByte = 5 * time.Microsecond
+	// outagePoll is how soon a page is read again after something that it needs was unavailable.
+	outagePoll   = 3 * time.Second
 	writeTimeout = 30 * time.Second
 
 	// A page that gets no stream still works, and keeps asking for one.
@@ -61,7 +64,8 @@ func showNothing(v *visit) (*page, error) {
 func (v *visit) stream(serve handler, refusal error) {
 	v.w.Header().Set("Content-Type", eventStream)
 	v.w.Header().Set("X-Accel-Buffering", "no")
-	defer http.NewResponseController(v.w).SetWriteDeadline(time.Time{}) //nolint:errcheck // the connection may serve other requests
+	// The connection may serve other requests.
+	defer func() { _ = http.NewResponseController(v.w).SetWriteDeadline(time.Time{}) }()
 	if refusal != nil {
 		v.leave(refusal)
 		return
@@ -75,18 +79,29 @@ func (v *visit) stream(serve handler, refusal error) {
 	hints, cancel := v.services.Watch(v.user)
 	defer cancel()
 	var events <-chan core.Event
-	if id := v.path("session"); id != "" {
-		if events, cancel, refusal = v.services.Sessions.Watch(v.ctx, v.user, core.SessionID(id)); refusal != nil {
-			v.leave(refusal)
+	if id := v.sessionID(); id != "" {
+		sessionEvents, cancel, err := v.services.Sessions.Watch(v.ctx, v.user, id)
+		if err != nil {
+			v.leave(err)
 			return
 		}
 		defer cancel()
+		events = sessionEvents
 	}
 	v.feed = &feed{sent: map[string][sha256.Size]byte{}}
+	v.follow(serve, hints, events)
+}
+
+// follow sends changes until the browser leaves, the page is gone, or the server stops.
+// Hints are about the user, and events about the page's session, if it has one.
+func (v *visit) follow(serve handler, hints, events <-chan core.Event) {
 	reload := time.NewTimer(0)
 	defer reload.Stop()
-	var soon <-chan time.Time
-	for stale := false; ; {
+	// due is nil while there is nothing to send.
+	var due <-chan time.Time
+	// stale means that the page must be read again. Otherwise only the draft has changed.
+	stale := false
+	for {
 		select {
 		case <-v.ctx.Done():
 			return
@@ -97,37 +112,35 @@ func (v *visit) stream(serve handler, refusal error) {
 		case <-hints:
 			stale = true
 		case e := <-events:
-			stale = v.feed.note(e) || stale
-		case <-soon:
-			next, ok := time.Duration(0), false
-			if stale {
-				next, ok = v.refresh(serve)
-				reload.Reset(next)
-			} else {
-				ok = v.patch("draft", v.draft(v.draftText()))
+			if v.feed.note(e) {
+				stale = true
 			}
-			if !ok {
+		case <-due:
+			if stale {
+				next, ok := v.refresh(serve)
+				if !ok {
+					return
+				}
+				reload.Reset(next)
+			} else if !v.patch("draft", v.draft(v.draftText())) {
 				return
 			}
-			soon, stale = nil, false
+			due = nil
+			stale = false
 			continue
 		}
-		if soon == nil {
-			// The whole draft is sent each time, so a long one is sent less often.
-			soon = time.After(gather + time.Duration(len(v.feed.draft))*5*time.Microsecond)
+		if due == nil {
+			due = time.After(gather + time.Duration(len(v.feed.draft))*gatherPerByte)
 		}
 	}
 }
 
-// refresh sends what has changed, and says when to look again.
+// refresh sends what has changed, and says when to look again. Unless it is ok, the stream ends.
 func (v *visit) refresh(serve handler) (next time.Duration, ok bool) {
-	p, err := &page{}, v.identify()
-	if err == nil && !v.feed.settled {
-		p, err = serve(v)
-	}
+	p, err := v.readAgain(serve)
 	switch {
 	case core.KindOf(err) == core.Unavailable:
-		return 3 * time.Second, v.send("ping", "")
+		return outagePoll, v.send("ping", "")
 	case err != nil:
 		v.leave(err)
 		return 0, false
@@ -135,12 +148,29 @@ func (v *visit) refresh(serve handler) (next time.Duration, ok bool) {
 		v.send("go", p.redirect)
 		return 0, false
 	}
-	v.feed.settled = v.feed.settled || p.settled
-	delete(v.feed.sent, "draft")
-	if pending, err := v.services.Approvals.Count(v.ctx, v.user); err == nil && !v.patch("menu", v.pendingBadges(pending)) {
+	if p.settled {
+		v.feed.settled = true
+	}
+	delete(v.feed.sent, "draft") // the page brings its own
+	pending, err := v.services.Approvals.Count(v.ctx, v.user)
+	if err == nil && !v.patch("menu", v.pendingBadges(pending)) {
 		return 0, false
 	}
-	return cmp.Or(p.poll, heartbeat), (p.live == nil || v.patch("page", p.live)) && v.send("ping", "")
+	if p.live != nil && !v.patch("page", p.live) {
+		return 0, false
+	}
+	return cmp.Or(p.poll, heartbeat), v.send("ping", "")
+}
+
+// readAgain checks that the login still holds, and makes the page anew. One that has settled comes back empty.
+func (v *visit) readAgain(serve handler) (*page, error) {
+	if err := v.identify(); err != nil {
+		return nil, err
+	}
+	if v.feed.settled {
+		return &page{}, nil
+	}
+	return serve(v)
 }
 
 // leave sends the browser away from a page that it may no longer see. After any other error it just connects again.
@@ -157,6 +187,7 @@ func (v *visit) leave(err error) {
 	}
 }
 
+// patch sends a component, unless its slot last sent the same. It reports whether the stream can go on.
 func (v *visit) patch(slot string, c templ.Component) bool {
 	var html bytes.Buffer
 	if c.Render(v.ctx, &html) != nil {
@@ -174,10 +205,8 @@ func (v *visit) patch(slot string, c templ.Component) bool {
 func (v *visit) send(event, data string) bool {
 	rc := http.NewResponseController(v.w)
 	_ = rc.SetWriteDeadline(time.Now().Add(writeTimeout))
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(data) // a string always encodes
-	_, err := fmt.Fprintf(v.w, "event: %s\ndata: %s\n", event, line.Bytes())
-	return err == nil && rc.Flush() == nil
+	if _, err := fmt.Fprintf(v.w, "event: %s\ndata: %s\n\n", event, quote(data)); err != nil {
+		return false
+	}
+	return rc.Flush() == nil
 }

@@ -51,10 +51,12 @@ func (w *workspace) filesLinkedIn(m core.Message) []core.File {
 	})
 }
 
-func (v *visit) loadThread(w *workspace) (err error) {
-	if w.Thread, err = v.services.Sessions.Thread(v.ctx, w.current, w.first, maxMessages); err != nil {
+func (v *visit) loadThread(w *workspace) error {
+	stored, err := v.services.Sessions.Thread(v.ctx, w.current, w.first, maxMessages)
+	if err != nil {
 		return err
 	}
+	w.Thread = stored
 	w.planned = map[core.CallID]core.PlannedCall{}
 	w.answered = map[core.CallID]bool{}
 	w.approvals = map[core.ApprovalID]core.Approval{}

@@ -39,33 +39,66 @@ func parameters(schema json.RawMessage) []parameter {
 	_ = json.Unmarshal(valueOf(top, "required"), &required) // it may be absent
 	var all []parameter
 	for _, property := range properties {
-		s, _ := members(property.value)
-		p := parameter{name: property.name, description: plain(valueOf(s, "description")), preset: valueOf(s, "default"),
-			kind: plain(valueOf(s, "type")), required: slices.Contains(required, property.name)}
-		minLength := plain(valueOf(s, "minLength"))
-		p.needsText = minLength != "" && minLength != "0"
-		var kinds []string
-		if json.Unmarshal(valueOf(s, "type"), &kinds) == nil {
-			kinds = slices.DeleteFunc(kinds, func(k string) bool { return k == "null" })
-			if p.kind = ""; len(kinds) == 1 {
-				p.kind = kinds[0]
-			}
-		}
-		if json.Unmarshal(valueOf(s, "enum"), &p.options) != nil && p.kind == "boolean" {
-			p.options = []json.RawMessage{[]byte("true"), []byte("false")}
-		}
+		p := readParameter(property)
+		p.required = slices.Contains(required, p.name)
 		all = append(all, p)
 	}
-	rank := func(p parameter) int { return pick(p.name == protocol.ArgResourceKey, 0, pick(p.required, 1, 2)) }
-	slices.SortStableFunc(all, func(a, b parameter) int { return cmp.Compare(rank(a), rank(b)) })
+	slices.SortStableFunc(all, func(a, b parameter) int { return cmp.Compare(a.rank(), b.rank()) })
 	return all
+}
+
+func readParameter(property member) parameter {
+	schema, _ := members(property.value)
+	minLength := plain(valueOf(schema, "minLength"))
+	p := parameter{
+		name:        property.name,
+		description: plain(valueOf(schema, "description")),
+		kind:        onlyKind(valueOf(schema, "type")),
+		needsText:   minLength != "" && minLength != "0",
+		preset:      valueOf(schema, "default"),
+	}
+	err := json.Unmarshal(valueOf(schema, "enum"), &p.options)
+	if err != nil && p.kind == "boolean" {
+		p.options = []json.RawMessage{[]byte("true"), []byte("false")}
+	}
+	return p
+}
+
+// onlyKind reads a schema's "type", which is one name or a list. It is empty if the list has several besides null.
+func onlyKind(declared json.RawMessage) string {
+	var kinds []string
+	if err := json.Unmarshal(declared, &kinds); err != nil {
+		return plain(declared)
+	}
+	kinds = slices.DeleteFunc(kinds, func(kind string) bool { return kind == "null" })
+	if len(kinds) != 1 {
+		return ""
+	}
+	return kinds[0]
+}
+
+// rank orders the fields of a form.
+func (p parameter) rank() int {
+	switch {
+	case p.name == protocol.ArgResourceKey:
+		return 0
+	case p.required:
+		return 1
+	}
+	return 2
 }
 
 // oneLine matches the names of text arguments that never hold a line break.
 var oneLine = regexp.MustCompile(`(^|_)(id|key|ref|url|path|name|table|schema|signal|cursor)$`)
 
 func (p parameter) multiline() bool {
-	return p.kind != "integer" && p.kind != "number" && (p.kind != "string" || !oneLine.MatchString(p.name))
+	switch p.kind {
+	case "integer", "number":
+		return false
+	case "string":
+		return !oneLine.MatchString(p.name)
+	}
+	return true
 }
 
 // takesEmptyText reports whether an empty field is sent as an empty text. An optional one is left out instead.
@@ -77,8 +110,10 @@ func (p parameter) takesEmptyText() bool {
 // encode turns what was typed into the argument's JSON, or into nil to leave it out. Numbers keep every digit.
 func (p parameter) encode(typed string) (json.RawMessage, error) {
 	trimmed := core.Trim(typed)
-	if i := slices.IndexFunc(p.options, func(o json.RawMessage) bool { return plain(o) == trimmed }); i >= 0 && trimmed != "" {
-		return p.options[i], nil
+	for _, option := range p.options {
+		if trimmed != "" && plain(option) == trimmed {
+			return option, nil
+		}
 	}
 	switch {
 	case p.kind == "string" && p.multiline() && (typed != "" || p.required):
@@ -109,6 +144,7 @@ func (p parameter) example() string {
 	return ""
 }
 
+// quote writes a text as a JSON string, on one line.
 func quote(text string) json.RawMessage {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)

@@ -47,27 +47,45 @@ func (t toolRun) resource() string {
 
 func (v *visit) findTool() (toolRun, error) {
 	connections, err := v.services.Connections.List(v.ctx, v.user)
+	if err != nil {
+		return toolRun{}, err
+	}
 	for _, c := range connections {
-		if i := slices.IndexFunc(c.Connector.Tools, func(t fleet.Tool) bool { return t.ID == v.path("tool") }); i >= 0 {
-			return toolRun{tool: c.Connector.Tools[i], connection: c}, nil
+		for _, tool := range c.Connector.Tools {
+			if tool.ID == v.path("tool") {
+				return toolRun{tool: tool, connection: c}, nil
+			}
 		}
 	}
-	return toolRun{}, cmp.Or(err, core.NewError(core.NotFound, "form.tool_not_found"))
+	return toolRun{}, core.NewError(core.NotFound, "form.tool_not_found")
 }
 
 func showTool(v *visit) (*page, error) {
 	t, err := v.findTool()
-	if id := v.query("call"); id != "" && err == nil {
-		t.call, err = v.services.Calls.Get(v.ctx, v.user, core.CallID(id))
-	}
-	if t.call.ApprovalID != "" && err == nil {
-		t.approval, err = v.services.Approvals.Get(v.ctx, v.user, t.call.ApprovalID)
-	}
 	if err != nil {
 		return nil, err
 	}
+	if id := v.query("call"); id != "" {
+		t.call, err = v.services.Calls.Get(v.ctx, v.user, core.CallID(id))
+		if err != nil {
+			return nil, err
+		}
+	}
+	if t.call.ApprovalID != "" {
+		t.approval, err = v.services.Approvals.Get(v.ctx, v.user, t.call.ApprovalID)
+		if err != nil {
+			return nil, err
+		}
+	}
 	v.prepareRefusedForm()
-	p := &page{title: t.tool.ID, section: "/connections", url: t.path(), body: v.toolPage(t), live: v.outcome(t), settled: t.call.ID == "" || t.call.Status.Final()}
+	p := &page{
+		title:   t.tool.ID,
+		section: "/connections",
+		url:     t.path(),
+		body:    v.toolPage(t),
+		live:    v.outcome(t),
+		settled: t.call.ID == "" || t.call.Status.Final(),
+	}
 	if !p.settled && t.approval.Status != core.ApprovalPending {
 		p.poll = callPoll
 	}
@@ -91,8 +109,8 @@ func runTool(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	call := call.Direct{ToolID: t.tool.ID, Arguments: arguments, Source: core.SourceConsole, IdempotencyKey: key}
-	t.call, err = v.services.Calls.Run(v.ctx, v.user, call)
+	direct := call.Direct{ToolID: t.tool.ID, Arguments: arguments, Source: core.SourceConsole, IdempotencyKey: key}
+	t.call, err = v.services.Calls.Run(v.ctx, v.user, direct)
 	if key != "" && core.KindOf(err) == core.Conflict {
 		t.call, err = v.services.Calls.GetByKey(v.ctx, v.user, key) // the same form, whose upload has a new id
 	}
@@ -152,16 +170,25 @@ func (v *visit) toolTitle(t toolRun) string {
 func (v *visit) argumentControl(t toolRun, p parameter) control {
 	last, _ := members(t.call.Arguments)
 	c := control{
-		name: argumentPrefix + p.name, label: p.name, value: plain(valueOf(last, p.name)), code: true,
-		help: v.fromCard(t.connection.Connector.Card, p.description), placeholder: p.example(),
-		required: p.required, mayBeEmpty: p.takesEmptyText(),
+		name:        argumentPrefix + p.name,
+		label:       p.name,
+		value:       plain(valueOf(last, p.name)),
+		code:        true,
+		help:        v.fromCard(t.connection.Connector.Card, p.description),
+		placeholder: p.example(),
+		required:    p.required,
+		mayBeEmpty:  p.takesEmptyText(),
 	}
 	switch {
 	case p.name == protocol.ArgResourceKey && t.offersResources():
-		c.value, c.required = t.resource(), true
+		c.value = t.resource()
+		c.required = true
 		c.help = "" // the schema's says that it may be left out, which the form does not allow
 	case c.value == protocol.Hidden || c.value == redact.NotKept || v.askedAgain(c.name):
-		c.value, c.required, c.mayBeEmpty, c.retype = "", true, false, true
+		c.value = ""
+		c.required = true
+		c.mayBeEmpty = false
+		c.retype = true
 		c.warning = v.t("ui.tools.value_not_kept")
 	case strings.Contains(v.kept(c.name, c.value), protocol.Hidden):
 		c.warning = v.t("ui.tools.secret_not_kept", protocol.Hidden)

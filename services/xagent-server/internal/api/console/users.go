@@ -24,12 +24,24 @@ func showUsers(v *visit) (*page, error) {
 		return nil, err
 	}
 	usage, err := v.usage()
-	return &page{title: v.t("ui.common.users"), section: "/users", url: v.inUserList("/users"), body: v.usersPage(all, usage)}, err
+	if err != nil {
+		return nil, err
+	}
+	return &page{
+		title:   v.t("ui.common.users"),
+		section: "/users",
+		url:     v.inUserList("/users"),
+		body:    v.usersPage(all, usage),
+	}, nil
 }
 
 func createUser(v *visit) (*page, error) {
-	_, err := v.services.Accounts.CreateUser(v.ctx, v.user, v.field("username"), v.form.Get("password"), v.field("role"))
-	return done("/users", "ui.done.user_created"), err
+	password := v.form.Get("password")
+	_, err := v.services.Accounts.CreateUser(v.ctx, v.user, v.field("username"), password, v.field("role"))
+	if err != nil {
+		return nil, err
+	}
+	return done("/users", "ui.done.user_created"), nil
 }
 
 func updateUser(v *visit) (*page, error) {
@@ -41,10 +53,19 @@ func updateUser(v *visit) (*page, error) {
 		change.Disabled = new(v.field("disabled") == "true")
 	}
 	u, err := v.services.Accounts.UpdateUser(v.ctx, v.user, core.UserID(v.path("user")), change)
-	return done(pick(u.ID == v.user.ID && !u.IsAdmin(), "/sessions", v.inUserList("/users")), "ui.done.saved"), err
+	if err != nil {
+		return nil, err
+	}
+	if u.ID == v.user.ID && !u.IsAdmin() {
+		return done("/sessions", "ui.done.saved"), nil // the list of users is now closed to them
+	}
+	return done(v.inUserList("/users"), "ui.done.saved"), nil
 }
 
 func resetPassword(v *visit) (*page, error) {
 	err := v.services.Accounts.ResetPassword(v.ctx, v.user, core.UserID(v.path("user")), v.form.Get("password"))
-	return done(v.inUserList("/users"), "ui.done.password_changed"), err
+	if err != nil {
+		return nil, err
+	}
+	return done(v.inUserList("/users"), "ui.done.password_changed"), nil
 }

@@ -23,7 +23,8 @@ type member struct {
 // members lists an object's members in their order, a repeated name too. It reports whether data is an object.
 func members(data []byte) ([]member, bool) {
 	d := json.NewDecoder(bytes.NewReader(data))
-	if open, _ := d.Token(); open != json.Delim('{') || !json.Valid(data) {
+	open, _ := d.Token()
+	if open != json.Delim('{') || !json.Valid(data) {
 		return nil, false
 	}
 	var all []member
@@ -78,25 +79,33 @@ func indented(data []byte) string {
 	return out.String()
 }
 
+// spread writes a compact JSON value, with each item of a long list or object on a line of its own.
 func spread(out *strings.Builder, value []byte, depth int) {
-	if len(value) <= lineBytes || depth == maxIndentedDepth || (value[0] != '{' && value[0] != '[') {
+	isObject := value[0] == '{'
+	isList := value[0] == '['
+	if len(value) <= lineBytes || depth == maxIndentedDepth || (!isObject && !isList) {
 		out.Write(value)
 		return
 	}
+	indent := strings.Repeat("  ", depth)
 	d := json.NewDecoder(bytes.NewReader(value))
 	_, _ = d.Token() // value is valid
 	for from := 0; d.More(); from = int(d.InputOffset()) {
-		if value[0] == '{' {
+		if isObject {
 			_, _ = d.Token()
 		}
 		var item json.RawMessage
 		_ = d.Decode(&item)
-		// Before an item stand a bracket or a comma, and in an object its name.
+		// Before an item stand a bracket or a comma, and in an object its name with a colon.
 		before := string(value[from : int(d.InputOffset())-len(item)])
-		out.WriteString(before[:1] + "\n" + strings.Repeat("  ", depth+1) + before[1:] + pick(value[0] == '{', " ", ""))
+		out.WriteString(before[:1] + "\n  " + indent)
+		if isObject {
+			out.WriteString(before[1:] + " ")
+		}
 		spread(out, item, depth+1)
 	}
-	out.WriteString("\n" + strings.Repeat("  ", depth) + string(value[len(value)-1:]))
+	out.WriteString("\n" + indent)
+	out.WriteByte(value[len(value)-1])
 }
 
 // exact renders text so that what is seen is what is there: each hidden character is shown by its code.
@@ -129,79 +138,7 @@ func (m member) size() string {
 	return core.ByteSize(count)
 }
 
-// result is a tool's result, taken apart for showing.
-type result struct {
-	columns []column
-	rows    [][]json.RawMessage
-	// moreRows counts the rows beyond maxTableRows.
-	moreRows  int
-	truncated bool
-	files     []core.File
-	rest      []member
-	setback   core.Setback
-}
-
-type column struct {
-	Name string `json:"name"`
-	Type string `json:"type"`
-}
-
-const maxTableRows = 1000
-
-func parseResult(data []byte) result {
-	all, ok := members(data)
-	if !ok {
-		return result{rest: []member{{"result", data}}}
-	}
-	r := result{setback: core.SetbackOf(data)}
-	shown := map[string]bool{}
-	if json.Unmarshal(valueOf(all, "columns"), &r.columns) == nil && json.Unmarshal(valueOf(all, "rows"), &r.rows) == nil {
-		shown["columns"], shown["rows"] = true, true
-		r.moreRows = max(0, len(r.rows)-maxTableRows)
-		r.rows = r.rows[:len(r.rows)-r.moreRows]
-	} else {
-		r.columns, r.rows = nil, nil
-	}
-	if json.Unmarshal(valueOf(all, "files"), &r.files) == nil && !slices.ContainsFunc(r.files, func(f core.File) bool { return f.ID == "" }) {
-		shown["files"] = true
-	} else {
-		r.files = nil
-	}
-	shown["truncated"] = json.Unmarshal(valueOf(all, "truncated"), &r.truncated) == nil
-	for _, m := range all {
-		if inner, ok := members(m.value); ok && len(inner) > 0 {
-			for _, in := range inner {
-				r.rest = append(r.rest, member{m.name + "." + in.name, in.value})
-			}
-		} else if !shown[m.name] {
-			r.rest = append(r.rest, m)
-		}
-	}
-	return r
-}
-
-// cellClass tells NULL from the text "NULL", and lines numbers up, also those that travel as strings to stay exact.
-func (r result) cellClass(i int, cell json.RawMessage) string {
-	if string(cell) == "null" {
-		return "null"
-	}
-	var kind string
-	if i < len(r.columns) {
-		kind = strings.ToLower(r.columns[i].Type)
-	}
-	numeric := strings.Contains(kind, "decimal") || strings.Contains(kind, "numeric") || strings.Contains(kind, "bigint") || kind == "int8" || kind == "integer"
-	if numeric || (len(cell) > 0 && strings.IndexByte("-0123456789", cell[0]) >= 0) {
-		return "number"
-	}
-	return ""
-}
-
-func (r result) headClass(i int) string {
-	if len(r.rows) > 0 && i < len(r.rows[0]) && r.cellClass(i, r.rows[0][i]) == "number" {
-		return "number"
-	}
-	return ""
-}
+const maxGistBytes = 200
 
 // gist is a call's arguments on one line.
 func gist(arguments json.RawMessage) string {
@@ -209,8 +146,9 @@ func gist(arguments json.RawMessage) string {
 	var parts []string
 	for _, m := range all {
 		if m.name != "resource_key" {
-			parts = append(parts, core.Clip(plain(m.value), 200))
+			parts = append(parts, core.Clip(plain(m.value), maxGistBytes))
 		}
 	}
-	return core.Clip(strings.Join(strings.Fields(strings.Join(parts, " · ")), " "), 200)
+	words := strings.Fields(strings.Join(parts, " · "))
+	return core.Clip(strings.Join(words, " "), maxGistBytes)
 }
