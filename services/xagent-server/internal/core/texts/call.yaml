@@ -117,6 +117,10 @@ call.too_many_in_answer:
   en: "this call did not run: one answer may hold at most 64 calls"
   zh-CN: 此调用未执行：一次回答最多包含 64 个调用
 
+call.too_many_in_flight:
+  en: too many of your calls are under way, so this one did not run; try again when some have ended
+  zh-CN: 你正在进行的调用过多，此调用未执行；请等部分调用结束后再试
+
 call.too_many_pending:
   en: "%d of your calls already wait for approval"
   zh-CN: 你已有 %d 个调用在等待审批

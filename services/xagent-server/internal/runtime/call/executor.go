@@ -14,7 +14,7 @@ type Executor interface {
 	Execute(context.Context, Request) (Outcome, error)
 }
 
-// Request asks for a call. To go on with one that is stored, the ID is enough.
+// Request asks for a call. One with only an ID resumes a stored call, and does not wait for its outcome.
 type Request struct {
 	// ID is also the tool_call_id that the connector sees.
 	ID     core.CallID

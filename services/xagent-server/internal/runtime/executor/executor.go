@@ -1,17 +1,21 @@
-// Package executor is the only code that calls tools or retries them. It settles a call's
-// resource, applies policy, asks for approval, records the call before it leaves, and audits it.
+// Package executor is the only code that calls tools or retries them. A call goes through these steps:
+//
+//  1. It is admitted: its tool and resource are settled, policy judges it, and its secrets are hidden.
+//  2. It is recorded, with the approval that it may have to wait for. Only an allowed read goes without a record.
+//  3. It is attempted until it has an answer. Before each attempt policy is asked again, and a recorded call
+//     is marked as sent. One that has an effect is sent again only where that cannot run it twice.
+//  4. Its outcome is stored together with its audit row.
+//
+// The steps are the same for every source of tools. Inside the package, a *protocol.Error becomes the call's
+// outcome, and any other error leaves the call without one, to be taken up again.
 package executor
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"sync"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/xagent-fleet/xagent/pkg/client"
-	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/fair"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
@@ -19,254 +23,105 @@ import (
 	"go.uber.org/zap"
 )
 
-// directWait is how long a direct call with an effect holds its caller, who then gets "running". It is below a proxy's usual minute.
-const directWait = 50 * time.Second
-
-// Executor implements call.Executor.
+// Executor implements call.Executor. It is safe for concurrent use.
 type Executor struct {
-	store        *storage.Store
-	fleet        *fleet.Fleet
-	log          *zap.Logger
-	maxFileBytes int64
-	calls        *prometheus.CounterVec
-
-	ctx     context.Context
-	abandon context.CancelCauseFunc
-	running sync.WaitGroup
-	mu      sync.Mutex
-	flights map[core.CallID]*flight
+	store   *storage.Store
+	log     *zap.Logger
+	sources []source
+	places  *fair.Semaphore[core.UserID]
+	flights *flights
+	ended   *prometheus.CounterVec
 }
 
-// flight is a recorded call that this process is running.
-type flight struct {
-	done chan struct{}
-	work *work
-	err  error
-}
-
-// work is a call with what is known only while it runs.
-type work struct {
-	core.Call
-	user       core.User
-	tool       fleet.Tool
-	connection core.Connection
-	// described means that the connector has said which secrets the new call holds.
-	described  bool
-	vision     bool
-	screenshot string
-	files      []*storage.Upload
-}
-
-// New makes an Executor.
-func New(store *storage.Store, f *fleet.Fleet, log *zap.Logger, metrics prometheus.Registerer, maxFileBytes int64) *Executor {
-	e := &Executor{store: store, fleet: f, log: log, maxFileBytes: maxFileBytes, flights: map[core.CallID]*flight{},
-		calls: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "xagent_calls_total", Help: "Tool calls that ran, by status."}, []string{"connector", "status"})}
-	metrics.MustRegister(e.calls)
-	e.ctx, e.abandon = context.WithCancelCause(context.Background())
+// New makes an Executor. MaxFileBytes bounds each file of a result.
+func New(
+	store *storage.Store, f *fleet.Fleet, log *zap.Logger, metrics prometheus.Registerer, maxFileBytes int64,
+) *Executor {
+	counter := prometheus.CounterOpts{Name: "xagent_calls_total", Help: "Tool calls that ran, by status."}
+	e := &Executor{
+		store:   store,
+		log:     log,
+		sources: newSources(store, f, maxFileBytes),
+		places:  fair.New[core.UserID](callLimits),
+		flights: newFlights(),
+		ended:   prometheus.NewCounterVec(counter, []string{"connector", "status"}),
+	}
+	metrics.MustRegister(e.ended)
 	return e
 }
 
-// Shutdown lets recorded calls finish until ctx ends. It leaves the rest running at their connectors, for the sweep to take up.
-func (e *Executor) Shutdown(ctx context.Context) {
-	defer context.AfterFunc(ctx, func() { e.abandon(client.ErrAbandon) })()
-	for {
-		e.mu.Lock()
-		idle := len(e.flights) == 0
-		if idle {
-			e.abandon(client.ErrAbandon)
-		}
-		e.mu.Unlock()
-		if idle {
-			e.running.Wait()
-			return
-		}
-		time.Sleep(20 * time.Millisecond)
-	}
-}
+// Shutdown lets recorded calls finish until ctx ends.
+// It leaves the rest running at their connectors, for the sweep to take up.
+func (e *Executor) Shutdown(ctx context.Context) { e.flights.drain(ctx) }
 
 // Execute implements call.Executor.
 func (e *Executor) Execute(ctx context.Context, req call.Request) (call.Outcome, error) {
-	req.Arguments = bytes.Clone(req.Arguments) // they are compacted in place, and kept for the audit row
-	w, err := e.execute(ctx, req)
-	if err != nil {
-		if core.KindOf(err) == core.Internal && ctx.Err() == nil && e.ctx.Err() == nil {
-			e.log.Error("a call could not go on", zap.String("call", string(req.ID)), zap.String("reason", storage.Reason(err)))
+	outcome, err := e.execute(ctx, req)
+	if err != nil && core.KindOf(err) == core.Internal && ctx.Err() == nil && !e.flights.abandoned() {
+		e.log.Error("a call could not go on", logFields(req.ID, err)...)
+	}
+	return outcome, err
+}
+
+func (e *Executor) execute(ctx context.Context, req call.Request) (call.Outcome, error) {
+	if req.UserID == "" {
+		return e.resume(ctx, req.ID)
+	}
+	// A turn asks again after an approval or a crash. A direct call always has a fresh id.
+	if req.SessionID != "" {
+		stored, err := e.store.AnyCall(ctx, req.ID)
+		if err == nil {
+			return e.runAndWait(ctx, &work{Call: stored, vision: req.Vision})
 		}
+		if !core.IsNotFound(err) {
+			return call.Outcome{}, err
+		}
+	}
+	return e.begin(ctx, req)
+}
+
+// begin takes a new call as far as it can go.
+func (e *Executor) begin(ctx context.Context, req call.Request) (call.Outcome, error) {
+	w := newWork(req, e.store.Clock.Now())
+	defer w.release()
+	if err := e.admit(ctx, w); err != nil {
 		return call.Outcome{}, err
 	}
-	outcome := call.Outcome{ScreenshotRef: core.Storable(w.screenshot)}
-	outcome.Call = core.Call{
-		ID:           w.ID,
-		ConnectorID:  w.ConnectorID,
-		Resource:     core.Storable(w.Resource),
-		Status:       w.Status,
-		ApprovalID:   w.ApprovalID,
-		Result:       w.Result,
-		ErrorCode:    protocol.Code(core.Storable(string(w.ErrorCode))),
-		ErrorMessage: core.Storable(w.ErrorMessage),
+	if w.needsNoRecord() {
+		return e.runRead(ctx, w)
 	}
-	return outcome, nil
+	if err := e.record(ctx, w, req.Epoch); err != nil {
+		return call.Outcome{}, err
+	}
+	return e.runAndWait(ctx, w)
 }
 
-func (e *Executor) execute(ctx context.Context, req call.Request) (*work, error) {
-	w := &work{vision: req.Vision}
-	// A direct call that names its user has a fresh id. Any other may have been stored before.
-	if req.SessionID != "" || req.UserID == "" {
-		var err error
-		if w.Call, err = e.store.AnyCall(ctx, req.ID); err == nil {
-			return e.advance(ctx, w)
-		} else if !core.IsNotFound(err) || req.UserID == "" {
-			return nil, err
-		}
-	}
-	w.Call = core.Call{ID: req.ID, UserID: req.UserID, SessionID: req.SessionID, Source: req.Source, ToolID: req.ToolID,
-		Arguments: req.Arguments, IdempotencyKey: req.IdempotencyKey, Via: req.Via, Status: core.CallRunning, CreatedAt: e.store.Clock.Now()}
-	approval, err := e.admit(ctx, w)
+// resume starts a stored call that was approved, or whose process died. It does not wait for the outcome,
+// because the job that asks holds one of a few workers, which all users share.
+func (e *Executor) resume(ctx context.Context, id core.CallID) (call.Outcome, error) {
+	stored, err := e.store.AnyCall(ctx, id)
 	if err != nil {
-		return nil, err
+		return call.Outcome{}, err
 	}
-	if w.Status == core.CallRunning && w.Effect == protocol.EffectRead && w.IdempotencyKey == "" {
-		return w, e.runRead(ctx, w)
-	}
-	err = e.store.Write(ctx, recordScope(w.Call), func(ctx context.Context, tx *storage.Tx) error { return e.record(ctx, tx, w, approval, req.Epoch) })
-	if err != nil {
-		return nil, err
-	}
-	return e.advance(ctx, w)
-}
-
-// runRead runs an allowed read, which needs no record beforehand: it can always be run again.
-func (e *Executor) runRead(ctx context.Context, w *work) error {
-	if w.SessionID != "" && MayHoldSecrets(w.tool) {
-		if err := e.store.Write(ctx, storage.OnCall(w.Call), func(ctx context.Context, tx *storage.Tx) error { return showInSession(ctx, tx, w) }); err != nil {
-			return err
-		}
-	}
-	run, cancel := e.supervise(ctx, w.Call, false)
-	defer cancel()
-	defer w.closeFiles()
-	if err := e.run(run, w, false); err != nil {
-		return err
-	}
-	w.FinishedAt = e.store.Clock.Now()
-	// Only REST and the console come back for a read's row; a turn has the result in its session.
-	c, user, files := w.Call, w.user, w.files
-	keep := c.Source == core.SourceREST || c.Source == core.SourceConsole
-	if !keep {
-		c.Result = nil
-	}
-	commit := func(ctx context.Context, tx *storage.Tx) error {
-		err := addFiles(ctx, tx, files)
-		if keep {
-			err = errors.Join(err, tx.SaveCall(ctx, c))
-		}
-		return errors.Join(err, tx.Audit(ctx, call.AuditEntry(c, user.Username)))
-	}
-	if len(files) > 0 {
-		return e.store.Write(context.WithoutCancel(ctx), storage.OnCall(c), commit)
-	}
-	if keep {
-		return e.store.RecordRead(ctx, call.AuditEntry(c, user.Username), &c)
-	}
-	return e.store.RecordRead(ctx, call.AuditEntry(c, user.Username), nil)
-}
-
-// advance runs a recorded call, or joins this process's run of it. The run does not depend on the caller.
-func (e *Executor) advance(ctx context.Context, w *work) (*work, error) {
-	if w.Status != core.CallRunning {
-		return w, nil
-	}
-	e.mu.Lock()
-	f := e.flights[w.ID]
-	if f == nil && e.ctx.Err() == nil {
-		f = &flight{done: make(chan struct{}), work: &work{Call: w.Call, vision: w.vision}}
-		e.flights[w.ID] = f
-		e.running.Go(func() {
-			f.err = e.runRecorded(f.work)
-			e.mu.Lock()
-			delete(e.flights, w.ID)
-			e.mu.Unlock()
-			close(f.done)
-		})
-	}
-	e.mu.Unlock()
-	if f == nil {
-		return nil, client.ErrAbandon
-	}
-	var patience <-chan time.Time
-	if w.SessionID == "" {
-		patience = time.After(directWait)
-	}
-	select {
-	case <-f.done:
-		if f.err != nil && w.SessionID == "" {
-			e.log.Warn("a call is left to the sweep", zap.String("call", string(w.ID)), zap.String("reason", storage.Reason(f.err)))
-			return w, nil
-		}
-		return f.work, f.err
-	case <-patience:
-		return w, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func (e *Executor) runRecorded(w *work) error {
-	ctx, cancel := e.supervise(e.ctx, w.Call, true)
-	defer cancel()
-	defer w.closeFiles()
-	// Read again: an earlier flight may have ended since the caller looked.
-	var err error
-	if w.Call, err = e.store.AnyCall(e.ctx, w.ID); err != nil || w.Status != core.CallRunning {
-		return err
-	}
-	if err := e.reload(e.ctx, w); err != nil {
-		return err
-	}
+	w := &work{Call: stored}
 	if w.Status == core.CallRunning {
-		if err := e.run(ctx, w, true); err != nil {
-			return err
+		if _, err := e.flights.join(w, e.runRecorded); err != nil {
+			return call.Outcome{}, err
 		}
 	}
-	// An outcome that is known is worth a few tries: a connector without a record of calls cannot repeat it.
-	for try := 0; ; try++ {
-		err := e.store.Write(context.WithoutCancel(ctx), storage.OnCall(w.Call), func(ctx context.Context, tx *storage.Tx) error { return finishWork(ctx, tx, w) })
-		if err == nil || try == 5 || e.ctx.Err() != nil {
-			return err
-		}
-		time.Sleep(time.Second)
-	}
+	return w.outcome(), nil
 }
 
-func finishWork(ctx context.Context, tx *storage.Tx, w *work) error {
-	stored, err := tx.AnyCall(ctx, w.ID)
-	if err != nil {
-		return err
+// untilStopped returns a context that ends when the call's session is stopped or deleted.
+func untilStopped(ctx context.Context, store *storage.Store, w *work) (context.Context, func()) {
+	if w.SessionID == "" {
+		return ctx, func() {}
 	}
-	if stored.Status.Final() { // another process got there first
-		w.Call = stored
-		return nil
-	}
-	if w.Status == core.CallDenied && stored.SentAt != w.SentAt { // another process has sent it meanwhile
-		w.Call = stored
-		fail(w, errContactLost, true)
-	}
-	if err := addFiles(ctx, tx, w.files); err != nil {
-		return err
-	}
-	return call.Finish(ctx, tx, &w.Call)
+	return store.UntilStopped(ctx, w.SessionID, errStopped)
 }
 
 var errStopped = errors.New("the turn was stopped")
 
-// supervise ends its context when the session is stopped or deleted.
-// For a recorded call with no session it renews the lease.
-func (e *Executor) supervise(ctx context.Context, c core.Call, recorded bool) (context.Context, func()) {
-	switch {
-	case c.SessionID != "":
-		return e.store.UntilStopped(ctx, c.SessionID, errStopped)
-	case recorded:
-		return ctx, e.store.HoldCall(c)
-	}
-	return ctx, func() {}
+func logFields(id core.CallID, err error) []zap.Field {
+	return []zap.Field{zap.String("call", string(id)), zap.String("reason", storage.Reason(err))}
 }

@@ -7,118 +7,160 @@ import (
 	"errors"
 	"time"
 
-	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
 const (
-	maxResultFiles = 32
-	downloadTries  = 6
+	// The files of one result are at most maxResultFiles, and together as large as resultSizeInFiles largest ones.
+	maxResultFiles    = 32
+	resultSizeInFiles = 4
+
+	downloadTries = 6
+	// downloadPause is the wait before the second try. It grows by as much with each further one.
+	downloadPause = 500 * time.Millisecond
 )
 
-// closeFiles frees the files of the result, once they are stored or given up.
-func (w *work) closeFiles() {
-	for _, f := range w.files {
-		f.Close()
-	}
-}
+var errTooManyFiles = errors.New("the result has too many files")
 
-func addFiles(ctx context.Context, tx *storage.Tx, files []*storage.Upload) (err error) {
-	for _, f := range files {
-		if f.SessionID != "" {
-			if _, err := tx.AnySession(ctx, f.SessionID); core.IsNotFound(err) {
-				continue // deleted while the call ran
-			}
-		}
-		err = errors.Join(err, tx.AddFile(ctx, f))
+// uploadArgument gives the connector the file that a call names, if it names one.
+// It returns the arguments with the connector's ref in the place of the server's id.
+func (s fleetSource) uploadArgument(ctx context.Context, w *work, ch fleet.Channel) (json.RawMessage, error) {
+	if w.named.file == "" {
+		return w.realArguments(), nil
 	}
-	return err
-}
-
-// withUpload returns the arguments for the connector: a file_ref is uploaded, and replaced by the connector's own.
-func (e *Executor) withUpload(ctx context.Context, w *work, ch fleet.Channel) (json.RawMessage, error) {
-	arguments := w.realArguments()
-	var members map[string]json.RawMessage
-	var id string
-	// An escape can spell the name too.
-	if (!bytes.Contains(arguments, []byte(protocol.ArgFileRef)) && !bytes.Contains(arguments, []byte(`\u`))) ||
-		json.Unmarshal(arguments, &members) != nil || json.Unmarshal(members[protocol.ArgFileRef], &id) != nil || id == "" {
-		return arguments, nil //nolint:nilerr // there is no file
-	}
-	f, err := e.argumentFile(ctx, w, core.FileID(id))
+	f, err := call.File(ctx, s.store.Reader, w.Call, w.named.file)
 	if err != nil {
 		return nil, err
 	}
-	uploaded, err := e.fleet.Upload(ctx, ch, f)
+	uploaded, err := s.fleet.Upload(ctx, ch, f)
 	if err != nil {
 		return nil, err
 	}
-	members[protocol.ArgFileRef], _ = json.Marshal(uploaded.Ref)
-	return json.Marshal(members)
+	return withMember(w.realArguments(), protocol.ArgFileRef, uploaded.Ref)
 }
 
-// takeFiles downloads the files of a result, and puts the server's ids in the place of the connector's refs.
-func (e *Executor) takeFiles(ctx context.Context, w *work, from *client.Client, result json.RawMessage) json.RawMessage {
-	var members map[string]json.RawMessage
-	var items []json.RawMessage
-	if !bytes.Contains(result, []byte(`"file_ref"`)) || json.Unmarshal(result, &members) != nil || json.Unmarshal(members["files"], &items) != nil {
+// resultFile is a file as a result names it. REST knows it by its id and a tool by its file_ref, which are the same.
+type resultFile struct {
+	ID   core.FileID `json:"id"`
+	Type string      `json:"type"`
+	core.File
+}
+
+// missingFile stands for a file of a result that could not be fetched.
+type missingFile struct {
+	Error string `json:"error"`
+	Name  string `json:"filename"`
+}
+
+// downloadResults fetches the files of a result into w.files.
+// It returns the result with the server's ids in the place of the connector's refs.
+func (s fleetSource) downloadResults(
+	ctx context.Context, w *work, ch fleet.Channel, result json.RawMessage,
+) json.RawMessage {
+	listed := listedFiles(result)
+	if len(listed) == 0 {
 		return result
 	}
-	budget := 4 * e.maxFileBytes
-	for i, item := range items {
+	items := make([]any, len(listed))
+	room := resultSizeInFiles * s.maxFileBytes
+	for i, item := range listed {
 		var f protocol.File
 		if json.Unmarshal(item, &f) != nil || f.Ref == "" {
+			items[i] = item
 			continue
 		}
-		var stored *storage.Upload
-		err := errors.New("the result has too many files")
-		if i < maxResultFiles {
-			stored, err = e.download(ctx, w.UserID, from, f, min(budget, e.maxFileBytes))
+		if i >= maxResultFiles {
+			items[i] = missingFile{Name: f.Name, Error: errTooManyFiles.Error()}
+			continue
 		}
+		stored, err := s.download(ctx, w, ch, f, min(room, s.maxFileBytes))
 		if err != nil {
-			items[i], _ = json.Marshal(map[string]string{"filename": f.Name, "error": err.Error()})
+			items[i] = missingFile{Name: f.Name, Error: err.Error()}
 			continue
 		}
-		budget -= stored.Size
+		room -= stored.Size
 		stored.SessionID = w.SessionID
 		w.files = append(w.files, stored)
-		// REST names a file by its id, and a tool's argument by file_ref; they are the same.
-		items[i], _ = json.Marshal(struct {
-			ID   core.FileID `json:"id"`
-			Type string      `json:"type"`
-			core.File
-		}{stored.ID, protocol.FileType(stored.MIMEType), stored.File})
+		items[i] = resultFile{ID: stored.ID, Type: protocol.FileType(stored.MIMEType), File: stored.File}
 	}
-	members["files"], _ = json.Marshal(items)
-	rewritten, _ := json.Marshal(members)
+	rewritten, _ := withMember(result, "files", items) // listedFiles has read it as an object
 	return rewritten
 }
 
 // download outlasts a restart of the connector, which keeps its files on disk.
-func (e *Executor) download(ctx context.Context, owner core.UserID, from *client.Client, f protocol.File, limit int64) (stored *storage.Upload, err error) {
-	for try := range downloadTries {
-		time.Sleep(time.Duration(try) * 500 * time.Millisecond)
-		if stored, err = e.fleet.Download(ctx, owner, from, f, limit); err == nil || fleet.IsFinal(err) {
-			break
+func (s fleetSource) download(
+	ctx context.Context, w *work, ch fleet.Channel, f protocol.File, limit int64,
+) (*storage.Upload, error) {
+	for try := 1; ; try++ {
+		stored, err := s.fleet.Download(ctx, w.UserID, ch.Client, f, limit)
+		if err == nil || fleet.IsFinal(err) || try == downloadTries {
+			return stored, err
+		}
+		time.Sleep(time.Duration(try) * downloadPause)
+	}
+}
+
+// addFiles stores the files of a call's result, unless its session was deleted while it ran.
+func addFiles(ctx context.Context, tx *storage.Tx, w *work) error {
+	if len(w.files) > 0 && w.SessionID != "" {
+		_, err := tx.AnySession(ctx, w.SessionID)
+		if core.IsNotFound(err) {
+			return nil
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return stored, err
+	for _, f := range w.files {
+		if err := tx.AddFile(ctx, f); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ResultFiles lists the files that a result names.
 func ResultFiles(result json.RawMessage) []core.File {
-	var r struct{ Files []core.File }
-	if bytes.Contains(result, []byte(`"file_ref"`)) {
-		_ = json.Unmarshal(result, &r) // another shape holds no files of ours
-	}
 	var files []core.File
-	for _, f := range r.Files {
-		if f.ID != "" {
+	for _, item := range listedFiles(result) {
+		var f core.File
+		if json.Unmarshal(item, &f) == nil && f.ID != "" {
 			files = append(files, f)
 		}
 	}
 	return files
+}
+
+// listedFiles returns the items of a result's array "files". A result of any other shape has none.
+func listedFiles(result json.RawMessage) []json.RawMessage {
+	if !bytes.Contains(result, []byte(`"file_ref"`)) {
+		return nil // this spares most results the parsing
+	}
+	var members map[string]json.RawMessage
+	if json.Unmarshal(result, &members) != nil {
+		return nil
+	}
+	var items []json.RawMessage
+	if json.Unmarshal(members["files"], &items) != nil {
+		return nil
+	}
+	return items
+}
+
+// withMember returns a JSON object with one member replaced.
+func withMember(object json.RawMessage, name string, value any) (json.RawMessage, error) {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(object, &members); err != nil {
+		return nil, err
+	}
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	members[name] = encoded
+	return json.Marshal(members)
 }

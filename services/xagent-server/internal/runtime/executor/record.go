@@ -1,16 +1,10 @@
 package executor
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
-	"fmt"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
@@ -18,88 +12,112 @@ import (
 // maxPending bounds the approvals that one user's calls wait for.
 const maxPending = 5000
 
-// record stores a new call, or replaces it with the earlier one that it repeats.
-func (e *Executor) record(ctx context.Context, tx *storage.Tx, w *work, approval *core.Approval, epoch int64) error {
+// record stores a call that has been admitted, or replaces it with the earlier call that it repeats.
+// The epoch is that of the turn's lease, if the call has a session.
+func (e *Executor) record(ctx context.Context, w *work, epoch int64) error {
 	plain := fingerprint(w.ToolID, w.realArguments())
 	keyed := e.store.Sealer().Digest([]byte(plain))
 	w.Fingerprint = plain
 	if w.Sealed != nil {
-		w.Fingerprint = keyed
+		w.Fingerprint = keyed // a plain hash would let a reader of the database guess the secret
 	}
-	earlier, err := repeated(ctx, tx, w.Call, approval != nil)
-	if !core.IsNotFound(err) {
-		// The same arguments may have been hidden then and not now, or the other way round.
-		if err == nil && w.IdempotencyKey != "" && earlier.Fingerprint != plain && earlier.Fingerprint != keyed {
-			return core.NewError(core.Conflict, "call.idempotency_key_reused")
+	return e.store.Write(ctx, recordScope(w), func(ctx context.Context, tx *storage.Tx) error {
+		earlier, err := findRepeated(ctx, tx, w)
+		if core.IsNotFound(err) {
+			return recordNew(ctx, tx, w, epoch)
 		}
-		w.Call = earlier
-		return err
-	}
-	if w.SessionID != "" {
-		s, err := tx.AnySession(ctx, w.SessionID)
 		if err != nil {
 			return err
 		}
-		if s.Epoch != epoch {
-			return core.NewError(core.Conflict, "session.lease_lost")
+		// The same arguments may have been hidden then and not now, or the other way round.
+		sameCall := earlier.Fingerprint == plain || earlier.Fingerprint == keyed
+		if w.IdempotencyKey != "" && !sameCall {
+			return core.NewError(core.Conflict, "call.idempotency_key_reused")
 		}
-		if s.Stopping && !w.Status.Final() {
-			w.ApprovalID = ""
-			fail(w, call.ErrCanceled, false)
-		}
-	}
-	if err := showInSession(ctx, tx, w); err != nil {
-		return err
+		w.Call = earlier
+		return nil
+	})
+}
+
+// recordScope covers the call, and also what record reads in order to decide: the call's idempotency key,
+// and for a call that asks, the user's other calls that do.
+func recordScope(w *work) storage.Scope {
+	scope := storage.OnCall(w.Call)
+	if w.IdempotencyKey != "" {
+		scope = scope.And(storage.OnKey(w.UserID, "call/"+w.IdempotencyKey))
 	}
 	if w.Status == core.CallWaiting {
-		pending, err := tx.CountApprovalsAskedBy(ctx, w.UserID)
-		if err != nil || pending < maxPending {
-			return errors.Join(err, tx.SaveApproval(ctx, *approval), tx.SaveCall(ctx, w.Call))
+		scope = scope.And(storage.OnKey(w.UserID, "calls that ask"))
+	}
+	return scope
+}
+
+// findRepeated finds the stored call that a new one repeats.
+func findRepeated(ctx context.Context, tx *storage.Tx, w *work) (core.Call, error) {
+	switch {
+	case w.IdempotencyKey != "":
+		return tx.CallByKey(ctx, w.UserID, w.IdempotencyKey)
+	case w.Status == core.CallWaiting && w.Source == core.SourceMCP:
+		// MCP has no idempotency key, and a model often asks again while a person decides.
+		return tx.OpenCallLike(ctx, w.Call)
+	}
+	return tx.AnyCall(ctx, w.ID)
+}
+
+func recordNew(ctx context.Context, tx *storage.Tx, w *work, epoch int64) error {
+	if w.SessionID != "" {
+		if err := enterSession(ctx, tx, w, epoch); err != nil {
+			return err
 		}
+	}
+	switch w.Status {
+	case core.CallWaiting:
+		return recordWaiting(ctx, tx, w)
+	case core.CallRunning:
+		if w.SessionID == "" { // otherwise the session's lease covers the call
+			w.LeaseUntil = tx.Clock.In(storage.LeaseTime)
+		}
+		return tx.SaveCall(ctx, w.Call)
+	}
+	return recordEnded(ctx, tx, w)
+}
+
+// enterSession refuses the call of a turn that has lost its lease, and cancels that of one which is being stopped.
+func enterSession(ctx context.Context, tx *storage.Tx, w *work, epoch int64) error {
+	session, err := tx.AnySession(ctx, w.SessionID)
+	if err != nil {
+		return err
+	}
+	if session.Epoch != epoch {
+		return core.NewError(core.Conflict, "session.lease_lost")
+	}
+	if session.Stopping && !w.Status.Final() {
 		w.ApprovalID = ""
-		fail(w, protocol.Busyf("%s", texts.English("call.too_many_pending", maxPending)), false)
+		w.fail(call.ErrCanceled)
 	}
-	if w.Status.Final() {
-		if w.ErrorCode == core.CodeConnectorOffline || w.ErrorCode == protocol.CodeBusy {
-			w.IdempotencyKey = "" // nothing was tried, so the key stays free for a retry
-		}
-		return call.Finish(ctx, tx, &w.Call)
+	return showInSession(ctx, tx, session, w)
+}
+
+func recordWaiting(ctx context.Context, tx *storage.Tx, w *work) error {
+	pending, err := tx.CountApprovalsAskedBy(ctx, w.UserID)
+	if err != nil {
+		return err
 	}
-	if w.SessionID == "" {
-		w.LeaseUntil = tx.Clock.In(storage.LeaseTime)
+	if pending >= maxPending {
+		w.ApprovalID = ""
+		w.fail(core.WireError(protocol.CodeBusy, "call.too_many_pending", maxPending))
+		return recordEnded(ctx, tx, w)
+	}
+	if err := tx.SaveApproval(ctx, *w.approval); err != nil {
+		return err
 	}
 	return tx.SaveCall(ctx, w.Call)
 }
 
-// repeated finds the call that c repeats: by its id, by its idempotency key, or, from MCP, by waiting for the same approval.
-func repeated(ctx context.Context, tx *storage.Tx, c core.Call, asks bool) (core.Call, error) {
-	switch {
-	case c.IdempotencyKey != "":
-		return tx.CallByKey(ctx, c.UserID, c.IdempotencyKey)
-	case asks && c.Source == core.SourceMCP:
-		return tx.OpenCallLike(ctx, c)
+// recordEnded stores a call that has its outcome without having run.
+func recordEnded(ctx context.Context, tx *storage.Tx, w *work) error {
+	if w.ErrorCode == core.CodeConnectorOffline || w.ErrorCode == protocol.CodeBusy {
+		w.IdempotencyKey = "" // the cause will pass, so the key stays free for a retry
 	}
-	return tx.AnyCall(ctx, c.ID)
-}
-
-// fingerprint is the same for calls that differ only in member order and spacing.
-func fingerprint(toolID string, arguments json.RawMessage) string {
-	var value any
-	dec := json.NewDecoder(bytes.NewReader(arguments))
-	dec.UseNumber()
-	_ = dec.Decode(&value) // they were checked
-	canonical, _ := json.Marshal([]any{toolID, value})
-	return fmt.Sprintf("%x", sha256.Sum256(canonical))
-}
-
-// recordScope also covers the names under which a repeat of the call would find it.
-func recordScope(c core.Call) storage.Scope {
-	scope := storage.OnCall(c)
-	switch {
-	case c.IdempotencyKey != "":
-		return scope.And(storage.OnKey(c.UserID, "call/"+c.IdempotencyKey))
-	case c.Source == core.SourceMCP && c.Status == core.CallWaiting:
-		return scope.And(storage.OnKey(c.UserID, "open calls/"+c.ToolID))
-	}
-	return scope
+	return call.Finish(ctx, tx, &w.Call)
 }

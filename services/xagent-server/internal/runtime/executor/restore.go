@@ -1,7 +1,6 @@
 package executor
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -39,7 +38,9 @@ func EndRestored(ctx context.Context, tx *storage.Tx) (approvals, calls int, err
 		return 0, 0, err
 	}
 	for _, c := range unfinished {
-		c.Decision = cmp.Or(c.Decision, core.ApprovalCanceled)
+		if c.Decision == "" { // it was waiting for one of the approvals above
+			c.Decision = core.ApprovalCanceled
+		}
 		FailRestored(&c)
 		if err := call.Finish(ctx, tx, &c); err != nil {
 			return 0, 0, err

@@ -1,7 +1,6 @@
-package executor
+package builtin
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,25 +14,11 @@ import (
 
 const pageBytes = 16 << 10
 
-type readArgs struct {
-	fileArgs
-	Offset   int    `json:"offset,omitempty" min:"0" jsonschema:"The next_offset of the page before."`
-	Encoding string `json:"encoding,omitempty" jsonschema:"Only if the text was read wrongly: such as gb18030."`
-}
-
 type textPage struct {
 	Text     string `json:"text"`
 	Encoding string `json:"encoding,omitempty"`
 	Note     string `json:"note,omitempty"`
 	Next     int    `json:"next_offset,omitempty"`
-}
-
-func (o own) readFile(ctx context.Context, _ *tool.Call, in readArgs) (textPage, error) {
-	f, err := o.argumentFile(ctx, o.w, core.FileID(in.File))
-	if err != nil {
-		return textPage{}, err
-	}
-	return readText(o.store.Content(ctx, f), in.Encoding, in.Offset)
 }
 
 // readText reads a page of a file in the named encoding, or else in the one that it seems to have.
@@ -43,7 +28,7 @@ func readText(content *io.SectionReader, encoding string, offset int) (textPage,
 	if err != nil {
 		return textPage{}, err
 	}
-	page, err := readPage(found.Reader(whole()), 0)
+	page, err := readPage(found.Reader(whole()), 0) // the first page tells whether the file is text
 	if err != nil {
 		return textPage{}, err
 	}
@@ -52,13 +37,16 @@ func readText(content *io.SectionReader, encoding string, offset int) (textPage,
 	}
 	if offset > 0 {
 		page, err = readPage(found.Reader(whole()), offset)
+		if err != nil {
+			return textPage{}, err
+		}
 	}
 	page.Encoding = found.Name
 	if !found.Sure || strings.Contains(page.Text, "\ufffd") {
 		page.Note = fmt.Sprintf("This may not be %s. If the text looks wrong, read it again with another encoding, "+
 			"such as gb18030, big5, windows-1252 or windows-1250.", found.Name)
 	}
-	return page, err
+	return page, nil
 }
 
 func charsetOf(text io.Reader, encoding string) (charset.Charset, error) {
@@ -74,13 +62,17 @@ func charsetOf(text io.Reader, encoding string) (charset.Charset, error) {
 
 // readPage reads UTF-8 from an offset in bytes, and ends between characters.
 func readPage(text io.Reader, offset int) (textPage, error) {
-	if _, err := io.CopyN(io.Discard, text, int64(offset)); err != nil && !errors.Is(err, io.EOF) {
+	_, err := io.CopyN(io.Discard, text, int64(offset))
+	if err != nil && !errors.Is(err, io.EOF) {
 		return textPage{}, err
 	}
 	data, err := io.ReadAll(io.LimitReader(text, pageBytes+1))
+	if err != nil {
+		return textPage{}, err
+	}
 	if len(data) <= pageBytes {
-		return textPage{Text: string(data)}, err
+		return textPage{Text: string(data)}, nil
 	}
 	data = charset.WholeRunes(data[:pageBytes])
-	return textPage{Text: string(data), Next: offset + len(data)}, err
+	return textPage{Text: string(data), Next: offset + len(data)}, nil
 }

@@ -1,0 +1,265 @@
+package executor
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/xagent-fleet/xagent/pkg/client"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+const (
+	// linkWait is how long one try waits for a link to the connector.
+	linkWait = 5 * time.Second
+	// describeTimeout is long because a device describes a call only when the one before it has ended.
+	describeTimeout = 2 * time.Minute
+)
+
+// fleetSource is the tools of the connectors.
+type fleetSource struct {
+	store        *storage.Store
+	fleet        *fleet.Fleet
+	maxFileBytes int64
+}
+
+func (s fleetSource) find(ctx context.Context, id string) (fleet.Tool, bool, error) {
+	if t, found := s.fleet.Tool(id); found {
+		return t, true, nil
+	}
+	// Another process may just have added its connector.
+	if err := s.fleet.Sync(ctx); err != nil {
+		return fleet.Tool{}, false, err
+	}
+	t, found := s.fleet.Tool(id)
+	return t, found, nil
+}
+
+// settle is the one step that chooses a call's connector and resource. Every later one goes by what it has set.
+func (s fleetSource) settle(ctx context.Context, r storage.Reader, w *work) error {
+	connection, err := connectionTo(ctx, r, w, w.tool.ConnectorID)
+	if err != nil {
+		return err
+	}
+	w.connection = connection
+	w.ConnectorID = connection.ConnectorID
+	w.Resource, err = SettleResource(w.tool, connection, w.named.resource)
+	return err
+}
+
+// connectionTo finds the connection of the call's user to a connector, and refuses one that has no login.
+func connectionTo(ctx context.Context, r storage.Reader, w *work, id core.ConnectorID) (core.Connection, error) {
+	connection, err := r.ConnectionTo(ctx, w.UserID, id)
+	if err != nil && !core.IsNotFound(err) {
+		return core.Connection{}, err
+	}
+	if !connection.Authenticated {
+		return core.Connection{}, core.WireError(protocol.CodeNotAuthenticated, "call.needs_connection", w.ToolID, id)
+	}
+	return connection, nil
+}
+
+// SettleResource names the resource before policy sees the call, so that leaving it out dodges no rule.
+func SettleResource(t fleet.Tool, connection core.Connection, named string) (string, error) {
+	if !t.TakesResource {
+		return "", nil
+	}
+	var bound []string
+	for _, r := range connection.Resources() {
+		if r.Key == named {
+			return named, nil
+		}
+		if r.Status != protocol.StatusRevoked {
+			bound = append(bound, r.Key)
+		}
+	}
+	choices := strings.Join(bound, ", ")
+	switch {
+	case len(bound) == 0 && named != "":
+		return named, nil // a connector that lists no resources checks the name itself
+	case len(bound) == 0:
+		return "", core.WireError(protocol.CodeNotAuthenticated, "call.no_resource_bound")
+	case named != "":
+		return "", core.WireError(protocol.CodeResourceNotFound, "call.resource_not_bound", named, choices)
+	case len(bound) > 1:
+		return "", core.WireError(protocol.CodeInvalidArguments, "call.resource_needed", choices)
+	}
+	return bound[0], nil
+}
+
+func (s fleetSource) describe(caller context.Context, w *work) (protocol.Description, error) {
+	status, known := s.fleet.Connector(w.ConnectorID)
+	if known && status.Health == core.Offline {
+		return protocol.Description{}, s.fleet.OfflineError(w.ConnectorID)
+	}
+	if !w.tool.Describable {
+		return protocol.Description{}, nil
+	}
+	ctx, release := untilStopped(caller, s.store, w)
+	defer release()
+	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
+	defer cancel()
+
+	description, err := s.describePatiently(ctx, w)
+	switch {
+	case err == nil:
+		return description, nil
+	case caller.Err() != nil:
+		err = caller.Err()
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		err = core.WireError(protocol.CodeTimeout, "call.describe_too_slow")
+	case ctx.Err() != nil:
+		err = call.ErrCanceled
+	}
+	return protocol.Description{}, err
+}
+
+// describePatiently waits for a connector that is restarting or busy, as a call that has not been sent does.
+func (s fleetSource) describePatiently(ctx context.Context, w *work) (protocol.Description, error) {
+	waiting := startWaiting(s.store.Clock)
+	for {
+		description, err := s.describeOnce(ctx, w)
+		again, mayPass := errors.AsType[*tryAgain](err)
+		if !mayPass {
+			return description, err
+		}
+		if !waiting.pause(ctx, shortPatience) {
+			return protocol.Description{}, again.why
+		}
+	}
+}
+
+func (s fleetSource) describeOnce(ctx context.Context, w *work) (protocol.Description, error) {
+	ch, err := s.open(ctx, w)
+	if err != nil {
+		return protocol.Description{}, err
+	}
+	description, err := ch.Link.Describe(ctx, ch.ID, w.Resource, protocol.Invoke{
+		ToolID:    w.tool.RemoteID,
+		Arguments: w.Arguments,
+		Context:   protocol.CallContext{SessionID: string(w.SessionID)},
+	})
+	if err != nil {
+		return protocol.Description{}, s.classify(err, w, ch)
+	}
+	return description, nil
+}
+
+func (s fleetSource) prepare(ctx context.Context, w *work) (attempt, error) {
+	if w.connection.ID == "" { // the call was settled before it was stored
+		connection, err := connectionTo(context.WithoutCancel(ctx), s.store.Reader, w, w.ConnectorID)
+		if err != nil {
+			return nil, err
+		}
+		w.connection = connection
+	}
+	ch, err := s.open(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	arguments, err := s.uploadArgument(ctx, w, ch)
+	if refusal, refused := errors.AsType[*protocol.Error](err); refused {
+		return nil, refusal
+	}
+	if err != nil {
+		return nil, s.unreachable(w)
+	}
+	return fleetAttempt{source: s, work: w, channel: ch, arguments: arguments}, nil
+}
+
+// open returns the channel of the call's connection.
+func (s fleetSource) open(ctx context.Context, w *work) (fleet.Channel, error) {
+	ch, err := s.fleet.Open(ctx, w.connection, linkWait)
+	if errors.Is(err, fleet.ErrForgotten) || core.IsNotFound(err) {
+		return ch, protocol.Errorf(protocol.CodeNotAuthenticated, "%v", err)
+	}
+	if err != nil {
+		return ch, s.unreachable(w)
+	}
+	return ch, nil
+}
+
+func (s fleetSource) unreachable(w *work) *tryAgain {
+	return &tryAgain{why: s.fleet.OfflineError(w.ConnectorID)}
+}
+
+// classify turns the error of a request on a link into the connector's final answer, or into a *tryAgain.
+func (s fleetSource) classify(err error, w *work, ch fleet.Channel) error {
+	refusal, answered := errors.AsType[*protocol.Error](err)
+	switch {
+	case errors.Is(err, client.ErrNotSent):
+		return s.unreachable(w)
+	case !answered:
+		return &tryAgain{why: s.fleet.OfflineError(w.ConnectorID), lost: true}
+	case refusal.Code == protocol.CodeChannelNotOpen:
+		ch.Reset()
+		return &tryAgain{why: refusal}
+	case refusal.Code == protocol.CodeBusy && refusal.Retryable:
+		return &tryAgain{why: refusal}
+	}
+	return refusal
+}
+
+// fleetAttempt is a call with an open channel. Its arguments name a file by the connector's own ref.
+type fleetAttempt struct {
+	source    fleetSource
+	work      *work
+	channel   fleet.Channel
+	arguments json.RawMessage
+}
+
+func (a fleetAttempt) destination() destination {
+	return destination{
+		channelID:  a.channel.ID,
+		instanceID: a.channel.Link.ConnectorID(),
+		idempotent: a.channel.Card.Supports.IdempotentCalls,
+	}
+}
+
+func (a fleetAttempt) send(ctx context.Context) (json.RawMessage, error) {
+	w, ch := a.work, a.channel
+	ack, err := ch.Link.Invoke(ctx, ch.ID, w.Resource, protocol.Invoke{
+		ToolID:    w.tool.RemoteID,
+		Arguments: a.arguments,
+		Context: protocol.CallContext{
+			SessionID: string(w.SessionID),
+			CallID:    string(w.ID),
+			Guard:     w.Guard,
+			Vision:    w.vision && ch.Card.HasProfile(protocol.ProfileDevice),
+			Via:       append(slices.Clone(w.Via), a.source.store.ServerID),
+		},
+	})
+	if err != nil {
+		return nil, a.source.classify(err, w, ch)
+	}
+	w.screenshot = ack.ScreenshotRef
+	// The call has run, so its files are fetched even if its turn has been stopped.
+	return a.source.downloadResults(context.WithoutCancel(ctx), w, ch, asObject(ack.Result)), nil
+}
+
+func (a fleetAttempt) cancelEarlier() {
+	_ = a.channel.Link.Cancel(a.channel.ID, string(a.work.ID)) // the call's outcome does not depend on it
+}
+
+// asObject makes any connector's result a JSON object in valid UTF-8.
+func asObject(result json.RawMessage) json.RawMessage {
+	switch {
+	case len(result) == 0 || string(result) == "null":
+		return json.RawMessage("{}")
+	case result[0] != '{':
+		result = slices.Concat([]byte(`{"value":`), result, []byte("}"))
+	}
+	if utf8.Valid(result) {
+		return result
+	}
+	return bytes.ToValidUTF8(result, []byte("\ufffd"))
+}
