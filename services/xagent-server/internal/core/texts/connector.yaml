@@ -41,3 +41,15 @@ connector.relay_not_found:
 connector.too_many:
   en: the server already has %d connectors
   zh-CN: 服务器已有 %d 个连接器
+
+connector.transfer_too_slow:
+  en: the file took too long on its way to or from the connector
+  zh-CN: 与连接器之间的文件传输耗时过长
+
+connector.transfers_busy:
+  en: too many files are on their way to or from this connector; try again later
+  zh-CN: 与该连接器之间正在传输的文件过多，请稍后重试
+
+connector.used_again:
+  en: the connector was enabled and used while it was being removed; remove it again
+  zh-CN: 该连接器在移除过程中被重新启用并使用，请再次移除

@@ -45,50 +45,56 @@ func (ch Channel) Close(ctx context.Context) {
 // Reset makes the next Open ask the connector again, after it has said that the channel is not open.
 func (ch Channel) Reset() { ch.link.channels.Delete(ch.ID) }
 
-func (f *Fleet) channel(ctx context.Context, connectorID core.ConnectorID, wait time.Duration) (*member, Channel, error) {
-	e, err := f.entry(ctx, connectorID)
+// linkTo waits up to wait for a link to a connector.
+func (f *Fleet) linkTo(ctx context.Context, id core.ConnectorID, wait time.Duration) (entry, *link, error) {
+	e, err := f.entry(ctx, id)
 	if err != nil {
-		return nil, Channel{}, err
+		return entry{}, nil, err
 	}
 	if e.record.Disabled {
-		return nil, Channel{}, ErrDisabled
+		return entry{}, nil, ErrDisabled
 	}
 	l, err := e.member.awaitLink(ctx, wait)
 	if errors.Is(err, ErrOffline) && e.status().WrongKey {
-		return nil, Channel{}, ErrKeyRefused
+		return entry{}, nil, ErrKeyRefused
 	}
-	if err != nil {
-		return nil, Channel{}, err
-	}
-	return e.member, Channel{Link: l.Link, Client: e.member.client, Card: e.record.Card, link: l}, nil
+	return e, l, err
+}
+
+func (e entry) channel(l *link, id string) Channel {
+	return Channel{ID: id, Link: l.Link, Client: e.member.client, Card: e.record.Card, link: l}
 }
 
 // Open returns a connection's channel, waiting up to wait for a link.
 func (f *Fleet) Open(ctx context.Context, c core.Connection, wait time.Duration) (Channel, error) {
-	m, ch, err := f.channel(ctx, c.ConnectorID, wait)
+	e, l, err := f.linkTo(ctx, c.ConnectorID, wait)
 	if err != nil {
-		return ch, err
+		return Channel{}, err
 	}
-	ch.ID = c.ChannelID
-	return ch, m.open(ctx, ch.link, ch.ID)
+	err = e.member.open(ctx, l, c.ChannelID)
+	return e.channel(l, c.ChannelID), err
 }
 
 // OpenNew opens a channel that has no login yet.
 func (f *Fleet) OpenNew(ctx context.Context, connectorID core.ConnectorID, wait time.Duration) (Channel, error) {
-	_, ch, err := f.channel(ctx, connectorID, wait)
+	e, l, err := f.linkTo(ctx, connectorID, wait)
 	if err != nil {
-		return ch, err
+		return Channel{}, err
 	}
-	if ch.ID, _, err = ch.Link.OpenChannel(ctx, ""); err == nil {
-		ch.link.channels.Store(ch.ID, true)
+	id, _, err := l.OpenChannel(ctx, "")
+	if err != nil {
+		return Channel{}, err
 	}
-	return ch, err
+	l.channels.Store(id, channelOpen)
+	return e.channel(l, id), nil
 }
 
+// open opens a stored channel on a link, unless the link has tried that already.
 func (m *member) open(ctx context.Context, l *link, id string) error {
-	if open, known := l.channels.Load(id); known && open == true {
+	switch state, _ := l.channels.Load(id); state {
+	case channelOpen:
 		return nil
-	} else if known {
+	case channelForgotten:
 		return ErrForgotten
 	}
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
@@ -99,20 +105,26 @@ func (m *member) open(ctx context.Context, l *link, id string) error {
 	}
 	if opened == id {
 		m.fleet.Note(ctx, m.id, id, d) // first, so that no reply leaves before it is known whom the login reaches
-		l.channels.Store(id, true)
+		l.channels.Store(id, channelOpen)
 		return nil
 	}
-	l.channels.Store(id, false)
-	// The stored id is kept until the user logs in again: if the connector's old state comes back, so does the login.
-	_ = l.CloseChannel(ctx, opened)
-	m.fleet.Note(ctx, m.id, id, &protocol.Descriptor{Connection: protocol.Connection{Status: protocol.StatusExpired, Reason: ErrForgotten.Error()}})
+
+	// The connector does not know the id, and has opened a new channel in its place. The stored id is kept until
+	// the user logs in again: if the connector's old state comes back, so does the login.
+	l.channels.Store(id, channelForgotten)
+	_ = l.CloseChannel(ctx, opened) // it closes with the link at the latest
+	expired := protocol.Connection{Status: protocol.StatusExpired, Reason: ErrForgotten.Error()}
+	m.fleet.Note(ctx, m.id, id, &protocol.Descriptor{Connection: expired})
 	return ErrForgotten
 }
 
 // Note stores a channel's Descriptor, if it is news.
 func (f *Fleet) Note(ctx context.Context, connectorID core.ConnectorID, channelID string, d *protocol.Descriptor) {
+	if d == nil {
+		return
+	}
 	c, err := f.store.ConnectionOfChannel(ctx, connectorID, channelID)
-	if d == nil || err != nil || reflect.DeepEqual(c.Descriptor, withLastTarget(c, d)) {
+	if err != nil || reflect.DeepEqual(c.Descriptor, withLastTarget(c, d)) {
 		return
 	}
 	err = f.store.Write(ctx, storage.OnUser(c.UserID), func(ctx context.Context, tx *storage.Tx) error {

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -25,19 +24,21 @@ func SaveDescriptor(ctx context.Context, tx *storage.Tx, before core.Connection,
 	c := before
 	c.Descriptor = withLastTarget(before, d)
 	c.Authenticated = c.Authenticated || !d.Connection.Status.NeedsLogin()
-	return save(ctx, tx, before, c)
+	return saveConnection(ctx, tx, before, c)
 }
 
 // SaveLogin stores a connection whose login has just succeeded. Without a Descriptor the last one stands.
 func SaveLogin(ctx context.Context, tx *storage.Tx, before core.Connection, d *protocol.Descriptor) error {
 	c := before
-	c.Descriptor = cmp.Or(d, before.Descriptor)
+	if d != nil {
+		c.Descriptor = d
+	}
 	c.Authenticated = true
-	return save(ctx, tx, before, c)
+	return saveConnection(ctx, tx, before, c)
 }
 
-// save moves the connection's chat sessions, if it has come to reach other people.
-func save(ctx context.Context, tx *storage.Tx, before, c core.Connection) error {
+// saveConnection also moves the connection's chat sessions, if it has come to reach other people.
+func saveConnection(ctx context.Context, tx *storage.Tx, before, c core.Connection) error {
 	if err := tx.SaveConnection(ctx, c); err != nil {
 		return err
 	}
@@ -81,6 +82,7 @@ func sameRecipient(a, b protocol.Target) bool {
 	return a.DisplayName == b.DisplayName && a.AccountHint == b.AccountHint
 }
 
+// parkedID is the same for all of a user's logins to a connector that reach one recipient.
 func parkedID(c core.Connection) core.ConnectionID {
 	var target protocol.Target
 	if c.Descriptor != nil {
@@ -105,6 +107,7 @@ func park(ctx context.Context, tx *storage.Tx, c core.Connection) error {
 	return failStranded(ctx, tx, c.UserID)
 }
 
+// failStranded gives up the replies that have no connection left to go out on.
 func failStranded(ctx context.Context, tx *storage.Tx, owner core.UserID) error {
 	stranded, err := tx.StrandedChats(ctx, owner)
 	if err != nil {
@@ -118,8 +121,8 @@ func failStranded(ctx context.Context, tx *storage.Tx, owner core.UserID) error 
 	return nil
 }
 
-// failStoredStranded runs at the start, for a store that holds such replies.
-func (f *Fleet) failStoredStranded(ctx context.Context) error {
+// failAllStranded runs at the start, for a store that holds such replies.
+func (f *Fleet) failAllStranded(ctx context.Context) error {
 	stranded, err := f.store.StrandedChats(ctx, "")
 	if err != nil {
 		return err

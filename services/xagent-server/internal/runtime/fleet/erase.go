@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -23,29 +22,35 @@ func (f *Fleet) EraseLogins(ctx context.Context, connectorID core.ConnectorID) (
 	if err != nil || len(connections) == 0 {
 		return 0, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, eraseTimeout)
-	defer cancel()
-	l := e.member.presentLink()
-	if l == nil {
-		l, _ = e.member.dialOnce(ctx) // without a link, every login counts as left
-		if l != nil {
-			defer l.Close()
+	erased := e.member.eraseAll(ctx, connections)
+	for i, c := range connections {
+		if c.Authenticated && !erased[i] {
+			left++
 		}
 	}
-	var kept atomic.Int64
+	return left, nil
+}
+
+// eraseAll reports, for each connection, whether its login is gone.
+func (m *member) eraseAll(ctx context.Context, connections []core.Connection) []bool {
+	ctx, cancel := context.WithTimeout(ctx, eraseTimeout)
+	defer cancel()
+	erased := make([]bool, len(connections))
+	l, err := m.dialOnce(ctx)
+	if err != nil {
+		return erased
+	}
+	defer l.Close()
 	var erasing errgroup.Group
-	erasing.SetLimit(openers)
-	for _, c := range connections {
+	erasing.SetLimit(channelsAtOnce)
+	for i, c := range connections {
 		erasing.Go(func() error {
-			erased := l != nil && e.member.erase(ctx, l, c.ChannelID)
-			if !erased && c.Authenticated {
-				kept.Add(1)
-			}
+			erased[i] = m.erase(ctx, l, c.ChannelID)
 			return nil
 		})
 	}
-	err = erasing.Wait()
-	return int(kept.Load()), err
+	_ = erasing.Wait() // none of them fails
+	return erased
 }
 
 func (m *member) erase(ctx context.Context, l *link, channelID string) bool {

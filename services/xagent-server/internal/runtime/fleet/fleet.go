@@ -5,8 +5,6 @@ package fleet
 
 import (
 	"context"
-	"reflect"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,7 +19,9 @@ import (
 const syncInterval = 10 * time.Second
 
 // ChatHandler stores an inbound chat message.
-type ChatHandler func(ctx context.Context, connectorID core.ConnectorID, channelID, conversation string, m protocol.ChatMessage) protocol.ChatAck
+type ChatHandler func(
+	ctx context.Context, connectorID core.ConnectorID, channelID, conversation string, m protocol.ChatMessage,
+) protocol.ChatAck
 
 // Fleet is safe for concurrent use.
 type Fleet struct {
@@ -29,7 +29,9 @@ type Fleet struct {
 	log           *zap.Logger
 	probeInterval time.Duration
 	onChat        ChatHandler
+	transfers     *transfers
 
+	// ctx ends when the fleet is closed.
 	ctx        context.Context
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -38,28 +40,9 @@ type Fleet struct {
 	roster  atomic.Pointer[roster]
 }
 
-// roster is the catalog at one moment. It never changes; Sync replaces it.
-type roster struct {
-	entries []entry
-	tools   map[string]Tool
-}
-
-type entry struct {
-	record core.Connector
-	tools  []Tool
-	member *member
-}
-
-// Probe is one health check.
-type Probe struct {
-	At   int64
-	Took time.Duration
-	OK   bool
-}
-
 // New makes a fleet that probes each connector at an interval. Call Start next.
 func New(store *storage.Store, log *zap.Logger, probeInterval time.Duration) *Fleet {
-	f := &Fleet{store: store, log: log, probeInterval: probeInterval}
+	f := &Fleet{store: store, log: log, probeInterval: probeInterval, transfers: newTransfers()}
 	f.ctx, f.stop = context.WithCancel(context.Background())
 	f.roster.Store(&roster{})
 	return f
@@ -68,87 +51,48 @@ func New(store *storage.Store, log *zap.Logger, probeInterval time.Duration) *Fl
 // Start connects to the catalog's connectors. Without a handler its links take no chat messages.
 func (f *Fleet) Start(ctx context.Context, onChat ChatHandler) error {
 	f.onChat = onChat
-	if err := f.failStoredStranded(ctx); err != nil {
+	if err := f.failAllStranded(ctx); err != nil {
 		return err
 	}
-	events, cancel := f.store.Subscribe(storage.FleetTopic)
+	events, unsubscribe := f.store.Subscribe(storage.FleetTopic)
 	f.background.Go(func() {
-		defer cancel()
-		tick := time.NewTicker(syncInterval)
-		defer tick.Stop()
-		for {
-			select {
-			case <-f.ctx.Done():
-				return
-			case <-tick.C:
-			case <-events:
-				for len(events) > 0 {
-					<-events
-				}
-			}
-			if err := f.Sync(f.ctx); err != nil && f.ctx.Err() == nil {
-				f.log.Warn("cannot read the catalog", zap.String("reason", storage.Reason(err)))
-			}
-		}
+		defer unsubscribe()
+		f.keepSyncing(events)
 	})
 	return f.Sync(ctx)
 }
 
+func (f *Fleet) keepSyncing(events <-chan core.Event) {
+	tick := time.NewTicker(syncInterval)
+	defer tick.Stop()
+	for {
+		select {
+		case <-f.ctx.Done():
+			return
+		case <-tick.C:
+		case <-events:
+		}
+		// One look at the catalog answers all the events that have piled up.
+		for len(events) > 0 {
+			<-events
+		}
+		if err := f.Sync(f.ctx); err != nil && f.ctx.Err() == nil {
+			f.log.Warn("cannot read the catalog", zap.String("reason", storage.Reason(err)))
+		}
+	}
+}
+
 // Close ends the links.
 func (f *Fleet) Close() {
-	f.syncing.Lock()
+	f.syncing.Lock() // so that no Sync starts a member after the wait has begun
 	f.stop()
 	f.syncing.Unlock()
 	f.background.Wait()
 }
 
 // Announce tells every replica to look at the catalog and its channels again.
-func (f *Fleet) Announce() { f.store.Publish(storage.FleetTopic, core.Event{Type: core.EventChanged}) }
-
-// Sync follows the catalog as it is now.
-func (f *Fleet) Sync(ctx context.Context) error {
-	f.syncing.Lock()
-	defer f.syncing.Unlock()
-	records, err := f.store.Connectors(ctx)
-	if err != nil || f.ctx.Err() != nil {
-		return err
-	}
-	old, next := f.roster.Load(), &roster{tools: map[string]Tool{}}
-	var fresh []*member
-	for _, record := range records {
-		e, known := old.find(record.ID)
-		if !known || !reflect.DeepEqual(e.record.Card, record.Card) {
-			e.tools = toolsOf(record)
-		}
-		if !known || e.record.URL != record.URL || e.record.APIKey != record.APIKey || e.record.Disabled != record.Disabled {
-			if e.member, err = newMember(f, record); err != nil {
-				return err
-			}
-			fresh = append(fresh, e.member)
-		}
-		e.record, e.tools = record, next.name(e.tools)
-		next.entries = append(next.entries, e)
-	}
-	f.roster.Store(next)
-	for _, e := range old.entries {
-		if now, _ := next.find(e.record.ID); now.member != e.member {
-			e.member.retire()
-		}
-	}
-	for _, e := range next.entries {
-		if slices.Contains(fresh, e.member) {
-			e.member.start(e.record.Disabled)
-		}
-		e.member.follow(e.record.Card)
-	}
-	return nil
-}
-
-func (r *roster) find(id core.ConnectorID) (entry, bool) {
-	if i := slices.IndexFunc(r.entries, func(e entry) bool { return e.record.ID == id }); i >= 0 {
-		return r.entries[i], true
-	}
-	return entry{}, false
+func (f *Fleet) Announce() {
+	f.store.Publish(storage.FleetTopic, core.Event{Type: core.EventChanged})
 }
 
 // Connectors lists the connectors, oldest first.
@@ -169,7 +113,7 @@ func (f *Fleet) Connector(id core.ConnectorID) (Status, bool) {
 	return e.status(), true
 }
 
-// Find is Connector that also knows one which another process has just added.
+// Find is like Connector, but also finds one that another process has just added.
 func (f *Fleet) Find(ctx context.Context, id core.ConnectorID) (Status, error) {
 	e, err := f.entry(ctx, id)
 	if err != nil {
@@ -188,12 +132,5 @@ func (f *Fleet) entry(ctx context.Context, id core.ConnectorID) (entry, error) {
 	if e, ok := f.roster.Load().find(id); ok {
 		return e, nil
 	}
-	return entry{}, core.NewError(core.NotFound, "connector.not_found")
-}
-
-func poke(signal chan struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
+	return entry{}, ErrNoConnector
 }

@@ -18,19 +18,28 @@ import (
 const (
 	firstBackoff = 50 * time.Millisecond
 	maxBackoff   = 3 * time.Second
-	// openers is how many channels are restored at once on a new link.
-	openers = 16
+	// channelsAtOnce is how many channels of one link are opened, or logged out, at a time.
+	channelsAtOnce = 16
+)
+
+// channelState is what a connector has said of a channel on one link.
+type channelState int
+
+const (
+	channelOpen channelState = iota
+	channelForgotten
 )
 
 // link is a client.Link with the channels that are open on it.
 type link struct {
 	*client.Link
 
-	// channels maps an id to true if it is open, and to false if the connector has forgotten it.
+	// channels maps the id of a channel to its channelState, once the connector has been asked.
 	channels  sync.Map
 	suspended suspensions
 }
 
+// keepLinked dials again whenever the link ends, until the member is retired.
 func (m *member) keepLinked() {
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		started := time.Now()
@@ -62,14 +71,7 @@ func (m *member) dial() (*link, error) {
 	if !current {
 		return nil, context.Canceled
 	}
-	host := client.Host{ConnectorID: record.InstanceID, OnDescriptor: func(channelID string, d *protocol.Descriptor) {
-		m.fleet.Note(m.ctx, m.id, channelID, d)
-	}}
-	if onChat := m.fleet.onChat; onChat != nil {
-		host.OnChat = func(ctx context.Context, channelID, conversation string, message protocol.ChatMessage) protocol.ChatAck {
-			return onChat(ctx, m.id, channelID, conversation, message)
-		}
-	}
+	host := m.host(record.InstanceID)
 	l, err := m.client.Dial(m.ctx, record.Card, host)
 	if protocol.CodeOf(err) == protocol.CodeConnectorIDMismatch {
 		host.ConnectorID = ""
@@ -88,6 +90,22 @@ func (m *member) dial() (*link, error) {
 	return &link{Link: l}, nil
 }
 
+// host is the server's side of a link: it takes what the connector sends unasked.
+func (m *member) host(instanceID string) client.Host {
+	host := client.Host{ConnectorID: instanceID}
+	host.OnDescriptor = func(channelID string, d *protocol.Descriptor) {
+		m.fleet.Note(m.ctx, m.id, channelID, d)
+	}
+	if m.fleet.onChat != nil {
+		host.OnChat = m.onChat
+	}
+	return host
+}
+
+func (m *member) onChat(ctx context.Context, channelID, conversation string, c protocol.ChatMessage) protocol.ChatAck {
+	return m.fleet.onChat(ctx, m.id, channelID, conversation, c)
+}
+
 // dialOnce opens a link for one errand, which takes no chat messages. The caller closes it.
 func (m *member) dialOnce(ctx context.Context) (*link, error) {
 	record, current := m.record()
@@ -101,7 +119,7 @@ func (m *member) dialOnce(ctx context.Context) (*link, error) {
 	return &link{Link: l}, nil
 }
 
-// serve keeps the channels open on a link, until it ends.
+// serve offers a link to callers until it ends.
 func (m *member) serve(l *link) {
 	m.mu.Lock()
 	m.link = l
@@ -109,33 +127,39 @@ func (m *member) serve(l *link) {
 	failing := m.condition.failures > 0 || m.condition.wrongKey()
 	m.mu.Unlock()
 	if failing {
-		poke(m.probeNow)
+		m.probeNow.send()
 	}
+
 	ctx, cancel := context.WithCancel(m.ctx)
-	var opening sync.WaitGroup
-	opening.Go(func() {
-		for ctx.Err() == nil {
-			m.openAll(ctx, l)
-			m.suspendDisabled(ctx, l, "")
-			select {
-			case <-m.reopen:
-			case <-ctx.Done():
-			}
-		}
-	})
+	var tending sync.WaitGroup
+	tending.Go(func() { m.tendChannels(ctx, l) })
 	select {
 	case <-l.Done():
 		m.fail(texts.English("link.ended", secret.Reason(l.Err())))
 	case <-m.ctx.Done():
 	}
+
 	m.mu.Lock()
-	m.link, m.linked = nil, make(chan struct{})
+	m.link = nil
+	m.linked = make(chan struct{})
 	m.mu.Unlock()
 	cancel()
 	l.Close()
-	opening.Wait()
+	tending.Wait()
 	// A restart may have brought a new Card.
-	time.AfterFunc(time.Second, func() { poke(m.probeNow) })
+	time.AfterFunc(time.Second, m.probeNow.send)
+}
+
+// tendChannels keeps the stored channels open on a link, and those of disabled users suspended.
+func (m *member) tendChannels(ctx context.Context, l *link) {
+	for ctx.Err() == nil {
+		m.openAll(ctx, l)
+		m.suspendDisabled(ctx, l)
+		select {
+		case <-m.channelsChanged:
+		case <-ctx.Done():
+		}
+	}
 }
 
 // openAll opens every stored channel, so that chat messages and Descriptors arrive unasked.
@@ -145,26 +169,21 @@ func (m *member) openAll(ctx context.Context, l *link) {
 		return // tried again at the next Sync
 	}
 	var g errgroup.Group
-	g.SetLimit(openers)
+	g.SetLimit(channelsAtOnce)
 	for _, id := range ids {
 		if _, known := l.channels.Load(id); !known {
 			g.Go(func() error { return m.open(ctx, l, id) })
 		}
 	}
-	if err := g.Wait(); err != nil && ctx.Err() == nil && protocol.CodeOf(err) != protocol.CodeNotAuthenticated {
+	err = g.Wait()
+	if err != nil && ctx.Err() == nil && protocol.CodeOf(err) != protocol.CodeNotAuthenticated {
 		m.fail(texts.English("link.channel_not_opened", secret.Reason(err)))
 	}
 }
 
-// presentLink returns nil if there is none.
-func (m *member) presentLink() *link {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.link
-}
-
+// awaitLink returns the link, or ErrOffline if none comes in time.
 func (m *member) awaitLink(ctx context.Context, wait time.Duration) (*link, error) {
-	var deadline <-chan time.Time
+	deadline := time.Now().Add(wait)
 	for {
 		m.mu.Lock()
 		l, linked := m.link, m.linked
@@ -172,12 +191,9 @@ func (m *member) awaitLink(ctx context.Context, wait time.Duration) (*link, erro
 		if l != nil {
 			return l, nil
 		}
-		if deadline == nil {
-			deadline = time.After(wait)
-		}
 		select {
 		case <-linked:
-		case <-deadline:
+		case <-time.After(time.Until(deadline)):
 			return nil, ErrOffline
 		case <-m.ctx.Done():
 			return nil, ErrOffline
@@ -194,5 +210,5 @@ func (m *member) follow(card *protocol.Card) {
 	if m.link != nil {
 		m.link.SetTools(card.Tools)
 	}
-	poke(m.reopen)
+	m.channelsChanged.send()
 }

@@ -6,6 +6,9 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
+// ErrNoConnector means that no connector has an id.
+var ErrNoConnector = core.NewError(core.NotFound, "connector.not_found")
+
 // Errors of Open for a connector that has no link until an admin acts. Nothing was sent.
 var (
 	ErrDisabled   = core.NewError(core.Unavailable, "connector.disabled")
@@ -17,7 +20,8 @@ type Status struct {
 	core.Connector
 	Tools  []Tool
 	Client *client.Client
-	// Health is offline while the connector is disabled or refuses the key, and at best degraded while it takes no link.
+	// Health is offline while the connector is disabled or refuses the key.
+	// It is at best degraded while the connector takes no link.
 	Health core.Health
 	// WrongKey means that the last probe, or the last attempt at a link, was refused for its key.
 	WrongKey bool
@@ -68,9 +72,17 @@ func (e entry) status() Status {
 	m := e.member
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	s := Status{Connector: e.record, Tools: e.tools, Client: m.client,
-		Health: m.condition.health(), WrongKey: m.condition.wrongKey(), Unlinked: m.condition.dialFailed,
-		LastError: m.lastError, LastErrorAt: m.lastErrorAt, Probes: m.probes}
+	s := Status{
+		Connector:   e.record,
+		Tools:       e.tools,
+		Client:      m.client,
+		Health:      m.condition.health(),
+		WrongKey:    m.condition.wrongKey(),
+		Unlinked:    m.condition.dialFailed,
+		LastError:   m.lastError,
+		LastErrorAt: m.lastErrorAt,
+		Probes:      m.probes,
+	}
 	if m.link != nil {
 		s.Protocol = m.link.Version()
 	}
@@ -101,6 +113,11 @@ func (c condition) health() core.Health {
 	return core.HealthAfter(c.failures)
 }
 
+// looksLike reports whether a page would show both conditions alike.
+func (c condition) looksLike(other condition) bool {
+	return c.health() == other.health() && c.wrongKey() == other.wrongKey() && c.dialFailed == other.dialFailed
+}
+
 // note edits the member's condition, and tells the open pages if that changes what they show.
 func (m *member) note(edit func(*condition)) {
 	m.mu.Lock()
@@ -108,7 +125,7 @@ func (m *member) note(edit func(*condition)) {
 	edit(&m.condition)
 	now := m.condition
 	m.mu.Unlock()
-	if before.health() != now.health() || before.wrongKey() != now.wrongKey() || before.dialFailed != now.dialFailed {
+	if !now.looksLike(before) {
 		m.fleet.Announce()
 	}
 }

@@ -27,6 +27,12 @@ type suspensions struct {
 	done map[string]bool
 }
 
+func (s *suspensions) forget(channelID string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.done, channelID)
+}
+
 // SuspendUser ends what a user who has just been disabled has running in the connectors.
 // One that does not answer within a few seconds is told when it is back.
 func (f *Fleet) SuspendUser(ctx context.Context, userID core.UserID) {
@@ -37,24 +43,26 @@ func (f *Fleet) SuspendUser(ctx context.Context, userID core.UserID) {
 	var suspending sync.WaitGroup
 	for _, c := range connections {
 		suspending.Go(func() {
-			m, ch, err := f.channel(ctx, c.ConnectorID, 0)
-			if err == nil {
-				m.suspendDisabled(ctx, ch.link, c.ChannelID)
+			e, l, err := f.linkTo(ctx, c.ConnectorID, 0)
+			if err != nil {
+				return
 			}
+			l.suspended.forget(c.ChannelID) // the user may have been enabled for a moment, unnoticed by this link
+			e.member.suspendDisabled(ctx, l)
 		})
 	}
 	suspending.Wait()
 }
 
-// suspendDisabled suspends the channels of disabled users that the link has not suspended yet, and the one named again.
-func (m *member) suspendDisabled(ctx context.Context, l *link, again string) {
+// suspendDisabled suspends the channels of disabled users that the link has not suspended yet.
+func (m *member) suspendDisabled(ctx context.Context, l *link) {
 	l.suspended.mu.Lock()
 	defer l.suspended.mu.Unlock()
-	delete(l.suspended.done, again)
 	for _, c := range m.unsuspended(ctx, &l.suspended) {
-		if ctx.Err() == nil && m.suspend(ctx, l, c) {
-			l.suspended.done[c.ChannelID] = true
+		if ctx.Err() != nil {
+			return
 		}
+		l.suspended.done[c.ChannelID] = m.suspend(ctx, l, c)
 	}
 }
 
@@ -65,7 +73,7 @@ func (m *member) keepSuspending() {
 		select {
 		case <-m.ctx.Done():
 			return
-		case <-m.reopen:
+		case <-m.channelsChanged:
 		}
 		due := m.unsuspended(m.ctx, &suspended)
 		if len(due) == 0 {

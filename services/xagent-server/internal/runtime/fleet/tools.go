@@ -12,7 +12,8 @@ import (
 // Tool is a tool as users and models see it. Its schema has no channel id.
 type Tool struct {
 	protocol.Tool
-	// RemoteID is the connector's own id. ID differs only where an older connector has taken that: it is then "<Card id>.<RemoteID>".
+	// RemoteID is the connector's own id. ID differs only where an older connector has taken that:
+	// it is then "<Card id>.<RemoteID>".
 	RemoteID    string
 	ConnectorID core.ConnectorID
 	// TakesResource means that a call runs on one of the channel's resources.
@@ -29,22 +30,15 @@ func (t Tool) Check(arguments json.RawMessage) error {
 	return t.checker.Check(arguments)
 }
 
-// NewTool prepares a declared tool.
+// NewTool prepares a declared tool. Multiple says that a channel of its connector has several resources.
 func NewTool(declared protocol.Tool, connectorID core.ConnectorID, multiple bool) Tool {
 	t := Tool{Tool: declared, RemoteID: declared.ID, ConnectorID: connectorID}
-	var schema, properties map[string]json.RawMessage
-	_ = json.Unmarshal(declared.InputSchema, &schema) // the Card was validated
-	_ = json.Unmarshal(schema["properties"], &properties)
-	t.TakesResource = multiple && properties[protocol.ArgResourceKey] != nil
-	if properties[protocol.ArgChannelID] != nil {
-		required := []string{}
-		_ = json.Unmarshal(schema["required"], &required)
-		delete(properties, protocol.ArgChannelID)
-		schema["properties"], _ = json.Marshal(properties)
-		schema["required"], _ = json.Marshal(slices.DeleteFunc(required, func(name string) bool { return name == protocol.ArgChannelID }))
-		t.InputSchema, _ = json.Marshal(schema)
+	input := parseSchema(declared.InputSchema)
+	t.TakesResource = multiple && input.has(protocol.ArgResourceKey)
+	if input.has(protocol.ArgChannelID) {
+		t.InputSchema = input.without(protocol.ArgChannelID)
 	}
-	t.checker, _ = tool.NewChecker(t.InputSchema)
+	t.checker, _ = tool.NewChecker(t.InputSchema) // see Check
 	return t
 }
 
@@ -64,12 +58,15 @@ const (
 	CallResult = "call_result"
 )
 
+var reservedIDs = []string{FileRead, FileAttach, SkillRead, CallResult}
+
 // name gives tools ids that are free in the roster, and adds them to it.
 func (r *roster) name(tools []Tool) []Tool {
 	tools = slices.Clone(tools)
 	for i := range tools {
 		t := &tools[i]
-		for t.ID = t.RemoteID; r.tools[t.ID].ID != "" || slices.Contains([]string{FileRead, FileAttach, SkillRead, CallResult}, t.ID); {
+		t.ID = t.RemoteID
+		for r.tools[t.ID].ID != "" || slices.Contains(reservedIDs, t.ID) {
 			t.ID = string(t.ConnectorID) + "." + t.ID
 		}
 		r.tools[t.ID] = *t
