@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 )
@@ -14,21 +16,28 @@ func (svc *Service) catalogNames() core.Names {
 	tools := slices.Clone(executor.Builtins())
 	for _, c := range svc.fleet.Connectors() {
 		tools = append(tools, c.Tools...)
-		listed := map[string]bool{} // several flows may offer one resource
-		for _, flow := range c.Card.AuthFlows {
-			for _, r := range flow.Resources {
-				if !listed[r.Key] {
-					names.Resources = append(names.Resources, core.NamedResource{Key: r.Key, Label: r.Label, Connector: c.ID})
-				}
-				listed[r.Key] = true
-			}
-		}
+		names.Resources = append(names.Resources, resourcesOf(c)...)
 	}
 	for _, t := range tools {
-		names.Tools = append(names.Tools,
-			core.NamedTool{ID: t.ID, Connector: t.ConnectorID, Effect: t.Effect, TakesResource: t.TakesResource})
+		named := core.NamedTool{ID: t.ID, Connector: t.ConnectorID, Effect: t.Effect, TakesResource: t.TakesResource}
+		names.Tools = append(names.Tools, named)
 	}
 	return names
+}
+
+// resourcesOf lists each of a connector's resources once, though several flows may offer it.
+func resourcesOf(c fleet.Status) []core.NamedResource {
+	var resources []core.NamedResource
+	listed := map[string]bool{}
+	for _, flow := range c.Card.AuthFlows {
+		for _, r := range flow.Resources {
+			if !listed[r.Key] {
+				resources = append(resources, core.NamedResource{Key: r.Key, Label: r.Label, Connector: c.ID})
+			}
+			listed[r.Key] = true
+		}
+	}
+	return resources
 }
 
 // Warnings says, by rule id, why rules that the user can change apply to no call today.

@@ -3,7 +3,6 @@ package policy
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
@@ -50,13 +49,13 @@ func (svc *Service) Test(ctx context.Context, u core.User, t Trial) (TrialResult
 	switch {
 	case declared:
 		result.Effect = tool.Effect
-		if err := settleTrial(ctx, svc.store.Reader, caller, tool, svc.catalogNames(), &result); err != nil {
+		if err := svc.settleTrial(ctx, caller, tool, &result); err != nil {
 			return TrialResult{}, err
 		}
 	case t.Effect == "":
 		return TrialResult{}, core.NewError(core.Invalid, "rule.trial_unknown_tool", core.Clip(toolID, 80))
 	default:
-		result.Warnings = append(result.Warnings, core.NewError(core.Invalid, "rule.matches_no_tool", core.Clip(toolID, 80)))
+		result.Warnings = []error{core.NewError(core.Invalid, "rule.matches_no_tool", core.Clip(toolID, 80))}
 	}
 	rules, err := svc.store.Rules(ctx, caller.ID)
 	if err != nil {
@@ -86,14 +85,14 @@ func trialUser(ctx context.Context, r storage.Reader, asker core.User, username 
 }
 
 // settleTrial chooses the resource as a real call does. For a user with no login, it imagines the login.
-func settleTrial(ctx context.Context, r storage.Reader, caller core.User, tool fleet.Tool, names core.Names, result *TrialResult) error {
+func (svc *Service) settleTrial(ctx context.Context, caller core.User, tool fleet.Tool, result *TrialResult) error {
 	if !tool.TakesResource {
 		result.Resource = ""
 	}
 	if tool.ConnectorID == "" {
 		return nil
 	}
-	connection, err := r.ConnectionTo(ctx, caller.ID, tool.ConnectorID)
+	connection, err := svc.store.ConnectionTo(ctx, caller.ID, tool.ConnectorID)
 	if err != nil && !core.IsNotFound(err) {
 		return err
 	}
@@ -102,7 +101,10 @@ func settleTrial(ctx context.Context, r storage.Reader, caller core.User, tool f
 		result.Resource = settled
 		return nil
 	}
-	listed := slices.DeleteFunc(names.Resources, func(n core.NamedResource) bool { return n.Connector != tool.ConnectorID })
+	var listed []core.NamedResource
+	if connector, known := svc.fleet.Connector(tool.ConnectorID); known {
+		listed = resourcesOf(connector)
+	}
 	if tool.TakesResource && result.Resource == "" && len(listed) == 1 {
 		result.Resource = listed[0].Key
 	}

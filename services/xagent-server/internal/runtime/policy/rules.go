@@ -1,0 +1,91 @@
+package policy
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+// maxRules bounds each list: the admins', and each user's.
+const maxRules = 500
+
+var errNoRule = core.NewError(core.NotFound, "rule.not_found")
+
+// List returns the admin's rules, which every user may read, and the user's own, each in order.
+func (svc *Service) List(ctx context.Context, u core.User) (admin, personal []core.Rule, err error) {
+	all, err := svc.store.Rules(ctx, u.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	return rulesOf(all, ""), rulesOf(all, u.ID), nil
+}
+
+func rulesOf(all []core.Rule, ownerID core.UserID) []core.Rule {
+	return slices.DeleteFunc(slices.Clone(all), func(r core.Rule) bool { return r.OwnerID != ownerID })
+}
+
+// Add appends a rule to the user's own list, or, for an admin and unless personal, to the admin's.
+// A Position from 1 puts it there instead.
+func (svc *Service) Add(ctx context.Context, u core.User, r core.Rule, personal bool) (core.Rule, error) {
+	r.ID = core.NewRuleID()
+	r.OwnerID = ""
+	if personal {
+		r.OwnerID = u.ID
+	}
+	err := svc.editList(ctx, u, r.OwnerID, func(ctx context.Context, l *list) error {
+		if len(l.rules) >= maxRules {
+			return core.NewError(core.Conflict, "rule.too_many", maxRules)
+		}
+		if err := svc.normalize(&r); err != nil {
+			return err
+		}
+		r = l.insert(r)
+		return l.save(ctx, "rule.add", r)
+	})
+	return r, err
+}
+
+// Update replaces the rule with r's ID. A Position from 1 also moves it there.
+func (svc *Service) Update(ctx context.Context, u core.User, r core.Rule) (core.Rule, error) {
+	err := svc.takeOut(ctx, u, r.ID, func(ctx context.Context, others *list, old core.Rule) error {
+		r.OwnerID = old.OwnerID
+		r.Position = cmp.Or(r.Position, old.Position)
+		if err := svc.normalize(&r); err != nil {
+			return err
+		}
+		r = others.insert(r)
+		return others.save(ctx, "rule.update", r)
+	})
+	return r, err
+}
+
+// Move moves a rule by so many places: -1 is one up.
+func (svc *Service) Move(ctx context.Context, u core.User, id core.RuleID, places int) error {
+	return svc.takeOut(ctx, u, id, func(ctx context.Context, others *list, r core.Rule) error {
+		r.Position = max(1, r.Position+places)
+		r = others.insert(r)
+		return others.save(ctx, "rule.update", r)
+	})
+}
+
+// Delete removes a rule.
+func (svc *Service) Delete(ctx context.Context, u core.User, id core.RuleID) error {
+	return svc.takeOut(ctx, u, id, func(ctx context.Context, others *list, r core.Rule) error {
+		return others.save(ctx, "rule.delete", r)
+	})
+}
+
+// normalize checks a rule as it was typed, and turns the labels in it into keys.
+func (svc *Service) normalize(r *core.Rule) error {
+	if err := r.Normalize(); err != nil {
+		return err
+	}
+	keys, err := svc.catalogNames().ResourcePattern(r.Resource)
+	if err != nil {
+		return err
+	}
+	r.Resource = keys
+	return nil
+}
