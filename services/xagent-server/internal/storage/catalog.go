@@ -31,6 +31,12 @@ func (r Reader) Connectors(ctx context.Context) ([]core.Connector, error) {
 	return connectors.list(ctx, r, "ORDER BY created_at, id")
 }
 
+// ConnectorEnabled reports whether a connector is registered, and not disabled.
+func (r Reader) ConnectorEnabled(ctx context.Context, id core.ConnectorID) (bool, error) {
+	count, err := r.count(ctx, "SELECT COUNT(*) FROM connectors WHERE id = $1 AND NOT disabled", id)
+	return count > 0, err
+}
+
 // SaveConnector adds or replaces a connector. Its Card and Skill change together.
 func (tx *Tx) SaveConnector(ctx context.Context, c core.Connector) error {
 	tx.publish(FleetTopic, changed)

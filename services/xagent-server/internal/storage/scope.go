@@ -95,6 +95,12 @@ func (s Scope) And(other Scope) Scope {
 	return s
 }
 
+// WithSteadyCatalog keeps the catalog from changing until the transaction ends. It is for one that stores
+// something for a connector, which must not be removed meanwhile. Such transactions do not wait for each other.
+func (s Scope) WithSteadyCatalog() Scope {
+	return s.And(Scope{locks: []lock{{level: catalogLevel, shared: true}}})
+}
+
 // ForUpkeep marks the server's own work, such as renewing a lease. It does not queue behind users' writes,
 // and soon gives up on a lock that is taken, since it will be tried again.
 func (s Scope) ForUpkeep() Scope {

@@ -70,24 +70,40 @@ func (svc *Service) List(ctx context.Context, u core.User) ([]Connection, error)
 	if err != nil {
 		return nil, err
 	}
-	return svc.describe(ctx, u, slices.DeleteFunc(stored, func(c core.Connection) bool { return !c.Authenticated })...)
-}
-
-func (svc *Service) describe(ctx context.Context, u core.User, stored ...core.Connection) ([]Connection, error) {
 	held, err := svc.store.HeldReplies(ctx, u.ID)
 	if err != nil {
 		return nil, err
 	}
 	var all []Connection
 	for _, c := range stored {
-		s, err := svc.fleet.Find(ctx, c.ConnectorID)
+		if !c.Authenticated {
+			continue
+		}
+		described, err := svc.describe(ctx, c, held)
+		if core.IsNotFound(err) {
+			continue // its connector has just been removed
+		}
 		if err != nil {
 			return nil, err
 		}
-		own := slices.DeleteFunc(slices.Clone(held), func(h storage.Held) bool { return h.ConnectionID != c.ID })
-		all = append(all, Connection{Connection: c, Connector: offering(s), Held: own, connector: s})
+		all = append(all, described)
 	}
 	return all, nil
+}
+
+// describe adds to a connection its connector, and its part of the user's held replies.
+func (svc *Service) describe(ctx context.Context, c core.Connection, held []storage.Held) (Connection, error) {
+	s, err := svc.fleet.Find(ctx, c.ConnectorID)
+	if err != nil {
+		return Connection{}, err
+	}
+	described := Connection{Connection: c, Connector: offering(s), connector: s}
+	for _, h := range held {
+		if h.ConnectionID == c.ID {
+			described.Held = append(described.Held, h)
+		}
+	}
+	return described, nil
 }
 
 // Get returns a connection, or the channel of a first login, freshly asked of its connector if that answers.
@@ -97,54 +113,25 @@ func (svc *Service) Get(ctx context.Context, u core.User, id core.ConnectionID) 
 		return Connection{}, err
 	}
 	svc.fleet.Refresh(ctx, c)
-	return svc.storedConnection(ctx, u, id)
+	return svc.lastKnown(ctx, u, id)
 }
 
-func (svc *Service) storedConnection(ctx context.Context, u core.User, id core.ConnectionID) (Connection, error) {
+func (svc *Service) lastKnown(ctx context.Context, u core.User, id core.ConnectionID) (Connection, error) {
 	c, err := svc.store.Connection(ctx, u.ID, id)
 	if err != nil {
 		return Connection{}, err
 	}
-	all, err := svc.describe(ctx, u, c)
+	held, err := svc.store.HeldReplies(ctx, u.ID)
 	if err != nil {
 		return Connection{}, err
 	}
-	return all[0], nil
-}
-
-// Check has the connector try the user's login to one resource at its target, or with no key all of them.
-// If the connector is not one that can, checked is false, and the connection says what it last knew.
-func (svc *Service) Check(
-	ctx context.Context, u core.User, id core.ConnectionID, resourceKey string,
-) (found Connection, checked bool, err error) {
-	resourceKey = core.Trim(resourceKey)
-	c, err := svc.connectionWith(ctx, u, id, resourceKey)
-	if err != nil {
-		return found, false, err
-	}
-	ask, cancel := context.WithTimeout(ctx, loginWait)
-	defer cancel()
-	var d *protocol.Descriptor
-	ch, err := svc.fleet.Open(ask, c, linkWait)
-	if err == nil {
-		d, checked, err = ch.Link.Check(ask, ch.ID, resourceKey)
-	}
-	if err != nil && !errors.Is(err, fleet.ErrForgotten) {
-		return found, false, connectorError(err)
-	}
-	svc.fleet.Note(ctx, c.ConnectorID, c.ChannelID, d)
-	found, err = svc.storedConnection(ctx, u, id)
-	if err != nil || !checked {
-		return found, false, err
-	}
-	err = svc.store.Write(ctx, storage.OnUser(u.ID), func(ctx context.Context, tx *storage.Tx) error {
-		return auditConnection(ctx, tx, u, c, "connection.check", resourceKey, string(found.Status()))
-	})
-	return found, true, err
+	return svc.describe(ctx, c, held)
 }
 
 // connectionWith finds a user's connection, which must have the resource if one is named.
-func (svc *Service) connectionWith(ctx context.Context, u core.User, id core.ConnectionID, resourceKey string) (core.Connection, error) {
+func (svc *Service) connectionWith(
+	ctx context.Context, u core.User, id core.ConnectionID, resourceKey string,
+) (core.Connection, error) {
 	c, err := svc.store.Connection(ctx, u.ID, id)
 	if err != nil || resourceKey == "" {
 		return c, err
@@ -155,61 +142,43 @@ func (svc *Service) connectionWith(ctx context.Context, u core.User, id core.Con
 	return c, nil
 }
 
-func auditConnection(ctx context.Context, tx *storage.Tx, u core.User, c core.Connection, action, resourceKey, detail string) error {
-	return tx.Audit(ctx, core.AuditEntry{UserID: u.ID, Username: u.Username, Action: action,
-		Subject: string(c.ConnectorID), Connector: c.ConnectorID, Resource: resourceKey, Detail: detail})
+// change runs a transaction on a connection as it is stored now.
+func (svc *Service) change(
+	ctx context.Context, c core.Connection, edit func(context.Context, *storage.Tx, core.Connection) error,
+) error {
+	return svc.store.Write(ctx, storage.OnUser(c.UserID), func(ctx context.Context, tx *storage.Tx) error {
+		stored, err := tx.Connection(ctx, c.UserID, c.ID)
+		if err != nil {
+			return err
+		}
+		return edit(ctx, tx, stored)
+	})
 }
 
-// Disconnect erases the connector's credentials for one resource, or with no key for all, and then
-// removes the connection unless other resources remain. It fails while the connector cannot be reached,
-// because the credentials would stay there.
-func (svc *Service) Disconnect(ctx context.Context, u core.User, id core.ConnectionID, resourceKey string) error {
-	resourceKey = core.Trim(resourceKey)
-	c, err := svc.connectionWith(ctx, u, id, resourceKey)
-	if err != nil {
-		return err
+func auditEntry(u core.User, c core.Connection, action, resourceKey, detail string) core.AuditEntry {
+	return core.AuditEntry{
+		UserID:    u.ID,
+		Username:  u.Username,
+		Action:    action,
+		Subject:   string(c.ConnectorID),
+		Connector: c.ConnectorID,
+		Resource:  resourceKey,
+		Detail:    detail,
 	}
-	ctx, cancel := context.WithTimeout(ctx, loginWait)
-	defer cancel()
-	var left *protocol.Descriptor
-	ch, err := svc.fleet.Open(ctx, c, linkWait)
-	if err == nil {
-		left, err = ch.Link.Logout(ctx, ch.ID, resourceKey)
-	}
-	if err != nil && !fleet.IsLoggedOut(err) {
-		return connectorError(err)
-	}
-	remains := resourceKey != "" && left != nil && len(left.Resources) > 0
-	if !remains && err == nil {
-		ch.Close(ctx)
-	}
-	return svc.store.Write(ctx, storage.OnUser(u.ID), func(ctx context.Context, tx *storage.Tx) error {
-		c, err := tx.Connection(ctx, u.ID, id)
-		if err != nil {
-			return err
-		}
-		if remains {
-			err = fleet.SaveDescriptor(ctx, tx, c, left)
-		} else {
-			err = fleet.DeleteConnection(ctx, tx, c)
-		}
-		if err != nil {
-			return err
-		}
-		return auditConnection(ctx, tx, u, c, "connection.logout", resourceKey, "")
-	})
 }
 
 // connectorError makes a failed request to a connector fit to show.
 func connectorError(err error) error {
-	refusal, refused := errors.AsType[*protocol.Error](err)
-	switch {
-	case core.KindOf(err) != core.Internal:
+	if core.KindOf(err) != core.Internal {
 		return err
-	case refused && !refusal.Retryable:
-		return core.NewError(core.Invalid, "connector.refused", cmp.Or(refusal.Message, string(refusal.Code)))
-	case refused:
-		return core.NewError(core.Unavailable, "connector.refused", cmp.Or(refusal.Message, string(refusal.Code)))
 	}
-	return core.NewError(core.Unavailable, "connector.no_answer")
+	refusal, refused := errors.AsType[*protocol.Error](err)
+	if !refused {
+		return core.NewError(core.Unavailable, "connector.no_answer")
+	}
+	kind := core.Invalid
+	if refusal.Retryable {
+		kind = core.Unavailable
+	}
+	return core.NewError(kind, "connector.refused", cmp.Or(refusal.Message, string(refusal.Code)))
 }

@@ -21,134 +21,151 @@ const (
 type Login struct {
 	ConnectionID core.ConnectionID
 	ConnectorID  core.ConnectorID
-	// AuthState has no channel id.
+	// AuthState has no channel id and no Descriptor.
 	protocol.AuthState
+}
+
+func loginOf(c core.Connection, state protocol.AuthState) Login {
+	state.ChannelID = ""
+	state.Descriptor = nil
+	return Login{ConnectionID: c.ID, ConnectorID: c.ConnectorID, AuthState: state}
 }
 
 // Connect starts a login. The input goes to the connector and is never stored. The flow may be
 // left out if the connector has only one, or none. While the status is waiting, poll ContinueLogin.
-func (svc *Service) Connect(ctx context.Context, u core.User, connectorID core.ConnectorID, flowID string, input map[string]string) (Login, error) {
+func (svc *Service) Connect(
+	ctx context.Context, u core.User, connectorID core.ConnectorID, flowID string, input map[string]string,
+) (Login, error) {
 	ctx, cancel := context.WithTimeout(ctx, loginWait)
 	defer cancel()
-	s, err := svc.fleet.Find(ctx, core.ConnectorID(core.Trim(string(connectorID))))
-	if err != nil || s.Disabled {
-		return Login{}, cmp.Or(err, errNoConnector)
+	s, err := svc.findEnabled(ctx, core.ConnectorID(core.Trim(string(connectorID))))
+	if err != nil {
+		return Login{}, err
 	}
-	if flowID = core.Trim(flowID); flowID == "" && len(s.Card.AuthFlows) == 1 {
-		flowID = s.Card.AuthFlows[0].ID
+	flowID, err = chooseFlow(s.Card, core.Trim(flowID))
+	if err != nil {
+		return Login{}, err
 	}
-	_, declared := s.Card.Flow(flowID)
-	if !declared && len(s.Card.AuthFlows) > 0 {
-		return Login{}, core.NewError(core.Invalid, "connection.unknown_flow", core.Clip(flowID, 80))
-	}
-	c, ch, err := svc.channelFor(ctx, u, s.ID)
+	c, err := svc.openOwn(ctx, u, s.ID)
 	if err != nil {
 		return Login{}, connectorError(err)
 	}
-	state := protocol.AuthState{Status: protocol.AuthAuthenticated}
-	if declared {
-		state, err = ch.Link.StartAuth(ctx, ch.ID, flowID, input)
-	} else if state.Descriptor, err = ch.Link.Descriptor(ctx, ch.ID); err == nil && (state.Descriptor == nil || state.Descriptor.Connection.Status.NeedsLogin()) {
-		return Login{}, core.NewError(core.Invalid, "connection.nothing_to_log_in_to")
-	}
+	state, err := startLogin(ctx, c.channel, flowID, input)
 	if err != nil {
 		return Login{}, connectorError(err)
 	}
 	state.FlowID = flowID
-	return svc.noteLogin(ctx, u, c, ch, state, input[protocol.ArgResourceKey])
+	return svc.noteLogin(ctx, u, c, state, core.Trim(input[protocol.ArgResourceKey]))
 }
 
-// channelFor returns the user's one channel on a connector, and opens it if there is none, or none that the connector remembers.
-func (svc *Service) channelFor(ctx context.Context, u core.User, connectorID core.ConnectorID) (core.Connection, fleet.Channel, error) {
-	known, err := svc.store.ConnectionTo(ctx, u.ID, connectorID)
-	if err == nil {
-		if ch, err := svc.fleet.Open(ctx, known, linkWait); !errors.Is(err, fleet.ErrForgotten) {
-			return known, ch, err
-		}
-	} else if !core.IsNotFound(err) {
-		return known, fleet.Channel{}, err
+func chooseFlow(card *protocol.Card, named string) (string, error) {
+	if named == "" && len(card.AuthFlows) == 1 {
+		return card.AuthFlows[0].ID, nil
 	}
-	ch, err := svc.fleet.OpenNew(ctx, connectorID, linkWait)
+	if _, declared := card.Flow(named); !declared && len(card.AuthFlows) > 0 {
+		return "", core.NewError(core.Invalid, "connection.unknown_flow", core.Clip(named, 80))
+	}
+	return named, nil
+}
+
+func startLogin(
+	ctx context.Context, ch fleet.Channel, flowID string, input map[string]string,
+) (protocol.AuthState, error) {
+	if len(ch.Card.AuthFlows) > 0 {
+		return ch.Link.StartAuth(ctx, ch.ID, flowID, input)
+	}
+	// A connector without flows counts an open channel as a login, or takes no logins at all.
+	d, err := ch.Link.Descriptor(ctx, ch.ID)
 	if err != nil {
-		return known, ch, err
+		return protocol.AuthState{}, err
 	}
-	var c core.Connection
-	err = svc.store.Write(ctx, storage.OnUser(u.ID), func(ctx context.Context, tx *storage.Tx) (err error) {
-		if c, err = tx.ConnectionTo(ctx, u.ID, connectorID); core.IsNotFound(err) {
-			c = core.Connection{ID: core.NewConnectionID(), UserID: u.ID, ConnectorID: connectorID, CreatedAt: tx.Clock.Now()}
-		} else if err != nil || c.ChannelID != known.ChannelID {
-			return err // another request came first, and its channel counts
-		}
-		c.ChannelID = ch.ID
-		return tx.SaveConnection(ctx, c)
-	})
-	if err == nil && c.ChannelID != ch.ID {
-		ch.Close(ctx)
-		ch, err = svc.fleet.Open(ctx, c, linkWait)
+	if d == nil || d.Connection.Status.NeedsLogin() {
+		return protocol.AuthState{}, core.NewError(core.Invalid, "connection.nothing_to_log_in_to")
 	}
-	return c, ch, err
+	return protocol.AuthState{Status: protocol.AuthAuthenticated, Descriptor: d}, nil
 }
 
 // ContinueLogin polls the login in progress, gives it the input that it asked for, or refreshes its code.
 // If the connector does not answer, the Login beside the error still names it and the flow.
-func (svc *Service) ContinueLogin(ctx context.Context, u core.User, connectionID core.ConnectionID, input map[string]string, refresh bool) (Login, error) {
+func (svc *Service) ContinueLogin(
+	ctx context.Context, u core.User, connectionID core.ConnectionID, input map[string]string, refresh bool,
+) (Login, error) {
 	ctx, cancel := context.WithTimeout(ctx, loginWait)
 	defer cancel()
-	c, err := svc.store.Connection(ctx, u.ID, connectionID)
+	stored, err := svc.store.Connection(ctx, u.ID, connectionID)
 	if err != nil {
 		return Login{}, err
 	}
-	if c.AuthSessionID == "" {
-		state := protocol.AuthState{FlowID: c.FlowID, Status: protocol.AuthAuthenticated}
-		if c.Status().NeedsLogin() {
-			state.Status = protocol.AuthUnauthenticated
-		}
-		return Login{c.ID, c.ConnectorID, state}, nil
+	if stored.AuthSessionID == "" {
+		return finishedLogin(stored), nil
 	}
+
 	var state protocol.AuthState
-	ch, err := svc.fleet.Open(ctx, c, linkWait)
+	c, err := svc.open(ctx, stored)
 	if err == nil {
-		state, err = ch.Link.AuthStatus(ctx, ch.ID, protocol.AuthRequest{FlowID: c.FlowID, SessionID: c.AuthSessionID, Refresh: refresh, Input: input})
+		request := protocol.AuthRequest{FlowID: c.FlowID, SessionID: c.AuthSessionID, Refresh: refresh, Input: input}
+		state, err = c.channel.Link.AuthStatus(ctx, c.ChannelID, request)
 	}
-	if protocol.CodeOf(err) == protocol.CodeAuthSessionNotFound || errors.Is(err, fleet.ErrForgotten) {
-		if refresh {
-			return svc.Connect(ctx, u, c.ConnectorID, c.FlowID, nil)
-		}
-		state, err = protocol.AuthState{Status: protocol.AuthExpired}, nil
+	lost := protocol.CodeOf(err) == protocol.CodeAuthSessionNotFound || errors.Is(err, fleet.ErrForgotten)
+	switch {
+	case lost && refresh:
+		return svc.Connect(ctx, u, c.ConnectorID, c.FlowID, nil)
+	case lost:
+		state = protocol.AuthState{Status: protocol.AuthExpired}
+	case err != nil:
+		return loginOf(stored, protocol.AuthState{FlowID: c.FlowID}), connectorError(err)
 	}
-	if err != nil {
-		return Login{c.ID, c.ConnectorID, protocol.AuthState{FlowID: c.FlowID}}, connectorError(err)
-	}
-	state.FlowID, state.SessionID = c.FlowID, cmp.Or(state.SessionID, c.AuthSessionID)
-	return svc.noteLogin(ctx, u, c, ch, state, "")
+	state.FlowID = c.FlowID
+	state.SessionID = cmp.Or(state.SessionID, c.AuthSessionID)
+	return svc.noteLogin(ctx, u, c, state, "")
 }
 
-// noteLogin stores what another replica needs to go on with a login: the ids of its flow and its session.
-func (svc *Service) noteLogin(ctx context.Context, u core.User, c core.Connection, ch fleet.Channel, state protocol.AuthState, resource string) (Login, error) {
-	done := state.Status == protocol.AuthAuthenticated
-	if done && state.Descriptor == nil {
-		state.Descriptor, _ = ch.Link.Descriptor(ctx, ch.ID)
+// finishedLogin is the answer to a poll when no login is in progress.
+func finishedLogin(c core.Connection) Login {
+	state := protocol.AuthState{FlowID: c.FlowID, Status: protocol.AuthAuthenticated}
+	if c.Status().NeedsLogin() {
+		state.Status = protocol.AuthUnauthenticated
 	}
-	var err error
-	if done || c.AuthSessionID != state.SessionID {
-		err = svc.store.Write(context.WithoutCancel(ctx), storage.OnUser(u.ID), func(ctx context.Context, tx *storage.Tx) error {
-			c, err := tx.Connection(ctx, u.ID, c.ID)
-			if err != nil {
-				return err
-			}
-			tx.AfterCommit(svc.fleet.Announce)
-			if c.FlowID, c.AuthSessionID = state.FlowID, state.SessionID; !done {
-				return tx.SaveConnection(ctx, c)
-			}
-			c.AuthSessionID = ""
-			if err := fleet.SaveLogin(ctx, tx, c, state.Descriptor); err != nil {
-				return err
-			}
-			return auditConnection(ctx, tx, u, c, "connection.login", core.Trim(resource), state.FlowID)
-		})
+	return loginOf(c, state)
+}
+
+// noteLogin stores a login that has succeeded. Of one in progress it stores what another replica needs to go on:
+// the ids of its flow and its session.
+func (svc *Service) noteLogin(
+	ctx context.Context, u core.User, c openConnection, state protocol.AuthState, resourceKey string,
+) (Login, error) {
+	succeeded := state.Status == protocol.AuthAuthenticated
+	if !succeeded && state.SessionID == c.AuthSessionID {
+		return loginOf(c.Connection, state), nil
 	}
-	state.ChannelID, state.Descriptor = "", nil
-	return Login{c.ID, c.ConnectorID, state}, err
+	if succeeded && state.Descriptor == nil {
+		state.Descriptor, _ = c.channel.Link.Descriptor(ctx, c.ChannelID) // without one, the last one stands
+	}
+	ctx = context.WithoutCancel(ctx) // the connector has the login, whether or not the user still waits
+	err := svc.change(ctx, c.Connection, func(ctx context.Context, tx *storage.Tx, stored core.Connection) error {
+		tx.AfterCommit(svc.fleet.Announce)
+		stored.FlowID = state.FlowID
+		if !succeeded {
+			stored.AuthSessionID = state.SessionID
+			return tx.SaveConnection(ctx, stored)
+		}
+		stored.AuthSessionID = ""
+		if err := fleet.SaveLogin(ctx, tx, stored, state.Descriptor); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, auditEntry(u, stored, "connection.login", resourceKey, state.FlowID))
+	})
+	if succeeded && core.IsNotFound(err) {
+		c.takeBack(ctx)
+	}
+	return loginOf(c.Connection, state), err
+}
+
+// takeBack erases a login whose connection was removed while the connector was checking it.
+func (c openConnection) takeBack(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, linkWait)
+	defer cancel()
+	_, _ = c.channel.Link.Logout(ctx, c.ChannelID, "") // nobody can use a login that stays
 }
 
 // CancelLogin gives up the login in progress, if there is one.
@@ -162,12 +179,8 @@ func (svc *Service) CancelLogin(ctx context.Context, u core.User, connectionID c
 	if ch, err := svc.fleet.Open(ask, c, 0); err == nil {
 		_, _ = ch.Link.CancelAuth(ask, ch.ID, c.AuthSessionID) // one that is not canceled expires
 	}
-	return svc.store.Write(ctx, storage.OnUser(u.ID), func(ctx context.Context, tx *storage.Tx) error {
-		c, err := tx.Connection(ctx, u.ID, connectionID)
-		if err != nil {
-			return err
-		}
-		c.AuthSessionID = ""
-		return tx.SaveConnection(ctx, c)
+	return svc.change(ctx, c, func(ctx context.Context, tx *storage.Tx, stored core.Connection) error {
+		stored.AuthSessionID = ""
+		return tx.SaveConnection(ctx, stored)
 	})
 }

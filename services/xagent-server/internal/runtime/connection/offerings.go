@@ -1,7 +1,6 @@
 package connection
 
 import (
-	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -11,8 +10,6 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 )
-
-var errNoConnector = core.NewError(core.NotFound, "connector.not_found")
 
 // Offering is a connector as any user may see it: without its address, key and errors.
 type Offering struct {
@@ -27,8 +24,26 @@ type Offering struct {
 }
 
 func offering(s fleet.Status) Offering {
-	return Offering{Card: s.Card, Health: s.Health, Disabled: s.Disabled, WrongKey: s.WrongKey,
-		Unlinked: s.Unlinked, Tools: s.Tools}
+	return Offering{
+		Card:     s.Card,
+		Health:   s.Health,
+		Disabled: s.Disabled,
+		WrongKey: s.WrongKey,
+		Unlinked: s.Unlinked,
+		Tools:    s.Tools,
+	}
+}
+
+// findEnabled finds a connector as users do, for whom a disabled one is not there.
+func (svc *Service) findEnabled(ctx context.Context, id core.ConnectorID) (fleet.Status, error) {
+	s, err := svc.fleet.Find(ctx, id)
+	if err != nil {
+		return fleet.Status{}, err
+	}
+	if s.Disabled {
+		return fleet.Status{}, fleet.ErrNoConnector
+	}
+	return s, nil
 }
 
 // Catalog lists the connectors that users can connect to.
@@ -49,26 +64,30 @@ func (svc *Service) Card(connectorID core.ConnectorID) *protocol.Card {
 }
 
 // FlowDownload fetches the file that a login flow offers, such as the browser extension.
-func (svc *Service) FlowDownload(ctx context.Context, connectorID core.ConnectorID, flowID string) (protocol.File, []byte, error) {
-	s, err := svc.fleet.Find(ctx, connectorID)
-	if err != nil || s.Disabled {
-		return protocol.File{}, nil, cmp.Or(err, errNoConnector)
+func (svc *Service) FlowDownload(
+	ctx context.Context, connectorID core.ConnectorID, flowID string,
+) (protocol.File, []byte, error) {
+	s, err := svc.findEnabled(ctx, connectorID)
+	if err != nil {
+		return protocol.File{}, nil, err
 	}
 	flow, _ := s.Card.Flow(flowID)
 	if flow.Download == nil {
 		return protocol.File{}, nil, core.NewError(core.NotFound, "file.not_found")
 	}
-	f, data, err := s.Client.Download(ctx, protocol.File{DownloadURL: flow.Download.Path}, protocol.MaxFileBytes)
+	file, data, err := svc.fleet.Fetch(ctx, s.Client, flow.Download.Path)
 	if err != nil {
-		return f, nil, core.NewError(core.Unavailable, "connector.refused", err.Error())
+		return protocol.File{}, nil, core.NewError(core.Unavailable, "connector.refused", err.Error())
 	}
-	return f, data, nil
+	return file, data, nil
 }
 
-// RelayTarget returns the address of a WebSocket path that the connector's Card asks to have relayed. It needs no user.
+// RelayTarget returns the address of a WebSocket path that the connector's Card asks to have relayed.
+// It needs no user.
 func (svc *Service) RelayTarget(connectorID core.ConnectorID, path string) (*url.URL, error) {
-	s, ok := svc.fleet.Connector(connectorID)
-	if !ok || s.Disabled || !slices.ContainsFunc(s.Card.RelayPaths, func(p string) bool { return strings.TrimPrefix(p, "/") == strings.TrimPrefix(path, "/") }) {
+	isPath := func(relayed string) bool { return strings.TrimPrefix(relayed, "/") == strings.TrimPrefix(path, "/") }
+	s, known := svc.fleet.Connector(connectorID)
+	if !known || s.Disabled || !slices.ContainsFunc(s.Card.RelayPaths, isPath) {
 		return nil, core.NewError(core.NotFound, "connector.relay_not_found")
 	}
 	return s.Client.URL(path), nil

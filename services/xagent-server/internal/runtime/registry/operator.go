@@ -35,8 +35,7 @@ func (svc *Service) RegisterListed(ctx context.Context, baseURL string, key secr
 	if wasRemoved(history) {
 		return ErrRemoved
 	}
-	_, err = svc.Ensure(ctx, baseURL, key)
-	return err
+	return svc.ensure(ctx, baseURL, key)
 }
 
 // RegisterSupervised registers a connector that `up` runs. It takes the place of one that `up` ran before,
@@ -47,12 +46,13 @@ func (svc *Service) RegisterSupervised(ctx context.Context, baseURL string, key 
 		return err
 	}
 	refusal := svc.checkSupervised(ctx, id, key, listed)
+	if refusal != nil && !errors.Is(refusal, ErrRemoved) && !errors.Is(refusal, ErrElsewhere) {
+		return refusal
+	}
 	if refusal == nil {
-		if _, err := svc.Ensure(ctx, baseURL, key); err != nil {
+		if err := svc.ensure(ctx, baseURL, key); err != nil {
 			return err
 		}
-	} else if !errors.Is(refusal, ErrRemoved) && !errors.Is(refusal, ErrElsewhere) {
-		return refusal
 	}
 	// The key is noted after a refusal too, since an admin may register it later.
 	err = svc.store.Write(ctx, storage.OnCatalog(), func(ctx context.Context, tx *storage.Tx) error {

@@ -1,0 +1,53 @@
+package connection
+
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// Disconnect erases the connector's credentials for one resource, or with no key for all, and then
+// removes the connection unless other resources remain. It fails while the connector cannot be reached,
+// because the credentials would stay there.
+func (svc *Service) Disconnect(ctx context.Context, u core.User, id core.ConnectionID, resourceKey string) error {
+	resourceKey = core.Trim(resourceKey)
+	c, err := svc.connectionWith(ctx, u, id, resourceKey)
+	if err != nil {
+		return err
+	}
+	remaining, err := svc.logOut(ctx, c, resourceKey)
+	if err != nil && !fleet.IsLoggedOut(err) {
+		return connectorError(err)
+	}
+	return svc.change(ctx, c, func(ctx context.Context, tx *storage.Tx, c core.Connection) error {
+		if err := tx.Audit(ctx, auditEntry(u, c, "connection.logout", resourceKey, "")); err != nil {
+			return err
+		}
+		if remaining != nil {
+			return fleet.SaveDescriptor(ctx, tx, c, remaining)
+		}
+		return fleet.DeleteConnection(ctx, tx, c)
+	})
+}
+
+// logOut returns the channel's Descriptor if other resources remain, and otherwise closes the channel.
+func (svc *Service) logOut(ctx context.Context, c core.Connection, resourceKey string) (*protocol.Descriptor, error) {
+	ctx, cancel := context.WithTimeout(ctx, loginWait)
+	defer cancel()
+	ch, err := svc.fleet.Open(ctx, c, linkWait)
+	if err != nil {
+		return nil, err
+	}
+	d, err := ch.Link.Logout(ctx, ch.ID, resourceKey)
+	if err != nil {
+		return nil, err
+	}
+	if resourceKey != "" && d != nil && len(d.Resources) > 0 {
+		return d, nil
+	}
+	ch.Close(ctx)
+	return nil, nil
+}
