@@ -67,11 +67,26 @@ func (v *visit) accountPage(tokens []core.Token, usage []core.Usage) templ.Compo
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.dropdown(control{name: "language", label: v.t("ui.account.language"), value: v.language, help: v.t("ui.account.language_help")}, []choice{{core.English, "English"}, {core.Chinese, "简体中文"}}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.dropdown(
+					control{
+						name:  "language",
+						label: v.t("ui.account.language"),
+						value: v.language,
+						help:  v.t("ui.account.language_help"),
+					},
+					[]choice{{core.English, "English"}, {core.Chinese, "简体中文"}},
+				).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.dropdown(control{name: "theme", label: v.t("ui.account.theme"), value: v.user.Theme}, []choice{{"", v.t("ui.account.as_system")}, {"light", v.t("ui.account.light")}, {"dark", v.t("ui.account.dark")}}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.dropdown(
+					control{name: "theme", label: v.t("ui.account.theme"), value: v.user.Theme},
+					[]choice{
+						{"", v.t("ui.account.as_system")},
+						{"light", v.t("ui.account.light")},
+						{"dark", v.t("ui.account.dark")},
+					},
+				).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -137,11 +152,22 @@ func (v *visit) accountPage(tokens []core.Token, usage []core.Usage) templ.Compo
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.input(control{name: "name", label: v.t("ui.account.name"), placeholder: v.t("ui.account.my_editor"), required: true}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.input(control{
+					name:        "name",
+					label:       v.t("ui.account.name"),
+					placeholder: v.t("ui.account.my_editor"),
+					required:    true,
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.dropdown(control{name: "scope", label: v.t("ui.account.scope"), help: v.t("ui.account.scope_help")}, []choice{{core.ScopeTools, v.t("ui.account.tools_only")}, {core.ScopeFull, v.t("ui.account.full_access")}}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.dropdown(
+					control{name: "scope", label: v.t("ui.account.scope"), help: v.t("ui.account.scope_help")},
+					[]choice{
+						{core.ScopeTools, v.t("ui.account.tools_only")},
+						{core.ScopeFull, v.t("ui.account.full_access")},
+					},
+				).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -197,15 +223,34 @@ func (v *visit) accountPage(tokens []core.Token, usage []core.Usage) templ.Compo
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.input(control{name: "current", label: v.t("ui.account.current_password"), kind: "password", autocomplete: "current-password", required: true}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.input(control{
+					name:         "current",
+					label:        v.t("ui.account.current_password"),
+					kind:         "password",
+					autocomplete: "current-password",
+					required:     true,
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.input(control{name: "password", label: v.t("ui.common.new_password"), kind: "password", autocomplete: "new-password", required: true, help: v.t("ui.common.password_length", core.MinPassword)}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.input(control{
+					name:         "password",
+					label:        v.t("ui.common.new_password"),
+					kind:         "password",
+					autocomplete: "new-password",
+					required:     true,
+					help:         v.t("ui.common.password_length", core.MinPassword),
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.input(control{name: "repeat", label: v.t("ui.common.repeat_password"), kind: "password", autocomplete: "new-password", required: true}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.input(control{
+					name:         "repeat",
+					label:        v.t("ui.common.repeat_password"),
+					kind:         "password",
+					autocomplete: "new-password",
+					required:     true,
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -270,7 +315,7 @@ func (v *visit) tokenList(tokens []core.Token) templ.Component {
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(t.Name)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 54, Col: 21}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 99, Col: 21}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 			if templ_7745c5c3_Err != nil {
@@ -331,7 +376,7 @@ func (v *visit) tokenList(tokens []core.Token) templ.Component {
 			var templ_7745c5c3_Var12 string
 			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(pick(t.Scope == core.ScopeFull, v.t("ui.account.full_access"), v.t("ui.account.tools_only")))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 59, Col: 170}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 105, Col: 99}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 			if templ_7745c5c3_Err != nil {
@@ -364,7 +409,7 @@ func (v *visit) tokenList(tokens []core.Token) templ.Component {
 				var templ_7745c5c3_Var14 string
 				templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.account.revoke_help"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 62, Col: 39}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 115, Col: 39}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 				if templ_7745c5c3_Err != nil {
@@ -376,7 +421,13 @@ func (v *visit) tokenList(tokens []core.Token) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = v.dialog("revoke-"+string(t.ID), v.t("ui.account.confirm_revoke", t.Name), link("account", "tokens", string(t.ID), "revoke"), v.t("ui.common.revoke"), true).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.dialog(
+				"revoke-"+string(t.ID),
+				v.t("ui.account.confirm_revoke", t.Name),
+				link("account", "tokens", string(t.ID), "revoke"),
+				v.t("ui.common.revoke"),
+				true,
+			).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -429,7 +480,7 @@ func (v *visit) tokenPage(t core.Token, text secret.Value) templ.Component {
 		var templ_7745c5c3_Var16 string
 		templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(t.Name)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 75, Col: 32}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 128, Col: 32}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 		if templ_7745c5c3_Err != nil {
@@ -450,7 +501,7 @@ func (v *visit) tokenPage(t core.Token, text secret.Value) templ.Component {
 		var templ_7745c5c3_Var17 string
 		templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.account.for_config_file"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 79, Col: 59}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 132, Col: 59}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 		if templ_7745c5c3_Err != nil {
@@ -471,7 +522,7 @@ func (v *visit) tokenPage(t core.Token, text secret.Value) templ.Component {
 		var templ_7745c5c3_Var18 string
 		templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.account.for_claude_code"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 83, Col: 59}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 136, Col: 59}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 		if templ_7745c5c3_Err != nil {
@@ -492,7 +543,7 @@ func (v *visit) tokenPage(t core.Token, text secret.Value) templ.Component {
 		var templ_7745c5c3_Var19 string
 		templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.account.mcp_help"))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 86, Col: 38}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/account.templ`, Line: 139, Col: 38}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 		if templ_7745c5c3_Err != nil {

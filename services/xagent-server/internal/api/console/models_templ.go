@@ -189,7 +189,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]model.TestRe
 				var templ_7745c5c3_Var10 string
 				templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(pick(m.Provider == core.ProviderAnthropic, "Anthropic", v.t("ui.models.openai_compatible")))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 34, Col: 106}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 35, Col: 100}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 				if templ_7745c5c3_Err != nil {
@@ -198,7 +198,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]model.TestRe
 				var templ_7745c5c3_Var11 string
 				templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(pick(m.BaseURL == "", "", " · "+listedURL(m)))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 34, Col: 158}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 35, Col: 152}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 				if templ_7745c5c3_Err != nil {
@@ -228,7 +228,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]model.TestRe
 						var templ_7745c5c3_Var13 string
 						templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.models.use"))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 39, Col: 59}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 41, Col: 59}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 						if templ_7745c5c3_Err != nil {
@@ -264,7 +264,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]model.TestRe
 					var templ_7745c5c3_Var15 string
 					templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.common.test"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 43, Col: 59}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 45, Col: 59}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 					if templ_7745c5c3_Err != nil {
@@ -287,7 +287,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]model.TestRe
 				var templ_7745c5c3_Var16 string
 				templ_7745c5c3_Var16, templ_7745c5c3_Err = templruntime.NewAttributeExpression(link("models", string(m.ID))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 45, Col: 65}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 47, Col: 65}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var16)
 				if templ_7745c5c3_Err != nil {
@@ -300,7 +300,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]model.TestRe
 				var templ_7745c5c3_Var17 string
 				templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.common.edit"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 45, Col: 91}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 47, Col: 91}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 				if templ_7745c5c3_Err != nil {
@@ -338,7 +338,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]model.TestRe
 						var templ_7745c5c3_Var19 string
 						templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(v.beforeDeletion(all))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 50, Col: 41}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 58, Col: 41}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 						if templ_7745c5c3_Err != nil {
@@ -356,7 +356,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]model.TestRe
 					var templ_7745c5c3_Var20 string
 					templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.models.delete_help"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 52, Col: 39}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 60, Col: 39}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 					if templ_7745c5c3_Err != nil {
@@ -368,7 +368,13 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]model.TestRe
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = v.dialog("delete-"+string(m.ID), v.t("ui.models.confirm_delete", m.Name), link("models", string(m.ID), "delete"), v.t("ui.common.delete"), true).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.dialog(
+					"delete-"+string(m.ID),
+					v.t("ui.models.confirm_delete", m.Name),
+					link("models", string(m.ID), "delete"),
+					v.t("ui.common.delete"),
+					true,
+				).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -396,7 +402,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]model.TestRe
 						var templ_7745c5c3_Var22 string
 						templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(pick(test.OK, v.t("ui.models.answered_in", elapsed(test.Millis)), v.t("ui.models.test_failed")))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 57, Col: 116}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 67, Col: 107}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var22))
 						if templ_7745c5c3_Err != nil {
@@ -409,7 +415,7 @@ func (v *visit) modelsPage(all []core.Model, tests map[core.ModelID]model.TestRe
 						var templ_7745c5c3_Var23 string
 						templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(test.Text)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 58, Col: 36}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 70, Col: 36}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
 						if templ_7745c5c3_Err != nil {
@@ -532,19 +538,48 @@ func (v *visit) modelForm(action string, m core.Model) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.dropdown(control{name: "provider", label: v.t("ui.models.api"), value: m.Provider, help: v.t("ui.models.provider_help")}, []choice{{core.ProviderOpenAI, v.t("ui.models.openai_compatible")}, {core.ProviderAnthropic, "Anthropic"}}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.dropdown(
+				control{
+					name:  "provider",
+					label: v.t("ui.models.api"),
+					value: m.Provider,
+					help:  v.t("ui.models.provider_help"),
+				},
+				[]choice{
+					{core.ProviderOpenAI, v.t("ui.models.openai_compatible")},
+					{core.ProviderAnthropic, "Anthropic"},
+				},
+			).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.input(control{name: "name", label: v.t("ui.models.model_name"), value: m.Name, required: true, help: v.t("ui.models.name_help")}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.input(control{
+				name:     "name",
+				label:    v.t("ui.models.model_name"),
+				value:    m.Name,
+				required: true,
+				help:     v.t("ui.models.name_help"),
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.input(control{name: "base_url", label: v.t("ui.models.base_url"), value: m.BaseURL, placeholder: "http://localhost:11434/v1", help: v.t("ui.models.url_help")}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.input(control{
+				name:        "base_url",
+				label:       v.t("ui.models.base_url"),
+				value:       m.BaseURL,
+				placeholder: "http://localhost:11434/v1",
+				help:        v.t("ui.models.url_help"),
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.input(control{name: "api_key", label: v.t("ui.common.api_key"), kind: "password", autocomplete: "new-password", help: pick(m.APIKey != "" && !v.lostSecret("api_key"), v.t("ui.common.keep_key_help"), v.t("ui.models.key_help"))}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.input(control{
+				name:         "api_key",
+				label:        v.t("ui.common.api_key"),
+				kind:         "password",
+				autocomplete: "new-password",
+				help:         pick(m.APIKey != "" && !v.lostSecret("api_key"), v.t("ui.common.keep_key_help"), v.t("ui.models.key_help")),
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -553,7 +588,12 @@ func (v *visit) modelForm(action string, m core.Model) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if m.APIKey != "" {
-				templ_7745c5c3_Err = checkbox("no_key", v.t("ui.models.remove_stored_key"), v.t("ui.models.remove_key_help"), v.keptCheck("no_key", "provider", false)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = checkbox(
+					"no_key",
+					v.t("ui.models.remove_stored_key"),
+					v.t("ui.models.remove_key_help"),
+					v.keptCheck("no_key", "provider", false),
+				).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -562,7 +602,12 @@ func (v *visit) modelForm(action string, m core.Model) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = checkbox("vision", v.t("ui.models.vision"), v.t("ui.models.vision_help"), v.keptCheck("vision", "provider", m.Vision)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = checkbox(
+				"vision",
+				v.t("ui.models.vision"),
+				v.t("ui.models.vision_help"),
+				v.keptCheck("vision", "provider", m.Vision),
+			).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -583,7 +628,7 @@ func (v *visit) modelForm(action string, m core.Model) templ.Component {
 			var templ_7745c5c3_Var28 string
 			templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(v.t("ui.models.advanced"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 90, Col: 39}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/models.templ`, Line: 141, Col: 39}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var28))
 			if templ_7745c5c3_Err != nil {
@@ -593,15 +638,37 @@ func (v *visit) modelForm(action string, m core.Model) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.input(control{name: "context_tokens", label: v.t("ui.models.context_size"), value: blankIfZero(m.ContextTokens), placeholder: blankIfZero(core.DefaultContextTokens), help: v.t("ui.models.context_help")}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.input(control{
+				name:        "context_tokens",
+				label:       v.t("ui.models.context_size"),
+				value:       blankIfZero(m.ContextTokens),
+				placeholder: blankIfZero(core.DefaultContextTokens),
+				help:        v.t("ui.models.context_help"),
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.input(control{name: "max_output_tokens", label: v.t("ui.models.output_limit"), value: blankIfZero(m.MaxOutputTokens), help: v.t("ui.models.output_help")}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.input(control{
+				name:  "max_output_tokens",
+				label: v.t("ui.models.output_limit"),
+				value: blankIfZero(m.MaxOutputTokens),
+				help:  v.t("ui.models.output_help"),
+			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = v.dropdown(control{name: "replay_reasoning", label: v.t("ui.models.send_reasoning_back"), value: m.ReplayReasoning}, []choice{{"auto", v.t("ui.models.automatically")}, {"always", v.t("ui.models.always")}, {"never", v.t("ui.models.never")}}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = v.dropdown(
+				control{
+					name:  "replay_reasoning",
+					label: v.t("ui.models.send_reasoning_back"),
+					value: m.ReplayReasoning,
+				},
+				[]choice{
+					{"auto", v.t("ui.models.automatically")},
+					{"always", v.t("ui.models.always")},
+					{"never", v.t("ui.models.never")},
+				},
+			).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -65,7 +65,7 @@ func (v *visit) toolPage(t toolRun) templ.Component {
 		var templ_7745c5c3_Var3 string
 		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(link("tools", t.tool.ID)).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/tools.templ`, Line: 15, Col: 96}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `internal/api/console/tools.templ`, Line: 19, Col: 36}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 		if templ_7745c5c3_Err != nil {
@@ -96,7 +96,12 @@ func (v *visit) toolPage(t toolRun) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = v.input(control{name: uploadPrefix + p.name, label: v.t("ui.tools.upload_file"), kind: "file", help: v.t("ui.tools.upload_help", core.ByteSize(v.services.Files.MaxBytes()))}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = v.input(control{
+					name:  uploadPrefix + p.name,
+					label: v.t("ui.tools.upload_file"),
+					kind:  "file",
+					help:  v.t("ui.tools.upload_help", core.ByteSize(v.services.Files.MaxBytes())),
+				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
