@@ -27,7 +27,7 @@ func (p *program) adminCommand() *cobra.Command {
 			line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
 			password = strings.Trim(line, "\ufeff\r\n")
 		}
-		if err := account.NewService(store, nil, nil).ResetPassword(cmd.Context(), core.Operator, u.ID, password); err != nil {
+		if err := account.ResetPasswordAsOperator(cmd.Context(), store, u.ID, password); err != nil {
 			return err
 		}
 		if cmd.Printf("The password of %s is changed.\n", name); !fromStdin {

@@ -50,6 +50,10 @@ user.too_many_open:
   en: you already have %d %s open; close one first
   zh-CN: 你已打开 %d 个 %s，请先关闭一个
 
+user.too_many_passwords_waiting:
+  en: too many passwords are waiting to be checked; try again in a moment
+  zh-CN: 等待验证的密码过多，请稍后重试
+
 user.wrong_current_password:
   en: the current password is wrong
   zh-CN: 当前密码不正确

@@ -1,63 +1,98 @@
 package account
 
 import (
-	"crypto/rand"
-	"crypto/sha256"
-	"crypto/subtle"
-	"encoding/base64"
-	"encoding/hex"
-	"fmt"
-	"runtime/debug"
-	"strings"
-	"time"
+	"context"
+	"errors"
 
-	"golang.org/x/crypto/argon2"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
-// The argon2id parameters that OWASP recommends. Each hash states its own, so they can be raised.
-const (
-	argonMemoryKiB = 19 << 10
-	argonPasses    = 2
-	argonFormat    = "$argon2id$v=19$m=%d,t=%d,p=1$%s"
-)
+var errWrongCurrentPassword = core.NewError(core.Invalid, "user.wrong_current_password")
 
-// hashing bounds the memory that logins take together.
-var hashing = make(chan struct{}, 2)
-
-// releaseMemory gives a hash's memory back once logins have paused, and not at the runtime's leisure.
-var releaseMemory = func() *time.Timer {
-	t := time.AfterFunc(time.Hour, debug.FreeOSMemory)
-	t.Stop()
-	return t
-}()
-
-func derive(password string, salt []byte, memory, passes uint32) string {
-	hashing <- struct{}{}
-	defer func() { <-hashing }()
-	defer releaseMemory.Reset(time.Second)
-	encode := base64.RawStdEncoding.EncodeToString
-	return fmt.Sprintf(argonFormat, memory, passes, encode(salt)+"$"+encode(argon2.IDKey([]byte(password), salt, passes, memory, 1, 32)))
-}
-
-func hashPassword(password string) string {
-	return derive(password, []byte(rand.Text()), argonMemoryKiB, argonPasses)
-}
-
-// passwordMatches takes as long for an empty hash, so that timing does not tell which users exist.
-func passwordMatches(hash, password string) bool {
-	var memory, passes uint32
-	var rest string
-	if _, err := fmt.Sscanf(hash, argonFormat, &memory, &passes, &rest); err != nil {
-		hashPassword(password)
-		return false
+// ChangePassword sets the user's own password, and ends every login but the token keep.
+func (svc *Service) ChangePassword(ctx context.Context, u core.User, keep core.Token, current, password string) error {
+	checked, err := svc.attempt(ctx, clientOf(u), u.Username, current)
+	if errors.Is(err, errWrongLogin) {
+		return errWrongCurrentPassword
 	}
-	encodedSalt, _, _ := strings.Cut(rest, "$")
-	salt, _ := base64.RawStdEncoding.DecodeString(encodedSalt)
-	return subtle.ConstantTimeCompare([]byte(derive(password, salt, memory, passes)), []byte(hash)) == 1
+	if err != nil {
+		return err
+	}
+	hash, err := svc.hashNewPassword(ctx, clientOf(u), password)
+	if err != nil {
+		return err
+	}
+	return passwordChange{
+		by:        u,
+		userID:    u.ID,
+		oldHash:   checked.PasswordHash,
+		newHash:   hash,
+		keepLogin: keep.ID,
+	}.save(ctx, svc.store)
 }
 
-// hashToken needs no salt or stretching, because tokens are random.
-func hashToken(token string) string {
-	sum := sha256.Sum256([]byte(token))
-	return hex.EncodeToString(sum[:])
+// ResetPassword is for admins. It ends the user's password logins, and keeps the tokens that the user made.
+func (svc *Service) ResetPassword(ctx context.Context, by core.User, id core.UserID, password string) error {
+	if err := by.RequireAdmin(); err != nil {
+		return err
+	}
+	hash, err := svc.hashNewPassword(ctx, clientOf(by), password)
+	if err != nil {
+		return err
+	}
+	return passwordChange{by: by, userID: id, newHash: hash}.save(ctx, svc.store)
+}
+
+// ResetPasswordAsOperator is ResetPassword for the command line, which has a store but no running server.
+func ResetPasswordAsOperator(ctx context.Context, store *storage.Store, id core.UserID, password string) error {
+	if err := core.CheckPassword(password); err != nil {
+		return err
+	}
+	return passwordChange{by: core.Operator, userID: id, newHash: hashPassword(password)}.save(ctx, store)
+}
+
+// hashNewPassword checks that a password may be used, and hashes it in the client's turn.
+func (svc *Service) hashNewPassword(ctx context.Context, who client, password string) (string, error) {
+	if err := core.CheckPassword(password); err != nil {
+		return "", err
+	}
+	release, err := awaitPlace(ctx, svc.hashing, who)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	return hashPassword(password), nil
+}
+
+// passwordChange gives a user a new password, and ends their logins.
+type passwordChange struct {
+	by     core.User
+	userID core.UserID
+	// oldHash, unless it is empty, must still be the user's. Otherwise someone who has stolen a password
+	// could undo an admin's reset with a change that was under way.
+	oldHash string
+	newHash string
+	// keepLogin is the one login that goes on, if any.
+	keepLogin core.TokenID
+}
+
+func (c passwordChange) save(ctx context.Context, store *storage.Store) error {
+	return store.Write(ctx, storage.OnUser(c.userID), func(ctx context.Context, tx *storage.Tx) error {
+		u, err := tx.User(ctx, c.userID)
+		if err != nil {
+			return err
+		}
+		if c.oldHash != "" && c.oldHash != u.PasswordHash {
+			return errWrongCurrentPassword
+		}
+		u.PasswordHash = c.newHash
+		if err := tx.SaveUser(ctx, u); err != nil {
+			return err
+		}
+		if err := tx.DeleteLogins(ctx, u.ID, c.keepLogin); err != nil {
+			return err
+		}
+		return tx.AuditChange(ctx, c.by, "user.password", u.Username, "")
+	})
 }

@@ -1,12 +1,8 @@
 package account
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/approval"
@@ -14,49 +10,80 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
-func normalRole(role string) (string, error) {
-	role = cmp.Or(strings.ToLower(core.Trim(role)), core.RoleUser)
-	if role != core.RoleUser && role != core.RoleAdmin {
-		return "", core.NewError(core.Invalid, "user.bad_role")
-	}
-	return role, nil
-}
-
-func newUser(username, password, role string, now int64) (core.User, error) {
-	role, roleErr := normalRole(role)
-	u := core.User{ID: core.NewUserID(), Username: core.NormalUsername(username), Role: role, CreatedAt: now}
-	if err := cmp.Or(core.CheckUsername(u.Username), core.CheckPassword(password), roleErr); err != nil {
-		return u, err
-	}
-	u.PasswordHash = hashPassword(password)
-	return u, nil
-}
-
-func addUser(ctx context.Context, tx *storage.Tx, by, u core.User) error {
-	if _, err := tx.UserByName(ctx, u.Username); !core.IsNotFound(err) {
-		return cmp.Or(err, core.NewError(core.Conflict, "user.name_taken", u.Username))
-	}
-	return errors.Join(tx.SaveUser(ctx, u), tx.AuditChange(ctx, by, "user.create", u.Username, "role "+u.Role))
-}
+// onRoster is the scope in which a user is added, or given another role or state. The catalog's lock keeps two
+// users from taking one name, and two admins from demoting each other.
+func onRoster(id core.UserID) storage.Scope { return storage.OnCatalog().And(storage.OnUser(id)) }
 
 // CreateUser is for admins. An empty role means user.
 func (svc *Service) CreateUser(ctx context.Context, by core.User, username, password, role string) (core.User, error) {
 	if err := by.RequireAdmin(); err != nil {
 		return core.User{}, err
 	}
-	u, err := newUser(username, password, role, svc.store.Clock.Now())
+	u, err := svc.newUser(ctx, clientOf(by), username, password, role)
 	if err != nil {
-		return u, err
+		return core.User{}, err
 	}
-	return u, svc.store.Write(ctx, storage.OnCatalog().And(storage.OnUser(u.ID)), func(ctx context.Context, tx *storage.Tx) error { return addUser(ctx, tx, by, u) })
+	err = svc.store.Write(ctx, onRoster(u.ID), func(ctx context.Context, tx *storage.Tx) error {
+		return addUser(ctx, tx, by, u)
+	})
+	return u, err
+}
+
+// newUser checks what was typed, and makes a user who is not stored yet.
+func (svc *Service) newUser(ctx context.Context, who client, username, password, role string) (core.User, error) {
+	username = core.NormalUsername(username)
+	if err := core.CheckUsername(username); err != nil {
+		return core.User{}, err
+	}
+	role, err := parseRole(role)
+	if err != nil {
+		return core.User{}, err
+	}
+	hash, err := svc.hashNewPassword(ctx, who, password)
+	if err != nil {
+		return core.User{}, err
+	}
+	return core.User{
+		ID:           core.NewUserID(),
+		Username:     username,
+		PasswordHash: hash,
+		Role:         role,
+		CreatedAt:    svc.store.Clock.Now(),
+	}, nil
+}
+
+func parseRole(typed string) (string, error) {
+	switch core.Keyword(typed) {
+	case core.RoleUser, "":
+		return core.RoleUser, nil
+	case core.RoleAdmin:
+		return core.RoleAdmin, nil
+	}
+	return "", core.NewError(core.Invalid, "user.bad_role")
+}
+
+func addUser(ctx context.Context, tx *storage.Tx, by, u core.User) error {
+	_, err := tx.UserByName(ctx, u.Username)
+	if err == nil {
+		return core.NewError(core.Conflict, "user.name_taken", u.Username)
+	}
+	if !core.IsNotFound(err) {
+		return err
+	}
+	if err := tx.SaveUser(ctx, u); err != nil {
+		return err
+	}
+	return tx.AuditChange(ctx, by, "user.create", u.Username, "role "+u.Role)
 }
 
 // FindUsers lists the users whose names hold the words of a query. It is for admins.
-func (svc *Service) FindUsers(ctx context.Context, by core.User, query string, p core.Paging) (core.Page[core.User], error) {
+func (svc *Service) FindUsers(
+	ctx context.Context, by core.User, query string, paging core.Paging,
+) (core.Page[core.User], error) {
 	if err := by.RequireAdmin(); err != nil {
 		return core.Page[core.User]{}, err
 	}
-	return svc.store.FindUsers(ctx, query, p.Cursor, p.Limit())
+	return svc.store.FindUsers(ctx, query, paging.Cursor, paging.Limit())
 }
 
 // UserChange holds the fields to change; nil leaves one alone.
@@ -65,110 +92,109 @@ type UserChange struct {
 	Disabled *bool
 }
 
+func (c UserChange) applyTo(u *core.User) error {
+	if c.Role != nil {
+		role, err := parseRole(*c.Role)
+		if err != nil {
+			return err
+		}
+		u.Role = role
+	}
+	if c.Disabled != nil {
+		u.Disabled = *c.Disabled
+	}
+	return nil
+}
+
 // UpdateUser is for admins. Disabling ends the user's logins, tokens, turns and pending approvals,
 // and what they have running in the connectors.
-func (svc *Service) UpdateUser(ctx context.Context, by core.User, id core.UserID, change UserChange) (u core.User, err error) {
+func (svc *Service) UpdateUser(
+	ctx context.Context, by core.User, id core.UserID, change UserChange,
+) (core.User, error) {
 	if err := by.RequireAdmin(); err != nil {
-		return u, err
+		return core.User{}, err
 	}
-	// The catalog's lock keeps two admins from demoting each other.
-	err = svc.store.Write(ctx, storage.OnCatalog().And(storage.OnUser(id)), func(ctx context.Context, tx *storage.Tx) error {
-		if u, err = tx.User(ctx, id); err != nil {
+	var u core.User
+	err := svc.store.Write(ctx, onRoster(id), func(ctx context.Context, tx *storage.Tx) (err error) {
+		u, err = tx.User(ctx, id)
+		if err != nil {
 			return err
 		}
-		if change.Role != nil {
-			if u.Role, err = normalRole(*change.Role); err != nil {
-				return err
-			}
+		if err := change.applyTo(&u); err != nil {
+			return err
 		}
-		if change.Disabled != nil {
-			u.Disabled = *change.Disabled
-		}
-		if _, err := tx.FirstAdmin(ctx, u.ID); core.IsNotFound(err) && (u.Disabled || !u.IsAdmin()) {
-			return core.NewError(core.Conflict, "user.last_admin")
-		}
-		if u.Disabled {
-			if err := endActivity(ctx, tx, u); err != nil {
-				return err
-			}
-		}
-		return errors.Join(tx.SaveUser(ctx, u), tx.AuditChange(ctx, by, "user.update", u.Username, fmt.Sprintf("role %s, disabled %t", u.Role, u.Disabled)))
+		return saveChangedUser(ctx, tx, by, u)
 	})
-	if err == nil && u.Disabled {
-		svc.fleet.SuspendUser(context.WithoutCancel(ctx), u.ID)
+	if err != nil {
+		return core.User{}, err
 	}
-	return u, err
+	if u.Disabled {
+		svc.connectors.SuspendUser(context.WithoutCancel(ctx), u.ID)
+	}
+	return u, nil
 }
 
-func endActivity(ctx context.Context, tx *storage.Tx, u core.User) error {
-	busy, err := tx.BusySessions(ctx, u.ID)
+func saveChangedUser(ctx context.Context, tx *storage.Tx, by, u core.User) error {
+	if err := checkAnAdminRemains(ctx, tx, u); err != nil {
+		return err
+	}
+	if u.Disabled {
+		if err := endActivity(ctx, tx, u.ID); err != nil {
+			return err
+		}
+	}
+	if err := tx.SaveUser(ctx, u); err != nil {
+		return err
+	}
+	return tx.AuditChange(ctx, by, "user.update", u.Username, fmt.Sprintf("role %s, disabled %t", u.Role, u.Disabled))
+}
+
+// checkAnAdminRemains refuses a change to a user that would leave the server without an enabled admin.
+func checkAnAdminRemains(ctx context.Context, tx *storage.Tx, changed core.User) error {
+	if changed.IsAdmin() && !changed.Disabled {
+		return nil
+	}
+	noOther, err := lacksAdmin(ctx, tx.Reader, changed.ID)
+	if err != nil {
+		return err
+	}
+	if noOther {
+		return core.NewError(core.Conflict, "user.last_admin")
+	}
+	return nil
+}
+
+// lacksAdmin reports whether there is no enabled admin, other than the user except.
+func lacksAdmin(ctx context.Context, r storage.Reader, except core.UserID) (bool, error) {
+	_, err := r.FirstAdmin(ctx, except)
+	if core.IsNotFound(err) {
+		return true, nil
+	}
+	return false, err
+}
+
+// endActivity stops a user's turns, withdraws their pending approvals, and deletes their tokens.
+func endActivity(ctx context.Context, tx *storage.Tx, userID core.UserID) error {
+	busy, err := tx.BusySessions(ctx, userID)
+	if err != nil {
+		return err
+	}
 	for _, s := range busy {
-		err = errors.Join(err, tx.DropQueued(ctx, s.ID), turn.Stop(ctx, tx, s.ID))
+		if err := tx.DropQueued(ctx, s.ID); err != nil {
+			return err
+		}
+		if err := turn.Stop(ctx, tx, s.ID); err != nil {
+			return err
+		}
 	}
+	pending, err := tx.ApprovalsAskedBy(ctx, userID)
 	if err != nil {
 		return err
 	}
-	pending, err := tx.ApprovalsAskedBy(ctx, u.ID)
 	for _, a := range pending {
-		err = errors.Join(err, approval.Withdraw(ctx, tx, a, core.ApprovalCanceled))
-	}
-	return errors.Join(err, tx.DeleteTokens(ctx, u.ID))
-}
-
-// ResetPassword is for admins. It ends the user's password logins, and keeps the tokens that the user made.
-func (svc *Service) ResetPassword(ctx context.Context, by core.User, id core.UserID, password string) error {
-	if err := by.RequireAdmin(); err != nil {
-		return err
-	}
-	return svc.setPassword(ctx, by, id, password, "")
-}
-
-// ChangePassword sets the user's own password, and ends every login but the token keep.
-func (svc *Service) ChangePassword(ctx context.Context, u core.User, keep core.Token, current, password string) error {
-	err := svc.throttled(ctx, u.Username, "account", func() bool { return passwordMatches(u.PasswordHash, current) })
-	if errors.Is(err, errWrongLogin) {
-		return core.NewError(core.Invalid, "user.wrong_current_password")
-	}
-	if err != nil {
-		return err
-	}
-	return svc.setPassword(ctx, u, u.ID, password, keep.ID)
-}
-
-func (svc *Service) setPassword(ctx context.Context, by core.User, id core.UserID, password string, keepToken core.TokenID) error {
-	if err := core.CheckPassword(password); err != nil {
-		return err
-	}
-	hash := hashPassword(password)
-	return svc.store.Write(ctx, storage.OnUser(id), func(ctx context.Context, tx *storage.Tx) error {
-		u, err := tx.User(ctx, id)
-		if err != nil {
+		if err := approval.Withdraw(ctx, tx, a, core.ApprovalCanceled); err != nil {
 			return err
 		}
-		u.PasswordHash = hash
-		return errors.Join(tx.SaveUser(ctx, u), tx.DeleteLogins(ctx, id, keepToken), tx.AuditChange(ctx, by, "user.password", u.Username, ""))
-	})
-}
-
-// SavePreferences stores the user's language, theme and mode.
-func (svc *Service) SavePreferences(ctx context.Context, u core.User, p core.Preferences) error {
-	if !slices.Contains([]string{"", core.English, core.Chinese}, p.Language) || !slices.Contains([]string{"", "light", "dark"}, p.Theme) {
-		return core.NewError(core.Invalid, "user.bad_preferences")
 	}
-	return svc.store.Write(ctx, storage.OnUser(u.ID), func(ctx context.Context, tx *storage.Tx) error {
-		u, err := tx.User(ctx, u.ID)
-		if err != nil {
-			return err
-		}
-		u.Preferences = p
-		return tx.SaveUser(ctx, u)
-	})
-}
-
-// Usage sums model tokens from the UTC day of since on: every user's for an admin, and otherwise the user's own.
-func (svc *Service) Usage(ctx context.Context, u core.User, since int64) ([]core.Usage, error) {
-	if u.IsAdmin() {
-		return svc.store.Usage(ctx, "", since)
-	}
-	return svc.store.Usage(ctx, u.ID, since)
+	return tx.DeleteTokens(ctx, userID)
 }
