@@ -14,6 +14,10 @@ file.too_large:
   en: the file is larger than the limit of %s
   zh-CN: 文件超过了 %s 的上限
 
+file.too_many_uploads:
+  en: too many uploads are under way; try again when some have ended
+  zh-CN: 正在进行的上传过多，请等部分上传结束后重试
+
 file.upload_broke_off:
   en: the upload broke off
   zh-CN: 上传中断
