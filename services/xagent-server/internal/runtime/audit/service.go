@@ -2,15 +2,18 @@
 package audit
 
 import (
+	"github.com/xagent-fleet/xagent/pkg/fair"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
 // Service is safe for concurrent use.
 type Service struct {
-	store *storage.Store
+	store    *storage.Store
+	searches *fair.Semaphore[core.UserID]
 }
 
 // NewService makes a Service.
 func NewService(store *storage.Store) *Service {
-	return &Service{store: store}
+	return &Service{store: store, searches: fair.New[core.UserID](searchLimits)}
 }
