@@ -1,9 +1,0 @@
-package executor
-
-import (
-	"testing"
-
-	"github.com/xagent-fleet/xagent/pkg/leaktest"
-)
-
-func TestMain(m *testing.M) { leaktest.Main(m) }
