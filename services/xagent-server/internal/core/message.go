@@ -80,6 +80,8 @@ type Detail struct {
 	// Failed marks the notice of a turn that could not finish. With Stopped, that was asked for, and is no fault.
 	Failed  bool `json:"failed,omitempty"`
 	Stopped bool `json:"stopped,omitempty"`
+	// Uploads has the files of a pending reply that the chat's connector holds already.
+	Uploads map[FileID]protocol.File `json:"uploads,omitempty"`
 
 	// Of a tool message. Status is ok, error or denied.
 	CallID    CallID     `json:"call_id,omitempty"`

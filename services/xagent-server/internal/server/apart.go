@@ -4,8 +4,6 @@ import (
 	"context"
 	"net"
 
-	"github.com/xagent-fleet/xagent/pkg/connector"
-	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/grpc"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/planner"
 	"go.uber.org/zap"
@@ -14,12 +12,13 @@ import (
 // RunPlanner serves the Planner alone until ctx ends. It needs no database: each request brings its model.
 func RunPlanner(ctx context.Context, c Config, log *zap.Logger) error {
 	return runApart(ctx, c, log, func(_ *Server, service *grpc.Server) error {
-		xagentv1.RegisterPlannerServer(service, planner.New())
+		grpc.RegisterPlanner(service, planner.New())
 		return nil
 	})
 }
 
-// RunExecutor serves the Executor alone until ctx ends. It shares the servers' database, and opens links of its own, which take no chat.
+// RunExecutor serves the Executor alone until ctx ends.
+// It shares the servers' database, and opens links of its own, which take no chat.
 func RunExecutor(ctx context.Context, c Config, log *zap.Logger) error {
 	return runApart(ctx, c, log, func(s *Server, service *grpc.Server) error {
 		if err := s.openFleet(ctx); err != nil {
@@ -38,7 +37,7 @@ func runApart(ctx context.Context, c Config, log *zap.Logger, register func(*Ser
 	if err != nil {
 		return err
 	}
-	s := &Server{config: c, log: log, metrics: connector.NewRegistry(), closing: make(chan struct{})}
+	s := newServer(c, log)
 	defer s.Close()
 	service := grpc.NewServer(c.RPCToken, tlsConfig, log)
 	if err := register(s, service); err != nil {
@@ -48,7 +47,7 @@ func runApart(ctx context.Context, c Config, log *zap.Logger, register func(*Ser
 	if err != nil {
 		return err
 	}
-	s.drains = append(s.drains, func(ctx context.Context) {
+	s.onDrain(func(ctx context.Context) {
 		defer context.AfterFunc(ctx, service.Stop)()
 		service.GracefulStop()
 	})

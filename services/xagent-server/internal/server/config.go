@@ -73,33 +73,59 @@ type Flags struct {
 
 // Defaults returns the settings before anything is read.
 func Defaults() Config {
-	return Config{DataDir: "data", LogLevel: "info", MaxFileBytes: protocol.MaxFileBytes, FileRetentionDays: 30, MaxSteps: 30, ProbeSeconds: 5}
+	return Config{
+		DataDir:           "data",
+		LogLevel:          "info",
+		MaxFileBytes:      protocol.MaxFileBytes,
+		FileRetentionDays: 30,
+		MaxSteps:          30,
+		ProbeSeconds:      5,
+	}
 }
 
 // Load reads and checks the settings of a process whose port defaults to port.
 func Load(f Flags, port string) (c Config, warnings []string, err error) {
 	c = Defaults()
-	file := cmp.Or(f.Config, strings.TrimSpace(os.Getenv("XAGENT_CONFIG")))
-	if _, err := os.Stat("config.yml"); file == "" && !errors.Is(err, fs.ErrNotExist) {
-		file = "config.yml"
-	}
-	if file != "" {
-		c.DataDir = settings.Path(filepath.Join(filepath.Dir(file), "data"))
-		if warnings, err = settings.Load(file, "server", &c); errors.Is(err, settings.ErrNoSection) {
-			warnings, err = []string{file + " has no server section, so the defaults apply"}, nil
-		}
+	warnings, err = c.loadFile(configFile(f))
+	if err != nil {
+		return c, warnings, err
 	}
 	if port != DefaultPort {
 		c.Addr = "" // a file that the three processes share names the server's address
 	}
-	if err := cmp.Or(err, settings.FromEnv(&c)); err != nil {
+	if err := settings.FromEnv(&c); err != nil {
 		return c, warnings, err
 	}
-	c.DataDir, c.DatabaseURL = cmp.Or(settings.Path(f.DataDir), c.DataDir), cmp.Or(secret.Value(f.DatabaseURL), c.DatabaseURL)
-	if c.Addr, err = connector.ListenAddress(cmp.Or(f.Addr, c.Addr, port)); err != nil {
+	c.DataDir = cmp.Or(settings.Path(f.DataDir), c.DataDir)
+	c.DatabaseURL = cmp.Or(secret.Value(f.DatabaseURL), c.DatabaseURL)
+	c.Addr, err = connector.ListenAddress(cmp.Or(f.Addr, c.Addr, port))
+	if err != nil {
 		return c, warnings, err
 	}
 	return c, warnings, c.check()
+}
+
+// configFile returns the name of the config file, or "" if there is none.
+func configFile(f Flags) string {
+	if named := cmp.Or(f.Config, strings.TrimSpace(os.Getenv("XAGENT_CONFIG"))); named != "" {
+		return named
+	}
+	if _, err := os.Stat("config.yml"); errors.Is(err, fs.ErrNotExist) {
+		return ""
+	}
+	return "config.yml"
+}
+
+func (c *Config) loadFile(file string) (warnings []string, err error) {
+	if file == "" {
+		return nil, nil
+	}
+	c.DataDir = settings.Path(filepath.Join(filepath.Dir(file), "data"))
+	warnings, err = settings.Load(file, "server", c)
+	if errors.Is(err, settings.ErrNoSection) {
+		return []string{file + " has no server section, so the defaults apply"}, nil
+	}
+	return warnings, err
 }
 
 func (c *Config) check() error {
@@ -108,8 +134,14 @@ func (c *Config) check() error {
 	switch {
 	case levelErr != nil:
 		return errors.New("log_level must be debug, info, warn or error")
-	case c.MaxFileBytes < 1 || c.MaxSteps < 1 || c.ProbeSeconds < 0.05 || c.FileRetentionDays < 0 || c.FileRetentionDays > 36500:
-		return errors.New("max_file_bytes, max_steps and probe_interval_seconds must be above 0, and file_retention_days from 0 (for good) to 36500")
+	case c.MaxFileBytes < 1:
+		return errors.New("max_file_bytes must be above 0")
+	case c.MaxSteps < 1:
+		return errors.New("max_steps must be above 0")
+	case c.ProbeSeconds < 0.05:
+		return errors.New("probe_interval_seconds must be 0.05 or more")
+	case c.FileRetentionDays < 0 || c.FileRetentionDays > 36500:
+		return errors.New("file_retention_days must be from 0 (for good) to 36500")
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return errors.New("tls_cert_file and tls_key_file go together")
 	case (c.PlannerAddr != "" || c.ExecutorAddr != "") && c.RPCToken == "":
@@ -134,7 +166,9 @@ func (c *Config) check() error {
 	return err
 }
 
-var errNoRPCToken = errors.New("a Planner or Executor that runs apart needs a shared token: set rpc_token or XAGENT_RPC_TOKEN")
+var errNoRPCToken = errors.New(
+	"a Planner or Executor that runs apart needs a shared token: set rpc_token or XAGENT_RPC_TOKEN",
+)
 
 func (c *Config) tlsConfig() (*tls.Config, error) {
 	return connector.TLSConfig(string(c.TLSCert), string(c.TLSKey))

@@ -22,7 +22,8 @@ import (
 	"github.com/xagent-fleet/xagent/testbed/model"
 )
 
-// tally is a connector with two counters, a read and a write. A call with "hold" blocks until it is released or canceled.
+// tally is a connector with two counters, a read and a write.
+// A call with "hold" blocks until it is released or canceled.
 type tally struct {
 	count   atomic.Int32
 	held    chan struct{}
@@ -54,10 +55,19 @@ func (ta *tally) Offer() connector.Offer {
 		}
 	}
 	return connector.Offer{
-		Flows: []connector.Flow{{AuthFlow: protocol.AuthFlow{ID: "open", Type: protocol.FlowNone,
-			Resources: []protocol.Resource{{Key: "left", Label: "Left counter", Description: "counts sheep"}, {Key: "right", Label: "Right counter"}}},
+		Flows: []connector.Flow{{AuthFlow: protocol.AuthFlow{
+			ID:   "open",
+			Type: protocol.FlowNone,
+			Resources: []protocol.Resource{
+				{Key: "left", Label: "Left counter", Description: "counts sheep"},
+				{Key: "right", Label: "Right counter"},
+			},
+		},
 			Run: func(context.Context, *connector.Login) (connector.Grant, error) { return connector.Grant{}, nil }}},
-		Tools: []tool.Tool{tool.New(tool.Spec{ID: "tally.get", Effect: protocol.EffectRead}, run(0)), tool.New(tool.Spec{ID: "tally_add", Effect: protocol.EffectWrite}, run(1))},
+		Tools: []tool.Tool{
+			tool.New(tool.Spec{ID: "tally.get", Effect: protocol.EffectRead}, run(0)),
+			tool.New(tool.Spec{ID: "tally_add", Effect: protocol.EffectWrite}, run(1)),
+		},
 	}
 }
 
@@ -86,11 +96,13 @@ func newRig(t *testing.T, handler model.Handler, tweaks ...func(*server.Config))
 	t.Parallel()
 	r := &rig{t: t, tally: &tally{held: make(chan struct{}, 10), release: make(chan struct{})}}
 	r.use(r.start(t, connector.Info{CardID: tallyID, Version: "1.0.0"}))
-	proxy := &httputil.ReverseProxy{ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
+	proxy := &httputil.ReverseProxy{
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
 		Rewrite: func(pr *httputil.ProxyRequest) {
 			target, _ := url.Parse(*r.target.Load())
 			pr.SetURL(target)
-		}}
+		},
+	}
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if status := r.status.Load(); status != 0 {
 			w.WriteHeader(int(status))
@@ -111,7 +123,11 @@ func newRig(t *testing.T, handler model.Handler, tweaks ...func(*server.Config))
 	r.AddConnector(front.URL, connectortest.APIKey)
 	r.bind("left")
 	if handler != nil {
-		_, err := r.Models.Save(t.Context(), r.Admin, core.Model{Name: model.Name, BaseURL: r.model.OpenAIURL(), APIKey: model.Key, ContextTokens: 8000})
+		_, err := r.Models.Save(
+			t.Context(),
+			r.Admin,
+			core.Model{Name: model.Name, BaseURL: r.model.OpenAIURL(), APIKey: model.Key, ContextTokens: 8000},
+		)
 		r.must(err)
 	}
 	session, err := r.Sessions.Create(t.Context(), r.Admin, "", "")
@@ -134,7 +150,13 @@ func (r *rig) must(err error) {
 
 func (r *rig) bind(resource string) {
 	r.t.Helper()
-	login, err := r.Connections.Connect(r.t.Context(), r.Admin, tallyID, "", map[string]string{"resource_key": resource})
+	login, err := r.Connections.Connect(
+		r.t.Context(),
+		r.Admin,
+		tallyID,
+		"",
+		map[string]string{"resource_key": resource},
+	)
 	if err != nil || login.Status != protocol.AuthAuthenticated {
 		r.t.Fatalf("login: %+v, %v", login, err)
 	}
@@ -147,7 +169,11 @@ func (r *rig) allowAll() {
 
 func (r *rig) post(text string, fileIDs ...core.FileID) {
 	r.t.Helper()
-	_, err := r.Sessions.Post(r.t.Context(), r.Admin, session.Posting{SessionID: r.session, Text: text, FileIDs: fileIDs})
+	_, err := r.Sessions.Post(
+		r.t.Context(),
+		r.Admin,
+		session.Posting{SessionID: r.session, Text: text, FileIDs: fileIDs},
+	)
 	r.must(err)
 }
 
@@ -171,7 +197,16 @@ func (r *rig) ask(text string) core.Message {
 
 func (r *rig) call(toolID, arguments, key string) core.Call {
 	r.t.Helper()
-	c, err := r.Calls.Run(r.t.Context(), r.Admin, call.Direct{ToolID: toolID, Arguments: json.RawMessage(arguments), Source: core.SourceREST, IdempotencyKey: key})
+	c, err := r.Calls.Run(
+		r.t.Context(),
+		r.Admin,
+		call.Direct{
+			ToolID:         toolID,
+			Arguments:      json.RawMessage(arguments),
+			Source:         core.SourceREST,
+			IdempotencyKey: key,
+		},
+	)
 	r.must(err)
 	return c
 }

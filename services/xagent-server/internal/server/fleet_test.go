@@ -37,7 +37,8 @@ func TestTheHealthLadderDecidesWhatIsOffered(t *testing.T) {
 		health core.Health
 		tools  int
 	}{
-		{500, core.Degraded, 2}, {401, core.Offline, 0}, {403, core.Offline, 0}, {500, core.Degraded, 2}, {500, core.Offline, 0}, {0, core.Online, 2}, {500, core.Degraded, 2},
+		{500, core.Degraded, 2}, {401, core.Offline, 0}, {403, core.Offline, 0}, {500, core.Degraded, 2},
+		{500, core.Offline, 0}, {0, core.Online, 2}, {500, core.Degraded, 2},
 	} {
 		r.status.Store(step.status)
 		s := r.probe()
@@ -55,13 +56,18 @@ func TestTheHealthLadderDecidesWhatIsOffered(t *testing.T) {
 }
 
 func skill(text string) fstest.MapFS {
-	return fstest.MapFS{"SKILL.md": {Data: []byte("---\nname: connector-resource-tally\n---\n" + text)}, "more.md": {Data: []byte(text)}, "run.sh": {Data: []byte("true")}}
+	return fstest.MapFS{
+		"SKILL.md": {Data: []byte("---\nname: connector-resource-tally\n---\n" + text)},
+		"more.md":  {Data: []byte(text)},
+		"run.sh":   {Data: []byte("true")},
+	}
 }
 
 func TestANewSkillReplacesTheOldWhole(t *testing.T) {
 	r := newRig(t, model.Script(model.Say("ok")))
 	r.use(r.start(t, connector.Info{CardID: tallyID, Version: "1.1.0", Skill: skill("Count twice.")}))
-	if s := r.probe(); s.Card.Connector.Version != "1.1.0" || len(s.Skill) != 2 || s.Skill["more.md"] != "Count twice." {
+	if s := r.probe(); s.Card.Connector.Version != "1.1.0" || len(s.Skill) != 2 ||
+		s.Skill["more.md"] != "Count twice." {
 		t.Fatalf("got version %s with %v", s.Card.Connector.Version, s.Skill)
 	}
 	if r.ask("hello"); !strings.Contains(r.model.Requests()[0].System, "Count twice.") {
@@ -69,7 +75,8 @@ func TestANewSkillReplacesTheOldWhole(t *testing.T) {
 	}
 	r.use(r.start(t, connector.Info{CardID: tallyID, Version: "1.2.0", Skill: skill("Count thrice.")}))
 	r.broken.Store(new("/skill/more.md"))
-	if s := r.probe(); s.Card.Connector.Version != "1.1.0" || !strings.Contains(s.Skill["SKILL.md"], "twice") || !strings.Contains(s.LastError, "more.md") {
+	if s := r.probe(); s.Card.Connector.Version != "1.1.0" || !strings.Contains(s.Skill["SKILL.md"], "twice") ||
+		!strings.Contains(s.LastError, "more.md") {
 		t.Fatalf("half an update was taken: %s, %v, %s", s.Card.Connector.Version, s.Skill, s.LastError)
 	}
 }
@@ -87,7 +94,11 @@ func TestALoginSurvivesAConnectorThatStartsOnTheWrongState(t *testing.T) {
 	original.Restart()
 	r.use(original)
 	empty.Stop()
-	connectortest.Eventually(t, "the old login", func() bool { return r.call("tally.get", "{}", "").Status == core.CallOK })
+	connectortest.Eventually(
+		t,
+		"the old login",
+		func() bool { return r.call("tally.get", "{}", "").Status == core.CallOK },
+	)
 }
 
 func TestTheResourceIsSettledBeforePolicy(t *testing.T) {
@@ -97,10 +108,26 @@ func TestTheResourceIsSettledBeforePolicy(t *testing.T) {
 	wantCall(t, r.call("tally.get", "{}", ""), core.CallDenied, core.CodeDenied)
 	r.bind("right")
 	wantCall(t, r.call("tally.get", "{}", ""), core.CallError, protocol.CodeInvalidArguments)
-	wantCall(t, r.call("tally.get", `{"resource_key":"right","resource_key":"left"}`, ""), core.CallError, protocol.CodeInvalidArguments)
+	wantCall(
+		t,
+		r.call("tally.get", `{"resource_key":"right","resource_key":"left"}`, ""),
+		core.CallError,
+		protocol.CodeInvalidArguments,
+	)
 	wantCall(t, r.call("tally.get", `{"resource_key":"right"}`, ""), core.CallOK, "")
-	wantCall(t, r.call("tally_add", `{"resource_key":"right","pad":1}`, ""), core.CallError, protocol.CodeInvalidArguments)
-	if audit, err := r.Audit.List(t.Context(), r.Admin, core.AuditFilter{Action: core.ActionCall}, core.Paging{}); err != nil || len(audit.Items) != 5 {
+	wantCall(
+		t,
+		r.call("tally_add", `{"resource_key":"right","pad":1}`, ""),
+		core.CallError,
+		protocol.CodeInvalidArguments,
+	)
+	if audit, err := r.Audit.List(
+		t.Context(),
+		r.Admin,
+		core.AuditFilter{Action: core.ActionCall},
+		core.Paging{},
+	); err != nil ||
+		len(audit.Items) != 5 {
 		t.Fatalf("5 calls left %d audit rows, %v", len(audit.Items), err)
 	}
 }
@@ -111,14 +138,22 @@ func TestAnIdempotencyKeyRunsACallOnce(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 8 {
 		callers.Go(func() {
-			c, err := r.Calls.Run(t.Context(), r.Admin, call.Direct{ToolID: "tally_add", Source: core.SourceREST, IdempotencyKey: "k"})
+			c, err := r.Calls.Run(
+				t.Context(),
+				r.Admin,
+				call.Direct{ToolID: "tally_add", Source: core.SourceREST, IdempotencyKey: "k"},
+			)
 			if err != nil || string(c.Result) != `{"count":1}` {
 				t.Errorf("got %+v, %v", c, err)
 			}
 		})
 	}
 	callers.Wait()
-	_, err := r.Calls.Run(t.Context(), r.Admin, call.Direct{ToolID: "tally_add", Arguments: []byte(`{"pad":"x"}`), IdempotencyKey: "k"})
+	_, err := r.Calls.Run(
+		t.Context(),
+		r.Admin,
+		call.Direct{ToolID: "tally_add", Arguments: []byte(`{"pad":"x"}`), IdempotencyKey: "k"},
+	)
 	if core.KindOf(err) != core.Conflict || r.count.Load() != 1 {
 		t.Fatalf("got %v after %d writes", err, r.count.Load())
 	}
@@ -144,7 +179,16 @@ func TestASecondConnectorsToolsGetQualifiedIDs(t *testing.T) {
 	r.AddConnector(r.start(t, connector.Info{CardID: "other", Version: "1"}).URL, connectortest.APIKey)
 	_, err := r.Connections.Connect(t.Context(), r.Admin, "other", "open", map[string]string{"resource_key": "right"})
 	r.must(err)
-	if first, second := r.call("tally.get", "{}", ""), r.call("other.tally.get", "{}", ""); first.Resource != "left" || second.Resource != "right" || second.Status != core.CallOK {
+	if first, second := r.call(
+		"tally.get",
+		"{}",
+		"",
+	), r.call(
+		"other.tally.get",
+		"{}",
+		"",
+	); first.Resource != "left" || second.Resource != "right" ||
+		second.Status != core.CallOK {
 		t.Fatalf("got %+v and %+v", first, second)
 	}
 	_, err = r.Connectors.Add(t.Context(), r.Admin, r.backend.URL, connectortest.APIKey)

@@ -17,7 +17,16 @@ import (
 )
 
 // protocolRoutes are those of the server's own connector.
-var protocolRoutes = []string{"/connector-card.json", "/health", "/ws", "/metrics", "/skill.md", "/skill.json", "/skill/", "/files/"}
+var protocolRoutes = []string{
+	"/connector-card.json",
+	"/health",
+	"/ws",
+	"/metrics",
+	"/skill.md",
+	"/skill.json",
+	"/skill/",
+	"/files/",
+}
 
 func (s *Server) listen(ctx context.Context) error {
 	config, err := s.config.tlsConfig()
@@ -30,7 +39,8 @@ func (s *Server) listen(ctx context.Context) error {
 	}
 	s.onClose(func() { _ = listener.Close() })
 	scheme := "http://"
-	if s.listener = listener; config != nil {
+	s.listener = listener
+	if config != nil {
 		s.listener, scheme = tls.NewListener(listener, config), "https://"
 	}
 	host, port, _ := net.SplitHostPort(listener.Addr().String())
@@ -52,7 +62,13 @@ func (s *Server) newHTTPServer(own http.Handler, o web.Options) *http.Server {
 	}
 	mux.HandleFunc("/readyz", s.serveReady)
 	errorLog, _ := zap.NewStdLogAt(s.log, zap.WarnLevel)
-	return &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10, ErrorLog: errorLog}
+	return &http.Server{
+		Handler:           mux,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          errorLog,
+	}
 }
 
 // serveReady tells a load balancer, which has no key, whether the database answers.

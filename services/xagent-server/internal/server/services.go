@@ -1,6 +1,9 @@
 package server
 
 import (
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/outbox"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/plan"
+
 	"context"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
@@ -15,21 +18,27 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/policy"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/registry"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/session"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 	"go.uber.org/zap"
 )
 
-func (s *Server) newServices(turns *turn.Runner, overGRPC call.Executor) *web.Services {
+func (s *Server) newServices(plans plan.Planner, overGRPC call.Executor, replies *outbox.Outbox) *web.Services {
 	// For a direct call, an Executor in this process is called as a function,
 	// because a gRPC round trip, even in memory, takes longer than a query.
 	direct := overGRPC
 	if s.executor != nil {
 		direct = s.executor
 	}
+	sessions := session.NewService(session.Parts{
+		Store:        s.store,
+		Fleet:        s.fleet,
+		Outbox:       replies,
+		Log:          s.log,
+		MaxFileBytes: s.config.MaxFileBytes,
+	})
 	return &web.Services{
 		Accounts:    account.NewService(s.store, s.fleet, s.firstAdminMade),
-		Models:      model.NewService(s.store, turns),
+		Models:      model.NewService(s.store, plans),
 		Connectors:  registry.NewService(s.store, s.fleet),
 		Connections: connection.NewService(s.store, s.fleet),
 		Rules:       policy.NewService(s.store, s.fleet),
@@ -37,7 +46,7 @@ func (s *Server) newServices(turns *turn.Runner, overGRPC call.Executor) *web.Se
 		Calls:       call.NewService(s.store, s.fleet, direct),
 		Files:       file.NewService(s.store, s.config.MaxFileBytes),
 		Audit:       audit.NewService(s.store),
-		Sessions:    session.NewService(s.store, turns),
+		Sessions:    sessions,
 		Clock:       s.store.Clock,
 		ServerID:    s.store.ServerID,
 		Watch:       s.watch,

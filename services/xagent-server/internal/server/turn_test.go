@@ -43,10 +43,17 @@ func TestAnApprovalOutlivesARestartAndHoldsLaterMessages(t *testing.T) {
 	for _, m := range last.Messages {
 		roles = append(roles, m.Role)
 	}
-	if got := strings.Join(roles, " "); got != "user assistant tool assistant user assistant tool" || r.count.Load() != 1 {
+	if got := strings.Join(
+		roles,
+		" ",
+	); got != "user assistant tool assistant user assistant tool" ||
+		r.count.Load() != 1 {
 		t.Fatalf("the model read %q, and the write ran %d times", got, r.count.Load())
 	}
-	if body := string(last.Body); strings.Contains(body, "@{approval:apr_") || strings.Contains(body, "/status") || !strings.Contains(last.System, "counts sheep") {
+	if body := string(
+		last.Body,
+	); strings.Contains(body, "@{approval:apr_") || strings.Contains(body, "/status") ||
+		!strings.Contains(last.System, "counts sheep") {
 		t.Fatalf("a command reached the model, or the resource did not:\n%s", body)
 	}
 }
@@ -71,7 +78,13 @@ func TestStop(t *testing.T) {
 		case "hello":
 			return model.Say("hi")
 		}
-		return model.Reply{Reasoning: "two", Calls: []model.Call{{Name: "tally_add", Arguments: `{"hold":true}`}, {Name: "tally_add", Arguments: "{}"}}}
+		return model.Reply{
+			Reasoning: "two",
+			Calls: []model.Call{
+				{Name: "tally_add", Arguments: `{"hold":true}`},
+				{Name: "tally_add", Arguments: "{}"},
+			},
+		}
 	})
 	wantText(t, r.ask("/stop"), "Nothing is running")
 
@@ -156,7 +169,10 @@ func TestLongSessionsAreCompactedBetweenExchanges(t *testing.T) {
 	r.ask("/new")
 	r.ask("afresh")
 	requests = r.model.Requests()
-	if last := string(requests[len(requests)-1].Body); strings.Contains(last, "SUMMARY") || strings.Contains(last, "question-") {
+	if last := string(
+		requests[len(requests)-1].Body,
+	); strings.Contains(last, "SUMMARY") ||
+		strings.Contains(last, "question-") {
 		t.Fatalf("/new kept the past:\n%s", last)
 	}
 }
@@ -202,7 +218,12 @@ func TestDeltasPrecedeTheirMessage(t *testing.T) {
 func TestAModelReachesOnlyItsSessionsFiles(t *testing.T) {
 	r := newRig(t, func(req model.Request) model.Reply {
 		text := req.LastUser()
-		return calling("file_read", fmt.Sprintf(`{"file_ref":%q}`, strings.Trim(text[strings.LastIndex(text, " ")+1:], "]")))(req)
+		return calling(
+			"file_read",
+			fmt.Sprintf(`{"file_ref":%q}`, strings.Trim(text[strings.LastIndex(text, " ")+1:], "]")),
+		)(
+			req,
+		)
 	})
 	f, err := r.Files.Save(t.Context(), r.Admin, "notes.txt", "", strings.NewReader("private words"))
 	r.must(err)
@@ -213,7 +234,12 @@ func TestAModelReachesOnlyItsSessionsFiles(t *testing.T) {
 	r.must(r.Sessions.Delete(t.Context(), r.Admin, r.session))
 	_, _, err = r.Files.Open(t.Context(), r.Admin, f.ID)
 	audit, _ := r.Audit.List(t.Context(), r.Admin, core.AuditFilter{Subject: "file_read"}, core.Paging{})
-	if !core.IsNotFound(err) || !slices.EqualFunc(audit.Items, []string{"ok", "invalid_arguments"}, func(e core.AuditEntry, want string) bool { return e.Outcome == want }) {
+	if !core.IsNotFound(err) ||
+		!slices.EqualFunc(
+			audit.Items,
+			[]string{"ok", "invalid_arguments"},
+			func(e core.AuditEntry, want string) bool { return e.Outcome == want },
+		) {
 		t.Fatalf("the file gave %v, and the audit log has %+v", err, audit.Items)
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
 )
 
 const (
@@ -140,8 +139,8 @@ func readText(part io.Reader, limit int64) (string, error) {
 
 // saveFile stores a file of the form, and makes its id the field's value. The form's first file has the number 1.
 func (v *visit) saveFile(part *multipart.Part, number int) error {
-	if number > turn.MaxMessageFiles {
-		return core.NewError(core.Invalid, "message.too_many_files", turn.MaxMessageFiles)
+	if number > core.MaxMessageFiles {
+		return core.NewError(core.Invalid, "message.too_many_files", core.MaxMessageFiles)
 	}
 	saved, err := v.services.Files.Save(v.ctx, v.user, part.FileName(), part.Header.Get("Content-Type"), part)
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/approval"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/session"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -183,7 +183,7 @@ func endActivity(ctx context.Context, tx *storage.Tx, userID core.UserID) error 
 		if err := tx.DropQueued(ctx, s.ID); err != nil {
 			return err
 		}
-		if err := turn.Stop(ctx, tx, s.ID); err != nil {
+		if err := session.Stop(ctx, tx, s.ID); err != nil {
 			return err
 		}
 	}

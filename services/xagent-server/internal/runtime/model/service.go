@@ -2,17 +2,17 @@
 package model
 
 import (
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/plan"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
 // Service is safe for concurrent use.
 type Service struct {
-	store *storage.Store
-	turns *turn.Runner
+	store   *storage.Store
+	planner plan.Planner
 }
 
 // NewService makes a Service.
-func NewService(store *storage.Store, turns *turn.Runner) *Service {
-	return &Service{store: store, turns: turns}
+func NewService(store *storage.Store, planner plan.Planner) *Service {
+	return &Service{store: store, planner: planner}
 }

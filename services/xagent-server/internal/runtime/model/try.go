@@ -33,6 +33,6 @@ func (svc *Service) Test(ctx context.Context, by core.User, id core.ModelID) (Te
 	ctx, cancel := context.WithTimeout(ctx, testTimeout)
 	defer cancel()
 	started := svc.store.Clock.Now()
-	text, ok := svc.turns.TryModel(ctx, m, by.Language)
+	text, ok := svc.greet(ctx, m, by.Language)
 	return TestResult{OK: ok, Text: core.Clip(text, maxTestTextBytes), Millis: svc.store.Clock.Now() - started}, nil
 }

@@ -1,13 +1,15 @@
 package session
 
 import (
-	"cmp"
 	"context"
+	"slices"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
+
+// maxHops bounds a chain of servers that ask each other.
+const maxHops = 8
 
 // Answer is the end of an agent_ask.
 type Answer struct {
@@ -23,42 +25,49 @@ type Answer struct {
 // Asks with the same conversation share a session. Via lists the servers passed so far: one that has
 // this server in it is refused as a loop. If ctx ends first, the turn is stopped.
 func (svc *Service) Ask(ctx context.Context, u core.User, conversation, text string, via []string) (Answer, error) {
-	if err := turn.CheckRoute(via, svc.store.ServerID); err != nil {
-		return Answer{}, err
+	if slices.Contains(via, svc.store.ServerID) || len(via) > maxHops {
+		return Answer{}, core.NewError(core.Invalid, "message.loop")
 	}
-	conversation = core.StorableKey(conversation)
-	m := core.Message{Text: text, Detail: core.Detail{Origin: core.OriginAgent, Via: via}}
-	err := svc.store.Write(ctx, storage.OnUser(u.ID), func(ctx context.Context, tx *storage.Tx) error {
-		s, err := tx.SessionOf(ctx, u.ID, "", conversation)
-		if core.IsNotFound(err) {
-			s = turn.NewSession(u.ID, core.KindAgent, tx.Clock.Now())
-			s.Conversation = conversation
-			err = tx.SaveSession(ctx, s)
-		}
-		if err != nil {
-			return err
-		}
-		return svc.turns.Accept(ctx, tx, u, s, &m)
-	})
+	trigger := core.Trigger{Owner: u, Origin: core.OriginAgent, Text: text, Via: via}
+	asked, err := svc.acceptFromAgent(ctx, conversation, trigger)
 	if err != nil {
 		return Answer{}, err
 	}
-	answer, ended := Answer{SessionID: m.SessionID}, false
-	err = svc.store.Await(ctx, storage.SessionTopic(m.SessionID), func() (bool, error) {
-		ended, err = svc.readAnswer(ctx, m, &answer)
+	answer := Answer{SessionID: asked.SessionID}
+	ended := false
+	err = svc.store.Await(ctx, storage.SessionTopic(asked.SessionID), func() (bool, error) {
+		ended, err = svc.readAnswer(ctx, asked, &answer)
 		return ended, err
 	})
-	if !ended && ctx.Err() != nil {
-		return answer, cmp.Or(svc.abandon(context.WithoutCancel(ctx), u, m), ctx.Err())
+	if ended || ctx.Err() == nil {
+		return answer, err
 	}
-	return answer, err
+	if err := svc.abandon(context.WithoutCancel(ctx), u, asked); err != nil {
+		return answer, err
+	}
+	return answer, ctx.Err()
+}
+
+func (svc *Service) acceptFromAgent(ctx context.Context, conversation string, t core.Trigger) (core.Message, error) {
+	fresh := svc.newSession(t.Owner.ID, core.KindAgent)
+	fresh.Conversation = core.StorableKey(conversation)
+	var asked core.Message
+	accept := func(ctx context.Context, tx *storage.Tx, s core.Session) (err error) {
+		if err := saveIfEmpty(ctx, tx, s); err != nil {
+			return err
+		}
+		asked, err = svc.accept(ctx, tx, s, t)
+		return err
+	}
+	err := svc.inConversation(ctx, fresh, storage.Scope{}, accept)
+	return asked, err
 }
 
 // abandon ends the work on a question whose asker has gone.
 func (svc *Service) abandon(ctx context.Context, u core.User, asked core.Message) error {
-	return svc.changeSession(ctx, u, asked.SessionID, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
+	return svc.change(ctx, u, asked.SessionID, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
 		if s.Turn == asked.Seq {
-			return turn.Stop(ctx, tx, s.ID)
+			return Stop(ctx, tx, s.ID)
 		}
 		question, err := tx.Message(ctx, s.ID, asked.Seq)
 		if err != nil || !question.Queued {
@@ -93,7 +102,8 @@ func (svc *Service) readAnswer(ctx context.Context, asked core.Message, answer *
 	if err != nil || len(messages) == 0 {
 		return false, err
 	}
-	if last := messages[len(messages)-1]; last.Role == core.FromAssistant {
+	last := messages[len(messages)-1]
+	if last.Role == core.FromAssistant {
 		answer.Text, answer.Failed = last.Text, last.Failed
 	} else {
 		answer.Text, answer.Failed = "the turn was stopped", true

@@ -9,7 +9,12 @@ import (
 )
 
 // Messages returns a session's newest messages, oldest first. Next leads to older ones.
-func (svc *Service) Messages(ctx context.Context, u core.User, sessionID core.SessionID, p core.Paging) (core.Page[core.Message], error) {
+func (svc *Service) Messages(
+	ctx context.Context,
+	u core.User,
+	sessionID core.SessionID,
+	p core.Paging,
+) (core.Page[core.Message], error) {
 	if _, err := svc.Get(ctx, u, sessionID); err != nil {
 		return core.Page[core.Message]{}, err
 	}
@@ -17,7 +22,13 @@ func (svc *Service) Messages(ctx context.Context, u core.User, sessionID core.Se
 }
 
 // MessagesAfter returns up to size messages that follow seq, oldest first.
-func (svc *Service) MessagesAfter(ctx context.Context, u core.User, sessionID core.SessionID, seq int64, size int) ([]core.Message, error) {
+func (svc *Service) MessagesAfter(
+	ctx context.Context,
+	u core.User,
+	sessionID core.SessionID,
+	seq int64,
+	size int,
+) ([]core.Message, error) {
 	if _, err := svc.Get(ctx, u, sessionID); err != nil {
 		return nil, err
 	}
@@ -25,7 +36,7 @@ func (svc *Service) MessagesAfter(ctx context.Context, u core.User, sessionID co
 }
 
 // Thread returns up to size of a session's messages from the Seq first on, in the order for reading.
-// It adds up to as many earlier questions, whose turns come only here. The session is one that Session returned.
+// It adds up to as many earlier questions, whose turns come only here. The session is one that Get returned.
 func (svc *Service) Thread(ctx context.Context, s core.Session, first int64, size int) (core.Thread, error) {
 	messages, err := svc.store.MessagesAfter(ctx, s.ID, first-1, size)
 	if err != nil || len(messages) == 0 {
@@ -70,28 +81,9 @@ func (svc *Service) Thread(ctx context.Context, s core.Session, first int64, siz
 	return thread, nil
 }
 
-// FindMessage finds the newest message that holds every word of a query. The session is one that Session returned.
-func (svc *Service) FindMessage(ctx context.Context, s core.Session, query string) (core.Message, error) {
-	return svc.store.FindMessage(ctx, s.ID, query)
-}
-
-// CancelMessage takes back a message whose turn has not begun. Doing so twice is no error.
-func (svc *Service) CancelMessage(ctx context.Context, u core.User, sessionID core.SessionID, seq int64) error {
-	return svc.changeSession(ctx, u, sessionID, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
-		m, err := tx.Message(ctx, s.ID, seq)
-		if err != nil || m.Canceled {
-			return err
-		}
-		if !m.Queued {
-			return core.NewError(core.Conflict, "message.not_waiting")
-		}
-		return svc.turns.Cancel(ctx, tx, s, m)
-	})
-}
-
 // Resend puts a failed reply back in its chat's outbox.
 func (svc *Service) Resend(ctx context.Context, u core.User, sessionID core.SessionID, seq int64) error {
-	return svc.changeSession(ctx, u, sessionID, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
-		return svc.turns.Resend(ctx, tx, s, seq)
+	return svc.change(ctx, u, sessionID, func(ctx context.Context, tx *storage.Tx, s core.Session) error {
+		return svc.outbox.Resend(ctx, tx, s, seq)
 	})
 }

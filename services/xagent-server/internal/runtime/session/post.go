@@ -1,13 +1,13 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/file"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -18,6 +18,14 @@ const (
 	sessionKey     = "session"
 )
 
+// keyScope keeps two attempts under one key apart. An empty key covers nothing.
+func keyScope(u core.User, kind, key string) storage.Scope {
+	if key == "" {
+		return storage.Scope{}
+	}
+	return storage.OnKey(u.ID, "post/"+kind+"/"+key)
+}
+
 // Posting is a message or a command that a person typed.
 type Posting struct {
 	// SessionID is empty for the first message of a new session, which may have a Title.
@@ -25,7 +33,7 @@ type Posting struct {
 	Title     string
 
 	Text string
-	// FileIDs come from SaveFile.
+	// FileIDs name files that the user has stored. One that is named twice counts once.
 	FileIDs []core.FileID
 
 	// IdempotencyKey makes a repeat return the first message for 7 days. With other content it is core.Conflict.
@@ -44,29 +52,64 @@ type Posted struct {
 // Post stores a message, unless a key shows it to be a repeat, and returns before the answer.
 // It is answered only here, even in a chat's session. The caller has checked for a full token.
 func (svc *Service) Post(ctx context.Context, u core.User, p Posting) (Posted, error) {
-	if len(p.FileIDs) > turn.MaxMessageFiles {
-		return Posted{}, core.NewError(core.Invalid, "message.too_many_files", turn.MaxMessageFiles)
+	if len(p.FileIDs) > core.MaxMessageFiles {
+		return Posted{}, core.NewError(core.Invalid, "message.too_many_files", core.MaxMessageFiles)
 	}
 	if err := core.CheckIdempotencyKey(p.IdempotencyKey); err != nil {
 		return Posted{}, err
 	}
-	var posted Posted
-	scope := storage.OnUser(u.ID)
-	for _, id := range p.FileIDs {
-		scope = scope.And(storage.OnFile(u.ID, core.FileID(core.Trim(string(id)))))
+	p.FileIDs = distinct(p.FileIDs)
+	command, err := svc.commandScope(ctx, p.trigger(u))
+	if err != nil {
+		return Posted{}, err
 	}
-	err := svc.store.Write(ctx, scope, func(ctx context.Context, tx *storage.Tx) (err error) {
-		posted, err = svc.post(ctx, tx, u, p)
+	fresh := svc.newSession(u.ID, core.KindConsole)
+	fresh.Title = cleanTitle(p.Title)
+	scope := p.scope(u, cmp.Or(p.SessionID, fresh.ID)).And(command)
+
+	var posted Posted
+	err = svc.store.Write(ctx, scope, func(ctx context.Context, tx *storage.Tx) (err error) {
+		s := fresh
+		if p.SessionID != "" {
+			s, err = tx.Session(ctx, u.ID, p.SessionID)
+		}
+		if err == nil {
+			posted, err = svc.postOnce(ctx, tx, u, s, p)
+		}
 		return err
 	})
 	return posted, err
 }
 
-func (svc *Service) post(ctx context.Context, tx *storage.Tx, u core.User, p Posting) (Posted, error) {
-	s, err := sessionFor(ctx, tx, u, p)
-	if err != nil {
-		return Posted{}, err
+func distinct(typed []core.FileID) []core.FileID {
+	var ids []core.FileID
+	for _, id := range typed {
+		id = core.FileID(core.Trim(string(id)))
+		if !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
 	}
+	return ids
+}
+
+func (p Posting) trigger(u core.User) core.Trigger {
+	return core.Trigger{Owner: u, Origin: core.OriginConsole, Text: p.Text}
+}
+
+func (p Posting) scope(u core.User, id core.SessionID) storage.Scope {
+	scope := storage.OnSession(u.ID, id).And(keyScope(u, idempotencyKey, p.IdempotencyKey))
+	for _, key := range p.FormKeys {
+		scope = scope.And(keyScope(u, formKey, key))
+	}
+	for _, fileID := range p.FileIDs {
+		scope = scope.And(storage.OnFile(u.ID, fileID))
+	}
+	return scope
+}
+
+func (svc *Service) postOnce(
+	ctx context.Context, tx *storage.Tx, u core.User, s core.Session, p Posting,
+) (Posted, error) {
 	fingerprint, err := svc.fingerprint(ctx, tx, u, p)
 	if err != nil {
 		return Posted{}, err
@@ -77,20 +120,19 @@ func (svc *Service) post(ctx context.Context, tx *storage.Tx, u core.User, p Pos
 		return earlier, err
 	}
 
-	if p.SessionID == "" {
-		if err := tx.SaveSession(ctx, s); err != nil {
-			return Posted{}, err
-		}
+	if err := saveIfEmpty(ctx, tx, s); err != nil {
+		return Posted{}, err
 	}
-	m := core.Message{Text: p.Text, Detail: core.Detail{Origin: core.OriginConsole}}
+	trigger := p.trigger(u)
 	for _, id := range p.FileIDs {
-		f, err := tx.AdoptFile(ctx, s, core.FileID(core.Trim(string(id))))
+		f, err := tx.AdoptFile(ctx, s, id)
 		if err != nil {
 			return Posted{}, err
 		}
-		m.Files = append(m.Files, f)
+		trigger.Files = append(trigger.Files, f)
 	}
-	if err := svc.turns.Accept(ctx, tx, u, s, &m); err != nil {
+	m, err := svc.accept(ctx, tx, s, trigger)
+	if err != nil {
 		return Posted{}, err
 	}
 	receipt := storage.PostReceipt{Fingerprint: fingerprint, SessionID: s.ID, Seq: m.Seq}
@@ -102,22 +144,12 @@ func (svc *Service) post(ctx context.Context, tx *storage.Tx, u core.User, p Pos
 	return Posted{Message: m}, nil
 }
 
-// sessionFor finds the session that a posting names, or makes one, which the caller saves.
-func sessionFor(ctx context.Context, tx *storage.Tx, u core.User, p Posting) (core.Session, error) {
-	if p.SessionID != "" {
-		return tx.Session(ctx, u.ID, p.SessionID)
-	}
-	s := turn.NewSession(u.ID, core.KindConsole, tx.Clock.Now())
-	s.Title = cleanTitle(p.Title)
-	return s, nil
-}
-
 // fingerprint is the same for two attempts at one message. Files count by name and content, because an attempt may
 // upload them again. It is keyed, because the text may hold a password.
 func (svc *Service) fingerprint(ctx context.Context, tx *storage.Tx, u core.User, p Posting) (string, error) {
 	var files []string
 	for _, id := range p.FileIDs {
-		f, err := file.Find(ctx, tx.Reader, u, core.FileID(core.Trim(string(id))))
+		f, err := file.Find(ctx, tx.Reader, u, id)
 		if err != nil {
 			return "", err
 		}

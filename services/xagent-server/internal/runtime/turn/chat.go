@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"context"
 	"sync"
 	"time"
 
@@ -10,13 +11,15 @@ import (
 )
 
 const (
-	// previewDelay gathers deltas and holds back "typing", so that an answer which is there at once costs one packet.
+	// previewDelay gathers deltas and holds back "typing",
+	// so that an answer which is there at once costs one packet.
 	previewDelay = 60 * time.Millisecond
 	// activityRepeat is inside the time after which connectors let activity lapse.
 	activityRepeat = 20 * time.Second
 )
 
-// chat shows a turn's progress in the conversation that asked. All of it may be lost: the final reply is whole in itself.
+// chat shows a turn's progress in the conversation that asked.
+// All of it may be lost: the final reply is whole in itself.
 type chat struct {
 	mu           sync.Mutex
 	open         func() (fleet.Channel, error) // nil if the turn was not asked in a chat
@@ -24,25 +27,28 @@ type chat struct {
 	active       bool
 }
 
-func (c *chat) connect(t *turn) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	s := t.session
-	if c.open, c.conversation = nil, s.Conversation; t.messages[0].Origin != core.OriginChat {
-		return
+// connectChat points the turn's progress at the chat that has asked the present question, if one has.
+func (t *turn) connectChat(ctx context.Context) {
+	t.chat.mu.Lock()
+	defer t.chat.mu.Unlock()
+	t.chat.conversation = t.session.Conversation
+	t.chat.open = nil
+	if t.messages.question().ReplyTarget() == core.ToChat {
+		t.chat.open = func() (fleet.Channel, error) { return t.openChat(ctx) }
 	}
-	c.open = func() (fleet.Channel, error) {
-		// A new login in mid-turn can move the session to another connection.
-		present, err := t.Store.AnySession(t.ctx, s.ID)
-		if err != nil {
-			return fleet.Channel{}, err
-		}
-		connection, err := t.Store.Connection(t.ctx, s.UserID, present.ConnectionID)
-		if err != nil {
-			return fleet.Channel{}, err
-		}
-		return t.Fleet.Open(t.ctx, connection, 0)
+}
+
+func (t *turn) openChat(ctx context.Context) (fleet.Channel, error) {
+	// A new login in mid-turn can move the session to another connection.
+	present, err := t.Store.AnySession(ctx, t.ref.ID)
+	if err != nil {
+		return fleet.Channel{}, err
 	}
+	connection, err := t.Store.Connection(ctx, present.UserID, present.ConnectionID)
+	if err != nil {
+		return fleet.Channel{}, err
+	}
+	return t.Fleet.Open(ctx, connection, 0)
 }
 
 // send calls push if there is a chat and its link is up, and reports whether that worked.
@@ -58,7 +64,9 @@ func (c *chat) send(push func(ch fleet.Channel, conversation string) error) bool
 }
 
 func (c *chat) show(a protocol.ChatActivity) {
-	sent := c.send(func(ch fleet.Channel, conversation string) error { return ch.Link.SendActivity(ch.ID, conversation, a) })
+	sent := c.send(
+		func(ch fleet.Channel, conversation string) error { return ch.Link.SendActivity(ch.ID, conversation, a) },
+	)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.active = sent && a.Status != protocol.ActivityIdle
@@ -93,5 +101,8 @@ func repeat(first, interval time.Duration, do func()) (stop func()) {
 			}
 		}
 	}()
-	return func() { close(quit); <-ended }
+	return func() {
+		close(quit)
+		<-ended
+	}
 }

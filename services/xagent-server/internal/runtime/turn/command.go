@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/plan"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -19,74 +19,83 @@ import (
 const chatResultBytes = 3000
 
 // command takes one step of /new or /tool, which keep their place among the messages.
-func (t *turn) command(c core.Command) error {
-	language := t.owner.Language
+func (t *turn) command(ctx context.Context, c core.Command) error {
 	if c.Verb == core.CommandNew {
-		return t.end("command", func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
-			s.Summary, s.SummaryThrough, s.SummaryAt = "", s.Turn, s.LastSeq
-			return errors.Join(tx.DeleteGrants(ctx, s.ID), t.reply(ctx, tx, s, core.Message{Text: texts.In(language, "command.fresh"), Aside: true}))
-		})
+		return t.end(ctx, "command", t.startAfresh)
 	}
-	if i := slices.IndexFunc(t.messages, func(m core.Message) bool { return m.Role == core.FromTool }); i >= 0 {
-		return t.end("command", func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
-			// The console shows the result itself, and a notice that follows a result has said it all.
-			if t.messages[0].Origin != core.OriginChat || i < len(t.messages)-1 {
-				return nil
-			}
-			return t.reply(ctx, tx, s, t.resultForChat(t.messages[i]))
-		})
+	if slices.ContainsFunc(t.messages, func(m core.Message) bool { return m.Role == core.FromTool }) {
+		return t.end(ctx, "command", t.showResult)
 	}
-	arguments, ok := typedArguments(c.Arguments)
+	arguments, ok := c.ToolArguments()
 	if c.Target == "" || !ok {
-		connections, err := t.Store.Connections(t.ctx, t.owner.ID)
-		if err != nil {
-			return err
-		}
-		var ids []string
-		for _, tool := range t.Fleet.Offered(connections) {
-			ids = append(ids, notice.Code(tool.ID))
-		}
-		return t.fail("command", "command.tool_usage", cmp.Or(strings.Join(ids, ", "), texts.In(language, "command.none")))
+		return t.explainTool(ctx)
 	}
-	call := t.plannedCall(c.Target, arguments, "")
-	return t.commit(func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
-		return t.reply(ctx, tx, s, core.Message{Aside: true, Detail: core.Detail{Calls: []core.PlannedCall{call}}})
-	})
+	planned := t.plannedCall(plan.Call{ToolID: c.Target, Arguments: arguments})
+	m := core.Message{Aside: true, Detail: core.Detail{Calls: []core.PlannedCall{planned}}}
+	return t.commit(ctx, t.replying(m))
 }
 
-var straightQuotes = strings.NewReplacer("“", `"`, "”", `"`, "\u00a0", " ")
-
-// typedArguments reads a JSON object, also one whose quotes a phone's keyboard has curled.
-func typedArguments(text string) (json.RawMessage, bool) {
-	text = cmp.Or(text, "{}")
-	if !json.Valid([]byte(text)) {
-		text = straightQuotes.Replace(text)
+// startAfresh hides all that came before from the model, and ends the session's grants.
+func (t *turn) startAfresh(ctx context.Context, tx *storage.Tx, s *core.Session) error {
+	s.Summary = ""
+	s.SummaryThrough = s.Turn
+	s.SummaryAt = s.LastSeq
+	if err := tx.DeleteGrants(ctx, s.ID); err != nil {
+		return err
 	}
-	return json.RawMessage(text), text[0] == '{' && (json.Valid([]byte(text)) || core.TooDeep([]byte(text)))
+	return t.reply(ctx, tx, s, t.aside("command.fresh"))
 }
 
-func (t *turn) resultForChat(result core.Message) core.Message {
-	language := t.owner.Language
-	m := core.Message{Aside: true, Detail: core.Detail{Files: result.Files}}
-	if result.Status != core.CallOK {
-		reason := result.Text
-		tool, _ := t.Fleet.Tool(result.ToolID)
-		if connector, ok := t.Fleet.Connector(tool.ConnectorID); ok {
-			reason = connector.Card.Translate(language, reason)
-		}
-		m.Text = notice.CallFailed(language, result.ToolID, result.ErrorCode, core.Clip(reason, chatResultBytes))
-		return m
+func (t *turn) explainTool(ctx context.Context) error {
+	connections, err := t.Store.Connections(ctx, t.owner.ID)
+	if err != nil {
+		return err
 	}
-	text := result.Text
+	var ids []string
+	for _, tool := range t.Fleet.Offered(connections) {
+		ids = append(ids, notice.Code(tool.ID))
+	}
+	offered := cmp.Or(strings.Join(ids, ", "), texts.In(t.owner.Language, "command.none"))
+	return t.fail(ctx, "command", "command.tool_usage", offered)
+}
+
+// showResult sends a chat the result of /tool.
+// The console shows the result itself, and a notice that follows a result has said it all.
+func (t *turn) showResult(ctx context.Context, tx *storage.Tx, s *core.Session) error {
+	last := t.messages[len(t.messages)-1]
+	if t.messages.question().ReplyTarget() != core.ToChat || last.Role != core.FromTool {
+		return nil
+	}
+	m := core.Message{Aside: true, Detail: core.Detail{Files: last.Files}}
+	if last.Status == core.CallOK {
+		m.Text = successForChat(t.owner.Language, last.Text)
+	} else {
+		m.Text = t.failureForChat(last)
+	}
+	return t.reply(ctx, tx, s, m)
+}
+
+func (t *turn) failureForChat(result core.Message) string {
+	reason := result.Text
+	tool, _ := t.Fleet.Tool(result.ToolID)
+	if connector, ok := t.Fleet.Connector(tool.ConnectorID); ok {
+		reason = connector.Card.Translate(t.owner.Language, reason)
+	}
+	return notice.CallFailed(t.owner.Language, result.ToolID, result.ErrorCode, core.Clip(reason, chatResultBytes))
+}
+
+func successForChat(language, result string) string {
+	shown := result
 	var indented bytes.Buffer
-	if json.Indent(&indented, []byte(text), "", " ") == nil && indented.Len() <= chatResultBytes {
-		text = indented.String()
+	if json.Indent(&indented, []byte(result), "", " ") == nil && indented.Len() <= chatResultBytes {
+		shown = indented.String()
 	}
-	if m.Text = notice.Fence("json", core.Clip(text, chatResultBytes)); len(text) > chatResultBytes {
-		m.Text += "\n\n" + texts.In(language, "command.result_cut")
+	text := notice.Fence("json", core.Clip(shown, chatResultBytes))
+	if len(shown) > chatResultBytes {
+		text += "\n\n" + texts.In(language, "command.result_cut")
 	}
-	if setback := notice.Setback(language, core.SetbackOf([]byte(result.Text))); setback != "" {
-		m.Text = setback + "\n\n" + m.Text
+	if setback := notice.Setback(language, core.SetbackOf([]byte(result))); setback != "" {
+		text = setback + "\n\n" + text
 	}
-	return m
+	return text
 }

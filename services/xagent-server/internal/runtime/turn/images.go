@@ -6,24 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/plan"
 )
 
-const (
-	maxImages = 10
-	// maxImageBytes bounds a screenshot.
-	maxImageBytes = 5 << 20
-)
-
-func isModelImage(mimeType string) bool {
-	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mimeType)
-}
+const maxImages = 10
 
 // addImages gives the model the newest pictures among the messages' files, and a note for each of the others,
 // so that it does not describe a picture from its name. The Planner checks what is in them.
-func (t *turn) addImages(ctx context.Context, model core.Model, messages []core.Message, told []*xagentv1.Message) {
+func (t *turn) addImages(ctx context.Context, model core.Model, messages []core.Message, told []plan.Message) {
 	left, room := maxImages, int64(core.MaxRequestImageBytes)
 	load := func(f core.File) (data []byte, whyNot string) {
 		switch {
@@ -55,7 +47,7 @@ func (t *turn) addImages(ctx context.Context, model core.Model, messages []core.
 				told[i].Text += "\n" + core.ImageLeftOut(whyNot)
 				continue
 			}
-			told[i].Images = slices.Insert(told[i].Images, 0, &xagentv1.Image{MimeType: f.MIMEType, Data: data})
+			told[i].Images = slices.Insert(told[i].Images, 0, plan.Image{MIMEType: f.MIMEType, Data: data})
 		}
 	}
 }

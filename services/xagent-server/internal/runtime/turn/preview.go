@@ -33,7 +33,8 @@ type preview struct {
 func (p *preview) start() (stop func()) {
 	stopFlushing := repeat(previewDelay, previewDelay, p.flush)
 	return func() {
-		if stopFlushing(); p.replays != nil {
+		stopFlushing()
+		if p.replays != nil {
 			p.unsubscribe()
 		}
 	}
@@ -57,22 +58,29 @@ func (p *preview) flush() {
 		return
 	}
 	if p.replays == nil {
-		p.replays, p.unsubscribe = p.turn.Store.Subscribe(storage.ReplayTopic(p.turn.session.ID))
+		p.replays, p.unsubscribe = p.turn.Store.Subscribe(storage.ReplayTopic(p.turn.ref.ID))
 	}
 	from := p.sent
 	for len(p.replays) > 0 {
-		if <-p.replays; len(text) <= maxReplayBytes {
+		<-p.replays
+		if len(text) <= maxReplayBytes {
 			from = 0
 		}
 	}
 	p.publish(text, from)
-	if fresh := text[p.sent:]; fresh != "" {
-		p.sent = len(text)
-		p.sequence++
-		p.broken = p.broken || !p.turn.chat.send(func(ch fleet.Channel, conversation string) error {
-			return ch.Link.SendDelta(ch.ID, conversation, protocol.ChatDelta{ID: string(p.messageID), Sequence: p.sequence, Text: fresh})
-		})
+	p.sendToChat(text[p.sent:])
+	p.sent = len(text)
+}
+
+func (p *preview) sendToChat(fresh string) {
+	if fresh == "" || p.broken {
+		return
 	}
+	p.sequence++
+	delta := protocol.ChatDelta{ID: string(p.messageID), Sequence: p.sequence, Text: fresh}
+	p.broken = !p.turn.chat.send(func(ch fleet.Channel, conversation string) error {
+		return ch.Link.SendDelta(ch.ID, conversation, delta)
+	})
 }
 
 func (p *preview) publish(text string, from int) {
@@ -81,7 +89,8 @@ func (p *preview) publish(text string, from int) {
 		for to < len(text) && !utf8.RuneStart(text[to]) {
 			to--
 		}
-		p.turn.Store.Publish(storage.SessionTopic(p.turn.session.ID), core.Event{Type: core.EventDelta, MessageID: p.messageID, Offset: from, Text: text[from:to]})
+		delta := core.Event{Type: core.EventDelta, MessageID: p.messageID, Offset: from, Text: text[from:to]}
+		p.turn.Store.Publish(storage.SessionTopic(p.turn.ref.ID), delta)
 		from = to
 	}
 }

@@ -3,6 +3,8 @@ package turn
 import (
 	"context"
 
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/outbox"
+
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
@@ -63,10 +65,7 @@ func haltSession(ctx context.Context, tx *storage.Tx, s core.Session, halted *Ha
 			return err
 		}
 	}
-	s.State = core.StateIdle
-	s.Turn = 0
-	s.LeaseUntil = 0
-	s.Stopping = false
+	makeIdle(&s)
 	return tx.SaveSession(ctx, s)
 }
 
@@ -79,48 +78,41 @@ func haltQueue(ctx context.Context, tx *storage.Tx, s *core.Session, owner core.
 	if err := tx.DropQueued(ctx, s.ID); err != nil {
 		return err
 	}
-	return addHaltNotice(ctx, tx, s, first, core.Message{Text: texts.In(owner.Language, "turn.restored_queue"), Aside: true})
+	m := core.Message{Text: texts.In(owner.Language, "turn.restored_queue"), Aside: true}
+	return addHaltNotice(ctx, tx, s, first, m)
 }
 
 func haltTurn(ctx context.Context, tx *storage.Tx, s *core.Session, owner core.User) error {
-	messages, err := tx.TurnMessages(ctx, s.ID, s.Turn)
-	if err != nil || len(messages) == 0 {
+	stored, err := tx.TurnMessages(ctx, s.ID, s.Turn)
+	if err != nil || len(stored) == 0 {
 		return err
 	}
-	question := messages[0]
-	t := &turn{session: *s, messages: messages}
-	for _, planned := range t.unanswered() {
-		if _, err := t.dropSealed(ctx, tx, planned); err != nil {
+	messages := transcript(stored)
+	for _, planned := range messages.unanswered() {
+		if _, err := messages.dropSealed(ctx, tx, planned); err != nil {
 			return err
 		}
-		if err := answerRestored(ctx, tx, s, question, planned); err != nil {
+		outcome, err := restoredOutcome(ctx, tx, planned.ID)
+		if err != nil {
+			return err
+		}
+		result := messages.result(planned, outcome)
+		if err := tx.AddMessage(ctx, s, &result); err != nil {
 			return err
 		}
 	}
-	return addHaltNotice(ctx, tx, s, question, core.Message{Text: texts.In(owner.Language, "turn.restored"), Aside: question.Aside})
+	m := core.Message{Text: texts.In(owner.Language, "turn.restored"), Aside: messages.question().Aside}
+	return addHaltNotice(ctx, tx, s, messages.question(), m)
 }
 
-// answerRestored gives a planned call its recorded outcome. One that the turn had not reached may have run as well.
-func answerRestored(ctx context.Context, tx *storage.Tx, s *core.Session, question core.Message, planned core.PlannedCall) error {
-	call, err := tx.AnyCall(ctx, planned.ID)
+// restoredOutcome returns a call's recorded outcome. One that the turn had not reached may have run as well.
+func restoredOutcome(ctx context.Context, tx *storage.Tx, id core.CallID) (core.Call, error) {
+	outcome, err := tx.AnyCall(ctx, id)
 	if core.IsNotFound(err) {
-		executor.FailRestored(&call)
-	} else if err != nil {
-		return err
+		executor.FailRestored(&outcome)
+		return outcome, nil
 	}
-	result := core.Message{Role: core.FromTool, Turn: question.Seq, Aside: question.Aside, Text: string(call.Result)}
-	if call.Status != core.CallOK {
-		result.Text = call.ErrorMessage
-	}
-	result.Detail = core.Detail{
-		CallID:    planned.ID,
-		ToolID:    planned.ToolID,
-		Resource:  call.Resource,
-		Status:    call.Status,
-		ErrorCode: string(call.ErrorCode),
-		Files:     executor.ResultFiles(call.Result),
-	}
-	return tx.AddMessage(ctx, s, &result)
+	return outcome, err
 }
 
 // addHaltNotice answers a question where it was asked. The first sweep takes it to a chat.
@@ -128,9 +120,8 @@ func addHaltNotice(ctx context.Context, tx *storage.Tx, s *core.Session, questio
 	m.Role = core.FromAssistant
 	m.Turn = question.Seq
 	m.Failed = true
-	if s.IsChat() && question.Origin == core.OriginChat {
-		m.Delivery = core.DeliveryPending
-		m.DeliverBy = tx.Clock.In(deliveryLifetime)
+	if s.IsChat() && question.ReplyTarget() == core.ToChat {
+		outbox.MarkPending(tx, &m)
 	}
 	return tx.AddMessage(ctx, s, &m)
 }

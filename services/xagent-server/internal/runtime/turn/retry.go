@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"time"
 
-	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/plan"
 )
 
 const (
@@ -26,32 +26,34 @@ const (
 )
 
 // nextAttempt says whether another attempt follows the failure of attempt number tries, and after how long.
-func nextAttempt(a attempt, tries int, elapsed time.Duration) (pause time.Duration, again bool) {
-	f := a.failure
-	asked := min(maxRetryAfter, time.Duration(f.GetRetryAfterMillis())*time.Millisecond)
+func nextAttempt(f *plan.Failure, tries int, elapsed time.Duration) (pause time.Duration, again bool) {
+	asked := min(maxRetryAfter, f.RetryAfter)
 	pause = max(asked, min(firstPlanPause<<(tries-1), maxPlanPause))
 	switch {
-	case f.GetContextOverflow():
-		return 0, tries < maxPlanAttempts
-	case !f.GetRetryable(), f.GetSilent() && elapsed >= maxSilentTime:
+	case f.TimedOut:
 		return 0, false
-	case a.unreached:
+	case f.ContextOverflow:
+		return 0, tries < maxPlanAttempts
+	case !f.Retryable, f.Silent && elapsed >= maxSilentTime:
+		return 0, false
+	case f.Unreached:
 		return pause, tries < maxPlannerAttempts
-	case f.GetRateLimited() && asked == 0:
+	case f.RateLimited && asked == 0:
 		return firstThrottledPause << (tries - 1), tries < maxThrottledAttempts
 	}
 	return pause, tries < maxPlanAttempts
 }
 
 // smallerBudget is the number of tokens to plan for after a request has overflowed the context.
-func smallerBudget(budget int, req *xagentv1.PlanRequest, f *xagentv1.Failure) int {
-	half := min(budget, textTokens(req)) / 2
-	if f.GetTokensRead() == 0 {
+func smallerBudget(budget int, req plan.Request, f *plan.Failure) int {
+	sent := min(budget, req.TextBytes()/plan.BytesPerToken)
+	half := sent / 2
+	if f.TokensRead == 0 {
 		return half
 	}
 	// A server that cuts a request reads between half of its context and all of it, and a context is a power of two.
-	context := 1 << bits.Len64(uint64(f.GetTokensRead()-1))
-	if context < min(budget, textTokens(req)) {
+	context := 1 << bits.Len64(uint64(f.TokensRead-1))
+	if context < sent {
 		return context
 	}
 	return half

@@ -1,141 +1,115 @@
-// Package turn takes a message to its reply: it accepts it, runs the turn under a lease
-// with the Planner and the Executor, and delivers the reply from the outbox. Every step
-// is committed, so any process can take up a turn where another one died.
+// Package turn takes a queued message to its reply. It holds the session under a lease, and asks the Planner and
+// the Executor by turns. Every step is committed, so any process can take up a turn where another one died.
 package turn
 
 import (
 	"context"
-	"slices"
-	"sync"
-	"sync/atomic"
-	"time"
+	"errors"
 
 	"github.com/prometheus/client_golang/prometheus"
-	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
+	"github.com/xagent-fleet/xagent/pkg/fair"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/crew"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/outbox"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/plan"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 	"go.uber.org/zap"
 )
 
-// maxHops bounds a chain of servers that ask each other.
-const maxHops = 8
+// Workers bound the sessions that one process works on at once.
+var Workers = fair.Limits{Total: 256, Share: 32, Reserve: 64, Queue: 256}
+
+var errLeaseLost = errors.New("the lease has passed to another process")
 
 // Parts is what a Runner is made of.
 type Parts struct {
 	Store    *storage.Store
 	Fleet    *fleet.Fleet
-	Planner  xagentv1.PlannerClient
+	Outbox   *outbox.Outbox
+	Planner  plan.Planner
 	Executor call.Executor
 	Log      *zap.Logger
 	Metrics  prometheus.Registerer
 	// MaxSteps bounds the model's answers in one turn.
-	MaxSteps      int
-	MaxFileBytes  int64
-	FileRetention time.Duration
+	MaxSteps int
 }
 
 // Runner is safe for concurrent use.
 type Runner struct {
 	Parts
-	turns, deliveries *prometheus.CounterVec
-	senders           chan struct{}
-
-	ctx      context.Context
-	cancel   context.CancelFunc
-	draining atomic.Bool
-	stopJobs func(context.Context)
-	sending  atomic.Int64
-	upkeep   sync.WaitGroup
-
-	// dropped holds, by any unique key, how to end each lease whose work has failed here.
-	dropped sync.Map
-	// stalls holds, by session id, the stall of each turn whose last step has failed here.
-	stalls sync.Map
+	crew   *crew.Crew
+	ended  *prometheus.CounterVec
+	stalls stalls
 }
 
-// New makes a Runner, which can accept messages at once. Start makes it work on them.
+// New makes a Runner, which starts each session that this process queues.
 func New(p Parts) *Runner {
-	counter := func(name, help, label string) *prometheus.CounterVec {
-		c := prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
-		p.Metrics.MustRegister(c)
-		return c
-	}
-	r := &Runner{Parts: p, senders: make(chan struct{}, maxSenders), stopJobs: func(context.Context) {},
-		turns:      counter("xagent_turns_total", "Turns that ended, by outcome.", "outcome"),
-		deliveries: counter("xagent_deliveries_total", "Attempts to deliver a reply, by the state that they left it in.", "state")}
-	r.ctx, r.cancel = context.WithCancel(context.Background())
+	ended := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "xagent_turns_total",
+		Help: "Turns that ended, by outcome.",
+	}, []string{"outcome"})
+	p.Metrics.MustRegister(ended)
+	r := &Runner{Parts: p, crew: crew.New(Workers), ended: ended}
+	p.Store.OnQueued(r.Start)
 	return r
 }
 
-// Start takes jobs and sweeps.
-func (r *Runner) Start(ctx context.Context) error {
-	if err := r.Store.EndDeadLeases(ctx); err != nil {
-		return err
-	}
-	r.Store.OnQueued(r.start)
-	stopJobs, err := r.Store.Work(storage.Workers{ResumeCall: r.resumeCall, Expire: r.expire})
-	if err != nil {
-		return err
-	}
-	r.stopJobs = stopJobs
-	r.every(sweepInterval, "sweep", r.sweep)
-	r.every(storage.ExpiryInterval, "remove expired records", func() error { return r.Store.QueueExpiry(r.ctx) })
-	return nil
+// Start works on a queued session as soon as its owner has a free worker. It never blocks.
+func (r *Runner) Start(ref core.SessionRef) {
+	r.crew.Go(ref, func(ctx context.Context) { r.runSession(ctx, ref) })
 }
 
-func (r *Runner) start(ref core.SessionRef) {
-	if r.draining.Load() {
+// Shutdown hands each turn on at its next step. When ctx ends it cuts the rest short.
+func (r *Runner) Shutdown(ctx context.Context) { r.crew.Shutdown(ctx) }
+
+// runSession takes the session's lease, and works until the session is idle or waits for an approval.
+func (r *Runner) runSession(ctx context.Context, ref core.SessionRef) {
+	t, err := r.claim(ctx, ref)
+	if err != nil {
+		r.warn(ctx, "a turn is left to the sweep", ref, err)
 		return
 	}
-	r.sending.Add(1)
-	go func() {
-		defer r.sending.Add(-1)
-		r.runSession(ref)
-	}()
-}
-
-// Shutdown hands each turn on at its next step, and each outbox after its reply. When ctx ends it cuts the rest short.
-func (r *Runner) Shutdown(ctx context.Context) {
-	r.draining.Store(true)
-	defer context.AfterFunc(ctx, r.cancel)()
-	r.stopJobs(ctx)
-	for r.sending.Load() > 0 {
-		time.Sleep(10 * time.Millisecond)
+	err = t.run(ctx)
+	if err == nil || isGone(err) {
+		r.stalls.forget(ref.ID)
+		return
 	}
-	r.cancel()
-	r.upkeep.Wait()
+	r.warn(ctx, "a step of a turn has failed", ref, err)
+	r.warn(ctx, "a turn is left to the sweep", ref, t.retryOrGiveUp(ctx))
 }
 
-func (r *Runner) every(interval time.Duration, what string, do func() error) {
-	r.upkeep.Go(func() {
-		for {
-			r.warn("cannot "+what, do())
-			select {
-			case <-r.ctx.Done():
-				return
-			case <-time.After(interval):
+// claim takes the lease of a session that is queued.
+func (r *Runner) claim(ctx context.Context, ref core.SessionRef) (*turn, error) {
+	t := &turn{Runner: r, ref: ref}
+	err := r.Store.Write(ctx, t.scope(), func(ctx context.Context, tx *storage.Tx) error {
+		s, err := tx.AnySession(ctx, ref.ID)
+		if err != nil {
+			return err
+		}
+		if s.State != core.StateQueued {
+			return errLeaseLost
+		}
+		s.State = core.StateRunning
+		s.LeaseUntil = tx.Clock.In(storage.LeaseTime)
+		s.Epoch++
+		if s.Turn == 0 {
+			if err := beginNext(ctx, tx, &s); err != nil {
+				return err
 			}
 		}
+		t.session, t.epoch = s, s.Epoch
+		return tx.SaveSession(ctx, s)
 	})
+	return t, err
 }
 
-func (r *Runner) warn(message string, err error, fields ...zap.Field) {
-	if err != nil && r.ctx.Err() == nil {
-		r.Log.Warn(message, append(fields, zap.String("reason", storage.Reason(err)))...)
+// isGone reports whether an error only says that the session is another process's, or has been deleted.
+func isGone(err error) bool { return errors.Is(err, errLeaseLost) || core.IsNotFound(err) }
+
+func (r *Runner) warn(ctx context.Context, message string, ref core.SessionRef, err error) {
+	if err != nil && !isGone(err) && ctx.Err() == nil {
+		r.Log.Warn(message, zap.String("session", string(ref.ID)), zap.String("reason", storage.Reason(err)))
 	}
-}
-
-// NewSession makes an idle session, which the caller saves.
-func NewSession(userID core.UserID, kind string, now int64) core.Session {
-	return core.Session{ID: core.NewSessionID(), UserID: userID, Kind: kind, State: core.StateIdle, CreatedAt: now, UpdatedAt: now}
-}
-
-// CheckRoute refuses a request that has passed this server before, or too many others.
-func CheckRoute(via []string, serverID string) error {
-	if slices.Contains(via, serverID) || len(via) > maxHops {
-		return core.NewError(core.Invalid, "message.loop")
-	}
-	return nil
 }

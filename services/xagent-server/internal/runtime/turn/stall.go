@@ -2,11 +2,10 @@ package turn
 
 import (
 	"context"
+	"sync"
 	"time"
 
-	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
@@ -26,43 +25,71 @@ type stall struct {
 	since    time.Time
 }
 
-// noteFailure counts a failure of the session's present step, and reports whether the step is to be given up.
-func (t *turn) noteFailure(sessionID core.SessionID) bool {
-	if t.epoch == 0 || t.draining.Load() {
-		return false // the step was not tried, or was cut short by this process
-	}
-	current := stall{turn: t.session.Turn, messages: len(t.messages), since: time.Now()}
-	if stored, ok := t.stalls.Load(sessionID); ok {
-		if earlier := stored.(stall); earlier.turn == current.turn && earlier.messages == current.messages {
-			current = earlier
-		}
-	}
-	current.failures++
-	t.stalls.Store(sessionID, current)
-	return current.failures >= stallFailures && time.Since(current.since) >= stallTime
+// stalls holds the stall of each session whose last step has failed in this process.
+type stalls struct {
+	mu sync.Mutex
+	of map[core.SessionID]stall
 }
 
-// giveUp ends the session's turn without the Executor or the Planner, and queues the next.
-func (t *turn) giveUp(ctx context.Context, tx *storage.Tx, s core.Session) error {
-	if err := t.abandonCalls(ctx, tx, &s); err != nil {
+// note counts a failure of a session's present step, and reports whether the step is to be given up.
+func (s *stalls) note(session core.Session, messages int, now time.Time) (hopeless bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	current, known := s.of[session.ID]
+	if !known || current.turn != session.Turn || current.messages != messages {
+		current = stall{turn: session.Turn, messages: messages, since: now}
+	}
+	current.failures++
+	if s.of == nil {
+		s.of = map[core.SessionID]stall{}
+	}
+	s.of[session.ID] = current
+	return current.failures >= stallFailures && now.Sub(current.since) >= stallTime
+}
+
+func (s *stalls) forget(id core.SessionID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.of, id)
+}
+
+// retryOrGiveUp ends the lease after a step has failed. The session is queued again,
+// with the same step ahead of it unless that keeps failing or the user has asked for a stop.
+func (t *turn) retryOrGiveUp(ctx context.Context) error {
+	hopeless := t.stalls.note(t.session, len(t.messages), t.Store.Clock.Time())
+	return t.Store.EndLease(ctx, t.scope(), func(ctx context.Context, tx *storage.Tx) error {
+		s, err := tx.AnySession(ctx, t.ref.ID)
+		if err != nil || s.State != core.StateRunning || s.Epoch != t.epoch {
+			return err
+		}
+		if hopeless || s.Stopping {
+			if err := t.giveUp(ctx, tx, &s); err != nil {
+				return err
+			}
+		}
+		// The new epoch refuses a request that is still on its way to the Executor.
+		tx.QueueSession(&s)
+		return tx.SaveSession(ctx, s)
+	})
+}
+
+// giveUp ends the session's turn without the Executor or the Planner.
+func (t *turn) giveUp(ctx context.Context, tx *storage.Tx, s *core.Session) error {
+	if err := t.abandonCalls(ctx, tx, s); err != nil {
 		return err
 	}
-	outcome, why := "failed", locale.Code("turn.kept_failing")
+	outcome, last := "failed", t.failure("turn.kept_failing")
 	if s.Stopping {
-		outcome, why = "stopped", "turn.stopped"
+		outcome, last = "stopped", t.failure("turn.stopped")
 	}
-	last := core.Message{Text: texts.In(t.owner.Language, why), Aside: t.messages[0].Aside}
-	last.Failed, last.Stopped = true, s.Stopping
-	if err := t.reply(ctx, tx, &s, last); err != nil {
+	if err := t.reply(ctx, tx, s, last); err != nil {
 		return err
 	}
-	tx.AfterCommit(t.turns.WithLabelValues(outcome).Inc)
-	tx.AfterCommit(func() { t.stalls.Delete(s.ID) })
-	// A new epoch refuses a request that is still on its way to the Executor.
-	s.Epoch++
-	s.Turn, s.Stopping = 0, false
-	tx.QueueSession(&s)
-	return tx.SaveSession(ctx, s)
+	tx.AfterCommit(t.ended.WithLabelValues(outcome).Inc)
+	tx.AfterCommit(func() { t.stalls.forget(t.ref.ID) })
+	s.Turn = 0
+	s.Stopping = false
+	return nil
 }
 
 // abandonCalls gives each open call of the turn its result. It leaves at least the question in t.messages.
@@ -73,15 +100,15 @@ func (t *turn) abandonCalls(ctx context.Context, tx *storage.Tx, s *core.Session
 	}
 	t.messages, err = tx.TurnMessages(ctx, s.ID, s.Turn)
 	if err != nil {
-		t.messages = []core.Message{question}
+		t.messages = transcript{question}
 		return nil //nolint:nilerr // a message that cannot be read is one reason why a step keeps failing
 	}
-	for _, planned := range t.unanswered() {
-		call, err := executor.Abandon(ctx, tx, planned.ID)
+	for _, planned := range t.messages.unanswered() {
+		outcome, err := executor.Abandon(ctx, tx, planned.ID)
 		if err != nil {
 			return err
 		}
-		if err := t.addResult(ctx, tx, s, planned, call); err != nil {
+		if err := t.addResult(ctx, tx, s, planned, outcome); err != nil {
 			return err
 		}
 	}

@@ -36,15 +36,15 @@ type wait struct {
 
 // beginWait shows the wait for the model until stop is called.
 func (t *turn) beginWait(ctx context.Context) (w *wait, stop func()) {
-	id := t.session.ID
+	id := t.ref.ID
 	w = newWait(t.owner.Language)
 	w.show = func(text string) {
 		t.Store.Publish(storage.SessionTopic(id), core.Event{Type: core.EventProgress, Text: text})
 	}
-	slow := texts.In(t.owner.Language, "turn.slow")
-	told := slices.ContainsFunc(t.messages, func(m core.Message) bool { return m.Aside && m.Text == slow })
-	if t.messages[0].Origin == core.OriginChat && !told {
-		w.tellChat = sync.OnceFunc(func() { t.warn("cannot tell a chat of a long wait", t.sayAside(ctx, id, slow)) })
+	slow := t.aside("turn.slow")
+	told := slices.ContainsFunc(t.messages, func(m core.Message) bool { return m.Aside && m.Text == slow.Text })
+	if t.messages.question().ReplyTarget() == core.ToChat && !told {
+		w.tellChat = sync.OnceFunc(func() { t.sayAside(ctx, slow) })
 	}
 	joined, unsubscribe := t.Store.Subscribe(storage.ReplayTopic(id))
 	watching, cancel := context.WithCancel(ctx)
@@ -62,18 +62,10 @@ func newWait(language string) *wait {
 	return &wait{language: language, began: now, wrote: now, attempt: 1, tellChat: func() {}}
 }
 
-// sayAside sends the chat a notice that the model does not read. Unlike commit, it may run beside a step.
-func (t *turn) sayAside(ctx context.Context, sessionID core.SessionID, text string) error {
-	return t.Store.Write(context.WithoutCancel(ctx), storage.OnSession(t.owner.ID, sessionID), func(ctx context.Context, tx *storage.Tx) error {
-		s, err := tx.AnySession(ctx, sessionID)
-		if err != nil || s.Epoch != t.epoch {
-			return err
-		}
-		if err := t.say(ctx, tx, &s, &core.Message{Turn: s.Turn, Text: text, Aside: true}, true); err != nil {
-			return err
-		}
-		return tx.SaveSession(ctx, s)
-	})
+// sayAside sends the chat a notice. Unlike commit, it may run beside a step.
+func (t *turn) sayAside(ctx context.Context, m core.Message) {
+	_, err := t.writeFenced(ctx, t.scope(), t.replying(m))
+	t.warn(ctx, "cannot tell a chat of a long wait", t.ref, err)
 }
 
 // watch reports at intervals, and whenever a watcher joins.

@@ -7,29 +7,29 @@ import (
 	"testing/synctest"
 	"time"
 
-	xagentv1 "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/plan"
 )
 
 func TestTheWaitForAFailingModelEnds(t *testing.T) {
-	silent := &xagentv1.Failure{Retryable: true, Silent: true}
+	silent := &plan.Failure{Retryable: true, Silent: true}
 	for _, c := range []struct {
 		name    string
-		failure *xagentv1.Failure
+		failure *plan.Failure
 		each    time.Duration
 		tries   int
 		seconds int
 	}{
 		{"a hosted API that hangs", silent, 3 * time.Minute, 2, 360},
 		{"a local server that hangs", silent, 10 * time.Minute, 1, 600},
-		{"an overload", &xagentv1.Failure{Retryable: true}, 0, 4, 1},
-		{"a limit by the minute", &xagentv1.Failure{Retryable: true, RateLimited: true}, 0, 6, 62},
-		{"a limit for an hour", &xagentv1.Failure{Retryable: true, RateLimited: true, RetryAfterMillis: 3600_000}, 0, 4, 180},
-		{"a refusal", &xagentv1.Failure{}, 0, 1, 0},
+		{"an overload", &plan.Failure{Retryable: true}, 0, 4, 1},
+		{"a limit by the minute", &plan.Failure{Retryable: true, RateLimited: true}, 0, 6, 62},
+		{"a limit for an hour", &plan.Failure{Retryable: true, RateLimited: true, RetryAfter: time.Hour}, 0, 4, 180},
+		{"a refusal", &plan.Failure{}, 0, 1, 0},
 	} {
 		tries, elapsed := 1, c.each
 		for {
-			pause, again := nextAttempt(attempt{failure: c.failure}, tries, elapsed)
+			pause, again := nextAttempt(c.failure, tries, elapsed)
 			if !again {
 				break
 			}

@@ -57,7 +57,12 @@ func Start(t testing.TB, tweaks ...func(*server.Config)) *Server {
 func (s *Server) Restart() {
 	s.t.Helper()
 	s.Stop()
-	running, err := server.Open(s.t.Context(), s.Config, "0.0.0-test", zaptest.NewLogger(s.t, zaptest.Level(zap.WarnLevel)))
+	running, err := server.Open(
+		s.t.Context(),
+		s.Config,
+		"0.0.0-test",
+		zaptest.NewLogger(s.t, zaptest.Level(zap.WarnLevel)),
+	)
 	s.must(err)
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)

@@ -1,4 +1,4 @@
-package turn
+package session
 
 import (
 	"cmp"
@@ -13,7 +13,7 @@ import (
 )
 
 // status is the answer to /status.
-func (r *Runner) status(ctx context.Context, tx *storage.Tx, owner core.User, s core.Session) (string, error) {
+func (svc *Service) status(ctx context.Context, tx *storage.Tx, owner core.User, s core.Session) (string, error) {
 	language := owner.Language
 	model, err := tx.DefaultModel(ctx)
 	if err != nil && !core.IsNotFound(err) {
@@ -38,14 +38,14 @@ func (r *Runner) status(ctx context.Context, tx *storage.Tx, owner core.User, s 
 		state = texts.In(language, "status.waiting_for_approval", notice.Code(string(pending[0].ID)))
 	}
 	none := texts.In(language, "command.none")
-	connected := cmp.Or(r.describeConnections(language, connections), none)
+	connected := cmp.Or(svc.describeConnections(language, connections), none)
 	return texts.In(language, "status.report", cmp.Or(model.Name, none), state, waiting, connected), nil
 }
 
-func (r *Runner) describeConnections(language string, connections []core.Connection) string {
+func (svc *Service) describeConnections(language string, connections []core.Connection) string {
 	var parts []string
 	for _, c := range connections {
-		connector, ok := r.Fleet.Connector(c.ConnectorID)
+		connector, ok := svc.fleet.Connector(c.ConnectorID)
 		if !ok || !c.Authenticated {
 			continue
 		}

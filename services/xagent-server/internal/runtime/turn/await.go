@@ -1,0 +1,71 @@
+package turn
+
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// await commits an approval's prompt together with the freeing of the lease.
+// From then on the approval's row is all that waits.
+func (t *turn) await(ctx context.Context, id core.ApprovalID) error {
+	t.screenshot = nil
+	inGroup := t.session.Kind == core.KindGroup && t.messages.question().ReplyTarget() == core.ToChat
+	scope := t.scope()
+	if inGroup {
+		scope = storage.OnUser(t.ref.UserID) // the prompt goes to other sessions of the owner's
+	}
+	return t.commitIn(ctx, scope, func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
+		asked, err := tx.AnyApproval(ctx, id)
+		if err != nil {
+			return err
+		}
+		if asked.Status != core.ApprovalPending {
+			return nil // it is decided already, so the next step goes on
+		}
+		if s.Kind == core.KindGroup && !inGroup && t.messages.question().ReplyTarget() == core.ToChat {
+			return nil // the chat has just become a group, so the next step asks in the wider scope
+		}
+		s.State = core.StateWaiting
+		s.LeaseUntil = 0
+		if inGroup {
+			return t.askPrivately(ctx, tx, s, asked)
+		}
+		return t.reply(ctx, tx, s, t.prompt(asked, ""))
+	})
+}
+
+// askPrivately tells a group that something waits, but not what. The owner is asked in the console and directly.
+func (t *turn) askPrivately(ctx context.Context, tx *storage.Tx, group *core.Session, asked core.Approval) error {
+	inConsole := t.prompt(asked, "")
+	inConsole.Turn = group.Turn
+	if err := t.Outbox.Say(ctx, tx, group, inConsole, core.ToSession); err != nil {
+		return err
+	}
+	if err := t.reply(ctx, tx, group, t.aside("prompt.asked_privately")); err != nil {
+		return err
+	}
+	chats, err := tx.DirectChats(ctx, t.owner.ID)
+	if err != nil {
+		return err
+	}
+	for _, direct := range chats {
+		if direct.ID == group.ID {
+			continue // it was a group until a moment ago, and the caller saves it
+		}
+		if err := t.Outbox.Say(ctx, tx, &direct, t.prompt(asked, group.Title), core.ToChat); err != nil {
+			return err
+		}
+		if err := tx.SaveSession(ctx, direct); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *turn) prompt(asked core.Approval, groupTitle string) core.Message {
+	text, actions := notice.Prompt(t.owner.Language, asked, groupTitle)
+	return core.Message{Text: text, Aside: true, Detail: core.Detail{ApprovalID: asked.ID, Actions: actions}}
+}

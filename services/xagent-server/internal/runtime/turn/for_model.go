@@ -1,0 +1,100 @@
+package turn
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/plan"
+)
+
+// forModel turns stored messages into the Planner's, one for one.
+func forModel(s core.Session, messages []core.Message, resultBytes int) []plan.Message {
+	newestScene := -1
+	for i, m := range messages {
+		if m.Scene {
+			newestScene = i
+		}
+	}
+	told := make([]plan.Message, len(messages))
+	for i, m := range messages {
+		out := plan.Message{
+			Role:            m.Role,
+			Text:            m.Text,
+			CallID:          m.CallID,
+			ModelID:         m.ModelID,
+			ProviderState:   m.ProviderState,
+			PredatesSummary: m.Seq <= s.SummaryAt,
+		}
+		for _, c := range m.Calls {
+			out.Calls = append(
+				out.Calls,
+				plan.Call{ID: c.ID, ToolID: c.ToolID, Arguments: c.Arguments, Invalid: c.Invalid},
+			)
+		}
+		switch m.Role {
+		case core.FromUser:
+			out.Text = userText(s, m)
+		case core.FromTool:
+			out.Text = clipResult(resultText(m, i == newestScene), resultBytes)
+			out.IsError = m.Status != core.CallOK
+		}
+		told[i] = out
+	}
+	return told
+}
+
+// userText adds what the model cannot see in the text: who wrote it and where, what it quotes, and its files.
+func userText(s core.Session, m core.Message) string {
+	var b strings.Builder
+	switch {
+	case m.Stranger:
+		fmt.Fprintf(&b, "[from a person who is not the owner, named %q]\n", m.Sender)
+	case m.Origin == core.OriginChat && (s.Kind == core.KindGroup || s.Shared):
+		fmt.Fprintf(&b, "[from the owner, named %q]\n", m.Sender)
+	case m.Origin == core.OriginConsole && s.IsChat():
+		b.WriteString("[from the owner, in the console: the chat sees neither this nor your answer]\n")
+	}
+	if m.Quote != "" {
+		b.WriteString("[in reply to]\n> " + strings.ReplaceAll(m.Quote, "\n", "\n> ") + "\n\n")
+	}
+	b.WriteString(m.Text)
+	for _, f := range m.Files {
+		fmt.Fprintf(&b, "\n[file %q, %s, %d bytes, file_ref %s]", f.Name, f.MIMEType, f.Size, f.ID)
+	}
+	return strings.TrimLeft(b.String(), "\n")
+}
+
+func resultText(m core.Message, isNewestScene bool) string {
+	switch {
+	case m.Status != core.CallOK:
+		return m.ErrorCode + ": " + m.Text
+	case m.Scene && !isNewestScene:
+		return withoutSceneText(m.Text)
+	}
+	return m.Text
+}
+
+func clipResult(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return fmt.Sprintf("%s\n[cut: the result has %d bytes; ask for less at a time]", core.Clip(text, limit), len(text))
+}
+
+// withoutSceneText keeps where an old Scene was, and drops its text, whose refs no longer work.
+func withoutSceneText(result string) string {
+	var members, scene map[string]json.RawMessage
+	if json.Unmarshal([]byte(result), &members) != nil {
+		return result
+	}
+	if json.Unmarshal(members["scene"], &scene) != nil || scene == nil {
+		return result
+	}
+	// Both values were JSON a moment ago, so neither can fail to be written.
+	place := map[string]any{"url": scene["url"], "title": scene["title"], "text": "(replaced by a newer scene)"}
+	members["scene"], _ = json.Marshal(place)
+	shorter, _ := json.Marshal(members)
+	return string(shorter)
+}
