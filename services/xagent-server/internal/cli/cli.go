@@ -22,16 +22,22 @@ type program struct {
 // Run carries out a command line. A command that serves returns when ctx ends.
 func Run(ctx context.Context, version string, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
 	p := &program{version: version, stderr: stderr}
-	root := &cobra.Command{Use: "xagent-server", Short: "Plans, asks, executes and records", SilenceUsage: true, SilenceErrors: true}
+	root := &cobra.Command{
+		Use:           "xagent-server",
+		Short:         "Plans, asks, executes and records",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
 	root.CompletionOptions.DisableDefaultCmd = true
-	root.SetArgs(append([]string{}, args...))
+	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.flags.Config, "config", "", "config file (default config.yml, if there is one)")
 	flags.StringVar(&p.flags.Addr, "addr", "", "address to listen on (default 127.0.0.1:"+server.DefaultPort+")")
-	flags.StringVar(&p.flags.DataDir, "data-dir", "", "folder for the SQLite database and generated keys (default data)")
+	flags.StringVar(&p.flags.DataDir, "data-dir", "",
+		"folder for the SQLite database and generated keys (default data)")
 	flags.StringVar(&p.flags.DatabaseURL, "database-url", "", "PostgreSQL URL, in place of SQLite")
 	root.AddCommand(p.serviceCommands()...)
 	root.AddCommand(p.adminCommand(), p.auditCommand(), p.backupCommand(), p.restoreCommand(), conformanceCommand())
@@ -58,18 +64,21 @@ func arguments(fewest, most int) cobra.PositionalArgs {
 
 func usage(cmd *cobra.Command) error { return fmt.Errorf("usage: %s", cmd.UseLine()) }
 
-// configured makes a command that runs with the settings and a logger.
-func (p *program) configured(use, short, port string, run func(*cobra.Command, server.Config, *zap.Logger) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+// action is what a command does.
+type action = func(cmd *cobra.Command, args []string) error
+
+// configured gives run the settings and a logger. Port is the one to listen on if the settings name none.
+func (p *program) configured(port string, run func(*cobra.Command, server.Config, *zap.Logger) error) action {
+	return func(cmd *cobra.Command, _ []string) error {
 		c, warnings, err := server.Load(p.flags, port)
 		if err != nil {
 			return err
 		}
-		level, _ := zap.ParseAtomicLevel(c.LogLevel)
+		level, _ := zap.ParseAtomicLevel(c.LogLevel) // Load has checked it
 		log := connector.NewLogger(p.stderr, level).With(zap.String("service", "server"))
-		for _, w := range warnings {
-			log.Warn(w)
+		for _, warning := range warnings {
+			log.Warn(warning)
 		}
 		return run(cmd, c, log)
-	}}
+	}
 }

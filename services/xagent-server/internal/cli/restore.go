@@ -14,22 +14,26 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage/backup"
 	"go.uber.org/zap"
 )
 
 func (p *program) restoreCommand() *cobra.Command {
-	how := storage.RestoreOptions{By: core.Operator}
-	const short = "Load a backup (- for standard input) into SQLite or PostgreSQL, with the servers stopped"
+	how := backup.Choices{By: core.Operator}
 	run := func(cmd *cobra.Command, c server.Config, log *zap.Logger) error { return restore(cmd, c, log, how) }
-	cmd := p.configured("restore FILE", short, server.DefaultPort, run)
-	cmd.Args = arguments(1, 1)
+	cmd := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Load a backup (- for standard input) into SQLite or PostgreSQL, with the servers stopped",
+		Args:  arguments(1, 1),
+		RunE:  p.configured(server.DefaultPort, run),
+	}
 	cmd.Flags().BoolVar(&how.Replace, "replace", false, "erase what the database holds")
 	cmd.Flags().BoolVar(&how.Resume, "resume", false,
 		"go on with unfinished turns, calls and approvals; only if no server has run since the backup")
 	return cmd
 }
 
-func restore(cmd *cobra.Command, c server.Config, log *zap.Logger, how storage.RestoreOptions) error {
+func restore(cmd *cobra.Command, c server.Config, log *zap.Logger, how backup.Choices) error {
 	in := cmd.InOrStdin()
 	if name := cmd.Flags().Arg(0); name != "-" {
 		file, err := os.Open(name)
@@ -39,7 +43,7 @@ func restore(cmd *cobra.Command, c server.Config, log *zap.Logger, how storage.R
 		defer file.Close()
 		in = file
 	}
-	backup, err := storage.ReadBackup(in)
+	reader, err := backup.NewReader(in)
 	if err != nil {
 		return err
 	}
@@ -57,12 +61,11 @@ func restore(cmd *cobra.Command, c server.Config, log *zap.Logger, how storage.R
 		halted, err = turn.HaltRestored(ctx, tx)
 		return err
 	}
-	options := storage.Options{DatabaseURL: c.DatabaseURL, DataDir: string(c.DataDir), Sealer: sealer, Log: log}
-	restored, err := backup.Restore(cmd.Context(), options, how)
+	restored, err := reader.Restore(cmd.Context(), storeOptions(c, sealer, log), how)
 	if err != nil {
 		return errors.New(storage.Reason(err))
 	}
-	cmd.Printf("Restored %d rows, as of %s.\n", restored.Rows, backup.CreatedAt.Format(time.RFC3339))
+	cmd.Printf("Restored %d rows, as of %s.\n", restored.Rows, restored.AsOf.Format(time.RFC3339))
 	cmd.Println("Later changes are undone: revoke again any token, user or rule that was revoked since.")
 	reportHalted(cmd, halted)
 	reportNotHeld(cmd, c, restored.Connectors)

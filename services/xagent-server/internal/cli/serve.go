@@ -14,38 +14,63 @@ import (
 )
 
 func (p *program) serviceCommands() []*cobra.Command {
-	type config = server.Config
-	return []*cobra.Command{
-		p.configured("start", "Serve until SIGTERM, then finish or hand on the running work", server.DefaultPort,
-			func(cmd *cobra.Command, c config, log *zap.Logger) error { return p.serve(cmd, c, log, false) }),
-		p.configured("up", "Start, and also run the connectors that lie beside this program", server.DefaultPort,
-			func(cmd *cobra.Command, c config, log *zap.Logger) error { return p.serve(cmd, c, log, true) }),
-		p.configured("planner", "Run the Planner as a process of its own (port "+server.PlannerPort+")", server.PlannerPort,
-			func(cmd *cobra.Command, c config, log *zap.Logger) error {
-				return server.RunPlanner(cmd.Context(), c, log)
-			}),
-		p.configured("executor", "Run the Executor as a process of its own (port "+server.ExecutorPort+")", server.ExecutorPort,
-			func(cmd *cobra.Command, c config, log *zap.Logger) error {
-				return server.RunExecutor(cmd.Context(), c, log)
-			}),
-		p.configured("check-config", "Check the settings without starting", server.DefaultPort, func(cmd *cobra.Command, _ config, _ *zap.Logger) error {
-			cmd.Println("the settings are valid")
-			return nil
-		}),
-		p.configured("healthcheck", "Exit 0 if the running server is healthy", server.DefaultPort, func(cmd *cobra.Command, c config, _ *zap.Logger) error {
-			key, err := c.EffectiveAPIKey()
-			if err == nil {
-				err = connector.Healthcheck(cmd.Context(), c.Addr, key, c.TLSCert != "")
-			}
-			if err == nil {
-				cmd.Println("ok")
-			}
-			return err
-		}),
-		{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Run: func(cmd *cobra.Command, _ []string) {
-			cmd.Println(connector.VersionLine("xagent-server", p.version))
-		}},
+	command := func(use, short string, run action) *cobra.Command {
+		return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: run}
 	}
+	return []*cobra.Command{
+		command("start", "Serve until SIGTERM, then finish or hand on the running work",
+			p.configured(server.DefaultPort, p.start)),
+		command("up", "Start, and also run the connectors that lie beside this program",
+			p.configured(server.DefaultPort, p.up)),
+		command("planner", "Run the Planner as a process of its own (port "+server.PlannerPort+")",
+			p.configured(server.PlannerPort, runPlanner)),
+		command("executor", "Run the Executor as a process of its own (port "+server.ExecutorPort+")",
+			p.configured(server.ExecutorPort, runExecutor)),
+		command("check-config", "Check the settings without starting",
+			p.configured(server.DefaultPort, checkConfig)),
+		command("healthcheck", "Exit 0 if the running server is healthy",
+			p.configured(server.DefaultPort, healthcheck)),
+		command("version", "Print the version", p.printVersion),
+	}
+}
+
+func (p *program) start(cmd *cobra.Command, c server.Config, log *zap.Logger) error {
+	return p.serve(cmd, c, log, false)
+}
+
+func (p *program) up(cmd *cobra.Command, c server.Config, log *zap.Logger) error {
+	return p.serve(cmd, c, log, true)
+}
+
+func runPlanner(cmd *cobra.Command, c server.Config, log *zap.Logger) error {
+	return server.RunPlanner(cmd.Context(), c, log)
+}
+
+func runExecutor(cmd *cobra.Command, c server.Config, log *zap.Logger) error {
+	return server.RunExecutor(cmd.Context(), c, log)
+}
+
+// checkConfig is reached only if the settings have loaded.
+func checkConfig(cmd *cobra.Command, _ server.Config, _ *zap.Logger) error {
+	cmd.Println("the settings are valid")
+	return nil
+}
+
+func healthcheck(cmd *cobra.Command, c server.Config, _ *zap.Logger) error {
+	key, err := c.EffectiveAPIKey()
+	if err != nil {
+		return err
+	}
+	if err := connector.Healthcheck(cmd.Context(), c.Addr, key, c.TLSCert != ""); err != nil {
+		return err
+	}
+	cmd.Println("ok")
+	return nil
+}
+
+func (p *program) printVersion(cmd *cobra.Command, _ []string) error {
+	cmd.Println(connector.VersionLine("xagent-server", p.version))
+	return nil
 }
 
 func (p *program) serve(cmd *cobra.Command, c server.Config, log *zap.Logger, withConnectors bool) (err error) {
@@ -55,7 +80,8 @@ func (p *program) serve(cmd *cobra.Command, c server.Config, log *zap.Logger, wi
 	var connectors *supervisor.Supervisor
 	var deadline time.Time
 	if withConnectors {
-		if connectors, err = p.startConnectors(ctx, c, log); err != nil {
+		connectors, err = p.startConnectors(ctx, c, log)
+		if err != nil {
 			return err
 		}
 		defer func() { connectors.Close(deadline) }()
@@ -84,14 +110,17 @@ func (p *program) serve(cmd *cobra.Command, c server.Config, log *zap.Logger, wi
 		}
 	}
 	if setupToken != "" {
-		cmd.Printf("\nOpen this link to create the first admin (it works once):\n\n    %s/setup?token=%s\n\n", s.URL, setupToken.Reveal())
+		link := s.URL + "/setup?token=" + setupToken.Reveal()
+		cmd.Printf("\nOpen this link to create the first admin (it works once):\n\n    %s\n\n", link)
 	} else {
 		cmd.Printf("\nxAgent is running:\n\n    %s\n\n", s.URL)
 	}
 	return s.Serve(ctx)
 }
 
-func (p *program) startConnectors(ctx context.Context, c server.Config, log *zap.Logger) (*supervisor.Supervisor, error) {
+func (p *program) startConnectors(
+	ctx context.Context, c server.Config, log *zap.Logger,
+) (*supervisor.Supervisor, error) {
 	// A second `up` says that its port is taken, rather than start connectors whose state is in use.
 	if err := supervisor.TryAddress(ctx, c.Addr); err != nil {
 		return nil, err

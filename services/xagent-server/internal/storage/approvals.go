@@ -3,7 +3,6 @@ package storage
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
@@ -69,7 +68,9 @@ func (r Reader) AnyApproval(ctx context.Context, id core.ApprovalID) (core.Appro
 }
 
 // PendingApprovals lists the pending approvals that a user may see, oldest first.
-func (r Reader) PendingApprovals(ctx context.Context, u core.User, cursor string, size int) (core.Page[core.Approval], error) {
+func (r Reader) PendingApprovals(
+	ctx context.Context, u core.User, cursor string, size int,
+) (core.Page[core.Approval], error) {
 	after, id, err := parseCursor(cursor, 0)
 	if err != nil {
 		return core.Page[core.Approval]{}, err
@@ -78,18 +79,23 @@ func (r Reader) PendingApprovals(ctx context.Context, u core.User, cursor string
 	if err != nil {
 		return core.Page[core.Approval]{}, err
 	}
+	const clauses = "WHERE status = 'pending' AND " + perhapsVisible +
+		" AND (created_at, id) > ($3, $4) ORDER BY created_at, id LIMIT $5"
 	var visible []core.Approval
 	for len(visible) <= size {
-		batch, err := approvals.list(ctx, r, "WHERE status = 'pending' AND "+perhapsVisible+
-			" AND (created_at, id) > ($3, $4) ORDER BY created_at, id LIMIT $5", u.ID, u.Role, after, id, size+1)
+		batch, err := approvals.list(ctx, r, clauses, u.ID, u.Role, after, id, size+1)
 		if err != nil {
 			return core.Page[core.Approval]{}, err
 		}
 		if len(batch) == 0 {
 			break
 		}
-		after, id = batch[len(batch)-1].CreatedAt, string(batch[len(batch)-1].ID)
-		visible = append(visible, slices.DeleteFunc(batch, func(a core.Approval) bool { return !reviewer.MaySee(a) })...)
+		for _, a := range batch {
+			after, id = a.CreatedAt, string(a.ID)
+			if reviewer.MaySee(a) {
+				visible = append(visible, a)
+			}
+		}
 	}
 	return page(visible, size, func(a core.Approval) string { return fmt.Sprint(a.CreatedAt, ".", a.ID) }), nil
 }
@@ -146,7 +152,8 @@ func (r Reader) SessionApprovals(ctx context.Context, sessionID core.SessionID) 
 
 // ExpiredApprovals lists pending approvals whose time is up.
 func (r Reader) ExpiredApprovals(ctx context.Context, limit int) ([]core.Approval, error) {
-	return approvals.list(ctx, r, "WHERE status = 'pending' AND expires_at < $1 ORDER BY created_at LIMIT $2", r.Clock.Now(), limit)
+	const clauses = "WHERE status = 'pending' AND expires_at < $1 ORDER BY created_at LIMIT $2"
+	return approvals.list(ctx, r, clauses, r.Clock.Now(), limit)
 }
 
 // SaveApproval adds or replaces an approval.

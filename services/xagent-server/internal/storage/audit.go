@@ -52,8 +52,10 @@ func (r Reader) completeEntry(e core.AuditEntry) core.AuditEntry {
 	}
 	e.At = cmp.Or(e.At, r.Clock.Now())
 	e.Outcome = cmp.Or(e.Outcome, "ok")
-	e.Subject = core.Clip(e.Subject, maxAuditName)
-	e.Resource = core.Clip(e.Resource, maxAuditName)
+	// PostgreSQL refuses a long value in an index, and one row that cannot be chained would hold up all after it.
+	for _, indexed := range []*string{&e.Username, &e.Action, &e.Subject, &e.Resource, &e.Decision, &e.Outcome} {
+		*indexed = core.Clip(*indexed, maxAuditName)
+	}
 	return e
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -55,10 +54,19 @@ type chain struct {
 	wake, busy chan struct{}
 	// used means that this process has asked for a pass.
 	used atomic.Bool
+	// unconfirmed is set while the commit of this process's latest batch has had no answer. Busy guards it.
+	unconfirmed *sentBatch
 
 	mu       sync.Mutex
 	lastNano int64
 	reads    []unchainedRow
+}
+
+// sentBatch is a batch whose commit has been asked for.
+type sentBatch struct {
+	head chainHead
+	// reads is how many of the records in memory it holds.
+	reads int
 }
 
 func newChain() chain {
@@ -85,10 +93,12 @@ func (c *chain) waitingReads() []unchainedRow {
 	return c.reads
 }
 
-func (c *chain) forgetReads(count int) {
+// confirm forgets the records of reads that the latest batch has stored.
+func (c *chain) confirm() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.reads = slices.Clone(c.reads[count:])
+	c.reads = slices.Clone(c.reads[c.unconfirmed.reads:])
+	c.unconfirmed = nil
 }
 
 // Audit adds a row to the audit log. It needs no scope.
@@ -106,6 +116,9 @@ func (tx *Tx) Audit(ctx context.Context, e core.AuditEntry) error {
 // RecordRead stores the audit row of a read within 100 ms, and with it the finished call, if that is not nil.
 // If the database cannot take writes, records are kept and tried again. Once 4,096 wait, RecordRead fails.
 func (s *Store) RecordRead(ctx context.Context, e core.AuditEntry, call *core.Call) error {
+	if s.ctx.Err() != nil {
+		return errClosed
+	}
 	c := &s.chain
 	if len(c.waitingReads()) >= maxReadRecords {
 		err := s.ChainAudit(ctx)
@@ -132,8 +145,8 @@ func (s *Store) ChainAudit(ctx context.Context) error {
 		return ctx.Err()
 	}
 	if len(s.chain.waitingReads()) == 0 {
-		waiting, err := column[int](ctx, s.Reader, "SELECT 1 FROM audit_unchained LIMIT 1")
-		if err != nil || len(waiting) == 0 {
+		waiting, err := s.hasRows(ctx, unchained.name)
+		if err != nil || !waiting {
 			return err
 		}
 	}
@@ -177,98 +190,4 @@ func (s *Store) chainAtClose() {
 	if err := s.ChainAudit(ctx); err != nil {
 		s.log.Error("cannot chain the audit log", zap.String("reason", Reason(err)))
 	}
-}
-
-// chainBatch chains the oldest rows that wait, and reports whether there may be more.
-func (tx *Tx) chainBatch(ctx context.Context) (more bool, err error) {
-	stored, err := unchained.list(ctx, tx.Reader, "ORDER BY id LIMIT $1", chainBatch)
-	if err != nil {
-		return false, err
-	}
-	// These are taken second, so that a read which came before one of the stored rows is among them.
-	reads := tx.store.chain.waitingReads()
-	rows := slices.Concat(stored, reads[:min(len(reads), chainBatch)])
-	slices.SortFunc(rows, func(a, b unchainedRow) int { return strings.Compare(a.id, b.id) })
-	rows = rows[:min(len(rows), chainBatch)]
-	if len(rows) == 0 {
-		return false, nil
-	}
-	if err := tx.appendToChain(ctx, rows); err != nil {
-		return false, err
-	}
-	return len(rows) == chainBatch, tx.clearChained(ctx, rows)
-}
-
-func (tx *Tx) appendToChain(ctx context.Context, rows []unchainedRow) error {
-	key := tx.store.chain.key
-	head, intact, err := tx.headToBuildOn(ctx)
-	if err != nil {
-		return err
-	}
-	var entries []core.AuditEntry
-	link := func(e core.AuditEntry) {
-		e.Seq = head.seq + 1
-		e.Hash = key.rowHash(head.hash, e)
-		head = chainHead{seq: e.Seq, hash: e.Hash}
-		entries = append(entries, e)
-	}
-	// The key must not vouch for what someone else has written, so the chain says what it has found.
-	noteAltered := func(subject string) {
-		link(tx.completeEntry(core.AuditEntry{Action: actionAltered, Subject: subject, Outcome: "altered"}))
-	}
-	if !intact {
-		noteAltered("the head of the chain")
-	}
-	for _, row := range rows {
-		if !row.inMemory && row.Hash != key.waitingHash(row) {
-			noteAltered("the row that follows")
-		}
-		link(row.AuditEntry)
-	}
-	if err := audit.insertAll(ctx, tx, entries); err != nil {
-		return err
-	}
-	return tx.saveHead(ctx, head)
-}
-
-// headToBuildOn returns the stored head. If that was tampered with, the log goes on after its last row.
-func (tx *Tx) headToBuildOn(ctx context.Context) (head chainHead, intact bool, err error) {
-	head, signed, err := tx.storedHead(ctx)
-	if err != nil {
-		return head, false, err
-	}
-	fields := func(h *chainHead) []any { return []any{&h.seq, &h.hash} }
-	newest, err := scanAll(ctx, tx.Reader, fields, "SELECT seq, hash FROM audit ORDER BY seq DESC LIMIT 1")
-	if err != nil {
-		return head, false, err
-	}
-	var last chainHead
-	if len(newest) > 0 {
-		last = newest[0]
-	}
-	if !signed || last.seq > head.seq {
-		return last, false, nil
-	}
-	return head, true, nil
-}
-
-// clearChained takes rows that have been chained out of the places where they waited.
-func (tx *Tx) clearChained(ctx context.Context, rows []unchainedRow) error {
-	var ids []string
-	var finished []core.Call
-	for _, row := range rows {
-		if !row.inMemory {
-			ids = append(ids, row.id)
-		}
-		if row.call != nil {
-			call := *row.call
-			call.Sealed = nil
-			finished = append(finished, call)
-		}
-	}
-	tx.AfterCommit(func() { tx.store.chain.forgetReads(len(rows) - len(ids)) })
-	if err := calls.saveAll(ctx, tx, finished); err != nil {
-		return err
-	}
-	return unchained.deleteAll(ctx, tx, ids)
 }

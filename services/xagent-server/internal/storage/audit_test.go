@@ -24,7 +24,8 @@ func verified(t *testing.T, s *Store, knownHead string) Verified {
 func TestTheAuditChainShowsTampering(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
 		for i := range 5 {
-			e := core.AuditEntry{Username: "one", Subject: fmt.Sprint("tool", i%2), Detail: strings.Repeat("é\x00", 9000)}
+			e := core.AuditEntry{Username: "one", Subject: fmt.Sprint("tool", i%2)}
+			e.Detail = strings.Repeat("é\x00", 9000)
 			must(t, s.RecordRead(t.Context(), e, nil))
 		}
 		log := verified(t, s, "")

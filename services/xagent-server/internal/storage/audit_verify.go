@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
@@ -32,8 +33,10 @@ func (r Reader) VerifyAudit(ctx context.Context, known string) (Verified, error)
 		return found, err
 	}
 	passed := known == ""
+	// No row belongs before the first, but the audit log would list one that was put there.
+	from := int64(math.MinInt64)
 	for more := true; more; {
-		batch, err := audit.list(ctx, r, "WHERE seq > $1 ORDER BY seq LIMIT $2", found.Rows, verifyBatch)
+		batch, err := audit.list(ctx, r, "WHERE seq >= $1 ORDER BY seq LIMIT $2", from, verifyBatch)
 		if err != nil {
 			return found, err
 		}
@@ -44,14 +47,15 @@ func (r Reader) VerifyAudit(ctx context.Context, known string) (Verified, error)
 			found.Rows, found.Head = e.Seq, e.Hash
 			passed = passed || e.Hash == known
 		}
+		from = found.Rows + 1
 		more = len(batch) == verifyBatch
 	}
 	switch {
 	case found.Rows < want.seq:
 		return found, fmt.Errorf("audit row %d was removed", found.Rows+1)
 	case !passed:
-		return found, fmt.Errorf("no audit row has the hash %s: the chain was rewritten or cut since that head was kept",
-			known)
+		const meaning = "the chain was rewritten or cut since that head was kept"
+		return found, fmt.Errorf("no audit row has the hash %s: %s", known, meaning)
 	case !signed:
 		return found, errors.New("the head of the audit chain was altered: its last rows may have been removed")
 	}
@@ -61,6 +65,8 @@ func (r Reader) VerifyAudit(ctx context.Context, known string) (Verified, error)
 
 func checkRow(key chainKey, previous chainHead, e core.AuditEntry, head chainHead) error {
 	switch {
+	case e.Seq < 1:
+		return fmt.Errorf("audit row %d was put before the first row", e.Seq)
 	case e.Seq != previous.seq+1:
 		return fmt.Errorf("audit row %d was removed", previous.seq+1)
 	case e.Hash != key.rowHash(previous.hash, e), e.Seq == head.seq && e.Hash != head.hash:
@@ -72,7 +78,8 @@ func checkRow(key chainKey, previous chainHead, e core.AuditEntry, head chainHea
 }
 
 func (r Reader) verifyUnchained(ctx context.Context) (count int64, err error) {
-	for after := ""; ; {
+	after := ""
+	for {
 		batch, err := unchained.list(ctx, r, "WHERE id > $1 ORDER BY id LIMIT $2", after, verifyBatch)
 		if err != nil {
 			return 0, err

@@ -45,7 +45,8 @@ func openCache(ctx context.Context, db *sql.DB) (*cache, error) {
 func (c *cache) close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	_, _ = c.dataVersion.Close(), c.conn.Close()
+	_ = c.dataVersion.Close()
+	_ = c.conn.Close()
 }
 
 // current returns nil if the version cannot be read, and the queries then report why.
@@ -57,7 +58,8 @@ func (c *cache) current(ctx context.Context) *answers {
 		return nil
 	}
 	if c.answers == nil || version != c.version {
-		c.version, c.answers = version, &answers{byKey: map[question]any{}}
+		c.version = version
+		c.answers = &answers{byKey: map[question]any{}}
 	}
 	return c.answers
 }

@@ -58,7 +58,9 @@ func (r Reader) CallByKey(ctx context.Context, userID core.UserID, key string) (
 
 // OpenCallLike finds an unfinished call that needed approval, from the same source and with the same fingerprint.
 func (r Reader) OpenCallLike(ctx context.Context, c core.Call) (core.Call, error) {
-	return calls.get(ctx, r, "WHERE finished_at = 0 AND user_id = $1 AND fingerprint = $2 AND source = $3 AND approval_id <> '' LIMIT 1", c.UserID, c.Fingerprint, c.Source)
+	const clauses = `WHERE finished_at = 0 AND user_id = $1 AND fingerprint = $2 AND source = $3
+		AND approval_id <> '' LIMIT 1`
+	return calls.get(ctx, r, clauses, c.UserID, c.Fingerprint, c.Source)
 }
 
 // SaveCall adds or replaces a call. One that has ended is stored without its sealed part.

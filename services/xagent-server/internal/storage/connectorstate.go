@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/state"
 )
@@ -30,15 +31,14 @@ type stateTx struct {
 }
 
 func (t stateTx) Get(bucket, key string) ([]byte, error) {
-	found, err := column[[]byte](t.ctx, t.r, "SELECT value FROM connector_state WHERE bucket = $1 AND key = $2", bucket, stateKey(key))
-	if len(found) == 0 {
-		return nil, err
-	}
-	return found[0], err
+	const query = "SELECT value FROM connector_state WHERE bucket = $1 AND key = $2"
+	return firstValue[[]byte](t.ctx, t.r, query, bucket, stateKey(key))
 }
 
 func (t stateTx) Put(bucket, key string, value []byte) error {
-	return t.r.exec(t.ctx, "INSERT INTO connector_state (bucket, key, value) VALUES ($1, $2, $3) ON CONFLICT (bucket, key) DO UPDATE SET value = excluded.value", bucket, stateKey(key), value)
+	const query = `INSERT INTO connector_state (bucket, key, value) VALUES ($1, $2, $3)
+		ON CONFLICT (bucket, key) DO UPDATE SET value = excluded.value`
+	return t.r.exec(t.ctx, query, bucket, stateKey(key), value)
 }
 
 func (t stateTx) Delete(bucket, key string) error {
@@ -47,18 +47,24 @@ func (t stateTx) Delete(bucket, key string) error {
 
 func (t stateTx) Scan(bucket, prefix string, visit func(string, []byte) bool) error {
 	const batch = 500
+	const query = `SELECT key, value FROM connector_state WHERE bucket = $1 AND key >= $2 AND key < $3
+		ORDER BY key LIMIT $4`
 	type row struct{ key, value []byte }
-	for from, end := stateKey(prefix), stateKey(prefix+"\xff"); ; {
-		rows, err := scanAll(t.ctx, t.r, func(r *row) []any { return []any{&r.key, &r.value} },
-			"SELECT key, value FROM connector_state WHERE bucket = $1 AND key >= $2 AND key < $3 ORDER BY key LIMIT $4", bucket, from, end, batch)
+	places := func(r *row) []any { return []any{&r.key, &r.value} }
+	from, end := stateKey(prefix), stateKey(prefix+"\xff")
+	for {
+		rows, err := scanAll(t.ctx, t.r, places, query, bucket, from, end, batch)
+		if err != nil {
+			return err
+		}
 		for _, r := range rows {
-			if !visit(string(r.key[1:]), r.value) {
+			if !visit(strings.TrimPrefix(string(r.key), "/"), r.value) {
 				return nil
 			}
-			from = append(r.key, 0)
+			from = append(r.key, 0) // the first key after this one
 		}
-		if err != nil || len(rows) < batch {
-			return err
+		if len(rows) < batch {
+			return nil
 		}
 	}
 }

@@ -46,7 +46,8 @@ type bus struct {
 // Subscribe returns the events of some topics, from any replica, until cancel is called.
 // A subscriber that falls 256 events behind loses some, and gets EventChanged in their place.
 func (s *Store) Subscribe(topics ...Topic) (events <-chan core.Event, cancel func()) {
-	b, ch := &s.bus, make(chan core.Event, subscriberBuffer)
+	b := &s.bus
+	ch := make(chan core.Event, subscriberBuffer)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.subscribers == nil {

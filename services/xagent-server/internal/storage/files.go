@@ -51,12 +51,15 @@ func (tx *Tx) AddFile(ctx context.Context, u *Upload) error {
 func (tx *Tx) insertFile(ctx context.Context, f core.File, contentID string) error {
 	const query = `INSERT INTO files (id, user_id, session_id, name, mime_type, size, sha256, created_at, content_id)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`
-	return tx.exec(ctx, query, f.ID, f.UserID, f.SessionID, f.Name, f.MIMEType, f.Size, f.SHA256, f.CreatedAt, contentID)
+	return tx.exec(ctx, query, append(files.places(tx.store, &f), contentID)...)
 }
 
 // AdoptFile gives a session one of its user's files: the file itself if it has no session yet,
 // and otherwise a new file with the same content. The scope must also hold OnFile.
 func (tx *Tx) AdoptFile(ctx context.Context, s core.Session, id core.FileID) (core.File, error) {
+	if err := tx.require(OnSession(s.UserID, s.ID)); err != nil {
+		return core.File{}, err
+	}
 	if err := tx.require(OnFile(s.UserID, id)); err != nil {
 		return core.File{}, err
 	}
@@ -68,17 +71,17 @@ func (tx *Tx) AdoptFile(ctx context.Context, s core.Session, id core.FileID) (co
 		f.SessionID = s.ID
 		return f, tx.exec(ctx, "UPDATE files SET session_id = $1 WHERE id = $2", s.ID, id)
 	}
-	content, err := column[string](ctx, tx.Reader, "SELECT content_id FROM files WHERE id = $1", id)
+	contentID, err := firstValue[string](ctx, tx.Reader, "SELECT content_id FROM files WHERE id = $1", id)
 	if err != nil {
 		return f, err
 	}
-	if len(content) == 0 {
+	if contentID == "" {
 		return f, core.NewError(core.NotFound, "file.not_found")
 	}
 	f.ID = core.NewFileID()
 	f.SessionID = s.ID
 	f.CreatedAt = tx.Clock.Now()
-	return f, tx.insertFile(ctx, f, content[0])
+	return f, tx.insertFile(ctx, f, contentID)
 }
 
 // Content reads a file's bytes, one chunk at a time.

@@ -34,34 +34,37 @@ func (r Reader) Message(ctx context.Context, sessionID core.SessionID, seq int64
 }
 
 // Messages returns the newest messages before a cursor, oldest first. Next leads to older ones.
-func (r Reader) Messages(ctx context.Context, sessionID core.SessionID, cursor string, size int) (core.Page[core.Message], error) {
+func (r Reader) Messages(
+	ctx context.Context, sessionID core.SessionID, cursor string, size int,
+) (core.Page[core.Message], error) {
 	before, _, err := parseCursor(cursor, math.MaxInt64)
 	if err != nil {
 		return core.Page[core.Message]{}, err
 	}
-	all, err := messages.list(ctx, r, "WHERE session_id = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3", sessionID, before, size+1)
+	const clauses = "WHERE session_id = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3"
+	all, err := messages.list(ctx, r, clauses, sessionID, before, size+1)
 	p := page(all, size, func(m core.Message) string { return strconv.FormatInt(m.Seq, 10) })
 	slices.Reverse(p.Items)
 	return p, err
 }
 
 // MessagesAfter returns the messages that follow seq, oldest first.
-func (r Reader) MessagesAfter(ctx context.Context, sessionID core.SessionID, seq int64, limit int) ([]core.Message, error) {
+func (r Reader) MessagesAfter(
+	ctx context.Context, sessionID core.SessionID, seq int64, limit int,
+) ([]core.Message, error) {
 	return messages.list(ctx, r, "WHERE session_id = $1 AND seq > $2 ORDER BY seq LIMIT $3", sessionID, seq, limit)
 }
 
 // EarliestTurnAfter returns the earliest turn that has a message after seq, or 0.
 func (r Reader) EarliestTurnAfter(ctx context.Context, sessionID core.SessionID, seq int64) (int64, error) {
 	const query = "SELECT turn FROM messages WHERE session_id = $1 AND seq > $2 ORDER BY turn LIMIT 1"
-	turns, err := column[int64](ctx, r, query, sessionID, seq)
-	if len(turns) == 0 {
-		return 0, err
-	}
-	return turns[0], err
+	return firstValue[int64](ctx, r, query, sessionID, seq)
 }
 
 // UnansweredBefore returns the user messages from the Seq from on that had no reply yet when the message before came.
-func (r Reader) UnansweredBefore(ctx context.Context, sessionID core.SessionID, from, before int64, limit int) ([]core.Message, error) {
+func (r Reader) UnansweredBefore(
+	ctx context.Context, sessionID core.SessionID, from, before int64, limit int,
+) ([]core.Message, error) {
 	return messages.list(ctx, r, `WHERE session_id = $1 AND seq >= $2 AND seq < $3 AND role = 'user' AND NOT EXISTS (
 		SELECT 1 FROM messages reply
 		WHERE reply.session_id = $1 AND reply.turn = messages.seq AND reply.seq > messages.seq AND reply.seq < $3)
@@ -83,8 +86,12 @@ func (r Reader) TurnMessages(ctx context.Context, sessionID core.SessionID, turn
 }
 
 // History returns the newest messages for the model from the turns between after and before, in its order.
-func (r Reader) History(ctx context.Context, sessionID core.SessionID, after, before int64, limit int) ([]core.Message, error) {
-	all, err := messages.list(ctx, r, "WHERE session_id = $1 AND turn > $2 AND turn < $3 AND NOT aside ORDER BY turn DESC, seq DESC LIMIT $4", sessionID, after, before, limit)
+func (r Reader) History(
+	ctx context.Context, sessionID core.SessionID, after, before int64, limit int,
+) ([]core.Message, error) {
+	const clauses = `WHERE session_id = $1 AND turn > $2 AND turn < $3 AND NOT aside
+		ORDER BY turn DESC, seq DESC LIMIT $4`
+	all, err := messages.list(ctx, r, clauses, sessionID, after, before, limit)
 	slices.Reverse(all)
 	return all, err
 }
@@ -145,60 +152,21 @@ func (tx *Tx) UpdateMessage(ctx context.Context, m core.Message) error {
 		return err
 	}
 	tx.announceMessage(m)
-	return tx.exec(ctx, "UPDATE messages SET queued = $1, delivery = $2, delivery_reason = $3, deliver_by = $4 WHERE session_id = $5 AND seq = $6",
-		m.Queued, m.Delivery, m.DeliveryReason, m.DeliverBy, m.SessionID, m.Seq)
-}
-
-// NextPending finds the oldest reply that waits to be sent.
-func (r Reader) NextPending(ctx context.Context, sessionID core.SessionID) (core.Message, error) {
-	return messages.get(ctx, r, "WHERE delivery = 'pending' AND session_id = $1 ORDER BY seq LIMIT 1", sessionID)
-}
-
-// FirstHeld finds the oldest reply that is held.
-func (r Reader) FirstHeld(ctx context.Context, sessionID core.SessionID) (core.Message, error) {
-	return messages.get(ctx, r, "WHERE delivery = 'held' AND session_id = $1 ORDER BY seq LIMIT 1", sessionID)
-}
-
-// HoldPending holds all of a session's pending replies, so that none overtakes the first.
-func (tx *Tx) HoldPending(ctx context.Context, s core.Session, reason string) error {
-	if err := tx.require(OnSession(s.UserID, s.ID)); err != nil {
-		return err
-	}
-	tx.publish(SessionTopic(s.ID), changed)
-	tx.publish(UserTopic(s.UserID), changed)
-	return tx.exec(ctx, "UPDATE messages SET delivery = 'held', delivery_reason = $1 WHERE delivery = 'pending' AND session_id = $2", reason, s.ID)
-}
-
-// ReleaseHeld makes a session's held replies pending again.
-func (tx *Tx) ReleaseHeld(ctx context.Context, s core.Session, deliverBy int64) error {
-	if err := tx.require(OnSession(s.UserID, s.ID)); err != nil {
-		return err
-	}
-	tx.publish(SessionTopic(s.ID), changed)
-	tx.publish(UserTopic(s.UserID), changed)
-	return tx.exec(ctx, "UPDATE messages SET delivery = 'pending', delivery_reason = '', deliver_by = $1 WHERE delivery = 'held' AND session_id = $2", deliverBy, s.ID)
-}
-
-// Held is the held replies of one session.
-type Held struct {
-	ConnectionID core.ConnectionID
-	SessionID    core.SessionID
-	Count        int
-	Reason       string
-}
-
-// HeldReplies lists a user's sessions that have held replies.
-func (r Reader) HeldReplies(ctx context.Context, userID core.UserID) ([]Held, error) {
-	return scanAll(ctx, r, func(h *Held) []any { return []any{&h.ConnectionID, &h.SessionID, &h.Count, &h.Reason} },
-		`SELECT s.connection_id, s.id, h.n, h.reason FROM (SELECT session_id, COUNT(*) AS n, MAX(delivery_reason) AS reason FROM messages
-		WHERE delivery = 'held' GROUP BY session_id) h CROSS JOIN sessions s WHERE s.id = h.session_id AND s.user_id = $1`, userID)
+	const query = `UPDATE messages SET queued = $1, delivery = $2, delivery_reason = $3, deliver_by = $4
+		WHERE session_id = $5 AND seq = $6`
+	return tx.exec(ctx, query, m.Queued, m.Delivery, m.DeliveryReason, m.DeliverBy, m.SessionID, m.Seq)
 }
 
 // Backlog counts, by name, what waits for a turn, a chat or a person.
 func (r Reader) Backlog(ctx context.Context) (map[string]int, error) {
+	waiting := map[string]string{
+		"queued_messages":   "messages WHERE queued",
+		"pending_replies":   "messages WHERE delivery = 'pending'",
+		"held_replies":      "messages WHERE delivery = 'held'",
+		"pending_approvals": "approvals WHERE status = 'pending'",
+	}
 	counts := map[string]int{}
-	for name, rows := range map[string]string{"queued_messages": "messages WHERE queued", "pending_replies": "messages WHERE delivery = 'pending'",
-		"held_replies": "messages WHERE delivery = 'held'", "pending_approvals": "approvals WHERE status = 'pending'"} {
+	for name, rows := range waiting {
 		n, err := r.count(ctx, "SELECT COUNT(*) FROM "+rows)
 		if err != nil {
 			return nil, err

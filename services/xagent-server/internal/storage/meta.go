@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
@@ -21,8 +20,7 @@ const (
 
 // Meta returns a named value, or "".
 func (r Reader) Meta(ctx context.Context, key string) (string, error) {
-	values, err := column[string](ctx, r, "SELECT value FROM meta WHERE key = $1", key)
-	return strings.Join(values, ""), err
+	return firstValue[string](ctx, r, "SELECT value FROM meta WHERE key = $1", key)
 }
 
 // SetMeta stores a named value. It is part of the catalog.

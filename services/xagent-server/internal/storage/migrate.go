@@ -3,46 +3,14 @@ package storage
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"fmt"
-	"strings"
 
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/rivermigrate"
 )
 
-// migrations are applied in the order of their names. Their count is the store's format version.
-//
-//go:embed migrations/*.sql
-var migrations embed.FS
-
 // migrationLock is the advisory lock of PostgreSQL under which the schema changes.
 const migrationLock = 0x78616701
-
-// schemaScripts returns the migrations in order.
-func schemaScripts() ([]string, error) {
-	files, err := migrations.ReadDir("migrations")
-	if err != nil {
-		return nil, err
-	}
-	var scripts []string
-	for _, file := range files {
-		script, err := migrations.ReadFile("migrations/" + file.Name())
-		if err != nil {
-			return nil, err
-		}
-		scripts = append(scripts, string(script))
-	}
-	return scripts, nil
-}
-
-// inDialect adapts a migration to the store's engine.
-func (s *Store) inDialect(script string) string {
-	if s.Postgres() {
-		return strings.ReplaceAll(script, " BLOB ", " BYTEA ")
-	}
-	return script
-}
 
 func (s *Store) migrate(ctx context.Context) error {
 	if s.Postgres() {
@@ -60,7 +28,7 @@ func (s *Store) migrate(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("read the database's format version: %w", err)
 	}
-	if err := s.checkFormat(ctx, stored, int64(len(provider.ListSources()))); err != nil {
+	if err := s.checkFormat(ctx, int(stored)); err != nil {
 		return err
 	}
 	if _, err := provider.Up(ctx); err != nil {
@@ -92,16 +60,12 @@ func (s *Store) lockSchema(ctx context.Context) (unlock func(), err error) {
 }
 
 func (s *Store) migrationProvider() (*goose.Provider, error) {
-	scripts, err := schemaScripts()
-	if err != nil {
-		return nil, err
-	}
 	dialect, preamble := goose.DialectSQLite3, ""
 	if s.Postgres() {
 		dialect, preamble = goose.DialectPostgres, limitIdling+";\n"
 	}
 	var steps []*goose.Migration
-	for i, script := range scripts {
+	for i, script := range schemaScripts {
 		run := func(ctx context.Context, tx *sql.Tx) error {
 			_, err := tx.ExecContext(ctx, preamble+s.inDialect(script))
 			return err
@@ -113,12 +77,13 @@ func (s *Store) migrationProvider() (*goose.Provider, error) {
 
 // checkFormat refuses a newer database, and an older one that an older server is still using.
 // That server would go on writing by the rules of its own format, and under other locks.
-func (s *Store) checkFormat(ctx context.Context, stored, ours int64) error {
+func (s *Store) checkFormat(ctx context.Context, stored int) error {
+	ours := Format()
 	if stored > ours {
 		return fmt.Errorf("the database has format %d, and this release reads up to format %d: "+
 			"run the newer release, or restore a backup", stored, ours)
 	}
-	if stored == ours || stored == 0 || !s.Postgres() {
+	if stored == ours || stored == 0 {
 		return nil
 	}
 	inUse, err := s.inUse(ctx)
@@ -130,4 +95,12 @@ func (s *Store) checkFormat(ctx context.Context, stored, ours int64) error {
 			"is using it: stop them all, and then start this release", stored, ours)
 	}
 	return nil
+}
+
+// inUse reports whether another process serves from the database. It is for a store that has not started.
+func (s *Store) inUse(ctx context.Context) (bool, error) {
+	if s.Postgres() {
+		return s.hasListeners(ctx)
+	}
+	return s.fileIsOpenElsewhere(ctx)
 }

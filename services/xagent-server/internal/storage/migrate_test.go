@@ -3,13 +3,16 @@ package storage
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"testing"
 
+	"github.com/xagent-fleet/xagent/pkg/connectortest"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
@@ -92,4 +95,61 @@ func TestTheSealedPartOfACallLastsUntilItsEnd(t *testing.T) {
 			call.Status = core.CallOK
 		}
 	})
+}
+
+func TestABackupKnowsEveryTable(t *testing.T) {
+	t.Parallel()
+	s := open(t, newOptions(t, "sqlite"))
+	want, err := column[string](t.Context(), s.Reader, `SELECT name FROM sqlite_master WHERE type = 'table'
+		AND name NOT GLOB 'river_*' AND name NOT GLOB 'goose_*' AND name NOT GLOB 'sqlite_*' ORDER BY name`)
+	must(t, err)
+	if got := slices.Sorted(slices.Values(tablesOf(schemaScripts))); !slices.Equal(got, want) {
+		t.Errorf("a backup has %v, and the schema %v", got, want)
+	}
+}
+
+func TestADatabaseIsNotMigratedUnderAnOlderServer(t *testing.T) {
+	t.Parallel()
+	// What a server of format 1 leaves to be seen while it runs.
+	presence := map[string]string{"sqlite": "SELECT COUNT(*) FROM users", "postgres": "LISTEN xagent_events"}
+	for engine, statement := range presence {
+		t.Run(engine, func(t *testing.T) {
+			opts := newOptions(t, engine)
+			inFormat1(t, opts)
+			older, err := connect(t.Context(), opts)
+			must(t, err)
+			defer older.Close()
+			_, err = older.writes.db.ExecContext(t.Context(), statement)
+			must(t, err)
+			wantRefusal(t, opts, "stop them all")
+
+			older.Close()
+			connectortest.Eventually(t, "the upgrade", func() bool {
+				s, err := Open(t.Context(), opts)
+				if err == nil {
+					s.Close()
+				}
+				return err == nil
+			})
+		})
+	}
+}
+
+func TestALoadKeepsOthersOutOfItsSQLiteFile(t *testing.T) {
+	t.Parallel()
+	opts := newOptions(t, "sqlite")
+	load := Load{Origin: Origin{Format: 1, KeyCheck: opts.Sealer.Seal(nil, metaKeyCheck)}}
+	load.Fill = func(context.Context, []EmptyTable) error { return nil }
+	load.Finish = func(ctx context.Context, _ *Tx) error {
+		other, err := sql.Open("sqlite", filepath.Join(opts.DataDir, FileName))
+		if err != nil {
+			return err
+		}
+		defer other.Close()
+		if _, err := other.ExecContext(ctx, "SELECT COUNT(*) FROM meta"); err == nil {
+			t.Error("a server could have read the identity that is being replaced")
+		}
+		return nil
+	}
+	must(t, load.Into(t.Context(), opts))
 }

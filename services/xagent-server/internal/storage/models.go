@@ -62,5 +62,7 @@ func (tx *Tx) DeleteModel(ctx context.Context, id core.ModelID) error {
 }
 
 func (tx *Tx) keepDefaultModel(ctx context.Context) error {
-	return tx.exec(ctx, "UPDATE models SET is_default = TRUE WHERE id = (SELECT id FROM models ORDER BY is_default DESC, created_at, id LIMIT 1)")
+	const query = `UPDATE models SET is_default = TRUE
+		WHERE id = (SELECT id FROM models ORDER BY is_default DESC, created_at, id LIMIT 1)`
+	return tx.exec(ctx, query)
 }

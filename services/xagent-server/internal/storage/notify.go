@@ -143,8 +143,8 @@ func (s *Store) receiveNotifications(conn *pgx.Conn, self string) error {
 	}
 }
 
-// inUse reports whether a server or an Executor is connected to this PostgreSQL database.
-func (s *Store) inUse(ctx context.Context) (bool, error) {
+// hasListeners reports whether a server or an Executor is connected to this PostgreSQL database.
+func (s *Store) hasListeners(ctx context.Context) (bool, error) {
 	const query = "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND query = $1"
 	listening, err := s.count(ctx, query, listenStatement)
 	return listening > 0, err

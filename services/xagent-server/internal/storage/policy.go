@@ -84,11 +84,17 @@ func (tx *Tx) AddGrant(ctx context.Context, g core.Grant) error {
 
 // DeleteGrant removes a grant.
 func (tx *Tx) DeleteGrant(ctx context.Context, g core.Grant) error {
+	if err := tx.require(OnSession(g.UserID, g.SessionID)); err != nil {
+		return err
+	}
 	tx.publish(SessionTopic(g.SessionID), changed)
 	return tx.exec(ctx, "DELETE FROM grants WHERE id = $1", g.ID)
 }
 
 // DeleteGrants removes a session's grants.
 func (tx *Tx) DeleteGrants(ctx context.Context, sessionID core.SessionID) error {
+	if err := tx.require(tx.sessionScope(sessionID)); err != nil {
+		return err
+	}
 	return tx.exec(ctx, "DELETE FROM grants WHERE session_id = $1", sessionID)
 }

@@ -44,10 +44,10 @@ func TestTwoBusyReplicasAndABackupFitAStockPgBouncer(t *testing.T) {
 	opts, _ := behindPooler(t, pgbouncer.Session)
 	replicas := []*Store{open(t, opts), open(t, opts)}
 	first, second := work(t, replicas[0]), work(t, replicas[1])
-	var load sync.WaitGroup
+	var busy sync.WaitGroup
 	for _, s := range replicas {
 		for range 30 {
-			load.Go(func() {
+			busy.Go(func() {
 				_, err := column[string](t.Context(), s.Reader, "SELECT pg_sleep(0.05)::text")
 				if err != nil {
 					t.Errorf("a read: %v", err)
@@ -61,7 +61,7 @@ func TestTwoBusyReplicasAndABackupFitAStockPgBouncer(t *testing.T) {
 			})
 		}
 	}
-	load.Wait()
+	busy.Wait()
 	if log := verified(t, replicas[0], ""); log.Rows != 60 {
 		t.Errorf("the audit log is %+v", log)
 	}
@@ -76,12 +76,18 @@ func TestTwoBusyReplicasAndABackupFitAStockPgBouncer(t *testing.T) {
 		return len(events) > 0 && <-events == want
 	})
 
-	data := backupBytes(t, opts)
-	if err := restoreBytes(data, opts, RestoreOptions{Replace: true, Resume: true}); !errors.Is(err, errInUse) {
+	var load Load
+	must(t, ReadSnapshot(t.Context(), opts, func(snapshot *Snapshot) error {
+		load.Origin = snapshot.Origin
+		return nil
+	}))
+	if err := load.Into(t.Context(), opts); !errors.Is(err, errInUse) {
 		t.Errorf("a restore beside the replicas gave %v", err)
 	}
+	load.Fill = func(context.Context, []EmptyTable) error { return nil }
+	load.Finish = func(ctx context.Context, tx *Tx) error { return tx.Audit(ctx, core.AuditEntry{}) }
 	empty, _ := behindPooler(t, pgbouncer.Session)
-	must(t, restoreBytes(data, empty, RestoreOptions{Resume: true}))
+	must(t, load.Into(t.Context(), empty))
 }
 
 func TestTheIdleLimitIsSetInTheTransaction(t *testing.T) {

@@ -1,6 +1,9 @@
 package storage
 
 import (
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"context"
 	"database/sql"
 	"errors"
@@ -24,6 +27,17 @@ var limitIdling = fmt.Sprintf("SET LOCAL idle_in_transaction_session_timeout = %
 
 var errNoAnswer = errors.New("the database did not answer in time")
 
+// lockNotAvailable is the SQLSTATE of a wait for a lock that has timed out.
+const lockNotAvailable = "55P03"
+
+// watchLink has PostgreSQL notice within idleLimit that a link has died in the middle of a statement or of its
+// answer. Such a transaction is not idle, so it would keep its locks until TCP gives up, which takes minutes.
+func watchLink(ctx context.Context, conn *pgx.Conn) error {
+	const settings = "SET tcp_user_timeout = %d; SET tcp_keepalives_idle = 2; SET tcp_keepalives_interval = 1"
+	_, err := conn.Exec(ctx, fmt.Sprintf(settings, idleLimit.Milliseconds()))
+	return err
+}
+
 // writeUnderLocks runs a change in a transaction of its own, which first takes the locks of its scope.
 func (s *Store) writeUnderLocks(ctx context.Context, scope Scope, change Change) error {
 	if err := ctx.Err(); err != nil {
@@ -39,6 +53,9 @@ func (s *Store) writeUnderLocks(ctx context.Context, scope Scope, change Change)
 	err := s.transact(ctx, scope, stalled, change)
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == lockNotAvailable {
+		return errBackedUp()
 	}
 	return err
 }

@@ -120,12 +120,22 @@ func column[T any](ctx context.Context, r Reader, query string, args ...any) ([]
 	return scanAll(ctx, r, func(v *T) []any { return []any{v} }, query, args...)
 }
 
-func (r Reader) count(ctx context.Context, query string, args ...any) (int, error) {
-	n, err := column[int](ctx, r, query, args...)
-	if err != nil {
-		return 0, err
+// firstValue returns the single column of a query's first row, or the zero value if there is no row.
+func firstValue[T any](ctx context.Context, r Reader, query string, args ...any) (value T, err error) {
+	values, err := column[T](ctx, r, query, args...)
+	if err != nil || len(values) == 0 {
+		return value, err
 	}
-	return n[0], nil
+	return values[0], nil
+}
+
+func (r Reader) count(ctx context.Context, query string, args ...any) (int, error) {
+	return firstValue[int](ctx, r, query, args...)
+}
+
+// hasRows reports whether a table holds anything.
+func (r Reader) hasRows(ctx context.Context, table string) (bool, error) {
+	return firstValue[bool](ctx, r, "SELECT TRUE FROM "+table+" LIMIT 1")
 }
 
 // page cuts a list that was read with a limit of size+1.

@@ -8,17 +8,13 @@ import (
 )
 
 // Receipt returns the fingerprint of a chat message that was accepted before, or "".
-func (r Reader) Receipt(ctx context.Context, connectionID string, conversation, messageID string) (string, error) {
+func (r Reader) Receipt(ctx context.Context, connectionID, conversation, messageID string) (string, error) {
 	const query = "SELECT fingerprint FROM receipts WHERE connection_id = $1 AND conversation = $2 AND message_id = $3"
-	found, err := column[string](ctx, r, query, connectionID, core.StorableKey(conversation), core.StorableKey(messageID))
-	if len(found) == 0 {
-		return "", err
-	}
-	return found[0], err
+	return firstValue[string](ctx, r, query, connectionID, core.StorableKey(conversation), core.StorableKey(messageID))
 }
 
 // AddReceipt notes that a chat message was accepted.
-func (tx *Tx) AddReceipt(ctx context.Context, connectionID string, conversation, messageID, fingerprint string) error {
+func (tx *Tx) AddReceipt(ctx context.Context, connectionID, conversation, messageID, fingerprint string) error {
 	return tx.exec(ctx, `INSERT INTO receipts (connection_id, conversation, message_id, fingerprint, created_at)
 		VALUES ($1, $2, $3, $4, $5) ON CONFLICT (connection_id, conversation, message_id)
 		DO UPDATE SET fingerprint = excluded.fingerprint, created_at = excluded.created_at`,

@@ -127,13 +127,21 @@ func (s Scope) narrowest() lock {
 	return slices.MaxFunc(s.locks, func(a, b lock) int { return cmp.Compare(a.level, b.level) })
 }
 
-// covers reports whether s allows all that needed would.
+// covers reports whether s allows all that needed would. Needed is about one thing.
 func (s Scope) covers(needed Scope) bool {
-	if s.everything || slices.Contains(s.locks, needed.narrowest()) {
+	if s.everything {
 		return true
 	}
-	first := needed.locks[0]
-	return first.shared && slices.Contains(s.locks, lock{level: userLevel, name: first.name})
+	for _, l := range needed.locks {
+		exclusive := lock{level: l.level, name: l.name}
+		if l.shared && slices.Contains(s.locks, exclusive) {
+			return true // the whole user, and so whatever is theirs
+		}
+		if !slices.Contains(s.locks, l) {
+			return false
+		}
+	}
+	return true
 }
 
 // require refuses a change outside the transaction's scope. It does so on SQLite too, where no update could
@@ -146,13 +154,13 @@ func (tx *Tx) require(needed Scope) error {
 }
 
 // sessionScope is OnSession for a row that does not name its session's owner.
-// If the transaction covers a whole user, it takes the session to be theirs.
+// It takes the owner to be the user whom the transaction has locked, in whole or in part.
 func (tx *Tx) sessionScope(id core.SessionID) Scope {
-	var owner core.UserID
 	for _, held := range tx.scope.locks {
-		if held.level == userLevel && !held.shared {
-			owner = core.UserID(held.name)
+		scope := OnSession(core.UserID(held.name), id)
+		if held.level == userLevel && tx.scope.covers(scope) {
+			return scope
 		}
 	}
-	return OnSession(owner, id)
+	return OnSession("", id)
 }

@@ -47,17 +47,24 @@ func (r Reader) AnySession(ctx context.Context, id core.SessionID) (core.Session
 }
 
 // SessionOf finds the session of a conversation. An agent's has no connection.
-func (r Reader) SessionOf(ctx context.Context, userID core.UserID, connectionID core.ConnectionID, conversation string) (core.Session, error) {
-	return sessions.get(ctx, r, "WHERE kind <> 'console' AND user_id = $1 AND connection_id = $2 AND conversation = $3", userID, connectionID, conversation)
+func (r Reader) SessionOf(
+	ctx context.Context, userID core.UserID, connectionID core.ConnectionID, conversation string,
+) (core.Session, error) {
+	const clauses = "WHERE kind <> 'console' AND user_id = $1 AND connection_id = $2 AND conversation = $3"
+	return sessions.get(ctx, r, clauses, userID, connectionID, conversation)
 }
 
 // Sessions lists a user's sessions, the most recently used first.
-func (r Reader) Sessions(ctx context.Context, userID core.UserID, cursor string, size int) (core.Page[core.Session], error) {
+func (r Reader) Sessions(
+	ctx context.Context, userID core.UserID, cursor string, size int,
+) (core.Page[core.Session], error) {
 	return r.FindSessions(ctx, userID, "", cursor, size)
 }
 
 // FindSessions is Sessions for those that hold each word of a query, in the title or in any message.
-func (r Reader) FindSessions(ctx context.Context, userID core.UserID, query, cursor string, size int) (core.Page[core.Session], error) {
+func (r Reader) FindSessions(
+	ctx context.Context, userID core.UserID, query, cursor string, size int,
+) (core.Page[core.Session], error) {
 	before, id, err := parseCursor(cursor, math.MaxInt64)
 	if err != nil {
 		return core.Page[core.Session]{}, err
@@ -95,8 +102,13 @@ func (r Reader) sessionHolds(query string, args []any) (string, []any, error) {
 
 // DirectChats lists the newest direct chat that only its owner has written in, for each of a user's connections.
 func (r Reader) DirectChats(ctx context.Context, userID core.UserID) ([]core.Session, error) {
-	return sessions.list(ctx, r, `WHERE id IN (SELECT (SELECT id FROM sessions s WHERE s.kind <> 'console' AND s.user_id = c.user_id AND s.connection_id = c.id
-		AND s.kind = 'direct' AND NOT s.shared ORDER BY s.updated_at DESC LIMIT 1) FROM connections c WHERE c.user_id = $1)`, userID)
+	// Leaving out the console repeats the condition of the index of conversations, which lets the query use it.
+	const newest = `SELECT id FROM sessions s
+		WHERE s.kind <> 'console' AND s.user_id = c.user_id AND s.connection_id = c.id
+			AND s.kind = 'direct' AND NOT s.shared
+		ORDER BY s.updated_at DESC LIMIT 1`
+	const clauses = "WHERE id IN (SELECT (" + newest + ") FROM connections c WHERE c.user_id = $1)"
+	return sessions.list(ctx, r, clauses, userID)
 }
 
 // BusySessions lists a user's sessions that are not idle.

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	_ "modernc.org/sqlite" // registers the driver
@@ -153,4 +154,18 @@ func (w *groupedWrite) runApart(ctx context.Context) error {
 		}
 	}
 	return w.tx.exec(ctx, "RELEASE SAVEPOINT one")
+}
+
+// fileIsOpenElsewhere tries to lock the file. In WAL mode every open connection holds a shared lock on it,
+// so the store itself must not have used its pool of readers yet.
+func (s *Store) fileIsOpenElsewhere(ctx context.Context) (bool, error) {
+	// The pool keeps no connection meanwhile, so the lock and the changed settings end with these statements.
+	s.writes.db.SetMaxIdleConns(0)
+	defer s.writes.db.SetMaxIdleConns(1)
+	const statements = "PRAGMA busy_timeout = 500; PRAGMA locking_mode = EXCLUSIVE; BEGIN IMMEDIATE; COMMIT"
+	_, err := s.writes.db.ExecContext(ctx, statements)
+	if err != nil && strings.Contains(err.Error(), "SQLITE_BUSY") {
+		return true, nil
+	}
+	return false, err
 }

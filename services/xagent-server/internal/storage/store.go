@@ -160,7 +160,7 @@ func (s *Store) pause(length time.Duration) bool {
 // Sealer is the key that the store's secrets are sealed with.
 func (s *Store) Sealer() *secret.Sealer { return s.sealer }
 
-// Ping checks that the database answers, on the connections that are open as well as on a new one.
+// Ping checks that the database answers a query, and that PostgreSQL has answered the latest heartbeats.
 func (s *Store) Ping(ctx context.Context) error {
 	if s.Postgres() && time.Since(*s.heard.Load()) > 3*heartbeat {
 		return errNoAnswer

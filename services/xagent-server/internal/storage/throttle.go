@@ -13,16 +13,12 @@ func (tx *Tx) Charge(ctx context.Context, key string, cost time.Duration) (time.
 	if err := tx.require(OnThrottle(key)); err != nil {
 		return 0, err
 	}
-	known, err := column[int64](ctx, tx.Reader, "SELECT clear_at FROM throttle WHERE key = $1", key)
+	clearAt, err := firstValue[int64](ctx, tx.Reader, "SELECT clear_at FROM throttle WHERE key = $1", key)
 	if err != nil {
 		return 0, err
 	}
 	now := tx.Clock.Now()
-	clearAt := now
-	if len(known) > 0 {
-		clearAt = max(known[0], now)
-	}
-	clearAt += cost.Milliseconds()
+	clearAt = max(clearAt, now) + cost.Milliseconds()
 	const query = `INSERT INTO throttle (key, clear_at) VALUES ($1, $2)
 		ON CONFLICT (key) DO UPDATE SET clear_at = excluded.clear_at`
 	if err := tx.exec(ctx, query, key, clearAt); err != nil {

@@ -73,7 +73,8 @@ func (u *Upload) storeChunk(ctx context.Context, number int, data []byte) error 
 		if err != nil || len(data) == 0 {
 			return err
 		}
-		return tx.exec(ctx, "INSERT INTO file_chunks (content_id, number, data) VALUES ($1, $2, $3)", u.ID, number, data)
+		const query = "INSERT INTO file_chunks (content_id, number, data) VALUES ($1, $2, $3)"
+		return tx.exec(ctx, query, u.ID, number, data)
 	})
 }
 

@@ -20,6 +20,8 @@ const (
 
 var errClosed = errors.New("the store is closed")
 
+func errBackedUp() error { return core.NewError(core.Unavailable, "server.writes_backed_up") }
+
 // Tx is a write transaction. It is valid only inside the function that it was given to.
 type Tx struct {
 	Reader
@@ -41,7 +43,7 @@ func (s *Store) Write(ctx context.Context, scope Scope, change Change) error {
 	}
 	leave, err := s.gate.enter(ctx, scope)
 	if errors.Is(err, fair.ErrBusy) {
-		return core.NewError(core.Unavailable, "server.writes_backed_up")
+		return errBackedUp()
 	}
 	if err != nil {
 		return err
@@ -86,10 +88,13 @@ func newGate(limits writeLimits) gate {
 	places := func(total, share int) fair.Limits {
 		return fair.Limits{Total: total, Share: share, Queue: maxWaitingWrites, Wait: maxWriteWait}
 	}
+	// Writes that wait for the locks of a dead link keep their places, so a few users must not hold them all.
+	users := places(limits.users, limits.share)
+	users.Reserve = limits.users / 5
 	return gate{
 		turnstile: fair.New[lock](places(math.MaxInt, 1)),
-		users:     fair.New[core.UserID](places(limits.users, limits.share)),
-		upkeep:    fair.New[core.UserID](places(limits.upkeep, limits.upkeep)),
+		users:     fair.New[core.UserID](users),
+		upkeep:    fair.New[core.UserID](places(limits.upkeep, max(limits.upkeep-1, 1))),
 	}
 }
 

@@ -6,52 +6,6 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var connectors = newTable("connectors", "connector.not_found", 1, func(s *Store, c *core.Connector) []field {
-	return []field{
-		{"id", &c.ID},
-		{"url", &c.URL},
-		{"sealed_key", sealed{s.sealer, (*string)(&c.ID), &c.APIKey}},
-		{"card", asJSON{&c.Card}},
-		{"skill", asJSON{&c.Skill}},
-		{"revision", &c.Revision},
-		{"instance_id", &c.InstanceID},
-		{"disabled", &c.Disabled},
-		{"shared", &c.Shared},
-		{"created_at", &c.CreatedAt},
-	}
-})
-
-// Connector finds a connector by its Card id.
-func (r Reader) Connector(ctx context.Context, id core.ConnectorID) (core.Connector, error) {
-	return connectors.get(ctx, r, "WHERE id = $1", id)
-}
-
-// Connectors lists the connectors, oldest first.
-func (r Reader) Connectors(ctx context.Context) ([]core.Connector, error) {
-	return connectors.list(ctx, r, "ORDER BY created_at, id")
-}
-
-// ConnectorEnabled reports whether a connector is registered, and not disabled.
-func (r Reader) ConnectorEnabled(ctx context.Context, id core.ConnectorID) (bool, error) {
-	count, err := r.count(ctx, "SELECT COUNT(*) FROM connectors WHERE id = $1 AND NOT disabled", id)
-	return count > 0, err
-}
-
-// SaveConnector adds or replaces a connector. Its Card and Skill change together.
-func (tx *Tx) SaveConnector(ctx context.Context, c core.Connector) error {
-	tx.publish(FleetTopic, changed)
-	return connectors.save(ctx, tx, OnCatalog(), &c)
-}
-
-// DeleteConnector removes a connector and the connections to it.
-func (tx *Tx) DeleteConnector(ctx context.Context, id core.ConnectorID) error {
-	if err := tx.require(OnCatalog()); err != nil {
-		return err
-	}
-	tx.publish(FleetTopic, changed)
-	return tx.exec(ctx, "DELETE FROM connectors WHERE id = $1", id)
-}
-
 var connections = newTable("connections", "connection.not_found", 1, func(_ *Store, c *core.Connection) []field {
 	return []field{
 		{"id", &c.ID},
@@ -72,14 +26,18 @@ func (r Reader) Connection(ctx context.Context, userID core.UserID, id core.Conn
 }
 
 // ConnectionTo finds a user's connection to a connector.
-func (r Reader) ConnectionTo(ctx context.Context, userID core.UserID, connectorID core.ConnectorID) (core.Connection, error) {
+func (r Reader) ConnectionTo(
+	ctx context.Context, userID core.UserID, connectorID core.ConnectorID,
+) (core.Connection, error) {
 	return cached(r, question{"connection", string(userID), string(connectorID)}, func() (core.Connection, error) {
 		return connections.get(ctx, r, "WHERE user_id = $1 AND connector_id = $2", userID, connectorID)
 	})
 }
 
 // ConnectionOfChannel finds the connection that a connector's channel belongs to.
-func (r Reader) ConnectionOfChannel(ctx context.Context, connectorID core.ConnectorID, channelID string) (core.Connection, error) {
+func (r Reader) ConnectionOfChannel(
+	ctx context.Context, connectorID core.ConnectorID, channelID string,
+) (core.Connection, error) {
 	return connections.get(ctx, r, "WHERE connector_id = $1 AND channel_id = $2", connectorID, channelID)
 }
 
@@ -101,7 +59,8 @@ func (r Reader) DisabledConnections(ctx context.Context, connectorID core.Connec
 
 // SentCalls lists the ids of the calls that were sent on a connection's channel, and have not finished.
 func (r Reader) SentCalls(ctx context.Context, c core.Connection) ([]core.CallID, error) {
-	return column[core.CallID](ctx, r, "SELECT id FROM calls WHERE finished_at = 0 AND user_id = $1 AND channel_id = $2",
+	const query = "SELECT id FROM calls WHERE finished_at = 0 AND user_id = $1 AND channel_id = $2"
+	return column[core.CallID](ctx, r, query,
 		c.UserID, c.ChannelID)
 }
 
@@ -112,7 +71,9 @@ func (r Reader) ConnectorApprovals(ctx context.Context, connectorID core.Connect
 
 // Channels lists the channels on a connector that have a login, or one in progress.
 func (r Reader) Channels(ctx context.Context, connectorID core.ConnectorID) ([]string, error) {
-	return column[string](ctx, r, "SELECT channel_id FROM connections WHERE connector_id = $1 AND (authenticated OR auth_session_id <> '')", connectorID)
+	const query = `SELECT channel_id FROM connections
+		WHERE connector_id = $1 AND (authenticated OR auth_session_id <> '')`
+	return column[string](ctx, r, query, connectorID)
 }
 
 // SaveConnection adds or replaces a connection.
