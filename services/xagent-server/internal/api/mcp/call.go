@@ -26,51 +26,79 @@ type status struct {
 	Error       *protocol.Error `json:"error,omitempty"`
 }
 
-// run makes a call, or waits for one. What the model can act on is the call's outcome; any other failure is a JSON-RPC error.
-func (h *handler) run(c caller, name string, arguments json.RawMessage) (ran core.Call, failure *jsonrpc.Error) {
-	var err error
+// run makes a call, or waits for one. What the model can act on is the call's outcome.
+// Any other failure is a JSON-RPC error.
+func (h *handler) run(c caller, name string, arguments json.RawMessage) (core.Call, *jsonrpc.Error) {
 	if name == fleet.CallResult {
-		ran, err = h.await(c, arguments)
-	} else {
-		ran, err = h.execute(c.r.Context(), c.user, call.Direct{ToolID: name, Arguments: arguments, Source: core.SourceMCP})
+		awaited, err := h.await(c, arguments)
+		if err != nil {
+			return h.outcomeOfError(c, err)
+		}
+		return awaited, nil
 	}
-	switch kind := core.KindOf(err); {
-	case err == nil && ran.ErrorCode == protocol.CodeToolNotFound && name != fleet.CallResult:
-		return ran, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: ran.ErrorMessage}
-	case err == nil:
-		return ran, nil
-	case kind == core.Invalid || kind == core.TooLarge || kind == core.NotFound:
-		return core.Call{Status: core.CallError, ErrorCode: protocol.CodeInvalidArguments, ErrorMessage: err.Error()}, nil
+	direct := call.Direct{ToolID: name, Arguments: arguments, Source: core.SourceMCP}
+	ran, err := h.execute(c.r.Context(), c.user, direct)
+	if err != nil {
+		return h.outcomeOfError(c, err)
 	}
-	return ran, h.failure(c.r.Context(), err)
+	if ran.ErrorCode == protocol.CodeToolNotFound {
+		return core.Call{}, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: ran.ErrorMessage}
+	}
+	return ran, nil
 }
 
+// outcomeOfError shows an error that other arguments would mend as a call that failed.
+func (h *handler) outcomeOfError(c caller, err error) (core.Call, *jsonrpc.Error) {
+	switch core.KindOf(err) {
+	case core.Invalid, core.TooLarge, core.NotFound:
+		failed := core.Call{Status: core.CallError, ErrorCode: protocol.CodeInvalidArguments, ErrorMessage: err.Error()}
+		return failed, nil
+	}
+	return core.Call{}, h.failure(c.r.Context(), err)
+}
+
+// await is the tool call_result.
 func (h *handler) await(c caller, arguments json.RawMessage) (core.Call, error) {
-	// Models mix up the two ids that a waiting call returns, and quote numbers.
+	id, wait, err := readAwaitArguments(arguments)
+	if err != nil {
+		return core.Call{}, err
+	}
+	ctx := c.r.Context()
+	callID := core.CallID(id)
+	if approval, err := h.services.Approvals.Get(ctx, c.user, core.ApprovalID(id)); err == nil {
+		callID = approval.CallID
+	}
+	awaited, err := h.services.Calls.Await(ctx, c.user, callID, wait, h.options.Closing)
+	if err != nil {
+		return core.Call{}, err
+	}
+	// The token may have ended during the wait.
+	if _, _, err := h.services.Accounts.AuthenticateBearer(ctx, c.r.Header.Get("Authorization")); err != nil {
+		return core.Call{}, err
+	}
+	return awaited, nil
+}
+
+// readAwaitArguments returns the id of a call or of its approval, because models mix up the two. They also
+// quote numbers.
+func readAwaitArguments(arguments json.RawMessage) (id string, wait time.Duration, err error) {
 	var in struct {
 		ID         string      `json:"id"`
 		CallID     string      `json:"call_id"`
 		ApprovalID string      `json:"approval_id"`
 		Wait       json.Number `json:"wait_seconds"`
 	}
-	err := json.Unmarshal(arguments, &in)
-	id := core.Trim(cmp.Or(in.ID, in.CallID, in.ApprovalID))
+	err = json.Unmarshal(arguments, &in)
+	id = core.Trim(cmp.Or(in.ID, in.CallID, in.ApprovalID))
 	if err != nil || id == "" {
-		return core.Call{}, core.NewError(core.Invalid, "request.bad_call_result")
+		return "", 0, core.NewError(core.Invalid, "request.bad_call_result")
 	}
-	wait := defaultWait
+	wait = defaultWait
 	if seconds, err := in.Wait.Float64(); err == nil {
-		wait = time.Duration(min(max(seconds, 0), call.MaxWait.Seconds()) * float64(time.Second))
+		seconds = min(max(seconds, 0), call.MaxWait.Seconds())
+		wait = time.Duration(seconds * float64(time.Second))
 	}
-	ctx := c.r.Context()
-	if approval, err := h.services.Approvals.Get(ctx, c.user, core.ApprovalID(id)); err == nil {
-		id = string(approval.CallID)
-	}
-	call, err := h.services.Calls.Await(ctx, c.user, core.CallID(id), wait, h.options.Closing)
-	if err == nil {
-		_, _, err = h.services.Accounts.AuthenticateBearer(ctx, c.r.Header.Get("Authorization")) // the token may have ended meanwhile
-	}
-	return call, err
+	return id, wait, nil
 }
 
 // textOf gives a result as the connector's own JSON, and any other outcome as a status. Only a status is
@@ -84,8 +112,10 @@ func (h *handler) textOf(c caller, call core.Call) (text []byte, isError bool) {
 		}
 		return call.Result, false
 	case core.CallWaiting:
-		s.ApprovalID, s.ApprovalURL = call.ApprovalID, h.options.BaseURL(c.r)+"/approvals/"+string(call.ApprovalID)
-		s.Message = "Nothing has run yet. Show the user approval_url, where a person decides; then use call_result with this id."
+		s.ApprovalID = call.ApprovalID
+		s.ApprovalURL = h.options.BaseURL(c.r) + "/approvals/" + string(call.ApprovalID)
+		s.Message = "Nothing has run yet. Show the user approval_url, where a person decides; " +
+			"then use call_result with this id."
 	case core.CallRunning:
 		s.Message = "The call is still running. Use call_result with this id."
 	default:

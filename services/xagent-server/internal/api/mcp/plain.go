@@ -14,82 +14,139 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-// A plain call is a well-formed tools/call of a known revision of MCP. It is answered here, because the
-// SDK opens a session for each request and encodes a result four times, which takes longer than a query
-// (see BenchmarkCall). Any other request is the SDK's, and a test holds both to the same answers.
+// A plain call is a well-formed tools/call of a known revision of MCP. It is answered here, because the SDK
+// encodes a result four times, which for 500 rows takes about as long as the query (see BenchmarkCall).
+// Any other request is the SDK's, and a test holds both to the same answers.
 
 // selfContained is the revision in which each request says what a handshake said before.
 const selfContained = "2026-07-28"
 
+// handshakeRevisions are the earlier ones. The first of them sent no header.
 var handshakeRevisions = []string{"", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"}
 
 type plainCall struct {
 	JSONRPC string         `json:"jsonrpc"`
 	ID      jsontext.Value `json:"id"`
 	Method  string         `json:"method"`
-	Params  struct {
-		Name      string         `json:"name"`
-		Arguments jsontext.Value `json:"arguments"`
-		Meta      struct {
-			Revision     string                  `json:"io.modelcontextprotocol/protocolVersion"`
-			Client       *sdk.Implementation     `json:"io.modelcontextprotocol/clientInfo"`
-			Capabilities *sdk.ClientCapabilities `json:"io.modelcontextprotocol/clientCapabilities"`
-		} `json:"_meta"`
-	} `json:"params"`
+	Params  plainParams    `json:"params"`
 }
 
-func readPlainCall(r *http.Request, body []byte) (call plainCall, ok bool) {
-	accept := r.Header.Get("Accept")
-	if r.Method != http.MethodPost || r.Header.Get("Content-Type") != "application/json" || r.Header.Get("Last-Event-Id") != "" ||
-		!strings.Contains(accept, "application/json") || !strings.Contains(accept, "text/event-stream") {
-		return call, false
-	}
-	if jsonv2.Unmarshal(body, &call) != nil || call.JSONRPC != "2.0" || call.Method != "tools/call" || call.Params.Name == "" {
-		return call, false
-	}
-	if _, err := strconv.ParseInt(string(call.ID), 10, 64); err != nil && call.ID.Kind() != '"' {
-		return call, false
-	}
-	revision, meta := r.Header.Get("Mcp-Protocol-Version"), call.Params.Meta
-	if revision == selfContained {
-		return call, meta.Revision == revision && meta.Capabilities != nil && r.Header.Get("Mcp-Method") == call.Method && r.Header.Get("Mcp-Name") == call.Params.Name
-	}
-	return call, meta.Revision == "" && slices.Contains(handshakeRevisions, revision)
+type plainParams struct {
+	Name      string         `json:"name"`
+	Arguments jsontext.Value `json:"arguments"`
+	Meta      plainMeta      `json:"_meta"`
 }
+
+// plainMeta holds the SDK's types, so that what the SDK would refuse does not decode.
+type plainMeta struct {
+	Revision     string                  `json:"io.modelcontextprotocol/protocolVersion"`
+	Client       *sdk.Implementation     `json:"io.modelcontextprotocol/clientInfo"`
+	Capabilities *sdk.ClientCapabilities `json:"io.modelcontextprotocol/clientCapabilities"`
+}
+
+// plainAnswer has either a result or an error.
+type plainAnswer struct {
+	JSONRPC string         `json:"jsonrpc"`
+	ID      jsontext.Value `json:"id"`
+	Result  *plainResult   `json:"result,omitzero"`
+	Error   *jsonrpc.Error `json:"error,omitzero"`
+}
+
+type plainResult struct {
+	Content           []plainText    `json:"content"`
+	StructuredContent jsontext.Value `json:"structuredContent,omitzero"`
+	IsError           bool           `json:"isError,omitzero"`
+
+	// Only the self-contained revision has these.
+	ResultType string   `json:"resultType,omitzero"`
+	Meta       sdk.Meta `json:"_meta,omitzero"`
+}
+
+type plainText struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+// readPlainCall decodes a request, and reports whether it is a plain call.
+func readPlainCall(r *http.Request, body []byte) (plainCall, bool) {
+	if !isOrdinaryPost(r) {
+		return plainCall{}, false
+	}
+	var call plainCall
+	if err := jsonv2.Unmarshal(body, &call); err != nil {
+		return plainCall{}, false
+	}
+	return call, call.isWellFormed() && call.agreesWith(r.Header)
+}
+
+func isOrdinaryPost(r *http.Request) bool {
+	accept := r.Header.Get("Accept")
+	return r.Method == http.MethodPost &&
+		r.Header.Get("Content-Type") == "application/json" &&
+		r.Header.Get("Last-Event-Id") == "" &&
+		strings.Contains(accept, "application/json") &&
+		strings.Contains(accept, "text/event-stream")
+}
+
+func (c plainCall) isWellFormed() bool {
+	if c.JSONRPC != "2.0" || c.Method != "tools/call" || c.Params.Name == "" {
+		return false
+	}
+	// An id is a string or a whole number.
+	if c.ID.Kind() == '"' {
+		return true
+	}
+	_, err := strconv.ParseInt(string(c.ID), 10, 64)
+	return err == nil
+}
+
+// agreesWith reports whether the headers name a known revision, and the call holds what that revision asks for.
+func (c plainCall) agreesWith(header http.Header) bool {
+	revision := header.Get("Mcp-Protocol-Version")
+	meta := c.Params.Meta
+	if revision != selfContained {
+		return slices.Contains(handshakeRevisions, revision) && meta.Revision == ""
+	}
+	return meta.Revision == revision &&
+		meta.Capabilities != nil &&
+		header.Get("Mcp-Method") == c.Method &&
+		header.Get("Mcp-Name") == c.Params.Name
+}
+
+func (c plainCall) isSelfContained() bool { return c.Params.Meta.Revision == selfContained }
 
 func (h *handler) answerPlainCall(w http.ResponseWriter, c caller, in plainCall) {
-	call, failure := h.run(c, in.Params.Name, json.RawMessage(in.Params.Arguments))
-	out := make([]byte, 0, len(call.Result)+len(call.Result)/4+512)
-	out = append(append(out, `{"jsonrpc":"2.0","id":`...), in.ID...)
-	code := http.StatusOK
+	answer := plainAnswer{JSONRPC: "2.0", ID: in.ID}
+	ran, failure := h.run(c, in.Params.Name, json.RawMessage(in.Params.Arguments))
 	if failure == nil {
-		out = h.appendResult(append(out, `,"result":`...), c, call, in.Params.Meta.Revision)
+		answer.Result = h.plainResultOf(c, in, ran)
 	} else {
-		encoded, _ := json.Marshal(failure) // a number and a string
-		out = append(append(out, `,"error":`...), encoded...)
-		if in.Params.Meta.Revision == selfContained && failure.Code == jsonrpc.CodeInvalidParams {
-			code = http.StatusBadRequest
-		}
+		answer.Error = failure
 	}
-	out = append(out, '}')
+	// Like the SDK, this replaces bytes that are not UTF-8.
+	encoded, err := jsonv2.Marshal(answer, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		h.refuse(w, err)
+		return
+	}
 	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(out)))
-	w.WriteHeader(code)
-	_, _ = w.Write(out)
+	w.Header().Set("Content-Length", strconv.Itoa(len(encoded)))
+	if failure != nil && failure.Code == jsonrpc.CodeInvalidParams && in.isSelfContained() {
+		w.WriteHeader(http.StatusBadRequest)
+	}
+	_, _ = w.Write(encoded)
 }
 
-func (h *handler) appendResult(out []byte, c caller, call core.Call, revision string) []byte {
-	text, isError := h.textOf(c, call)
-	out, _ = jsontext.AppendQuote(append(out, `{"content":[{"type":"text","text":`...), text) // it has replaced what is not UTF-8
-	out = append(out, "}]"...)
-	if call.Status != core.CallOK {
-		out = append(append(out, `,"structuredContent":`...), text...)
+// plainResultOf is what the SDK makes of the result of callTool.
+func (h *handler) plainResultOf(c caller, in plainCall, ran core.Call) *plainResult {
+	text, isError := h.textOf(c, ran)
+	result := &plainResult{Content: []plainText{{Type: "text", Text: string(text)}}, IsError: isError}
+	if ran.Status != core.CallOK {
+		result.StructuredContent = text
 	}
-	if isError {
-		out = append(out, `,"isError":true`...)
+	if in.isSelfContained() {
+		result.ResultType = "complete"
+		result.Meta = sdk.Meta{sdk.MetaKeyServerInfo: h.self}
 	}
-	if revision == selfContained {
-		out = append(append(out, `,"resultType":"complete","_meta":`...), h.resultMeta...)
-	}
-	return append(out, '}')
+	return result
 }

@@ -27,9 +27,20 @@ func outcomes() *handler {
 		case "runs":
 			return core.Call{ID: "call_1", Status: core.CallRunning}, nil
 		case "fails":
-			return core.Call{ID: "call_1", Status: core.CallError, ErrorCode: protocol.CodeToolFailed, ErrorMessage: "near \"<\"\n"}, nil
+			return core.Call{
+				ID:           "call_1",
+				Status:       core.CallError,
+				ErrorCode:    protocol.CodeToolFailed,
+				ErrorMessage: "near \"<\"\n",
+			}, nil
 		case "missing":
-			return core.Call{Status: core.CallError, ErrorCode: protocol.CodeToolNotFound, ErrorMessage: "there is no such tool"}, nil
+			return core.Call{
+				Status:       core.CallError,
+				ErrorCode:    protocol.CodeToolNotFound,
+				ErrorMessage: "there is no such tool",
+			}, nil
+		case "garbled":
+			return core.Call{Status: core.CallOK, Result: []byte("\"a\xffb\"")}, nil
 		case "down":
 			return core.Call{}, core.NewError(core.Unavailable, "connector.relay_no_answer")
 		}
@@ -40,8 +51,13 @@ func outcomes() *handler {
 
 func post(body, revision, name string) *http.Request {
 	r := httptest.NewRequest(http.MethodPost, "/mcp", strings.NewReader(body))
-	r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
-		"Mcp-Protocol-Version": {revision}, "Mcp-Method": {"tools/call"}, "Mcp-Name": {name}}
+	r.Header = http.Header{
+		"Content-Type":         {"application/json"},
+		"Accept":               {"application/json, text/event-stream"},
+		"Mcp-Protocol-Version": {revision},
+		"Mcp-Method":           {"tools/call"},
+		"Mcp-Name":             {name},
+	}
 	return r
 }
 
@@ -62,24 +78,31 @@ func agree(t *testing.T, h *handler, body, revision, name string) bool {
 		return v
 	}
 	if ours.Code != theirs.Code || read(ours) == nil || !reflect.DeepEqual(read(ours), read(theirs)) {
-		t.Fatalf("revision %q, name %q: %s\n  plain: %d %s\n    SDK: %d %s", revision, name, body, ours.Code, ours.Body, theirs.Code, theirs.Body)
+		t.Fatalf("revision %q, name %q: %s\n  plain: %d %s\n    SDK: %d %s",
+			revision, name, body, ours.Code, ours.Body, theirs.Code, theirs.Body)
 	}
 	return true
 }
 
-const fullMeta = `,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"roots":{"listChanged":true}},` +
+const fullMeta = `,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
+	`"io.modelcontextprotocol/clientCapabilities":{"roots":{"listChanged":true}},` +
 	`"io.modelcontextprotocol/clientInfo":{"name":"c","version":"1"}}`
 
+const revisionOnlyMeta = `,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}`
+
 func TestPlainCallsAreAnsweredAsTheSDKWould(t *testing.T) {
-	h, random := outcomes(), rand.New(rand.NewPCG(5, 6))
+	h := outcomes()
+	random := rand.New(rand.NewPCG(5, 6))
 	pick := func(of ...string) string { return of[random.IntN(len(of))] }
 	plain := map[string]int{}
 	for range 4000 {
-		name, revision := pick("echo", "echo", "waits", "runs", "fails", "missing", "down"), pick("", "2025-06-18", "2025-11-25", selfContained, selfContained, "2030-01-01")
+		name := pick("echo", "echo", "waits", "runs", "fails", "missing", "down", "garbled")
+		revision := pick("", "2025-06-18", "2025-11-25", selfContained, selfContained, "2030-01-01")
+		id := pick(`"id":1,`, `"id":0,`, `"id":9007199254740993,`, `"id":"a\"\u00e9",`, `"id":null,`, `"id":1.5,`, ``)
+		arguments := pick(``, `,"arguments":{}`, `,"arguments":{"n":12345678901234567890.10,"s":"<\"数\n\u2028\\"}`)
+		meta := pick(``, `,"_meta":{"progressToken":3}`, fullMeta, fullMeta, revisionOnlyMeta, `,"_meta":7`)
 		body := fmt.Sprintf(`{"jsonrpc":"2.0",%s"method":"tools/call","params":{"name":%q%s%s}}`,
-			pick(`"id":1,`, `"id":0,`, `"id":9007199254740993,`, `"id":"a\"\u00e9",`, `"id":null,`, `"id":1.5,`, ``), name,
-			pick(``, `,"arguments":{}`, `,"arguments":{"n":12345678901234567890.10,"s":"<\"数\n\u2028\\"}`),
-			pick(``, `,"_meta":{"progressToken":3}`, fullMeta, fullMeta, `,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}`, `,"_meta":7`))
+			id, name, arguments, meta)
 		if agree(t, h, body, revision, pick(name, name, name, "other")) {
 			plain[revision]++
 		}
@@ -94,28 +117,4 @@ func FuzzPlainCall(f *testing.F) {
 	f.Add(`{"jsonrpc":"2.0","id":"x","method":"tools/call","params":{"name":"echo"`+fullMeta+`}}`, selfContained)
 	h := outcomes()
 	f.Fuzz(func(t *testing.T, body, revision string) { agree(t, h, body, revision, "echo") })
-}
-
-// BenchmarkCall measures this layer alone, on a result of 1 and of 500 rows.
-func BenchmarkCall(b *testing.B) {
-	const body = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"db_query","arguments":{"sql":"SELECT 1"}}}`
-	for _, rows := range []int{1, 500} {
-		h := outcomes()
-		result := []byte(`{"rows":[` + strings.Repeat(`[12345,"customer 123","2026-01-01T00:00:00Z","123.45"],`, rows) + `[]]}`)
-		h.execute = func(context.Context, core.User, call.Direct) (core.Call, error) {
-			return core.Call{Status: core.CallOK, Result: result}, nil
-		}
-		for _, path := range []string{"plain", "sdk"} {
-			b.Run(fmt.Sprintf("rows=%d/%s", rows, path), func(b *testing.B) {
-				b.ReportAllocs()
-				for b.Loop() {
-					if w, c := httptest.NewRecorder(), (caller{r: post(body, "2025-11-25", "")}); path == "plain" {
-						h.serve(w, c)
-					} else {
-						h.serveBySDK(w, c, []byte(body))
-					}
-				}
-			})
-		}
-	}
 }
