@@ -21,14 +21,28 @@ import (
 // askTimeout stops a turn whose asker has gone without canceling it.
 const askTimeout = 15 * time.Minute
 
+// waitingText is for the asking model.
+const waitingText = "The other agent waits for a person on its own server to decide an approval, " +
+	"and goes on after that. Ask later for the outcome."
+
 //go:embed skill
 var skill embed.FS
 
 // New returns the connector. The caller mounts it at the protocol's routes, and shuts it down.
-func New(a *web.Services, version string, opts connector.Options) (*connector.Server, error) {
-	info := connector.Info{CardID: "agent.xagent", Name: "xAgent", Description: texts.English("card.description"), Version: version, Provider: "xagent",
-		DataClasses: []string{"messages"}, Skill: skill, Translations: texts.Catalog.TranslationsOf("card")}
-	return connector.NewServer(info, opts, func(rt *connector.Runtime) (connector.Service, error) { return &service{a, rt}, nil })
+func New(services *web.Services, version string, options connector.Options) (*connector.Server, error) {
+	info := connector.Info{
+		CardID:       "agent.xagent",
+		Name:         "xAgent",
+		Description:  texts.English("card.description"),
+		Version:      version,
+		Provider:     "xagent",
+		DataClasses:  []string{"messages"},
+		Skill:        skill,
+		Translations: texts.Catalog.TranslationsOf("card"),
+	}
+	return connector.NewServer(info, options, func(runtime *connector.Runtime) (connector.Service, error) {
+		return &service{services: services, runtime: runtime}, nil
+	})
 }
 
 type service struct {
@@ -37,11 +51,31 @@ type service struct {
 }
 
 func (s *service) Offer() connector.Offer {
-	flow := protocol.AuthFlow{ID: "xagent_token", Type: protocol.FlowForm, Title: texts.English("card.flow_title"), Description: texts.English("card.flow_description"),
-		Fields: []protocol.Field{{Name: "token", Label: texts.English("card.token_label"), InputType: protocol.InputPassword, Required: true, Secret: true, HelpText: texts.English("card.token_help")}}}
-	ask := tool.Spec{ID: "agent_ask", Title: texts.English("card.ask_title"), Effect: protocol.EffectExec,
-		Description: texts.English("card.ask_description")}
-	return connector.Offer{Flows: []connector.Flow{{AuthFlow: flow, Run: s.login}}, Tools: []tool.Tool{tool.New(ask, s.ask)}}
+	token := protocol.Field{
+		Name:      "token",
+		Label:     texts.English("card.token_label"),
+		InputType: protocol.InputPassword,
+		Required:  true,
+		Secret:    true,
+		HelpText:  texts.English("card.token_help"),
+	}
+	flow := protocol.AuthFlow{
+		ID:          "xagent_token",
+		Type:        protocol.FlowForm,
+		Title:       texts.English("card.flow_title"),
+		Description: texts.English("card.flow_description"),
+		Fields:      []protocol.Field{token},
+	}
+	ask := tool.Spec{
+		ID:          "agent_ask",
+		Title:       texts.English("card.ask_title"),
+		Effect:      protocol.EffectExec,
+		Description: texts.English("card.ask_description"),
+	}
+	return connector.Offer{
+		Flows: []connector.Flow{{AuthFlow: flow, Run: s.login}},
+		Tools: []tool.Tool{tool.New(ask, s.ask)},
+	}
 }
 
 type credentials struct {
@@ -57,7 +91,11 @@ func (s *service) login(ctx context.Context, l *connector.Login) (connector.Gran
 	if err != nil {
 		return connector.Grant{}, s.unavailable(err)
 	}
-	return connector.Grant{DisplayName: "xAgent", AccountHint: u.Username, Credentials: credentials{secret.Value(token)}}, nil
+	return connector.Grant{
+		DisplayName: "xAgent",
+		AccountHint: u.Username,
+		Credentials: credentials{secret.Value(token)},
+	}, nil
 }
 
 // userOf checks the login's token again, and ends a login whose token has ended.
@@ -68,11 +106,14 @@ func (s *service) userOf(ctx context.Context, b tool.Binding) (core.User, error)
 	}
 	u, _, err := s.services.Accounts.Authenticate(ctx, held.Token.Reveal())
 	if core.KindOf(err) == core.Unauthorized {
-		s.services.LogFailure("agent_ask", s.runtime.Revoke(b, texts.English("card.wrong_token")))
-		return u, core.WireError(protocol.CodeNotAuthenticated, "card.login_needed", texts.Of("card.wrong_token"))
+		if err := s.runtime.Revoke(b, texts.English("card.wrong_token")); err != nil {
+			s.services.LogFailure("agent_ask", err)
+		}
+		reason := texts.Of("card.wrong_token")
+		return core.User{}, core.WireError(protocol.CodeNotAuthenticated, "card.login_needed", reason)
 	}
 	if err != nil {
-		return u, s.unavailable(err)
+		return core.User{}, s.unavailable(err)
 	}
 	return u, nil
 }
@@ -100,22 +141,30 @@ func (s *service) ask(ctx context.Context, call *tool.Call, in question) (answer
 	}
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	got, err := s.services.Sessions.Ask(ctx, u, call.Binding.ChannelID+"/"+call.Context.SessionID, in.Text, call.Context.Via)
-	switch kind := core.KindOf(err); {
-	case errors.Is(err, context.DeadlineExceeded):
-		return answer{}, core.WireError(protocol.CodeTimeout, "card.timed_out", int(askTimeout.Minutes()))
-	case errors.Is(err, context.Canceled):
-		return answer{}, err
-	case err != nil && kind == core.Internal:
-		s.services.LogFailure("agent_ask", err)
-		return answer{}, core.WireError(protocol.CodeToolFailed, "card.failed")
+	// Each session of the other server has one session here.
+	asker := call.Binding.ChannelID + "/" + call.Context.SessionID
+	got, err := s.services.Sessions.Ask(ctx, u, asker, in.Text, call.Context.Via)
+	switch {
 	case err != nil:
-		return answer{}, tool.Failf("%v", err)
+		return answer{}, s.askError(err)
 	case got.Failed:
 		return answer{}, core.WireError(protocol.CodeToolFailed, "card.unfinished", strings.TrimSpace(got.Text))
 	case got.ApprovalID != "":
-		return answer{Status: core.CallWaiting, ApprovalID: got.ApprovalID,
-			Text: "The other agent waits for a person on its own server to decide an approval, and goes on after that. Ask later for the outcome."}, nil
+		return answer{Status: core.CallWaiting, ApprovalID: got.ApprovalID, Text: waitingText}, nil
 	}
 	return answer{Status: core.CallOK, Text: got.Text}, nil
+}
+
+// askError is what the asking server is told of an error. An internal one is only logged.
+func (s *service) askError(err error) error {
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return core.WireError(protocol.CodeTimeout, "card.timed_out", int(askTimeout.Minutes()))
+	case errors.Is(err, context.Canceled):
+		return err
+	case core.KindOf(err) == core.Internal:
+		s.services.LogFailure("agent_ask", err)
+		return core.WireError(protocol.CodeToolFailed, "card.failed")
+	}
+	return tool.Failf("%v", err)
 }

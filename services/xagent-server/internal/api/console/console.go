@@ -20,7 +20,7 @@ type console struct {
 	services *web.Services
 	options  web.Options
 	origins  *http.CrossOriginProtection
-	streams  web.Quota
+	streams  *web.Quota
 }
 
 // New returns the console, to be mounted at "/".
@@ -29,7 +29,7 @@ func New(services *web.Services, options web.Options) http.Handler {
 		services: services,
 		options:  options,
 		origins:  http.NewCrossOriginProtection(),
-		streams:  web.Quota{Name: "server.console_pages", Total: maxStreams, Each: maxUserStreams},
+		streams:  web.NewQuota("server.console_pages", maxStreams, maxUserStreams),
 	}
 	public, err := url.Parse(options.PublicURL)
 	if err == nil && public.Host != "" {

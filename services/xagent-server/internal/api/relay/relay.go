@@ -6,8 +6,8 @@
 package relay
 
 import (
+	"bufio"
 	"context"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -28,28 +28,45 @@ const (
 	checkInterval = 2 * time.Second
 )
 
-// Only these headers cross, so no cookie or token reaches a connector, and a connector sets nothing on the server's origin.
+// Only these headers cross, so no cookie or token reaches a connector,
+// and a connector sets nothing on the server's origin.
 var (
-	requestHeaders  = []string{"Origin", "Sec-WebSocket-Key", "Sec-WebSocket-Version", "Sec-WebSocket-Protocol", "Sec-WebSocket-Extensions"}
+	requestHeaders = []string{
+		"Origin", "Sec-WebSocket-Key", "Sec-WebSocket-Version", "Sec-WebSocket-Protocol", "Sec-WebSocket-Extensions",
+	}
 	responseHeaders = []string{"Sec-WebSocket-Accept", "Sec-WebSocket-Protocol", "Sec-WebSocket-Extensions"}
 )
 
 var errNoAnswer = core.NewError(core.Unavailable, "connector.relay_no_answer")
 
+// findTarget returns the address to which a path of a connector is relayed, or why there is none.
+type findTarget func(connectorID core.ConnectorID, path string) (*url.URL, error)
+
 type relay struct {
-	target    func(connectorID core.ConnectorID, path string) (*url.URL, error)
+	target    findTarget
 	options   web.Options
 	quota     *web.Quota
 	transport *http.Transport
 }
 
 // New returns the handler of /relay/{card id}/{path...}.
-func New(a *web.Services, o web.Options) http.Handler { return newRelay(a.Connections.RelayTarget, o) }
+func New(services *web.Services, options web.Options) http.Handler {
+	return newRelay(services.Connections.RelayTarget, options)
+}
 
-func newRelay(target func(connectorID core.ConnectorID, path string) (*url.URL, error), o web.Options) *relay {
-	return &relay{target: target, options: o, quota: &web.Quota{Name: "server.relayed_connections", Total: maxRelays, Each: maxAddressRelays},
-		transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: handshakeTimeout}).DialContext,
-			TLSHandshakeTimeout: handshakeTimeout, ResponseHeaderTimeout: handshakeTimeout, MaxResponseHeaderBytes: 64 << 10}}
+func newRelay(target findTarget, options web.Options) *relay {
+	return &relay{
+		target:  target,
+		options: options,
+		quota:   web.NewQuota("server.relayed_connections", maxRelays, maxAddressRelays),
+		transport: &http.Transport{
+			Proxy:                  http.ProxyFromEnvironment,
+			DialContext:            (&net.Dialer{Timeout: handshakeTimeout}).DialContext,
+			TLSHandshakeTimeout:    handshakeTimeout,
+			ResponseHeaderTimeout:  handshakeTimeout,
+			MaxResponseHeaderBytes: 64 << 10,
+		},
+	}
 }
 
 func (rl *relay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -67,7 +84,8 @@ func (rl *relay) serve(w http.ResponseWriter, r *http.Request) error {
 	}
 	if r.Method != http.MethodGet || !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
 		w.Header().Set("Upgrade", "websocket")
-		http.Error(w, "this route takes only WebSockets; a proxy in front must pass on the Upgrade header", http.StatusUpgradeRequired)
+		const advice = "this route takes only WebSockets; a proxy in front must pass on the Upgrade header"
+		http.Error(w, advice, http.StatusUpgradeRequired)
 		return nil
 	}
 	release, err := rl.quota.Take(rl.options.ClientAddress(r))
@@ -81,12 +99,12 @@ func (rl *relay) serve(w http.ResponseWriter, r *http.Request) error {
 		return errNoAnswer
 	}
 	defer answer.Body.Close()
-	far, upgraded := answer.Body.(io.ReadWriteCloser)
-	switch code := answer.StatusCode; {
-	case code >= 400 && code < 500:
-		http.Error(w, "the connector refused the connection", code)
+	if answer.StatusCode >= 400 && answer.StatusCode < 500 {
+		http.Error(w, "the connector refused the connection", answer.StatusCode)
 		return nil
-	case code != http.StatusSwitchingProtocols || !upgraded:
+	}
+	far, upgraded := answer.Body.(io.ReadWriteCloser)
+	if answer.StatusCode != http.StatusSwitchingProtocols || !upgraded {
 		return errNoAnswer
 	}
 	near, buffered, err := http.NewResponseController(w).Hijack()
@@ -94,18 +112,27 @@ func (rl *relay) serve(w http.ResponseWriter, r *http.Request) error {
 		return core.NewError(core.Invalid, "request.websocket_needs_http1")
 	}
 	defer near.Close()
-	fmt.Fprint(buffered, "HTTP/1.1 101 Switching Protocols\r\n")
-	_ = upgradeHeader(answer.Header, responseHeaders).Write(buffered) // Flush reports it
-	fmt.Fprint(buffered, "\r\n")
-	if buffered.Flush() == nil {
-		rl.join(near, buffered.Reader, far, func() bool {
-			now, err := rl.target(core.ConnectorID(connectorID), "/"+path)
-			return err == nil && now.String() == target.String()
-		})
+	if err := switchProtocols(buffered.Writer, answer.Header); err != nil {
+		return nil //nolint:nilerr // the peer has left, so there is nobody to tell
 	}
+	offered := func() bool {
+		current, err := rl.target(core.ConnectorID(connectorID), "/"+path)
+		return err == nil && current.String() == target.String()
+	}
+	rl.join(near, buffered.Reader, far, offered)
 	return nil
 }
 
+// switchProtocols ends the peer's handshake, with the headers that the connector answered.
+func switchProtocols(w *bufio.Writer, answered http.Header) error {
+	// Flush reports an error of any of these writes.
+	_, _ = w.WriteString("HTTP/1.1 101 Switching Protocols\r\n")
+	_ = upgradeHeader(answered, responseHeaders).Write(w)
+	_, _ = w.WriteString("\r\n")
+	return w.Flush()
+}
+
+// handshake is the peer's request as the connector gets it.
 func (rl *relay) handshake(r *http.Request, target url.URL) *http.Request {
 	target.RawQuery = r.URL.RawQuery
 	header := upgradeHeader(r.Header, requestHeaders)
@@ -123,12 +150,17 @@ func upgradeHeader(from http.Header, names []string) http.Header {
 	return header
 }
 
-// join copies both ways until either side ends, the server stops, or the relay is no longer offered. The caller closes both.
+// join copies both ways until either side ends, the server stops, or the relay is no longer offered.
+// The caller closes both connections, which ends the copying.
 func (rl *relay) join(toNear io.Writer, fromNear io.Reader, far io.ReadWriter, offered func() bool) {
 	copying, ended := context.WithCancel(context.Background())
 	defer ended()
-	go func() { defer ended(); _, _ = io.Copy(far, fromNear) }()
-	go func() { defer ended(); _, _ = io.Copy(toNear, far) }()
+	pipe := func(to io.Writer, from io.Reader) {
+		defer ended()
+		_, _ = io.Copy(to, from)
+	}
+	go pipe(far, fromNear)
+	go pipe(toNear, far)
 	tick := time.NewTicker(checkInterval)
 	defer tick.Stop()
 	for offered() {

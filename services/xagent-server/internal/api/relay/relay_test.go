@@ -40,7 +40,8 @@ func start(t *testing.T) (*rig, context.Context) {
 			http.Error(w, "<script>marked</script>", http.StatusForbidden)
 			return
 		}
-		conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true, Subprotocols: []string{"echo"}})
+		options := &websocket.AcceptOptions{InsecureSkipVerify: true, Subprotocols: []string{"echo"}}
+		conn, err := websocket.Accept(w, r, options)
 		if err != nil {
 			return
 		}
@@ -72,8 +73,15 @@ func start(t *testing.T) (*rig, context.Context) {
 // dial returns a nil connection if the handshake was refused, and the answer's status, headers and body as text.
 func dial(t *testing.T, ctx context.Context, address string) (*websocket.Conn, string) {
 	t.Helper()
-	conn, resp, err := websocket.Dial(ctx, address, &websocket.DialOptions{Subprotocols: []string{"echo"}, HTTPHeader: http.Header{
-		"Origin": {"chrome-extension://abc"}, "Cookie": {"session=marked"}, "Authorization": {"Bearer marked"}, "X-Forwarded-For": {"marked"}}})
+	conn, resp, err := websocket.Dial(ctx, address, &websocket.DialOptions{
+		Subprotocols: []string{"echo"},
+		HTTPHeader: http.Header{
+			"Origin":          {"chrome-extension://abc"},
+			"Cookie":          {"session=marked"},
+			"Authorization":   {"Bearer marked"},
+			"X-Forwarded-For": {"marked"},
+		},
+	})
 	if resp == nil {
 		t.Fatal(err)
 	}
@@ -98,7 +106,8 @@ func TestMessagesAndCloseCodesPassAndCredentialsDoNot(t *testing.T) {
 	var sent strings.Builder
 	seen := g.seen.Load()
 	_ = seen.Header.Write(&sent)
-	if seen.RequestURI != "/prefix/peer/ws?v=1" || seen.Header.Get("Origin") != "chrome-extension://abc" || strings.Contains(sent.String(), "marked") {
+	passed := seen.RequestURI == "/prefix/peer/ws?v=1" && seen.Header.Get("Origin") == "chrome-extension://abc"
+	if !passed || strings.Contains(sent.String(), "marked") {
 		t.Errorf("the connector got %s with\n%s", seen.RequestURI, &sent)
 	}
 	large := bytes.Repeat([]byte("0123456789abcdef"), largest/16)
@@ -119,15 +128,21 @@ func TestRefusalsShowNothingOfTheConnector(t *testing.T) {
 	want := func(address, status string) {
 		t.Helper()
 		_, answer := dial(t, ctx, address)
-		if !strings.HasPrefix(answer, status) || strings.Contains(answer, "marked") || strings.Contains(answer, "forged") || strings.Contains(answer, "127.0.0.1") {
+		if !strings.HasPrefix(answer, status) {
 			t.Errorf("%s: got %s, want %s", address, answer, status)
+		}
+		for _, private := range []string{"marked", "forged", "127.0.0.1"} {
+			if strings.Contains(answer, private) {
+				t.Errorf("%s: %q shows in %s", address, private, answer)
+			}
 		}
 	}
 	want(strings.Replace(g.url, "/peer/ws", "/ws", 1), "404")
 	want(g.url+"?refuse", "403")
 	g.seen.Store(nil)
 	plain := httptest.NewRecorder()
-	if g.ServeHTTP(plain, httptest.NewRequest("GET", g.url, nil)); plain.Code != http.StatusUpgradeRequired || g.seen.Load() != nil {
+	g.ServeHTTP(plain, httptest.NewRequest("GET", g.url, nil))
+	if plain.Code != http.StatusUpgradeRequired || g.seen.Load() != nil {
 		t.Errorf("a plain request got %d, or reached the connector", plain.Code)
 	}
 	g.connector.Close()
@@ -136,7 +151,7 @@ func TestRefusalsShowNothingOfTheConnector(t *testing.T) {
 
 func TestRelaysAreBounded(t *testing.T) {
 	g, ctx := start(t)
-	g.quota.Each = 1
+	g.quota = web.NewQuota("server.relayed_connections", maxRelays, 1)
 	first, _ := dial(t, ctx, g.url)
 	if _, answer := dial(t, ctx, g.url); !strings.HasPrefix(answer, "429") {
 		t.Fatalf("the second got %s", answer)

@@ -29,7 +29,7 @@ func New(services *web.Services, options web.Options) http.Handler {
 		services: services,
 		options:  options,
 		mux:      http.NewServeMux(),
-		streams:  &web.Quota{Name: "server.event_streams", Total: maxStreams, Each: maxUserStreams},
+		streams:  web.NewQuota("server.event_streams", maxStreams, maxUserStreams),
 	}
 	s.api = humago.NewWithPrefix(s.mux, prefix, documentConfig(options.Version))
 	s.accountRoutes()

@@ -1,4 +1,5 @@
-// Package web is what the server's HTTP handlers share: where a request came from, and how an error or a file is answered.
+// Package web is what the server's HTTP handlers share: the services, where a request came from,
+// the limits on a client, and how an error or a file is answered.
 package web
 
 import (
@@ -37,7 +38,8 @@ func (o Options) forwarded(r *http.Request, name string) string {
 
 // Secure reports whether the user's side of the connection is TLS.
 func (o Options) Secure(r *http.Request) bool {
-	return r.TLS != nil || strings.HasPrefix(o.PublicURL, "https://") || strings.EqualFold(o.forwarded(r, "X-Forwarded-Proto"), "https")
+	return r.TLS != nil || strings.HasPrefix(o.PublicURL, "https://") ||
+		strings.EqualFold(o.forwarded(r, "X-Forwarded-Proto"), "https")
 }
 
 // BaseURL is the server's address for a link in an answer to r.
@@ -62,7 +64,8 @@ func (o Options) ClientAddress(r *http.Request) string {
 		host, _, _ := net.SplitHostPort(r.RemoteAddr)
 		ip, _ = netip.ParseAddr(host)
 	}
-	if ip = ip.Unmap(); ip.Is6() {
+	ip = ip.Unmap()
+	if ip.Is6() {
 		network, _ := ip.Prefix(64)
 		return network.String()
 	}
