@@ -177,11 +177,12 @@ func (r *messagesReader) stop() error {
 		r.finish = finishClean
 	}
 	for _, b := range r.blocks {
+		// Thinking that the token limit cut off has no signature, and would be refused.
+		isWhole := b.Signature != "" || r.finish == finishClean
 		switch {
 		case b.call != nil && len(b.call.arguments) == 0 && present(b.input):
 			b.call.arguments = b.input
-		// Thinking that the token limit cut off has no signature, and would be refused.
-		case b.Type == "thinking" && (b.Signature != "" || r.finish == finishClean), b.Type == "redacted_thinking":
+		case b.Type == "thinking" && isWhole, b.Type == "redacted_thinking":
 			b.Thinking = string(b.thinking)
 			r.state.Blocks = append(r.state.Blocks, b.signedBlock)
 		}

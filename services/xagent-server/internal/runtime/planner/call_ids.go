@@ -29,13 +29,24 @@ func assignCallIDs(history []entry, m *pb.Model) {
 			if len(e.state.CallIDs) == len(e.calls) {
 				c.id = e.state.CallIDs[i]
 			}
-			for n := len(used); kimi && (c.id == "" || used[c.id]); n++ {
-				c.id = fmt.Sprintf("functions.%s:%d", c.name, n)
-			}
-			if c.id == "" || used[c.id] {
+			needsID := c.id == "" || used[c.id]
+			switch {
+			case needsID && kimi:
+				c.id = freeKimiID(c.name, used)
+			case needsID:
 				c.id = c.neutralID
 			}
 			used[c.id] = true
+		}
+	}
+}
+
+// freeKimiID numbers a call as Kimi does, by the calls before it.
+func freeKimiID(toolName string, used map[string]bool) string {
+	for n := len(used); ; n++ {
+		id := fmt.Sprintf("functions.%s:%d", toolName, n)
+		if !used[id] {
+			return id
 		}
 	}
 }

@@ -146,16 +146,13 @@ func (a *answer) newest(matches func(*draft) bool) *draft {
 func withoutRepeats(drafts []*draft) []*draft {
 	var kept []*draft
 	for _, d := range drafts {
-		twin := func(k *draft) bool {
-			return d.id != "" && d.id == k.id && (d.name == k.name || d.name == "" || k.name == "")
-		}
-		i := slices.IndexFunc(kept, func(k *draft) bool { return twin(k) && (k.covers(d) || d.covers(k)) })
+		i := slices.IndexFunc(kept, d.repeats)
 		if i >= 0 {
 			kept[i].absorb(d)
 			continue
 		}
 		for _, k := range kept {
-			if twin(k) && (!k.whole() || !d.whole()) { // they may be two halves of one call
+			if d.isTwinOf(k) && (!k.whole() || !d.whole()) { // they may be two halves of one call
 				k.doubtful = true
 				d.doubtful = true
 			}
@@ -163,6 +160,17 @@ func withoutRepeats(drafts []*draft) []*draft {
 		kept = append(kept, d)
 	}
 	return kept
+}
+
+// isTwinOf reports whether two drafts have one id, and do not name different tools.
+func (d *draft) isTwinOf(other *draft) bool {
+	namesAgree := d.name == other.name || d.name == "" || other.name == ""
+	return d.id != "" && d.id == other.id && namesAgree
+}
+
+// repeats reports whether two drafts are twins, of which one says all that the other does.
+func (d *draft) repeats(other *draft) bool {
+	return d.isTwinOf(other) && (other.covers(d) || d.covers(other))
 }
 
 // covers reports whether d's arguments say all that the other's say.

@@ -111,7 +111,10 @@ func (q *question) mendPath(to endpoint, f *failure) bool {
 	unsupported := mentions(f.said, "operation is unsupported", "operationnotsupported", "model not supported",
 		"model is not supported", "unsupported model", "responses api", "api.responses", "chat/completions",
 		"chat completion", "chatcompletion")
-	return (missing || unsupported && !f.overflow) && q.switchAPI(f)
+	if missing || (unsupported && !f.overflow) {
+		return q.switchAPI(f)
+	}
+	return false
 }
 
 func (q *question) mendChat(f *failure) bool {

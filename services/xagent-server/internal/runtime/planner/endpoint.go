@@ -40,14 +40,15 @@ func parseEndpoint(provider, base, key string) (endpoint, error) {
 		to.base.Path = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/messages"), "/v1") + "/"
 		return to, nil
 	}
-	path, named := strings.CutSuffix(strings.TrimSuffix(u.Path, "/chat/completions"), "/responses")
+	path := strings.TrimSuffix(u.Path, "/chat/completions")
+	path, namesResponses := strings.CutSuffix(path, "/responses")
 	if path == "" && to.onAzure() {
 		path = "/openai/v1"
 	}
 	to.base.Path = path + "/"
 	// Azure has other makers' models under other paths.
 	openAIOnAzure := to.onAzure() && strings.Contains(to.base.Path, "/openai/")
-	to.responses = named || to.hostIn("openai.com") || openAIOnAzure
+	to.responses = namesResponses || to.hostIn("openai.com") || openAIOnAzure
 	return to, nil
 }
 

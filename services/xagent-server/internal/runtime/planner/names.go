@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"strings"
+	"unicode"
 
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
 )
@@ -59,7 +60,7 @@ func isObject(raw []byte) bool { return len(raw) > 0 && raw[0] == '{' }
 // the id alone, so a name stays the same when other tools come and go.
 func toolName(id string) string {
 	name := strings.Map(func(r rune) rune {
-		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '-' {
+		if r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-') {
 			return r
 		}
 		return '_'

@@ -12,7 +12,9 @@ import (
 	"net/http"
 	"strings"
 	"time"
+	"unicode"
 
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"google.golang.org/grpc"
@@ -170,11 +172,13 @@ func (s *Service) giveUp(to endpoint, q question, err error) error {
 		return f
 	}
 	s.dialects.forget(q.model) // the service may have changed
-	missing := f.why == "planner.no_such_url"
-	switch {
-	case q.switchedBy == nil:
+	if q.switchedBy == nil {
 		return err
-	case q.responses && missing && q.switchedBy.namesResponses() && !q.switchedBy.retryable:
+	}
+	missing := f.why == "planner.no_such_url"
+	needsResponses := q.switchedBy.namesResponses() && !q.switchedBy.retryable
+	switch {
+	case q.responses && missing && needsResponses:
 		return permanent("planner.no_responses")
 	case missing, !q.responses && f.namesResponses():
 		return q.switchedBy // the other API was a dead end
@@ -205,5 +209,9 @@ const (
 
 func providerOf(m *pb.Model) string { return strings.ToLower(tidy(m.GetProvider())) }
 
-// tidy drops what comes along when a value is pasted.
-func tidy(s string) string { return strings.Trim(s, " \t\r\n\"'\ufeff\u00a0\u200b\u3000") }
+// tidy drops what comes along when a value is pasted: white space, invisible marks and quotes.
+func tidy(s string) string {
+	return strings.TrimFunc(s, func(r rune) bool {
+		return unicode.IsSpace(r) || usertext.IsInvisibleMark(r) || r == '"' || r == '\''
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 	pb "github.com/xagent-fleet/xagent/proto/xagent/v1"
 )
 
@@ -97,7 +98,7 @@ func fence(tag, text string) string {
 
 // skillBody drops a Skill's front matter.
 func skillBody(skill string) string {
-	skill = strings.ReplaceAll(strings.TrimPrefix(skill, "\ufeff"), "\r\n", "\n")
+	skill = strings.ReplaceAll(usertext.Trim(skill), "\r\n", "\n")
 	if strings.HasPrefix(skill, "---\n") {
 		if _, body, ok := strings.Cut(skill[3:]+"\n", "\n---\n"); ok {
 			skill = body

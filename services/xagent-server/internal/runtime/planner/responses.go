@@ -171,7 +171,8 @@ func (r *responsesReader) setArguments(d *draft, arguments string) error {
 }
 
 func (r *responsesReader) done(e *responsesEvent) error {
-	switch item := e.Item; item.Type {
+	item := e.Item
+	switch item.Type {
 	case "message":
 		return r.endMessage(item)
 	case "reasoning":
