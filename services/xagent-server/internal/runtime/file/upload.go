@@ -11,7 +11,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
-// uploadLimits bounds memory, since each upload holds a chunk of 1 MiB for as long as its sender takes to fill it.
+// uploadLimits bounds memory, since each upload holds a buffer for one chunk for as long as its sender takes.
 // An upload that waits holds none. The wait is shorter than the pause after which a request's body is given up.
 var uploadLimits = fair.Limits{Total: 32, Share: 4, Reserve: 16, Queue: 64, Wait: 20 * time.Second}
 
