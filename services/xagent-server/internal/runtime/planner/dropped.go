@@ -25,6 +25,8 @@ const (
 type tokenCount struct {
 	Read  int64 `json:"read"`
 	Least int64 `json:"least"`
+	// Schemas is the bytes of the tools' schemas. They are not in Least, and a connector's upgrade may shorten them.
+	Schemas int64 `json:"schemas,omitempty"`
 }
 
 // checkInputRead fails if the server has read less than the question holds.
@@ -34,13 +36,14 @@ func checkInputRead(q question, a *answer) error {
 	before := sizeOf(q, q.history[:last])
 	whole := before
 	whole.addEntry(q.history[last])
-	now := tokenCount{Read: a.inputTokens, Least: whole.least()}
-	bytes := whole.bytes + schemaBytes(q.tools)
+	now := tokenCount{Read: a.inputTokens, Least: whole.least(), Schemas: schemaBytes(q.tools)}
+	bytes := whole.bytes + now.Schemas
 
 	// Within a turn a request only grows, so the step before gives a much closer bound.
 	previous := q.history[last].state.Count
-	sameStart := previous.Least == before.least() && previous.Read != 0 && previous.Read != now.Read
-	shrank := sameStart && now.Read < previous.Read+(now.Least-previous.Least)/2
+	sameStart := previous.Least == before.least() && previous.Schemas == now.Schemas
+	counted := previous.Read != 0 && previous.Read != now.Read
+	shrank := sameStart && counted && now.Read < previous.Read+(now.Least-previous.Least)/2
 	tooFew := now.Read >= minCredibleTokens && (now.Read < now.Least || shrank)
 	// Relays and proxies make counts up, so a low one needs a second sign.
 	believed := a.fromOllama || nearContextSize(now.Read) || (bytes > defaultContextBytes && hasCounted(q, now))
