@@ -20,6 +20,7 @@ type shipObject struct {
 	Data     map[string]string
 	Spec     struct {
 		Selector map[string]any
+		Strategy struct{ Type string }
 		Ports    []struct {
 			Port       int
 			TargetPort string `yaml:"targetPort"`

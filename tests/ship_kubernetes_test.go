@@ -51,6 +51,17 @@ func TestShipKubernetesServicesFindTheirPods(t *testing.T) {
 	}
 }
 
+// The database is not migrated while an older process is connected, so no old pod may wait for a new one to be ready.
+func TestShipKubernetesStopsTheDatabasesUsersBeforeAnUpgrade(t *testing.T) {
+	t.Parallel()
+	c := shipRender(t, harness.Root())
+	for _, name := range []string{"server", "executor"} {
+		if strategy := c.workloads[name].Spec.Strategy.Type; strategy != "Recreate" {
+			t.Errorf("the strategy of %s is %q, want Recreate", name, strategy)
+		}
+	}
+}
+
 func TestShipKubernetesSpeaksVerifiedTLS(t *testing.T) {
 	t.Parallel()
 	c := shipRender(t, harness.Root())

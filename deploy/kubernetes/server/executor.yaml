@@ -3,8 +3,8 @@ kind: Deployment
 metadata: {name: xagent-executor}
 spec:
   replicas: 2
-  strategy:
-    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  # A release does not migrate the database while an older Executor is connected, so a rolling update would never end.
+  strategy: {type: Recreate}
   selector:
     matchLabels: {app.kubernetes.io/component: executor}
   template:
