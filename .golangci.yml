@@ -4,8 +4,11 @@ run:
   allow-serial-runners: true
 linters:
   default: standard
-  enable: [bodyclose, errorlint, misspell, modernize, nilerr, revive, rowserrcheck, unconvert, usetesting]
+  enable: [bodyclose, errorlint, lll, misspell, modernize, nilerr, revive, rowserrcheck, unconvert, usetesting]
   settings:
+    lll:
+      line-length: 120
+      tab-width: 4
     revive:
       rules:
         - name: exported

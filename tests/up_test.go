@@ -130,13 +130,15 @@ func TestServerCommands(t *testing.T) {
 	run(false, "usage: xagent-server audit verify", "audit", "verfy")
 	run(false, "usage: xagent-server conformance URL", "conformance")
 	run(false, "cannot write in nowhere: no such file", "backup", "nowhere/x.backup")
-	run(false, "needs the server's sealing key", "audit", "verify", "--data-dir", "elsewhere", "--database-url", "postgres://"+s.Addr+"/x")
+	run(false, "needs the server's sealing key",
+		"audit", "verify", "--data-dir", "elsewhere", "--database-url", "postgres://"+s.Addr+"/x")
 	if _, err := os.Stat(filepath.Join(s.Dir, "elsewhere")); err == nil {
 		t.Error("a command made a data folder")
 	}
 	run(false, "no such user", "admin", "reset-password", "nobody")
 	run(false, "shared token", "planner", "--addr", "127.0.0.1:0")
-	run(false, "postgres://", "start", "--addr", "127.0.0.1:0", "--database-url", "mysql://marked-user:marked-password@")
+	run(false, "postgres://", "start", "--addr", "127.0.0.1:0",
+		"--database-url", "mysql://marked-user:marked-password@")
 
 	words := strings.Fields(run(true, "is changed", "admin", "reset-password"))
 	login := harness.Object{"username": "admin", "password": words[len(words)-1]}
