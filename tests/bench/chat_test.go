@@ -16,6 +16,9 @@ const (
 	topicsPerForum = 100
 )
 
+// maxLag is how far the answers may fall behind a rate that counts as held.
+const maxLag = time.Second
+
 const slowQuestion = "take your time"
 
 // instantModel repeats the last word of the question. Only slowQuestion is never answered.
@@ -110,56 +113,79 @@ func (c *chats) answers() samples {
 	return took
 }
 
+// chatRun is a run of questions: how long each answer took, and the time from the first question to the last answer.
+type chatRun struct {
+	took samples
+	span time.Duration
+}
+
+// askInTurn asks in one chat, and waits for each answer.
+func (c *chats) askInTurn(direct *telegramtest.Chat) chatRun {
+	var took samples
+	start := time.Now()
+	for i := range 100 {
+		time.Sleep(time.Duration(20+i%50) * time.Millisecond) // so that no message is in step with a poll
+		asked := time.Now()
+		direct.Say(fmt.Sprint("question ", i))
+		harness.Eventually(c.b, "the reply", func() bool {
+			return len(direct.Texts()) > i && direct.Texts()[i] == fmt.Sprint("Answer ", i)
+		})
+		took = append(took, direct.Messages()[i].Time.Sub(asked))
+	}
+	return chatRun{took: took, span: time.Since(start)}
+}
+
+// askAtRate asks in the forums, and does not slow down for an answer.
+func (c *chats) askAtRate(perSecond, seconds int) chatRun {
+	first := len(c.asked)
+	atRate(perSecond, perSecond*seconds, c.ask)
+	run := chatRun{took: c.answers()[first:]}
+	for i, took := range run.took {
+		answered := c.asked[first+i].Add(took)
+		run.span = max(run.span, answered.Sub(c.asked[first]))
+	}
+	return run
+}
+
+// held reports whether the server kept up with questions that came for some time: neither the last answer nor
+// more than one in a hundred was later than maxLag.
+func (r chatRun) held(length time.Duration) bool {
+	return r.span <= length+maxLag && r.took.percentile(99) <= maxLag
+}
+
+// measure returns a run, and the cells of its row.
+func (c *chats) measure(ask func() chatRun) (chatRun, string) {
+	serverBefore := cpuTime(c.b, c.server.PID())
+	connectorBefore := cpuTime(c.b, c.connector.PID())
+	run := ask()
+	turns := len(run.took)
+	serverCPU := (cpuTime(c.b, c.server.PID()) - serverBefore) / time.Duration(turns)
+	connectorCPU := (cpuTime(c.b, c.connector.PID()) - connectorBefore) / time.Duration(turns)
+	cells := fmt.Sprintf("%s\t%s\t%.1f\t%s\t%s\t%.0f MiB",
+		millis(run.took.median()), millis(run.took.percentile(99)), float64(turns)/run.span.Seconds(),
+		millis(serverCPU), millis(connectorCPU), memory(c.b, c.server.PID(), "VmHWM"))
+	return run, cells
+}
+
 // BenchmarkChat times a message from the platform until its reply is there: alone, and at a fixed rate over 1,000
 // conversations.
 func BenchmarkChat(b *testing.B) {
 	out := newTable(b,
-		"\tmedian\t99th percentile\tanswers a second\tserver CPU a turn\tconnector CPU a turn\tserver peak")
+		"\tmedian\t99th percentile\tturns a second\tserver CPU a turn\tconnector CPU a turn\tserver peak\theld")
 	c := startChats(b)
-	measure := func(name string, run func() (took samples, span time.Duration)) {
-		server := cpuTime(b, c.server.PID())
-		connector := cpuTime(b, c.connector.PID())
-		took, span := run()
-		n := time.Duration(len(took))
-		out.row("%s\t%s\t%s\t%.1f\t%s\t%s\t%.0f MiB",
-			name, millis(took.median()), millis(took.percentile(99)), float64(n)/span.Seconds(),
-			millis((cpuTime(b, c.server.PID())-server)/n),
-			millis((cpuTime(b, c.connector.PID())-connector)/n), memory(b, c.server.PID(), "VmHWM"))
-	}
 
 	direct := c.telegram.AddBot().AddChat()
 	bind(c.server.Admin, direct)
-	measure("one direct chat", func() (took samples, _ time.Duration) {
-		start := time.Now()
-		for i := range 100 {
-			time.Sleep(time.Duration(20+i%50) * time.Millisecond) // so that no message is in step with a poll
-			asked := time.Now()
-			direct.Say(fmt.Sprint("question ", i))
-			harness.Eventually(b, "the reply", func() bool {
-				return len(direct.Texts()) > i && direct.Texts()[i] == fmt.Sprint("Answer ", i)
-			})
-			took = append(took, direct.Messages()[i].Time.Sub(asked))
-		}
-		return took, time.Since(start)
-	})
+	_, cells := c.measure(func() chatRun { return c.askInTurn(direct) })
+	out.row("one direct chat\t%s\t", cells)
 
 	c.openForums()
-	for _, phase := range []struct {
-		name    string
-		rate, n int
-	}{
-		{"100 a second for 30 s", 100, 3000},
-		{"200 a second for 10 s", 200, 2000},
-		{"300 a second for 30 s", 300, 9000},
-	} {
-		measure(phase.name, func() (took samples, span time.Duration) {
-			first := len(c.asked)
-			atRate(phase.rate, phase.n, c.ask)
-			took = c.answers()[first:]
-			for i, d := range took {
-				span = max(span, c.asked[first+i].Add(d).Sub(c.asked[first]))
-			}
-			return took, span
-		})
+	for _, phase := range []struct{ perSecond, seconds int }{{100, 30}, {200, 10}, {300, 30}} {
+		run, cells := c.measure(func() chatRun { return c.askAtRate(phase.perSecond, phase.seconds) })
+		held := "no"
+		if run.held(time.Duration(phase.seconds) * time.Second) {
+			held = "yes"
+		}
+		out.row("%d a second for %d s\t%s\t%s", phase.perSecond, phase.seconds, cells, held)
 	}
 }

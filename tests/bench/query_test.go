@@ -132,7 +132,7 @@ func throughputs(b *testing.B, all []contender) (rates []float64, cpu []time.Dur
 			time.Sleep(rest)
 			if round >= 0 {
 				perRound[i] = append(perRound[i], float64(calls)/took.Seconds())
-				total[i] = total[i] + calls
+				total[i] += calls
 				cpu[i] += cpuTime(b, c.pids...) - before
 			}
 		}
@@ -140,7 +140,7 @@ func throughputs(b *testing.B, all []contender) (rates []float64, cpu []time.Dur
 	for i := range all {
 		slices.Sort(perRound[i])
 		rates = append(rates, perRound[i][rounds/2])
-		cpu[i] = cpu[i] / time.Duration(total[i])
+		cpu[i] /= time.Duration(total[i])
 	}
 	return rates, cpu
 }
