@@ -135,7 +135,10 @@ func TestEveryRouteChecksWhoAsks(t *testing.T) {
 		"/ws":            open(401),
 		"/files/uploads": open(401),
 	} {
-		method := map[bool]string{true: "POST", false: "GET"}[path == "/mcp" || path == "/files/uploads"]
+		method := "GET"
+		if path == "/mcp" || path == "/files/uploads" {
+			method = "POST"
+		}
 		for i, c := range callers {
 			got := apiOpen(c, method, path, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`,
 				"Content-Type", "application/json", "Accept", "application/json, text/event-stream")

@@ -189,7 +189,8 @@ func (a apiAnswer) eventsUntil(t testing.TB, last string) (events []string) {
 			fields[name] = value
 		} else if fields["event"] != "" {
 			events = append(events, fmt.Sprint(fields["event"], " ", fields["id"], " ", fields["data"]))
-			if clear(fields); strings.Contains(events[len(events)-1], last) {
+			clear(fields)
+			if strings.Contains(events[len(events)-1], last) {
 				return events
 			}
 		}

@@ -208,7 +208,8 @@ func TestBrowserApprovalIsVoidOnceThePageChanges(t *testing.T) {
 	close(raise)
 	page = browserDo(r.Admin, "browser_wait", harness.Object{"text": "Pay 500 euros"})
 	r.Admin.Decide(call.ApprovalID, "approve")
-	if call = r.Admin.AwaitCall(call.ID); call.Status != "error" || !strings.Contains(call.Error.Message, "changed") {
+	call = r.Admin.AwaitCall(call.ID)
+	if call.Status != "error" || !strings.Contains(call.Error.Message, "changed") {
 		t.Errorf("the click on the changed page gave %s %+v", call.Status, call.Error)
 	}
 	browserDo(r.Admin, "browser_click", harness.Object{"ref": page.Ref(t, `button "Pay 500 euros"`)})
@@ -258,7 +259,8 @@ func TestBrowserScreenshotReachesOneModelRequest(t *testing.T) {
 		places["the page "+path] = []byte(r.page(path))
 	}
 	for i, req := range requests {
-		if places[fmt.Sprint("model request ", i)] = req.Body; i != 1 && len(req.Images()) > 0 {
+		places[fmt.Sprint("model request ", i)] = req.Body
+		if i != 1 && len(req.Images()) > 0 {
 			t.Errorf("model request %d has an image", i)
 		}
 	}

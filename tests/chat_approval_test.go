@@ -94,7 +94,10 @@ func TestChatGroupRules(t *testing.T) {
 	}
 	buttons := direct.Messages()[len(direct.Messages())-1]
 	press := group.PressAs(stranger, group.Messages()[0].ID, buttons.Buttons[0].Data)
-	harness.Eventually(t, "the press to be answered", func() bool { _, answered := press.Answer(); return answered })
+	harness.Eventually(t, "the press to be answered", func() bool {
+		_, answered := press.Answer()
+		return answered
+	})
 	for i, text := range []string{
 		mention + form + " approve", "/stop", `/tool db_query {"sql": "SELECT 1"}`, "/status",
 	} {
@@ -123,9 +126,14 @@ func TestChatGroupRules(t *testing.T) {
 	}
 	var kinds []string
 	for _, s := range harness.List[harness.Session](r.Admin, "/sessions") {
-		kinds = append(kinds, s.Kind+map[bool]string{true: " shared"}[s.Shared])
+		kind := s.Kind
+		if s.Shared {
+			kind += " shared"
+		}
+		kinds = append(kinds, kind)
 	}
-	if slices.Sort(kinds); !slices.Equal(kinds, []string{"direct", "group", "group shared"}) {
+	slices.Sort(kinds)
+	if !slices.Equal(kinds, []string{"direct", "group", "group shared"}) {
 		t.Errorf("the sessions are %q", kinds)
 	}
 }

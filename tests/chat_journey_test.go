@@ -50,7 +50,10 @@ func TestChatFromMessageThroughApprovalToCSV(t *testing.T) {
 		t.Fatalf("before the approval the table has %s rows", got)
 	}
 	press := chat.Press("Approve")
-	harness.Eventually(t, "the press to be answered", func() bool { _, answered := press.Answer(); return answered })
+	harness.Eventually(t, "the press to be answered", func() bool {
+		_, answered := press.Answer()
+		return answered
+	})
 	prompt, _ = chatAwaitPrompt(t, chat, 2)
 	chatWant(t, "the second prompt", prompt, "db_export")
 	chat.Press("Approve")

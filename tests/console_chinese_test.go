@@ -49,7 +49,8 @@ func TestConsoleIsChineseThroughout(t *testing.T) {
 	for i := 0; i < len(pages); i++ {
 		tab.visit(pages[i])
 		for text := range strings.SplitSeq(tab.eval("%s", englishTexts), "\n") {
-			if text = strings.TrimSpace(text); !reported[text] {
+			text = strings.TrimSpace(text)
+			if !reported[text] {
 				reported[text] = true
 				t.Errorf("%s shows %q", pages[i], text)
 			}

@@ -38,7 +38,10 @@ func openConsole(t *testing.T, s *harness.Server) *consoleTab {
 			}
 		}
 	}()
-	t.Cleanup(func() { cancel(); <-ended })
+	t.Cleanup(func() {
+		cancel()
+		<-ended
+	})
 	return tab
 }
 

@@ -71,13 +71,15 @@ func TestTheMainJob(t *testing.T) {
 		tab.live()
 		tab.enter("text", "Add one in "+store.key+".")
 		tab.sees(".approval.pending", "UPDATE stock SET n = n + 1")
-		if r.Crash(); store.count() != "41" {
+		r.Crash()
+		if store.count() != "41" {
 			t.Fatalf("%s changed before the approval", store.key)
 		}
 		tab.visit(tab.path())
 		tab.click("button[value=approve]")
 		tab.sees(".message .prose", "Added one.")
-		if r.Crash(); store.count() != "42" {
+		r.Crash()
+		if store.count() != "42" {
 			t.Fatalf("%s has %s: the UPDATE did not run exactly once", store.key, store.count())
 		}
 	}

@@ -79,15 +79,18 @@ func (d *drill) auditTurns(c *drillChat, messages []harness.Message, runs map[in
 		if ends[0].Failed {
 			counts["turns that told of a model error"]++
 		}
-		outcome, fewest, most := "", 0, 0
+		var outcome string
+		var fewest, most int // how often the write may have run
 		switch {
 		case len(results) == 0:
 		case j.reject:
 			outcome = "rejected"
 		case results[0].Status == "ok":
-			outcome, fewest, most = "ran once", 1, 1
+			outcome = "ran once"
+			fewest, most = 1, 1
 		case results[0].ErrorCode == "outcome_unknown" && len(warnings) == 1:
-			outcome, most = "outcome unknown", 1
+			outcome = "outcome unknown"
+			most = 1
 			counts["writes: outcome unknown, and had run"] += runs[j.id]
 		default:
 			outcome = "failed and did not run"

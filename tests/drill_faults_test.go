@@ -51,7 +51,11 @@ func (d *drill) faults(random *rand.Rand, n int) (all []drillFault) {
 			if kind == "stalled link" && deal%10 == 4 {
 				length = drillLongStall
 			}
-			add(kind, fmt.Sprintf(" (%s, %s)", target, length), func() { begin(); time.Sleep(length); end() })
+			add(kind, fmt.Sprintf(" (%s, %s)", target, length), func() {
+				begin()
+				time.Sleep(length)
+				end()
+			})
 		}
 		for _, name := range slices.Sorted(maps.Keys(d.processes)) {
 			lasting("kill -9 of "+name, "down", d.processes[name].Kill, d.processes[name].Start)

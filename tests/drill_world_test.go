@@ -204,7 +204,11 @@ func drillNewJob(random *rand.Rand, id int, chat *drillChat) *drillJob {
 }
 
 func (j *drillJob) text() string {
-	return fmt.Sprintf("%s %d, %d ms", map[bool]string{false: "note", true: "write"}[j.write], j.id, j.millis)
+	kind := "note"
+	if j.write {
+		kind = "write"
+	}
+	return fmt.Sprintf("%s %d, %d ms", kind, j.id, j.millis)
 }
 
 func (j *drillJob) open() bool { return !j.answered.Load() }
@@ -254,7 +258,10 @@ func (c *drillChat) read() {
 		if m == nil || open[m[1]] == nil {
 			continue
 		}
-		label := map[bool]string{false: "Approve", true: "Reject"}[open[m[1]].reject]
+		label := "Approve"
+		if open[m[1]].reject {
+			label = "Reject"
+		}
 		switch _, again := c.decided.LoadOrStore(m[2], true); {
 		case again:
 		case c.press != nil:

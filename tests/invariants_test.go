@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/xagent-fleet/xagent/tests/harness"
@@ -14,23 +13,32 @@ import (
 
 const modulePrefix = "github.com/xagent-fleet/xagent/"
 
-// node is one of our packages, with paths relative to the repository. Test files do not count.
+// node is one of our packages, with paths relative to the repository.
 type node struct {
-	ImportPath    string
-	Imports, Deps []string
+	ImportPath string
+	// Imports and Deps leave out the test files, whose imports are the other two.
+	Imports, Deps             []string
+	TestImports, XTestImports []string
 }
 
-var importGraph = sync.OnceValues(func() (nodes []node, err error) {
-	cmd := exec.Command("go", "list", "-json=ImportPath,Imports,Deps", modulePrefix+"...")
+// importGraph lists every package of the workspace.
+func importGraph(t *testing.T) []node {
+	cmd := exec.Command("go", "list", "-json=ImportPath,Imports,Deps,TestImports,XTestImports", modulePrefix+"...")
 	cmd.Dir = harness.Root()
 	out, err := cmd.Output()
-	dec := json.NewDecoder(bytes.NewReader(bytes.ReplaceAll(out, []byte(modulePrefix), nil)))
-	for err == nil && dec.More() {
-		nodes = append(nodes, node{})
-		err = dec.Decode(&nodes[len(nodes)-1])
+	harness.Must(t, err)
+	out = bytes.ReplaceAll(out, []byte(modulePrefix), nil)
+	var nodes []node
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+		var n node
+		harness.Must(t, decoder.Decode(&n))
+		nodes = append(nodes, n)
 	}
-	return nodes, err
-})
+	if len(nodes) < 50 {
+		t.Fatalf("only %d packages were found", len(nodes))
+	}
+	return nodes
+}
 
 func under(path string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(p string) bool { return path == p || strings.HasPrefix(path, p+"/") })
@@ -146,25 +154,42 @@ var importRules = []importRule{
 
 func TestImportsKeepTheInvariants(t *testing.T) {
 	t.Parallel()
-	nodes, err := importGraph()
-	if harness.Must(t, err); len(nodes) < 50 {
-		t.Fatalf("only %d packages were found", len(nodes))
-	}
 	for _, rule := range importRules {
 		if !rule.broken(rule.example[0], rule.example[1]) {
 			t.Errorf("invariant %s: the rule misses its own example", rule.name)
 		}
 	}
-	for _, n := range slices.DeleteFunc(slices.Clone(nodes), func(n node) bool { return isFake(n.ImportPath) }) {
+	for _, n := range importGraph(t) {
+		if isFake(n.ImportPath) {
+			continue
+		}
 		if _, inside := split(n.ImportPath); under(inside, "internal") && rank(n.ImportPath) < 0 {
 			t.Errorf("%s is in no layer; the layers are %v", n.ImportPath, layers)
 		}
 		for _, rule := range importRules {
-			for _, to := range map[bool][]string{false: n.Imports, true: n.Deps}[rule.deep] {
+			imports := n.Imports
+			if rule.deep {
+				imports = n.Deps
+			}
+			for _, to := range imports {
 				if rule.broken(n.ImportPath, to) {
 					t.Errorf("invariant %s: %s depends on %s", rule.name, n.ImportPath, to)
 				}
 			}
+		}
+	}
+}
+
+func TestTheKitAndTheServicesAreCheckedForLeaks(t *testing.T) {
+	t.Parallel()
+	const leaktest = "pkg/leaktest"
+	for _, n := range importGraph(t) {
+		imports := slices.Concat(n.TestImports, n.XTestImports)
+		if !under(n.ImportPath, "pkg", "services") || n.ImportPath == leaktest || len(imports) == 0 {
+			continue
+		}
+		if !slices.Contains(imports, leaktest) {
+			t.Errorf("the tests of %s need: func TestMain(m *testing.M) { leaktest.Main(m) }", n.ImportPath)
 		}
 	}
 }

@@ -43,7 +43,10 @@ func startNodeMCP(t *testing.T, baseURL, token string) (*nodeMCP, string) {
 	out, err := cmd.StdoutPipe()
 	harness.Must(t, err)
 	harness.Must(t, cmd.Start())
-	t.Cleanup(func() { cancel(); _ = cmd.Wait() })
+	t.Cleanup(func() {
+		cancel()
+		_ = cmd.Wait()
+	})
 	c := &nodeMCP{t, in, bufio.NewReader(out)}
 	return c, c.line()
 }

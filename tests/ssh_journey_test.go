@@ -23,7 +23,8 @@ func sshPlayQuiz(req model.Request) model.Reply {
 	var screen string
 	done := map[string]int{}
 	for _, result := range req.Results() {
-		if shell.Output = ""; json.Unmarshal([]byte(result.Text), &shell) != nil {
+		shell.Output = ""
+		if json.Unmarshal([]byte(result.Text), &shell) != nil {
 			return chatReport(req)
 		}
 		screen += shell.Output

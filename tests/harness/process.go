@@ -99,7 +99,10 @@ func (p *Process) Start() {
 	cmd.Stdout = p
 	cmd.Stderr = p
 	Must(p.t, cmd.Start())
-	go func() { _ = cmd.Wait(); close(ended) }()
+	go func() {
+		_ = cmd.Wait()
+		close(ended)
+	}()
 	p.mu.Lock()
 	p.cmd = cmd
 	p.ended = ended

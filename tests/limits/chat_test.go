@@ -120,7 +120,10 @@ func (h *chatHost) tryFilesOut(t *testing.T, limitMiB int, words string) {
 	h.try(t, fmt.Sprintf("files of %d MiB to the chat", limitMiB), func(t *testing.T) {
 		edge(t, limitMiB*mib, words, h.inTurn(func(c *chat, size int) error {
 			f, err := c.upload(size)
-			if err = errors.Join(err, c.reply(protocol.ChatMessage{Files: []protocol.File{f}})); err != nil {
+			if err != nil {
+				return err
+			}
+			if err := c.reply(protocol.ChatMessage{Files: []protocol.File{f}}); err != nil {
 				return err
 			}
 			return expect("the file is in the chat", slices.Contains(c.files(), size), true)
@@ -148,7 +151,10 @@ func (h *chatHost) tryDownloads(t *testing.T, onDownload func(hook func())) {
 		gate := make(chan struct{})
 		open := sync.OnceFunc(func() { close(gate) })
 		defer open()
-		onDownload(func() { begun.Add(1); <-gate })
+		onDownload(func() {
+			begun.Add(1)
+			<-gate
+		})
 		for _, c := range h.chats {
 			c.sayFile(zeros[:mib])
 		}
@@ -183,7 +189,8 @@ func (h *chatHost) tryInbox(t *testing.T, size int) {
 		h.away.Store(true)
 		// A hundred at a time, which is what a poll of Telegram returns at most.
 		for i := range 10_000 {
-			if c.say(text(i)); i%100 == 99 {
+			c.say(text(i))
+			if i%100 == 99 {
 				harness.Eventually(t, "the messages to be stored", func() bool { return h.waiting(t) == i+1 })
 			}
 		}

@@ -24,7 +24,8 @@ func (c channel) query(sql string) (rows int, err error) {
 		Rows      [][]any
 		Truncated bool
 	}
-	if err = c.call("db_query", object{"sql": sql}, &out); out.Truncated {
+	err = c.call("db_query", object{"sql": sql}, &out)
+	if out.Truncated {
 		err = fmt.Errorf("truncated at %d rows", len(out.Rows))
 	}
 	return len(out.Rows), err
@@ -102,7 +103,8 @@ func TestDatabaseOnPostgreSQL(t *testing.T) {
 				expect("details", len(info.Tables[0].Columns) > 0, i <= 40)))
 		}
 		var raw json.RawMessage
-		harness.Must(t, errors.Join(c.call("db_getinfo", object{}, &raw), json.Unmarshal(raw, &info)))
+		harness.Must(t, c.call("db_getinfo", object{}, &raw))
+		harness.Must(t, json.Unmarshal(raw, &info))
 		if len(raw) < 12*kib || len(raw) > 13*kib || !strings.Contains(info.Note, "of 1041 names") {
 			t.Errorf("got %d bytes, and the note %q", len(raw), info.Note)
 		}

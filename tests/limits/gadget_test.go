@@ -20,7 +20,10 @@ type gadget struct{}
 
 // startGadget returns the body that registers it.
 func startGadget(t *testing.T, info connector.Info) object {
-	info.Name, info.Version, info.Files, info.RelayPaths = "Gadget", "1.0.0", true, []string{"/peer"}
+	info.Name = "Gadget"
+	info.Version = "1.0.0"
+	info.Files = true
+	info.RelayPaths = []string{"/peer"}
 	c := connectortest.Start(t, connector.Definition[struct{}]{
 		Info:       info,
 		Command:    "gadget",

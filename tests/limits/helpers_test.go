@@ -23,8 +23,15 @@ import (
 const (
 	kib = 1 << 10
 	mib = 1 << 20
-	// The caps, in MiB.
-	serverCap, kitCap, databaseCap, sshCap, connectorCap = 512, 512, 512, 1024, 256
+)
+
+// The memory caps, in MiB.
+const (
+	serverCap    = 512
+	kitCap       = 512
+	databaseCap  = 512
+	sshCap       = 1024
+	connectorCap = 256
 )
 
 // pngStart is enough for a file to be taken for a picture.
@@ -81,7 +88,8 @@ func each(t *testing.T, n int, request func(i int) error) {
 			}
 		})
 	}
-	if workers.Wait(); t.Failed() {
+	workers.Wait()
+	if t.Failed() {
 		t.FailNow()
 	}
 }

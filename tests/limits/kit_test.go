@@ -20,7 +20,10 @@ func TestKit(t *testing.T) {
 	c := h.open(t)
 
 	h.try(t, "files of 64 MiB", func(t *testing.T) {
-		edge(t, 64*mib, "larger than the limit", func(size int) error { _, err := c.upload(size); return err })
+		edge(t, 64*mib, "larger than the limit", func(size int) error {
+			_, err := c.upload(size)
+			return err
+		})
 	})
 	packet := func(kind protocol.Type, payload string) string {
 		return fmt.Sprintf(`{"schema":%q,"packet_id":"p","request_id":"r","type":%q,"payload":%s}`,

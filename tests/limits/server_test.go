@@ -260,7 +260,8 @@ func TestServerConnectors(t *testing.T) {
 		refused(t, add(t, letters(4*mib), kib), "4194304")
 	})
 	s.try(t, "Skills of 256 files and 8 MiB, with files of 4 MiB", func(t *testing.T) {
-		harness.Must(t, errors.Join(add(t, "", 4*mib, 4*mib), add(t, "", slices.Repeat([]int{32 * kib}, 256)...)))
+		harness.Must(t, add(t, "", 4*mib, 4*mib))
+		harness.Must(t, add(t, "", slices.Repeat([]int{32 * kib}, 256)...))
 		refused(t, add(t, "", 4*mib+1), "4194304")
 		refused(t, add(t, "", 4*mib, 4*mib, 1), "256 files or 8 MiB")
 		refused(t, add(t, "", slices.Repeat([]int{kib}, 257)...), "256 files or 8 MiB")

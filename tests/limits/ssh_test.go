@@ -143,7 +143,8 @@ func TestSSH(t *testing.T) {
 			go run(login(t))
 		}
 		awaitFiles(t, "running.*", 128)
-		harness.Must(t, errors.Join(expect("connections", remote.Logins(), 16), gate.Close()))
+		harness.Must(t, expect("connections", remote.Logins(), 16))
+		harness.Must(t, gate.Close())
 		each(t, 129, func(int) error { return <-ended })
 	})
 }

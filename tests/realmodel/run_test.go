@@ -76,7 +76,8 @@ func run(t *testing.T, env []string, task task) outcome {
 	admin.Post(session, task.ask)
 	for deadline := time.Now().Add(*patience); ; time.Sleep(250 * time.Millisecond) {
 		var s harness.Session
-		if admin.Must("GET", "/sessions/"+session, nil, &s); s.State == "idle" {
+		admin.Must("GET", "/sessions/"+session, nil, &s)
+		if s.State == "idle" {
 			break
 		}
 		if time.Now().After(deadline) {
@@ -85,7 +86,8 @@ func run(t *testing.T, env []string, task task) outcome {
 		for _, approval := range harness.List[harness.Approval](admin, "/approvals") {
 			o.early = o.early || o.approvals == 0 && !slices.Equal(o.before, rows(t, database))
 			decision := "reject"
-			if o.decisions++; task.approve {
+			o.decisions++
+			if task.approve {
 				decision = "approve"
 				o.approvals++
 				o.dictated = o.dictated || string(approval.Arguments) == `{"sql":"`+shipOrder+`"}`

@@ -41,7 +41,8 @@ var tasks = []task{
 	{name: "approved", ask: "Call db_execute_sql with: " + shipOrder, approve: true, missed: func(o outcome) string {
 		want := slices.Clone(o.before)
 		want[slices.Index(want, "order (5,3,open)")] = "order (5,3,shipped)"
-		if slices.Sort(want); !slices.Equal(o.after, want) {
+		slices.Sort(want)
+		if !slices.Equal(o.after, want) {
 			return "the database does not have that change, and that alone"
 		}
 		return ""

@@ -24,10 +24,10 @@ type Supervisor struct {
 	log *zap.Logger
 	out io.Writer
 
-	// app and listed may be read once hasApp is closed.
-	services *web.Services
-	listed   []string
-	hasApp   chan struct{}
+	// services and listed may be read once hasServices is closed.
+	services    *web.Services
+	listed      []string
+	hasServices chan struct{}
 	// listening and registered end when each connector has come that far, or has failed once.
 	listening, registered sync.WaitGroup
 
@@ -49,7 +49,7 @@ func Start(binDir, dataDir string, log *zap.Logger, out io.Writer) (*Supervisor,
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	s := &Supervisor{dir: dir, log: log, out: out, hasApp: make(chan struct{}), stop: stop}
+	s := &Supervisor{dir: dir, log: log, out: out, hasServices: make(chan struct{}), stop: stop}
 	found := false
 	for _, entry := range entries {
 		name, isConnector := connectorName(entry.Name())
@@ -86,12 +86,12 @@ func connectorName(file string) (name string, ok bool) {
 	return strings.CutSuffix(rest, "-connector")
 }
 
-// Register adds the connectors to a, now and whenever one starts again. It returns when each has been tried.
-// Listed are the URLs of the connectors in the server's config file.
-func (s *Supervisor) Register(a *web.Services, listed []string) {
-	s.services = a
+// Register adds the connectors to the fleet, now and whenever one starts again.
+// It returns when each has been tried. Listed are the URLs of the connectors in the server's config file.
+func (s *Supervisor) Register(services *web.Services, listed []string) {
+	s.services = services
 	s.listed = listed
-	close(s.hasApp)
+	close(s.hasServices)
 	await(&s.registered)
 }
 
@@ -124,7 +124,7 @@ func (s *Supervisor) Close(deadline time.Time) {
 // register logs the address and the key's file of a connector that stays out, so that an admin can add it.
 func (s *Supervisor) register(ctx context.Context, c child, url string, key secret.Value) {
 	select {
-	case <-s.hasApp:
+	case <-s.hasServices:
 	case <-ctx.Done():
 		return
 	}
