@@ -34,6 +34,9 @@ type pager struct {
 	refusal *protocol.Error
 	// reached has the person of each reply that went out.
 	reached []string
+	refused int
+	// lastRef is the last file that a reply had. A reply with goneRef is refused for good.
+	lastRef, goneRef string
 }
 
 const pagerID = "im.pager"
@@ -55,7 +58,14 @@ func (p *pager) Recipient(b tool.Binding) (person string) {
 func (p *pager) Deliver(_ context.Context, b tool.Binding, _ string, m protocol.ChatMessage) protocol.ChatAck {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	for _, f := range m.Files {
+		p.lastRef = f.Ref
+		if f.Ref == p.goneRef {
+			return protocol.Reject(m.ID, protocol.Errorf(protocol.CodeInvalidArguments, "the file is gone"))
+		}
+	}
 	if p.refusal != nil {
+		p.refused++
 		return protocol.Reject(m.ID, p.refusal)
 	}
 	p.reached = append(p.reached, p.Recipient(b))
