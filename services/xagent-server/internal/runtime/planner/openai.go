@@ -124,7 +124,7 @@ func (r *chatReader) take(kind string, data []byte) error {
 	case unreadable && (kind == "" || kind == "message"):
 		return errGarbled // it may have held a part of some arguments
 	case unreadable:
-		return nil // an event of another kind is the service's own business
+		return nil //nolint:nilerr // an event of another kind is the service's own business
 	case present(chunk.Error):
 		return apiFailure(http.StatusOK, nil, data)
 	}
