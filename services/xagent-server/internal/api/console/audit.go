@@ -85,7 +85,9 @@ func exportAudit(v *visit) (*page, error) {
 	v.w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 	v.w.Header().Set("Content-Disposition", `attachment; filename="audit-`+today+`.csv"`)
 	if err := v.services.Audit.Export(v.ctx, v.user, filter, v.w); err != nil {
-		v.services.LogFailure("console audit export", err)
+		if v.ctx.Err() == nil {
+			v.services.LogFailure("console audit export", err)
+		}
 		panic(http.ErrAbortHandler) // a download that looks complete would pass for the whole log
 	}
 	return nil, nil

@@ -41,7 +41,7 @@ func New(services *web.Services, options web.Options) http.Handler {
 		mux.Handle(rt.pattern, c.handle(rt))
 	}
 	mux.Handle("/", c.handle(route{access: anyone, serve: showNotFound}))
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return options.Paced(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
 		h.Set("Content-Security-Policy", contentPolicy)
 		h.Set("X-Content-Type-Options", "nosniff")
@@ -50,7 +50,7 @@ func New(services *web.Services, options web.Options) http.Handler {
 		h.Set("Cross-Origin-Opener-Policy", "same-origin")
 		h.Set("Cache-Control", "no-store")
 		mux.ServeHTTP(w, r)
-	})
+	}))
 }
 
 func showNotFound(*visit) (*page, error) {

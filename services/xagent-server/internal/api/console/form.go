@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
@@ -68,6 +69,9 @@ func (v *visit) readForm(rt route) error {
 }
 
 func (v *visit) readFields(rt route) error {
+	if rt.uploads {
+		web.ExpectFiles(v.r)
+	}
 	parts, err := v.r.MultipartReader()
 	if err == nil && rt.uploads {
 		return v.readParts(parts)

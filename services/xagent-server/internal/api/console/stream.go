@@ -22,8 +22,7 @@ const (
 	// gatherPerByte adds to that for a draft. The whole draft is sent each time, so a long one is sent less often.
 	gatherPerByte = 5 * time.Microsecond
 	// outagePoll is how soon a page is read again after something that it needs was unavailable.
-	outagePoll   = 3 * time.Second
-	writeTimeout = 30 * time.Second
+	outagePoll = 3 * time.Second
 
 	// A page that gets no stream still works, and keeps asking for one.
 	maxStreams     = 5000
@@ -64,8 +63,6 @@ func showNothing(v *visit) (*page, error) {
 func (v *visit) stream(serve handler, refusal error) {
 	v.w.Header().Set("Content-Type", eventStream)
 	v.w.Header().Set("X-Accel-Buffering", "no")
-	// The connection may serve other requests.
-	defer func() { _ = http.NewResponseController(v.w).SetWriteDeadline(time.Time{}) }()
 	if refusal != nil {
 		v.leave(refusal)
 		return
@@ -203,10 +200,8 @@ func (v *visit) patch(slot string, c templ.Component) bool {
 
 // send writes data as a JSON string, so that no line break in it can end the event.
 func (v *visit) send(event, data string) bool {
-	rc := http.NewResponseController(v.w)
-	_ = rc.SetWriteDeadline(time.Now().Add(writeTimeout))
 	if _, err := fmt.Fprintf(v.w, "event: %s\ndata: %s\n\n", event, quote(data)); err != nil {
 		return false
 	}
-	return rc.Flush() == nil
+	return http.NewResponseController(v.w).Flush() == nil
 }

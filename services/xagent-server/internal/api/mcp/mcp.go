@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,10 +19,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 )
 
-const (
-	maxBodyBytes = 8 << 20
-	bodyTimeout  = time.Minute
-)
+const maxBodyBytes = 8 << 20
 
 const instructions = `These tools act on the user's own connections in xAgent, under its policy, ` +
 	`and every call is audited. ` +
@@ -53,7 +49,7 @@ type callerKey struct{}
 
 // New returns the handler of /mcp. It takes a token of either scope.
 func New(services *web.Services, options web.Options) http.Handler {
-	return newHandler(services, options)
+	return options.Paced(newHandler(services, options))
 }
 
 func newHandler(services *web.Services, options web.Options) *handler {
@@ -99,8 +95,6 @@ func (h *handler) refuse(w http.ResponseWriter, err error) {
 }
 
 func (h *handler) serve(w http.ResponseWriter, c caller) {
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
 	body, err := io.ReadAll(http.MaxBytesReader(w, c.r.Body, maxBodyBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		http.Error(w, fmt.Sprintf("a request has at most %d bytes", maxBodyBytes), http.StatusRequestEntityTooLarge)
@@ -110,7 +104,6 @@ func (h *handler) serve(w http.ResponseWriter, c caller) {
 		http.Error(w, "the request broke off", http.StatusBadRequest)
 		return
 	}
-	_ = control.SetReadDeadline(time.Time{})
 	body = usertext.Decode(body)
 	if call, ok := readPlainCall(c.r, body); ok {
 		h.answerPlainCall(w, c, call)

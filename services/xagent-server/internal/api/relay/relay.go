@@ -51,7 +51,7 @@ type relay struct {
 
 // New returns the handler of /relay/{card id}/{path...}.
 func New(services *web.Services, options web.Options) http.Handler {
-	return newRelay(services.Connections.RelayTarget, options)
+	return options.Paced(newRelay(services.Connections.RelayTarget, options))
 }
 
 func newRelay(target findTarget, options web.Options) *relay {

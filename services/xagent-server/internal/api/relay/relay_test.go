@@ -61,7 +61,7 @@ func start(t *testing.T) (*rig, context.Context) {
 		}
 		return url.Parse(g.connector.URL + "/prefix" + path)
 	}, web.Options{Closing: g.closing})
-	front := httptest.NewServer(g.relay)
+	front := httptest.NewServer(g.options.Paced(g.relay))
 	t.Cleanup(front.Close)
 	t.Cleanup(g.connector.Close)
 	g.url = front.URL + "/relay/device.echo/peer/ws"

@@ -9,8 +9,6 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-const exportTimeout = 30 * time.Minute
-
 func (s *server) auditRoutes() {
 	answer(s, s.listAudit, route{
 		pattern: "GET /audit",
@@ -130,7 +128,6 @@ func (s *server) exportAudit(ctx context.Context, c *caller, in *AuditQuery) err
 	}
 	c.w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 	c.w.Header().Set("Content-Disposition", `attachment; filename="audit.csv"`)
-	_ = http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(exportTimeout))
 	if err := s.services.Audit.Export(ctx, c.user, filter, c.w); err != nil {
 		if ctx.Err() == nil {
 			s.services.LogFailure("rest exportAudit", err)

@@ -2,23 +2,16 @@ package rest
 
 import (
 	"context"
-	"io"
 	"mime/multipart"
 	"net/http"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-const (
-	// formOverhead is room beside the file for a form's boundaries and other fields.
-	formOverhead = 1 << 20
-	// Only a few uploads are read at once, so one that stalls must give way.
-	uploadStall   = 30 * time.Second
-	uploadTimeout = 10 * time.Minute
-)
+// formOverhead is room beside the file for a form's boundaries and other fields.
+const formOverhead = 1 << 20
 
 func (s *server) fileRoutes() {
 	answer(s, s.uploadFile, route{
@@ -73,12 +66,8 @@ func (s *server) uploadFile(ctx context.Context, c *caller, _ *none) (fileView, 
 	if c.r.ContentLength > limit+formOverhead {
 		return fileView{}, core.NewError(core.TooLarge, "file.too_large", core.ByteSize(limit))
 	}
-	control := http.NewResponseController(c.w)
-	c.r.Body = &pacedBody{
-		http.MaxBytesReader(c.w, c.r.Body, limit+formOverhead),
-		control,
-		time.Now().Add(uploadTimeout),
-	}
+	web.ExpectFiles(c.r)
+	c.r.Body = http.MaxBytesReader(c.w, c.r.Body, limit+formOverhead)
 	part, err := filePart(c.r)
 	if err != nil {
 		return fileView{}, core.NewError(core.Invalid, "file.not_multipart")
@@ -105,22 +94,6 @@ func filePart(r *http.Request) (*multipart.Part, error) {
 			return part, nil
 		}
 	}
-}
-
-// pacedBody fails a read that stalls, or that comes after the end.
-type pacedBody struct {
-	io.ReadCloser
-	control *http.ResponseController
-	end     time.Time
-}
-
-func (b *pacedBody) Read(p []byte) (int, error) {
-	_ = b.control.SetReadDeadline(time.Now().Add(min(uploadStall, time.Until(b.end))))
-	n, err := b.ReadCloser.Read(p)
-	if err == io.EOF {
-		_ = b.control.SetReadDeadline(time.Time{}) // or it would cancel the request while the file is stored
-	}
-	return n, err
 }
 
 func (s *server) downloadFile(ctx context.Context, c *caller, in *Path) error {

@@ -56,11 +56,11 @@ func New(services *web.Services, options web.Options) http.Handler {
 		_, _ = w.Write(document)
 	})
 	s.mux.HandleFunc("/", s.noRoute)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return options.Paced(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		s.mux.ServeHTTP(w, r)
-	})
+	}))
 }
 
 var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}

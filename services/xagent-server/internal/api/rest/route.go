@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -17,7 +16,6 @@ const (
 	maxBodyBytes = 256 << 10
 	// maxLargeBodyBytes holds the longest message or arguments, however a client escapes them.
 	maxLargeBodyBytes = 8 << 20
-	bodyTimeout       = time.Minute
 )
 
 // access is who may use a route. A route that names none needs a full token.
@@ -137,7 +135,7 @@ func (s *server) operation(r route) huma.Operation {
 		Description:      accessNotes[r.access],
 		Tags:             []string{firstSegment},
 		MaxBodyBytes:     cmp.Or(r.maxBody, maxBodyBytes),
-		BodyReadTimeout:  bodyTimeout,
+		BodyReadTimeout:  -1, // package web sets the deadlines
 		SkipValidateBody: r.unchecked,
 		Middlewares:      huma.Middlewares{s.admit(r)},
 	}

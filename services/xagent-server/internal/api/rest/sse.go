@@ -16,8 +16,6 @@ const (
 	// checkInterval is how often a stream checks its token, and looks for what lost events would have told.
 	checkInterval     = 2 * time.Second
 	heartbeatInterval = 10 * time.Second
-	// writeTimeout drops a client that has stopped reading.
-	writeTimeout = 30 * time.Second
 )
 
 // eventWriter writes server-sent events. After a failure it writes nothing more.
@@ -49,14 +47,11 @@ func (e *eventWriter) write(data []byte) {
 	if e.err != nil {
 		return
 	}
-	control := http.NewResponseController(e.w)
 	e.written = time.Now()
-	_ = control.SetWriteDeadline(e.written.Add(writeTimeout))
 	_, e.err = e.w.Write(data)
 	if e.err == nil {
-		e.err = control.Flush()
+		e.err = http.NewResponseController(e.w).Flush()
 	}
-	_ = control.SetWriteDeadline(time.Time{})
 }
 
 // follower turns hints into a stream's events. An error ends the stream.

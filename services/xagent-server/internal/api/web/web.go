@@ -25,6 +25,8 @@ type Options struct {
 	TrustProxy bool
 	// Closing is closed when the server begins to stop. Streams and long waits end then.
 	Closing <-chan struct{}
+	// Patience is for tests. Left empty, it is the limits that the docs state.
+	Patience Patience
 }
 
 // forwarded returns what the nearest proxy added to a header.
