@@ -19,6 +19,9 @@ func TestMain(m *testing.M) {
 	case "cleanup":
 		go waitFor(stop)
 		Main(m, func() { close(stop) })
+	case "excepted":
+		go waitFor(stop)
+		MainExcept(m, "github.com/xagent-fleet/xagent/pkg/leaktest.waitFor")
 	default:
 		Main(m)
 	}
@@ -42,8 +45,10 @@ func TestALeakFailsARaceBuildAndIsNamed(t *testing.T) {
 	}
 }
 
-func TestWhatACleanupStopsIsNoLeak(t *testing.T) {
-	if output, err := runCase(t, "cleanup"); err != nil {
-		t.Errorf("got %v and:\n%s", err, output)
+func TestWhatIsStoppedOrExceptedIsNoLeak(t *testing.T) {
+	for _, name := range []string{"cleanup", "excepted"} {
+		if output, err := runCase(t, name); err != nil {
+			t.Errorf("%s: got %v and:\n%s", name, err, output)
+		}
 	}
 }

@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/xagent-fleet/xagent/pkg/leaktest"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
@@ -27,12 +27,12 @@ var (
 	sharedPostgres = sync.OnceValues(postgres.Start)
 )
 
-func TestMain(m *testing.M) {
-	code := m.Run()
+func TestMain(m *testing.M) { leaktest.Main(m, stopPostgres) }
+
+func stopPostgres() {
 	if pg, err := sharedPostgres(); err == nil {
 		pg.Stop()
 	}
-	os.Exit(code)
 }
 
 func must(t testing.TB, err error) {
