@@ -146,7 +146,7 @@ func TestALinkThatDiesInAWriteHoldsUpOnlyThatSession(t *testing.T) {
 func TestAReadIsChainedOnceThoughTheAnswerToItsCommitIsLost(t *testing.T) {
 	t.Parallel()
 	far, near, network := acrossLink(t)
-	committed := network.StrandAfter("commit", link.ThatConnection)
+	committed := network.StrandAfter("commit\x00", link.ThatConnection) // and not "read committed"
 	must(t, far.RecordRead(t.Context(), core.AuditEntry{Subject: "first"}, &core.Call{ID: "c1", UserID: "u1"}))
 	<-committed
 	connectortest.Eventually(t, "the row", func() bool { return countRows(t, near, "audit") == 1 })
