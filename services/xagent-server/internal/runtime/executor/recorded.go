@@ -37,7 +37,7 @@ func (e *Executor) runAndWait(ctx context.Context, w *work) (call.Outcome, error
 	select {
 	case <-f.done:
 		if direct && f.err != nil {
-			return w.outcome(), nil // it is still running, and the sweep will take it up
+			return w.outcome(), nil //nolint:nilerr // it is still running, and the sweep will take it up
 		}
 		return f.outcome, f.err
 	case <-waitedEnough:
