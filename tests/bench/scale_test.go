@@ -17,7 +17,7 @@ import (
 )
 
 // seed fills a database to the size N: that many conversations, 10 times as many messages in the session
-// ses_1, and 100 times as many audit rows, whose hashes form no chain.
+// ses_1, and 100 times as many audit rows, whose hashes form no chain. The server chains its own after them.
 const seed = `
 CREATE TEMP TABLE n AS WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < 100 * {N})
 	SELECT i FROM c;
@@ -38,8 +38,7 @@ INSERT INTO audit (seq, at, user_id, username, action, subject, connector, resou
 	SELECT 1000 + i, {NOW} - 100 * {N} + i, users.id, username, 'tool.call', 'db_query',
 		'resource.database', 'sales', 'mcp', 'call_' || hex(randomblob(13)),
 		'allowed', '', 'ok', 1, hex(randomblob(32)), '{"sql":"SELECT * FROM orders WHERE id = ' || i || '"}'
-	FROM n, users;
-UPDATE meta SET value = (SELECT seq || '.' || hash FROM audit ORDER BY seq DESC LIMIT 1) WHERE key = 'audit_head';`
+	FROM n, users;`
 
 // sized is a server with a seeded database, and its admin's browser.
 type sized struct {

@@ -61,7 +61,7 @@ func TestWorkGoesOnAfterTheOpenConnectionsGoSilent(t *testing.T) {
 	if _, err := far.User(t.Context(), "u1"); errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("a read waited for its deadline")
 	}
-	<-write
+	t.Logf("the write that was under way gave %v", <-write)
 	connectortest.Eventually(t, "a good Ping", func() bool { return pingBriefly(t.Context(), far) == nil })
 	race(t, [2]*Store{far, far}, directBudget.reads, func(s *Store, _ int) error {
 		return s.Write(t.Context(), OnSession("u2", "s2"), countInSession("s2"))

@@ -107,7 +107,6 @@ func (l Load) run(ctx context.Context, tx *Tx) error {
 	return tx.chainAll(ctx)
 }
 
-
 func (tx *Tx) requireEmpty(ctx context.Context) error {
 	for _, name := range tablesOf(schemaScripts) {
 		if name == "meta" || name == "connector_state" {
