@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,6 +27,7 @@ func (r *upgradeRig) checkEverything() {
 	r.checkPasswordsAndTokens()
 	r.checkLogins()
 	r.checkRules()
+	r.checkSecondConnector()
 	r.checkIdempotencyKeys()
 	r.checkSessionsGoOn()
 	r.checkPendingApprovals()
@@ -145,6 +147,29 @@ func (r *upgradeRig) checkRules() {
 	decision := "/approvals/" + asked.ApprovalID + "/decision"
 	apiWant(lei, "POST", decision, harness.Object{"decision": "approve"}, http.StatusForbidden)
 	r.as("admin").Decide(asked.ApprovalID, "reject")
+}
+
+// checkSecondConnector adds a connector that has a "shop" too. The checks after it show that the stored grant
+// and approvals still mean the first one's.
+func (r *upgradeRig) checkSecondConnector() {
+	second := harness.NewConnector(r.t, "database", `database_connector:
+  databases:
+    - {id: shop, type: sqlite, path: shop.db, writable: true}
+`)
+	_, err := openSQLiteFile(r.t, filepath.Join(second.Dir, "shop.db")).Exec("CREATE TABLE notes (text TEXT)")
+	harness.Must(r.t, err)
+	second.Start()
+	entry := harness.Object{"url": second.URL, "api_key": harness.ConnectorKey, "name": "eu"}
+	id := apiCreate(r.as("admin"), "/connectors", entry)
+	for username, c := range map[string]struct{ tool, want string }{
+		"bob": {"db_execute_sql", "denied"},      // by a rule on the bare key
+		"ann": {"db_export", "waiting_approval"}, // though a rule allows it on the first
+	} {
+		r.as(username).Connect(id, "database_login", harness.Object{"resource_key": "shop@eu"})
+		call := r.as(username).Call(c.tool, harness.Object{"resource_key": "shop@eu", "sql": "SELECT 1"})
+		apiEqual(r.t, c.tool+" on the second connector", call.Status, c.want)
+	}
+	apiEqual(r.t, "an export from the first", r.as("ann").Call("db_export", upgradeQuery).Status, "ok")
 }
 
 func (r *upgradeRig) checkIdempotencyKeys() {

@@ -85,7 +85,7 @@ func (r Reviewer) couldCall(a Approval) bool {
 		return true // one of the server's own tools, which need no login
 	}
 	return slices.ContainsFunc(r.Connections, func(c Connection) bool {
-		return c.ConnectorID == a.ConnectorID && hasLogin(c, a.Resource)
+		return c.ConnectorID == a.ConnectorID && hasLogin(c, a.ConnectorID.OwnKey(a.Resource))
 	})
 }
 

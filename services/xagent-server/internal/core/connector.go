@@ -7,8 +7,9 @@ import (
 
 // Connector is a registered connector, with the Card and Skill last fetched from it.
 type Connector struct {
-	// ID is the Card id.
-	ID     ConnectorID
+	ID ConnectorID
+	// Name is what an admin called it, to tell it from others of its kind. The first of a kind may have none.
+	Name   string
 	URL    string
 	APIKey secret.Value
 	Card   *protocol.Card
@@ -20,7 +21,9 @@ type Connector struct {
 	InstanceID string
 	Disabled   bool
 	// Shared means that a chat message with no sender is not taken for the owner's.
-	Shared    bool
+	Shared bool
+	// BareKeys says, for each resource key that its Card has listed, whether users see it as it is. See ClaimKeys.
+	BareKeys  map[string]bool
 	CreatedAt int64
 }
 

@@ -16,7 +16,8 @@ type (
 	ApprovalID string
 	// FileID names a File. Tools know it as a file_ref.
 	FileID string
-	// ConnectorID names a Connector. It is the id of its Card, such as im.telegram.
+	// ConnectorID names a Connector. The first of a kind has the id of its Card, such as im.telegram.
+	// A later one has its name after that: im.telegram@sales.
 	ConnectorID string
 	// ConnectionID names a Connection.
 	ConnectionID string

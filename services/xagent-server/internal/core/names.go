@@ -9,22 +9,33 @@ import (
 
 // Names is what a rule can name today.
 type Names struct {
-	Tools     []NamedTool
-	Resources []NamedResource
-	Users     []string
+	Tools      []NamedTool
+	Resources  []NamedResource
+	Users      []string
+	Connectors []Connector
 }
 
 // NamedTool is a tool as a rule sees it.
 type NamedTool struct {
-	ID            string
+	ID string
+	// DeclaredFirst means that the tool had its declared id before another kind of connector declared it too.
+	// The rules on that id go on applying to it, also those that allow.
+	DeclaredFirst bool
 	Connector     ConnectorID
 	Effect        protocol.Effect
 	TakesResource bool
 }
 
-// ids returns the id that users see, and the one that the connector declared.
-func (t NamedTool) ids() []string {
-	return []string{t.ID, declaredTool(t.ID, t.Connector)}
+// declaredID returns the id that the connector gave its tool.
+func (t NamedTool) declaredID() string {
+	if t.Connector == "" {
+		return t.ID
+	}
+	id, prefix := t.ID, t.Connector.Kind()+"."
+	for strings.HasPrefix(id, prefix) {
+		id = strings.TrimPrefix(id, prefix)
+	}
+	return id
 }
 
 // NamedResource is a database, a host or the like.
@@ -84,4 +95,37 @@ func (n Names) ResourcePattern(pattern string) (string, error) {
 		return pattern, nil
 	}
 	return strings.Join(keys, ", "), nil
+}
+
+// ConnectorPattern turns each name in a rule's pattern into the ids of the connectors that are called so.
+func (n Names) ConnectorPattern(pattern string) string {
+	typed := alternatives(pattern)
+	var ids []string
+	for _, name := range typed {
+		ids = append(ids, n.connectorsCalled(name)...)
+	}
+	if slices.Equal(ids, typed) {
+		return pattern
+	}
+	return strings.Join(ids, ", ")
+}
+
+// connectorsCalled goes by id and name, and then by the name in the Card. Any other text comes back as it is.
+func (n Names) connectorsCalled(name string) []string {
+	var byName, byCard []string
+	for _, c := range n.Connectors {
+		if c.IsCalled(name) {
+			byName = append(byName, string(c.ID))
+		}
+		if strings.EqualFold(name, c.Card.Connector.Name) {
+			byCard = append(byCard, string(c.ID))
+		}
+	}
+	switch {
+	case len(byName) > 0:
+		return byName
+	case len(byCard) > 0:
+		return byCard
+	}
+	return []string{name}
 }

@@ -25,6 +25,11 @@ func matchesAny(pattern string, texts []string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool { return matches(pattern, text) })
 }
 
+// spellsOut reports whether one of a pattern's alternatives is the text itself.
+func spellsOut(pattern, text string) bool {
+	return slices.ContainsFunc(alternatives(pattern), func(one string) bool { return strings.EqualFold(one, text) })
+}
+
 // covers reports whether one pattern matches all that another does. A * in the inner one needs a * to match it.
 func covers(outer, inner string) bool {
 	if inner == "" {

@@ -11,13 +11,19 @@ import (
 // Question is a call as policy sees it.
 type Question struct {
 	User User
-	// Tool is the id that users see. It starts with the Connector's id where the declared one was taken.
-	Tool      string
-	Connector ConnectorID
-	Effect    protocol.Effect
-	Resource  string
+	// Tool is the id that users see. It starts with the Card id where connectors of two kinds declare the same one.
+	Tool string
+	// DeclaredFirst is as in NamedTool.
+	DeclaredFirst bool
+	Connector     ConnectorID
+	Effect        protocol.Effect
+	Resource      string
 	// InSession, Shared and Granted describe the call's session, if it has one.
 	InSession, Shared, Granted bool
+}
+
+func (q Question) namedTool() NamedTool {
+	return NamedTool{ID: q.Tool, DeclaredFirst: q.DeclaredFirst, Connector: q.Connector, Effect: q.Effect}
 }
 
 // Grounds of a Verdict.
@@ -46,43 +52,42 @@ var bulkReads = []string{"db_export", "ssh_download"}
 // Evaluate applies rules, which are in order. The first matching admin's rule, or else the default,
 // is the floor. The user's first matching rule and a shared session can only tighten it.
 //
-// A tool that was renamed also answers to the id that it declared, but never gains by that:
-// a rule that allows one connector's db_query does not allow another's.
+// A tool or a resource that was renamed also answers to what its connector calls it, but never gains by that:
+// a rule that denies sales also denies sales@eu, and one that allows sales does not allow it.
 func Evaluate(rules []Rule, q Question) Verdict {
-	verdict := evaluate(rules, q, q.Tool)
-	declared := declaredTool(q.Tool, q.Connector)
-	if declared == q.Tool {
+	verdict := evaluate(rules, q, false)
+	renamed := q.namedTool().declaredID() != q.Tool || q.Connector.OwnKey(q.Resource) != q.Resource
+	if !renamed {
 		return verdict
 	}
-	byEitherID := evaluate(rules, q, q.Tool, declared)
-	if byEitherID.stricterThan(verdict) {
-		return byEitherID
+	byOwnNames := evaluate(rules, q, true)
+	if byOwnNames.stricterThan(verdict) {
+		return byOwnNames
 	}
 	return verdict
 }
 
-// declaredTool returns the id that a connector gave its tool, from the id that users see.
-func declaredTool(toolID string, connector ConnectorID) string {
-	if connector == "" {
-		return toolID
+// Leading picks the verdict that stands for a call to several connectors at once: the strictest that does not deny,
+// since a connector that is denied is only left out. It returns the verdict's index.
+func Leading(verdicts []Verdict) int {
+	lead := 0
+	for i, v := range verdicts {
+		if v.Action != Deny && (verdicts[lead].Action == Deny || v.stricterThan(verdicts[lead])) {
+			lead = i
+		}
 	}
-	prefix := string(connector) + "."
-	for strings.HasPrefix(toolID, prefix) {
-		toolID = strings.TrimPrefix(toolID, prefix)
-	}
-	return toolID
+	return lead
 }
 
-// evaluate judges a call whose tool goes by toolIDs.
-func evaluate(rules []Rule, q Question, toolIDs ...string) Verdict {
+func evaluate(rules []Rule, q Question, byOwnNames bool) Verdict {
 	if q.User.Disabled {
 		return Verdict{Action: Deny, Ground: ByDisabledUser}
 	}
 	verdict := defaultVerdict(q)
-	if rule := firstMatch(rules, "", q, toolIDs); rule != nil {
+	if rule := firstMatch(rules, "", q, byOwnNames); rule != nil {
 		verdict.applyAdminRule(rule)
 	}
-	if rule := firstMatch(rules, q.User.ID, q, toolIDs); rule != nil {
+	if rule := firstMatch(rules, q.User.ID, q, byOwnNames); rule != nil {
 		verdict.applyPersonalRule(rule)
 	}
 	switch {
@@ -108,9 +113,9 @@ func defaultVerdict(q Question) Verdict {
 }
 
 // firstMatch finds the first rule of an owner that applies to a call. The admins' rules have an empty owner.
-func firstMatch(rules []Rule, ownerID UserID, q Question, toolIDs []string) *Rule {
+func firstMatch(rules []Rule, ownerID UserID, q Question, byOwnNames bool) *Rule {
 	for i, rule := range rules {
-		if rule.OwnerID == ownerID && rule.matchesCall(q, toolIDs) {
+		if rule.OwnerID == ownerID && rule.matchesCall(q, byOwnNames) {
 			return &rules[i]
 		}
 	}

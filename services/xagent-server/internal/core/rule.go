@@ -51,7 +51,7 @@ func (a Approver) Admits(u User, ownerID UserID) bool {
 	}
 }
 
-// Rule is one line of policy. Tool, Resource and User are patterns in which * stands for
+// Rule is one line of policy. Tool, Connector, Resource and User are patterns in which * stands for
 // any text, letter case does not count, and commas separate alternatives. An empty field matches all.
 type Rule struct {
 	ID RuleID
@@ -60,12 +60,17 @@ type Rule struct {
 	Position int
 	Tool     string
 	Effect   protocol.Effect
-	Resource string
-	User     string
-	Action   Action
+	// Connector is matched against the id of a connector, and against the name in it.
+	Connector string
+	Resource  string
+	User      string
+	Action    Action
 	// Approver is for an admin's rule that asks, and NoGrant for any rule that asks.
 	Approver Approver
 	NoGrant  bool
+	// NotFor lists the connectors that joined others of their kind after this rule was made.
+	// Only a rule that allows, and names no connector, has any.
+	NotFor []ConnectorID
 }
 
 const maxPatternBytes = 1024
@@ -75,6 +80,7 @@ var effects = []protocol.Effect{protocol.EffectRead, protocol.EffectWrite, proto
 // Normalize cleans a rule as it was typed, and reports why it cannot be used.
 func (r *Rule) Normalize() error {
 	r.Tool = Trim(r.Tool)
+	r.Connector = Trim(r.Connector)
 	r.Resource = Trim(r.Resource)
 	r.User = Keyword(r.User)
 	r.Effect = protocol.Effect(strings.Trim(string(Keyword(r.Effect)), "*"))
@@ -82,6 +88,9 @@ func (r *Rule) Normalize() error {
 	r.Approver = cmp.Or(Keyword(r.Approver), ByOwner)
 	if err := r.check(); err != nil {
 		return err
+	}
+	if !r.MightSpread() {
+		r.NotFor = nil
 	}
 	if r.Action != Ask {
 		r.Approver = ByOwner
@@ -99,7 +108,7 @@ func (r Rule) check() error {
 		return NewError(Invalid, "rule.bad_effect")
 	case !slices.Contains(approvers, r.Approver):
 		return NewError(Invalid, "rule.bad_approver")
-	case max(len(r.Tool), len(r.Resource), len(r.User)) > maxPatternBytes:
+	case max(len(r.Tool), len(r.Connector), len(r.Resource), len(r.User)) > maxPatternBytes:
 		return NewError(Invalid, "rule.pattern_too_long", maxPatternBytes)
 	case isPersonal && r.Action == Allow:
 		return NewError(Invalid, "rule.personal_allows")
@@ -111,21 +120,44 @@ func (r Rule) check() error {
 	return nil
 }
 
-// matchesCall reports whether the rule applies to a call, whose tool goes by toolIDs.
-func (r Rule) matchesCall(q Question, toolIDs []string) bool {
-	return r.matchesTool(q.Effect, toolIDs...) &&
-		matches(r.Resource, q.Resource) &&
+// MightSpread reports whether the rule would allow calls to a new connector of a known kind, but for NotFor.
+func (r Rule) MightSpread() bool { return r.Action == Allow && r.Connector == "" }
+
+// matchesCall reports whether the rule applies to a call. With byOwnNames, a rule that asks or denies also
+// goes by what the connector itself calls the tool and the resource.
+func (r Rule) matchesCall(q Question, byOwnNames bool) bool {
+	return r.matchesTool(q.namedTool(), byOwnNames) &&
+		r.matchesResource(q.Connector, q.Resource, byOwnNames) &&
 		matches(r.User, q.User.Username)
 }
 
-// matchesTool takes the id that users see, and perhaps after it the one that the connector declared.
-// A rule that allows goes only by the first.
-func (r Rule) matchesTool(effect protocol.Effect, ids ...string) bool {
-	if r.Effect != "" && r.Effect != effect {
+func (r Rule) matchesTool(t NamedTool, byOwnNames bool) bool {
+	if (r.Effect != "" && r.Effect != t.Effect) || !r.matchesConnector(t.Connector) {
 		return false
 	}
-	if r.Action == Allow {
-		ids = ids[:1]
+	if matches(r.Tool, t.ID) {
+		return true
 	}
-	return matchesAny(r.Tool, ids)
+	tightens := r.Action != Allow
+	if t.DeclaredFirst || (tightens && byOwnNames) {
+		if matches(r.Tool, t.declaredID()) {
+			return true
+		}
+	}
+	// The tool had this id when the rule was made, if another connector declared the same one then.
+	return tightens && spellsOut(r.Tool, t.Connector.Kind()+"."+t.ID)
+}
+
+func (r Rule) matchesConnector(id ConnectorID) bool {
+	if r.Connector == "" {
+		return !slices.Contains(r.NotFor, id)
+	}
+	return matches(r.Connector, string(id)) || matches(r.Connector, id.tag())
+}
+
+func (r Rule) matchesResource(connector ConnectorID, key string, byOwnNames bool) bool {
+	if matches(r.Resource, key) {
+		return true
+	}
+	return byOwnNames && r.Action != Allow && matches(r.Resource, connector.OwnKey(key))
 }

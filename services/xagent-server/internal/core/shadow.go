@@ -21,10 +21,10 @@ const withoutResource = -1
 func reachOf(r Rule, names Names) reach {
 	within := reach{noResource: matches(r.Resource, "")}
 	for _, t := range names.Tools {
-		within.tools = append(within.tools, r.matchesTool(t.Effect, t.ids()...))
+		within.tools = append(within.tools, r.matchesTool(t, true))
 	}
 	for _, resource := range names.Resources {
-		within.resources = append(within.resources, matches(r.Resource, resource.Key))
+		within.resources = append(within.resources, r.matchesResource(resource.Connector, resource.Key, true))
 	}
 	return within
 }
@@ -99,7 +99,8 @@ func rulesCovering(rules []rankedRule, userPattern string) []rankedRule {
 func shadowedForUser(earlier []rankedRule, rule Rule, calls []possibleCall) (number int, shadowed bool) {
 	for _, other := range earlier {
 		coversEffect := other.Effect == "" || other.Effect == rule.Effect
-		if coversEffect && covers(other.Tool, rule.Tool) && covers(other.Resource, rule.Resource) {
+		coversConnector := covers(other.Connector, rule.Connector) && isSubset(other.NotFor, rule.NotFor)
+		if coversEffect && coversConnector && covers(other.Tool, rule.Tool) && covers(other.Resource, rule.Resource) {
 			return other.number, true
 		}
 	}
@@ -116,4 +117,8 @@ func shadowedForUser(earlier []rankedRule, rule Rule, calls []possibleCall) (num
 		return 0, false
 	}
 	return slices.Min(takers), true
+}
+
+func isSubset(some, all []ConnectorID) bool {
+	return !slices.ContainsFunc(some, func(id ConnectorID) bool { return !slices.Contains(all, id) })
 }

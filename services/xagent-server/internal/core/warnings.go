@@ -20,12 +20,18 @@ func Warnings(list []Rule, names Names) [][]error {
 
 func warningsOf(ranked rankedRule, earlier []rankedRule, names Names) []error {
 	rule := ranked.Rule
-	warnings := slices.Concat(unknownTools(rule, names), unknownResources(rule, names), unknownUsers(rule, names))
+	warnings := slices.Concat(
+		unknownTools(rule, names),
+		unknownConnectors(rule, names),
+		unknownResources(rule, names),
+		unknownUsers(rule, names),
+		connectorsLeftOut(rule, names),
+	)
 	calls := ranked.reach.calls(names)
 	if number, shadowed := shadowedBy(earlier, rule, calls); shadowed {
 		return append(warnings, NewError(Invalid, "rule.shadowed", number))
 	}
-	namesSomething := rule.Tool != "" || rule.Resource != ""
+	namesSomething := rule.Tool != "" || rule.Connector != "" || rule.Resource != ""
 	if namesSomething && len(calls) == 0 && len(warnings) == 0 {
 		// Each part exists, but no call has them all, as with a database's tool on an SSH host.
 		return []error{NewError(Invalid, "rule.impossible")}
@@ -47,10 +53,36 @@ func unmatched(pattern string, texts []string) []string {
 func unknownTools(r Rule, names Names) (warnings []error) {
 	var ids []string
 	for _, t := range names.Tools {
-		ids = append(ids, t.ids()...)
+		ids = append(ids, t.ID, t.declaredID())
 	}
 	for _, pattern := range unmatched(r.Tool, ids) {
-		warnings = append(warnings, NewError(Invalid, "rule.matches_no_tool", pattern))
+		alone := Rule{Tool: pattern, Action: r.Action}
+		if !slices.ContainsFunc(names.Tools, func(t NamedTool) bool { return alone.matchesTool(t, true) }) {
+			warnings = append(warnings, NewError(Invalid, "rule.matches_no_tool", pattern))
+		}
+	}
+	return warnings
+}
+
+func unknownConnectors(r Rule, names Names) (warnings []error) {
+	var ids []string
+	for _, c := range names.Connectors {
+		ids = append(ids, string(c.ID), c.ID.tag())
+	}
+	for _, pattern := range unmatched(r.Connector, ids) {
+		warnings = append(warnings, NewError(Invalid, "rule.matches_no_connector", pattern))
+	}
+	return warnings
+}
+
+// connectorsLeftOut names each connector whose calls the rule would allow, had it been there when the rule was made.
+func connectorsLeftOut(r Rule, names Names) (warnings []error) {
+	for _, id := range r.NotFor {
+		naming := r
+		naming.Connector = string(id)
+		if len(reachOf(naming, names).calls(names)) > 0 {
+			warnings = append(warnings, NewError(Invalid, "rule.not_for_later_connector", id))
+		}
 	}
 	return warnings
 }
@@ -58,7 +90,7 @@ func unknownTools(r Rule, names Names) (warnings []error) {
 func unknownResources(r Rule, names Names) (warnings []error) {
 	var keys []string
 	for _, resource := range names.Resources {
-		keys = append(keys, resource.Key)
+		keys = append(keys, resource.Key, resource.Connector.OwnKey(resource.Key))
 	}
 	for _, pattern := range unmatched(r.Resource, keys) {
 		labelled := slices.IndexFunc(names.Resources, func(n NamedResource) bool { return matches(pattern, n.Label) })

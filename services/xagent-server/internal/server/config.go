@@ -64,6 +64,7 @@ type ConnectorConfig struct {
 	URL        string        `yaml:"url"`
 	APIKey     secret.Value  `yaml:"api_key"`
 	APIKeyFile settings.Path `yaml:"api_key_file"`
+	Name       string        `yaml:"name"`
 }
 
 // Flags are the settings that the command line can give. They beat the environment, which beats the file.
@@ -159,6 +160,9 @@ func (c *Config) check() error {
 	}
 	for _, listed := range c.Connectors {
 		if _, err := protocol.ParseBaseURL(listed.URL); err != nil {
+			return fmt.Errorf("line %d: connectors: %w", listed.Line, err)
+		}
+		if _, err := core.CleanConnectorName(listed.Name); err != nil {
 			return fmt.Errorf("line %d: connectors: %w", listed.Line, err)
 		}
 	}

@@ -174,30 +174,6 @@ func TestACallWhoseLinkDropsIsRepeatedUnderItsID(t *testing.T) {
 	}
 }
 
-func TestASecondConnectorsToolsGetQualifiedIDs(t *testing.T) {
-	r := newRig(t, nil)
-	r.AddConnector(r.start(t, connector.Info{CardID: "other", Version: "1"}).URL, connectortest.APIKey)
-	_, err := r.Connections.Connect(t.Context(), r.Admin, "other", "open", map[string]string{"resource_key": "right"})
-	r.must(err)
-	if first, second := r.call(
-		"tally.get",
-		"{}",
-		"",
-	), r.call(
-		"other.tally.get",
-		"{}",
-		"",
-	); first.Resource != "left" || second.Resource != "right" ||
-		second.Status != core.CallOK {
-		t.Fatalf("got %+v and %+v", first, second)
-	}
-	_, err = r.Connectors.Add(t.Context(), r.Admin, r.backend.URL, connectortest.APIKey)
-	_, keyErr := r.Connectors.Add(t.Context(), r.Admin, r.backend.URL, "wrong")
-	if core.KindOf(err) != core.Conflict || keyErr == nil || !strings.Contains(keyErr.Error(), "API key") {
-		t.Fatalf("a second registration gave %v, and a wrong key %v", err, keyErr)
-	}
-}
-
 func TestLoginsAreThrottled(t *testing.T) {
 	r := newRig(t, nil)
 	kinds := map[core.Kind]int{}

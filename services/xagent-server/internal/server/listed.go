@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/registry"
@@ -15,17 +19,38 @@ import (
 // listedAttempt bounds one attempt to register a connector of the config file.
 const listedAttempt = 30 * time.Second
 
+// registerAllListed registers the connectors of the config file side by side, and tells each when its turn has come.
+func (s *Server) registerAllListed(ctx context.Context) {
+	var registering sync.WaitGroup
+	defer registering.Wait()
+	done := make([]atomic.Bool, len(s.config.Connectors))
+	for i, listed := range s.config.Connectors {
+		inTurn := func() bool {
+			for above := range i {
+				if !done[above].Load() {
+					return false
+				}
+			}
+			return true
+		}
+		registering.Go(func() {
+			s.registerListed(ctx, listed, inTurn)
+			done[i].Store(true)
+		})
+	}
+}
+
 // registerListed tries a connector of the config file until it answers:
 // in a fleet that starts together, it may come up last.
-func (s *Server) registerListed(ctx context.Context, listed ConnectorConfig) {
+func (s *Server) registerListed(ctx context.Context, listed ConnectorConfig, inTurn func() bool) {
 	log := s.log.With(zap.Int("line", listed.Line))
 	logged := ""
 	for pause := 100 * time.Millisecond; ; pause = min(2*pause, 3*time.Second) {
-		err := s.tryListed(ctx, listed)
+		err := s.tryListed(ctx, listed, inTurn())
 		if err == nil || ctx.Err() != nil {
 			return
 		}
-		if errors.Is(err, registry.ErrRemoved) {
+		if errors.Is(err, registry.ErrRemoved) || core.KindOf(err) == core.Conflict {
 			log.Warn("a connector of the config file is not registered", zap.Error(err))
 			return
 		}
@@ -41,7 +66,7 @@ func (s *Server) registerListed(ctx context.Context, listed ConnectorConfig) {
 	}
 }
 
-func (s *Server) tryListed(ctx context.Context, listed ConnectorConfig) error {
+func (s *Server) tryListed(ctx context.Context, listed ConnectorConfig, inTurn bool) error {
 	ctx, cancel := context.WithTimeout(ctx, listedAttempt)
 	defer cancel()
 	var inFile secret.Value
@@ -52,5 +77,6 @@ func (s *Server) tryListed(ctx context.Context, listed ConnectorConfig) error {
 			return err
 		}
 	}
-	return s.Connectors.RegisterListed(ctx, listed.URL, cmp.Or(inFile, listed.APIKey))
+	entry := registry.Entry{URL: listed.URL, APIKey: cmp.Or(inFile, listed.APIKey), Name: listed.Name}
+	return s.Connectors.RegisterListed(ctx, entry, inTurn)
 }

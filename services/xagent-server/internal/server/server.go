@@ -209,9 +209,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	var registering sync.WaitGroup
 	defer registering.Wait()
 	defer stop()
-	for _, listed := range s.config.Connectors {
-		registering.Go(func() { s.registerListed(ctx, listed) })
-	}
+	registering.Go(func() { s.registerAllListed(ctx) })
 	s.onDrain(func(ctx context.Context) {
 		_ = s.web.Shutdown(ctx)
 		_ = s.web.Close()

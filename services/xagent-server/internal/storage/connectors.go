@@ -17,11 +17,13 @@ var connectors = newTable("connectors", "connector.not_found", 1, func(s *Store,
 		{"instance_id", &c.InstanceID},
 		{"disabled", &c.Disabled},
 		{"shared", &c.Shared},
+		{"name", &c.Name},
+		{"bare_keys", asJSON{&c.BareKeys}},
 		{"created_at", &c.CreatedAt},
 	}
 })
 
-// Connector finds a connector by its Card id.
+// Connector finds a connector by its id.
 func (r Reader) Connector(ctx context.Context, id core.ConnectorID) (core.Connector, error) {
 	return connectors.get(ctx, r, "WHERE id = $1", id)
 }

@@ -18,6 +18,8 @@ var rules = newTable("rules", "rule.not_found", 1, func(_ *Store, r *core.Rule) 
 		{"action", &r.Action},
 		{"approver", &r.Approver},
 		{"no_grant", &r.NoGrant},
+		{"connector", &r.Connector},
+		{"not_for", asJSON{&r.NotFor}},
 	}
 })
 

@@ -294,7 +294,7 @@ func (v *visit) approval(a core.Approval, back string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if a.Resource != "" {
+		if a.Resource != "" || a.ConnectorID.IsLater() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "<strong>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

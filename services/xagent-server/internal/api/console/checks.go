@@ -59,7 +59,7 @@ func (v *visit) checkConnector(o connection.Offering) check {
 	}
 	if v.user.IsAdmin() {
 		k.action = v.t("ui.connections.open_connector")
-		k.path = link("connectors", o.Card.ID)
+		k.path = link("connectors", string(o.ID))
 	}
 	return k
 }

@@ -51,9 +51,9 @@ func showConnect(v *visit) (*page, error) {
 	}
 	flow := v.chosenFlow(o.Card)
 	return &page{
-		title:   v.t("ui.connect.title", v.connectorName(o.Card)),
+		title:   v.t("ui.connect.title", o.Title(v.language)),
 		section: "/connections",
-		url:     v.flowLink(o.Card, flow),
+		url:     v.flowLink(o, flow),
 		body:    v.connectPage(o, flow),
 	}, nil
 }
@@ -63,8 +63,8 @@ func (v *visit) wantedResource() string {
 	return cmp.Or(v.field(inputPrefix+protocol.ArgResourceKey), v.query("resource"))
 }
 
-func (v *visit) flowLink(card *protocol.Card, flow protocol.AuthFlow) string {
-	return withQuery(link("connect", card.ID), "flow", flow.ID, "resource", v.wantedResource())
+func (v *visit) flowLink(o connection.Offering, flow protocol.AuthFlow) string {
+	return withQuery(link("connect", string(o.ID)), "flow", flow.ID, "resource", v.wantedResource())
 }
 
 // preselected is the wanted resource, or else the Card's only one. Credentials must not go to one that was not meant.
@@ -162,9 +162,9 @@ func (v *visit) pendingLogin(login connection.Login) (*page, error) {
 	}
 	flow, _ := o.Card.Flow(login.FlowID)
 	interval := time.Duration(login.PollInterval) * time.Millisecond
-	body := v.pendingLoginPage(o.Card, flow, login)
+	body := v.pendingLoginPage(o, flow, login)
 	return &page{
-		title:   v.t("ui.connect.title", v.connectorName(o.Card)),
+		title:   v.t("ui.connect.title", o.Title(v.language)),
 		section: "/connections",
 		url:     link("connections", string(login.ConnectionID), "login"),
 		body:    body,
@@ -227,7 +227,7 @@ func downloadForFlow(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, data, err := v.services.Connections.FlowDownload(v.ctx, core.ConnectorID(o.Card.ID), v.query("flow"))
+	f, data, err := v.services.Connections.FlowDownload(v.ctx, o.ID, v.query("flow"))
 	if err != nil {
 		return nil, err
 	}

@@ -26,13 +26,9 @@ func connectionRoutes() []route {
 	}
 }
 
-func (v *visit) connectorName(card *protocol.Card) string {
-	return v.fromCard(card, card.Connector.Name)
-}
-
 func (v *visit) offering(id core.ConnectorID) (connection.Offering, error) {
 	for _, o := range v.services.Connections.Catalog() {
-		if core.ConnectorID(o.Card.ID) == id {
+		if o.ID == id {
 			return o, nil
 		}
 	}
@@ -59,7 +55,7 @@ func showConnections(v *visit) (*page, error) {
 		connected[c.ConnectorID] = true
 	}
 	others := slices.DeleteFunc(v.services.Connections.Catalog(), func(o connection.Offering) bool {
-		return connected[core.ConnectorID(o.Card.ID)]
+		return connected[o.ID]
 	})
 	body := v.connectionsPage(mine, others)
 	return &page{title: v.t("ui.common.my_connections"), section: "/connections", body: body, live: body}, nil
@@ -85,7 +81,7 @@ func showConnection(v *visit) (*page, error) {
 	tools := v.toolViews(c, slices.Concat(admin, personal))
 	body := v.connectionPage(c, v.checks(c, tools), tools)
 	return &page{
-		title:   v.connectorName(c.Connector.Card),
+		title:   c.Connector.Title(v.language),
 		section: "/connections",
 		url:     link("connections", string(c.ID)),
 		body:    body,
@@ -103,11 +99,12 @@ func (v *visit) toolViews(c connection.Connection, rules []core.Rule) []toolView
 		}
 		for _, r := range resources {
 			question := core.Question{
-				User:      v.user,
-				Tool:      t.ID,
-				Connector: t.ConnectorID,
-				Effect:    t.Effect,
-				Resource:  r.Key,
+				User:          v.user,
+				Tool:          t.ID,
+				DeclaredFirst: t.DeclaredFirst,
+				Connector:     t.ConnectorID,
+				Effect:        t.Effect,
+				Resource:      r.Key,
 			}
 			action := core.Evaluate(rules, question).Action
 			view.actions[action] = append(view.actions[action], cmp.Or(r.Label, r.Key))
@@ -127,7 +124,7 @@ func (v *visit) target(c connection.Connection) string {
 	parts := []string{v.fromCard(card, target.DisplayName), v.fromCard(card, target.Label), target.AccountHint}
 	parts = slices.Compact(parts)
 	parts = slices.DeleteFunc(parts, func(part string) bool {
-		return part == "" || part == v.connectorName(card) // the connector's name is already the heading
+		return part == "" || part == v.fromCard(card, card.Connector.Name) // that is already in the heading
 	})
 	return strings.Join(parts, " · ")
 }

@@ -49,7 +49,8 @@ func showConnectors(v *visit) (*page, error) {
 }
 
 func addConnector(v *visit) (*page, error) {
-	s, err := v.services.Connectors.Add(v.ctx, v.user, v.field("url"), secret.Value(v.field("api_key")))
+	entry := registry.Entry{URL: v.field("url"), APIKey: secret.Value(v.field("api_key")), Name: v.field("name")}
+	s, err := v.services.Connectors.Add(v.ctx, v.user, entry)
 	if err != nil {
 		return nil, v.connectorProblem("", err)
 	}
@@ -62,7 +63,7 @@ func showConnector(v *visit) (*page, error) {
 		return nil, err
 	}
 	return &page{
-		title:   v.connectorName(s.Card),
+		title:   s.Title(v.language),
 		section: "/connectors",
 		url:     link("connectors", string(s.ID)),
 		body:    v.connectorPage(s),

@@ -42,18 +42,18 @@ var icons = map[string]string{
 	neutral:    "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM8.5 12h7",
 }
 
-// connectorIcon picks an icon by a Card id.
+// connectorIcon picks an icon by a connector's kind.
 func connectorIcon(id core.ConnectorID) string {
-	switch {
-	case id == "resource.database":
+	switch kind := id.Kind(); {
+	case kind == "resource.database":
 		return "database"
-	case id == "resource.ssh":
+	case kind == "resource.ssh":
 		return "terminal"
-	case id == "device.browser":
+	case kind == "device.browser":
 		return "globe"
-	case id == "agent.xagent":
+	case kind == "agent.xagent":
 		return "spark"
-	case strings.HasPrefix(string(id), "im."):
+	case strings.HasPrefix(kind, "im."):
 		return "chat"
 	}
 	return "plug"

@@ -66,16 +66,18 @@ func (v *visit) ground(verdict core.Verdict) string {
 	return v.t("ui.policy.default_decides")
 }
 
-// knownNames lists the tools and resources of the catalog, for suggesting them.
-func (v *visit) knownNames() (tools, resources []string) {
+// knownNames lists the tools, connectors and resources of the catalog, for suggesting them.
+func (v *visit) knownNames() (tools, connectors, resources []string) {
 	for _, o := range v.services.Connections.Catalog() {
 		for _, t := range o.Tools {
 			tools = append(tools, t.ID)
 		}
+		connectors = append(connectors, string(o.ID))
 		resources = append(resources, resourceKeys(o.Card)...)
 	}
+	slices.Sort(tools)
 	slices.Sort(resources)
-	return tools, slices.Compact(resources)
+	return slices.Compact(tools), connectors, slices.Compact(resources)
 }
 
 // findRule returns the rule that the path names, which may be a blank one for a new rule's form.
@@ -118,14 +120,15 @@ func showRule(v *visit) (*page, error) {
 
 func saveRule(v *visit) (*page, error) {
 	r := core.Rule{
-		ID:       v.ruleID(),
-		Tool:     v.field("tool"),
-		Effect:   protocol.Effect(v.field("effect")),
-		Resource: v.field("resource"),
-		User:     v.field("user"),
-		Action:   core.Action(v.field("then")),
-		Approver: core.Approver(v.field("approver")),
-		NoGrant:  v.checked("no_grant"),
+		ID:        v.ruleID(),
+		Tool:      v.field("tool"),
+		Effect:    protocol.Effect(v.field("effect")),
+		Connector: v.field("connector"),
+		Resource:  v.field("resource"),
+		User:      v.field("user"),
+		Action:    core.Action(v.field("then")),
+		Approver:  core.Approver(v.field("approver")),
+		NoGrant:   v.checked("no_grant"),
 	}
 	var err error
 	if r.ID == newAdminRule || r.ID == newPersonalRule {

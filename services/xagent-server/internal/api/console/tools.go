@@ -23,21 +23,38 @@ const callPoll = 500 * time.Millisecond
 
 // toolRun is a tool's form, and the call that it last made.
 type toolRun struct {
-	tool       fleet.Tool
+	tool fleet.Tool
+	// connection is the first that has the tool, and others are those to further connectors of its kind.
 	connection connection.Connection
+	others     []connection.Connection
 	call       core.Call
 	approval   core.Approval
 }
 
 func (t toolRun) path() string { return withQuery(link("tools", t.tool.ID), "call", string(t.call.ID)) }
 
+// resources lists those of all the connections. Each label says which connector it is on.
+func (t toolRun) resources(language string) []protocol.ResourceState {
+	var all []protocol.ResourceState
+	for _, c := range slices.Concat([]connection.Connection{t.connection}, t.others) {
+		for _, r := range c.Resources() {
+			r.Label = c.Connector.Card.Translate(language, cmp.Or(r.Label, r.Key))
+			if c.Connector.Name != "" {
+				r.Label += " · " + c.Connector.Name
+			}
+			all = append(all, r)
+		}
+	}
+	return all
+}
+
 func (t toolRun) offersResources() bool {
-	return t.tool.TakesResource && len(t.connection.Resources()) > 0
+	return t.tool.TakesResource && len(t.resources("")) > 0
 }
 
 // resource is the one to preselect: that of the last call, or in a new form the only one.
 func (t toolRun) resource() string {
-	all := t.connection.Resources()
+	all := t.resources("")
 	if t.call.Status == "" && len(all) == 1 {
 		return all[0].Key
 	}
@@ -50,14 +67,21 @@ func (v *visit) findTool() (toolRun, error) {
 	if err != nil {
 		return toolRun{}, err
 	}
-	for _, c := range connections {
-		for _, tool := range c.Connector.Tools {
-			if tool.ID == v.path("tool") {
-				return toolRun{tool: tool, connection: c}, nil
-			}
-		}
+	isWanted := func(tool fleet.Tool) bool { return tool.ID == v.path("tool") }
+	connections = slices.DeleteFunc(connections, func(c connection.Connection) bool {
+		return !slices.ContainsFunc(c.Connector.Tools, isWanted)
+	})
+	if len(connections) == 0 {
+		return toolRun{}, core.NewError(core.NotFound, "form.tool_not_found")
 	}
-	return toolRun{}, core.NewError(core.NotFound, "form.tool_not_found")
+	// The offered tool also has the argument that picks a connector. An offline connector offers none.
+	offered, err := v.services.Calls.Tools(v.ctx, v.user)
+	if err != nil {
+		return toolRun{}, err
+	}
+	tools := slices.Concat(offered, connections[0].Connector.Tools)
+	tool := tools[slices.IndexFunc(tools, isWanted)]
+	return toolRun{tool: tool, connection: connections[0], others: connections[1:]}, nil
 }
 
 func showTool(v *visit) (*page, error) {
@@ -200,8 +224,8 @@ func (v *visit) argumentControl(t toolRun, p parameter) control {
 func (v *visit) argumentChoices(t toolRun, p parameter) []choice {
 	var all []choice
 	if p.name == protocol.ArgResourceKey && t.tool.TakesResource {
-		for _, r := range t.connection.Resources() {
-			text := fmt.Sprintf("%s (%s)", v.fromCard(t.connection.Connector.Card, cmp.Or(r.Label, r.Key)), r.Key)
+		for _, r := range t.resources(v.language) {
+			text := fmt.Sprintf("%s (%s)", r.Label, r.Key)
 			if r.Status != protocol.StatusConnected {
 				text += " · " + v.word(string(r.Status))
 			}

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 
@@ -26,8 +27,9 @@ func (s *server) catalogRoutes() {
 }
 
 type offeringView struct {
-	ID          core.ConnectorID    `json:"id" doc:"The Card id."`
-	Name        string              `json:"name"`
+	ID          core.ConnectorID    `json:"id"`
+	Kind        string              `json:"kind" doc:"The Card id."`
+	Name        string              `json:"name" doc:"The name that an admin gave it, or else its Card's."`
 	Description string              `json:"description,omitempty"`
 	Version     string              `json:"version"`
 	Health      core.Health         `json:"health"`
@@ -39,8 +41,9 @@ type offeringView struct {
 
 func viewOffering(o connection.Offering) offeringView {
 	return offeringView{
-		ID:          core.ConnectorID(o.Card.ID),
-		Name:        o.Card.Connector.Name,
+		ID:          o.ID,
+		Kind:        o.Card.ID,
+		Name:        cmp.Or(o.Name, o.Card.Connector.Name),
 		Description: o.Card.Connector.Description,
 		Version:     o.Card.Connector.Version,
 		Health:      o.Health,

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -118,7 +119,7 @@ func viewConnection(c connection.Connection) connectionView {
 	view := connectionView{
 		ID:        c.ID,
 		Connector: c.ConnectorID,
-		Name:      c.Connector.Card.Connector.Name,
+		Name:      cmp.Or(c.Connector.Name, c.Connector.Card.Connector.Name),
 		Health:    c.Connector.Health,
 		Status:    c.Status(),
 		Reason:    c.Reason(),

@@ -53,8 +53,9 @@ func (s *server) connectorRoutes() {
 }
 
 type connectorView struct {
-	ID          core.ConnectorID `json:"id" doc:"The Card id."`
-	Name        string           `json:"name"`
+	ID          core.ConnectorID `json:"id" doc:"The Card id, and for a later one of a kind also @ and its name."`
+	Kind        string           `json:"kind" doc:"The Card id."`
+	Name        string           `json:"name" doc:"The name that an admin gave it, or else its Card's."`
 	Version     string           `json:"version"`
 	Protocol    string           `json:"protocol"`
 	Health      core.Health      `json:"health" doc:"online, degraded or offline. One that refuses the key is offline."`
@@ -91,7 +92,8 @@ func viewProbe(p fleet.Probe) probeView {
 func viewConnector(c fleet.Status) connectorView {
 	return connectorView{
 		ID:          c.ID,
-		Name:        c.Card.Connector.Name,
+		Kind:        c.Card.ID,
+		Name:        cmp.Or(c.Name, c.Card.Connector.Name),
 		Version:     c.Card.Connector.Version,
 		Protocol:    cmp.Or(c.Protocol, c.Card.ProtocolVersion),
 		Health:      c.Health,
@@ -118,10 +120,12 @@ func (s *server) listConnectors(_ context.Context, c *caller, in *Paging) (list[
 type addConnectorRequest struct {
 	URL    string `json:"url"`
 	APIKey string `json:"api_key,omitempty"`
+	Name   string `json:"name,omitempty" doc:"A second connector of one kind needs one. It cannot be changed."`
 }
 
 func (s *server) addConnector(ctx context.Context, c *caller, in *body[addConnectorRequest]) (connectorView, error) {
-	status, err := s.services.Connectors.Add(ctx, c.user, in.Body.URL, secret.Value(in.Body.APIKey))
+	entry := registry.Entry{URL: in.Body.URL, APIKey: secret.Value(in.Body.APIKey), Name: in.Body.Name}
+	status, err := s.services.Connectors.Add(ctx, c.user, entry)
 	if err != nil {
 		return connectorView{}, err
 	}

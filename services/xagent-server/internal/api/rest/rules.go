@@ -41,18 +41,20 @@ func (s *server) ruleRoutes() {
 // ruleView is a body too, so that a rule can be read, edited and put back.
 // It takes no other field: a misspelt pattern would be empty, and so match everything.
 type ruleView struct {
-	_        struct{}        `additionalProperties:"false"`
-	ID       core.RuleID     `json:"id,omitempty" readOnly:"true"`
-	Personal bool            `json:"personal" required:"false"`
-	Position int             `json:"position,omitempty" minimum:"0"`
-	Tool     string          `json:"tool,omitempty"`
-	Effect   protocol.Effect `json:"effect,omitempty" doc:"read, write, send or exec. Empty matches all."`
-	Resource string          `json:"resource,omitempty" doc:"A pattern over resource keys."`
-	User     string          `json:"user,omitempty" doc:"A pattern over user names."`
-	Action   core.Action     `json:"action" doc:"allow, ask or deny."`
-	Approver core.Approver   `json:"approver,omitempty"`
-	NoGrant  bool            `json:"no_grant,omitempty" doc:"Forbids approving for the session."`
-	Warnings []string        `json:"warnings" required:"false" readOnly:"true"`
+	_         struct{}           `additionalProperties:"false"`
+	ID        core.RuleID        `json:"id,omitempty" readOnly:"true"`
+	Personal  bool               `json:"personal" required:"false"`
+	Position  int                `json:"position,omitempty" minimum:"0"`
+	Tool      string             `json:"tool,omitempty"`
+	Effect    protocol.Effect    `json:"effect,omitempty" doc:"read, write, send or exec. Empty matches all."`
+	Connector string             `json:"connector,omitempty" doc:"A pattern over connector ids. A name becomes its id."`
+	Resource  string             `json:"resource,omitempty" doc:"A pattern over resource keys."`
+	User      string             `json:"user,omitempty" doc:"A pattern over user names."`
+	Action    core.Action        `json:"action" doc:"allow, ask or deny."`
+	Approver  core.Approver      `json:"approver,omitempty"`
+	NoGrant   bool               `json:"no_grant,omitempty" doc:"Forbids approving for the session."`
+	NotFor    []core.ConnectorID `json:"not_for,omitempty" readOnly:"true"`
+	Warnings  []string           `json:"warnings" required:"false" readOnly:"true"`
 }
 
 func (ruleView) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
@@ -60,23 +62,26 @@ func (ruleView) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
 	describe(s, "position", "Its place in its list, from 1. By default a new rule goes last.")
 	describe(s, "tool", "A pattern: * is any text, and commas separate alternatives. Empty matches all.")
 	describe(s, "approver", "Whose yes an ask needs: owner (the default), admin or second.")
+	describe(s, "not_for", "Connectors that joined their kind after this rule, which it therefore does not allow.")
 	describe(s, "warnings", "Why it, or a part of it, applies to no call.")
 	return s
 }
 
 func viewRule(r core.Rule, warnings []error) ruleView {
 	return ruleView{
-		ID:       r.ID,
-		Personal: r.OwnerID != "",
-		Position: r.Position,
-		Tool:     r.Tool,
-		Effect:   r.Effect,
-		Resource: r.Resource,
-		User:     r.User,
-		Action:   r.Action,
-		Approver: r.Approver,
-		NoGrant:  r.NoGrant,
-		Warnings: textsOf(warnings),
+		ID:        r.ID,
+		Personal:  r.OwnerID != "",
+		Position:  r.Position,
+		Tool:      r.Tool,
+		Effect:    r.Effect,
+		Connector: r.Connector,
+		Resource:  r.Resource,
+		User:      r.User,
+		Action:    r.Action,
+		Approver:  r.Approver,
+		NoGrant:   r.NoGrant,
+		NotFor:    r.NotFor,
+		Warnings:  textsOf(warnings),
 	}
 }
 
@@ -98,15 +103,16 @@ func (s *server) viewSavedRule(ctx context.Context, c *caller, r core.Rule) (rul
 
 func (v ruleView) rule(id core.RuleID) core.Rule {
 	return core.Rule{
-		ID:       id,
-		Position: v.Position,
-		Tool:     v.Tool,
-		Effect:   v.Effect,
-		Resource: v.Resource,
-		User:     v.User,
-		Action:   v.Action,
-		Approver: v.Approver,
-		NoGrant:  v.NoGrant,
+		ID:        id,
+		Position:  v.Position,
+		Tool:      v.Tool,
+		Effect:    v.Effect,
+		Connector: v.Connector,
+		Resource:  v.Resource,
+		User:      v.User,
+		Action:    v.Action,
+		Approver:  v.Approver,
+		NoGrant:   v.NoGrant,
 	}
 }
 
@@ -147,20 +153,27 @@ func (s *server) deleteRule(ctx context.Context, c *caller, in *Path) error {
 }
 
 type verdictView struct {
-	Action    core.Action     `json:"action"`
-	Effect    protocol.Effect `json:"effect"`
-	Approver  core.Approver   `json:"approver,omitempty"`
-	Grantable bool            `json:"grantable"`
-	Ground    string          `json:"ground" doc:"default, admin_rule, personal_rule, shared_session or disabled_user."`
-	Resource  string          `json:"resource_key,omitempty" doc:"The resource that the call would run on."`
-	Warnings  []string        `json:"warnings" doc:"Why a real call would fail before policy saw it."`
-	Rule      *ruleView       `json:"rule,omitempty"`
+	Action    core.Action      `json:"action"`
+	Effect    protocol.Effect  `json:"effect"`
+	Approver  core.Approver    `json:"approver,omitempty"`
+	Grantable bool             `json:"grantable"`
+	Ground    string           `json:"ground"`
+	Connector core.ConnectorID `json:"connector,omitempty" doc:"The connector that the call would go to."`
+	Resource  string           `json:"resource_key,omitempty" doc:"The resource that the call would run on."`
+	Warnings  []string         `json:"warnings" doc:"Why a real call would fail before policy saw it."`
+	Rule      *ruleView        `json:"rule,omitempty"`
+}
+
+func (verdictView) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
+	describe(s, "ground", "default, admin_rule, personal_rule, shared_session or disabled_user.")
+	return s
 }
 
 func viewVerdict(verdict policy.TrialResult) verdictView {
 	v := verdictView{
 		Action:    verdict.Action,
 		Effect:    verdict.Effect,
+		Connector: verdict.Connector,
 		Resource:  verdict.Resource,
 		Grantable: verdict.Grantable,
 		Ground:    verdict.Ground,

@@ -4,6 +4,14 @@ call.ambiguous_label:
   en: "several resources have the label %q; name the one you mean by its key: %s"
   zh-CN: 有多个资源的名称都是 %q；请用标识指明其中一个：%s
 
+call.ambiguous_resource:
+  en: several connectors have a resource %.80q, so the call cannot tell which one is meant
+  zh-CN: 多个连接器都有资源 %.80q，无法确定此调用指的是哪一个
+
+call.ambiguous_tool:
+  en: "connectors of several kinds declare this tool; call one of these: %s"
+  zh-CN: 有多种连接器声明了此工具；请调用以下之一：%s
+
 call.approval_expired:
   en: nobody decided within 24 hours, so this call did not run
   zh-CN: 24 小时内无人处理，此调用未执行

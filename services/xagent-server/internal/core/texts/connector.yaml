@@ -1,6 +1,14 @@
+connector.address_registered:
+  en: that address is already registered, as the connector %s
+  zh-CN: 该地址已注册为连接器 %s
+
 connector.already_registered:
-  en: a connector with the Card id %s is already registered; change its address, or remove it first
-  zh-CN: 名片 ID 为 %s 的连接器已注册；请修改其地址，或先将其移除
+  en: a connector with the Card id %s is already registered; give this one a name to add it as another of that kind
+  zh-CN: 名片 ID 为 %s 的连接器已注册；如需再添加一个同类连接器，请为它填写名称
+
+connector.bad_name:
+  en: a connector's name has at most %d letters, digits, spaces, hyphens or underscores
+  zh-CN: 连接器名称最多 %d 个字符，只能包含文字、数字、空格、连字符或下划线
 
 connector.disabled:
   en: an admin has disabled the connector
@@ -9,6 +17,10 @@ connector.disabled:
 connector.key_refused:
   en: the connector refuses the server's API key; an admin must enter the right key under Connectors
   zh-CN: 连接器拒绝了服务器的 API 密钥；须由管理员在“连接器”页面填写正确的密钥
+
+connector.name_taken:
+  en: the name %q is taken among the connectors of this kind
+  zh-CN: 名称 %q 在同类连接器中已被占用
 
 connector.no_answer:
   en: the connector does not answer; try again when it is back

@@ -26,6 +26,10 @@ rule.impossible:
   en: "this rule never applies: no call has this tool, effect and resource together"
   zh-CN: 此规则永远不会生效：没有同时符合该工具、效果和资源的调用
 
+rule.matches_no_connector:
+  en: no connector matches %q
+  zh-CN: 没有与 %q 匹配的连接器
+
 rule.matches_no_resource:
   en: no resource matches %q
   zh-CN: 没有与 %q 匹配的资源
@@ -45,6 +49,10 @@ rule.matches_no_user_without_commas:
 rule.matches_only_label:
   en: "%q matches only a label, and a rule needs the key, such as %q"
   zh-CN: "%q 只匹配资源的名称，而规则需要使用标识，例如 %q"
+
+rule.not_for_later_connector:
+  en: this rule does not allow calls to %s, which was added after it; to allow them, name the connectors in the rule, or put * there
+  zh-CN: 此规则不允许对 %s 的调用，因为该连接器是之后才添加的；如需允许，请在规则中写明连接器，或填写 *
 
 rule.not_found:
   en: there is no such rule

@@ -15,8 +15,7 @@ import (
 func (svc *Service) Check(
 	ctx context.Context, u core.User, id core.ConnectionID, resourceKey string,
 ) (found Connection, checked bool, err error) {
-	resourceKey = core.Trim(resourceKey)
-	c, err := svc.connectionWith(ctx, u, id, resourceKey)
+	c, resourceKey, err := svc.connectionWith(ctx, u, id, resourceKey)
 	if err != nil {
 		return Connection{}, false, err
 	}
@@ -47,5 +46,5 @@ func (svc *Service) askToCheck(
 	if err != nil {
 		return nil, false, err
 	}
-	return ch.Link.Check(ctx, ch.ID, resourceKey)
+	return ch.Link.Check(ctx, ch.ID, c.ConnectorID.OwnKey(resourceKey))
 }

@@ -36,9 +36,9 @@ func (c Connection) Reason() string {
 	return c.Descriptor.Connection.Reason
 }
 
-// Resources are the Descriptor's, as far as the connector can be reached.
+// Resources are the Descriptor's, with the keys that users see, and as far as the connector can be reached.
 func (c Connection) Resources() []protocol.ResourceState {
-	resources := slices.Clone(c.Connection.Resources())
+	resources := c.connector.ShownResources(c.Connection)
 	for i, r := range resources {
 		resources[i].Status = c.connector.Limit(r.Status)
 	}
@@ -129,17 +129,24 @@ func (svc *Service) lastKnown(ctx context.Context, u core.User, id core.Connecti
 }
 
 // connectionWith finds a user's connection, which must have the resource if one is named.
+// It returns the resource's key as users see it, though it also takes the connector's own.
 func (svc *Service) connectionWith(
 	ctx context.Context, u core.User, id core.ConnectionID, resourceKey string,
-) (core.Connection, error) {
-	c, err := svc.store.Connection(ctx, u.ID, id)
+) (c core.Connection, shownKey string, err error) {
+	resourceKey = core.Trim(resourceKey)
+	c, err = svc.store.Connection(ctx, u.ID, id)
 	if err != nil || resourceKey == "" {
-		return c, err
+		return c, "", err
 	}
-	if !slices.ContainsFunc(c.Resources(), func(r protocol.ResourceState) bool { return r.Key == resourceKey }) {
-		return c, core.NewError(core.NotFound, "connection.resource_not_found")
+	s, err := svc.fleet.Find(ctx, c.ConnectorID)
+	if err != nil {
+		return c, "", err
 	}
-	return c, nil
+	ownKey := s.ID.OwnKey(resourceKey)
+	if !slices.ContainsFunc(c.Resources(), func(r protocol.ResourceState) bool { return r.Key == ownKey }) {
+		return c, "", core.NewError(core.NotFound, "connection.resource_not_found")
+	}
+	return c, s.ShownKey(ownKey), nil
 }
 
 // change runs a transaction on a connection as it is stored now.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -50,12 +51,17 @@ func (svc *Service) Connect(
 	if err != nil {
 		return Login{}, connectorError(err)
 	}
+	ownKey := s.ID.OwnKey(core.Trim(input[protocol.ArgResourceKey]))
+	if ownKey != "" {
+		input = maps.Clone(input)
+		input[protocol.ArgResourceKey] = ownKey
+	}
 	state, err := startLogin(ctx, c.channel, flowID, input)
 	if err != nil {
 		return Login{}, connectorError(err)
 	}
 	state.FlowID = flowID
-	return svc.noteLogin(ctx, u, c, state, core.Trim(input[protocol.ArgResourceKey]))
+	return svc.noteLogin(ctx, u, c, state, s.ShownKey(ownKey))
 }
 
 func chooseFlow(card *protocol.Card, named string) (string, error) {

@@ -13,8 +13,7 @@ import (
 // removes the connection unless other resources remain. It fails while the connector cannot be reached,
 // because the credentials would stay there.
 func (svc *Service) Disconnect(ctx context.Context, u core.User, id core.ConnectionID, resourceKey string) error {
-	resourceKey = core.Trim(resourceKey)
-	c, err := svc.connectionWith(ctx, u, id, resourceKey)
+	c, resourceKey, err := svc.connectionWith(ctx, u, id, resourceKey)
 	if err != nil {
 		return err
 	}
@@ -41,7 +40,7 @@ func (svc *Service) logOut(ctx context.Context, c core.Connection, resourceKey s
 	if err != nil {
 		return nil, err
 	}
-	d, err := ch.Link.Logout(ctx, ch.ID, resourceKey)
+	d, err := ch.Link.Logout(ctx, ch.ID, c.ConnectorID.OwnKey(resourceKey))
 	if err != nil {
 		return nil, err
 	}

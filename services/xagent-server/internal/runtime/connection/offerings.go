@@ -13,6 +13,10 @@ import (
 
 // Offering is a connector as any user may see it: without its address, key and errors.
 type Offering struct {
+	ID core.ConnectorID
+	// Name tells it from others of its kind, and may be empty.
+	Name string
+	// Card lists the resources under the keys that users see.
 	Card     *protocol.Card
 	Health   core.Health
 	Disabled bool
@@ -25,13 +29,33 @@ type Offering struct {
 
 func offering(s fleet.Status) Offering {
 	return Offering{
-		Card:     s.Card,
+		ID:       s.ID,
+		Name:     s.Name,
+		Card:     shownCard(s.Connector),
 		Health:   s.Health,
 		Disabled: s.Disabled,
 		WrongKey: s.WrongKey,
 		Unlinked: s.Unlinked,
 		Tools:    s.Tools,
 	}
+}
+
+func shownCard(c core.Connector) *protocol.Card {
+	card := *c.Card
+	card.AuthFlows = slices.Clone(card.AuthFlows)
+	for i, flow := range card.AuthFlows {
+		resources := slices.Clone(flow.Resources)
+		for j, r := range resources {
+			resources[j].Key = c.ShownKey(r.Key)
+		}
+		card.AuthFlows[i].Resources = resources
+	}
+	return &card
+}
+
+// Title names the connector for people.
+func (o Offering) Title(language string) string {
+	return core.Connector{Name: o.Name, Card: o.Card}.Title(language)
 }
 
 // findEnabled finds a connector as users do, for whom a disabled one is not there.

@@ -139,11 +139,11 @@ func newApproval(w *work, verdict core.Verdict, summary string, now int64) *core
 		Username:      w.user.Username,
 		SessionID:     w.SessionID,
 		Source:        w.Source,
-		ToolID:        w.ToolID,
+		ToolID:        w.tool.ID,
 		ConnectorID:   w.ConnectorID,
 		Effect:        w.Effect,
 		Resource:      w.Resource,
-		ResourceLabel: resourceLabel(w.connection, w.Resource),
+		ResourceLabel: w.resourceLabel,
 		Summary:       summary,
 		Arguments:     w.Arguments,
 		Approver:      verdict.Approver,
@@ -152,17 +152,4 @@ func newApproval(w *work, verdict core.Verdict, summary string, now int64) *core
 		CreatedAt:     now,
 		ExpiresAt:     now + core.ApprovalLifetime.Milliseconds(),
 	}
-}
-
-// resourceLabel names a resource in words, or the connection's only target if the key is empty.
-func resourceLabel(connection core.Connection, key string) string {
-	for _, r := range connection.Resources() {
-		if r.Key == key {
-			return r.Label
-		}
-	}
-	if key == "" && connection.Descriptor != nil {
-		return connection.Descriptor.Target.DisplayName
-	}
-	return ""
 }

@@ -140,15 +140,7 @@ func listedFiles(result json.RawMessage) []json.RawMessage {
 	if !bytes.Contains(result, []byte(`"file_ref"`)) {
 		return nil // this spares most results the parsing
 	}
-	var members map[string]json.RawMessage
-	if json.Unmarshal(result, &members) != nil {
-		return nil
-	}
-	var items []json.RawMessage
-	if json.Unmarshal(members["files"], &items) != nil {
-		return nil
-	}
-	return items
+	return listedItems(result, "files")
 }
 
 // withMember returns a JSON object with one member replaced.

@@ -16,12 +16,13 @@ func verdictOn(ctx context.Context, r storage.Reader, w *work) (core.Verdict, er
 		return core.Verdict{}, err
 	}
 	question := core.Question{
-		User:      w.user,
-		Tool:      w.ToolID,
-		Connector: w.ConnectorID,
-		Effect:    w.Effect,
-		Resource:  w.Resource,
-		InSession: w.SessionID != "",
+		User:          w.user,
+		Tool:          w.tool.ID,
+		DeclaredFirst: w.tool.DeclaredFirst,
+		Connector:     w.ConnectorID,
+		Effect:        w.Effect,
+		Resource:      w.Resource,
+		InSession:     w.SessionID != "",
 	}
 	if !question.InSession || w.user.Disabled {
 		return core.Evaluate(rules, question), nil
@@ -39,7 +40,8 @@ func verdictOn(ctx context.Context, r storage.Reader, w *work) (core.Verdict, er
 	}
 	question.Shared = session.Shared
 	question.Granted = slices.ContainsFunc(grants, func(g core.Grant) bool {
-		return g.ToolID == w.ToolID && g.ConnectorID == w.ConnectorID && g.Resource == w.Resource
+		sameTool := g.ToolID == w.tool.ID || g.ToolID == w.tool.RemoteID // it may have been renamed since
+		return sameTool && g.ConnectorID == w.ConnectorID && g.Resource == w.Resource
 	})
 	return core.Evaluate(rules, question), nil
 }

@@ -3,6 +3,8 @@ package executor
 import (
 	"context"
 
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
@@ -40,14 +42,14 @@ func (e *Executor) record(ctx context.Context, w *work, epoch int64) error {
 }
 
 // recordScope covers the call, and also what record reads in order to decide: the call's idempotency key,
-// and for a call that asks, the user's other calls that do.
+// and for a call that asks, the user's other calls that do, and its connector.
 func recordScope(w *work) storage.Scope {
 	scope := storage.OnCall(w.Call)
 	if w.IdempotencyKey != "" {
 		scope = scope.And(storage.OnKey(w.UserID, "call/"+w.IdempotencyKey))
 	}
 	if w.Status == core.CallWaiting {
-		scope = scope.And(storage.OnKey(w.UserID, "calls that ask"))
+		scope = scope.And(storage.OnKey(w.UserID, "calls that ask")).WithSteadyCatalog()
 	}
 	return scope
 }
@@ -99,6 +101,17 @@ func enterSession(ctx context.Context, tx *storage.Tx, w *work, epoch int64) err
 }
 
 func recordWaiting(ctx context.Context, tx *storage.Tx, w *work) error {
+	if w.ConnectorID != "" {
+		enabled, err := tx.ConnectorEnabled(ctx, w.ConnectorID)
+		if err != nil {
+			return err
+		}
+		if !enabled { // it may be on its way out, and its approvals already withdrawn
+			w.ApprovalID = ""
+			w.fail(core.WireError(core.CodeConnectorOffline, "call.did_not_run", fleet.ErrDisabled))
+			return recordEnded(ctx, tx, w)
+		}
+	}
 	pending, err := tx.CountApprovalsAskedBy(ctx, w.UserID)
 	if err != nil {
 		return err

@@ -14,9 +14,10 @@ import (
 // source is where tools come from, and where their calls run. Policy, approvals, records, retries and audit are
 // the Executor's, so a source has none of them. Its methods may be called for many calls at once.
 type source interface {
-	// find returns the source's tool of that id.
-	find(ctx context.Context, id string) (t fleet.Tool, found bool, err error)
-	// settle decides where a new call runs, before policy sees it. It sets the call's ConnectorID and Resource.
+	// find returns the source's tool of that id. For a stored call, it is that of the connector that was settled.
+	find(ctx context.Context, id string, settled core.ConnectorID) (t fleet.Tool, found bool, err error)
+	// settle decides where a new call runs, before policy sees it. It sets the call's ConnectorID and Resource,
+	// and may replace its tool with that of the connector it chose.
 	settle(ctx context.Context, r storage.Reader, w *work) error
 	// describe says what a new call would do, or why it cannot run. It changes nothing at the target.
 	describe(ctx context.Context, w *work) (protocol.Description, error)
@@ -73,7 +74,7 @@ func FindTool(f *fleet.Fleet, id string) (fleet.Tool, bool) {
 // findSource gives a call its tool and that tool's source.
 func (e *Executor) findSource(ctx context.Context, w *work) error {
 	for _, s := range e.sources {
-		t, found, err := s.find(ctx, w.ToolID)
+		t, found, err := s.find(ctx, w.ToolID, w.ConnectorID)
 		if err != nil {
 			return err
 		}

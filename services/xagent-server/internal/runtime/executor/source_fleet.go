@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -32,28 +31,22 @@ type fleetSource struct {
 	maxFileBytes int64
 }
 
-func (s fleetSource) find(ctx context.Context, id string) (fleet.Tool, bool, error) {
-	if t, found := s.fleet.Tool(id); found {
+func (s fleetSource) find(ctx context.Context, id string, settled core.ConnectorID) (fleet.Tool, bool, error) {
+	lookUp := func() (fleet.Tool, bool) {
+		if settled != "" {
+			return s.fleet.ToolOf(settled, id)
+		}
+		return s.fleet.Tool(id)
+	}
+	if t, found := lookUp(); found {
 		return t, true, nil
 	}
 	// Another process may just have added its connector.
 	if err := s.fleet.Sync(ctx); err != nil {
 		return fleet.Tool{}, false, err
 	}
-	t, found := s.fleet.Tool(id)
+	t, found := lookUp()
 	return t, found, nil
-}
-
-// settle is the one step that chooses a call's connector and resource. Every later one goes by what it has set.
-func (s fleetSource) settle(ctx context.Context, r storage.Reader, w *work) error {
-	connection, err := connectionTo(ctx, r, w, w.tool.ConnectorID)
-	if err != nil {
-		return err
-	}
-	w.connection = connection
-	w.ConnectorID = connection.ConnectorID
-	w.Resource, err = SettleResource(w.tool, connection, w.named.resource)
-	return err
 }
 
 // connectionTo finds the connection of the call's user to a connector, and refuses one that has no login.
@@ -66,34 +59,6 @@ func connectionTo(ctx context.Context, r storage.Reader, w *work, id core.Connec
 		return core.Connection{}, core.WireError(protocol.CodeNotAuthenticated, "call.needs_connection", w.ToolID, id)
 	}
 	return connection, nil
-}
-
-// SettleResource names the resource before policy sees the call, so that leaving it out dodges no rule.
-func SettleResource(t fleet.Tool, connection core.Connection, named string) (string, error) {
-	if !t.TakesResource {
-		return "", nil
-	}
-	var bound []string
-	for _, r := range connection.Resources() {
-		if r.Key == named {
-			return named, nil
-		}
-		if r.Status != protocol.StatusRevoked {
-			bound = append(bound, r.Key)
-		}
-	}
-	choices := strings.Join(bound, ", ")
-	switch {
-	case len(bound) == 0 && named != "":
-		return named, nil // a connector that lists no resources checks the name itself
-	case len(bound) == 0:
-		return "", core.WireError(protocol.CodeNotAuthenticated, "call.no_resource_bound")
-	case named != "":
-		return "", core.WireError(protocol.CodeResourceNotFound, "call.resource_not_bound", named, choices)
-	case len(bound) > 1:
-		return "", core.WireError(protocol.CodeInvalidArguments, "call.resource_needed", choices)
-	}
-	return bound[0], nil
 }
 
 func (s fleetSource) describe(caller context.Context, w *work) (protocol.Description, error) {
@@ -143,18 +108,31 @@ func (s fleetSource) describeOnce(ctx context.Context, w *work) (protocol.Descri
 	if err != nil {
 		return protocol.Description{}, err
 	}
-	description, err := ch.Link.Describe(ctx, ch.ID, w.Resource, protocol.Invoke{
+	arguments, err := withOwnKey(w, w.Arguments)
+	if err != nil {
+		return protocol.Description{}, err
+	}
+	description, err := ch.Link.Describe(ctx, ch.ID, w.ownKey(), protocol.Invoke{
 		ToolID:    w.tool.RemoteID,
-		Arguments: w.Arguments,
+		Arguments: arguments,
 		Context:   protocol.CallContext{SessionID: string(w.SessionID)},
 	})
 	if err != nil {
 		return protocol.Description{}, s.classify(err, w, ch)
 	}
+	description.Arguments = withKeyAsNamed(w, description.Arguments)
 	return description, nil
 }
 
 func (s fleetSource) prepare(ctx context.Context, w *work) (attempt, error) {
+	if w.tool.Listing != "" && s.hasSiblings(w) {
+		return listingAttempt{source: s, work: w}, nil
+	}
+	return s.prepareOne(ctx, w)
+}
+
+// prepareOne makes ready an attempt at the call's own connector.
+func (s fleetSource) prepareOne(ctx context.Context, w *work) (attempt, error) {
 	if w.connection.ID == "" { // the call was settled before it was stored
 		connection, err := connectionTo(context.WithoutCancel(ctx), s.store.Reader, w, w.ConnectorID)
 		if err != nil {
@@ -172,6 +150,10 @@ func (s fleetSource) prepare(ctx context.Context, w *work) (attempt, error) {
 	}
 	if err != nil {
 		return nil, s.unreachable(w)
+	}
+	arguments, err = withOwnKey(w, arguments)
+	if err != nil {
+		return nil, err
 	}
 	return fleetAttempt{source: s, work: w, channel: ch, arguments: arguments}, nil
 }
@@ -209,7 +191,7 @@ func (s fleetSource) classify(err error, w *work, ch fleet.Channel) error {
 	return refusal
 }
 
-// fleetAttempt is a call with an open channel. Its arguments name a file by the connector's own ref.
+// fleetAttempt is a call with an open channel. Its arguments name a file and a resource as the connector does.
 type fleetAttempt struct {
 	source    fleetSource
 	work      *work
@@ -227,7 +209,7 @@ func (a fleetAttempt) destination() destination {
 
 func (a fleetAttempt) send(ctx context.Context) (json.RawMessage, error) {
 	w, ch := a.work, a.channel
-	ack, err := ch.Link.Invoke(ctx, ch.ID, w.Resource, protocol.Invoke{
+	ack, err := ch.Link.Invoke(ctx, ch.ID, w.ownKey(), protocol.Invoke{
 		ToolID:    w.tool.RemoteID,
 		Arguments: a.arguments,
 		Context: protocol.CallContext{
@@ -242,8 +224,9 @@ func (a fleetAttempt) send(ctx context.Context) (json.RawMessage, error) {
 		return nil, a.source.classify(err, w, ch)
 	}
 	w.screenshot = ack.ScreenshotRef
+	result := a.source.withShownKeys(w, asObject(ack.Result))
 	// The call has run, so its files are fetched even if its turn has been stopped.
-	return a.source.downloadResults(context.WithoutCancel(ctx), w, ch, asObject(ack.Result)), nil
+	return a.source.downloadResults(context.WithoutCancel(ctx), w, ch, result), nil
 }
 
 func (a fleetAttempt) cancelEarlier() {

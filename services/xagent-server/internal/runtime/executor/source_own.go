@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor/builtin"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
@@ -16,7 +17,7 @@ type ownSource struct {
 	fleet *fleet.Fleet
 }
 
-func (ownSource) find(_ context.Context, id string) (fleet.Tool, bool, error) {
+func (ownSource) find(_ context.Context, id string, _ core.ConnectorID) (fleet.Tool, bool, error) {
 	t, found := builtin.Find(id)
 	return t, found, nil
 }

@@ -32,6 +32,8 @@ type work struct {
 	tool   fleet.Tool
 	// connection is the user's connection to the tool's connector, once the fleet has looked it up.
 	connection core.Connection
+	// resourceLabel names the target of a new call in words, for its approval.
+	resourceLabel string
 	// described means that the tool's source has said which secrets the new call holds.
 	described bool
 	// approval is the question of a new call that must wait, until it is recorded.

@@ -16,6 +16,7 @@ import (
 const inspectTimeout = 15 * time.Second
 
 // Inspect fetches the Card and Skill at an address, and tries the key and the handshake.
+// The record that it returns has the Card id as its ID.
 func Inspect(ctx context.Context, baseURL string, key secret.Value) (core.Connector, error) {
 	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()

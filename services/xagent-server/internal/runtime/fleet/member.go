@@ -91,7 +91,12 @@ func (m *member) save(edit func(*core.Connector)) error {
 		if err != nil {
 			return err
 		}
+		all, err := tx.Connectors(ctx)
+		if err != nil {
+			return err
+		}
 		edit(&record)
+		record.ClaimKeys(all)
 		return tx.SaveConnector(ctx, record)
 	})
 	if err != nil {

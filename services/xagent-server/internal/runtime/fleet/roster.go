@@ -11,7 +11,9 @@ import (
 type roster struct {
 	// entries are the connectors, oldest first.
 	entries []entry
-	tools   map[string]Tool
+	// routes has the connectors of each tool, by the id that users see.
+	// A declared id that two kinds share leads to those of both.
+	routes map[string][]Route
 }
 
 // entry is one connector of a roster.
@@ -69,7 +71,7 @@ func (f *Fleet) Sync(ctx context.Context) error {
 
 // nextRoster keeps what still holds of the old one: compiled tools, and members with their links.
 func (f *Fleet) nextRoster(old *roster, records []core.Connector) (*roster, error) {
-	next := &roster{tools: map[string]Tool{}}
+	next := &roster{}
 	for _, record := range records {
 		e, known := old.find(record.ID)
 		if !known || !reflect.DeepEqual(e.record.Card, record.Card) {
@@ -83,9 +85,9 @@ func (f *Fleet) nextRoster(old *roster, records []core.Connector) (*roster, erro
 			e.member = m
 		}
 		e.record = record
-		e.tools = next.name(e.tools)
 		next.entries = append(next.entries, e)
 	}
+	next.nameTools()
 	return next, nil
 }
 

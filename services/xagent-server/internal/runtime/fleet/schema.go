@@ -29,6 +29,20 @@ func (s schema) without(argument string) json.RawMessage {
 	return s.encode()
 }
 
+// withChoice adds a required argument that names one of the connectors.
+func (s schema) withChoice(argument string, connectors []string) json.RawMessage {
+	if s.properties == nil {
+		s.properties = map[string]json.RawMessage{}
+	}
+	s.properties[argument], _ = json.Marshal(map[string]any{
+		"type":        "string",
+		"description": "The name of the connection to use.",
+		"enum":        slices.Sorted(slices.Values(connectors)),
+	})
+	s.required = append(s.required, argument)
+	return s.encode()
+}
+
 func (s schema) encode() json.RawMessage {
 	s.members["properties"], _ = json.Marshal(s.properties)
 	s.members["required"], _ = json.Marshal(append([]string{}, s.required...)) // never null

@@ -36,8 +36,8 @@ var (
 	errTooSlow       = core.NewError(core.Unavailable, "connector.transfer_too_slow")
 )
 
-// route is one user's way to one connector.
-type route struct {
+// lane is one user's way to one connector.
+type lane struct {
 	user      core.UserID
 	connector *client.Client
 }
@@ -45,14 +45,14 @@ type route struct {
 // transfers shares the places for uploads and downloads. A user has a share at each connector, so a connector
 // that stalls holds up nobody's files at another, and a user with many files holds up nobody else's.
 type transfers struct {
-	routes     *fair.Semaphore[route]
+	lanes      *fair.Semaphore[lane]
 	connectors *fair.Semaphore[*client.Client]
 	timeout    time.Duration
 }
 
 func newTransfers() *transfers {
 	return &transfers{
-		routes: fair.New[route](fair.Limits{
+		lanes: fair.New[lane](fair.Limits{
 			Total: math.MaxInt, Share: userShare, Queue: maxWaitingTransfers, Wait: maxTransferWait,
 		}),
 		connectors: fair.New[*client.Client](fair.Limits{
@@ -64,13 +64,13 @@ func newTransfers() *transfers {
 }
 
 // run waits for a place, and then gives a transfer its time.
-func (t *transfers) run(ctx context.Context, r route, transfer func(context.Context) error) error {
-	leaveRoute, err := t.routes.Acquire(ctx, r)
+func (t *transfers) run(ctx context.Context, l lane, transfer func(context.Context) error) error {
+	leaveLane, err := t.lanes.Acquire(ctx, l)
 	if err != nil {
 		return noPlace(err)
 	}
-	defer leaveRoute()
-	leaveConnector, err := t.connectors.Acquire(ctx, r.connector)
+	defer leaveLane()
+	leaveConnector, err := t.connectors.Acquire(ctx, l.connector)
 	if err != nil {
 		return noPlace(err)
 	}
@@ -95,7 +95,7 @@ func noPlace(err error) error {
 // Upload gives a connector a stored file. A *protocol.Error means that it will never take this one.
 func (f *Fleet) Upload(ctx context.Context, ch Channel, file core.File) (protocol.File, error) {
 	var uploaded protocol.File
-	err := f.transfers.run(ctx, route{file.UserID, ch.Client}, func(ctx context.Context) (err error) {
+	err := f.transfers.run(ctx, lane{file.UserID, ch.Client}, func(ctx context.Context) (err error) {
 		uploaded, err = ch.Client.Upload(ctx, ch.ID, file.Name, file.MIMEType, f.store.Content(ctx, file))
 		return err
 	})
@@ -111,7 +111,7 @@ func (f *Fleet) Download(
 	ctx context.Context, owner core.UserID, from *client.Client, file protocol.File, limit int64,
 ) (*storage.Upload, error) {
 	var stored *storage.Upload
-	err := f.transfers.run(ctx, route{owner, from}, func(ctx context.Context) error {
+	err := f.transfers.run(ctx, lane{owner, from}, func(ctx context.Context) error {
 		described, content, err := from.Open(ctx, file, limit)
 		if err != nil {
 			return err
@@ -128,7 +128,7 @@ func (f *Fleet) Download(
 func (f *Fleet) Fetch(ctx context.Context, from *client.Client, path string) (protocol.File, []byte, error) {
 	var file protocol.File
 	var data []byte
-	err := f.transfers.run(ctx, route{connector: from}, func(ctx context.Context) (err error) {
+	err := f.transfers.run(ctx, lane{connector: from}, func(ctx context.Context) (err error) {
 		file, data, err = from.Download(ctx, protocol.File{DownloadURL: path}, protocol.MaxFileBytes)
 		return err
 	})

@@ -127,7 +127,7 @@ func TestATransferThatStallsEndsAndGivesItsPlaceBack(t *testing.T) {
 	if !errors.Is(err, errTooSlow) {
 		t.Errorf("the upload ended with %v", err)
 	}
-	ofUsers, _ := f.transfers.routes.Load()
+	ofUsers, _ := f.transfers.lanes.Load()
 	ofConnectors, _ := f.transfers.connectors.Load()
 	if ofUsers+ofConnectors > 0 {
 		t.Errorf("users still hold %d places, and connectors %d", ofUsers, ofConnectors)

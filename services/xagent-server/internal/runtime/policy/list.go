@@ -79,5 +79,8 @@ func (l *list) save(ctx context.Context, action string, r core.Rule) error {
 	}
 	detail := fmt.Sprintf("%s tool=%q effect=%q resource=%q user=%q approver=%s no_grant=%t",
 		r.Action, r.Tool, r.Effect, r.Resource, r.User, r.Approver, r.NoGrant)
+	if r.Connector != "" {
+		detail += fmt.Sprintf(" connector=%q", r.Connector)
+	}
 	return l.tx.AuditChange(ctx, l.by, action, subject, detail)
 }

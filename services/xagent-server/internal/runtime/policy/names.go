@@ -4,40 +4,26 @@ import (
 	"context"
 	"slices"
 
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
-
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 )
 
-// catalogNames lists the tools and the resources that rules can name.
+// catalogNames lists the connectors, tools and resources that rules can name.
 func (svc *Service) catalogNames() core.Names {
 	var names core.Names
 	tools := slices.Clone(executor.Builtins())
 	for _, c := range svc.fleet.Connectors() {
 		tools = append(tools, c.Tools...)
-		names.Resources = append(names.Resources, resourcesOf(c)...)
-	}
-	for _, t := range tools {
-		named := core.NamedTool{ID: t.ID, Connector: t.ConnectorID, Effect: t.Effect, TakesResource: t.TakesResource}
-		names.Tools = append(names.Tools, named)
-	}
-	return names
-}
-
-// resourcesOf lists each of a connector's resources once, though several flows may offer it.
-func resourcesOf(c fleet.Status) []core.NamedResource {
-	var resources []core.NamedResource
-	listed := map[string]bool{}
-	for _, flow := range c.Card.AuthFlows {
-		for _, r := range flow.Resources {
-			if !listed[r.Key] {
-				resources = append(resources, core.NamedResource{Key: r.Key, Label: r.Label, Connector: c.ID})
-			}
-			listed[r.Key] = true
+		names.Connectors = append(names.Connectors, c.Connector)
+		for _, r := range c.ListedResources() {
+			named := core.NamedResource{Key: c.ShownKey(r.Key), Label: r.Label, Connector: c.ID}
+			names.Resources = append(names.Resources, named)
 		}
 	}
-	return resources
+	for _, t := range tools {
+		names.Tools = append(names.Tools, t.Named())
+	}
+	return names
 }
 
 // Warnings says, by rule id, why rules that the user can change apply to no call today.

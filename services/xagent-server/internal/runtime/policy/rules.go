@@ -51,6 +51,7 @@ func (svc *Service) Add(ctx context.Context, u core.User, r core.Rule, personal 
 func (svc *Service) Update(ctx context.Context, u core.User, r core.Rule) (core.Rule, error) {
 	err := svc.takeOut(ctx, u, r.ID, func(ctx context.Context, others *list, old core.Rule) error {
 		r.OwnerID = old.OwnerID
+		r.NotFor = old.NotFor
 		r.Position = cmp.Or(r.Position, old.Position)
 		if err := svc.normalize(&r); err != nil {
 			return err
@@ -77,15 +78,17 @@ func (svc *Service) Delete(ctx context.Context, u core.User, id core.RuleID) err
 	})
 }
 
-// normalize checks a rule as it was typed, and turns the labels in it into keys.
+// normalize checks a rule as it was typed, and turns the labels and names in it into keys and ids.
 func (svc *Service) normalize(r *core.Rule) error {
 	if err := r.Normalize(); err != nil {
 		return err
 	}
-	keys, err := svc.catalogNames().ResourcePattern(r.Resource)
+	names := svc.catalogNames()
+	keys, err := names.ResourcePattern(r.Resource)
 	if err != nil {
 		return err
 	}
 	r.Resource = keys
+	r.Connector = names.ConnectorPattern(r.Connector)
 	return nil
 }

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"context"
-	"errors"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
@@ -14,7 +13,7 @@ import (
 // Trial is a call that is only imagined.
 type Trial struct {
 	ToolID string
-	// Resource is a key or a label.
+	// Resource is a key or a label. For a tool that takes none, it may name one of several connectors.
 	Resource string
 	// Effect is needed only for a tool that no connector declares.
 	Effect protocol.Effect
@@ -24,11 +23,12 @@ type Trial struct {
 	Shared bool
 }
 
-// TrialResult is policy's verdict, with the effect and the resource that the call was judged by.
+// TrialResult is policy's verdict, with the connector, the effect and the resource that the call was judged by.
 type TrialResult struct {
 	core.Verdict
-	Effect   protocol.Effect
-	Resource string
+	Connector core.ConnectorID
+	Effect    protocol.Effect
+	Resource  string
 	// Warnings say why the real call would fail before policy saw it.
 	Warnings []error
 }
@@ -39,38 +39,35 @@ func (svc *Service) Test(ctx context.Context, u core.User, t Trial) (TrialResult
 	if err != nil {
 		return TrialResult{}, err
 	}
-	result := TrialResult{Effect: t.Effect}
-	result.Resource, err = svc.catalogNames().ResourceKey(core.Trim(t.Resource))
+	routes, warnings, err := svc.trialRoutes(ctx, caller, t)
 	if err != nil {
 		return TrialResult{}, err
-	}
-	toolID := core.Trim(t.ToolID)
-	tool, declared := executor.FindTool(svc.fleet, toolID)
-	switch {
-	case declared:
-		result.Effect = tool.Effect
-		if err := svc.settleTrial(ctx, caller, tool, &result); err != nil {
-			return TrialResult{}, err
-		}
-	case t.Effect == "":
-		return TrialResult{}, core.NewError(core.Invalid, "rule.trial_unknown_tool", core.Clip(toolID, 80))
-	default:
-		result.Warnings = []error{core.NewError(core.Invalid, "rule.matches_no_tool", core.Clip(toolID, 80))}
 	}
 	rules, err := svc.store.Rules(ctx, caller.ID)
 	if err != nil {
 		return TrialResult{}, err
 	}
-	result.Verdict = core.Evaluate(rules, core.Question{
-		User:      caller,
-		Tool:      toolID,
-		Connector: tool.ConnectorID,
-		Effect:    result.Effect,
-		Resource:  result.Resource,
-		InSession: true,
-		Shared:    t.Shared,
-	})
-	return result, nil
+	var verdicts []core.Verdict
+	for _, route := range routes {
+		verdicts = append(verdicts, core.Evaluate(rules, core.Question{
+			User:          caller,
+			Tool:          route.Tool.ID,
+			DeclaredFirst: route.Tool.DeclaredFirst,
+			Connector:     route.Tool.ConnectorID,
+			Effect:        route.Tool.Effect,
+			Resource:      route.Resource,
+			InSession:     true,
+			Shared:        t.Shared,
+		}))
+	}
+	lead := core.Leading(verdicts)
+	return TrialResult{
+		Verdict:   verdicts[lead],
+		Connector: routes[lead].Tool.ConnectorID,
+		Effect:    routes[lead].Tool.Effect,
+		Resource:  routes[lead].Resource,
+		Warnings:  warnings,
+	}, nil
 }
 
 func trialUser(ctx context.Context, r storage.Reader, asker core.User, username string) (core.User, error) {
@@ -84,34 +81,83 @@ func trialUser(ctx context.Context, r storage.Reader, asker core.User, username 
 	return r.UserByName(ctx, name)
 }
 
-// settleTrial chooses the resource as a real call does. For a user with no login, it imagines the login.
-func (svc *Service) settleTrial(ctx context.Context, caller core.User, tool fleet.Tool, result *TrialResult) error {
-	if !tool.TakesResource {
-		result.Resource = ""
+// trialRoutes says where the call would go, which is at least one route, and why a real one would not get there.
+func (svc *Service) trialRoutes(
+	ctx context.Context, caller core.User, t Trial,
+) (routes []fleet.Route, warnings []error, err error) {
+	key, err := svc.catalogNames().ResourceKey(core.Trim(t.Resource))
+	if err != nil {
+		return nil, nil, err
 	}
-	if tool.ConnectorID == "" {
-		return nil
+	toolID := core.Trim(t.ToolID)
+	if all := svc.fleet.Routes(toolID); len(all) > 0 {
+		connections, err := svc.store.Connections(ctx, caller.ID)
+		if err != nil {
+			return nil, nil, err
+		}
+		return chooseAsACall(all, connections, key)
 	}
-	connection, err := svc.store.ConnectionTo(ctx, caller.ID, tool.ConnectorID)
-	if err != nil && !core.IsNotFound(err) {
-		return err
+	if own, found := executor.FindTool(svc.fleet, toolID); found {
+		return []fleet.Route{{Tool: own}}, nil, nil
 	}
-	settled, err := executor.SettleResource(tool, connection, result.Resource)
-	if err == nil && connection.Authenticated {
-		result.Resource = settled
-		return nil
+	if t.Effect == "" {
+		return nil, nil, core.NewError(core.Invalid, "rule.trial_unknown_tool", core.Clip(toolID, 80))
 	}
-	var listed []core.NamedResource
-	if connector, known := svc.fleet.Connector(tool.ConnectorID); known {
-		listed = resourcesOf(connector)
-	}
-	if tool.TakesResource && result.Resource == "" && len(listed) == 1 {
-		result.Resource = listed[0].Key
-	}
+	imagined := fleet.Tool{Tool: protocol.Tool{ID: toolID, Effect: t.Effect}}
+	warning := core.NewError(core.Invalid, "rule.matches_no_tool", core.Clip(toolID, 80))
+	return []fleet.Route{{Tool: imagined, Resource: key}}, []error{warning}, nil
+}
+
+// chooseAsACall chooses as a real call does. Where that would fail, it imagines a login to every resource.
+func chooseAsACall(
+	all []fleet.Route, connections []core.Connection, key string,
+) (routes []fleet.Route, warnings []error, err error) {
 	warning := core.NewError(core.Invalid, "rule.trial_needs_login")
-	if refusal, ok := errors.AsType[*protocol.Error](err); ok && refusal.Code == protocol.CodeInvalidArguments {
-		warning = core.NewError(core.Invalid, "rule.trial_needs_resource")
+	if usable := withLogins(all, connections); len(usable) > 0 {
+		chosen, err := fleet.Choose(usable, key)
+		switch protocol.CodeOf(err) {
+		case protocol.CodeToolNotFound: // the id stands for tools of two kinds
+			return nil, nil, core.NewError(core.Invalid, "connector.refused", err.Error())
+		case protocol.CodeInvalidArguments:
+			warning = core.NewError(core.Invalid, "rule.trial_needs_resource")
+		}
+		if err == nil {
+			return chosen, nil, nil
+		}
 	}
-	result.Warnings = append(result.Warnings, warning)
-	return nil
+	chosen, err := fleet.Choose(withEveryLogin(all), key)
+	if err == nil {
+		return chosen, []error{warning}, nil
+	}
+	first := all[0]
+	if first.Tool.TakesResource {
+		first.Resource = key
+	}
+	return []fleet.Route{first}, []error{warning}, nil
+}
+
+func withLogins(all []fleet.Route, connections []core.Connection) []fleet.Route {
+	var usable []fleet.Route
+	for _, route := range all {
+		for _, c := range connections {
+			if c.ConnectorID == route.Connector.ID && c.Authenticated {
+				route.Connection = c
+				usable = append(usable, route)
+			}
+		}
+	}
+	return usable
+}
+
+func withEveryLogin(all []fleet.Route) []fleet.Route {
+	var imagined []fleet.Route
+	for _, route := range all {
+		d := &protocol.Descriptor{}
+		for _, r := range route.Connector.ListedResources() {
+			d.Resources = append(d.Resources, protocol.ResourceState{Key: r.Key})
+		}
+		route.Connection = core.Connection{Descriptor: d}
+		imagined = append(imagined, route)
+	}
+	return imagined
 }

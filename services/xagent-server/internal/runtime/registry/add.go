@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
@@ -12,73 +13,119 @@ import (
 
 const maxConnectors = 200
 
+// Entry is a connector to register, as an admin or the config file gives it.
+type Entry struct {
+	URL    string
+	APIKey secret.Value
+	// Name may be empty for the first connector of a kind.
+	Name string
+}
+
+// inspect checks the entry, and returns the record of the connector that answers at its address.
+func (entry Entry) inspect(ctx context.Context) (core.Connector, error) {
+	name, err := core.CleanConnectorName(entry.Name)
+	if err != nil {
+		return core.Connector{}, err
+	}
+	found, err := fleet.Inspect(ctx, entry.URL, entry.APIKey)
+	found.Name = name
+	return found, err
+}
+
 // Add is for admins. It returns once the connector's Card, Skill and link have been tried.
-func (svc *Service) Add(ctx context.Context, by core.User, baseURL string, key secret.Value) (fleet.Status, error) {
+func (svc *Service) Add(ctx context.Context, by core.User, entry Entry) (fleet.Status, error) {
 	if err := by.RequireAdmin(); err != nil {
 		return fleet.Status{}, err
 	}
-	found, err := fleet.Inspect(ctx, baseURL, key)
+	found, err := entry.inspect(ctx)
 	if err != nil {
 		return fleet.Status{}, err
 	}
-	err = svc.store.Write(ctx, storage.OnCatalog(), func(ctx context.Context, tx *storage.Tx) error {
-		return add(ctx, tx, by, found)
+	var id core.ConnectorID
+	err = svc.store.Write(ctx, storage.OnCatalog(), func(ctx context.Context, tx *storage.Tx) (err error) {
+		id, err = add(ctx, tx, by, found)
+		return err
 	})
 	if err != nil {
 		return fleet.Status{}, err
 	}
-	return svc.fleet.Probe(ctx, found.ID, false)
+	return svc.fleet.Probe(ctx, id, false)
 }
 
-func add(ctx context.Context, tx *storage.Tx, by core.User, c core.Connector) error {
+func add(ctx context.Context, tx *storage.Tx, by core.User, c core.Connector) (core.ConnectorID, error) {
 	all, err := tx.Connectors(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
-	if slices.ContainsFunc(all, func(known core.Connector) bool { return known.ID == c.ID }) {
-		return core.NewError(core.Conflict, "connector.already_registered", c.ID)
+	siblings := ofKind(all, c.Card.ID)
+	c.ID, err = chooseID(c, siblings)
+	if err != nil {
+		return "", err
 	}
 	if len(all) >= maxConnectors {
-		return core.NewError(core.Conflict, "connector.too_many", maxConnectors)
+		return "", core.NewError(core.Conflict, "connector.too_many", maxConnectors)
 	}
+	c.ClaimKeys(siblings)
 	c.CreatedAt = tx.Clock.Now()
 	if err := tx.SaveConnector(ctx, c); err != nil {
-		return err
+		return "", err
 	}
-	return tx.AuditChange(ctx, by, "connector.add", string(c.ID), c.URL)
+	if err := keepRulesFrom(ctx, tx, c.ID, all); err != nil {
+		return "", err
+	}
+	detail := c.URL
+	if c.Name != "" {
+		detail = fmt.Sprintf("%s, name %q", c.URL, c.Name)
+	}
+	if err := noteName(ctx, tx, c); err != nil {
+		return "", err
+	}
+	return c.ID, tx.AuditChange(ctx, by, "connector.add", string(c.ID), detail)
 }
 
-// ensure registers a connector for the operator, or gives the one with its Card id this address and key.
-func (svc *Service) ensure(ctx context.Context, baseURL string, key secret.Value) error {
-	found, err := fleet.Inspect(ctx, baseURL, key)
+func ofKind(all []core.Connector, kind string) []core.Connector {
+	return slices.DeleteFunc(slices.Clone(all), func(c core.Connector) bool { return c.ID.Kind() != kind })
+}
+
+// chooseID gives a new connector its id, or says why it cannot stand beside the others of its kind.
+func chooseID(c core.Connector, siblings []core.Connector) (core.ConnectorID, error) {
+	first := core.ConnectorID(c.Card.ID)
+	for _, other := range siblings {
+		switch {
+		case other.URL == c.URL:
+			return "", core.NewError(core.Conflict, "connector.address_registered", other.ID)
+		case c.Name == "" && other.ID == first:
+			return "", core.NewError(core.Conflict, "connector.already_registered", first)
+		case c.Name != "" && other.IsCalled(c.Name):
+			return "", core.NewError(core.Conflict, "connector.name_taken", c.Name)
+		}
+	}
+	if core.NameInID(c.Name) == c.Card.ID { // it stands for a first one that has no name
+		return "", core.NewError(core.Conflict, "connector.name_taken", c.Name)
+	}
+	if c.Name == "" || len(siblings) == 0 {
+		return first, nil
+	}
+	return core.LaterConnectorID(c.Card.ID, c.Name), nil
+}
+
+// keepRulesFrom keeps the rules that allow calls to a kind from spreading to a new connector of that kind.
+// Before are the connectors without the new one.
+func keepRulesFrom(ctx context.Context, tx *storage.Tx, added core.ConnectorID, before []core.Connector) error {
+	rules, err := tx.Rules(ctx, "")
 	if err != nil {
 		return err
 	}
-	err = svc.store.Write(ctx, storage.OnCatalog(), func(ctx context.Context, tx *storage.Tx) error {
-		known, err := tx.Connector(ctx, found.ID)
-		if core.IsNotFound(err) {
-			return add(ctx, tx, core.Operator, found)
+	removed := func(id core.ConnectorID) bool {
+		return !slices.ContainsFunc(before, func(c core.Connector) bool { return c.ID == id })
+	}
+	joinsOthers := len(ofKind(before, added.Kind())) > 0
+	for i, rule := range rules {
+		notFor := slices.DeleteFunc(slices.Clone(rule.NotFor), removed)
+		if joinsOthers && rule.MightSpread() {
+			notFor = append(notFor, added)
 		}
-		if err != nil {
-			return err
-		}
-		return readdress(ctx, tx, known, found)
-	})
-	if err != nil {
-		return err
+		rules[i].NotFor = notFor
 	}
-	_, err = svc.fleet.Probe(ctx, found.ID, false)
-	return err
-}
-
-func readdress(ctx context.Context, tx *storage.Tx, known, found core.Connector) error {
-	if known.URL == found.URL && known.APIKey == found.APIKey {
-		return nil
-	}
-	known.URL = found.URL
-	known.APIKey = found.APIKey
-	if err := tx.SaveConnector(ctx, known); err != nil {
-		return err
-	}
-	return tx.AuditChange(ctx, core.Operator, "connector.update", string(known.ID), "address or key")
+	return tx.ReplaceRules(ctx, "", rules)
 }

@@ -76,6 +76,11 @@ func (svc *Service) Update(
 			return err
 		}
 		c := change.applyTo(old)
+		if c.URL != old.URL {
+			if err := checkAddressFree(ctx, tx, c); err != nil {
+				return err
+			}
+		}
 		if err := tx.SaveConnector(ctx, c); err != nil {
 			return err
 		}
@@ -105,4 +110,18 @@ func tryAddress(ctx context.Context, known core.Connector, change Change) (Chang
 	change.URL = &reached.URL
 	change.APIKey = &reached.APIKey
 	return change, nil
+}
+
+// checkAddressFree refuses to point a connector at another of its kind, whose resources would get its keys.
+func checkAddressFree(ctx context.Context, tx *storage.Tx, c core.Connector) error {
+	all, err := tx.Connectors(ctx)
+	if err != nil {
+		return err
+	}
+	for _, other := range ofKind(all, c.ID.Kind()) {
+		if other.ID != c.ID && other.URL == c.URL {
+			return core.NewError(core.Conflict, "connector.address_registered", other.ID)
+		}
+	}
+	return nil
 }

@@ -146,7 +146,7 @@ func (svc *Service) newChatSession(in *inbound) core.Session {
 	s.ConnectionID = in.connection.ID
 	s.ConnectorID = in.connector.ID
 	s.Conversation = in.conversation
-	s.Title = in.connector.Card.Connector.Name
+	s.Title = in.connector.Title("")
 	if in.Conversation != nil && in.Conversation.Title != "" {
 		s.Title += ": " + core.Clip(in.Conversation.Title, maxNameBytes)
 	} else if s.Kind == core.KindDirect && in.trigger.Author.Name != "" {

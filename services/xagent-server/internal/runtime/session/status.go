@@ -49,7 +49,7 @@ func (svc *Service) describeConnections(language string, connections []core.Conn
 		if !ok || !c.Authenticated {
 			continue
 		}
-		name := connector.Card.Translate(language, connector.Card.Connector.Name)
+		name := connector.Title(language)
 		health := string(connector.Health)
 		if connector.WrongKey {
 			health = notice.KeyRefused

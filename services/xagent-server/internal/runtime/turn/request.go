@@ -58,14 +58,19 @@ func (t *turn) briefing(connections []core.Connection) plan.Briefing {
 	for _, c := range connections {
 		connector, ok := t.Fleet.Connector(c.ConnectorID)
 		if ok && c.Authenticated {
-			b.Connections = append(b.Connections, briefOn(connector, c))
+			told := briefOn(connector, c)
+			sameSkill := func(other plan.Connection) bool { return other.Skill == told.Skill }
+			if slices.ContainsFunc(b.Connections, sameSkill) {
+				told.Skill = "" // another connector of its kind has brought it
+			}
+			b.Connections = append(b.Connections, told)
 		}
 	}
 	return b
 }
 
 func briefOn(connector fleet.Status, c core.Connection) plan.Connection {
-	told := plan.Connection{Name: connector.Card.Connector.Name}
+	told := plan.Connection{Name: connector.Title("")}
 	if connector.Health == core.Offline {
 		told.Problem = connector.Problem().Error()
 	} else {
@@ -73,7 +78,7 @@ func briefOn(connector fleet.Status, c core.Connection) plan.Connection {
 	}
 	for _, r := range c.Resources() {
 		told.Resources = append(told.Resources, plan.Resource{
-			Key:         r.Key,
+			Key:         connector.ShownKey(r.Key),
 			Label:       r.Label,
 			Status:      string(r.Status),
 			Description: describeResource(connector.Card, r.Key),

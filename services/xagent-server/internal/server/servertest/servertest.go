@@ -10,6 +10,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/clocktest"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/registry"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest"
@@ -94,7 +95,7 @@ func (s *Server) AddUser(name, role string) (core.User, string) {
 // AddConnector registers a connector.
 func (s *Server) AddConnector(url string, key secret.Value) {
 	s.t.Helper()
-	_, err := s.Connectors.Add(s.t.Context(), core.Operator, url, key)
+	_, err := s.Connectors.Add(s.t.Context(), core.Operator, registry.Entry{URL: url, APIKey: key})
 	s.must(err)
 }
 

@@ -45,3 +45,9 @@ CREATE TABLE audit_unchained (
     decision TEXT NOT NULL, decided_by TEXT NOT NULL, outcome TEXT NOT NULL, millis BIGINT NOT NULL,
     hash TEXT NOT NULL, detail TEXT NOT NULL
 );
+
+-- Several connectors of one kind. One that was stored before is the first of its kind, and keeps its keys.
+ALTER TABLE connectors ADD COLUMN name TEXT NOT NULL DEFAULT '';
+ALTER TABLE connectors ADD COLUMN bare_keys TEXT NOT NULL DEFAULT 'null';
+ALTER TABLE rules ADD COLUMN connector TEXT NOT NULL DEFAULT '';
+ALTER TABLE rules ADD COLUMN not_for TEXT NOT NULL DEFAULT 'null';

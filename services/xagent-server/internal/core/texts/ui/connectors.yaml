@@ -50,6 +50,10 @@ ui.connectors.health:
   en: Health
   zh-CN: 健康状况
 
+ui.connectors.id:
+  en: Id
+  zh-CN: ID
+
 ui.connectors.intro:
   en: Each connector is a process of its own, which holds the secrets of one kind of system.
   zh-CN: 每个连接器都是独立的进程，保管一类系统的机密。
@@ -67,6 +71,14 @@ ui.connectors.logins_not_erased:
     one: The logins of %d user are not erased.
     other: The logins of %d users are not erased.
   zh-CN: "%d 位用户的登录信息未被清除。"
+
+ui.connectors.name:
+  en: Name
+  zh-CN: 名称
+
+ui.connectors.name_help:
+  en: Needed for a second connector of one kind, such as “eu”. It cannot be changed later.
+  zh-CN: 添加第二个同类连接器时必填，例如“eu”。之后不能修改。
 
 ui.connectors.negotiated_protocol:
   en: Negotiated protocol

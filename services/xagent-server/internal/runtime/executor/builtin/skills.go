@@ -44,7 +44,8 @@ func readSkill(_ context.Context, env Env, in skillArgs) (textPage, error) {
 // findSkill returns the files of a Skill by their paths. It takes the Skill's name, or that of its connector.
 func findSkill(f *fleet.Fleet, name string) (files map[string]string, found bool) {
 	for _, c := range f.Connectors() {
-		if name == protocol.SkillName(string(c.ID)) || strings.EqualFold(name, c.Card.Connector.Name) {
+		byName := strings.EqualFold(name, c.Card.Connector.Name) || strings.EqualFold(name, c.Title(""))
+		if byName || name == protocol.SkillName(c.Card.ID) {
 			return c.Skill, true
 		}
 	}

@@ -6,51 +6,31 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xagent-fleet/xagent/pkg/client"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
-// Reasons for which the server does not register a connector by itself.
-var (
-	ErrRemoved   = errors.New("an admin removed this connector, so it stays out until an admin adds it again")
-	ErrElsewhere = errors.New("another connector with this Card id is registered, and stays")
-)
-
 // metaSupervisedKey, with a Card id, names the digest of the key that `up` last ran that connector with.
 const metaSupervisedKey = "supervised_key/"
-
-// RegisterListed registers a connector of the config file, unless an admin has removed it.
-func (svc *Service) RegisterListed(ctx context.Context, baseURL string, key secret.Value) error {
-	id, err := cardID(ctx, baseURL, key)
-	if err != nil {
-		return err
-	}
-	history, err := svc.store.Registration(ctx, id)
-	if err != nil {
-		return err
-	}
-	if wasRemoved(history) {
-		return ErrRemoved
-	}
-	return svc.ensure(ctx, baseURL, key)
-}
 
 // RegisterSupervised registers a connector that `up` runs. It takes the place of one that `up` ran before,
 // also in another data folder, but not of one that runs elsewhere. Listed are the URLs in the config file.
 func (svc *Service) RegisterSupervised(ctx context.Context, baseURL string, key secret.Value, listed []string) error {
-	id, err := cardID(ctx, baseURL, key)
+	found, err := fleet.Inspect(ctx, baseURL, key)
 	if err != nil {
 		return err
 	}
+	id := found.ID
 	refusal := svc.checkSupervised(ctx, id, key, listed)
 	if refusal != nil && !errors.Is(refusal, ErrRemoved) && !errors.Is(refusal, ErrElsewhere) {
 		return refusal
 	}
 	if refusal == nil {
-		if err := svc.ensure(ctx, baseURL, key); err != nil {
+		if err := svc.ensureFirst(ctx, found); err != nil {
 			return err
 		}
 	}
@@ -64,12 +44,32 @@ func (svc *Service) RegisterSupervised(ctx context.Context, baseURL string, key 
 	return refusal
 }
 
+// ensureFirst makes a connector the one that has the Card id.
+func (svc *Service) ensureFirst(ctx context.Context, found core.Connector) error {
+	err := svc.store.Write(ctx, storage.OnCatalog(), func(ctx context.Context, tx *storage.Tx) error {
+		known, err := tx.Connector(ctx, found.ID)
+		if core.IsNotFound(err) {
+			_, err = add(ctx, tx, core.Operator, found)
+			return err
+		}
+		if err != nil {
+			return err
+		}
+		return readdress(ctx, tx, known, found)
+	})
+	if err != nil {
+		return err
+	}
+	_, err = svc.fleet.Probe(ctx, found.ID, false)
+	return err
+}
+
 func (svc *Service) checkSupervised(ctx context.Context, id core.ConnectorID, key secret.Value, listed []string) error {
 	history, err := svc.store.Registration(ctx, id)
 	if err != nil {
 		return err
 	}
-	if wasRemoved(history) {
+	if endsInRemoval(history) {
 		return ErrRemoved
 	}
 	known, err := svc.store.Connector(ctx, id)
@@ -106,22 +106,6 @@ func looksSupervised(known core.Connector, history []core.AuditEntry, listed []s
 	return strings.HasPrefix(known.URL, "http://127.0.0.1:") && !rekeyed && !inConfig
 }
 
-func wasRemoved(history []core.AuditEntry) bool {
-	return len(history) > 0 && history[0].Action == "connector.remove"
-}
-
 func (svc *Service) keyDigest(key secret.Value) string {
 	return svc.store.Sealer().Digest([]byte(key.Reveal()))
-}
-
-func cardID(ctx context.Context, baseURL string, key secret.Value) (core.ConnectorID, error) {
-	c, err := client.New(baseURL, secret.Value(core.Trim(key.Reveal())))
-	if err != nil {
-		return "", err
-	}
-	card, err := c.Card(ctx)
-	if err != nil {
-		return "", err
-	}
-	return core.ConnectorID(card.ID), nil
 }
