@@ -102,7 +102,8 @@ func (d Definition[C]) load(f flags, reloading bool) (Config[C], error) {
 	if err := errors.Join(fileErr, commonErr, ownErr); err != nil {
 		return cfg, err
 	}
-	c.APIKey = cmp.Or(secret.Value(usertext.Trim(f.apiKey)), c.APIKey)
+	// A host trims its copy of the key in the same way.
+	c.APIKey = secret.Value(cmp.Or(usertext.Trim(f.apiKey), usertext.Trim(c.APIKey.Reveal())))
 	c.AllowNoAPIKey = c.AllowNoAPIKey || f.allowNoAPIKey
 	c.LogLevel = strings.ToLower(c.LogLevel)
 	cfg.StateDir = cmp.Or(f.stateDir, string(c.StateDir), filepath.Join(cfg.Dir, "data", d.Command))

@@ -272,3 +272,14 @@ func TestWhatKeepsAConnectorFromStarting(t *testing.T) {
 	must(t, file.Close())
 	contains(t, start(n.definition()), "run the newer release")
 }
+
+func TestAKeyPastedWithAnInvisibleMarkOnBothSidesWorks(t *testing.T) {
+	t.Parallel()
+	const pasted = "key\u200b"
+	config := write(t, t.TempDir(), "c.yml", "notes_connector: {addr: '0', api_key: "+pasted+"}")
+	addr, _ := serve(t, "--config", config)
+	host, err := client.New("http://"+addr, pasted)
+	must(t, err)
+	_, err = host.Health(t.Context())
+	must(t, err)
+}
