@@ -101,6 +101,15 @@ func enterSession(ctx context.Context, tx *storage.Tx, w *work, epoch int64) err
 }
 
 func recordWaiting(ctx context.Context, tx *storage.Tx, w *work) error {
+	user, err := tx.User(ctx, w.UserID)
+	if err != nil {
+		return err
+	}
+	if user.Disabled { // since the call was admitted, and the user's other approvals are withdrawn already
+		w.ApprovalID = ""
+		w.deny("call.denied")
+		return recordEnded(ctx, tx, w)
+	}
 	if w.ConnectorID != "" {
 		enabled, err := tx.ConnectorEnabled(ctx, w.ConnectorID)
 		if err != nil {

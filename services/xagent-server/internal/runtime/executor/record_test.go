@@ -1,12 +1,14 @@
 package executor
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
 func TestAnIdempotencyKeyNamesOneCall(t *testing.T) {
@@ -98,5 +100,26 @@ func TestReplicasAskOnceForIdenticalCallsFromMCP(t *testing.T) {
 	must(t, err)
 	if pending != rounds {
 		t.Errorf("%d approvals wait, want %d", pending, rounds)
+	}
+}
+
+func TestACallWhoseUserWasDisabledAfterItsAdmissionAsksNobody(t *testing.T) {
+	r := newRig(t)
+	r.setPolicy(core.Ask)
+	w := newWork(r.direct("add", ""), r.store.Clock.Now())
+	defer w.release()
+	must(t, r.admit(t.Context(), w))
+	r.expect(w.Call, core.CallWaiting, "")
+
+	r.user.Disabled = true
+	r.write(func(ctx context.Context, tx *storage.Tx) error { return tx.SaveUser(ctx, r.user) })
+	must(t, r.record(t.Context(), w, 0))
+
+	r.expect(r.stored(w.ID), core.CallDenied, core.CodeDenied)
+	r.expectAudit("denied")
+	pending, err := r.store.CountApprovalsAskedBy(t.Context(), r.user.ID)
+	must(t, err)
+	if pending != 0 {
+		t.Errorf("%d approvals are pending", pending)
 	}
 }

@@ -16,6 +16,9 @@ const (
 	takenTitleBytes = 80
 )
 
+// errOwnerDisabled is what the next request of a disabled user would get too, since their tokens are gone.
+var errOwnerDisabled = core.NewError(core.Unauthorized, "token.invalid")
+
 func titleOf(text string) string {
 	words := strings.Fields(core.Clip(text, 10*takenTitleBytes))
 	return core.Clip(strings.Join(words, " "), takenTitleBytes)
@@ -25,6 +28,9 @@ func titleOf(text string) string {
 // out a command that must not wait. The transaction covers the session and the trigger's commandScope.
 func (svc *Service) accept(ctx context.Context, tx *storage.Tx, s core.Session, t core.Trigger) (core.Message, error) {
 	m := t.Message()
+	if err := checkEnabled(ctx, tx, s.UserID); err != nil {
+		return m, err
+	}
 	if core.Trim(m.Text) == "" && len(m.Files) == 0 && m.Quote == "" {
 		return m, core.NewError(core.Invalid, "message.empty")
 	}
@@ -46,6 +52,19 @@ func (svc *Service) accept(ctx context.Context, tx *storage.Tx, s core.Session, 
 		err = svc.obey(ctx, tx, t.Owner, s, &m)
 	}
 	return m, err
+}
+
+// checkEnabled reads the owner under the lock. Disabling ends only the turns that are stored by then,
+// so a trigger that was still on its way must not start a new one.
+func checkEnabled(ctx context.Context, tx *storage.Tx, id core.UserID) error {
+	owner, err := tx.User(ctx, id)
+	if err != nil {
+		return err
+	}
+	if owner.Disabled {
+		return errOwnerDisabled
+	}
+	return nil
 }
 
 // queue adds a message that waits for its turn.

@@ -53,6 +53,8 @@ func refusalOf(err error) *protocol.Error {
 		return refusal
 	}
 	switch core.KindOf(err) {
+	case core.Unauthorized:
+		return protocol.Errorf(protocol.CodeNotAuthenticated, "the connection's user is disabled")
 	case core.NotFound:
 		return protocol.Errorf(protocol.CodeConnectionNotFound, "the channel is nobody's connection")
 	case core.Invalid, core.TooLarge:
@@ -104,7 +106,7 @@ func (svc *Service) identify(ctx context.Context, id core.ConnectorID, channelID
 	case err != nil:
 		return err
 	case owner.Disabled:
-		return protocol.Errorf(protocol.CodeNotAuthenticated, "the connection's user is disabled")
+		return errOwnerDisabled
 	case len(in.ID) > maxKeyBytes || len(in.conversation) > maxKeyBytes:
 		return core.NewError(core.Invalid, "message.id_too_long", maxKeyBytes)
 	case in.conversation != core.Storable(in.conversation):
