@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -89,6 +90,20 @@ func TestACutChainStaysBrokenWhenItGrows(t *testing.T) {
 		save(t, s, (*Tx).Audit, core.AuditEntry{})
 		must(t, s.ChainAudit(t.Context()))
 		wantBroken(t, s, "row 2 says that the head of the chain was altered")
+	})
+}
+
+func TestTheChainGoesOnAfterARowThatWasPutAtItsEnd(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store, _ Options) {
+		forged, _ := unkeyedChain("forged")
+		execute(t, s, forged[0])
+		save(t, s, (*Tx).Audit, core.AuditEntry{Action: "later"})
+		must(t, s.ChainAudit(t.Context()))
+		actions, err := column[string](t.Context(), s.Reader, "SELECT action FROM audit WHERE seq > 1 ORDER BY seq")
+		if err != nil || !slices.Equal(actions, []string{actionAltered, "later"}) {
+			t.Errorf("the chain went on with %q, %v", actions, err)
+		}
+		wantBroken(t, s, "row 1 was altered")
 	})
 }
 

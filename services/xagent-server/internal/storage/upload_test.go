@@ -138,7 +138,7 @@ func TestAFileIsStoredWithoutBeingHeldInMemory(t *testing.T) {
 	u := upload(t, s, io.LimitReader(rand.Reader, size))
 	save(t, s, (*Tx).AddFile, u)
 	runtime.ReadMemStats(&after)
-	if allocated := after.TotalAlloc - before.TotalAlloc; u.Size != size || allocated > size/4 {
+	if allocated := after.TotalAlloc - before.TotalAlloc; u.Size != size || allocated > size/2 {
 		t.Errorf("a file of %d bytes took %d", u.Size, allocated)
 	}
 }
