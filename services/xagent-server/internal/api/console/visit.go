@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -67,7 +68,9 @@ func (v *visit) admit(level access) error {
 	if v.user.Language == "" && v.r.Header.Get("Accept-Language") != "" {
 		// Notices in chats follow the stored language, and a chat has no browser to ask.
 		v.user.Language = v.language
-		err := v.services.Accounts.SavePreferences(v.ctx, v.user, v.user.Preferences)
+		_, err := v.services.Accounts.UpdatePreferences(v.ctx, v.user, func(stored *core.Preferences) {
+			stored.Language = cmp.Or(stored.Language, v.language)
+		})
 		v.services.LogFailure("console", err)
 	}
 	return nil

@@ -153,22 +153,23 @@ type setPreferencesRequest struct {
 	Simple   *bool    `json:"simple,omitempty"`
 }
 
+func (in setPreferencesRequest) applyTo(p *core.Preferences) {
+	if in.Language != nil {
+		p.Language = languageOf(*in.Language)
+	}
+	if in.Theme != nil {
+		p.Theme = word(*in.Theme)
+	}
+	set(&p.Simple, in.Simple)
+}
+
 func (s *server) setPreferences(
 	ctx context.Context,
 	c *caller,
 	in *body[setPreferencesRequest],
 ) (preferencesView, error) {
-	p := c.user.Preferences
-	if in.Body.Language != nil {
-		p.Language = languageOf(*in.Body.Language)
-	}
-	if in.Body.Theme != nil {
-		p.Theme = word(*in.Body.Theme)
-	}
-	if in.Body.Simple != nil {
-		p.Simple = *in.Body.Simple
-	}
-	if err := s.services.Accounts.SavePreferences(ctx, c.user, p); err != nil {
+	p, err := s.services.Accounts.UpdatePreferences(ctx, c.user, in.Body.applyTo)
+	if err != nil {
 		return preferencesView{}, err
 	}
 	return preferencesView(p), nil

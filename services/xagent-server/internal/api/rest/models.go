@@ -2,11 +2,11 @@ package rest
 
 import (
 	"context"
-	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/model"
 )
 
 func (s *server) modelRoutes() {
@@ -93,7 +93,6 @@ func (modelSettings) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Sche
 }
 
 func (in modelSettings) applyTo(m core.Model) core.Model {
-	m.APIKey = "" // the service decides whether the stored key stays
 	m.Default = in.Default
 	set(&m.Provider, in.Provider)
 	set(&m.Name, in.Name)
@@ -130,19 +129,8 @@ func (s *server) addModel(ctx context.Context, c *caller, in *body[modelSettings
 }
 
 func (s *server) updateModel(ctx context.Context, c *caller, in *bodyFor[modelSettings]) (modelView, error) {
-	all, err := s.services.Models.List(ctx, c.user)
-	if err != nil {
-		return modelView{}, err
-	}
-	i := slices.IndexFunc(all, func(m core.Model) bool { return m.ID == core.ModelID(in.ID) })
-	if i < 0 {
-		return modelView{}, core.NewError(core.NotFound, "model.not_found")
-	}
-	save := s.services.Models.Save
-	if in.Body.APIKey != nil {
-		save = s.services.Models.SaveWithKey
-	}
-	m, err := save(ctx, c.user, in.Body.applyTo(all[i]))
+	edit := model.Edit{Apply: in.Body.applyTo, ReplacesKey: in.Body.APIKey != nil}
+	m, err := s.services.Models.Update(ctx, c.user, core.ModelID(in.ID), edit)
 	if err != nil {
 		return modelView{}, err
 	}

@@ -16,15 +16,26 @@ var (
 
 // SavePreferences stores the user's language, theme and mode.
 func (svc *Service) SavePreferences(ctx context.Context, u core.User, preferences core.Preferences) error {
-	if !slices.Contains(languages, preferences.Language) || !slices.Contains(themes, preferences.Theme) {
-		return core.NewError(core.Invalid, "user.bad_preferences")
-	}
-	return svc.store.Write(ctx, storage.OnUser(u.ID), func(ctx context.Context, tx *storage.Tx) error {
+	_, err := svc.UpdatePreferences(ctx, u, func(stored *core.Preferences) { *stored = preferences })
+	return err
+}
+
+// UpdatePreferences edits the stored preferences in one transaction, so that two edits do not undo each other.
+func (svc *Service) UpdatePreferences(
+	ctx context.Context, u core.User, edit func(*core.Preferences),
+) (core.Preferences, error) {
+	var edited core.Preferences
+	err := svc.store.Write(ctx, storage.OnUser(u.ID), func(ctx context.Context, tx *storage.Tx) error {
 		stored, err := tx.User(ctx, u.ID)
 		if err != nil {
 			return err
 		}
-		stored.Preferences = preferences
+		edit(&stored.Preferences)
+		edited = stored.Preferences
+		if !slices.Contains(languages, edited.Language) || !slices.Contains(themes, edited.Theme) {
+			return core.NewError(core.Invalid, "user.bad_preferences")
+		}
 		return tx.SaveUser(ctx, stored)
 	})
+	return edited, err
 }

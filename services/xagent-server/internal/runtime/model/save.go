@@ -38,6 +38,36 @@ func (svc *Service) SaveWithKey(ctx context.Context, by core.User, m core.Model)
 	return svc.save(ctx, by, m, removesStoredKey)
 }
 
+// Edit changes some settings of a stored model.
+type Edit struct {
+	// Apply gets the stored model without its key, and returns the new one.
+	Apply func(core.Model) core.Model
+	// ReplacesKey treats the key as SaveWithKey does, and not as Save does.
+	ReplacesKey bool
+}
+
+// Update is for admins. It reads and saves a model in one transaction, so that two edits do not undo each other.
+func (svc *Service) Update(ctx context.Context, by core.User, id core.ModelID, edit Edit) (core.Model, error) {
+	empty := keepsStoredKey
+	if edit.ReplacesKey {
+		empty = removesStoredKey
+	}
+	var m core.Model
+	err := svc.administer(ctx, by, func(ctx context.Context, tx *storage.Tx) error {
+		stored, err := tx.Model(ctx, id)
+		if err != nil {
+			return err
+		}
+		stored.APIKey = ""
+		m = edit.Apply(stored)
+		if err := normalize(&m); err != nil {
+			return err
+		}
+		return replace(ctx, tx, by, &m, empty)
+	})
+	return m, err
+}
+
 func (svc *Service) save(ctx context.Context, by core.User, m core.Model, empty emptyKey) (core.Model, error) {
 	err := svc.administer(ctx, by, func(ctx context.Context, tx *storage.Tx) error {
 		if err := normalize(&m); err != nil {
