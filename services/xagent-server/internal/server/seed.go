@@ -28,7 +28,7 @@ func (s *Server) seedModel(ctx context.Context) error {
 		s.log.Warn("no model was added: " +
 			"XAGENT_MODEL needs OPENAI_BASE_URL, OPENAI_API_KEY or ANTHROPIC_API_KEY beside it")
 	case reachable:
-		if _, err := s.Models.Save(ctx, core.Operator, m); err != nil {
+		if err := s.Models.AddFirst(ctx, m); err != nil {
 			return fmt.Errorf("the model of XAGENT_MODEL: %w", err)
 		}
 	}

@@ -72,13 +72,14 @@ func (tx *Tx) afterCommit() {
 	}
 }
 
-// gate decides which of this process's writes goes to the database next.
+// gate decides which of this process's writes and searches goes to the database next.
 type gate struct {
 	// turnstile lets one write of a session through at a time. The others would only hold connections while
 	// they wait for its lock.
 	turnstile *fair.Semaphore[lock]
 	users     *fair.Semaphore[core.UserID]
 	upkeep    *fair.Semaphore[core.UserID]
+	searches  *fair.Semaphore[core.UserID]
 }
 
 // writeLimits are how many transactions run at once: of all users, of one user, and for upkeep.

@@ -48,9 +48,9 @@ request.search_too_long:
   en: a search has at most %d words and %d characters
   zh-CN: 搜索内容最多 %d 个词、%d 个字符
 
-request.too_many_audit_searches:
-  en: too many searches of the audit log are waiting; try again in a moment
-  zh-CN: 等待中的审计日志查询过多，请稍后重试
+request.too_many_searches:
+  en: too many searches are waiting; try again in a moment
+  zh-CN: 等待中的搜索过多，请稍后重试
 
 request.websocket_needs_http1:
   en: a WebSocket needs HTTP/1.1

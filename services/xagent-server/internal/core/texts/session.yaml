@@ -13,7 +13,3 @@ session.not_found:
 session.title_empty:
   en: a title cannot be empty
   zh-CN: 标题不能为空
-
-session.too_many_searches:
-  en: too many of your searches are running; try again in a moment
-  zh-CN: 你正在进行的搜索过多，请稍后重试

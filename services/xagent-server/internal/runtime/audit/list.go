@@ -2,26 +2,16 @@ package audit
 
 import (
 	"context"
-	"errors"
-	"time"
 
-	"github.com/xagent-fleet/xagent/pkg/fair"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
-
-// searchLimits leaves read connections for all other work, since a search may pass over the whole log.
-// The store has three of them at the least, behind a pooler.
-var searchLimits = fair.Limits{Total: 2, Share: 1, Queue: 32, Wait: 30 * time.Second}
 
 // List lists audit rows, newest first: any for an admin, and otherwise the user's own.
 func (svc *Service) List(
 	ctx context.Context, u core.User, filter core.AuditFilter, paging core.Paging,
 ) (core.Page[core.AuditEntry], error) {
 	var none core.Page[core.AuditEntry]
-	release, err := svc.searches.Acquire(ctx, u.ID)
-	if errors.Is(err, fair.ErrBusy) {
-		return none, core.NewError(core.TooMany, "request.too_many_audit_searches")
-	}
+	release, err := svc.store.BeginSearch(ctx, u.ID)
 	if err != nil {
 		return none, err
 	}

@@ -67,21 +67,19 @@ func TestSlowSearchesOfOneUserLeaveConnectionsForOthers(t *testing.T) {
 	defer locker.Close(t.Context())
 	must(t, locker.Exec(t.Context(), "BEGIN; LOCK TABLE audit").Close())
 
-	admitted := searchLimits.Share + searchLimits.Queue
+	const admitted = 1 + 32 // running and waiting
 	results := make(chan error, admitted+1)
 	for range admitted + 1 {
 		go func() { results <- svc.Export(t.Context(), greedy, core.AuditFilter{Query: "word"}, io.Discard) }()
 	}
-	if err := <-results; !core.HasCode(err, "request.too_many_audit_searches") {
+	if err := <-results; !core.HasCode(err, "request.too_many_searches") {
 		t.Errorf("a search past the queue gave %v", err)
 	}
 
 	_, err = store.User(t.Context(), other.ID)
 	must(t, err)
-	release, hasPlace := svc.searches.TryAcquire(other.ID)
-	if !hasPlace {
-		t.Fatal("another user's search would have to wait")
-	}
+	release, err := store.BeginSearch(t.Context(), other.ID)
+	must(t, err)
 	release()
 
 	must(t, locker.Exec(t.Context(), "COMMIT").Close())

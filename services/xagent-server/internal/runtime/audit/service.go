@@ -2,18 +2,15 @@
 package audit
 
 import (
-	"github.com/xagent-fleet/xagent/pkg/fair"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
 // Service is safe for concurrent use.
 type Service struct {
-	store    *storage.Store
-	searches *fair.Semaphore[core.UserID]
+	store *storage.Store
 }
 
 // NewService makes a Service.
 func NewService(store *storage.Store) *Service {
-	return &Service{store: store, searches: fair.New[core.UserID](searchLimits)}
+	return &Service{store: store}
 }

@@ -155,3 +155,17 @@ func check(m core.Model) error {
 	}
 	return nil
 }
+
+// AddFirst adds the operator's model, unless there is a model already. Replicas that start together add one.
+func (svc *Service) AddFirst(ctx context.Context, m core.Model) error {
+	return svc.administer(ctx, core.Operator, func(ctx context.Context, tx *storage.Tx) error {
+		_, err := tx.DefaultModel(ctx)
+		if !core.IsNotFound(err) {
+			return err
+		}
+		if err := normalize(&m); err != nil {
+			return err
+		}
+		return add(ctx, tx, core.Operator, &m)
+	})
+}

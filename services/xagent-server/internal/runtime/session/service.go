@@ -5,8 +5,6 @@ package session
 import (
 	"context"
 
-	"github.com/xagent-fleet/xagent/pkg/fair"
-
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/outbox"
@@ -31,7 +29,6 @@ type Service struct {
 	outbox       *outbox.Outbox
 	log          *zap.Logger
 	maxFileBytes int64
-	searches     *fair.Semaphore[core.UserID]
 }
 
 // NewService makes a Service.
@@ -42,7 +39,6 @@ func NewService(p Parts) *Service {
 		outbox:       p.Outbox,
 		log:          p.Log,
 		maxFileBytes: p.MaxFileBytes,
-		searches:     fair.New[core.UserID](searchLimits),
 	}
 }
 

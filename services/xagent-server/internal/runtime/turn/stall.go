@@ -2,6 +2,7 @@ package turn
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"time"
 
@@ -16,13 +17,16 @@ const (
 	stallTime     = 30 * time.Second
 )
 
+// stallLifetime is how long a failure is remembered, in case its session is deleted or goes on elsewhere.
+const stallLifetime = 3 * time.Hour
+
 // stall is the failures in a row of one step.
 type stall struct {
 	// turn and messages name the step: a turn that gets further has more messages.
-	turn     int64
-	messages int
-	failures int
-	since    time.Time
+	turn        int64
+	messages    int
+	failures    int
+	first, last time.Time
 }
 
 // stalls holds the stall of each session whose last step has failed in this process.
@@ -35,16 +39,18 @@ type stalls struct {
 func (s *stalls) note(session core.Session, messages int, now time.Time) (hopeless bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	maps.DeleteFunc(s.of, func(_ core.SessionID, old stall) bool { return now.Sub(old.last) > stallLifetime })
 	current, known := s.of[session.ID]
 	if !known || current.turn != session.Turn || current.messages != messages {
-		current = stall{turn: session.Turn, messages: messages, since: now}
+		current = stall{turn: session.Turn, messages: messages, first: now}
 	}
 	current.failures++
+	current.last = now
 	if s.of == nil {
 		s.of = map[core.SessionID]stall{}
 	}
 	s.of[session.ID] = current
-	return current.failures >= stallFailures && now.Sub(current.since) >= stallTime
+	return current.failures >= stallFailures && now.Sub(current.first) >= stallTime
 }
 
 func (s *stalls) forget(id core.SessionID) {
