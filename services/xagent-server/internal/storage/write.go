@@ -96,6 +96,7 @@ func newGate(limits writeLimits) gate {
 		turnstile: fair.New[lock](places(math.MaxInt, 1)),
 		users:     fair.New[core.UserID](users),
 		upkeep:    fair.New[core.UserID](places(limits.upkeep, max(limits.upkeep-1, 1))),
+		searches:  fair.New[core.UserID](searchLimits),
 	}
 }
 
