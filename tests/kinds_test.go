@@ -210,7 +210,8 @@ func TestTheConsoleWithTwoDatabaseConnectors(t *testing.T) {
 	look("connections")
 
 	tab.visit("/tools/db_execute_sql")
-	tab.enter("arg.resource_key", "sales@eu", "arg.sql", "UPDATE site SET n = n + 1")
+	tab.fill("arg.resource_key", "sales@eu", "arg.sql", "UPDATE site SET n = n + 1")
+	tab.click("#tool-form button.primary")
 	tab.sees(".approval.pending", "Sales (EU)")
 	look("tool")
 	tab.click("button[value=approve]")

@@ -14,7 +14,8 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-// A replica learns of a removal a moment late. Here the first step is taken behind the server's back to the same effect.
+// A replica learns of a removal a moment late.
+// Here the first step is taken behind the server's back to the same effect.
 func TestNothingIsStoredForAConnectorOnItsWayOut(t *testing.T) {
 	r := newRig(t, nil)
 	bob, _ := r.AddUser("bob", core.RoleUser)

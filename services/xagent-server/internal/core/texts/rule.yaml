@@ -51,8 +51,8 @@ rule.matches_only_label:
   zh-CN: "%q 只匹配资源的名称，而规则需要使用标识，例如 %q"
 
 rule.not_for_later_connector:
-  en: this rule does not allow calls to %s, which was added after it; to allow them, name the connectors in the rule, or put * there
-  zh-CN: 此规则不允许对 %s 的调用，因为该连接器是之后才添加的；如需允许，请在规则中写明连接器，或填写 *
+  en: this rule does not allow calls to %s, which was added later; to allow them, fill in the rule's connector, with * for all
+  zh-CN: 此规则不允许对 %s 的调用，因为该连接器是之后才添加的；如需允许，请填写规则的“连接器”一项，* 表示全部
 
 rule.not_found:
   en: there is no such rule
