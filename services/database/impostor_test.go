@@ -203,10 +203,12 @@ func TestAStockServerGetsThePasswordWhenItNeedsIt(t *testing.T) {
 	}
 }
 
+// For an unknown user name, the server answers as one of its accounts would. So this test runs alone and drops its
+// account, or another test's unknown user could get this account's error.
 func TestAMissingLoginPluginIsNamed(t *testing.T) {
-	t.Parallel()
 	d := newTarget(t, maria)
 	d.newAccount()
+	defer d.exec("DROP USER " + d.user)
 	plugin := byFlavor("ed25519", "mysql_native_password")
 	d.exec(byFlavor("UPDATE mysql.global_priv SET priv = JSON_SET(priv, '$.plugin', 'ed25519')",
 		"UPDATE mysql.user SET plugin = 'mysql_native_password', "+
