@@ -128,6 +128,9 @@ var importRules = []importRule{
 	{"5: model SDKs enter only in the Planner", false, func(from, to string) bool {
 		return under(to, modelSDKs...) && !inLayer(from, "runtime/planner")
 	}, [2]string{"services/xagent-server/internal/runtime/turn", "github.com/openai/openai-go/v3"}},
+	{"5: generated gRPC types enter only in the adapters and the Planner", false, func(from, to string) bool {
+		return under(to, "proto") && !inLayer(from, "api/grpc", "runtime/planner")
+	}, [2]string{"services/xagent-server/internal/runtime/turn", "proto/xagent/v1"}},
 	{"5: HTTP serving and MCP enter only in the api layer", true, func(from, to string) bool {
 		return under(to, serving...) && (inLayer(from, layers[:slices.Index(layers, "api")]...) ||
 			under(from, "pkg/protocol", "pkg/tool", "pkg/client"))
