@@ -64,7 +64,7 @@ func (l *link) chatMessage(service Chat, p protocol.Packet) error {
 	refusal := l.server.safe(err, "the message")
 	l.spawn(p, &flight{bindingID: binding.ID, detached: true}, func(ctx context.Context) (any, error) {
 		if refusal != nil {
-			return protocol.Reject(message.ID, refusal), nil
+			return protocol.Reject(message.ID, refusal), nil //nolint:nilerr // a refusal travels in the ack
 		}
 		ack := service.Deliver(ctx, binding, p.ResourceKey, message)
 		ack.ID = message.ID

@@ -212,7 +212,9 @@ func TestAHostStoresOnlyAShareOfOneChannelsMessagesAtOnce(t *testing.T) {
 	equal(t, "another channel's message", send(other, "quick"), nil)
 	close(stored)
 	for range messages - 1 {
-		<-outcomes
+		if err := <-outcomes; err != nil {
+			wantCode(t, err, protocol.CodeBusy)
+		}
 	}
 }
 
