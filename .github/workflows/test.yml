@@ -12,7 +12,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 80
     # The tests install Debian's packages, and need root to run an image.
     container:
       image: golang:1.26-bookworm
