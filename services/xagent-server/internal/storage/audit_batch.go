@@ -19,9 +19,9 @@ func (tx *Tx) chainBatch(ctx context.Context) (more bool, err error) {
 	}
 	// These are taken second, so that a read which came before one of the stored rows is among them.
 	reads := tx.store.chain.waitingReads()
-	rows := slices.Concat(stored, reads[:min(len(reads), chainBatch)])
-	slices.SortFunc(rows, func(a, b unchainedRow) int { return strings.Compare(a.id, b.id) })
-	rows = rows[:min(len(rows), chainBatch)]
+	waiting := slices.Concat(stored, reads[:min(len(reads), chainBatch)])
+	slices.SortFunc(waiting, func(a, b unchainedRow) int { return strings.Compare(a.id, b.id) })
+	rows, full := firstBatch(waiting)
 	if len(rows) == 0 {
 		return false, nil
 	}
@@ -29,7 +29,22 @@ func (tx *Tx) chainBatch(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	return len(rows) == chainBatch, tx.clearChained(ctx, rows, head)
+	return full, tx.clearChained(ctx, rows, head)
+}
+
+// firstBatch returns the rows up to the one that fills a batch, and whether any has.
+func firstBatch(waiting []unchainedRow) (rows []unchainedRow, full bool) {
+	size := 0
+	for i, row := range waiting {
+		size += len(row.Detail)
+		if row.call != nil {
+			size += len(row.call.Arguments) + len(row.call.Result)
+		}
+		if i+1 == chainBatch || size >= chainBatchBytes {
+			return waiting[:i+1], true
+		}
+	}
+	return waiting, false
 }
 
 // settleUnconfirmed looks whether a batch has committed although its answer was lost.

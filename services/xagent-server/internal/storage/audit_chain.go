@@ -22,6 +22,8 @@ const (
 	chainDelay = 40 * time.Millisecond
 	chainRetry = time.Second
 	chainBatch = 500
+	// chainBatchBytes ends a batch early. One that cannot be stored in time would be tried again for ever.
+	chainBatchBytes = 8 << 20
 	// maxReadRecords bounds the records of reads that wait in memory.
 	maxReadRecords = 4096
 )

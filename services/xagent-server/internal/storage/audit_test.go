@@ -88,3 +88,25 @@ func TestAuditPagesByTimeWhateverTheChainsOrder(t *testing.T) {
 		}
 	})
 }
+
+func TestLargeResultsAreChainedAFewAtATime(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *Store, _ Options) {
+		resume := stopChaining(t, s)
+		result := []byte(`"` + strings.Repeat("x", chainBatchBytes/2) + `"`)
+		for _, id := range []core.CallID{"c1", "c2", "c3"} {
+			must(t, s.RecordRead(t.Context(), core.AuditEntry{}, &core.Call{ID: id, UserID: "u1", Result: result}))
+		}
+		var more bool
+		change(t, s, func(ctx context.Context, tx *Tx) (err error) {
+			more, err = tx.chainBatch(ctx)
+			return err
+		})
+		if stored := countRows(t, s, "calls"); stored != 2 || !more {
+			t.Errorf("one batch stored %d calls, and more is %t", stored, more)
+		}
+		resume()
+		if log := verified(t, s, ""); log.Rows != 3 || countRows(t, s, "calls") != 3 {
+			t.Errorf("in the end the audit log is %+v", log)
+		}
+	})
+}
