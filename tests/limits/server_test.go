@@ -376,18 +376,38 @@ func TestServerTurns(t *testing.T) {
 			})
 		}
 	})
-	s.try(t, "256 turns at once, and 1,000 messages behind one", func(t *testing.T) {
+	s.try(t, "32 turns of a user, 256 in all, and 1,000 messages behind one", func(t *testing.T) {
 		var thinking atomic.Int32
 		play(func(model.Request) model.Reply { thinking.Add(1); return model.Reply{Stall: true} })
-		var sessions []string
-		for range 260 {
-			sessions = append(sessions, s.NewSession())
-			s.Post(sessions[len(sessions)-1], "Think")
+		think := func(user *harness.Client, turns int) (sessions []string) {
+			for range turns {
+				session := user.NewSession()
+				user.Post(session, "Think")
+				sessions = append(sessions, session)
+			}
+			return sessions
 		}
-		harness.Eventually(t, "the turns", func() bool { return thinking.Load() >= 256 })
+		await := func(turns int32) {
+			harness.Eventually(t, fmt.Sprint(turns, " turns"), func() bool { return thinking.Load() >= turns })
+		}
+
+		running := think(s.Client, 32)
+		await(32)
+		think(s.Client, 1)
 		fill(t, 1000, "already wait", func(int) error {
-			return s.post("/sessions/"+sessions[0]+"/messages", object{"text": "Next"})
+			return s.post("/sessions/"+running[0]+"/messages", object{"text": "Next"})
 		})
+		harness.Must(t, expect("one user's turns at once", thinking.Load(), 32))
+
+		for i := range 5 {
+			think(s.started.AddUser(fmt.Sprint("busy", i), "user"), 32)
+		}
+		await(192)
+		// The last 64 places go only to users who have none.
+		for i := range 68 {
+			think(s.started.AddUser(fmt.Sprint("quiet", i), "user"), 1)
+		}
+		await(256)
 		harness.Must(t, expect("turns at once", thinking.Load(), 256))
 	})
 }
