@@ -108,7 +108,7 @@ func BenchmarkScale(b *testing.B) {
 		out.row("%s\t%s\t%s\t%.2fx",
 			name, millis(few.median()), millis(many.median()), float64(many.median())/float64(few.median()))
 	}
-	// The growing pause keeps the turns out of step with the job queue's poll.
+	// The growing pause keeps the turns out of step with the server's periodic work.
 	measure("a turn in the long session", 101, time.Millisecond, sized.turn)
 	for _, path := range []string{
 		"/", "/sessions/ses_1", "/audit", "/api/v1/sessions",

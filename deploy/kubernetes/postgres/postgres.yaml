@@ -16,7 +16,7 @@ spec:
             - {name: POSTGRES_PASSWORD, valueFrom: {secretKeyRef: {name: xagent, key: postgres-password}}}
             - {name: PGDATA, value: /var/lib/postgresql/data/pgdata}
           args:
-            # Each server or Executor opens up to 19 connections. This leaves room for more replicas.
+            # Each server or Executor opens up to 27 connections. This leaves room for more replicas.
             - --max_connections=200
             - --ssl=on
             - --ssl_cert_file=/run/xagent-tls/tls.crt
