@@ -59,6 +59,16 @@ func (id ConnectorID) OwnKey(shown string) string {
 	return strings.TrimSuffix(shown, nameMark+id.tag())
 }
 
+// otherSpelling takes the connector's name off a key, or puts it on one that a later connector has to itself.
+// Which spelling a key gets is not known until a Card lists it, so rules that ask or deny go by both.
+func (id ConnectorID) otherSpelling(shown string) string {
+	own := id.OwnKey(shown)
+	if own == shown && own != "" && id.IsLater() {
+		return own + nameMark + id.tag()
+	}
+	return own
+}
+
 // ShownKey turns the connector's own key of a resource into the one that users, models and rules see.
 func (c Connector) ShownKey(own string) string {
 	bare, claimed := c.BareKeys[own]

@@ -96,6 +96,31 @@ func TestRulesOverTwoConnectorsOfAKind(t *testing.T) {
 	}
 }
 
+func TestOnlyARuleThatTightensGoesByAKeysOtherSpelling(t *testing.T) {
+	q := Question{User: owner, Tool: "write", Connector: "db@eu", Effect: protocol.EffectWrite, Resource: "hr"}
+	for _, c := range []struct {
+		rule Rule
+		want Action
+	}{
+		{Rule{Resource: "hr@eu", Action: Deny}, Deny},
+		{Rule{Resource: "*@eu", Action: Deny}, Deny},
+		{Rule{Resource: "hr@us", Action: Deny}, Ask},
+		{Rule{Resource: "hr@eu", Action: Allow}, Ask},
+	} {
+		if got := Evaluate([]Rule{c.rule}, q).Action; got != c.want {
+			t.Errorf("%s on %s: got %s", c.rule.Action, c.rule.Resource, got)
+		}
+	}
+}
+
+func TestARuleOnTheBareKeyNamesTheApproverForBothConnectors(t *testing.T) {
+	rules := []Rule{{Resource: "sales", Action: Ask, Approver: ByAdmin}, {Action: Ask, Approver: BySecond}}
+	q := Question{User: owner, Tool: "write", Connector: "db@eu", Effect: protocol.EffectWrite, Resource: "sales@eu"}
+	if got := Evaluate(rules, q).Approver; got != ByAdmin {
+		t.Errorf("the approver is %s", got)
+	}
+}
+
 func TestRulesKeepTheirMeaningWhenAToolIsRenamed(t *testing.T) {
 	older := Question{User: owner, Tool: "a.put", DeclaredFirst: true, Connector: "a", Effect: protocol.EffectWrite}
 	newer := Question{User: owner, Tool: "b.put", Connector: "b@eu", Effect: protocol.EffectWrite}

@@ -56,15 +56,15 @@ var bulkReads = []string{"db_export", "ssh_download"}
 // a rule that denies sales also denies sales@eu, and one that allows sales does not allow it.
 func Evaluate(rules []Rule, q Question) Verdict {
 	verdict := evaluate(rules, q, false)
-	renamed := q.namedTool().declaredID() != q.Tool || q.Connector.OwnKey(q.Resource) != q.Resource
+	renamed := q.namedTool().declaredID() != q.Tool || q.Connector.otherSpelling(q.Resource) != q.Resource
 	if !renamed {
 		return verdict
 	}
 	byOwnNames := evaluate(rules, q, true)
-	if byOwnNames.stricterThan(verdict) {
-		return byOwnNames
+	if verdict.stricterThan(byOwnNames) {
+		return verdict
 	}
-	return verdict
+	return byOwnNames // also on a tie, since its rule comes first and may name another approver
 }
 
 // Leading picks the verdict that stands for a call to several connectors at once: the strictest that does not deny,

@@ -124,7 +124,7 @@ func (r Rule) check() error {
 func (r Rule) MightSpread() bool { return r.Action == Allow && r.Connector == "" }
 
 // matchesCall reports whether the rule applies to a call. With byOwnNames, a rule that asks or denies also
-// goes by what the connector itself calls the tool and the resource.
+// goes by what the connector itself calls the tool, and by the other spelling of the resource's key.
 func (r Rule) matchesCall(q Question, byOwnNames bool) bool {
 	return r.matchesTool(q.namedTool(), byOwnNames) &&
 		r.matchesResource(q.Connector, q.Resource, byOwnNames) &&
@@ -159,5 +159,5 @@ func (r Rule) matchesResource(connector ConnectorID, key string, byOwnNames bool
 	if matches(r.Resource, key) {
 		return true
 	}
-	return byOwnNames && r.Action != Allow && matches(r.Resource, connector.OwnKey(key))
+	return byOwnNames && r.Action != Allow && matches(r.Resource, connector.otherSpelling(key))
 }

@@ -90,7 +90,7 @@ func connectorsLeftOut(r Rule, names Names) (warnings []error) {
 func unknownResources(r Rule, names Names) (warnings []error) {
 	var keys []string
 	for _, resource := range names.Resources {
-		keys = append(keys, resource.Key, resource.Connector.OwnKey(resource.Key))
+		keys = append(keys, resource.Key, resource.Connector.otherSpelling(resource.Key))
 	}
 	for _, pattern := range unmatched(r.Resource, keys) {
 		labelled := slices.IndexFunc(names.Resources, func(n NamedResource) bool { return matches(pattern, n.Label) })
