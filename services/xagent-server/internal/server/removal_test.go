@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
@@ -70,5 +71,23 @@ func (r *rig) connectAndAskUntilRemoved(u core.User, asked *atomic.Int32) {
 			asked.Add(1)
 		}
 		_ = r.Connections.Disconnect(ctx, u, login.ConnectionID, "") // the removal may have come first
+	}
+}
+
+func TestAGrantDoesNotPassToTheNextConnectorWithItsID(t *testing.T) {
+	r := newRig(t, calling("tally_add", "{}"))
+	r.post("add")
+	_, err := r.Approvals.Decide(t.Context(), r.Admin, r.await(core.StateWaiting).ApprovalID, true, true)
+	r.must(err)
+	r.await(core.StateIdle)
+
+	_, err = r.Connectors.Remove(t.Context(), r.Admin, tallyID)
+	r.must(err)
+	r.AddConnector(r.start(t, connector.Info{CardID: tallyID, Version: "1"}).URL, connectortest.APIKey)
+	r.bind("left")
+	r.post("add again")
+	r.await(core.StateWaiting)
+	if runs := r.count.Load(); runs != 1 {
+		t.Fatalf("the tool ran %d times", runs)
 	}
 }

@@ -79,6 +79,11 @@ func (r Reader) Grants(ctx context.Context, userID core.UserID, sessionID core.S
 	return grants.list(ctx, r, "WHERE session_id = $1 AND user_id = $2 ORDER BY created_at", sessionID, userID)
 }
 
+// ConnectorGrants lists every user's grants for a connector.
+func (r Reader) ConnectorGrants(ctx context.Context, id core.ConnectorID) ([]core.Grant, error) {
+	return grants.list(ctx, r, "WHERE connector_id = $1", id)
+}
+
 // AddGrant stores a grant.
 func (tx *Tx) AddGrant(ctx context.Context, g core.Grant) error {
 	return grants.save(ctx, tx, OnSession(g.UserID, g.SessionID), &g)

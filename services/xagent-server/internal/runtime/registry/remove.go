@@ -10,7 +10,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
-// Remove is for admins. Every user's connection to it goes too, and its pending approvals are withdrawn.
+// Remove is for admins. Every user's connection and grants to it go too, and its pending approvals are withdrawn.
 // The connector is asked to erase the users' logins. Unerased counts the users whose logins stay in it.
 //
 // No transaction may lock every user, so this takes several. The first disables the connector, and from then on
@@ -28,6 +28,9 @@ func (svc *Service) Remove(ctx context.Context, by core.User, id core.ConnectorI
 		return 0, err
 	}
 	if err := svc.withdrawApprovals(ctx, id); err != nil {
+		return 0, err
+	}
+	if err := svc.deleteGrants(ctx, id); err != nil {
 		return 0, err
 	}
 	if err := svc.deleteConnections(ctx, id); err != nil {
@@ -64,6 +67,24 @@ func (svc *Service) withdrawApprovals(ctx context.Context, id core.ConnectorID) 
 	}
 	for _, asked := range pending {
 		if err := approval.WithdrawIfPending(ctx, svc.store, asked, core.ApprovalCanceled); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// deleteGrants keeps the connector's grants from passing to the next one that gets its id.
+func (svc *Service) deleteGrants(ctx context.Context, id core.ConnectorID) error {
+	grants, err := svc.store.ConnectorGrants(ctx, id)
+	if err != nil {
+		return err
+	}
+	for _, g := range grants {
+		scope := storage.OnSession(g.UserID, g.SessionID)
+		err := svc.store.Write(ctx, scope, func(ctx context.Context, tx *storage.Tx) error {
+			return tx.DeleteGrant(ctx, g)
+		})
+		if err != nil {
 			return err
 		}
 	}
