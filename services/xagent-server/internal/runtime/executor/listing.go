@@ -96,6 +96,9 @@ func (a listingAttempt) send(ctx context.Context) (json.RawMessage, error) {
 
 // ask calls one connector, if policy permits that.
 func (a listingAttempt) ask(ctx context.Context, part *work) (json.RawMessage, error) {
+	if part.tool.Listing == "" { // this connector's Card gives the id to a tool that writes or takes a resource
+		return nil, unknownTool(part)
+	}
 	permitted, err := stillPermitted(ctx, a.source.store.Reader, part)
 	if err != nil {
 		return nil, err

@@ -95,6 +95,7 @@ func (m *member) save(edit func(*core.Connector)) error {
 		if err != nil {
 			return err
 		}
+		record.ClaimKeys(all) // one that release 0.1 stored has no claims yet, and keeps the keys of its old Card
 		edit(&record)
 		record.ClaimKeys(all)
 		return tx.SaveConnector(ctx, record)
