@@ -99,11 +99,7 @@ func (p *program) serve(cmd *cobra.Command, c server.Config, log *zap.Logger, wi
 		return err
 	}
 	if withConnectors {
-		var listed []string
-		for _, entry := range c.Connectors {
-			listed = append(listed, entry.URL)
-		}
-		connectors.Register(s.Services, listed)
+		connectors.Register(s.Services, c.ConnectorURLs())
 		s.OnFirstAdmin = connectors.ConnectSample
 		if admin, err := s.Accounts.FirstAdmin(ctx); err == nil {
 			connectors.ConnectSample(ctx, admin)

@@ -134,9 +134,24 @@ func TestTheConfigFilesOrderDecidesWhichConnectorIsFirst(t *testing.T) {
 		"a known one":   {registry.Entry{URL: backends[1].URL, Name: "EU"}, nil},
 	} {
 		c.entry.APIKey = connectortest.APIKey
-		if err := s.Connectors.RegisterListed(t.Context(), c.entry, false); !errors.Is(err, c.want) {
+		if err := s.Connectors.RegisterListed(t.Context(), c.entry, nil, false); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
 	await("resource.tally@eu left@eu, resource.tally@us left@us")
+}
+
+func TestASecondEntryWithoutANameDoesNotTakeTheFirstsPlace(t *testing.T) {
+	r := newRig(t, nil)
+	first := r.probe().URL
+	second := r.start(t, connector.Info{CardID: tallyID, Version: "1"}).URL
+	entry := registry.Entry{URL: second, APIKey: connectortest.APIKey}
+	err := r.Connectors.RegisterListed(t.Context(), entry, []string{first, second}, true)
+	if !core.HasCode(err, "connector.already_registered") || r.probe().URL != first {
+		t.Fatalf("got %v, and the connector is at %s", err, r.probe().URL)
+	}
+	r.must(r.Connectors.RegisterListed(t.Context(), entry, []string{second}, true))
+	if moved := r.probe().URL; moved != second {
+		t.Fatalf("a file that lists only the new address left the connector at %s", moved)
+	}
 }

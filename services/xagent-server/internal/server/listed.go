@@ -19,6 +19,15 @@ import (
 // listedAttempt bounds one attempt to register a connector of the config file.
 const listedAttempt = 30 * time.Second
 
+// ConnectorURLs lists the addresses of the config file's connectors.
+func (c *Config) ConnectorURLs() []string {
+	var urls []string
+	for _, listed := range c.Connectors {
+		urls = append(urls, listed.URL)
+	}
+	return urls
+}
+
 // registerAllListed registers the connectors of the config file side by side, and tells each when its turn has come.
 func (s *Server) registerAllListed(ctx context.Context) {
 	var registering sync.WaitGroup
@@ -78,5 +87,5 @@ func (s *Server) tryListed(ctx context.Context, listed ConnectorConfig, inTurn b
 		}
 	}
 	entry := registry.Entry{URL: listed.URL, APIKey: cmp.Or(inFile, listed.APIKey), Name: listed.Name}
-	return s.Connectors.RegisterListed(ctx, entry, inTurn)
+	return s.Connectors.RegisterListed(ctx, entry, s.config.ConnectorURLs(), inTurn)
 }

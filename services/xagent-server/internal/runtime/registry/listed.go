@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
@@ -33,11 +34,11 @@ func noteName(ctx context.Context, tx *storage.Tx, c core.Connector) error {
 }
 
 // RegisterListed registers a connector of the config file, or gives a registered one the file's address and key.
-// One that an admin has removed stays out.
+// One that an admin has removed stays out. Listed are all the URLs in the file.
 //
 // The order in which connectors of one kind are added decides their ids and keys, so a new one with a name
 // is added only inTurn: when those above it in the file have been dealt with.
-func (svc *Service) RegisterListed(ctx context.Context, entry Entry, inTurn bool) error {
+func (svc *Service) RegisterListed(ctx context.Context, entry Entry, listed []string, inTurn bool) error {
 	found, err := entry.inspect(ctx)
 	if err != nil {
 		return err
@@ -54,6 +55,9 @@ func (svc *Service) RegisterListed(ctx context.Context, entry Entry, inTurn bool
 		}
 		known, registered := identify(ofKind(all, found.Card.ID), found)
 		switch {
+		case registered && found.Name == "" && known.URL != found.URL && isListed(known.URL, listed):
+			// Another entry stands for the known one, whose rules and grants must not pass to this one.
+			return core.NewError(core.Conflict, "connector.already_registered", known.ID)
 		case registered:
 			id = known.ID
 			return readdress(ctx, tx, known, found)
@@ -70,6 +74,14 @@ func (svc *Service) RegisterListed(ctx context.Context, entry Entry, inTurn bool
 	}
 	_, err = svc.fleet.Probe(ctx, id, false)
 	return err
+}
+
+// isListed reports whether a connector's address is among the URLs of the config file.
+func isListed(address string, listed []string) bool {
+	return slices.ContainsFunc(listed, func(typed string) bool {
+		u, err := protocol.ParseBaseURL(typed)
+		return err == nil && u.String() == address
+	})
 }
 
 // wasRemoved reports whether an admin has removed the connector, given that it is not registered.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
@@ -99,11 +98,7 @@ func looksSupervised(known core.Connector, history []core.AuditEntry, listed []s
 		gaveKey := e.Action == "connector.add" || strings.Contains(e.Detail, "new key true")
 		return gaveKey && e.Username != core.Operator.Username
 	})
-	inConfig := slices.ContainsFunc(listed, func(address string) bool {
-		u, err := protocol.ParseBaseURL(address)
-		return err == nil && u.String() == known.URL
-	})
-	return strings.HasPrefix(known.URL, "http://127.0.0.1:") && !rekeyed && !inConfig
+	return strings.HasPrefix(known.URL, "http://127.0.0.1:") && !rekeyed && !isListed(known.URL, listed)
 }
 
 func (svc *Service) keyDigest(key secret.Value) string {
