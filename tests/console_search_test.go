@@ -44,6 +44,7 @@ func TestConsoleAuditDaysAreThoseOfTheBrowsersZone(t *testing.T) {
 	defer store.Close()
 	for name, text := range rows {
 		s.Admin.Must("POST", "/tokens", harness.Object{"name": name, "scope": "tools"}, nil)
+		s.Admin.Must("GET", "/audit", nil, nil) // reading the log chains its newest rows
 		at, err := time.Parse(time.RFC3339, text)
 		harness.Must(t, err)
 		_, err = store.Exec("UPDATE audit SET at = ? WHERE subject = ?", at.UnixMilli(), name)
