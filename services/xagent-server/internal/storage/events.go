@@ -46,8 +46,16 @@ type bus struct {
 // Subscribe returns the events of some topics, from any replica, until cancel is called.
 // A subscriber that falls 256 events behind loses some, and gets EventChanged in their place.
 func (s *Store) Subscribe(topics ...Topic) (events <-chan core.Event, cancel func()) {
-	b := &s.bus
-	ch := make(chan core.Event, subscriberBuffer)
+	return s.bus.subscribe(subscriberBuffer, topics...)
+}
+
+// Signal is Subscribe for one who only needs to know that there was an event. It needs no room for a backlog.
+func (s *Store) Signal(topic Topic) (signal <-chan core.Event, cancel func()) {
+	return s.bus.subscribe(1, topic)
+}
+
+func (b *bus) subscribe(buffer int, topics ...Topic) (events <-chan core.Event, cancel func()) {
+	ch := make(chan core.Event, buffer)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.subscribers == nil {

@@ -14,7 +14,7 @@ const stopCheckInterval = time.Second
 // or the session is deleted.
 func (s *Store) UntilStopped(ctx context.Context, sessionID core.SessionID, cause error) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	events, unsubscribe := s.Subscribe(stopTopic(sessionID))
+	events, unsubscribe := s.Signal(stopTopic(sessionID))
 	check := func() {
 		// Ending a query early would cost its connection.
 		lasting := context.WithoutCancel(ctx)

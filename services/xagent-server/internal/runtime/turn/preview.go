@@ -58,7 +58,7 @@ func (p *preview) flush() {
 		return
 	}
 	if p.replays == nil {
-		p.replays, p.unsubscribe = p.turn.Store.Subscribe(storage.ReplayTopic(p.turn.ref.ID))
+		p.replays, p.unsubscribe = p.turn.Store.Signal(storage.ReplayTopic(p.turn.ref.ID))
 	}
 	from := p.sent
 	for len(p.replays) > 0 {

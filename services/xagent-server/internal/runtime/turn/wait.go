@@ -46,7 +46,7 @@ func (t *turn) beginWait(ctx context.Context) (w *wait, stop func()) {
 	if t.messages.question().ReplyTarget() == core.ToChat && !told {
 		w.tellChat = sync.OnceFunc(func() { t.sayAside(ctx, slow) })
 	}
-	joined, unsubscribe := t.Store.Subscribe(storage.ReplayTopic(id))
+	joined, unsubscribe := t.Store.Signal(storage.ReplayTopic(id))
 	watching, cancel := context.WithCancel(ctx)
 	var done sync.WaitGroup
 	done.Go(func() { w.watch(watching, joined) })
