@@ -111,6 +111,7 @@ var ErrAbandon = errors.New("the host will repeat the call")
 // Invoke calls a tool. When ctx ends it sends tool.cancel, and waits up to 5 s more
 // for the connector to say what became of the call. A channel has at most 256 calls on the link;
 // up to 4,096 more wait for 30 s at most, and then fail with the code busy.
+// The ack's Description may come together with an error.
 func (l *Link) Invoke(
 	ctx context.Context, channelID, resourceKey string, call protocol.Invoke,
 ) (protocol.InvokeAck, error) {
@@ -136,6 +137,7 @@ func (l *Link) Invoke(
 		return cancelGrace
 	})
 	if err != nil {
+		_ = answer.Decode(&ack) // the call's own error says more
 		return ack, err
 	}
 	err = answer.Decode(&ack)

@@ -46,6 +46,45 @@ func (r *run) checkDescribe(ctx context.Context) error {
 	})
 }
 
+func (r *run) checkDescribeInAck(ctx context.Context) error {
+	return r.onChannel(ctx, func(l *link) error {
+		for _, t := range r.card.Tools {
+			if !t.DescribesInAck {
+				continue
+			}
+			if err := r.describesInAck(ctx, l, t); err != nil {
+				return fmt.Errorf("%s: %w", t.ID, err)
+			}
+		}
+		return nil
+	})
+}
+
+// describesInAck accepts a refusal without a description, because the call has no login and no arguments.
+func (r *run) describesInAck(ctx context.Context, l *link, t protocol.Tool) error {
+	if !t.Describable || t.Effect != protocol.EffectRead {
+		return errors.New("it has describes_in_ack, but is not a describable read")
+	}
+	answer, err := l.ask(ctx, packet(protocol.TypeInvoke, r.channelID, protocol.Invoke{
+		ToolID:    t.ID,
+		Arguments: json.RawMessage("{}"),
+		Context:   protocol.CallContext{CallID: protocol.NewID("call"), Describe: true},
+	}))
+	if err != nil {
+		return err
+	}
+	var ack protocol.InvokeAck
+	switch err := answer.Decode(&ack); {
+	case err != nil:
+		return err
+	case ack.Description != nil:
+		return validDescription(*ack.Description)
+	case answer.Error == nil:
+		return errors.New("the call ran, and its ack has no description")
+	}
+	return nil
+}
+
 // describes takes any refusal of the call itself, which has no login and no arguments.
 func (r *run) describes(ctx context.Context, l *link, toolID string) error {
 	request := r.invoke(toolID)
@@ -55,18 +94,18 @@ func (r *run) describes(ctx context.Context, l *link, toolID string) error {
 	case err != nil:
 		return err
 	case a.Error == nil:
-		return validDescription(a)
+		var d protocol.Description
+		if err := a.Decode(&d); err != nil {
+			return err
+		}
+		return validDescription(d)
 	case a.Error.Code == protocol.CodeUnsupportedPacket:
 		return errors.New("tool.describe got unsupported_packet, so no call of this tool can run")
 	}
 	return nil //nolint:nilerr // any other refusal shows that the connector knows the packet
 }
 
-func validDescription(a protocol.Packet) error {
-	var d protocol.Description
-	if err := a.Decode(&d); err != nil {
-		return err
-	}
+func validDescription(d protocol.Description) error {
 	hasCopy := len(d.Arguments) > 0 && string(d.Arguments) != "null"
 	switch {
 	case hasCopy && d.Arguments[0] != '{':

@@ -229,6 +229,12 @@ var checks = []check{
 		run:   (*run).checkDescribe,
 	},
 	{
+		name:  "describe-in-ack",
+		needs: "channel-open",
+		rule:  "A tool with describes_in_ack is a describable read, which does not run without its description.",
+		run:   (*run).checkDescribeInAck,
+	},
+	{
 		name:  "listing",
 		needs: "channel-open",
 		rule:  "A listing's result has the array that it names, with a resource_key in each item.",

@@ -172,6 +172,12 @@ func TestEveryCheckCanFail(t *testing.T) {
 	describing := func(payload string) fault {
 		return fault{document: describable, answer: edit(`(describe\.ack.*)"error":\{.*?\}`, `$1"payload":`+payload)}
 	}
+	describingInAck := func(payload string) fault {
+		return fault{
+			document: edit(`"tool_id":"get"`, `$0,"describable":true,"describes_in_ack":true`),
+			answer:   edit(`(invoke\.ack.*)"error":.*`, `$1"payload":`+payload+`}`),
+		}
+	}
 	listing := func(result string) fault {
 		return fault{
 			document: edit(`"tool_id":"get"`, `$0,"listing":"all"`),
@@ -244,6 +250,10 @@ func TestEveryCheckCanFail(t *testing.T) {
 			fault{document: describable, request: edit(`"tool\.describe"`, `"tool.other"`)}},
 		{"describe", "not an object", describing(`{"summary":"s","arguments":"text"}`)},
 		{"describe", "spellings", describing(`{"summary":"s","spellings":["pw"]}`)},
+		{"describe-in-ack", "not a describable read",
+			fault{document: edit(`"tool_id":"put"`, `$0,"describable":true,"describes_in_ack":true`)}},
+		{"describe-in-ack", "no description", describingInAck(`{"result":{}}`)},
+		{"describe-in-ack", "spellings", describingInAck(`{"description":{"summary":"s","spellings":["pw"]}}`)},
 		{"listing", `no property "all"`,
 			fault{document: edit(`"tool_id":"get"`, `$0,"listing":"all","output_schema":{"properties":{"x":{}}}`)}},
 		{"listing", "no array", listing(`{"all":null}`)},

@@ -30,6 +30,8 @@ type invocation struct {
 	call *tool.Call
 	// picture is the device's screenshot after the call, if the host asked for one.
 	picture []byte
+	// description is that of a read, if the host asked for it in the ack.
+	description *protocol.Description
 }
 
 func (l *link) invoke(p protocol.Packet) error {
@@ -55,8 +57,12 @@ func (l *link) invoke(p protocol.Packet) error {
 		if declared {
 			l.server.metrics.countCall(t.ID, err, time.Since(started))
 		}
-		screenshotRef := l.server.shots.put(in.flight.channelID, in.picture)
-		return protocol.InvokeAck{ToolID: in.ToolID, Result: result, ScreenshotRef: screenshotRef}, err
+		return protocol.InvokeAck{
+			ToolID:        in.ToolID,
+			Result:        result,
+			ScreenshotRef: l.server.shots.put(in.flight.channelID, in.picture),
+			Description:   in.description,
+		}, err
 	})
 	return nil
 }
@@ -74,13 +80,17 @@ func (in *invocation) describe(ctx context.Context) (any, error) {
 	if err := in.settleResource(); err != nil {
 		return nil, err
 	}
-	in.Context.Vision = false
 	if err := in.prepare(); err != nil {
 		return nil, err
 	}
-	var d protocol.Description
-	err := in.control(ctx, func(ctx context.Context) (err error) {
-		d, err = in.tool.Describe(ctx, in.call, in.Arguments)
+	return in.describePrepared(ctx)
+}
+
+func (in *invocation) describePrepared(ctx context.Context) (d protocol.Description, err error) {
+	call := *in.call
+	call.Context.Vision = false
+	_, err = in.control(ctx, &call, func(ctx context.Context) (err error) {
+		d, err = in.tool.Describe(ctx, &call, in.Arguments)
 		return err
 	})
 	if err != nil {
@@ -96,6 +106,13 @@ func (in *invocation) read(ctx context.Context) (json.RawMessage, error) {
 	}
 	if err := in.prepare(); err != nil {
 		return nil, err
+	}
+	if in.Context.Describe {
+		description, err := in.describePrepared(ctx)
+		if err != nil {
+			return nil, in.explain(err)
+		}
+		in.description = &description
 	}
 	return in.run(ctx)
 }
@@ -208,16 +225,14 @@ func (in *invocation) pushProgress(message string, done float64) {
 }
 
 // control runs a tool or its description, through the service's Control if it is a Device.
-func (in *invocation) control(ctx context.Context, run func(context.Context) error) error {
+func (in *invocation) control(
+	ctx context.Context, call *tool.Call, run func(context.Context) error,
+) (picture []byte, err error) {
 	device, ok := in.server.service.(Device)
 	if !ok {
-		return run(ctx)
+		return nil, run(ctx)
 	}
-	picture, err := device.Control(ctx, in.call, run)
-	if in.Context.Vision && err == nil {
-		in.picture = picture
-	}
-	return err
+	return device.Control(ctx, call, run)
 }
 
 // run returns the result, or a *protocol.Error.
@@ -227,10 +242,14 @@ func (in *invocation) run(ctx context.Context) (json.RawMessage, error) {
 	}
 	var result json.RawMessage
 	err := in.server.guarded(func() error {
-		return in.control(ctx, func(ctx context.Context) (err error) {
+		picture, err := in.control(ctx, in.call, func(ctx context.Context) (err error) {
 			result, err = in.tool.Run(ctx, in.call, in.Arguments)
 			return err
 		})
+		if in.Context.Vision && err == nil {
+			in.picture = picture
+		}
+		return err
 	})
 	if err != nil {
 		in.server.noteExpiriesOf(in.flight.channelID) // on disk before the host learns of the failure

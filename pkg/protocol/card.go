@@ -90,6 +90,9 @@ type Tool struct {
 	Effect       Effect          `json:"effect,omitempty"`
 	// Describable says that the connector answers tool.describe for this tool.
 	Describable bool `json:"describable,omitempty"`
+	// DescribesInAck says of a describable read that one tool.invoke can both describe and run it.
+	// See CallContext.Describe.
+	DescribesInAck bool `json:"describes_in_ack,omitempty"`
 	// PlainArguments names the arguments of a describable tool that never hold a secret.
 	// Of a call that could not be described, the host keeps only these.
 	PlainArguments []string `json:"plain_arguments,omitempty"`

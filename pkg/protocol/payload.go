@@ -94,6 +94,8 @@ type CallContext struct {
 	Vision bool `json:"vision,omitempty"`
 	// Guard is the Description's guard that a person approved.
 	Guard string `json:"guard,omitempty"`
+	// Describe asks a tool that has DescribesInAck for its Description in the ack. If that fails, it does not run.
+	Describe bool `json:"describe,omitempty"`
 	// Via lists the servers that the request has passed, so that a loop can be refused.
 	Via []string `json:"via,omitempty"`
 }
@@ -103,6 +105,8 @@ type InvokeAck struct {
 	ToolID        string          `json:"tool_id"`
 	ScreenshotRef string          `json:"screenshot_ref,omitempty"`
 	Result        json.RawMessage `json:"result,omitempty"`
+	// Description answers CallContext.Describe, also where the call then failed.
+	Description *Description `json:"description,omitempty"`
 }
 
 // Description answers tool.describe: what a call would do, without doing it.

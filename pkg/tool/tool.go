@@ -70,7 +70,7 @@ func New[In, Out any](spec Spec, run func(context.Context, *Call, In) (Out, erro
 }
 
 // Describable lets the host ask what a call would do, and which secrets it holds (see Call.ArgumentsWith).
-// The host asks before every call, whatever policy says of it, so describe is quick and changes nothing.
+// The host asks for every call, whatever policy says of it, so describe is quick and changes nothing.
 // When an approved call arrives, the kit describes it again, and refuses it with target_changed if the guard differs.
 func Describable[In any](t Tool, describe func(context.Context, *Call, In) (protocol.Description, error)) Tool {
 	t.describe = func(ctx context.Context, call *Call, args json.RawMessage) (protocol.Description, error) {
@@ -94,6 +94,7 @@ func (t Tool) Declaration() protocol.Tool {
 		InputSchema:    t.input,
 		Effect:         t.Effect,
 		Describable:    t.describe != nil,
+		DescribesInAck: t.describe != nil && t.Effect == protocol.EffectRead,
 		PlainArguments: t.Plain,
 		Listing:        t.Listing,
 	}

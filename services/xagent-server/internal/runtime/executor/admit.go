@@ -18,7 +18,8 @@ import (
 const maxSummaryBytes = 2000
 
 // admit judges a new call. It leaves the call running, gives it an outcome, or has it wait for an approval.
-// Afterwards the call's Arguments hold no secret that its source knows of, or might have known of.
+// Afterwards the call's Arguments hold no secret that its source knows of, or might have known of,
+// unless it is a read of which nothing is stored until it has its answer.
 func (e *Executor) admit(ctx context.Context, w *work) error {
 	err := e.judge(ctx, w)
 	if refusal, refused := errors.AsType[*protocol.Error](err); refused {
@@ -26,8 +27,8 @@ func (e *Executor) admit(ctx context.Context, w *work) error {
 	} else if err != nil {
 		return err
 	}
-	if !w.described && MayHoldSecrets(w.tool) {
-		withholdArguments(w)
+	if !w.describedInAck || w.Status.Final() {
+		withholdUndescribed(w)
 	}
 	return nil
 }
@@ -52,6 +53,7 @@ func (e *Executor) judge(ctx context.Context, w *work) (err error) {
 		w.deny("call.denied")
 		return nil
 	}
+	w.describedInAck = verdict.Action == core.Allow && w.mayBeDescribedInAck()
 	description, err := e.inspect(ctx, w)
 	if err != nil {
 		return err
@@ -102,7 +104,7 @@ func (e *Executor) inspect(ctx context.Context, w *work) (protocol.Description, 
 		return protocol.Description{}, err
 	}
 	description, err := w.source.describe(ctx, w)
-	if err != nil {
+	if err != nil || w.describedInAck {
 		return protocol.Description{}, err
 	}
 	if err := hideSecrets(w, description); err != nil {

@@ -14,6 +14,13 @@ func (w *work) needsNoRecord() bool {
 	return w.Status == core.CallRunning && !w.hasEffect() && w.IdempotencyKey == ""
 }
 
+// mayBeDescribedInAck reports whether an allowed call can do without a round trip for its description. That is a
+// read outside a session, of which nothing is stored before its answer, with one request and no upload.
+func (w *work) mayBeDescribedInAck() bool {
+	oneRequest := w.tool.Listing == "" && w.named.file == ""
+	return w.tool.DescribesInAck && w.needsNoRecord() && w.SessionID == "" && oneRequest
+}
+
 // runRead runs a call that needs no record, on its caller's goroutine.
 func (e *Executor) runRead(ctx context.Context, w *work) (call.Outcome, error) {
 	if err := e.showRead(ctx, w); err != nil {
@@ -24,6 +31,7 @@ func (e *Executor) runRead(ctx context.Context, w *work) (call.Outcome, error) {
 	if err := e.run(running, w); err != nil {
 		return call.Outcome{}, err
 	}
+	withholdUndescribed(w)
 	w.FinishedAt = e.store.Clock.Now()
 	if err := e.finishRead(ctx, w); err != nil {
 		return call.Outcome{}, err

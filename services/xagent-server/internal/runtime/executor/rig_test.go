@@ -51,7 +51,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// counter is a connector with a read, a write, and a write that takes a PIN. Each counts its runs.
+// counter is a connector with a read and a write, and one of each that takes a PIN. Each counts its runs.
 type counter struct {
 	runs atomic.Int32
 	// A call with "hold" sends its id to held, and then waits until release is closed or it is canceled.
@@ -62,10 +62,14 @@ type counter struct {
 type counterArgs struct {
 	Hold bool   `json:"hold,omitempty"`
 	Note string `json:"note,omitempty"`
+	Fail bool   `json:"fail,omitempty"`
 }
 
 func (c *counter) run(ctx context.Context, running *tool.Call, in counterArgs) (counterArgs, error) {
 	c.runs.Add(1)
+	if in.Fail {
+		return in, tool.Failf("%s is wrong", in.Note)
+	}
 	if !in.Hold {
 		return in, nil
 	}
@@ -83,6 +87,17 @@ func describeUnlock(_ context.Context, described *tool.Call, in counterArgs) (pr
 	return protocol.Description{Summary: "unlock with " + in.Note, Arguments: hidden}, err
 }
 
+// describePeek finds a secret only in a note that begins with "open", and cannot describe the note "riddle".
+func describePeek(ctx context.Context, described *tool.Call, in counterArgs) (protocol.Description, error) {
+	if in.Note == "riddle" {
+		return protocol.Description{}, tool.Failf("riddle makes no sense")
+	}
+	if !strings.HasPrefix(in.Note, "open") {
+		return protocol.Description{}, nil
+	}
+	return describeUnlock(ctx, described, in)
+}
+
 func (c *counter) Offer() connector.Offer {
 	resources := []protocol.Resource{{Key: "left", Label: "Left counter"}}
 	flow := connector.Flow{
@@ -95,6 +110,7 @@ func (c *counter) Offer() connector.Offer {
 			tool.New(tool.Spec{ID: "get", Effect: protocol.EffectRead}, c.run),
 			tool.New(tool.Spec{ID: "add", Effect: protocol.EffectWrite}, c.run),
 			tool.Describable(tool.New(tool.Spec{ID: "unlock", Effect: protocol.EffectWrite}, c.run), describeUnlock),
+			tool.Describable(tool.New(tool.Spec{ID: "peek", Effect: protocol.EffectRead}, c.run), describePeek),
 		},
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 )
 
+var errDescriptionUnreadable = core.WireError(protocol.CodeToolFailed, "call.description_unreadable")
+
 // MayHoldSecrets reports whether a tool's arguments must be withheld until its connector has described the call.
 // Those of an unknown tool are, since it may be a misspelling of one that takes a password.
 func MayHoldSecrets(t fleet.Tool) bool { return t.ID == "" || t.Describable }
@@ -22,7 +24,7 @@ func hideSecrets(w *work, description protocol.Description) error {
 		return nil
 	}
 	if err := shown.Compact(); err != nil || shown.Kind() != '{' {
-		return core.WireError(protocol.CodeToolFailed, "call.description_unreadable")
+		return errDescriptionUnreadable
 	}
 	hidden := json.RawMessage(shown)
 	secrets := redact.Between(w.Arguments, hidden, description.Spellings...)
@@ -34,9 +36,12 @@ func hideSecrets(w *work, description protocol.Description) error {
 	return nil
 }
 
-// withholdArguments keeps only the plain arguments of a call that could not be described.
+// withholdUndescribed keeps only the plain arguments of a call that could not be described.
 // The others are also taken out of its error, which may quote them.
-func withholdArguments(w *work) {
+func withholdUndescribed(w *work) {
+	if w.described || !MayHoldSecrets(w.tool) {
+		return
+	}
 	kept := redact.Withhold(w.Arguments, w.tool.PlainArguments)
 	w.ErrorMessage = redact.Between(w.Arguments, kept).Text(w.ErrorMessage)
 	w.Sealed = &core.Sealed{Arguments: w.Arguments}

@@ -20,6 +20,7 @@ type source interface {
 	// and may replace its tool with that of the connector it chose.
 	settle(ctx context.Context, r storage.Reader, w *work) error
 	// describe says what a new call would do, or why it cannot run. It changes nothing at the target.
+	// Of a call that is describedInAck it says only why it cannot run.
 	describe(ctx context.Context, w *work) (protocol.Description, error)
 	// prepare makes one attempt ready, and runs nothing yet. It may fail with a *tryAgain.
 	prepare(ctx context.Context, w *work) (attempt, error)

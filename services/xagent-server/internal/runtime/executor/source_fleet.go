@@ -66,7 +66,7 @@ func (s fleetSource) describe(caller context.Context, w *work) (protocol.Descrip
 	if known && status.Health == core.Offline {
 		return protocol.Description{}, s.fleet.OfflineError(w.ConnectorID)
 	}
-	if !w.tool.Describable {
+	if !w.tool.Describable || w.describedInAck {
 		return protocol.Description{}, nil
 	}
 	ctx, release := untilStopped(caller, s.store, w)
@@ -209,6 +209,7 @@ func (a fleetAttempt) destination() destination {
 
 func (a fleetAttempt) send(ctx context.Context) (json.RawMessage, error) {
 	w, ch := a.work, a.channel
+	describe := w.describedInAck && !w.described // an earlier attempt may have brought the description
 	ack, err := ch.Link.Invoke(ctx, ch.ID, w.ownKey(), protocol.Invoke{
 		ToolID:    w.tool.RemoteID,
 		Arguments: a.arguments,
@@ -217,11 +218,21 @@ func (a fleetAttempt) send(ctx context.Context) (json.RawMessage, error) {
 			CallID:    string(w.ID),
 			Guard:     w.Guard,
 			Vision:    w.vision && ch.Card.HasProfile(protocol.ProfileDevice),
+			Describe:  describe,
 			Via:       append(slices.Clone(w.Via), a.source.store.ServerID),
 		},
 	})
+	if describe && ack.Description != nil {
+		ack.Description.Arguments = withKeyAsNamed(w, ack.Description.Arguments)
+		if err := hideSecrets(w, *ack.Description); err != nil {
+			return nil, err
+		}
+	}
 	if err != nil {
 		return nil, a.source.classify(err, w, ch)
+	}
+	if describe && !w.described {
+		return nil, errDescriptionUnreadable // so nobody knows what to take out of the result
 	}
 	w.screenshot = ack.ScreenshotRef
 	result := a.source.withShownKeys(w, asObject(ack.Result))

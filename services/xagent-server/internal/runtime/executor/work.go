@@ -36,6 +36,8 @@ type work struct {
 	resourceLabel string
 	// described means that the tool's source has said which secrets the new call holds.
 	described bool
+	// describedInAck means that it will say so only with the call's answer.
+	describedInAck bool
 	// approval is the question of a new call that must wait, until it is recorded.
 	approval *core.Approval
 
