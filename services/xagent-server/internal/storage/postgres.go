@@ -26,7 +26,7 @@ var (
 	// directBudget fits three replicas into the 100 connections of a stock PostgreSQL.
 	directBudget = connectionBudget{
 		reads:         10,
-		writes:        writeLimits{users: 10, share: 4, upkeep: 3},
+		writes:        writeLimits{users: 10, share: 3, upkeep: 3},
 		notifications: 2,
 		idleTime:      30 * time.Second,
 	}
