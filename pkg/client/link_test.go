@@ -15,6 +15,7 @@ import (
 )
 
 // scripted is a connector of any version. It echoes the arguments of a call, and never ends the tool "hang".
+// The tools "ack" and "fail" make their arguments the whole payload of the ack.
 type scripted struct {
 	takes   string // the only offer that it takes, if set
 	acks    string
@@ -60,6 +61,10 @@ func (s *scripted) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		case call.ToolID == "hang":
 			hanging = p
 			s.called <- struct{}{}
+		case call.ToolID == "ack":
+			c.Reply(p, call.Arguments, nil)
+		case call.ToolID == "fail":
+			c.Reply(p, call.Arguments, protocol.Errorf(protocol.CodeToolFailed, "no"))
 		case p.Type == protocol.TypeInvoke:
 			c.Reply(p, protocol.InvokeAck{Result: call.Arguments}, nil)
 		default:
@@ -122,6 +127,24 @@ func TestOnlyA30CallGetsTheChannelArgument(t *testing.T) {
 		ack, err := l.Invoke(t.Context(), "ch", "", protocol.Invoke{ToolID: "echo", Arguments: []byte(sent)})
 		if string(ack.Result) != want {
 			t.Errorf("%s: got %s, %v", version, ack.Result, err)
+		}
+	}
+}
+
+// Half a description would say that the call holds no secret.
+func TestADescriptionComesWholeOrNotAtAll(t *testing.T) {
+	l, err := (&scripted{acks: "4.3"}).dial(t, "4.3", Host{})
+	must(t, err)
+	for payload, whole := range map[string]bool{
+		`{"description":{"summary":"s","arguments":{"pin":"[hidden secret]"}}}`: true,
+		`{"description":{"summary":404,"arguments":{"pin":"[hidden secret]"}}}`: false,
+		`{"description":"text"}`: false,
+	} {
+		for _, toolID := range []string{"ack", "fail"} {
+			ack, err := l.Invoke(t.Context(), "ch", "", protocol.Invoke{ToolID: toolID, Arguments: []byte(payload)})
+			if (ack.Description != nil) != whole || (err == nil) != (whole && toolID == "ack") {
+				t.Errorf("%s with %s: got %+v, %v", toolID, payload, ack.Description, err)
+			}
 		}
 	}
 }

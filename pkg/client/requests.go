@@ -136,11 +136,10 @@ func (l *Link) Invoke(
 		_ = l.Cancel(channelID, call.Context.CallID)
 		return cancelGrace
 	})
-	if err != nil {
-		_ = answer.Decode(&ack) // the call's own error says more
-		return ack, err
+	if unreadable := answer.Decode(&ack); unreadable != nil {
+		// Nothing of such an ack is returned, because half a description would seem to mark no secret.
+		return protocol.InvokeAck{}, cmp.Or(err, unreadable)
 	}
-	err = answer.Decode(&ack)
 	return ack, err
 }
 

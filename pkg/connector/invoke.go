@@ -86,6 +86,7 @@ func (in *invocation) describe(ctx context.Context) (any, error) {
 	return in.describePrepared(ctx)
 }
 
+// describePrepared works on a copy of the call, which asks a device for no screenshot.
 func (in *invocation) describePrepared(ctx context.Context) (d protocol.Description, err error) {
 	call := *in.call
 	call.Context.Vision = false
@@ -113,6 +114,10 @@ func (in *invocation) read(ctx context.Context) (json.RawMessage, error) {
 			return nil, in.explain(err)
 		}
 		in.description = &description
+		// A secret must meet the target that made it one, as when the host sends the guard back.
+		if len(description.Arguments) > 0 {
+			in.call.Context.Guard = cmp.Or(in.call.Context.Guard, description.Guard)
+		}
 	}
 	return in.run(ctx)
 }

@@ -18,7 +18,8 @@ func (w *work) needsNoRecord() bool {
 // read outside a session, of which nothing is stored before its answer, with one request and no upload.
 func (w *work) mayBeDescribedInAck() bool {
 	oneRequest := w.tool.Listing == "" && w.named.file == ""
-	return w.tool.DescribesInAck && w.needsNoRecord() && w.SessionID == "" && oneRequest
+	offered := w.tool.Describable && w.tool.DescribesInAck
+	return offered && w.needsNoRecord() && w.SessionID == "" && oneRequest
 }
 
 // runRead runs a call that needs no record, on its caller's goroutine.

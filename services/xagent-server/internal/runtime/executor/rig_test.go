@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -57,6 +58,8 @@ type counter struct {
 	// A call with "hold" sends its id to held, and then waits until release is closed or it is canceled.
 	held    chan core.CallID
 	release chan struct{}
+	// moves counts the descriptions of a target that is another one each time.
+	moves atomic.Int32
 }
 
 type counterArgs struct {
@@ -87,15 +90,22 @@ func describeUnlock(_ context.Context, described *tool.Call, in counterArgs) (pr
 	return protocol.Description{Summary: "unlock with " + in.Note, Arguments: hidden}, err
 }
 
-// describePeek finds a secret only in a note that begins with "open", and cannot describe the note "riddle".
-func describePeek(ctx context.Context, described *tool.Call, in counterArgs) (protocol.Description, error) {
-	if in.Note == "riddle" {
-		return protocol.Description{}, tool.Failf("riddle makes no sense")
+// describePeek finds a secret only in a note that begins with "open". It cannot describe one that begins with
+// "riddle", and the target of one that ends with "moving" does not stay the same.
+func (c *counter) describePeek(
+	ctx context.Context, described *tool.Call, in counterArgs,
+) (protocol.Description, error) {
+	if strings.HasPrefix(in.Note, "riddle") {
+		return protocol.Description{}, tool.Failf("%s makes no sense", in.Note)
 	}
 	if !strings.HasPrefix(in.Note, "open") {
 		return protocol.Description{}, nil
 	}
-	return describeUnlock(ctx, described, in)
+	description, err := describeUnlock(ctx, described, in)
+	if strings.HasSuffix(in.Note, "moving") {
+		description.Guard = strconv.Itoa(int(c.moves.Add(1)))
+	}
+	return description, err
 }
 
 func (c *counter) Offer() connector.Offer {
@@ -110,7 +120,7 @@ func (c *counter) Offer() connector.Offer {
 			tool.New(tool.Spec{ID: "get", Effect: protocol.EffectRead}, c.run),
 			tool.New(tool.Spec{ID: "add", Effect: protocol.EffectWrite}, c.run),
 			tool.Describable(tool.New(tool.Spec{ID: "unlock", Effect: protocol.EffectWrite}, c.run), describeUnlock),
-			tool.Describable(tool.New(tool.Spec{ID: "peek", Effect: protocol.EffectRead}, c.run), describePeek),
+			tool.Describable(tool.New(tool.Spec{ID: "peek", Effect: protocol.EffectRead}, c.run), c.describePeek),
 		},
 	}
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 )
 
-var errDescriptionUnreadable = core.WireError(protocol.CodeToolFailed, "call.description_unreadable")
-
 // MayHoldSecrets reports whether a tool's arguments must be withheld until its connector has described the call.
 // Those of an unknown tool are, since it may be a misspelling of one that takes a password.
 func MayHoldSecrets(t fleet.Tool) bool { return t.ID == "" || t.Describable }
@@ -24,7 +22,7 @@ func hideSecrets(w *work, description protocol.Description) error {
 		return nil
 	}
 	if err := shown.Compact(); err != nil || shown.Kind() != '{' {
-		return errDescriptionUnreadable
+		return core.WireError(protocol.CodeToolFailed, "call.description_unreadable")
 	}
 	hidden := json.RawMessage(shown)
 	secrets := redact.Between(w.Arguments, hidden, description.Spellings...)

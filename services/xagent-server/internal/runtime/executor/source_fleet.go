@@ -222,22 +222,45 @@ func (a fleetAttempt) send(ctx context.Context) (json.RawMessage, error) {
 			Via:       append(slices.Clone(w.Via), a.source.store.ServerID),
 		},
 	})
-	if describe && ack.Description != nil {
-		ack.Description.Arguments = withKeyAsNamed(w, ack.Description.Arguments)
-		if err := hideSecrets(w, *ack.Description); err != nil {
+	if err != nil {
+		err = a.source.classify(err, w, ch)
+	}
+	_, mayPass := errors.AsType[*tryAgain](err)
+	if describe && (ack.Description != nil || !mayPass) {
+		if err := a.takeDescription(ctx, ack.Description); err != nil {
 			return nil, err
 		}
 	}
 	if err != nil {
-		return nil, a.source.classify(err, w, ch)
-	}
-	if describe && !w.described {
-		return nil, errDescriptionUnreadable // so nobody knows what to take out of the result
+		return nil, err
 	}
 	w.screenshot = ack.ScreenshotRef
 	result := a.source.withShownKeys(w, asObject(ack.Result))
 	// The call has run, so its files are fetched even if its turn has been stopped.
 	return a.source.downloadResults(context.WithoutCancel(ctx), w, ch, result), nil
+}
+
+// takeDescription hides the secrets that the description in an ack marks. If the ack has none, it asks for one:
+// the call may have run all the same, and its result or its error may quote a secret.
+func (a fleetAttempt) takeDescription(ctx context.Context, inAck *protocol.Description) (err error) {
+	w := a.work
+	var description protocol.Description
+	if inAck != nil {
+		description = *inAck
+		description.Arguments = withKeyAsNamed(w, description.Arguments)
+	} else {
+		description, err = a.source.describeOnce(ctx, w)
+		if err != nil {
+			return err
+		}
+	}
+	if err := hideSecrets(w, description); err != nil {
+		return err
+	}
+	if w.Sealed != nil {
+		w.Guard = description.Guard // for any further attempt
+	}
+	return nil
 }
 
 func (a fleetAttempt) cancelEarlier() {

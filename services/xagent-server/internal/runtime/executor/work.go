@@ -112,6 +112,9 @@ func (w *work) secrets() redact.Secrets {
 	if w.Sealed != nil {
 		return w.Sealed.Secrets
 	}
+	if w.describedInAck && !w.described { // so any argument but the plain ones may be a secret
+		return redact.Between(w.Arguments, redact.Withhold(w.Arguments, w.tool.PlainArguments))
+	}
 	return nil
 }
 
