@@ -5,7 +5,8 @@ export GOFLAGS := $(filter-out -trimpath,$(GOFLAGS)) -trimpath
 TOOLS := $(CURDIR)/.tools
 CONNECTORS := $(shell sed -n 's/^- name: //p' services/connectors.yml)
 MODULES := $(shell sed -n 's|^[[:space:]]*\./||p' go.work)
-PKGS ?= $(MODULES:%=./%/...)
+# The journeys take longest, so they begin first, and the other packages run beside them.
+PKGS ?= $(patsubst %,./%/...,tests $(filter-out tests,$(MODULES)))
 
 # Files in mk/ add to these.
 TEST_PACKAGES := procps postgresql mariadb-server openssh-server openssh-client chromium
