@@ -162,11 +162,14 @@ func TestServerRequests(t *testing.T) {
 			return s.post("/sessions/"+session+"/messages", object{"text": letters(size)})
 		})
 		harness.Must(t, expect("the answer", s.AwaitState(session, "idle").Text, "ok"))
-		small := s.Upload("small.txt", []byte("x"))
-		s.Post(s.NewSession(), "Mine", small) // from now on each use is a copy
+		var small []string
+		for range 33 {
+			file := s.Upload("small.txt", []byte("x"))
+			s.Post(s.NewSession(), "Mine", file) // from now on each message that names it adds a file
+			small = append(small, file)
+		}
 		edge(t, 32, "32", func(n int) error {
-			return s.post("/sessions/"+session+"/messages",
-				object{"text": "Look", "files": slices.Repeat([]string{small}, n)})
+			return s.post("/sessions/"+session+"/messages", object{"text": "Look", "files": small[:n]})
 		})
 		harness.Must(t, expect("listed files", len(harness.List[object](s.Client, "/sessions/"+session+"/files")), 200))
 	})
