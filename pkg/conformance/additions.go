@@ -32,13 +32,16 @@ func (r *run) checkPlainArguments(context.Context) error {
 	return nil
 }
 
-func (r *run) checkDescribe(ctx context.Context) error {
+// eachTool opens a channel, and tries on it every tool of the Card that has a mark.
+func (r *run) eachTool(
+	ctx context.Context, marked func(protocol.Tool) bool, try func(context.Context, *link, protocol.Tool) error,
+) error {
 	return r.onChannel(ctx, func(l *link) error {
 		for _, t := range r.card.Tools {
-			if !t.Describable {
+			if !marked(t) {
 				continue
 			}
-			if err := r.describes(ctx, l, t.ID); err != nil {
+			if err := try(ctx, l, t); err != nil {
 				return fmt.Errorf("%s: %w", t.ID, err)
 			}
 		}
@@ -46,18 +49,12 @@ func (r *run) checkDescribe(ctx context.Context) error {
 	})
 }
 
+func (r *run) checkDescribe(ctx context.Context) error {
+	return r.eachTool(ctx, func(t protocol.Tool) bool { return t.Describable }, r.describes)
+}
+
 func (r *run) checkDescribeInAck(ctx context.Context) error {
-	return r.onChannel(ctx, func(l *link) error {
-		for _, t := range r.card.Tools {
-			if !t.DescribesInAck {
-				continue
-			}
-			if err := r.describesInAck(ctx, l, t); err != nil {
-				return fmt.Errorf("%s: %w", t.ID, err)
-			}
-		}
-		return nil
-	})
+	return r.eachTool(ctx, func(t protocol.Tool) bool { return t.DescribesInAck }, r.describesInAck)
 }
 
 // describesInAck accepts a refusal without a description, because the call has no login and no arguments.
@@ -86,8 +83,8 @@ func (r *run) describesInAck(ctx context.Context, l *link, t protocol.Tool) erro
 }
 
 // describes takes any refusal of the call itself, which has no login and no arguments.
-func (r *run) describes(ctx context.Context, l *link, toolID string) error {
-	request := r.invoke(toolID)
+func (r *run) describes(ctx context.Context, l *link, t protocol.Tool) error {
+	request := r.invoke(t.ID)
 	request.Type = protocol.TypeDescribe
 	a, err := l.ask(ctx, request)
 	switch {
@@ -117,17 +114,7 @@ func validDescription(d protocol.Description) error {
 }
 
 func (r *run) checkListing(ctx context.Context) error {
-	return r.onChannel(ctx, func(l *link) error {
-		for _, t := range r.card.Tools {
-			if t.Listing == "" {
-				continue
-			}
-			if err := r.lists(ctx, l, t); err != nil {
-				return fmt.Errorf("%s: %w", t.ID, err)
-			}
-		}
-		return nil
-	})
+	return r.eachTool(ctx, func(t protocol.Tool) bool { return t.Listing != "" }, r.lists)
 }
 
 // lists accepts a refusal, because the channel has no login. Only the output_schema can be checked then.
