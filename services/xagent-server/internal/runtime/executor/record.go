@@ -3,11 +3,10 @@ package executor
 import (
 	"context"
 
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
-
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 

@@ -49,9 +49,10 @@ func (s fleetSource) find(ctx context.Context, id string, settled core.Connector
 	return t, found, nil
 }
 
-// connectionTo finds the connection of the call's user to a connector, and refuses one that has no login.
-func connectionTo(ctx context.Context, r storage.Reader, w *work, id core.ConnectorID) (core.Connection, error) {
-	connection, err := r.ConnectionTo(ctx, w.UserID, id)
+// connectionOf finds the connection of the call's user to its connector, and refuses one that has no login.
+func (s fleetSource) connectionOf(ctx context.Context, w *work) (core.Connection, error) {
+	id := w.ConnectorID
+	connection, err := s.store.ConnectionTo(ctx, w.UserID, id)
 	if err != nil && !core.IsNotFound(err) {
 		return core.Connection{}, err
 	}
@@ -134,7 +135,7 @@ func (s fleetSource) prepare(ctx context.Context, w *work) (attempt, error) {
 // prepareOne makes ready an attempt at the call's own connector.
 func (s fleetSource) prepareOne(ctx context.Context, w *work) (attempt, error) {
 	if w.connection.ID == "" { // the call was settled before it was stored
-		connection, err := connectionTo(context.WithoutCancel(ctx), s.store.Reader, w, w.ConnectorID)
+		connection, err := s.connectionOf(context.WithoutCancel(ctx), w)
 		if err != nil {
 			return nil, err
 		}
