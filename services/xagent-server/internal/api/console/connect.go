@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -72,22 +71,11 @@ func (v *visit) preselected(card *protocol.Card) string {
 	if wanted := v.wantedResource(); wanted != "" {
 		return wanted
 	}
-	if keys := resourceKeys(card); len(keys) == 1 {
-		return keys[0]
+	listed := core.Connector{Card: card}.ListedResources()
+	if len(listed) == 1 {
+		return listed[0].Key
 	}
 	return ""
-}
-
-// resourceKeys lists the resources of all of a Card's flows, sorted, each once.
-func resourceKeys(card *protocol.Card) []string {
-	var keys []string
-	for _, flow := range card.AuthFlows {
-		for _, resource := range flow.Resources {
-			keys = append(keys, resource.Key)
-		}
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
 }
 
 // loginInput leaves secrets as they were typed: only the connector knows whether a space counts.

@@ -73,7 +73,10 @@ func (v *visit) knownNames() (tools, connectors, resources []string) {
 			tools = append(tools, t.ID)
 		}
 		connectors = append(connectors, string(o.ID))
-		resources = append(resources, resourceKeys(o.Card)...)
+		listed := core.Connector{Card: o.Card}.ListedResources()
+		for _, r := range listed {
+			resources = append(resources, r.Key)
+		}
 	}
 	slices.Sort(tools)
 	slices.Sort(resources)
