@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/pkg/state"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/clocktest"
 	"github.com/xagent-fleet/xagent/testbed/postgres"
 	"go.uber.org/zap"
 )
@@ -62,10 +62,9 @@ func open(t *testing.T, opts Options) *Store {
 // openWithClock returns a store whose time moves only by advance.
 func openWithClock(t *testing.T, opts Options) (s *Store, advance func(time.Duration)) {
 	t.Helper()
-	var now atomic.Int64
-	now.Store(time.Now().UnixNano())
-	opts.Clock = func() time.Time { return time.Unix(0, now.Load()) }
-	return open(t, opts), func(d time.Duration) { now.Add(int64(d)) }
+	clock := clocktest.Stopped()
+	opts.Clock = clock.Time
+	return open(t, opts), clock.Advance
 }
 
 // onBoth runs a test on SQLite and on PostgreSQL, each with the rows of addUsers.
