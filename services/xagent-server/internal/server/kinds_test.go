@@ -10,14 +10,13 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/registry"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server/servertest"
-
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/registry"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server/servertest"
 )
 
 // lamp is a connector with one target.

@@ -9,10 +9,9 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/server"
-
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
 // A replica learns of a removal a moment late.

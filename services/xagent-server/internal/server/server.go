@@ -2,11 +2,6 @@
 package server
 
 import (
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/outbox"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/plan"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/upkeep"
-
 	"context"
 	"errors"
 	"net"
@@ -21,9 +16,13 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/grpc"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/outbox"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/plan"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/turn"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/upkeep"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 	"go.uber.org/zap"
 )

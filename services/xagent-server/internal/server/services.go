@@ -1,9 +1,6 @@
 package server
 
 import (
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/outbox"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/plan"
-
 	"context"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
@@ -15,6 +12,8 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/connection"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/file"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/model"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/outbox"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/plan"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/policy"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/registry"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/session"
