@@ -29,17 +29,19 @@ func (t *turn) history(ctx context.Context, model core.Model, room int) ([]plan.
 	}
 	present := slices.DeleteFunc(slices.Clone([]core.Message(t.messages)), func(m core.Message) bool { return m.Aside })
 	resultBytes := min(maxResultBytes, max(room/3, briefResultBytes))
-	told := forModel(t.session, slices.Concat(t.past, present), resultBytes)
+	messages := slices.Concat(t.past, present)
+	told := forModel(t.session, messages, resultBytes)
 	if len(t.past) > maxPast || plan.TextBytes(told) > room {
 		// Down to half, so that the next compaction is many turns away.
 		cut := turnStart(t.past, firstToKeep(told, len(t.past), room/2))
 		if err := t.compact(ctx, model, cut, room); err != nil {
 			return nil, err
 		}
-		told = forModel(t.session, slices.Concat(t.past, present), resultBytes)
+		messages = slices.Concat(t.past, present)
+		told = forModel(t.session, messages, resultBytes)
 	}
 	shortenOldResults(told, room)
-	t.addImages(ctx, model, slices.Concat(t.past, present), told)
+	t.addImages(ctx, model, messages, told)
 	return told, nil
 }
 
