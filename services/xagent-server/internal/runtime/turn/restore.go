@@ -3,11 +3,10 @@ package turn
 import (
 	"context"
 
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/outbox"
-
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/outbox"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
