@@ -54,7 +54,7 @@ func (f *Fleet) Start(ctx context.Context, onChat ChatHandler) error {
 	if err := f.failAllStranded(ctx); err != nil {
 		return err
 	}
-	events, unsubscribe := f.store.Subscribe(storage.FleetTopic)
+	events, unsubscribe := f.store.Signal(storage.FleetTopic)
 	f.background.Go(func() {
 		defer unsubscribe()
 		f.keepSyncing(events)
@@ -71,10 +71,6 @@ func (f *Fleet) keepSyncing(events <-chan core.Event) {
 			return
 		case <-tick.C:
 		case <-events:
-		}
-		// One look at the catalog answers all the events that have piled up.
-		for len(events) > 0 {
-			<-events
 		}
 		if err := f.Sync(f.ctx); err != nil && f.ctx.Err() == nil {
 			f.log.Warn("cannot read the catalog", zap.String("reason", storage.Reason(err)))
