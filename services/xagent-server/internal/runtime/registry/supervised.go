@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
-
 	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
