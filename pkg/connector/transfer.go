@@ -4,12 +4,12 @@ import (
 	"errors"
 	"io"
 	"mime"
-	"mime/multipart"
 	"net/http"
 	"os"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/fair"
+	"github.com/xagent-fleet/xagent/pkg/filemeta"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
 
@@ -150,7 +150,7 @@ func (s *Server) writeUploadError(w http.ResponseWriter, err error) {
 }
 
 func (s *Server) receiveFile(r *http.Request, channelID string) (protocol.File, error) {
-	part, err := filePart(r)
+	part, err := filemeta.FormFile(r)
 	if err != nil {
 		return protocol.File{}, protocol.Errorf(protocol.CodeInvalidArguments,
 			`the body must be multipart/form-data with a field named "file"`)
@@ -167,17 +167,4 @@ func (s *Server) receiveFile(r *http.Request, channelID string) (protocol.File, 
 		}
 		return nil
 	})
-}
-
-func filePart(r *http.Request) (*multipart.Part, error) {
-	form, err := r.MultipartReader()
-	if err != nil {
-		return nil, err
-	}
-	for {
-		part, err := form.NextPart()
-		if err != nil || part.FormName() == "file" {
-			return part, err
-		}
-	}
 }

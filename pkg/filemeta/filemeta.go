@@ -1,4 +1,4 @@
-// Package filemeta settles the name and the type of a file that came from outside.
+// Package filemeta finds a file that came from outside in its form, and settles its name and its type.
 package filemeta
 
 import (

@@ -2,10 +2,10 @@ package rest
 
 import (
 	"context"
-	"mime/multipart"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/xagent-fleet/xagent/pkg/filemeta"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/api/web"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
@@ -68,7 +68,7 @@ func (s *server) uploadFile(ctx context.Context, c *caller, _ *none) (fileView, 
 	}
 	web.ExpectFiles(c.r)
 	c.r.Body = http.MaxBytesReader(c.w, c.r.Body, limit+formOverhead)
-	part, err := filePart(c.r)
+	part, err := filemeta.FormFile(c.r)
 	if err != nil {
 		return fileView{}, core.NewError(core.Invalid, "file.not_multipart")
 	}
@@ -77,23 +77,6 @@ func (s *server) uploadFile(ctx context.Context, c *caller, _ *none) (fileView, 
 		return fileView{}, err
 	}
 	return viewFile(saved), nil
-}
-
-// filePart reads a form up to its field "file".
-func filePart(r *http.Request) (*multipart.Part, error) {
-	form, err := r.MultipartReader()
-	if err != nil {
-		return nil, err
-	}
-	for {
-		part, err := form.NextPart()
-		if err != nil {
-			return nil, err
-		}
-		if part.FormName() == "file" {
-			return part, nil
-		}
-	}
 }
 
 func (s *server) downloadFile(ctx context.Context, c *caller, in *Path) error {
