@@ -56,6 +56,9 @@ type Message struct {
 // MaxRequestImageBytes bounds all the images of one request to a model.
 const MaxRequestImageBytes = 15 << 20
 
+// ImageTypes are those that every model's API takes.
+var ImageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+
 // Detail is what only some messages have. It is stored as JSON.
 type Detail struct {
 	Files []File `json:"files,omitempty"`

@@ -36,9 +36,6 @@ const (
 	maxVerdictBytes = 32 << 20
 )
 
-// imageTypes are those that every API takes.
-var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
-
 // verdict says what becomes of an image. With neither field set, it is sent as it is.
 type verdict struct {
 	scaled  []byte
@@ -151,7 +148,7 @@ func (c *imageChecker) check(ctx context.Context, data []byte) verdict {
 
 // judgeImage decodes the whole image, as the API will: a sound header says nothing of the rest.
 func judgeImage(data []byte) verdict {
-	if !slices.Contains(imageTypes, http.DetectContentType(data)) {
+	if !slices.Contains(core.ImageTypes, http.DetectContentType(data)) {
 		return verdict{leftOut: "it is not PNG, JPEG, GIF or WebP"}
 	}
 	damaged := verdict{leftOut: "it is damaged, or of a kind that cannot be read"}

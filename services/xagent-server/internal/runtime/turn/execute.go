@@ -100,7 +100,7 @@ func fetchScreenshot(ctx context.Context, device fleet.Status, ref string) *plan
 	defer cancel()
 	_, data, err := device.Client.Download(ctx, protocol.File{Ref: ref}, maxScreenshotBytes)
 	mimeType := http.DetectContentType(data)
-	if err != nil || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mimeType) {
+	if err != nil || !slices.Contains(core.ImageTypes, mimeType) {
 		return nil
 	}
 	return &plan.Image{MIMEType: mimeType, Data: data}
