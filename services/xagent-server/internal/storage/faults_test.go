@@ -158,7 +158,7 @@ func TestAReadIsChainedOnceThoughTheAnswerToItsCommitIsLost(t *testing.T) {
 
 func TestRecordsOfReadsOutlastAnOutageUpToTheirLimit(t *testing.T) {
 	t.Parallel()
-	far, _, network := acrossLink(t)
+	far, near, network := acrossLink(t)
 	network.Cut()
 	for range maxReadRecords {
 		must(t, far.RecordRead(t.Context(), core.AuditEntry{}, nil))
@@ -168,7 +168,8 @@ func TestRecordsOfReadsOutlastAnOutageUpToTheirLimit(t *testing.T) {
 	}
 	network.Mend()
 	connectortest.Eventually(t, "the chain", func() bool { return far.ChainAudit(t.Context()) == nil })
-	if log := verified(t, far, ""); log.Rows != maxReadRecords {
+	// Far's pool for reads may still hold a connection that the cut has closed.
+	if log := verified(t, near, ""); log.Rows != maxReadRecords {
 		t.Errorf("the audit log is %+v", log)
 	}
 }
