@@ -62,6 +62,7 @@ func (s *Server) refresh() error {
 		}
 		o.card.Tools = append(o.card.Tools, d)
 	}
+	o.card.ReadyRules = offered.ReadyRules
 	for _, f := range offered.Flows {
 		o.flows[f.ID] = f
 		o.card.AuthFlows = append(o.card.AuthFlows, f.AuthFlow)

@@ -25,6 +25,8 @@ type invocation struct {
 	protocol.Invoke
 	flight   *flight
 	resource string
+	// callID is the id under which a change is recorded.
+	callID string
 	// tool and call are set by prepare.
 	tool tool.Tool
 	call *tool.Call
@@ -109,6 +111,7 @@ func (in *invocation) read(ctx context.Context) (json.RawMessage, error) {
 		return nil, err
 	}
 	if in.Context.Describe {
+		in.call.Context.Brief = true // the read itself is about to try its target
 		description, err := in.describePrepared(ctx)
 		if err != nil {
 			return nil, in.explain(err)
@@ -134,11 +137,12 @@ func (in *invocation) change(ctx context.Context) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A call without an id cannot be repeated, so a fresh one serves.
+	in.callID = cmp.Or(in.Context.CallID, protocol.NewID("call"))
 	// The record is consulted before the login: a repeat gets its result even after a logout.
 	result, err := in.server.journal.once(ctx, effect{
-		channelID: in.flight.channelID,
-		// A call without an id cannot be repeated, so a fresh one serves.
-		callID:      cmp.Or(in.Context.CallID, protocol.NewID("call")),
+		channelID:   in.flight.channelID,
+		callID:      in.callID,
 		fingerprint: fingerprint,
 		prepare:     in.prepare,
 		run:         func() (json.RawMessage, error) { return in.run(ctx) },
@@ -219,6 +223,8 @@ func (in *invocation) prepare() error {
 	s.mu.Lock()
 	in.flight.bindingID = call.Binding.ID
 	s.mu.Unlock()
+	call.Undos = callUndos{s.undos, channelID, call.Binding.Resource, in.callID}
+	call.Digest = s.store.Digest
 	in.tool = t
 	in.call = call
 	return t.Check(in.Arguments)

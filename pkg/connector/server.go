@@ -59,6 +59,7 @@ type Server struct {
 	pools     pools
 	transfers transfers
 	journal   *journal
+	undos     *undoStore
 	logins    *logins
 	skill     *skill
 	apiKey    atomic.Pointer[secret.Value]
@@ -103,6 +104,10 @@ func NewServer(info Info, opts Options, construct func(*Runtime) (Service, error
 	if err != nil {
 		return nil, err
 	}
+	undos, err := openUndoStore(opts.State)
+	if err != nil {
+		return nil, err
+	}
 	s := &Server{
 		info:      info,
 		opts:      opts,
@@ -114,6 +119,7 @@ func NewServer(info Info, opts Options, construct func(*Runtime) (Service, error
 		pools:     newPools(),
 		transfers: newTransfers(),
 		journal:   newJournal(opts.State),
+		undos:     undos,
 		logins:    newLogins(),
 		skill:     skill,
 		channels:  state.NewMemo[channel](opts.State, channelBucket),
@@ -255,7 +261,7 @@ func (s *Server) sweep() {
 	if s.opts.Lease > 0 {
 		every = min(every, s.opts.Lease/2)
 	}
-	sweeps := []func(time.Time) error{s.files.sweep, s.journal.sweep, s.sweepChannels, s.enforceLease}
+	sweeps := []func(time.Time) error{s.files.sweep, s.journal.sweep, s.undos.sweep, s.sweepChannels, s.enforceLease}
 	tick := time.NewTicker(every)
 	defer tick.Stop()
 	for {

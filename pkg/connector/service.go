@@ -46,6 +46,8 @@ type Service interface {
 type Offer struct {
 	Flows []Flow
 	Tools []tool.Tool
+	// ReadyRules are offered on the host's Policy page.
+	ReadyRules []protocol.ReadyRule
 }
 
 // Reloader takes changed settings while the service runs. With an error it must keep the old ones.

@@ -17,6 +17,8 @@ type Card struct {
 	AuthFlows       []AuthFlow `json:"auth_flows"`
 	Security        Security   `json:"security"`
 	RelayPaths      []string   `json:"relay_paths,omitempty"`
+	// ReadyRules are offered to the host's admins. None applies until one of them switches it on.
+	ReadyRules []ReadyRule `json:"ready_rules,omitempty"`
 	// Translations maps a language tag, then one of the Card's English texts, to its translation.
 	Translations map[string]map[string]string `json:"translations,omitempty"`
 }
@@ -76,6 +78,8 @@ const (
 	ArgResourceKey = "resource_key"
 	ArgFileRef     = "file_ref"
 	ArgChannelID   = "connector_channel_id"
+	// ArgUndoID is also a member of the result of a change that can be undone. See Tool.UndoneBy.
+	ArgUndoID = "undo_id"
 )
 
 // Tool declares one tool.
@@ -100,6 +104,34 @@ type Tool struct {
 	// each have a resource_key. Such a tool is a read that takes no resource_key, so a host may call it on
 	// several instances of the connector, and join the arrays.
 	Listing string `json:"listing,omitempty"`
+	Traits
+}
+
+// Traits is what a Card says of a tool for the sake of policy, previews and undo.
+type Traits struct {
+	// ReportsOperations says that the tool's descriptions have operations, where the connector can tell.
+	ReportsOperations bool `json:"reports_operations,omitempty"`
+	// ReportsRows says that its previews count rows where they can, that it honors CallContext.MaxRows,
+	// and that its result has the real count, as rows_affected and, with cascades, as rows_in_all.
+	ReportsRows bool `json:"reports_rows,omitempty"`
+	// CoveredBy names tools of the same Card that can do what this one does. A rule that asks for or denies
+	// one of them covers this tool too.
+	CoveredBy []string `json:"covered_by,omitempty"`
+	// PreviewReadsAs names the read whose data a preview shows. Whoever may not make that read sees no preview.
+	PreviewReadsAs string `json:"preview_reads_as,omitempty"`
+	// UndoneBy names the tool that undoes this one's calls. Its argument undo_id is the tool_call_id of the change,
+	// which the change's result repeats as undo_id if it can be undone.
+	UndoneBy string `json:"undone_by,omitempty"`
+}
+
+// ReadyRule is a rule that allows some operations of one tool, such as harmless diagnostics.
+type ReadyRule struct {
+	ID          string `json:"id"`
+	Title       string `json:"title"`
+	Description string `json:"description,omitempty"`
+	ToolID      string `json:"tool_id"`
+	// Operations are allowed exactly as they are written.
+	Operations []string `json:"operations"`
 }
 
 // FlowType is the shape of a login.

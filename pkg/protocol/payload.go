@@ -94,6 +94,14 @@ type CallContext struct {
 	Vision bool `json:"vision,omitempty"`
 	// Guard is the Description's guard that a person approved.
 	Guard string `json:"guard,omitempty"`
+	// Scope is the key of the Description's scope, if a grant for that scope has spared the call its approval.
+	// The call fails with target_changed if it no longer falls within it.
+	Scope string `json:"scope,omitempty"`
+	// MaxRows is set where policy has judged the call by its count. The call fails with target_changed,
+	// and changes nothing, if it would change more rows than this, cascades included, or cannot count them.
+	MaxRows *int64 `json:"max_rows,omitempty"`
+	// Brief asks tool.describe only for what the arguments tell: no preview, and no trial of the call at its target.
+	Brief bool `json:"brief,omitempty"`
 	// Describe asks a tool that has DescribesInAck for its Description in the ack. If that fails, it does not run.
 	Describe bool `json:"describe,omitempty"`
 	// Via lists the servers that the request has passed, so that a loop can be refused.
@@ -108,23 +116,6 @@ type InvokeAck struct {
 	// Description answers CallContext.Describe, also where the call then failed.
 	Description *Description `json:"description,omitempty"`
 }
-
-// Description answers tool.describe: what a call would do, without doing it.
-type Description struct {
-	// Summary says it in words, for the person who approves.
-	Summary string `json:"summary"`
-	// Guard is opaque. A call that carries it fails with target_changed unless the target is still the same.
-	Guard string `json:"guard,omitempty"`
-	// Arguments is the call's arguments with Hidden in the place of each secret, or empty if they hold none.
-	// The host shows, audits and keeps only this copy.
-	Arguments json.RawMessage `json:"arguments,omitempty"`
-	// Spellings has the secrets as a person would type them, where the arguments quote or encode them.
-	// The host hides these too in the session's messages.
-	Spellings []string `json:"spellings,omitempty"`
-}
-
-// Hidden stands for a secret in a Description's arguments. The host refuses a call that holds it.
-const Hidden = "[hidden secret]"
 
 // Progress is the payload of tool.progress.push.
 type Progress struct {

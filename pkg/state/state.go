@@ -79,6 +79,9 @@ func (s *Store) Update(fn func(*Tx) error) error {
 	return s.backend.Transact(true, func(raw RawTx) error { return fn(&Tx{raw, s.sealer}) })
 }
 
+// Digest returns a hash of data that is keyed with the store's key.
+func (s *Store) Digest(data []byte) string { return s.sealer.Digest(data) }
+
 // Get reads one value in a transaction of its own.
 func (s *Store) Get(bucket, key string, v any) (found bool, err error) {
 	err = s.View(func(tx *Tx) error {

@@ -41,6 +41,10 @@ type Call struct {
 	Context  protocol.CallContext
 	// Files holds the files of the call's channel.
 	Files Files
+	// Undos keeps what undoes the changes of the call's channel on its resource.
+	Undos Undos
+	// Digest returns a keyed hash, for a guard or a scope's key that stands for the target's data.
+	Digest func(data []byte) string
 	// Progress tells the host how far the call has come, from 0 to 1.
 	Progress func(message string, done float64)
 

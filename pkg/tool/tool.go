@@ -30,6 +30,11 @@ type Spec struct {
 	// Plain names the arguments of a Describable tool that never hold a secret.
 	// Of a call that could not be described, the host keeps only these.
 	Plain []string
+	// Traits tell the host's policy what a Describable tool reports, and which tool undoes it.
+	Traits protocol.Traits
+	// GuardsItself marks a tool that compares the guard and the scope of its call's context by itself,
+	// at the moment of the change. The kit then does not describe the call again.
+	GuardsItself bool
 }
 
 // Tool is a Spec with the code that runs it. Make one with New.
@@ -71,7 +76,8 @@ func New[In, Out any](spec Spec, run func(context.Context, *Call, In) (Out, erro
 
 // Describable lets the host ask what a call would do, and which secrets it holds (see Call.ArgumentsWith).
 // The host asks for every call, whatever policy says of it, so describe is quick and changes nothing.
-// When an approved call arrives, the kit describes it again, and refuses it with target_changed if the guard differs.
+// If it fails, the call is refused and nobody is asked. When a call arrives with a guard or a scope,
+// the kit describes it again, and refuses it with target_changed if that differs.
 func Describable[In any](t Tool, describe func(context.Context, *Call, In) (protocol.Description, error)) Tool {
 	t.describe = func(ctx context.Context, call *Call, args json.RawMessage) (protocol.Description, error) {
 		in, err := decode[In](args)
@@ -97,6 +103,7 @@ func (t Tool) Declaration() protocol.Tool {
 		DescribesInAck: t.describe != nil && t.Effect == protocol.EffectRead,
 		PlainArguments: t.Plain,
 		Listing:        t.Listing,
+		Traits:         t.Traits,
 	}
 }
 
@@ -113,14 +120,8 @@ func (t Tool) Describe(ctx context.Context, call *Call, args json.RawMessage) (p
 
 // Run runs the tool with checked arguments.
 func (t Tool) Run(ctx context.Context, call *Call, args json.RawMessage) (json.RawMessage, error) {
-	if call.Context.Guard != "" && t.describe != nil {
-		now, err := t.describe(ctx, call, args)
-		if err != nil {
-			return nil, err
-		}
-		if now.Guard != call.Context.Guard {
-			return nil, Errorf(protocol.CodeTargetChanged, "%s", texts.English("invoke.target_changed"))
-		}
+	if err := t.checkTarget(ctx, call, args); err != nil {
+		return nil, err
 	}
 	out, err := t.run(ctx, call, args)
 	if err != nil {
@@ -130,6 +131,24 @@ func (t Tool) Run(ctx context.Context, call *Call, args json.RawMessage) (json.R
 		return raw, nil
 	}
 	return jsonv2.Marshal(out, resultEncoding)
+}
+
+// checkTarget refuses a call that is no longer what a person approved or granted.
+func (t Tool) checkTarget(ctx context.Context, call *Call, args json.RawMessage) error {
+	guard, scope := call.Context.Guard, call.Context.Scope
+	if t.describe == nil || t.GuardsItself || (guard == "" && scope == "") {
+		return nil
+	}
+	now, err := t.describe(ctx, call, args)
+	if err != nil {
+		return err
+	}
+	moved := guard != "" && now.Guard != guard
+	outOfScope := scope != "" && (now.Scope == nil || now.Scope.Key != scope)
+	if moved || outOfScope {
+		return Errorf(protocol.CodeTargetChanged, "%s", texts.English("invoke.target_changed"))
+	}
+	return nil
 }
 
 // Errorf makes an error that the user and the model may read.

@@ -49,3 +49,9 @@ invoke.still_ending:
 invoke.failed_inside:
   en: "%s failed inside the connector; its log has the reason"
   zh-CN: "%s 在连接器内部失败；原因见它的日志"
+
+invoke.no_undo:
+  en: >-
+    you have no change with that undo_id on this resource. It was never made, is undone already, or is more than
+    7 days old
+  zh-CN: 你在此资源上没有该 undo_id 对应的变更。它可能从未生效、已被撤销，或已超过 7 天

@@ -37,8 +37,22 @@ type Approval struct {
 	Summary       string
 	Arguments     json.RawMessage
 	Approver      Approver
-	// Grantable allows "allow this tool on this resource for this session".
+	// Grantable lets the approver grant the call's scope, or the whole tool on its resource, to the call's session.
 	Grantable bool
+	// Scope is what the narrower grant covers. Without a Text, that is identical arguments.
+	Scope protocol.Scope
+	// Request holds the words that led to the call, if it has a session.
+	Request string
+	// Preview is erased when the call ends. A reader who may not see the target's data gets only what it says of undo.
+	Preview *protocol.Preview
+	// PreviewWithheld says that the reader is such a one. It is not stored.
+	PreviewWithheld bool
+	// Traits is what the Card said of the tool.
+	Traits protocol.Traits
+	// Together is the same for the approvals of one answer of the model, and empty for a direct call.
+	Together string
+	// Unguarded means that the approver has let the call run even if its rows have changed.
+	Unguarded bool
 
 	Status      string
 	DecidedByID UserID
@@ -102,7 +116,22 @@ func hasLogin(c Connection, resource string) bool {
 	})
 }
 
-// Grant spares the prompts for one tool on one resource in one session.
+// Decision is a person's answer to an approval.
+type Decision struct {
+	Approve bool
+	// ForSession also grants the call's scope to its session, and with Wide the whole tool on its resource.
+	ForSession, Wide bool
+	// Unguarded lets the call run even if its rows are no longer those of the preview.
+	Unguarded bool
+}
+
+// The lifetimes of grants.
+const (
+	GrantLifetime     = 8 * time.Hour
+	WideGrantLifetime = time.Hour
+)
+
+// Grant spares the prompts for some calls of one tool on one resource in one session.
 type Grant struct {
 	ID          GrantID
 	UserID      UserID
@@ -110,5 +139,9 @@ type Grant struct {
 	ToolID      string
 	ConnectorID ConnectorID
 	Resource    string
-	CreatedAt   int64
+	// Scope is as in the Approval. A Wide grant has none, and covers every call.
+	Scope     protocol.Scope
+	Wide      bool
+	CreatedAt int64
+	ExpiresAt int64
 }

@@ -69,6 +69,8 @@ type Call struct {
 	ApprovalID ApprovalID
 	// Guard is what the connector gave with its description, for the approval.
 	Guard string
+	// Facts is kept until the call ends, so that policy can judge it again.
+	Facts Facts
 
 	// SentAt is committed before the call first leaves, with where it goes. It is repeated only there.
 	SentAt     int64

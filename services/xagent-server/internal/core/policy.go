@@ -20,6 +20,9 @@ type Question struct {
 	Resource      string
 	// InSession, Shared and Granted describe the call's session, if it has one.
 	InSession, Shared, Granted bool
+	// Traits is what the Card says of the tool, and Facts what the connector has said of this call.
+	Traits protocol.Traits
+	Facts  Facts
 }
 
 func (q Question) namedTool() NamedTool {
@@ -44,6 +47,8 @@ type Verdict struct {
 	Ground    string
 	// Rule is set when the ground is a rule.
 	Rule *Rule
+	// MaxRows is set if the verdict rests on the call's count: with more rows than this, it would be stricter.
+	MaxRows *int64
 }
 
 // bulkReads are the reads that ask by default, because they take whole files out.

@@ -64,7 +64,13 @@ type Rule struct {
 	Connector string
 	Resource  string
 	User      string
-	Action    Action
+	// Operation is a pattern for each of a call's operations. OverRows matches a call that changes more rows.
+	// A rule with either applies only to tools that report such things.
+	Operation string
+	OverRows  *int64
+	// Ready is the id of the ready rule that this is, if it is one.
+	Ready  string
+	Action Action
 	// Approver is for an admin's rule that asks, and NoGrant for any rule that asks.
 	Approver Approver
 	NoGrant  bool

@@ -92,7 +92,7 @@ func (s *sharedServer) approvedWrite(u core.User, arguments string) core.CallID 
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	if _, err := s.Approvals.Decide(s.t.Context(), u, c.ApprovalID, true, false); err != nil {
+	if _, err := s.Approvals.Decide(s.t.Context(), u, c.ApprovalID, core.Decision{Approve: true}); err != nil {
 		s.t.Fatal(err)
 	}
 	return c.ID

@@ -86,7 +86,7 @@ func TestAToolIDThatTwoKindsDeclareGoesToNeither(t *testing.T) {
 	r.AddConnector(r.start(t, connector.Info{CardID: "other", Version: "1"}).URL, connectortest.APIKey)
 
 	// What was stored under the bare id still means the first connector's tool.
-	_, err = r.Approvals.Decide(t.Context(), r.Admin, waiting.ApprovalID, true, false)
+	_, err = r.Approvals.Decide(t.Context(), r.Admin, waiting.ApprovalID, core.Decision{Approve: true})
 	r.must(err)
 	connectortest.Eventually(t, "the approved call", func() bool { return r.count.Load() == 1 })
 	wantCall(t, r.call("tally_add", "{}", ""), core.CallOK, "")

@@ -76,7 +76,7 @@ func (r *rig) connectAndAskUntilRemoved(u core.User, asked *atomic.Int32) {
 func TestAGrantDoesNotPassToTheNextConnectorWithItsID(t *testing.T) {
 	r := newRig(t, calling("tally_add", "{}"))
 	r.post("add")
-	_, err := r.Approvals.Decide(t.Context(), r.Admin, r.await(core.StateWaiting).ApprovalID, true, true)
+	_, err := r.Approvals.Decide(t.Context(), r.Admin, r.await(core.StateWaiting).ApprovalID, core.Decision{Approve: true, ForSession: true})
 	r.must(err)
 	r.await(core.StateIdle)
 

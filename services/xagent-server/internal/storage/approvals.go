@@ -30,6 +30,7 @@ var approvals = newTable("approvals", "approval.not_found", 1, func(_ *Store, a 
 		{"expires_at", &a.ExpiresAt},
 		{"arguments", asText{&a.Arguments}},
 		{"decided_at", &a.DecidedAt},
+		{"together", &a.Together},
 	}
 })
 

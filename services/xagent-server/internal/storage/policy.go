@@ -20,6 +20,9 @@ var rules = newTable("rules", "rule.not_found", 1, func(_ *Store, r *core.Rule) 
 		{"no_grant", &r.NoGrant},
 		{"connector", &r.Connector},
 		{"not_for", asJSON{&r.NotFor}},
+		{"operation", &r.Operation},
+		{"over_rows", asJSON{&r.OverRows}},
+		{"ready", &r.Ready},
 	}
 })
 

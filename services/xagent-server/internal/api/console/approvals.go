@@ -40,7 +40,8 @@ func decide(v *visit) (*page, error) {
 	}
 	approve := decision != "reject"
 	forSession := decision == "session"
-	if _, err := v.services.Approvals.Decide(v.ctx, v.user, v.approvalID(), approve, forSession); err != nil {
+	answer := core.Decision{Approve: approve, ForSession: forSession}
+	if _, err := v.services.Approvals.Decide(v.ctx, v.user, v.approvalID(), answer); err != nil {
 		return nil, err
 	}
 	back := localPath(v.field("back"), link("approvals", v.path("approval")))

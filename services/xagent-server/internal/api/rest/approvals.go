@@ -132,7 +132,8 @@ func (s *server) decide(ctx context.Context, c *caller, in *bodyFor[decideReques
 	}
 	approve := decision == core.CommandApprove
 	forSession := approve && in.Body.ForSession
-	approval, err := s.services.Approvals.Decide(ctx, c.user, core.ApprovalID(in.ID), approve, forSession)
+	answer := core.Decision{Approve: approve, ForSession: forSession}
+	approval, err := s.services.Approvals.Decide(ctx, c.user, core.ApprovalID(in.ID), answer)
 	if err != nil {
 		return approvalView{}, err
 	}

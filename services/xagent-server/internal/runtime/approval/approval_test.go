@@ -114,7 +114,7 @@ func TestAnApprovedDirectCallGetsAJob(t *testing.T) {
 	defer stop(t.Context())
 
 	a := r.ask(core.ByOwner, "")
-	_, err = r.Decide(t.Context(), ann, a.ID, true, false)
+	_, err = r.Decide(t.Context(), ann, a.ID, core.Decision{Approve: true})
 	must(t, err)
 	if id := <-resumed; id != a.CallID {
 		t.Errorf("the job is for %s, not %s", id, a.CallID)
@@ -133,7 +133,7 @@ func TestARejectionEndsTheCallAndBothAreAudited(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "")
 	a := r.ask(core.ByAdmin, "")
-	_, err := r.Decide(t.Context(), ann, a.ID, false, false) // she may take back what she may not approve
+	_, err := r.Decide(t.Context(), ann, a.ID, core.Decision{}) // she may take back what she may not approve
 	must(t, err)
 	r.expectCall(a, core.CallDenied, core.CodeRejected)
 	for _, action := range []string{"approval.decide", core.ActionCall} {
@@ -162,7 +162,7 @@ func TestOnlyTheRightPersonApproves(t *testing.T) {
 		{core.BySecond, bo, false, "approval.not_found"},
 	} {
 		a := r.ask(refused.approver, "")
-		_, err := r.Decide(t.Context(), refused.by, a.ID, true, refused.forSession)
+		_, err := r.Decide(t.Context(), refused.by, a.ID, core.Decision{Approve: true, ForSession: refused.forSession})
 		if !core.HasCode(err, refused.code) {
 			t.Errorf("%s for %s: got %v, want %s", refused.by.Username, refused.approver, err, refused.code)
 		}
@@ -170,7 +170,7 @@ func TestOnlyTheRightPersonApproves(t *testing.T) {
 	}
 	for _, approver := range []core.Approver{core.ByAdmin, core.BySecond} {
 		a := r.ask(approver, "")
-		_, err := r.Decide(t.Context(), admin, a.ID, true, false)
+		_, err := r.Decide(t.Context(), admin, a.ID, core.Decision{Approve: true})
 		must(t, err)
 		r.expectCall(a, core.CallRunning, "")
 	}
@@ -181,7 +181,7 @@ func TestADecisionWakesTheSessionAndMayLeaveAGrant(t *testing.T) {
 	r := newRig(t, "")
 	waiting := core.Session{ID: core.NewSessionID(), UserID: ann.ID, Kind: core.KindConsole, State: core.StateWaiting}
 	r.write(ann, func(ctx context.Context, tx *storage.Tx) error { return tx.SaveSession(ctx, waiting) })
-	_, err := r.Decide(t.Context(), ann, r.ask(core.ByOwner, waiting.ID).ID, true, true)
+	_, err := r.Decide(t.Context(), ann, r.ask(core.ByOwner, waiting.ID).ID, core.Decision{Approve: true, ForSession: true})
 	must(t, err)
 
 	woken, err := r.store.AnySession(t.Context(), waiting.ID)
@@ -202,7 +202,7 @@ func TestAnApprovalExpires(t *testing.T) {
 	a := r.ask(core.ByOwner, "")
 	expectTooLate := func() {
 		t.Helper()
-		if _, err := r.Decide(t.Context(), ann, a.ID, true, false); !core.HasCode(err, "approval.already_expired") {
+		if _, err := r.Decide(t.Context(), ann, a.ID, core.Decision{Approve: true}); !core.HasCode(err, "approval.already_expired") {
 			t.Errorf("a late decision gave %v", err)
 		}
 	}
@@ -220,7 +220,7 @@ func TestAWithdrawalLeavesADecisionAlone(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "")
 	a := r.ask(core.ByOwner, "")
-	_, err := r.Decide(t.Context(), ann, a.ID, true, false)
+	_, err := r.Decide(t.Context(), ann, a.ID, core.Decision{Approve: true})
 	must(t, err)
 	must(t, WithdrawIfPending(t.Context(), r.store, a, core.ApprovalCanceled))
 	r.expectCall(a, core.CallRunning, "")
@@ -248,7 +248,7 @@ func (r *rig) raceDecisions(other *Service) {
 		a := r.ask(core.ByOwner, "")
 		accepted := make(chan bool, 2*tries)
 		decide := func(svc *Service, approve bool) {
-			_, err := svc.Decide(r.t.Context(), ann, a.ID, approve, false)
+			_, err := svc.Decide(r.t.Context(), ann, a.ID, core.Decision{Approve: approve})
 			if err == nil {
 				accepted <- approve
 			} else if core.KindOf(err) != core.Conflict {

@@ -18,16 +18,15 @@ var alreadyDecided = map[string]locale.Code{
 
 // Decide approves or rejects. The caller has made sure that a person is asking: the console, or a full token.
 // The first decision wins, and a later one is core.Conflict.
-// ForSession also grants the tool and the resource to the call's session.
 func (svc *Service) Decide(
-	ctx context.Context, by core.User, id core.ApprovalID, approve, forSession bool,
+	ctx context.Context, by core.User, id core.ApprovalID, d core.Decision,
 ) (core.Approval, error) {
 	a, err := svc.store.Approval(ctx, by, id)
 	if err != nil {
 		return a, err
 	}
 	err = svc.store.Write(ctx, storage.OnApproval(a), func(ctx context.Context, tx *storage.Tx) (err error) {
-		a, err = Decide(ctx, tx, by, id, approve, forSession)
+		a, err = Decide(ctx, tx, by, id, d)
 		return err
 	})
 	return a, err
@@ -36,7 +35,7 @@ func (svc *Service) Decide(
 // Decide applies a person's decision, in a transaction that covers storage.OnApproval, and lets the call go on.
 // If it refuses the decision, it has changed nothing.
 func Decide(
-	ctx context.Context, tx *storage.Tx, by core.User, id core.ApprovalID, approve, forSession bool,
+	ctx context.Context, tx *storage.Tx, by core.User, id core.ApprovalID, d core.Decision,
 ) (core.Approval, error) {
 	a, err := tx.Approval(ctx, by, id)
 	if err != nil {
@@ -46,8 +45,8 @@ func Decide(
 		return a, err
 	}
 	status := core.ApprovalRejected // whoever may see an approval may reject it
-	if approve {
-		if err := checkMayApprove(a, by, forSession); err != nil {
+	if d.Approve {
+		if err := checkMayApprove(a, by, d.ForSession); err != nil {
 			return a, err
 		}
 		status = core.ApprovalApproved
@@ -58,7 +57,7 @@ func Decide(
 	a.DecidedAt = tx.Clock.Now()
 
 	entry := auditEntry(a)
-	if approve && forSession {
+	if d.Approve && d.ForSession {
 		entry.Detail = "granted for the session"
 		if err := tx.AddGrant(ctx, grantOf(a)); err != nil {
 			return a, err

@@ -295,7 +295,7 @@ func (r *rig) start(e *Executor, req call.Request) (wait func() core.Call) {
 
 func (r *rig) approve(id core.ApprovalID, forSession bool) {
 	r.t.Helper()
-	_, err := approval.NewService(r.store).Decide(r.t.Context(), r.user, id, true, forSession)
+	_, err := approval.NewService(r.store).Decide(r.t.Context(), r.user, id, core.Decision{Approve: true, ForSession: forSession})
 	must(r.t, err)
 }
 

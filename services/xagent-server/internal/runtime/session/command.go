@@ -82,7 +82,8 @@ func stopByCommand(
 
 func decide(ctx context.Context, tx *storage.Tx, by core.User, command core.Command) (answer string, err error) {
 	approve := command.Verb == core.CommandApprove
-	decided, err := approval.Decide(ctx, tx, by, core.ApprovalID(command.Target), approve, command.ForSession)
+	decision := core.Decision{Approve: approve, ForSession: command.ForSession}
+	decided, err := approval.Decide(ctx, tx, by, core.ApprovalID(command.Target), decision)
 	switch {
 	case err != nil && core.KindOf(err) == core.Internal:
 		return "", err

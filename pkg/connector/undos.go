@@ -1,0 +1,155 @@
+package connector
+
+import (
+	"time"
+
+	"github.com/xagent-fleet/xagent/pkg/fair"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/state"
+	"github.com/xagent-fleet/xagent/pkg/tool"
+)
+
+const (
+	// Both buckets have the keys "<channel>/<undo id>". The entries are apart, so that a sweep reads no record.
+	undoBucket      = "kit.undos"
+	undoEntryBucket = "kit.undos.entries"
+
+	maxUndoBytesInAll      = 2 << 30
+	maxUndoBytesPerChannel = 512 << 20
+)
+
+// undoStore keeps every channel's undo records.
+type undoStore struct {
+	store *state.Store
+	quota *fair.Quota[string]
+}
+
+type undoEntry struct {
+	ChannelID string `json:"channel_id"`
+	Resource  string `json:"resource"`
+	Bytes     int64  `json:"bytes"`
+	ExpiresAt int64  `json:"expires_at"`
+}
+
+func openUndoStore(store *state.Store) (*undoStore, error) {
+	us := &undoStore{store: store, quota: fair.NewQuota[string](maxUndoBytesInAll, maxUndoBytesPerChannel)}
+	err := store.View(func(tx *state.Tx) error {
+		return state.Scan(tx, undoEntryBucket, "", func(_ string, e undoEntry) bool {
+			us.quota.Force(e.ChannelID, e.Bytes)
+			return true
+		})
+	})
+	return us, err
+}
+
+// remove deletes the records under a prefix that doomed picks.
+func (us *undoStore) remove(prefix string, doomed func(key string, e undoEntry) bool) error {
+	removed := map[string]undoEntry{}
+	err := us.store.Update(func(tx *state.Tx) error {
+		err := state.Scan(tx, undoEntryBucket, prefix, func(key string, e undoEntry) bool {
+			if doomed(key, e) {
+				removed[key] = e
+			}
+			return true
+		})
+		if err != nil {
+			return err
+		}
+		for key := range removed {
+			if err := tx.Delete(undoBucket, key); err != nil {
+				return err
+			}
+			if err := tx.Delete(undoEntryBucket, key); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, e := range removed {
+		us.quota.Return(e.ChannelID, e.Bytes)
+	}
+	return nil
+}
+
+func (us *undoStore) sweep(now time.Time) error {
+	return us.remove("", func(_ string, e undoEntry) bool { return e.ExpiresAt <= now.UnixMilli() })
+}
+
+// callUndos is the undoStore as one call sees it.
+type callUndos struct {
+	*undoStore
+	channelID, resource, callID string
+}
+
+func (u callUndos) key(undoID string) string { return u.channelID + "/" + undoID }
+
+func (u callUndos) take(bytes int) error {
+	if bytes > tool.MaxUndoBytes {
+		return tool.ErrUndoTooLarge
+	}
+	if u.quota.Take(u.channelID, int64(bytes)) != nil {
+		return tool.ErrUndosFull
+	}
+	return nil
+}
+
+func (u callUndos) Room(bytes int) error {
+	if err := u.take(bytes); err != nil {
+		return err
+	}
+	u.quota.Return(u.channelID, int64(bytes))
+	return nil
+}
+
+func (u callUndos) Keep(record []byte) (string, error) {
+	if err := u.take(len(record)); err != nil {
+		return "", err
+	}
+	entry := undoEntry{
+		ChannelID: u.channelID,
+		Resource:  u.resource,
+		Bytes:     int64(len(record)),
+		ExpiresAt: time.Now().Add(tool.UndoLifetime).UnixMilli(),
+	}
+	key := u.key(u.callID)
+	var replaced undoEntry // by a call that is tried again, after an attempt that changed nothing
+	err := u.store.Update(func(tx *state.Tx) error {
+		if _, err := tx.Get(undoEntryBucket, key, &replaced); err != nil {
+			return err
+		}
+		if err := tx.Put(undoBucket, key, record); err != nil {
+			return err
+		}
+		return tx.Put(undoEntryBucket, key, entry)
+	})
+	if err != nil {
+		u.quota.Return(u.channelID, entry.Bytes)
+		return "", err
+	}
+	u.quota.Return(u.channelID, replaced.Bytes)
+	return u.callID, nil
+}
+
+func (u callUndos) Load(undoID string) (record []byte, err error) {
+	err = u.store.View(func(tx *state.Tx) error {
+		var entry undoEntry
+		found, err := tx.Get(undoEntryBucket, u.key(undoID), &entry)
+		if err != nil {
+			return err
+		}
+		if !found || entry.Resource != u.resource || entry.ExpiresAt <= time.Now().UnixMilli() {
+			return failed(protocol.CodeInvalidArguments, "invoke.no_undo")
+		}
+		_, err = tx.Get(undoBucket, u.key(undoID), &record)
+		return err
+	})
+	return record, err
+}
+
+func (u callUndos) Forget(undoID string) error {
+	wanted := u.key(undoID)
+	return u.remove(wanted, func(key string, _ undoEntry) bool { return key == wanted })
+}
