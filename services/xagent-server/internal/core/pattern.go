@@ -58,10 +58,12 @@ func alternatives(pattern string) []string {
 
 // glob matches a whole text against a pattern in which only * is special. With path.Match, a * would stop at a
 // slash, and ? [ and \ would be special too.
-func glob(pattern, text string) bool {
-	parts := strings.Split(pattern, "*")
+func glob(pattern, text string) bool { return globParts(strings.Split(pattern, "*"), text) }
+
+// globParts is glob for a pattern that is split at its wildcards.
+func globParts(parts []string, text string) bool {
 	if len(parts) == 1 {
-		return text == pattern
+		return text == parts[0]
 	}
 	last := len(parts) - 1
 	rest, found := strings.CutPrefix(text, parts[0])

@@ -56,20 +56,71 @@ var bulkReads = []string{"db_export", "ssh_download"}
 
 // Evaluate applies rules, which are in order. The first matching admin's rule, or else the default,
 // is the floor. The user's first matching rule and a shared session can only tighten it.
+// Each of a call's operations is judged alone, and the strictest verdict wins.
 //
 // A tool or a resource that was renamed also answers to what its connector calls it, but never gains by that:
 // a rule that denies sales also denies sales@eu, and one that allows sales does not allow it.
+// In the same way, a tool answers to the rules on the tools that cover it.
 func Evaluate(rules []Rule, q Question) Verdict {
-	verdict := evaluate(rules, q, false)
-	renamed := q.namedTool().declaredID() != q.Tool || q.Connector.otherSpelling(q.Resource) != q.Resource
-	if !renamed {
+	if q.User.Disabled {
+		return Verdict{Action: Deny, Ground: ByDisabledUser}
+	}
+	readings := readingsOf(rules, q)
+	operations := operationsOf(q.Facts, readings[0])
+	verdict := evaluate(readings, q, operations, q.Facts.Rows)
+	if q.Facts.Rows == nil {
 		return verdict
 	}
-	byOwnNames := evaluate(rules, q, true)
-	if verdict.stricterThan(byOwnNames) {
-		return verdict
+	for _, limit := range limitsFrom(*q.Facts.Rows, readings) {
+		if evaluate(readings, q, operations, new(limit+1)).demandsMoreThan(verdict) {
+			verdict.MaxRows = &limit
+			break
+		}
 	}
-	return byOwnNames // also on a tie, since its rule comes first and may name another approver
+	return verdict
+}
+
+// GoesByFacts reports whether the verdict on a call could depend on its Facts.
+func GoesByFacts(rules []Rule, q Question) bool {
+	if (!q.Traits.ReportsOperations && !q.Traits.ReportsRows) || DeniesAll(rules, q) {
+		return false
+	}
+	return slices.ContainsFunc(readingsOf(rules, q), func(r reading) bool {
+		return slices.ContainsFunc(r.candidates(), candidate.goesByFacts)
+	})
+}
+
+// DeniesAll reports whether a call is denied whatever its Facts are.
+func DeniesAll(rules []Rule, q Question) bool {
+	return q.User.Disabled || slices.ContainsFunc(readingsOf(rules, q), func(r reading) bool {
+		return deniesAll(r.admin) || deniesAll(r.personal)
+	})
+}
+
+// operationsOf returns what a call is judged by. One empty operation stands for those that are not known.
+func operationsOf(facts Facts, own reading) []string {
+	if len(facts.Operations) > 0 {
+		return facts.Operations
+	}
+	lacksRule := func(verbatim string) bool { return !own.vouchesFor(verbatim) }
+	if len(facts.Verbatim) == 0 || slices.ContainsFunc(facts.Verbatim, lacksRule) {
+		return []string{""}
+	}
+	return facts.Verbatim
+}
+
+// limitsFrom lists the rules' counts that a call of so many rows does not exceed, from the lowest.
+func limitsFrom(rows int64, readings []reading) []int64 {
+	var limits []int64
+	for _, r := range readings {
+		for _, c := range r.candidates() {
+			if c.OverRows != nil && *c.OverRows >= rows {
+				limits = append(limits, *c.OverRows)
+			}
+		}
+	}
+	slices.Sort(limits)
+	return slices.Compact(limits)
 }
 
 // Leading picks the verdict that stands for a call to several connectors at once: the strictest that does not deny,
@@ -84,16 +135,17 @@ func Leading(verdicts []Verdict) int {
 	return lead
 }
 
-func evaluate(rules []Rule, q Question, byOwnNames bool) Verdict {
-	if q.User.Disabled {
-		return Verdict{Action: Deny, Ground: ByDisabledUser}
-	}
-	verdict := defaultVerdict(q)
-	if rule := firstMatch(rules, "", q, byOwnNames); rule != nil {
-		verdict.applyAdminRule(rule)
-	}
-	if rule := firstMatch(rules, q.User.ID, q, byOwnNames); rule != nil {
-		verdict.applyPersonalRule(rule)
+func evaluate(readings []reading, q Question, operations []string, rows *int64) Verdict {
+	var verdict Verdict
+	for i, operation := range operations {
+		p := part{operation: operation, aliases: q.Facts.Aliases[operation], rows: rows}
+		for j, r := range readings {
+			if i == 0 && j == 0 {
+				verdict = r.judge(q, p)
+				continue
+			}
+			verdict = strictest(verdict, r.judge(q, p), q.User)
+		}
 	}
 	switch {
 	case verdict.Action == Allow && q.Shared:
@@ -117,23 +169,32 @@ func defaultVerdict(q Question) Verdict {
 	return verdict
 }
 
-// firstMatch finds the first rule of an owner that applies to a call. The admins' rules have an empty owner.
-func firstMatch(rules []Rule, ownerID UserID, q Question, byOwnNames bool) *Rule {
-	for i, rule := range rules {
-		if rule.OwnerID == ownerID && rule.matchesCall(q, byOwnNames) {
-			return &rules[i]
-		}
+// adminVerdict is what an admin's rule says, in place of the default.
+func adminVerdict(q Question, rule *Rule) Verdict {
+	approver := cmp.Or(rule.Approver, ByOwner)
+	return Verdict{
+		Action:    rule.Action,
+		Approver:  approver,
+		Grantable: q.InSession && !q.Shared && approver == ByOwner && !rule.forbidsGrants(),
+		Ground:    ByAdminRule,
+		Rule:      rule,
 	}
-	return nil
 }
 
-// applyAdminRule replaces the default, whether the rule is stricter or looser.
-func (v *Verdict) applyAdminRule(rule *Rule) {
-	v.decide(rule.Action, ByAdminRule, rule)
-	v.Approver = cmp.Or(rule.Approver, ByOwner)
-	if rule.NoGrant || v.Approver != ByOwner {
-		v.Grantable = false
+// strictest returns a verdict that is no looser than either of two. On a tie it has the ground of the first,
+// unless only the second can name a rule that asks.
+func strictest(first, second Verdict, asker User) Verdict {
+	approver := first.Approver.and(second.Approver, asker)
+	verdict := first
+	if !first.stricterThan(second) {
+		explainsBetter := second.Action == Ask && (first.Rule == nil || approver != first.Approver)
+		if second.stricterThan(first) || explainsBetter {
+			verdict = second
+		}
 	}
+	verdict.Approver = approver
+	verdict.Grantable = first.Grantable && second.Grantable
+	return verdict
 }
 
 // applyPersonalRule can only tighten the verdict.
@@ -141,7 +202,7 @@ func (v *Verdict) applyPersonalRule(rule *Rule) {
 	if rule.Action.stricterThan(v.Action) {
 		v.decide(rule.Action, ByPersonalRule, rule)
 	}
-	if rule.NoGrant {
+	if rule.forbidsGrants() {
 		v.Grantable = false
 	}
 }
@@ -160,14 +221,22 @@ func (v Verdict) stricterThan(other Verdict) bool {
 	return v.Action.stricterThan(other.Action)
 }
 
+// demandsMoreThan compares the verdict with the one on fewer rows, which is never the stricter of the two.
+func (v Verdict) demandsMoreThan(fewer Verdict) bool {
+	return v.stricterThan(fewer) || (v.Action == Ask && v.Approver != fewer.Approver)
+}
+
 // approvalHurdle ranks what an approval takes, from the least.
 func (v Verdict) approvalHurdle() int {
 	const (
 		ownerOnce = iota
 		ownerEachTime
 		anotherPerson
+		anotherAdmin
 	)
 	switch {
+	case v.Approver == BySecondAdmin:
+		return anotherAdmin
 	case v.Approver != ByOwner:
 		return anotherPerson
 	case !v.Grantable:

@@ -34,6 +34,9 @@ const (
 	ByAdmin Approver = "admin"
 	// BySecond is someone other than the user who asked: an admin, or a user who could make the call.
 	BySecond Approver = "second"
+	// BySecondAdmin is an admin other than the user who asked. No rule names it: it is what an admin's call needs
+	// where one rule asks for ByAdmin and another for BySecond.
+	BySecondAdmin Approver = "second_admin"
 )
 
 var approvers = []Approver{ByOwner, ByAdmin, BySecond}
@@ -46,9 +49,24 @@ func (a Approver) Admits(u User, ownerID UserID) bool {
 		return u.IsAdmin()
 	case BySecond:
 		return u.ID != ownerID
+	case BySecondAdmin:
+		return u.IsAdmin() && u.ID != ownerID
 	default:
 		return u.ID == ownerID
 	}
+}
+
+// and returns the approver whose yes satisfies both. Anyone else's yes stands for the owner's too.
+func (a Approver) and(other Approver, asker User) Approver {
+	switch {
+	case a == other || other == ByOwner:
+		return a
+	case a == ByOwner:
+		return other
+	case asker.IsAdmin():
+		return BySecondAdmin
+	}
+	return ByAdmin
 }
 
 // Rule is one line of policy. Tool, Connector, Resource and User are patterns in which * stands for
@@ -129,14 +147,23 @@ func (r Rule) check() error {
 // MightSpread reports whether the rule would allow calls to a new connector of a known kind, but for NotFor.
 func (r Rule) MightSpread() bool { return r.Action == Allow && r.Connector == "" }
 
-// matchesCall reports whether the rule applies to a call. With byOwnNames, a rule that asks or denies also
-// goes by what the connector itself calls the tool, and by the other spelling of the resource's key.
-func (r Rule) matchesCall(q Question, byOwnNames bool) bool {
-	return r.matchesTool(q.namedTool(), byOwnNames) &&
-		r.matchesResource(q.Connector, q.Resource, byOwnNames) &&
-		matches(r.User, q.User.Username)
+func (r Rule) goesByFacts() bool { return r.Operation != "" || r.OverRows != nil }
+
+// suits reports whether a tool reports all that the rule goes by.
+func (r Rule) suits(t protocol.Traits) bool {
+	return (r.Operation == "" || t.ReportsOperations) && (r.OverRows == nil || t.ReportsRows)
 }
 
+// forbidsGrants also holds for a rule with a count, which a grant for small changes must not get around.
+func (r Rule) forbidsGrants() bool { return r.NoGrant || r.OverRows != nil }
+
+// yieldsToReadyRules reports whether the rule only asks its user, as the default does.
+func (r Rule) yieldsToReadyRules() bool {
+	return r.Action == Ask && cmp.Or(r.Approver, ByOwner) == ByOwner && !r.NoGrant && !r.goesByFacts()
+}
+
+// matchesTool reports whether the rule names a tool. With byOwnNames, a rule that asks or denies also goes by
+// what the connector itself calls the tool, and in matchesResource by the other spelling of the resource's key.
 func (r Rule) matchesTool(t NamedTool, byOwnNames bool) bool {
 	if (r.Effect != "" && r.Effect != t.Effect) || !r.matchesConnector(t.Connector) {
 		return false

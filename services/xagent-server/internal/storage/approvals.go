@@ -35,7 +35,8 @@ var approvals = newTable("approvals", "approval.not_found", 1, func(_ *Store, a 
 })
 
 // perhapsVisible selects what the user with the id $1 and the role $2 might see. core.Reviewer has the last word.
-const perhapsVisible = "(user_id = $1 OR approver = 'second' OR (approver = 'admin' AND $2 = 'admin'))"
+const perhapsVisible = "(user_id = $1 OR approver = 'second' OR " +
+	"(approver IN ('admin', 'second_admin') AND $2 = 'admin'))"
 
 // Reviewer loads what settles which approvals a user may see and give.
 func (r Reader) Reviewer(ctx context.Context, u core.User) (core.Reviewer, error) {
