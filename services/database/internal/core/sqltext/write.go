@@ -1,0 +1,301 @@
+package sqltext
+
+import "slices"
+
+// Write is the structure of an INSERT, UPDATE or DELETE of one table. A clause that is absent is empty.
+type Write struct {
+	// Verb is INSERT, UPDATE or DELETE. REPLACE is an INSERT with the modifier REPLACE.
+	Verb string
+	// With is the leading WITH, keyword included. Its Uses tell whether it writes.
+	With Fragment
+	// Modifiers are words such as IGNORE, REPLACE and OVERRIDING SYSTEM VALUE. SQLite's OR is left out.
+	Modifiers []string
+	// Target is the table that is written. Where MySQL joins tables and no column of SET has a qualifier,
+	// it is the first one. The caller must therefore check that Target has the columns of Set.
+	Target Table
+	// Joined is set if other tables take part in an UPDATE or DELETE.
+	Joined bool
+	// From has all the tables of an UPDATE or DELETE, Target included, as they would follow FROM in a SELECT.
+	From Fragment
+	// Set has the assignments of an UPDATE, in order.
+	Set []Assignment
+	// These clauses are without their keywords.
+	Where, OrderBy, Limit, Returning Fragment
+
+	// Columns is the column list of an INSERT, or nil.
+	Columns []string
+	// Rows are the VALUES of an INSERT. DEFAULT VALUES is one row with no values, and MySQL's SET is one row.
+	Rows [][]Fragment
+	// Query gives the rows of an INSERT that has no Rows.
+	Query Fragment
+	// RowAlias is the name in MySQL's VALUES (…) AS name.
+	RowAlias string
+	// Conflicts has each ON CONFLICT, or the one ON DUPLICATE KEY UPDATE.
+	Conflicts []Conflict
+}
+
+// Has reports whether the statement has a modifier.
+func (w *Write) Has(modifier string) bool { return slices.Contains(w.Modifiers, modifier) }
+
+// Assignment gives a value to one column.
+type Assignment struct {
+	Column string
+	Value  Fragment
+	// Partial is set where only an element or a field of the column is assigned, as in a[1] = 2.
+	Partial bool
+	// Item is above 0 in (a, b) = (SELECT …). Value is then the whole sub-select, and Item counts its columns from 1.
+	Item int
+
+	// table is the qualifier that MySQL allows before the column.
+	table Name
+}
+
+// Write reads the structure of an INSERT, REPLACE, UPDATE or DELETE. Every error wraps ErrNotUnderstood.
+// It does not check expressions, so a statement with a structure may still be one that the engine refuses.
+func (s Statement) Write() (*Write, error) {
+	c, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	return c.write()
+}
+
+func (c *cursor) write() (*Write, error) {
+	start := c.at
+	if _, err := c.with(); err != nil {
+		return nil, err
+	}
+	w := &Write{With: c.fragment(stretch{start, c.at}), Verb: c.next()}
+	read := c.insert
+	switch {
+	case c.take("INSERT"):
+	case c.engine != PostgreSQL && c.take("REPLACE"):
+		w.Verb = "INSERT"
+		w.Modifiers = []string{"REPLACE"}
+	case c.take("UPDATE"):
+		read = c.update
+	case c.take("DELETE"):
+		read = c.delete
+	default:
+		return nil, notUnderstood("it is no INSERT, UPDATE or DELETE")
+	}
+	c.modifiers(w)
+	if err := read(w); err != nil {
+		return nil, err
+	}
+	if err := c.lastClauses(w); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// with passes a leading WITH, if there is one, and returns the statements in it.
+func (c *cursor) with() (bodies []stretch, err error) {
+	if !c.take("WITH") {
+		return nil, nil
+	}
+	c.take("RECURSIVE")
+	for more := true; more; more = c.take(",") {
+		if _, err := c.plainName(); err != nil {
+			return nil, err
+		}
+		c.group()
+		if !c.take("AS") {
+			return nil, c.unexpected()
+		}
+		c.take("NOT")
+		c.take("MATERIALIZED")
+		body, ok := c.group()
+		if !ok {
+			return nil, c.unexpected()
+		}
+		bodies = append(bodies, body)
+	}
+	return bodies, nil
+}
+
+var (
+	mysqlModifiers = set("LOW_PRIORITY HIGH_PRIORITY DELAYED IGNORE")
+	resolutions    = set("ROLLBACK ABORT FAIL IGNORE REPLACE")
+)
+
+func (c *cursor) modifiers(w *Write) {
+	if c.engine == SQLite && c.sees("OR") && resolutions[c.key(c.at+1)] {
+		w.Modifiers = append(w.Modifiers, c.key(c.at+1))
+		c.at += 2
+	}
+	for c.engine == MySQL && (mysqlModifiers[c.next()] || w.Verb == "DELETE" && c.sees("QUICK")) {
+		w.Modifiers = append(w.Modifiers, c.next())
+		c.at++
+	}
+}
+
+var (
+	lastKeywords = set("WHERE ORDER LIMIT RETURNING ;")
+	afterValue   = set(", FROM WHERE ORDER LIMIT RETURNING ON ;")
+	setKeyword   = set("SET")
+)
+
+// lastClauses takes them in any order, since SQLite and MariaDB put RETURNING in different places.
+func (c *cursor) lastClauses(w *Write) error {
+	for !c.done() {
+		var clause *Fragment
+		switch {
+		case c.take("RETURNING"):
+			clause = &w.Returning
+		case w.Verb == "INSERT":
+		case c.sees("WHERE", "CURRENT", "OF"):
+		case c.take("WHERE"):
+			clause = &w.Where
+		case c.take("ORDER", "BY"):
+			clause = &w.OrderBy
+		case c.take("LIMIT"):
+			clause = &w.Limit
+		}
+		if clause == nil || !clause.Empty() {
+			return c.unexpected()
+		}
+		var err error
+		*clause, err = c.expression(lastKeywords)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cursor) update(w *Write) error {
+	tables := c.until(setKeyword)
+	if !c.take("SET") {
+		return c.unexpected()
+	}
+	var err error
+	w.Set, err = c.assignments()
+	if err != nil {
+		return err
+	}
+	if c.engine == MySQL {
+		var targets []Name
+		for _, a := range w.Set {
+			if a.table != (Name{}) {
+				targets = append(targets, a.table)
+			}
+		}
+		return c.chooseTarget(w, tables, targets)
+	}
+	if err := c.onlyTarget(w, tables); err != nil {
+		return err
+	}
+	if c.take("FROM") {
+		return c.otherTables(w)
+	}
+	return nil
+}
+
+var afterDeleted = set("FROM USING WHERE ORDER LIMIT RETURNING ;")
+
+func (c *cursor) delete(w *Write) error {
+	from := c.take("FROM")
+	first := c.until(afterDeleted)
+	if c.engine == MySQL && (from && c.take("USING") || !from && c.take("FROM")) {
+		targets, err := c.deletedTables(first)
+		if err != nil {
+			return err
+		}
+		return c.chooseTarget(w, c.until(lastKeywords), targets)
+	}
+	if !from {
+		return c.unexpected()
+	}
+	if err := c.onlyTarget(w, first); err != nil {
+		return err
+	}
+	if c.engine == PostgreSQL && c.take("USING") {
+		return c.otherTables(w)
+	}
+	return nil
+}
+
+func (c *cursor) assignments() ([]Assignment, error) {
+	var all []Assignment
+	for more := true; more; more = c.take(",") {
+		if c.sees("(") {
+			row, err := c.rowAssignment()
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, row...)
+			continue
+		}
+		a, err := c.assignment()
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, a)
+	}
+	return all, nil
+}
+
+var equalsSign = set("=")
+
+func (c *cursor) assignment() (Assignment, error) {
+	parts, err := c.path()
+	if err != nil {
+		return Assignment{}, err
+	}
+	a := Assignment{Column: parts[0]}
+	switch last := len(parts) - 1; {
+	case c.engine == PostgreSQL && (last > 0 || c.sees("[")):
+		a.Partial = true
+		c.until(equalsSign)
+	case c.engine == MySQL && last > 0:
+		a.Column = parts[last]
+		a.table = nameOf(parts[:last])
+	case last > 0:
+		return Assignment{}, c.unexpected()
+	}
+	if !c.takeEquals() {
+		return Assignment{}, c.unexpected()
+	}
+	a.Value, err = c.expression(afterValue)
+	return a, err
+}
+
+// takeEquals also takes MySQL's := and SQLite's ==.
+func (c *cursor) takeEquals() bool { return c.take(":", "=") || c.take("=", "=") || c.take("=") }
+
+// rowAssignment reads (a, b) = (1, 2) and (a, b) = (SELECT …).
+func (c *cursor) rowAssignment() ([]Assignment, error) {
+	list, _ := c.group()
+	columns, err := c.nameList(list)
+	if err != nil {
+		return nil, err
+	}
+	if !c.takeEquals() {
+		return nil, c.unexpected()
+	}
+	c.take("ROW")
+	inside, ok := c.group()
+	if !ok || !c.done() && !afterValue[c.next()] {
+		return nil, c.unexpected()
+	}
+	var row []Assignment
+	if queryStarts[c.key(inside.start)] {
+		query := c.fragment(stretch{inside.start - 1, inside.end + 1})
+		for i, column := range columns {
+			row = append(row, Assignment{Column: column, Value: query, Item: i + 1})
+		}
+		return row, nil
+	}
+	values, err := c.valueList(inside)
+	if err != nil {
+		return nil, err
+	}
+	if len(values) != len(columns) {
+		return nil, notUnderstood("a row of values that does not match its columns")
+	}
+	for i, column := range columns {
+		row = append(row, Assignment{Column: column, Value: values[i]})
+	}
+	return row, nil
+}
