@@ -15,7 +15,8 @@ type Stamp struct {
 }
 
 // Stamps reads a trigger, and reports whether it only stamps its own row. The body is the source of a
-// PL/pgSQL function, MySQL's ACTION_STATEMENT, or SQLite's whole CREATE TRIGGER.
+// PL/pgSQL function, MySQL's ACTION_STATEMENT, or SQLite's whole CREATE TRIGGER. Of a trigger that does more,
+// the Stamp has only the Columns that it is seen to set.
 func Stamps(body string, d Dialect) (stamp Stamp, only bool) {
 	c, err := openText(body, d)
 	if err != nil {
@@ -30,7 +31,7 @@ func Stamps(body string, d Dialect) (stamp Stamp, only bool) {
 	r.take(";")
 	r.stamp.Uses = Concat(r.expressions...).Uses()
 	if uses := r.stamp.Uses; !only || !r.done() || uses.Writes || uses.Assigns || uses.Locks {
-		return Stamp{}, false
+		return Stamp{Columns: r.assignedColumns()}, false
 	}
 	return r.stamp, true
 }
@@ -101,6 +102,30 @@ func (r *stampReader) mysqlAssignments() bool {
 	}
 	return err == nil
 }
+
+// assignedColumns searches a whole body for what sets a column of the trigger's row, or on SQLite of its table.
+func (r *stampReader) assignedColumns() []string {
+	head, _ := r.within(stretch{0, r.end}).triggerHead()
+	for i := range r.end {
+		c := r.within(stretch{i, r.end})
+		if r.engine == SQLite && c.sees("UPDATE") {
+			w, err := c.within(c.until(semicolon)).write()
+			if err == nil && upper(w.Target.Name.Name) == upper(head.Table) {
+				for _, a := range w.Set {
+					r.add(a.Column)
+				}
+			}
+		}
+		if r.engine != SQLite && beforeAssigned[r.key(i-1)] && c.take("NEW", ".") {
+			if column, err := c.plainName(); err == nil && (c.takeEquals() || r.key(i-1) == "INTO") {
+				r.add(column)
+			}
+		}
+	}
+	return r.stamp.Columns
+}
+
+var beforeAssigned = set("; , BEGIN THEN ELSE LOOP SET INTO")
 
 // note passes an expression, and keeps it for Uses.
 func (r *stampReader) note(until map[string]bool) bool {

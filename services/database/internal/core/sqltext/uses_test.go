@@ -127,8 +127,36 @@ var stampExamples = []example{
 func TestTriggersThatOnlyStamp(t *testing.T) {
 	for _, e := range stampExamples {
 		stamp, only := Stamps(e.sql, e.dialect)
-		if only != (e.want != "") || filled(stamp) != e.want {
+		if only != (e.want != "") || only && filled(stamp) != e.want {
 			t.Errorf("%s: %v\n got %s\nwant %s", e.sql, only, filled(stamp), e.want)
+		}
+	}
+}
+
+func TestColumnsThatABusierTriggerSets(t *testing.T) {
+	for _, e := range []example{
+		{postgres, "BEGIN PERFORM f(); IF NEW.a = 1 THEN NEW.b := 2; END IF; SELECT 1 INTO NEW.c; END", "b c"},
+		{sqlite, afterUpdate + "BEGIN UPDATE u SET a = 1; UPDATE t SET b = 1; END", "b"},
+	} {
+		if stamp, only := Stamps(e.sql, e.dialect); only || strings.Join(stamp.Columns, " ") != e.want {
+			t.Errorf("%s: %v, %v", e.sql, stamp.Columns, only)
+		}
+	}
+}
+
+func TestSelectItems(t *testing.T) {
+	for sql, want := range map[string]string{
+		"SELECT a x, now() AS y, b IS NULL FROM t ORDER BY a": "SELECT a|now()|b IS NULL FROM t ORDER BY a",
+		"SELECT INTERVAL (a) DAY":                             "SELECT INTERVAL (a) DAY ",
+		"SELECT t.* FROM t":                                   "",
+		"SELECT DISTINCT a FROM t":                            "",
+		"SELECT a FROM t UNION SELECT 1":                      "",
+		"SELECT a FROM t GROUP BY 1":                          "",
+		"SELECT a AS x FROM t ORDER BY x":                     "",
+	} {
+		before, items, after, ok := parsed(t, mysql, sql).Whole().SelectItems()
+		if got := Concat(before, Join(items, "|"), after).String(); got != want || ok != (want != "") {
+			t.Errorf("%s: %q, %v", sql, got, ok)
 		}
 	}
 }

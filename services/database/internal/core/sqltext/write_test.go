@@ -206,6 +206,7 @@ func checkStructure(t *testing.T, text string) {
 		}
 		s.Operations()
 		s.Whole().Uses()
+		s.Whole().SelectItems()
 		s.Whole().Substitute(func(Reference) (Fragment, bool) { return SQL("1"), true }).Params()
 		if _, err := s.Removal(); err != nil && !errors.Is(err, ErrNotUnderstood) {
 			t.Fatalf("%+v: %q: %v", d, text, err)
