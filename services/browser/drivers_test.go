@@ -38,6 +38,7 @@ func TestDrivers(t *testing.T) {
 		{"typed passwords", typedPasswords}, {"other passwords", otherPasswords}, {"quirks", quirks},
 		{"code editors", codeEditors}, {"editors that refuse", editorsThatRefuse}, {"rich editors", richEditors},
 		{"checked", checked},
+		{"refused at once", refusedAtOnce}, {"operations and scope", operationsAndScope},
 	}
 	for name, login := range map[string]func(*rig) *user{"headless": (*rig).headless, "extension": (*rig).extension} {
 		t.Run(name, func(t *testing.T) {

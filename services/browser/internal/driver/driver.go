@@ -21,6 +21,7 @@ type Driver interface {
 // Actor operates pages. An action returns once the page has settled or opened a dialog.
 // It is never repeated: where its effect cannot be known, the error is outcome_unknown.
 type Actor interface {
+	Checker
 	// Tabs lists the tabs that may be used, oldest first.
 	Tabs(ctx context.Context) ([]Tab, error)
 	// OpenTab opens a blank tab.
@@ -48,6 +49,16 @@ type Actor interface {
 	AnswerDialog(ctx context.Context, tab TabID, accept bool, text string) error
 	// Downloads hands over each ended download once, and counts those that still run.
 	Downloads(ctx context.Context) (ended []Download, running int, err error)
+}
+
+// Checker says why an Actor would refuse an action, as far as that shows beforehand. It changes nothing,
+// not even the focus, and reaches no address.
+type Checker interface {
+	CheckClick(ctx context.Context, el Element) error
+	CheckType(ctx context.Context, el Element, text string, add bool) error
+	CheckSelect(ctx context.Context, el Element, options []string) error
+	CheckTravel(ctx context.Context, tab TabID, steps int) error
+	CheckAddress(url string) error
 }
 
 // Reader reads pages.

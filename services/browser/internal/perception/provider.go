@@ -141,6 +141,7 @@ func (p Provider) Focus(ctx context.Context, tab driver.TabID) (tools.Target, er
 		}
 	}
 	t := tools.Target{Element: driver.Element{Tab: tab}, Site: core.Site(snap.URL)}
+	t.Addresses = []string{snap.URL}
 	t.Identity = core.Digest(string(tab), snap.URL)
 	if d := snap.Dialog; d != nil {
 		t.Dialog = p.dialog(d)
@@ -163,8 +164,10 @@ func (p Provider) target(snap *driver.Snapshot, o *outline, l *line) tools.Targe
 	if l.context != "" && l.context != l.text {
 		t.Label += " (" + p.clean(l.context, 100) + ")"
 	}
+	t.Addresses = []string{snap.URL}
 	if site := core.Site(l.frame); strings.Contains(l.frame, "://") && site != t.Site {
 		t.Site = site + ", in a frame of " + t.Site
+		t.Addresses = []string{l.frame, snap.URL}
 	}
 	t.Text, t.Values = o.digests(snap.Root.URL, l.frame)
 	return t

@@ -41,6 +41,8 @@ func (s *Session) planClick(ctx context.Context, _ *tool.Call, in clickArgs) (pl
 		summary: fmt.Sprintf("%s %s on %s", verb, t.Label, t.Site),
 		guard:   t.commits(),
 		on:      t.Element,
+		deed:    does("click", t.Addresses...),
+		check:   func(ctx context.Context) error { return s.Browser.CheckClick(ctx, t.Element) },
 		run:     func(ctx context.Context) error { return s.Browser.Click(ctx, t.Element, count) },
 	}, nil
 }
@@ -65,6 +67,8 @@ func (s *Session) planType(ctx context.Context, _ *tool.Call, in typeArgs) (plan
 		what = "a password"
 	}
 	p := plan{summary: fmt.Sprintf("type %s into %s on %s", what, t.Label, t.Site), guard: t.fills(), on: t.Element}
+	p.deed = does("type", t.Addresses...)
+	p.check = func(ctx context.Context) error { return s.Browser.CheckType(ctx, t.Element, in.Text, in.Append) }
 	if in.Text == "" && !in.Append {
 		p.summary = fmt.Sprintf("clear %s on %s", t.Label, t.Site)
 	}
@@ -72,6 +76,7 @@ func (s *Session) planType(ctx context.Context, _ *tool.Call, in typeArgs) (plan
 	if in.Submit {
 		p.summary += ", then press Enter"
 		p.guard = t.commits()
+		p.deed.verbs = append(p.deed.verbs, "press")
 	}
 	p.run = func(ctx context.Context) error {
 		if err := s.Browser.Type(ctx, t.Element, in.Text, in.Append); err != nil {
@@ -119,6 +124,8 @@ func (s *Session) planSelect(ctx context.Context, _ *tool.Call, in selectArgs) (
 		summary: fmt.Sprintf("choose %s in %s on %s", quote(strings.Join(in.Values, ", ")), t.Label, t.Site),
 		guard:   t.fills(),
 		on:      t.Element,
+		deed:    does("select", t.Addresses...),
+		check:   func(ctx context.Context) error { return s.Browser.CheckSelect(ctx, t.Element, in.Values) },
 		run:     func(ctx context.Context) error { return s.Browser.Select(ctx, t.Element, in.Values) },
 	}, nil
 }
@@ -155,6 +162,7 @@ func (s *Session) planPress(ctx context.Context, _ *tool.Call, in pressArgs) (pl
 		summary: fmt.Sprintf("press %s on %s", what, t.Site),
 		guard:   t.commits(),
 		on:      t.Element,
+		deed:    does("press", t.Addresses...),
 		hidden:  hidden,
 		run:     func(ctx context.Context) error { return s.Browser.Press(ctx, t.Element, key) },
 	}, nil
@@ -194,6 +202,7 @@ func (s *Session) planDialog(ctx context.Context, _ *tool.Call, in dialogArgs) (
 	p := plan{
 		summary: fmt.Sprintf("%s the %s dialog %s on %s", verb, t.Dialog.Type, quote(t.Dialog.Message), t.Site),
 		guard:   t.Identity,
+		deed:    does("answer", t.Addresses...),
 		on:      t.Element,
 		run: func(ctx context.Context) error {
 			return s.Browser.AnswerDialog(ctx, t.Element.Tab, in.Accept, in.Text)
@@ -223,6 +232,7 @@ func (s *Session) planUpload(ctx context.Context, call *tool.Call, in uploadArgs
 		summary: fmt.Sprintf("upload %s to %s on %s", what, t.Label, t.Site),
 		guard:   t.fills(),
 		on:      t.Element,
+		deed:    does("upload", t.Addresses...),
 		run: func(ctx context.Context) error {
 			f, err := call.Files.Open(in.File)
 			if err != nil {

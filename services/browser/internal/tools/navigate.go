@@ -52,6 +52,8 @@ func (s *Session) planNavigate(ctx context.Context, _ *tool.Call, in navigateArg
 		summary: "open " + showURL(url),
 		guard:   place(tab),
 		on:      driver.Element{Tab: tab.ID},
+		deed:    does("open", url),
+		check:   func(context.Context) error { return s.Browser.CheckAddress(url) },
 		run:     func(ctx context.Context) error { return s.Browser.Navigate(ctx, tab.ID, url) },
 	}
 	if !blank(tab) {
@@ -76,19 +78,26 @@ func (s *Session) planTravel(ctx context.Context, in navigateArgs) (plan, error)
 		return plan{}, err
 	}
 	move := moves[in.History]
-	return plan{
+	p := plan{
 		summary: move.words + " " + core.Site(tab.URL),
 		guard:   place(tab),
 		on:      driver.Element{Tab: tab.ID},
+		check:   func(ctx context.Context) error { return s.Browser.CheckTravel(ctx, tab.ID, move.steps) },
 		run:     func(ctx context.Context) error { return s.Browser.Travel(ctx, tab.ID, move.steps) },
-	}, nil
+	}
+	if move.steps == 0 { // where a step back or forward leads cannot be told
+		p.deed = doesToTab("open", tab)
+	}
+	return p, nil
 }
 
 // planOpen opens an address, or nothing, in a tab that holds no page: a new one, or with reuse any blank one.
 func (s *Session) planOpen(url string, reuse bool) plan {
-	p := plan{summary: "open a new tab", guard: place(driver.Tab{})}
+	p := plan{summary: "open a new tab", guard: place(driver.Tab{}), deed: doesToTab("open", driver.Tab{})}
 	if url != "" {
 		p.summary = "open " + showURL(url) + " in a new tab"
+		p.deed = does("open", url)
+		p.check = func(context.Context) error { return s.Browser.CheckAddress(url) }
 	}
 	p.run = func(ctx context.Context) error {
 		id, err := s.blankTab(ctx, reuse)
@@ -143,6 +152,7 @@ func (s *Session) planTab(ctx context.Context, _ *tool.Call, in tabArgs) (plan, 
 	if in.Action == "switch" {
 		return plan{
 			summary: "switch to " + name,
+			deed:    doesToTab("switch", tab),
 			guard:   place(tab),
 			on:      driver.Element{Tab: tab.ID}, // carryOut moves there, and nothing else is to be done
 			run:     func(context.Context) error { return nil },
@@ -150,6 +160,7 @@ func (s *Session) planTab(ctx context.Context, _ *tool.Call, in tabArgs) (plan, 
 	}
 	return plan{
 		summary: "close " + name,
+		deed:    doesToTab("close", tab),
 		guard:   place(tab),
 		run:     func(ctx context.Context) error { return s.Browser.CloseTab(ctx, tab.ID) },
 	}, nil

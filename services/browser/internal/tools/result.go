@@ -35,6 +35,9 @@ func (r *Result) notef(format string, args ...any) {
 // plan is an action that is checked and ready. Making one changes nothing.
 type plan struct {
 	summary, guard string
+	deed           deed
+	// check, if there is one, says why run would be refused. It changes nothing.
+	check func(context.Context) error
 	// on is where it happens. Its Tab is empty if run chooses the tab itself.
 	on  driver.Element
 	run func(context.Context) error

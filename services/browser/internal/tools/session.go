@@ -53,8 +53,10 @@ type Target struct {
 	Element driver.Element
 	// Label names it in words, and Site the host of its frame and of the page around that.
 	Label, Site string
-	Secret      bool
-	Dialog      *core.Dialog
+	// Addresses has the page's address, after that of the element's frame if it has its own.
+	Addresses []string
+	Secret    bool
+	Dialog    *core.Dialog
 	// Identity is a digest of the element and its document, Text one of the page's words, and Values one of its fields.
 	Identity, Text, Values string
 }

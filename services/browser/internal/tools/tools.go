@@ -57,6 +57,7 @@ var plainArguments = map[string][]string{
 func write[In any](id string, title, description locale.Code, makePlan method[In, plan]) tool.Tool {
 	declared := spec(id, title, description, protocol.EffectWrite)
 	declared.Plain = plainArguments[id]
+	declared.Traits = protocol.Traits{ReportsOperations: true, PreviewReadsAs: "browser_scene"}
 	run := func(s *Session, ctx context.Context, call *tool.Call, in In) (Result, error) {
 		if s.guarded != nil {
 			return s.carryOut(ctx, call, *s.guarded)
@@ -72,8 +73,14 @@ func write[In any](id string, title, description locale.Code, makePlan method[In
 		if err != nil {
 			return protocol.Description{}, err
 		}
+		if p.check != nil && !call.Context.Brief {
+			if err := p.check(ctx); err != nil {
+				return protocol.Description{}, err
+			}
+		}
 		s.guarded = &p
 		d := protocol.Description{Summary: s.Perception.Redact(p.summary), Guard: p.guard, Spellings: p.passwords}
+		p.deed.describe(&d)
 		if len(p.hidden) > 0 {
 			d.Arguments, err = call.ArgumentsWith(p.hidden)
 		}

@@ -79,3 +79,6 @@ tool.tab.title:
 tool.tab.description:
   en: Opens a new tab, makes another tab the present one, or closes one. Returns the new scene.
   zh-CN: 打开新标签页、切换到另一个标签页，或关闭标签页。返回新的页面内容。
+tool.scope:
+  en: this action on %s
+  zh-CN: 在 %s 上的此类操作

@@ -26,6 +26,8 @@ type Transport interface {
 	Send(ctx context.Context, tab driver.TabID, session, method string, params json.RawMessage) (json.RawMessage, error)
 	// Explain says why an address did not load, if the Transport knows more than the browser.
 	Explain(url string) string
+	// Forbids says why an address could not load, if the Transport knows that without trying.
+	Forbids(url string) string
 }
 
 // CommandError is a command that the browser refused.
@@ -44,6 +46,7 @@ var (
 	errDialog       = core.Fail("dialog.open")
 	errUnresponsive = core.FailAs(protocol.CodeTimeout, "page.unresponsive")
 	errCrashed      = core.Fail("page.crashed")
+	errNoHistory    = core.Fail("tab.no_history")
 )
 
 // Browser is a driver.Driver over a Transport.

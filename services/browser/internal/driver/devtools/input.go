@@ -72,12 +72,8 @@ func sent(err error) error {
 
 func (b *Browser) Click(ctx context.Context, el driver.Element, count int) error {
 	return b.act(ctx, el, func(h *handle) error {
-		file, err := h.run(ctx, "isFileField")
-		if err != nil {
+		if err := h.refuseFileField(ctx); err != nil {
 			return err
-		}
-		if file.OK {
-			return core.Fail("element.file_field")
 		}
 		return h.click(ctx, count)
 	})

@@ -128,18 +128,14 @@ func (b *Browser) Travel(ctx context.Context, id driver.TabID, steps int) error 
 	if err := t.leave(ctx); err != nil {
 		return err
 	}
-	history, err := call(ctx, t.root(), page.GetNavigationHistory, cdp.Empty{})
+	entryID, err := t.historyEntry(ctx, steps)
 	if err != nil {
 		return err
-	}
-	i := int(history.CurrentIndex) + steps
-	if i < 0 || i >= len(history.Entries) || history.Entries[i] == nil || !core.IsWebPage(history.Entries[i].URL) {
-		return core.Fail("tab.no_history")
 	}
 	if steps == 0 {
 		err = do(ctx, t.root(), page.Reload, page.ReloadParams{})
 	} else {
-		entry := page.NavigateToHistoryEntryParams{EntryID: history.Entries[i].ID}
+		entry := page.NavigateToHistoryEntryParams{EntryID: entryID}
 		err = do(ctx, t.root(), page.NavigateToHistoryEntry, entry)
 	}
 	if err := sent(err); err != nil {
@@ -147,6 +143,19 @@ func (b *Browser) Travel(ctx context.Context, id driver.TabID, steps int) error 
 	}
 	t.settle(ctx)
 	return nil
+}
+
+// historyEntry finds the id of the page that is some steps away in the tab's history.
+func (t *tab) historyEntry(ctx context.Context, steps int) (int64, error) {
+	history, err := call(ctx, t.root(), page.GetNavigationHistory, cdp.Empty{})
+	if err != nil {
+		return 0, err
+	}
+	i := int(history.CurrentIndex) + steps
+	if i < 0 || i >= len(history.Entries) || history.Entries[i] == nil || !core.IsWebPage(history.Entries[i].URL) {
+		return 0, errNoHistory
+	}
+	return history.Entries[i].ID, nil
 }
 
 func (b *Browser) AnswerDialog(ctx context.Context, id driver.TabID, accept bool, text string) error {

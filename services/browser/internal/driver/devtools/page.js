@@ -61,9 +61,18 @@ function helpers() {
     return node instanceof Text ? node.data : [...node.childNodes].map(ownText).join("");
   };
 
+  /** @type {(el: Element) => HTMLInputElement | HTMLTextAreaElement | undefined} */
+  const asField = (el) => (el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement ? el : undefined);
+
   /** @type {(el: Element) => string} */
-  const contentOf = (el) =>
-    el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement ? el.value : ownText(el);
+  const contentOf = (el) => asField(el)?.value ?? ownText(el);
+
+  /** @type {(text: string) => string} */
+  const fold = (text) => text.trim().replace(/\s+/g, " ").toLowerCase();
+
+  /** @type {(options: HTMLOptionElement[], name: string) => HTMLOptionElement | undefined} */
+  const findOption = (options, name) =>
+    options.find((o) => o.label === name) ?? options.find((o) => fold(o.label) === fold(name)) ?? options.find((o) => o.value === name);
 
   /** @type {(el: Element) => void} */
   const announce = (el) => {
@@ -144,9 +153,13 @@ function helpers() {
       return found;
     },
 
+    /** @type {(el: Element) => Outcome} */
+    checkClick: (el) => (disabled(el) ? { problem: "the element is disabled, so nothing was clicked" } : {}),
+
     /** Brings the element into view, and finds a point where a click reaches it. @type {(el: Element, center: boolean) => Promise<Outcome>} */
     async point(el, center) {
-      if (disabled(el)) return { problem: "the element is disabled, so nothing was clicked" };
+      const refusal = this.checkClick(el);
+      if (refusal.problem) return refusal;
       /** @type {Outcome | undefined} */
       let first;
       for (const target of withLabels(el)) {
@@ -216,30 +229,38 @@ function helpers() {
       return el.contains(rootOf(el).activeElement) ? {} : { problem: "the element does not take the keyboard focus, so nothing was typed" };
     },
 
+    /** Says why a field cannot take a text. @type {(el: HTMLElement, text: string, add: boolean) => Outcome} */
+    checkEdit(el, text, add) {
+      const field = asField(el);
+      if (field ? /^(checkbox|radio|file|button|submit|reset|image)$/.test(field.type) : !el.isContentEditable) {
+        return { problem: "the element is not a text field" };
+      }
+      if (disabled(el) || field?.readOnly) return { problem: "the field is disabled or read-only" };
+      if (field && field.maxLength >= 0 && text.length + (add ? field.value.length : 0) > field.maxLength) {
+        return { problem: `the field takes at most ${field.maxLength} characters, so nothing was typed` };
+      }
+      if (field?.type === "number" && Number.isNaN(Number(text))) return { problem: "the field takes only a number, so nothing was typed" };
+      if (field && formats[field.type]) {
+        const copy = /** @type {HTMLInputElement} */ (field.cloneNode());
+        copy.value = text.trim();
+        if (copy.value.toLowerCase() !== text.trim().toLowerCase()) return { problem: `the field takes a value like ${formats[field.type]}` };
+      }
+      return {};
+    },
+
     /**
      * Readies a field for text. It is ok if the field took the value by itself.
      * @type {(el: HTMLElement, text: string, add: boolean) => Promise<Outcome>}
      */
     async edit(el, text, add) {
-      const field = el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement ? el : undefined;
-      if (field ? /^(checkbox|radio|file|button|submit|reset|image)$/.test(field.type) : !el.isContentEditable) {
-        return { problem: "the element is not a text field" };
-      }
-      if (disabled(el) || field?.readOnly) return { problem: "the field is disabled or read-only" };
+      const refusal = this.checkEdit(el, text, add);
+      if (refusal.problem) return refusal;
+      const field = asField(el);
       before = contentOf(el);
-      if (field && field.maxLength >= 0 && text.length + (add ? before.length : 0) > field.maxLength) {
-        return { problem: `the field takes at most ${field.maxLength} characters, so nothing was typed` };
-      }
-      if (field?.type === "number" && Number.isNaN(Number(text))) return { problem: "the field takes only a number, so nothing was typed" };
       const outcome = this.focus(el);
       if (outcome.problem) return outcome;
       if (field && formats[field.type]) {
-        const wanted = text.trim();
-        field.value = wanted;
-        if (field.value.toLowerCase() !== wanted.toLowerCase()) {
-          field.value = before;
-          return { problem: `the field takes a value like ${formats[field.type]}` };
-        }
+        field.value = text.trim();
         announce(el);
         return { ok: true };
       }
@@ -271,22 +292,26 @@ function helpers() {
       return { ok: contentOf(el) === before };
     },
 
-    /** @type {(el: Element, wanted: string[]) => Outcome} */
-    select(el, wanted) {
+    /** Says why a list cannot take these options. @type {(el: Element, wanted: string[]) => Outcome} */
+    checkSelect(el, wanted) {
       if (!(el instanceof HTMLSelectElement)) return { problem: "the element is not a native list: click it, then click the option" };
       if (disabled(el)) return { problem: "the list is disabled" };
       if (!el.multiple && wanted.length !== 1) return { problem: "this list takes exactly one option" };
-      /** @type {(text: string) => string} */
-      const fold = (text) => text.trim().replace(/\s+/g, " ").toLowerCase();
       const options = [...el.options];
-      /** @type {HTMLOptionElement[]} */
-      const chosen = [];
       for (const name of wanted) {
-        const option = options.find((o) => o.label === name) ?? options.find((o) => fold(o.label) === fold(name)) ?? options.find((o) => o.value === name);
+        const option = findOption(options, name);
         if (!option) return { problem: `the list has no option "${name}"; it has: ${options.map((o) => o.label).join(", ")}` };
         if (option.matches(":disabled")) return { problem: `the option "${option.label}" is disabled` };
-        chosen.push(option);
       }
+      return {};
+    },
+
+    /** @type {(el: HTMLSelectElement, wanted: string[]) => Outcome} */
+    select(el, wanted) {
+      const refusal = this.checkSelect(el, wanted);
+      if (refusal.problem) return refusal;
+      const options = [...el.options];
+      const chosen = wanted.map((name) => findOption(options, name));
       el.focus();
       for (const option of options) option.selected = chosen.includes(option);
       announce(el);

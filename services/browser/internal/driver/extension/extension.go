@@ -199,6 +199,8 @@ func (r *relay) Send(
 
 func (r *relay) Explain(string) string { return "" }
 
+func (r *relay) Forbids(string) string { return "" }
+
 func (r *relay) Tabs(ctx context.Context) ([]driver.Tab, error) {
 	return ask[[]driver.Tab](ctx, r, request{Type: "tabs"})
 }

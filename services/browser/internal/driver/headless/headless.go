@@ -26,8 +26,8 @@ type Options struct {
 	Dir string
 	// Proxy is the SOCKS5 proxy, on 127.0.0.1, that all connections go through.
 	Proxy string
-	// Explain says why the proxy did not connect to an address.
-	Explain          func(url string) string
+	// Explain says why the proxy did not connect to an address, and Forbids why it would not.
+	Explain, Forbids func(url string) string
 	NoSandbox        bool
 	MaxDownloadBytes int64
 }

@@ -142,6 +142,8 @@ func (p *pipe) Send(
 
 func (p *pipe) Explain(url string) string { return p.options.Explain(url) }
 
+func (p *pipe) Forbids(url string) string { return p.options.Forbids(url) }
+
 func (p *pipe) Tabs(ctx context.Context) ([]driver.Tab, error) {
 	var answer struct {
 		Targets []targetInfo `json:"targetInfos"`

@@ -172,3 +172,25 @@ func FuzzParsers(f *testing.F) {
 	f.Add([]byte("*.corp.example:80"))
 	f.Fuzz(checkParsers)
 }
+
+// These addresses are only judged. The proxy does not listen, and has no resolver to ask.
+func TestWhatTheRulesRefuseIsKnownWithoutALookUp(t *testing.T) {
+	listed := &Proxy{rules: rules(t, false, "shop.example:443")}
+	public := &Proxy{rules: rules(t, true)}
+	for _, c := range []struct {
+		proxy     *Proxy
+		address   string
+		forbidden bool
+	}{
+		{listed, "https://SHOP.example/cart", false},
+		{listed, "http://shop.example", true},
+		{listed, "https://other.example", true},
+		{public, "https://other.example", false},
+		{public, "http://10.0.0.1/", true},
+		{public, "http://localhost:8080/", true},
+	} {
+		if got := c.proxy.Forbids(c.address); (got != "") != c.forbidden {
+			t.Errorf("%s: %q", c.address, got)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -115,6 +116,27 @@ func (p *Proxy) Explain(address string) string {
 	return p.failures[net.JoinHostPort(canonical(u.Hostname()), port)]
 }
 
+// Forbids says why the rules refuse a web address, or returns "". It looks no name up, because a look-up
+// already tells the name to others. So it passes a name that may resolve to a permitted address.
+func (p *Proxy) Forbids(address string) string {
+	host, port, plain := core.HostAndPort(address)
+	if !plain {
+		return ""
+	}
+	p.mu.Lock()
+	rules := p.rules
+	p.mu.Unlock()
+	addrs, known := knownAddresses(host)
+	mayPass := rules.mayResolve(host, port)
+	if known {
+		mayPass = slices.ContainsFunc(addrs, func(addr netip.Addr) bool { return rules.permits(host, addr, port) })
+	}
+	if mayPass {
+		return ""
+	}
+	return secret.Reason(errRefused)
+}
+
 func (p *Proxy) record(host string, port uint16, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -197,12 +219,20 @@ func permitted(ctx context.Context, rules Rules, resolver Resolver, host string,
 	return addrs, nil
 }
 
-func resolve(ctx context.Context, rules Rules, resolver Resolver, host string, port uint16) ([]netip.Addr, error) {
+// knownAddresses returns the addresses of a host that needs no look-up.
+func knownAddresses(host string) (addrs []netip.Addr, known bool) {
 	if literal, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
-		return []netip.Addr{literal}, nil
+		return []netip.Addr{literal}, true
 	}
 	if name := canonical(host); name == "localhost" || strings.HasSuffix(name, ".localhost") { // as in any browser
-		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}, nil
+		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}, true
+	}
+	return nil, false
+}
+
+func resolve(ctx context.Context, rules Rules, resolver Resolver, host string, port uint16) ([]netip.Addr, error) {
+	if addrs, known := knownAddresses(host); known {
+		return addrs, nil
 	}
 	if !rules.mayResolve(host, port) {
 		return nil, errRefused

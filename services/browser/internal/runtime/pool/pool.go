@@ -121,6 +121,7 @@ func (p *Pool) start(ctx context.Context, s *slot, settings Settings) (*headless
 		Dir:              p.dir(s.id),
 		Proxy:            s.proxy.Addr(),
 		Explain:          s.proxy.Explain,
+		Forbids:          s.proxy.Forbids,
 		NoSandbox:        settings.NoSandbox,
 		MaxDownloadBytes: p.MaxDownloadBytes,
 	})
