@@ -17,19 +17,21 @@ func (r *run) checkPlainArguments(context.Context) error {
 		if len(t.PlainArguments) > 0 && !t.Describable {
 			return fmt.Errorf("%s has plain_arguments, but is not describable", t.ID)
 		}
-		var schema struct {
-			Properties map[string]json.RawMessage `json:"properties"`
-		}
-		if err := json.Unmarshal(t.InputSchema, &schema); err != nil {
-			return fmt.Errorf("%s: %w", t.ID, err)
-		}
 		for _, name := range t.PlainArguments {
-			if schema.Properties[name] == nil {
+			if !takes(t, name) {
 				return fmt.Errorf("%s has no argument %q", t.ID, name)
 			}
 		}
 	}
 	return nil
+}
+
+// takes reports whether a tool has an argument of that name.
+func takes(t protocol.Tool, argument string) bool {
+	var schema struct {
+		Properties map[string]json.RawMessage `json:"properties"`
+	}
+	return json.Unmarshal(t.InputSchema, &schema) == nil && schema.Properties[argument] != nil
 }
 
 // eachTool opens a channel, and tries on it every tool of the Card that has a mark.
@@ -82,11 +84,17 @@ func (r *run) describesInAck(ctx context.Context, l *link, t protocol.Tool) erro
 	return nil
 }
 
-// describes takes any refusal of the call itself, which has no login and no arguments.
 func (r *run) describes(ctx context.Context, l *link, t protocol.Tool) error {
-	request := r.invoke(t.ID)
-	request.Type = protocol.TypeDescribe
-	a, err := l.ask(ctx, request)
+	if err := r.describesIn(ctx, l, t, protocol.CallContext{}); err != nil {
+		return err
+	}
+	return r.describesIn(ctx, l, t, protocol.CallContext{Brief: true})
+}
+
+// describesIn takes any refusal of the call itself, which has no login and no arguments.
+func (r *run) describesIn(ctx context.Context, l *link, t protocol.Tool, in protocol.CallContext) error {
+	call := protocol.Invoke{ToolID: t.ID, Arguments: json.RawMessage("{}"), Context: in}
+	a, err := l.ask(ctx, packet(protocol.TypeDescribe, r.channelID, call))
 	switch {
 	case err != nil:
 		return err
@@ -95,22 +103,14 @@ func (r *run) describes(ctx context.Context, l *link, t protocol.Tool) error {
 		if err := a.Decode(&d); err != nil {
 			return err
 		}
+		if in.Brief && d.Preview != nil {
+			return errors.New("a brief description has a preview")
+		}
 		return validDescription(d)
 	case a.Error.Code == protocol.CodeUnsupportedPacket:
 		return errors.New("tool.describe got unsupported_packet, so no call of this tool can run")
 	}
 	return nil //nolint:nilerr // any other refusal shows that the connector knows the packet
-}
-
-func validDescription(d protocol.Description) error {
-	hasCopy := len(d.Arguments) > 0 && string(d.Arguments) != "null"
-	switch {
-	case hasCopy && d.Arguments[0] != '{':
-		return errors.New("the ack's arguments are not an object")
-	case !hasCopy && len(d.Spellings) > 0:
-		return errors.New("the ack has spellings, but no arguments that hide them")
-	}
-	return nil
 }
 
 func (r *run) checkListing(ctx context.Context) error {

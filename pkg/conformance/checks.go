@@ -41,6 +41,18 @@ var checks = []check{
 		run:   (*run).checkPlainArguments,
 	},
 	{
+		name:  "card-traits",
+		needs: "card",
+		rule:  "A tool that reports operations or rows is describable, and the tools that it names fit their parts.",
+		run:   (*run).checkTraits,
+	},
+	{
+		name:  "card-ready-rules",
+		needs: "card",
+		rule:  "Each ready rule has an id of its own, and allows operations of a tool that reports them.",
+		run:   (*run).checkReadyRules,
+	},
+	{
 		name:  "health",
 		needs: "card",
 		rule:  "/health answers ok, with the Card's id, versions and build.",
@@ -225,7 +237,7 @@ var checks = []check{
 	{
 		name:  "describe",
 		needs: "channel-open",
-		rule:  "A describable tool answers tool.describe, and any hidden arguments are an object.",
+		rule:  "A describable tool answers tool.describe with a well-formed description, and a brief one has no preview.",
 		run:   (*run).checkDescribe,
 	},
 	{

@@ -196,6 +196,10 @@ func TestTrafficFitsThePublishedSchemas(t *testing.T) {
 		`"type":"connection.descriptor.get","payload":{"check":1}`,
 		`"type":"tool.describe.ack","payload":{"summary":"s","arguments":"text"}`,
 		`"type":"tool.describe.ack","payload":{"summary":"s","spellings":["pw"]}`,
+		`"type":"tool.describe.ack","payload":{"summary":"s","operations":[""]}`,
+		`"type":"tool.describe.ack","payload":{"summary":"s","scope":{"key":"k"}}`,
+		`"type":"tool.describe.ack","payload":{"summary":"s","preview":{"tables":[{"name":"t","change":"merge"}]}}`,
+		`"type":"tool.invoke","payload":{"tool_id":"t","context":{"max_rows":-1}}`,
 	} {
 		if fits(packets, []byte(`{"schema":"`+protocol.PacketSchema+`","packet_id":"p",`+wrong+`}`)) == nil {
 			t.Errorf("%s fits", wrong)
@@ -225,7 +229,7 @@ func TestTheSchemasNameEveryField(t *testing.T) {
 		case reflect.Struct:
 			for field := range typ.Fields() {
 				name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-				if !strings.Contains(text, `"`+name+`": {`) {
+				if !field.Anonymous && !strings.Contains(text, `"`+name+`": {`) {
 					t.Errorf("no schema has %s.%s", typ.Name(), name)
 				}
 				walk(field.Type)

@@ -14,8 +14,8 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/secret"
 )
 
-// formatVersion stamps every store. A change to anything that the kit or a
-// connector stores raises it, with a migration in New.
+// formatVersion stamps every store. A change to anything that the kit or a connector stores raises it,
+// with a migration in New. A new bucket, which an earlier release can do without, does not.
 const formatVersion = 1
 
 const metaBucket = "meta"

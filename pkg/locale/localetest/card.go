@@ -21,6 +21,9 @@ func CheckCard(t testing.TB, card *protocol.Card) {
 	for _, flow := range card.AuthFlows {
 		texts = append(texts, flowTexts(flow)...)
 	}
+	for _, rule := range card.ReadyRules {
+		texts = append(texts, rule.Title, rule.Description)
+	}
 	for _, text := range texts {
 		if text != "" && card.Translate(locale.Chinese, text) == text {
 			t.Errorf("the Card has no Chinese for %q", text)
