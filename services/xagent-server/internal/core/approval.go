@@ -39,16 +39,15 @@ type Approval struct {
 	Approver      Approver
 	// Grantable lets the approver grant the call's scope, or the whole tool on its resource, to the call's session.
 	Grantable bool
-	// Scope is what the narrower grant covers. Without a Text, that is identical arguments.
+	// Scope is what the narrower grant covers, as in a Grant. If it is empty, that is identical arguments.
 	Scope protocol.Scope
-	// Request holds the words that led to the call, if it has a session.
-	Request string
-	// Preview is erased when the call ends. A reader who may not see the target's data gets only what it says of undo.
-	Preview *protocol.Preview
-	// PreviewWithheld says that the reader is such a one. It is not stored.
-	PreviewWithheld bool
-	// Traits is what the Card said of the tool.
-	Traits protocol.Traits
+	// DeclaredFirst, Traits and Facts are as in the call's Question. The Facts are erased when the call ends.
+	DeclaredFirst bool
+	Traits        protocol.Traits
+	Facts         Facts
+	PreviewRead   PreviewRead
+	// Turn is the Seq of the message that led to the call, if it has a session.
+	Turn int64
 	// Together is the same for the approvals of one answer of the model, and empty for a direct call.
 	Together string
 	// Unguarded means that the approver has let the call run even if its rows have changed.
@@ -61,8 +60,33 @@ type Approval struct {
 	CreatedAt   int64
 	ExpiresAt   int64
 
-	// Outcome is the call as it stands, once it was approved and for as long as it is kept. It is not stored here.
+	// The rest is not stored here, and is filled in for one reader.
+
+	// Request holds the words of the message that led to the call.
+	Request string
+	// Preview is erased when the call ends.
+	Preview *protocol.Preview
+	// PreviewWithheld says that the reader may not see the target's data.
+	// An approver then gets only what the Preview says of undo, and the asker gets none of it.
+	PreviewWithheld bool
+	// MayUnguard says that the reader may approve the call as Unguarded.
+	MayUnguard bool
+	// Outcome is the call as it stands, once it was approved and for as long as it is kept.
 	Outcome *Call
+}
+
+// Question is the approval's call as policy would see it from a user, outside a session.
+func (a Approval) Question(u User) Question {
+	return Question{
+		User:          u,
+		Tool:          a.ToolID,
+		DeclaredFirst: a.DeclaredFirst,
+		Connector:     a.ConnectorID,
+		Effect:        a.Effect,
+		Resource:      a.Resource,
+		Traits:        a.Traits,
+		Facts:         a.Facts,
+	}
 }
 
 // MayApprove reports whether the yes of u counts, given that u may see the approval. Reviewer settles who may.
@@ -89,12 +113,22 @@ func (r Reviewer) MaySee(a Approval) bool {
 	return r.ID == a.UserID || r.ID == a.DecidedByID || r.MayApprove(a)
 }
 
+// Satisfies reports whether the reviewer's yes to an approval is enough where policy asks for that approver.
+func (r Reviewer) Satisfies(needed Approver, a Approval) bool {
+	// The owner's own yes is the least that policy can ask, so any stricter approval covers it.
+	if needed == ByOwner {
+		return !r.Disabled
+	}
+	a.Approver = needed
+	return r.MayApprove(a)
+}
+
 // couldCall needs a login to the call's resource, and a policy that does not deny the call.
 func (r Reviewer) couldCall(a Approval) bool {
-	question := Question{User: r.User, Tool: a.ToolID, Connector: a.ConnectorID, Effect: a.Effect, Resource: a.Resource}
-	if Evaluate(r.Rules, question).Action == Deny {
-		return false
-	}
+	return Evaluate(r.Rules, a.Question(r.User)).Action != Deny && r.hasLoginFor(a)
+}
+
+func (r Reviewer) hasLoginFor(a Approval) bool {
 	if a.ConnectorID == "" {
 		return true // one of the server's own tools, which need no login
 	}
@@ -123,25 +157,4 @@ type Decision struct {
 	ForSession, Wide bool
 	// Unguarded lets the call run even if its rows are no longer those of the preview.
 	Unguarded bool
-}
-
-// The lifetimes of grants.
-const (
-	GrantLifetime     = 8 * time.Hour
-	WideGrantLifetime = time.Hour
-)
-
-// Grant spares the prompts for some calls of one tool on one resource in one session.
-type Grant struct {
-	ID          GrantID
-	UserID      UserID
-	SessionID   SessionID
-	ToolID      string
-	ConnectorID ConnectorID
-	Resource    string
-	// Scope is as in the Approval. A Wide grant has none, and covers every call.
-	Scope     protocol.Scope
-	Wide      bool
-	CreatedAt int64
-	ExpiresAt int64
 }

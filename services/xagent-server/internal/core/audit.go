@@ -23,7 +23,11 @@ type AuditEntry struct {
 	// Outcome is ok, OutcomeCommandFailed or an error code.
 	Outcome string
 	Millis  int64
-	Hash    string
+	// RowsAffected counts the rows that a call has changed, and RowsInAll adds its cascades.
+	// Either is nil unless the call's result says so.
+	RowsAffected *int64
+	RowsInAll    *int64
+	Hash         string
 }
 
 // AuditFilter selects audit rows. Empty fields match all.

@@ -67,10 +67,14 @@ type Call struct {
 	Decision   string
 	DecidedBy  string
 	ApprovalID ApprovalID
-	// Guard is what the connector gave with its description, for the approval.
+	// Guard is what the connector gave with its description, for the approval. It is erased when the call ends.
 	Guard string
-	// Facts is kept until the call ends, so that policy can judge it again.
+	// Facts is kept sealed until the call ends, so that policy can judge it again.
 	Facts Facts
+	// Undoes is the change that the call undoes, if it is an undo.
+	Undoes CallID
+	// RowsAffected and RowsInAll are what the result has counted, for the audit row. They are not stored here.
+	RowsAffected, RowsInAll *int64
 
 	// SentAt is committed before the call first leaves, with where it goes. It is repeated only there.
 	SentAt     int64
@@ -88,6 +92,22 @@ type Sealed struct {
 	Arguments json.RawMessage `json:"arguments"`
 	// Secrets is what must be taken out of the call's result.
 	Secrets redact.Secrets `json:"secrets"`
+}
+
+// RealArguments returns the arguments for the tool, secrets and all.
+func (c Call) RealArguments() json.RawMessage {
+	if c.Sealed != nil {
+		return c.Sealed.Arguments
+	}
+	return c.Arguments
+}
+
+// WithoutSealed leaves out what only the Executor needs, and only until the call ends.
+func (c Call) WithoutSealed() Call {
+	c.Sealed = nil
+	c.Guard = ""
+	c.Facts = Facts{}
+	return c
 }
 
 // DecidedByPolicy is the DecidedBy of a call that policy denied after a person had approved it.

@@ -19,6 +19,15 @@ const (
 	CommandUnclear = "unclear"
 )
 
+// The answers to an approval, for DecisionText.
+const (
+	AnswerApprove    = "approve"
+	AnswerForSession = "approve session"
+	AnswerWide       = "approve wide"
+	AnswerUnguarded  = "approve unguarded"
+	AnswerReject     = "reject"
+)
+
 // Command is a message that the server handles itself, and never gives to the model.
 type Command struct {
 	Verb string
@@ -26,8 +35,13 @@ type Command struct {
 	Target string
 	// Arguments is the rest of a /tool command, as it was typed.
 	Arguments string
-	// ForSession is "approve session": allow the same tool and resource from now on.
-	ForSession bool
+	// ForSession, Wide and Unguarded are as in a Decision.
+	ForSession, Wide, Unguarded bool
+}
+
+// Decision is what a command that approves or rejects decides.
+func (c Command) Decision() Decision {
+	return Decision{Approve: c.Verb == CommandApprove, ForSession: c.ForSession, Wide: c.Wide, Unguarded: c.Unguarded}
 }
 
 // decisionSyntax matches "@{approval:apr_1} approve". Its groups are the approval's id and the answer.
@@ -59,6 +73,13 @@ func parseDecision(approvalID, answer string) Command {
 	case "approvesession", "本会话同意":
 		command.Verb = CommandApprove
 		command.ForSession = true
+	case "approvewide", "本会话全部同意":
+		command.Verb = CommandApprove
+		command.ForSession = true
+		command.Wide = true
+	case "approveunguarded", "强制同意":
+		command.Verb = CommandApprove
+		command.Unguarded = true
 	case "reject", "不同意":
 		command.Verb = CommandReject
 	default:

@@ -10,6 +10,8 @@ import (
 func TestParseCommand(t *testing.T) {
 	yes := Command{Verb: CommandApprove, Target: "apr_1"}
 	no := Command{Verb: CommandReject, Target: "apr_1"}
+	wide := Command{Verb: CommandApprove, Target: "apr_1", ForSession: true, Wide: true}
+	unguarded := Command{Verb: CommandApprove, Target: "apr_1", Unguarded: true}
 	unclear := Command{Verb: CommandUnclear, Target: "apr_1"}
 	for _, c := range []struct {
 		text string
@@ -22,6 +24,11 @@ func TestParseCommand(t *testing.T) {
 		{"@{approval:apr_1}\u3000不同意", no},
 		{"@{approval:apr_1} 不 同意", no},
 		{"@{approval:apr_1} approve session", Command{Verb: CommandApprove, Target: "apr_1", ForSession: true}},
+		{"@{approval:apr_1} approve wide", wide},
+		{"@{approval:apr_1} 本会话全部同意", wide},
+		{"@{approval:apr_1} Approve unguarded", unguarded},
+		{"@{approval:apr_1} 强制同意", unguarded},
+		{"@{approval:apr_1} approve session unguarded", unclear},
 		{"@{approval:apr_1} do not approve", unclear},
 		{"@{approval:apr_1} approve?", unclear},
 		{"@{approval:apr_1}", unclear},

@@ -7,22 +7,39 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
-var approvals = newTable("approvals", "approval.not_found", 1, func(_ *Store, a *core.Approval) []field {
+// reviewedFields are the columns by which core.Reviewer settles who may see a pending approval.
+func reviewedFields(s *Store, a *core.Approval) []field {
 	return []field{
 		{"id", &a.ID},
-		{"call_id", &a.CallID},
 		{"user_id", &a.UserID},
-		{"username", &a.Username},
-		{"session_id", &a.SessionID},
-		{"source", &a.Source},
+		{"approver", &a.Approver},
 		{"tool_id", &a.ToolID},
+		{"declared_first", &a.DeclaredFirst},
 		{"connector_id", &a.ConnectorID},
 		{"effect", &a.Effect},
 		{"resource", &a.Resource},
+		{"traits", asJSON{&a.Traits}},
+		{"sealed_facts", sealJSON(s, "facts/", &a.ID, &a.Facts)},
+	}
+}
+
+// reviewedApprovals is only for reading.
+var reviewedApprovals = newTable("approvals", "approval.not_found", 1, reviewedFields)
+
+var approvals = newTable("approvals", "approval.not_found", 1, func(s *Store, a *core.Approval) []field {
+	return append(reviewedFields(s, a), []field{
+		{"call_id", &a.CallID},
+		{"username", &a.Username},
+		{"session_id", &a.SessionID},
+		{"turn", &a.Turn},
+		{"source", &a.Source},
 		{"resource_label", &a.ResourceLabel},
 		{"summary", &a.Summary},
-		{"approver", &a.Approver},
+		{"preview_read", asJSON{&a.PreviewRead}},
 		{"grantable", &a.Grantable},
+		{"scope_key", &a.Scope.Key},
+		{"scope_text", &a.Scope.Text},
+		{"unguarded", &a.Unguarded},
 		{"status", &a.Status},
 		{"decided_by_id", &a.DecidedByID},
 		{"decided_by", &a.DecidedBy},
@@ -31,7 +48,7 @@ var approvals = newTable("approvals", "approval.not_found", 1, func(_ *Store, a 
 		{"arguments", asText{&a.Arguments}},
 		{"decided_at", &a.DecidedAt},
 		{"together", &a.Together},
-	}
+	}...)
 })
 
 // perhapsVisible selects what the user with the id $1 and the role $2 might see. core.Reviewer has the last word.
@@ -104,28 +121,22 @@ func (r Reader) PendingApprovals(
 
 // CountApprovals counts the pending approvals that a user may see.
 func (r Reader) CountApprovals(ctx context.Context, u core.User) (int, error) {
-	// Approvals that agree in these columns are all visible, or all not.
-	const columns = "user_id, approver, tool_id, connector_id, effect, resource"
-	type group struct {
-		core.Approval
-		size int
-	}
-	fields := func(g *group) []any {
-		return []any{&g.UserID, &g.Approver, &g.ToolID, &g.ConnectorID, &g.Effect, &g.Resource, &g.size}
-	}
-	groups, err := scanAll(ctx, r, fields, "SELECT "+columns+", COUNT(*) FROM approvals WHERE status = 'pending' AND "+
-		perhapsVisible+" GROUP BY "+columns, u.ID, u.Role)
-	if err != nil || len(groups) == 0 {
+	count, err := r.CountApprovalsAskedBy(ctx, u.ID)
+	if err != nil {
 		return 0, err
+	}
+	const clauses = "WHERE status = 'pending' AND user_id <> $1 AND " + perhapsVisible
+	ofOthers, err := reviewedApprovals.list(ctx, r, clauses, u.ID, u.Role)
+	if err != nil || len(ofOthers) == 0 {
+		return count, err
 	}
 	reviewer, err := r.Reviewer(ctx, u)
 	if err != nil {
 		return 0, err
 	}
-	count := 0
-	for _, g := range groups {
-		if reviewer.MaySee(g.Approval) {
-			count += g.size
+	for _, a := range ofOthers {
+		if reviewer.MaySee(a) {
+			count++
 		}
 	}
 	return count, nil
@@ -158,8 +169,11 @@ func (r Reader) ExpiredApprovals(ctx context.Context, limit int) ([]core.Approva
 	return approvals.list(ctx, r, clauses, r.Clock.Now(), limit)
 }
 
-// SaveApproval adds or replaces an approval.
+// SaveApproval adds or replaces an approval. One whose call will not run is stored without its Facts.
 func (tx *Tx) SaveApproval(ctx context.Context, a core.Approval) error {
+	if a.Status != core.ApprovalPending && a.Status != core.ApprovalApproved {
+		a.Facts = core.Facts{}
+	}
 	tx.publish(ApprovalsTopic, changed)
 	if a.SessionID != "" {
 		tx.publish(SessionTopic(a.SessionID), changed)

@@ -36,6 +36,8 @@ func auditFields(e *core.AuditEntry) []field {
 		{"decided_by", &e.DecidedBy},
 		{"outcome", &e.Outcome},
 		{"millis", &e.Millis},
+		{"rows_affected", &e.RowsAffected},
+		{"rows_in_all", &e.RowsInAll},
 		{"hash", &e.Hash},
 		{"detail", &e.Detail},
 	}

@@ -46,6 +46,13 @@ func hashFields(h hash.Hash, first string, e core.AuditEntry) string {
 		first, number(e.Seq), number(e.At), string(e.UserID), e.Username, e.Action, e.Subject, string(e.Connector),
 		e.Resource, e.Source, string(e.CallID), e.Detail, e.Decision, e.DecidedBy, e.Outcome, number(e.Millis),
 	}
+	// The counts are hashed only where they are known, each after its name, so that earlier rows keep their hashes.
+	if e.RowsAffected != nil {
+		fields = append(fields, "rows_affected", number(*e.RowsAffected))
+	}
+	if e.RowsInAll != nil {
+		fields = append(fields, "rows_in_all", number(*e.RowsInAll))
+	}
 	var text []byte
 	for _, field := range fields {
 		field = core.Storable(field)

@@ -2,10 +2,7 @@ package storage
 
 import (
 	"context"
-	"database/sql/driver"
-	"encoding/json"
 
-	"github.com/xagent-fleet/xagent/pkg/secret"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
@@ -37,7 +34,9 @@ var calls = newTable("calls", "call.not_found", 1, func(s *Store, c *core.Call) 
 		{"finished_at", &c.FinishedAt},
 		{"arguments", asText{&c.Arguments}},
 		{"result", asText{&c.Result}},
-		{"sealed_arguments", sealedPart{s.sealer, c}},
+		{"sealed_arguments", sealJSON(s, "", &c.ID, &c.Sealed)},
+		{"sealed_facts", sealJSON(s, "facts/", &c.ID, &c.Facts)},
+		{"undoes", &c.Undoes},
 	}
 })
 
@@ -63,43 +62,32 @@ func (r Reader) OpenCallLike(ctx context.Context, c core.Call) (core.Call, error
 	return calls.get(ctx, r, clauses, c.UserID, c.Fingerprint, c.Source)
 }
 
-// SaveCall adds or replaces a call. One that has ended is stored without its sealed part.
+// UndoOf finds the call that has undone a change, or else the oldest that has not ended and is to undo it.
+func (r Reader) UndoOf(ctx context.Context, change core.Call) (core.Call, error) {
+	const clauses = `WHERE undoes <> '' AND user_id = $1 AND undoes = $2 AND (finished_at = 0 OR status = 'ok')
+		ORDER BY finished_at DESC, created_at LIMIT 1`
+	return calls.get(ctx, r, clauses, change.UserID, change.ID)
+}
+
+// OpenUndoLike finds an unfinished direct call that undoes the same change as c, with the same tool and resource.
+func (r Reader) OpenUndoLike(ctx context.Context, c core.Call) (core.Call, error) {
+	const clauses = `WHERE undoes <> '' AND user_id = $1 AND undoes = $2 AND finished_at = 0 AND session_id = ''
+		AND tool_id = $3 AND connector_id = $4 AND resource = $5 LIMIT 1`
+	return calls.get(ctx, r, clauses, c.UserID, c.Undoes, c.ToolID, c.ConnectorID, c.Resource)
+}
+
+// SaveCall adds or replaces a call. One that has ended is stored without its sealed parts, and loses its preview.
 func (tx *Tx) SaveCall(ctx context.Context, c core.Call) error {
 	if c.Status.Final() {
-		c.Sealed = nil
-	}
-	if c.Status.Final() && c.ApprovalID != "" {
-		tx.publish(ApprovalsTopic, changed) // the approver waits for the outcome
+		c = c.WithoutSealed()
 	}
 	tx.publish(CallTopic(c.ID), changed)
-	return calls.save(ctx, tx, OnCall(c), &c)
-}
-
-// sealedPart stores a call's Sealed encrypted, and bound to the call's id. A call without one has no bytes.
-type sealedPart struct {
-	sealer *secret.Sealer
-	call   *core.Call
-}
-
-func (s sealedPart) Scan(src any) error {
-	data := scanBytes(src)
-	if len(data) == 0 {
-		return nil
-	}
-	data, err := s.sealer.Open(data, string(s.call.ID))
-	if err != nil {
+	if err := calls.save(ctx, tx, OnCall(c), &c); err != nil {
 		return err
 	}
-	return json.Unmarshal(data, &s.call.Sealed)
-}
-
-func (s sealedPart) Value() (driver.Value, error) {
-	if s.call.Sealed == nil {
-		return []byte{}, nil
+	if !c.Status.Final() || c.ApprovalID == "" {
+		return nil
 	}
-	data, err := json.Marshal(s.call.Sealed)
-	if err != nil {
-		return nil, err
-	}
-	return s.sealer.Seal(data, string(s.call.ID)), nil
+	tx.publish(ApprovalsTopic, changed) // the approver waits for the outcome
+	return tx.erasePreview(ctx, c.ApprovalID)
 }

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
 const (
-	// Lifetimes of records that only guard against repeats.
+	// Lifetimes of records that guard against repeats. A call is also kept for as long as it can be undone.
 	receiptLifetime = 7 * 24 * time.Hour
-	callLifetime    = 7 * 24 * time.Hour
+	callLifetime    = max(7*24*time.Hour, tool.UndoLifetime)
 
 	// expiredRowBatch keeps each transaction short.
 	expiredRowBatch = 1000
@@ -32,6 +33,7 @@ func (s *Store) Expire(ctx context.Context, fileRetention time.Duration) error {
 		{"calls", "id", "finished_at > 0 AND finished_at < $1", oldCalls},
 		{"approvals", "id", "session_id = '' AND status <> 'pending' AND expires_at < $1", oldCalls},
 		{"receipts", "connection_id, conversation, message_id", "created_at < $1", s.Clock.In(-receiptLifetime)},
+		{"grants", "id", "expires_at < $1", now},
 		{"tokens", "id", "expires_at > 0 AND expires_at < $1", now},
 		{"throttle", "key", "clear_at < $1", now},
 	}

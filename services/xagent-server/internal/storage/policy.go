@@ -68,7 +68,12 @@ var grants = newTable("grants", "approval.grant_not_found", 1, func(_ *Store, g 
 		{"tool_id", &g.ToolID},
 		{"connector_id", &g.ConnectorID},
 		{"resource", &g.Resource},
+		{"scope_key", &g.Scope.Key},
+		{"scope_text", &g.Scope.Text},
+		{"summary", &g.Summary},
+		{"wide", &g.Wide},
 		{"created_at", &g.CreatedAt},
+		{"expires_at", &g.ExpiresAt},
 	}
 })
 
@@ -77,9 +82,10 @@ func (r Reader) Grant(ctx context.Context, userID core.UserID, id core.GrantID) 
 	return grants.get(ctx, r, "WHERE id = $1 AND user_id = $2", id, userID)
 }
 
-// Grants lists the grants of one of a user's sessions.
+// Grants lists the grants of one of a user's sessions that have not ended.
 func (r Reader) Grants(ctx context.Context, userID core.UserID, sessionID core.SessionID) ([]core.Grant, error) {
-	return grants.list(ctx, r, "WHERE session_id = $1 AND user_id = $2 ORDER BY created_at", sessionID, userID)
+	const clauses = "WHERE session_id = $1 AND user_id = $2 AND expires_at > $3 ORDER BY created_at, id"
+	return grants.list(ctx, r, clauses, sessionID, userID, r.Clock.Now())
 }
 
 // ConnectorGrants lists every user's grants for a connector.

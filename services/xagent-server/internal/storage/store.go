@@ -158,7 +158,7 @@ func (s *Store) pause(length time.Duration) bool {
 }
 
 // Sealer is the key that the store's secrets are sealed with.
-func (s *Store) Sealer() *secret.Sealer { return s.sealer }
+func (r Reader) Sealer() *secret.Sealer { return r.store.sealer }
 
 // Ping checks that the database answers a query, and that PostgreSQL has answered the latest heartbeats.
 func (s *Store) Ping(ctx context.Context) error {

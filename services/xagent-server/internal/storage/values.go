@@ -3,6 +3,7 @@ package storage
 import (
 	"database/sql/driver"
 	"encoding/json"
+	"reflect"
 	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/secret"
@@ -56,3 +57,38 @@ func (s sealed) Scan(src any) error {
 }
 
 func (s sealed) Value() (driver.Value, error) { return s.sealer.Seal([]byte(*s.v), *s.rowID), nil }
+
+// sealedJSON stores a value as encrypted JSON, bound to a label and the id of its row. A zero value has no bytes.
+type sealedJSON[ID ~string, T any] struct {
+	sealer *secret.Sealer
+	label  string
+	rowID  *ID
+	v      *T
+}
+
+func sealJSON[ID ~string, T any](s *Store, label string, rowID *ID, v *T) sealedJSON[ID, T] {
+	return sealedJSON[ID, T]{sealer: s.sealer, label: label, rowID: rowID, v: v}
+}
+
+func (s sealedJSON[ID, T]) Scan(src any) error {
+	data := scanBytes(src)
+	if len(data) == 0 {
+		return nil
+	}
+	data, err := s.sealer.Open(data, s.label+string(*s.rowID))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, s.v)
+}
+
+func (s sealedJSON[ID, T]) Value() (driver.Value, error) {
+	if reflect.ValueOf(s.v).Elem().IsZero() {
+		return []byte{}, nil
+	}
+	data, err := json.Marshal(s.v)
+	if err != nil {
+		return nil, err
+	}
+	return s.sealer.Seal(data, s.label+string(*s.rowID)), nil
+}

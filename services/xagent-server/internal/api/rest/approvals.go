@@ -58,6 +58,13 @@ type approvalView struct {
 	CreatedAt     int64            `json:"created_at"`
 	ExpiresAt     int64            `json:"expires_at"`
 	Outcome       *outcomeView     `json:"outcome,omitempty" doc:"What became of an approved call."`
+
+	Request         string            `json:"request,omitempty" doc:"The words that led to the call."`
+	Scope           string            `json:"scope,omitempty" doc:"What for_session grants, if not just this call."`
+	Preview         *protocol.Preview `json:"preview,omitempty" doc:"What the call would change, until it ends."`
+	PreviewWithheld bool              `json:"preview_withheld,omitempty" doc:"You may not see the target's data."`
+	MayUnguard      bool              `json:"may_unguard,omitempty" doc:"Whether you may approve it unguarded."`
+	Unguarded       bool              `json:"unguarded,omitempty" doc:"It was approved unguarded."`
 }
 
 // outcomeView has no result, which is for the user who asked.
@@ -96,6 +103,13 @@ func (c *caller) viewApproval(a core.Approval) approvalView {
 		CreatedAt:     a.CreatedAt,
 		ExpiresAt:     a.ExpiresAt,
 		Outcome:       viewOutcome(a.Outcome),
+
+		Request:         a.Request,
+		Scope:           a.Scope.Text,
+		Preview:         a.Preview,
+		PreviewWithheld: a.PreviewWithheld,
+		MayUnguard:      a.MayUnguard,
+		Unguarded:       a.Unguarded,
 	}
 }
 
@@ -118,10 +132,12 @@ func (s *server) getApproval(ctx context.Context, c *caller, in *Path) (approval
 type decideRequest struct {
 	Decision   string `json:"decision" doc:"approve or reject."`
 	ForSession bool   `json:"for_session,omitempty"`
+	Wide       bool   `json:"wide,omitempty" doc:"With for_session: allow the whole tool on this resource, for an hour."`
+	Unguarded  bool   `json:"unguarded,omitempty" doc:"With approve: run the call even if its rows have changed."`
 }
 
 func (decideRequest) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
-	describe(s, "for_session", "With approve: allow this tool on this resource for the rest of the session.")
+	describe(s, "for_session", "With approve: allow the call's scope, or else identical arguments, for 8 hours.")
 	return s
 }
 
@@ -130,9 +146,12 @@ func (s *server) decide(ctx context.Context, c *caller, in *bodyFor[decideReques
 	if decision != core.CommandApprove && decision != core.CommandReject {
 		return approvalView{}, core.NewError(core.Invalid, "approval.bad_decision")
 	}
-	approve := decision == core.CommandApprove
-	forSession := approve && in.Body.ForSession
-	answer := core.Decision{Approve: approve, ForSession: forSession}
+	answer := core.Decision{
+		Approve:    decision == core.CommandApprove,
+		ForSession: in.Body.ForSession,
+		Wide:       in.Body.Wide,
+		Unguarded:  in.Body.Unguarded,
+	}
 	approval, err := s.services.Approvals.Decide(ctx, c.user, core.ApprovalID(in.ID), answer)
 	if err != nil {
 		return approvalView{}, err
@@ -146,7 +165,11 @@ type grantView struct {
 	ToolID    string           `json:"tool_id"`
 	Connector core.ConnectorID `json:"connector,omitempty"`
 	Resource  string           `json:"resource_key,omitempty"`
+	Wide      bool             `json:"wide" doc:"It covers every call of the tool on the resource."`
+	Scope     string           `json:"scope,omitempty" doc:"What it covers otherwise. With none, identical arguments."`
+	Summary   string           `json:"summary,omitempty" doc:"The call whose arguments those are."`
 	CreatedAt int64            `json:"created_at"`
+	ExpiresAt int64            `json:"expires_at"`
 }
 
 func viewGrant(g core.Grant) grantView {
@@ -156,7 +179,11 @@ func viewGrant(g core.Grant) grantView {
 		ToolID:    g.ToolID,
 		Connector: g.ConnectorID,
 		Resource:  g.Resource,
+		Wide:      g.Wide,
+		Scope:     g.Scope.Text,
+		Summary:   g.Summary,
 		CreatedAt: g.CreatedAt,
+		ExpiresAt: g.ExpiresAt,
 	}
 }
 

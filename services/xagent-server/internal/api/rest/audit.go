@@ -91,7 +91,11 @@ type auditView struct {
 	DecidedBy string           `json:"decided_by,omitempty"`
 	Outcome   string           `json:"outcome"`
 	Millis    int64            `json:"millis"`
-	Hash      string           `json:"hash"`
+
+	RowsAffected *int64 `json:"rows_affected,omitempty" doc:"The rows that the call has changed, if it counts them."`
+	RowsInAll    *int64 `json:"rows_in_all,omitempty" doc:"The same, with those of its cascades."`
+
+	Hash string `json:"hash"`
 }
 
 func (auditView) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {

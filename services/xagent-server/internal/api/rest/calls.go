@@ -34,6 +34,12 @@ func (s *server) callRoutes() {
 		summary: "Get a call, or wait for its outcome",
 		access:  anyToken,
 	})
+	answer(s, s.undoCall, route{
+		pattern: "POST /calls/{id}/undo",
+		id:      "undoCall",
+		summary: "Undo a change of your own, by a new call under policy and audit",
+		access:  anyToken,
+	})
 }
 
 type toolView struct {
@@ -110,6 +116,20 @@ func (s *server) callTool(ctx context.Context, c *caller, in *callToolInput) (ca
 		Source:         core.SourceREST,
 		IdempotencyKey: in.Key,
 	})
+	if err != nil {
+		return callView{}, err
+	}
+	return viewCall(ran), nil
+}
+
+type undoCallInput struct {
+	Path
+	Key string `header:"Idempotency-Key" doc:"A repeat with the same key returns the first undo, for 7 days."`
+}
+
+func (s *server) undoCall(ctx context.Context, c *caller, in *undoCallInput) (callView, error) {
+	undo := call.Undo{CallID: core.CallID(in.ID), Source: core.SourceREST, IdempotencyKey: in.Key}
+	ran, err := s.services.Calls.Undo(ctx, c.user, undo)
 	if err != nil {
 		return callView{}, err
 	}

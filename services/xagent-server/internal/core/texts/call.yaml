@@ -89,6 +89,10 @@ call.no_resource_bound:
   en: no resource is bound; log in to one in My connections, or name it in resource_key
   zh-CN: 尚未绑定资源；请在“我的连接”中登录一个资源，或在 resource_key 中指定
 
+call.no_undo:
+  en: this call cannot be undone
+  zh-CN: 此调用无法撤销
+
 call.not_a_string:
   en: "%s must be a string"
   zh-CN: "%s 必须是字符串"

@@ -5,6 +5,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -29,7 +30,10 @@ func (svc *Service) Decide(
 		a, err = Decide(ctx, tx, by, id, d)
 		return err
 	})
-	return a, err
+	if err != nil {
+		return core.Approval{}, err
+	}
+	return ShownTo(ctx, svc.store.Reader, by, a)
 }
 
 // Decide applies a person's decision, in a transaction that covers storage.OnApproval, and lets the call go on.
@@ -46,10 +50,14 @@ func Decide(
 	}
 	status := core.ApprovalRejected // whoever may see an approval may reject it
 	if d.Approve {
-		if err := checkMayApprove(a, by, d.ForSession); err != nil {
+		if err := checkMayApprove(a, by, d); err != nil {
 			return a, err
 		}
 		status = core.ApprovalApproved
+	}
+	detail, err := applyExtras(ctx, tx, by, &a, d)
+	if err != nil {
+		return a, err
 	}
 	a.Status = status
 	a.DecidedByID = by.ID
@@ -57,16 +65,22 @@ func Decide(
 	a.DecidedAt = tx.Clock.Now()
 
 	entry := auditEntry(a)
-	if d.Approve && d.ForSession {
-		entry.Detail = "granted for the session"
-		if err := tx.AddGrant(ctx, grantOf(a)); err != nil {
-			return a, err
-		}
-	}
+	entry.Detail = detail
 	if err := tx.Audit(ctx, entry); err != nil {
 		return a, err
 	}
 	return a, settle(ctx, tx, a)
+}
+
+// applyExtras carries out what a decision asks beyond its yes, and says what that was, for the audit log.
+func applyExtras(ctx context.Context, tx *storage.Tx, by core.User, a *core.Approval, d core.Decision) (string, error) {
+	switch {
+	case d.Approve && d.ForSession:
+		return grant(ctx, tx, *a, d.Wide)
+	case d.Approve && d.Unguarded:
+		return texts.English("approval.unguarded"), unguard(ctx, tx, by, a)
+	}
+	return "", nil
 }
 
 // checkOpen refuses an approval that has ended, or whose time is up although no sweep has ended it yet.
@@ -80,13 +94,17 @@ func checkOpen(a core.Approval, now int64) error {
 	return nil
 }
 
-func checkMayApprove(a core.Approval, by core.User, forSession bool) error {
+func checkMayApprove(a core.Approval, by core.User, d core.Decision) error {
 	switch {
+	case d.Wide && !d.ForSession:
+		return core.NewError(core.Invalid, "approval.wide_without_grant")
+	case d.Unguarded && d.ForSession:
+		return core.NewError(core.Invalid, "approval.unguarded_with_grant")
 	case !a.MayApprove(by) && a.Approver == core.ByAdmin:
 		return core.NewError(core.Forbidden, "approval.needs_admin")
 	case !a.MayApprove(by):
 		return core.NewError(core.Forbidden, "approval.needs_second_person")
-	case forSession && !a.Grantable:
+	case d.ForSession && !a.Grantable:
 		return core.NewError(core.Forbidden, "approval.not_grantable")
 	}
 	return nil
@@ -105,17 +123,5 @@ func auditEntry(a core.Approval) core.AuditEntry {
 		CallID:    a.CallID,
 		Decision:  a.Status,
 		DecidedBy: a.DecidedBy,
-	}
-}
-
-func grantOf(a core.Approval) core.Grant {
-	return core.Grant{
-		ID:          core.NewGrantID(),
-		UserID:      a.UserID,
-		SessionID:   a.SessionID,
-		ToolID:      a.ToolID,
-		ConnectorID: a.ConnectorID,
-		Resource:    a.Resource,
-		CreatedAt:   a.DecidedAt,
 	}
 }

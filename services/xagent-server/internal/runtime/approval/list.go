@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
 // RecentlyApproved looks this far back, and lists this many.
@@ -16,7 +15,11 @@ const (
 
 // List lists the pending approvals that the user asked for or may decide, oldest first.
 func (svc *Service) List(ctx context.Context, u core.User, p core.Paging) (core.Page[core.Approval], error) {
-	return svc.store.PendingApprovals(ctx, u, p.Cursor, p.Limit())
+	page, err := svc.store.PendingApprovals(ctx, u, p.Cursor, p.Limit())
+	if err != nil {
+		return page, err
+	}
+	return page, showAll(ctx, svc.store.Reader, u, page.Items)
 }
 
 // Count counts the approvals that List has.
@@ -30,7 +33,7 @@ func (svc *Service) Get(ctx context.Context, u core.User, id core.ApprovalID) (c
 	if err != nil {
 		return approval, err
 	}
-	return withOutcome(ctx, svc.store.Reader, approval)
+	return ShownTo(ctx, svc.store.Reader, u, approval)
 }
 
 // RecentlyApproved lists what the user has approved in the last hour, the latest first, each with its Outcome.
@@ -39,28 +42,5 @@ func (svc *Service) RecentlyApproved(ctx context.Context, u core.User) ([]core.A
 	if err != nil {
 		return nil, err
 	}
-	for i, approval := range recent {
-		recent[i], err = withOutcome(ctx, svc.store.Reader, approval)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return recent, nil
-}
-
-// withOutcome adds the call of an approval that was given, unless that has expired since.
-func withOutcome(ctx context.Context, r storage.Reader, approval core.Approval) (core.Approval, error) {
-	if approval.Status != core.ApprovalApproved {
-		return approval, nil
-	}
-	outcome, err := r.AnyCall(ctx, approval.CallID)
-	if core.IsNotFound(err) {
-		return approval, nil
-	}
-	if err != nil {
-		return approval, err
-	}
-	outcome.Sealed = nil
-	approval.Outcome = &outcome
-	return approval, nil
+	return recent, showAll(ctx, svc.store.Reader, u, recent)
 }

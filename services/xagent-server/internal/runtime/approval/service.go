@@ -5,7 +5,7 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
-// Service is safe for concurrent use.
+// Service is safe for concurrent use. Each approval that it returns is as ShownTo the user who asks for it.
 type Service struct {
 	store *storage.Store
 }

@@ -18,7 +18,7 @@ const exportPageSize = 250
 
 var exportHeader = []string{
 	"seq", "time", "user", "action", "subject", "connector", "resource", "source", "call_id",
-	"detail", "decision", "decided_by", "outcome", "millis", "hash",
+	"detail", "decision", "decided_by", "outcome", "millis", "hash", "rows_affected", "rows_in_all",
 }
 
 // Export streams all the rows that List would give, as CSV. It starts with a byte order mark, by which Excel
@@ -75,6 +75,8 @@ func cellsOf(e core.AuditEntry) []string {
 		e.Outcome,
 		strconv.FormatInt(e.Millis, 10),
 		e.Hash,
+		countCell(e.RowsAffected),
+		countCell(e.RowsInAll),
 	}
 	for i, cell := range cells {
 		if needsApostrophe(cell) {
@@ -82,6 +84,13 @@ func cellsOf(e core.AuditEntry) []string {
 		}
 	}
 	return cells
+}
+
+func countCell(count *int64) string {
+	if count == nil {
+		return ""
+	}
+	return strconv.FormatInt(*count, 10)
 }
 
 // needsApostrophe also marks a cell that opens with a line break or a tab, which a table's export leaves as it is.

@@ -46,6 +46,9 @@ func AuditEntry(c core.Call, username string) core.AuditEntry {
 		DecidedBy: c.DecidedBy,
 		Outcome:   outcome,
 		Millis:    millisTaken(c),
+
+		RowsAffected: c.RowsAffected,
+		RowsInAll:    c.RowsInAll,
 	}
 }
 

@@ -2,9 +2,7 @@ package executor
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -77,14 +75,4 @@ func stringMember(members map[string]json.RawMessage, name string) (string, erro
 		return "", core.WireError(protocol.CodeInvalidArguments, "call.not_a_string", name)
 	}
 	return text, nil
-}
-
-// fingerprint is the same for calls that differ only in the order of their members.
-func fingerprint(toolID string, arguments json.RawMessage) string {
-	var value any
-	decoder := json.NewDecoder(bytes.NewReader(arguments))
-	decoder.UseNumber()
-	_ = decoder.Decode(&value) // compactArguments has checked them
-	canonical, _ := json.Marshal([]any{toolID, value})
-	return fmt.Sprintf("%x", sha256.Sum256(canonical))
 }

@@ -30,7 +30,7 @@ var errTooManyFiles = errors.New("the result has too many files")
 // It returns the arguments with the connector's ref in the place of the server's id.
 func (s fleetSource) uploadArgument(ctx context.Context, w *work, ch fleet.Channel) (json.RawMessage, error) {
 	if w.named.file == "" {
-		return w.realArguments(), nil
+		return w.RealArguments(), nil
 	}
 	f, err := call.File(ctx, s.store.Reader, w.Call, w.named.file)
 	if err != nil {
@@ -40,7 +40,7 @@ func (s fleetSource) uploadArgument(ctx context.Context, w *work, ch fleet.Chann
 	if err != nil {
 		return nil, err
 	}
-	return withMember(w.realArguments(), protocol.ArgFileRef, uploaded.Ref)
+	return withMember(w.RealArguments(), protocol.ArgFileRef, uploaded.Ref)
 }
 
 // resultFile is a file as a result names it. REST knows it by its id and a tool by its file_ref, which are the same.

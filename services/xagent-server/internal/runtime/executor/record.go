@@ -16,8 +16,8 @@ const maxPending = 5000
 // record stores a call that has been admitted, or replaces it with the earlier call that it repeats.
 // The epoch is that of the turn's lease, if the call has a session.
 func (e *Executor) record(ctx context.Context, w *work, epoch int64) error {
-	plain := fingerprint(w.ToolID, w.realArguments())
-	keyed := e.store.Sealer().Digest([]byte(plain))
+	plain := call.Fingerprint(w.Call)
+	keyed := call.ArgumentsKey(e.store.Sealer(), w.Call)
 	w.Fingerprint = plain
 	if w.Sealed != nil {
 		w.Fingerprint = keyed // a plain hash would let a reader of the database guess the secret

@@ -96,7 +96,7 @@ func (e *Executor) routeAgain(ctx context.Context, w *work) (err error) {
 	if !w.mayHaveRun {
 		w.Effect = w.tool.Effect // the Card may have changed while the call waited
 	}
-	w.named, err = readNamed(w.realArguments())
+	w.named, err = readNamed(w.RealArguments())
 	return err
 }
 

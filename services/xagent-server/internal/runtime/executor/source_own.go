@@ -37,7 +37,7 @@ func (ownSource) describe(context.Context, *work) (protocol.Description, error) 
 
 func (s ownSource) prepare(_ context.Context, w *work) (attempt, error) {
 	env := builtin.Env{Store: s.store, Fleet: s.fleet, Call: w.Call}
-	return ownAttempt{env: env, arguments: w.realArguments()}, nil
+	return ownAttempt{env: env, arguments: w.RealArguments()}, nil
 }
 
 type ownAttempt struct {

@@ -99,14 +99,6 @@ func (w *work) hasEffect() bool { return w.Effect != protocol.EffectRead }
 // inDoubt reports whether the call may have had its effect already.
 func (w *work) inDoubt() bool { return w.mayHaveRun && w.hasEffect() }
 
-// realArguments returns the arguments for the tool, secrets and all.
-func (w *work) realArguments() json.RawMessage {
-	if w.Sealed != nil {
-		return w.Sealed.Arguments
-	}
-	return w.Arguments
-}
-
 // secrets returns what must be taken out of all that may quote the call's arguments.
 func (w *work) secrets() redact.Secrets {
 	if w.Sealed != nil {

@@ -81,15 +81,14 @@ func stopByCommand(
 }
 
 func decide(ctx context.Context, tx *storage.Tx, by core.User, command core.Command) (answer string, err error) {
-	approve := command.Verb == core.CommandApprove
-	decision := core.Decision{Approve: approve, ForSession: command.ForSession}
+	decision := command.Decision()
 	decided, err := approval.Decide(ctx, tx, by, core.ApprovalID(command.Target), decision)
 	switch {
 	case err != nil && core.KindOf(err) == core.Internal:
 		return "", err
 	case err != nil:
 		return texts.In(by.Language, "prompt.undecided", core.Shown(err)), nil
-	case approve:
+	case decision.Approve:
 		return texts.In(by.Language, "prompt.approved", notice.Code(decided.ToolID)), nil
 	}
 	return texts.In(by.Language, "prompt.rejected", notice.Code(decided.ToolID)), nil

@@ -1,0 +1,96 @@
+package approval
+
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
+)
+
+// maxRequestBytes bounds the user's words that an approval quotes.
+const maxRequestBytes = 2000
+
+// ShownTo completes an approval for one reader, who may see it. It adds the request, as much of the preview
+// as that reader may see, and whether they may approve it unguarded. Nothing else gives out a preview.
+func ShownTo(ctx context.Context, r storage.Reader, reader core.User, a core.Approval) (core.Approval, error) {
+	reviewer, err := r.Reviewer(ctx, reader)
+	if err != nil {
+		return core.Approval{}, err
+	}
+	return show(ctx, r, reviewer, a)
+}
+
+// showAll is ShownTo for a list, which it changes in place.
+func showAll(ctx context.Context, r storage.Reader, reader core.User, all []core.Approval) error {
+	reviewer, err := r.Reviewer(ctx, reader)
+	if err != nil {
+		return err
+	}
+	for i, a := range all {
+		all[i], err = show(ctx, r, reviewer, a)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func show(ctx context.Context, r storage.Reader, reader core.Reviewer, a core.Approval) (core.Approval, error) {
+	preview, err := r.AnyPreview(ctx, a.ID)
+	if err != nil {
+		return core.Approval{}, err
+	}
+	a.Request, err = requestOf(ctx, r, a)
+	if err != nil {
+		return core.Approval{}, err
+	}
+	if a.Status == core.ApprovalPending && reader.MayApprove(a) {
+		refusal := checkUnguarded(ctx, r, reader, a, preview)
+		if refusal != nil && core.KindOf(refusal) == core.Internal {
+			return core.Approval{}, refusal
+		}
+		a.MayUnguard = refusal == nil
+	}
+	switch {
+	case reader.MaySeePreview(a):
+		a.Preview = preview
+	case reader.ID == a.UserID:
+		// An asker chooses the call, and could learn of the data from whether it has a preview, or can be undone.
+		a.PreviewWithheld = a.Status == core.ApprovalPending
+	case preview != nil:
+		a.PreviewWithheld = true
+		a.Preview = &protocol.Preview{Undoable: preview.Undoable, NoUndo: preview.NoUndo}
+	}
+	a.Facts = core.Facts{}
+	return withOutcome(ctx, r, a)
+}
+
+// requestOf reads the words that led to a call from its session, which hides each secret once a call has used it.
+func requestOf(ctx context.Context, r storage.Reader, a core.Approval) (string, error) {
+	if a.Turn == 0 {
+		return "", nil
+	}
+	m, err := r.Message(ctx, a.SessionID, a.Turn)
+	if core.IsNotFound(err) {
+		return "", nil
+	}
+	return core.Clip(m.Text, maxRequestBytes), err
+}
+
+// withOutcome adds the call of an approval that was given, unless that has expired since.
+func withOutcome(ctx context.Context, r storage.Reader, approval core.Approval) (core.Approval, error) {
+	if approval.Status != core.ApprovalApproved {
+		return approval, nil
+	}
+	outcome, err := r.AnyCall(ctx, approval.CallID)
+	if core.IsNotFound(err) {
+		return approval, nil
+	}
+	if err != nil {
+		return approval, err
+	}
+	outcome = outcome.WithoutSealed()
+	approval.Outcome = &outcome
+	return approval, nil
+}
