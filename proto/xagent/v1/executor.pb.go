@@ -39,7 +39,9 @@ type ExecuteRequest struct {
 	// Ask a device for a screenshot. Only a turn sets it.
 	Vision bool `protobuf:"varint,9,opt,name=vision,proto3" json:"vision,omitempty"`
 	// The servers that the request has passed.
-	Via           []string `protobuf:"bytes,10,rep,name=via,proto3" json:"via,omitempty"`
+	Via []string `protobuf:"bytes,10,rep,name=via,proto3" json:"via,omitempty"`
+	// Only a turn sets it, also for a call that is stored already.
+	Order         *Order `protobuf:"bytes,11,opt,name=order,proto3" json:"order,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -144,6 +146,157 @@ func (x *ExecuteRequest) GetVia() []string {
 	return nil
 }
 
+func (x *ExecuteRequest) GetOrder() *Order {
+	if x != nil {
+		return x.Order
+	}
+	return nil
+}
+
+// Order places a call among the others of one answer of the model.
+type Order struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The message that holds the calls, and the call's place in it, counted from 1.
+	AnswerId string `protobuf:"bytes,1,opt,name=answer_id,json=answerId,proto3" json:"answer_id,omitempty"`
+	Position int32  `protobuf:"varint,2,opt,name=position,proto3" json:"position,omitempty"`
+	// The call's turn has not come. If it needs an approval, that is recorded. Nothing runs.
+	Ahead bool `protobuf:"varint,3,opt,name=ahead,proto3" json:"ahead,omitempty"`
+	// Where an earlier call did not succeed. A call with an effect there does not run.
+	Failed []*Target `protobuf:"bytes,4,rep,name=failed,proto3" json:"failed,omitempty"`
+	// What an earlier call has yet to change. An approval there says so.
+	Changing []*Target `protobuf:"bytes,5,rep,name=changing,proto3" json:"changing,omitempty"`
+	// Where an earlier call was deferred. A call there is not asked ahead either.
+	Deferred      []*Target `protobuf:"bytes,6,rep,name=deferred,proto3" json:"deferred,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Order) Reset() {
+	*x = Order{}
+	mi := &file_xagent_v1_executor_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Order) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Order) ProtoMessage() {}
+
+func (x *Order) ProtoReflect() protoreflect.Message {
+	mi := &file_xagent_v1_executor_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Order.ProtoReflect.Descriptor instead.
+func (*Order) Descriptor() ([]byte, []int) {
+	return file_xagent_v1_executor_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Order) GetAnswerId() string {
+	if x != nil {
+		return x.AnswerId
+	}
+	return ""
+}
+
+func (x *Order) GetPosition() int32 {
+	if x != nil {
+		return x.Position
+	}
+	return 0
+}
+
+func (x *Order) GetAhead() bool {
+	if x != nil {
+		return x.Ahead
+	}
+	return false
+}
+
+func (x *Order) GetFailed() []*Target {
+	if x != nil {
+		return x.Failed
+	}
+	return nil
+}
+
+func (x *Order) GetChanging() []*Target {
+	if x != nil {
+		return x.Changing
+	}
+	return nil
+}
+
+func (x *Order) GetDeferred() []*Target {
+	if x != nil {
+		return x.Deferred
+	}
+	return nil
+}
+
+// Target is where a call runs.
+type Target struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	ConnectorId string                 `protobuf:"bytes,1,opt,name=connector_id,json=connectorId,proto3" json:"connector_id,omitempty"`
+	// "*" stands for any resource of the connector's kind.
+	ResourceKey   string `protobuf:"bytes,2,opt,name=resource_key,json=resourceKey,proto3" json:"resource_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Target) Reset() {
+	*x = Target{}
+	mi := &file_xagent_v1_executor_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Target) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Target) ProtoMessage() {}
+
+func (x *Target) ProtoReflect() protoreflect.Message {
+	mi := &file_xagent_v1_executor_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Target.ProtoReflect.Descriptor instead.
+func (*Target) Descriptor() ([]byte, []int) {
+	return file_xagent_v1_executor_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Target) GetConnectorId() string {
+	if x != nil {
+		return x.ConnectorId
+	}
+	return ""
+}
+
+func (x *Target) GetResourceKey() string {
+	if x != nil {
+		return x.ResourceKey
+	}
+	return ""
+}
+
 type ExecuteResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// It differs from the request's if the call joined an earlier one.
@@ -159,13 +312,17 @@ type ExecuteResponse struct {
 	ScreenshotRef string `protobuf:"bytes,7,opt,name=screenshot_ref,json=screenshotRef,proto3" json:"screenshot_ref,omitempty"`
 	ConnectorId   string `protobuf:"bytes,8,opt,name=connector_id,json=connectorId,proto3" json:"connector_id,omitempty"`
 	ResourceKey   string `protobuf:"bytes,9,opt,name=resource_key,json=resourceKey,proto3" json:"resource_key,omitempty"`
+	// "read", "write", "send" or "exec".
+	Effect string `protobuf:"bytes,10,opt,name=effect,proto3" json:"effect,omitempty"`
+	// The call could not be asked ahead, and nothing of it is stored.
+	Deferred      bool `protobuf:"varint,11,opt,name=deferred,proto3" json:"deferred,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ExecuteResponse) Reset() {
 	*x = ExecuteResponse{}
-	mi := &file_xagent_v1_executor_proto_msgTypes[1]
+	mi := &file_xagent_v1_executor_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -177,7 +334,7 @@ func (x *ExecuteResponse) String() string {
 func (*ExecuteResponse) ProtoMessage() {}
 
 func (x *ExecuteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_xagent_v1_executor_proto_msgTypes[1]
+	mi := &file_xagent_v1_executor_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -190,7 +347,7 @@ func (x *ExecuteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecuteResponse.ProtoReflect.Descriptor instead.
 func (*ExecuteResponse) Descriptor() ([]byte, []int) {
-	return file_xagent_v1_executor_proto_rawDescGZIP(), []int{1}
+	return file_xagent_v1_executor_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ExecuteResponse) GetCallId() string {
@@ -256,11 +413,25 @@ func (x *ExecuteResponse) GetResourceKey() string {
 	return ""
 }
 
+func (x *ExecuteResponse) GetEffect() string {
+	if x != nil {
+		return x.Effect
+	}
+	return ""
+}
+
+func (x *ExecuteResponse) GetDeferred() bool {
+	if x != nil {
+		return x.Deferred
+	}
+	return false
+}
+
 var File_xagent_v1_executor_proto protoreflect.FileDescriptor
 
 const file_xagent_v1_executor_proto_rawDesc = "" +
 	"\n" +
-	"\x18xagent/v1/executor.proto\x12\txagent.v1\"\x99\x02\n" +
+	"\x18xagent/v1/executor.proto\x12\txagent.v1\"\xc1\x02\n" +
 	"\x0eExecuteRequest\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x17\n" +
 	"\auser_id\x18\x02 \x01(\tR\x06userId\x12\x17\n" +
@@ -273,7 +444,18 @@ const file_xagent_v1_executor_proto_rawDesc = "" +
 	"\x05epoch\x18\b \x01(\x03R\x05epoch\x12\x16\n" +
 	"\x06vision\x18\t \x01(\bR\x06vision\x12\x10\n" +
 	"\x03via\x18\n" +
-	" \x03(\tR\x03via\"\xac\x02\n" +
+	" \x03(\tR\x03via\x12&\n" +
+	"\x05order\x18\v \x01(\v2\x10.xagent.v1.OrderR\x05order\"\xdf\x01\n" +
+	"\x05Order\x12\x1b\n" +
+	"\tanswer_id\x18\x01 \x01(\tR\banswerId\x12\x1a\n" +
+	"\bposition\x18\x02 \x01(\x05R\bposition\x12\x14\n" +
+	"\x05ahead\x18\x03 \x01(\bR\x05ahead\x12)\n" +
+	"\x06failed\x18\x04 \x03(\v2\x11.xagent.v1.TargetR\x06failed\x12-\n" +
+	"\bchanging\x18\x05 \x03(\v2\x11.xagent.v1.TargetR\bchanging\x12-\n" +
+	"\bdeferred\x18\x06 \x03(\v2\x11.xagent.v1.TargetR\bdeferred\"N\n" +
+	"\x06Target\x12!\n" +
+	"\fconnector_id\x18\x01 \x01(\tR\vconnectorId\x12!\n" +
+	"\fresource_key\x18\x02 \x01(\tR\vresourceKey\"\xe0\x02\n" +
 	"\x0fExecuteResponse\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x16\n" +
@@ -285,7 +467,10 @@ const file_xagent_v1_executor_proto_rawDesc = "" +
 	"approvalId\x12%\n" +
 	"\x0escreenshot_ref\x18\a \x01(\tR\rscreenshotRef\x12!\n" +
 	"\fconnector_id\x18\b \x01(\tR\vconnectorId\x12!\n" +
-	"\fresource_key\x18\t \x01(\tR\vresourceKey2L\n" +
+	"\fresource_key\x18\t \x01(\tR\vresourceKey\x12\x16\n" +
+	"\x06effect\x18\n" +
+	" \x01(\tR\x06effect\x12\x1a\n" +
+	"\bdeferred\x18\v \x01(\bR\bdeferred2L\n" +
 	"\bExecutor\x12@\n" +
 	"\aExecute\x12\x19.xagent.v1.ExecuteRequest\x1a\x1a.xagent.v1.ExecuteResponseB9Z7github.com/xagent-fleet/xagent/proto/xagent/v1;xagentv1b\x06proto3"
 
@@ -301,19 +486,25 @@ func file_xagent_v1_executor_proto_rawDescGZIP() []byte {
 	return file_xagent_v1_executor_proto_rawDescData
 }
 
-var file_xagent_v1_executor_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_xagent_v1_executor_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_xagent_v1_executor_proto_goTypes = []any{
 	(*ExecuteRequest)(nil),  // 0: xagent.v1.ExecuteRequest
-	(*ExecuteResponse)(nil), // 1: xagent.v1.ExecuteResponse
+	(*Order)(nil),           // 1: xagent.v1.Order
+	(*Target)(nil),          // 2: xagent.v1.Target
+	(*ExecuteResponse)(nil), // 3: xagent.v1.ExecuteResponse
 }
 var file_xagent_v1_executor_proto_depIdxs = []int32{
-	0, // 0: xagent.v1.Executor.Execute:input_type -> xagent.v1.ExecuteRequest
-	1, // 1: xagent.v1.Executor.Execute:output_type -> xagent.v1.ExecuteResponse
-	1, // [1:2] is the sub-list for method output_type
-	0, // [0:1] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	1, // 0: xagent.v1.ExecuteRequest.order:type_name -> xagent.v1.Order
+	2, // 1: xagent.v1.Order.failed:type_name -> xagent.v1.Target
+	2, // 2: xagent.v1.Order.changing:type_name -> xagent.v1.Target
+	2, // 3: xagent.v1.Order.deferred:type_name -> xagent.v1.Target
+	0, // 4: xagent.v1.Executor.Execute:input_type -> xagent.v1.ExecuteRequest
+	3, // 5: xagent.v1.Executor.Execute:output_type -> xagent.v1.ExecuteResponse
+	5, // [5:6] is the sub-list for method output_type
+	4, // [4:5] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_xagent_v1_executor_proto_init() }
@@ -327,7 +518,7 @@ func file_xagent_v1_executor_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_xagent_v1_executor_proto_rawDesc), len(file_xagent_v1_executor_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

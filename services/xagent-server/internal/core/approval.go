@@ -50,6 +50,10 @@ type Approval struct {
 	Turn int64
 	// Together is the same for the approvals of one answer of the model, and empty for a direct call.
 	Together string
+	// Position is the call's place in that answer, counted from 1.
+	Position int
+	// Follows means that it was asked before an earlier call of the answer had changed the same resource.
+	Follows bool
 	// Unguarded means that the approver has let the call run even if its rows have changed.
 	Unguarded bool
 

@@ -37,6 +37,7 @@ const (
 	CodeRejected         protocol.Code = "approval_rejected"
 	CodeApprovalExpired  protocol.Code = "approval_expired"
 	CodeConnectorOffline protocol.Code = "connector_offline"
+	CodeEarlierFailed    protocol.Code = "earlier_call_failed"
 )
 
 // Call is one use of a tool.

@@ -80,6 +80,10 @@ type Detail struct {
 	// ApprovalID marks an approval's prompt, and Actions are its buttons in a chat.
 	ApprovalID ApprovalID        `json:"approval_id,omitempty"`
 	Actions    []protocol.Action `json:"actions,omitempty"`
+	// ApprovalIDs has all the approvals of a prompt for several, of which ApprovalID is the first.
+	// Unshown has those among them that a chat had no room for, which "approve all" leaves out.
+	ApprovalIDs []ApprovalID `json:"approval_ids,omitempty"`
+	Unshown     []ApprovalID `json:"unshown,omitempty"`
 	// Failed marks the notice of a turn that could not finish. With Stopped, that was asked for, and is no fault.
 	Failed  bool `json:"failed,omitempty"`
 	Stopped bool `json:"stopped,omitempty"`
@@ -87,13 +91,24 @@ type Detail struct {
 	Uploads map[FileID]protocol.File `json:"uploads,omitempty"`
 
 	// Of a tool message. Status is ok, error or denied.
-	CallID    CallID     `json:"call_id,omitempty"`
-	ToolID    string     `json:"tool_id,omitempty"`
-	Resource  string     `json:"resource,omitempty"`
-	Status    CallStatus `json:"status,omitempty"`
-	ErrorCode string     `json:"error_code,omitempty"`
+	CallID      CallID      `json:"call_id,omitempty"`
+	ToolID      string      `json:"tool_id,omitempty"`
+	ConnectorID ConnectorID `json:"connector_id,omitempty"`
+	Resource    string      `json:"resource,omitempty"`
+	Status      CallStatus  `json:"status,omitempty"`
+	ErrorCode   string      `json:"error_code,omitempty"`
+	// CommandFailed is as for a Call.
+	CommandFailed bool `json:"command_failed,omitempty"`
 	// Scene marks a device's result, of which only the newest stays whole for the model.
 	Scene bool `json:"scene,omitempty"`
+}
+
+// Approvals lists the approvals that a message is the prompt for.
+func (d Detail) Approvals() []ApprovalID {
+	if len(d.ApprovalIDs) == 0 && d.ApprovalID != "" {
+		return []ApprovalID{d.ApprovalID}
+	}
+	return d.ApprovalIDs
 }
 
 // MaxMessageBytes bounds the text of a message from the console, REST or agent_ask.

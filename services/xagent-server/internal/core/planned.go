@@ -19,6 +19,9 @@ type PlannedCall struct {
 	Invalid string `json:"invalid,omitempty"`
 }
 
+// MaxCallsInAnswer bounds the calls of one answer of the model.
+const MaxCallsInAnswer = 64
+
 // MaxArgumentDepth bounds how deep the arguments of a call are nested. It leaves room in a packet for its envelope.
 const MaxArgumentDepth = 60
 

@@ -3,6 +3,8 @@ package core
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
 
 // Setback is what went wrong in a call whose status is ok: the tool did its part, and what it ran failed.
@@ -38,4 +40,9 @@ func SetbackOf(result []byte) Setback {
 		}
 	}
 	return setback
+}
+
+// CommandFailed reports whether the call has run a command, and that has had a setback.
+func (c Call) CommandFailed() bool {
+	return c.Effect == protocol.EffectExec && SetbackOf(c.Result) != (Setback{})
 }

@@ -48,6 +48,8 @@ var approvals = newTable("approvals", "approval.not_found", 1, func(s *Store, a 
 		{"arguments", asText{&a.Arguments}},
 		{"decided_at", &a.DecidedAt},
 		{"together", &a.Together},
+		{"place", &a.Position},
+		{"follows", &a.Follows},
 	}...)
 })
 
@@ -158,9 +160,9 @@ func (r Reader) CountApprovalsAskedBy(ctx context.Context, userID core.UserID) (
 	return r.count(ctx, "SELECT COUNT(*) FROM approvals WHERE status = 'pending' AND user_id = $1", userID)
 }
 
-// SessionApprovals lists a session's pending approvals.
+// SessionApprovals lists a session's pending approvals, in the order of their calls.
 func (r Reader) SessionApprovals(ctx context.Context, sessionID core.SessionID) ([]core.Approval, error) {
-	return approvals.list(ctx, r, "WHERE session_id = $1 AND status = 'pending'", sessionID)
+	return approvals.list(ctx, r, "WHERE session_id = $1 AND status = 'pending' ORDER BY place", sessionID)
 }
 
 // ExpiredApprovals lists pending approvals whose time is up.

@@ -47,6 +47,7 @@ var auditOutcomes = []auditWord{
 	{string(core.CodeDenied), "ui.audit.denied_by_policy"},
 	{string(core.CodeRejected), "ui.audit.rejected"},
 	{string(core.CodeApprovalExpired), "ui.audit.approval_expired"},
+	{string(core.CodeEarlierFailed), "ui.audit.earlier_call_failed"},
 	{string(protocol.CodeCanceled), "ui.audit.canceled"},
 	{string(protocol.CodeOutcomeUnknown), "ui.audit.outcome_unknown"},
 	{string(protocol.CodeTimeout), "ui.common.timed_out"},

@@ -32,6 +32,7 @@ func (s executorServer) Execute(ctx context.Context, req *xagentv1.ExecuteReques
 		Epoch:          req.GetEpoch(),
 		Vision:         req.GetVision(),
 		Via:            req.GetVia(),
+		Order:          orderFromWire(req.GetOrder()),
 	})
 	if err != nil {
 		return nil, toStatus(err)
@@ -46,6 +47,8 @@ func (s executorServer) Execute(ctx context.Context, req *xagentv1.ExecuteReques
 		ErrorCode:     string(outcome.ErrorCode),
 		ErrorMessage:  outcome.ErrorMessage,
 		ScreenshotRef: outcome.ScreenshotRef,
+		Effect:        string(outcome.Effect),
+		Deferred:      outcome.Deferred,
 	}, nil
 }
 
@@ -68,15 +71,17 @@ func (c executorClient) Execute(ctx context.Context, req call.Request) (call.Out
 		Epoch:          req.Epoch,
 		Vision:         req.Vision,
 		Via:            req.Via,
+		Order:          orderToWire(req.Order),
 	})
 	if err != nil {
 		return call.Outcome{}, fromStatus(err)
 	}
-	outcome := call.Outcome{ScreenshotRef: resp.GetScreenshotRef()}
+	outcome := call.Outcome{ScreenshotRef: resp.GetScreenshotRef(), Deferred: resp.GetDeferred()}
 	outcome.Call = core.Call{
 		ID:           core.CallID(resp.GetCallId()),
 		ConnectorID:  core.ConnectorID(resp.GetConnectorId()),
 		Resource:     resp.GetResourceKey(),
+		Effect:       protocol.Effect(resp.GetEffect()),
 		Status:       core.CallStatus(resp.GetStatus()),
 		ApprovalID:   core.ApprovalID(resp.GetApprovalId()),
 		Result:       resp.GetResult(),
@@ -84,4 +89,43 @@ func (c executorClient) Execute(ctx context.Context, req call.Request) (call.Out
 		ErrorMessage: resp.GetErrorMessage(),
 	}
 	return outcome, nil
+}
+
+func orderToWire(order call.Order) *xagentv1.Order {
+	return &xagentv1.Order{
+		AnswerId: string(order.Answer),
+		Position: int32(order.Position),
+		Ahead:    order.Ahead,
+		Failed:   targetsToWire(order.Failed),
+		Changing: targetsToWire(order.Changing),
+		Deferred: targetsToWire(order.Deferred),
+	}
+}
+
+func orderFromWire(order *xagentv1.Order) call.Order {
+	return call.Order{
+		Answer:   core.MessageID(order.GetAnswerId()),
+		Position: int(order.GetPosition()),
+		Ahead:    order.GetAhead(),
+		Failed:   targetsFromWire(order.GetFailed()),
+		Changing: targetsFromWire(order.GetChanging()),
+		Deferred: targetsFromWire(order.GetDeferred()),
+	}
+}
+
+func targetsToWire(targets []call.Target) []*xagentv1.Target {
+	var wire []*xagentv1.Target
+	for _, t := range targets {
+		wire = append(wire, &xagentv1.Target{ConnectorId: string(t.ConnectorID), ResourceKey: t.Resource})
+	}
+	return wire
+}
+
+func targetsFromWire(wire []*xagentv1.Target) []call.Target {
+	var targets []call.Target
+	for _, t := range wire {
+		connector := core.ConnectorID(t.GetConnectorId())
+		targets = append(targets, call.Target{ConnectorID: connector, Resource: t.GetResourceKey()})
+	}
+	return targets
 }

@@ -18,6 +18,10 @@ approval.bad_decision:
   en: the decision is approve or reject
   zh-CN: 决定只能是 approve 或 reject
 
+approval.bad_ids:
+  en: name from 1 to %d approvals
+  zh-CN: 请指定 1 到 %d 项审批
+
 approval.grant_not_found:
   en: there is no such grant
   zh-CN: 没有这项授权

@@ -72,6 +72,10 @@ call.did_not_run:
   en: "the call did not run: %v"
   zh-CN: 调用未执行：%v
 
+call.earlier_failed:
+  en: the call did not run, because an earlier call of the same answer on this resource did not succeed
+  zh-CN: 此调用未执行，因为同一回答中针对该资源的前序调用未成功
+
 call.holds_placeholder:
   en: >-
     the arguments hold the placeholder of a value that was not kept; write the value, or ask the user for it again

@@ -28,6 +28,10 @@ outcome.denied:
   en: Policy does not allow this call.
   zh-CN: 策略不允许此调用。
 
+outcome.earlier_failed:
+  en: An earlier call on %s failed or was not approved, so the later changes there were not run, and any approvals for them are withdrawn.
+  zh-CN: 针对 %s 的前序调用失败或未获批准，因此其后对它的更改均未执行，相关审批已撤回。
+
 outcome.failed:
   en: "%s did not succeed: %s"
   zh-CN: "%s 未成功：%s"

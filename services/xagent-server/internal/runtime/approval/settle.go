@@ -20,6 +20,10 @@ func settle(ctx context.Context, tx *storage.Tx, a core.Approval) error {
 	if a.SessionID == "" {
 		return nil
 	}
+	held, err := heldByEarlier(ctx, tx, a)
+	if err != nil || held {
+		return err
+	}
 	return wakeSession(ctx, tx, a.SessionID)
 }
 

@@ -32,13 +32,18 @@ type Request struct {
 	Vision bool
 	// Via lists the servers that the request has passed.
 	Via []string
+	// Order is set by a turn, also for a call that is stored already.
+	Order Order
 }
 
 // Outcome is where a call stands.
 type Outcome struct {
-	// Call has its id, connector, resource, status, approval and result or error.
+	// Call has its id, connector, resource, effect, status, approval and result or error.
 	// Its id differs from the request's if it has joined an earlier call.
 	core.Call
 	// ScreenshotRef can be redeemed once at the connector. It is never stored.
 	ScreenshotRef string
+	// Deferred means that the call could not be asked ahead, and nothing of it is stored.
+	// Its status is running, as is that of any call which only waits for its turn.
+	Deferred bool
 }

@@ -28,7 +28,7 @@ func Finish(ctx context.Context, tx *storage.Tx, c *core.Call) error {
 // AuditEntry is the audit row of a call that has ended.
 func AuditEntry(c core.Call, username string) core.AuditEntry {
 	outcome := string(c.ErrorCode)
-	if c.Effect == protocol.EffectExec && core.SetbackOf(c.Result) != (core.Setback{}) {
+	if c.CommandFailed() {
 		outcome = core.OutcomeCommandFailed
 	}
 	return core.AuditEntry{

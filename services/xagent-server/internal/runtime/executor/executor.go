@@ -72,7 +72,7 @@ func (e *Executor) execute(ctx context.Context, req call.Request) (call.Outcome,
 	if req.SessionID != "" {
 		stored, err := e.store.AnyCall(ctx, req.ID)
 		if err == nil {
-			return e.runAndWait(ctx, &work{Call: stored, vision: req.Vision})
+			return e.goOn(ctx, stored, req)
 		}
 		if !core.IsNotFound(err) {
 			return call.Outcome{}, err
@@ -87,6 +87,9 @@ func (e *Executor) begin(ctx context.Context, req call.Request) (call.Outcome, e
 	defer w.release()
 	if err := e.admit(ctx, w); err != nil {
 		return call.Outcome{}, err
+	}
+	if !w.fallInLine(req.Order) {
+		return w.leftForLater(), nil
 	}
 	if w.needsNoRecord() {
 		return e.runRead(ctx, w)

@@ -85,6 +85,7 @@ func (w *work) outcome() call.Outcome {
 		ID:           w.ID,
 		ConnectorID:  w.ConnectorID,
 		Resource:     core.Storable(w.Resource),
+		Effect:       w.Effect,
 		Status:       w.Status,
 		ApprovalID:   w.ApprovalID,
 		Result:       w.Result,

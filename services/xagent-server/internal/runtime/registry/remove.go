@@ -6,6 +6,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/approval"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
@@ -67,6 +68,23 @@ func (svc *Service) withdrawApprovals(ctx context.Context, id core.ConnectorID) 
 	}
 	for _, asked := range pending {
 		if err := approval.WithdrawIfPending(ctx, svc.store, asked, core.ApprovalCanceled); err != nil {
+			return err
+		}
+	}
+	return svc.takeBackApprovals(ctx, id)
+}
+
+// takeBackApprovals keeps an approved call that waits for its turn from going to the next connector with this id.
+func (svc *Service) takeBackApprovals(ctx context.Context, id core.ConnectorID) error {
+	unsent, err := svc.store.UnsentCallsToConnector(ctx, id)
+	if err != nil {
+		return err
+	}
+	for _, c := range unsent {
+		err := svc.store.Write(ctx, storage.OnCall(c), func(ctx context.Context, tx *storage.Tx) error {
+			return approval.TakeBack(ctx, tx, c.ApprovalID, call.ErrCanceled)
+		})
+		if err != nil && !core.IsNotFound(err) {
 			return err
 		}
 	}

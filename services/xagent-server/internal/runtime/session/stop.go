@@ -5,6 +5,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/approval"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
@@ -25,7 +26,8 @@ func (svc *Service) StopTurn(ctx context.Context, u core.User, id core.SessionID
 	})
 }
 
-// Stop ends a session's present turn, on whichever replica it runs, and withdraws its approval.
+// Stop ends a session's present turn, on whichever replica it runs, and withdraws its approvals.
+// That includes those that were given, if their calls have not been sent.
 func Stop(ctx context.Context, tx *storage.Tx, id core.SessionID) error {
 	s, err := tx.AnySession(ctx, id)
 	if err != nil || s.State == core.StateIdle {
@@ -41,6 +43,15 @@ func Stop(ctx context.Context, tx *storage.Tx, id core.SessionID) error {
 	}
 	for _, a := range pending {
 		if err := approval.Withdraw(ctx, tx, a, core.ApprovalCanceled); err != nil {
+			return err
+		}
+	}
+	unsent, err := tx.UnsentCallsOfSession(ctx, s.ID)
+	if err != nil {
+		return err
+	}
+	for _, c := range unsent {
+		if err := approval.TakeBack(ctx, tx, c.ApprovalID, call.ErrCanceled); err != nil {
 			return err
 		}
 	}

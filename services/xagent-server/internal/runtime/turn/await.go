@@ -2,15 +2,16 @@ package turn
 
 import (
 	"context"
+	"slices"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
-// await commits an approval's prompt together with the freeing of the lease.
-// From then on the approval's row is all that waits.
-func (t *turn) await(ctx context.Context, id core.ApprovalID) error {
+// await commits the prompt for the approvals that have had none, together with the freeing of the lease.
+// From then on the approvals' rows are all that waits.
+func (t *turn) await(ctx context.Context, ids []core.ApprovalID) error {
 	t.screenshot = nil
 	inGroup := t.session.Kind == core.KindGroup && t.messages.question().ReplyTarget() == core.ToChat
 	scope := t.scope()
@@ -18,23 +19,43 @@ func (t *turn) await(ctx context.Context, id core.ApprovalID) error {
 		scope = storage.OnUser(t.ref.UserID) // the prompt goes to other sessions of the owner's
 	}
 	return t.commitIn(ctx, scope, func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
-		asked, err := tx.AnyApproval(ctx, id)
+		pending, err := tx.SessionApprovals(ctx, s.ID)
 		if err != nil {
 			return err
 		}
-		if asked.Status != core.ApprovalPending {
-			return nil // it is decided already, so the next step goes on
+		if !allAmong(ids, pending) {
+			return nil // one is decided already, so the next step goes on
 		}
 		if s.Kind == core.KindGroup && !inGroup && t.messages.question().ReplyTarget() == core.ToChat {
 			return nil // the chat has just become a group, so the next step asks in the wider scope
 		}
 		s.State = core.StateWaiting
 		s.LeaseUntil = 0
-		if inGroup {
-			return t.askPrivately(ctx, tx, s, asked)
+		for _, asked := range slices.DeleteFunc(pending, t.messages.hasPromptFor) {
+			if inGroup {
+				err = t.askPrivately(ctx, tx, s, asked)
+			} else {
+				err = t.reply(ctx, tx, s, t.prompt(asked, ""))
+			}
+			if err != nil {
+				return err
+			}
 		}
-		return t.reply(ctx, tx, s, t.prompt(asked, ""))
+		return nil
 	})
+}
+
+func allAmong(ids []core.ApprovalID, approvals []core.Approval) bool {
+	for _, id := range ids {
+		if !slices.ContainsFunc(approvals, func(a core.Approval) bool { return a.ID == id }) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t transcript) hasPromptFor(a core.Approval) bool {
+	return slices.ContainsFunc(t, func(m core.Message) bool { return slices.Contains(m.Approvals(), a.ID) })
 }
 
 // askPrivately tells a group that something waits, but not what. The owner is asked in the console and directly.

@@ -1,20 +1,18 @@
 package turn
 
 import (
-	"bytes"
 	"context"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
-	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/plan"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
 const (
@@ -23,39 +21,97 @@ const (
 	maxActivityBytes   = 250
 )
 
-// warnings are the outcomes that the user hears of from the server, whatever the model makes of them.
-var warnings = map[protocol.Code]locale.Code{
-	protocol.CodeOutcomeUnknown: "outcome.unknown",
-	core.CodeConnectorOffline:   "outcome.offline",
+// execute has the Executor take the calls that are due as far as they go. It commits their results,
+// and then the wait for the approvals, if one of them needs any. Open has all the calls without a result.
+// A stop does not cut this short: the Executor sees it, and says what became of each call.
+func (t *turn) execute(ctx context.Context, open []core.PlannedCall) error {
+	due := t.due(open)
+	waiting, err := t.runDue(ctx, due)
+	if err != nil || len(waiting) == 0 {
+		return err
+	}
+	unfinished, err := t.askAhead(ctx, waiting, open[len(due):])
+	if err != nil {
+		return err
+	}
+	var pending []core.ApprovalID
+	for _, s := range unfinished {
+		if s.outcome.Status == core.CallWaiting {
+			pending = append(pending, s.outcome.ApprovalID)
+		}
+	}
+	return t.await(ctx, pending)
 }
 
-// execute has the Executor take a call as far as it goes, and commits its result or the wait for its approval.
-// A stop does not cut this short: the Executor sees it, and says what became of the call.
-func (t *turn) execute(ctx context.Context, planned core.PlannedCall) error {
+// runDue runs calls side by side, and commits their results in order. It returns the calls that wait for a person.
+func (t *turn) runDue(ctx context.Context, due []core.PlannedCall) (waiting []standing, err error) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer t.showCall(due[0])()
+
+	outcomes := make([]func() (call.Outcome, error), len(due))
+	for i, planned := range due {
+		outcomes[i], err = t.prepare(ctx, planned)
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 { // the first runs on this goroutine, below
+			running.Go(func() { _, _ = outcomes[i]() })
+		}
+	}
+	for i, planned := range due {
+		outcome, err := outcomes[i]()
+		if err != nil {
+			return nil, err
+		}
+		if outcome.Status == core.CallWaiting {
+			waiting = append(waiting, standing{planned, outcome})
+			continue
+		}
+		t.keepScreenshot(ctx, outcome)
+		if err := t.answer(ctx, planned, outcome.Call); err != nil {
+			return nil, err
+		}
+	}
+	return waiting, nil
+}
+
+// prepare returns a function that executes a call once, and gives each of its callers the outcome.
+func (t *turn) prepare(ctx context.Context, planned core.PlannedCall) (func() (call.Outcome, error), error) {
 	if planned.Invalid != "" {
-		var refused core.Call
-		refused.Fail(core.CallError, protocol.CodeInvalidArguments, planned.Invalid)
-		return t.answer(ctx, planned, refused)
+		refused := call.Outcome{Call: t.unreadable(planned)}
+		return func() (call.Outcome, error) { return refused, nil }, nil
 	}
 	req, err := t.callRequest(ctx, planned)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	return sync.OnceValues(func() (call.Outcome, error) { return t.Executor.Execute(ctx, req) }), nil
+}
+
+// unreadable is the outcome of a call that the model has not written properly.
+func (t *turn) unreadable(planned core.PlannedCall) core.Call {
+	tool, _ := executor.FindTool(t.Fleet, planned.ToolID)
+	refused := core.Call{ConnectorID: tool.ConnectorID}
+	refused.Fail(core.CallError, protocol.CodeInvalidArguments, planned.Invalid)
+	return refused
+}
+
+// showCall shows the chat that a call is under way, until done is called.
+func (t *turn) showCall(planned core.PlannedCall) (done func()) {
 	toolName := core.Clip(planned.ToolID, maxActivityBytes)
-	done := t.chat.work(protocol.ChatActivity{Status: protocol.ActivityTool, ToolName: toolName})
-	outcome, err := t.Executor.Execute(ctx, req)
-	done()
-	if err != nil {
-		return err
-	}
-	if outcome.Status == core.CallWaiting {
-		return t.await(ctx, outcome.ApprovalID)
-	}
-	if device, ok := t.device(outcome.ConnectorID); ok {
-		// Even without a new picture the old one goes, because it shows a page that has gone.
+	return t.chat.work(protocol.ChatActivity{Status: protocol.ActivityTool, ToolName: toolName})
+}
+
+// keepScreenshot fetches the picture of a device's call. Even without a new one the old one goes, because it shows
+// a page that has gone. A call that an earlier failure has stopped leaves the page as it is.
+func (t *turn) keepScreenshot(ctx context.Context, outcome call.Outcome) {
+	device, isDevice := t.device(outcome.ConnectorID)
+	if isDevice && outcome.ErrorCode != core.CodeEarlierFailed {
 		t.screenshot = fetchScreenshot(ctx, device, outcome.ScreenshotRef)
 	}
-	return t.answer(ctx, planned, outcome.Call)
 }
 
 func (t *turn) callRequest(ctx context.Context, planned core.PlannedCall) (call.Request, error) {
@@ -72,6 +128,7 @@ func (t *turn) callRequest(ctx context.Context, planned core.PlannedCall) (call.
 		SessionID: t.ref.ID,
 		Epoch:     t.epoch,
 		Via:       t.messages.question().Via,
+		Order:     t.messages.orderOf(planned.ID),
 	}
 	if t.messages.question().Aside {
 		return req, nil
@@ -104,34 +161,4 @@ func fetchScreenshot(ctx context.Context, device fleet.Status, ref string) *plan
 		return nil
 	}
 	return &plan.Image{MIMEType: mimeType, Data: data}
-}
-
-func (t *turn) answer(ctx context.Context, planned core.PlannedCall, outcome core.Call) error {
-	return t.commit(ctx, func(ctx context.Context, tx *storage.Tx, s *core.Session) error {
-		return t.addResult(ctx, tx, s, planned, outcome)
-	})
-}
-
-// addResult adds the message that answers a planned call.
-func (t *turn) addResult(
-	ctx context.Context, tx *storage.Tx, s *core.Session, planned core.PlannedCall, outcome core.Call,
-) error {
-	m := t.messages.result(planned, outcome)
-	if _, ok := t.device(outcome.ConnectorID); ok {
-		m.Scene = bytes.Contains(outcome.Result, []byte(`"scene"`))
-	}
-	heldSecret, err := t.messages.dropSealed(ctx, tx, planned)
-	if err != nil {
-		return err
-	}
-	if heldSecret {
-		t.pastOf = 0 // the earlier turns were rewritten, so the model must not get the copy in memory
-	}
-	if err := tx.AddMessage(ctx, s, &m); err != nil {
-		return err
-	}
-	if warning, ok := warnings[outcome.ErrorCode]; ok {
-		return t.reply(ctx, tx, s, t.aside(warning, notice.Code(planned.ToolID)))
-	}
-	return nil
 }

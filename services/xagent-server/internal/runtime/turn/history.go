@@ -28,6 +28,7 @@ func (t *turn) history(ctx context.Context, model core.Model, room int) ([]plan.
 		return nil, err
 	}
 	present := slices.DeleteFunc(slices.Clone([]core.Message(t.messages)), func(m core.Message) bool { return m.Aside })
+	sortResults(present)
 	resultBytes := min(maxResultBytes, max(room/3, briefResultBytes))
 	messages := slices.Concat(t.past, present)
 	told := forModel(t.session, messages, resultBytes)
@@ -53,6 +54,7 @@ func (t *turn) loadPast(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	sortResults(past)
 	t.past = past[turnStart(past, 0):]
 	t.pastOf = t.session.Turn
 	return nil

@@ -10,13 +10,11 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/plan"
 )
 
-const maxCallsInStep = 64
-
 // plannedCalls returns the calls of a model's step as they are stored.
 func (t *turn) plannedCalls(calls []plan.Call) []core.PlannedCall {
 	var stored []core.PlannedCall
 	for i, c := range calls {
-		if i >= maxCallsInStep {
+		if i >= core.MaxCallsInAnswer {
 			c.Invalid = texts.English("call.too_many_in_answer")
 		}
 		stored = append(stored, t.plannedCall(c))

@@ -114,7 +114,7 @@ func (t *turn) abandonCalls(ctx context.Context, tx *storage.Tx, s *core.Session
 		if err != nil {
 			return err
 		}
-		if err := t.addResult(ctx, tx, s, planned, outcome); err != nil {
+		if _, err := t.addResult(ctx, tx, s, planned, outcome); err != nil {
 			return err
 		}
 	}

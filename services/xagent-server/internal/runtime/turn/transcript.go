@@ -57,12 +57,14 @@ func (t transcript) result(planned core.PlannedCall, outcome core.Call) core.Mes
 		m.Text = string(outcome.Result)
 	}
 	m.Detail = core.Detail{
-		CallID:    planned.ID,
-		ToolID:    planned.ToolID,
-		Resource:  outcome.Resource,
-		Status:    outcome.Status,
-		ErrorCode: string(outcome.ErrorCode),
-		Files:     executor.ResultFiles(outcome.Result),
+		CallID:        planned.ID,
+		ToolID:        planned.ToolID,
+		ConnectorID:   outcome.ConnectorID,
+		Resource:      outcome.Resource,
+		Status:        outcome.Status,
+		ErrorCode:     string(outcome.ErrorCode),
+		CommandFailed: outcome.CommandFailed(),
+		Files:         executor.ResultFiles(outcome.Result),
 	}
 	return m
 }
@@ -74,14 +76,13 @@ func (t transcript) dropSealed(
 	if planned.Sealed == nil {
 		return false, nil
 	}
-	isIt := func(c core.PlannedCall) bool { return c.ID == planned.ID }
-	at := slices.IndexFunc(t, func(m core.Message) bool { return slices.ContainsFunc(m.Calls, isIt) })
+	at, index := t.find(planned.ID)
 	// Read again, because the Executor has rewritten it.
 	m, err := tx.Message(ctx, t[at].SessionID, t[at].Seq)
 	if err != nil {
 		return false, err
 	}
-	stored := &m.Calls[slices.IndexFunc(m.Calls, isIt)]
+	stored := &m.Calls[index]
 	stored.Sealed = nil
 	return redact.HasPlaceholder(stored.Arguments), tx.SaveMessage(ctx, m)
 }

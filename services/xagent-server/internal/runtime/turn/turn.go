@@ -61,13 +61,13 @@ func (t *turn) handOn(ctx context.Context) error {
 	})
 }
 
-// step reads where the turn stands, and takes it one commit further.
+// step reads where the turn stands, and takes it further, by one answer or by the calls that are due.
 func (t *turn) step(ctx context.Context) error {
 	if err := t.load(ctx); err != nil {
 		return err
 	}
 	if open := t.messages.unanswered(); len(open) > 0 {
-		return t.execute(ctx, open[0])
+		return t.execute(ctx, open)
 	}
 	command, isCommand := t.messages.question().Command()
 	steps := t.messages.steps()

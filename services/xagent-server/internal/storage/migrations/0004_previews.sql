@@ -5,6 +5,8 @@ ALTER TABLE rules ADD COLUMN ready TEXT NOT NULL DEFAULT '';
 
 -- The approvals of one answer of the model are asked together.
 ALTER TABLE approvals ADD COLUMN together TEXT NOT NULL DEFAULT '';
+ALTER TABLE approvals ADD COLUMN place BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE approvals ADD COLUMN follows BOOLEAN NOT NULL DEFAULT FALSE;
 
 -- What a connector has said of a call. The sealed parts are kept only until the call ends.
 ALTER TABLE calls ADD COLUMN sealed_facts BLOB NOT NULL DEFAULT '';

@@ -94,6 +94,10 @@ ui.audit.done:
   en: Done
   zh-CN: 完成
 
+ui.audit.earlier_call_failed:
+  en: Stopped by an earlier call
+  zh-CN: 因前序调用未成功而停止
+
 ui.audit.empty_help:
   en: Run a tool, and its call appears here.
   zh-CN: 运行工具后，调用记录会出现在这里。

@@ -1,0 +1,20 @@
+package storage
+
+import (
+	"context"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
+
+// unsent selects the calls that a person has approved and that have not left, such as one behind an earlier call.
+const unsent = "finished_at = 0 AND sent_at = 0 AND status = 'running' AND approval_id <> '' AND session_id <> ''"
+
+// UnsentCallsOfSession lists a session's approved calls that have not been sent.
+func (r Reader) UnsentCallsOfSession(ctx context.Context, id core.SessionID) ([]core.Call, error) {
+	return calls.list(ctx, r, "WHERE "+unsent+" AND session_id = $1", id)
+}
+
+// UnsentCallsToConnector lists the approved calls of all sessions that have not been sent to a connector.
+func (r Reader) UnsentCallsToConnector(ctx context.Context, id core.ConnectorID) ([]core.Call, error) {
+	return calls.list(ctx, r, "WHERE "+unsent+" AND connector_id = $1", id)
+}
