@@ -37,6 +37,7 @@ func TestEveryRouteChecksWhoAsks(t *testing.T) {
 		{"rules", apiCreate(r.ann, "/rules", harness.Object{"personal": true, "tool": "none", "action": "deny"})},
 	}
 	ids := map[string]string{"calls": waiting.ID, "connectors": "device.gadget", "catalog": "device.gadget",
+		"ready":  "second_person_above_100_rows",
 		"grants": harness.List[struct{ ID string }](r.ann, "/sessions/"+session+"/grants")[0].ID,
 		"models": harness.List[struct{ ID string }](r.Admin, "/models")[0].ID,
 		"users":  apiCreate(r.Admin, "/users", harness.Object{"username": "eve", "password": harness.Password})}
@@ -84,6 +85,8 @@ func TestEveryRouteChecksWhoAsks(t *testing.T) {
 		{"POST /rules/test", `{"tool_id":"db_query","username":"eve"}`, admins(200)},
 		{"PUT /rules/{id}", `{"tool":"none","action":"ask"}`, owner(200)},
 		{"DELETE /rules/{id}", "", owner(204)},
+		{"GET /ready-rules", "", users(200)},
+		{"PUT /ready-rules/{id}", `{"on":false}`, admins(204)},
 
 		{"GET /sessions", "", users(200)},
 		{"POST /sessions", "", users(200)},

@@ -71,7 +71,6 @@ func TestRulesOverTwoConnectorsOfAKind(t *testing.T) {
 	onEU := onFirst
 	onEU.Connector = "db@eu"
 	onEU.Resource = "sales@eu"
-	allowAll := Rule{Action: Allow}
 	for name, c := range map[string]struct {
 		rules     []Rule
 		first, eu Action

@@ -24,6 +24,7 @@ type NamedTool struct {
 	Connector     ConnectorID
 	Effect        protocol.Effect
 	TakesResource bool
+	Traits        protocol.Traits
 }
 
 // declaredID returns the id that the connector gave its tool.

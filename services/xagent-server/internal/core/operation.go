@@ -60,6 +60,40 @@ func (p operationPattern) matches(operation string) bool {
 	return slices.ContainsFunc(p.globs, func(parts []string) bool { return globParts(parts, operation) })
 }
 
+// matchesAllOf reports whether the pattern matches whatever one of another pattern's globs does.
+func (p operationPattern) matchesAllOf(parts []string) bool {
+	const anyText = "\x00" // only a wildcard matches it
+	return p.matches(strings.Join(parts, anyText))
+}
+
+// coversOperations reports whether one rule's Operation matches all that another's does.
+func coversOperations(outer, inner Rule) bool {
+	if outer.Operation == "" || inner.Operation == "" {
+		return outer.Operation == ""
+	}
+	pattern := parseOperationPattern(outer.Operation, outer.Action)
+	escapes := func(parts []string) bool { return !pattern.matchesAllOf(parts) }
+	for _, typed := range operationAlternatives(inner.Operation) {
+		// An allow of `ls -r` does not cover a deny of `ls -R`, though that is read as `ls -r` too.
+		coversItsCase := slices.ContainsFunc(parseOperationPattern(typed, Allow).globs, pattern.matchesAllOf)
+		if !coversItsCase || slices.ContainsFunc(parseOperationPattern(typed, inner.Action).globs, escapes) {
+			return false
+		}
+	}
+	return true
+}
+
+// shareOperations reports whether an alternative of one rule's Operation lies within the other's.
+func shareOperations(a, b Rule) bool {
+	if a.Operation == "" || b.Operation == "" {
+		return true
+	}
+	first := parseOperationPattern(a.Operation, a.Action)
+	second := parseOperationPattern(b.Operation, b.Action)
+	return slices.ContainsFunc(first.globs, second.matchesAllOf) ||
+		slices.ContainsFunc(second.globs, first.matchesAllOf)
+}
+
 // spellsOutOperation reports whether an alternative without a wildcard is the operation.
 func spellsOutOperation(pattern, operation string) bool {
 	var narrow operationPattern

@@ -57,7 +57,7 @@ func read(rules []Rule, q Question, byOwnNames bool, matchesTool func(*Rule) boo
 // listOf returns the list that a rule belongs in, or nil for another user's rule.
 func (r *reading) listOf(rule *Rule, userID UserID) *[]candidate {
 	switch {
-	case rule.Ready != "":
+	case rule.IsReady():
 		return &r.ready
 	case rule.OwnerID == "":
 		return &r.admin
@@ -73,7 +73,7 @@ func isClosed(list []candidate) bool {
 		return false
 	}
 	last := list[len(list)-1]
-	return last.Ready == "" && !last.goesByFacts()
+	return !last.IsReady() && !last.goesByFacts()
 }
 
 func (r reading) candidates() []candidate { return slices.Concat(r.admin, r.ready, r.personal) }

@@ -97,7 +97,12 @@ type Rule struct {
 	NotFor []ConnectorID
 }
 
-const maxPatternBytes = 1024
+// Limits of a rule's fields. A list of commands is longer than one of names.
+const (
+	maxPatternBytes   = 1024
+	maxOperationBytes = 8 << 10
+	maxOverRows       = 1_000_000_000_000
+)
 
 var effects = []protocol.Effect{protocol.EffectRead, protocol.EffectWrite, protocol.EffectSend, protocol.EffectExec}
 
@@ -107,6 +112,7 @@ func (r *Rule) Normalize() error {
 	r.Connector = Trim(r.Connector)
 	r.Resource = Trim(r.Resource)
 	r.User = Keyword(r.User)
+	r.Operation = Trim(r.Operation)
 	r.Effect = protocol.Effect(strings.Trim(string(Keyword(r.Effect)), "*"))
 	r.Action = Keyword(r.Action)
 	r.Approver = cmp.Or(Keyword(r.Approver), ByOwner)
@@ -141,8 +147,33 @@ func (r Rule) check() error {
 	case r.Action == Allow && (r.Approver != ByOwner || r.NoGrant):
 		return NewError(Invalid, "rule.allow_with_approver")
 	}
+	return r.checkFacts()
+}
+
+func (r Rule) checkFacts() error {
+	switch {
+	case len(r.Operation) > maxOperationBytes:
+		return NewError(Invalid, "rule.pattern_too_long", maxOperationBytes)
+	case strings.ContainsAny(r.Operation, "\r\n"), r.Operation != "" && len(operationAlternatives(r.Operation)) == 0:
+		return NewError(Invalid, "rule.bad_operation")
+	case r.OverRows == nil:
+		return nil
+	case r.Action == Allow:
+		return NewError(Invalid, "rule.allow_with_rows")
+	}
+	return CheckRows(*r.OverRows)
+}
+
+// CheckRows reports why a number that somebody typed cannot be a count of rows.
+func CheckRows(rows int64) error {
+	if rows < 0 || rows > maxOverRows {
+		return NewError(Invalid, "rule.bad_rows", int64(maxOverRows))
+	}
 	return nil
 }
+
+// IsReady reports whether the rule is a ready rule that was switched on. Its place in the list does not count.
+func (r Rule) IsReady() bool { return r.Ready != "" }
 
 // MightSpread reports whether the rule would allow calls to a new connector of a known kind, but for NotFor.
 func (r Rule) MightSpread() bool { return r.Action == Allow && r.Connector == "" }

@@ -21,7 +21,7 @@ const withoutResource = -1
 func reachOf(r Rule, names Names) reach {
 	within := reach{noResource: matches(r.Resource, "")}
 	for _, t := range names.Tools {
-		within.tools = append(within.tools, r.matchesTool(t, true))
+		within.tools = append(within.tools, r.suits(t.Traits) && r.matchesTool(t, true))
 	}
 	for _, resource := range names.Resources {
 		within.resources = append(within.resources, r.matchesResource(resource.Connector, resource.Key, true))
@@ -68,6 +68,9 @@ type rankedRule struct {
 // shadowedBy reports whether the earlier rules leave a rule none of its calls, for any of its users.
 // It returns the number of one of those rules.
 func shadowedBy(earlier []rankedRule, rule Rule, calls []possibleCall) (number int, shadowed bool) {
+	earlier = slices.DeleteFunc(slices.Clone(earlier), func(other rankedRule) bool {
+		return other.OverRows != nil || !coversOperations(other.Rule, rule)
+	})
 	for _, user := range alternatives(cmp.Or(rule.User, "*")) {
 		if user == "" {
 			continue
@@ -121,4 +124,39 @@ func shadowedForUser(earlier []rankedRule, rule Rule, calls []possibleCall) (num
 
 func isSubset(some, all []ConnectorID) bool {
 	return !slices.ContainsFunc(some, func(id ConnectorID) bool { return !slices.Contains(all, id) })
+}
+
+// denialSkippedBy finds a later rule that would deny some of the calls which a rule on operations only asks about.
+func denialSkippedBy(asking rankedRule, later []rankedRule, names Names) (number int, found bool) {
+	if asking.Action != Ask || asking.Operation == "" || asking.OverRows != nil {
+		return 0, false
+	}
+	calls := asking.reach.calls(names)
+	for _, other := range later {
+		if other.Action == Deny && slices.ContainsFunc(calls, other.reach.has) &&
+			shareUsers(asking.Rule, other.Rule, names) && shareOperations(asking.Rule, other.Rule) {
+			return other.number, true
+		}
+	}
+	return 0, false
+}
+
+func shareUsers(a, b Rule, names Names) bool {
+	inBoth := func(user string) bool { return matches(a.User, user) && matches(b.User, user) }
+	return covers(a.User, b.User) || covers(b.User, a.User) || slices.ContainsFunc(names.Users, inBoth)
+}
+
+// coveredEarlier finds an earlier rule on a covering tool, which keeps a rule from allowing the tool that it names.
+func coveredEarlier(rule Rule, t NamedTool, earlier []rankedRule) (number int, found bool) {
+	if rule.Action != Allow || !spellsOut(rule.Tool, t.ID) || !rule.matchesTool(t, true) {
+		return 0, false
+	}
+	for _, other := range rulesCovering(earlier, rule.User) {
+		takesAll := other.Action != Allow && !other.goesByFacts() && covers(other.Resource, rule.Resource)
+		reaches := func(id string) bool { return other.reachesThrough(id, t, true) }
+		if takesAll && slices.ContainsFunc(t.Traits.CoveredBy, reaches) {
+			return other.number, true
+		}
+	}
+	return 0, false
 }

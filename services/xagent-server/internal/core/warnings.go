@@ -5,15 +5,20 @@ import (
 	"strings"
 )
 
-// Warnings says, for each rule of one list, why the rule or a part of it applies to no call today.
-// Such a rule is still saved: it may be meant for a connector or a colleague who comes later.
+// Warnings says, for each rule of one list, why the rule or a part of it applies to no call today, or keeps
+// a later one from denying a call. Such a rule is still saved: it may be meant for a connector or a colleague who
+// comes later, or as an exception. The list has no ready rules, since their order does not count.
 func Warnings(list []Rule, names Names) [][]error {
-	all := make([][]error, len(list))
-	var earlier []rankedRule
+	ranked := make([]rankedRule, len(list))
 	for i, rule := range list {
-		ranked := rankedRule{Rule: rule, number: i + 1, reach: reachOf(rule, names)}
-		all[i] = warningsOf(ranked, earlier, names)
-		earlier = append(earlier, ranked)
+		ranked[i] = rankedRule{Rule: rule, number: i + 1, reach: reachOf(rule, names)}
+	}
+	all := make([][]error, len(list))
+	for i, rule := range ranked {
+		all[i] = warningsOf(rule, ranked[:i], names)
+		if number, found := denialSkippedBy(rule, ranked[i+1:], names); found {
+			all[i] = append(all[i], NewError(Invalid, "rule.skips_denial", number))
+		}
 	}
 	return all
 }
@@ -26,15 +31,41 @@ func warningsOf(ranked rankedRule, earlier []rankedRule, names Names) []error {
 		unknownResources(rule, names),
 		unknownUsers(rule, names),
 		connectorsLeftOut(rule, names),
+		unreported(rule, names),
 	)
 	calls := ranked.reach.calls(names)
 	if number, shadowed := shadowedBy(earlier, rule, calls); shadowed {
 		return append(warnings, NewError(Invalid, "rule.shadowed", number))
 	}
+	warnings = append(warnings, coveredTools(rule, earlier, names)...)
 	namesSomething := rule.Tool != "" || rule.Connector != "" || rule.Resource != ""
 	if namesSomething && len(calls) == 0 && len(warnings) == 0 {
 		// Each part exists, but no call has them all, as with a database's tool on an SSH host.
 		return []error{NewError(Invalid, "rule.impossible")}
+	}
+	return warnings
+}
+
+// unreported says if none of a rule's tools reports what the rule goes by.
+func unreported(r Rule, names Names) []error {
+	named := slices.DeleteFunc(slices.Clone(names.Tools), func(t NamedTool) bool { return !r.matchesTool(t, true) })
+	if len(named) == 0 || slices.ContainsFunc(named, func(t NamedTool) bool { return r.suits(t.Traits) }) {
+		return nil
+	}
+	reportsOperations := slices.ContainsFunc(named, func(t NamedTool) bool { return t.Traits.ReportsOperations })
+	if r.Operation != "" && !reportsOperations {
+		return []error{NewError(Invalid, "rule.no_operations_reported")}
+	}
+	return []error{NewError(Invalid, "rule.no_rows_reported")}
+}
+
+func coveredTools(r Rule, earlier []rankedRule, names Names) (warnings []error) {
+	warned := map[string]bool{} // each connector of a kind has the tool
+	for _, t := range names.Tools {
+		if number, found := coveredEarlier(r, t, earlier); found && !warned[t.ID] {
+			warned[t.ID] = true
+			warnings = append(warnings, NewError(Invalid, "rule.tool_is_covered", number, t.ID))
+		}
 	}
 	return warnings
 }

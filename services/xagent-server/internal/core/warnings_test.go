@@ -3,6 +3,7 @@ package core
 import (
 	"testing"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
 
@@ -32,6 +33,48 @@ func TestRulesForSingleUsersShadowOneForThemAll(t *testing.T) {
 		rules := []Rule{{User: "ann", Action: Allow}, {User: "bob", Action: Allow}, {User: users, Action: Deny}}
 		if warnings := Warnings(rules, twins)[2]; (len(warnings) > 0) != shadowed {
 			t.Errorf("the rule for %q gets %v", users, warnings)
+		}
+	}
+}
+
+func TestWarningsOfRulesOnOperationsAndCounts(t *testing.T) {
+	names := Names{Users: []string{"ann", "bob"}, Tools: []NamedTool{
+		{ID: "look"},
+		{ID: "run", Traits: protocol.Traits{ReportsOperations: true}},
+		{ID: "write", Traits: protocol.Traits{ReportsOperations: true, ReportsRows: true}},
+		{ID: "undo", Traits: protocol.Traits{CoveredBy: []string{"write"}}},
+	}}
+	on := func(operation string, action Action) Rule { return Rule{Operation: operation, Action: action} }
+	for name, c := range map[string]struct {
+		rules []Rule
+		// want has the code of each rule's warning, if any.
+		want []locale.Code
+	}{
+		"no operations": {[]Rule{{Tool: "look", Operation: "rm", Action: Deny}}, []locale.Code{"rule.no_operations_reported"}},
+		"no rows": {
+			[]Rule{{Tool: "run", OverRows: new(int64(1)), Action: Deny}}, []locale.Code{"rule.no_rows_reported"},
+		},
+		"an operation leaves the rest": {[]Rule{on("*", Allow), denyAll}, []locale.Code{"", ""}},
+		"so does a count":              {[]Rule{over(0, Ask, ""), denyAll}, []locale.Code{"", ""}},
+		"a count comes too late":       {[]Rule{allowAll, over(0, Ask, "")}, []locale.Code{"", "rule.shadowed"}},
+		"a wider operation first":      {[]Rule{on("rm *", Allow), on("rm -rf", Deny)}, []locale.Code{"", "rule.shadowed"}},
+		"a narrower one first":         {[]Rule{on("rm", Allow), on("rm", Deny)}, []locale.Code{"", ""}},
+		"another letter case":          {[]Rule{on("ls -r *", Allow), on("ls -R", Deny)}, []locale.Code{"", ""}},
+		"an ask before a deny": {
+			[]Rule{on("rm", Ask), {User: "ann", Action: Deny}}, []locale.Code{"rule.skips_denial", ""},
+		},
+		"of other operations": {[]Rule{on("rm", Ask), on("reboot", Deny)}, []locale.Code{"", ""}},
+		"of another tool":     {[]Rule{on("rm", Ask), {Tool: "look", Action: Deny}}, []locale.Code{"", ""}},
+		"a covered tool": {
+			[]Rule{{Tool: "write", Action: Ask}, {Tool: "undo", Action: Allow}}, []locale.Code{"", "rule.tool_is_covered"},
+		},
+	} {
+		for i, warnings := range Warnings(c.rules, names) {
+			want := c.want[i]
+			asWanted := len(warnings) == 1 && HasCode(warnings[0], want)
+			if !asWanted && (want != "" || len(warnings) > 0) {
+				t.Errorf("%s: rule %d gets %v, want %q", name, i+1, warnings, want)
+			}
 		}
 	}
 }

@@ -170,7 +170,7 @@ func (v *visit) checkPermission(tools []toolView) check {
 	for _, t := range tools {
 		if len(t.actions[core.Deny]) > 0 {
 			denied = append(denied, t.ID)
-		} else if len(t.actions[core.Ask]) > 0 {
+		} else if len(t.actions[core.Ask])+len(t.actions[dependsOnCall]) > 0 {
 			asking++
 		}
 		if t.state.Status == protocol.ToolDeniedByTarget {

@@ -89,6 +89,9 @@ func showConnection(v *visit) (*page, error) {
 	}, nil
 }
 
+// dependsOnCall is shown in place of an action where rules go by a call's operations or its count.
+const dependsOnCall core.Action = "depends"
+
 func (v *visit) toolViews(c connection.Connection, rules []core.Rule) []toolView {
 	var views []toolView
 	for _, t := range c.Connector.Tools {
@@ -105,8 +108,12 @@ func (v *visit) toolViews(c connection.Connection, rules []core.Rule) []toolView
 				Connector:     t.ConnectorID,
 				Effect:        t.Effect,
 				Resource:      r.Key,
+				Traits:        t.Traits,
 			}
-			action := core.Evaluate(rules, question).Action
+			action := dependsOnCall
+			if !core.GoesByFacts(rules, question) {
+				action = core.Evaluate(rules, question).Action
+			}
 			view.actions[action] = append(view.actions[action], cmp.Or(r.Label, r.Key))
 		}
 		views = append(views, view)

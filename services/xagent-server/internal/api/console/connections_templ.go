@@ -1161,7 +1161,7 @@ func (v *visit) toolItem(card *protocol.Card, t toolView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		for _, action := range []core.Action{core.Allow, core.Ask, core.Deny} {
+		for _, action := range []core.Action{core.Allow, core.Ask, dependsOnCall, core.Deny} {
 			if on := t.actions[action]; len(on) > 0 {
 				{
 					templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer

@@ -163,8 +163,10 @@ func (v *visit) text(name string) string { return strings.ReplaceAll(v.form.Get(
 func (v *visit) checked(name string) bool { return v.form.Get(name) != "" }
 
 // count reads a whole number, with or without separators of thousands. An empty field is 0.
-func (v *visit) count(name, label string) (int, error) {
-	digits := strings.NewReplacer(",", "", "_", "", " ", "", "，", "").Replace(v.field(name))
+func (v *visit) count(name, label string) (int, error) { return parseCount(v.field(name), label) }
+
+func parseCount(typed, label string) (int, error) {
+	digits := strings.NewReplacer(",", "", "_", "", " ", "", "，", "").Replace(typed)
 	if digits == "" {
 		return 0, nil
 	}

@@ -75,9 +75,12 @@ var labels = map[string]stateLabel{
 	"send":  {"ui.state.send", info},
 	"exec":  {"ui.state.execute", info},
 
-	"owner":  {"ui.state.user_who_asked", neutral},
-	"admin":  {"ui.state.admin", neutral},
-	"second": {"ui.state.second_person", neutral},
+	"depends": {"ui.state.depends_on_call", warn},
+
+	"owner":        {"ui.state.user_who_asked", neutral},
+	"admin":        {"ui.state.admin", neutral},
+	"second":       {"ui.state.second_person", neutral},
+	"second_admin": {"ui.state.second_admin", neutral},
 
 	"turn":    {"ui.state.agent", neutral},
 	"command": {"ui.state.command", neutral},

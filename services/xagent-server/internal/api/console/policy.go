@@ -2,6 +2,8 @@ package console
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
@@ -29,7 +31,11 @@ func showPolicy(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	body := v.policyPage(admin, personal, warnings, v.runTrial())
+	ready, err := v.services.Rules.ReadyRules(v.ctx, v.language)
+	if err != nil {
+		return nil, err
+	}
+	body := v.policyPage(policy.WithoutReady(admin), personal, ready, warnings, v.runTrial())
 	return &page{title: v.t("ui.common.policy"), section: "/policy", body: body}, nil
 }
 
@@ -38,13 +44,7 @@ func (v *visit) runTrial() *trial {
 	if v.query("tool") == "" {
 		return nil
 	}
-	result, err := v.services.Rules.Test(v.ctx, v.user, policy.Trial{
-		ToolID:   v.query("tool"),
-		Resource: v.query("resource"),
-		Effect:   protocol.Effect(v.query("effect")),
-		Username: v.query("user"),
-		Shared:   v.query("shared") != "",
-	})
+	result, err := v.testQuery()
 	if err != nil {
 		v.services.LogFailure("console", err)
 		return &trial{TrialResult: result, problem: v.explain(err)}
@@ -52,9 +52,57 @@ func (v *visit) runTrial() *trial {
 	return &trial{TrialResult: result}
 }
 
+func (v *visit) testQuery() (policy.TrialResult, error) {
+	rows, err := parseRows(v.query("rows"), v.t("ui.policy.rows_changed"))
+	if err != nil {
+		return policy.TrialResult{}, err
+	}
+	var lines []string
+	for line := range strings.Lines(v.query("operations")) {
+		if line = core.Trim(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	facts := core.Facts{Operations: lines, Rows: rows}
+	if v.query("verbatim") != "" {
+		facts = core.Facts{Verbatim: lines, Rows: rows}
+	}
+	return v.services.Rules.Test(v.ctx, v.user, policy.Trial{
+		ToolID:   v.query("tool"),
+		Resource: v.query("resource"),
+		Effect:   protocol.Effect(v.query("effect")),
+		Username: v.query("user"),
+		Shared:   v.query("shared") != "",
+		Facts:    facts,
+	})
+}
+
+// parseRows reads a count of rows. It is nil for an empty field, which is not the same as 0.
+func parseRows(typed, label string) (*int64, error) {
+	typed = core.Trim(typed)
+	if typed == "" {
+		return nil, nil
+	}
+	count, err := parseCount(typed, label)
+	if err != nil {
+		return nil, err
+	}
+	return new(int64(count)), nil
+}
+
+func formatRows(rows *int64) string {
+	if rows == nil {
+		return ""
+	}
+	return strconv.FormatInt(*rows, 10)
+}
+
 func (v *visit) ground(verdict core.Verdict) string {
 	switch verdict.Ground {
 	case core.ByAdminRule:
+		if verdict.Rule.IsReady() {
+			return v.t("ui.policy.ready_rule_decides")
+		}
 		return v.t("ui.policy.admin_rule_decides", verdict.Rule.Position)
 	case core.ByPersonalRule:
 		return v.t("ui.policy.personal_rule_decides", verdict.Rule.Position)
@@ -96,7 +144,7 @@ func (v *visit) findRule() (core.Rule, error) {
 	if err != nil {
 		return core.Rule{}, err
 	}
-	for _, r := range slices.Concat(admin, personal) {
+	for _, r := range slices.Concat(policy.WithoutReady(admin), personal) {
 		if r.ID == id {
 			return r, nil
 		}
@@ -122,6 +170,10 @@ func showRule(v *visit) (*page, error) {
 }
 
 func saveRule(v *visit) (*page, error) {
+	overRows, err := parseRows(v.field("over_rows"), v.t("ui.policy.over_rows"))
+	if err != nil {
+		return nil, err
+	}
 	r := core.Rule{
 		ID:        v.ruleID(),
 		Tool:      v.field("tool"),
@@ -129,11 +181,12 @@ func saveRule(v *visit) (*page, error) {
 		Connector: v.field("connector"),
 		Resource:  v.field("resource"),
 		User:      v.field("user"),
+		Operation: v.field("operation"),
+		OverRows:  overRows,
 		Action:    core.Action(v.field("then")),
 		Approver:  core.Approver(v.field("approver")),
 		NoGrant:   v.checked("no_grant"),
 	}
-	var err error
 	if r.ID == newAdminRule || r.ID == newPersonalRule {
 		r, err = v.services.Rules.Add(v.ctx, v.user, r, r.ID == newPersonalRule)
 	} else {
@@ -168,4 +221,18 @@ func deleteRule(v *visit) (*page, error) {
 		return nil, err
 	}
 	return done("/policy", "ui.done.rule_deleted"), nil
+}
+
+func switchOnReadyRule(v *visit) (*page, error) {
+	if err := v.services.Rules.SwitchOn(v.ctx, v.user, v.path("rule"), v.field("revision")); err != nil {
+		return nil, err
+	}
+	return redirect("/policy#ready"), nil
+}
+
+func switchOffReadyRule(v *visit) (*page, error) {
+	if err := v.services.Rules.SwitchOff(v.ctx, v.user, v.path("rule")); err != nil {
+		return nil, err
+	}
+	return redirect("/policy#ready"), nil
 }

@@ -68,6 +68,8 @@ func otherRoutes() []route {
 		post("/policy/rules/{rule}", users, saveRule, showRule),
 		post("/policy/rules/{rule}/move", users, moveRule, showPolicy),
 		post("/policy/rules/{rule}/delete", users, deleteRule, showPolicy),
+		post("/policy/ready/{rule}/on", admins, switchOnReadyRule, showPolicy),
+		post("/policy/ready/{rule}/off", admins, switchOffReadyRule, showPolicy),
 		get("/audit", users, showAudit),
 		get("/audit/export", users, exportAudit),
 

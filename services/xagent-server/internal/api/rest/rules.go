@@ -36,6 +36,7 @@ func (s *server) ruleRoutes() {
 		id:      "testRules",
 		summary: "Tell what would happen to a call, without making it",
 	})
+	s.readyRuleRoutes()
 }
 
 // ruleView is a body too, so that a rule can be read, edited and put back.
@@ -50,10 +51,13 @@ type ruleView struct {
 	Connector string             `json:"connector,omitempty" doc:"A pattern over connector ids. A name becomes its id."`
 	Resource  string             `json:"resource,omitempty" doc:"A pattern over resource keys."`
 	User      string             `json:"user,omitempty" doc:"A pattern over user names."`
+	Operation string             `json:"operation,omitempty"`
+	OverRows  *int64             `json:"over_rows,omitempty"`
 	Action    core.Action        `json:"action" doc:"allow, ask or deny."`
 	Approver  core.Approver      `json:"approver,omitempty"`
 	NoGrant   bool               `json:"no_grant,omitempty" doc:"Forbids approving for the session."`
 	NotFor    []core.ConnectorID `json:"not_for,omitempty" readOnly:"true"`
+	Ready     string             `json:"ready,omitempty" readOnly:"true" doc:"The ready rule that this is, if any."`
 	Warnings  []string           `json:"warnings" required:"false" readOnly:"true"`
 }
 
@@ -61,9 +65,11 @@ func (ruleView) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
 	describe(s, "personal", "A rule for you alone, which can only tighten. It is fixed when the rule is added.")
 	describe(s, "position", "Its place in its list, from 1. By default a new rule goes last.")
 	describe(s, "tool", "A pattern: * is any text, and commas separate alternatives. Empty matches all.")
+	describe(s, "operation", `A pattern for each operation of a call, such as "rm" or "update customer".`)
+	describe(s, "over_rows", "For ask and deny: matches a call that changes more rows than this, or might.")
 	describe(s, "approver", "Whose yes an ask needs: owner (the default), admin or second.")
 	describe(s, "not_for", "Connectors that joined their kind after this rule, which it therefore does not allow.")
-	describe(s, "warnings", "Why it, or a part of it, applies to no call.")
+	describe(s, "warnings", "Why it, or a part of it, applies to no call, or keeps a later rule from denying one.")
 	return s
 }
 
@@ -77,10 +83,13 @@ func viewRule(r core.Rule, warnings []error) ruleView {
 		Connector: r.Connector,
 		Resource:  r.Resource,
 		User:      r.User,
+		Operation: r.Operation,
+		OverRows:  r.OverRows,
 		Action:    r.Action,
 		Approver:  r.Approver,
 		NoGrant:   r.NoGrant,
 		NotFor:    r.NotFor,
+		Ready:     r.Ready,
 		Warnings:  textsOf(warnings),
 	}
 }
@@ -110,6 +119,8 @@ func (v ruleView) rule(id core.RuleID) core.Rule {
 		Connector: v.Connector,
 		Resource:  v.Resource,
 		User:      v.User,
+		Operation: v.Operation,
+		OverRows:  v.OverRows,
 		Action:    v.Action,
 		Approver:  v.Approver,
 		NoGrant:   v.NoGrant,
@@ -160,8 +171,10 @@ type verdictView struct {
 	Ground    string           `json:"ground"`
 	Connector core.ConnectorID `json:"connector,omitempty" doc:"The connector that the call would go to."`
 	Resource  string           `json:"resource_key,omitempty" doc:"The resource that the call would run on."`
-	Warnings  []string         `json:"warnings" doc:"Why a real call would fail before policy saw it."`
+	Warnings  []string         `json:"warnings" doc:"How a real call would differ, as by failing first."`
 	Rule      *ruleView        `json:"rule,omitempty"`
+	MaxRows   *int64           `json:"max_rows,omitempty" doc:"With more rows, the verdict would be stricter."`
+	Depends   bool             `json:"depends_on_call,omitempty" doc:"Rules go by the operations or the count."`
 }
 
 func (verdictView) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
@@ -178,6 +191,8 @@ func viewVerdict(verdict policy.TrialResult) verdictView {
 		Grantable: verdict.Grantable,
 		Ground:    verdict.Ground,
 		Warnings:  textsOf(verdict.Warnings),
+		MaxRows:   verdict.MaxRows,
+		Depends:   verdict.GoesByFacts,
 	}
 	if verdict.Action == core.Ask {
 		v.Approver = verdict.Approver
@@ -200,6 +215,11 @@ type testRulesRequest struct {
 	Effect   string   `json:"effect,omitempty" doc:"Only for a tool that no connector declares."`
 	Username string   `json:"username,omitempty" doc:"For admins: test as this user."`
 	Shared   bool     `json:"shared,omitempty" doc:"Imagine a session in which someone else has written."`
+
+	Operations []string            `json:"operations,omitempty" doc:"What the call does. By default that is not known."`
+	Verbatim   []string            `json:"verbatim,omitempty" doc:"The parts of a call whose operations cannot be told."`
+	Aliases    map[string][]string `json:"aliases,omitempty" doc:"Other spellings of each operation."`
+	Rows       *int64              `json:"rows,omitempty" doc:"How many rows it changes. By default that is not known."`
 }
 
 func (s *server) testRules(ctx context.Context, c *caller, in *body[testRulesRequest]) (verdictView, error) {
@@ -209,6 +229,12 @@ func (s *server) testRules(ctx context.Context, c *caller, in *body[testRulesReq
 		Effect:   protocol.Effect(word(in.Body.Effect)),
 		Username: in.Body.Username,
 		Shared:   in.Body.Shared,
+		Facts: core.Facts{
+			Operations: in.Body.Operations,
+			Verbatim:   in.Body.Verbatim,
+			Aliases:    in.Body.Aliases,
+			Rows:       in.Body.Rows,
+		},
 	}
 	if !slices.Contains(trialEffects, trial.Effect) {
 		return verdictView{}, core.NewError(core.Invalid, "rule.bad_trial_effect")

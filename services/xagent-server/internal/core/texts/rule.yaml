@@ -6,6 +6,10 @@ rule.allow_with_approver:
   en: "a rule that allows asks nobody: choose ask to name an approver, or to ask every time"
   zh-CN: “允许”规则不会询问任何人：如需指定审批人或每次询问，请选择“询问”
 
+rule.allow_with_rows:
+  en: "only a rule that asks or denies can have a count of rows: put such a rule before the one that allows"
+  zh-CN: 只有“询问”或“禁止”规则可以指定行数：请把这样的规则放在“允许”规则之前
+
 rule.bad_action:
   en: a rule's action is allow, ask or deny
   zh-CN: 规则的处理方式只能是 allow、ask 或 deny
@@ -18,6 +22,14 @@ rule.bad_effect:
   en: a rule's effect is read, write, send, exec, or empty for any
   zh-CN: 规则的操作类型只能是 read、write、send、exec，或留空表示全部
 
+rule.bad_operation:
+  en: a rule's operation is one line, with commas between its alternatives
+  zh-CN: 规则的“具体操作”只能写在一行内，多个候选用逗号分隔
+
+rule.bad_rows:
+  en: a count of rows is from 0 to %d
+  zh-CN: 行数必须在 0 到 %d 之间
+
 rule.bad_trial_effect:
   en: the effect is read, write, send or exec
   zh-CN: 效果只能是 read、write、send 或 exec
@@ -25,6 +37,14 @@ rule.bad_trial_effect:
 rule.impossible:
   en: "this rule never applies: no call has this tool, effect and resource together"
   zh-CN: 此规则永远不会生效：没有同时符合该工具、效果和资源的调用
+
+rule.many_rows_description:
+  en: A change of more than %d rows, or one whose rows cannot be counted, needs the approval of a second person, even where a rule allows it.
+  zh-CN: 变更超过 %d 行或无法统计行数时，须由另一位用户批准，即使有规则允许该调用。
+
+rule.many_rows_title:
+  en: A second person above %d rows
+  zh-CN: 超过 %d 行须另一位用户批准
 
 rule.matches_no_connector:
   en: no connector matches %q
@@ -50,6 +70,14 @@ rule.matches_only_label:
   en: "%q matches only a label, and a rule needs the key, such as %q"
   zh-CN: "%q 只匹配资源的名称，而规则需要使用标识，例如 %q"
 
+rule.no_operations_reported:
+  en: "this rule never applies: none of its tools reports operations"
+  zh-CN: 此规则永远不会生效：它匹配的工具都不报告具体操作
+
+rule.no_rows_reported:
+  en: "this rule never applies: none of its tools counts rows"
+  zh-CN: 此规则永远不会生效：它匹配的工具都不统计行数
+
 rule.not_for_later_connector:
   en: this rule does not allow calls to %s, which was added later; to allow them, fill in the rule's connector, with * for all
   zh-CN: 此规则不允许对 %s 的调用，因为该连接器是之后才添加的；如需允许，请填写规则的“连接器”一项，* 表示全部
@@ -70,13 +98,33 @@ rule.personal_names_others:
   en: only an admin's rule can name a user or another approver
   zh-CN: 只有管理员规则可以指定用户或其他审批人
 
+rule.ready_changed:
+  en: "the connector has changed this ready rule: read it again before you switch it on"
+  zh-CN: 连接器已更改这条预设规则：请重新查看后再开启
+
+rule.ready_is_fixed:
+  en: a ready rule cannot be edited or moved, only switched off
+  zh-CN: 预设规则不能编辑或移动，只能关闭
+
+rule.ready_withdrawn:
+  en: No connector offers this rule any more. It stays as it is until it is switched off.
+  zh-CN: 已没有连接器提供这条规则。在关闭之前，它保持不变。
+
 rule.shadowed:
   en: "this rule never applies: earlier rules, such as rule %d, decide every call that it matches"
   zh-CN: 此规则永远不会生效：它匹配的所有调用都已由前面的规则（如规则 %d）决定
 
+rule.skips_denial:
+  en: this rule comes first, so it only asks about some calls that rule %d would deny; to deny them, move it below that rule
+  zh-CN: 此规则排在前面，因此规则 %d 本会禁止的部分调用只会被询问；如需禁止，请把此规则移到该规则之后
+
 rule.too_many:
   en: a list has at most %d rules
   zh-CN: 每个列表最多 %d 条规则
+
+rule.tool_is_covered:
+  en: rule %d also covers %s, because it names a tool that can do the same; to allow it, move this rule above that one
+  zh-CN: 规则 %d 同样适用于 %s，因为它指定的工具能完成相同的操作；如需允许，请把此规则移到该规则之前
 
 rule.trial_needs_login:
   en: a real call would fail first, because this user has no login for it
@@ -85,6 +133,18 @@ rule.trial_needs_login:
 rule.trial_needs_resource:
   en: a real call would fail first, because it must name a resource
   zh-CN: 实际调用会在策略判断之前失败，因为必须指明资源
+
+rule.trial_no_operations:
+  en: this tool reports no operations, so they do not count
+  zh-CN: 此工具不报告具体操作，因此所填操作不起作用
+
+rule.trial_no_rows:
+  en: this tool counts no rows, so the count is ignored
+  zh-CN: 此工具不统计行数，因此所填行数不起作用
+
+rule.trial_too_many_operations:
+  en: a call has at most %d operations
+  zh-CN: 一次调用最多包含 %d 项操作
 
 rule.trial_unknown_tool:
   en: no connector declares the tool %q; give its effect to test it anyway

@@ -68,6 +68,7 @@ func (t Tool) Named() core.NamedTool {
 		Connector:     t.ConnectorID,
 		Effect:        t.Effect,
 		TakesResource: t.TakesResource,
+		Traits:        t.Traits,
 	}
 }
 

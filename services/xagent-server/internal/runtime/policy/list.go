@@ -60,9 +60,11 @@ func (svc *Service) takeOut(
 }
 
 // insert puts a rule at its Position, or else at the end, and returns it with the Position that it got.
+// The ready rules stay behind all others, so that those are numbered without gaps.
 func (l *list) insert(r core.Rule) core.Rule {
-	if r.Position < 1 || r.Position > len(l.rules) {
-		r.Position = len(l.rules) + 1
+	last := len(WithoutReady(l.rules))
+	if r.Position < 1 || r.Position > last {
+		r.Position = last + 1
 	}
 	l.rules = slices.Insert(l.rules, r.Position-1, r)
 	return r
@@ -77,10 +79,19 @@ func (l *list) save(ctx context.Context, action string, r core.Rule) error {
 	if r.OwnerID != "" {
 		subject = fmt.Sprintf("personal rule %d", r.Position)
 	}
+	if r.IsReady() {
+		subject = "ready rule " + r.Ready
+	}
 	detail := fmt.Sprintf("%s tool=%q effect=%q resource=%q user=%q approver=%s no_grant=%t",
 		r.Action, r.Tool, r.Effect, r.Resource, r.User, r.Approver, r.NoGrant)
 	if r.Connector != "" {
 		detail += fmt.Sprintf(" connector=%q", r.Connector)
+	}
+	if r.Operation != "" {
+		detail += fmt.Sprintf(" operation=%q", r.Operation)
+	}
+	if r.OverRows != nil {
+		detail += fmt.Sprintf(" over_rows=%d", *r.OverRows)
 	}
 	return l.tx.AuditChange(ctx, l.by, action, subject, detail)
 }

@@ -36,7 +36,7 @@ func (svc *Service) Warnings(ctx context.Context, u core.User) (map[core.RuleID]
 	lists := [][]core.Rule{personal}
 	// The warnings of the admins' rules would tell anyone else which user names exist.
 	if u.IsAdmin() {
-		lists = append(lists, admin)
+		lists = append(lists, WithoutReady(admin))
 		names.Users, err = svc.store.Usernames(ctx)
 		if err != nil {
 			return nil, err

@@ -11,9 +11,14 @@ import (
 // maxRules bounds each list: the admins', and each user's.
 const maxRules = 500
 
-var errNoRule = core.NewError(core.NotFound, "rule.not_found")
+var (
+	errNoRule    = core.NewError(core.NotFound, "rule.not_found")
+	errReadyRule = core.NewError(core.Conflict, "rule.ready_is_fixed")
+	errTooMany   = core.NewError(core.Conflict, "rule.too_many", maxRules)
+)
 
 // List returns the admin's rules, which every user may read, and the user's own, each in order.
+// The admins' list ends with the ready rules that are switched on.
 func (svc *Service) List(ctx context.Context, u core.User) (admin, personal []core.Rule, err error) {
 	all, err := svc.store.Rules(ctx, u.ID)
 	if err != nil {
@@ -26,6 +31,11 @@ func rulesOf(all []core.Rule, ownerID core.UserID) []core.Rule {
 	return slices.DeleteFunc(slices.Clone(all), func(r core.Rule) bool { return r.OwnerID != ownerID })
 }
 
+// WithoutReady returns the rules that somebody wrote.
+func WithoutReady(rules []core.Rule) []core.Rule {
+	return slices.DeleteFunc(slices.Clone(rules), core.Rule.IsReady)
+}
+
 // Add appends a rule to the user's own list, or, for an admin and unless personal, to the admin's.
 // A Position from 1 puts it there instead.
 func (svc *Service) Add(ctx context.Context, u core.User, r core.Rule, personal bool) (core.Rule, error) {
@@ -36,7 +46,7 @@ func (svc *Service) Add(ctx context.Context, u core.User, r core.Rule, personal 
 	}
 	err := svc.editList(ctx, u, r.OwnerID, func(ctx context.Context, l *list) error {
 		if len(l.rules) >= maxRules {
-			return core.NewError(core.Conflict, "rule.too_many", maxRules)
+			return errTooMany
 		}
 		if err := svc.normalize(&r); err != nil {
 			return err
@@ -50,6 +60,9 @@ func (svc *Service) Add(ctx context.Context, u core.User, r core.Rule, personal 
 // Update replaces the rule with r's ID. A Position from 1 also moves it there.
 func (svc *Service) Update(ctx context.Context, u core.User, r core.Rule) (core.Rule, error) {
 	err := svc.takeOut(ctx, u, r.ID, func(ctx context.Context, others *list, old core.Rule) error {
+		if old.IsReady() {
+			return errReadyRule
+		}
 		r.OwnerID = old.OwnerID
 		r.NotFor = old.NotFor
 		r.Position = cmp.Or(r.Position, old.Position)
@@ -65,6 +78,9 @@ func (svc *Service) Update(ctx context.Context, u core.User, r core.Rule) (core.
 // Move moves a rule by so many places: -1 is one up.
 func (svc *Service) Move(ctx context.Context, u core.User, id core.RuleID, places int) error {
 	return svc.takeOut(ctx, u, id, func(ctx context.Context, others *list, r core.Rule) error {
+		if r.IsReady() {
+			return errReadyRule
+		}
 		r.Position = max(1, r.Position+places)
 		r = others.insert(r)
 		return others.save(ctx, "rule.update", r)

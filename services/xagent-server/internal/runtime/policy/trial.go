@@ -21,6 +21,8 @@ type Trial struct {
 	Username string
 	// Shared imagines a session that someone else has written in.
 	Shared bool
+	// Facts is what the connector would say of the call.
+	Facts core.Facts
 }
 
 // TrialResult is policy's verdict, with the connector, the effect and the resource that the call was judged by.
@@ -29,12 +31,17 @@ type TrialResult struct {
 	Connector core.ConnectorID
 	Effect    protocol.Effect
 	Resource  string
-	// Warnings say why the real call would fail before policy saw it.
+	// GoesByFacts means that other operations, or another count, might get another verdict.
+	GoesByFacts bool
+	// Warnings say why the real call would fail before policy saw it, or would not be judged by the trial's Facts.
 	Warnings []error
 }
 
 // Test says what would happen to a call in a session that has no grants.
 func (svc *Service) Test(ctx context.Context, u core.User, t Trial) (TrialResult, error) {
+	if err := checkFacts(t.Facts); err != nil {
+		return TrialResult{}, err
+	}
 	caller, err := trialUser(ctx, svc.store.Reader, u, t.Username)
 	if err != nil {
 		return TrialResult{}, err
@@ -48,8 +55,9 @@ func (svc *Service) Test(ctx context.Context, u core.User, t Trial) (TrialResult
 		return TrialResult{}, err
 	}
 	var verdicts []core.Verdict
+	goesByFacts := false
 	for _, route := range routes {
-		verdicts = append(verdicts, core.Evaluate(rules, core.Question{
+		question := core.Question{
 			User:          caller,
 			Tool:          route.Tool.ID,
 			DeclaredFirst: route.Tool.DeclaredFirst,
@@ -58,16 +66,42 @@ func (svc *Service) Test(ctx context.Context, u core.User, t Trial) (TrialResult
 			Resource:      route.Resource,
 			InSession:     true,
 			Shared:        t.Shared,
-		}))
+			Traits:        route.Tool.Traits,
+			Facts:         t.Facts,
+		}
+		verdicts = append(verdicts, core.Evaluate(rules, question))
+		goesByFacts = goesByFacts || core.GoesByFacts(rules, question)
 	}
 	lead := core.Leading(verdicts)
 	return TrialResult{
-		Verdict:   verdicts[lead],
-		Connector: routes[lead].Tool.ConnectorID,
-		Effect:    routes[lead].Tool.Effect,
-		Resource:  routes[lead].Resource,
-		Warnings:  warnings,
+		Verdict:     verdicts[lead],
+		Connector:   routes[lead].Tool.ConnectorID,
+		Effect:      routes[lead].Tool.Effect,
+		Resource:    routes[lead].Resource,
+		GoesByFacts: goesByFacts,
+		Warnings:    append(warnings, unreported(t.Facts, routes[lead].Tool.Traits)...),
 	}, nil
+}
+
+func checkFacts(facts core.Facts) error {
+	switch {
+	case len(facts.Operations)+len(facts.Verbatim) > protocol.MaxOperations:
+		return core.NewError(core.Invalid, "rule.trial_too_many_operations", protocol.MaxOperations)
+	case facts.Rows != nil:
+		return core.CheckRows(*facts.Rows)
+	}
+	return nil
+}
+
+// unreported names the facts of a trial that a real call of the tool would not have.
+func unreported(facts core.Facts, traits protocol.Traits) (warnings []error) {
+	if len(facts.Operations)+len(facts.Verbatim) > 0 && !traits.ReportsOperations {
+		warnings = append(warnings, core.NewError(core.Invalid, "rule.trial_no_operations"))
+	}
+	if facts.Rows != nil && !traits.ReportsRows {
+		warnings = append(warnings, core.NewError(core.Invalid, "rule.trial_no_rows"))
+	}
+	return warnings
 }
 
 func trialUser(ctx context.Context, r storage.Reader, asker core.User, username string) (core.User, error) {
@@ -104,6 +138,8 @@ func (svc *Service) trialRoutes(
 		return nil, nil, core.NewError(core.Invalid, "rule.trial_unknown_tool", core.Clip(toolID, 80))
 	}
 	imagined := fleet.Tool{Tool: protocol.Tool{ID: toolID, Effect: t.Effect}}
+	imagined.ReportsOperations = len(t.Facts.Operations)+len(t.Facts.Verbatim) > 0
+	imagined.ReportsRows = t.Facts.Rows != nil
 	warning := core.NewError(core.Invalid, "rule.matches_no_tool", core.Clip(toolID, 80))
 	return []fleet.Route{{Tool: imagined, Resource: key}}, []error{warning}, nil
 }

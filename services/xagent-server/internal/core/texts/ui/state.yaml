@@ -72,6 +72,10 @@ ui.state.deny:
   en: Deny
   zh-CN: 禁止
 
+ui.state.depends_on_call:
+  en: Depends on the call
+  zh-CN: 视调用而定
+
 ui.state.direct_chat:
   en: Direct chat
   zh-CN: 私聊
@@ -163,6 +167,10 @@ ui.state.revoked:
 ui.state.running:
   en: Running
   zh-CN: 运行中
+
+ui.state.second_admin:
+  en: Another admin
+  zh-CN: 另一位管理员
 
 ui.state.second_person:
   en: A second person
