@@ -155,7 +155,8 @@ func TestAReadyRuleThatAllowsYieldsWhereverItStands(t *testing.T) {
 	checkLaw(t, func(d dice, rules []Rule, q Question, v Verdict) bool {
 		with := Evaluate(slices.Insert(slices.Clone(rules), d.IntN(len(rules)+1), ready), q)
 		admins := func(r Rule) bool { return r.OwnerID == "" }
-		personal := Evaluate(append(slices.DeleteFunc(slices.Clone(rules), admins), allowAll), q)
+		vouching := Rule{Operation: "sudo x", Action: Allow}
+		personal := Evaluate(append(slices.DeleteFunc(slices.Clone(rules), admins), vouching, allowAll), q)
 		if v.Action == Deny || v.Approver != ByOwner {
 			return noLooser(with, v, q.User)
 		}
