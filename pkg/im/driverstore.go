@@ -5,6 +5,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/im/platform"
 	"github.com/xagent-fleet/xagent/pkg/state"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
 // driverStore is an account's platform.Store.
@@ -68,7 +69,7 @@ func (a *account) remember(tx *state.Tx, id, text string) error {
 	}
 	entryKey := driverTx{tx, a.key}.key(id)
 	until := after(historyLife)
-	text = clip(text, maxRecalledBytes)
+	text = clip(usertext.WithoutPrivateLines(text), maxRecalledBytes)
 	if err := tx.Put(historyBucket, entryKey, remembered{expiry: until, Text: text}); err != nil {
 		return err
 	}

@@ -121,9 +121,11 @@ func (c *contents) format(language string, code Code, args []any) string {
 
 func firstCount(args []any) any {
 	for _, arg := range args {
-		switch arg.(type) {
+		switch arg := arg.(type) {
 		case int, int64:
 			return arg
+		case Count:
+			return int64(arg)
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -113,6 +114,11 @@ func (c Call) WithoutSealed() Call {
 
 // DecidedByPolicy is the DecidedBy of a call that policy denied after a person had approved it.
 const DecidedByPolicy = "policy"
+
+// MayHaveUndo is a quick test that spares a look at the store for the many calls that cannot be undone.
+func (c Call) MayHaveUndo() bool {
+	return c.ErrorCode == protocol.CodeOutcomeUnknown || bytes.Contains(c.Result, []byte(`"`+protocol.ArgUndoID+`"`))
+}
 
 // Fail gives the call an outcome other than ok.
 func (c *Call) Fail(status CallStatus, code protocol.Code, message string) {

@@ -1,6 +1,10 @@
 package core
 
-import "github.com/xagent-fleet/xagent/pkg/protocol"
+import (
+	"encoding/json"
+
+	"github.com/xagent-fleet/xagent/pkg/protocol"
+)
 
 // Roles of a Message.
 const (
@@ -51,6 +55,18 @@ type Message struct {
 
 	Detail
 	CreatedAt int64
+}
+
+// Call is what a tool's message tells of its call.
+func (m Message) Call() Call {
+	call := Call{ID: m.CallID, ToolID: m.ToolID, Resource: m.Resource, Status: m.Status}
+	if m.Status == CallOK {
+		call.Result = json.RawMessage(m.Text)
+	} else {
+		call.ErrorCode = protocol.Code(m.ErrorCode)
+		call.ErrorMessage = m.Text
+	}
+	return call
 }
 
 // MaxRequestImageBytes bounds all the images of one request to a model.

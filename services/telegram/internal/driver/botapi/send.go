@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -21,6 +20,8 @@ const (
 	// Telegram ignores the entities of a message past the first 100.
 	maxEntities   = 100
 	buttonsPerRow = 3
+	// Telegram cuts a label that does not fit its button, so one of more bytes than this gets a row to itself.
+	shortLabelBytes = 14
 )
 
 // noLinkPreview keeps Telegram from fetching an address that a model wrote, and whatever data is in it.
@@ -87,7 +88,7 @@ func (a *account) Send(ctx context.Context, p platform.Part) (platform.Sent, err
 
 func (a *account) SendButtons(ctx context.Context, p platform.Part, buttons []platform.Button) (platform.Sent, error) {
 	keyboard := &models.InlineKeyboardMarkup{}
-	for row := range slices.Chunk(buttons, buttonsPerRow) {
+	for _, row := range buttonRows(buttons) {
 		var keys []models.InlineKeyboardButton
 		for _, b := range row {
 			keys = append(keys, models.InlineKeyboardButton{Text: b.Label, CallbackData: b.Data})
@@ -95,6 +96,21 @@ func (a *account) SendButtons(ctx context.Context, p platform.Part, buttons []pl
 		keyboard.InlineKeyboard = append(keyboard.InlineKeyboard, keys)
 	}
 	return a.send(ctx, p, keyboard)
+}
+
+func buttonRows(buttons []platform.Button) [][]platform.Button {
+	var rows [][]platform.Button
+	hasRoom := false
+	for _, b := range buttons {
+		isShort := len(b.Label) <= shortLabelBytes
+		if !isShort || !hasRoom {
+			rows = append(rows, nil)
+		}
+		last := len(rows) - 1
+		rows[last] = append(rows[last], b)
+		hasRoom = isShort && len(rows[last]) < buttonsPerRow
+	}
+	return rows
 }
 
 // A Sent.ID, which is also a preview's handle, names the chat too: a group's upgrade numbers its messages anew.

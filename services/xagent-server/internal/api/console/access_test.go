@@ -26,13 +26,16 @@ func furnish(s *site, u core.User, b *browser) *strings.Replacer {
 	must(t, err)
 	model, err := s.Models.Save(ctx, s.Admin, core.Model{Name: markup, BaseURL: s.connector.URL})
 	must(t, err)
+	approval, err := s.Approvals.Get(ctx, u, core.ApprovalID(path.Base(path.Dir(page.find(decisionForm)))))
+	must(t, err)
 	return strings.NewReplacer(
 		"{$}", "",
 		"{session}", path.Base(session),
 		"{connection}", path.Base(connection),
 		"{connector}", "resource.notes",
 		"{file}", page.find(`/downloads/([^"]+)`),
-		"{approval}", path.Base(path.Dir(page.find(decisionForm))),
+		"{approval}", string(approval.ID),
+		"{call}", string(approval.CallID),
 		"{tool}", "note_read",
 		"{rule}", string(rule.ID),
 		"{token}", string(token.ID),
@@ -41,7 +44,7 @@ func furnish(s *site, u core.User, b *browser) *strings.Replacer {
 	)
 }
 
-var owned = regexp.MustCompile(`\{(session|connection|file|approval|tool|rule|token)\}`)
+var owned = regexp.MustCompile(`\{(session|connection|file|approval|call|tool|rule|token)\}`)
 
 // harmless fills in every form, so that a refusal is about who asks.
 var harmless = []string{"text", "hi", "title", "x", "decision", "reject", "then", "deny", "seq", "1"}

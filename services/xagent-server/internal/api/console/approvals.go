@@ -33,14 +33,20 @@ func showApproval(v *visit) (*page, error) {
 	}, nil
 }
 
+// decisions has what each of an approval's buttons means.
+var decisions = map[string]core.Decision{
+	"reject":    {},
+	"approve":   {Approve: true},
+	"session":   {Approve: true, ForSession: true},
+	"wide":      {Approve: true, ForSession: true, Wide: true},
+	"unguarded": {Approve: true, Unguarded: true},
+}
+
 func decide(v *visit) (*page, error) {
-	decision := v.field("decision")
-	if decision != "approve" && decision != "session" && decision != "reject" {
+	answer, known := decisions[v.field("decision")]
+	if !known {
 		return nil, core.NewError(core.Invalid, "form.decision_needed")
 	}
-	approve := decision != "reject"
-	forSession := decision == "session"
-	answer := core.Decision{Approve: approve, ForSession: forSession}
 	if _, err := v.services.Approvals.Decide(v.ctx, v.user, v.approvalID(), answer); err != nil {
 		return nil, err
 	}
@@ -48,8 +54,16 @@ func decide(v *visit) (*page, error) {
 	switch {
 	case v.scripted():
 		return redirect(back), nil // the page stays, and its stream shows the decision
-	case approve:
+	case answer.Approve:
 		return done(back, "ui.done.approved"), nil
 	}
 	return done(back, "ui.done.rejected"), nil
+}
+
+// toolOn names a tool, with its resource if it has one.
+func toolOn(toolID, resource string) string {
+	if resource == "" {
+		return toolID
+	}
+	return toolID + " · " + resource
 }

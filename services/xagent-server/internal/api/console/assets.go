@@ -23,6 +23,8 @@ var (
 	widgetStyle []byte
 	//go:embed assets/session.css
 	sessionStyle []byte
+	//go:embed assets/approval.css
+	approvalStyle []byte
 	//go:embed assets/icon.svg
 	favicon []byte
 )
@@ -40,7 +42,7 @@ func newAsset(mimeType string, parts ...[]byte) asset {
 
 var assets = map[string]asset{
 	"console.js":  newAsset("text/javascript; charset=utf-8", script, clicksScript, composerScript),
-	"console.css": newAsset("text/css; charset=utf-8", baseStyle, widgetStyle, sessionStyle),
+	"console.css": newAsset("text/css; charset=utf-8", baseStyle, widgetStyle, sessionStyle, approvalStyle),
 	"icon.svg":    newAsset("image/svg+xml", favicon),
 }
 

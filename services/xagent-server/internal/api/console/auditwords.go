@@ -14,10 +14,12 @@ type auditWord struct {
 	text  locale.Code
 }
 
+const actionDecide = "approval.decide"
+
 // auditActions puts in words what an audit row records.
 var auditActions = []auditWord{
 	{core.ActionCall, "ui.audit.tool_call"},
-	{"approval.decide", "ui.audit.approval_decided"},
+	{actionDecide, "ui.audit.approval_decided"},
 	{"grant.revoke", "ui.audit.session_grant_revoked"},
 	{"connection.login", "ui.audit.connection_made"},
 	{"connection.check", "ui.audit.connection_checked"},
@@ -74,6 +76,20 @@ func (v *visit) wordIn(words []auditWord, value string) string {
 		return value
 	}
 	return v.t(words[i].text)
+}
+
+// auditedRows says how many rows a call has really changed.
+func (v *visit) auditedRows(e core.AuditEntry) string {
+	rows := v.t("ui.audit.rows", locale.Count(*e.RowsAffected))
+	if e.RowsInAll == nil || *e.RowsInAll == *e.RowsAffected {
+		return rows
+	}
+	return v.t("ui.audit.rows_with_cascades", rows, locale.Count(*e.RowsInAll))
+}
+
+// beyondApproval says what a decision gave besides its yes: a grant, or a run without the guard.
+func (v *visit) beyondApproval(decision core.AuditEntry) string {
+	return v.fromConnector(decision.Connector, decision.Detail)
 }
 
 // filterChoices offers "Any", the words, and the value in force if it has no word.

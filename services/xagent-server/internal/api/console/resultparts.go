@@ -17,7 +17,9 @@ type result struct {
 	truncated bool
 	files     []core.File
 	rest      []member
-	setback   core.Setback
+	// parts holds the results of a call that ran a list, such as several statements.
+	parts   []result
+	setback core.Setback
 }
 
 type column struct {
@@ -27,12 +29,43 @@ type column struct {
 
 const maxTableRows = 1000
 
+// maxParts is the longest list of results that is taken apart. A longer one is shown as JSON.
+const maxParts = 200
+
 func parseResult(data []byte) result {
 	all, ok := members(data)
 	if !ok {
 		return result{rest: []member{{"result", data}}}
 	}
-	r := result{setback: core.SetbackOf(data)}
+	parts := parseParts(valueOf(all, "results"))
+	if len(parts) > 0 {
+		all = slices.DeleteFunc(all, func(m member) bool { return m.name == "results" })
+	}
+	r := parseMembers(all)
+	r.parts = parts
+	r.setback = core.SetbackOf(data)
+	return r
+}
+
+// parseParts reads a list of objects, and returns nothing for any other value.
+func parseParts(list json.RawMessage) []result {
+	var items []json.RawMessage
+	if json.Unmarshal(list, &items) != nil || len(items) > maxParts {
+		return nil
+	}
+	var parts []result
+	for _, item := range items {
+		all, ok := members(item)
+		if !ok || valueOf(all, "files") != nil {
+			return nil // only the files of the whole result are stored, and can be linked
+		}
+		parts = append(parts, parseMembers(all))
+	}
+	return parts
+}
+
+func parseMembers(all []member) result {
+	var r result
 	hasTable := r.readTable(all)
 	hasFiles := r.readFiles(all)
 	hasTruncated := json.Unmarshal(valueOf(all, "truncated"), &r.truncated) == nil

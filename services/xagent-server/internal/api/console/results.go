@@ -14,13 +14,8 @@ import (
 
 // callOf is the call that a tool's message tells of.
 func callOf(m core.Message, planned core.PlannedCall) core.Call {
-	call := core.Call{ToolID: cmp.Or(m.ToolID, planned.ToolID), Status: m.Status}
-	if m.Status == core.CallOK {
-		call.Result = json.RawMessage(m.Text)
-	} else {
-		call.ErrorCode = protocol.Code(m.ErrorCode)
-		call.ErrorMessage = m.Text
-	}
+	call := m.Call()
+	call.ToolID = cmp.Or(call.ToolID, planned.ToolID)
 	return call
 }
 

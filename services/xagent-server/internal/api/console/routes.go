@@ -62,6 +62,8 @@ func otherRoutes() []route {
 		live("/approvals", users, showApprovals),
 		live("/approvals/{approval}", users, showApproval),
 		post("/approvals/{approval}/decision", users, decide, showApproval),
+		post("/calls/{call}/undo", users, undoCall, nil),
+		live("/undos/{call}", users, showUndo),
 
 		get("/policy", users, showPolicy),
 		get("/policy/rules/{rule}", users, showRule),

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 )
 
 // thread is the part of a session that a page shows.
@@ -20,6 +21,8 @@ type thread struct {
 	approvals map[core.ApprovalID]core.Approval
 	// undecided holds the ids of the calls that wait for a person.
 	undecided map[core.CallID]bool
+	// undoings says of each change whether it can be undone, or has been.
+	undoings map[core.CallID]call.Undoing
 	// linkedIn has the Seq of the one message of a turn that links to a file.
 	linkedIn map[turnFile]int64
 	// kept holds the ids of the articles that a stream need not send again.
@@ -61,9 +64,13 @@ func (v *visit) loadThread(w *workspace) error {
 	w.answered = map[core.CallID]bool{}
 	w.approvals = map[core.ApprovalID]core.Approval{}
 	w.undecided = map[core.CallID]bool{}
+	w.undoings = map[core.CallID]call.Undoing{}
 	w.linkedIn = map[turnFile]int64{}
 	for _, m := range w.Messages {
 		w.index(m)
+		if m.Role == core.FromTool {
+			w.undoings[m.CallID] = v.undoing(m.Call())
+		}
 		if m.ApprovalID == "" {
 			continue
 		}
@@ -110,6 +117,7 @@ var versionSeed = maphash.MakeSeed()
 // version changes whenever a message would be rendered differently. Its text can too, when a secret in it is hidden.
 func (v *visit) version(w *workspace, m core.Message) uint64 {
 	parts := []any{m, w.planned[m.CallID], w.approvals[m.ApprovalID], len(w.filesLinkedIn(m))}
+	parts = append(parts, w.undoings[m.CallID])
 	for _, c := range m.Calls {
 		parts = append(parts, w.open(m, c), w.current.State == core.StateWaiting && w.open(m, c))
 	}

@@ -29,6 +29,8 @@ type parameter struct {
 	// options holds the allowed values, if they are few.
 	options []json.RawMessage
 	preset  json.RawMessage
+	// itemNeeds names what each object of a list must have.
+	itemNeeds []string
 }
 
 // parameters reads a schema: the resource first, then what is required, and otherwise in the schema's order.
@@ -57,6 +59,8 @@ func readParameter(property member) parameter {
 		needsText:   minLength != "" && minLength != "0",
 		preset:      valueOf(schema, "default"),
 	}
+	items, _ := members(valueOf(schema, "items"))
+	_ = json.Unmarshal(valueOf(items, "required"), &p.itemNeeds) // it may be absent
 	err := json.Unmarshal(valueOf(schema, "enum"), &p.options)
 	if err != nil && p.kind == "boolean" {
 		p.options = []json.RawMessage{[]byte("true"), []byte("false")}
@@ -136,6 +140,13 @@ func (p parameter) example() string {
 	switch {
 	case p.preset != nil:
 		return plain(p.preset)
+	case p.kind == "array" && len(p.itemNeeds) > 0:
+		var needed []string
+		for _, name := range p.itemNeeds {
+			needed = append(needed, string(quote(name))+`: "…"`)
+		}
+		item := "{" + strings.Join(needed, ", ") + "}"
+		return "[" + item + ", " + item + "]"
 	case p.kind == "array":
 		return `[1, "two"]`
 	case p.kind == "object":

@@ -95,11 +95,9 @@ func showTool(v *visit) (*page, error) {
 			return nil, err
 		}
 	}
-	if t.call.ApprovalID != "" {
-		t.approval, err = v.services.Approvals.Get(v.ctx, v.user, t.call.ApprovalID)
-		if err != nil {
-			return nil, err
-		}
+	t.approval, err = v.approvalOf(t.call)
+	if err != nil {
+		return nil, err
 	}
 	v.prepareRefusedForm()
 	p := &page{
@@ -108,12 +106,25 @@ func showTool(v *visit) (*page, error) {
 		url:     t.path(),
 		body:    v.toolPage(t),
 		live:    v.outcome(t),
-		settled: t.call.ID == "" || t.call.Status.Final(),
 	}
-	if !p.settled && t.approval.Status != core.ApprovalPending {
+	p.follow(t.call, t.approval)
+	return p, nil
+}
+
+// approvalOf returns a call's approval, or an empty one if it needed none.
+func (v *visit) approvalOf(c core.Call) (core.Approval, error) {
+	if c.ApprovalID == "" {
+		return core.Approval{}, nil
+	}
+	return v.services.Approvals.Get(v.ctx, v.user, c.ApprovalID)
+}
+
+// follow keeps a page fresh until its call has ended. The end of a running call raises no event, so it is polled.
+func (p *page) follow(c core.Call, a core.Approval) {
+	p.settled = c.ID == "" || c.Status.Final()
+	if !p.settled && a.Status != core.ApprovalPending {
 		p.poll = callPoll
 	}
-	return p, nil
 }
 
 func runTool(v *visit) (*page, error) {

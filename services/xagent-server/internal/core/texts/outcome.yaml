@@ -48,6 +48,10 @@ outcome.not_authenticated:
   en: First log in, under My connections in the console.
   zh-CN: 需要先在控制台的“我的连接”中登录。
 
+outcome.numbered_undo_button:
+  en: "Undo change %d: %s"
+  zh-CN: 撤销第 %d 项改动：%s
+
 outcome.offline:
   en: "%s did not run, because its connector is offline."
   zh-CN: "%s 未执行：其连接器已离线。"
@@ -71,6 +75,10 @@ outcome.timeout:
 outcome.tool_not_found:
   en: There is no such tool.
   zh-CN: 没有这个工具。
+
+outcome.undo_button:
+  en: Undo
+  zh-CN: 撤销
 
 outcome.unknown:
   en: >-

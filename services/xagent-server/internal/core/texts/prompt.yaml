@@ -24,9 +24,17 @@ prompt.asked_privately:
   en: This needs an approval. It has been asked for privately.
   zh-CN: 此操作需要审批，已私下发起。
 
+prompt.exact_call:
+  en: this exact call
+  zh-CN: 完全相同的调用
+
 prompt.grant_button:
-  en: Allow for this session
-  zh-CN: 本会话内允许
+  en: "Allow for this session: %s (8 h)"
+  zh-CN: 本会话内允许：%s（8 小时）
+
+prompt.grant_word:
+  en: approve session
+  zh-CN: 本会话同意
 
 prompt.heading:
   en: "**Approval needed** for %s"
@@ -35,6 +43,22 @@ prompt.heading:
 prompt.how_to_decide:
   en: "Reply with one of these:"
   zh-CN: 请回复以下其中一条：
+
+prompt.how_to_grant:
+  en: "To also allow %s in this session for 8 hours:"
+  zh-CN: 如需同时在本会话内允许 %s（8 小时）：
+
+prompt.how_to_grant_wide:
+  en: "To allow every call of %s in this session for an hour, whatever it does:"
+  zh-CN: 如需在本会话内允许 %s 的任何调用（1 小时，不论其内容）：
+
+prompt.how_to_reject:
+  en: "To reject it, reply:"
+  zh-CN: 如需拒绝，请回复：
+
+prompt.how_to_run_unguarded:
+  en: "To run it even if the rows have changed by then, however many it then affects:"
+  zh-CN: 如需在数据已变化时仍然执行（不论届时影响多少行）：
 
 prompt.message_waits:
   en: Your message waits behind an approval. Decide that first, or send `/stop`.
@@ -71,3 +95,11 @@ prompt.unclear:
 prompt.undecided:
   en: "Nothing was decided: %s."
   zh-CN: 未作处理：%s。
+
+prompt.unguarded_word:
+  en: approve unguarded
+  zh-CN: 强制同意
+
+prompt.wide_word:
+  en: approve wide
+  zh-CN: 本会话全部同意

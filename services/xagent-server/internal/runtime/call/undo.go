@@ -25,9 +25,20 @@ func (svc *Service) Undo(ctx context.Context, u core.User, undo Undo) (core.Call
 	if err != nil {
 		return core.Call{}, err
 	}
-	undoer, found := svc.undoerOf(change)
+	direct, found := UndoOf(svc.fleet, change)
 	if !found {
 		return core.Call{}, core.NewError(core.Conflict, "call.no_undo")
+	}
+	direct.Source = undo.Source
+	direct.IdempotencyKey = undo.IdempotencyKey
+	return svc.Run(ctx, u, direct)
+}
+
+// UndoOf gives the tool and the arguments of the call that undoes a change, if it has an undo.
+func UndoOf(f *fleet.Fleet, change core.Call) (undo Direct, found bool) {
+	undoer, found := undoerOf(f, change)
+	if !found {
+		return Direct{}, false
 	}
 	members := map[string]string{protocol.ArgUndoID: string(change.ID)}
 	switch {
@@ -36,16 +47,8 @@ func (svc *Service) Undo(ctx context.Context, u core.User, undo Undo) (core.Call
 	case undoer.PickedByName:
 		members[protocol.ArgResourceKey] = string(change.ConnectorID)
 	}
-	arguments, err := json.Marshal(members)
-	if err != nil {
-		return core.Call{}, err
-	}
-	return svc.Run(ctx, u, Direct{
-		ToolID:         undoer.ID,
-		Arguments:      arguments,
-		Source:         undo.Source,
-		IdempotencyKey: undo.IdempotencyKey,
-	})
+	arguments, _ := json.Marshal(members) // texts always encode
+	return Direct{ToolID: undoer.ID, Arguments: arguments}, true
 }
 
 // UndoState says whether a call can be undone.
@@ -76,7 +79,7 @@ func (svc *Service) Undoing(ctx context.Context, u core.User, id core.CallID) (U
 	if err != nil {
 		return Undoing{}, err
 	}
-	if _, found := svc.undoerOf(change); !found {
+	if _, found := undoerOf(svc.fleet, change); !found {
 		return Undoing{}, nil
 	}
 	undo, err := svc.store.UndoOf(ctx, change)
@@ -94,8 +97,8 @@ func (svc *Service) Undoing(ctx context.Context, u core.User, id core.CallID) (U
 }
 
 // undoerOf finds the tool that undoes a call, if its result has an undo_id or if its outcome is not known.
-func (svc *Service) undoerOf(change core.Call) (undoer fleet.Tool, found bool) {
-	changer, _ := svc.fleet.ToolOf(change.ConnectorID, change.ToolID)
+func undoerOf(f *fleet.Fleet, change core.Call) (undoer fleet.Tool, found bool) {
+	changer, _ := f.ToolOf(change.ConnectorID, change.ToolID)
 	if changer.UndoneBy == "" {
 		return fleet.Tool{}, false
 	}
@@ -106,5 +109,5 @@ func (svc *Service) undoerOf(change core.Call) (undoer fleet.Tool, found bool) {
 	if result.UndoID == "" && change.ErrorCode != protocol.CodeOutcomeUnknown {
 		return fleet.Tool{}, false
 	}
-	return svc.fleet.ToolOf(change.ConnectorID, changer.UndoneBy)
+	return f.ToolOf(change.ConnectorID, changer.UndoneBy)
 }

@@ -17,62 +17,113 @@ import (
 // should approve what they have not seen: the prompt sends the user to the console.
 const maxPromptArguments = 8 << 10
 
-// Prompt asks for a decision. Group is the title of the group that the call came from, if it did.
-func Prompt(language string, approval core.Approval, group string) (text string, actions []protocol.Action) {
-	button := func(label locale.Code, decision string) protocol.Action {
-		return protocol.Action{Label: texts.In(language, label), Text: core.DecisionText(approval.ID, decision)}
-	}
-	reject := button("prompt.reject_button", "reject")
+// maxButtonScopeBytes keeps a button's label on one line. The prompt's text has the whole scope.
+const maxButtonScopeBytes = 48
 
-	paragraphs := introduction(language, approval, group)
-	if len(approval.Arguments) > maxPromptArguments {
-		paragraphs = append(paragraphs, texts.In(language, "prompt.arguments_too_long"))
-		return strings.Join(paragraphs, "\n\n"), []protocol.Action{reject}
+// Prompt asks the owner of a call for a decision. Group is the title of the group that the call came from, if it did.
+// The text may be stored: it has only a place for the preview, which WithPreviews fills.
+func Prompt(owner core.User, approval core.Approval, group string) (text string, actions []protocol.Action) {
+	language := owner.Language
+	paragraphs := []string{texts.In(language, "prompt.heading", Subject(language, approval))}
+	if group != "" {
+		paragraphs = append(paragraphs, texts.In(language, "prompt.asked_in_group", Code(group)))
 	}
-	paragraphs = append(paragraphs, arguments(approval.Arguments)...)
+	paragraphs = append(paragraphs, Call(language, approval)...)
+	if FitsAChat(approval) && approval.MayApprove(owner) {
+		paragraphs = append(paragraphs, waysToDecide(language, approval)...)
+		return strings.Join(paragraphs, "\n\n"), buttons(language, approval)
+	}
+	no := reply(language, approval.ID, "prompt.reject_word")
+	paragraphs = append(paragraphs, texts.In(language, "prompt.how_to_reject"), no)
+	return strings.Join(paragraphs, "\n\n"), []protocol.Action{rejectButton(language, approval.ID)}
+}
+
+// FitsAChat reports whether a prompt can show all of a call's arguments.
+func FitsAChat(approval core.Approval) bool { return len(approval.Arguments) <= maxPromptArguments }
+
+// Subject names a call's tool and resource.
+func Subject(language string, approval core.Approval) string {
+	subject := Code(approval.ToolID)
+	if resource := resourceName(approval); resource != "" {
+		subject += texts.In(language, "prompt.on_resource", Code(resource))
+	}
+	return subject
+}
+
+// Call returns the paragraphs that say what a call would do, and who must approve it.
+func Call(language string, approval core.Approval) []string {
+	var paragraphs []string
+	if approval.Summary != "" {
+		paragraphs = append(paragraphs, Code(approval.Summary))
+	}
+	if FitsAChat(approval) {
+		paragraphs = append(paragraphs, arguments(approval.Arguments)...)
+	} else {
+		paragraphs = append(paragraphs, texts.In(language, "prompt.arguments_too_long"))
+	}
+	paragraphs = append(paragraphs, previewPlace(approval.ID))
 	switch approval.Approver {
 	case core.ByAdmin:
 		paragraphs = append(paragraphs, texts.In(language, "prompt.needs_admin"))
 	case core.BySecond:
 		paragraphs = append(paragraphs, texts.In(language, "prompt.needs_second_person"))
 	}
-	yes, no := replies(language, approval.ID)
-	paragraphs = append(paragraphs, texts.In(language, "prompt.how_to_decide"), yes, no)
+	return paragraphs
+}
 
-	actions = []protocol.Action{button("prompt.approve_button", "approve"), reject}
-	if approval.Grantable {
-		actions = append(actions, button("prompt.grant_button", "approve session"))
+// waysToDecide gives each line to copy a paragraph of its own, for a chat that has no buttons.
+func waysToDecide(language string, approval core.Approval) []string {
+	paragraphs := []string{
+		texts.In(language, "prompt.how_to_decide"),
+		reply(language, approval.ID, "prompt.approve_word"),
+		reply(language, approval.ID, "prompt.reject_word"),
 	}
-	return strings.Join(paragraphs, "\n\n"), actions
+	if approval.Grantable {
+		scope := texts.In(language, "prompt.exact_call")
+		if approval.Scope.Text != "" {
+			scope = Code(approval.Scope.Text)
+		}
+		paragraphs = append(paragraphs,
+			texts.In(language, "prompt.how_to_grant", scope),
+			reply(language, approval.ID, "prompt.grant_word"),
+			texts.In(language, "prompt.how_to_grant_wide", Subject(language, approval)),
+			reply(language, approval.ID, "prompt.wide_word"),
+		)
+	}
+	return paragraphs
+}
+
+// buttons leaves out the wide grant and the unguarded run, which nobody should choose by a slip of the thumb.
+func buttons(language string, approval core.Approval) []protocol.Action {
+	actions := []protocol.Action{
+		{Label: texts.In(language, "prompt.approve_button"), Text: core.DecisionText(approval.ID, core.AnswerApprove)},
+		rejectButton(language, approval.ID),
+	}
+	if !approval.Grantable {
+		return actions
+	}
+	scope := cmp.Or(core.Clip(oneLine(approval.Scope.Text), maxButtonScopeBytes), texts.In(language, "prompt.exact_call"))
+	return append(actions, protocol.Action{
+		Label: texts.In(language, "prompt.grant_button", scope),
+		Text:  core.DecisionText(approval.ID, core.AnswerForSession),
+	})
+}
+
+func rejectButton(language string, id core.ApprovalID) protocol.Action {
+	label := texts.In(language, "prompt.reject_button")
+	return protocol.Action{Label: label, Text: core.DecisionText(id, core.AnswerReject)}
 }
 
 // Choices says how to decide an approval.
-func Choices(language string, approvalID core.ApprovalID) string {
-	yes, no := replies(language, approvalID)
+func Choices(language string, id core.ApprovalID) string {
+	yes := reply(language, id, "prompt.approve_word")
+	no := reply(language, id, "prompt.reject_word")
 	return texts.In(language, "prompt.unclear", yes, no)
 }
 
-// replies returns what a user types to approve and to reject, as Markdown code.
-func replies(language string, approvalID core.ApprovalID) (yes, no string) {
-	yes = core.DecisionText(approvalID, texts.In(language, "prompt.approve_word"))
-	no = core.DecisionText(approvalID, texts.In(language, "prompt.reject_word"))
-	return Code(yes), Code(no)
-}
-
-// introduction returns the paragraphs that say which call waits, and where it came from.
-func introduction(language string, approval core.Approval, group string) []string {
-	heading := texts.In(language, "prompt.heading", Code(approval.ToolID))
-	if resource := resourceName(approval); resource != "" {
-		heading += texts.In(language, "prompt.on_resource", Code(resource))
-	}
-	paragraphs := []string{heading}
-	if group != "" {
-		paragraphs = append(paragraphs, texts.In(language, "prompt.asked_in_group", Code(group)))
-	}
-	if approval.Summary != "" {
-		paragraphs = append(paragraphs, Code(approval.Summary))
-	}
-	return paragraphs
+// reply is what a user types to give an answer, as Markdown code.
+func reply(language string, id core.ApprovalID, word locale.Code) string {
+	return Code(core.DecisionText(id, texts.In(language, word)))
 }
 
 // resourceName gives both the label and the key of a resource, where they differ.

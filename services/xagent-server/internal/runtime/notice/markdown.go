@@ -11,13 +11,16 @@ import (
 
 // Code keeps any text on one line and free of markup.
 func Code(text string) string {
-	text = reveal(strings.Join(strings.Fields(text), " "))
+	text = oneLine(text)
 	mark := ticks(text, 1)
 	if len(mark) > 1 || text == "" {
 		text = " " + text + " "
 	}
 	return mark + text + mark
 }
+
+// oneLine puts a text on one line, and reveals its hidden characters.
+func oneLine(text string) string { return reveal(strings.Join(strings.Fields(text), " ")) }
 
 // Fence keeps any text as it is, in a code block.
 func Fence(language, text string) string {

@@ -36,7 +36,7 @@ func TestAPromptShowsEachArgumentExactly(t *testing.T) {
 			value += pieces[random.IntN(len(pieces))]
 		}
 		encoded, _ := json.Marshal(value)
-		prompt, _ := Prompt(core.English,
+		prompt, _ := Prompt(core.User{},
 			core.Approval{ID: "apr_1", ToolID: "db_execute_sql", Summary: value, ResourceLabel: value,
 				Arguments: []byte(`{"sql":` + string(encoded) + `,"params":[9007199254740993]}`)}, value)
 		blocks, isJSON := shown(prompt)
@@ -54,7 +54,7 @@ func TestAPromptShowsEachArgumentExactly(t *testing.T) {
 }
 
 func TestArgumentsTooLongForAChatCannotBeApprovedByButton(t *testing.T) {
-	prompt, actions := Prompt(core.Chinese, core.Approval{
+	prompt, actions := Prompt(core.User{Preferences: core.Preferences{Language: core.Chinese}}, core.Approval{
 		ID:        "apr_1",
 		Arguments: []byte(`{"sql":"` + strings.Repeat("x", 9000) + `"}`),
 	}, "")

@@ -85,6 +85,8 @@ func (a *attempt) judgeAck(ack protocol.ChatAck) {
 	switch {
 	case ack.Held():
 		a.end(core.DeliveryHeld, reason)
+	case a.sentWithAnotherPreview(ack):
+		a.end(core.DeliveryUnconfirmed, "")
 	case !taken && ack.Retryable:
 		a.end(core.DeliveryPending, reason)
 	case !taken:
@@ -130,6 +132,13 @@ func (o *Outbox) send(ctx context.Context, a *attempt) (protocol.ChatAck, error)
 func (o *Outbox) compose(ctx context.Context, ch fleet.Channel, a *attempt) (protocol.ChatMessage, error) {
 	m := a.reply
 	out := protocol.ChatMessage{ID: string(m.ID), Text: m.Text, Actions: m.Actions, CreatedAt: m.CreatedAt}
+	if m.ApprovalID != "" {
+		text, err := o.withPreviews(ctx, a.session, m)
+		if err != nil {
+			return out, err
+		}
+		out.Text = text
+	}
 	for _, f := range m.Files {
 		if err := o.uploadOnce(ctx, ch, a, f.ID); err != nil {
 			return out, err

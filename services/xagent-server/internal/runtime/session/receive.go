@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
+	"github.com/xagent-fleet/xagent/pkg/usertext"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
@@ -123,7 +124,7 @@ func (svc *Service) identify(ctx context.Context, id core.ConnectorID, channelID
 		Origin: core.OriginChat,
 		Author: author,
 		Text:   in.Text,
-		Quote:  core.Clip(in.Quote, maxQuoteBytes),
+		Quote:  core.Clip(usertext.WithoutPrivateLines(in.Quote), maxQuoteBytes),
 	}
 	return nil
 }

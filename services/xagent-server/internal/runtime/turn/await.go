@@ -87,6 +87,7 @@ func (t *turn) askPrivately(ctx context.Context, tx *storage.Tx, group *core.Ses
 }
 
 func (t *turn) prompt(asked core.Approval, groupTitle string) core.Message {
-	text, actions := notice.Prompt(t.owner.Language, asked, groupTitle)
+	connector, _ := t.Fleet.Connector(asked.ConnectorID)
+	text, actions := notice.Prompt(t.owner, notice.Translated(t.owner.Language, connector.Card, asked), groupTitle)
 	return core.Message{Text: text, Aside: true, Detail: core.Detail{ApprovalID: asked.ID, Actions: actions}}
 }

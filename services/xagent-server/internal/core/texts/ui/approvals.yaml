@@ -1,10 +1,14 @@
-ui.approvals.allow_for_session_help:
-  en: Allow this tool on this resource for this session
-  zh-CN: 在本会话内允许对此资源使用此工具
-
 ui.approvals.allow_for_this_session:
   en: Allow for this session
   zh-CN: 本会话内允许
+
+ui.approvals.allow_wide:
+  en: Allow every call for an hour
+  zh-CN: 一小时内全部允许
+
+ui.approvals.allow_wide_help:
+  en: Every call of %s in this session then runs without asking for an hour, whatever it does.
+  zh-CN: 此后一小时内，本会话对 %s 的任何调用都不再询问，不论其内容。
 
 ui.approvals.approval:
   en: Approval
@@ -13,6 +17,10 @@ ui.approvals.approval:
 ui.approvals.approve:
   en: Approve
   zh-CN: 同意
+
+ui.approvals.approve_unguarded:
+  en: Approve unguarded
+  zh-CN: 强制同意
 
 ui.approvals.approved_by:
   en: Approved by %s
@@ -34,6 +42,10 @@ ui.approvals.exact_json:
   en: Exact JSON
   zh-CN: 原始 JSON
 
+ui.approvals.for_8_hours:
+  en: for 8 hours
+  zh-CN: 8 小时
+
 ui.approvals.hidden_characters:
   en: The arguments hold invisible or direction-changing characters. Each is shown by its code.
   zh-CN: 参数中含有不可见或会改变文字方向的字符，已用其编码标出。
@@ -54,6 +66,10 @@ ui.approvals.nothing_waits:
   en: Nothing waits for you
   zh-CN: 没有待处理的审批
 
+ui.approvals.other_ways:
+  en: Other ways to approve
+  zh-CN: 其他批准方式
+
 ui.approvals.recent_help:
   en: What became of the calls that you approved in the last hour.
   zh-CN: 你在最近一小时内批准的调用及其结果。
@@ -62,9 +78,23 @@ ui.approvals.reject:
   en: Reject
   zh-CN: 拒绝
 
+ui.approvals.request:
+  en: Asked for
+  zh-CN: 请求内容
+
 ui.approvals.start_session:
   en: Start a session
   zh-CN: 开始会话
+
+ui.approvals.unguarded:
+  en: Unguarded
+  zh-CN: 强制执行
+
+ui.approvals.unguarded_help:
+  en: >-
+    For rows that keep changing: the call runs even if they are no longer as shown. It may then change other rows, or
+    more.
+  zh-CN: 适用于不断变化的数据：即使数据已与预览不同也会执行，因此可能改动其他行或更多行。
 
 ui.approvals.you_approved:
   en: You approved

@@ -34,6 +34,10 @@ ui.results.outcome_unknown:
   en: It may or may not have run. Check before you try again.
   zh-CN: 它可能已执行，也可能未执行。重试前请先核实。
 
+ui.results.part:
+  en: Result %d of %d
+  zh-CN: 第 %d 项结果，共 %d 项
+
 ui.results.rows:
   en:
     one: "%d row"
@@ -47,6 +51,10 @@ ui.results.signal:
 ui.results.signal_help:
   en: The command was ended by the signal %s.
   zh-CN: 命令被信号 %s 终止。
+
+ui.results.target_changed:
+  en: Nothing was changed, because the target is no longer as it was. Ask again to see what the call would do now.
+  zh-CN: 目标已与之前不同，因此未作任何改动。请重新发起，以查看此调用现在的效果。
 
 ui.results.timed_out_help:
   en: The time ran out before it finished.

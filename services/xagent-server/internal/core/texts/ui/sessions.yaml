@@ -38,6 +38,10 @@ ui.sessions.empty_help:
   en: Your sessions appear here, those from chat apps too.
   zh-CN: 你的会话会显示在这里，包括来自聊天应用的会话。
 
+ui.sessions.every_call:
+  en: every call
+  zh-CN: 任何调用
+
 ui.sessions.file_linked_once:
   en: The file is linked once, with the answer or where it was made.
   zh-CN: 文件链接只显示一次：在回答处，或在生成它的步骤中。
@@ -45,6 +49,10 @@ ui.sessions.file_linked_once:
 ui.sessions.forwarded_or_transcribed:
   en: Forwarded or transcribed
   zh-CN: 转发或语音转写
+
+ui.sessions.grant_ends:
+  en: until
+  zh-CN: 有效至
 
 ui.sessions.held_help:
   en: It goes out when you next write in that chat.
