@@ -129,7 +129,11 @@ func (r Reviewer) Satisfies(needed Approver, a Approval) bool {
 
 // couldCall needs a login to the call's resource, and a policy that does not deny the call.
 func (r Reviewer) couldCall(a Approval) bool {
-	return Evaluate(r.Rules, a.Question(r.User)).Action != Deny && r.hasLoginFor(a)
+	question := a.Question(r.User)
+	if a.Status != ApprovalPending && a.Facts.IsZero() { // they are erased when the call ends
+		return !DeniesAll(r.Rules, question) && r.hasLoginFor(a)
+	}
+	return Evaluate(r.Rules, question).Action != Deny && r.hasLoginFor(a)
 }
 
 func (r Reviewer) hasLoginFor(a Approval) bool {

@@ -1,5 +1,7 @@
 package core
 
+import "reflect"
+
 // Facts is what a connector has said of a call, as far as policy goes by it. The zero value says that nothing is known.
 type Facts struct {
 	// Operations, Verbatim and Aliases are as in protocol.Description.
@@ -10,4 +12,9 @@ type Facts struct {
 	Rows *int64 `json:"rows,omitempty"`
 	// Scope is the key of what a grant would cover.
 	Scope string `json:"scope,omitempty"`
+	// Undoable means that the call's approval has promised an undo.
+	Undoable bool `json:"undoable,omitempty"`
 }
+
+// IsZero reports whether nothing is known.
+func (f Facts) IsZero() bool { return reflect.ValueOf(f).IsZero() }

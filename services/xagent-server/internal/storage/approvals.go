@@ -12,6 +12,7 @@ func reviewedFields(s *Store, a *core.Approval) []field {
 	return []field{
 		{"id", &a.ID},
 		{"user_id", &a.UserID},
+		{"status", &a.Status},
 		{"approver", &a.Approver},
 		{"tool_id", &a.ToolID},
 		{"declared_first", &a.DeclaredFirst},
@@ -40,7 +41,6 @@ var approvals = newTable("approvals", "approval.not_found", 1, func(s *Store, a 
 		{"scope_key", &a.Scope.Key},
 		{"scope_text", &a.Scope.Text},
 		{"unguarded", &a.Unguarded},
-		{"status", &a.Status},
 		{"decided_by_id", &a.DecidedByID},
 		{"decided_by", &a.DecidedBy},
 		{"created_at", &a.CreatedAt},

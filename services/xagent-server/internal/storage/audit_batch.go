@@ -128,9 +128,7 @@ func (tx *Tx) clearChained(ctx context.Context, rows []unchainedRow, head chainH
 			ids = append(ids, row.id)
 		}
 		if row.call != nil {
-			call := *row.call
-			call.Sealed = nil
-			finished = append(finished, call)
+			finished = append(finished, row.call.WithoutSealed())
 		}
 	}
 	tx.store.chain.unconfirmed = &sentBatch{head: head, reads: len(rows) - len(ids)}

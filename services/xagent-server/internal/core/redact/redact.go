@@ -17,6 +17,9 @@ import (
 // Otherwise the password "x" would take a letter out of every "example".
 const shortSecret = 8
 
+// tellingStart is the length from which the start of a secret gives something away.
+const tellingStart = 3
+
 // Secrets is values that must not be shown or stored.
 type Secrets []string
 
@@ -46,6 +49,23 @@ func (s Secrets) Text(text string) string {
 		parts[i] = cover(part, s.spansIn(part))
 	}
 	return strings.Join(parts, protocol.Hidden)
+}
+
+// CutText is Text for one that was cut short, perhaps in the middle of a secret.
+func (s Secrets) CutText(text string) string {
+	text = s.Text(text)
+	start := len(text)
+	for _, value := range s {
+		for length := min(len(value), len(text)); length >= tellingStart; length-- {
+			if strings.HasSuffix(text, value[:length]) {
+				start = min(start, len(text)-length)
+			}
+		}
+	}
+	if start == len(text) {
+		return text
+	}
+	return text[:start] + protocol.Hidden
 }
 
 func (s Secrets) spansIn(text string) []span {

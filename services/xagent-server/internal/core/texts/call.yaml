@@ -85,6 +85,10 @@ call.idempotency_key_reused:
   en: this idempotency key was already used for a different call
   zh-CN: 此幂等键已用于另一个调用
 
+call.may_be_undone:
+  en: if it has taken effect, %s with the undo_id %s may undo it
+  zh-CN: 如果已生效，可尝试用 %s 并传入 undo_id %s 来撤销
+
 call.needs_connection:
   en: "%s needs a connection to %s; add one in My connections"
   zh-CN: "%s 需要连接到 %s；请在“我的连接”中添加"
@@ -112,6 +116,10 @@ call.not_found:
 call.policy_changed:
   en: policy changed before the call could run, and no longer permits it
   zh-CN: 策略在调用执行前已变更，不再允许此调用
+
+call.preview_incomplete:
+  en: A part of this preview is left out, because it was too large or could not be read.
+  zh-CN: 此预览的一部分因过大或无法读取而被省略。
 
 call.rejected:
   en: a person rejected this call, so it did not run
@@ -148,6 +156,10 @@ call.too_slow:
 call.tool_not_offered:
   en: There is no tool named %q, so nothing ran. Use one of the tools on offer.
   zh-CN: 没有名为 %q 的工具，因此未执行任何操作。
+
+call.trial_failed:
+  en: "The call will probably fail: %s"
+  zh-CN: 此调用很可能会失败：%s
 
 call.unknown_after_restore:
   en: >-

@@ -10,7 +10,7 @@ command.help:
 
     - `/new` starts afresh
     - `/stop` stops the running turn
-    - `/status` shows the model, the connections and what is waiting
+    - `/status` shows the model, the connections, the grants and what is waiting
     - `/tool NAME {json}` runs a tool yourself
     - `@{approval:ID} approve` or `reject` decides an approval
   zh-CN: |-
@@ -18,7 +18,7 @@ command.help:
 
     - `/new` 重新开始
     - `/stop` 停止当前回合
-    - `/status` 查看模型、连接和等待中的事项
+    - `/status` 查看模型、连接、授权和等待中的事项
     - `/tool 名称 {json}` 直接运行工具
     - `@{approval:ID} 同意` 或 `不同意` 处理审批
 

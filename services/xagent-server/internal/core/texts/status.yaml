@@ -24,6 +24,26 @@ status.expired:
   en: expired
   zh-CN: 已过期
 
+status.grant:
+  en: "- Allowed for %s: %s (ends in %d h %d min)"
+  zh-CN: "- 已允许 %s：%s（%d 小时 %d 分钟后到期）"
+
+status.grant_arguments:
+  en: one call again, with identical arguments
+  zh-CN: 以完全相同的参数重复一个调用
+
+status.grant_private:
+  en: some calls, which the console lists
+  zh-CN: 部分调用，详见控制台
+
+status.grant_repeats:
+  en: "%s again, with identical arguments"
+  zh-CN: 以完全相同的参数重复 %s
+
+status.grant_wide:
+  en: every call
+  zh-CN: 所有调用
+
 status.idle:
   en: idle
   zh-CN: 空闲

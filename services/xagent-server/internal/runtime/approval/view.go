@@ -57,7 +57,7 @@ func show(ctx context.Context, r storage.Reader, reader core.Reviewer, a core.Ap
 		a.Preview = preview
 	case reader.ID == a.UserID:
 		// An asker chooses the call, and could learn of the data from whether it has a preview, or can be undone.
-		a.PreviewWithheld = a.Status == core.ApprovalPending
+		a.PreviewWithheld = a.Status == core.ApprovalPending && a.Traits.PreviewReadsAs != ""
 	case preview != nil:
 		a.PreviewWithheld = true
 		a.Preview = &protocol.Preview{Undoable: preview.Undoable, NoUndo: preview.NoUndo}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
@@ -14,22 +12,20 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
-// maxSummaryBytes bounds what a connector says of a call.
-const maxSummaryBytes = 2000
-
 // admit judges a new call. It leaves the call running, gives it an outcome, or has it wait for an approval.
 // Afterwards the call's Arguments hold no secret that its source knows of, or might have known of,
 // unless it is a read of which nothing is stored until it has its answer.
 func (e *Executor) admit(ctx context.Context, w *work) error {
 	err := e.judge(ctx, w)
 	if refusal, refused := errors.AsType[*protocol.Error](err); refused {
-		w.Fail(core.CallError, refusal.Code, refusal.Message)
+		w.Fail(core.CallError, refusal.Code, w.secrets().Text(refusal.Message))
 	} else if err != nil {
 		return err
 	}
 	if !w.describedInAck || w.Status.Final() {
 		withholdUndescribed(w)
 	}
+	w.ErrorMessage = core.Clip(w.ErrorMessage, maxErrorBytes)
 	return nil
 }
 
@@ -42,37 +38,51 @@ func (e *Executor) judge(ctx context.Context, w *work) (err error) {
 	if err := e.route(ctx, r, w); err != nil {
 		return err
 	}
-	verdict, err := verdictOn(ctx, r, w)
+	s, err := standingOf(ctx, r, w)
 	if err != nil {
 		return err
 	}
-	if verdict.Action == core.Deny {
-		if !w.user.Disabled {
-			_, _ = e.inspect(ctx, w) // only for the audit row, which otherwise goes without the arguments
+	verdict := s.permit(core.Facts{}).Verdict
+	isFinal := !s.goesByFacts()
+	if isFinal && verdict.Action == core.Deny {
+		if !w.user.Disabled && e.check(ctx, w) == nil {
+			_, _ = e.describe(ctx, w, briefly) // only for the audit row, which otherwise goes without the arguments
 		}
 		w.deny("call.denied")
 		return nil
 	}
-	w.describedInAck = verdict.Action == core.Allow && w.mayBeDescribedInAck()
-	description, err := e.inspect(ctx, w)
-	if err != nil {
+	w.describedInAck = isFinal && verdict.Action == core.Allow && w.mayBeDescribedInAck()
+	if err := e.check(ctx, w); err != nil {
 		return err
 	}
+	var description protocol.Description
+	if w.tool.Describable && !w.describedInAck {
+		description, err = e.examine(ctx, w, s)
+		if err != nil {
+			return err
+		}
+		verdict = s.permit(w.Facts).Verdict
+	}
+	e.follow(w, verdict, description)
+	return nil
+}
+
+// follow does with a new call what its verdict says.
+func (e *Executor) follow(w *work, verdict core.Verdict, description protocol.Description) {
 	// The call must meet the target that a person was shown, and a password only the field that made it one.
 	if verdict.Action == core.Ask || w.Sealed != nil {
 		w.Guard = description.Guard
 	}
 	switch {
+	case verdict.Action == core.Deny:
+		w.deny("call.denied")
 	case verdict.Action == core.Ask:
-		w.approval = newApproval(w, verdict, description.Summary, e.store.Clock.Now())
-		w.ApprovalID = w.approval.ID
-		w.Status = core.CallWaiting
+		e.ask(w, verdict, description)
 	case verdict.Ground == core.ByGrant:
 		w.Decision = "granted"
 	default:
 		w.Decision = "allowed"
 	}
-	return nil
 }
 
 // route reads a new call's arguments, finds its tool, and has the tool's source settle where it runs.
@@ -93,65 +103,22 @@ func (e *Executor) route(ctx context.Context, r storage.Reader, w *work) (err er
 	return w.source.settle(ctx, r, w)
 }
 
-// inspect refuses a call that cannot run whatever policy says. Any other gets its place among the calls in flight,
-// is described by its source, and has its secrets hidden. The summary also names the call's file.
-func (e *Executor) inspect(ctx context.Context, w *work) (protocol.Description, error) {
-	file, err := e.checkArguments(ctx, w)
-	if err != nil {
-		return protocol.Description{}, err
-	}
-	if err := e.takePlace(ctx, w); err != nil {
-		return protocol.Description{}, err
-	}
-	description, err := w.source.describe(ctx, w)
-	if err != nil || w.describedInAck {
-		return protocol.Description{}, err
-	}
-	if err := hideSecrets(w, description); err != nil {
-		return protocol.Description{}, err
-	}
-	summary := core.Clip(w.secrets().Text(description.Summary), maxSummaryBytes)
-	if file.ID != "" {
-		summary = strings.TrimSpace(fmt.Sprintf("%s (%s, %s)", summary, file.Name, core.ByteSize(file.Size)))
-	}
-	description.Summary = summary
-	return description, nil
-}
-
-// checkArguments refuses arguments that do not fit the tool, and finds the file that they name, if any.
-func (e *Executor) checkArguments(ctx context.Context, w *work) (core.File, error) {
+// check refuses a call that cannot run whatever policy says. Any other gets its place among the calls in flight.
+func (e *Executor) check(ctx context.Context, w *work) (err error) {
 	if redact.HasPlaceholder(w.Arguments) {
-		return core.File{}, errPlaceholder
+		return errPlaceholder
 	}
 	if err := w.tool.Check(w.Arguments); err != nil {
-		return core.File{}, err
+		return err
 	}
-	if w.named.file == "" {
-		return core.File{}, nil
+	if w.named.file != "" {
+		w.file, err = call.File(ctx, e.store.Reader, w.Call, w.named.file)
+		if err != nil {
+			return err
+		}
 	}
-	return call.File(ctx, e.store.Reader, w.Call, w.named.file)
-}
-
-// newApproval puts a call in words for the person who will decide.
-func newApproval(w *work, verdict core.Verdict, summary string, now int64) *core.Approval {
-	return &core.Approval{
-		ID:            core.NewApprovalID(),
-		CallID:        w.ID,
-		UserID:        w.UserID,
-		Username:      w.user.Username,
-		SessionID:     w.SessionID,
-		Source:        w.Source,
-		ToolID:        w.tool.ID,
-		ConnectorID:   w.ConnectorID,
-		Effect:        w.Effect,
-		Resource:      w.Resource,
-		ResourceLabel: w.resourceLabel,
-		Summary:       summary,
-		Arguments:     w.Arguments,
-		Approver:      verdict.Approver,
-		Grantable:     verdict.Grantable,
-		Status:        core.ApprovalPending,
-		CreatedAt:     now,
-		ExpiresAt:     now + core.ApprovalLifetime.Milliseconds(),
+	if err := e.takePlace(ctx, w); err != nil {
+		return err
 	}
+	return w.source.available(w)
 }

@@ -47,6 +47,7 @@ func compactArguments(given json.RawMessage) (json.RawMessage, error) {
 type named struct {
 	resource string
 	file     string
+	undo     string
 }
 
 func readNamed(arguments json.RawMessage) (named, error) {
@@ -62,7 +63,8 @@ func readNamed(arguments json.RawMessage) (named, error) {
 	if err != nil {
 		return named{}, err
 	}
-	return named{resource: resource, file: file}, nil
+	undo, _ := stringMember(members, protocol.ArgUndoID) // only for a tool that undoes must it be a string
+	return named{resource: resource, file: file, undo: undo}, nil
 }
 
 func stringMember(members map[string]json.RawMessage, name string) (string, error) {

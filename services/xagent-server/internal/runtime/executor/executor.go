@@ -1,7 +1,7 @@
 // Package executor is the only code that calls tools or retries them. A call goes through these steps:
 //
-//  1. It is admitted: its tool and resource are settled, policy judges it, and its secrets are hidden.
-//     Those of an allowed direct read may be hidden only in step 3, when its answer brings its description.
+//  1. It is admitted: its tool and resource are settled, it is described, its secrets are hidden, and policy judges it.
+//     The secrets of an allowed direct read may be hidden only in step 3, when its answer brings its description.
 //  2. It is recorded, with the approval that it may have to wait for. Only an allowed read goes without a record.
 //  3. It is attempted until it has an answer. Before each attempt policy is asked again, and a recorded call
 //     is marked as sent. One that has an effect is sent again only where that cannot run it twice.

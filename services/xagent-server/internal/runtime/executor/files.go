@@ -27,20 +27,27 @@ const (
 var errTooManyFiles = errors.New("the result has too many files")
 
 // uploadArgument gives the connector the file that a call names, if it names one.
-// It returns the arguments with the connector's ref in the place of the server's id.
+// It returns the arguments with the connector's ref in the place of the server's id. It may fail with a *tryAgain.
 func (s fleetSource) uploadArgument(ctx context.Context, w *work, ch fleet.Channel) (json.RawMessage, error) {
 	if w.named.file == "" {
 		return w.RealArguments(), nil
 	}
-	f, err := call.File(ctx, s.store.Reader, w.Call, w.named.file)
-	if err != nil {
-		return nil, err
+	uploaded, err := s.upload(ctx, w, ch)
+	if refusal, refused := errors.AsType[*protocol.Error](err); refused {
+		return nil, refusal
 	}
-	uploaded, err := s.fleet.Upload(ctx, ch, f)
 	if err != nil {
-		return nil, err
+		return nil, s.unreachable(w)
 	}
 	return withMember(w.RealArguments(), protocol.ArgFileRef, uploaded.Ref)
+}
+
+func (s fleetSource) upload(ctx context.Context, w *work, ch fleet.Channel) (protocol.File, error) {
+	f, err := call.File(ctx, s.store.Reader, w.Call, w.named.file)
+	if err != nil {
+		return protocol.File{}, err
+	}
+	return s.fleet.Upload(ctx, ch, f)
 }
 
 // resultFile is a file as a result names it. REST knows it by its id and a tool by its file_ref, which are the same.

@@ -43,11 +43,11 @@ func (s fleetSource) settleListing(ctx context.Context, r storage.Reader, w *wor
 	}
 	var verdicts []core.Verdict
 	for _, route := range working {
-		verdict, err := verdictOn(ctx, r, w.part(route))
+		standing, err := standingOf(ctx, r, w.part(route))
 		if err != nil {
 			return err
 		}
-		verdicts = append(verdicts, verdict)
+		verdicts = append(verdicts, standing.permit(core.Facts{}).Verdict)
 	}
 	w.take(working[core.Leading(verdicts)])
 	return nil

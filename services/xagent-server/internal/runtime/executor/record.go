@@ -32,7 +32,7 @@ func (e *Executor) record(ctx context.Context, w *work, epoch int64) error {
 		}
 		// The same arguments may have been hidden then and not now, or the other way round.
 		sameCall := earlier.Fingerprint == plain || earlier.Fingerprint == keyed
-		if w.IdempotencyKey != "" && !sameCall {
+		if w.IdempotencyKey != "" && earlier.IdempotencyKey == w.IdempotencyKey && !sameCall {
 			return core.NewError(core.Conflict, "call.idempotency_key_reused")
 		}
 		w.Call = earlier
@@ -41,11 +41,14 @@ func (e *Executor) record(ctx context.Context, w *work, epoch int64) error {
 }
 
 // recordScope covers the call, and also what record reads in order to decide: the call's idempotency key,
-// and for a call that asks, the user's other calls that do, and its connector.
+// the other undos of its change, and for a call that asks, the user's other calls that do, and its connector.
 func recordScope(w *work) storage.Scope {
 	scope := storage.OnCall(w.Call)
 	if w.IdempotencyKey != "" {
 		scope = scope.And(storage.OnKey(w.UserID, "call/"+w.IdempotencyKey))
+	}
+	if w.joinsOpenUndo() {
+		scope = scope.And(storage.OnKey(w.UserID, "undo/"+string(w.Undoes)))
 	}
 	if w.Status == core.CallWaiting {
 		scope = scope.And(storage.OnKey(w.UserID, "calls that ask")).WithSteadyCatalog()
@@ -55,15 +58,24 @@ func recordScope(w *work) storage.Scope {
 
 // findRepeated finds the stored call that a new one repeats.
 func findRepeated(ctx context.Context, tx *storage.Tx, w *work) (core.Call, error) {
+	if w.IdempotencyKey != "" {
+		earlier, err := tx.CallByKey(ctx, w.UserID, w.IdempotencyKey)
+		if !core.IsNotFound(err) {
+			return earlier, err
+		}
+	}
 	switch {
-	case w.IdempotencyKey != "":
-		return tx.CallByKey(ctx, w.UserID, w.IdempotencyKey)
+	case w.joinsOpenUndo():
+		return tx.OpenUndoLike(ctx, w.Call)
 	case w.Status == core.CallWaiting && w.Source == core.SourceMCP:
 		// MCP has no idempotency key, and a model often asks again while a person decides.
 		return tx.OpenCallLike(ctx, w.Call)
 	}
 	return tx.AnyCall(ctx, w.ID)
 }
+
+// joinsOpenUndo reports whether a call may be a second click on Undo.
+func (w *work) joinsOpenUndo() bool { return w.Undoes != "" && w.SessionID == "" }
 
 func recordNew(ctx context.Context, tx *storage.Tx, w *work, epoch int64) error {
 	if w.SessionID != "" {
@@ -95,6 +107,9 @@ func enterSession(ctx context.Context, tx *storage.Tx, w *work, epoch int64) err
 	if session.Stopping && !w.Status.Final() {
 		w.ApprovalID = ""
 		w.fail(call.ErrCanceled)
+	}
+	if w.approval != nil {
+		w.approval.Turn = session.Turn
 	}
 	return showInSession(ctx, tx, session, w)
 }
@@ -131,6 +146,11 @@ func recordWaiting(ctx context.Context, tx *storage.Tx, w *work) error {
 	}
 	if err := tx.SaveApproval(ctx, *w.approval); err != nil {
 		return err
+	}
+	if w.approval.Preview != nil {
+		if err := tx.AddPreview(ctx, *w.approval, w.approval.Preview); err != nil {
+			return err
+		}
 	}
 	return tx.SaveCall(ctx, w.Call)
 }

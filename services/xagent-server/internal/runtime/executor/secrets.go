@@ -25,9 +25,9 @@ func hideSecrets(w *work, description protocol.Description) error {
 		return core.WireError(protocol.CodeToolFailed, "call.description_unreadable")
 	}
 	hidden := json.RawMessage(shown)
-	secrets := redact.Between(w.Arguments, hidden, description.Spellings...)
+	secrets := redact.Between(w.RealArguments(), hidden, description.Spellings...)
 	if len(secrets) > 0 || redact.HasPlaceholder(hidden) {
-		w.Sealed = &core.Sealed{Arguments: w.Arguments, Secrets: secrets}
+		w.Sealed = &core.Sealed{Arguments: w.RealArguments(), Secrets: secrets}
 		w.Arguments = hidden
 	}
 	w.described = true

@@ -2,12 +2,16 @@ package executor
 
 import (
 	"context"
+	"slices"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
+
+// maxUndoIDBytes is well above the length of a call's id.
+const maxUndoIDBytes = 200
 
 // settle is the one step that chooses a call's connector and resource. Every later one goes by what it has set.
 func (s fleetSource) settle(ctx context.Context, r storage.Reader, w *work) error {
@@ -26,7 +30,32 @@ func (s fleetSource) settle(ctx context.Context, r storage.Reader, w *work) erro
 		return s.settleListing(ctx, r, w, chosen)
 	}
 	w.take(chosen[0])
+	w.previewRead = s.previewReadOf(w.tool)
+	if w.named.undo != "" && undoesAnother(chosen[0]) {
+		w.Undoes = core.CallID(core.Clip(w.named.undo, maxUndoIDBytes))
+	}
 	return nil
+}
+
+// previewReadOf finds the read whose data a tool's full description may tell of. A read tells of its own.
+func (s fleetSource) previewReadOf(t fleet.Tool) core.PreviewRead {
+	switch {
+	case t.PreviewReadsAs != "":
+		read, found := s.fleet.ToolOf(t.ConnectorID, t.PreviewReadsAs)
+		if !found {
+			return core.PreviewRead{Tool: t.PreviewReadsAs}
+		}
+		t = read
+	case t.Effect != protocol.EffectRead || !t.Describable:
+		return core.PreviewRead{}
+	}
+	return core.PreviewRead{Tool: t.ID, DeclaredFirst: t.DeclaredFirst, Traits: t.Traits}
+}
+
+// undoesAnother reports whether a route's Card names its tool as the undo of any.
+func undoesAnother(route fleet.Route) bool {
+	isUndone := func(t protocol.Tool) bool { return t.UndoneBy == route.Tool.RemoteID }
+	return slices.ContainsFunc(route.Connector.Card.Tools, isUndone)
 }
 
 // usableRoutes lists the connectors that have a tool, and to which the call's user has a login.

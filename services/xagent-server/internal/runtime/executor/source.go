@@ -19,9 +19,10 @@ type source interface {
 	// settle decides where a new call runs, before policy sees it. It sets the call's ConnectorID and Resource,
 	// and may replace its tool with that of the connector it chose.
 	settle(ctx context.Context, r storage.Reader, w *work) error
+	// available says why a new call cannot reach its tool now, if that is known without trying.
+	available(w *work) error
 	// describe says what a new call would do, or why it cannot run. It changes nothing at the target.
-	// Of a call that is describedInAck it says only why it cannot run.
-	describe(ctx context.Context, w *work) (protocol.Description, error)
+	describe(ctx context.Context, w *work, how depth) (protocol.Description, error)
 	// prepare makes one attempt ready, and runs nothing yet. It may fail with a *tryAgain.
 	prepare(ctx context.Context, w *work) (attempt, error)
 }

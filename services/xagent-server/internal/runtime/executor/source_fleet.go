@@ -12,17 +12,12 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/client"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
-const (
-	// linkWait is how long one try waits for a link to the connector.
-	linkWait = 5 * time.Second
-	// describeTimeout is long because a device describes a call only when the one before it has ended.
-	describeTimeout = 2 * time.Minute
-)
+// linkWait is how long one try waits for a link to the connector.
+const linkWait = 5 * time.Second
 
 // fleetSource is the tools of the connectors.
 type fleetSource struct {
@@ -62,67 +57,12 @@ func (s fleetSource) connectionOf(ctx context.Context, w *work) (core.Connection
 	return connection, nil
 }
 
-func (s fleetSource) describe(caller context.Context, w *work) (protocol.Description, error) {
+func (s fleetSource) available(w *work) error {
 	status, known := s.fleet.Connector(w.ConnectorID)
 	if known && status.Health == core.Offline {
-		return protocol.Description{}, s.fleet.OfflineError(w.ConnectorID)
+		return s.fleet.OfflineError(w.ConnectorID)
 	}
-	if !w.tool.Describable || w.describedInAck {
-		return protocol.Description{}, nil
-	}
-	ctx, release := untilStopped(caller, s.store, w)
-	defer release()
-	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
-	defer cancel()
-
-	description, err := s.describePatiently(ctx, w)
-	switch {
-	case err == nil:
-		return description, nil
-	case caller.Err() != nil:
-		err = caller.Err()
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		err = core.WireError(protocol.CodeTimeout, "call.describe_too_slow")
-	case ctx.Err() != nil:
-		err = call.ErrCanceled
-	}
-	return protocol.Description{}, err
-}
-
-// describePatiently waits for a connector that is restarting or busy, as a call that has not been sent does.
-func (s fleetSource) describePatiently(ctx context.Context, w *work) (protocol.Description, error) {
-	waiting := startWaiting(s.store.Clock)
-	for {
-		description, err := s.describeOnce(ctx, w)
-		again, mayPass := errors.AsType[*tryAgain](err)
-		if !mayPass {
-			return description, err
-		}
-		if !waiting.pause(ctx, shortPatience) {
-			return protocol.Description{}, again.why
-		}
-	}
-}
-
-func (s fleetSource) describeOnce(ctx context.Context, w *work) (protocol.Description, error) {
-	ch, err := s.open(ctx, w)
-	if err != nil {
-		return protocol.Description{}, err
-	}
-	arguments, err := withOwnKey(w, w.Arguments)
-	if err != nil {
-		return protocol.Description{}, err
-	}
-	description, err := ch.Link.Describe(ctx, ch.ID, w.ownKey(), protocol.Invoke{
-		ToolID:    w.tool.RemoteID,
-		Arguments: arguments,
-		Context:   protocol.CallContext{SessionID: string(w.SessionID)},
-	})
-	if err != nil {
-		return protocol.Description{}, s.classify(err, w, ch)
-	}
-	description.Arguments = withKeyAsNamed(w, description.Arguments)
-	return description, nil
+	return nil
 }
 
 func (s fleetSource) prepare(ctx context.Context, w *work) (attempt, error) {
@@ -146,11 +86,8 @@ func (s fleetSource) prepareOne(ctx context.Context, w *work) (attempt, error) {
 		return nil, err
 	}
 	arguments, err := s.uploadArgument(ctx, w, ch)
-	if refusal, refused := errors.AsType[*protocol.Error](err); refused {
-		return nil, refusal
-	}
 	if err != nil {
-		return nil, s.unreachable(w)
+		return nil, err
 	}
 	arguments, err = withOwnKey(w, arguments)
 	if err != nil {
@@ -218,6 +155,9 @@ func (a fleetAttempt) send(ctx context.Context) (json.RawMessage, error) {
 			SessionID: string(w.SessionID),
 			CallID:    string(w.ID),
 			Guard:     w.Guard,
+			Scope:     w.permit.scope,
+			MaxRows:   w.permit.MaxRows,
+			Undoable:  w.Facts.Undoable,
 			Vision:    w.vision && ch.Card.HasProfile(protocol.ProfileDevice),
 			Describe:  describe,
 			Via:       append(slices.Clone(w.Via), a.source.store.ServerID),
@@ -250,7 +190,7 @@ func (a fleetAttempt) takeDescription(ctx context.Context, inAck *protocol.Descr
 		description = *inAck
 		description.Arguments = withKeyAsNamed(w, description.Arguments)
 	} else {
-		description, err = a.source.describeOnce(ctx, w)
+		description, err = a.source.describeOnce(ctx, w, briefly)
 		if err != nil {
 			return err
 		}

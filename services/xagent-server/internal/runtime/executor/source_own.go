@@ -30,8 +30,10 @@ func (ownSource) settle(_ context.Context, _ storage.Reader, w *work) error {
 	return nil
 }
 
+func (ownSource) available(*work) error { return nil }
+
 // describe has nothing to add, since the arguments hold no secret and say what the call does.
-func (ownSource) describe(context.Context, *work) (protocol.Description, error) {
+func (ownSource) describe(context.Context, *work, depth) (protocol.Description, error) {
 	return protocol.Description{}, nil
 }
 

@@ -34,6 +34,10 @@ type work struct {
 	connection core.Connection
 	// resourceLabel names the target of a new call in words, for its approval.
 	resourceLabel string
+	// file is the file that a new call names.
+	file core.File
+	// previewRead is the read whose data a new call's full description may tell of.
+	previewRead core.PreviewRead
 	// described means that the tool's source has said which secrets the new call holds.
 	described bool
 	// describedInAck means that it will say so only with the call's answer.
@@ -41,6 +45,8 @@ type work struct {
 	// approval is the question of a new call that must wait, until it is recorded.
 	approval *core.Approval
 
+	// permit is what policy said before the latest attempt.
+	permit permit
 	// leavePlace gives up the call's place among those in flight. It is nil while the call has none.
 	leavePlace func()
 	// recorded means that the call has a row, which must say where it goes before it is sent.
@@ -115,12 +121,19 @@ func (w *work) secrets() redact.Secrets {
 func (w *work) succeed(result json.RawMessage) {
 	w.Status = core.CallOK
 	w.Result = w.secrets().JSON(result)
+	if w.tool.ReportsRows {
+		w.RowsAffected, w.RowsInAll = countsOf(result)
+	}
 }
 
 // fail ends the call with an error that is known to be its outcome.
 func (w *work) fail(why *protocol.Error) {
 	message := w.secrets().Text(why.Error()) // before the cut, which could go through a secret
-	w.Fail(core.CallError, cmp.Or(why.Code, protocol.CodeToolFailed), core.Clip(message, maxErrorBytes))
+	message = core.Clip(message, maxErrorBytes)
+	if why.Code == protocol.CodeOutcomeUnknown && w.tool.UndoneBy != "" {
+		message += "; " + texts.English("call.may_be_undone", w.tool.UndoneBy, w.ID)
+	}
+	w.Fail(core.CallError, cmp.Or(why.Code, protocol.CodeToolFailed), message)
 }
 
 // giveUp ends a call that got no answer of its own. If it may have had its effect, nobody can say more than that.

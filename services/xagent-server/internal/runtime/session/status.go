@@ -4,13 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"strings"
+	"time"
 
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
+
+// maxGrantSummaryBytes keeps a grant to a line or two.
+const maxGrantSummaryBytes = 200
 
 // status is the answer to /status.
 func (svc *Service) status(ctx context.Context, tx *storage.Tx, owner core.User, s core.Session) (string, error) {
@@ -31,6 +36,10 @@ func (svc *Service) status(ctx context.Context, tx *storage.Tx, owner core.User,
 	if err != nil {
 		return "", err
 	}
+	grants, err := tx.Grants(ctx, owner.ID, s.ID)
+	if err != nil {
+		return "", err
+	}
 	state := texts.In(language, "status.working")
 	if s.State == core.StateIdle {
 		state = texts.In(language, "status.idle")
@@ -39,7 +48,34 @@ func (svc *Service) status(ctx context.Context, tx *storage.Tx, owner core.User,
 	}
 	none := texts.In(language, "command.none")
 	connected := cmp.Or(svc.describeConnections(language, connections), none)
-	return texts.In(language, "status.report", cmp.Or(model.Name, none), state, waiting, connected), nil
+	lines := []string{texts.In(language, "status.report", cmp.Or(model.Name, none), state, waiting, connected)}
+	for _, g := range grants {
+		lines = append(lines, describeGrant(language, g, s, tx.Clock.Now()))
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+// describeGrant is a line of /status. It gives the time that is left, since the reader's time zone is not known.
+func describeGrant(language string, g core.Grant, s core.Session, now int64) string {
+	subject := notice.Code(g.ToolID)
+	if g.Resource != "" {
+		subject += texts.In(language, "prompt.on_resource", notice.Code(g.Resource))
+	}
+	var covered string
+	switch {
+	case g.Wide:
+		covered = texts.In(language, "status.grant_wide")
+	case s.Kind == core.KindGroup: // a group was not told what was asked, either
+		covered = texts.In(language, "status.grant_private")
+	case g.Scope.Text != "":
+		covered = notice.Code(g.Scope.Text)
+	case g.Summary != "":
+		covered = texts.In(language, "status.grant_repeats", notice.Code(core.Clip(g.Summary, maxGrantSummaryBytes)))
+	default:
+		covered = texts.In(language, "status.grant_arguments")
+	}
+	minutes := int(math.Ceil(float64(g.ExpiresAt-now) / float64(time.Minute.Milliseconds())))
+	return texts.In(language, "status.grant", subject, covered, minutes/60, minutes%60)
 }
 
 func (svc *Service) describeConnections(language string, connections []core.Connection) string {
