@@ -72,6 +72,7 @@ func TestEveryRouteChecksWhoAsks(t *testing.T) {
 		{"GET /tools", "", anyToken},
 		{"POST /tools/{tool_id}/call", `{"arguments":` + readCounter + `}`, anyToken},
 		{"GET /calls/{id}", "", ownerAnyToken},
+		{"POST /calls/{id}/undo", "", routeAccess{401, 404, 409, 404, 409}}, // the call still waits
 		{"POST /files", form, anyToken},
 		{"GET /files/{id}", "", ownerAnyToken},
 		{"GET /approvals", "", users(200)},

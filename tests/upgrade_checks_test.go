@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/xagent-fleet/xagent/tests/harness"
 )
@@ -27,6 +28,7 @@ func (r *upgradeRig) checkEverything() {
 	r.checkPasswordsAndTokens()
 	r.checkLogins()
 	r.checkRules()
+	r.checkGrantEnds()
 	r.checkSecondConnector()
 	r.checkIdempotencyKeys()
 	r.checkSessionsGoOn()
@@ -56,7 +58,10 @@ func (r *upgradeRig) checkAnswers() {
 		var got any
 		r.decode([]byte(apiWant(r.as(want.User), "GET", want.Path, nil, http.StatusOK)), &got)
 		for _, difference := range upgradeDifferences("body", got, want.Body) {
-			r.t.Errorf("GET %s as %s: %s", want.Path, want.User, difference)
+			wasMoved := strings.HasSuffix(want.Path, "/grants") && strings.Contains(difference, "].created_at is")
+			if !wasMoved {
+				r.t.Errorf("GET %s as %s: %s", want.Path, want.User, difference)
+			}
 		}
 	}
 }
@@ -147,6 +152,18 @@ func (r *upgradeRig) checkRules() {
 	decision := "/approvals/" + asked.ApprovalID + "/decision"
 	apiWant(lei, "POST", decision, harness.Object{"decision": "approve"}, http.StatusForbidden)
 	r.as("admin").Decide(asked.ApprovalID, "reject")
+}
+
+// checkGrantEnds shows that the stored grant, which covers a whole tool, lasts no longer than a wide one.
+func (r *upgradeRig) checkGrantEnds() {
+	grants := harness.List[struct {
+		Wide      bool
+		CreatedAt int64 `json:"created_at"`
+		ExpiresAt int64 `json:"expires_at"`
+	}](r.as("ann"), "/sessions/"+r.data.Sessions.Granted+"/grants")
+	if len(grants) != 1 || !grants[0].Wide || grants[0].ExpiresAt-grants[0].CreatedAt != time.Hour.Milliseconds() {
+		r.t.Errorf("the stored grants are %+v", grants)
+	}
 }
 
 // checkSecondConnector adds a connector that has a "shop" too. The checks after it show that the stored grant

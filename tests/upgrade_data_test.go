@@ -102,6 +102,9 @@ type upgradeEdits struct {
 	urls map[string]string
 }
 
+// upgradeGrantTime is moved too, since a grant that was stored without an end now ends an hour after it.
+const upgradeGrantTime = "grants.created_at"
+
 var upgradeURLColumns = []string{"connectors.url", "models.base_url"}
 
 // sql makes the edits in a database of either engine.

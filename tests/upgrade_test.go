@@ -92,7 +92,7 @@ func newUpgradeRig(t *testing.T, data upgradeData) *upgradeRig {
 	r.model = model.Start(t, obedientModel, model.WithKey(data.ModelKey))
 	r.edits = upgradeEdits{
 		shift:           time.Now().UnixMilli() - data.WrittenAt,
-		expiringColumns: data.ExpiringColumns,
+		expiringColumns: append([]string{upgradeGrantTime}, data.ExpiringColumns...),
 		urls: map[string]string{
 			data.URLs["model"]:    r.model.OpenAIURL(),
 			data.URLs["database"]: r.startDatabase().URL,

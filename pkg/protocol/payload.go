@@ -100,6 +100,9 @@ type CallContext struct {
 	// MaxRows is set where policy has judged the call by its count. The call fails with target_changed,
 	// and changes nothing, if it would change more rows than this, cascades included, or cannot count them.
 	MaxRows *int64 `json:"max_rows,omitempty"`
+	// Undoable is set where the approval has promised an undo. The call fails with target_changed,
+	// and changes nothing, if it could not be undone.
+	Undoable bool `json:"undoable,omitempty"`
 	// Brief asks tool.describe only for what the arguments tell: no preview, and no trial of the call at its target.
 	Brief bool `json:"brief,omitempty"`
 	// Describe asks a tool that has DescribesInAck for its Description in the ack. If that fails, it does not run.

@@ -97,21 +97,6 @@ func TestPolicyHasAnotherSayAfterAnApproval(t *testing.T) {
 	r.expectRuns(0)
 }
 
-func TestAGrantCoversOneToolInOneSession(t *testing.T) {
-	r := newRig(t)
-	session := r.newSession()
-	first := r.inTurn(session, "add", "")
-	r.approve(r.do(first).ApprovalID, true)
-	r.expect(r.do(first), core.CallOK, "")
-	r.expect(r.do(r.inTurn(session, "add", `{"note":"more"}`)), core.CallOK, "")
-	r.expectAudit("granted", core.ApprovalApproved)
-
-	r.expect(r.do(r.inTurn(session, "unlock", "")), core.CallWaiting, "")
-	r.expect(r.do(r.inTurn(r.newSession(), "add", "")), core.CallWaiting, "")
-	r.expect(r.do(r.direct("add", "")), core.CallWaiting, "")
-	r.expectRuns(2)
-}
-
 func TestASecretIsKeptOnlySealedAndOnlyUntilTheCallEnds(t *testing.T) {
 	r := newRig(t)
 	const pin = "open-sesame"

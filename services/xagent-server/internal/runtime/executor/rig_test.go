@@ -20,7 +20,6 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/clocktest"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/approval"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
@@ -60,6 +59,7 @@ type counter struct {
 	release chan struct{}
 	// moves counts the descriptions of a target that is another one each time.
 	moves atomic.Int32
+	sheet
 }
 
 type counterArgs struct {
@@ -121,6 +121,8 @@ func (c *counter) Offer() connector.Offer {
 			tool.New(tool.Spec{ID: "add", Effect: protocol.EffectWrite}, c.run),
 			tool.Describable(tool.New(tool.Spec{ID: "unlock", Effect: protocol.EffectWrite}, c.run), describeUnlock),
 			tool.Describable(tool.New(tool.Spec{ID: "peek", Effect: protocol.EffectRead}, c.run), c.describePeek),
+			c.editTool(),
+			c.revertTool(),
 		},
 	}
 }
@@ -135,6 +137,8 @@ type rig struct {
 	// link carries all traffic to the connector.
 	link *link.Link
 	user core.User
+	// fleet is that of the latest Executor.
+	fleet *fleet.Fleet
 }
 
 func newRig(t *testing.T) *rig {
@@ -208,6 +212,7 @@ func (r *rig) register(store *storage.Store, backend *connectortest.Connector) {
 // startExecutor starts what one process has: an Executor, with a fleet and links of its own.
 func (r *rig) startExecutor(store *storage.Store) *Executor {
 	f := fleet.New(store, zap.NewNop(), time.Hour)
+	r.fleet = f
 	r.t.Cleanup(f.Close)
 	must(r.t, f.Start(r.t.Context(), nil))
 	e := New(store, f, zap.NewNop(), prometheus.NewRegistry(), 1<<20)
@@ -231,8 +236,7 @@ func (r *rig) write(change storage.Change) {
 
 // setPolicy makes one action the admins' rule for every call.
 func (r *rig) setPolicy(action core.Action) {
-	rule := core.Rule{ID: core.NewRuleID(), Action: action, Approver: core.ByOwner}
-	r.write(func(ctx context.Context, tx *storage.Tx) error { return tx.ReplaceRules(ctx, "", []core.Rule{rule}) })
+	r.setRules(core.Rule{Action: action})
 }
 
 func (r *rig) newSession() core.Session {
@@ -295,8 +299,7 @@ func (r *rig) start(e *Executor, req call.Request) (wait func() core.Call) {
 
 func (r *rig) approve(id core.ApprovalID, forSession bool) {
 	r.t.Helper()
-	_, err := approval.NewService(r.store).Decide(r.t.Context(), r.user, id, core.Decision{Approve: true, ForSession: forSession})
-	must(r.t, err)
+	must(r.t, r.decide(r.user, id, core.Decision{Approve: true, ForSession: forSession}))
 }
 
 func (r *rig) stored(id core.CallID) core.Call {
