@@ -135,8 +135,9 @@ type rig struct {
 	clock   clocktest.Clock
 	options storage.Options
 	// link carries all traffic to the connector.
-	link *link.Link
-	user core.User
+	link    *link.Link
+	backend *connectortest.Connector
+	user    core.User
 	// fleet is that of the latest Executor.
 	fleet *fleet.Fleet
 }
@@ -165,16 +166,16 @@ func startRig(t *testing.T, databaseURL secret.Value) *rig {
 		Log:         zap.NewNop(),
 		Clock:       r.clock.Time,
 	}
-	backend := connectortest.Start(t, connector.Definition[struct{}]{
+	r.backend = connectortest.Start(t, connector.Definition[struct{}]{
 		Info:       connector.Info{CardID: counterID, Name: "Counter", Version: "1.0.0", Multiple: true},
 		Command:    "counter",
 		ConfigRoot: "counter",
 		New:        func(*connector.Runtime, struct{}) (connector.Service, error) { return r.counter, nil },
 	}, "counter:\n")
-	r.link = link.Start(t, strings.TrimPrefix(backend.URL, "http://"))
+	r.link = link.Start(t, strings.TrimPrefix(r.backend.URL, "http://"))
 
 	store := r.openStore()
-	r.register(store, backend)
+	r.register(store)
 	r.Executor = r.startExecutor(store)
 	return r
 }
@@ -187,25 +188,30 @@ func (r *rig) openStore() *storage.Store {
 }
 
 // register stores the connector, and the user with a login to it.
-func (r *rig) register(store *storage.Store, backend *connectortest.Connector) {
+func (r *rig) register(store *storage.Store) {
 	record, err := fleet.Inspect(r.t.Context(), "http://"+r.link.Addr, connectortest.APIKey)
 	must(r.t, err)
-	channel := backend.Open().Login("open", map[string]string{protocol.ArgResourceKey: "left"})
 	r.user = core.User{ID: core.NewUserID(), Username: "ann", Role: core.RoleUser}
-	connection := core.Connection{
-		ID:            core.NewConnectionID(),
-		UserID:        r.user.ID,
-		ConnectorID:   counterID,
-		ChannelID:     channel.ID,
-		Authenticated: true,
-		Descriptor:    channel.Descriptor(),
-	}
+	connection := r.logIn(r.user)
 	for _, change := range []storage.Change{
 		func(ctx context.Context, tx *storage.Tx) error { return tx.SaveConnector(ctx, record) },
 		func(ctx context.Context, tx *storage.Tx) error { return tx.SaveUser(ctx, r.user) },
 		func(ctx context.Context, tx *storage.Tx) error { return tx.SaveConnection(ctx, connection) },
 	} {
 		must(r.t, store.Write(r.t.Context(), r.wholeScope(), change))
+	}
+}
+
+// logIn gives a user a channel with a login. The caller stores the connection.
+func (r *rig) logIn(u core.User) core.Connection {
+	channel := r.backend.Open().Login("open", map[string]string{protocol.ArgResourceKey: "left"})
+	return core.Connection{
+		ID:            core.NewConnectionID(),
+		UserID:        u.ID,
+		ConnectorID:   counterID,
+		ChannelID:     channel.ID,
+		Authenticated: true,
+		Descriptor:    channel.Descriptor(),
 	}
 }
 

@@ -181,18 +181,14 @@ func (r *rig) setRules(rules ...core.Rule) {
 	r.write(func(ctx context.Context, tx *storage.Tx) error { return tx.ReplaceRules(ctx, "", rules) })
 }
 
-// addUser adds a user, who may have a login to the counter that is good enough for approving.
+// addUser adds a user, who may have a login to the counter.
 func (r *rig) addUser(name string, admin, loggedIn bool) core.User {
 	r.t.Helper()
 	u := core.User{ID: core.NewUserID(), Username: name, Role: core.RoleUser}
 	if admin {
 		u.Role = core.RoleAdmin
 	}
-	connection, err := r.store.ConnectionTo(r.t.Context(), r.user.ID, counterID)
-	must(r.t, err)
-	connection.ID = core.NewConnectionID()
-	connection.UserID = u.ID
-	connection.ChannelID = "channel of " + name
+	connection := r.logIn(u)
 	scope := storage.OnCatalog().And(storage.OnUser(u.ID))
 	must(r.t, r.store.Write(r.t.Context(), scope, func(ctx context.Context, tx *storage.Tx) error {
 		if err := tx.SaveUser(ctx, u); err != nil || !loggedIn {
