@@ -75,6 +75,9 @@ type resource struct {
 	open   func(driver.Target) driver.Driver
 }
 
+// usualSchemas leaves out MySQL and MariaDB, whose schema is the database.
+var usualSchemas = map[string]string{"postgresql": "public", "sqlite": "main"}
+
 func (r resource) needsAccount() bool { return r.target.Path == "" }
 
 // engine is a type of database.
@@ -175,6 +178,7 @@ func (s *Settings) resource(d Database) (resource, error) {
 			Description: d.Description,
 			Type:        engine.name,
 			Writable:    target.Writable,
+			Schema:      cmp.Or(usualSchemas[engine.name], target.Database),
 		},
 		limits: tools.Limits{Timeout: target.Timeout, MaxRows: s.MaxRows, MaxBytes: s.MaxResultBytes},
 		target: target,

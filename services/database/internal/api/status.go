@@ -34,7 +34,8 @@ func (s *service) Status(b tool.Binding) (status connector.Status) {
 	}
 	s.mu.Unlock()
 	if r, _ := s.find(b.Resource); !r.Writable {
-		status.Denied = map[string]string{tools.ExecuteID: core.Texts.English("settings.read_only")}
+		reason := core.Texts.English("settings.read_only")
+		status.Denied = map[string]string{tools.ExecuteID: reason, tools.UndoID: reason}
 	}
 	return status
 }

@@ -28,6 +28,10 @@ const (
 	BadLogin
 	// OutcomeUnknown means that a write may or may not have taken effect.
 	OutcomeUnknown
+	// Rejected is the database's own error at a Session's Check, Shape, Vet or Query. The transaction goes on.
+	Rejected
+	// BadValue is like Rejected, for a value that the caller's statement would fail on too, as in 1/0.
+	BadValue
 )
 
 // Error is a failure whose text holds no account and no address.

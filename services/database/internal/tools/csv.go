@@ -28,7 +28,7 @@ func export(ctx context.Context, call *tool.Call, db Access, in statementArgs) (
 	var messages []string
 	file, err := call.Files.Save(name, "text/csv; charset=utf-8", func(w io.Writer) error {
 		rows := &csvRows{out: bufio.NewWriterSize(&markWriter{to: w}, csvBuffer)}
-		out, err := in.run(ctx, db, driver.Request{MaxRowBytes: driver.MaxRowBytes}, rows)
+		out, err := in.read(ctx, db, driver.MaxRowBytes, rows)
 		if err != nil {
 			return err
 		}

@@ -11,19 +11,19 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/database/internal/core"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
+	"github.com/xagent-fleet/xagent/services/database/internal/tools/change"
 )
 
 // maxParams is the most that the engines' protocols carry.
 const maxParams = 32766
 
 type statementArgs struct {
-	SQL    string            `json:"sql" jsonschema:"One SQL statement, in the dialect of the database."`
-	Params []json.RawMessage `json:"params,omitempty" jsonschema:"Values for the placeholders: ?, or $1 on PostgreSQL."`
+	SQL string `json:"sql" jsonschema:"One SQL statement, in the dialect of the database."`
+	paramArgs
 }
 
-type executeArgs struct {
-	statementArgs
-	MaxAffected *int `json:"max_affected_rows,omitempty" min:"0" jsonschema:"Roll back if it would change more rows."`
+type paramArgs struct {
+	Params []json.RawMessage `json:"params,omitempty" jsonschema:"Values for the placeholders: ?, or $1 on PostgreSQL."`
 }
 
 type exportResult struct {
@@ -70,6 +70,8 @@ var codes = map[driver.ErrorKind]protocol.Code{
 	driver.NotAdmitted:    protocol.CodeToolFailed,
 	driver.BadLogin:       protocol.CodeNotAuthenticated,
 	driver.OutcomeUnknown: protocol.CodeOutcomeUnknown,
+	driver.Rejected:       protocol.CodeToolFailed,
+	driver.BadValue:       protocol.CodeToolFailed,
 }
 
 // Public turns a driver's error into one that users may read. Any other stays as it is.
@@ -81,45 +83,47 @@ func Public(err error) error {
 	return err
 }
 
-func (in statementArgs) run(
-	ctx context.Context, db Access, r driver.Request, sink driver.Sink,
-) (driver.Outcome, error) {
-	if len(in.Params) > maxParams {
-		return driver.Outcome{}, driver.Errorf(driver.Refused, "params has more than %d values", maxParams)
+func checkParams(params []json.RawMessage) error {
+	if len(params) > maxParams {
+		return driver.Errorf(driver.Refused, "params has more than %d values", maxParams)
 	}
-	r.SQL = in.SQL
-	r.Params = in.Params
-	out, err := db.Run(ctx, r, sink)
-	if len(out.Messages) > 0 { // a warning may quote the statement, as an error does
-		secrets := in.secrets(engines[db.Type])
-		for i, message := range out.Messages {
-			out.Messages[i] = hideIn(message, secrets)
-		}
+	return nil
+}
+
+// read runs the statement as a query.
+func (in statementArgs) read(
+	ctx context.Context, db Access, maxRowBytes int, sink driver.Sink,
+) (driver.Outcome, error) {
+	if err := checkParams(in.Params); err != nil {
+		return driver.Outcome{}, err
+	}
+	out, err := db.Run(ctx, driver.Request{SQL: in.SQL, Params: in.Params, MaxRowBytes: maxRowBytes}, sink)
+	if len(out.Messages) > 0 {
+		hideInMessages(out, in.secrets(engines[db.Type]))
 	}
 	return out, err
 }
 
 func query(ctx context.Context, _ *tool.Call, db Access, in statementArgs) (json.RawMessage, error) {
-	return in.table(ctx, db, driver.Request{})
-}
-
-func execute(ctx context.Context, _ *tool.Call, db Access, in executeArgs) (json.RawMessage, error) {
-	if !db.Writable {
-		return nil, failure(protocol.CodeToolFailed, "statement.read_only", db.Label)
-	}
-	return in.table(ctx, db, driver.Request{Write: true, MaxAffected: in.MaxAffected})
-}
-
-func (in statementArgs) table(ctx context.Context, db Access, r driver.Request) (json.RawMessage, error) {
 	rows := newJSONRows(db.Limits)
 	defer rows.release()
-	if r.Write {
-		rows.room -= writeBytes
-	}
-	r.MaxRowBytes = db.MaxBytes
-	out, err := in.run(ctx, db, r, rows)
+	out, err := in.read(ctx, db, db.MaxBytes, rows)
 	if err != nil {
 		return nil, err
 	}
 	return rows.result(out), nil
+}
+
+// describeRead refuses a query that cannot run, so that nobody is asked about it.
+func describeRead(ctx context.Context, dbs Databases, call *tool.Call, in statementArgs) (protocol.Description, error) {
+	if call.Context.Brief {
+		return protocol.Description{}, Public(checkParams(in.Params))
+	}
+	check := func(ctx context.Context, _ *tool.Call, db Access, in statementArgs) (protocol.Description, error) {
+		if err := checkParams(in.Params); err != nil {
+			return protocol.Description{}, err
+		}
+		return protocol.Description{}, change.Check(ctx, db.Driver, driver.Request{SQL: in.SQL, Params: in.Params})
+	}
+	return onDatabase(dbs, check)(ctx, call, in)
 }

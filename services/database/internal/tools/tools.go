@@ -11,8 +11,12 @@ import (
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
 
-// ExecuteID is the one tool that writes.
-const ExecuteID = "db_execute_sql"
+// The tools that others name. ExecuteID and UndoID are those that write.
+const (
+	ExecuteID = "db_execute_sql"
+	UndoID    = "db_undo"
+	queryID   = "db_query"
+)
 
 // Resource is a database as users and models know it.
 type Resource struct {
@@ -21,6 +25,8 @@ type Resource struct {
 	Description string `json:"description,omitempty"`
 	Type        string `json:"type"`
 	Writable    bool   `json:"writable"`
+	// Schema is where a table that a statement names without one usually is.
+	Schema string `json:"-"`
 }
 
 // Limits bound one call.
@@ -48,7 +54,7 @@ type listResult struct {
 	Resources []Resource `json:"resources"`
 }
 
-// New returns the five tools.
+// New returns the six tools.
 func New(dbs Databases) []tool.Tool {
 	return []tool.Tool{
 		tool.New(tool.Spec{
@@ -66,26 +72,48 @@ func New(dbs Databases) []tool.Tool {
 			Effect:      protocol.EffectRead,
 		}, onDatabase(dbs, getInfo)),
 		statementTool(dbs, tool.Spec{
-			ID:          "db_query",
+			ID:          queryID,
 			Title:       core.Texts.English("tool.query.title"),
 			Description: core.Texts.English("tool.query.description"),
 			Effect:      protocol.EffectRead,
 			Plain:       []string{protocol.ArgResourceKey},
-		}, onDatabase(dbs, query)),
+		}, query, describeRead),
 		statementTool(dbs, tool.Spec{
 			ID:          ExecuteID,
 			Title:       core.Texts.English("tool.execute.title"),
 			Description: core.Texts.English("tool.execute.description"),
 			Effect:      protocol.EffectWrite,
 			Plain:       []string{protocol.ArgResourceKey, "max_affected_rows"},
-		}, onDatabase(dbs, execute)),
+			Traits: protocol.Traits{
+				ReportsOperations: true,
+				ReportsRows:       true,
+				PreviewReadsAs:    queryID,
+				UndoneBy:          UndoID,
+			},
+			GuardsItself: true,
+		}, execute, describeExecute),
+		undoTool(dbs, tool.Spec{
+			ID:          UndoID,
+			Title:       core.Texts.English("tool.undo.title"),
+			Description: core.Texts.English("tool.undo.description"),
+			Effect:      protocol.EffectWrite,
+			Plain:       []string{protocol.ArgResourceKey, "undo_id"},
+			Traits: protocol.Traits{
+				ReportsOperations: true,
+				ReportsRows:       true,
+				CoveredBy:         []string{ExecuteID},
+				PreviewReadsAs:    queryID,
+				UndoneBy:          UndoID,
+			},
+			GuardsItself: true,
+		}),
 		statementTool(dbs, tool.Spec{
 			ID:          "db_export",
 			Title:       core.Texts.English("tool.export.title"),
 			Description: core.Texts.English("tool.export.description"),
 			Effect:      protocol.EffectRead,
 			Plain:       []string{protocol.ArgResourceKey},
-		}, onDatabase(dbs, export)),
+		}, export, describeRead),
 	}
 }
 

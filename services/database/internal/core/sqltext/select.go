@@ -26,7 +26,7 @@ func (f Fragment) SelectItems() (before Fragment, items []Fragment, after Fragme
 	for more := true; more; more = c.take(",") {
 		item := c.until(afterItem)
 		value := c.unaliased(item)
-		if value.start >= value.end || c.key(item.end-1) == "*" {
+		if value.start >= value.end {
 			return Fragment{}, nil, Fragment{}, false
 		}
 		if value != item {
@@ -71,4 +71,12 @@ func (s *scan) refersToItems(rest stretch, aliases []string) bool {
 		}
 	}
 	return false
+}
+
+// IsStar reports an item of a SELECT that stands for several columns, as * and t.* do.
+func (f Fragment) IsStar() bool {
+	if len(f.pieces) != 1 || f.pieces[0].source == nil {
+		return false
+	}
+	return f.pieces[0].source.key(f.pieces[0].tokens.end-1) == "*"
 }

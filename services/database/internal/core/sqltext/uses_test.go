@@ -148,7 +148,7 @@ func TestSelectItems(t *testing.T) {
 	for sql, want := range map[string]string{
 		"SELECT a x, now() AS y, b IS NULL FROM t ORDER BY a": "SELECT a|now()|b IS NULL FROM t ORDER BY a",
 		"SELECT INTERVAL (a) DAY":                             "SELECT INTERVAL (a) DAY ",
-		"SELECT t.* FROM t":                                   "",
+		"SELECT t.* FROM t":                                   "SELECT t.* FROM t",
 		"SELECT DISTINCT a FROM t":                            "",
 		"SELECT a FROM t UNION SELECT 1":                      "",
 		"SELECT a FROM t GROUP BY 1":                          "",

@@ -51,8 +51,19 @@ tool.execute.title:
   en: Change a database
   zh-CN: 修改数据库
 tool.execute.description:
-  en: Run and commit one SQL statement that changes data or schema. Set max_affected_rows on an UPDATE or DELETE.
-  zh-CN: 执行并提交一条修改数据或结构的 SQL 语句。UPDATE 或 DELETE 请设置 max_affected_rows。
+  en: >-
+    Run and commit one SQL statement that changes data or schema, or a list of them as one transaction. Set
+    max_affected_rows on an UPDATE or DELETE.
+  zh-CN: 执行并提交一条修改数据或结构的 SQL 语句，或把多条语句作为一个事务执行。UPDATE 或 DELETE 请设置 max_affected_rows。
+tool.undo.title:
+  en: Undo a database change
+  zh-CN: 撤销数据库修改
+tool.undo.description:
+  en: Restore the rows that one of the user's own calls changed in the last 7 days, unless they have changed since.
+  zh-CN: 恢复用户本人在最近 7 天内某次调用修改过的行；如果这些行之后又被修改，则不执行。
+tool.undo.summary:
+  en: Undo an earlier change to the database
+  zh-CN: 撤销此前对数据库的一次修改
 tool.export.title:
   en: Export to CSV
   zh-CN: 导出为 CSV
@@ -70,6 +81,12 @@ argument.params:
 argument.max_affected_rows:
   en: Roll back if it would change more rows.
   zh-CN: 如果 INSERT、UPDATE 或 DELETE 修改的行数超过此值，则回滚。
+argument.statements:
+  en: "In place of sql: up to 100, run as one transaction."
+  zh-CN: 代替 sql：最多 100 条语句，作为一个事务执行。
+argument.undo_id:
+  en: The undo_id in the result of the change.
+  zh-CN: 该次修改的结果中的 undo_id。
 argument.table:
   en: A table, a view, or a pattern such as *order*; by default all.
   zh-CN: 表名或视图名，也可以用 * 匹配任意文本，例如 *order*。留空表示全部。

@@ -1,0 +1,238 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"math/big"
+	"slices"
+
+	"github.com/xagent-fleet/xagent/services/database/internal/driver"
+)
+
+var errMismatch = errors.New("the statement has not done what its plan says")
+
+// witness takes what a statement returns of the rows that it writes. It is nil where the engine returns none.
+type witness struct {
+	driver.Written
+	count        int64
+	values, keys sum
+	// newKeys has the keys of an INSERT's rows.
+	newKeys [][]driver.Value
+}
+
+func (p *plan) returns(habits driver.Habits) bool {
+	return p.target != nil && p.target.Filters == nil && habits.Returning.Has(events[p.write.Verb]) &&
+		p.write.OrderBy.Empty() && p.write.Limit.Empty()
+}
+
+func (f *foresight) newWitness(p *plan) *witness {
+	if !p.returns(f.habits) {
+		return nil
+	}
+	t := p.target
+	ref := "" // a column that is written bare can only be the target's, unless other tables take part
+	if p.write.Joined && f.habits.ReturnsJoined {
+		ref = p.write.Target.Ref
+	}
+	list := f.wholeRow(ref, t)
+	if list == nil {
+		return nil
+	}
+	w := &witness{}
+	w.Written = driver.Written{
+		Columns:  commas(list).String(),
+		Count:    len(list),
+		Appended: !p.write.Returning.Empty(),
+		Row: func(selected []driver.Value) {
+			values, _ := splitRow(t, selected)
+			w.count++
+			f.addWritten(p, &w.values, &w.keys, values)
+			if p.write.Verb == "INSERT" && !p.large && w.count <= maxKeptRows {
+				w.newKeys = append(w.newKeys, pick(values, t.Key))
+			}
+		},
+	}
+	return w
+}
+
+func (w *witness) written() *driver.Written {
+	if w == nil {
+		return nil
+	}
+	return &w.Written
+}
+
+// verification compares what a statement has done with its plan, and gives the plan's rows their real values.
+type verification struct {
+	*foresight
+	plan    *plan
+	seen    *witness
+	outcome driver.Outcome
+	// strict compares the values too, and not only which rows have changed.
+	strict bool
+}
+
+func (f *foresight) verify(ctx context.Context, p *plan, seen *witness, outcome driver.Outcome, strict bool) error {
+	v := verification{foresight: f, plan: p, seen: seen, outcome: outcome, strict: strict}
+	if !v.countsAgree() {
+		return errMismatch
+	}
+	if seen != nil && !p.overtaken && (seen.keys != p.keys || strict && seen.values != p.values) {
+		return errMismatch
+	}
+	if p.large {
+		return nil
+	}
+	for _, e := range p.effects {
+		if e.table.Key == nil || e.count == 0 {
+			continue
+		}
+		if err := v.readBack(ctx, e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// countsAgree allows for the rows that an engine does not count: those that stay as they are,
+// and those that a cascade has deleted first.
+func (v verification) countsAgree() bool {
+	own, _ := v.plan.counts()
+	if v.outcome.Affected == nil {
+		return own == 0
+	}
+	affected := *v.outcome.Affected
+	mayBeFewer := v.plan.overtaken || v.habits.CountsChanged && v.plan.write.Verb == "UPDATE"
+	return affected == own || affected < own && mayBeFewer
+}
+
+func (v verification) readBack(ctx context.Context, e *effect) error {
+	if e.event == driver.OnInsert {
+		return v.readInserted(ctx, e)
+	}
+	// A trigger that does more than stamp may change the row again, after RETURNING has shown it.
+	strict := v.strict && (!v.plan.sideEffects || v.seen == nil && !e.cascade)
+	changed, err := v.readChanged(ctx, e, strict)
+	if errors.Is(err, errLateKey) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if v.habits.CountsChanged && e.event == driver.OnUpdate && !e.cascade && v.plan.noUndo == "" {
+		if v.outcome.Affected != nil && changed < *v.outcome.Affected {
+			return errMismatch
+		}
+	}
+	return nil
+}
+
+var errLateKey = errors.New("a row's key is only set when the statement runs")
+
+// readChanged reads an effect's rows by their keys. It returns how many differ from what they were.
+func (f *foresight) readChanged(ctx context.Context, e *effect, strict bool) (changed int64, err error) {
+	keys := make([][]driver.Value, len(e.rows))
+	for i, r := range e.rows {
+		keys[i] = pick(r.written(), e.table.Key)
+		if !isWhole(keys[i]) {
+			return 0, errLateKey
+		}
+	}
+	found, err := f.byKey(ctx, e.table, keys, "")
+	if err != nil {
+		return 0, err
+	}
+	for i, r := range e.rows {
+		now := found[encode(keys[i])]
+		if (now == nil) != (r.after == nil) || now != nil && strict && !agree(r.after, now) {
+			return 0, errMismatch
+		}
+		r.after = now
+		if !slices.Equal(r.before, now) {
+			changed++
+		}
+	}
+	return changed, nil
+}
+
+// readInserted replaces the foreseen rows of an INSERT with the real ones.
+func (v verification) readInserted(ctx context.Context, e *effect) error {
+	keys := v.newKeys(e)
+	if keys == nil {
+		return nil
+	}
+	found, err := v.byKey(ctx, e.table, keys, "")
+	if err != nil {
+		return err
+	}
+	if len(found) != len(e.rows) || len(keys) != len(e.rows) {
+		return errMismatch
+	}
+	var values, keySum sum
+	for i, key := range keys {
+		now := found[encode(key)]
+		if now == nil {
+			return errMismatch
+		}
+		v.addWritten(v.plan, &values, &keySum, now)
+		e.rows[i].after = now
+	}
+	if v.seen == nil && v.strict && v.plan.write.Conflicts == nil && values != v.plan.values {
+		return errMismatch
+	}
+	return nil
+}
+
+// newKeys returns the keys of the rows that an INSERT has added, or nil if they cannot be told.
+func (v verification) newKeys(e *effect) [][]driver.Value {
+	if v.seen != nil {
+		updated := map[string]bool{}
+		for _, other := range v.plan.effects {
+			for _, r := range other.rows {
+				if other.event == driver.OnUpdate && !other.cascade {
+					updated[encode(pick(r.after, e.table.Key))] = true
+				}
+			}
+		}
+		return slices.DeleteFunc(v.seen.newKeys, func(key []driver.Value) bool { return updated[encode(key)] })
+	}
+	keys := make([][]driver.Value, len(e.rows))
+	for i, r := range e.rows {
+		keys[i] = pick(r.after, e.table.Key)
+	}
+	switch e.lateKeys() {
+	case 0:
+		return keys
+	case len(e.rows):
+		next, ok := new(big.Int).SetString(v.outcome.InsertID, 10)
+		if !e.countsKeys(v.habits) {
+			return nil
+		}
+		if !ok {
+			return [][]driver.Value{}
+		}
+		for i := range keys {
+			keys[i] = []driver.Value{{Text: next.String()}}
+			next.Add(next, big.NewInt(v.habits.KeyStep))
+		}
+		return keys
+	}
+	return nil
+}
+
+// lateKeys counts the rows whose key is only set when the statement runs.
+func (e *effect) lateKeys() int {
+	late := 0
+	for _, r := range e.rows {
+		if slices.ContainsFunc(pick(r.after, e.table.Key), isUnknown) {
+			late++
+		}
+	}
+	return late
+}
+
+// countsKeys reports whether the keys that an INSERT generates follow from the first.
+func (e *effect) countsKeys(habits driver.Habits) bool {
+	t := e.table
+	return habits.KeyStep > 0 && len(t.Key) == 1 && t.Fields[t.Key[0]].Serial && t.Fields[t.Key[0]].Stamped == 0
+}
