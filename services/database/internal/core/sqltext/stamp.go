@@ -10,8 +10,6 @@ type Stamp struct {
 	Uses Uses
 	// Key has the columns by which SQLite's trigger finds its row. The caller must check that they are unique.
 	Key []string
-	// ByOldKey is set if it finds the row by OLD, which is another row once the key has changed.
-	ByOldKey bool
 }
 
 // Stamps reads a trigger, and reports whether it only stamps its own row. The body is the source of a
@@ -200,7 +198,6 @@ func (r *stampReader) matchedColumns(condition stretch, table string) (columns [
 		version := upper(row.Schema)
 		if ok && ownColumn && (version == "NEW" || version == "OLD") && SQLite.SameColumn(column.Name, row.Name) {
 			columns = append(columns, column.Name)
-			r.stamp.ByOldKey = r.stamp.ByOldKey || version == "OLD"
 		}
 	}
 	return columns
@@ -209,7 +206,7 @@ func (r *stampReader) matchedColumns(condition stretch, table string) (columns [
 // equalNames reads a condition that is a = b and no more.
 func (c *cursor) equalNames() (left, right Name, ok bool) {
 	first, err := c.path()
-	if err != nil || !c.takeEquals() && !c.take("IS") {
+	if err != nil || !c.takeEquals() {
 		return Name{}, Name{}, false
 	}
 	second, err := c.path()

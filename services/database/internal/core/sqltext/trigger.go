@@ -6,9 +6,9 @@ type TriggerHead struct {
 	Timing string
 	// Event is INSERT, UPDATE or DELETE.
 	Event string
-	// Columns are those of UPDATE OF, or nil.
-	Columns []string
-	Table   string
+	Table string
+	// Skips is set if the trigger can keep a row from being written, with RAISE(IGNORE).
+	Skips bool
 }
 
 // ReadTriggerHead reads the start of SQLite's CREATE TRIGGER.
@@ -43,11 +43,9 @@ func (c *cursor) triggerHead() (head TriggerHead, ok bool) {
 	}
 	c.at++
 	for more := c.take("OF"); more; more = c.take(",") {
-		column, err := c.plainName()
-		if err != nil {
+		if _, err := c.plainName(); err != nil {
 			return TriggerHead{}, false
 		}
-		head.Columns = append(head.Columns, column)
 	}
 	if !c.take("ON") {
 		return TriggerHead{}, false
@@ -58,5 +56,8 @@ func (c *cursor) triggerHead() (head TriggerHead, ok bool) {
 	}
 	head.Table = nameOf(table).Name
 	c.take("FOR", "EACH", "ROW")
+	for i := c.at; i < c.end && head.Timing == "BEFORE"; i++ {
+		head.Skips = head.Skips || c.key(i) == "RAISE" && c.key(i+2) == "IGNORE"
+	}
 	return head, true
 }

@@ -83,6 +83,18 @@ func (f Fragment) Uses() Uses {
 	return uses
 }
 
+// CallsWith reports whether the fragment calls an upper-case function with just so many arguments.
+func (f Fragment) CallsWith(function string, arguments int) bool {
+	for _, p := range f.pieces {
+		for i := p.tokens.start; i < p.tokens.end; i++ {
+			if p.source.key(i+1) == "(" && p.source.identifier(i) == function && len(p.source.items(i+1)) == arguments {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 type useReader struct {
 	*cursor
 	uses *Uses

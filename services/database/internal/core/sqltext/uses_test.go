@@ -110,8 +110,8 @@ var stampExamples = []example{
 		"Columns=[a|b] Uses={Functions=[now] Names=[true]}"},
 	{mysql, "SET NEW.a = NOW(), new.b = 1", "Columns=[a|b] Uses={Functions=[NOW]}"},
 	{mysql, "BEGIN IF 1 THEN SET NEW.a = CASE WHEN 1 THEN 2 END; END IF; END", "Columns=[a] Uses={Names=[END]}"},
-	{sqlite, afterUpdate + "WHEN 1 BEGIN UPDATE T SET at = 1 WHERE id = NEW.id AND old.k IS k; END",
-		"Columns=[at] Uses={Names=[id|NEW.id|old.k|k]} Key=[id|k] ByOldKey=true"},
+	{sqlite, afterUpdate + "WHEN 1 BEGIN UPDATE T SET at = 1 WHERE id = NEW.id AND old.k = k; END",
+		"Columns=[at] Uses={Names=[id|NEW.id|old.k|k]} Key=[id|k]"},
 
 	{postgres, "BEGIN INSERT INTO log VALUES (1); RETURN NEW; END", ""},
 	{postgres, "BEGIN NEW.a = 1; RETURN NULL; END", ""},

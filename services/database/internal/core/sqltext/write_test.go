@@ -200,6 +200,10 @@ func FuzzStructure(f *testing.F) {
 func checkStructure(t *testing.T, text string) {
 	for _, d := range dialects {
 		Stamps(text, d)
+		DefaultValue(text)
+		if _, err := ReadTableDefinition(text); err != nil && !errors.Is(err, ErrNotUnderstood) {
+			t.Fatalf("%q: %v", text, err)
+		}
 		s, err := Parse(text, d)
 		if err != nil {
 			continue

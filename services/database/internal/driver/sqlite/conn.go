@@ -32,6 +32,10 @@ type conn struct {
 	trusted bool
 	// insertsInto is the table that the caller's INSERT names.
 	insertsInto string
+	// checking is set while a statement is compiled only to find its errors.
+	checking bool
+	// muted has the triggers whose assignments are left out.
+	muted map[string]bool
 	tls         *libc.TLS
 	db          uintptr
 }
@@ -88,9 +92,7 @@ func (c *conn) open(t driver.Target, vacuum bool) error {
 		lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_ATTACHED, 0)
 		lib.Xsqlite3_limit(c.tls, c.db, lib.SQLITE_LIMIT_LENGTH, driver.MaxRowBytes)
 	}
-	args := libc.NewVaList(int32(1), uintptr(0))
-	defer libc.Xfree(c.tls, args)
-	lib.Xsqlite3_db_config(c.tls, c.db, lib.SQLITE_DBCONFIG_DEFENSIVE, args)
+	c.configure(lib.SQLITE_DBCONFIG_DEFENSIVE, true)
 	lib.Xsqlite3_set_authorizer(c.tls, c.db, callback(authorize), c.db)
 	lib.Xsqlite3_progress_handler(c.tls, c.db, checkEvery, callback(interrupted), c.db)
 	lib.Xsqlite3_busy_handler(c.tls, c.db, callback(waitForLock), c.db)
@@ -98,6 +100,22 @@ func (c *conn) open(t driver.Target, vacuum bool) error {
 		return nil
 	}
 	return c.exec("PRAGMA query_only = ON")
+}
+
+// configure switches an option of the connection, and returns how it stood.
+func (c *conn) configure(option int32, on bool) (was bool) {
+	out := c.tls.Alloc(wordBytes)
+	defer c.tls.Free(wordBytes)
+	state := libc.GoBytes(out, wordBytes)
+	clear(state)
+	const unchanged = int32(-1)
+	ask := libc.NewVaList(unchanged, out)
+	defer libc.Xfree(c.tls, ask)
+	lib.Xsqlite3_db_config(c.tls, c.db, option, ask)
+	set := libc.NewVaList(libc.Bool32(on), uintptr(0))
+	defer libc.Xfree(c.tls, set)
+	lib.Xsqlite3_db_config(c.tls, c.db, option, set)
+	return slices.Max(state) != 0
 }
 
 func (c *conn) close() {
@@ -156,15 +174,23 @@ var (
 		incremental_vacuum`)
 )
 
-func authorize(_ *libc.TLS, db uintptr, action int32, first, second, _, _ uintptr) int32 {
+func authorize(_ *libc.TLS, db uintptr, action int32, first, second, _, trigger uintptr) int32 {
 	switch action {
 	case lib.SQLITE_INSERT:
 		if c := connOf(db); c.insertsInto == "" {
 			c.insertsInto = libc.GoString(first)
 		}
+	case lib.SQLITE_UPDATE:
+		if trigger != 0 && connOf(db).muted[libc.GoString(trigger)] {
+			return lib.SQLITE_IGNORE
+		}
 	case lib.SQLITE_PRAGMA:
-		if !connOf(db).permitsPragma(strings.ToLower(libc.GoString(first)), second != 0) {
+		c := connOf(db)
+		if !c.permitsPragma(strings.ToLower(libc.GoString(first)), second != 0) {
 			return lib.SQLITE_DENY
+		}
+		if c.checking { // some take effect while they are compiled
+			return lib.SQLITE_IGNORE
 		}
 	}
 	return lib.SQLITE_OK
@@ -177,7 +203,7 @@ func (c *conn) permitsPragma(name string, hasValue bool) bool {
 	case !hasValue && slices.Contains(readablePragmas, name):
 		return true
 	}
-	return c.writes && slices.Contains(writablePragmas, name)
+	return (c.writes || c.checking) && slices.Contains(writablePragmas, name)
 }
 
 // failure is an error of SQLite's.
@@ -185,6 +211,8 @@ type failure struct {
 	code     int32
 	message  string
 	position int
+	// ran is set if a statement of the driver's own was compiled, and failed on a row.
+	ran bool
 }
 
 func (c *conn) failure(code int32) *failure {

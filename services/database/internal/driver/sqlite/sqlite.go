@@ -6,7 +6,6 @@ package sqlite
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"strconv"
 
@@ -44,13 +43,23 @@ func (d *database) Describe(ctx context.Context, tables []driver.Table) error {
 	return ctx.Err()
 }
 
-func (d *database) Run(ctx context.Context, r driver.Request, sink driver.Sink) (driver.Outcome, error) {
-	s, err := r.Check(sqltext.Dialect{Engine: sqltext.SQLite})
+var dialect = sqltext.Dialect{Engine: sqltext.SQLite}
+
+func parse(r driver.Request) (sqltext.Statement, error) {
+	s, err := r.Check(dialect)
 	if err != nil {
-		return driver.Outcome{}, err
+		return s, err
 	}
 	if s.Verb == "ATTACH" || s.Verb == "VACUUM" && s.Mentions("INTO") {
-		return driver.Outcome{}, driver.Errorf(driver.Refused, "a SQLite resource cannot reach any file but its own")
+		return s, driver.Errorf(driver.Refused, "a SQLite resource cannot reach any file but its own")
+	}
+	return s, nil
+}
+
+func (d *database) Run(ctx context.Context, r driver.Request, sink driver.Sink) (driver.Outcome, error) {
+	s, err := parse(r)
+	if err != nil {
+		return driver.Outcome{}, err
 	}
 	done, err := d.queue.Wait(ctx)
 	if err != nil {
@@ -81,59 +90,72 @@ func (d *database) run(ctx context.Context, r driver.Request, s sqltext.Statemen
 	if r.Write {
 		return c.write(r, s, feed)
 	}
-	return c.stream(r, s.Text, feed)
+	return c.stream(r, s.Text, nil, feed)
 }
+
+// standsAlone reports a statement that refuses a transaction, and is atomic without one.
+func standsAlone(s sqltext.Statement) bool { return s.Verb == "VACUUM" || s.Verb == "PRAGMA" }
 
 // write leaves a failed transaction to close, which rolls it back.
 func (c *conn) write(r driver.Request, s sqltext.Statement, feed *driver.Feed) error {
-	if s.Verb == "VACUUM" || s.Verb == "PRAGMA" { // these refuse a transaction, and are atomic without one
-		return settle(c.stream(r, s.Text, feed))
+	if standsAlone(s) {
+		return settle(c.stream(r, s.Text, nil, feed))
 	}
-	if err := c.exec("PRAGMA foreign_keys = ON", "BEGIN IMMEDIATE"); err != nil {
+	if err := c.begin(); err != nil {
 		return err
 	}
-	if err := c.stream(r, s.Text, feed); err != nil {
+	if err := c.apply(r, s, nil, feed); err != nil {
 		return err
 	}
-	if s.ChangesRows() {
-		feed.Affected = c.changes()
-		feed.InsertID = c.insertID()
+	return c.commit()
+}
+
+func (c *conn) begin() error {
+	if c.writes {
+		return c.exec("PRAGMA foreign_keys = ON", "BEGIN IMMEDIATE")
 	}
-	if err := r.CheckAffected(feed.Affected); err != nil {
+	return c.exec("PRAGMA foreign_keys = ON", "BEGIN")
+}
+
+// apply runs the caller's statement inside a transaction, and counts its rows.
+func (c *conn) apply(r driver.Request, s sqltext.Statement, written *driver.Written, feed *driver.Feed) error {
+	earlierChanges := lib.Xsqlite3_total_changes64(c.tls, c.db)
+	earlierID := lib.Xsqlite3_last_insert_rowid(c.tls, c.db)
+	c.insertsInto = ""
+	if err := c.stream(r, s.Text, written, feed); err != nil {
 		return err
 	}
+	if !s.ChangesRows() {
+		return r.CheckAffected(nil)
+	}
+	n := lib.Xsqlite3_changes64(c.tls, c.db)
+	// A view's INSTEAD OF trigger changes rows that SQLite does not count.
+	if n > 0 || lib.Xsqlite3_total_changes64(c.tls, c.db) == earlierChanges {
+		feed.Affected = &n
+	}
+	// An upsert that has only updated rows leaves the rowid of an earlier statement.
+	id := lib.Xsqlite3_last_insert_rowid(c.tls, c.db)
+	inserts := s.Verb == "INSERT" || s.Verb == "REPLACE"
+	if inserts && n > 0 && id != 0 && (id != earlierID || !s.Mentions("UPDATE")) && c.keyIsRowid(c.insertsInto) {
+		feed.InsertID = strconv.FormatInt(id, 10)
+	}
+	return r.CheckAffected(feed.Affected)
+}
+
+// keyIsRowid reports a table whose rowid is its primary key. Any other rowid would pass for the key.
+func (c *conn) keyIsRowid(table string) bool {
+	rows, err := c.texts(`SELECT 1 FROM pragma_table_info(?1) WHERE pk > 0
+		AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk')`, table)
+	return err == nil && len(rows) > 0
+}
+
+func (c *conn) commit() error {
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}
 	// A cancel may still end the wait for a lock, but not the commit itself.
 	lib.Xsqlite3_progress_handler(c.tls, c.db, 0, 0, 0)
 	return settle(c.exec("COMMIT"))
-}
-
-// changes is nil for a write through a view: its INSTEAD OF trigger changes rows that SQLite does not count.
-func (c *conn) changes() *int64 {
-	n := lib.Xsqlite3_changes64(c.tls, c.db)
-	if n == 0 && lib.Xsqlite3_total_changes64(c.tls, c.db) > 0 {
-		return nil
-	}
-	return &n
-}
-
-// insertID is the rowid of the last new row, if that is its table's key. Any other rowid would pass for the key.
-func (c *conn) insertID() string {
-	id := lib.Xsqlite3_last_insert_rowid(c.tls, c.db)
-	if id == 0 {
-		return ""
-	}
-	const keyIsRowid = `SELECT 1 FROM pragma_table_info(?1) WHERE pk > 0
-		AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk')`
-	table, _ := json.Marshal(c.insertsInto) // a string has no error
-	var rows driver.Strings
-	r := driver.Request{Params: []json.RawMessage{table}, MaxRowBytes: driver.MaxRowBytes}
-	if c.stream(r, keyIsRowid, &driver.Feed{Sink: &rows}) != nil || len(rows) == 0 {
-		return ""
-	}
-	return strconv.FormatInt(id, 10)
 }
 
 // settle recognizes the failure of a commit that may have reached the disk.

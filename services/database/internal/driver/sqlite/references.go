@@ -1,0 +1,44 @@
+package sqlite
+
+import (
+	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
+	"github.com/xagent-fleet/xagent/services/database/internal/driver"
+)
+
+var actions = map[string]driver.Action{
+	"CASCADE":     driver.Cascade,
+	"SET NULL":    driver.SetNull,
+	"SET DEFAULT": driver.SetDefault,
+}
+
+func (t *table) readReferences() error {
+	rows, err := t.session.conn.texts(`SELECT t.name, t.sql, f.seq, f."from", f."to", f.on_delete, f.on_update
+		FROM sqlite_schema t, pragma_foreign_key_list(t.name) f
+		WHERE t.type = 'table' AND t.rootpage > 0 AND f."table" = ?1 COLLATE NOCASE
+		ORDER BY t.name, f.id, f.seq`, t.Label)
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if row[2] == "0" {
+			child, err := sqltext.ReadTableDefinition(row[1])
+			t.References = append(t.References, driver.Reference{
+				Table:    sqltext.Name{Schema: "main", Name: row[0]},
+				OnDelete: actions[row[5]],
+				OnUpdate: actions[row[6]],
+				Deferred: err != nil || child.Defers,
+			})
+		}
+		reference := &t.References[len(t.References)-1]
+		place := t.place(row[4])
+		if n := len(reference.Columns); row[4] == "" && n < len(t.primary) {
+			place = t.primary[n]
+		}
+		if place < 0 {
+			return driver.Errorf(driver.Rejected, "foreign key mismatch - %q referencing %q", row[0], t.Label)
+		}
+		reference.Columns = append(reference.Columns, row[3])
+		reference.Referenced = append(reference.Referenced, place)
+	}
+	return nil
+}
