@@ -36,8 +36,8 @@ type conn struct {
 	checking bool
 	// muted has the triggers whose assignments are left out.
 	muted map[string]bool
-	tls         *libc.TLS
-	db          uintptr
+	tls   *libc.TLS
+	db    uintptr
 }
 
 // conns finds the conn of a handle, for SQLite's callbacks.

@@ -114,7 +114,6 @@ func (t *table) readFields() error {
 			Type:    strings.ToLower(row[1]),
 			NotNull: row[2] == "1",
 			Default: sqltext.DefaultValue(row[3]),
-			Clock:   true, // SQLite has no type for times, and they are kept in columns of every kind
 		}
 		if t.Opaque == 0 {
 			d.collation = t.definition.Columns[i].Collation

@@ -56,6 +56,8 @@ func (t *table) readTrigger(name, sql string) (trigger driver.Trigger, updates b
 		}
 		if place >= 0 {
 			t.Fields[place].Stamped |= trigger.Events
+			// SQLite has no type for times, so only what the trigger stores can tell.
+			t.Fields[place].Clock = len(stamp.Uses.Niladic) > 0 || slices.ContainsFunc(stamp.Uses.Functions, tellsTime)
 		}
 	}
 	t.session.stampers[name] = trigger.OnlyStamps

@@ -26,6 +26,11 @@ func acts(function sqltext.Name) bool {
 	return slices.Contains(actingFunctions, strings.ToLower(function.Name))
 }
 
+func tellsTime(function sqltext.Name) bool {
+	_, found := timeFunctions[strings.ToLower(function.Name)]
+	return found
+}
+
 func (s *session) Vet(ctx context.Context, pieces []sqltext.Fragment) ([]driver.Vetting, error) {
 	s.with(ctx)
 	v := vetter{session: s, views: map[string]driver.Vetting{}}
@@ -62,12 +67,11 @@ func (v vetter) vet(piece sqltext.Fragment) (driver.Vetting, error) {
 	}
 	for _, function := range uses.Functions {
 		name := strings.ToLower(function.Name)
-		implied, tellsTime := timeFunctions[name]
 		switch {
 		case slices.Contains(volatileFunctions, name):
 			found.Safety = max(found.Safety, driver.Volatile)
 		case strings.HasPrefix(name, "current_"),
-			tellsTime && (piece.CallsWith(strings.ToUpper(name), implied) || v.saysNow(piece, uses)):
+			tellsTime(function) && (piece.CallsWith(strings.ToUpper(name), timeFunctions[name]) || v.saysNow(piece, uses)):
 			found.Safety = max(found.Safety, driver.Moving)
 		}
 	}
