@@ -40,6 +40,7 @@ require github.com/xagent-fleet/xagent/pkg v0.0.0
 replace github.com/xagent-fleet/xagent/pkg => ../../pkg
 
 require (
+	github.com/rogpeppe/go-internal v1.15.0
 	github.com/xagent-fleet/xagent/testbed v0.0.0
 	github.com/youmark/pkcs8 v0.0.0-20240726163527-a2c0da244d78
 	golang.org/x/sync v0.25.0

@@ -223,6 +223,8 @@ type relay struct {
 	// silent makes new connections go nowhere. cutAfter, if above 0, counts down the bytes to the host until a cut.
 	silent   atomic.Bool
 	cutAfter atomic.Int64
+	// sending, if set, is called before each packet goes on to the host.
+	sending atomic.Pointer[func()]
 
 	mu    sync.Mutex
 	conns []net.Conn
@@ -263,6 +265,9 @@ func (r *relay) forward(to io.WriteCloser, from io.Reader, epoch int64, counted 
 		n, err := from.Read(buffer)
 		if r.epoch.Load() != epoch {
 			return
+		}
+		if sending := r.sending.Load(); counted && sending != nil && n > 0 {
+			(*sending)()
 		}
 		if counted && r.cutAfter.Load() > 0 && r.cutAfter.Add(int64(-n)) <= 0 {
 			r.cut()

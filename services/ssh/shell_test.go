@@ -177,5 +177,7 @@ func TestHostWithoutTerminalsOrSFTP(t *testing.T) {
 	r := start(t, setup{Options: sshd.Options{NoSFTP: true, Config: []string{"PermitTTY no"}}})
 	r.fails("ssh_shell_open", args{}, protocol.CodeToolFailed, "no terminal")
 	r.fails("ssh_download", args{"path": "x"}, protocol.CodeToolFailed, "SFTP")
+	r.refuses("ssh_shell_open", args{}, protocol.CodeToolFailed, "no terminal")
+	r.refuses("ssh_upload", r.sending("x", "x"), protocol.CodeToolFailed, "SFTP")
 	equal(t, r.run("echo still").Stdout, "still\n")
 }

@@ -40,7 +40,7 @@ func TestCardAndSkill(t *testing.T) {
 	}
 	equal(t, strings.Join(effects, " "),
 		"list:read exec:exec shell_open:exec shell_write:exec shell_read:read "+
-			"shell_signal:exec shell_resize:read shell_close:read upload:write download:read")
+			"shell_signal:exec shell_resize:read shell_close:read upload:write download:read edit:write undo:write")
 	contains(t, files["SKILL.md"], "ssh_exec", "host_key_changed")
 }
 

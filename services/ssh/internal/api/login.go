@@ -7,6 +7,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/tools"
 )
 
 func (s *service) Offer() connector.Offer {
@@ -17,7 +18,7 @@ func (s *service) Offer() connector.Offer {
 			flow.Resources = append(flow.Resources, offered)
 		}
 	}
-	offer := connector.Offer{Tools: s.tools.Tools()}
+	offer := connector.Offer{Tools: s.tools.Tools(), ReadyRules: tools.ReadyRules()}
 	if len(flow.Resources) > 0 {
 		offer.Flows = []connector.Flow{{AuthFlow: flow, Run: s.login}}
 	}

@@ -18,6 +18,7 @@ type Record struct {
 
 	Command     string `json:"command,omitempty"`
 	Path        string `json:"path,omitempty"`
+	Undoes      string `json:"undo_id,omitempty"`
 	ShellID     string `json:"shell_id,omitempty"`
 	Signal      string `json:"signal,omitempty"`
 	Input       string `json:"input,omitempty"`

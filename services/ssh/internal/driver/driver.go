@@ -89,8 +89,26 @@ type Host interface {
 	OpenTerminal(ctx context.Context, owner string, cols, rows int, output io.Writer) (Terminal, error)
 	// EndWork ends every process that bears an owner's mark, and reports whether there was any.
 	EndWork(ctx context.Context, owner string) (found bool, fate Fate)
-	// Upload replaces the content of a file, whole or not at all, or creates the file.
-	Upload(ctx context.Context, owner, path string, content io.Reader, size int64) error
+	// Shell returns the path of the account's shell. It is empty if the host is Raw, or does not say.
+	Shell(ctx context.Context, owner string) (string, error)
+	// RejectsSyntax reports whether the account's shell, which must be of the sh family, finds a syntax error in
+	// a command. It runs none of the command.
+	RejectsSyntax(ctx context.Context, owner, command string) (bool, error)
+	// Raw is that of the Endpoint.
+	Raw() bool
+	// CheckTerminal says why the host would give no terminal. It starts no program.
+	CheckTerminal(ctx context.Context, owner string) error
+	// Look finds what a change of a path would meet. It reads a file of at most limit bytes, and changes nothing.
+	Look(ctx context.Context, owner, path string, limit int64) (File, error)
+	// CheckWrite says why the account may not write a file that Look has found, as far as the host tells beforehand.
+	CheckWrite(ctx context.Context, owner string, f File) error
+	// Replace gives a file new content, whole or not at all, or creates it.
+	// Right before its last step it looks again, and fails with ErrFileChanged unless it finds the same.
+	Replace(ctx context.Context, owner string, old File, content Content) error
+	// Remove deletes a file. It fails with ErrFileChanged as Replace does.
+	Remove(ctx context.Context, owner string, old File) error
+	// CheckDownload says why Download would fail. It reads none of the file.
+	CheckDownload(ctx context.Context, owner, path string, limit int64) error
 	// Download copies a regular file. It refuses at once one whose stated size is above limit.
 	Download(ctx context.Context, owner, path string, to io.Writer, limit int64) error
 	// Close ends each connection as soon as nothing runs on it.
@@ -149,3 +167,6 @@ type Terminal interface {
 
 // Signals are the names that Terminal.Signal takes.
 var Signals = []string{"INT", "QUIT", "TSTP", "TERM", "KILL", "HUP", "USR1", "USR2"}
+
+// SignalKeys are the signals that a terminal sends itself. They reach a program under sudo too, and need no helper.
+var SignalKeys = map[string]byte{"INT": 0x03, "QUIT": 0x1c, "TSTP": 0x1a}

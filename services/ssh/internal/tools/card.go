@@ -23,55 +23,89 @@ func (s *Set) Tools() []tool.Tool {
 			Description: core.Texts.English("tool.exec.description"),
 			Effect:      protocol.EffectExec,
 			Plain:       []string{protocol.ArgResourceKey, "timeout_seconds"},
-		}, s.exec), describeExec),
-		tool.New(tool.Spec{
+			Traits:      protocol.Traits{ReportsOperations: true},
+		}, s.exec), s.describeExec),
+		tool.Describable(tool.New(tool.Spec{
 			ID:          "ssh_shell_open",
 			Title:       core.Texts.English("tool.shell_open.title"),
 			Description: core.Texts.English("tool.shell_open.description"),
 			Effect:      protocol.EffectExec,
-		}, s.openShell),
+			Plain:       []string{protocol.ArgResourceKey, "cols", "rows"},
+		}, s.openShell), s.describeOpen),
 		tool.Describable(tool.New(tool.Spec{
 			ID:          "ssh_shell_write",
 			Title:       core.Texts.English("tool.shell_write.title"),
 			Description: core.Texts.English("tool.shell_write.description"),
 			Effect:      protocol.EffectExec,
 			Plain:       []string{protocol.ArgResourceKey, "shell_id"},
+			Traits:      protocol.Traits{ReportsOperations: true},
 		}, s.writeShell), s.describeWrite),
-		tool.New(tool.Spec{
+		tool.Describable(tool.New(tool.Spec{
 			ID:          "ssh_shell_read",
 			Title:       core.Texts.English("tool.shell_read.title"),
 			Description: core.Texts.English("tool.shell_read.description"),
 			Effect:      protocol.EffectRead,
-		}, s.readShell),
-		tool.New(tool.Spec{
+			Plain:       []string{protocol.ArgResourceKey, "shell_id", "cursor", "wait_ms"},
+		}, s.readShell), s.describeRead),
+		tool.Describable(tool.New(tool.Spec{
 			ID:          "ssh_shell_signal",
 			Title:       core.Texts.English("tool.shell_signal.title"),
 			Description: core.Texts.English("tool.shell_signal.description"),
 			Effect:      protocol.EffectExec,
-		}, s.signalShell),
-		tool.New(tool.Spec{
+			Plain:       []string{protocol.ArgResourceKey, "shell_id", "signal"},
+		}, s.signalShell), s.describeSignal),
+		tool.Describable(tool.New(tool.Spec{
 			ID:          "ssh_shell_resize",
 			Title:       core.Texts.English("tool.shell_resize.title"),
 			Description: core.Texts.English("tool.shell_resize.description"),
 			Effect:      protocol.EffectRead,
-		}, s.resizeShell),
-		tool.New(tool.Spec{
+			Plain:       []string{protocol.ArgResourceKey, "shell_id", "cols", "rows"},
+		}, s.resizeShell), s.describeResize),
+		tool.Describable(tool.New(tool.Spec{
 			ID:          "ssh_shell_close",
 			Title:       core.Texts.English("tool.shell_close.title"),
 			Description: core.Texts.English("tool.shell_close.description"),
 			Effect:      protocol.EffectRead,
-		}, s.closeShell),
-		tool.New(tool.Spec{
-			ID:          "ssh_upload",
-			Title:       core.Texts.English("tool.upload.title"),
-			Description: core.Texts.English("tool.upload.description"),
-			Effect:      protocol.EffectWrite,
-		}, s.upload),
-		tool.New(tool.Spec{
+			Plain:       []string{protocol.ArgResourceKey, "shell_id"},
+		}, s.closeShell), s.describeClose),
+		tool.Describable(tool.New(tool.Spec{
+			ID:           "ssh_upload",
+			Title:        core.Texts.English("tool.upload.title"),
+			Description:  core.Texts.English("tool.upload.description"),
+			Effect:       protocol.EffectWrite,
+			Plain:        []string{protocol.ArgResourceKey, "path", protocol.ArgFileRef},
+			Traits:       changesFile(),
+			GuardsItself: true,
+		}, s.upload), s.describeUpload),
+		tool.Describable(tool.New(tool.Spec{
 			ID:          "ssh_download",
 			Title:       core.Texts.English("tool.download.title"),
 			Description: core.Texts.English("tool.download.description"),
 			Effect:      protocol.EffectRead,
-		}, s.download),
+			Plain:       []string{protocol.ArgResourceKey, "path"},
+		}, s.download), s.describeDownload),
+		tool.Describable(tool.New(tool.Spec{
+			ID:           "ssh_edit",
+			Title:        core.Texts.English("tool.edit.title"),
+			Description:  core.Texts.English("tool.edit.description"),
+			Effect:       protocol.EffectWrite,
+			Plain:        []string{protocol.ArgResourceKey, "path"},
+			Traits:       changesFile("ssh_upload"),
+			GuardsItself: true,
+		}, s.edit), s.describeEdit),
+		tool.Describable(tool.New(tool.Spec{
+			ID:           "ssh_undo",
+			Title:        core.Texts.English("tool.undo.title"),
+			Description:  core.Texts.English("tool.undo.description"),
+			Effect:       protocol.EffectWrite,
+			Plain:        []string{protocol.ArgResourceKey, protocol.ArgUndoID},
+			Traits:       changesFile("ssh_upload"),
+			GuardsItself: true,
+		}, s.undo), s.describeUndo),
 	}
+}
+
+// changesFile is the traits of a tool that shows a diff and can be undone.
+func changesFile(coveredBy ...string) protocol.Traits {
+	return protocol.Traits{CoveredBy: coveredBy, PreviewReadsAs: "ssh_download", UndoneBy: "ssh_undo"}
 }

@@ -50,13 +50,17 @@ type execResult struct {
 	Note      string `json:"note,omitempty"`
 }
 
+func checkCommand(in execArgs, limits core.Limits) error {
+	if most := int(limits.MaxExecTimeout.Seconds()); in.Timeout > most {
+		return invalid("timeout_seconds may be at most %d; run a longer job in a shell", most)
+	}
+	return checkText("command", in.Command, maxCommandBytes)
+}
+
 func (s *Set) exec(ctx context.Context, call *tool.Call, in execArgs) (out execResult, err error) {
 	limits := s.targets.Limits()
-	if err := checkText("command", in.Command, maxCommandBytes); err != nil {
+	if err := checkCommand(in, limits); err != nil {
 		return out, err
-	}
-	if most := int(limits.MaxExecTimeout.Seconds()); in.Timeout > most {
-		return out, invalid("timeout_seconds may be at most %d; run a longer job in a shell", most)
 	}
 	if in.Timeout > 0 {
 		limits.ExecTimeout = time.Duration(in.Timeout) * time.Second
@@ -100,27 +104,6 @@ func conceal(output, password string) string {
 
 func cleanCommand(command string) string {
 	return strings.ReplaceAll(string(usertext.Decode([]byte(command))), "\r\n", "\n")
-}
-
-// describeExec has no summary, since the command says all.
-func describeExec(_ context.Context, call *tool.Call, in execArgs) (protocol.Description, error) {
-	if err := checkText("command", in.Command, maxCommandBytes); err != nil {
-		return protocol.Description{}, err
-	}
-	command := cleanCommand(in.Command)
-	found := shelltext.InCommand(command, in.Stdin)
-	changed := map[string]any{}
-	if len(found.Command) > 0 {
-		changed["command"] = shelltext.Hide(command, found.Command)
-	}
-	if len(found.Stdin) > 0 {
-		changed["stdin"] = shelltext.Hide(in.Stdin, found.Stdin)
-	}
-	if len(changed) == 0 {
-		return protocol.Description{}, nil
-	}
-	arguments, err := call.ArgumentsWith(changed)
-	return protocol.Description{Arguments: arguments, Spellings: found.Values}, err
 }
 
 func runCommand(

@@ -10,6 +10,8 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/pkg/usertext"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
 )
 
 const (
@@ -23,7 +25,7 @@ type uploadArgs struct {
 }
 
 type uploadResult struct {
-	Path   string `json:"path"`
+	changeResult
 	Size   int64  `json:"byte_size"`
 	SHA256 string `json:"sha256"`
 }
@@ -44,6 +46,39 @@ func filePath(text string) (string, error) {
 	return text, checkText("path", text, maxPathBytes)
 }
 
+// planUpload reads the file that is sent, unless it is too large to hold.
+func (s *Set) planUpload(f *tool.File) (successor, error) {
+	if f.Size > s.heldLimit() {
+		return successor{large: f}, nil
+	}
+	content := make([]byte, f.Size)
+	_, err := io.ReadFull(f, content)
+	return successor{content: content}, err
+}
+
+func (s *Set) uploadChange(remote string, f *tool.File) change {
+	plan := func(driver.File) (successor, error) { return s.planUpload(f) }
+	return change{name: remote, path: remote, plan: plan}
+}
+
+func (s *Set) describeUpload(ctx context.Context, call *tool.Call, in uploadArgs) (protocol.Description, error) {
+	remote, err := filePath(in.Path)
+	if err != nil {
+		return protocol.Description{}, err
+	}
+	d := protocol.Description{Summary: core.Texts.English("summary.upload", remote)}
+	if call.Context.Brief { // the host may not have sent the file yet
+		return d, nil
+	}
+	f, err := call.Files.Open(in.File)
+	if err != nil {
+		return protocol.Description{}, err
+	}
+	defer f.Close()
+	err = s.describeChange(ctx, call, s.uploadChange(remote, f), &d)
+	return d, err
+}
+
 func (s *Set) upload(ctx context.Context, call *tool.Call, in uploadArgs) (uploadResult, error) {
 	remote, err := filePath(in.Path)
 	if err != nil {
@@ -54,18 +89,11 @@ func (s *Set) upload(ctx context.Context, call *tool.Call, in uploadArgs) (uploa
 		return uploadResult{}, err
 	}
 	defer f.Close()
-	ctx, cancel := context.WithTimeout(ctx, transferTime)
-	defer cancel()
 	r := NewRecord(call.Binding, "ssh_upload")
-	r.Path, r.Bytes, r.SHA256 = remote, f.Size, f.SHA256
-	err = s.audited(call, &r, func() error {
-		host, err := s.targets.Host(call.Binding)
-		if err != nil {
-			return err
-		}
-		return unchanged(host.Upload(ctx, owner(call.Binding), remote, f, f.Size), "transfer.too_slow")
-	})
-	return uploadResult{Path: remote, Size: f.Size, SHA256: f.SHA256}, err
+	r.Bytes = f.Size
+	r.SHA256 = f.SHA256
+	out, err := s.runChange(ctx, call, s.uploadChange(remote, f), r)
+	return uploadResult{changeResult: out, Size: f.Size, SHA256: f.SHA256}, err
 }
 
 func (s *Set) download(ctx context.Context, call *tool.Call, in downloadArgs) (out downloadResult, err error) {

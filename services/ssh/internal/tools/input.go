@@ -9,6 +9,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/core/shellops"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/core/shelltext"
 )
 
@@ -92,8 +93,14 @@ func (s *Set) describeWrite(ctx context.Context, call *tool.Call, args writeArgs
 	}
 	err := s.act(ctx, call, args.ID, func(ctx context.Context, sh *shell) error {
 		in, err := sh.judge(ctx, args.Input)
-		if err != nil || in.guard == "" {
+		if err != nil {
 			return err
+		}
+		if in.guard == "" {
+			if in.before == "" { // or the keys would only end a line that began earlier
+				d.Verbatim = shellops.Typed(in.keys).Verbatim
+			}
+			return nil
 		}
 		if len(in.answers) > 0 {
 			d.Summary = fmt.Sprintf("answer the password prompt %.200q", strings.TrimSpace(in.prompt.Text))

@@ -113,10 +113,18 @@ type signalArgs struct {
 	Signal string `json:"signal" jsonschema:"INT, QUIT, TSTP, TERM, KILL, HUP, USR1 or USR2."`
 }
 
-func (s *Set) signalShell(ctx context.Context, call *tool.Call, in signalArgs) (shellResult, error) {
-	name := strings.TrimPrefix(strings.ToUpper(strings.TrimSpace(in.Signal)), "SIG")
+func signalName(given string) (string, error) {
+	name := strings.TrimPrefix(strings.ToUpper(strings.TrimSpace(given)), "SIG")
 	if !slices.Contains(driver.Signals, name) {
-		return shellResult{}, invalid("signal must be one of %s", strings.Join(driver.Signals, ", "))
+		return "", invalid("signal must be one of %s", strings.Join(driver.Signals, ", "))
+	}
+	return name, nil
+}
+
+func (s *Set) signalShell(ctx context.Context, call *tool.Call, in signalArgs) (shellResult, error) {
+	name, err := signalName(in.Signal)
+	if err != nil {
+		return shellResult{}, err
 	}
 	r := NewRecord(call.Binding, "ssh_shell_signal")
 	r.ShellID = in.ID
@@ -171,18 +179,27 @@ type readResult struct {
 	Note     string `json:"note,omitempty"`
 }
 
+// cursor is where a read starts: where it asks to, or else after the last read.
+func (sh *shell) cursor(asked *int) (int, error) {
+	cursor, end, _ := sh.text.Position()
+	if asked != nil {
+		cursor = *asked
+	}
+	if cursor > end {
+		return 0, invalid("cursor %d is past the end of the output, which is at %d", cursor, end)
+	}
+	return cursor, nil
+}
+
 func (s *Set) readShell(ctx context.Context, call *tool.Call, in readArgs) (readResult, error) {
 	sh, done, err := s.use(call, in.ID)
 	if err != nil {
 		return readResult{}, err
 	}
 	defer done()
-	cursor, end, _ := sh.text.Position()
-	if in.Cursor != nil {
-		cursor = *in.Cursor
-	}
-	if cursor > end {
-		return readResult{}, invalid("cursor %d is past the end of the output, which is at %d", cursor, end)
+	cursor, err := sh.cursor(in.Cursor)
+	if err != nil {
+		return readResult{}, err
 	}
 	wait := defaultWait
 	if in.Wait != nil {

@@ -44,6 +44,16 @@ func InKeys(keys string) Found {
 	return s.found(len(keys), 0)
 }
 
+// InFile searches a part of a file for lines that set a password, as those of .env do. The spans are in Stdin.
+func InFile(content string) Found {
+	content = content[:min(len(content), maxBytes)]
+	var s search
+	for _, line := range source(content, 0).lines() {
+		s.addSettings(line.groups(fileSetting))
+	}
+	return s.found(0, len(content))
+}
+
 func isEditingKey(r rune) bool { return r != '\n' && unicode.IsControl(r) }
 
 // Hide puts protocol.Hidden in the place of each span.

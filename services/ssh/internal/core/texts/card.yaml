@@ -78,13 +78,38 @@ tool.upload.title:
 tool.upload.description:
   en: >-
     Write a file to a host. An existing file gets the new content whole or not at all, and keeps its owner and mode.
-  zh-CN: 将文件写入主机。已有文件要么完整更新，要么保持原样，属主和权限不变。
+    With an undo_id in the result, ssh_undo can take it back.
+  zh-CN: 将文件写入主机。已有文件要么完整更新，要么保持原样，属主和权限不变。结果中有 undo_id 时，可用 ssh_undo 撤销。
 tool.download.title:
   en: Download a file
   zh-CN: 下载文件
 tool.download.description:
   en: Fetch one file from a host.
   zh-CN: 从主机取回一个文件。
+tool.edit.title:
+  en: Edit a file
+  zh-CN: 编辑文件
+tool.edit.description:
+  en: >-
+    Replace one passage of a text file on a host. The file keeps its encoding, line endings, owner and mode, and
+    ssh_undo can take the change back.
+  zh-CN: 替换主机上文本文件中的一段内容。文件的编码、换行符、属主和权限不变，可用 ssh_undo 撤销。
+tool.undo.title:
+  en: Undo a change to a file
+  zh-CN: 撤销对文件的更改
+tool.undo.description:
+  en: >-
+    Take back your own ssh_edit, ssh_upload or ssh_undo of the last 7 days, unless the file has changed since. A file
+    that the change created is removed.
+  zh-CN: 撤销你在 7 天内执行的 ssh_edit、ssh_upload 或 ssh_undo；文件此后有变动则不能撤销。该更改新建的文件会被删除。
+
+# The rules that the Policy page offers.
+rule.diagnostics.title:
+  en: Harmless diagnostics
+  zh-CN: 无害的诊断命令
+rule.diagnostics.description:
+  en: Commands that only show a host's disk space, memory, load, time and system version run without asking.
+  zh-CN: 只查看主机磁盘空间、内存、负载、时间和系统版本的命令无需审批即可执行。
 
 # Their arguments. The English is that of the jsonschema tags.
 argument.timeout:
@@ -126,6 +151,15 @@ argument.file:
 argument.download_path:
   en: The path on the host. A relative one starts in the account's home.
   zh-CN: 主机上的路径。相对路径从账户的主目录算起。
+argument.old:
+  en: The text to replace, exactly as the file has it. It must occur once.
+  zh-CN: 要替换的文本，须与文件中的完全一致，且只出现一次。
+argument.new:
+  en: The text to put in its place. It may be empty.
+  zh-CN: 替换后的文本，可以为空。
+argument.undo_id:
+  en: What ssh_edit, ssh_upload or ssh_undo returned.
+  zh-CN: ssh_edit、ssh_upload 或 ssh_undo 返回的 undo_id。
 argument.resource_key:
   en: Which resource to use. It may be left out when only one is bound.
   zh-CN: 要使用的主机。只连接了一台时可以省略。

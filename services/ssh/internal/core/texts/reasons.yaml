@@ -136,6 +136,12 @@ command.cancel_unconfirmed:
 command.timeout_unconfirmed:
   en: "the time limit was reached, but the command's end was not confirmed: it may still be running"
   zh-CN: 已达到时间上限，但未能确认命令已终止：它可能仍在运行
+command.bad_syntax:
+  en: "the account's shell cannot read this command, so none of it ran: %s"
+  zh-CN: 该账户的 shell 无法解析这条命令，因此没有执行：%s
+shell.only_key_signals:
+  en: this host lets the connector send only INT, QUIT and TSTP; use one of them, or close the shell
+  zh-CN: 连接器在该主机上只能发送 INT、QUIT 和 TSTP；请使用其中之一，或关闭终端
 shell.unknown:
   en: "there is no such shell: it was closed, lay idle too long, or the connector restarted; open a new one"
   zh-CN: 没有这个终端：它已被关闭、闲置过久，或连接器已重启；请打开新的终端

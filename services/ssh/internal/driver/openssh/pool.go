@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -30,6 +31,10 @@ type Host struct {
 	endpoint *driver.Endpoint
 	opts     driver.Options
 	checks   singleflight.Group
+	writing  fileLocks
+	// shell is nil until the account's shell is known. A new login may get another, so it is then asked for again.
+	shell       atomic.Pointer[string]
+	askingShell chan struct{}
 
 	mu    sync.Mutex
 	conns []*conn
@@ -57,7 +62,14 @@ type conn struct {
 
 // New returns a Host that has not yet connected.
 func New(e *driver.Endpoint, opts driver.Options) driver.Host {
-	return &Host{endpoint: e, opts: opts, line: newLine(), changed: make(chan struct{})}
+	return &Host{
+		endpoint:    e,
+		opts:        opts,
+		writing:     newFileLocks(),
+		askingShell: make(chan struct{}, 1),
+		line:        newLine(),
+		changed:     make(chan struct{}),
+	}
 }
 
 // Probe implements driver.Host.
@@ -178,6 +190,7 @@ func (h *Host) dial(attempt *dialing) {
 	if l != nil {
 		c := &conn{link: l, dead: make(chan struct{}), limit: channelsPerConn, lastUsed: time.Now()}
 		h.conns = append(h.conns, c)
+		h.shell.Store(nil)
 		go h.tend(c)
 	}
 	h.dialing = nil

@@ -112,6 +112,18 @@ func regular(info fs.FileInfo) error {
 
 // Download implements driver.Host.
 func (h *Host) Download(ctx context.Context, owner, path string, to io.Writer, limit int64) error {
+	return h.withDownload(ctx, owner, path, limit, func(f *sftp.File) error {
+		_, err := f.WriteTo(to)
+		return err
+	})
+}
+
+// CheckDownload implements driver.Host.
+func (h *Host) CheckDownload(ctx context.Context, owner, path string, limit int64) error {
+	return h.withDownload(ctx, owner, path, limit, func(*sftp.File) error { return nil })
+}
+
+func (h *Host) withDownload(ctx context.Context, owner, path string, limit int64, read func(*sftp.File) error) error {
 	err := h.withSFTP(ctx, holder{owner: owner, purpose: forCall}, func(t transfer) error {
 		// Opening a FIFO would block, so look first.
 		info, err := t.Stat(fromHome(path))
@@ -129,8 +141,7 @@ func (h *Host) Download(ctx context.Context, owner, path string, to io.Writer, l
 			return err
 		}
 		defer f.Close()
-		_, err = f.WriteTo(to)
-		return err
+		return read(f)
 	})
-	return fileError(ctx, err, "there is no such file on the host", "the host could not read the file")
+	return fileError(ctx, err, core.Texts.English("file.missing"), "the host could not read the file")
 }

@@ -13,9 +13,6 @@ import (
 	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
 )
 
-// signalKeys are the signals that a terminal sends itself. They reach a program under sudo too.
-var signalKeys = map[string]byte{"INT": 0x03, "QUIT": 0x1c, "TSTP": 0x1a}
-
 // terminalModes sets IUTF8, so that erasing takes a whole character, and ends the list.
 const terminalModes = "\x2a\x00\x00\x00\x01\x00"
 
@@ -23,6 +20,8 @@ const terminalModes = "\x2a\x00\x00\x00\x01\x00"
 // In the C locale a line editor takes the bytes of Chinese text for keys.
 const loginShell = `exec /bin/sh -c 'if [ -z "$LC_ALL$LC_CTYPE$LANG" ]; then ` +
 	`LANG=$(locale -a 2>/dev/null | grep -E -i "^(C|en_US)[.]utf-?8" | head -n 1); export LANG; fi; exec "$SHELL" -l'`
+
+const noTerminal = "the host gives this account no terminal (PermitTTY); use ssh_exec"
 
 type terminal struct {
 	*process
@@ -39,11 +38,7 @@ func (h *Host) OpenTerminal(
 		return nil, err
 	}
 	p := &process{channel: ch, marker: newMarker(output), drained: make(chan struct{})}
-	err = ch.request(ctx, "pty-req", struct {
-		Term                      string
-		Cols, Rows, Width, Height uint32
-		Modes                     string
-	}{Term: "xterm", Cols: uint32(cols), Rows: uint32(rows), Modes: terminalModes})
+	err = ch.requestTerminal(ctx, cols, rows)
 	switch {
 	case err != nil:
 	case h.endpoint.Raw:
@@ -53,10 +48,28 @@ func (h *Host) OpenTerminal(
 	}
 	if err != nil {
 		ch.Close()
-		return nil, harmless(ctx, err, "the host gives this account no terminal (PermitTTY); use ssh_exec")
+		return nil, harmless(ctx, err, noTerminal)
 	}
 	go p.drain(p.marker, io.Discard) // a terminal has one stream
 	return &terminal{process: p, writing: make(chan struct{}, 1)}, nil
+}
+
+// CheckTerminal implements driver.Host.
+func (h *Host) CheckTerminal(ctx context.Context, owner string) error {
+	ch, err := h.open(ctx, holder{owner: owner, purpose: forHelper})
+	if err != nil {
+		return err
+	}
+	defer ch.Close()
+	return harmless(ctx, ch.requestTerminal(ctx, 1, 1), noTerminal)
+}
+
+func (ch *channel) requestTerminal(ctx context.Context, cols, rows int) error {
+	return ch.request(ctx, "pty-req", struct {
+		Term                      string
+		Cols, Rows, Width, Height uint32
+		Modes                     string
+	}{Term: "xterm", Cols: uint32(cols), Rows: uint32(rows), Modes: terminalModes})
 }
 
 func (t *terminal) Write(ctx context.Context, input []byte) error {
@@ -116,10 +129,10 @@ func (t *terminal) Mode(ctx context.Context) (core.Mode, error) {
 }
 
 func (t *terminal) Signal(ctx context.Context, name string) error {
-	if key, ok := signalKeys[name]; ok {
+	if key, ok := driver.SignalKeys[name]; ok {
 		return t.Write(ctx, []byte{key})
 	}
-	cannot := failure("this host lets the connector send only INT, QUIT and TSTP; use one of them, or close the shell")
+	cannot := core.Failure(protocol.CodeToolFailed, "shell.only_key_signals")
 	leader := t.leader(ctx)
 	if leader == 0 || !slices.Contains(driver.Signals, name) {
 		return cannot

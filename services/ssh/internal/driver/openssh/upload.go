@@ -15,37 +15,38 @@ import (
 	"github.com/pkg/sftp"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/ssh/internal/core"
+	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
 )
 
-const (
-	maxLinks    = 40
-	cleanupTime = 30 * time.Second
-)
+const cleanupTime = 30 * time.Second
 
 var errUnconfirmed = core.Failure(protocol.CodeOutcomeUnknown, "upload.unconfirmed")
 
 // upload sends the content to a temporary file, and only then lets it take the place of the old.
 type upload struct {
 	transfer
-	path string
-	// old is nil for a new file.
-	old *sftp.FileStat
+	old driver.File
+	// like is what the file's mode and owner must be. It is nil if the host decides, as for most new files.
+	like *driver.Attributes
 	// temp is set while there is a temporary file to clean up, and private while there is a folder around it.
 	temp, private string
 	// inPlace is set when a renamed file could not be all that the old one was.
 	inPlace bool
 }
 
-// Upload implements driver.Host.
-func (h *Host) Upload(ctx context.Context, owner, target string, content io.Reader, size int64) error {
-	u := &upload{path: fromHome(target)}
+// Replace implements driver.Host.
+func (h *Host) Replace(ctx context.Context, owner string, old driver.File, content driver.Content) error {
+	u := &upload{old: old, like: content.IfNew}
+	if old.Exists {
+		u.like = &old.Attributes
+	}
 	err := h.withSFTP(ctx, holder{owner: owner, purpose: forCall}, func(t transfer) error {
 		u.transfer = t
 		defer func() { _ = u.cleanUp(t) }() // what it leaves is tried again below
-		if err := u.resolve(); err != nil {
+		if err := t.mayWrite(old); err != nil {
 			return err
 		}
-		if err := u.stage(content, size); err != nil {
+		if err := u.stage(content, content.Size); err != nil {
 			return err
 		}
 		return u.commit(ctx)
@@ -57,7 +58,7 @@ func (h *Host) Upload(ctx context.Context, owner, target string, content io.Read
 			_ = h.withSFTP(ctx, holder{owner: owner, purpose: forHelper}, u.cleanUp)
 		}()
 	}
-	return fileError(ctx, err, "the folder does not exist on the host; create it first",
+	return fileError(ctx, err, core.Texts.English("file.no_folder"),
 		"the host could not write the file, so nothing was changed; its disk may be full or read-only")
 }
 
@@ -75,40 +76,13 @@ func (u *upload) cleanUp(t transfer) error {
 	return nil
 }
 
-// resolve follows symbolic links, so that they stay, and finds what is there now.
-func (u *upload) resolve() error {
-	for range maxLinks {
-		info, err := u.Lstat(u.path)
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if info.Mode()&fs.ModeSymlink == 0 {
-			u.old, _ = info.Sys().(*sftp.FileStat)
-			if err := regular(info); err != nil {
-				return err
-			}
-			return u.mayWrite()
-		}
-		next, err := u.ReadLink(u.path)
-		if err != nil {
-			return err
-		}
-		// Not path.Join: only the server knows what ".." means after a link to a folder.
-		if folder, _ := path.Split(u.path); !path.IsAbs(next) {
-			next = folder + next
-		}
-		u.path = next
-	}
-	return failure("the path has too many levels of symbolic links")
-}
-
 // mayWrite keeps a rename from getting around the file's own permissions.
 // Other refusals pass: a running program cannot be written, but can be replaced.
-func (u *upload) mayWrite() error {
-	f, err := u.OpenFile(u.path, os.O_WRONLY)
+func (t transfer) mayWrite(old driver.File) error {
+	if !old.Exists {
+		return nil
+	}
+	f, err := t.OpenFile(old.Path, os.O_WRONLY)
 	switch {
 	case err == nil:
 		return f.Close()
@@ -121,15 +95,15 @@ func (u *upload) mayWrite() error {
 // chooseTemp puts the successor of a file in a private folder, because the old file may
 // be private, and this SFTP client cannot set a mode as it creates a file.
 func (u *upload) chooseTemp() error {
-	folder, _ := path.Split(u.path)
+	folder, _ := path.Split(u.old.Path)
 	name := ".xagent-upload-" + rand.Text()[:16]
-	if u.old == nil {
+	if u.like == nil {
 		u.temp = folder + name
 		return nil
 	}
 	u.private = folder + name
 	err := u.Mkdir(u.private)
-	if errors.Is(err, fs.ErrPermission) { // a writable file in a folder that is not
+	if errors.Is(err, fs.ErrPermission) && u.old.Exists { // a writable file in a folder that is not
 		u.private = "/tmp/" + name
 		u.inPlace = true
 		err = u.Mkdir(u.private)
@@ -173,8 +147,8 @@ func (u *upload) fill(f *sftp.File, content io.Reader, size int64) error {
 }
 
 func (u *upload) commit(ctx context.Context) error {
-	if u.old == nil {
-		return u.rename(ctx)
+	if !u.old.Exists {
+		return u.create(ctx)
 	}
 	// SFTP knows nothing of hard links, ACLs and extended attributes. Without a shell they are lost.
 	sh, _ := u.ch.startHelper(ctx)
@@ -186,6 +160,11 @@ func (u *upload) commit(ctx context.Context) error {
 			return err
 		}
 	}
+	unlock, err := u.lockUnchanged(ctx, u.old)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	if !u.inPlace {
 		// A file that is a mount point, as in containers, refuses the rename.
 		if err := u.rename(ctx); !answered(err) || sh == nil {
@@ -198,15 +177,29 @@ func (u *upload) commit(ctx context.Context) error {
 	return u.overwrite(ctx, sh)
 }
 
+func (u *upload) create(ctx context.Context) error {
+	if u.like != nil {
+		u.setAttributes()
+	}
+	unlock, err := u.lockUnchanged(ctx, u.old)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return u.rename(ctx)
+}
+
+// setAttributes sets the owner first, because changing it clears the setuid bit. The account may be refused either.
+func (u *upload) setAttributes() {
+	_ = u.Chown(u.temp, u.like.UID, u.like.GID)
+	_ = u.Chmod(u.temp, u.like.Mode)
+}
+
 // copyAttributes makes the temporary file like the old one, or else sets inPlace.
 func (u *upload) copyAttributes(ctx context.Context, sh *helper) error {
 	if sh != nil {
-		files, err := u.shellPaths()
-		if err != nil {
-			return err
-		}
 		// ls marks an ACL, a security context or extended attributes with an eleventh character.
-		out, err := sh.run(ctx, files+`set -- $(ls -ldn "$old" | cut -d/ -f1)
+		out, err := sh.run(ctx, u.shellPaths()+`set -- $(ls -ldn "$old" | cut -d/ -f1)
 if [ "${2:-1}" != 1 ]; then echo linked
 elif ! cp --attributes-only --preserve=mode,xattr "$old" "$new"; then case $1 in ???????????*) echo marked;; esac; fi`)
 		if err != nil {
@@ -217,26 +210,18 @@ elif ! cp --attributes-only --preserve=mode,xattr "$old" "$new"; then case $1 in
 			return nil
 		}
 	}
-	// The owner goes first, because changing it clears the setuid bit. What counts is the outcome.
-	_ = u.Chown(u.temp, int(u.old.UID), int(u.old.GID))
-	_ = u.Chmod(u.temp, u.old.FileMode())
+	u.setAttributes()
 	info, err := u.Stat(u.temp)
 	if err != nil {
 		return err
 	}
-	now, _ := info.Sys().(*sftp.FileStat)
-	u.inPlace = now == nil || now.UID != u.old.UID || now.GID != u.old.GID || now.Mode != u.old.Mode
+	u.inPlace = attributesOf(info) != u.old.Attributes
 	return nil
 }
 
 // shellPaths sets $old and $new. They are absolute, since a shell may start in another folder than SFTP.
-func (u *upload) shellPaths() (string, error) {
-	old, err := u.RealPath(u.path)
-	if err != nil {
-		return "", err
-	}
-	temp, err := u.RealPath(u.temp)
-	return fmt.Sprintf("old=%s new=%s\n", quote(old), quote(temp)), err
+func (u *upload) shellPaths() string {
+	return fmt.Sprintf("old=%s new=%s\n", quote(u.old.Path), quote(u.temp))
 }
 
 func (u *upload) rename(ctx context.Context) error {
@@ -244,10 +229,10 @@ func (u *upload) rename(ctx context.Context) error {
 		return err
 	}
 	rename := u.Rename // on OpenSSH this one refuses to replace a file
-	if _, ok := u.HasExtension("posix-rename@openssh.com"); ok {
+	if _, ok := u.HasExtension("posix-rename@openssh.com"); ok && u.old.Exists {
 		rename = u.PosixRename
 	}
-	switch err := rename(u.temp, u.path); {
+	switch err := rename(u.temp, u.old.Path); {
 	case err == nil:
 		u.temp = ""
 		return nil
@@ -268,10 +253,7 @@ rm -f "$new"; [ $verdict = damaged ] || rm -f "$new.old"; rmdir "${new%/*}"
 echo $verdict`
 
 func (u *upload) overwrite(ctx context.Context, sh *helper) error {
-	files, err := u.shellPaths()
-	if err != nil {
-		return err
-	}
+	files := u.shellPaths()
 	backup := path.Base(u.private) + "/content.old"
 	// The script needs them, and removes them.
 	u.temp = ""
