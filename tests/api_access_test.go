@@ -77,6 +77,7 @@ func TestEveryRouteChecksWhoAsks(t *testing.T) {
 		{"GET /files/{id}", "", ownerAnyToken},
 		{"GET /approvals", "", users(200)},
 		{"GET /approvals/{id}", "", owner(200)},
+		{"POST /approvals/decision", `{"ids":["apr_none"],"decision":"reject"}`, users(200)},
 		{"POST /approvals/{id}/decision", `{"decision":"reject"}`, owner(200)},
 
 		{"GET /rules", "", users(200)},

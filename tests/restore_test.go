@@ -46,7 +46,7 @@ func TestRestoreLeavesNothingThatCouldWriteAgain(t *testing.T) {
 
 	s.Stop()
 	out := backupRuns(t, s.Process, "restore", "--replace", "xagent.backup")
-	shipHas(t, "the restore's output", out, "Approvals withdrawn: 2", "Turns stopped: 1")
+	shipHas(t, "the restore's output", out, "Approvals withdrawn: 3", "Turns stopped: 1")
 	s.Start()
 	if pending := harness.List[harness.Approval](s.Admin, "/approvals"); len(pending) > 0 {
 		t.Fatalf("these approvals are still pending: %+v", pending)
@@ -83,8 +83,8 @@ func TestRestoreLeavesNothingThatCouldWriteAgain(t *testing.T) {
 	if !bytes.Contains(count.Result, []byte("[[3]]")) {
 		t.Errorf("want 3 rows, got %+v %s", count, count.Result)
 	}
-	if rows := harness.List[struct{}](s.Admin, "/audit?outcome=outcome_unknown"); len(rows) != 2 {
-		t.Errorf("%d of the 2 ended calls are in the audit log", len(rows))
+	if rows := harness.List[struct{}](s.Admin, "/audit?outcome=outcome_unknown"); len(rows) != 3 {
+		t.Errorf("%d of the 3 ended calls are in the audit log", len(rows))
 	}
 	backupRuns(t, s.Process, "audit", "verify")
 }

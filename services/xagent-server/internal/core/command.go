@@ -26,6 +26,8 @@ const (
 	AnswerWide       = "approve wide"
 	AnswerUnguarded  = "approve unguarded"
 	AnswerReject     = "reject"
+	AnswerApproveAll = "approve all"
+	AnswerRejectAll  = "reject all"
 )
 
 // Command is a message that the server handles itself, and never gives to the model.
@@ -37,6 +39,8 @@ type Command struct {
 	Arguments string
 	// ForSession, Wide and Unguarded are as in a Decision.
 	ForSession, Wide, Unguarded bool
+	// All makes the decision one on each approval of the prompt that has the Target.
+	All bool
 }
 
 // Decision is what a command that approves or rejects decides.
@@ -82,6 +86,12 @@ func parseDecision(approvalID, answer string) Command {
 		command.Unguarded = true
 	case "reject", "不同意":
 		command.Verb = CommandReject
+	case "approveall", "全部同意":
+		command.Verb = CommandApprove
+		command.All = true
+	case "rejectall", "全部不同意":
+		command.Verb = CommandReject
+		command.All = true
 	default:
 		command.Verb = CommandUnclear
 	}

@@ -61,6 +61,7 @@ func otherRoutes() []route {
 
 		live("/approvals", users, showApprovals),
 		live("/approvals/{approval}", users, showApproval),
+		post("/approvals/decision", users, decideAll, showApprovals),
 		post("/approvals/{approval}/decision", users, decide, showApproval),
 		post("/calls/{call}/undo", users, undoCall, nil),
 		live("/undos/{call}", users, showUndo),

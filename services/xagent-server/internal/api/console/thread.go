@@ -17,8 +17,8 @@ type thread struct {
 	// planned and answered pair the calls that the messages ask for with their results, by call id.
 	planned  map[core.CallID]core.PlannedCall
 	answered map[core.CallID]bool
-	// approvals holds those that have a prompt among the messages.
-	approvals map[core.ApprovalID]core.Approval
+	// approvals holds those of each prompt among the messages.
+	approvals map[core.MessageID][]core.Approval
 	// undecided holds the ids of the calls that wait for a person.
 	undecided map[core.CallID]bool
 	// undoings says of each change whether it can be undone, or has been.
@@ -62,7 +62,7 @@ func (v *visit) loadThread(w *workspace) error {
 	w.Thread = stored
 	w.planned = map[core.CallID]core.PlannedCall{}
 	w.answered = map[core.CallID]bool{}
-	w.approvals = map[core.ApprovalID]core.Approval{}
+	w.approvals = map[core.MessageID][]core.Approval{}
 	w.undecided = map[core.CallID]bool{}
 	w.undoings = map[core.CallID]call.Undoing{}
 	w.linkedIn = map[turnFile]int64{}
@@ -71,18 +71,9 @@ func (v *visit) loadThread(w *workspace) error {
 		if m.Role == core.FromTool {
 			w.undoings[m.CallID] = v.undoing(m.Call())
 		}
-		if m.ApprovalID == "" {
-			continue
-		}
-		a, err := v.services.Approvals.Get(v.ctx, v.user, m.ApprovalID)
-		if core.IsNotFound(err) {
-			continue
-		}
-		if err != nil {
+		if err := v.loadApprovals(w, m); err != nil {
 			return err
 		}
-		w.approvals[a.ID] = a
-		w.undecided[a.CallID] = a.Status == core.ApprovalPending
 	}
 	if v.feed == nil {
 		return nil
@@ -93,6 +84,22 @@ func (v *visit) loadThread(w *workspace) error {
 		versions[articleID(m)] = v.version(w, m)
 	}
 	w.kept = v.keptVersions(versions)
+	return nil
+}
+
+// loadApprovals reads the approvals that a message asks for.
+func (v *visit) loadApprovals(w *workspace, m core.Message) error {
+	for _, id := range m.Approvals() {
+		a, err := v.services.Approvals.Get(v.ctx, v.user, id)
+		if core.IsNotFound(err) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		w.approvals[m.ID] = append(w.approvals[m.ID], a)
+		w.undecided[a.CallID] = a.Status == core.ApprovalPending
+	}
 	return nil
 }
 
@@ -116,7 +123,7 @@ var versionSeed = maphash.MakeSeed()
 
 // version changes whenever a message would be rendered differently. Its text can too, when a secret in it is hidden.
 func (v *visit) version(w *workspace, m core.Message) uint64 {
-	parts := []any{m, w.planned[m.CallID], w.approvals[m.ApprovalID], len(w.filesLinkedIn(m))}
+	parts := []any{m, w.planned[m.CallID], w.approvals[m.ID], len(w.filesLinkedIn(m))}
 	parts = append(parts, w.undoings[m.CallID])
 	for _, c := range m.Calls {
 		parts = append(parts, w.open(m, c), w.current.State == core.StateWaiting && w.open(m, c))

@@ -25,6 +25,11 @@ func (s *server) approvalRoutes() {
 		id:      "decide",
 		summary: "Approve or reject; the first decision wins",
 	})
+	answer(s, s.decideAll, route{
+		pattern: "POST /approvals/decision",
+		id:      "decideAll",
+		summary: "Approve or reject several approvals at once, and learn which were left",
+	})
 	answer(s, s.listGrants, route{
 		pattern: "GET /sessions/{id}/grants",
 		id:      "listGrants",
@@ -54,6 +59,9 @@ type approvalView struct {
 	Approver      core.Approver    `json:"approver" doc:"Whose yes counts: owner, admin or second."`
 	MayApprove    bool             `json:"may_approve" doc:"Whether yours does."`
 	Grantable     bool             `json:"grantable" doc:"Whether for_session is allowed."`
+	Together      string           `json:"together,omitempty" doc:"The same for the calls of one answer."`
+	Position      int              `json:"position,omitempty" doc:"The call's place in that answer, from 1."`
+	Follows       bool             `json:"follows,omitempty" doc:"It was asked ahead of an earlier change there."`
 	DecidedBy     string           `json:"decided_by,omitempty"`
 	CreatedAt     int64            `json:"created_at"`
 	ExpiresAt     int64            `json:"expires_at"`
@@ -99,6 +107,9 @@ func (c *caller) viewApproval(a core.Approval) approvalView {
 		Approver:      a.Approver,
 		MayApprove:    a.MayApprove(c.user),
 		Grantable:     a.Grantable,
+		Together:      a.Together,
+		Position:      a.Position,
+		Follows:       a.Follows,
 		DecidedBy:     a.DecidedBy,
 		CreatedAt:     a.CreatedAt,
 		ExpiresAt:     a.ExpiresAt,

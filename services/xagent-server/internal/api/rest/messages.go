@@ -52,6 +52,7 @@ type messageView struct {
 
 	Calls          []plannedCallView `json:"calls,omitempty"`
 	ApprovalID     core.ApprovalID   `json:"approval_id,omitempty"`
+	ApprovalIDs    []core.ApprovalID `json:"approval_ids,omitempty" doc:"All that this prompt asks for."`
 	Failed         bool              `json:"failed,omitempty" doc:"The text says why the turn could not finish."`
 	Stopped        bool              `json:"stopped,omitempty" doc:"With failed: the turn was told to stop."`
 	Delivery       core.Delivery     `json:"delivery,omitempty"`
@@ -99,6 +100,7 @@ func viewMessage(m core.Message) messageView {
 		Quote:          m.Quote,
 		Calls:          views(m.Calls, viewPlannedCall),
 		ApprovalID:     m.ApprovalID,
+		ApprovalIDs:    m.Approvals(),
 		Failed:         m.Failed,
 		Stopped:        m.Stopped,
 		Delivery:       m.Delivery,

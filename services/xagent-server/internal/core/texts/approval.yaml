@@ -58,6 +58,10 @@ approval.not_grantable:
   en: this call can be approved only once, not for the session
   zh-CN: 此调用只能单次批准，不能在会话内持续允许
 
+approval.not_shown:
+  en: it was not shown in the chat, so decide it in the console
+  zh-CN: 它未在聊天中显示，请在控制台处理
+
 approval.unguarded:
   en: unguarded, to run even if the rows have changed
   zh-CN: 强制同意，即使数据行已变化也执行

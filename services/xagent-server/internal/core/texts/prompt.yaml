@@ -1,8 +1,20 @@
 # Asking for an approval in a chat.
 
+prompt.approve_all_button:
+  en: Approve all
+  zh-CN: 全部同意
+
+prompt.approve_all_word:
+  en: approve all
+  zh-CN: 全部同意
+
 prompt.approve_button:
   en: Approve
   zh-CN: 同意
+
+prompt.approve_number_button:
+  en: Approve %d
+  zh-CN: 同意 %d
 
 prompt.approve_word:
   en: approve
@@ -11,6 +23,10 @@ prompt.approve_word:
 prompt.approved:
   en: "Approved: %s"
   zh-CN: 已同意：%s
+
+prompt.approved_all:
+  en: {one: "Approved %d call.", other: "Approved %d calls."}
+  zh-CN: 已同意 %d 项调用。
 
 prompt.arguments_too_long:
   en: The arguments are too long for a chat. Read them and decide in the console, under Approvals.
@@ -24,9 +40,17 @@ prompt.asked_privately:
   en: This needs an approval. It has been asked for privately.
   zh-CN: 此操作需要审批，已私下发起。
 
+prompt.decide_alone:
+  en: "Only this one: %s or %s"
+  zh-CN: 仅处理此项：%s 或 %s
+
 prompt.exact_call:
   en: this exact call
   zh-CN: 完全相同的调用
+
+prompt.follows:
+  en: An earlier call on this resource comes first, and has not run yet. This one is described as things stand before it.
+  zh-CN: 针对该资源的前序调用会先执行，目前尚未执行。此处的说明基于它执行之前的状态。
 
 prompt.grant_button:
   en: "Allow for this session: %s (8 h)"
@@ -40,9 +64,17 @@ prompt.heading:
   en: "**Approval needed** for %s"
   zh-CN: "**需要审批**：%s"
 
+prompt.heading_together:
+  en: "**Approval needed** for %d calls, which run in this order"
+  zh-CN: "**需要审批**：%d 项调用，按以下顺序执行"
+
 prompt.how_to_decide:
   en: "Reply with one of these:"
   zh-CN: 请回复以下其中一条：
+
+prompt.how_to_decide_all:
+  en: "To decide them together, reply with:"
+  zh-CN: 如需一并处理，请回复：
 
 prompt.how_to_grant:
   en: "To also allow %s in this session for 8 hours:"
@@ -60,6 +92,10 @@ prompt.how_to_run_unguarded:
   en: "To run it even if the rows have changed by then, however many it then affects:"
   zh-CN: 如需在数据已变化时仍然执行（不论届时影响多少行）：
 
+prompt.left:
+  en: "Left out %s: %v."
+  zh-CN: 未处理 %s：%v。
+
 prompt.message_waits:
   en: Your message waits behind an approval. Decide that first, or send `/stop`.
   zh-CN: 你的消息排在一项审批之后。请先处理该审批，或发送 `/stop`。
@@ -72,13 +108,41 @@ prompt.needs_second_person:
   en: A second person must approve it.
   zh-CN: 须由另一位用户批准。
 
+prompt.no_room:
+  en: This call is too long to show here, so "approve all" leaves it out. Read it and decide in the console, under Approvals.
+  zh-CN: 此调用过长，无法在此显示，“全部同意”不包含它。请在控制台的“审批”页面查看并处理。
+
+prompt.none_decided:
+  en: Nothing was decided.
+  zh-CN: 未作处理。
+
+prompt.numbered:
+  en: "**%d.** %s"
+  zh-CN: "**%d.** %s"
+
 prompt.on_resource:
   en: " on %s"
   zh-CN: ，资源 %s
 
+prompt.reject_all_button:
+  en: Reject all
+  zh-CN: 全部不同意
+
+prompt.reject_all_word:
+  en: reject all
+  zh-CN: 全部不同意
+
+prompt.reject_alone:
+  en: "To reject only this one: %s"
+  zh-CN: 仅拒绝此项：%s
+
 prompt.reject_button:
   en: Reject
   zh-CN: 不同意
+
+prompt.reject_number_button:
+  en: Reject %d
+  zh-CN: 不同意 %d
 
 prompt.reject_word:
   en: reject
@@ -87,6 +151,10 @@ prompt.reject_word:
 prompt.rejected:
   en: "Rejected: %s"
   zh-CN: 已拒绝：%s
+
+prompt.rejected_all:
+  en: {one: "Rejected %d call.", other: "Rejected %d calls."}
+  zh-CN: 已拒绝 %d 项调用。
 
 prompt.unclear:
   en: Nothing was decided. Send %s or %s.

@@ -43,7 +43,16 @@ func (svc *Service) DecideAll(ctx context.Context, by core.User, ids []core.Appr
 		tally, err = DecideAll(ctx, tx, by, ids, approve)
 		return err
 	})
-	return tally, err
+	if err != nil {
+		return Tally{}, err
+	}
+	for i, a := range tally.Decided {
+		tally.Decided[i], err = ShownTo(ctx, svc.store.Reader, by, a)
+		if err != nil {
+			return Tally{}, err
+		}
+	}
+	return tally, nil
 }
 
 // DecideAll is Service.DecideAll in a transaction that covers storage.OnApproval of each.

@@ -57,6 +57,7 @@ func (w *work) fallInLine(order call.Order) (goesOn bool) {
 	}
 	w.approval.Together = string(order.Answer)
 	w.approval.Position = order.Position
+	w.approval.CreatedAt += int64(max(order.Position-1, 0)) // a list by age keeps the order, also within a millisecond
 	w.approval.Follows = target.Among(order.Changing)
 	return !target.Among(order.Deferred)
 }

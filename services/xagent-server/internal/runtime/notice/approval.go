@@ -61,6 +61,9 @@ func Call(language string, approval core.Approval) []string {
 	} else {
 		paragraphs = append(paragraphs, texts.In(language, "prompt.arguments_too_long"))
 	}
+	if approval.Follows {
+		paragraphs = append(paragraphs, texts.In(language, "prompt.follows"))
+	}
 	paragraphs = append(paragraphs, previewPlace(approval.ID))
 	switch approval.Approver {
 	case core.ByAdmin:

@@ -63,6 +63,9 @@ func (svc *Service) carryOut(
 	case core.CommandStop:
 		return stopByCommand(ctx, tx, owner, s, m)
 	}
+	if command.All {
+		return decideAll(ctx, tx, owner, command)
+	}
 	return decide(ctx, tx, owner, command)
 }
 

@@ -31,17 +31,14 @@ func (t *turn) await(ctx context.Context, ids []core.ApprovalID) error {
 		}
 		s.State = core.StateWaiting
 		s.LeaseUntil = 0
-		for _, asked := range slices.DeleteFunc(pending, t.messages.hasPromptFor) {
-			if inGroup {
-				err = t.askPrivately(ctx, tx, s, asked)
-			} else {
-				err = t.reply(ctx, tx, s, t.prompt(asked, ""))
-			}
-			if err != nil {
-				return err
-			}
+		asked := slices.DeleteFunc(pending, t.messages.hasPromptFor)
+		switch {
+		case len(asked) == 0:
+			return nil
+		case inGroup:
+			return t.askPrivately(ctx, tx, s, asked)
 		}
-		return nil
+		return t.reply(ctx, tx, s, t.prompt(asked, ""))
 	})
 }
 
@@ -59,7 +56,7 @@ func (t transcript) hasPromptFor(a core.Approval) bool {
 }
 
 // askPrivately tells a group that something waits, but not what. The owner is asked in the console and directly.
-func (t *turn) askPrivately(ctx context.Context, tx *storage.Tx, group *core.Session, asked core.Approval) error {
+func (t *turn) askPrivately(ctx context.Context, tx *storage.Tx, group *core.Session, asked []core.Approval) error {
 	inConsole := t.prompt(asked, "")
 	inConsole.Turn = group.Turn
 	if err := t.Outbox.Say(ctx, tx, group, inConsole, core.ToSession); err != nil {
@@ -86,8 +83,21 @@ func (t *turn) askPrivately(ctx context.Context, tx *storage.Tx, group *core.Ses
 	return nil
 }
 
-func (t *turn) prompt(asked core.Approval, groupTitle string) core.Message {
-	connector, _ := t.Fleet.Connector(asked.ConnectorID)
-	text, actions := notice.Prompt(t.owner, notice.Translated(t.owner.Language, connector.Card, asked), groupTitle)
-	return core.Message{Text: text, Aside: true, Detail: core.Detail{ApprovalID: asked.ID, Actions: actions}}
+// prompt makes the one message that asks for all these approvals.
+func (t *turn) prompt(asked []core.Approval, groupTitle string) core.Message {
+	var translated []core.Approval
+	var ids []core.ApprovalID
+	for _, a := range asked {
+		connector, _ := t.Fleet.Connector(a.ConnectorID)
+		translated = append(translated, notice.Translated(t.owner.Language, connector.Card, a))
+		ids = append(ids, a.ID)
+	}
+	m := core.Message{Aside: true, Detail: core.Detail{ApprovalID: ids[0]}}
+	if len(asked) == 1 {
+		m.Text, m.Actions = notice.Prompt(t.owner, translated[0], groupTitle)
+		return m
+	}
+	m.ApprovalIDs = ids
+	m.Text, m.Actions, m.Unshown = notice.PromptTogether(t.owner, translated, groupTitle)
+	return m
 }

@@ -1,3 +1,7 @@
+ui.approvals.all_of_them:
+  en: All calls of this answer
+  zh-CN: 此回答的全部调用
+
 ui.approvals.allow_for_this_session:
   en: Allow for this session
   zh-CN: 本会话内允许
@@ -18,6 +22,10 @@ ui.approvals.approve:
   en: Approve
   zh-CN: 同意
 
+ui.approvals.approve_all:
+  en: Approve all
+  zh-CN: 全部同意
+
 ui.approvals.approve_unguarded:
   en: Approve unguarded
   zh-CN: 强制同意
@@ -29,6 +37,14 @@ ui.approvals.approved_by:
 ui.approvals.asked_by:
   en: Asked by %s
   zh-CN: 由 %s 发起
+
+ui.approvals.batch_help:
+  en: The %d waiting calls above belong to one answer, and run in this order.
+  zh-CN: 以上 %d 项待审批调用属于同一个回答，按此顺序执行。
+
+ui.approvals.batch_leaves:
+  en: {one: "%d of them needs another approver, and stays waiting.", other: "%d of them need another approver, and stay waiting."}
+  zh-CN: 其中 %d 项须由他人批准，将继续等待。
 
 ui.approvals.decided_by:
   en: Decided by %s
@@ -77,6 +93,10 @@ ui.approvals.recent_help:
 ui.approvals.reject:
   en: Reject
   zh-CN: 拒绝
+
+ui.approvals.reject_all:
+  en: Reject all
+  zh-CN: 全部拒绝
 
 ui.approvals.request:
   en: Asked for

@@ -4,6 +4,10 @@ ui.done.approved:
   en: Approved
   zh-CN: 已同意
 
+ui.done.approved_all:
+  en: All approved.
+  zh-CN: 已全部同意。
+
 ui.done.cannot_check:
   en: This connector cannot try a login. The page shows what it last knew.
   zh-CN: 该连接器无法主动验证登录，页面显示的是它最近得知的状态。
@@ -32,6 +36,10 @@ ui.done.connector_removed:
   en: The connector was removed.
   zh-CN: 已移除连接器。
 
+ui.done.decided_some:
+  en: Some were left out, because they were decided already or need another approver.
+  zh-CN: 部分调用未作处理：它们已被处理，或须由他人批准。
+
 ui.done.disconnected:
   en: Disconnected. The connector has erased the credentials.
   zh-CN: 已断开，连接器已清除凭据。
@@ -55,6 +63,10 @@ ui.done.password_changed:
 ui.done.rejected:
   en: Rejected
   zh-CN: 已拒绝
+
+ui.done.rejected_all:
+  en: All rejected.
+  zh-CN: 已全部拒绝。
 
 ui.done.rule_deleted:
   en: The rule was deleted.
