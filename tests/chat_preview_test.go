@@ -39,7 +39,7 @@ func (r *chatRig) wantRowsKeptOut() {
 	r.t.Helper()
 	seen := fmt.Sprint(r.model.Requests())
 	for _, s := range harness.List[harness.Session](r.Admin, "/sessions") {
-		seen += r.get("/sessions/" + s.ID + "/messages")
+		seen += string(r.get("/sessions/" + s.ID + "/messages"))
 	}
 	if strings.Contains(seen, previewedRow) || !strings.Contains(seen, "Approval needed") {
 		r.t.Errorf("the model and the sessions have: %s", seen)
