@@ -55,7 +55,8 @@ func TestOperations(t *testing.T) {
 
 		`PGPASSWORD='a b'"c" pg_dump shop`: "PGPASSWORD=[hidden secret] ¦ pg_dump shop",
 		`curl -u "bo:pw 1" x`:              "curl -u bo:[hidden secret] x",
-		`a $({ PW=t0p; })`:                 "PW=[hidden secret] ¦ $({ PW=[hidden secret]; }) ¦ a $({ PW=[hidden secret]; })",
+
+		`a $({ PW=t0p; })`: "PW=[hidden secret] ¦ $({ PW=[hidden secret]; }) ¦ a $({ PW=[hidden secret]; })",
 	} {
 		reading := read(command, Bash)
 		want(t, command, reading.Operations, operations)
