@@ -56,6 +56,8 @@ func TestConsolePagesFit(t *testing.T) {
 	tab.fill("approver", "second")
 	tab.enter("tool", "db_*, ssh_exec", "resource", "prod-*")
 	tab.sees(".item", "A second person")
+	s.Admin.Must("POST", "/rules", harness.Object{"operation": "drop, truncate", "over_rows": 0, "action": "deny"}, nil)
+	s.Admin.Must("PUT", "/ready-rules/second_person_above_100_rows", harness.Object{"on": true}, nil)
 	tab.visit("/tools/db_export")
 	tab.fill("arg.sql", "SELECT name FROM customers -- \u202eharmless")
 	tab.click("#tool-form .primary")
@@ -84,7 +86,7 @@ func TestConsolePagesFit(t *testing.T) {
 		{"tool", call},
 		{"approvals", "/approvals"},
 		{"approval", "/approvals/" + approval.ID},
-		{"policy", "/policy?tool=db_execute_sql&resource=prod-eu"},
+		{"policy", "/policy?tool=db_execute_sql&resource=prod-eu&operations=update+orders&rows=3"},
 		{"rule", "/policy/rules/new"},
 		{"audit", "/audit"},
 		{"audit-filter", "/audit?kind=tool.call"},

@@ -177,6 +177,7 @@ func TestRulesOnACoveringTool(t *testing.T) {
 func TestReadyRules(t *testing.T) {
 	ready := Rule{Ready: "box:df", Operation: "df -h, sudo df", Action: Allow}
 	df := change("df -h")
+	byAdmin := Rule{Action: Ask, Approver: ByAdmin}
 	shared := df.with(func(q *Question) { q.Shared = true })
 	verdictCases{
 		"over the default":        {[]Rule{ready}, df, "allow"},
@@ -184,14 +185,14 @@ func TestReadyRules(t *testing.T) {
 		"only as written":         {[]Rule{ready}, change("df -h /"), asByDefault},
 		"not what cannot be told": {[]Rule{ready}, verbatim("sudo df"), asByDefault},
 		"not a deny":              {[]Rule{ready, denyAll}, df, "deny"},
-		"not an approver":         {[]Rule{ready, {Action: Ask, Approver: ByAdmin}}, df, "ask admin"},
+		"not an approver":         {[]Rule{ready, byAdmin}, df, "ask admin"},
 		"not ask every time":      {[]Rule{ready, {Action: Ask, NoGrant: true}}, df, "ask owner"},
 		"not an ask on df":        {[]Rule{ready, {Operation: "df", Action: Ask}}, df, asByDefault},
 		"not a personal rule":     {[]Rule{ready, {OwnerID: owner.ID, Action: Ask}}, df, asByDefault},
 		"not a shared session":    {[]Rule{ready}, shared, "ask owner"},
 		"many rows, allowed":      {[]Rule{allowAll, ManyRowsRule()}, df.ofRows(101), "ask second"},
 		"few rows, allowed":       {[]Rule{allowAll, ManyRowsRule()}, df.ofRows(1), "allow up to 100"},
-		"many rows, for admins":   {[]Rule{ManyRowsRule(), {Action: Ask, Approver: ByAdmin}}, df.ofRows(101), "ask admin"},
+		"many rows, for admins":   {[]Rule{ManyRowsRule(), byAdmin}, df.ofRows(101), "ask admin"},
 	}.check(t)
 }
 

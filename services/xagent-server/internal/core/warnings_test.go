@@ -44,29 +44,30 @@ func TestWarningsOfRulesOnOperationsAndCounts(t *testing.T) {
 		{ID: "write", Traits: protocol.Traits{ReportsOperations: true, ReportsRows: true}},
 		{ID: "undo", Traits: protocol.Traits{CoveredBy: []string{"write"}}},
 	}}
+	type codes []locale.Code
 	on := func(operation string, action Action) Rule { return Rule{Operation: operation, Action: action} }
 	for name, c := range map[string]struct {
 		rules []Rule
 		// want has the code of each rule's warning, if any.
-		want []locale.Code
+		want codes
 	}{
-		"no operations": {[]Rule{{Tool: "look", Operation: "rm", Action: Deny}}, []locale.Code{"rule.no_operations_reported"}},
+		"no operations": {[]Rule{{Tool: "look", Operation: "rm", Action: Deny}}, codes{"rule.no_operations_reported"}},
 		"no rows": {
-			[]Rule{{Tool: "run", OverRows: new(int64(1)), Action: Deny}}, []locale.Code{"rule.no_rows_reported"},
+			[]Rule{{Tool: "run", OverRows: new(int64(1)), Action: Deny}}, codes{"rule.no_rows_reported"},
 		},
-		"an operation leaves the rest": {[]Rule{on("*", Allow), denyAll}, []locale.Code{"", ""}},
-		"so does a count":              {[]Rule{over(0, Ask, ""), denyAll}, []locale.Code{"", ""}},
-		"a count comes too late":       {[]Rule{allowAll, over(0, Ask, "")}, []locale.Code{"", "rule.shadowed"}},
-		"a wider operation first":      {[]Rule{on("rm *", Allow), on("rm -rf", Deny)}, []locale.Code{"", "rule.shadowed"}},
-		"a narrower one first":         {[]Rule{on("rm", Allow), on("rm", Deny)}, []locale.Code{"", ""}},
-		"another letter case":          {[]Rule{on("ls -r *", Allow), on("ls -R", Deny)}, []locale.Code{"", ""}},
+		"an operation leaves the rest": {[]Rule{on("*", Allow), denyAll}, codes{"", ""}},
+		"so does a count":              {[]Rule{over(0, Ask, ""), denyAll}, codes{"", ""}},
+		"a count comes too late":       {[]Rule{allowAll, over(0, Ask, "")}, codes{"", "rule.shadowed"}},
+		"a wider operation first":      {[]Rule{on("rm *", Allow), on("rm -rf", Deny)}, codes{"", "rule.shadowed"}},
+		"a narrower one first":         {[]Rule{on("rm", Allow), on("rm", Deny)}, codes{"", ""}},
+		"another letter case":          {[]Rule{on("ls -r *", Allow), on("ls -R", Deny)}, codes{"", ""}},
 		"an ask before a deny": {
-			[]Rule{on("rm", Ask), {User: "ann", Action: Deny}}, []locale.Code{"rule.skips_denial", ""},
+			[]Rule{on("rm", Ask), {User: "ann", Action: Deny}}, codes{"rule.skips_denial", ""},
 		},
-		"of other operations": {[]Rule{on("rm", Ask), on("reboot", Deny)}, []locale.Code{"", ""}},
-		"of another tool":     {[]Rule{on("rm", Ask), {Tool: "look", Action: Deny}}, []locale.Code{"", ""}},
+		"of other operations": {[]Rule{on("rm", Ask), on("reboot", Deny)}, codes{"", ""}},
+		"of another tool":     {[]Rule{on("rm", Ask), {Tool: "look", Action: Deny}}, codes{"", ""}},
 		"a covered tool": {
-			[]Rule{{Tool: "write", Action: Ask}, {Tool: "undo", Action: Allow}}, []locale.Code{"", "rule.tool_is_covered"},
+			[]Rule{{Tool: "write", Action: Ask}, {Tool: "undo", Action: Allow}}, codes{"", "rule.tool_is_covered"},
 		},
 	} {
 		for i, warnings := range Warnings(c.rules, names) {
