@@ -75,6 +75,40 @@ func TestTheTesterAgreesWithARealCall(t *testing.T) {
 		harness.Object{"tool_id": "db_list", "username": "ann"}, 200, `"action":"deny"`)
 }
 
+func TestRulesOnOperationsAndCountsOverREST(t *testing.T) {
+	r := startAPIRig(t)
+	const (
+		tool     = "db_execute_sql"
+		manyRows = "/ready-rules/second_person_above_100_rows"
+	)
+	apiWant(r.Admin, "POST", "/rules", harness.Object{"over_rows": 1, "action": "allow"}, 422, "asks or denies")
+	apiWant(r.Admin, "POST", "/rules", harness.Object{"tool": tool, "operation": "DELETE", "action": "deny"}, 200,
+		`"operation":"DELETE"`, `"warnings":[]`)
+	apiWant(r.Admin, "PUT", manyRows, harness.Object{"on": true}, 204)
+	apiWant(r.Admin, "POST", "/rules", harness.Object{"operation": "UPDATE counter, insert *", "action": "allow"}, 200,
+		`"position":2`)
+	apiWant(r.ann, "GET", "/ready-rules", nil, 200, `"on":true`, `"over_rows":100`)
+	ready := harness.List[struct{ ID string }](r.ann, "/rules")[2].ID
+	apiWant(r.Admin, "PUT", "/rules/"+ready, harness.Object{"action": "allow"}, 409, "only switched off")
+
+	insertMany := "INSERT INTO counter VALUES (1)" + strings.Repeat(", (1)", 100)
+	for _, c := range []struct {
+		sql, operation  string
+		rows            int
+		verdict, status string
+	}{
+		{"UPDATE counter SET n = n + 1", "update counter", 1, `"max_rows":100`, "ok"},
+		{"DELETE FROM counter", "delete counter", 1, `"action":"deny"`, "denied"},
+		{insertMany, "insert counter", 101, `"approver":"second"`, "waiting_approval"},
+	} {
+		trial := harness.Object{"tool_id": tool, "operations": []string{c.operation}, "rows": c.rows}
+		apiWant(r.ann, "POST", "/rules/test", trial, 200, c.verdict, `"depends_on_call":true`)
+		apiEqual(t, c.operation, r.ann.Call(tool, harness.Object{"sql": c.sql}).Status, c.status)
+	}
+	apiWant(r.Admin, "PUT", manyRows, harness.Object{"on": false}, 204)
+	apiEqual(t, "with the ready rule off", r.ann.Call(tool, harness.Object{"sql": insertMany}).Status, "ok")
+}
+
 // startLabelledRig gives red a label that is not its key.
 func startLabelledRig(t *testing.T) *apiRig {
 	r := startAPIRig(t)
