@@ -109,6 +109,21 @@ func TestRulesOnOperationsAndCountsOverREST(t *testing.T) {
 	apiEqual(t, "with the ready rule off", r.ann.Call(tool, harness.Object{"sql": insertMany}).Status, "ok")
 }
 
+func TestTwoApproversForAnAdminsCallMeanAnotherAdmin(t *testing.T) {
+	r := startAPIRig(t)
+	r.bind(r.Admin, "red")
+	apiCreate(r.Admin, "/rules", harness.Object{"over_rows": 0, "action": "ask", "approver": "second"})
+	apiCreate(r.Admin, "/rules", harness.Object{"operation": "update", "action": "ask", "approver": "admin"})
+	call := r.raise(r.Admin)
+	decision, yes := "/approvals/"+call.ApprovalID+"/decision", harness.Object{"decision": "approve"}
+	apiWant(r.Admin, "POST", decision, yes, 403, "another admin")
+	apiWant(r.ann, "POST", decision, yes, 404)
+	other := r.AddUser("root", "admin")
+	apiWant(other, "GET", "/approvals", nil, 200, `"approver":"second_admin"`)
+	apiWant(other, "POST", decision, yes, 200)
+	apiEqual(t, "the call", r.Admin.AwaitCall(call.ID).Status, "ok")
+}
+
 // startLabelledRig gives red a label that is not its key.
 func startLabelledRig(t *testing.T) *apiRig {
 	r := startAPIRig(t)

@@ -46,6 +46,10 @@ approval.needs_admin:
   en: an admin must approve this call
   zh-CN: 此调用须由管理员批准
 
+approval.needs_second_admin:
+  en: another admin must approve this call
+  zh-CN: 此调用须由另一位管理员批准
+
 approval.needs_second_person:
   en: a second person must approve this call
   zh-CN: 此调用须由另一位用户批准

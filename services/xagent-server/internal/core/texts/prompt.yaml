@@ -104,6 +104,10 @@ prompt.needs_admin:
   en: An admin must approve it.
   zh-CN: 须由管理员批准。
 
+prompt.needs_second_admin:
+  en: Another admin must approve it.
+  zh-CN: 须由另一位管理员批准。
+
 prompt.needs_second_person:
   en: A second person must approve it.
   zh-CN: 须由另一位用户批准。

@@ -70,6 +70,8 @@ func Call(language string, approval core.Approval) []string {
 		paragraphs = append(paragraphs, texts.In(language, "prompt.needs_admin"))
 	case core.BySecond:
 		paragraphs = append(paragraphs, texts.In(language, "prompt.needs_second_person"))
+	case core.BySecondAdmin:
+		paragraphs = append(paragraphs, texts.In(language, "prompt.needs_second_admin"))
 	}
 	return paragraphs
 }

@@ -74,6 +74,10 @@ ui.approvals.needs_admin:
   en: An admin must approve this.
   zh-CN: 须由管理员批准。
 
+ui.approvals.needs_second_admin:
+  en: Another admin must approve this.
+  zh-CN: 须由另一位管理员批准。
+
 ui.approvals.needs_second_person:
   en: A second person must approve this.
   zh-CN: 须由另一位用户批准。
