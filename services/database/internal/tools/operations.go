@@ -40,7 +40,10 @@ func operationsOf(requests []driver.Request, engine sqltext.Engine) []sqltext.Op
 
 func operationsAs(sql string, d sqltext.Dialect) []sqltext.Operation {
 	s, err := sqltext.Parse(sql, d)
-	if err != nil || s.ChangesRows() && s.CallsRoutine() {
+	if err != nil {
+		return nil
+	}
+	if hasRoutines := d.Engine != sqltext.SQLite; hasRoutines && s.ChangesRows() && s.Whole().Uses().CallsRoutine() {
 		return nil
 	}
 	return s.OperationList()

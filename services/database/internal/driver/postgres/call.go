@@ -200,6 +200,11 @@ func unsure(err error) bool {
 // queueStatement uses the extended protocol, in which the server refuses a second statement.
 func (c *call) queueStatement(params [][]byte) {
 	c.out.SendParse(&pgproto3.Parse{Query: c.SQL})
+	c.queueExecution(params)
+}
+
+// queueExecution runs what was parsed last, and asks for its columns.
+func (c *call) queueExecution(params [][]byte) {
 	c.out.SendBind(&pgproto3.Bind{Parameters: params})
 	c.out.SendDescribe(&pgproto3.Describe{ObjectType: 'P'})
 	c.out.SendExecute(&pgproto3.Execute{})
@@ -210,20 +215,26 @@ func (c *call) params() ([][]byte, error) {
 	defer func() { c.paramOIDs = nil }()
 	// A list is an array or a JSON value, according to its place in the statement.
 	if slices.ContainsFunc(c.Params, isList) {
-		c.out.SendParse(&pgproto3.Parse{Query: c.SQL})
-		c.out.SendDescribe(&pgproto3.Describe{ObjectType: 'S'})
-		c.paramOIDs = []uint32{}
+		c.queueDescription(c.SQL)
 		if err := c.exchange(); err != nil {
 			return nil, err
 		}
 	}
-	params := make([][]byte, len(c.Params))
-	for i, raw := range c.Params {
-		if isList(raw) && i < len(c.paramOIDs) && !takesJSON(c.paramOIDs[i]) {
-			params[i] = appendArray(nil, raw, maxDimensions)
-		} else {
-			params[i] = paramText(raw)
-		}
+	return encodeParams(c.Params, c.paramOIDs), nil
+}
+
+// queueDescription asks for the types of a statement's parameters.
+func (c *call) queueDescription(sql string) {
+	c.out.SendParse(&pgproto3.Parse{Query: sql})
+	c.out.SendDescribe(&pgproto3.Describe{ObjectType: 'S'})
+	c.paramOIDs = []uint32{}
+}
+
+// giveBack keeps the connection for another call, unless something of this one may be left in it.
+func (c *call) giveBack(loan *driver.Loan[*conn]) {
+	if c.busy() || c.spoiled || c.marksSession {
+		loan.Discard()
+		return
 	}
-	return params, nil
+	loan.Keep()
 }

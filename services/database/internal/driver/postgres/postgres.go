@@ -44,7 +44,7 @@ func (d *database) connect(ctx context.Context) (*conn, error) {
 func (d *database) Close() { d.pool.Close() }
 
 func (d *database) Run(ctx context.Context, r driver.Request, sink driver.Sink) (driver.Outcome, error) {
-	s, err := r.Check(sqltext.Dialect{Engine: sqltext.PostgreSQL})
+	s, err := r.Check(dialect)
 	if err != nil {
 		return driver.Outcome{}, err
 	}
@@ -59,7 +59,7 @@ func (d *database) Run(ctx context.Context, r driver.Request, sink driver.Sink) 
 	if err != nil {
 		return driver.Outcome{}, err
 	}
-	d.nameTypes(ctx, out.Columns, c.oids)
+	d.nameTypes(ctx, out.Columns, c.oids, d.Query)
 	return out, nil
 }
 
@@ -112,11 +112,7 @@ func (d *database) run(ctx context.Context, c *call) (driver.Outcome, error) {
 		// A connection that died in the pool fails before the server has begun anything.
 		stale := c.used && !c.begun && c.busy() && ctx.Err() == nil
 		c.used = true
-		if c.busy() || c.spoiled || c.marksSession {
-			loan.Discard()
-		} else {
-			loan.Keep()
-		}
+		c.giveBack(loan)
 		if err == nil {
 			return c.feed.Outcome, nil
 		}

@@ -65,8 +65,11 @@ var builtinTypes = func() map[uint32]pgType {
 	return types
 }()
 
+// catalogQuery is driver.Catalog.Query, or the same inside a session.
+type catalogQuery func(ctx context.Context, sql string, ids ...string) (driver.Strings, error)
+
 // nameTypes asks the catalog, once, for the types that are not built in. The result is good without their names.
-func (d *database) nameTypes(ctx context.Context, columns []driver.Column, oids []uint32) {
+func (d *database) nameTypes(ctx context.Context, columns []driver.Column, oids []uint32, ask catalogQuery) {
 	var missing []string
 	for i, c := range columns {
 		if c.Type == "" && d.typeName(oids[i]) == "" {
@@ -74,7 +77,7 @@ func (d *database) nameTypes(ctx context.Context, columns []driver.Column, oids 
 		}
 	}
 	if missing != nil {
-		d.learnTypeNames(ctx, missing)
+		d.learnTypeNames(ctx, missing, ask)
 	}
 	for i, c := range columns {
 		if c.Type == "" {
@@ -83,9 +86,9 @@ func (d *database) nameTypes(ctx context.Context, columns []driver.Column, oids 
 	}
 }
 
-func (d *database) learnTypeNames(ctx context.Context, oids []string) {
+func (d *database) learnTypeNames(ctx context.Context, oids []string, ask catalogQuery) {
 	const query = "SELECT oid, pg_catalog.format_type(oid, NULL) FROM pg_catalog.pg_type WHERE oid IN ({ids})"
-	rows, _ := d.Query(ctx, query, oids...)
+	rows, _ := ask(ctx, query, oids...)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if len(d.typeNames) > maxTypeNames {
@@ -107,6 +110,19 @@ func isList(raw json.RawMessage) bool { return bytes.HasPrefix(bytes.TrimSpace(r
 
 func takesJSON(oid uint32) bool {
 	return oid == jsonOID || oid == jsonbOID || oid == textOID || oid == varcharOID
+}
+
+// encodeParams writes a list as an array, unless its place in the statement takes JSON. Oids may be nil without lists.
+func encodeParams(values []json.RawMessage, oids []uint32) [][]byte {
+	params := make([][]byte, len(values))
+	for i, raw := range values {
+		if isList(raw) && i < len(oids) && !takesJSON(oids[i]) {
+			params[i] = appendArray(nil, raw, maxDimensions)
+		} else {
+			params[i] = paramText(raw)
+		}
+	}
+	return params
 }
 
 // paramText is nil for NULL.

@@ -104,7 +104,7 @@ func (f *foresight) newRow(p *plan, places []int, given []sqltext.Fragment) (lis
 			list[i] = f.stored(t, i, value)
 		}
 		if list[i].Empty() {
-			list[i] = nullSQL
+			list[i] = f.typedNull(&t.Fields[i])
 			late[i] = true
 		}
 		p.unsure[i] = p.unsure[i] || late[i] || c.NullIsSerial && !p.write.Query.Empty()

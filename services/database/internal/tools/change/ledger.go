@@ -97,15 +97,19 @@ func (f *foresight) count(p *plan, e *effect, r *row) bool {
 	f.link(p, e, r)
 
 	f.keptRows++
-	f.keptBytes += size(r.before) + size(r.after)
-	if !p.large && (f.keptRows > maxKeptRows || f.keptBytes > maxKeptBytes) {
-		p.large = true
-	}
-	if p.large && len(e.rows) >= protocol.MaxPreviewRows {
+	bytes := size(r.before) + size(r.after)
+	f.keptBytes += bytes
+	p.large = p.large || f.keptRows > maxKeptRows || f.keptBytes > maxKeptBytes
+	if p.large && !e.needsSample(bytes) {
 		return false
 	}
 	e.rows = append(e.rows, r)
 	return true
+}
+
+// needsSample reports whether a row of some size is worth holding only to be shown.
+func (e *effect) needsSample(bytes int) bool {
+	return len(e.rows) == 0 || len(e.rows) < protocol.MaxPreviewRows && bytes <= protocol.MaxPreviewBytes
 }
 
 // show adds a row to what the guard covers.

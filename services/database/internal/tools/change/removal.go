@@ -112,11 +112,13 @@ func (f *foresight) findLost(ctx context.Context, p *plan, e *effect, r *sqltext
 	}
 	return f.read(ctx, query, func(selected []driver.Value) error {
 		lost := e.lostRow(selected)
-		if sampled {
-			e.rows = append(e.rows, lost)
-			return nil
+		if !sampled {
+			return f.add(p, e, lost)
 		}
-		return f.add(p, e, lost)
+		if e.needsSample(size(selected)) {
+			e.rows = append(e.rows, lost)
+		}
+		return nil
 	})
 }
 

@@ -99,6 +99,14 @@ func (f *foresight) literal(c *driver.TableField, v driver.Value) sqltext.Fragme
 	return f.Literal(c, v.Text)
 }
 
+// typedNull is NULL for a branch of a UNION, where PostgreSQL would take a bare one for text.
+func (f *foresight) typedNull(c *driver.TableField) sqltext.Fragment {
+	if typed, ok := f.Stored(c, nullSQL); ok && f.engine == sqltext.PostgreSQL {
+		return typed
+	}
+	return nullSQL
+}
+
 // literals spells values of the columns at some places of a table.
 func (f *foresight) literals(t *driver.Shape, places []int, values []driver.Value) []sqltext.Fragment {
 	list := make([]sqltext.Fragment, len(values))

@@ -177,8 +177,8 @@ func (u *upsert) excluded(batch []int) sqltext.Fragment {
 		for place, v := range u.proposed[i] {
 			c := &t.Fields[place]
 			value := u.literal(c, v)
-			if typed, ok := u.Stored(c, value); ok && (v.Null || v.Unknown) {
-				value = typed
+			if v.Null || v.Unknown {
+				value = u.typedNull(c)
 			}
 			list = append(list, sqltext.Format("%s AS %s", value, u.Quote(c.Name)))
 		}
