@@ -82,6 +82,12 @@ type Habits struct {
 	SchemaCommits bool
 	// DropDeletes means that DROP TABLE first deletes the rows, with their cascades.
 	DropDeletes bool
+	// Resolves means that INSERT OR IGNORE skips, and INSERT OR REPLACE deletes, the rows that are in each other's way.
+	Resolves bool
+	// HiddenKeys means that a Key which is Implicit is a rowid, which nothing refers to.
+	HiddenKeys bool
+	// RestoresStamps means that Restore fires no trigger that only stamps.
+	RestoresStamps bool
 	// RowsAsValues means that a list of rows after IN is written (VALUES (1, 2), (3, 4)).
 	RowsAsValues bool
 	// KeepsKeys stands between the columns and VALUES of an INSERT that gives generated keys their old values.

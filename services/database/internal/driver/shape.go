@@ -36,6 +36,8 @@ type Shape struct {
 	// OtherUniques is set if there is a further one, or an exclusion constraint.
 	Uniques      [][]int
 	OtherUniques bool
+	// Checked is set if the table has a CHECK constraint. Only an engine that Resolves need tell.
+	Checked bool
 	// References has the foreign keys that point at the table.
 	References []Reference
 	Triggers   []Trigger
@@ -66,6 +68,8 @@ type TableField struct {
 	// Type changes whenever the meaning of an exact value does. Detail is for the engine's own Speller.
 	Type   string
 	Detail any
+	// Fold, unless it is nil, gives one form to the exact values that a key takes for equal, such as 'a' and 'A'.
+	Fold func(exact string) string
 	// NotNull is set if a statement that stores NULL fails.
 	NotNull bool
 	// Default is SQL for the value of a column that an INSERT leaves out. It is empty for NULL.
@@ -79,6 +83,8 @@ type TableField struct {
 	Stamped Events
 	// Clock marks a column that can hold a time. If it is Stamped, a difference in it alone does not stop an undo.
 	Clock bool
+	// Resolves marks a column with a constraint that replaces or skips rows, instead of failing the statement.
+	Resolves bool
 	// Implicit marks a column that an INSERT without a list of columns leaves out.
 	Implicit bool
 	// Unreadable marks a column that the account may not read. Denied has the changes that may not name it.
@@ -105,6 +111,8 @@ type Reference struct {
 	// Columns are that table's, and Referenced the places in Fields of those that they point at.
 	Columns    []string
 	Referenced []int
+	// Compared, unless it is nil, has for each of Columns the SQL that the key compares, with %s for the column.
+	Compared []string
 	// Cleared has the Columns that SET NULL or SET DEFAULT sets on a delete, if not all.
 	Cleared            []string
 	OnDelete, OnUpdate Action

@@ -5,6 +5,8 @@ import "strings"
 // TableDefinition has what SQLite keeps only in a table's CREATE statement.
 type TableDefinition struct {
 	Columns []ColumnDefinition
+	// Checked is set if the table or a column has a CHECK constraint.
+	Checked bool
 	// Defers is set if a foreign key of the table is checked only at the commit.
 	Defers bool
 }
@@ -32,7 +34,7 @@ func ReadTableDefinition(statement string) (TableDefinition, error) {
 	if !c.sees("(") {
 		return TableDefinition{}, c.unexpected()
 	}
-	var table TableDefinition
+	table := TableDefinition{Checked: c.Calls("CHECK")}
 	for _, item := range c.items(c.at) {
 		if item.start == item.end {
 			return TableDefinition{}, c.unexpected()

@@ -60,22 +60,22 @@ func (c *cursor) operations() []Operation {
 	case verb == "CREATE", verb == "ALTER":
 		return c.definitionOperations()
 	case plainVerbs[verb], verb == "ANALYZE" && (c.engine != MySQL || c.key(1) == "TABLE"):
-		return []Operation{{Action: lower(verb)}}
+		return []Operation{{Action: LowerASCII(verb)}}
 	}
 	return nil
 }
 
 func (c *cursor) rowOperations() []Operation {
-	bodies, err := c.with()
+	defined, err := c.with()
 	if err != nil {
 		return nil
 	}
 	var all []Operation
-	for _, body := range bodies {
-		if !c.fragment(body).Uses().Writes {
+	for _, table := range defined {
+		if !c.fragment(table.body).Uses().Writes {
 			continue
 		}
-		inner := c.within(body).writeOperations()
+		inner := c.within(table.body).writeOperations()
 		if inner == nil {
 			return nil
 		}
@@ -111,7 +111,7 @@ func (c *cursor) writeOperations() []Operation {
 	if c.engine == MySQL && w.Joined && slices.ContainsFunc(w.Set, unqualified) {
 		return nil // only the catalog knows whose column it is
 	}
-	all := []Operation{{lower(w.Verb), w.Target.Name}}
+	all := []Operation{{LowerASCII(w.Verb), w.Target.Name}}
 	if slices.ContainsFunc(w.Conflicts, func(conflict Conflict) bool { return !conflict.Nothing }) {
 		all = append(all, Operation{"update", w.Target.Name})
 	}
@@ -129,7 +129,7 @@ func (c *cursor) mergeOperations() []Operation {
 	var all []Operation
 	for ; !c.done(); c.at = c.after(c.at) {
 		if c.key(c.at-1) == "THEN" && rowVerbs[c.next()] {
-			all = append(all, Operation{lower(c.next()), target.Name})
+			all = append(all, Operation{LowerASCII(c.next()), target.Name})
 		}
 	}
 	return all
@@ -142,7 +142,7 @@ func (c *cursor) removalOperations() []Operation {
 	}
 	action := "truncate"
 	if r.Verb == "DROP" {
-		action = "drop " + lower(r.Kind)
+		action = "drop " + LowerASCII(r.Kind)
 	}
 	var all []Operation
 	for _, object := range r.Objects {
@@ -167,7 +167,7 @@ func (c *cursor) definitionOperations() []Operation {
 		c.at++
 	}
 	kind := c.kind()
-	action := lower(c.Verb + " " + kind)
+	action := LowerASCII(c.Verb + " " + kind)
 	switch {
 	case kind == "":
 		return nil
@@ -182,7 +182,7 @@ func (c *cursor) definitionOperations() []Operation {
 		return nil
 	}
 	if replaces && kind != "VIEW" {
-		return []Operation{{"drop " + lower(kind), object.Name}, {action, object.Name}}
+		return []Operation{{"drop " + LowerASCII(kind), object.Name}, {action, object.Name}}
 	}
 	return []Operation{{action, object.Name}}
 }

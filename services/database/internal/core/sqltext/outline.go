@@ -35,8 +35,8 @@ func (e Engine) SameColumn(a, b string) bool {
 	return a == b
 }
 
-// lower folds ASCII only, as PostgreSQL does for a name.
-func lower(s string) string {
+// LowerASCII folds only A to Z, as PostgreSQL does for a name, and SQLite under NOCASE.
+func LowerASCII(s string) string {
 	folded := []byte(s)
 	for i, c := range folded {
 		if 'A' <= c && c <= 'Z' {
@@ -157,7 +157,7 @@ func (s *scan) dotted(i int) (parts []string, end int) {
 	for end = i; s.isName(i); i += 2 {
 		part := s.unquoted(s.tokens[i])
 		if s.engine == PostgreSQL && s.is(i, word) {
-			part = lower(part)
+			part = LowerASCII(part)
 		}
 		parts = append(parts, part)
 		end = i + 1

@@ -1,6 +1,9 @@
 package sqltext
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Write is the structure of an INSERT, UPDATE or DELETE of one table. A clause that is absent is empty.
 type Write struct {
@@ -62,7 +65,8 @@ func (s Statement) Write() (*Write, error) {
 
 func (c *cursor) write() (*Write, error) {
 	start := c.at
-	if _, err := c.with(); err != nil {
+	defined, err := c.with()
+	if err != nil {
 		return nil, err
 	}
 	w := &Write{With: c.fragment(stretch{start, c.at}), Verb: c.next()}
@@ -86,17 +90,28 @@ func (c *cursor) write() (*Write, error) {
 	if err := c.lastClauses(w); err != nil {
 		return nil, err
 	}
+	// The write would still mean the table, but a SELECT with the same clauses would read the rows of the WITH.
+	shadows := func(t withTable) bool { return strings.EqualFold(t.name, w.Target.Name.Name) }
+	if w.Verb != "INSERT" && w.Target.Schema == "" && slices.ContainsFunc(defined, shadows) {
+		return nil, notUnderstood("a WITH that has the name of its table")
+	}
 	return w, nil
 }
 
-// with passes a leading WITH, if there is one, and returns the statements in it.
-func (c *cursor) with() (bodies []stretch, err error) {
+type withTable struct {
+	name string
+	body stretch
+}
+
+// with passes a leading WITH, if there is one, and returns what it defines.
+func (c *cursor) with() (tables []withTable, err error) {
 	if !c.take("WITH") {
 		return nil, nil
 	}
 	c.take("RECURSIVE")
 	for more := true; more; more = c.take(",") {
-		if _, err := c.plainName(); err != nil {
+		name, err := c.plainName()
+		if err != nil {
 			return nil, err
 		}
 		c.group()
@@ -109,9 +124,9 @@ func (c *cursor) with() (bodies []stretch, err error) {
 		if !ok {
 			return nil, c.unexpected()
 		}
-		bodies = append(bodies, body)
+		tables = append(tables, withTable{name, body})
 	}
-	return bodies, nil
+	return tables, nil
 }
 
 var (

@@ -94,6 +94,7 @@ var writeExamples = []example{
 		"Verb=UPDATE Target=t/t Joined=true From=t, (u NATURAL JOIN v) Set=[{Column=a Value=1}]"},
 
 	{postgres, "DELETE FROM t WHERE CURRENT OF c", ""},
+	{postgres, "WITH t AS (SELECT 1 AS a) UPDATE t SET a = 2", ""},
 	{postgres, "MERGE INTO t USING u ON true WHEN MATCHED THEN DELETE", ""},
 	{postgres, "UPDATE t SET a = (1 WHERE b", ""},
 	{postgres, "INSERT INTO t (a[1]) VALUES (1)", ""},

@@ -5,6 +5,9 @@ warning.no_where:
 warning.cascade_deletes:
   en: {one: "A cascade also deletes %d row of %s.", other: "A cascade also deletes %d rows of %s."}
   zh-CN: 级联还会删除 %[2]s 中的 %[1]d 行。
+warning.replaces:
+  en: {one: "REPLACE first deletes %d row of %s.", other: "REPLACE first deletes %d rows of %s."}
+  zh-CN: REPLACE 会先删除 %[2]s 的 %[1]d 行。
 warning.cascade_changes:
   en: {one: "A cascade also changes %d row of %s.", other: "A cascade also changes %d rows of %s."}
   zh-CN: 级联还会修改 %[2]s 中的 %[1]d 行。

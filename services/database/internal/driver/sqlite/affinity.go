@@ -90,6 +90,8 @@ func stored(tls *libc.TLS, call uintptr, _ int32, args uintptr) {
 	lib.Xsqlite3_result_error(tls, call, message, -1)
 }
 
+func isInteger(f float64) bool { return f == math.Trunc(f) && math.Abs(f) < 1<<63 }
+
 // convert makes the value, as a column of the affinity would hold it, the result of a call. It returns its class.
 func convert(tls *libc.TLS, call, value uintptr, to affinity) int32 {
 	class := lib.Xsqlite3_value_type(tls, value)
@@ -111,7 +113,7 @@ func convert(tls *libc.TLS, call, value uintptr, to affinity) int32 {
 		}
 		lib.Xsqlite3_result_double(tls, call, number)
 		return lib.SQLITE_FLOAT
-	case class == lib.SQLITE_INTEGER, number == math.Trunc(number) && math.Abs(number) < 1<<63:
+	case class == lib.SQLITE_INTEGER, isInteger(number):
 		lib.Xsqlite3_result_int64(tls, call, lib.Xsqlite3_value_int64(tls, value))
 		return lib.SQLITE_INTEGER
 	}

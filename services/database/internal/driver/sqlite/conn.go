@@ -203,7 +203,7 @@ func (c *conn) permitsPragma(name string, hasValue bool) bool {
 	case !hasValue && slices.Contains(readablePragmas, name):
 		return true
 	}
-	return (c.writes || c.checking) && slices.Contains(writablePragmas, name)
+	return c.writes && slices.Contains(writablePragmas, name)
 }
 
 // failure is an error of SQLite's.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"strconv"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -102,6 +103,21 @@ func (s *session) Literal(_ *driver.TableField, exact string) sqltext.Fragment {
 	default: // the plus sign takes away the affinity of the cast
 		return sqltext.SQL("+CAST(x'" + hex.EncodeToString([]byte(body)) + "' AS TEXT)")
 	}
+}
+
+// fold gives one form to the exact values that the column takes for equal.
+func (d detail) fold(exact string) string {
+	switch class, body := exact[0], exact[1:]; {
+	case class == realClass:
+		if f, _ := strconv.ParseFloat(body, 64); isInteger(f) {
+			return string(integerClass) + strconv.FormatInt(int64(f), 10)
+		}
+	case class == textClass && d.collation == "NOCASE":
+		return sqltext.LowerASCII(exact)
+	case class == textClass && d.collation == "RTRIM":
+		return strings.TrimRight(exact, " ")
+	}
+	return exact
 }
 
 // Show writes a value as db_query does.

@@ -1,6 +1,8 @@
 package sqlite
 
 import (
+	"fmt"
+
 	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
@@ -12,7 +14,8 @@ var actions = map[string]driver.Action{
 }
 
 func (t *table) readReferences() error {
-	rows, err := t.session.conn.texts(`SELECT t.name, t.sql, f.seq, f."from", f."to", f.on_delete, f.on_update
+	rows, err := t.session.conn.texts(`SELECT t.name, t.sql, f.seq, f."from", f."to", f.on_delete, f.on_update,
+			(SELECT type FROM pragma_table_xinfo(t.name) WHERE name = f."from" COLLATE NOCASE)
 		FROM sqlite_schema t, pragma_foreign_key_list(t.name) f
 		WHERE t.type = 'table' AND t.rootpage > 0 AND f."table" = ?1 COLLATE NOCASE
 		ORDER BY t.name, f.id, f.seq`, t.Label)
@@ -39,6 +42,17 @@ func (t *table) readReferences() error {
 		}
 		reference.Columns = append(reference.Columns, row[3])
 		reference.Referenced = append(reference.Referenced, place)
+		reference.Compared = append(reference.Compared, t.compared(place, row[7]))
 	}
 	return nil
+}
+
+// compared is how a foreign key compares a child's column of a declared type with the parent's column at a place:
+// in the parent's collation, and as a number if the parent's is the rowid.
+func (t *table) compared(place int, childType string) string {
+	const strict = true // the type ANY may convert nothing
+	if own := affinityOf(childType, strict); place == t.rowid && (own == textAffinity || own == noAffinity) {
+		return fmt.Sprintf("%s(%%s, %d, 0)", storedFunction, numericAffinity)
+	}
+	return "%s COLLATE " + t.session.Quote(detailOf(&t.Fields[place]).collation)
 }

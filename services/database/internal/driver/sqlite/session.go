@@ -134,7 +134,11 @@ func (s *session) Check(ctx context.Context, r driver.Request) error {
 	}
 	s.params = params(r)
 	s.write, _ = statement.Write() // it is nil for a statement of another kind
-	return s.reject(ctx, s.with(ctx).compile(statement.Text, s.params))
+	c := s.with(ctx)
+	writes := c.writes
+	c.writes = r.Write // which decides the PRAGMAs that are permitted
+	defer func() { c.writes = writes }()
+	return s.reject(ctx, c.compile(statement.Text, s.params))
 }
 
 // compile finds the errors that SQLite sees in a statement before it runs it.
@@ -188,6 +192,10 @@ func (s *session) Restore(ctx context.Context, statement sqltext.Fragment) error
 		return err
 	}
 	c := s.with(ctx)
+	// A row may refer to its parent by a value of another type, which the order of an undo does not see.
+	if err := c.exec("PRAGMA defer_foreign_keys = ON"); err != nil {
+		return s.database.explain(ctx, err)
+	}
 	c.muted = s.stampers
 	defer func() { c.muted = nil }()
 	err = c.query(s.failingOnConflict(sql), args, func([]driver.Value) error { return nil })
@@ -223,9 +231,12 @@ func (s *session) Dialect() sqltext.Dialect { return dialect }
 
 func (s *session) Habits() driver.Habits {
 	return driver.Habits{
-		Returning:    driver.OnInsert | driver.OnUpdate | driver.OnDelete,
-		DropDeletes:  true,
-		RowsAsValues: true,
+		Returning:      driver.OnInsert | driver.OnUpdate | driver.OnDelete,
+		DropDeletes:    true,
+		Resolves:       true,
+		HiddenKeys:     true,
+		RestoresStamps: true,
+		RowsAsValues:   true,
 	}
 }
 

@@ -60,7 +60,7 @@ func (s *session) shape(name sqltext.Name) (*driver.Shape, error) {
 	case schema != "main" || strings.HasPrefix(label, "sqlite_"):
 		t.cannotForesee(rowEvents, "shape.internal")
 	default:
-		steps = []func() error{t.readDefinition, t.readFields, t.readKeys, t.readReferences, t.readTriggers, t.readConflicts}
+		steps = []func() error{t.readDefinition, t.readFields, t.readKeys, t.readReferences, t.readTriggers}
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -94,6 +94,7 @@ func (t *table) readDefinition() error {
 	if err != nil {
 		return &driver.Error{Kind: driver.Rejected, Cause: err}
 	}
+	t.Checked = t.definition.Checked
 	return nil
 }
 
@@ -118,12 +119,17 @@ func (t *table) readFields() error {
 		if t.Opaque == 0 {
 			d.collation = t.definition.Columns[i].Collation
 			field.Generated = t.definition.Columns[i].Generated
+			field.Resolves = t.definition.Columns[i].Resolves
+		}
+		if field.Resolves {
+			t.session.resolvers[strings.ToLower(t.Label)] = true
 		}
 		field.Implicit = field.Generated != ""
 		if t.strict {
 			d.demands = strictClasses[strings.ToUpper(row[1])]
 		}
 		field.Detail = d
+		field.Fold = d.fold
 		t.Fields = append(t.Fields, field)
 		if rank, _ := strconv.Atoi(row[4]); rank > 0 {
 			ranks[i] = rank
@@ -195,29 +201,4 @@ func (t *table) indexedColumns(index string) ([]int, error) {
 		places = append(places, place)
 	}
 	return places, nil
-}
-
-// readConflicts finds the changes that the table's own ON CONFLICT clauses may turn into others.
-func (t *table) readConflicts() error {
-	for i, column := range t.definition.Columns {
-		if !column.Resolves {
-			continue
-		}
-		t.session.resolvers[strings.ToLower(t.Label)] = true
-		t.cannotForesee(driver.OnInsert, "shape.on_conflict")
-		if t.mayBeUpdated(i) {
-			t.cannotForesee(driver.OnUpdate, "shape.on_conflict")
-		}
-	}
-	return nil
-}
-
-// mayBeUpdated is false if the checked statement is an UPDATE of this table that leaves the column as it is.
-func (t *table) mayBeUpdated(place int) bool {
-	w, field := t.session.write, t.Fields[place]
-	if w == nil || w.Verb != "UPDATE" || !strings.EqualFold(w.Target.Name.Name, t.Label) {
-		return true
-	}
-	assigned := slices.ContainsFunc(w.Set, func(a sqltext.Assignment) bool { return t.place(a.Column) == place })
-	return assigned || field.Generated != "" || field.Stamped != 0
 }

@@ -51,7 +51,7 @@ func (t *table) readTrigger(name, sql string) (trigger driver.Trigger, updates b
 	trigger.OnlyStamps = only && t.isUnique(stamp.Key) && !slices.ContainsFunc(stamp.Uses.Functions, acts)
 	for _, column := range stamp.Columns {
 		place := t.place(column)
-		if place < 0 || t.isReferredTo(place) {
+		if place < 0 || t.isReferredTo(place) || t.Fields[place].Resolves {
 			trigger.OnlyStamps = false
 		}
 		if place >= 0 {

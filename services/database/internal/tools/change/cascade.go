@@ -40,7 +40,8 @@ func (f *foresight) link(p *plan, e *effect, r *row) {
 		reference := &e.table.References[i]
 		m := move{pick(r.before, reference.Referenced), pick(r.after, reference.Referenced)}
 		assigned := slices.ContainsFunc(reference.Referenced, func(place int) bool { return e.assigned[place] })
-		stays := slices.Equal(m.from, m.to) && (isWhole(m.from) || !assigned)
+		same := folded(e.table, reference.Referenced, m.from) == folded(e.table, reference.Referenced, m.to)
+		stays := same && (isWhole(m.from) || !assigned)
 		if stays || slices.ContainsFunc(m.from, isNull) {
 			continue
 		}
@@ -133,7 +134,16 @@ func (f *foresight) referring(
 		keys[i] = m.from
 	}
 	return sqltext.Format("SELECT %s FROM %s AS %s WHERE %s", commas(append(f.wholeRow(ownRef, t), more...)),
-		tableSQL(t), ownRef, f.among(f.columns(ownRef, t, places), l.parent, l.Referenced, keys))
+		tableSQL(t), ownRef, f.among(f.compared(l, t, places), l.parent, l.Referenced, keys))
+}
+
+// compared returns the columns of a link's child, as the foreign key compares them with the parent's.
+func (f *foresight) compared(l *link, t *driver.Shape, places []int) []sqltext.Fragment {
+	columns := f.columns(ownRef, t, places)
+	for i, format := range l.Compared {
+		columns[i] = sqltext.Format(format, columns[i])
+	}
+	return columns
 }
 
 func movedKey(m move) []driver.Value { return m.from }
@@ -214,7 +224,7 @@ func (f *foresight) followedValue(l *link, t *driver.Shape, places []int, moves 
 			return sqltext.Fragment{}
 		}
 		branches[at] = sqltext.Format("WHEN %s THEN %s",
-			equal(f.columns(ownRef, t, places), f.literals(l.parent, l.Referenced, m.from)),
+			equal(f.compared(l, t, places), f.literals(l.parent, l.Referenced, m.from)),
 			f.literal(&l.parent.Fields[l.Referenced[i]], m.to[i]))
 	}
 	return f.stored(t, places[i], sqltext.Format("CASE %s END", sqltext.Join(branches, " ")))

@@ -165,8 +165,11 @@ func (f *foresight) findTarget(ctx context.Context, p *plan) error {
 	if t.Opaque.Has(event) {
 		return cannotForesee(t.WhyOpaque, t.Label)
 	}
+	if f.mayResolve(w, t) {
+		return cannotForesee("shape.on_conflict", t.Label)
+	}
 	unusual := slices.ContainsFunc(w.Modifiers, func(m string) bool { return !slices.Contains(plainModifiers, m) })
-	if unusual || w.With.Uses().Writes {
+	if unusual && !f.readResolution(w, t) || w.With.Uses().Writes {
 		return cannotForesee("unavailable.form")
 	}
 	p.target = t

@@ -44,6 +44,10 @@ func (f *foresight) foreseeInsert(ctx context.Context, p *plan) error {
 	if err != nil || w.Conflicts == nil {
 		return err
 	}
+	proposed, err = p.resolveNulls(proposed)
+	if err != nil {
+		return err
+	}
 	return f.foreseeConflicts(ctx, p, e, proposed)
 }
 

@@ -22,26 +22,32 @@ func (n *node) precedes(other *node) {
 	}
 }
 
+type uniqueKey struct {
+	table  *driver.Shape
+	places []int
+}
+
 // trade returns the value that a row gives up at some places, and the one that it takes. Either may be empty.
-func (n *node) trade(places []int) (gives, takes string) {
+// They are compared as those of the unique key that the places are, or refer to.
+func (n *node) trade(places []int, key uniqueKey) (gives, takes string) {
 	before, after := pick(n.row.before, places), pick(n.row.after, places)
-	if slices.Equal(before, after) {
-		return "", ""
-	}
 	if isWhole(before) {
-		gives = encode(before)
+		gives = folded(key.table, key.places, before)
 	}
 	if isWhole(after) {
-		takes = encode(after)
+		takes = folded(key.table, key.places, after)
+	}
+	if gives == takes {
+		return "", ""
 	}
 	return gives, takes
 }
 
-// traders returns the rows by the value that they give up at some places, and by the one that they take.
-func traders(nodes []*node, places []int) (givers, takers map[string]*node) {
+// traders returns the rows by the value that they give up in a key, and by the one that they take.
+func traders(nodes []*node, key uniqueKey) (givers, takers map[string]*node) {
 	givers, takers = map[string]*node{}, map[string]*node{}
 	for _, n := range nodes {
-		gives, takes := n.trade(places)
+		gives, takes := n.trade(key.places, key)
 		if gives != "" {
 			givers[gives] = n
 		}
@@ -100,9 +106,10 @@ func inWaves(effects []*effect) ([][]*node, bool) {
 // orderByUniques frees a value before another row takes it.
 func orderByUniques(t *driver.Shape, nodes []*node) {
 	for _, places := range append([][]int{t.Key}, t.Uniques...) {
-		givers, _ := traders(nodes, places)
+		key := uniqueKey{t, places}
+		givers, _ := traders(nodes, key)
 		for _, n := range nodes {
-			_, takes := n.trade(places)
+			_, takes := n.trade(places, key)
 			givers[takes].precedes(n)
 		}
 	}
@@ -122,9 +129,10 @@ func orderByReference(reference driver.Reference, parents []*node, child *driver
 			return
 		}
 	}
-	leaving, arriving := traders(parents, reference.Referenced)
+	key := uniqueKey{parents[0].effect.table, reference.Referenced}
+	leaving, arriving := traders(parents, key)
 	for _, n := range children {
-		gives, takes := n.trade(places)
+		gives, takes := n.trade(places, key)
 		arriving[takes].precedes(n)
 		n.precedes(leaving[gives])
 	}

@@ -110,6 +110,8 @@ func (p *plan) conclude(habits driver.Habits) {
 			continue
 		}
 		switch {
+		case e.cascade && e.table == p.target && p.replaces():
+			p.warn("warning.replaces", e.count, e.table.Label)
 		case e.cascade && e.event == driver.OnDelete:
 			p.warn("warning.cascade_deletes", e.count, e.table.Label)
 		case e.cascade:

@@ -22,6 +22,11 @@ func (f *foresight) foreseeRemoval(ctx context.Context, p *plan, r *sqltext.Remo
 		return cannotForesee("unavailable.kind")
 	}
 	if f.blind {
+		for _, object := range r.Objects {
+			if r.Verb == "DROP" {
+				p.warn("warning.drops_table", object.Name.String())
+			}
+		}
 		return errDependent
 	}
 	p.wholeTables = r.Verb != "DROP" || !f.habits.DropDeletes

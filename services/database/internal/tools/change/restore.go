@@ -31,11 +31,42 @@ func (f *foresight) restore(ctx context.Context, p *plan) error {
 		}
 	}
 	for _, e := range p.effects {
-		_, err := f.readChanged(ctx, e, true)
+		if err := f.mendFollowers(ctx, e); err != nil {
+			return err
+		}
+		_, err := f.readChanged(ctx, p, e, true)
 		if errors.Is(err, errMismatch) {
 			return targetChanged("changed.not_restored", e.table.Label)
 		}
 		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mendFollowers writes what ON UPDATE CASCADE has not brought back by itself. A row that referred to 'abc'
+// as 'ABC' has got its parent's spelling, for example.
+func (f *foresight) mendFollowers(ctx context.Context, e *effect) error {
+	if !e.follows {
+		return nil
+	}
+	keys := make([][]driver.Value, len(e.rows))
+	for i, r := range e.rows {
+		keys[i] = pick(r.wanted, e.table.Key)
+	}
+	found, err := f.byKey(ctx, e.table, keys, "")
+	if err != nil {
+		return err
+	}
+	var astray []*row
+	for i, r := range e.rows {
+		if now := found[encode(keys[i])]; now != nil && !agree(r.after, now) {
+			astray = append(astray, &row{before: now, wanted: r.wanted})
+		}
+	}
+	for _, statement := range f.restoring(e, astray) {
+		if err := f.Restore(ctx, statement); err != nil {
 			return err
 		}
 	}

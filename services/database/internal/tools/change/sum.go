@@ -67,6 +67,18 @@ func encode(values []driver.Value) string {
 	return string(out)
 }
 
+// folded is encode for the values of a key at some places of a table. Keys that are equal there get the same text.
+func folded(t *driver.Shape, places []int, key []driver.Value) string {
+	var out []byte
+	for i, v := range key {
+		if fold := t.Fields[places[i]].Fold; fold != nil && !v.Null && !v.Unknown {
+			v.Text = fold(v.Text)
+		}
+		out = appendValue(out, v)
+	}
+	return string(out)
+}
+
 // pick returns the values at some places. It returns nil for a side that a row does not have.
 func pick(values []driver.Value, places []int) []driver.Value {
 	if values == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -197,7 +198,7 @@ func (f *foresight) checkUnchanged(ctx context.Context, e *effect) error {
 // so that one change can be undone after a later one was.
 func (e *effect) isAsLeft(left, now []driver.Value) bool {
 	for i, c := range e.table.Fields {
-		isStamp := c.Clock && c.Stamped != 0 && !e.assigned[i]
+		isStamp := c.Clock && c.Stamped.Has(driver.OnUpdate) && !e.assigned[i]
 		if left[i] != now[i] && !left[i].Unknown && !isStamp && c.Generated == "" {
 			return false
 		}
@@ -218,20 +219,26 @@ func (f *foresight) checkKeysFree(ctx context.Context, e *effect) error {
 	if err != nil {
 		return err
 	}
-	for _, now := range found {
-		if _, met := f.touched[f.id(t, now)]; !met {
-			return targetChanged("changed.since", t.Label)
-		}
+	maps.DeleteFunc(found, func(_ string, now []driver.Value) bool {
+		_, met := f.touched[f.id(t, now)]
+		return met
+	})
+	if len(found) == 0 {
+		return nil
 	}
-	return nil
+	if renumbered, err := f.renumber(ctx, e, found); renumbered || err != nil {
+		return err
+	}
+	return targetChanged("changed.since", t.Label)
 }
 
 // want settles what the undo writes to an effect's rows, and what it can promise of them.
 func (f *foresight) want(p *plan, e *effect) {
 	t := e.table
 	late := make([]bool, len(t.Fields))
+	onlyStamps := !slices.ContainsFunc(t.Triggers, func(trigger driver.Trigger) bool { return !trigger.OnlyStamps })
+	quiet := e.follows && f.habits.QuietCascades || onlyStamps && f.habits.RestoresStamps
 	for i := range late {
-		quiet := e.follows && f.habits.QuietCascades
 		late[i] = !quiet && stamped(t, i, e.event, !e.follows) && !slices.Contains(t.Key, i)
 	}
 	computed := computedFrom(t, late)

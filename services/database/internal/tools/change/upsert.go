@@ -41,9 +41,9 @@ func (f *foresight) foreseeConflicts(ctx context.Context, p *plan, inserts *effe
 	}
 	inserted := map[string]bool{}
 	for i, values := range proposed {
-		keys := uniqueValues(values, arbiters)
+		keys := uniqueValues(p.target, values, arbiters)
 		repeated := slices.ContainsFunc(keys, func(key string) bool { return inserted[key] })
-		if repeated && !u.conflict.Nothing {
+		if repeated && (!u.conflict.Nothing || p.replaces()) {
 			return cannotForesee("unavailable.ambiguous")
 		}
 		if repeated || u.taken[i] && u.conflict.Nothing {
@@ -63,11 +63,11 @@ func (f *foresight) foreseeConflicts(ctx context.Context, p *plan, inserts *effe
 }
 
 // uniqueValues returns what a row holds in each of some unique keys, where that could meet another row.
-func uniqueValues(values []driver.Value, uniques [][]int) []string {
+func uniqueValues(t *driver.Shape, values []driver.Value, uniques [][]int) []string {
 	var keys []string
 	for i, places := range uniques {
 		if key := pick(values, places); isWhole(key) {
-			keys = append(keys, strconv.Itoa(i)+encode(key))
+			keys = append(keys, strconv.Itoa(i)+folded(t, places, key))
 		}
 	}
 	return keys
@@ -137,6 +137,16 @@ func (u *upsert) readAssignments(ctx context.Context) error {
 	return err
 }
 
+// qualified says that a bare column is the table's. SQLite takes it so in DO UPDATE, but not in a join with excluded.
+func (u *upsert) qualified(sql sqltext.Fragment, ref string) sqltext.Fragment {
+	if u.engine != sqltext.SQLite {
+		return sql
+	}
+	return sql.Substitute(func(r sqltext.Reference) (sqltext.Fragment, bool) {
+		return u.column(ref, r.Name.Name), r.Schema == "" && !r.InSubquery && u.field(u.plan.target, r.Name.Name) >= 0
+	})
+}
+
 // findTaken joins the proposed rows, under the name excluded, with the table's rows that have the same key.
 func (u *upsert) findTaken(ctx context.Context, arbiter []int) error {
 	w, t := u.plan.write, u.plan.target
@@ -155,9 +165,13 @@ func (u *upsert) findTaken(ctx context.Context, arbiter []int) error {
 		}
 		list = slices.Concat(list, []sqltext.Fragment{applies}, u.wholeRow(ref, t), u.set.selected)
 	}
+	if u.plan.replaces() {
+		list = append(list, u.wholeRow(ref, t)...)
+	}
 	for _, batch := range batches(candidates, batchBranches, func(i int) []driver.Value { return u.proposed[i] }) {
-		query := sqltext.Format("%s SELECT %s FROM %s AS %s JOIN (%s) AS excluded ON %s", w.With, commas(list),
-			tableSQL(t), ref, u.excluded(batch), equal(u.columns(ref, t, arbiter), u.columns("excluded", t, arbiter)))
+		query := sqltext.Format("%s SELECT %s FROM %s AS %s JOIN (%s) AS excluded ON %s",
+			w.With, u.qualified(commas(list), ref), tableSQL(t), ref, u.excluded(batch),
+			equal(u.columns(ref, t, arbiter), u.columns("excluded", t, arbiter)))
 		if u.set != nil {
 			query = sqltext.Concat(query, sqltext.SQL(u.lock(t, ref, u.updates.changesKeys())))
 		}
@@ -191,6 +205,10 @@ func (u *upsert) take(selected []driver.Value) error {
 	i, err := numberIn(selected[0], len(u.proposed))
 	if err != nil {
 		return err
+	}
+	if u.plan.replaces() {
+		old, _ := splitRow(u.plan.target, selected[1:])
+		return u.addReplaced(u.plan, old)
 	}
 	u.taken[i] = true
 	if u.set == nil || selected[1].Null {

@@ -112,7 +112,7 @@ func (v verification) readBack(ctx context.Context, e *effect) error {
 	}
 	// A trigger that does more than stamp may change the row again, after RETURNING has shown it.
 	strict := v.strict && (!v.plan.sideEffects || v.seen == nil && !e.cascade)
-	changed, err := v.readChanged(ctx, e, strict)
+	changed, err := v.readChanged(ctx, v.plan, e, strict)
 	if errors.Is(err, errLateKey) {
 		return nil
 	}
@@ -130,7 +130,7 @@ func (v verification) readBack(ctx context.Context, e *effect) error {
 var errLateKey = errors.New("a row's key is only set when the statement runs")
 
 // readChanged reads an effect's rows by their keys. It returns how many differ from what they were.
-func (f *foresight) readChanged(ctx context.Context, e *effect, strict bool) (changed int64, err error) {
+func (f *foresight) readChanged(ctx context.Context, p *plan, e *effect, strict bool) (changed int64, err error) {
 	keys := make([][]driver.Value, len(e.rows))
 	for i, r := range e.rows {
 		keys[i] = pick(r.written(), e.table.Key)
@@ -141,6 +141,11 @@ func (f *foresight) readChanged(ctx context.Context, e *effect, strict bool) (ch
 	found, err := f.byKey(ctx, e.table, keys, "")
 	if err != nil {
 		return 0, err
+	}
+	if e.event == driver.OnDelete { // a row that is replaced hands its key on
+		for key := range p.insertedKeys(e.table) {
+			delete(found, key)
+		}
 	}
 	for i, r := range e.rows {
 		now := found[encode(keys[i])]
