@@ -13,6 +13,10 @@ import (
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 )
 
+// insertFirstColumns stores an audit row with the columns that every format has.
+const insertFirstColumns = `INSERT INTO audit (seq, at, user_id, username, action, subject, connector, resource, source,
+	call_id, decision, decided_by, outcome, millis, hash, detail) VALUES `
+
 // unkeyedChain returns the statements that store rows as a release without a key did, and the head that it printed.
 func unkeyedChain(subjects ...string) (statements []string, head string) {
 	for i, subject := range subjects {
@@ -20,7 +24,7 @@ func unkeyedChain(subjects ...string) (statements []string, head string) {
 		text := fmt.Sprintf("%d:%s1:%d1:70:0:0:%d:%s%s1:0", len(head), head, i+1, len(subject), subject,
 			strings.Repeat("0:", 8))
 		head = fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
-		const insert = "INSERT INTO audit VALUES (%d, 7, '', '', '', '%s', '', '', '', '', '', '', '', 0, '%s', '')"
+		const insert = insertFirstColumns + "(%d, 7, '', '', '', '%s', '', '', '', '', '', '', '', 0, '%s', '')"
 		statements = append(statements, fmt.Sprintf(insert, i+1, subject, head))
 	}
 	saveHead := fmt.Sprintf("INSERT INTO meta VALUES ('audit_head', '%d.%s')", len(subjects), head)
@@ -111,7 +115,7 @@ func TestARowBeforeTheFirstIsFound(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store, _ Options) {
 		save(t, s, (*Tx).Audit, core.AuditEntry{})
 		verified(t, s, "")
-		execute(t, s, "INSERT INTO audit VALUES (0, 7, '', '', '', 'forged', '', '', '', '', '', '', '', 0, '', '')")
+		execute(t, s, insertFirstColumns+"(0, 7, '', '', '', 'forged', '', '', '', '', '', '', '', 0, '', '')")
 		wantBroken(t, s, "row 0 was put before")
 	})
 }

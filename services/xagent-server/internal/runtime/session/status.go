@@ -48,7 +48,11 @@ func (svc *Service) status(ctx context.Context, tx *storage.Tx, owner core.User,
 	}
 	none := texts.In(language, "command.none")
 	connected := cmp.Or(svc.describeConnections(language, connections), none)
-	lines := []string{texts.In(language, "status.report", cmp.Or(model.Name, none), state, waiting, connected)}
+	report := texts.In(language, "status.report", cmp.Or(model.Name, none), state, waiting, connected)
+	if s.Shared {
+		return report, nil // no grant counts here
+	}
+	lines := []string{report}
 	for _, g := range grants {
 		lines = append(lines, describeGrant(language, g, s, tx.Clock.Now()))
 	}
