@@ -153,6 +153,7 @@ func TestRulesOnACoveringTool(t *testing.T) {
 	hover := undo.with(func(q *Question) { q.Effect = protocol.EffectRead })
 	on := func(tool string, action Action) Rule { return Rule{Tool: tool, Action: action} }
 	second := Rule{Tool: "run", Action: Ask, Approver: BySecond}
+	withEffect := Rule{Tool: "run", Effect: protocol.EffectWrite, Action: Deny}
 	counted := Rule{Tool: "run", Operation: "delete", OverRows: new(int64(9)), Action: Deny}
 	verdictCases{
 		"a deny":                     {[]Rule{on("run", Deny), allowAll}, undo, "deny"},
@@ -169,7 +170,7 @@ func TestRulesOnACoveringTool(t *testing.T) {
 		"renamed, by the long id":    {[]Rule{on("run", Ask), on("box.r*", Deny), allowAll}, renamed, "deny"},
 		"only the other was renamed": {[]Rule{on("box.run", Deny), allowAll}, undo, "deny"},
 		"a second connector":         {[]Rule{{Tool: "run", Resource: "prod", Action: Deny}}, later, "deny"},
-		"with the other's effect":    {[]Rule{{Tool: "run", Effect: protocol.EffectWrite, Action: Deny}}, hover, "deny"},
+		"with the other's effect":    {[]Rule{withEffect}, hover, "deny"},
 		"a read stays one":           {nil, hover, "allow"},
 	}.check(t)
 }

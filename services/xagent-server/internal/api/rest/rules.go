@@ -217,7 +217,7 @@ type testRulesRequest struct {
 	Shared   bool     `json:"shared,omitempty" doc:"Imagine a session in which someone else has written."`
 
 	Operations []string            `json:"operations,omitempty" doc:"What the call does. By default that is not known."`
-	Verbatim   []string            `json:"verbatim,omitempty" doc:"The parts of a call whose operations cannot be told."`
+	Verbatim   []string            `json:"verbatim,omitempty" doc:"Its parts, if its operations cannot be told."`
 	Aliases    map[string][]string `json:"aliases,omitempty" doc:"Other spellings of each operation."`
 	Rows       *int64              `json:"rows,omitempty" doc:"How many rows it changes. By default that is not known."`
 }
