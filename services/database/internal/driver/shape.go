@@ -40,7 +40,9 @@ type Shape struct {
 	Checked bool
 	// References has the foreign keys that point at the table.
 	References []Reference
-	Triggers   []Trigger
+	// Unseen says where further ones may be, which the catalog keeps from the account.
+	Unseen   Unseen
+	Triggers []Trigger
 
 	// Denied has the changes that the account may certainly not make.
 	Denied Events
@@ -61,6 +63,15 @@ type Shape struct {
 	// NoRollback marks a table without transactions. Its guard is compared before the statement, and not after.
 	NoRollback bool
 }
+
+// Unseen is a part of a server that an account cannot see.
+type Unseen int
+
+// The parts. Foreign keys from other schemas are rare, so those call only for a warning.
+const (
+	UnseenSchemas Unseen = iota + 1
+	UnseenTables
+)
 
 // TableField is a column of a Shape.
 type TableField struct {

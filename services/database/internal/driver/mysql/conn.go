@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -24,11 +26,33 @@ type session interface {
 type conn struct {
 	session
 	*database
-	meter   *meter
-	id      uint64
-	mariaDB bool
+	meter *meter
+	settings
+	// prepared is the last prepared statement, and lastID what LAST_INSERT_ID() last was.
+	prepared sqldriver.Stmt
+	lastID   string
 	// busy means that a statement may still be running on the server.
 	busy bool
+}
+
+// settings is what setUp learns of a session.
+type settings struct {
+	id      uint64
+	mariaDB bool
+	// insertReturns is set where an INSERT takes a RETURNING clause.
+	insertReturns bool
+	// foldsNames is set where the case of a table's name does not matter.
+	foldsNames          bool
+	schema, modes, zone string
+	keyStep             int64
+}
+
+func (s settings) hasMode(mode string) bool {
+	return slices.Contains(strings.Split(s.modes, ","), mode)
+}
+
+func (s settings) strict() bool {
+	return s.hasMode("STRICT_TRANS_TABLES") || s.hasMode("STRICT_ALL_TABLES")
 }
 
 // meter fails a read once a row has taken too many bytes. The library would assemble a row of any size.

@@ -116,9 +116,13 @@ func connectError(err error) error {
 	return driver.NewError(driver.Unreachable, "server.not_accepting", fmt.Sprint("error ", e.Number))
 }
 
-// setUp limits the session's statements, and learns how it quotes.
-func (c *conn) setUp(ctx context.Context) (sqltext.Dialect, error) {
-	rows, err := c.query(ctx, "SELECT CONNECTION_ID(), VERSION(), @@sql_mode LIMIT 1")
+// withoutReturning has the versions of MariaDB whose INSERT takes no RETURNING.
+var withoutReturning = regexp.MustCompile(`^(5|10\.[0-4])\.`)
+
+// setUp limits the session's statements, makes further settings, and learns how it quotes.
+func (c *conn) setUp(ctx context.Context, further ...string) (sqltext.Dialect, error) {
+	rows, err := c.query(ctx, "SELECT CONNECTION_ID(), VERSION(), @@sql_mode, @@time_zone, "+
+		"@@lower_case_table_names, @@auto_increment_increment LIMIT 1")
 	if errorNumber(err) == 1820 { // MariaDB admits an expired password, and then refuses statements
 		return sqltext.Dialect{}, driver.ErrLocked
 	}
@@ -131,6 +135,9 @@ func (c *conn) setUp(ctx context.Context) (sqltext.Dialect, error) {
 	id, version, modes := rows[0][0], rows[0][1], rows[0][2]
 	c.id, _ = strconv.ParseUint(id, 10, 64)
 	c.mariaDB = strings.Contains(version, "MariaDB")
+	c.insertReturns = c.mariaDB && !withoutReturning.MatchString(version)
+	c.schema, c.modes, c.zone, c.foldsNames = c.target.Database, modes, rows[0][3], rows[0][4] != "0"
+	c.keyStep, _ = strconv.ParseInt(rows[0][5], 10, 64)
 	limit := fmt.Sprintf("max_execution_time = %d", c.target.ServerTimeout().Milliseconds())
 	if c.mariaDB {
 		limit = fmt.Sprintf("max_statement_time = %.3f", c.target.ServerTimeout().Seconds())
@@ -141,5 +148,5 @@ func (c *conn) setUp(ctx context.Context) (sqltext.Dialect, error) {
 		ANSIQuotes:         strings.Contains(modes, "ANSI_QUOTES"),
 		Brackets:           strings.Contains(modes, "MSSQL"),
 	}
-	return dialect, c.exec(ctx, "SET NAMES utf8mb4, autocommit = 1, "+limit)
+	return dialect, c.exec(ctx, "SET NAMES utf8mb4, autocommit = 1, "+strings.Join(append(further, limit), ", "))
 }

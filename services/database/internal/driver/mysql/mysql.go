@@ -23,8 +23,13 @@ const maxNames = 2000
 // The server's errors and warnings that the driver acts on.
 const (
 	incompleteRollback  = 1196
+	lockWaitTimeout     = 1205
+	deadlock            = 1213
+	cannotBePrepared    = 1295
+	beyondPacket        = 1301
 	noSuchSavepoint     = 1305
 	insideXA            = 1399
+	outOfRange          = 1690
 	readOnlyTransaction = 1792
 )
 

@@ -79,26 +79,19 @@ func (c *conn) feedResult(rows sqldriver.Rows, rowBytes int, feed *driver.Feed, 
 	}
 }
 
-// change runs a statement that has no result, and returns the server's count of rows.
-func (c *conn) change(ctx context.Context, sql string, args []sqldriver.NamedValue) (n int64, err error) {
+// change runs a statement that has no result, and returns what the server says of it.
+func (c *conn) change(ctx context.Context, sql string, args []sqldriver.NamedValue) (_ sqldriver.Result, err error) {
 	c.busy = true
 	defer func() { c.busy = c.busy && err != nil && errorNumber(err) == 0 }()
 	c.meter.allow(0)
-	var result sqldriver.Result
 	if len(args) == 0 {
-		result, err = c.ExecContext(ctx, sql, nil)
-	} else {
-		var stmt sqldriver.Stmt
-		stmt, err = c.prepare(ctx, sql, len(args))
-		if err != nil {
-			return 0, err
-		}
-		result, err = stmt.(sqldriver.StmtExecContext).ExecContext(ctx, args)
+		return c.ExecContext(ctx, sql, nil)
 	}
+	stmt, err := c.prepare(ctx, sql, len(args))
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return result.RowsAffected()
+	return stmt.(sqldriver.StmtExecContext).ExecContext(ctx, args)
 }
 
 func (c *conn) open(ctx context.Context, sql string, args []sqldriver.NamedValue) (sqldriver.Rows, error) {
@@ -112,12 +105,17 @@ func (c *conn) open(ctx context.Context, sql string, args []sqldriver.NamedValue
 	return stmt.(sqldriver.StmtQueryContext).QueryContext(ctx, args)
 }
 
-// prepare lets the server bind the parameters. A prepared statement ends with its connection.
+// prepare lets the server bind the parameters. A prepared statement ends with the next, or with its connection.
 func (c *conn) prepare(ctx context.Context, sql string, params int) (sqldriver.Stmt, error) {
+	if c.prepared != nil {
+		_ = c.prepared.Close() // if the connection is lost, the next step says so
+		c.prepared = nil
+	}
 	stmt, err := c.PrepareContext(ctx, sql)
 	if err != nil {
 		return nil, err
 	}
+	c.prepared = stmt
 	if stmt.NumInput() != params {
 		c.busy = false
 		return nil, driver.Errorf(driver.Refused, "the statement has %d placeholders (?), and params has %d values",

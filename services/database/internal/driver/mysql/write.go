@@ -38,8 +38,11 @@ type transaction struct {
 	savepoint string
 }
 
+// staysInTransaction reports a statement that cannot commit.
+func staysInTransaction(s sqltext.Statement) bool { return s.ChangesRows() || s.CheckRead() == nil }
+
 func transactionFor(s sqltext.Statement) *transaction {
-	if s.ChangesRows() || s.CheckRead() == nil {
+	if staysInTransaction(s) {
 		return &transaction{begin: []string{"START TRANSACTION"}, commit: []string{"COMMIT"}}
 	}
 	name := "xagent_" + rand.Text()
@@ -65,6 +68,10 @@ type write struct {
 	request   driver.Request
 	statement sqltext.Statement
 	feed      *driver.Feed
+	// written is set where a Session asks for the rows that the statement writes.
+	written *driver.Written
+	// serial is then the table's AUTO_INCREMENT column, if it has one.
+	serial string
 }
 
 func (w write) run(ctx context.Context) error {
@@ -72,6 +79,14 @@ func (w write) run(ctx context.Context) error {
 	if tx == nil {
 		return w.runBare(ctx)
 	}
+	if err := w.inside(ctx, tx); err != nil {
+		return err
+	}
+	return w.commit(ctx, tx.commit...)
+}
+
+// inside runs the statement in a transaction, which it leaves open unless the statement fails.
+func (w write) inside(ctx context.Context, tx *transaction) error {
 	undoable, err := w.undoable(ctx)
 	if err != nil {
 		return err
@@ -93,7 +108,7 @@ func (w write) run(ctx context.Context) error {
 	if err != nil {
 		return w.undo(ctx, late, tx, undoable, err)
 	}
-	return w.commit(ctx, tx.commit...)
+	return nil
 }
 
 // runBare runs a statement that commits by itself.
@@ -118,10 +133,10 @@ func mayFollowAStep(err error) bool {
 }
 
 // commit outlives the call's context: a cancel would only turn a known outcome into an unknown one.
-func (w write) commit(ctx context.Context, statements ...string) error {
+func (c *conn) commit(ctx context.Context, statements ...string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), driver.ConnectTimeout)
 	defer cancel()
-	err := w.exec(ctx, statements...)
+	err := c.exec(ctx, statements...)
 	if unsure(err) {
 		return driver.ErrUnknown
 	}
@@ -150,48 +165,6 @@ func (w write) killWhenDone(ctx, late context.Context) (stop func()) {
 			<-sent
 		}
 	}
-}
-
-// apply runs the statement, and learns what it did.
-func (w write) apply(ctx context.Context) error {
-	s, args := w.statement, arguments(w.request)
-	counted := s.ChangesRows() || s.FillsTable()
-	if counted && (!w.mariaDB || !s.Mentions("RETURNING")) {
-		n, err := w.change(ctx, s.Text, args)
-		if err != nil {
-			return err
-		}
-		w.feed.Affected = &n
-	} else {
-		n, err := w.stream(ctx, s.Text, args, driver.MaxRowBytes, w.feed, true)
-		if err != nil {
-			return err
-		}
-		if counted && w.feed.Columns == nil { // the word belonged to something else
-			n, err = w.rowCount(ctx)
-		}
-		if err != nil {
-			return err
-		}
-		if counted {
-			w.feed.Affected = &n
-		}
-	}
-	w.collectWarnings(ctx, w.feed)
-	// The session is new, so an id can only be this statement's.
-	id, _ := w.query(ctx, "SELECT LAST_INSERT_ID() LIMIT 1")
-	if len(id) == 1 && id[0][0] != "0" {
-		w.feed.InsertID = id[0][0]
-	}
-	return nil
-}
-
-func (w write) rowCount(ctx context.Context) (int64, error) {
-	rows, err := w.query(ctx, "SELECT ROW_COUNT() LIMIT 1")
-	if err != nil {
-		return 0, err
-	}
-	return strconv.ParseInt(rows[0][0], 10, 64)
 }
 
 // undoable reports whether a rollback would undo the statement, as far as its text shows.

@@ -120,6 +120,7 @@ func (p *plan) conclude(habits driver.Habits) {
 		if !p.wholeTables && (!e.cascade || !habits.QuietCascades) {
 			p.noteTriggers(e.table, e.event)
 		}
+		p.noteUnseen(e)
 		for _, caveat := range e.table.Caveats {
 			p.warn(caveat, e.table.Label)
 		}
@@ -128,6 +129,22 @@ func (p *plan) conclude(habits driver.Habits) {
 		}
 	}
 	p.judgeUndo(habits)
+}
+
+// noteUnseen owns up to the cascades that an effect may have in tables that the account cannot see.
+func (p *plan) noteUnseen(e *effect) {
+	t := e.table
+	movesKey := e.event == driver.OnUpdate &&
+		slices.ContainsFunc(slices.Concat(t.Key, slices.Concat(t.Uniques...)), func(i int) bool { return e.assigned[i] })
+	switch {
+	case p.wholeTables, e.event != driver.OnDelete && !movesKey:
+	case t.Unseen == driver.UnseenSchemas:
+		p.warn("mysql.unseen_schemas")
+	case t.Unseen == driver.UnseenTables:
+		p.uncounted = true
+		p.warn("mysql.unseen_tables", t.Label)
+		p.forbidUndo("mysql.unseen_tables", t.Label)
+	}
 }
 
 func (p *plan) noteTriggers(t *driver.Shape, event driver.Events) {

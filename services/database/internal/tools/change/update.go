@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -159,6 +160,8 @@ func (f *foresight) assign(
 		}
 	}
 	values := map[int]sqltext.Fragment{}
+	// held has the new values as the columns hold them, for the assignments that follow.
+	held := map[int]sqltext.Fragment{}
 	for i, a := range set {
 		place := f.field(t, a.Column)
 		if place < 0 {
@@ -167,11 +170,12 @@ func (f *foresight) assign(
 		if t.Fields[place].Denied.Has(driver.OnUpdate) && t.Fields[place].Generated == "" && !a.Value.IsDefault() {
 			return nil, refuse("refusal.denied", t.Label)
 		}
-		seesEarlier := f.habits.AssignsInOrder && f.namesAny(a.Value, t, e.assigned)
-		values[place] = sqltext.Fragment{}
-		if !a.Partial && !seesEarlier && known(a.Value) {
-			values[place] = f.stored(t, place, itemOf(set, i))
+		var value sqltext.Fragment
+		if !a.Partial && known(a.Value) {
+			value = f.held(t, place, f.afterEarlier(p, e, itemOf(set, i), held))
 		}
+		held[place] = value
+		values[place] = f.exactOrEmpty(t, place, value)
 		e.assigned[place] = true
 	}
 	s := newSetter(t, values, true)
@@ -179,6 +183,43 @@ func (f *foresight) assign(
 		p.unsure[i] = p.unsure[i] || late
 	}
 	return s, nil
+}
+
+// maxInOrderBytes bounds a value into which earlier ones have been put, each of which may hold others.
+const maxInOrderBytes = 256 << 10
+
+// afterEarlier puts the new values of the columns that have been assigned into a later value, where the engine
+// does so. The result is empty if that cannot be told.
+func (f *foresight) afterEarlier(
+	p *plan, e *effect, value sqltext.Fragment, held map[int]sqltext.Fragment,
+) sqltext.Fragment {
+	t := e.table
+	if !f.habits.AssignsInOrder {
+		return value
+	}
+	if f.namesAny(value, t, computedFrom(t, e.assigned)) {
+		return sqltext.Fragment{}
+	}
+	told := true
+	value = value.Substitute(func(r sqltext.Reference) (sqltext.Fragment, bool) {
+		place := f.field(t, r.Name.Name)
+		if place < 0 || !e.assigned[place] || r.Inserted || !p.mayQualify(r.Schema) {
+			return sqltext.Fragment{}, false
+		}
+		// With several tables, the server assigns in no certain order.
+		told = told && !held[place].Empty() && !r.InSubquery && !p.joined()
+		return held[place], true
+	})
+	if !told || len(value.String()) > maxInOrderBytes {
+		return sqltext.Fragment{}
+	}
+	return value
+}
+
+// mayQualify reports whether a column with this qualifier, which may be empty, can be one of the target.
+func (p *plan) mayQualify(qualifier string) bool {
+	target := p.write.Target
+	return qualifier == "" || strings.EqualFold(qualifier, cmp.Or(target.Alias, target.Name.Name))
 }
 
 // itemOf returns the value of an assignment. In (a, b) = (SELECT …), that is one column of the sub-select.

@@ -114,7 +114,22 @@ func (f *foresight) namesAny(piece sqltext.Fragment, t *driver.Shape, marked []b
 
 // stored selects a value as a column would hold it. It is empty if that is only known when the statement runs.
 func (f *foresight) stored(t *driver.Shape, place int, value sqltext.Fragment) sqltext.Fragment {
+	return f.exactOrEmpty(t, place, f.held(t, place, value))
+}
+
+func (f *foresight) exactOrEmpty(t *driver.Shape, place int, value sqltext.Fragment) sqltext.Fragment {
+	if value.Empty() {
+		return value
+	}
+	return f.Exact(&t.Fields[place], value)
+}
+
+// held is stored, in the column's own type.
+func (f *foresight) held(t *driver.Shape, place int, value sqltext.Fragment) sqltext.Fragment {
 	c := &t.Fields[place]
+	if value.Empty() {
+		return value
+	}
 	if value.IsDefault() {
 		var known bool
 		value, known = f.defaultOf(c)
@@ -126,7 +141,7 @@ func (f *foresight) stored(t *driver.Shape, place int, value sqltext.Fragment) s
 	if !known {
 		return sqltext.Fragment{}
 	}
-	return f.Exact(c, converted)
+	return converted
 }
 
 // defaultKeyword stands for a column that a statement gives no value.
