@@ -54,7 +54,8 @@ func TestGrantsSayWhatTheyCoverAndWhenTheyEnd(t *testing.T) {
 	grant := func(order string, wide bool) string {
 		r.Admin.Post(session, order)
 		decision := harness.Object{"decision": "approve", "for_session": true, "wide": wide}
-		answer := apiWant(r.Admin, "POST", "/approvals/"+r.Admin.AwaitApproval().ID+"/decision", decision, http.StatusOK)
+		path := "/approvals/" + r.Admin.AwaitApproval().ID + "/decision"
+		answer := apiWant(r.Admin, "POST", path, decision, http.StatusOK)
 		r.Admin.AwaitState(session, "idle")
 		return answer
 	}

@@ -46,7 +46,11 @@ func TestASecondPersonMustBeAbleToMakeTheCall(t *testing.T) {
 func TestTheApproverLearnsWhatBecameOfTheCall(t *testing.T) {
 	r := startAPIRig(t)
 	apiCreate(r.Admin, "/rules", harness.Object{"effect": "write", "action": "ask", "approver": "admin"})
-	failing := r.ann.Call("db_execute_sql", harness.Object{"sql": "UPDATE nowhere SET n = 1"})
+	create := harness.Object{"sql": "CREATE TABLE nowhere (n INTEGER)"}
+	first := r.ann.Call("db_execute_sql", create)
+	failing := r.ann.Call("db_execute_sql", create) // it can run until the first one has
+	r.Admin.Decide(first.ApprovalID, "approve")
+	r.ann.AwaitCall(first.ID)
 	r.Admin.Decide(failing.ApprovalID, "approve")
 	r.ann.AwaitCall(failing.ID)
 	apiWant(r.Admin, "GET", "/approvals/"+failing.ApprovalID, nil, 200, `"outcome":{"status":"error"`, "nowhere")
@@ -63,7 +67,7 @@ func TestTheApproverLearnsWhatBecameOfTheCall(t *testing.T) {
 	tab.visit("/approvals")
 	tab.sees("#approval-"+failing.ApprovalID, "nowhere")
 	tab.sees("#approval-"+overruled.ApprovalID, "policy changed")
-	apiEqual(t, "green badges", tab.eval(`String(document.querySelectorAll(".approval header .good").length)`), "0")
+	apiEqual(t, "green badges", tab.eval(`String(document.querySelectorAll(".approval header .good").length)`), "1")
 	tab.shoot("approval-outcomes", true)
 }
 

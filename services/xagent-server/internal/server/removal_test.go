@@ -76,7 +76,8 @@ func (r *rig) connectAndAskUntilRemoved(u core.User, asked *atomic.Int32) {
 func TestAGrantDoesNotPassToTheNextConnectorWithItsID(t *testing.T) {
 	r := newRig(t, calling("tally_add", "{}"))
 	r.post("add")
-	_, err := r.Approvals.Decide(t.Context(), r.Admin, r.await(core.StateWaiting).ApprovalID, core.Decision{Approve: true, ForSession: true})
+	forSession := core.Decision{Approve: true, ForSession: true}
+	_, err := r.Approvals.Decide(t.Context(), r.Admin, r.await(core.StateWaiting).ApprovalID, forSession)
 	r.must(err)
 	r.await(core.StateIdle)
 

@@ -91,7 +91,8 @@ func TestStop(t *testing.T) {
 	r.post("waits for approval")
 	approval := r.await(core.StateWaiting).ApprovalID
 	wantText(t, r.ask("/stop"), "Stopped")
-	if _, err := r.Approvals.Decide(t.Context(), r.Admin, approval, core.Decision{Approve: true}); core.KindOf(err) != core.Conflict {
+	yes := core.Decision{Approve: true}
+	if _, err := r.Approvals.Decide(t.Context(), r.Admin, approval, yes); core.KindOf(err) != core.Conflict {
 		t.Fatalf("a stopped turn's approval gave %v", err)
 	}
 

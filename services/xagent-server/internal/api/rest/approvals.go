@@ -143,8 +143,8 @@ func (s *server) getApproval(ctx context.Context, c *caller, in *Path) (approval
 type decideRequest struct {
 	Decision   string `json:"decision" doc:"approve or reject."`
 	ForSession bool   `json:"for_session,omitempty"`
-	Wide       bool   `json:"wide,omitempty" doc:"With for_session: allow the whole tool on this resource, for an hour."`
-	Unguarded  bool   `json:"unguarded,omitempty" doc:"With approve: run the call even if its rows have changed."`
+	Wide       bool   `json:"wide,omitempty" doc:"With for_session: grant the whole tool there, for an hour."`
+	Unguarded  bool   `json:"unguarded,omitempty" doc:"With approve: run it even if its rows have changed."`
 }
 
 func (decideRequest) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {

@@ -162,7 +162,8 @@ func TestOnlyTheRightPersonApproves(t *testing.T) {
 		{core.BySecond, bo, false, "approval.not_found"},
 	} {
 		a := r.ask(refused.approver, "")
-		_, err := r.Decide(t.Context(), refused.by, a.ID, core.Decision{Approve: true, ForSession: refused.forSession})
+		decision := core.Decision{Approve: true, ForSession: refused.forSession}
+		_, err := r.Decide(t.Context(), refused.by, a.ID, decision)
 		if !core.HasCode(err, refused.code) {
 			t.Errorf("%s for %s: got %v, want %s", refused.by.Username, refused.approver, err, refused.code)
 		}
@@ -181,7 +182,8 @@ func TestADecisionWakesTheSessionAndMayLeaveAGrant(t *testing.T) {
 	r := newRig(t, "")
 	waiting := core.Session{ID: core.NewSessionID(), UserID: ann.ID, Kind: core.KindConsole, State: core.StateWaiting}
 	r.write(ann, func(ctx context.Context, tx *storage.Tx) error { return tx.SaveSession(ctx, waiting) })
-	_, err := r.Decide(t.Context(), ann, r.ask(core.ByOwner, waiting.ID).ID, core.Decision{Approve: true, ForSession: true})
+	forSession := core.Decision{Approve: true, ForSession: true}
+	_, err := r.Decide(t.Context(), ann, r.ask(core.ByOwner, waiting.ID).ID, forSession)
 	must(t, err)
 
 	woken, err := r.store.AnySession(t.Context(), waiting.ID)
@@ -202,7 +204,8 @@ func TestAnApprovalExpires(t *testing.T) {
 	a := r.ask(core.ByOwner, "")
 	expectTooLate := func() {
 		t.Helper()
-		if _, err := r.Decide(t.Context(), ann, a.ID, core.Decision{Approve: true}); !core.HasCode(err, "approval.already_expired") {
+		_, err := r.Decide(t.Context(), ann, a.ID, core.Decision{Approve: true})
+		if !core.HasCode(err, "approval.already_expired") {
 			t.Errorf("a late decision gave %v", err)
 		}
 	}
