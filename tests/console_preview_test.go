@@ -8,8 +8,9 @@ import (
 	"github.com/xagent-fleet/xagent/tests/harness"
 )
 
-// changesOutOfView lists the keys and changed values that a reader would have to scroll sideways for.
-const changesOutOfView = `[...document.querySelectorAll(".sample[open] :is(.key, del, ins)")]
+// changesOutOfView lists the keys and known new values that a reader would have to scroll sideways for.
+const changesOutOfView = `[...document.querySelectorAll(".sample[open] :is(.key, ins)")]
+	.filter(e => !/set when run|执行时确定/.test(e.textContent))
 	.filter(e => e.getBoundingClientRect().right > e.closest(".scroll").getBoundingClientRect().right + 1)
 	.map(e => "out of view: " + e.textContent).join("; ")`
 

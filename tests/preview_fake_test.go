@@ -71,17 +71,18 @@ func (showcase) Offer() connector.Offer {
 func showcasePreview(name string) *protocol.Preview {
 	switch name {
 	case "one column":
+		cleared := wideCustomers(protocol.PreviewCell{Null: true}, protocol.PreviewCell{SetWhenRun: true})
 		return &protocol.Preview{
 			RowsAffected:  new(int64(326)),
 			RowsInAll:     new(int64(326)),
-			Tables:        []protocol.PreviewTable{wideCustomers(protocol.PreviewCell{Null: true})},
+			Tables:        []protocol.PreviewTable{cleared},
 			Warnings:      []string{"The statement has no WHERE, so it changes every row."},
 			Undoable:      true,
 			GuardOptional: true,
 		}
 	case "cascade":
-		customers := wideCustomers(protocol.PreviewCell{Text: strings.Repeat("long\u202e ", 12), Cut: true},
-			protocol.PreviewCell{SetWhenRun: true})
+		customers := wideCustomers(protocol.PreviewCell{Text: "\u202e" + strings.Repeat("long ", 12) + "text", Cut: true},
+			protocol.PreviewCell{Text: "2026-03-01 00:00:00"}, protocol.PreviewCell{SetWhenRun: true})
 		rentals := wideCustomers()
 		rentals.Name, rentals.Change, rentals.Cascade, rentals.Count = "rental", protocol.ChangeDelete, true, 1204
 		for i := range rentals.Rows {
@@ -107,7 +108,7 @@ func wideCustomers(values ...protocol.PreviewCell) protocol.PreviewTable {
 	for len(table.Columns) < 28 {
 		table.Columns = append(table.Columns, protocol.PreviewColumn{Name: fmt.Sprint("note_", len(table.Columns))})
 	}
-	table.Columns = append(table.Columns, protocol.PreviewColumn{Name: "last_update"}, protocol.PreviewColumn{Name: "email"})
+	table.Columns = append(table.Columns, []protocol.PreviewColumn{{Name: "last_update"}, {Name: "email"}}...)
 	for i, email := range []string{"mary.smith@sakilacustomer.org", "NULL", "", "linda@example.test "} {
 		before := make([]protocol.PreviewCell, len(table.Columns))
 		before[0].Text = "Customer"

@@ -9,16 +9,15 @@ import (
 // Sample arranges a preview's table for a reader, who looks first at which row it is, and then at what changes.
 type Sample struct {
 	protocol.PreviewTable
-	// Keys, Changed and Others hold the positions of the columns, each in one of them.
-	// Changed has those that an update changes in some row. Those that are only set when it runs come last.
-	Keys, Changed, Others []int
+	// These hold the positions of the columns, each in one of them. Changed and SetWhenRun have those that an update
+	// changes in some row: SetWhenRun if none of the new values is known, as with the time of the last update.
+	Keys, Changed, SetWhenRun, Others []int
 }
 
 // NewSample arranges a table. Without a key, the first column stands for one.
 func NewSample(table protocol.PreviewTable) Sample {
 	s := Sample{PreviewTable: table}
 	hasKey := slices.ContainsFunc(table.Columns, func(c protocol.PreviewColumn) bool { return c.Key })
-	var setWhenRun []int
 	for i, column := range table.Columns {
 		changes, known := s.changesIn(i)
 		switch {
@@ -27,12 +26,11 @@ func NewSample(table protocol.PreviewTable) Sample {
 		case changes && known:
 			s.Changed = append(s.Changed, i)
 		case changes:
-			setWhenRun = append(setWhenRun, i)
+			s.SetWhenRun = append(s.SetWhenRun, i)
 		default:
 			s.Others = append(s.Others, i)
 		}
 	}
-	s.Changed = append(s.Changed, setWhenRun...)
 	return s
 }
 
@@ -46,6 +44,9 @@ func (s Sample) changesIn(column int) (changes, known bool) {
 	}
 	return changes, known
 }
+
+// BesideKey lists the columns that follow the key, in the order in which they are shown.
+func (s Sample) BesideKey() []int { return slices.Concat(s.Changed, s.SetWhenRun, s.Others) }
 
 // MoreRows counts the rows that change beyond those that are shown.
 func (s Sample) MoreRows(shown int) int64 { return max(0, s.Count-int64(shown)) }

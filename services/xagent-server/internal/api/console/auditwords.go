@@ -78,15 +78,6 @@ func (v *visit) wordIn(words []auditWord, value string) string {
 	return v.t(words[i].text)
 }
 
-// auditedRows says how many rows a call has really changed.
-func (v *visit) auditedRows(e core.AuditEntry) string {
-	rows := v.t("ui.audit.rows", locale.Count(*e.RowsAffected))
-	if e.RowsInAll == nil || *e.RowsInAll == *e.RowsAffected {
-		return rows
-	}
-	return v.t("ui.audit.rows_with_cascades", rows, locale.Count(*e.RowsInAll))
-}
-
 // beyondApproval says what a decision gave besides its yes: a grant, or a run without the guard.
 func (v *visit) beyondApproval(decision core.AuditEntry) string {
 	return v.fromConnector(decision.Connector, decision.Detail)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xagent-fleet/xagent/pkg/locale"
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	words "github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
@@ -12,7 +13,7 @@ import (
 const (
 	// openTables is how many of a preview's tables show their rows at first.
 	openTables = 3
-	// columnsInView is how many changed columns fit beside the key on a phone. More are also listed by name.
+	// columnsInView is how many changed columns fit beside the key on a wide screen. More are also listed by name.
 	columnsInView = 2
 )
 
@@ -21,15 +22,35 @@ func (v *visit) translated(a core.Approval) core.Approval {
 	return words.Translated(v.language, v.services.Connections.Card(a.ConnectorID), a)
 }
 
-// besideKey lists the columns that follow the key, in the order in which they are shown.
-func besideKey(s core.Sample) []int { return slices.Concat(s.Changed, s.Others) }
+// columnClass tells the style sheet whether an update changes a column.
+func columnClass(s core.Sample, column int) string {
+	return pick(slices.Contains(s.Others, column), "same", "changed")
+}
 
-func changedColumns(s core.Sample) string {
+func columnNames(s core.Sample, columns []int) string {
 	var names []string
-	for _, i := range s.Changed {
+	for _, i := range columns {
 		names = append(names, s.Columns[i].Name)
 	}
 	return strings.Join(names, ", ")
+}
+
+// recount repeats a preview's count in a few words, or is empty. On a phone, the tables push the count out of
+// the sight of whoever sees the buttons.
+func (v *visit) recount(p *protocol.Preview) string {
+	if p == nil || p.RowsAffected == nil || len(p.Tables) == 0 {
+		return ""
+	}
+	return v.rowCount(*p.RowsAffected, p.RowsInAll)
+}
+
+// rowCount says how many rows a call changes, and how many with its cascades if that is known and more.
+func (v *visit) rowCount(affected int64, inAll *int64) string {
+	rows := v.t("ui.preview.rows", locale.Count(affected))
+	if inAll == nil || *inAll == affected {
+		return rows
+	}
+	return v.t("ui.preview.rows_with_cascades", rows, locale.Count(*inAll))
 }
 
 // isPadded reports whether a value has white space at an end, which nobody would see without a box around it.

@@ -129,7 +129,7 @@ func TestAnApprovalShowsWhatWouldChange(t *testing.T) {
 		r := s.admin.get(page).is(200,
 			"Asked for", "1,326 rows will be updated", "1,330 in all", "and 1,323 more rows", "This can be undone.",
 			">NULL</bdi>", `"token">NULL`, `"token">empty text`, `"token">set when run`, `"token">… cut`, "U+202E",
-			`"removed">--- gone`, "small changes", "for 8 hours", `value="wide"`, `value="unguarded"`)
+			`"removed">--- gone`, "small changes", "(8 hours)", `value="wide"`, `value="unguarded"`)
 		head := r.find(`<thead>(.*?)</thead>`)
 		if key, changed := strings.Index(head, ">id<"), strings.Index(head, "injected"); key < 0 || key > changed ||
 			changed > strings.Index(head, ">same<") {

@@ -472,7 +472,7 @@ func (v *visit) toolMessage(w *workspace, m core.Message) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if m.Aside || failed || len(r.columns) > 0 || len(files) > 0 {
+		if m.Aside || failed || r.hasRows() || len(files) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, " open")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -62,8 +62,9 @@ func TestApproveRejectGrantAndRevoke(t *testing.T) {
 	if to := s.admin.post(pending(), "decision", "session", "back", session).leads(); to != session {
 		t.Fatalf("the decision led to %s", to)
 	}
-	s.admin.post(session+"/messages", "text", `/tool note_write {"resource_key":"red","text":"unasked"}`).leads()
-	grant := s.admin.await(session, "echo of unasked").find(`name="grant" value="([^"]+)`)
+	s.admin.post(session+"/messages", "text", write).leads()
+	s.admin.await("/audit", `neutral">Allowed for the session`)
+	grant := s.admin.get(session).is(200, "this exact call").find(`name="grant" value="([^"]+)`)
 	s.admin.post(session+"/revoke", "grant", grant).leads()
 	s.admin.post(session+"/messages", "text", write).leads()
 	pending()

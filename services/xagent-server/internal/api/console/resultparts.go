@@ -82,6 +82,11 @@ func parseMembers(all []member) result {
 	return r
 }
 
+// hasRows reports whether a result, or one of its parts, is a table.
+func (r result) hasRows() bool {
+	return len(r.columns) > 0 || slices.ContainsFunc(r.parts, result.hasRows)
+}
+
 // readTable takes the members "columns" and "rows", and reports whether they make a table.
 func (r *result) readTable(all []member) bool {
 	var columns []column

@@ -48,6 +48,10 @@ func showUndo(v *visit) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
+	arguments, _ := members(undo.Arguments)
+	if undo.Status == core.CallOK && valueOf(arguments, protocol.ArgUndoID) == nil {
+		return redirect(withQuery(link("tools", undo.ToolID), "call", string(undo.ID))), nil // it has undone nothing
+	}
 	a, err := v.approvalOf(undo)
 	if err != nil {
 		return nil, err

@@ -42,7 +42,8 @@ func rowLines(language string, sample core.Sample, row protocol.PreviewRow) []st
 	}
 	lines := []string{strings.Join(key, ", ")}
 
-	columns, limit := slices.Concat(sample.Keys[len(keys):], sample.Changed, sample.Others), maxOtherCells
+	columns := slices.Concat(sample.Keys[len(keys):], sample.BesideKey())
+	limit := maxOtherCells
 	if sample.Change == protocol.ChangeUpdate {
 		columns = slices.DeleteFunc(columns, func(column int) bool { return !core.CellOf(row, column).Changes })
 		limit = maxChangedCells

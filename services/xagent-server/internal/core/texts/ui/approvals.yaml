@@ -3,8 +3,8 @@ ui.approvals.all_of_them:
   zh-CN: 此回答的全部调用
 
 ui.approvals.allow_for_this_session:
-  en: Allow for this session
-  zh-CN: 本会话内允许
+  en: Allow for this session (8 hours)
+  zh-CN: 本会话内允许（8 小时）
 
 ui.approvals.allow_wide:
   en: Allow every call for an hour
@@ -57,10 +57,6 @@ ui.approvals.empty_help:
 ui.approvals.exact_json:
   en: Exact JSON
   zh-CN: 原始 JSON
-
-ui.approvals.for_8_hours:
-  en: for 8 hours
-  zh-CN: 8 小时
 
 ui.approvals.hidden_characters:
   en: The arguments hold invisible or direction-changing characters. Each is shown by its code.

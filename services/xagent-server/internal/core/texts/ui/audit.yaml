@@ -194,16 +194,6 @@ ui.audit.row:
   en: Row
   zh-CN: 序号
 
-ui.audit.rows:
-  en:
-    one: "%d row"
-    other: "%d rows"
-  zh-CN: "%d 行"
-
-ui.audit.rows_with_cascades:
-  en: "%s, %d with cascades"
-  zh-CN: "%s，含级联共 %d 行"
-
 ui.audit.rule_added:
   en: Rule added
   zh-CN: 添加规则
