@@ -3,10 +3,12 @@ package main
 import (
 	"cmp"
 	"database/sql"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
@@ -217,6 +219,9 @@ func showsCell(column randomColumn, cell protocol.PreviewCell, real dumpedCell) 
 	}
 	for _, prefix := range []string{`\x`, "0x"} {
 		if digits, isHex := strings.CutPrefix(cell.Text, prefix); isHex {
+			if !utf8.ValidString(text) { // SQLite's text may be any bytes
+				text = hex.EncodeToString([]byte(text))
+			}
 			return strings.EqualFold(digits, strings.TrimPrefix(text, `\x`))
 		}
 	}

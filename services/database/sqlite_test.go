@@ -11,7 +11,10 @@ import (
 )
 
 // liteFile is a SQLite resource whose tables a test replaces, case by case.
-type liteFile struct{ *session }
+type liteFile struct {
+	*session
+	caseName string
+}
 
 // onLiteFile runs a subtest for each name, on one connector.
 func onLiteFile[T any](t *testing.T, cases map[string]T, test func(liteFile, T)) {
@@ -21,7 +24,7 @@ func onLiteFile[T any](t *testing.T, cases map[string]T, test func(liteFile, T))
 		t.Run(name, func(t *testing.T) {
 			own := *s.target
 			own.t = t
-			f := liteFile{&session{&own, s.Channel, s.connector, t}}
+			f := liteFile{&session{&own, s.Channel, s.connector, t}, name}
 			for _, drop := range f.column(`SELECT 'DROP ' || type || ' IF EXISTS "' || name || '"' FROM sqlite_schema
 				WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite%' ORDER BY rowid`) {
 				f.exec(drop)
@@ -149,6 +152,7 @@ type liteCase struct{ setup, sql, want string }
 
 const (
 	litePairs    = "CREATE TABLE t (id INTEGER PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 10), (2, 20);"
+	liteFamily   = litePairs + "CREATE TABLE c (p INT REFERENCES t ON DELETE CASCADE); INSERT INTO c VALUES (1);"
 	liteSettings = "CREATE TABLE t (k TEXT COLLATE NOCASE PRIMARY KEY, v NOT NULL); INSERT INTO t VALUES ('a', 1);"
 	liteStamped  = `CREATE TABLE t (id INTEGER PRIMARY KEY, n, at); INSERT INTO t VALUES (1, 10, 'long ago');
 		CREATE TRIGGER s AFTER UPDATE ON t BEGIN UPDATE t SET at = datetime('now') WHERE id = NEW.id; END;`
@@ -198,8 +202,7 @@ var liteRoundTrips = map[string]liteCase{
 	},
 	"OR REPLACE": {liteSettings, "INSERT OR REPLACE INTO t VALUES ('A', 2)", "insert t A 2 ?; delete t a 1 1"},
 	"REPLACE with a cascade": {
-		litePairs + "CREATE TABLE c (p INT REFERENCES t ON DELETE CASCADE); INSERT INTO c VALUES (1), (2)",
-		"REPLACE INTO t VALUES (1, 11)", "insert t 1 11; delete t 1 10; delete c 1 1",
+		liteFamily, "REPLACE INTO t VALUES (1, 11)", "insert t 1 11; delete t 1 10; delete c 1 1",
 	},
 	"a conflict clause on another column": {
 		"CREATE TABLE t (k NOT NULL, n, UNIQUE (k) ON CONFLICT REPLACE); INSERT INTO t VALUES (1, 1)",
@@ -208,6 +211,10 @@ var liteRoundTrips = map[string]liteCase{
 	"a key that changes only its case": {
 		liteSettings + "CREATE TABLE c (k REFERENCES t ON UPDATE SET NULL); INSERT INTO c VALUES ('a')",
 		"UPDATE t SET k = 'A'", "update t A 1 1",
+	},
+	"keys that pass from row to row": {
+		litePairs + "CREATE TABLE c (p INT REFERENCES t); INSERT INTO c VALUES (1)",
+		"UPDATE t SET id = id - 1", "update t 0 10; update t 1 20",
 	},
 	"a tree": {
 		`CREATE TABLE t (id INTEGER PRIMARY KEY, up TEXT REFERENCES t ON DELETE CASCADE);
@@ -285,6 +292,52 @@ func TestSQLiteSaysWhatItCannotForesee(t *testing.T) {
 			f.t.Error("the statement has not run")
 		}
 	})
+}
+
+func TestSQLitePromisesNoUndoForRowsWithoutTheirParent(t *testing.T) {
+	onLiteFile(t, map[string]bool{
+		"DELETE FROM c":                false,
+		"UPDATE c SET p = 2":           false,
+		"UPDATE c SET n = 2":           true,
+		"DELETE FROM c WHERE p <> 9":   true,
+		"DELETE FROM c WHERE p ISNULL": true,
+	}, func(f liteFile, undoable bool) {
+		f.exec(litePairs + "CREATE TABLE c (p INT REFERENCES t, n); INSERT INTO c VALUES (1, 1), (9, 1), (NULL, 1)")
+		if undoable {
+			f.roundTrip(f.caseName)
+		} else if p, undoID := f.change(f.caseName); !strings.Contains(p.NoUndo, "do not exist") || undoID != "" {
+			f.t.Errorf("the preview is %+v, and the undo_id %q", p, undoID)
+		}
+	})
+}
+
+func TestSQLiteDropShowsItsCascade(t *testing.T) {
+	t.Parallel()
+	f := liteFile{session: newTarget(t, lite).connect("", "")}
+	f.exec("DROP TABLE t;" + liteFamily)
+	p, _ := f.change("DROP TABLE t")
+	if want := "delete t 1 10; delete t 2 20; delete c 1 1"; sketch(p) != want || p.Undoable {
+		t.Errorf("the preview is %s: %+v", sketch(p), p)
+	}
+	f.wantContents("after the drop", nil)
+}
+
+func TestSQLiteListSeesItsLastRowid(t *testing.T) {
+	t.Parallel()
+	f := liteFile{session: newTarget(t, lite).connect("", "")}
+	f.exec("DROP TABLE t;" + liteFamily)
+	before := f.contents()
+	p, undoID, err := f.approved("db_execute_sql", map[string][]args{"statements": {
+		{SQL: "INSERT INTO t (n) VALUES (30)"},
+		{SQL: "INSERT INTO c VALUES (last_insert_rowid())"},
+	}})
+	must(t, err)
+	if sketch(p) != "insert t ? 30; insert c ? ?" || f.number("SELECT max(p) FROM c") != 3 {
+		t.Errorf("the preview is %s, and the rows are %q", sketch(p), f.contents())
+	}
+	_, err = f.undo(undoID)
+	must(t, err)
+	f.wantContents("after the undo", before)
 }
 
 func TestSQLiteRefusesAtOnceWhatCannotRun(t *testing.T) {

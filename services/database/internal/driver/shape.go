@@ -38,6 +38,8 @@ type Shape struct {
 	OtherUniques bool
 	// Checked is set if the table has a CHECK constraint. Only an engine that Resolves need tell.
 	Checked bool
+	// Orphans has an entry for each of the table's own foreign keys that its rows may break.
+	Orphans []Orphans
 	// References has the foreign keys that point at the table.
 	References []Reference
 	// Unseen says where further ones may be, which the catalog keeps from the account.
@@ -131,6 +133,14 @@ type Reference struct {
 	Deferred bool
 	// Hidden means that the account cannot find all the rows that refer.
 	Hidden bool
+}
+
+// Orphans finds the rows that refer to a parent which is not there.
+type Orphans struct {
+	// Places are those of the foreign key's columns in Fields.
+	Places []int
+	// Condition is true of such a row. It calls the table by its bare name.
+	Condition string
 }
 
 // Trigger is a trigger that is enabled.

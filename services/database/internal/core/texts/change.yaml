@@ -108,6 +108,9 @@ undo.denied:
 undo.uncounted:
   en: The rows of %s that refer to these cannot all be found.
   zh-CN: 无法找出 %s 中引用这些行的全部行。
+undo.orphans:
+  en: Some of these rows of %s refer to rows that do not exist, so their foreign key would not let them back in.
+  zh-CN: "%s 的这些行中，有些引用了不存在的行，外键不会允许恢复它们。"
 undo.circle:
   en: The rows depend on each other in a circle, so they cannot be put back one by one.
   zh-CN: 这些行之间存在循环依赖，因此无法逐行恢复。

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
@@ -55,4 +56,31 @@ func (t *table) compared(place int, childType string) string {
 		return fmt.Sprintf("%s(%%s, %d, 0)", storedFunction, numericAffinity)
 	}
 	return "%s COLLATE " + t.session.Quote(detailOf(&t.Fields[place]).collation)
+}
+
+// readOrphans reads the table's own foreign keys. A program that has not switched them on can break them.
+func (t *table) readOrphans() error {
+	rows, err := t.session.conn.texts(`SELECT f.seq, f."from", f."table",
+			coalesce(f."to", (SELECT name FROM pragma_table_info(f."table") WHERE pk = f.seq + 1))
+		FROM pragma_foreign_key_list(?1) f ORDER BY f.id, f.seq`, t.Label)
+	if err != nil {
+		return err
+	}
+	quote := t.session.Quote
+	var places []int
+	var given, equal []string
+	for i, row := range rows {
+		own := quote(t.Label) + "." + quote(row[1])
+		places = append(places, t.place(row[1]))
+		given = append(given, own+" IS NOT NULL")
+		equal = append(equal, "xagent_parent."+quote(row[3])+" = +"+own) // the parent's affinity decides
+		if i+1 < len(rows) && rows[i+1][0] != "0" {
+			continue
+		}
+		condition := fmt.Sprintf("%s AND NOT EXISTS (SELECT 1 FROM main.%s AS xagent_parent WHERE %s)",
+			strings.Join(given, " AND "), quote(row[2]), strings.Join(equal, " AND "))
+		t.Orphans = append(t.Orphans, driver.Orphans{Places: places, Condition: condition})
+		places, given, equal = nil, nil, nil
+	}
+	return nil
 }

@@ -31,6 +31,15 @@ func (l *link) action() driver.Action {
 
 func (l *link) deletes() bool { return l.event == driver.OnDelete && l.OnDelete == driver.Cascade }
 
+// dropRetaken leaves out the keys that one row gives up and another takes, as in SET id = id - 1.
+func (l *link) dropRetaken() {
+	taken := map[string]bool{}
+	for _, m := range l.moves {
+		taken[encode(m.to)] = true
+	}
+	l.moves = slices.DeleteFunc(l.moves, func(m move) bool { return taken[encode(m.from)] })
+}
+
 // link notes the keys that a row takes with it, or changes.
 func (f *foresight) link(p *plan, e *effect, r *row) {
 	if r.before == nil || p.wholeTables {

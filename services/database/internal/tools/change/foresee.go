@@ -121,7 +121,10 @@ func (f *foresight) fill(ctx context.Context, p *plan, s sqltext.Statement) erro
 	if err != nil {
 		return err
 	}
-	return f.followCascades(ctx, p)
+	if err := f.followCascades(ctx, p); err != nil {
+		return err
+	}
+	return f.checkOrphans(ctx, p)
 }
 
 // foreseeRead gives an empty plan to a query that certainly changes nothing.

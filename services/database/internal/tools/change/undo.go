@@ -263,6 +263,9 @@ func (f *foresight) want(p *plan, e *effect) {
 // checkNoReferrers keeps an undo from deleting or changing, through a foreign key, rows that are not its own.
 func (f *foresight) checkNoReferrers(ctx context.Context, p *plan) error {
 	for _, l := range p.pending {
+		if l.action() == driver.Restrict {
+			l.dropRetaken()
+		}
 		found, err := f.hasReferrers(ctx, l)
 		if errors.Is(err, errUncounted) {
 			found, err = l.action() != driver.Restrict, nil
