@@ -23,6 +23,8 @@ type hosts struct {
 	ran []string
 	// meeting lets two steps go on only once both are running.
 	meeting chan struct{}
+	// stalled holds up the description of the step "stall" until it is closed.
+	stalled chan struct{}
 }
 
 type hostArgs struct {
@@ -66,7 +68,13 @@ func (h *hosts) run(ctx context.Context, _ *tool.Call, in hostArgs) (hostResult,
 	return hostResult{Step: in.Step}, nil
 }
 
-func (h *hosts) describe(_ context.Context, _ *tool.Call, in hostArgs) (protocol.Description, error) {
+func (h *hosts) describe(ctx context.Context, _ *tool.Call, in hostArgs) (protocol.Description, error) {
+	if in.Step == "stall" {
+		select {
+		case <-h.stalled:
+		case <-ctx.Done():
+		}
+	}
 	if in.Needs != "" && !slices.Contains(h.steps(), in.Needs) {
 		return protocol.Description{}, tool.Errorf(protocol.CodeInvalidArguments, "%s has not run", in.Needs)
 	}
@@ -130,7 +138,8 @@ func callsAsListed(req model.Request) model.Reply {
 
 func newAnswerRig(t *testing.T, rules ...core.Rule) *answerRig {
 	const id = "resource.hosts"
-	r := &answerRig{rig: newRig(t, callsAsListed), hosts: &hosts{meeting: make(chan struct{})}}
+	r := &answerRig{rig: newRig(t, callsAsListed)}
+	r.hosts = &hosts{meeting: make(chan struct{}), stalled: make(chan struct{})}
 	backend := connectortest.Start(t, connector.Definition[struct{}]{
 		Info:       connector.Info{CardID: id, Name: "Hosts", Version: "1.0.0", Multiple: true},
 		Command:    "hosts",

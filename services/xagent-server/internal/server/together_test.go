@@ -5,7 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xagent-fleet/xagent/pkg/connectortest"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/account"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
 func TestOneDecisionApprovesAllTheCallsOfAnAnswer(t *testing.T) {
@@ -191,6 +194,19 @@ func TestAllApprovalsEndWithTheirTurn(t *testing.T) {
 	r.wantRan("")
 }
 
+func TestAllApprovalsEndWhenTheirUserIsDisabled(t *testing.T) {
+	r := newAnswerRig(t)
+	root, _ := r.AddUser("root", core.RoleAdmin)
+	r.post("run a one; run b two")
+	ids := r.prompts(2)[0].Approvals()
+	r.decide(ids[1], "approve")
+	_, err := r.Accounts.UpdateUser(t.Context(), root, r.Admin.ID, account.UserChange{Disabled: new(true)})
+	r.must(err)
+	r.await(core.StateIdle)
+	r.wantStatuses(ids, "canceled canceled")
+	r.wantRan("")
+}
+
 func TestAnExpiryStopsTheLaterChangesOfItsResource(t *testing.T) {
 	r := newAnswerRig(t)
 	r.post("run a one; run a two; run b other")
@@ -199,4 +215,31 @@ func TestAnExpiryStopsTheLaterChangesOfItsResource(t *testing.T) {
 	r.decide(ids[2], "approve")
 	r.Clock.Advance(core.ApprovalLifetime)
 	r.wantTold("approval_expired earlier_call_failed other")
+}
+
+func TestATurnThatIsTakenOverWhileItAsksAheadSendsOnePrompt(t *testing.T) {
+	r := newAnswerRig(t)
+	r.post("run a one; run b two; run c stall")
+	pending := func() int {
+		n, err := r.Approvals.Count(t.Context(), r.Admin)
+		r.must(err)
+		return n
+	}
+	epoch := func() int64 {
+		s, err := r.Sessions.Get(t.Context(), r.Admin, r.session)
+		r.must(err)
+		return s.Epoch
+	}
+	connectortest.Eventually(t, "two approvals without a prompt", func() bool { return pending() == 2 })
+	first := epoch()
+	connectortest.Eventually(t, "the lease to lapse", func() bool {
+		r.Clock.Advance(2 * storage.LeaseTime)
+		return epoch() > first
+	})
+	close(r.hosts.stalled)
+
+	prompt := r.prompts(3)[0]
+	r.decide(prompt.ApprovalID, "approve all")
+	r.wantTold("one two stall")
+	r.wantRan("one two stall")
 }

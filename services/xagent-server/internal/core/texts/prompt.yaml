@@ -49,8 +49,8 @@ prompt.exact_call:
   zh-CN: 完全相同的调用
 
 prompt.follows:
-  en: An earlier call on this resource comes first, and has not run yet. This one is described as things stand before it.
-  zh-CN: 针对该资源的前序调用会先执行，目前尚未执行。此处的说明基于它执行之前的状态。
+  en: An earlier call on this resource comes first. This one is described as things stood before it.
+  zh-CN: 针对该资源的前序调用会先执行。此处的说明基于它执行之前的状态。
 
 prompt.grant_button:
   en: "Allow for this session: %s (8 h)"
