@@ -210,6 +210,10 @@ func (l *link) logout(p protocol.Packet) error {
 		if err != nil {
 			return nil, err
 		}
+		// They hold the target's data. A revoked login keeps them, since its user may come back with a new token.
+		if err := s.undos.erase(p.ChannelID, resource); err != nil {
+			return nil, err
+		}
 		d, err := l.descriptor(p.ChannelID)
 		return protocol.ChannelState{Status: "ok", Descriptor: d}, err
 	})

@@ -78,6 +78,11 @@ func (us *undoStore) sweep(now time.Time) error {
 	return us.remove("", func(_ string, e undoEntry) bool { return e.ExpiresAt <= now.UnixMilli() })
 }
 
+// erase removes a channel's records for a resource, or all of them if the resource is empty.
+func (us *undoStore) erase(channelID, resource string) error {
+	return us.remove(channelID+"/", func(_ string, e undoEntry) bool { return resource == "" || e.Resource == resource })
+}
+
 // callUndos is the undoStore as one call sees it.
 type callUndos struct {
 	*undoStore

@@ -88,6 +88,29 @@ func TestEditIsShownDoneAndUndone(t *testing.T) {
 	r.noSecrets(log)
 }
 
+func TestALogoutErasesTheUndosOfItsHosts(t *testing.T) {
+	t.Parallel()
+	r := start(t, setup{})
+	r.reconfigure(nil, r.entry("web1", ""), r.entry("web2", ""))
+	undos := map[string]args{}
+	for _, host := range []string{"web1", "web2"} {
+		login(r.ch, host)
+		upload := r.sending(host, "new")
+		upload["resource_key"] = host
+		undos[host] = args{"resource_key": host, "undo_id": r.change("ssh_upload", upload, "")}
+	}
+	comeBack := func(from string) {
+		_, err := r.ch.Link.Logout(t.Context(), r.ch.ID, from)
+		must(t, err)
+		login(login(r.ch, "web1"), "web2")
+	}
+	comeBack("web1")
+	r.refuses("ssh_undo", undos["web1"], protocol.CodeInvalidArguments, "logged out")
+	r.describe("ssh_undo", undos["web2"]) // whose login was only renewed
+	comeBack("")
+	r.refuses("ssh_undo", undos["web2"], protocol.CodeInvalidArguments, "logged out")
+}
+
 func TestUndoOfAnUploadRemovesOrRestores(t *testing.T) {
 	t.Parallel()
 	for name, options := range map[string]sshd.Options{

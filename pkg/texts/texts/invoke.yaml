@@ -52,6 +52,6 @@ invoke.failed_inside:
 
 invoke.no_undo:
   en: >-
-    you have no change with that undo_id on this resource. It was never made, is undone already, or is more than
-    7 days old
-  zh-CN: 你在此资源上没有该 undo_id 对应的变更。它可能从未生效、已被撤销，或已超过 7 天
+    you have no change with that undo_id on this resource. It was never made, is undone already, is more than
+    7 days old, or was made before you logged out
+  zh-CN: 你在此资源上没有该 undo_id 对应的变更。它可能从未生效、已被撤销、已超过 7 天，或发生在你退出登录之前
