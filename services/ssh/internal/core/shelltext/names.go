@@ -21,8 +21,11 @@ var (
 	member      = regexp.MustCompile(`(?i)` + secretNames + `"\s*:\s*"([^"\\]+)"`)
 	urlPassword = regexp.MustCompile(`://[^\s/:@]*:([^\s/]+)@`)
 	bearer      = regexp.MustCompile(`(?i)\bauthorization: *(?:bearer|basic) +([^\s'"]+)`)
-	// fileSetting matches a line of a file such as .env.
-	fileSetting = regexp.MustCompile(`(?im)^(?:export )?[\w.]*` + secretNames + `=['"]?([^\s'"]+)['"]?$`)
+	// envSetting matches a line of a file such as .env.
+	envSetting = regexp.MustCompile(`(?im)^(?:export )?[\w.]*` + secretNames + `=['"]?([^\s'"]+)['"]?$`)
+	// configSetting matches a line of YAML, INI, TOML or JSON. Its value has quotes or a digit, unlike most code.
+	configSetting = regexp.MustCompile(`(?i)^\s*(?:- |export )?['"]?[\w.-]*` + secretNames + `['"]?\s*[:=]\s*` +
+		`('[^\s'"]+'|"[^\s'"]+"|[^\s'"]*\d[^\s'"]*)[,;]?(?:\s+[#;].*|\s*)$`)
 	// ordinaryValue matches the value of a switch, a count, a wildcard or a path.
 	ordinaryValue = regexp.MustCompile(`^(?:(?i:yes|no|true|false|on|off|none|null)|\d|[.*+?]+|` +
 		`(?:~|\.\.?)?(?:/[a-z0-9._-]*)+)$`)
@@ -60,6 +63,23 @@ func (s *search) inWord(word text) {
 		s.candidates = append(s.candidates, candidate{text: password, mayRun: !wholeAddress.MatchString(word.value)})
 	}
 	s.addSettings(slices.Concat(word.groups(setting), word.groups(member), word.groups(bearer)))
+}
+
+// inFile searches the content of a file. It may be a script, so that only what could not run is hidden.
+func (s *search) inFile(content text) {
+	for _, line := range content.lines() {
+		s.addSettings(slices.Concat(line.groups(envSetting), line.groups(member), line.groups(urlPassword)))
+		for _, value := range line.groups(configSetting) {
+			s.addSettings([]text{withoutQuotes(value)})
+		}
+	}
+}
+
+func withoutQuotes(value text) text {
+	if strings.ContainsAny(value.value[:1], `'"`) {
+		return value.slice(1, len(value.value)-1)
+	}
+	return value
 }
 
 func (s *search) addSettings(passwords []text) {

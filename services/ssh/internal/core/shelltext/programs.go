@@ -49,7 +49,7 @@ func ruleFor(program text) rule {
 	case "awk", "trap":
 		return func(s *search, args []text, _ text) { s.otherCode(args, text{}) }
 	case "cat", "tee":
-		return func(s *search, _ []text, stdin text) { s.addSettings(stdin.groups(fileSetting)) }
+		return func(s *search, _ []text, stdin text) { s.inFile(stdin) }
 	case "psql":
 		return (*search).psql
 	case "create", "alter", "grant", "set": // SQL, typed at a client's prompt

@@ -44,13 +44,11 @@ func InKeys(keys string) Found {
 	return s.found(len(keys), 0)
 }
 
-// InFile searches a part of a file for lines that set a password, as those of .env do. The spans are in Stdin.
+// InFile searches a part of a file for lines that set a password, as in .env or YAML. The spans are in Stdin.
 func InFile(content string) Found {
 	content = content[:min(len(content), maxBytes)]
 	var s search
-	for _, line := range source(content, 0).lines() {
-		s.addSettings(line.groups(fileSetting))
-	}
+	s.inFile(source(content, 0))
 	return s.found(0, len(content))
 }
 

@@ -189,3 +189,18 @@ func FuzzInCommand(f *testing.F) {
 	f.Add(`echo 'a' | ssh h "sudo -S mysql -p\"b\""`, "c\n")
 	f.Fuzz(checkSpans)
 }
+
+func TestPasswordsInFilesAreFoundAndCodeStaysInView(t *testing.T) {
+	for _, content := range []string{
+		"DB_PASSWORD=«pw-a»\r\nexport API_KEY='«k3y»'\n",
+		"db:\n  password: «s3cret»\n  admin-password: \"«pw-a»\" # old\n  port: 5432\n",
+		"environment:\n  - POSTGRES_PASSWORD=«s3cret»\n",
+		"[client]\npassword = «s3cret»\nspring.datasource.password = '«pw-a»'\n",
+		`{"user": "bo", "password": "«pw-a»"}`,
+		"url: postgres://bo:«s3cret»@db/shop\n",
+		"password: ${DB_PW1}\npassword: /run/secrets/db1\nuse_password: true\npassword:\n  min: 12\n",
+		"self.password = new_password\npassword = read(1)\n  password=args.password\ntoken: a1 && rm x\n",
+	} {
+		wantHidden(t, content, InFile(unmark.Replace(content)).Stdin)
+	}
+}
