@@ -44,6 +44,9 @@ func (r *rig) judged(tool string, a args) string {
 func TestCommandsAreDescribedForPolicy(t *testing.T) {
 	t.Parallel()
 	r := start(t, setup{})
+	equal(t, r.judged("ssh_exec", args{"command": "grep a *.log >x 2>&1"}), "grep a *.log ¦ > x ¦ 2>&1")
+	r.refuses("ssh_exec", args{"command": "echo 'a"}, protocol.CodeInvalidArguments, "cannot read")
+	r.run("true") // from now on the shell can be asked
 	for _, c := range []struct{ command, stdin, judged string }{
 		{"\ufeffdf  -h\r\n", "", "df -h"},
 		{"/bin/rm x &>$(touch ran)", "", "/bin/rm x ¦ touch ran ¦ $(touch ran) ¦ > $(touch ran) ¦ 2>&1"},
@@ -116,6 +119,10 @@ func TestEachShellJudgesItsOwnSyntax(t *testing.T) {
 			forced := fmt.Sprintf(`ForceCommand SHELL=%[1]s exec %[1]s -c "$SSH_ORIGINAL_COMMAND"`, path)
 			r := start(t, setup{Options: sshd.Options{Config: []string{forced}}})
 			equal(t, r.judged("ssh_exec", args{"command": "df -h && uptime"}), "df -h ¦ uptime")
+			equal(t, r.judged("ssh_exec", args{"command": "df &>x"}), "?df &>x")
+			r.run("true")
+			r.Restart()
+			r.reopen(r.ch.ID)
 			equal(t, r.judged("ssh_exec", args{"command": "df &>x"}), c.judged)
 			equal(t, r.judged("ssh_exec", args{"command": c.valid}), "?"+c.valid)
 			if c.invalid != "" {
@@ -200,6 +207,7 @@ func TestCardHasTraitsAndReadyRulesThatMatch(t *testing.T) {
 	}
 	rule := card.ReadyRules[0]
 	contains(t, strings.Join(rule.Operations, ","), "df -h,", "uptime,", "free -m,")
+	r.run("true") // a redirection alone can be read only for a shell that is known
 	for _, operation := range rule.Operations {
 		equal(t, r.judged(rule.ToolID, args{"command": operation}), operation)
 	}

@@ -66,7 +66,7 @@ func newService(rt *connector.Runtime, settings Settings) (connector.Service, er
 		return nil, err
 	}
 	s := &service{rt: rt}
-	s.targets = runtime.New(openssh.New, pins, s.healthChanged)
+	s.targets = runtime.New(openssh.New, pins, storage.Conducts{Store: rt.State, Log: rt.Log}, s.healthChanged)
 	s.tools = tools.New(s.targets, s.audit, rt.MaxFileBytes)
 	if err := s.apply(settings); err != nil {
 		return nil, err

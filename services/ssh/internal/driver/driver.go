@@ -64,7 +64,8 @@ type Pins interface {
 
 // Options are what a Host needs besides its Endpoint.
 type Options struct {
-	Pins Pins
+	Pins     Pins
+	Conducts Conducts
 	// ConnectTimeout bounds a login, and each answer that a living host gives at once.
 	ConnectTimeout func() time.Duration
 	// Dialed, if set, hears the outcome of each attempt to connect. It must not block.
@@ -90,6 +91,8 @@ type Host interface {
 	// EndWork ends every process that bears an owner's mark, and reports whether there was any.
 	EndWork(ctx context.Context, owner string) (found bool, fate Fate)
 	// Shell returns the path of the account's shell. It is empty if the host is Raw, or does not say.
+	// Like RejectsSyntax and CheckWrite, it asks only an account that has obeyed its last command.
+	// It fails with ErrUntried if there was none.
 	Shell(ctx context.Context, owner string) (string, error)
 	// RejectsSyntax reports whether the account's shell, which must be of the sh family, finds a syntax error in
 	// a command. It runs none of the command.
@@ -98,6 +101,8 @@ type Host interface {
 	Raw() bool
 	// CheckTerminal says why the host would give no terminal. It starts no program.
 	CheckTerminal(ctx context.Context, owner string) error
+	// MayLook reports whether a description may use Look and CheckDownload, which would start a forced command.
+	MayLook(ctx context.Context, owner string) (bool, error)
 	// Look finds what a change of a path would meet. It reads a file of at most limit bytes, and changes nothing.
 	Look(ctx context.Context, owner, path string, limit int64) (File, error)
 	// CheckWrite says why the account may not write a file that Look has found, as far as the host tells beforehand.

@@ -47,9 +47,10 @@ type Settings struct {
 
 // Targets implements tools.Targets. It is safe for concurrent use.
 type Targets struct {
-	connect func(*driver.Endpoint, driver.Options) driver.Host
-	pins    driver.Pins
-	changed func(resource string, err error)
+	connect  func(*driver.Endpoint, driver.Options) driver.Host
+	pins     driver.Pins
+	conducts driver.Conducts
+	changed  func(resource string, err error)
 
 	mu       sync.Mutex
 	settings Settings
@@ -76,9 +77,10 @@ type host struct {
 func New(
 	connect func(*driver.Endpoint, driver.Options) driver.Host,
 	pins driver.Pins,
+	conducts driver.Conducts,
 	changed func(resource string, err error),
 ) *Targets {
-	return &Targets{connect: connect, pins: pins, changed: changed}
+	return &Targets{connect: connect, pins: pins, conducts: conducts, changed: changed}
 }
 
 // Apply takes new settings, and probes the targets whose way in has changed. It returns
@@ -100,6 +102,7 @@ func (ts *Targets) Apply(s Settings) (moved []string) {
 			h := &host{endpoint: t.Endpoint}
 			h.Host = ts.connect(t.Endpoint, driver.Options{
 				Pins:           ts.pins,
+				Conducts:       ts.conducts,
 				ConnectTimeout: ts.connectTimeout,
 				Dialed:         func(err error) { ts.dialed(h, err) },
 				Lost:           func() { ts.connectionLost(h) },

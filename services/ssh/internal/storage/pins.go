@@ -1,6 +1,5 @@
-// Package storage keeps what the SSH connector writes beside the kit's state: pinned
-// host keys and the audit log. Both are plain files, so that a command can use them
-// while the service holds its state file.
+// Package storage keeps what the SSH connector writes: pinned host keys, the audit log, and the conduct of accounts.
+// The first two are plain files, so that a command can use them while the service holds its state file.
 package storage
 
 import (

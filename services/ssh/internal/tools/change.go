@@ -57,6 +57,12 @@ func fileGuard(call *tool.Call, f driver.File) string {
 
 // describeChange adds the preview and the guard to a description, unless that is brief.
 func (s *Set) describeChange(ctx context.Context, call *tool.Call, c change, d *protocol.Description) error {
+	if !call.Context.Brief { // this stays if the file cannot be looked at
+		d.Preview = &protocol.Preview{
+			Unavailable: core.Texts.English("preview.not_looked"),
+			NoUndo:      core.Texts.English("undo.not_looked"),
+		}
+	}
 	return s.tryFile(ctx, call, c.name, func(ctx context.Context, host driver.Host) error {
 		old, err := host.Look(ctx, owner(call.Binding), c.path, s.heldLimit())
 		if err != nil {

@@ -34,15 +34,19 @@ func (s *Set) tryHost(ctx context.Context, call *tool.Call, try func(context.Con
 }
 
 // tryFile is tryHost for a look at a file, which is audited as a download is.
+// It leaves alone an account that may have a forced command.
 func (s *Set) tryFile(
 	ctx context.Context, call *tool.Call, path string, try func(context.Context, driver.Host) error,
 ) error {
-	if call.Context.Brief {
-		return s.tryHost(ctx, call, try)
-	}
-	r := NewRecord(call.Binding, "preview")
-	r.Path = path
-	return s.audited(call, &r, func() error { return s.tryHost(ctx, call, try) })
+	return s.tryHost(ctx, call, func(ctx context.Context, host driver.Host) error {
+		mayLook, err := host.MayLook(ctx, owner(call.Binding))
+		if err != nil || !mayLook {
+			return err
+		}
+		r := NewRecord(call.Binding, "preview")
+		r.Path = path
+		return s.audited(call, &r, func() error { return unchanged(try(ctx, host), "preview.too_slow") })
+	})
 }
 
 func (s *Set) describeDownload(ctx context.Context, call *tool.Call, in downloadArgs) (protocol.Description, error) {

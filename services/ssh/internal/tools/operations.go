@@ -78,18 +78,12 @@ func (s *Set) describeExec(ctx context.Context, call *tool.Call, in execArgs) (p
 func readCommand(
 	ctx context.Context, host driver.Host, owner string, in execArgs, found shelltext.Found,
 ) (shellops.Reading, error) {
-	dialect := shellops.Unknown
-	if !shellops.Portable(in.Command) {
-		shell, err := host.Shell(ctx, owner)
-		if err != nil {
-			return shellops.Reading{}, err
-		}
-		dialect = shellops.DialectOf(shell)
+	dialect, err := dialectFor(ctx, host, owner, in.Command)
+	if err != nil {
+		return shellops.Reading{}, err
 	}
-	if dialect != shellops.Unknown {
-		if err := checkSyntax(ctx, host, owner, in.Command, dialect); err != nil {
-			return shellops.Reading{}, withoutPasswords(err, found.Values)
-		}
+	if err := checkSyntax(ctx, host, owner, in.Command, dialect); err != nil {
+		return shellops.Reading{}, withoutPasswords(err, found.Values)
 	}
 	switch {
 	case !host.Raw() && in.Stdin == "":
@@ -100,15 +94,29 @@ func readCommand(
 	return shellops.Unread(in.Command, in.Stdin), nil
 }
 
-// checkSyntax refuses a command only if the parser and the shell itself both reject it.
+// dialectFor asks for the account's shell only if the command's meaning depends on it.
+func dialectFor(ctx context.Context, host driver.Host, owner, command string) (shellops.Dialect, error) {
+	if shellops.Portable(command) {
+		return shellops.Unknown, nil
+	}
+	shell, err := host.Shell(ctx, owner)
+	if errors.Is(err, driver.ErrUntried) {
+		return shellops.Unasked, nil
+	}
+	return shellops.DialectOf(shell), err
+}
+
+// checkSyntax refuses a command only if the parser rejects it, and so does the shell itself where that can be asked.
 func checkSyntax(ctx context.Context, host driver.Host, owner, command string, dialect shellops.Dialect) error {
 	fault := shellops.SyntaxError(command, dialect)
 	if fault == nil {
 		return nil
 	}
-	rejected, err := host.RejectsSyntax(ctx, owner, command)
-	if err != nil || !rejected {
-		return err
+	if dialect != shellops.Unasked {
+		rejected, err := host.RejectsSyntax(ctx, owner, command)
+		if err != nil || !rejected {
+			return err
+		}
 	}
 	return core.Failure(protocol.CodeInvalidArguments, "command.bad_syntax", fault.Error())
 }

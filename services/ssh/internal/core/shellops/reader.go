@@ -89,7 +89,7 @@ func (r *reader) statement(statement *syntax.Stmt) string {
 	if statement.Negated {
 		spelled = append(spelled, "!")
 	}
-	r.doubtIf(statement.Cmd == nil && r.dialect == Zsh) // for a redirection alone, zsh runs cat or a pager
+	r.doubtIf(statement.Cmd == nil && r.dialect.mayBeZsh()) // for a redirection alone, zsh runs cat or a pager
 	if statement.Cmd != nil {
 		spelled = append(spelled, r.command(statement.Cmd))
 	}

@@ -38,7 +38,12 @@ const (
 	POSIX
 	Bash
 	Zsh
+	// Unasked is a shell that cannot be asked for its name yet. Only what POSIX and Zsh both allow is read for it,
+	// and none of the signs that fish or tcsh take otherwise.
+	Unasked
 )
+
+func (d Dialect) mayBeZsh() bool { return d != POSIX && d != Bash }
 
 // DialectOf knows a shell by its path.
 func DialectOf(shell string) Dialect {
@@ -70,17 +75,32 @@ func Portable(command string) bool {
 	return plainLine.MatchString(command) && SyntaxError(command, POSIX) == nil
 }
 
+var (
+	// foreignSign matches a sign that fish or tcsh take in a way of their own, also within quotes.
+	foreignSign = regexp.MustCompile(`[\\\n!#^]`)
+	// endsOtherwise matches what some shell takes for complete: a block of fish, and a here-document.
+	endsOtherwise = regexp.MustCompile(`\bend\b|<<`)
+)
+
 // SyntaxError returns what the parser finds wrong with a command, or nil. The shell itself may know better.
+// For Unasked, that is only a command which breaks off in every shell, and for Unknown nothing.
 func SyntaxError(command string, dialect Dialect) error {
+	if dialect == Unknown {
+		return nil
+	}
 	variant := syntax.LangBash
 	if dialect == POSIX {
 		variant = syntax.LangPOSIX
 	}
 	_, err := parse(command, variant)
-	if errors.Is(err, errTooDeep) {
+	if errors.Is(err, errTooDeep) || (dialect == Unasked && !breaksOff(command, err)) {
 		return nil
 	}
 	return err
+}
+
+func breaksOff(command string, fault error) bool {
+	return syntax.IsIncomplete(fault) && !foreignSign.MatchString(command) && !endsOtherwise.MatchString(command)
 }
 
 var errTooDeep = errors.New("too many brackets")
@@ -183,7 +203,9 @@ func readable(command string, dialect Dialect) bool {
 		return false
 	case dialect == Unknown:
 		return Portable(command)
-	case dialect == Zsh:
+	case dialect == Unasked && foreignSign.MatchString(strings.TrimSpace(command)):
+		return false
+	case dialect.mayBeZsh():
 		return !numberRange.MatchString(command)
 	}
 	return true

@@ -108,12 +108,27 @@ func TestOtherShellsGetOnlyWhatTheyReadAlike(t *testing.T) {
 		Zsh: {"=rm x", "df =rm", "df $=x", "df $x[y]", "df >! x", "df 1&>x",
 			"<x", "df <1-2> x", "noglob rm x", "df *(e:a:)"},
 		Unknown: {"df (rm x)", `df 'a\' b '; rm x'`, "df 2>&1", "df $X", "df; and rm x", "df &", "set path = /tmp"},
+		Unasked: {"df &>x rm y", "df <(a)", "=rm x", "df $x[y]", "<x", "df <1-2> x", "df (rm x)",
+			`df 'a\' b '; rm x'`, "df 'a\nrm x\n'", "rm /a#b", "df ^x", "df 'a!b'"},
 	} {
 		for _, command := range commands {
 			want(t, command, read(command, dialect).Operations, "")
 		}
 		const plain = `df -h && grep "a b" x | wc -l; uptime`
 		want(t, plain, read(plain, dialect).Operations, "df -h ¦ grep 'a b' x ¦ wc -l ¦ uptime")
+	}
+}
+
+func TestAnUnaskedShellRejectsOnlyWhatBreaksOffInAll(t *testing.T) {
+	t.Parallel()
+	for command, rejected := range map[string]bool{
+		"df &&": true, "df |": true, "echo 'a": true, `echo "a`: true, "echo $(df": true, "if true; then": true,
+		"echo (df)": false, "if true; df; end": false, `echo 'it\'s'`: false, "cat <<EOF": false,
+		"for x (a b) df": false, "if (1) df": false, "if [[ a ]] { df }": false, "df >x": false,
+	} {
+		if fault := SyntaxError(command, Unasked); (fault != nil) != rejected {
+			t.Errorf("%q gave %v", command, fault)
+		}
 	}
 }
 
@@ -163,7 +178,7 @@ func checkReading(t *testing.T, command string) {
 	if strings.Contains(command, password) {
 		return
 	}
-	for _, dialect := range []Dialect{Unknown, POSIX, Bash, Zsh} {
+	for _, dialect := range []Dialect{Unknown, POSIX, Bash, Zsh, Unasked} {
 		reading := read(command, dialect)
 		both := len(reading.Operations) > 0 && len(reading.Verbatim) > 0
 		if both || len(reading.Operations)+len(reading.Verbatim) > protocol.MaxOperations {

@@ -140,8 +140,7 @@ func (r *reader) word(written *syntax.Word) word {
 	r.doubtIf(climbs.MatchString(value))
 	r.doubtIf(w.has(pattern) && dotPattern.MatchString(value))
 	// For =name, zsh puts the path of that program.
-	mayBeZsh := r.dialect == Zsh || r.dialect == Unknown
-	r.doubtIf(mayBeZsh && len(value) > 1 && value[0] == '=')
+	r.doubtIf(r.dialect.mayBeZsh() && len(value) > 1 && value[0] == '=')
 	return w
 }
 
@@ -247,7 +246,7 @@ var (
 func (r *reader) variable(variable *syntax.ParamExp, quoted bool) string {
 	from, to := r.bounds(variable)
 	written := r.source[from:to]
-	if !plainVariable.MatchString(written) || (r.dialect == Zsh && subscript.MatchString(r.source[to:])) {
+	if !plainVariable.MatchString(written) || (r.dialect.mayBeZsh() && subscript.MatchString(r.source[to:])) {
 		r.unsure = true
 		return ""
 	}

@@ -41,6 +41,11 @@ preview.too_many_lines:
 preview.cut:
   en: the diff is too long, so only the first %d of its %d lines are shown
   zh-CN: 差异过长，只显示前 %d 行（共 %d 行）
+preview.not_looked:
+  en: >-
+    the account may have a forced command, which a look at the file would start, so there is no diff
+    until it has run a command or moved a file
+  zh-CN: 该账户可能设有强制命令，查看文件就会启动它，因此在它执行过命令或传输过文件之前无法显示差异
 preview.too_slow:
   en: the host did not answer within a minute, so nothing was done
   zh-CN: 主机未在一分钟内应答，因此没有执行任何操作
@@ -99,6 +104,9 @@ edit.guessed:
 undo.no_room:
   en: the room for undo records is used up
   zh-CN: 保存撤销记录的空间已用完
+undo.not_looked:
+  en: no undo can be promised for a file that has not been seen
+  zh-CN: 尚未查看该文件，因此无法保证可以撤销
 undo.not_kept:
   en: the connector could not keep what undoes this change, so nothing was done
   zh-CN: 连接器无法保存此更改的撤销记录，因此没有执行任何操作

@@ -39,13 +39,17 @@ func (h *Host) startHelper(ctx context.Context, open func() (*channel, error)) (
 	sh := &helper{channel: ch, output: bufio.NewScanner(ch.raw), end: "xagent-" + rand.Text()}
 	go func() { _, _ = io.Copy(io.Discard, ch.raw.Stderr()) }()
 	// A forced command may start something else, which never answers.
-	ctx, cancel := context.WithTimeout(ctx, max(h.opts.ConnectTimeout(), 5*time.Second))
+	starting, cancel := context.WithTimeout(ctx, max(h.opts.ConnectTimeout(), 5*time.Second))
 	defer cancel()
-	if err := ch.request(ctx, "exec", text{"/bin/sh"}); err != nil {
+	if err := ch.request(starting, "exec", text{"/bin/sh"}); err != nil {
 		ch.Close()
 		return nil, err
 	}
-	if _, err := sh.run(ctx, "LC_ALL=C; export LC_ALL"); err != nil {
+	_, err = sh.run(starting, "LC_ALL=C; export LC_ALL")
+	if ctx.Err() == nil {
+		h.noteCommand(err == nil)
+	}
+	if err != nil {
 		ch.Close()
 		return nil, err
 	}

@@ -138,7 +138,7 @@ func (t transfer) read(target string, limit int64) ([]byte, error) {
 }
 
 // CheckWrite implements driver.Host. It asks a shell, because to open the file for writing would wake the programs
-// that watch it. An account without a shell learns of a refusal only when the change runs.
+// that watch it. An account that cannot be asked learns of a refusal only when the change runs.
 func (h *Host) CheckWrite(ctx context.Context, owner string, f driver.File) error {
 	written := f.Path
 	if !f.Exists {

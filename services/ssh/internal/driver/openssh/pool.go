@@ -36,6 +36,9 @@ type Host struct {
 	shell       atomic.Pointer[string]
 	askingShell chan struct{}
 
+	learning sync.Mutex
+	learned  driver.Conduct
+
 	mu    sync.Mutex
 	conns []*conn
 	line  line
@@ -67,6 +70,7 @@ func New(e *driver.Endpoint, opts driver.Options) driver.Host {
 		opts:        opts,
 		writing:     newFileLocks(),
 		askingShell: make(chan struct{}, 1),
+		learned:     opts.Conducts.Recall(e),
 		line:        newLine(),
 		changed:     make(chan struct{}),
 	}

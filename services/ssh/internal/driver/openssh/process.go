@@ -65,6 +65,7 @@ func (p *process) drain(stdout, stderr io.Writer) {
 	_, _ = io.Copy(stderr, p.raw.Stderr())
 	copies.Wait()
 	_ = p.marker.flush()
+	p.host.noteCommand(isClosed(p.marker.found))
 	close(p.drained)
 }
 

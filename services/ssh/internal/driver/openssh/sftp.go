@@ -45,6 +45,9 @@ func (h *Host) withSFTP(ctx context.Context, who holder, work func(transfer) err
 	defer ch.Close()
 	const off = "the host does not offer SFTP to this account"
 	if err := ch.request(ctx, "subsystem", text{"sftp"}); err != nil {
+		if errors.Is(err, errRefused) {
+			h.learn(func(c *driver.Conduct) { c.SFTP = driver.Refused })
+		}
 		return harmless(ctx, err, off)
 	}
 	input, feed := io.Pipe()
@@ -66,6 +69,9 @@ func (h *Host) withSFTP(ctx context.Context, who holder, work func(transfer) err
 		}
 		return err
 	})
+	if !errors.Is(ctx.Err(), context.Canceled) {
+		h.noteSFTP(err == nil)
+	}
 	if err != nil {
 		return harmless(ctx, err, off+", or a login script prints text that disturbs it")
 	}

@@ -5,13 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/xagent-fleet/xagent/services/ssh/internal/driver"
 )
 
 // Raw implements driver.Host.
 func (h *Host) Raw() bool { return h.endpoint.Raw }
 
-// ask returns what a script prints in a helper, or nothing if the account runs none.
+// ask returns what a script prints in a helper, or nothing unless the account is known to run one.
 func (h *Host) ask(ctx context.Context, owner, script string) (string, error) {
+	if h.conduct().Commands != driver.Obeyed {
+		return "", nil
+	}
 	who := holder{owner: owner, purpose: forHelper}
 	sh, err := h.startHelper(ctx, func() (*channel, error) { return h.open(ctx, who) })
 	silent := errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil // as a forced command may be
@@ -37,8 +42,11 @@ func (h *Host) Shell(ctx context.Context, owner string) (string, error) {
 	if known := h.shell.Load(); known != nil {
 		return *known, nil
 	}
+	if !h.endpoint.Raw && h.conduct().Commands == driver.Untried {
+		return "", driver.ErrUntried
+	}
 	shell, err := h.ask(ctx, owner, `echo "$SHELL"`)
-	if err != nil {
+	if err != nil || shell == "" {
 		return "", err
 	}
 	h.shell.Store(&shell)

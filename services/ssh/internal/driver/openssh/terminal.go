@@ -56,12 +56,16 @@ func (h *Host) OpenTerminal(
 
 // CheckTerminal implements driver.Host.
 func (h *Host) CheckTerminal(ctx context.Context, owner string) error {
+	return harmless(ctx, h.tryTerminal(ctx, owner), noTerminal)
+}
+
+func (h *Host) tryTerminal(ctx context.Context, owner string) error {
 	ch, err := h.open(ctx, holder{owner: owner, purpose: forHelper})
 	if err != nil {
 		return err
 	}
 	defer ch.Close()
-	return harmless(ctx, ch.requestTerminal(ctx, 1, 1), noTerminal)
+	return ch.requestTerminal(ctx, 1, 1)
 }
 
 func (ch *channel) requestTerminal(ctx context.Context, cols, rows int) error {
