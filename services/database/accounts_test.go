@@ -63,7 +63,7 @@ func TestReloadAndRestart(t *testing.T) {
 	c := startConnector(t, "database_connector: {}\n")
 	card, err := c.Card(t.Context())
 	must(t, err)
-	if len(card.AuthFlows) != 0 || len(card.Tools) != 5 {
+	if len(card.AuthFlows) != 0 || len(card.Tools) != 6 {
 		t.Fatalf("without resources the Card is %+v", card)
 	}
 	for _, tool := range card.Tools {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"syscall"
 	"testing"
 
 	"github.com/xagent-fleet/xagent/pkg/client"
@@ -27,16 +28,27 @@ func build(t testing.TB) string {
 
 // process is the built connector, with a user who is logged in.
 type process struct {
-	t       testing.TB
-	pid     int
-	link    *client.Link
-	channel string
+	t              testing.TB
+	binary, config string
+	pid            int
+	link           *client.Link
+	channel        string
 }
 
 func (d *target) startProcess(binary, settings, extra string) *process {
-	t, config := d.t, filepath.Join(d.t.TempDir(), "config.yml")
-	must(t, os.WriteFile(config, []byte(d.config(settings, extra)), 0o600))
-	cmd := exec.Command(binary, "start", "--config", config, "--addr", "127.0.0.1:0", "--exit-with-stdin")
+	p := &process{t: d.t, binary: binary, config: filepath.Join(d.t.TempDir(), "config.yml")}
+	must(d.t, os.WriteFile(p.config, []byte(d.config(settings, extra)), 0o600))
+	p.start()
+	_, err := p.link.StartAuth(d.t.Context(), p.channel, "database_login", d.input())
+	must(d.t, err)
+	return p
+}
+
+// start runs the connector in a process group of its own, on the state and the channel of its last run.
+func (p *process) start() {
+	t := p.t
+	cmd := exec.Command(p.binary, "start", "--config", p.config, "--addr", "127.0.0.1:0", "--exit-with-stdin")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	stdin, err := cmd.StdinPipe()
 	must(t, err)
 	log, err := cmd.StderrPipe()
@@ -52,15 +64,12 @@ func (d *target) startProcess(binary, settings, extra string) *process {
 	must(t, err)
 	card, err := c.Card(t.Context())
 	must(t, err)
-	p := &process{t: t, pid: cmd.Process.Pid}
+	p.pid = cmd.Process.Pid
 	p.link, err = c.Dial(t.Context(), card, client.Host{})
 	must(t, err)
 	t.Cleanup(p.link.Close)
-	p.channel, _, err = p.link.OpenChannel(t.Context(), "")
+	p.channel, _, err = p.link.OpenChannel(t.Context(), p.channel)
 	must(t, err)
-	_, err = p.link.StartAuth(t.Context(), p.channel, "database_login", d.input())
-	must(t, err)
-	return p
 }
 
 func (p *process) call(toolID, sql string) (json.RawMessage, error) {

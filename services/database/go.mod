@@ -14,7 +14,6 @@ require (
 	go.uber.org/zap v1.28.0
 	go.yaml.in/yaml/v3 v3.0.6 // indirect
 	golang.org/x/sync v0.25.0
-	golang.org/x/sys v0.50.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
 	golang.org/x/time v0.16.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
@@ -53,6 +52,7 @@ replace github.com/xagent-fleet/xagent/pkg => ../../pkg
 
 require (
 	github.com/xagent-fleet/xagent/testbed v0.0.0
+	golang.org/x/sys v0.50.0
 	modernc.org/libc v1.80.2
 )
 

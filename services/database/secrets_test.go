@@ -12,9 +12,7 @@ const typedPassword = "tr0ub4dor-and-3"
 
 func (s *session) describe(toolID string, a any) protocol.Description {
 	s.t.Helper()
-	raw, err := json.Marshal(a)
-	must(s.t, err)
-	d, err := s.Link.Describe(s.t.Context(), s.ID, "", protocol.Invoke{ToolID: toolID, Arguments: raw})
+	d, err := s.tryDescribe(toolID, a, protocol.CallContext{})
 	must(s.t, err)
 	return d
 }
@@ -22,7 +20,8 @@ func (s *session) describe(toolID string, a any) protocol.Description {
 // wantShown checks the copy of the arguments that the host may keep.
 func (s *session) wantShown(toolID string, a, want args) {
 	s.t.Helper()
-	d := s.describe(toolID, a)
+	d, err := s.tryDescribe(toolID, a, protocol.CallContext{Brief: true})
+	must(s.t, err)
 	var shown args
 	if len(d.Arguments) > 0 {
 		must(s.t, json.Unmarshal(d.Arguments, &shown))

@@ -30,6 +30,8 @@ type Driver interface {
 	// stops the statement on the server. A write that fails has had no effect, unless the
 	// error's Kind is OutcomeUnknown.
 	Run(ctx context.Context, r Request, sink Sink) (Outcome, error)
+	// Begin starts a transaction. One that does not write is read-only, and reads one snapshot.
+	Begin(ctx context.Context, write bool) (Session, error)
 	// Tables lists the tables and views that the account can see, without their details.
 	Tables(ctx context.Context) ([]Table, error)
 	// Describe fills in the columns, keys and indexes of tables that Tables returned.

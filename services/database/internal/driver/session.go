@@ -6,15 +6,9 @@ import (
 	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
 )
 
-// Transactor is a Driver that can keep one transaction open over many statements. Package change builds previews,
-// guards and undo on it.
-type Transactor interface {
-	// Begin starts a transaction. One that does not write is read-only, and reads one snapshot.
-	Begin(ctx context.Context, write bool) (Session, error)
-}
-
-// Session is one transaction, used by one goroutine. Its errors are those of a Driver. After an error that is
-// not of the kinds Rejected or BadValue, only Close is called. When ctx ends, a method stops its statement.
+// Session is one transaction, used by one goroutine. Previews, guards and undo are built on it.
+// Its errors are those of a Driver. After one that is not of the kinds Rejected or BadValue, only Close is called.
+// When ctx ends, a method stops its statement.
 type Session interface {
 	Speller
 

@@ -43,7 +43,11 @@ func operationsAs(sql string, d sqltext.Dialect) []sqltext.Operation {
 	if err != nil {
 		return nil
 	}
-	if hasRoutines := d.Engine != sqltext.SQLite; hasRoutines && s.ChangesRows() && s.Whole().Uses().CallsRoutine() {
+	evaluated := s.Whole()
+	if w, err := s.Write(); err == nil {
+		evaluated = sqltext.Concat(w.Pieces()...)
+	}
+	if hasRoutines := d.Engine != sqltext.SQLite; hasRoutines && s.ChangesRows() && evaluated.Uses().CallsRoutine() {
 		return nil
 	}
 	return s.OperationList()

@@ -40,6 +40,23 @@ type Write struct {
 // Has reports whether the statement has a modifier.
 func (w *Write) Has(modifier string) bool { return slices.Contains(w.Modifiers, modifier) }
 
+// Pieces lists all of the statement that is evaluated.
+func (w *Write) Pieces() []Fragment {
+	all := []Fragment{w.With, w.From, w.Where, w.OrderBy, w.Limit, w.Query, w.Returning}
+	assignments := slices.Clone(w.Set)
+	for _, conflict := range w.Conflicts {
+		all = append(all, conflict.Where)
+		assignments = append(assignments, conflict.Set...)
+	}
+	for _, a := range assignments {
+		all = append(all, a.Value)
+	}
+	for _, values := range w.Rows {
+		all = append(all, values...)
+	}
+	return all
+}
+
 // Assignment gives a value to one column.
 type Assignment struct {
 	Column string

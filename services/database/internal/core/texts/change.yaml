@@ -2,6 +2,9 @@
 warning.no_where:
   en: There is no WHERE, so this applies to every row of %s.
   zh-CN: 语句没有 WHERE，因此会作用于 %s 的每一行。
+warning.join_without_where:
+  en: There is no WHERE, so this applies to every row of %s that the join finds.
+  zh-CN: 语句没有 WHERE，因此会作用于连接所找到的 %s 的每一行。
 warning.cascade_deletes:
   en: {one: "A cascade also deletes %d row of %s.", other: "A cascade also deletes %d rows of %s."}
   zh-CN: 级联还会删除 %[2]s 中的 %[1]d 行。
@@ -125,6 +128,9 @@ refusal.null:
 refusal.restricted:
   en: rows of %s refer to these rows of %s, and their foreign key forbids the delete
   zh-CN: "%s 中有行引用了 %s 的这些行，其外键不允许删除"
+refusal.duplicate:
+  en: the table %s already has a row with the same %s
+  zh-CN: 表 %s 中已有 %s 相同的行
 refusal.no_table:
   en: the table %s does not exist
   zh-CN: 表 %s 不存在

@@ -38,7 +38,7 @@ type transactionSession struct {
 	serials map[sqltext.Name]string
 }
 
-// Begin implements driver.Transactor.
+// Begin implements driver.Driver.
 //
 // A write is SERIALIZABLE. At a lower level its queries would read a snapshot while its statements change the
 // latest rows, and others could add rows between the two.

@@ -18,7 +18,8 @@ const usersOwn = `(p.oid >= 16384 AND NOT EXISTS (SELECT FROM pg_catalog.pg_depe
 const risksSQL = `WITH RECURSIVE hooks(operator, one, other) AS (
 	SELECT h.operator, h.one, h.other FROM (
 		SELECT '', castsource, casttarget, castfunc FROM pg_catalog.pg_cast WHERE oid >= 16384
-		UNION ALL SELECT oprname::pg_catalog.text, oprleft, oprright, oprcode FROM pg_catalog.pg_operator WHERE oid >= 16384
+		UNION ALL
+		SELECT oprname::pg_catalog.text, oprleft, oprright, oprcode FROM pg_catalog.pg_operator WHERE oid >= 16384
 	) h(operator, one, other, function)
 	WHERE (SELECT p.provolatile = 'v' OR ` + usersOwn + ` FROM pg_catalog.pg_proc p WHERE p.oid = h.function)
 ), types(oid, hooked) AS (
@@ -26,7 +27,8 @@ const risksSQL = `WITH RECURSIVE hooks(operator, one, other) AS (
 	UNION
 	SELECT k.contypid, false FROM pg_catalog.pg_constraint k WHERE k.contypid > 0 AND EXISTS (
 		SELECT FROM pg_catalog.regexp_matches(k.conbin::pg_catalog.text, 'funcid (\d+)', 'g') m
-		WHERE (SELECT p.provolatile = 'v' OR ` + usersOwn + ` FROM pg_catalog.pg_proc p WHERE p.oid = m[1]::pg_catalog.oid))
+		WHERE (SELECT p.provolatile = 'v' OR ` + usersOwn + ` FROM pg_catalog.pg_proc p
+			WHERE p.oid = m[1]::pg_catalog.oid))
 	UNION
 	SELECT CASE WHEN d.classid = 'pg_catalog.pg_type'::pg_catalog.regclass THEN d.objid
 		ELSE (SELECT c.reltype FROM pg_catalog.pg_class c WHERE c.oid = d.objid) END, types.hooked
@@ -38,7 +40,8 @@ SELECT pg_catalog.json_build_object(
 	'operators', ARRAY(SELECT operator FROM hooks WHERE one < 16384 AND other < 16384),
 	'types', ARRAY(
 		SELECT (SELECT pg_catalog.json_build_object('oid', y.oid::pg_catalog.int8, 'name', y.typname,
-			'base', y.typbasetype::pg_catalog.int8, 'hooked', types.hooked) FROM pg_catalog.pg_type y WHERE y.oid = types.oid)
+			'base', y.typbasetype::pg_catalog.int8, 'hooked', types.hooked)
+			FROM pg_catalog.pg_type y WHERE y.oid = types.oid)
 		FROM types))`
 
 // risks is what risksSQL returns.

@@ -13,7 +13,7 @@ type speller struct{}
 // columnType is the Detail of a field. It describes the type below any domains, whose checks may run a user's code.
 type columnType struct {
 	OID uint32 `json:"oid"`
-	// Plain is the type's name without a length or a precision, and Sized with it. Modifier is the server's code for that.
+	// Plain is the type's name without a length or a precision, and Sized with it, whose code is Modifier.
 	Plain    string `json:"plain"`
 	Sized    string `json:"sized"`
 	Modifier int    `json:"modifier"`

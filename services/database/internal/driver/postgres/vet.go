@@ -21,8 +21,10 @@ const vetSQL = `SELECT pg_catalog.json_build_object(
 			'schema', (SELECT n.nspname FROM pg_catalog.pg_namespace n WHERE n.oid = p.pronamespace),
 			'visible', pg_catalog.pg_function_is_visible(p.oid), 'takes_row', r.takes_row)
 		FROM pg_catalog.pg_proc p, LATERAL (SELECT p.oid >= 16384 AND EXISTS (
-			SELECT FROM pg_catalog.pg_type y WHERE y.oid = p.proargtypes[0] AND y.typtype IN ('c', 'p', 'd'))) r(takes_row)
-		WHERE p.proname = ANY ($1::pg_catalog.name[] || $2::pg_catalog.name[]) AND (p.proname = ANY ($1) OR r.takes_row)),
+			SELECT FROM pg_catalog.pg_type y WHERE y.oid = p.proargtypes[0] AND y.typtype IN ('c', 'p', 'd'))
+		) r(takes_row)
+		WHERE p.proname = ANY ($1::pg_catalog.name[] || $2::pg_catalog.name[])
+			AND (p.proname = ANY ($1) OR r.takes_row)),
 	'tables', ARRAY(
 		SELECT pg_catalog.json_build_object('name', named, 'row_type', c.reltype::pg_catalog.int8,
 			'definition', CASE c.relkind WHEN 'v' THEN pg_catalog.pg_get_viewdef(c.oid) END,
@@ -31,7 +33,8 @@ const vetSQL = `SELECT pg_catalog.json_build_object(
 				WHERE c.relrowsecurity AND p.polrelid = c.oid AND p.polqual IS NOT NULL),
 			'foreign', c.relkind = 'f' OR c.relhassubclass AND EXISTS (
 				WITH RECURSIVE below(oid) AS (
-					SELECT c.oid UNION SELECT i.inhrelid FROM below JOIN pg_catalog.pg_inherits i ON i.inhparent = below.oid)
+					SELECT c.oid
+					UNION SELECT i.inhrelid FROM below JOIN pg_catalog.pg_inherits i ON i.inhparent = below.oid)
 				SELECT FROM below JOIN pg_catalog.pg_foreign_table f ON f.ftrelid = below.oid))
 		FROM pg_catalog.unnest($3::pg_catalog.text[]) named,
 			LATERAL (SELECT * FROM pg_catalog.pg_class c WHERE c.oid = pg_catalog.to_regclass(named) LIMIT 1) c))`
@@ -57,8 +60,8 @@ type relation struct {
 
 var (
 	// givesOneValue matches the functions that a preview does not call, and that do no more than give a value.
-	givesOneValue = regexp.MustCompile(`^(random(_normal)?|gen_random_(uuid|bytes)|gen_salt|uuid_generate_v\w+|uuidv\d|` +
-		`nextval|currval|lastval|clock_timestamp|timeofday|pgp_\w+_encrypt\w*|txid_\w+|pg_current_xact_id)$`)
+	givesOneValue = regexp.MustCompile(`^(random(_normal)?|gen_random_(uuid|bytes)|gen_salt|uuid_generate_v\w+|` +
+		`uuidv\d|nextval|currval|lastval|clock_timestamp|timeofday|pgp_\w+_encrypt\w*|txid_\w+|pg_current_xact_id)$`)
 	// tellsTheMoment matches the stable functions whose value depends on the time or on the session.
 	tellsTheMoment = regexp.MustCompile(`^(now|(transaction|statement)_timestamp|age|inet_client_\w+|pg_\w+)$`)
 )

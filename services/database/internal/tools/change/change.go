@@ -8,7 +8,6 @@
 package change
 
 import (
-	"context"
 	"errors"
 	"time"
 
@@ -43,16 +42,6 @@ type Call struct {
 	Statements []driver.Request
 	// Secrets are the values that no preview may show.
 	Secrets []string
-}
-
-var errNoSessions = errors.New("the engine has no sessions")
-
-func (c Call) begin(ctx context.Context, write bool) (driver.Session, error) {
-	transactor, ok := c.Driver.(driver.Transactor)
-	if !ok {
-		return nil, errNoSessions
-	}
-	return transactor.Begin(ctx, write)
 }
 
 func (c Call) hide(text string) string { return sqltext.HideIn(text, c.Secrets, protocol.Hidden) }

@@ -68,12 +68,12 @@ func (f *foresight) checkIndependent(p *plan) error {
 		return nil
 	}
 	w := p.write
-	if f.safety(pieces(w)...) == driver.Unsafe {
+	if f.safety(w.Pieces()...) == driver.Unsafe {
 		f.blind = true
 		return errDependent
 	}
 	var read []sqltext.Name
-	for _, piece := range pieces(w) {
+	for _, piece := range w.Pieces() {
 		if f.vetted[piece.String()].Indirect {
 			return errDependent
 		}

@@ -68,7 +68,7 @@ func (f *foresight) shape(ctx context.Context, name sqltext.Name, only bool) (*d
 func (f *foresight) foresee(ctx context.Context, s sqltext.Statement) (*plan, error) {
 	f.statement++
 	f.vetted = map[string]driver.Vetting{}
-	p := &plan{}
+	p := newPlan(s)
 	err := f.fill(ctx, p, s)
 	if driver.HasKind(err, driver.Rejected) {
 		err = &unforeseen{english("unavailable.rejected") + ": " + err.Error()}
@@ -88,18 +88,14 @@ func (f *foresight) fill(ctx context.Context, p *plan, s sqltext.Statement) erro
 	if !s.ChangesRows() {
 		return f.foreseeRead(ctx, s)
 	}
-	w, err := s.Write()
-	if err != nil {
+	w := p.write
+	if w == nil {
 		return cannotForesee("unavailable.form")
-	}
-	p.write = w
-	if w.Verb != "INSERT" && w.Where.Empty() && w.Limit.Empty() {
-		p.warn("warning.no_where", w.Target.Name.String())
 	}
 	if err := f.findTarget(ctx, p); err != nil {
 		return err
 	}
-	if err := f.vet(ctx, pieces(w)...); err != nil {
+	if err := f.vet(ctx, w.Pieces()...); err != nil {
 		return err
 	}
 	if err := f.checkIndependent(p); err != nil {
@@ -108,17 +104,16 @@ func (f *foresight) fill(ctx context.Context, p *plan, s sqltext.Statement) erro
 	if f.safety(w.With, w.From, w.Where, w.OrderBy, w.Limit) > driver.Moving {
 		return cannotForesee("unavailable.unsafe_rows")
 	}
-	if f.safety(pieces(w)...) == driver.Unsafe {
+	if f.safety(w.Pieces()...) == driver.Unsafe {
 		p.warn("warning.function")
 		p.sideEffects = true
 		p.callsUnsafe = true
 	}
+	findRows := f.foreseeChosen
 	if w.Verb == "INSERT" {
-		err = f.foreseeInsert(ctx, p)
-	} else {
-		err = f.foreseeChosen(ctx, p)
+		findRows = f.foreseeInsert
 	}
-	if err != nil {
+	if err := findRows(ctx, p); err != nil {
 		return err
 	}
 	if err := f.followCascades(ctx, p); err != nil {
@@ -184,23 +179,6 @@ func (f *foresight) findTarget(ctx context.Context, p *plan) error {
 		return f.LockTable(ctx, t)
 	}
 	return nil
-}
-
-// pieces lists all of a statement that is evaluated.
-func pieces(w *sqltext.Write) []sqltext.Fragment {
-	all := []sqltext.Fragment{w.With, w.From, w.Where, w.OrderBy, w.Limit, w.Query, w.Returning}
-	assignments := slices.Clone(w.Set)
-	for _, conflict := range w.Conflicts {
-		all = append(all, conflict.Where)
-		assignments = append(assignments, conflict.Set...)
-	}
-	for _, a := range assignments {
-		all = append(all, a.Value)
-	}
-	for _, values := range w.Rows {
-		all = append(all, values...)
-	}
-	return all
 }
 
 // read runs a query for a plan. Once each has found that there can be no plan, the other rows are dropped,

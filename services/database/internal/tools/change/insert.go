@@ -41,8 +41,11 @@ func (f *foresight) foreseeInsert(ctx context.Context, p *plan) error {
 	} else {
 		err = f.queriedRows(ctx, p, places, each)
 	}
-	if err != nil || w.Conflicts == nil {
+	if err != nil {
 		return err
+	}
+	if w.Conflicts == nil {
+		return f.checkUnique(ctx, p, e)
 	}
 	proposed, err = p.resolveNulls(proposed)
 	if err != nil {

@@ -41,6 +41,22 @@ type plan struct {
 	noUndo   string
 }
 
+// newPlan has what the text of a statement tells.
+func newPlan(s sqltext.Statement) *plan {
+	w, err := s.Write()
+	if err != nil {
+		return &plan{}
+	}
+	p := &plan{write: w}
+	if w.Verb != "INSERT" && w.Where.Empty() && w.Limit.Empty() && !w.Joined {
+		p.warn("warning.no_where", w.Target.Name.String())
+	}
+	if w.Where.Empty() && w.Joined {
+		p.warn("warning.join_without_where", w.Target.Name.String())
+	}
+	return p
+}
+
 // effect is one kind of change to one table.
 type effect struct {
 	table   *driver.Shape

@@ -23,10 +23,7 @@ type Forecast struct {
 
 // Preview foresees the call's statements in one read-only transaction. Its error means that the call cannot run.
 func (c Call) Preview(ctx context.Context) (Forecast, error) {
-	s, err := c.begin(ctx, false)
-	if errors.Is(err, errNoSessions) {
-		return Forecast{}, nil
-	}
+	s, err := c.Driver.Begin(ctx, false)
 	if err != nil {
 		return Forecast{}, err
 	}
@@ -61,11 +58,11 @@ func (c Call) previewOne(
 	ctx context.Context, f *foresight, i int, s sqltext.Statement, schemaMayDiffer bool,
 ) (*plan, error) {
 	if err := ctx.Err(); err != nil {
-		return &plan{}, err
+		return newPlan(s), err
 	}
 	if !schemaMayDiffer {
 		if err := f.Check(ctx, c.Statements[i]); err != nil {
-			return &plan{}, err
+			return newPlan(s), err
 		}
 	}
 	p, err := f.foresee(ctx, s)
@@ -145,10 +142,7 @@ func whyNoRoom(err error) string {
 
 // Check says why a read would not run, without running it. A database that is slow to tell is given the benefit.
 func Check(ctx context.Context, d driver.Driver, r driver.Request) error {
-	s, err := Call{Driver: d}.begin(ctx, false)
-	if errors.Is(err, errNoSessions) {
-		return nil
-	}
+	s, err := d.Begin(ctx, false)
 	if err != nil {
 		return err
 	}

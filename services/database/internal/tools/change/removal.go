@@ -50,7 +50,8 @@ func (f *foresight) foreseeRemoval(ctx context.Context, p *plan, r *sqltext.Remo
 			if err != nil {
 				return err
 			}
-			if child != nil && !slices.ContainsFunc(tables, func(t *driver.Shape) bool { return t.Name == child.Name }) {
+			isChild := func(t *driver.Shape) bool { return t.Name == child.Name }
+			if child != nil && !slices.ContainsFunc(tables, isChild) {
 				tables = append(tables, child)
 			}
 		}

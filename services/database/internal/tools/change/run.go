@@ -84,10 +84,7 @@ func (a *attempt) run(ctx context.Context) (Result, error) {
 			return Result{}, errRunAlone
 		}
 	}
-	s, err := a.begin(ctx, true)
-	if errors.Is(err, errNoSessions) && a.alone() && !a.bound() {
-		return Result{}, errRunAlone
-	}
+	s, err := a.Driver.Begin(ctx, true)
 	if err != nil {
 		return Result{}, err
 	}

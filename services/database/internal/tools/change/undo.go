@@ -58,8 +58,7 @@ func (u *Undo) Operations() []sqltext.Operation {
 // Preview shows what the undo would restore. It fails if a row has changed since.
 func (u *Undo) Preview(ctx context.Context, d driver.Driver) (Forecast, error) {
 	c := u.call
-	c.Driver = d
-	s, err := c.begin(ctx, false)
+	s, err := d.Begin(ctx, false)
 	if err != nil {
 		return Forecast{}, err
 	}
@@ -91,8 +90,7 @@ func (u *Undo) Run(ctx context.Context, d driver.Driver) (Result, error) {
 		return Result{}, targetChanged("changed.rows")
 	}
 	a := &attempt{Call: u.call, approved: approved}
-	a.Driver = d
-	s, err := a.begin(ctx, true)
+	s, err := d.Begin(ctx, true)
 	if err != nil {
 		return Result{}, err
 	}
