@@ -53,6 +53,19 @@ func TestSSHCommandsAreJudgedByTheirOperations(t *testing.T) {
 		"env true x":           "asks",
 		"df -h &&":             "invalid_arguments",
 	})
+	apiCreate(admin, "/rules", harness.Object{"action": "allow", "operation": "df *, ls /usr/*, >>/dev/null"})
+	judge(map[string]string{
+		"df; df -k / 2>/dev/null":    "ok",
+		"ls /usr/bin/d* >>/dev/null": "ok",
+		"ls /usr/bin /etc":           "asks",
+		"ls /usr/bin/../../etc":      "asks",
+		"df -k >>out.txt":            "asks",
+		"df $(uptime)":               "asks",
+		"df $HOME":                   "asks",
+		"LD_PRELOAD=x df -k":         "asks",
+		"./df -k":                    "asks",
+		"df -k &":                    "asks",
+	})
 	apiCreate(admin, "/rules", harness.Object{"action": "deny", "operation": "rm *"})
 	judge(map[string]string{`/bin/r\m x`: "denied", "echo `rm x`": "denied", "sh -c 'rm x'": "denied", "df -h": "ok"})
 }

@@ -8,26 +8,25 @@ import (
 
 // operationPattern is a rule's Operation, ready for matching.
 //
-// One that allows is read narrowly, since `ls -r` is not `ls -R`. One that asks or denies is read widely:
-// letter case and spacing do not count, and `rm` also matches `rm -rf x`.
+// One that allows is read narrowly: `ls -r` is not `ls -R`, and `cat /log/*` is not `cat /log/a /etc/shadow`.
+// One that asks or denies is read widely: letter case and spacing do not count, and `rm` also matches `rm -rf x`.
 type operationPattern struct {
-	// globs has, for each way to read an alternative, the literal texts between its wildcards.
-	globs [][]string
+	globs []operationGlob
 	wide  bool
 }
 
 var (
 	// leadingCapitals finds keywords, as people write them in "DROP TABLE old".
 	leadingCapitals = regexp.MustCompile(`^([A-Z][A-Z_]+( |$))+`)
-	// leadingSymbols finds a sign that was typed without the space after it, as in ">out.txt".
-	leadingSymbols = regexp.MustCompile(`^(\p{Sm}+)([^\p{Sm} *])`)
+	// leadingSymbols finds a sign that was typed without the space after it, as in ">out.txt" and "2>log".
+	leadingSymbols = regexp.MustCompile(`^(\d?\p{Sm}+)([^\p{Sm} ])`)
 )
 
 func parseOperationPattern(pattern string, action Action) operationPattern {
 	p := operationPattern{wide: action != Allow}
 	for _, typed := range operationAlternatives(pattern) {
 		for _, spelling := range p.spellings(typed) {
-			p.globs = append(p.globs, splitAtWildcards(spelling))
+			p.globs = append(p.globs, parseOperationGlob(spelling, p.wide))
 		}
 	}
 	return p
@@ -57,41 +56,37 @@ func (p operationPattern) matches(operation string) bool {
 	if p.wide {
 		operation = foldOperation(operation)
 	}
-	return slices.ContainsFunc(p.globs, func(parts []string) bool { return globParts(parts, operation) })
+	return slices.ContainsFunc(p.globs, func(g operationGlob) bool { return g.matches(operation) })
 }
 
 // matchesAllOf reports whether the pattern matches whatever one of another pattern's globs does.
-func (p operationPattern) matchesAllOf(parts []string) bool {
-	const anyText = "\x00" // only a wildcard matches it
-	return p.matches(strings.Join(parts, anyText))
+func (p operationPattern) matchesAllOf(g operationGlob) bool {
+	return !slices.ContainsFunc(g.examples(), func(example string) bool { return !p.matches(example) })
 }
 
 // coversOperations reports whether one rule's Operation matches all that another's does.
-func coversOperations(outer, inner Rule) bool {
+func coversOperations(outer, inner rankedRule) bool {
 	if outer.Operation == "" || inner.Operation == "" {
 		return outer.Operation == ""
 	}
-	pattern := parseOperationPattern(outer.Operation, outer.Action)
-	escapes := func(parts []string) bool { return !pattern.matchesAllOf(parts) }
-	for _, typed := range operationAlternatives(inner.Operation) {
-		// An allow of `ls -r` does not cover a deny of `ls -R`, though that is read as `ls -r` too.
-		coversItsCase := slices.ContainsFunc(parseOperationPattern(typed, Allow).globs, pattern.matchesAllOf)
-		if !coversItsCase || slices.ContainsFunc(parseOperationPattern(typed, inner.Action).globs, escapes) {
-			return false
-		}
+	escapes := func(g operationGlob) bool { return !outer.operations.matchesAllOf(g) }
+	if slices.ContainsFunc(inner.operations.globs, escapes) {
+		return false
 	}
-	return true
+	// An allow of `ls -r` does not cover a deny of `ls -R`, though that is read as `ls -r` too.
+	hasOtherCase := func(typed string) bool {
+		return !slices.ContainsFunc(parseOperationPattern(typed, Allow).globs, outer.operations.matchesAllOf)
+	}
+	return !slices.ContainsFunc(operationAlternatives(inner.Operation), hasOtherCase)
 }
 
 // shareOperations reports whether an alternative of one rule's Operation lies within the other's.
-func shareOperations(a, b Rule) bool {
+func shareOperations(a, b rankedRule) bool {
 	if a.Operation == "" || b.Operation == "" {
 		return true
 	}
-	first := parseOperationPattern(a.Operation, a.Action)
-	second := parseOperationPattern(b.Operation, b.Action)
-	return slices.ContainsFunc(first.globs, second.matchesAllOf) ||
-		slices.ContainsFunc(second.globs, first.matchesAllOf)
+	return slices.ContainsFunc(a.operations.globs, b.operations.matchesAllOf) ||
+		slices.ContainsFunc(b.operations.globs, a.operations.matchesAllOf)
 }
 
 // spellsOutOperation reports whether an alternative without a wildcard is the operation.

@@ -29,6 +29,24 @@ func TestOperationPatterns(t *testing.T) {
 		{"rm *", "rmdir", false, false},
 		{"rm -rf", "rm -rf /", false, true},
 		{">/etc/*", "> /etc/hosts", true, true},
+		{">*", "> out.txt", true, true},
+		{"2>/dev/null", "2> /dev/null", true, true},
+		{"2>&1", "2>&1", true, true},
+		{"cat /var/log/*", "cat /var/log/nginx/error.log", true, true},
+		{"cat /var/log/*", "cat /var/log/x /etc/shadow", false, true},
+		{"cat /var/log/*", "cat /var/log/x\t/etc/shadow", false, true},
+		{"rm *.tmp", "rm -rf / x.tmp", false, true},
+		{"cp /in/* /out/*", "cp /in/a /out/b", true, true},
+		{"cp /in/* /out/*", "cp /in/a /etc/shadow /out/b", false, true},
+		{"grep * /var/log/*", "grep -i 'a b' /var/log/x", true, true},
+		{"grep * /var/log/*", "grep a /var/log/x /etc/shadow", false, true},
+		{"tail -n ** app.log", "tail -n 5 app.log", true, true},
+		{"tail -n ** app.log", "tail -n 5 /etc/shadow app.log", false, true},
+		{"git log* *", "git log -3 main", true, true},
+		{"df*", "df -h", false, true},
+		{"* *.example.com", "click a.b.example.com", true, true},
+		{"click *.example.com", "click a.example.com.evil.test", false, false},
+		{"*", "drop table old", true, true},
 		{"echo 'a  b'", "echo 'a  b'", true, true},
 		{"echo 'a b'", "echo 'a  b'", false, true},
 		{`ps -o pid\,comm`, "ps -o pid,comm", true, true},
@@ -43,6 +61,37 @@ func TestOperationPatterns(t *testing.T) {
 		denies := parseOperationPattern(c.pattern, Deny).matches(c.operation)
 		if allows != c.allows || denies != c.denies {
 			t.Errorf("%q on %q: allows %t, denies %t", c.pattern, c.operation, allows, denies)
+		}
+	}
+}
+
+// TestAnAllowMatchesNoMoreThanADeny also holds the warning of a shadowed rule to what the patterns really match.
+func TestAnAllowMatchesNoMoreThanADeny(t *testing.T) {
+	d := dice{rand.New(rand.NewPCG(9, 10))}
+	line := func(from ...string) string {
+		words := make([]string, 1+d.IntN(3))
+		for i := range words {
+			words[i] = oneOf(d, from...)
+		}
+		return strings.Join(words, " ")
+	}
+	rule := func(action Action) rankedRule {
+		pattern := line("a", "b", "*", "*", "a*", "*b")
+		return rankedRule{Rule: Rule{Operation: pattern}, operations: parseOperationPattern(pattern, action)}
+	}
+	for range 1000 {
+		allow, later := rule(Allow), rule(oneOf(d, Allow, Deny))
+		deny := parseOperationPattern(allow.Operation, Deny)
+		shadows := coversOperations(allow, later)
+		for range 20 {
+			operation := line("a", "b", "ab", "c")
+			allowed := allow.operations.matches(operation)
+			if allowed && !deny.matches(operation) {
+				t.Fatalf("%q allows %q, but would not deny it", allow.Operation, operation)
+			}
+			if shadows && !allowed && later.operations.matches(operation) {
+				t.Fatalf("%q does not shadow %q, which matches %q", allow.Operation, later.Operation, operation)
+			}
 		}
 	}
 }

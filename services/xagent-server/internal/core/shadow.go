@@ -61,21 +61,22 @@ func (r reach) calls(names Names) []possibleCall {
 type rankedRule struct {
 	Rule
 	// number counts from 1, as the console does.
-	number int
-	reach  reach
+	number     int
+	reach      reach
+	operations operationPattern
 }
 
 // shadowedBy reports whether the earlier rules leave a rule none of its calls, for any of its users.
 // It returns the number of one of those rules.
-func shadowedBy(earlier []rankedRule, rule Rule, calls []possibleCall) (number int, shadowed bool) {
+func shadowedBy(earlier []rankedRule, rule rankedRule, calls []possibleCall) (number int, shadowed bool) {
 	earlier = slices.DeleteFunc(slices.Clone(earlier), func(other rankedRule) bool {
-		return other.OverRows != nil || !coversOperations(other.Rule, rule)
+		return other.OverRows != nil || !coversOperations(other, rule)
 	})
 	for _, user := range alternatives(cmp.Or(rule.User, "*")) {
 		if user == "" {
 			continue
 		}
-		forUser, found := shadowedForUser(rulesCovering(earlier, user), rule, calls)
+		forUser, found := shadowedForUser(rulesCovering(earlier, user), rule.Rule, calls)
 		if !found {
 			return 0, false
 		}
@@ -134,7 +135,7 @@ func denialSkippedBy(asking rankedRule, later []rankedRule, names Names) (number
 	calls := asking.reach.calls(names)
 	for _, other := range later {
 		if other.Action == Deny && slices.ContainsFunc(calls, other.reach.has) &&
-			shareUsers(asking.Rule, other.Rule, names) && shareOperations(asking.Rule, other.Rule) {
+			shareUsers(asking.Rule, other.Rule, names) && shareOperations(asking, other) {
 			return other.number, true
 		}
 	}

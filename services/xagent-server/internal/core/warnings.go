@@ -1,6 +1,7 @@
 package core
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -11,7 +12,12 @@ import (
 func Warnings(list []Rule, names Names) [][]error {
 	ranked := make([]rankedRule, len(list))
 	for i, rule := range list {
-		ranked[i] = rankedRule{Rule: rule, number: i + 1, reach: reachOf(rule, names)}
+		ranked[i] = rankedRule{
+			Rule:       rule,
+			number:     i + 1,
+			reach:      reachOf(rule, names),
+			operations: parseOperationPattern(rule.Operation, rule.Action),
+		}
 	}
 	all := make([][]error, len(list))
 	for i, rule := range ranked {
@@ -32,9 +38,10 @@ func warningsOf(ranked rankedRule, earlier []rankedRule, names Names) []error {
 		unknownUsers(rule, names),
 		connectorsLeftOut(rule, names),
 		unreported(rule, names),
+		gluedStars(rule),
 	)
 	calls := ranked.reach.calls(names)
-	if number, shadowed := shadowedBy(earlier, rule, calls); shadowed {
+	if number, shadowed := shadowedBy(earlier, ranked, calls); shadowed {
 		return append(warnings, NewError(Invalid, "rule.shadowed", number))
 	}
 	warnings = append(warnings, coveredTools(rule, earlier, names)...)
@@ -57,6 +64,19 @@ func unreported(r Rule, names Names) []error {
 		return []error{NewError(Invalid, "rule.no_operations_reported")}
 	}
 	return []error{NewError(Invalid, "rule.no_rows_reported")}
+}
+
+var wordWithStar = regexp.MustCompile(`^[\pL\pN]+\*$`)
+
+// gluedStars names each alternative of a rule that allows, such as `df*`, that was most likely meant as `df *`.
+func gluedStars(r Rule) (warnings []error) {
+	for _, typed := range operationAlternatives(r.Operation) {
+		if r.Action == Allow && wordWithStar.MatchString(typed) {
+			meant := strings.TrimSuffix(typed, "*") + " *"
+			warnings = append(warnings, NewError(Invalid, "rule.star_within_word", typed, meant))
+		}
+	}
+	return warnings
 }
 
 func coveredTools(r Rule, earlier []rankedRule, names Names) (warnings []error) {

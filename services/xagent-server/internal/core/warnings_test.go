@@ -61,6 +61,11 @@ func TestWarningsOfRulesOnOperationsAndCounts(t *testing.T) {
 		"a wider operation first":      {[]Rule{on("rm *", Allow), on("rm -rf", Deny)}, codes{"", "rule.shadowed"}},
 		"a narrower one first":         {[]Rule{on("rm", Allow), on("rm", Deny)}, codes{"", ""}},
 		"another letter case":          {[]Rule{on("ls -r *", Allow), on("ls -R", Deny)}, codes{"", ""}},
+		"a star for one word first":    {[]Rule{on("cat /a/*", Allow), on("cat /a/b*", Allow)}, codes{"", "rule.shadowed"}},
+		"and then one for several":     {[]Rule{on("cat **", Allow), on("cat * b", Allow)}, codes{"", ""}},
+		"or one that is read widely":   {[]Rule{on("cat /a/*b *", Allow), on("cat /a/*b", Deny)}, codes{"", ""}},
+		"a star glued to a command":    {[]Rule{on("uptime, df*", Allow)}, codes{"rule.star_within_word"}},
+		"stars that are meant so":      {[]Rule{on("LANG=*, cat app*, df *", Allow), on("mkfs*", Deny)}, codes{"", ""}},
 		"an ask before a deny": {
 			[]Rule{on("rm", Ask), {User: "ann", Action: Deny}}, codes{"rule.skips_denial", ""},
 		},

@@ -118,6 +118,10 @@ rule.skips_denial:
   en: this rule comes first, so it only asks about some calls that rule %d would deny; to deny them, move it below that rule
   zh-CN: 此规则排在前面，因此规则 %d 本会禁止的部分调用只会被询问；如需禁止，请把此规则移到该规则之后
 
+rule.star_within_word:
+  en: "%q allows only a single word; to allow further words, write %q"
+  zh-CN: "%q 只允许单个词；如需允许后面带有更多的词，请写作 %q"
+
 rule.too_many:
   en: a list has at most %d rules
   zh-CN: 每个列表最多 %d 条规则

@@ -137,8 +137,8 @@ ui.policy.operation:
   zh-CN: 具体操作
 
 ui.policy.operation_help:
-  en: One command or kind of statement, not a pipeline. To ask or deny, rm also matches rm -rf x. To allow, it must match as written, and * also stands for further arguments. Write \, or \* for a comma or a star.
-  zh-CN: 填写单条命令或语句类型，不要写管道。询问或禁止时，rm 也匹配 rm -rf x。允许时必须与所写内容一致，且 * 也代表更多参数。逗号和星号本身请写作 \, 和 \*。
+  en: One command or kind of statement, not a pipeline. To ask or deny, rm also matches rm -rf x. To allow, it must match as written; a * by itself stands for any words, as in df *, and any other stays within its word. Write \, or \* for a comma or a star.
+  zh-CN: 填写单条命令或语句类型，不要写管道。询问或禁止时，rm 也匹配 rm -rf x。允许时必须与所写内容一致：单独的 * 代表任意多个词（如 df *），词中的 * 只在该词内匹配。逗号和星号本身请写作 \, 和 \*。
 
 ui.policy.operations:
   en: Operations
