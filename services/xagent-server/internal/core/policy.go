@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -71,11 +72,12 @@ func Evaluate(rules []Rule, q Question) Verdict {
 	if q.Facts.Rows == nil {
 		return verdict
 	}
-	for _, limit := range limitsFrom(*q.Facts.Rows, readings) {
-		if evaluate(readings, q, operations, new(limit+1)).demandsMoreThan(verdict) {
-			verdict.MaxRows = &limit
-			break
-		}
+	limits := limitsFrom(*q.Facts.Rows, readings)
+	first := sort.Search(len(limits), func(i int) bool { // more rows never loosen a verdict
+		return evaluate(readings, q, operations, new(limits[i]+1)).demandsMoreThan(verdict)
+	})
+	if first < len(limits) {
+		verdict.MaxRows = &limits[first]
 	}
 	return verdict
 }
