@@ -72,13 +72,17 @@ func (w *world) newStatement(t *randomTable, joins bool) randomStatement {
 	if joins {
 		other = pick(w, slices.DeleteFunc(w.tables(), func(o *randomTable) bool { return o == t }))
 	}
-	switch w.random.IntN(9) {
+	switch w.random.IntN(10) {
 	case 0, 1, 2, 3:
 		return w.newUpdate(t, other)
 	case 4, 5:
 		return w.newDelete(t, other)
 	case 6:
 		return w.newCopy(t)
+	case 7:
+		if t.key != nil {
+			return w.newUpsert(t)
+		}
 	}
 	return w.newInsert(t)
 }
@@ -205,6 +209,24 @@ func (w *world) newInsert(t *randomTable) randomStatement {
 	}
 	sql := fmt.Sprintf("INSERT INTO %s (%s) VALUES %s", t.name, w.names(columns), strings.Join(rows, ", "))
 	return randomStatement{t, sql, fmt.Sprint("SELECT ", len(rows))}
+}
+
+// newUpsert proposes a new row, and one with the key of a row that the table had at first.
+func (w *world) newUpsert(t *randomTable) randomStatement {
+	first := w.newTags()
+	var rows []string
+	for i, keyTag := range []int{first, pick(w, t.firstTags)} {
+		values := slices.Concat(keyValues(t.key, keyTag), w.otherValues(t, first+i))
+		for j := range values {
+			values[j] = w.maybeParam(values[j])
+		}
+		rows = append(rows, "("+strings.Join(values, ", ")+")")
+	}
+	onConflict := "ON CONFLICT (" + w.names(t.key) + ") DO UPDATE SET %[1]s = excluded.%[1]s"
+	clause := by(w.target, onConflict, "ON DUPLICATE KEY UPDATE %[1]s = VALUES(%[1]s)", onConflict)
+	sql := fmt.Sprintf("INSERT INTO %s (%s) VALUES %s %s", t.name, w.names(slices.Concat(t.key, t.otherColumns())),
+		strings.Join(rows, ", "), fmt.Sprintf(clause, w.quote(pick(w, t.data).name)))
+	return randomStatement{t, sql, "SELECT 2"}
 }
 
 // newCopy inserts copies of some of the table's first rows.

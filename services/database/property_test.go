@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
@@ -30,6 +31,8 @@ func TestRandomChangesArePreviewedAndUndoneExactly(t *testing.T) {
 		switch s.engine {
 		case pg:
 			s.exec(postgresOwnTypes + ";" + postgresStamp)
+		case maria:
+			s.exec("ALTER DATABASE " + s.name + " CHARACTER SET utf8mb4")
 		case lite:
 			s.exec("CREATE TABLE counted (id integer PRIMARY KEY AUTOINCREMENT)") // makes sqlite_sequence
 		}
@@ -120,7 +123,7 @@ func (w *world) tryCall(sum *tally) {
 	sum.ran++
 	after := w.dump()
 	if p.Unavailable == "" && !dependent {
-		w.wantCount(p, out, matched)
+		w.wantCount(p, out, matched, strings.Contains(asJSON(list), "ON DUPLICATE"))
 		w.wantEffect(p, before, after)
 		sum.addPreview(p)
 	}
@@ -136,13 +139,14 @@ func (w *world) tryCall(sum *tally) {
 	}
 }
 
-// wantCount checks the counts of the statements' own rows. MySQL may leave out those that stay as they are.
-func (w *world) wantCount(p *protocol.Preview, out randomResult, matched int64) {
+// wantCount checks the counts of the statements' own rows. MySQL may leave out those that stay as they are,
+// and counts twice one that an upsert changes.
+func (w *world) wantCount(p *protocol.Preview, out randomResult, matched int64, countsTwice bool) {
 	if p.RowsAffected == nil || p.RowsInAll == nil || out.Affected == nil {
 		w.t.Fatalf("a count is missing from %s or %s", asJSON(out), asJSON(p))
 	}
 	shown, done := *p.RowsAffected, *out.Affected
-	if done > shown || shown > matched || done < matched && w.engine != maria {
+	if done > shown && !countsTwice || shown > matched || done < matched && w.engine != maria {
 		w.t.Fatalf("the call is about %d rows, its preview says %d, and its result %d", matched, shown, done)
 	}
 }

@@ -83,6 +83,8 @@ type TableField struct {
 	Detail any
 	// Fold, unless it is nil, gives one form to the exact values that a key takes for equal, such as 'a' and 'A'.
 	Fold func(exact string) string
+	// Lossy, unless it is nil, reports an exact value that Literal cannot give back.
+	Lossy func(exact string) bool
 	// NotNull is set if a statement that stores NULL fails.
 	NotNull bool
 	// Default is SQL for the value of a column that an INSERT leaves out. It is empty for NULL.

@@ -96,6 +96,9 @@ undo.removal:
 undo.too_large:
   en: An undo keeps at most %d rows and %d MiB of values.
   zh-CN: 撤销最多保留 %d 行和 %d MiB 的值。
+undo.lossy:
+  en: The column %s of %s holds a value that the database cannot be given back exactly.
+  zh-CN: 列 %s（表 %s）中有一个值无法原样写回数据库。
 undo.no_room:
   en: The connector has no room to keep the old values.
   zh-CN: 连接器没有空间保存旧值。

@@ -2,11 +2,14 @@
 mysql.misfit:
   en: "a value does not fit the column %s, whose type is %s"
   zh-CN: "有一个值不适合列 %s，该列的类型是 %s"
-mysql.would_commit:
+mysql.list_without_rollback:
   en: >-
-    on MySQL and MariaDB, a list can hold only queries and changes of rows, because any other statement may commit;
-    nothing was changed. Send that statement in a call of its own
-  zh-CN: 在 MySQL 和 MariaDB 上，列表中只能有查询和对行的更改，因为其他语句可能会提交事务；未做任何更改。请单独调用该语句
+    a list must be all or nothing, and the storage engine of %s has no rollback; nothing was changed.
+    Send the statements one by one
+  zh-CN: 列表必须要么全部生效、要么全部不生效，而 %s 的存储引擎不支持回滚；未做任何更改。请逐条发送语句
+mysql.rows_interact:
+  en: The statement's rows meet each other, or several rows of the table, so the outcome depends on their order.
+  zh-CN: 该语句的各行彼此冲突，或与表中的多行冲突，因此结果取决于它们的顺序。
 mysql.foreign_mode:
   en: "The server's sql_mode imitates another database, so the change to %s cannot be foreseen."
   zh-CN: "服务器的 sql_mode 在模仿另一种数据库，因此无法预见对 %s 的更改。"

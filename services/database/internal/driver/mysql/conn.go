@@ -42,7 +42,9 @@ type settings struct {
 	// insertReturns is set where an INSERT takes a RETURNING clause.
 	insertReturns bool
 	// foldsNames is set where the case of a table's name does not matter.
-	foldsNames          bool
+	foldsNames bool
+	// checksKeys is foreign_key_checks.
+	checksKeys          bool
 	schema, modes, zone string
 	keyStep             int64
 }

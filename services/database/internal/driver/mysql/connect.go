@@ -122,7 +122,7 @@ var withoutReturning = regexp.MustCompile(`^(5|10\.[0-4])\.`)
 // setUp limits the session's statements, makes further settings, and learns how it quotes.
 func (c *conn) setUp(ctx context.Context, further ...string) (sqltext.Dialect, error) {
 	rows, err := c.query(ctx, "SELECT CONNECTION_ID(), VERSION(), @@sql_mode, @@time_zone, "+
-		"@@lower_case_table_names, @@auto_increment_increment LIMIT 1")
+		"@@lower_case_table_names, @@auto_increment_increment, @@foreign_key_checks + 0 LIMIT 1")
 	if errorNumber(err) == 1820 { // MariaDB admits an expired password, and then refuses statements
 		return sqltext.Dialect{}, driver.ErrLocked
 	}
@@ -137,6 +137,7 @@ func (c *conn) setUp(ctx context.Context, further ...string) (sqltext.Dialect, e
 	c.mariaDB = strings.Contains(version, "MariaDB")
 	c.insertReturns = c.mariaDB && !withoutReturning.MatchString(version)
 	c.schema, c.modes, c.zone, c.foldsNames = c.target.Database, modes, rows[0][3], rows[0][4] != "0"
+	c.checksKeys = rows[0][6] != "0"
 	c.keyStep, _ = strconv.ParseInt(rows[0][5], 10, 64)
 	limit := fmt.Sprintf("max_execution_time = %d", c.target.ServerTimeout().Milliseconds())
 	if c.mariaDB {

@@ -34,8 +34,7 @@ type transactionSession struct {
 	granted   grants
 	functions map[string]bool
 	views     map[sqltext.Name]driver.Vetting
-	// serials has the AUTO_INCREMENT columns of the tables that Shape was asked for.
-	serials map[sqltext.Name]string
+	shapes    map[sqltext.Name]*driver.Shape
 }
 
 // Begin implements driver.Driver.
@@ -49,7 +48,7 @@ func (d *database) Begin(ctx context.Context, write bool) (driver.Session, error
 	}
 	s := &transactionSession{conn: loan.Conn, loan: loan, writing: write}
 	s.views = map[sqltext.Name]driver.Vetting{}
-	s.serials = map[sqltext.Name]string{}
+	s.shapes = map[sqltext.Name]*driver.Shape{}
 	s.dialect, err = s.setUp(ctx, "sql_select_limit = 18446744073709551615")
 	switch {
 	case err != nil:
@@ -234,17 +233,40 @@ func (s *transactionSession) Apply(
 		return driver.Outcome{}, err
 	}
 	if !staysInTransaction(statement) {
-		return driver.Outcome{}, driver.NewError(driver.Refused, "mysql.would_commit")
+		return driver.Outcome{}, driver.NewError(driver.Refused, "list.commits")
 	}
 	own := &driver.Feed{Sink: s.target.MaskSink(statement, sink)}
 	w := write{conn: s.conn, request: r, statement: statement, feed: own, written: written}
-	if parts, err := statement.Write(); err == nil {
-		w.serial = s.serials[parts.Target.Name]
+	target, err := s.targetOf(ctx, statement)
+	if err != nil {
+		return driver.Outcome{}, s.explain(ctx, err)
+	}
+	if target.NoRollback {
+		return driver.Outcome{}, driver.NewError(driver.Refused, "mysql.list_without_rollback", target.Label)
+	}
+	for _, c := range target.Fields {
+		if c.Serial && !c.Unreadable {
+			w.serial = c.Name
+		}
 	}
 	if err := w.inside(ctx, &transaction{}); err != nil {
 		return driver.Outcome{}, s.explain(ctx, err)
 	}
 	return own.Outcome, nil
+}
+
+// targetOf returns the table that a statement writes. Where that cannot be told, it returns one of those that it names.
+func (s *transactionSession) targetOf(ctx context.Context, statement sqltext.Statement) (*driver.Shape, error) {
+	if !statement.ChangesRows() {
+		return &driver.Shape{}, nil
+	}
+	if parts, err := statement.Write(); err == nil {
+		if t := s.shapes[parts.Target.Name]; t != nil {
+			return t, nil
+		}
+	}
+	name, err := s.tableWithoutRollback(ctx, statement.Names())
+	return &driver.Shape{Label: name, NoRollback: name != ""}, err
 }
 
 // Restore uses a mode that stores a key of 0, and any date that the table has held.

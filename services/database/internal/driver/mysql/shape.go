@@ -65,11 +65,7 @@ func (s *transactionSession) shape(ctx context.Context, table sqltext.Name) (*dr
 			return nil, err
 		}
 	}
-	for _, c := range t.Fields {
-		if c.Serial && !c.Unreadable {
-			s.serials[table] = c.Name
-		}
-	}
+	s.shapes[table] = t
 	return t, nil
 }
 
@@ -128,6 +124,9 @@ var actions = map[string]driver.Action{"CASCADE": driver.Cascade, "SET NULL": dr
 
 // addReferences looks through all the schemas that the account can see.
 func (s *transactionSession) addReferences(ctx context.Context, t *driver.Shape) error {
+	if !s.checksKeys { // then no cascade runs either
+		return nil
+	}
 	keys, err := s.about(ctx, t.Name, `SELECT constraint_schema, table_name, constraint_name, delete_rule, update_rule,
 			unique_constraint_schema, referenced_table_name
 		FROM information_schema.referential_constraints WHERE unique_constraint_schema = ? AND referenced_table_name = ?
@@ -142,6 +141,9 @@ func (s *transactionSession) addReferences(ctx context.Context, t *driver.Shape)
 		}
 		r := driver.Reference{
 			Table: sqltext.Name{Schema: key[0], Name: key[1]}, OnDelete: actions[key[3]], OnUpdate: actions[key[4]],
+		}
+		if r.Table == t.Name { // InnoDB refuses an update that would cascade within one table
+			r.OnUpdate = driver.Restrict
 		}
 		columns, err := s.about(ctx, r.Table, `SELECT constraint_name, column_name, referenced_column_name
 			FROM information_schema.key_column_usage

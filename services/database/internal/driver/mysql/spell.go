@@ -13,6 +13,8 @@ import (
 const (
 	// ownBytes starts the exact form of a text that does not come back the same from UTF-8. No UTF-8 holds it.
 	ownBytes = "\xff"
+	// typedJSON starts that of a JSON value that holds more than its text says, such as a DECIMAL or a date.
+	typedJSON = "\xfe"
 	// secondTime ends the exact form of a TIMESTAMP in the hour that the session's time zone has twice,
 	// if its local time would be taken for the other one.
 	secondTime = "|again"
@@ -81,7 +83,11 @@ func (*transactionSession) Exact(c *driver.TableField, value sqltext.Fragment) s
 			`IF(UNIX_TIMESTAMP(CONCAT(@)) = UNIX_TIMESTAMP(@), '', '`+secondTime+`')))`, value)
 	case geometries:
 		return fill("CONCAT("+bytesOf("ST_AsText(@)")+", '|', @)", value)
-	case dates, documents, addresses:
+	case documents:
+		const text, again = "CONVERT(@ USING utf8mb4)", "CAST(CONVERT(@ USING utf8mb4) AS JSON)"
+		return fill(fmt.Sprintf("CONCAT(IF(%s = @ AND %s = %s, X'', X'fe'), %[3]s)",
+			again, bytesOf(again), bytesOf(text)), value)
+	case dates, addresses:
 		return fill(bytesOf("CONVERT(@ USING utf8mb4)"), value)
 	}
 	if t.charset == "" || strings.HasPrefix(t.charset, "utf8") {
@@ -108,7 +114,7 @@ func (*transactionSession) Literal(c *driver.TableField, exact string) sqltext.F
 		_, raw, _ := strings.Cut(exact, "|")
 		return bytesLiteral(raw)
 	case documents:
-		return fill("CAST(CONVERT(@ USING utf8mb4) AS JSON)", bytesLiteral(exact))
+		return fill("CAST(CONVERT(@ USING utf8mb4) AS JSON)", bytesLiteral(strings.TrimPrefix(exact, typedJSON)))
 	}
 	if t.charset == "" {
 		return bytesLiteral(exact)
@@ -155,6 +161,8 @@ func (*transactionSession) Show(c *driver.TableField, exact string) string {
 	case timestamps, geometries:
 		text, _, _ := strings.Cut(exact, "|")
 		return text
+	case documents:
+		return strings.TrimPrefix(exact, typedJSON)
 	case years:
 		return strings.Repeat("0", max(4-len(exact), 0)) + exact
 	case floats:

@@ -3,6 +3,7 @@ package mysql
 import (
 	"context"
 	"crypto/rand"
+	sqldriver "database/sql/driver"
 	"errors"
 	"strconv"
 	"time"
@@ -174,7 +175,8 @@ func (w write) undoable(ctx context.Context) (bool, error) {
 	if !s.ChangesRows() && !s.Compound() {
 		return !s.Opaque(), nil
 	}
-	found, err := w.namesTableWithoutRollback(ctx, s.Names())
+	name, err := w.tableWithoutRollback(ctx, s.Names())
+	found := name != ""
 	switch {
 	case err != nil:
 		return false, err
@@ -186,16 +188,22 @@ func (w write) undoable(ctx context.Context) (bool, error) {
 	return !found, nil
 }
 
-func (w write) namesTableWithoutRollback(ctx context.Context, names []string) (bool, error) {
-	const query = `SELECT 1 FROM information_schema.tables t JOIN information_schema.engines e ON e.engine = t.engine
+// tableWithoutRollback returns one of the names that is such a table, or "".
+func (c *conn) tableWithoutRollback(ctx context.Context, names []string) (string, error) {
+	query := `SELECT t.table_name FROM information_schema.tables t
+		JOIN information_schema.engines e ON e.engine = t.engine
 		WHERE e.transactions <> 'YES' AND t.table_type <> 'SEQUENCE' AND t.table_schema = DATABASE()`
-	if len(names) > maxNames {
-		rows, err := w.query(ctx, query+" LIMIT 1")
-		return len(rows) > 0, err
+	var args []sqldriver.NamedValue
+	if len(names) <= maxNames {
+		var marks string
+		marks, args = nameList(names)
+		query += " AND t.table_name IN " + marks
 	}
-	marks, args := nameList(names)
-	rows, err := w.query(ctx, query+" AND t.table_name IN "+marks+" LIMIT 1", args...)
-	return len(rows) > 0, err
+	rows, err := c.query(ctx, query+" LIMIT 1", args...)
+	if err != nil || len(rows) == 0 {
+		return "", err
+	}
+	return rows[0][0], nil
 }
 
 // undo rolls back after cause, and returns an error that says what has stayed.

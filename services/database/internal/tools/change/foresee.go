@@ -159,6 +159,9 @@ func (f *foresight) findTarget(ctx context.Context, p *plan) error {
 	if t.Denied.Has(event) {
 		return refuse("refusal.denied", t.Label)
 	}
+	if t.NoRollback && f.inList {
+		return refuse("mysql.list_without_rollback", t.Label)
+	}
 	p.noteTriggers(t, event)
 	if t.Opaque.Has(event) {
 		return cannotForesee(t.WhyOpaque, t.Label)

@@ -17,6 +17,8 @@ type plan struct {
 	effects []*effect
 	// pending has the keys whose referring rows have yet to be found.
 	pending []*link
+	// outcomes says whether each row of a join changes, on an engine that counts only those that do.
+	outcomes map[rowID]bool
 
 	// shown stands for all that a guard covers.
 	shown sum

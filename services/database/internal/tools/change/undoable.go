@@ -50,6 +50,16 @@ func (p *plan) judgeEffect(e *effect, habits driver.Habits) {
 	case e.event != driver.OnDelete && !p.learnsKeys(e, habits):
 		p.forbidUndo("undo.late_key", t.Label)
 	}
+	for i, c := range t.Fields {
+		if c.Lossy == nil || c.Generated != "" || e.event == driver.OnInsert {
+			continue
+		}
+		if slices.ContainsFunc(e.rows, func(r *row) bool {
+			return c.Lossy(r.before[i].Text) && (r.after == nil || r.after[i] != r.before[i])
+		}) {
+			p.forbidUndo("undo.lossy", c.Name, t.Label)
+		}
+	}
 	for _, reference := range t.References {
 		moves := slices.ContainsFunc(reference.Referenced, func(place int) bool { return e.assigned[place] })
 		acts := back == driver.OnDelete && reference.OnDelete != driver.Restrict ||

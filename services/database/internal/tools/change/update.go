@@ -41,6 +41,9 @@ func (f *foresight) foreseeChosen(ctx context.Context, p *plan) error {
 		clause("ORDER BY", w.OrderBy), clause("LIMIT", w.Limit), f.lock(t, f.lockRef(w.Target), e.changesKeys()))
 	return f.read(ctx, query, func(selected []driver.Value) error {
 		before, rest := splitRow(t, selected)
+		if w.Joined && slices.ContainsFunc(pick(before, t.Key), isNull) { // an outer join has found no row
+			return nil
+		}
 		if set == nil {
 			return f.add(p, e, &row{before: before})
 		}
@@ -86,12 +89,33 @@ func (f *foresight) addUpdated(p *plan, e *effect, r *row) error {
 	for i, assigned := range e.assigned {
 		changes = changes || assigned && (r.after[i] != r.before[i] || r.after[i].Unknown)
 	}
+	if p.joined() && f.habits.CountsChanged {
+		if err := f.checkOneOutcome(p, e, r, changes); err != nil {
+			return err
+		}
+	}
 	if changes {
 		return f.add(p, e, r)
 	}
 	if first, met := f.touched[f.id(e.table, r.before)]; met && first.statement != f.statement {
 		return errDependent
 	}
+	return nil
+}
+
+// checkOneOutcome finds a row that one partner in a join leaves as it is, and another changes.
+func (f *foresight) checkOneOutcome(p *plan, e *effect, r *row, changes bool) error {
+	id := f.id(e.table, r.before)
+	first, met := p.outcomes[id]
+	switch {
+	case met && first != changes:
+		return cannotForesee("unavailable.ambiguous")
+	case len(p.outcomes) == maxTracked:
+		return errTooMany
+	case p.outcomes == nil:
+		p.outcomes = map[rowID]bool{}
+	}
+	p.outcomes[id] = changes
 	return nil
 }
 

@@ -17,6 +17,8 @@ type upsert struct {
 	proposed [][]driver.Value
 	// taken marks the proposed rows that meet a row of the table.
 	taken []bool
+	// meetings has, on MySQL, the proposed row that each row of the table meets.
+	meetings map[rowID]int
 	// updates and set are nil for DO NOTHING.
 	updates *effect
 	set     *setter
@@ -25,6 +27,7 @@ type upsert struct {
 func (f *foresight) foreseeConflicts(ctx context.Context, p *plan, inserts *effect, proposed [][]driver.Value) error {
 	u := &upsert{foresight: f, plan: p, conflict: p.write.Conflicts[0], proposed: proposed}
 	u.taken = make([]bool, len(proposed))
+	u.meetings = map[rowID]int{}
 	arbiters, err := u.arbiters()
 	if err != nil {
 		return err
@@ -98,7 +101,7 @@ func (u *upsert) arbiters() ([][]int, error) {
 			return nil, errForm
 		}
 		arbiters = [][]int{places}
-	} else if !conflict.Target.Empty() || !conflict.Nothing || t.OtherUniques {
+	} else if !conflict.Target.Empty() || !conflict.Nothing && !u.plan.onDuplicate(u.habits) || t.OtherUniques {
 		return nil, errForm
 	}
 	// A generated key is new. Of any other value that is set late, nobody knows whether it conflicts.
@@ -131,7 +134,14 @@ func (u *upsert) readAssignments(ctx context.Context) error {
 	}
 	u.updates = p.effect(effect{table: p.target, event: driver.OnUpdate})
 	var err error
-	u.set, err = u.assign(ctx, p, u.updates, u.conflict.Set, func(value sqltext.Fragment) bool {
+	set := u.conflict.Set
+	if p.onDuplicate(u.habits) {
+		set, err = u.readProposed(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	u.set, err = u.assign(ctx, p, u.updates, set, func(value sqltext.Fragment) bool {
 		return u.steady(value, p.write.With) && !readsLate(value)
 	})
 	return err
@@ -156,6 +166,11 @@ func (u *upsert) findTaken(ctx context.Context, arbiter []int) error {
 			candidates = append(candidates, i)
 		}
 	}
+	if u.plan.onDuplicate(u.habits) {
+		if err := u.checkDistinct(ctx, arbiter, candidates); err != nil {
+			return err
+		}
+	}
 	ref := u.lockRef(w.Target)
 	list := []sqltext.Fragment{sqltext.SQL("excluded.xagent_n")}
 	if u.set != nil {
@@ -170,8 +185,8 @@ func (u *upsert) findTaken(ctx context.Context, arbiter []int) error {
 	}
 	for _, batch := range batches(candidates, batchBranches, func(i int) []driver.Value { return u.proposed[i] }) {
 		query := sqltext.Format("%s SELECT %s FROM %s AS %s JOIN (%s) AS excluded ON %s",
-			w.With, u.qualified(commas(list), ref), tableSQL(t), ref, u.excluded(batch),
-			equal(u.columns(ref, t, arbiter), u.columns("excluded", t, arbiter)))
+			w.With, u.qualified(commas(list), ref), tableSQL(t), ref, u.excluded(batch, nil),
+			equal(u.columns(ref, t, arbiter), u.excludedColumns(arbiter)))
 		if u.set != nil {
 			query = sqltext.Concat(query, sqltext.SQL(u.lock(t, ref, u.updates.changesKeys())))
 		}
@@ -182,19 +197,22 @@ func (u *upsert) findTaken(ctx context.Context, arbiter []int) error {
 	return nil
 }
 
-// excluded selects some of the proposed rows, with their numbers.
-func (u *upsert) excluded(batch []int) sqltext.Fragment {
+// excluded selects some of the proposed rows, with their numbers. Places, unless it is nil, has the only columns.
+func (u *upsert) excluded(batch, places []int) sqltext.Fragment {
 	t := u.plan.target
 	selects := make([]sqltext.Fragment, len(batch))
 	for at, i := range batch {
 		list := []sqltext.Fragment{sqltext.Format("%s AS xagent_n", i)}
 		for place, v := range u.proposed[i] {
+			if places != nil && !slices.Contains(places, place) {
+				continue
+			}
 			c := &t.Fields[place]
 			value := u.literal(c, v)
 			if v.Null || v.Unknown {
 				value = u.typedNull(c)
 			}
-			list = append(list, sqltext.Format("%s AS %s", value, u.Quote(c.Name)))
+			list = append(list, sqltext.Format("%s AS %s", value, u.excludedName(place)))
 		}
 		selects[at] = sqltext.Format("SELECT %s", commas(list))
 	}
@@ -210,12 +228,19 @@ func (u *upsert) take(selected []driver.Value) error {
 		old, _ := splitRow(u.plan.target, selected[1:])
 		return u.addReplaced(u.plan, old)
 	}
-	u.taken[i] = true
 	if u.set == nil || selected[1].Null {
+		u.taken[i] = true
 		return nil
 	}
 	before, rest := splitRow(u.plan.target, selected[2:])
-	return u.addUpdated(u.plan, u.updates, &row{before: before, after: u.set.apply(before, rest)})
+	r := &row{before: before, after: u.set.apply(before, rest)}
+	if u.plan.onDuplicate(u.habits) {
+		if news, err := u.meet(i, r); !news {
+			return err
+		}
+	}
+	u.taken[i] = true
+	return u.addUpdated(u.plan, u.updates, r)
 }
 
 // numberIn reads a number below n that one of our own queries has selected.

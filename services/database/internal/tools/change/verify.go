@@ -22,7 +22,7 @@ type witness struct {
 
 func (p *plan) returns(habits driver.Habits) bool {
 	return p.target != nil && p.target.Filters == nil && habits.Returning.Has(events[p.write.Verb]) &&
-		p.write.OrderBy.Empty() && p.write.Limit.Empty()
+		p.write.OrderBy.Empty() && p.write.Limit.Empty() && !p.onDuplicate(habits)
 }
 
 func (f *foresight) newWitness(p *plan) *witness {
@@ -102,6 +102,10 @@ func (v verification) countsAgree() bool {
 		return own == 0
 	}
 	affected := *v.outcome.Affected
+	if v.plan.onDuplicate(v.habits) {
+		updated, possible := v.plan.updatedRows(affected)
+		return possible && affected-updated <= own
+	}
 	mayBeFewer := v.plan.overtaken || v.habits.CountsChanged && v.plan.write.Verb == "UPDATE"
 	return affected == own || affected < own && mayBeFewer
 }
@@ -120,7 +124,11 @@ func (v verification) readBack(ctx context.Context, e *effect) error {
 		return err
 	}
 	if v.habits.CountsChanged && e.event == driver.OnUpdate && !e.cascade && v.plan.noUndo == "" {
-		if v.outcome.Affected != nil && changed < *v.outcome.Affected {
+		counted := *v.outcome.Affected // countsAgree has seen that there is a count
+		if v.plan.onDuplicate(v.habits) {
+			counted, _ = v.plan.updatedRows(counted)
+		}
+		if changed < counted {
 			return errMismatch
 		}
 	}
@@ -173,17 +181,12 @@ func (v verification) readInserted(ctx context.Context, e *effect) error {
 	if len(found) != len(e.rows) || len(keys) != len(e.rows) {
 		return errMismatch
 	}
-	var values, keySum sum
 	for i, key := range keys {
 		now := found[encode(key)]
-		if now == nil {
+		if now == nil || v.seen == nil && v.strict && !agree(e.rows[i].after, now) {
 			return errMismatch
 		}
-		v.addWritten(v.plan, &values, &keySum, now)
 		e.rows[i].after = now
-	}
-	if v.seen == nil && v.strict && v.plan.write.Conflicts == nil && values != v.plan.values {
-		return errMismatch
 	}
 	return nil
 }
