@@ -195,6 +195,10 @@ func TestMySQLCascades(t *testing.T) {
 		s.wantUndone("UPDATE t SET id = 5 WHERE id = 1", "update t: 1>5 10 a; then update "+far+".c: 7 1>5"+then,
 			"t", far+".c")
 		s.wantUndone("DELETE FROM tree WHERE name = 'Z'", "delete tree: z NULL; then delete tree: a M, m Z", "tree")
+		s.exec("CREATE TABLE leaf (id int PRIMARY KEY, name varchar(5), FOREIGN KEY (name) REFERENCES tree (name) " +
+			"ON UPDATE CASCADE ON DELETE CASCADE); INSERT INTO leaf VALUES (1, 'a')")
+		s.wantUndone("UPDATE tree SET name = 'A' WHERE name = 'a'", "update tree: a>A M; then update leaf: 1 a>A", "leaf")
+		s.exec("DROP TABLE leaf")
 		s.wantUndone("DELETE FROM tree ORDER BY name", "delete tree: a M, m Z, z NULL", "tree")
 		s.wantSaid("DELETE FROM t WHERE id = 2", "1 row of quiet", "!trigger")
 		s.wantUndone("DELETE FROM t WHERE id = 2", "delete t: 2 20 b; then delete quiet: 2", "t", "quiet", "log")

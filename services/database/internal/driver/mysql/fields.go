@@ -59,6 +59,9 @@ func (s *transactionSession) field(c catalogColumn) driver.TableField {
 		field.Serial, field.NullIsSerial = true, true
 		field.ZeroIsSerial = !s.hasMode("NO_AUTO_VALUE_ON_ZERO")
 	}
+	if detail.family == texts {
+		field.Fold = detail.fold
+	}
 	if detail.family == documents {
 		field.Lossy = func(exact string) bool { return strings.HasPrefix(exact, typedJSON) }
 	}

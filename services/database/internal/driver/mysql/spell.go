@@ -47,11 +47,12 @@ func (s *transactionSession) Dialect() sqltext.Dialect { return s.dialect }
 
 func (s *transactionSession) Habits() driver.Habits {
 	habits := driver.Habits{
-		CountsChanged:  true,
-		AssignsInOrder: !s.hasMode("SIMULTANEOUS_ASSIGNMENT"),
-		QuietCascades:  true,
-		SchemaCommits:  true,
-		KeyStep:        s.keyStep,
+		CountsChanged:    true,
+		AssignsInOrder:   !s.hasMode("SIMULTANEOUS_ASSIGNMENT"),
+		QuietCascades:    true,
+		CascadesSpelling: true,
+		SchemaCommits:    true,
+		KeyStep:          s.keyStep,
 	}
 	if s.insertReturns {
 		habits.Returning = driver.OnInsert

@@ -118,7 +118,7 @@ func (t *columnType) asItIs(literal string) string {
 		if strings.HasPrefix(literal, "_") {
 			length = (len(literal) - len(textLiteral(""))) / 2
 		}
-		if (t.size < 0 || length <= t.size) && plainText.MatchString(literal) {
+		if t.charset == "utf8mb4" && (t.size < 0 || length <= t.size) && plainText.MatchString(literal) {
 			return t.inCharset("@")
 		}
 	}
@@ -193,14 +193,26 @@ func (t *columnType) timeConversion() string {
 // textConversion drops, as the server does in any mode, the spaces that do not fit.
 func (t *columnType) textConversion(misfit func(string) string) string {
 	text := t.inCharset("@")
-	if t.size < 0 {
-		return text
+	cut := text
+	var faults []string
+	if t.size >= 0 {
+		cut = fmt.Sprintf("LEFT(%s, %d)", text, t.size)
+		faults = append(faults, fmt.Sprintf("CHAR_LENGTH(RTRIM(%s)) > %d", text, t.size))
 	}
-	cut := fmt.Sprintf("LEFT(%s, %d)", text, t.size)
 	if t.name == "char" {
 		cut = "RTRIM(" + cut + ")"
 	}
-	return fmt.Sprintf("IF(CHAR_LENGTH(RTRIM(%s)) > %d, %s, %s)", text, t.size, misfit(cut), cut)
+	if t.charset != "utf8mb4" { // CONVERT writes a question mark for a character that the column does not have
+		faults = append(faults, questionMarks(text)+" > "+questionMarks("@"))
+	}
+	if faults == nil {
+		return text
+	}
+	return fmt.Sprintf("IF(%s, %s, %s)", strings.Join(faults, " OR "), misfit(cut), cut)
+}
+
+func questionMarks(text string) string {
+	return fmt.Sprintf("CHAR_LENGTH(%[1]s) - CHAR_LENGTH(REPLACE(%[1]s, CHAR(63 USING ascii), ''))", text)
 }
 
 func (t *columnType) bytesConversion(misfit func(string) string) string {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
 
@@ -108,6 +110,28 @@ func (t *columnType) inCharset(sql string) string {
 		return bytesOf(sql)
 	}
 	return "CONVERT(" + sql + " USING " + t.charset + ") COLLATE " + t.collation
+}
+
+// ignoresAccents matches the usual collations that do.
+var ignoresAccents = regexp.MustCompile(`^utf.*_(general|unicode|520|ai)_ci$`)
+
+// fold comes close to the column's collation. An undo orders its rows by it, and the server has the last word.
+func (t *columnType) fold(text string) string {
+	if !strings.Contains(t.collation, "nopad") && !strings.Contains(t.collation, "0900") {
+		text = strings.TrimRight(text, " ")
+	}
+	if ignoresAccents.MatchString(t.collation) {
+		text = strings.Map(func(r rune) rune {
+			if r >= '\u0300' && r <= '\u036f' { // the combining accents
+				return -1
+			}
+			return r
+		}, norm.NFD.String(text))
+	}
+	if strings.HasSuffix(t.collation, "_ci") {
+		return strings.ToUpper(text)
+	}
+	return text
 }
 
 var integerBits = map[string]uint{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}

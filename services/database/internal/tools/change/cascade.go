@@ -50,6 +50,9 @@ func (f *foresight) link(p *plan, e *effect, r *row) {
 		m := move{pick(r.before, reference.Referenced), pick(r.after, reference.Referenced)}
 		assigned := slices.ContainsFunc(reference.Referenced, func(place int) bool { return e.assigned[place] })
 		same := folded(e.table, reference.Referenced, m.from) == folded(e.table, reference.Referenced, m.to)
+		if f.habits.CascadesSpelling {
+			same = slices.Equal(m.from, m.to)
+		}
 		stays := same && (isWhole(m.from) || !assigned)
 		if stays || slices.ContainsFunc(m.from, isNull) {
 			continue
