@@ -217,7 +217,8 @@ func checkStructure(t *testing.T, text string) {
 			t.Fatalf("%+v: %q: %v", d, text, err)
 		}
 		w, err := s.Write()
-		if err != nil || w.Verb == "INSERT" || slices.ContainsFunc(w.Set, func(a Assignment) bool { return a.Partial }) {
+		partial := func(a Assignment) bool { return a.Partial }
+		if err != nil || w.Verb == "INSERT" || slices.ContainsFunc(w.Set, partial) {
 			continue
 		}
 		all := Concat(w.With, w.From, w.Where, w.OrderBy, w.Limit, w.Returning)

@@ -81,7 +81,8 @@ func stored(tls *libc.TLS, call uintptr, _ int32, args uintptr) {
 	if demands == 0 || class == demands || class == lib.SQLITE_NULL {
 		return
 	}
-	message, err := libc.CString(fmt.Sprintf("cannot store %s value in %s column", classNames[class], classNames[demands]))
+	text := fmt.Sprintf("cannot store %s value in %s column", classNames[class], classNames[demands])
+	message, err := libc.CString(text)
 	if err != nil {
 		lib.Xsqlite3_result_error_nomem(tls, call)
 		return

@@ -60,8 +60,10 @@ func exactly(t *testing.T, s *session, value sqltext.Fragment) (got driver.Value
 
 func awkwardValues() []string {
 	values := []string{
-		"NULL", "0", "-0.0", "'-0.0'", "1.0", "1.5", "'1.0'", "' 12 '", "'1e3'", "'0x10'", "'12abc'", "''", "x''", "x'31'",
-		"9007199254740993", "'9007199254740993'", "9223372036854775807", "-9223372036854775808", "'9223372036854775808'",
+		"NULL", "0", "-0.0", "'-0.0'", "1.0", "1.5", "'1.0'", "' 12 '", "'1e3'", "'0x10'", "'12abc'", "''",
+		"x''", "x'31'",
+		"9007199254740993", "'9007199254740993'", "9223372036854775807", "-9223372036854775808",
+		"'9223372036854775808'",
 		"9223372036854775807.0", "-9223372036854775808.0", "'-9223372036854775808.0'", "9223372036854774784.0", "1e18",
 		"'9007199254740993.0'", "1e999", "-1e999", "'1e999'", "5e-324", "0.1 + 0.2", "'0.30000000000000004441'",
 		"CAST(x'ff00fe41' AS TEXT)", "CAST(x'fffe00d8' AS TEXT)", "'1' || char(0) || 'b'", "'数据😀'", "json('[1]')",
@@ -96,8 +98,10 @@ func checkValue(t *testing.T, s *session, field *driver.TableField, value string
 	foreseen, refusal := exactly(t, s, stored)
 	must(t, s.conn.exec("DELETE FROM t"))
 	var returned driver.Value
-	written := &driver.Written{Columns: exactFunction + "(v)", Count: 1, Row: func(row []driver.Value) { returned = row[0] }}
-	_, err := s.Apply(t.Context(), driver.Request{SQL: "INSERT INTO t VALUES (" + value + ")", Write: true}, written, nil)
+	written := &driver.Written{Columns: exactFunction + "(v)", Count: 1}
+	written.Row = func(row []driver.Value) { returned = row[0] }
+	insert := driver.Request{SQL: "INSERT INTO t VALUES (" + value + ")", Write: true}
+	_, err := s.Apply(t.Context(), insert, written, nil)
 	if (err != nil) != driver.HasKind(refusal, driver.BadValue) {
 		t.Fatalf("%s: foreseeing it gave %v, and storing it %v", value, refusal, err)
 	}

@@ -60,7 +60,9 @@ func (s *session) shape(name sqltext.Name) (*driver.Shape, error) {
 	case schema != "main" || strings.HasPrefix(label, "sqlite_"):
 		t.cannotForesee(rowEvents, "shape.internal")
 	default:
-		steps = []func() error{t.readDefinition, t.readFields, t.readKeys, t.readReferences, t.readOrphans, t.readTriggers}
+		steps = []func() error{
+			t.readDefinition, t.readFields, t.readKeys, t.readReferences, t.readOrphans, t.readTriggers,
+		}
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {

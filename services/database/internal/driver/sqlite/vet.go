@@ -71,7 +71,8 @@ func (v vetter) vet(piece sqltext.Fragment) (driver.Vetting, error) {
 		case slices.Contains(volatileFunctions, name):
 			found.Safety = max(found.Safety, driver.Volatile)
 		case strings.HasPrefix(name, "current_"),
-			tellsTime(function) && (piece.CallsWith(strings.ToUpper(name), timeFunctions[name]) || v.saysNow(piece, uses)):
+			tellsTime(function) && piece.CallsWith(strings.ToUpper(name), timeFunctions[name]),
+			tellsTime(function) && v.saysNow(piece, uses):
 			found.Safety = max(found.Safety, driver.Moving)
 		}
 	}
