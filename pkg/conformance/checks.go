@@ -237,7 +237,7 @@ var checks = []check{
 	{
 		name:  "describe",
 		needs: "channel-open",
-		rule:  "A describable tool answers tool.describe with a well-formed description, and a brief one has no preview.",
+		rule:  "A describable tool gives a well-formed description, and a brief one has no preview.",
 		run:   (*run).checkDescribe,
 	},
 	{

@@ -80,7 +80,8 @@ func (us *undoStore) sweep(now time.Time) error {
 
 // erase removes a channel's records for a resource, or all of them if the resource is empty.
 func (us *undoStore) erase(channelID, resource string) error {
-	return us.remove(channelID+"/", func(_ string, e undoEntry) bool { return resource == "" || e.Resource == resource })
+	meant := func(_ string, e undoEntry) bool { return resource == "" || e.Resource == resource }
+	return us.remove(channelID+"/", meant)
 }
 
 // callUndos is the undoStore as one call sees it.

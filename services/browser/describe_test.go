@@ -50,7 +50,8 @@ func operationsAndScope(u *user) {
 	here := strings.TrimPrefix(u.site.URL, "http://")
 	other := strings.TrimPrefix(u.site.OtherURL, "http://")
 	framed := u.site.OtherURL + u.site.Page(`<button>Inner</button>`)
-	r := u.visit(`<button>One</button><button>Two</button><input aria-label=Query><iframe src="` + framed + `"></iframe>`)
+	r := u.visit(`<button>One</button><button>Two</button><input aria-label=Query>
+		<iframe src="` + framed + `"></iframe>`)
 	click := func(name string) args { return args{"ref": r.Ref(u.t, `button "`+name+`"`)} }
 	operations := func(toolID string, a args) string { return strings.Join(u.describe(toolID, a).Operations, "; ") }
 
@@ -68,7 +69,8 @@ func operationsAndScope(u *user) {
 	u.equal(one.Scope.Text, "this action on "+here)
 	granted := protocol.CallContext{Scope: one.Scope.Key}
 	must(u.invoke("browser_click", click("Two"), granted))
-	if _, err := u.invoke("browser_click", click("Inner"), granted); protocol.CodeOf(err) != protocol.CodeTargetChanged {
+	_, err := u.invoke("browser_click", click("Inner"), granted)
+	if protocol.CodeOf(err) != protocol.CodeTargetChanged {
 		u.t.Errorf("a click on another site ran under the grant: %v", err)
 	}
 }

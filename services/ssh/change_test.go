@@ -194,7 +194,7 @@ func TestEditsAtOnceLoseNothing(t *testing.T) {
 	const letters = "abcdef"
 	r.write("file", letters)
 	var waits []func() error
-	for _, letter := range strings.Split(letters, "") {
+	for letter := range strings.SplitSeq(letters, "") {
 		edit := args{"path": "file", "old": letter, "new": strings.ToUpper(letter)}
 		waits = append(waits, r.background(t.Context(), "ssh_edit", edit))
 	}
