@@ -89,6 +89,8 @@ type Request struct {
 	Params []json.RawMessage
 	// Write permits changes, and commits them.
 	Write bool
+	// Alone tells a Session that it will get no other statement.
+	Alone bool
 	// MaxAffected, if set, rolls back a write that changes more rows.
 	MaxAffected *int
 	// MaxRowBytes is the size beyond which a row is not read.

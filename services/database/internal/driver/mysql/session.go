@@ -27,6 +27,7 @@ type transactionSession struct {
 	// checked is the statement of the last Check, and params are its values.
 	checked sqltext.Statement
 	params  []any
+	alone   bool
 	// converted has the columns that Stored may warn about.
 	converted []*driver.TableField
 
@@ -81,6 +82,7 @@ func (s *transactionSession) Check(ctx context.Context, r driver.Request) error 
 		return err
 	}
 	s.checked = statement
+	s.alone = r.Alone
 	s.params = nil
 	for _, arg := range arguments(r) {
 		s.params = append(s.params, arg.Value)
@@ -249,7 +251,7 @@ func (s *transactionSession) Apply(
 			w.serial = c.Name
 		}
 	}
-	if err := w.inside(ctx, &transaction{}); err != nil {
+	if err := w.inside(ctx, &transaction{}, true); err != nil {
 		return driver.Outcome{}, s.explain(ctx, err)
 	}
 	return own.Outcome, nil

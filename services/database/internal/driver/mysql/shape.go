@@ -3,6 +3,7 @@ package mysql
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -23,10 +24,10 @@ var foreignModes = []string{"ORACLE", "EMPTY_STRING_IS_NULL", "PAD_CHAR_TO_FULL_
 
 var events = map[string]driver.Events{"INSERT": driver.OnInsert, "UPDATE": driver.OnUpdate, "DELETE": driver.OnDelete}
 
-// about runs a query whose two placeholders take a table's schema and name.
+// about runs a query whose two placeholders take a table's schema and name. As literals they save a round trip.
 func (s *transactionSession) about(ctx context.Context, table sqltext.Name, sql string) (driver.Strings, error) {
-	_, args := nameList([]string{cmp.Or(table.Schema, s.schema), table.Name})
-	return s.query(ctx, sql, args...)
+	schema := cmp.Or(table.Schema, s.schema)
+	return s.query(ctx, fmt.Sprintf(strings.ReplaceAll(sql, "?", "%s"), textLiteral(schema), textLiteral(table.Name)))
 }
 
 func (s *transactionSession) Shape(ctx context.Context, table sqltext.Name, _ bool) (*driver.Shape, error) {
@@ -59,7 +60,7 @@ func (s *transactionSession) shape(ctx context.Context, table sqltext.Name) (*dr
 		t.NoRollback, t.NoUndo = true, "mysql.no_transactions"
 	}
 	for _, add := range []func(context.Context, *driver.Shape) error{
-		s.addFields, s.addKeys, s.addReferences, s.addTriggers, s.addLimits,
+		s.addFields, s.addKeys, s.addTriggers, s.addReferences, s.addLimits,
 	} {
 		if err := add(ctx, t); err != nil {
 			return nil, err
@@ -92,8 +93,8 @@ func groups(rows driver.Strings, columns int) (all []driver.Strings) {
 
 // addKeys takes the primary key as the Key, or else the first unique index that can serve.
 func (s *transactionSession) addKeys(ctx context.Context, t *driver.Shape) error {
-	rows, err := s.about(ctx, t.Name, `SELECT index_name, column_name, sub_part FROM information_schema.statistics
-		WHERE table_schema = ? AND table_name = ? AND non_unique = 0
+	rows, err := s.about(ctx, t.Name, `SELECT index_name, column_name, sub_part, non_unique
+		FROM information_schema.statistics WHERE table_schema = ? AND table_name = ?
 		ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index`)
 	if err != nil {
 		return err
@@ -104,8 +105,14 @@ func (s *transactionSession) addKeys(ctx context.Context, t *driver.Shape) error
 		for _, part := range index {
 			i := place(t, part[1])
 			places = append(places, i)
+			if i >= 0 {
+				typeOf(&t.Fields[i]).indexed = true
+			}
 			whole = whole && i >= 0 && part[2] == ""
 			identifies = identifies && i >= 0 && !t.Fields[i].Unreadable && !typeOf(&t.Fields[i]).nullable
+		}
+		if index[0][3] != "0" {
+			continue
 		}
 		if whole {
 			t.Uniques = append(t.Uniques, places)
@@ -119,12 +126,28 @@ func (s *transactionSession) addKeys(ctx context.Context, t *driver.Shape) error
 	return nil
 }
 
+// leavesKeysAlone reports whether the session is for one statement, which cannot set off a foreign key to the table.
+// That spares the search for them, for which MariaDB opens every table of the server.
+func (s *transactionSession) leavesKeysAlone(t *driver.Shape) bool {
+	if !s.alone {
+		return false
+	}
+	w, err := s.checked.Write()
+	if err != nil || w.Verb != "UPDATE" || w.Target.Name.Name != t.Name.Name {
+		return false
+	}
+	return !slices.ContainsFunc(t.Fields, func(c driver.TableField) bool {
+		assigned := slices.ContainsFunc(w.Set, func(a sqltext.Assignment) bool { return strings.EqualFold(a.Column, c.Name) })
+		return typeOf(&c).indexed && (assigned || c.Generated != "" || c.Stamped != 0) // a foreign key needs an index on both sides
+	})
+}
+
 // InnoDB takes SET DEFAULT for RESTRICT.
 var actions = map[string]driver.Action{"CASCADE": driver.Cascade, "SET NULL": driver.SetNull}
 
 // addReferences looks through all the schemas that the account can see.
 func (s *transactionSession) addReferences(ctx context.Context, t *driver.Shape) error {
-	if !s.checksKeys { // then no cascade runs either
+	if !s.checksKeys || s.leavesKeysAlone(t) {
 		return nil
 	}
 	keys, err := s.about(ctx, t.Name, `SELECT constraint_schema, table_name, constraint_name, delete_rule, update_rule,

@@ -62,6 +62,8 @@ type columnType struct {
 	size, scale int
 	unsigned    bool
 	nullable    bool
+	// indexed is set if any index has the column.
+	indexed bool
 	// charset and collation are empty for all but texts, enums and sets.
 	charset, collation string
 	labels             []string

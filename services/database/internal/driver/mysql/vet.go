@@ -2,7 +2,7 @@ package mysql
 
 import (
 	"context"
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
@@ -86,7 +86,7 @@ func (s *transactionSession) vetViews(ctx context.Context, tables []sqltext.Name
 	var all driver.Vetting
 	for _, table := range tables {
 		found, known := s.views[table]
-		if !known {
+		if t := s.shapes[table]; !known && (t == nil || t.Opaque != 0) {
 			var err error
 			found, err = s.vetView(ctx, table, depth)
 			if err != nil {
@@ -122,21 +122,23 @@ func (s *transactionSession) preparingRunsCode(ctx context.Context, statement sq
 	if statement.Verb == "" || len(names) > maxNames {
 		return true, nil
 	}
-	marks, args := nameList(names)
-	rows, err := s.query(ctx, `SELECT 1 FROM information_schema.routines
-		WHERE routine_type <> 'PROCEDURE' AND routine_name IN `+marks+" LIMIT 1", args...)
-	if err != nil || len(rows) > 0 {
-		return true, err
+	literals := []string{textLiteral(s.schema)}
+	for _, name := range names {
+		literals = append(literals, textLiteral(name))
 	}
 	// Any name may be that of a schema. Leaving out the others keeps MariaDB from reading their directories.
-	marks, args = nameList(append(names, s.schema))
-	rows, err = s.query(ctx, "SELECT table_schema, table_name FROM information_schema.views WHERE table_schema IN "+
-		marks+" AND table_name IN "+marks, slices.Concat(args, args)...)
+	rows, err := s.query(ctx, fmt.Sprintf(`SELECT '', '' FROM information_schema.routines
+		WHERE routine_type <> 'PROCEDURE' AND routine_name IN (%[1]s)
+		UNION ALL SELECT table_schema, table_name FROM information_schema.views
+		WHERE table_schema IN (%[1]s) AND table_name IN (%[1]s)`, strings.Join(literals, ", ")))
 	if err != nil {
 		return true, err
 	}
 	var views []sqltext.Name
 	for _, row := range rows {
+		if row[1] == "" {
+			return true, nil
+		}
 		views = append(views, sqltext.Name{Schema: row[0], Name: row[1]})
 	}
 	found, err := s.vetViews(ctx, views, 0)

@@ -80,25 +80,25 @@ func (w write) run(ctx context.Context) error {
 	if tx == nil {
 		return w.runBare(ctx)
 	}
-	if err := w.inside(ctx, tx); err != nil {
+	undoable, err := w.undoable(ctx)
+	if err != nil {
+		return err
+	}
+	if err := w.inside(ctx, tx, undoable); err != nil {
 		return err
 	}
 	return w.commit(ctx, tx.commit...)
 }
 
 // inside runs the statement in a transaction, which it leaves open unless the statement fails.
-func (w write) inside(ctx context.Context, tx *transaction) error {
-	undoable, err := w.undoable(ctx)
-	if err != nil {
-		return err
-	}
+func (w write) inside(ctx context.Context, tx *transaction, undoable bool) error {
 	if err := w.exec(ctx, tx.begin...); err != nil {
 		return err
 	}
 	late, done := w.outlive(ctx)
 	defer done()
 	stop := w.killWhenDone(ctx, late)
-	err = w.apply(late)
+	err := w.apply(late)
 	stop()
 	if err == nil {
 		err = w.request.CheckAffected(w.feed.Affected)

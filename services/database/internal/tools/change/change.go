@@ -44,6 +44,12 @@ type Call struct {
 	Secrets []string
 }
 
+func (c Call) request(i int) driver.Request {
+	r := c.Statements[i]
+	r.Alone = len(c.Statements) == 1
+	return r
+}
+
 func (c Call) hide(text string) string { return sqltext.HideIn(text, c.Secrets, protocol.Hidden) }
 
 func english(code locale.Code, args ...any) string { return core.Texts.English(code, args...) }

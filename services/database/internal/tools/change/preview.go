@@ -61,7 +61,7 @@ func (c Call) previewOne(
 		return newPlan(s), err
 	}
 	if !schemaMayDiffer {
-		if err := f.Check(ctx, c.Statements[i]); err != nil {
+		if err := f.Check(ctx, c.request(i)); err != nil {
 			return newPlan(s), err
 		}
 	}

@@ -113,7 +113,7 @@ func (a *attempt) counted() Result {
 }
 
 func (a *attempt) runStatement(ctx context.Context, i int, s sqltext.Statement) error {
-	r := a.Statements[i]
+	r := a.request(i)
 	if err := a.Session.Check(ctx, r); err != nil {
 		return err
 	}
