@@ -61,7 +61,7 @@ func TestWarningsOfRulesOnOperationsAndCounts(t *testing.T) {
 		"a wider operation first":      {[]Rule{on("rm *", Allow), on("rm -rf", Deny)}, codes{"", "rule.shadowed"}},
 		"a narrower one first":         {[]Rule{on("rm", Allow), on("rm", Deny)}, codes{"", ""}},
 		"another letter case":          {[]Rule{on("ls -r *", Allow), on("ls -R", Deny)}, codes{"", ""}},
-		"a star for one word first":    {[]Rule{on("cat /a/*", Allow), on("cat /a/b*", Allow)}, codes{"", "rule.shadowed"}},
+		"a star for one word first":    {[]Rule{on("cat a*", Allow), on("cat ab*", Allow)}, codes{"", "rule.shadowed"}},
 		"and then one for several":     {[]Rule{on("cat **", Allow), on("cat * b", Allow)}, codes{"", ""}},
 		"or one that is read widely":   {[]Rule{on("cat /a/*b *", Allow), on("cat /a/*b", Deny)}, codes{"", ""}},
 		"a star glued to a command":    {[]Rule{on("uptime, df*", Allow)}, codes{"rule.star_within_word"}},
