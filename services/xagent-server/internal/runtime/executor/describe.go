@@ -63,8 +63,8 @@ func (e *Executor) examineForOthers(ctx context.Context, w *work, s standing) (p
 	if err != nil {
 		return brief, err
 	}
-	if w.tool.PreviewReadsAs != "" {
-		w.Facts.Scope = "" // whether a call stays within it may depend on the data
+	if w.tool.ReportsRows {
+		w.Facts.Scope = "" // whether a call stays within it depends on its count
 	}
 	facts := w.Facts
 	if s.permit(facts).Action != core.Ask {

@@ -122,6 +122,7 @@ func (c *counter) Offer() connector.Offer {
 			tool.Describable(tool.New(tool.Spec{ID: "unlock", Effect: protocol.EffectWrite}, c.run), describeUnlock),
 			tool.Describable(tool.New(tool.Spec{ID: "peek", Effect: protocol.EffectRead}, c.run), c.describePeek),
 			c.editTool(),
+			c.clickTool(),
 			c.revertTool(),
 		},
 	}

@@ -49,6 +49,13 @@ func (s *sheet) editTool() tool.Tool {
 	return tool.Describable(tool.New(spec, s.edit), s.describeEdit)
 }
 
+// clickTool is edit without counts or an undo, as a device's tool is.
+func (s *sheet) clickTool() tool.Tool {
+	traits := protocol.Traits{ReportsOperations: true, PreviewReadsAs: "get"}
+	spec := tool.Spec{ID: "click", Effect: protocol.EffectWrite, Traits: traits}
+	return tool.Describable(tool.New(spec, s.edit), s.describeEdit)
+}
+
 func (s *sheet) edit(_ context.Context, c *tool.Call, in editArgs) (result editResult, err error) {
 	s.mu.Lock()
 	s.sent = c.Context

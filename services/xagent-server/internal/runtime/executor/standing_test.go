@@ -62,6 +62,16 @@ func TestWithoutAScopeAGrantCoversIdenticalArguments(t *testing.T) {
 	r.expectInTurn(s, "unlock", `{"note":"open-barley"}`, core.CallWaiting) // though it is shown the same
 }
 
+func TestAnAskerWhoMayNotReadIsGrantedAScopeThatCountsNoRows(t *testing.T) {
+	r := newRig(t)
+	r.setRules(core.Rule{Tool: "get", Action: core.Ask})
+	s := r.newSession()
+	r.grant(s, "click", `{"do":"click shop"}`, false)
+	r.expectInTurn(s, "click", `{"do":"click shop","rows":1}`, core.CallOK)
+	r.expectSent(`{"scope":"click shop"}`)
+	r.expectInTurn(s, "click", `{"do":"click bank"}`, core.CallWaiting)
+}
+
 func TestAWideGrantCoversItsToolForAnHour(t *testing.T) {
 	r := newRig(t)
 	s := r.newSession()
