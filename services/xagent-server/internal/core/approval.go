@@ -124,6 +124,7 @@ func (r Reviewer) Satisfies(needed Approver, a Approval) bool {
 		return !r.Disabled
 	}
 	a.Approver = needed
+	a.Status = ApprovalPending // the yes must hold as if it were given now
 	return r.MayApprove(a)
 }
 

@@ -160,6 +160,17 @@ func TestASecondPersonSeesThePreviewOnlyWithAccessOfTheirOwn(t *testing.T) {
 	}
 }
 
+func TestASecondPersonsYesLapsesOnceARuleMightDenyThemTheCall(t *testing.T) {
+	r := newRig(t)
+	peer := r.addUser("peer", false, true)
+	fourEyes := core.Rule{Tool: "click", Action: core.Ask, Approver: core.BySecond}
+	r.setRules(core.Rule{Tool: "get", User: "ann", Action: core.Deny}, fourEyes)
+	untold := r.do(r.direct("click", `{"trouble":"data"}`)) // which has no Facts at all
+	must(t, r.decide(peer, untold.ApprovalID, core.Decision{Approve: true}))
+	r.setRules(core.Rule{Operation: "rm", User: "peer", Action: core.Deny}, fourEyes)
+	r.expect(r.resumeToEnd(untold.ID), core.CallDenied, core.CodeDenied)
+}
+
 func TestSecretsAreHiddenInAllThatAnApprovalShows(t *testing.T) {
 	r := newRig(t)
 	session := r.newSession()
