@@ -26,7 +26,7 @@ func restoreWriter(req model.Request) model.Reply {
 
 func TestRestoreLeavesNothingThatCouldWriteAgain(t *testing.T) {
 	t.Parallel()
-	db := harness.StartDatabase(t, "CREATE TABLE notes (text text)")
+	db := harness.StartDatabase(t, "CREATE TABLE notes (text text PRIMARY KEY)")
 	llm := model.Start(t, restoreWriter)
 	s := harness.StartServer(t, harness.ServerOptions{Model: llm})
 	db.Connect(s)
@@ -87,4 +87,10 @@ func TestRestoreLeavesNothingThatCouldWriteAgain(t *testing.T) {
 		t.Errorf("%d of the 3 ended calls are in the audit log", len(rows))
 	}
 	backupRuns(t, s.Process, "audit", "verify")
+
+	shipHas(t, "the error of the call", retried.Error.Message, "db_undo with the undo_id "+direct.ID)
+	var undo harness.Call
+	s.Admin.Must("POST", "/calls/"+direct.ID+"/undo", nil, &undo)
+	s.Admin.Decide(undo.ApprovalID, "approve")
+	shipHas(t, "the undo's result", string(s.Admin.AwaitCall(undo.ID).Result), `"rows_affected":1`)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/redact"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 )
 
 // CallStatus is how far a call has come.
@@ -73,6 +74,8 @@ type Call struct {
 	Guard string
 	// Facts is kept sealed until the call ends, so that policy can judge it again.
 	Facts Facts
+	// UndoneBy is the tool that undoes the call, if its Card names one.
+	UndoneBy string
 	// Undoes is the change that the call undoes, if it is an undo.
 	Undoes CallID
 	// RowsAffected and RowsInAll are what the result has counted, for the audit row. They are not stored here.
@@ -120,8 +123,11 @@ func (c Call) MayHaveUndo() bool {
 	return c.ErrorCode == protocol.CodeOutcomeUnknown || bytes.Contains(c.Result, []byte(`"`+protocol.ArgUndoID+`"`))
 }
 
-// Fail gives the call an outcome other than ok.
+// Fail gives the call an outcome other than ok. If it may have taken effect, the message adds how to undo it.
 func (c *Call) Fail(status CallStatus, code protocol.Code, message string) {
+	if code == protocol.CodeOutcomeUnknown && c.UndoneBy != "" {
+		message += "; " + texts.English("call.may_be_undone", c.UndoneBy, c.ID)
+	}
 	c.Status = status
 	c.Result = nil
 	c.ErrorCode = code

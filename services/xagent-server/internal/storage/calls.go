@@ -36,6 +36,7 @@ var calls = newTable("calls", "call.not_found", 1, func(s *Store, c *core.Call) 
 		{"result", asText{&c.Result}},
 		{"sealed_arguments", sealJSON(s, "", &c.ID, &c.Sealed)},
 		{"sealed_facts", sealJSON(s, "facts/", &c.ID, &c.Facts)},
+		{"undone_by", &c.UndoneBy},
 		{"undoes", &c.Undoes},
 	}
 })

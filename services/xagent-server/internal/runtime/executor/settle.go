@@ -87,6 +87,7 @@ func (w *work) take(route fleet.Route) {
 	w.connection = route.Connection
 	w.ConnectorID = route.Connector.ID
 	w.Effect = route.Tool.Effect
+	w.UndoneBy = route.Tool.UndoneBy
 	w.Resource = route.Resource
 	w.resourceLabel = route.Connector.WithName(resourceLabel(route.Connection, w.ownKey()))
 }

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"context"
 	"strings"
 	"sync"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/tool"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
 
 func (r *rig) calls() *call.Service { return call.NewService(r.store, r.fleet, r.Executor) }
@@ -99,4 +101,23 @@ func TestWhichCallsCanBeUndone(t *testing.T) {
 	r.expectUndoing(old, call.UndoOffered, "")
 	r.clock.Advance(2 * time.Minute)
 	r.expectUndoing(old, call.NoUndo, "")
+}
+
+func TestAChangeThatEndsWithoutItsExecutorNamesItsUndo(t *testing.T) {
+	r := newRig(t)
+	for _, ending := range []string{"abandoned", "restored"} {
+		asked := r.do(r.inTurn(r.newSession(), "edit", `{"do":"update"}`))
+		r.approve(asked.ApprovalID, false)
+		sent := r.stored(asked.ID)
+		sent.SentAt = r.store.Clock.Now()
+		r.write(func(ctx context.Context, tx *storage.Tx) error { return tx.SaveCall(ctx, sent) })
+
+		endings(r)[ending](sent)
+		ended := r.stored(sent.ID)
+		r.expect(ended, core.CallError, protocol.CodeOutcomeUnknown)
+		r.expectUndoing(ended, call.UndoOffered, "")
+		if !strings.Contains(ended.ErrorMessage, "revert with the undo_id "+string(ended.ID)) {
+			t.Errorf("a change that was %s says %q", ending, ended.ErrorMessage)
+		}
+	}
 }

@@ -130,9 +130,6 @@ func (w *work) succeed(result json.RawMessage) {
 func (w *work) fail(why *protocol.Error) {
 	message := w.secrets().Text(why.Error()) // before the cut, which could go through a secret
 	message = core.Clip(message, maxErrorBytes)
-	if why.Code == protocol.CodeOutcomeUnknown && w.tool.UndoneBy != "" {
-		message += "; " + texts.English("call.may_be_undone", w.tool.UndoneBy, w.ID)
-	}
 	w.Fail(core.CallError, cmp.Or(why.Code, protocol.CodeToolFailed), message)
 }
 

@@ -20,7 +20,8 @@ ALTER TABLE approvals ADD COLUMN turn BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE approvals ADD COLUMN unguarded BOOLEAN NOT NULL DEFAULT FALSE;
 CREATE TABLE previews (approval_id TEXT PRIMARY KEY REFERENCES approvals ON DELETE CASCADE, sealed BLOB NOT NULL);
 
--- A call that undoes another names it.
+-- A change names the tool that undoes it, and an undo names its change.
+ALTER TABLE calls ADD COLUMN undone_by TEXT NOT NULL DEFAULT '';
 ALTER TABLE calls ADD COLUMN undoes TEXT NOT NULL DEFAULT '';
 CREATE INDEX calls_undoing ON calls (user_id, undoes) WHERE undoes <> '';
 
