@@ -70,4 +70,32 @@ func TestGrantsSayWhatTheyCoverAndWhenTheyEnd(t *testing.T) {
 		"`show_change`: `"+scope+"` (ends in ", "`show_change`: every call (ends in ", "identical arguments")
 	apiWant(r.Admin, "GET", "/audit?action=approval.decide", nil, http.StatusOK,
 		"granted for 8 hours: "+scope, "every call of the tool", "granted identical arguments")
+
+	r.Admin.Must("PATCH", "/me/preferences", harness.Object{"language": "zh-CN"}, nil)
+	apiHolds(t, r.Admin.Ask(session, "/status").Text, "`update customer，最多 100 行`")
+}
+
+func TestOnlyARestoreThatResumesKeepsPreviewsAndGrants(t *testing.T) {
+	r := startAPIRig(t)
+	addShowcase(t, r.Server)
+	session := r.Admin.NewSession()
+	r.Admin.Post(session, `use show_change {"show":"diff"}`)
+	grant := harness.Object{"decision": "approve", "for_session": true}
+	r.Admin.Must("POST", "/approvals/"+r.Admin.AwaitApproval().ID+"/decision", grant, nil)
+	r.Admin.AwaitState(session, "idle")
+	waiting := r.Admin.Call("show_change", showOneColumn)
+	backupRuns(t, r.Process, "backup", "xagent.backup")
+
+	for _, resumes := range []bool{true, false} {
+		r.Stop()
+		backupRuns(t, r.Process, "restore", "--replace", fmt.Sprint("--resume=", resumes), "xagent.backup")
+		backupRuns(t, r.Process, "audit", "verify")
+		r.Start()
+		approval := apiWant(r.Admin, "GET", "/approvals/"+waiting.ApprovalID, nil, http.StatusOK)
+		grants := apiWant(r.Admin, "GET", "/sessions/"+session+"/grants", nil, http.StatusOK)
+		if strings.Contains(approval, previewedRow) != resumes || strings.Contains(grants, "show_change") != resumes {
+			t.Errorf("with --resume=%t, the approval is %s and the grants are %s", resumes, approval, grants)
+		}
+		apiWant(r.Admin, "GET", "/audit", nil, http.StatusOK, `"rows_affected":326,"rows_in_all":1530`)
+	}
 }

@@ -28,8 +28,9 @@ type showcaseUndo struct {
 
 func addShowcase(t *testing.T, s *harness.Server) {
 	t.Helper()
+	chinese := map[string]map[string]string{"zh-CN": {"%s, for at most %d rows": "%s，最多 %d 行"}}
 	c := connectortest.Start(t, connector.Definition[struct{}]{
-		Info:    connector.Info{CardID: "resource.showcase", Name: "Showcase", Version: "1.0.0"},
+		Info:    connector.Info{CardID: "resource.showcase", Name: "Showcase", Version: "1.0.0", Translations: chinese},
 		Command: "showcase", ConfigRoot: "showcase_connector",
 		New: func(*connector.Runtime, struct{}) (connector.Service, error) { return showcase{}, nil },
 	}, "")

@@ -54,13 +54,14 @@ func (svc *Service) status(ctx context.Context, tx *storage.Tx, owner core.User,
 	}
 	lines := []string{report}
 	for _, g := range grants {
-		lines = append(lines, describeGrant(language, g, s, tx.Clock.Now()))
+		lines = append(lines, svc.describeGrant(language, g, s, tx.Clock.Now()))
 	}
 	return strings.Join(lines, "\n"), nil
 }
 
 // describeGrant is a line of /status. It gives the time that is left, since the reader's time zone is not known.
-func describeGrant(language string, g core.Grant, s core.Session, now int64) string {
+func (svc *Service) describeGrant(language string, g core.Grant, s core.Session, now int64) string {
+	connector, _ := svc.fleet.Connector(g.ConnectorID)
 	subject := notice.Code(g.ToolID)
 	if g.Resource != "" {
 		subject += texts.In(language, "prompt.on_resource", notice.Code(g.Resource))
@@ -72,9 +73,10 @@ func describeGrant(language string, g core.Grant, s core.Session, now int64) str
 	case s.Kind == core.KindGroup: // a group was not told what was asked, either
 		covered = texts.In(language, "status.grant_private")
 	case g.Scope.Text != "":
-		covered = notice.Code(g.Scope.Text)
+		covered = notice.Code(notice.Whole(language, connector.Card, g.Scope.Text))
 	case g.Summary != "":
-		covered = texts.In(language, "status.grant_repeats", notice.Code(core.Clip(g.Summary, maxGrantSummaryBytes)))
+		summary := core.Clip(notice.Whole(language, connector.Card, g.Summary), maxGrantSummaryBytes)
+		covered = texts.In(language, "status.grant_repeats", notice.Code(summary))
 	default:
 		covered = texts.In(language, "status.grant_arguments")
 	}
