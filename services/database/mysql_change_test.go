@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 )
 
@@ -91,6 +93,25 @@ func TestMySQLUpserts(t *testing.T) {
 	}, maria)
 }
 
+func TestMySQLUpsertsRunSideBySide(t *testing.T) {
+	onEngines(t, "", func(t *testing.T, s *session) {
+		const writers, rounds = 3, 8
+		var callers errgroup.Group
+		callers.SetLimit(writers)
+		for i := range writers * rounds {
+			callers.Go(func() error {
+				sql := fmt.Sprintf("INSERT INTO t VALUES (%d, 1, 'new') ON DUPLICATE KEY UPDATE n = n + 1", 10+i/2)
+				_, err := s.tryChange(executeTool, args{SQL: sql}, protocol.CallContext{Undoable: true})
+				return err
+			})
+		}
+		must(t, callers.Wait())
+		if n := s.number("SELECT sum(n) FROM t WHERE s = 'new'"); n != writers*rounds {
+			t.Errorf("%d upserts have counted", n)
+		}
+	}, maria)
+}
+
 func TestMySQLColumnsThatSetThemselves(t *testing.T) {
 	onEngines(t, "", func(t *testing.T, s *session) {
 		s.exec(`CREATE TABLE k (id int AUTO_INCREMENT PRIMARY KEY, n int, hidden int DEFAULT 4 INVISIBLE,
@@ -101,13 +122,15 @@ func TestMySQLColumnsThatSetThemselves(t *testing.T) {
 		s.wantUndone("UPDATE k SET n = 2", "update k: 0 1>2 8 2>? "+then+">?", "all_of_k")
 		s.wantUndone("UPDATE k SET n = 2, seen = seen", "update k: 0 1>2 8 2>? "+then, "all_of_k")
 		s.wantUndone("DELETE FROM k", "delete k: 0 1 8 2 "+then, "all_of_k")
-		s.wantUndone("INSERT INTO k VALUES (0, 5, DEFAULT, NULL), (NULL, 6, DEFAULT, NULL), (DEFAULT, 7, DEFAULT, NULL)",
+		s.wantUndone("INSERT INTO k VALUES (0, 5, DEFAULT, NULL), (NULL, 6, DEFAULT, NULL), "+
+			"(DEFAULT, 7, DEFAULT, NULL)",
 			"insert k: ? 5 4 ? NULL, ? 6 4 ? NULL, ? 7 4 ? NULL", "all_of_k")
 		s.wantUndone("INSERT INTO k () VALUES ()", "insert k: ? NULL 4 ? "+then, "all_of_k")
 		// Only RETURNING can tell the keys of such a mixture.
 		s.wantSaid("INSERT INTO k (id) VALUES (NULL), (50), (NULL)", byFlavor("!key", "key"))
 
-		s.exec(`CREATE TABLE a (id int AUTO_INCREMENT PRIMARY KEY); CREATE TABLE b (id int AUTO_INCREMENT PRIMARY KEY, a int)`)
+		s.exec(`CREATE TABLE a (id int AUTO_INCREMENT PRIMARY KEY);
+			CREATE TABLE b (id int AUTO_INCREMENT PRIMARY KEY, a int)`)
 		raw := s.MustCall(executeTool, listOf("INSERT INTO a VALUES ()", "INSERT INTO b (a) VALUES (LAST_INSERT_ID())",
 			"UPDATE t SET n = 0"), nil)
 		if strings.Count(string(raw), `"last_insert_id":1`) != 2 || s.number("SELECT a FROM b") != 1 {
@@ -133,8 +156,9 @@ func TestMySQLValuesThatDoNotFitAreRefused(t *testing.T) {
 	onEngines(t, "", func(t *testing.T, s *session) {
 		s.exec(`CREATE TABLE v (id int PRIMARY KEY, i tinyint, s varchar(3), e enum('a'), d decimal(3,1), day date,
 			y year, b bit(2), l varchar(3) CHARACTER SET latin1, z set('a')); INSERT INTO v (id) VALUES (1)`)
-		for _, set := range split("i = 128 | i = id * -200 | i = 'abc' | i = id / 0 | s = 'abcd' | e = 'b' | e = 2 | " +
-			"d = 100 | day = '2023-02-29' | y = 1900 | b = 4 | l = '数' | z = 'b' | id = NULL | nope = 1 | i = nope(1)") {
+		for _, set := range split("i = 128 | i = id * -200 | i = 'abc' | i = id / 0 | s = 'abcd' | e = 'b' | " +
+			"e = 2 | d = 100 | day = '2023-02-29' | y = 1900 | b = 4 | l = '数' | z = 'b' | " +
+			"id = NULL | nope = 1 | i = nope(1)") {
 			sql := "UPDATE v SET " + set
 			if _, err := s.tryDescribe(executeTool, args{SQL: sql}, protocol.CallContext{}); err == nil {
 				t.Errorf("%s was not refused", sql)
@@ -159,10 +183,12 @@ func TestMySQLRestoresValuesThatAreHardToWrite(t *testing.T) {
 			INSERT INTO h VALUES ('Ä', '0000-00-00', 0, 'none', x'8790', repeat(x'00ff80', 50000), repeat('🙂', 50000),
 				` + byFlavor("uuid()", "uuid_to_bin(uuid())") + `), ('b', '2023-02-31', NULL, 'a', '≒', '', '', NULL);
 			SET sql_mode = @mode;
-			CREATE VIEW exact_h AS SELECT hex(k), concat(day), concat(at), e + 0, hex(j), md5(big), md5(long_text), own FROM h`)
+			CREATE VIEW exact_h AS
+				SELECT hex(k), concat(day), concat(at), e + 0, hex(j), md5(big), md5(long_text), own FROM h`)
 		before := s.rowsOf("exact_h")
 		for _, sql := range []string{
-			"DELETE FROM h", "UPDATE h SET day = NULL, at = NULL, e = NULL, j = 'x', big = 'x', long_text = 'x', own = NULL",
+			"DELETE FROM h",
+			"UPDATE h SET day = NULL, at = NULL, e = NULL, j = 'x', big = 'x', long_text = 'x', own = NULL",
 			"UPDATE h SET k = 'a' WHERE k = 'A'",
 		} {
 			_, out := s.approve(executeTool, args{SQL: sql})
@@ -188,16 +214,19 @@ func TestMySQLCascades(t *testing.T) {
 				FOREIGN KEY (up) REFERENCES tree (name) ON DELETE CASCADE);
 			INSERT INTO tree VALUES ('z', NULL), ('m', 'Z'), ('a', 'M');
 			CREATE TABLE quiet (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE);
-			INSERT INTO quiet VALUES (2); CREATE TRIGGER g AFTER DELETE ON quiet FOR EACH ROW INSERT INTO log VALUES (1)`,
+			INSERT INTO quiet VALUES (2);
+			CREATE TRIGGER g AFTER DELETE ON quiet FOR EACH ROW INSERT INTO log VALUES (1)`,
 			far, s.name))
 		const then = " 2020-01-01 00:00:00"
-		s.wantUndone("DELETE FROM t WHERE id = 1", "delete t: 1 10 a; then update "+far+".c: 7 1>NULL"+then, "t", far+".c")
+		s.wantUndone("DELETE FROM t WHERE id = 1", "delete t: 1 10 a; then update "+far+".c: 7 1>NULL"+then,
+			"t", far+".c")
 		s.wantUndone("UPDATE t SET id = 5 WHERE id = 1", "update t: 1>5 10 a; then update "+far+".c: 7 1>5"+then,
 			"t", far+".c")
 		s.wantUndone("DELETE FROM tree WHERE name = 'Z'", "delete tree: z NULL; then delete tree: a M, m Z", "tree")
 		s.exec("CREATE TABLE leaf (id int PRIMARY KEY, name varchar(5), FOREIGN KEY (name) REFERENCES tree (name) " +
 			"ON UPDATE CASCADE ON DELETE CASCADE); INSERT INTO leaf VALUES (1, 'a')")
-		s.wantUndone("UPDATE tree SET name = 'A' WHERE name = 'a'", "update tree: a>A M; then update leaf: 1 a>A", "leaf")
+		s.wantUndone("UPDATE tree SET name = 'A' WHERE name = 'a'", "update tree: a>A M; then update leaf: 1 a>A",
+			"leaf")
 		s.exec("DROP TABLE leaf")
 		s.wantUndone("DELETE FROM tree ORDER BY name", "delete tree: a M, m Z, z NULL", "tree")
 		s.wantSaid("DELETE FROM t WHERE id = 2", "1 row of quiet", "!trigger")
@@ -211,7 +240,8 @@ func TestMySQLTablesWithoutTransactions(t *testing.T) {
 		update := args{SQL: "UPDATE m SET n = n + 1"}
 		stale := s.describe(executeTool, update)
 		p, out := s.approve(executeTool, update)
-		wantText(t, "the preview", outline(p)+" "+p.NoUndo, "update m: 1 1>2 The storage engine of m has no transactions.")
+		wantText(t, "the preview", outline(p)+" "+p.NoUndo,
+			"update m: 1 1>2 The storage engine of m has no transactions.")
 		_, err := s.tryChange(executeTool, update, protocol.CallContext{Guard: stale.Guard})
 		s.wantFailure(err, protocol.CodeTargetChanged, "")
 
@@ -239,7 +269,8 @@ func TestMySQLRunsNothingForAPreview(t *testing.T) {
 		columns := s.number(schema)
 		for _, sql := range []string{
 			"DELETE FROM t WHERE id = round(1.5, f())", "DELETE FROM t WHERE id IN (SELECT id FROM outer_calls)",
-			"DELETE FROM t WHERE id = (@a := 1)", "DELETE FROM t WHERE sleep(60)", "UPDATE plain SET id = 9", "CALL p()",
+			"DELETE FROM t WHERE id = (@a := 1)", "DELETE FROM t WHERE sleep(60)", "UPDATE plain SET id = 9",
+			"CALL p()",
 			"CREATE TABLE made AS SELECT left('ab', f()) AS a", "CREATE TABLE made (a int)", "ALTER TABLE t ADD b int",
 			"RENAME TABLE t TO renamed", "CREATE VIEW v AS SELECT 1", "DO left('ab', f())", "DROP VIEW plain",
 			"CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.n = 0", "/*!DROP TABLE t*/",
@@ -259,7 +290,8 @@ func TestMySQLRunsNothingForAPreview(t *testing.T) {
 			t.Error("a preview has run something")
 		}
 		s.wantUnchanged()
-		s.wantUndone("DELETE FROM t WHERE id IN (SELECT id FROM (SELECT DISTINCT id FROM plain) x)", "delete t: 3 30 c", "t")
+		s.wantUndone("DELETE FROM t WHERE id IN (SELECT id FROM (SELECT DISTINCT id FROM plain) x)",
+			"delete t: 3 30 c", "t")
 	}, maria)
 }
 
@@ -283,14 +315,15 @@ func TestMySQLOwnsUpToWhatTheAccountCannotSee(t *testing.T) {
 		app.wantUndone(remove, "delete t: 2 20 b; then delete c: 21 2", "t", "c")
 
 		one := s.as("one_"+s.name, "their-own")
-		if p := one.wantSaid(remove, "cannot see all tables"); *p.RowsAffected != 1 || p.RowsInAll != nil || p.Undoable {
+		p := one.wantSaid(remove, "cannot see all tables")
+		if *p.RowsAffected != 1 || p.RowsInAll != nil || p.Undoable {
 			t.Errorf("the preview is %s", asJSON(p))
 		}
 		one.approve(executeTool, args{SQL: "DELETE FROM t WHERE id = 1"})
 		one.wantUndone(update, "update t: 3 30>0 c", "t")
 		one.wantRefused(args{SQL: "DELETE FROM note"}, "note")
 
-		p, _ := s.as("few_"+s.name, "their-own").approve(executeTool, args{SQL: update})
+		p, _ = s.as("few_"+s.name, "their-own").approve(executeTool, args{SQL: update})
 		wantText(t, "some columns", outline(p)+" "+p.NoUndo,
 			"update t: 3 30>0 This account may not read all the columns of t.")
 	}, maria)

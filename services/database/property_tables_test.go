@@ -170,7 +170,8 @@ func (w *world) addDerived(t *randomTable) (columns []string) {
 		t.derived = append(t.derived, randomColumn{name: "missing"})
 		storage := pick(w, by(w.target, split("STORED"), split("STORED | VIRTUAL"), split("STORED | VIRTUAL")))
 		columns = append(columns, fmt.Sprintf(
-			"missing int GENERATED ALWAYS AS (CASE WHEN %s IS NULL THEN tag ELSE 0 END) %s", w.quote(t.data[0].name), storage))
+			"missing int GENERATED ALWAYS AS (CASE WHEN %s IS NULL THEN tag ELSE 0 END) %s",
+			w.quote(t.data[0].name), storage))
 	}
 	if w.oneIn(2) {
 		return columns
@@ -196,7 +197,8 @@ func (w *world) stampTrigger(t *randomTable) string {
 	return fmt.Sprintf("CREATE TRIGGER stamp_%[1]s "+by(w.target,
 		"BEFORE UPDATE ON %[1]s FOR EACH ROW EXECUTE FUNCTION stamp()",
 		"BEFORE UPDATE ON %[1]s FOR EACH ROW SET NEW.stamp = NOW(6)",
-		"AFTER UPDATE ON %[1]s BEGIN UPDATE %[1]s SET stamp = CURRENT_TIMESTAMP WHERE "+strings.Join(own, " AND ")+"; END",
+		"AFTER UPDATE ON %[1]s BEGIN UPDATE %[1]s SET stamp = CURRENT_TIMESTAMP WHERE "+
+			strings.Join(own, " AND ")+"; END",
 	), t.name)
 }
 

@@ -33,7 +33,10 @@ var postgresTypes = []columnType{
 		sql: "numeric(12,2)", values: split("1.5 | 0.005 | -12345678.994 | 'NaN' | 3"),
 		formulas: split("@ * 1.075 | @ / 3 | round(@)"),
 	},
-	{sql: "numeric", values: split("1.0 | 1.00 | 123456789012345678901234567890.123456789"), formulas: split("@ * 1.0")},
+	{
+		sql: "numeric", values: split("1.0 | 1.00 | 123456789012345678901234567890.123456789"),
+		formulas: split("@ * 1.0"),
+	},
 	{sql: "real", values: split("0.1 | 16777217 | '-0' | 'Infinity' | 1e-30"), formulas: split("@ / 3"), floatBits: 32},
 	{
 		sql: "double precision", values: split("0.1 | 0.30000000000000004 | 'NaN' | 1e300"),
@@ -79,7 +82,10 @@ var mysqlTypes = []columnType{
 		sql: "int", values: split("7 | 0 | -2147483 | 2.5 | 2.5e0 | '12' | '1.5' | true"),
 		formulas: split("@ + 1 | @ / 2 | -@ | tag * 1.5 | @ * 0.5e0"),
 	},
-	{sql: "bigint unsigned", values: split("1 | 18446744073709551615 | '9007199254740993'"), formulas: split("@ DIV 3")},
+	{
+		sql: "bigint unsigned", values: split("1 | 18446744073709551615 | '9007199254740993'"),
+		formulas: split("@ DIV 3"),
+	},
 	{sql: "tinyint(1)", values: split("1 | false | -128"), formulas: split("NOT @ | tag > 3")},
 	{
 		sql: "decimal(12,2)", values: split("1.5 | 0.005 | -12345678.994 | '3' | 1e-1"),
@@ -89,7 +95,10 @@ var mysqlTypes = []columnType{
 		sql: "float", values: split("0.1 | 16777217 | 1.2345678 | 1e-30"), formulas: split("@ / 3 | @"),
 		shown: "CAST(@ AS DOUBLE)", floatBits: 32,
 	},
-	{sql: "double", values: split("0.1 | 0.30000000000000004 | 1e300 | '2.50'"), formulas: split("@ / 3"), floatBits: 64},
+	{
+		sql: "double", values: split("0.1 | 0.30000000000000004 | 1e300 | '2.50'"),
+		formulas: split("@ / 3"), floatBits: 64,
+	},
 	{sql: "double(8,2)", values: split("0.1 | 2.675 | -0.126"), formulas: split("@ / 3"), floatBits: 64},
 	{
 		sql: "text", values: append(split(`'\0\\'`+" | "+longText), awkwardTexts...), formulas: mysqlTextFormulas,
@@ -106,7 +115,10 @@ var mysqlTypes = []columnType{
 		noDefault: true,
 	},
 	{sql: "bit(10)", values: split("b'101' | 0 | 1023 | x'01ff'"), formulas: split("@ ^ 1"), shown: "@ + 0"},
-	{sql: "enum('sad','it''s ok','2','')", values: split("'sad' | 'SAD ' | 'it''s ok' | 2 | '2' | ''"), formulas: split("@")},
+	{
+		sql: "enum('sad','it''s ok','2','')", values: split("'sad' | 'SAD ' | 'it''s ok' | 2 | '2' | ''"),
+		formulas: split("@"),
+	},
 	{sql: "set('a','b','c d')", values: split("'a' | 'b,a' | '' | 'C D,a,a' | 6"), formulas: split("@")},
 	{sql: "year", values: split("2024 | 0 | '0' | 69 | '70' | 1901"), formulas: split("@")},
 	{
@@ -127,8 +139,9 @@ var mysqlTypes = []columnType{
 		formulas: split("json_set(@, '$.z', tag) | json_array(tag, 'é')"), noDefault: true,
 	},
 	{
-		sql: "geometry", values: split("ST_GeomFromText('POINT(0.1 2)') | ST_GeomFromText('LINESTRING(0 0,1 1)', 3857)"),
-		shown: "ST_AsText(@)", noDefault: true,
+		sql:    "geometry",
+		values: split("ST_GeomFromText('POINT(0.1 2)') | ST_GeomFromText('LINESTRING(0 0,1 1)', 3857)"),
+		shown:  "ST_AsText(@)", noDefault: true,
 	},
 }
 

@@ -39,6 +39,8 @@ type Error struct {
 	Kind ErrorKind
 	// Cause is a coded error for a fixed reason, and a plain one for what a server has said of a statement.
 	Cause error
+	// Deadlock means that the server has rolled the transaction back, so that another could go on.
+	Deadlock bool
 }
 
 func (e *Error) Error() string { return e.Cause.Error() }

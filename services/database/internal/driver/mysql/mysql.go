@@ -8,6 +8,7 @@ import (
 	"context"
 	sqldriver "database/sql/driver"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -119,7 +120,8 @@ func (d *database) explain(ctx context.Context, err error) error {
 	}
 	state := string(e.SQLState[:])
 	message := d.target.Message(e.Message, state)
-	return driver.Errorf(driver.Failed, "%s (error %d, SQLSTATE %s)", message, e.Number, state)
+	cause := fmt.Errorf("%s (error %d, SQLSTATE %s)", message, e.Number, state)
+	return &driver.Error{Kind: driver.Failed, Cause: cause, Deadlock: e.Number == deadlock}
 }
 
 // nameList returns a list of placeholders in brackets, and the names as their values.

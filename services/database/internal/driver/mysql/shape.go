@@ -137,8 +137,11 @@ func (s *transactionSession) leavesKeysAlone(t *driver.Shape) bool {
 		return false
 	}
 	return !slices.ContainsFunc(t.Fields, func(c driver.TableField) bool {
-		assigned := slices.ContainsFunc(w.Set, func(a sqltext.Assignment) bool { return strings.EqualFold(a.Column, c.Name) })
-		return typeOf(&c).indexed && (assigned || c.Generated != "" || c.Stamped != 0) // a foreign key needs an index on both sides
+		assigned := slices.ContainsFunc(w.Set, func(a sqltext.Assignment) bool {
+			return strings.EqualFold(a.Column, c.Name)
+		})
+		// A foreign key needs an index on both sides.
+		return typeOf(&c).indexed && (assigned || c.Generated != "" || c.Stamped != 0)
 	})
 }
 

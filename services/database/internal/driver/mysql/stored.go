@@ -177,7 +177,8 @@ func (t *columnType) floatConversion() string {
 func yearConversion(misfit func(string) string) string {
 	return fmt.Sprintf("CAST(CASE WHEN %[1]s = 0 AND (%[2]s OR CHAR_LENGTH(@) = 4) THEN 0 "+
 		"WHEN %[1]s BETWEEN 0 AND 69 THEN %[1]s + 2000 WHEN %[1]s BETWEEN 70 AND 99 THEN %[1]s + 1900 "+
-		"WHEN %[1]s NOT BETWEEN 1901 AND 2155 THEN %[3]s ELSE %[1]s END AS UNSIGNED)", wholeNumber, isNumber, misfit("0"))
+		"WHEN %[1]s NOT BETWEEN 1901 AND 2155 THEN %[3]s ELSE %[1]s END AS UNSIGNED)",
+		wholeNumber, isNumber, misfit("0"))
 }
 
 func (t *columnType) timeConversion() string {

@@ -152,8 +152,8 @@ func (p *plan) conclude(habits driver.Habits) {
 // noteUnseen owns up to the cascades that an effect may have in tables that the account cannot see.
 func (p *plan) noteUnseen(e *effect) {
 	t := e.table
-	movesKey := e.event == driver.OnUpdate &&
-		slices.ContainsFunc(slices.Concat(t.Key, slices.Concat(t.Uniques...)), func(i int) bool { return e.assigned[i] })
+	keys := slices.Concat(t.Key, slices.Concat(t.Uniques...))
+	movesKey := e.event == driver.OnUpdate && slices.ContainsFunc(keys, func(i int) bool { return e.assigned[i] })
 	switch {
 	case p.wholeTables, e.event != driver.OnDelete && !movesKey:
 	case t.Unseen == driver.UnseenSchemas:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
@@ -35,11 +36,11 @@ func (c Call) Run(ctx context.Context, sinks Sinks) (Result, error) {
 	if !ok {
 		return Result{}, targetChanged("changed.rows")
 	}
-	first := &attempt{Call: c, approved: approved, sinks: sinks}
-	result, err := first.run(ctx)
+	first := attempt{Call: c, approved: approved, sinks: sinks}
+	result, err := first.runPastDeadlocks(ctx)
 	if errors.Is(err, errTryAgain) {
-		second := &attempt{Call: c, approved: approved, sinks: sinks, last: true}
-		result, err = second.run(ctx)
+		second := attempt{Call: c, approved: approved, sinks: sinks, last: true}
+		result, err = second.runPastDeadlocks(ctx)
 	}
 	if errors.Is(err, errRunAlone) {
 		outcome, err := c.Driver.Run(ctx, c.Statements[0], sinks(0))
@@ -56,6 +57,8 @@ type attempt struct {
 	approved guard
 	sinks    Sinks
 	last     bool
+	// repeatable is set once a deadlock has ended the attempt, and all that it did is known to be rolled back.
+	repeatable bool
 
 	result Result
 	plans  []*plan
@@ -76,6 +79,29 @@ func (a *attempt) bound() bool {
 }
 
 func (a *attempt) alone() bool { return len(a.Statements) == 1 }
+
+// maxDeadlocks is how often a call starts anew after one.
+const maxDeadlocks = 10
+
+// runPastDeadlocks makes up for the locks that a plan adds. On MySQL, two upserts of new keys both lock the gap
+// in which they find no row, and then wait for each other.
+func (a attempt) runPastDeadlocks(ctx context.Context) (Result, error) {
+	for deadlocks := 0; ; deadlocks++ {
+		fresh := a
+		result, err := fresh.run(ctx)
+		if !fresh.repeatable || deadlocks == maxDeadlocks {
+			return result, err
+		}
+	}
+}
+
+// mayRepeat is false where a trigger or a function may have written to a table that has no rollback.
+func (a *attempt) mayRepeat(err error) bool {
+	e, worded := errors.AsType[*driver.Error](err)
+	return worded && e.Deadlock && !a.uncounted && !slices.ContainsFunc(a.plans, func(p *plan) bool {
+		return p.sideEffects
+	})
+}
 
 func (a *attempt) run(ctx context.Context) (Result, error) {
 	if a.alone() && !a.bound() {
@@ -98,6 +124,7 @@ func (a *attempt) run(ctx context.Context) (Result, error) {
 	a.givesUp = a.alone() && !a.bound()
 	for i, statement := range statements {
 		if err := a.runStatement(ctx, i, statement); err != nil {
+			a.repeatable = a.mayRepeat(err)
 			return a.counted(), a.numberedError(i, err)
 		}
 	}
