@@ -94,7 +94,7 @@ type CallContext struct {
 	Vision bool `json:"vision,omitempty"`
 	// Guard is the Description's guard that a person approved.
 	Guard string `json:"guard,omitempty"`
-	// Scope is the key of the Description's scope, if a grant for that scope has spared the call its approval.
+	// Scope is the key of the Description's scope, if a grant or a rule on operations has allowed the call.
 	// The call fails with target_changed if it no longer falls within it.
 	Scope string `json:"scope,omitempty"`
 	// MaxRows is set where policy has judged the call by its count. The call fails with target_changed,

@@ -19,7 +19,7 @@ type standing struct {
 	sealer        *secret.Sealer
 }
 
-// permit is a verdict, with the key of the scope whose grant it rests on, if any.
+// permit is a verdict, with the key of the scope that the call must stay within, if the verdict rests on that.
 type permit struct {
 	core.Verdict
 	scope string
@@ -89,7 +89,9 @@ func (s standing) permit(facts core.Facts) permit {
 	byScope := !question.Granted && facts.Scope != "" && s.grantedScopes[call.ScopeKey(s.sealer, facts.Scope)]
 	question.Granted = question.Granted || byScope
 	p := permit{Verdict: core.Evaluate(s.rules, question)}
-	if byScope && p.Ground == core.ByGrant {
+	// A target can move after it was described, as a page does that redirects. A count is held by MaxRows instead.
+	byOperations := p.Action == core.Allow && !question.Traits.ReportsRows && s.goesByFacts()
+	if byOperations || (byScope && p.Ground == core.ByGrant) {
 		p.scope = facts.Scope
 	}
 	return p

@@ -72,6 +72,18 @@ func TestAnAskerWhoMayNotReadIsGrantedAScopeThatCountsNoRows(t *testing.T) {
 	r.expectInTurn(s, "click", `{"do":"click bank"}`, core.CallWaiting)
 }
 
+func TestACallThatARuleAllowsByItsOperationIsHeldToIt(t *testing.T) {
+	r := newRig(t)
+	s := r.newSession()
+	r.setRules(core.Rule{Operation: "click shop", Action: core.Allow})
+	r.expectInTurn(s, "click", `{"do":"click shop"}`, core.CallOK)
+	r.expectSent(`{"scope":"click shop"}`)
+
+	r.setRules(core.Rule{Tool: "click", Action: core.Allow})
+	r.expectInTurn(s, "click", `{"do":"click shop"}`, core.CallOK)
+	r.expectSent(`{}`)
+}
+
 func TestAWideGrantCoversItsToolForAnHour(t *testing.T) {
 	r := newRig(t)
 	s := r.newSession()
