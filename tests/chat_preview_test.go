@@ -100,7 +100,8 @@ func TestChatPreviewStaysOutOfAGroup(t *testing.T) {
 	chatWantPreview(t, direct)
 	direct.Press("Approve")
 	chatAwait(t, group, "They are cleared.")
-	if shown := strings.Join(group.Texts(), "\n"); strings.Contains(shown, previewedRow) || strings.Contains(shown, "326") {
+	shown := strings.Join(group.Texts(), "\n")
+	if strings.Contains(shown, previewedRow) || strings.Contains(shown, "326") {
 		t.Errorf("the group sees the preview: %s", shown)
 	}
 	r.wantRowsKeptOut()

@@ -51,7 +51,8 @@ func (showcase) Offer() connector.Offer {
 	}
 	describe := func(_ context.Context, _ *tool.Call, in showcaseArgs) (protocol.Description, error) {
 		scope := &protocol.Scope{Key: in.Show, Text: "update customer, for at most 100 rows"}
-		return protocol.Description{Summary: "Change the customers", Scope: scope, Preview: showcasePreview(in.Show)}, nil
+		preview := showcasePreview(in.Show)
+		return protocol.Description{Summary: "Change the customers", Scope: scope, Preview: preview}, nil
 	}
 	undo := func(_ context.Context, call *tool.Call, in showcaseUndo) (map[string]string, error) {
 		record, err := call.Undos.Load(in.UndoID)
@@ -96,7 +97,7 @@ func showcasePreview(name string) *protocol.Preview {
 			NoUndo:       "The table rental has no primary key.",
 		}
 	case "diff":
-		return &protocol.Preview{Undoable: true, Diff: "--- nginx.conf\n+++ nginx.conf\n@@ -3,4 +3,4 @@\n server {\n" +
+		return &protocol.Preview{Undoable: true, Diff: "--- site.conf\n+++ site.conf\n@@ -3,4 +3,4 @@\n server {\n" +
 			"-    listen 80;\n+    listen 443 ssl; # " + strings.Repeat("a long remark ", 9) + "\n \n }\n"}
 	}
 	return &protocol.Preview{Unavailable: "A procedure can do anything.", NoUndo: "It is not known what it changes."}

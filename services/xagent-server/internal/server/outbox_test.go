@@ -6,12 +6,15 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/xagent-fleet/xagent/pkg/connector"
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
+	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/registry"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/session"
@@ -88,4 +91,32 @@ func TestAReplyWhoseUploadIsGoneUploadsItAgain(t *testing.T) {
 	if uploads.Load() != 2 {
 		t.Errorf("the file was uploaded %d times", uploads.Load())
 	}
+}
+
+// A prompt changes when its call ends, and a connector refuses another text under an id that it has begun to send.
+func TestAPromptThatWasDecidedBeforeItsResendDoesNotShowAsFailed(t *testing.T) {
+	t.Parallel()
+	r := newChatRig(t)
+	r.AddConnector((&tally{}).start(t, connector.Info{CardID: tallyID, Version: "1.0.0"}).URL, connectortest.APIKey)
+	_, err := r.Connections.Connect(t.Context(), r.Admin, tallyID, "", map[string]string{"resource_key": "left"})
+	r.must(err)
+	r.refuse(throttled)
+	r.write("first", "/tool tally_add {}")
+	r.hurry(1, 0)
+	pending, err := r.Approvals.List(t.Context(), r.Admin, core.Paging{})
+	r.must(err)
+	_, err = r.Approvals.Decide(t.Context(), r.Admin, pending.Items[0].ID, core.Decision{})
+	r.must(err)
+
+	connectortest.Eventually(t, "the prompt to be unconfirmed", func() bool {
+		if s := r.sessions()[0]; s.Sender == "" {
+			r.refuse(protocol.Errorf(protocol.CodeInvalidArguments, "this message_id was used for other content"))
+			r.Clock.Advance(time.Second)
+		}
+		page, err := r.Sessions.Messages(t.Context(), r.Admin, r.sessions()[0].ID, core.Paging{})
+		r.must(err)
+		return slices.ContainsFunc(page.Items, func(m core.Message) bool {
+			return m.ApprovalID != "" && m.Delivery == core.DeliveryUnconfirmed
+		})
+	})
 }

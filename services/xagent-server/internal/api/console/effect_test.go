@@ -88,6 +88,7 @@ func (l *ledger) describeUndo(context.Context, *tool.Call, ledgerUndo) (protocol
 func (l *ledger) Offer() connector.Offer {
 	login := func(context.Context, *connector.Login) (connector.Grant, error) { return connector.Grant{}, nil }
 	undo := func(context.Context, *tool.Call, ledgerUndo) (struct{}, error) { return struct{}{}, nil }
+	restore := tool.Spec{ID: "ledger_undo", Effect: protocol.EffectWrite}
 	write := tool.Spec{ID: "ledger_write", Effect: protocol.EffectWrite}
 	write.Traits = protocol.Traits{ReportsRows: true, PreviewReadsAs: "ledger_read", UndoneBy: "ledger_undo"}
 	return connector.Offer{
@@ -95,7 +96,7 @@ func (l *ledger) Offer() connector.Offer {
 		Tools: []tool.Tool{
 			tool.New(tool.Spec{ID: "ledger_read", Effect: protocol.EffectRead}, echo),
 			tool.Describable(tool.New(write, l.write), l.describe),
-			tool.Describable(tool.New(tool.Spec{ID: "ledger_undo", Effect: protocol.EffectWrite}, undo), l.describeUndo),
+			tool.Describable(tool.New(restore, undo), l.describeUndo),
 		},
 	}
 }

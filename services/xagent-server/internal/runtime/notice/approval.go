@@ -107,7 +107,8 @@ func buttons(language string, approval core.Approval) []protocol.Action {
 	if !approval.Grantable {
 		return actions
 	}
-	scope := cmp.Or(core.Clip(oneLine(approval.Scope.Text), maxButtonScopeBytes), texts.In(language, "prompt.exact_call"))
+	scope := core.Clip(oneLine(approval.Scope.Text), maxButtonScopeBytes)
+	scope = cmp.Or(scope, texts.In(language, "prompt.exact_call"))
 	return append(actions, protocol.Action{
 		Label: texts.In(language, "prompt.grant_button", scope),
 		Text:  core.DecisionText(approval.ID, core.AnswerForSession),

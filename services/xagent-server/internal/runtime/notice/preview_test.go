@@ -171,7 +171,8 @@ func TestAPromptOffersOnlyWhatItsReaderMayChoose(t *testing.T) {
 	approval.Approver = core.BySecond
 	approval.PreviewWithheld = true
 	got := delivered(approval)
-	if labels(approval) != "Reject" || strings.Contains(got, "} approve") || !strings.Contains(got, "not shown to you") {
+	offersApproval := labels(approval) != "Reject" || strings.Contains(got, "} approve")
+	if offersApproval || !strings.Contains(got, "not shown to you") {
 		t.Errorf("a call that needs another person offers %s, and:\n%s", labels(approval), got)
 	}
 }

@@ -29,6 +29,8 @@ type attempt struct {
 	reply   core.Message
 	// uploads has the files that the connector holds already. One that it has refused has no ref.
 	uploads map[core.FileID]protocol.File
+	// stalePrompt means that the reply asks for an approval which no longer waits.
+	stalePrompt bool
 
 	state            core.Delivery
 	reason           string
@@ -133,7 +135,7 @@ func (o *Outbox) compose(ctx context.Context, ch fleet.Channel, a *attempt) (pro
 	m := a.reply
 	out := protocol.ChatMessage{ID: string(m.ID), Text: m.Text, Actions: m.Actions, CreatedAt: m.CreatedAt}
 	if m.ApprovalID != "" {
-		text, err := o.withPreviews(ctx, a.session, m)
+		text, err := o.withPreviews(ctx, a)
 		if err != nil {
 			return out, err
 		}

@@ -11,20 +11,21 @@ import (
 
 // withPreviews returns the text of a prompt for its chat. Previews join it only now, so that no stored message
 // holds one, and only in a chat that is the owner's alone.
-func (o *Outbox) withPreviews(ctx context.Context, s core.Session, prompt core.Message) (string, error) {
-	owner, err := o.store.User(ctx, s.UserID)
+func (o *Outbox) withPreviews(ctx context.Context, a *attempt) (string, error) {
+	owner, err := o.store.User(ctx, a.session.UserID)
 	if err != nil {
 		return "", err
 	}
 	var approvals []core.Approval
-	for _, id := range prompt.Approvals() {
-		shown, err := o.shownIn(ctx, s, owner, id)
+	for _, id := range a.reply.Approvals() {
+		shown, err := o.shownIn(ctx, a.session, owner, id)
 		if err != nil {
 			return "", err
 		}
+		a.stalePrompt = a.stalePrompt || shown.Status != core.ApprovalPending
 		approvals = append(approvals, shown)
 	}
-	return notice.WithPreviews(owner.Language, prompt.Text, approvals), nil
+	return notice.WithPreviews(owner.Language, a.reply.Text, approvals), nil
 }
 
 // shownIn returns what a chat may see of an approval. That is only the id if others read it, or the approval is gone.
@@ -52,5 +53,5 @@ func (o *Outbox) shownIn(
 // sentWithAnotherPreview reports whether a connector has refused a prompt because it knows its id with another text.
 // That happens if the answer to an earlier attempt was lost, and the call has since ended and taken its preview along.
 func (a *attempt) sentWithAnotherPreview(ack protocol.ChatAck) bool {
-	return a.reply.ApprovalID != "" && ack.Code == protocol.CodeInvalidArguments
+	return a.stalePrompt && ack.Code == protocol.CodeInvalidArguments
 }
