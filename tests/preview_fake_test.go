@@ -83,7 +83,8 @@ func showcasePreview(name string) *protocol.Preview {
 			GuardOptional: true,
 		}
 	case "cascade":
-		customers := wideCustomers(protocol.PreviewCell{Text: "\u202e" + strings.Repeat("long ", 12) + "text", Cut: true},
+		long := "\u202e" + strings.Repeat("long ", 12) + "text"
+		customers := wideCustomers(protocol.PreviewCell{Text: long, Cut: true},
 			protocol.PreviewCell{Text: "2026-03-01 00:00:00"}, protocol.PreviewCell{SetWhenRun: true})
 		rentals := wideCustomers()
 		rentals.Name, rentals.Change, rentals.Cascade, rentals.Count = "rental", protocol.ChangeDelete, true, 1204
