@@ -1,6 +1,6 @@
 # Benchmarks of the built binaries. docs/performance.md says what they measure.
 PEERS := tests/bench/testdata/peers
-.PHONY: bench bench-queries bench-rows bench-start bench-chat bench-replicas bench-flood bench-scale bench-soak bench-ssh
+.PHONY: bench bench-queries bench-rows bench-start bench-chat bench-replicas bench-flood bench-scale bench-soak bench-ssh bench-changes
 
 # The list fetches the modules, which cannot be done inside the namespace.
 define benchmark
@@ -39,6 +39,10 @@ bench-soak:
 bench-ssh:
 	@scripts/deps.sh openssh-server openssh-client
 	go test -run '^$$' -bench Exec -benchtime 200x -count 3 ./services/ssh
+
+bench-changes:
+	@scripts/deps.sh postgresql mariadb-server
+	go test -run '^$$' -bench Change -benchtime 200x ./services/database
 
 # The lock has Toolbox for Linux alone, which npm ci refuses.
 $(PEERS)/node_modules/.package-lock.json: $(PEERS)/package-lock.json

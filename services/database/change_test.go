@@ -239,7 +239,7 @@ func TestLargeChanges(t *testing.T) {
 		}
 
 		s.exec("CREATE TABLE wide (id int PRIMARY KEY, n int, s " + by(s.target, "text", "longtext", "text") + ");" +
-			"INSERT INTO wide SELECT i, 0, " + s.repeated(600<<10) + " FROM " + s.series(30))
+			"INSERT INTO wide SELECT i, 0, " + s.repeated(1200<<10) + " FROM " + s.series(30))
 		update := args{SQL: "UPDATE wide SET n = n + 1"}
 		d := s.describe(executeTool, update)
 		if p := d.Preview; p.Undoable || !strings.Contains(p.NoUndo, "at most 100000 rows and 32 MiB") ||

@@ -66,6 +66,9 @@ func (c pgCase) check(t *testing.T, s *session) {
 	if final := c.final || c.want == ""; p.Undoable == final || (p.Unavailable != "") != (c.want == "") {
 		t.Fatalf("undoable is %v: %s", p.Undoable, sayings(p))
 	}
+	if strings.Contains(sayings(p), "runs code") && p.RowsInAll != nil {
+		t.Error("rows that a function may change were counted")
+	}
 	_, out := s.approve(executeTool, a)
 	if !p.Undoable {
 		return

@@ -64,6 +64,8 @@ func (in executeArgs) requests(r Resource) ([]driver.Request, error) {
 	switch {
 	case !r.Writable:
 		return nil, errReadOnly(r)
+	case len(list) == 0 && in.SQL == "":
+		return nil, failure(protocol.CodeInvalidArguments, "list.or_sql")
 	case len(list) == 0:
 		list = []writeArgs{in.single()}
 	case in.SQL != "" || len(in.Params) > 0 || in.MaxAffected != nil:

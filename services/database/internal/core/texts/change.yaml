@@ -186,6 +186,9 @@ list.commits:
 list.beside_sql:
   en: statements stands in place of sql, params and max_affected_rows, so give these in each statement
   zh-CN: statements 用于代替 sql、params 和 max_affected_rows，请在每条语句中分别给出
+list.or_sql:
+  en: the call holds no statement, so give sql or statements
+  zh-CN: 调用中没有语句，请提供 sql 或 statements
 list.too_long:
   en: statements has more than %d entries
   zh-CN: statements 超过了 %d 条

@@ -29,7 +29,7 @@ func (c Call) draw(f *foresight, plans []*plan) *protocol.Preview {
 		planOwn, planAll := p.counts()
 		own += planOwn
 		all += planAll
-		if p.uncounted {
+		if !p.isCounted() {
 			preview.RowsInAll = nil
 		}
 		for _, warning := range p.warnings {

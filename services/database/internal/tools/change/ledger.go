@@ -97,7 +97,7 @@ func (f *foresight) count(p *plan, e *effect, r *row) bool {
 	f.link(p, e, r)
 
 	f.keptRows++
-	bytes := size(r.before) + size(r.after)
+	bytes := r.size()
 	f.keptBytes += bytes
 	p.large = p.large || f.keptRows > maxKeptRows || f.keptBytes > maxKeptBytes
 	if p.large && !e.needsSample(bytes) {

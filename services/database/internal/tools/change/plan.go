@@ -110,6 +110,9 @@ func (p *plan) counts() (own, all int64) {
 	return own, all
 }
 
+// isCounted reports whether the effects have all the rows that the statement and its foreign keys change.
+func (p *plan) isCounted() bool { return !p.uncounted && !p.callsUnsafe }
+
 func (p *plan) warn(code locale.Code, args ...any) {
 	if text := english(code, args...); !slices.Contains(p.warnings, text) {
 		p.warnings = append(p.warnings, text)

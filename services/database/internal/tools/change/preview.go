@@ -116,7 +116,7 @@ func withinScope(plans []*plan) bool {
 		_, all := p.counts()
 		rows += all
 	}
-	return rows <= ScopeRows && !slices.ContainsFunc(plans, func(p *plan) bool { return p.uncounted || p.callsUnsafe })
+	return rows <= ScopeRows && !slices.ContainsFunc(plans, func(p *plan) bool { return !p.isCounted() })
 }
 
 // recordOverhead is room for the names of a record's tables and columns.

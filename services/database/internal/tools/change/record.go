@@ -37,6 +37,40 @@ type recordedColumn struct {
 
 type recordedRow struct{ Before, After []driver.Value }
 
+// asBefore stands in After for a value that an update has left alone.
+var asBefore = driver.Value{Null: true, Unknown: true}
+
+func (r *row) recorded() recordedRow {
+	out := recordedRow{Before: r.before, After: slices.Clone(r.after)}
+	for i, v := range out.After {
+		if r.before != nil && v == r.before[i] {
+			out.After[i] = asBefore
+		}
+	}
+	return out
+}
+
+func (r recordedRow) row() *row {
+	out := &row{before: r.Before, after: slices.Clone(r.After)}
+	for i, v := range out.after {
+		if v == asBefore {
+			out.after[i] = r.Before[i]
+		}
+	}
+	return out
+}
+
+// size is at least what the row takes in a record.
+func (r *row) size() int {
+	bytes := size(r.before) + size(r.after)
+	for i, v := range r.after {
+		if r.before != nil && v == r.before[i] {
+			bytes -= len(v.Text)
+		}
+	}
+	return bytes
+}
+
 func newRecord(plans []*plan, secrets []string) record {
 	r := record{Secrets: secrets}
 	for _, p := range plans {
@@ -67,7 +101,7 @@ func (e *effect) recorded() recordedEffect {
 		Rows:    make([]recordedRow, len(e.rows)),
 	}
 	for i, r := range e.rows {
-		out.Rows[i] = recordedRow{Before: r.before, After: r.after}
+		out.Rows[i] = r.recorded()
 	}
 	return out
 }
@@ -94,7 +128,7 @@ func (r recordedEffect) effectOn(t *driver.Shape) (*effect, bool) {
 		e.assigned = append(e.assigned, c.Assigned)
 	}
 	for _, recorded := range r.Rows {
-		e.rows = append(e.rows, &row{before: recorded.Before, after: recorded.After})
+		e.rows = append(e.rows, recorded.row())
 	}
 	return e, slices.Equal(e.recordedColumns(), r.Columns)
 }

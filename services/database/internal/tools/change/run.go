@@ -193,7 +193,7 @@ func (a *attempt) tally(p *plan) error {
 	a.plans = append(a.plans, p)
 	_, rows := p.counts()
 	a.rows += rows
-	a.uncounted = a.uncounted || p.uncounted
+	a.uncounted = a.uncounted || !p.isCounted()
 	a.noUndo = cmp.Or(a.noUndo, p.noUndo)
 	return a.checkLimits()
 }

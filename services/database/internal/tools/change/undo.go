@@ -243,7 +243,7 @@ func (f *foresight) want(p *plan, e *effect) {
 	for _, r := range e.rows {
 		f.link(p, e, r)
 		f.keptRows++
-		f.keptBytes += size(r.before) + size(r.after)
+		f.keptBytes += r.size()
 		if r.after == nil {
 			continue
 		}
