@@ -158,7 +158,7 @@ ui.common.result:
 
 ui.common.revoke:
   en: Revoke
-  zh-CN: 撤销
+  zh-CN: 收回
 
 ui.common.run:
   en: Run
