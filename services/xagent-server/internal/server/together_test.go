@@ -7,6 +7,7 @@ import (
 
 	"github.com/xagent-fleet/xagent/pkg/connectortest"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core/texts"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/account"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/storage"
 )
@@ -176,22 +177,31 @@ func TestApproveAllSaysWhatItLeft(t *testing.T) {
 
 func TestAllApprovalsEndWithTheirTurn(t *testing.T) {
 	r := newAnswerRig(t)
-	for _, command := range []string{"/stop", "/new"} {
-		r.post("run a one; run b two; run c three")
-		ids := r.await(core.StateWaiting).Approvals()
-		r.decide(ids[1], "approve")
-		r.ask(command)
-		r.wantStatuses(ids, "canceled canceled canceled")
-	}
+	r.post("run a one; run b two; run c three")
+	ids := r.await(core.StateWaiting).Approvals()
+	r.decide(ids[1], "approve")
+	r.ask("/stop")
+	r.wantStatuses(ids, "canceled canceled canceled")
 
 	r.post("run a one; run b two")
-	ids := r.await(core.StateWaiting).Approvals()
+	ids = r.await(core.StateWaiting).Approvals()
 	r.decide(ids[1], "approve")
 	_, err := r.Connectors.Remove(t.Context(), r.Admin, "resource.hosts")
 	r.must(err)
 	r.await(core.StateIdle)
 	r.wantStatuses(ids, "canceled canceled")
 	r.wantRan("")
+}
+
+func TestStartingAfreshWaitsBehindTheApprovals(t *testing.T) {
+	r := newAnswerRig(t)
+	r.post("run a one; run b two")
+	prompt := r.prompts(2)[0]
+	r.post("/new")
+	r.wantStatuses(prompt.Approvals(), "pending pending")
+	r.decide(prompt.ApprovalID, "approve all")
+	r.wantTold(texts.English("command.fresh"))
+	r.wantRan("one two")
 }
 
 func TestAllApprovalsEndWhenTheirUserIsDisabled(t *testing.T) {

@@ -82,12 +82,6 @@ func (svc *Service) queue(ctx context.Context, tx *storage.Tx, owner core.User, 
 	if s.State == core.StateIdle {
 		tx.QueueSession(&s)
 	}
-	if command, _ := m.Command(); command.Verb == core.CommandNew && s.State == core.StateWaiting {
-		if err := tx.SaveSession(ctx, s); err != nil {
-			return err
-		}
-		return Stop(ctx, tx, s.ID) // whoever starts afresh will not decide what the present turn has asked
-	}
 	// A chat does not show that its session waits for an approval, so the owner is told once.
 	if s.State == core.StateWaiting && ahead == 0 && m.ReplyTarget() == core.ToChat && !m.Stranger {
 		if err := svc.tell(ctx, tx, &s, *m, texts.In(owner.Language, "prompt.message_waits")); err != nil {
