@@ -256,6 +256,7 @@ func TestEveryCheckCanFail(t *testing.T) {
 		{"describe", "do not fit", describing(`{"summary":"s","preview":{"tables":[` +
 			`{"name":"t","change":"delete","count":1,"columns":[{"name":"a"}],"rows":[{"after":[{}]}]}]}}`)},
 		{"card-traits", "not describable", fault{document: edit(`"tool_id":"put"`, `$0,"reports_rows":true`)}},
+		{"card-traits", "only a read", fault{document: edit(`"tool_id":"put"`, `$0,"sequential":true`)}},
 		{"card-traits", "the Card lacks", fault{document: edit(`"tool_id":"put"`, `$0,"covered_by":["x"]`)}},
 		{"card-traits", "no read", fault{document: edit(`"tool_id":"put"`, `$0,"preview_reads_as":"put"`)}},
 		{"card-traits", "an undo_id", fault{document: edit(`"tool_id":"put"`, `$0,"undone_by":"put"`)}},

@@ -22,6 +22,9 @@ func (r *run) validTraits(t protocol.Tool) error {
 	if (t.ReportsOperations || t.ReportsRows) && !t.Describable {
 		return errors.New("it reports operations or rows, but is not describable")
 	}
+	if t.Sequential && t.Effect != protocol.EffectRead {
+		return errors.New("only a read can be marked sequential")
+	}
 	for _, id := range t.CoveredBy {
 		if _, declared := r.card.Tool(id); !declared {
 			return fmt.Errorf("covered_by names %q, which the Card lacks", id)

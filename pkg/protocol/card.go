@@ -104,6 +104,9 @@ type Tool struct {
 	// each have a resource_key. Such a tool is a read that takes no resource_key, so a host may call it on
 	// several instances of the connector, and join the arrays.
 	Listing string `json:"listing,omitempty"`
+	// Sequential marks a read whose place among other reads matters, such as one that closes a shell.
+	// A host does not run it beside the other calls of a model's answer.
+	Sequential bool `json:"sequential,omitempty"`
 	Traits
 }
 

@@ -27,6 +27,8 @@ type Spec struct {
 	// Listing marks a ChannelWide read that lists the channel's resources. It names the array in the result,
 	// whose items each have a resource_key. A host joins these arrays from several instances of the connector.
 	Listing string
+	// Sequential marks a read whose place among other reads matters, so that a host does not run it beside them.
+	Sequential bool
 	// Plain names the arguments of a Describable tool that never hold a secret.
 	// Of a call that could not be described, the host keeps only these.
 	Plain []string
@@ -103,6 +105,7 @@ func (t Tool) Declaration() protocol.Tool {
 		DescribesInAck: t.describe != nil && t.Effect == protocol.EffectRead,
 		PlainArguments: t.Plain,
 		Listing:        t.Listing,
+		Sequential:     t.Sequential,
 		Traits:         t.Traits,
 	}
 }

@@ -45,6 +45,7 @@ func (s *Set) Tools() []tool.Tool {
 			Title:       core.Texts.English("tool.shell_read.title"),
 			Description: core.Texts.English("tool.shell_read.description"),
 			Effect:      protocol.EffectRead,
+			Sequential:  true,
 			Plain:       []string{protocol.ArgResourceKey, "shell_id", "cursor", "wait_ms"},
 		}, s.readShell), s.describeRead),
 		tool.Describable(tool.New(tool.Spec{
@@ -59,6 +60,7 @@ func (s *Set) Tools() []tool.Tool {
 			Title:       core.Texts.English("tool.shell_resize.title"),
 			Description: core.Texts.English("tool.shell_resize.description"),
 			Effect:      protocol.EffectRead,
+			Sequential:  true,
 			Plain:       []string{protocol.ArgResourceKey, "shell_id", "cols", "rows"},
 		}, s.resizeShell), s.describeResize),
 		tool.Describable(tool.New(tool.Spec{
@@ -66,6 +68,7 @@ func (s *Set) Tools() []tool.Tool {
 			Title:       core.Texts.English("tool.shell_close.title"),
 			Description: core.Texts.English("tool.shell_close.description"),
 			Effect:      protocol.EffectRead,
+			Sequential:  true,
 			Plain:       []string{protocol.ArgResourceKey, "shell_id"},
 		}, s.closeShell), s.describeClose),
 		tool.Describable(tool.New(tool.Spec{
