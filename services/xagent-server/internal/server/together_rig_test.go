@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/xagent-fleet/xagent/pkg/connector"
@@ -21,6 +22,8 @@ import (
 type hosts struct {
 	mu  sync.Mutex
 	ran []string
+	// described counts the descriptions of the step "counted".
+	described atomic.Int32
 	// meeting lets two steps go on only once both are running.
 	meeting chan struct{}
 	// stalled holds up the description of the step "stall" until it is closed.
@@ -78,7 +81,16 @@ func (h *hosts) describe(ctx context.Context, _ *tool.Call, in hostArgs) (protoc
 	if in.Needs != "" && !slices.Contains(h.steps(), in.Needs) {
 		return protocol.Description{}, tool.Errorf(protocol.CodeInvalidArguments, "%s has not run", in.Needs)
 	}
-	return protocol.Description{Summary: "do " + in.Step}, nil
+	if in.Step == "counted" {
+		h.described.Add(1)
+	}
+	d := protocol.Description{Summary: "do " + in.Step}
+	if strings.HasPrefix(in.Step, "edit") { // each such step changes the file of its name
+		others := func(step string) bool { return step != in.Step }
+		d.Guard = fmt.Sprint(in.Step, " version ", len(slices.DeleteFunc(h.steps(), others)))
+		d.Preview = &protocol.Preview{Diff: "+" + in.Step + "\n"}
+	}
+	return d, nil
 }
 
 func (h *hosts) Offer() connector.Offer {
@@ -93,11 +105,16 @@ func (h *hosts) Offer() connector.Offer {
 	effects := map[string]protocol.Effect{
 		"look":  protocol.EffectRead,
 		"peek":  protocol.EffectRead,
+		"close": protocol.EffectRead,
 		"run":   protocol.EffectExec,
 		"write": protocol.EffectWrite,
 	}
 	for id, effect := range effects {
-		plain := tool.New(tool.Spec{ID: id, Effect: effect}, h.run)
+		spec := tool.Spec{ID: id, Effect: effect, Sequential: id == "close"}
+		if id == "write" {
+			spec.Traits.PreviewReadsAs = "peek"
+		}
+		plain := tool.New(spec, h.run)
 		offer.Tools = append(offer.Tools, tool.Describable(plain, h.describe))
 	}
 	return offer
@@ -128,6 +145,8 @@ func callsAsListed(req model.Request) model.Reply {
 		switch words[2] {
 		case "long":
 			arguments = strings.TrimSuffix(arguments, "}") + `,"pad":"` + strings.Repeat("x", 9000) + `"}`
+		case "nowhere":
+			arguments = `{"step":"nowhere"}`
 		case "garbled":
 			arguments = arguments[:20]
 		}
@@ -165,10 +184,16 @@ func (r *answerRig) messages() []core.Message {
 	return messages
 }
 
-// prompts waits until the session waits, and returns its prompts, after checking how many approvals each has.
+// prompts is prompted, once the session waits.
 func (r *answerRig) prompts(sizes ...int) []core.Message {
 	r.t.Helper()
 	r.await(core.StateWaiting)
+	return r.prompted(sizes...)
+}
+
+// prompted returns the session's prompts, after checking how many approvals each has.
+func (r *answerRig) prompted(sizes ...int) []core.Message {
+	r.t.Helper()
 	prompts := slices.DeleteFunc(r.messages(), func(m core.Message) bool { return m.ApprovalID == "" })
 	var got []int
 	for _, m := range prompts {
@@ -225,7 +250,7 @@ func (r *answerRig) wantTold(want string) {
 
 func (r *answerRig) wantAudited(filter core.AuditFilter, want int) {
 	r.t.Helper()
-	page, err := r.Audit.List(r.t.Context(), r.Admin, filter, core.Paging{})
+	page, err := r.Audit.List(r.t.Context(), r.Admin, filter, core.Paging{Size: core.MaxPageSize})
 	r.must(err)
 	if len(page.Items) != want {
 		r.t.Fatalf("%d audit rows match %+v, want %d", len(page.Items), filter, want)

@@ -88,9 +88,11 @@ func TestAFailureStopsTheLaterChangesOfItsResource(t *testing.T) {
 		r.post(first + "; run a stopped; run b other")
 		r.wantTold(outcome + " earlier_call_failed other")
 	}
-	// A call that cannot be read may have meant any resource.
-	r.post("run a garbled; run b stopped; look b read")
-	r.wantTold("invalid_arguments earlier_call_failed read")
+	// A call that cannot be read, or names no resource or no known tool, may have meant any.
+	for _, first := range []string{"run a garbled", "run a nowhere", "invented a one"} {
+		r.post(first + "; run b stopped; look b read")
+		r.wantTold("invalid_arguments earlier_call_failed read")
+	}
 	if slices.Contains(r.hosts.steps(), "stopped") {
 		t.Errorf("these steps ran: %q", r.hosts.steps())
 	}
@@ -138,6 +140,36 @@ func TestACallThatNeedsAnEarlierOneIsAskedInItsTurn(t *testing.T) {
 	r.wantStatuses(second.Approvals(), "pending pending")
 	r.decide(second.ApprovalID, "approve all")
 	r.wantTold("create fill more other")
+}
+
+func TestASequentialReadWaitsForTheReadsBeforeIt(t *testing.T) {
+	r := newAnswerRig(t, core.Rule{Tool: "peek", Action: core.Ask})
+	r.post("peek a first; close a second; look a third")
+	r.decide(r.prompts(1)[0].ApprovalID, "approve")
+	r.wantTold("first second third")
+	r.wantRan("first second third")
+}
+
+func TestASecondChangeOfOneThingIsAskedInItsTurn(t *testing.T) {
+	r := newAnswerRig(t)
+	r.post("write a edit1; write a edit2; write a edit1; run a counted")
+	r.decide(r.prompts(2)[0].ApprovalID, "approve all")
+	r.decide(r.prompts(2, 2)[1].ApprovalID, "approve all")
+	r.wantTold("edit1 edit2 edit1 counted")
+	if n := r.hosts.described.Load(); n != 1 {
+		t.Errorf("a call behind a deferred one was described %d times", n)
+	}
+}
+
+func TestPreviewsAreNotComparedForAnAskerWhoMayNotSeeThem(t *testing.T) {
+	r := newAnswerRig(t, core.Rule{Tool: "peek", Action: core.Deny})
+	r.post("write a edit1; write a edit1")
+	r.decide(r.prompts(2)[0].ApprovalID, "approve all")
+	r.wantTold("edit1 target_changed")
+	explains := func(m core.Message) bool { return strings.Contains(m.Text, "same answer may have changed it") }
+	if !slices.ContainsFunc(r.messages(), explains) {
+		t.Error("the user was not told why the approved call did not run")
+	}
 }
 
 func TestAnAllowedCallIsJudgedWhenItRuns(t *testing.T) {

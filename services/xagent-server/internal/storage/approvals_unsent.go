@@ -14,6 +14,11 @@ func (r Reader) UnsentCallsOfSession(ctx context.Context, id core.SessionID) ([]
 	return calls.list(ctx, r, "WHERE "+unsent+" AND session_id = $1", id)
 }
 
+// AskedCallsOfSession lists a session's calls that have an approval, pending or given, and have not ended.
+func (r Reader) AskedCallsOfSession(ctx context.Context, id core.SessionID) ([]core.Call, error) {
+	return calls.list(ctx, r, "WHERE finished_at = 0 AND approval_id <> '' AND session_id = $1", id)
+}
+
 // UnsentCallsToConnector lists the approved calls of all sessions that have not been sent to a connector.
 func (r Reader) UnsentCallsToConnector(ctx context.Context, id core.ConnectorID) ([]core.Call, error) {
 	return calls.list(ctx, r, "WHERE "+unsent+" AND connector_id = $1", id)

@@ -12,6 +12,10 @@ outcome.canceled:
   en: The call was canceled.
   zh-CN: 调用已取消。
 
+outcome.changed_by_earlier:
+  en: "%s did not run, because its target is no longer what was approved. An earlier call of the same answer may have changed it. To run now, it needs a new approval."
+  zh-CN: "%s 未执行，因为其目标已与批准时不同，可能是同一回答中的前序调用改动了它。如需执行，须重新审批。"
+
 outcome.command_failed:
   en: The command failed with exit code %d.
   zh-CN: 命令失败，退出码为 %d。

@@ -1,6 +1,10 @@
 package call
 
-import "github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+import (
+	"slices"
+
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
+)
 
 // Order places a call among the others of one answer of the model. A direct call has the zero value.
 type Order struct {
@@ -24,7 +28,8 @@ type Target struct {
 	Resource    string
 }
 
-// AnyResource is the Resource of a call whose arguments could not be read, and which may have meant any.
+// AnyResource is the Resource of a call whose arguments do not say which one it meant.
+// If the call names no known tool either, its Target has no ConnectorID, and stands for all.
 const AnyResource = "*"
 
 // TargetOf returns where a call runs.
@@ -32,13 +37,12 @@ func TargetOf(c core.Call) Target { return Target{ConnectorID: c.ConnectorID, Re
 
 // Among reports whether the target is one of the others. The server's own tools have no target.
 func (t Target) Among(others []Target) bool {
-	if t.ConnectorID == "" {
-		return false
+	return t.ConnectorID != "" && slices.ContainsFunc(others, t.isMeantBy)
+}
+
+func (t Target) isMeantBy(other Target) bool {
+	if other.Resource == AnyResource {
+		return other.ConnectorID == "" || other.ConnectorID.Kind() == t.ConnectorID.Kind()
 	}
-	for _, other := range others {
-		if other == t || (other.Resource == AnyResource && other.ConnectorID.Kind() == t.ConnectorID.Kind()) {
-			return true
-		}
-	}
-	return false
+	return other == t
 }

@@ -13,6 +13,7 @@ import (
 )
 
 // admit judges a new call. It leaves the call running, gives it an outcome, or has it wait for an approval.
+// One that is only to be judged ahead, behind a deferred call, is left as it is.
 // Afterwards the call's Arguments hold no secret that its source knows of, or might have known of,
 // unless it is a read of which nothing is stored until it has its answer.
 func (e *Executor) admit(ctx context.Context, w *work) error {
@@ -37,6 +38,9 @@ func (e *Executor) judge(ctx context.Context, w *work) (err error) {
 	}
 	if err := e.route(ctx, r, w); err != nil {
 		return err
+	}
+	if w.followsDeferred() {
+		return nil
 	}
 	s, err := standingOf(ctx, r, w)
 	if err != nil {

@@ -88,7 +88,11 @@ func (e *Executor) begin(ctx context.Context, req call.Request) (call.Outcome, e
 	if err := e.admit(ctx, w); err != nil {
 		return call.Outcome{}, err
 	}
-	if !w.fallInLine(req.Order) {
+	goesOn, err := e.fallInLine(ctx, w)
+	if err != nil {
+		return call.Outcome{}, err
+	}
+	if !goesOn {
 		return w.leftForLater(), nil
 	}
 	if w.needsNoRecord() {

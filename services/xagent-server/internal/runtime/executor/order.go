@@ -14,8 +14,8 @@ var errEarlierFailed = core.WireError(core.CodeEarlierFailed, "call.earlier_fail
 
 // goOn takes a stored call of a turn further.
 func (e *Executor) goOn(ctx context.Context, stored core.Call, req call.Request) (call.Outcome, error) {
-	w := &work{Call: stored, vision: req.Vision}
-	if w.ApprovalID != "" && w.followsFailure(req.Order) {
+	w := &work{Call: stored, vision: req.Vision, order: req.Order}
+	if w.ApprovalID != "" && w.followsFailure() {
 		if err := e.takeBack(ctx, w); err != nil {
 			return call.Outcome{}, err
 		}
@@ -37,29 +37,38 @@ func (e *Executor) takeBack(ctx context.Context, w *work) error {
 	})
 }
 
-func (w *work) followsFailure(order call.Order) bool {
-	return w.hasEffect() && call.TargetOf(w.Call).Among(order.Failed)
+func (w *work) followsFailure() bool {
+	return w.hasEffect() && call.TargetOf(w.Call).Among(w.order.Failed)
+}
+
+// followsDeferred reports whether a call is left for later whatever it does, so that it need not be described now.
+func (w *work) followsDeferred() bool {
+	return call.TargetOf(w.Call).Among(w.order.Deferred) && !w.followsFailure()
 }
 
 // fallInLine fits a call that has just been admitted in with the earlier calls of its answer.
 // It reports whether the call goes on now. If not, nothing of it is stored, and it is admitted anew in its turn.
-func (w *work) fallInLine(order call.Order) (goesOn bool) {
-	target := call.TargetOf(w.Call)
+func (e *Executor) fallInLine(ctx context.Context, w *work) (goesOn bool, err error) {
+	order := w.order
 	endedAnyway := w.Status == core.CallDenied || w.ErrorCode == protocol.CodeCanceled
-	if w.followsFailure(order) && !endedAnyway {
+	if w.followsFailure() && !endedAnyway {
 		w.ApprovalID = ""
 		w.Decision = core.ApprovalCanceled
 		w.fail(errEarlierFailed)
-		return true
+		return true, nil
 	}
 	if w.Status != core.CallWaiting {
-		return !order.Ahead
+		return !order.Ahead, nil
 	}
 	w.approval.Together = string(order.Answer)
 	w.approval.Position = order.Position
 	w.approval.CreatedAt += int64(max(order.Position-1, 0)) // a list by age keeps the order, also within a millisecond
-	w.approval.Follows = target.Among(order.Changing)
-	return !target.Among(order.Deferred)
+	w.approval.Follows = call.TargetOf(w.Call).Among(order.Changing)
+	if !w.approval.Follows {
+		return true, nil
+	}
+	overlaps, err := e.overlapsEarlier(ctx, w)
+	return !overlaps, err
 }
 
 // leftForLater is the outcome of a call that was not asked ahead. A refusal is not passed on,
@@ -72,5 +81,5 @@ func (w *work) leftForLater() call.Outcome {
 		Effect:      w.Effect,
 		Status:      core.CallRunning,
 	}
-	return call.Outcome{Call: c, Deferred: w.Status != core.CallRunning}
+	return call.Outcome{Call: c, Deferred: w.Status != core.CallRunning || w.followsDeferred()}
 }

@@ -25,6 +25,8 @@ type work struct {
 	core.Call
 	// vision asks a device for a screenshot.
 	vision bool
+	// order places the call of a turn in its answer.
+	order call.Order
 
 	user   core.User
 	named  named
@@ -72,7 +74,7 @@ func newWork(req call.Request, now int64) *work {
 		Status:         core.CallRunning,
 		CreatedAt:      now,
 	}
-	return &work{Call: c, vision: req.Vision}
+	return &work{Call: c, vision: req.Vision, order: req.Order}
 }
 
 // release frees the call's place, and the files of its result, which have been stored or given up by now.

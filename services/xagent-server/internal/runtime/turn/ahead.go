@@ -40,7 +40,7 @@ func (t *turn) askAhead(ctx context.Context, waiting []standing, later []core.Pl
 // judgeAhead says where a call stands whose turn has not come. Earlier has the calls before it that have no result.
 func (t *turn) judgeAhead(ctx context.Context, planned core.PlannedCall, earlier []standing) (call.Outcome, error) {
 	if planned.Invalid != "" {
-		return call.Outcome{Call: t.unreadable(planned)}, nil
+		return call.Outcome{Call: unreadable(planned)}, nil
 	}
 	if device, busy := t.busyDevice(planned, earlier); busy {
 		return call.Outcome{Call: core.Call{ConnectorID: device, Status: core.CallRunning}, Deferred: true}, nil

@@ -10,7 +10,6 @@ import (
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
-	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/executor"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/plan"
 )
@@ -81,7 +80,7 @@ func (t *turn) runDue(ctx context.Context, due []core.PlannedCall) (waiting []st
 // prepare returns a function that executes a call once, and gives each of its callers the outcome.
 func (t *turn) prepare(ctx context.Context, planned core.PlannedCall) (func() (call.Outcome, error), error) {
 	if planned.Invalid != "" {
-		refused := call.Outcome{Call: t.unreadable(planned)}
+		refused := call.Outcome{Call: unreadable(planned)}
 		return func() (call.Outcome, error) { return refused, nil }, nil
 	}
 	req, err := t.callRequest(ctx, planned)
@@ -92,9 +91,8 @@ func (t *turn) prepare(ctx context.Context, planned core.PlannedCall) (func() (c
 }
 
 // unreadable is the outcome of a call that the model has not written properly.
-func (t *turn) unreadable(planned core.PlannedCall) core.Call {
-	tool, _ := executor.FindTool(t.Fleet, planned.ToolID)
-	refused := core.Call{ConnectorID: tool.ConnectorID}
+func unreadable(planned core.PlannedCall) core.Call {
+	var refused core.Call
 	refused.Fail(core.CallError, protocol.CodeInvalidArguments, planned.Invalid)
 	return refused
 }
@@ -128,7 +126,7 @@ func (t *turn) callRequest(ctx context.Context, planned core.PlannedCall) (call.
 		SessionID: t.ref.ID,
 		Epoch:     t.epoch,
 		Via:       t.messages.question().Via,
-		Order:     t.messages.orderOf(planned.ID),
+		Order:     t.orderOf(planned.ID),
 	}
 	if t.messages.question().Aside {
 		return req, nil

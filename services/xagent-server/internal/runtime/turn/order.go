@@ -22,31 +22,37 @@ func (t *turn) due(open []core.PlannedCall) []core.PlannedCall {
 	return open[:max(reads, 1)]
 }
 
-// runsBesideOthers reports whether a call is a read, and not a device's, where each call meets what the last one left.
+// runsBesideOthers reports whether a call is a read whose place among other reads makes no difference.
+// On a device it does, because each call meets what the last one left.
 func (t *turn) runsBesideOthers(planned core.PlannedCall) bool {
 	tool, _ := executor.FindTool(t.Fleet, planned.ToolID)
 	_, onDevice := t.device(tool.ConnectorID)
-	return tool.Effect == protocol.EffectRead && !onDevice
+	return tool.Effect == protocol.EffectRead && !tool.Sequential && !onDevice
 }
 
 // orderOf places a call in its answer, with the failures among the results of the calls before it.
-func (t transcript) orderOf(id core.CallID) call.Order {
-	at, index := t.find(id)
-	order := call.Order{Answer: t[at].ID, Position: index + 1}
-	earlier := t[at].Calls[:index]
-	for _, m := range t[at+1:] {
+func (t *turn) orderOf(id core.CallID) call.Order {
+	at, index := t.messages.find(id)
+	answer := t.messages[at]
+	order := call.Order{Answer: answer.ID, Position: index + 1}
+	for _, m := range t.messages[at+1:] {
 		failed := m.Status != core.CallOK || m.CommandFailed
-		i := indexOfCall(earlier, m.CallID)
-		if !failed || i < 0 {
-			continue
+		if i := indexOfCall(answer.Calls[:index], m.CallID); failed && i >= 0 {
+			order.Failed = append(order.Failed, t.meantTarget(answer.Calls[i], m))
 		}
-		target := call.Target{ConnectorID: m.ConnectorID, Resource: m.Resource}
-		if earlier[i].Invalid != "" {
-			target.Resource = call.AnyResource
-		}
-		order.Failed = append(order.Failed, target)
 	}
 	return order
+}
+
+// meantTarget is where a call that failed was to run, even if it was refused before that had been settled.
+func (t *turn) meantTarget(planned core.PlannedCall, result core.Message) call.Target {
+	tool, known := executor.FindTool(t.Fleet, planned.ToolID)
+	unsettled := result.Resource == "" && result.ErrorCode == string(protocol.CodeInvalidArguments)
+	isOwn := known && tool.ConnectorID == ""
+	if unsettled && !isOwn {
+		return call.Target{ConnectorID: tool.ConnectorID, Resource: call.AnyResource}
+	}
+	return call.Target{ConnectorID: result.ConnectorID, Resource: result.Resource}
 }
 
 // find returns the index of the message that holds a call of the turn, and the call's index in it.

@@ -53,11 +53,23 @@ func (t *turn) addResult(
 	if warning, ok := warnings[outcome.ErrorCode]; ok {
 		return m, t.reply(ctx, tx, s, t.aside(warning, notice.Code(planned.ToolID)))
 	}
+	if outcome.ErrorCode == protocol.CodeTargetChanged && outcome.ApprovalID != "" {
+		return m, t.explainChangedTarget(ctx, tx, s, outcome.ApprovalID)
+	}
 	if t.messages.isFirstStopped(m) {
 		target := cmp.Or(m.Resource, string(m.ConnectorID))
 		return m, t.reply(ctx, tx, s, t.aside("outcome.earlier_failed", notice.Code(target)))
 	}
 	return m, nil
+}
+
+// explainChangedTarget tells the user if it may be their own earlier call that has voided an approval.
+func (t *turn) explainChangedTarget(ctx context.Context, tx *storage.Tx, s *core.Session, id core.ApprovalID) error {
+	a, err := tx.AnyApproval(ctx, id)
+	if err != nil || !a.Follows {
+		return err
+	}
+	return t.reply(ctx, tx, s, t.aside("outcome.changed_by_earlier", notice.Code(a.ToolID)))
 }
 
 // isFirstStopped reports whether a new result is the first of its answer that a failure on its resource has stopped.
