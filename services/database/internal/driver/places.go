@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/xagent-fleet/xagent/pkg/fair"
@@ -102,7 +103,7 @@ func (p *Places) leave() {
 
 // park makes a busy connection idle.
 func (p *Places) park(owner any, conn Conn) {
-	idle := &idleConn{conn: conn, owner: owner, close: sync.OnceFunc(conn.Quit)}
+	idle := &idleConn{conn: conn, owner: owner, close: quitOnce(conn)}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.busy--
@@ -110,6 +111,19 @@ func (p *Places) park(owner any, conn Conn) {
 	idle.timer = time.AfterFunc(p.idleTime, func() {
 		p.closeIdle(func(other *idleConn) bool { return other == idle })
 	})
+}
+
+// quitOnce makes later callers wait on a channel. The mutex of sync.OnceFunc would stop the clock of testing/synctest.
+func quitOnce(conn Conn) func() {
+	var started atomic.Bool
+	closed := make(chan struct{})
+	return func() {
+		if started.CompareAndSwap(false, true) {
+			conn.Quit()
+			close(closed)
+		}
+		<-closed
+	}
 }
 
 // closeIdle closes the idle connections that match, and reports whether there were any.
