@@ -34,6 +34,8 @@ func (r dumpedRow) String() string {
 	return "(" + strings.Join(cells, ", ") + ")"
 }
 
+func compareCells(a, b dumpedCell) int { return strings.Compare(a.exact.String, b.exact.String) }
+
 // readings returns the expressions for a dumpedCell.
 func (w *world) readings(c randomColumn) string {
 	shown := cmp.Or(c.shown, by(w.target, "CASE WHEN @ IS NOT NULL THEN format('%s', @) END", "CAST(@ AS char)",
@@ -61,7 +63,7 @@ func (w *world) dump() dump {
 			tables[t] = append(tables[t], row)
 		}
 		must(w.t, rows.Err())
-		slices.SortFunc(tables[t], func(a, b dumpedRow) int { return strings.Compare(a.String(), b.String()) })
+		slices.SortFunc(tables[t], func(a, b dumpedRow) int { return slices.CompareFunc(a, b, compareCells) })
 	}
 	return tables
 }

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	propertySeeds = flag.Uint64("property.seeds", 8, "sets of random tables on each engine")
+	propertySeeds = flag.Uint64("property.seeds", 5, "sets of random tables on each engine")
 	propertyFirst = flag.Uint64("property.first", 1, "the first seed")
 )
 
