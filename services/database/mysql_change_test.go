@@ -56,6 +56,7 @@ func TestMySQLAssignsFromLeftToRight(t *testing.T) {
 		} {
 			s.wantUndone("UPDATE t SET "+set+" WHERE id = 1", "update t: "+shown, "t")
 		}
+		s.wantUndone("UPDATE t SET n = 7, s = n WHERE id IN (SELECT 1)", "update t: 1 10>7 a>?", "t")
 	}, maria)
 }
 
@@ -121,6 +122,9 @@ func TestMySQLColumnsThatSetThemselves(t *testing.T) {
 		const then = "2020-01-01 00:00:00"
 		s.wantUndone("UPDATE k SET n = 2", "update k: 0 1>2 8 2>? "+then+">?", "all_of_k")
 		s.wantUndone("UPDATE k SET n = 2, seen = seen", "update k: 0 1>2 8 2>? "+then, "all_of_k")
+		s.exec("UPDATE k SET hidden = NULL, seen = seen")
+		s.wantUndone("UPDATE k SET hidden = NULL", "update k: 0 1 NULL 2 "+then+">?", "all_of_k")
+		s.exec("UPDATE k SET hidden = 8, seen = seen")
 		s.wantUndone("DELETE FROM k", "delete k: 0 1 8 2 "+then, "all_of_k")
 		s.wantUndone("INSERT INTO k VALUES (0, 5, DEFAULT, NULL), (NULL, 6, DEFAULT, NULL), "+
 			"(DEFAULT, 7, DEFAULT, NULL)",

@@ -39,9 +39,21 @@ func (s *transactionSession) addFields(ctx context.Context, t *driver.Shape) err
 		if err != nil {
 			return err
 		}
+		if field.Generated == untold {
+			field.Generated = untoldFormula(rows)
+		}
 		t.Fields = append(t.Fields, field)
 	}
 	return nil
+}
+
+// untoldFormula names every column, since the real one may depend on any.
+func untoldFormula(columns driver.Strings) string {
+	parts := []string{untold}
+	for _, column := range columns {
+		parts = append(parts, quoteName(column[0]))
+	}
+	return strings.Join(parts, " + ")
 }
 
 func (s *transactionSession) field(c catalogColumn) driver.TableField {

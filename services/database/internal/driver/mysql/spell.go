@@ -78,6 +78,9 @@ func (*transactionSession) Exact(c *driver.TableField, value sqltext.Fragment) s
 	case integers, decimals, bits, years:
 		return fill("CONCAT(@ + 0)", value) // without the zeros of ZEROFILL
 	case floats:
+		if t.scale >= 0 { // the bits beyond its digits depend on how the server has rounded
+			return fill(fmt.Sprintf("CAST(ROUND(CAST(@ AS DOUBLE), %d) AS DOUBLE) + 0e0", t.scale), value)
+		}
 		return fill("CAST(@ AS DOUBLE)", value) // the server prints only six digits of a FLOAT
 	case timestamps:
 		return fill(`IF(CONCAT(@) LIKE '0000%', CONCAT(@), CONCAT(@, '|', CAST(UNIX_TIMESTAMP(@) AS DECIMAL(20, 6)), `+

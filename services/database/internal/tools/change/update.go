@@ -86,8 +86,11 @@ func (f *foresight) addUpdated(p *plan, e *effect, r *row) error {
 		return err
 	}
 	changes := !f.habits.CountsChanged || hasTrigger(e.table, driver.OnUpdate)
+	stamps := slices.ContainsFunc(e.table.Fields, func(c driver.TableField) bool { return c.Stamped != 0 })
 	for i, assigned := range e.assigned {
-		changes = changes || assigned && (r.after[i] != r.before[i] || r.after[i].Unknown)
+		// For ON UPDATE and in an upsert, MySQL takes NULL over NULL for a change, if the column has a default.
+		seemsNew := (stamps || p.onDuplicate(f.habits)) && r.after[i].Null && e.table.Fields[i].Default != ""
+		changes = changes || assigned && (r.after[i] != r.before[i] || r.after[i].Unknown || seemsNew)
 	}
 	if p.joined() && f.habits.CountsChanged {
 		if err := f.checkOneOutcome(p, e, r, changes); err != nil {
@@ -224,14 +227,15 @@ func (f *foresight) afterEarlier(
 	if f.namesAny(value, t, computedFrom(t, e.assigned)) {
 		return sqltext.Fragment{}
 	}
+	// With several tables the server assigns in no certain order, and it may make a join of a subquery.
+	inOrder := !p.joined() && !p.write.Where.Uses().Subquery
 	told := true
 	value = value.Substitute(func(r sqltext.Reference) (sqltext.Fragment, bool) {
 		place := f.field(t, r.Name.Name)
 		if place < 0 || !e.assigned[place] || r.Inserted || !p.mayQualify(r.Schema) {
 			return sqltext.Fragment{}, false
 		}
-		// With several tables, the server assigns in no certain order.
-		told = told && !held[place].Empty() && !r.InSubquery && !p.joined()
+		told = told && !held[place].Empty() && !r.InSubquery && inOrder
 		return held[place], true
 	})
 	if !told || len(value.String()) > maxInOrderBytes {
