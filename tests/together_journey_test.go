@@ -100,6 +100,38 @@ func TestTheDiskOnFiveHostsTakesOneDecision(t *testing.T) {
 	}
 }
 
+func TestTwoEditsOfOneFileAreAskedInTurn(t *testing.T) {
+	t.Parallel()
+	r := chatStart(t, harness.ServerOptions{})
+	host := sshd.Start(t, sshd.Options{})
+	r.Register(harness.StartSSH(t, host))
+	r.Admin.Connect("resource.ssh", "ssh_access_token",
+		harness.Object{"resource_key": "web1", "principal": "operator", "access_token": harness.SSHToken})
+	const writeBoth = `printf 'port=80\nworkers=2\n' | tee app.conf other.conf`
+	setup := r.Admin.Call("ssh_exec", harness.Object{"command": writeBoth})
+	r.Admin.Decide(setup.ApprovalID, "approve")
+	r.Admin.AwaitCall(setup.ID)
+	r.on("tune it", model.Script(model.Reply{Calls: slices.Concat(
+		model.Use("ssh_edit", harness.Object{"path": "app.conf", "old": "80", "new": "81"}).Calls,
+		model.Use("ssh_edit", harness.Object{"path": "other.conf", "old": "80", "new": "81"}).Calls,
+		model.Use("ssh_edit", harness.Object{"path": "./app.conf", "old": "=2", "new": "=4"}).Calls,
+		model.Use("ssh_exec", harness.Object{"command": "paste -s -d , app.conf"}).Calls,
+	)}), func(req model.Request) model.Reply { return model.Say(req.Results()[3].Text) })
+
+	session := r.Admin.NewSession()
+	r.Admin.Post(session, "tune it")
+	for range 2 {
+		r.Admin.AwaitState(session, "waiting_approval")
+		pending := harness.List[harness.Approval](r.Admin, "/approvals")
+		if len(pending) != 2 {
+			t.Fatalf("these calls are asked at once: %+v", pending)
+		}
+		ids := []string{pending[0].ID, pending[1].ID}
+		r.Admin.Must("POST", "/approvals/decision", harness.Object{"ids": ids, "decision": "approve"}, nil)
+	}
+	chatWant(t, "the file", r.Admin.AwaitState(session, "idle").Text, "port=81,workers=4")
+}
+
 func TestBrowserStepsOfOneAnswerAreAskedOneByOne(t *testing.T) {
 	t.Parallel()
 	r := browserStart(t, "XAGENT_MODEL_VISION=true")

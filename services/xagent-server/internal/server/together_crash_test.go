@@ -36,17 +36,22 @@ func spend(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error)
 // registerFuse must run before the test turns parallel, since the driver reads its functions without a lock.
 var registerFuse = sync.OnceFunc(func() { sqlite.MustRegisterScalarFunction("spend", 1, spend) })
 
-func (r *answerRig) installFuse() {
+// stopAndEdit stops the server, and runs statements in its database.
+func (r *answerRig) stopAndEdit(statements string) {
 	r.Stop()
 	db, err := sql.Open("sqlite", filepath.Join(string(r.Config.DataDir), storage.FileName))
 	r.must(err)
 	defer db.Close()
-	_, err = db.ExecContext(r.t.Context(), `
+	_, err = db.ExecContext(r.t.Context(), statements)
+	r.must(err)
+}
+
+func (r *answerRig) installFuse() {
+	r.stopAndEdit(`
 		CREATE TRIGGER fuse1 AFTER INSERT ON messages WHEN NOT spend(1) BEGIN SELECT RAISE(ABORT, 'dead'); END;
 		CREATE TRIGGER fuse2 AFTER INSERT ON calls WHEN NOT spend(1) BEGIN SELECT RAISE(ABORT, 'dead'); END;
 		CREATE TRIGGER fuse3 AFTER UPDATE ON calls WHEN NOT spend(1) BEGIN SELECT RAISE(ABORT, 'dead'); END;
 		CREATE TRIGGER fuse4 BEFORE UPDATE ON sessions WHEN NOT spend(0) BEGIN SELECT RAISE(IGNORE); END`)
-	r.must(err)
 	r.revive()
 }
 
@@ -109,4 +114,17 @@ func TestAnAnswerSurvivesAKillAtEachOfItsCommits(t *testing.T) {
 	if rounds < 15 {
 		t.Errorf("the server was killed at only %d places", rounds-1)
 	}
+}
+
+func TestAnAnswerThatWaitedBeforeAnUpgradeGoesOn(t *testing.T) {
+	r := newAnswerRig(t)
+	r.post("run a one; run a two one; run a exit; run a stopped")
+	first := r.prompts(1)[0]
+	// Up to format 3, only the first call was asked, and its approval had no place in the answer.
+	r.stopAndEdit("UPDATE approvals SET together = '', place = 0, turn = 0")
+	r.Restart()
+	r.decide(first.ApprovalID, "approve")
+	r.decide(r.prompts(1, 3)[1].ApprovalID, "approve all")
+	r.wantTold("one two exit earlier_call_failed")
+	r.wantRan("one two exit")
 }
