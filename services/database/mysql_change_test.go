@@ -88,6 +88,8 @@ func TestMySQLUpserts(t *testing.T) {
 			"n = new.n"), "update u: 1 ann 1>7 0", "u")
 		s.wantUndone("INSERT INTO u VALUES (1, 'x', rand(), 0)"+onDuplicate+"name = 'y', n = VALUES(n) + 5",
 			"update u: 1 ann>y 1>? 0", "u")
+		s.exec("ALTER TABLE u ALTER m SET DEFAULT 7; UPDATE u SET m = NULL")
+		s.wantUndone("INSERT INTO u (id) VALUES (1), (2), (9)"+onDuplicate+"m = NULL", "insert u: 9 NULL NULL 7", "u")
 		for _, rows := range []string{"(1, 'bob')", "(8, 'x'), (9, 'X')", "(1, 'x'), (9, 'ann')"} {
 			s.wantSaid("INSERT INTO u (id, name) VALUES "+rows+onDuplicate+"n = 9", "depends on their order")
 		}

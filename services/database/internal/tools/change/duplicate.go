@@ -73,6 +73,7 @@ func (u *upsert) meet(i int, r *row) (bool, error) {
 		return false, errRowsInteract
 	}
 	u.meetings[id] = i
+	u.plan.duplicates++
 	for _, places := range t.Uniques {
 		if len(u.proposed) > 1 && !slices.Equal(pick(r.before, places), pick(r.after, places)) {
 			return false, errRowsInteract
@@ -94,12 +95,17 @@ func (u *upsert) checkDistinct(ctx context.Context, arbiter, candidates []int) e
 	return u.read(ctx, query, func([]driver.Value) error { return errRowsInteract })
 }
 
-// updatedRows takes the new rows off the server's count, in which each row that was changed counts twice.
-func (p *plan) updatedRows(affected int64) (updated int64, possible bool) {
+// updatedRows reads the server's count, and returns the fewest rows that the statement can have changed.
+// The count has each new row once and each changed row twice. A row that stays as it is may be in it once.
+func (p *plan) updatedRows(affected int64) (fewest int64, possible bool) {
+	var updates int64
 	for _, e := range p.effects {
-		if e.event == driver.OnInsert {
+		switch {
+		case e.event == driver.OnInsert:
 			affected -= e.count
+		case !e.cascade:
+			updates += e.count
 		}
 	}
-	return affected / 2, affected >= 0 && affected%2 == 0
+	return affected - p.duplicates, affected >= 0 && affected-p.duplicates <= updates
 }

@@ -19,6 +19,8 @@ type plan struct {
 	pending []*link
 	// outcomes says whether each row of a join changes, on an engine that counts only those that do.
 	outcomes map[rowID]bool
+	// duplicates counts the rows of the table that an ON DUPLICATE KEY UPDATE meets.
+	duplicates int64
 
 	// shown stands for all that a guard covers.
 	shown sum

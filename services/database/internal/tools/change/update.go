@@ -88,8 +88,8 @@ func (f *foresight) addUpdated(p *plan, e *effect, r *row) error {
 	changes := !f.habits.CountsChanged || hasTrigger(e.table, driver.OnUpdate)
 	stamps := slices.ContainsFunc(e.table.Fields, func(c driver.TableField) bool { return c.Stamped != 0 })
 	for i, assigned := range e.assigned {
-		// For ON UPDATE and in an upsert, MySQL takes NULL over NULL for a change, if the column has a default.
-		seemsNew := (stamps || p.onDuplicate(f.habits)) && r.after[i].Null && e.table.Fields[i].Default != ""
+		// For its ON UPDATE, MySQL takes NULL over NULL for a change, if the column has a default.
+		seemsNew := stamps && r.after[i].Null && e.table.Fields[i].Default != ""
 		changes = changes || assigned && (r.after[i] != r.before[i] || r.after[i].Unknown || seemsNew)
 	}
 	if p.joined() && f.habits.CountsChanged {

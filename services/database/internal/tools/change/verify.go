@@ -103,8 +103,8 @@ func (v verification) countsAgree() bool {
 	}
 	affected := *v.outcome.Affected
 	if v.plan.onDuplicate(v.habits) {
-		updated, possible := v.plan.updatedRows(affected)
-		return possible && affected-updated <= own
+		_, possible := v.plan.updatedRows(affected)
+		return possible
 	}
 	mayBeFewer := v.plan.overtaken || v.habits.CountsChanged && v.plan.write.Verb == "UPDATE"
 	return affected == own || affected < own && mayBeFewer
