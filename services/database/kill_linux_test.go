@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -17,6 +18,7 @@ import (
 
 // A step is a system call that makes a file durable, tells a server to begin, lock, write or commit, or sends the
 // result. The test traces the real process, and kills it as it enters the first step, then the second, and so on.
+// The number of steps varies, as when a file must grow, so the series ends with a kill at the result.
 func TestAKillLeavesTheWholeChangeWithItsUndoOrNothing(t *testing.T) {
 	t.Parallel()
 	binary := build(t)
@@ -72,16 +74,16 @@ func (k *killer) succeed(toolID string, a any) string {
 func (k *killer) atEachStep(t *testing.T, before, after string, next func() protocol.Invoke) {
 	k.lastUndo = ""
 	lost, survived := 0, 0
-	for step, killed := 1, true; killed; step++ {
+	for step, atResult := 1, false; !atResult; step++ {
 		_, err := k.process.call("db_query", "SELECT 1") // so that each call starts with a connection in the pool
 		must(t, err)
 		call := next()
-		killed = killAtStep(t, k.process.pid, step, func() { _ = k.invoke(call) })
+		atResult = killAtStep(t, k.process.pid, step, func() { _ = k.invoke(call) })
 		k.process.start()
 		k.awaitEnd()
 		undo := invocation(t, undoTool, undoOf{call.Context.CallID}, unbound)
 		switch rows := k.rowsOf(k.tables...); {
-		case rows == before && killed:
+		case rows == before && !atResult:
 			lost++
 			if k.invoke(undo) == nil {
 				t.Fatalf("step %d: a change that did not happen was undone", step)
@@ -97,8 +99,8 @@ func (k *killer) atEachStep(t *testing.T, before, after string, next func() prot
 		}
 		wantText(t, fmt.Sprint("after step ", step), k.rowsOf(k.tables...), before)
 	}
-	t.Logf("%d kills left nothing, and %d the whole change", lost, survived-1)
-	if lost < 3 || survived < 2 {
+	t.Logf("%d kills left nothing, and %d the whole change", lost, survived)
+	if lost < 3 || survived < 1 {
 		t.Error("the kills did not fall on both sides of the commit")
 	}
 }
@@ -112,14 +114,17 @@ func (k *killer) awaitEnd() {
 	k.exec("SELECT * FROM t FOR UPDATE; SELECT * FROM note FOR UPDATE")
 }
 
-// killAtStep runs call, and kills a process as it enters a step, or else afterwards. It reports whether the step came.
-func killAtStep(t *testing.T, pid, step int, call func()) bool {
+// killAtStep runs call, and kills a process as it enters a step. It reports whether the result came first,
+// in which case the kill falls on that.
+func killAtStep(t *testing.T, pid, step int, call func()) (atResult bool) {
 	runtime.LockOSThread() // a tracer is a thread
 	defer runtime.UnlockOSThread()
-	traceThreads(t, pid)
 	// The pidfd keeps the last signal from reaching another process that has got the same number.
 	handle, err := os.FindProcess(pid)
 	must(t, err)
+	for thread, status := range stopThreads(t, pid) {
+		resume(thread, status)
+	}
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
@@ -129,69 +134,99 @@ func killAtStep(t *testing.T, pid, step int, call func()) bool {
 	defer func() { <-ended }()
 
 	steps := 0
+	killed := false
 	inCall := map[int]bool{}
 	for {
 		var status unix.WaitStatus
 		thread, err := unix.Wait4(-pid, &status, unix.WALL, nil) // the process has a group of its own
 		if errors.Is(err, unix.ECHILD) {
-			return steps >= step
+			break
 		}
-		if err != nil || !status.Stopped() {
+		if err != nil || !status.Stopped() || killed {
 			continue
 		}
-		signal := status.StopSignal()
-		switch {
-		case signal == unix.SIGTRAP|0x80:
-			signal = 0
+		if status.StopSignal() == atSystemCall {
 			inCall[thread] = !inCall[thread]
-			if inCall[thread] && isStep(pid, thread) {
-				steps++
+			if inCall[thread] {
+				isStep, isResult := lookAtCall(pid, thread)
+				atResult = isResult
+				if isStep {
+					steps++
+				}
 			}
-		case status>>16 != 0: // an event of the tracing, and no signal
-			signal = 0
-			_ = unix.PtraceSetOptions(thread, unix.PTRACE_O_TRACESYSGOOD|unix.PTRACE_O_TRACECLONE)
 		}
-		if steps >= step {
+		killed = atResult || steps == step
+		if killed {
 			_ = handle.Kill()
 			continue
 		}
-		_ = unix.PtraceSyscall(thread, int(signal)) // a thread may be gone
+		resume(thread, status)
 	}
+	if !killed {
+		t.Fatalf("step %d: the call ended without a result", step)
+	}
+	return atResult
 }
 
-// traceThreads stops all the threads of a process, also those that start meanwhile.
-func traceThreads(t *testing.T, pid int) {
-	traced := map[int]bool{}
+const atSystemCall = unix.SIGTRAP | 0x80
+
+// resume lets a thread go on to its next system call, with the signal that it was about to get.
+func resume(thread int, status unix.WaitStatus) {
+	signal := status.StopSignal()
+	if isEvent := status>>16 != 0; isEvent || signal == atSystemCall {
+		signal = 0
+	}
+	_ = unix.PtraceSyscall(thread, int(signal)) // a thread may be gone
+}
+
+// stopThreads traces all the threads of a process. It waits for each to stop, so that none starts another unseen.
+func stopThreads(t *testing.T, pid int) map[int]unix.WaitStatus {
+	stopped := map[int]unix.WaitStatus{}
 	for more := true; more; {
 		more = false
 		threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", pid))
 		must(t, err)
 		for _, path := range threads {
 			thread, _ := strconv.Atoi(filepath.Base(path))
-			if !traced[thread] {
-				must(t, unix.PtraceSeize(thread))
-				must(t, unix.PtraceInterrupt(thread))
-				traced[thread], more = true, true
+			if _, known := stopped[thread]; !known {
+				stopped[thread] = stopThread(t, thread)
+				more = true
 			}
 		}
 	}
+	return stopped
 }
 
-var changing = regexp.MustCompile(
-	`BEGIN|START TRANS|FOR UPDATE|INSERT INTO|DELETE FROM|UPDATE \S+ SET|COMMIT|rows_affected`)
+func stopThread(t *testing.T, thread int) (status unix.WaitStatus) {
+	must(t, unix.PtraceSeize(thread))
+	must(t, unix.PtraceInterrupt(thread))
+	_, err := unix.Wait4(thread, &status, unix.WALL, nil)
+	for errors.Is(err, unix.EINTR) {
+		_, err = unix.Wait4(thread, &status, unix.WALL, nil)
+	}
+	must(t, err)
+	must(t, unix.PtraceSetOptions(thread, unix.PTRACE_O_TRACESYSGOOD|unix.PTRACE_O_TRACECLONE))
+	return status
+}
 
-// isStep looks at the system call that a thread is entering.
-func isStep(pid, thread int) bool {
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/syscall", pid, thread)) // a thread may be gone
+var changing = regexp.MustCompile(`BEGIN|START TRANS|FOR UPDATE|INSERT INTO|DELETE FROM|UPDATE \S+ SET|COMMIT`)
+
+// lookAtCall tells what the system call does that a thread is entering.
+func lookAtCall(pid, thread int) (isStep, isResult bool) {
+	// A thread reports its stop just before it sleeps, and until then its file may say only "running".
+	text := []byte("running\n")
+	for string(text) == "running\n" {
+		text, _ = os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/syscall", pid, thread)) // a thread may be gone
+	}
 	var number, descriptor, length int
 	var address uintptr
 	if _, err := fmt.Sscanf(string(text), "%d 0x%x 0x%x 0x%x", &number, &descriptor, &address, &length); err != nil {
-		return false
+		return false, false
 	}
 	if number != unix.SYS_WRITE {
-		return number == unix.SYS_FSYNC || number == unix.SYS_FDATASYNC
+		return number == unix.SYS_FSYNC || number == unix.SYS_FDATASYNC, false
 	}
 	data := make([]byte, min(length, 1<<10))
-	_, err := unix.PtracePeekData(thread, address, data)
-	return err == nil && changing.Match(data)
+	_, _ = unix.PtracePeekData(thread, address, data) // its last word may reach past the memory
+	return changing.Match(data), bytes.Contains(data, []byte(`"rows_affected"`))
 }
