@@ -36,6 +36,9 @@ type Shape struct {
 	// OtherUniques is set if there is a further one, or an exclusion constraint.
 	Uniques      [][]int
 	OtherUniques bool
+	// WasThere is SQL for RETURNING, which is NULL for a row that an upsert has inserted, and not for one that it has
+	// updated. It is empty where there is none, or where no other writer can come between a plan and its statement.
+	WasThere string
 	// Checked is set if the table has a CHECK constraint. Only an engine that Resolves need tell.
 	Checked bool
 	// Orphans has an entry for each of the table's own foreign keys that its rows may break.

@@ -124,6 +124,10 @@ func (s *session) Shape(ctx context.Context, table sqltext.Name, only bool) (*dr
 	}
 	// To lock a row takes the right to update it.
 	t.Unlockable = !facts.MayUpdate || t.Filters != nil
+	// An upsert locks a row before it updates it. A partitioned table returns no system column.
+	if facts.Kind == "r" && facts.MaySelect {
+		t.WasThere = "NULLIF(xmax::pg_catalog.text, '0')"
+	}
 	for _, c := range facts.Columns {
 		c.Base.risky = s.risks.has(c.Base.OID)
 		t.Fields = append(t.Fields, c.field())

@@ -22,6 +22,7 @@ WITH RECURSIVE t AS (
 SELECT pg_catalog.json_build_object(
 	'schema', t.nspname, 'name', t.relname, 'visible', pg_catalog.pg_table_is_visible(t.oid), 'kind', t.relkind,
 	'has_heirs', t.has_heirs, 'secured', t.secured,
+	'may_select', pg_catalog.has_table_privilege(t.oid, 'SELECT'),
 	'may_insert', pg_catalog.has_any_column_privilege(t.oid, 'INSERT'),
 	'may_update', pg_catalog.has_any_column_privilege(t.oid, 'UPDATE'),
 	'may_delete', pg_catalog.has_table_privilege(t.oid, 'DELETE'),

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
@@ -26,7 +25,7 @@ type Sinks func(i int) driver.Sink
 var (
 	// errRunAlone hands a call's only statement to Driver.Run, outside the session.
 	errRunAlone = errors.New("the statement runs by itself")
-	// errTryAgain asks for another attempt, in which no other writer can come between a plan and its statement.
+	// errTryAgain asks for another attempt.
 	errTryAgain = errors.New("the rows moved between the plan and the statement")
 )
 
@@ -36,12 +35,7 @@ func (c Call) Run(ctx context.Context, sinks Sinks) (Result, error) {
 	if !ok {
 		return Result{}, targetChanged("changed.rows")
 	}
-	first := attempt{Call: c, approved: approved, sinks: sinks}
-	result, err := first.runPastDeadlocks(ctx)
-	if errors.Is(err, errTryAgain) {
-		second := attempt{Call: c, approved: approved, sinks: sinks, last: true}
-		result, err = second.runPastDeadlocks(ctx)
-	}
+	result, err := attempt{Call: c, approved: approved, sinks: sinks}.runPastRaces(ctx)
 	if errors.Is(err, errRunAlone) {
 		outcome, err := c.Driver.Run(ctx, c.Statements[0], sinks(0))
 		result.Outcomes = []driver.Outcome{outcome}
@@ -56,7 +50,8 @@ type attempt struct {
 	*foresight
 	approved guard
 	sinks    Sinks
-	last     bool
+	// last is set if no further attempt follows a mismatch, and exclusive if this one locks the tables that it writes.
+	last, exclusive bool
 	// repeatable is set once a deadlock has ended the attempt, and all that it did is known to be rolled back.
 	repeatable bool
 
@@ -80,29 +75,6 @@ func (a *attempt) bound() bool {
 
 func (a *attempt) alone() bool { return len(a.Statements) == 1 }
 
-// maxDeadlocks is how often a call starts anew after one.
-const maxDeadlocks = 10
-
-// runPastDeadlocks makes up for the locks that a plan adds. On MySQL, two upserts of new keys both lock the gap
-// in which they find no row, and then wait for each other.
-func (a attempt) runPastDeadlocks(ctx context.Context) (Result, error) {
-	for deadlocks := 0; ; deadlocks++ {
-		fresh := a
-		result, err := fresh.run(ctx)
-		if !fresh.repeatable || deadlocks == maxDeadlocks {
-			return result, err
-		}
-	}
-}
-
-// mayRepeat is false where a trigger or a function may have written to a table that has no rollback.
-func (a *attempt) mayRepeat(err error) bool {
-	e, worded := errors.AsType[*driver.Error](err)
-	return worded && e.Deadlock && !a.uncounted && !slices.ContainsFunc(a.plans, func(p *plan) bool {
-		return p.sideEffects
-	})
-}
-
 func (a *attempt) run(ctx context.Context) (Result, error) {
 	if a.alone() && !a.bound() {
 		s, err := sqltext.Parse(a.Statements[0].SQL, sqltext.Dialect{Engine: a.Engine})
@@ -120,7 +92,7 @@ func (a *attempt) run(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	a.foresight = a.newForesight(s, true)
-	a.locksTables = a.last
+	a.locksTables = a.exclusive
 	a.givesUp = a.alone() && !a.bound()
 	for i, statement := range statements {
 		if err := a.runStatement(ctx, i, statement); err != nil {

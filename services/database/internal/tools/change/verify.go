@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/xagent-fleet/xagent/services/database/internal/core/sqltext"
 	"github.com/xagent-fleet/xagent/services/database/internal/driver"
 )
 
@@ -18,6 +19,9 @@ type witness struct {
 	values, keys sum
 	// newKeys has the keys of an INSERT's rows.
 	newKeys [][]driver.Value
+	// unforeseenUpdates is how many more rows an upsert has updated than its plan says, as when another writer
+	// has just inserted one.
+	unforeseenUpdates int64
 }
 
 func (p *plan) returns(habits driver.Habits) bool {
@@ -39,13 +43,24 @@ func (f *foresight) newWitness(p *plan) *witness {
 		return nil
 	}
 	w := &witness{}
+	if p.write.Conflicts != nil && t.WasThere != "" {
+		list = append(list, sqltext.SQL(t.WasThere))
+		for _, e := range p.effects {
+			if e.event == driver.OnUpdate && !e.cascade {
+				w.unforeseenUpdates -= e.count
+			}
+		}
+	}
 	w.Written = driver.Written{
 		Columns:  commas(list).String(),
 		Count:    len(list),
 		Appended: !p.write.Returning.Empty(),
 		Row: func(selected []driver.Value) {
-			values, _ := splitRow(t, selected)
+			values, wasThere := splitRow(t, selected)
 			w.count++
+			if len(wasThere) > 0 && !wasThere[0].Null {
+				w.unforeseenUpdates++
+			}
 			f.addWritten(p, &w.values, &w.keys, values)
 			if p.write.Verb == "INSERT" && !p.large && w.count <= maxKeptRows {
 				w.newKeys = append(w.newKeys, pick(values, t.Key))
@@ -77,7 +92,7 @@ func (f *foresight) verify(ctx context.Context, p *plan, seen *witness, outcome 
 	if !v.countsAgree() {
 		return errMismatch
 	}
-	if seen != nil && !p.overtaken && (seen.keys != p.keys || strict && seen.values != p.values) {
+	if seen != nil && !p.overtaken && !v.witnessAgrees() {
 		return errMismatch
 	}
 	if p.large {
@@ -92,6 +107,12 @@ func (f *foresight) verify(ctx context.Context, p *plan, seen *witness, outcome 
 		}
 	}
 	return nil
+}
+
+// witnessAgrees always compares the values of deleted rows, because the record has those of the plan.
+func (v verification) witnessAgrees() bool {
+	byValues := v.strict || v.plan.write.Verb == "DELETE"
+	return v.seen.keys == v.plan.keys && v.seen.unforeseenUpdates == 0 && (!byValues || v.seen.values == v.plan.values)
 }
 
 // countsAgree allows for the rows that an engine does not count: those that stay as they are,
