@@ -2,7 +2,11 @@
 // It is the first of two guards on a read; the engine's read-only mode is the second.
 package sqltext
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/xagent-fleet/xagent/pkg/usertext"
+)
 
 // Engine is a family of databases that share their lexical rules.
 type Engine int
@@ -89,6 +93,8 @@ func upper(s string) string {
 	return string(folded)
 }
 
+const byteOrderMark = string(usertext.ByteOrderMark)
+
 // skip passes one piece of white space or comment.
 func (l *lexer) skip() bool {
 	rest := l.text[l.at:]
@@ -101,6 +107,8 @@ func (l *lexer) skip() bool {
 	switch {
 	case rest[0] == ' ' || ('\t' <= rest[0] && rest[0] <= '\r'):
 		l.at++
+	case l.Engine == SQLite && strings.HasPrefix(rest, byteOrderMark): // a space, unless it is inside a word
+		l.at += len(byteOrderMark)
 	case l.startsLineComment(rest):
 		ends := "\n"
 		if l.Engine == PostgreSQL {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/xagent-fleet/xagent/pkg/usertext"
 )
 
 // MaxBytes is the longest statement.
@@ -37,7 +35,7 @@ func Parse(text string, d Dialect) (Statement, error) {
 	case strings.IndexByte(text, 0) >= 0:
 		return Statement{}, errors.New("the statement holds a NUL character")
 	}
-	if rest, marked := strings.CutPrefix(text, string(usertext.ByteOrderMark)); marked {
+	if rest, marked := strings.CutPrefix(text, byteOrderMark); marked {
 		text = " " + rest // the server counts positions in characters
 	}
 	tokens, ambiguous := lex(text, d)

@@ -141,6 +141,9 @@ func (s *scan) chooseTarget(w *Write, list stretch, names []Name) error {
 	}
 	var tables []Table
 	for c.at = list.start; !c.done(); c.at++ {
+		if c.sees("(") && !queryStarts[c.key(c.at+1)] { // a name could mean one of these, and seem to fit another
+			return notUnderstood("tables in brackets")
+		}
 		if !c.sees("(") && !c.sees("LATERAL") {
 			t, err := c.table(true)
 			if err != nil {

@@ -26,6 +26,21 @@ func TestWhatAFragmentUses(t *testing.T) {
 	}
 }
 
+func TestEquatesTakesOnlyPlainMatches(t *testing.T) {
+	for sql, want := range map[string]bool{
+		"x.a = y.B": true, "n > 1 AND (b = a)": true, "a IN (SELECT DISTINCT y.b FROM y)": true,
+		"a = b + 1": false, "1 + a = b": false, "a <= b": false, "a IN (SELECT b + 1 FROM y)": false,
+		"x JOIN y USING (a)": false, "a = 'b'": false,
+	} {
+		if f, err := Expression(sql, mysql); err != nil || f.Equates("a", "b") != want {
+			t.Errorf("%s: want %t (%v)", sql, want, err)
+		}
+	}
+	if f, _ := Expression("x JOIN y USING (a)", mysql); !f.Equates("a", "a") {
+		t.Error("USING does not match its column")
+	}
+}
+
 func TestSubstituteReplacesOnlyColumns(t *testing.T) {
 	const sql = "day + INTERVAL t.day DAY, EXTRACT(DAY FROM day), day(1), @day, (VALUES(day)), (SELECT day), ? DAY"
 	const want = "(c) + INTERVAL (c) DAY, EXTRACT(DAY FROM (c) ), day(1), @day, ( (new) ), (SELECT (inner) ), $1 DAY"
@@ -67,6 +82,8 @@ func TestTheStructureOfARemoval(t *testing.T) {
 }
 
 var operationExamples = []example{
+	{sqlite, "DELETE FROM \ufeffcustomer", "delete customer"},
+	{mysql, "DELETE T FROM (customer T) JOIN t", ""},
 	{postgres, `UPDATE "Customer" SET a = 1`, "update customer"},
 	{postgres, "WITH d AS (DELETE FROM s.a RETURNING *) INSERT INTO b TABLE d", "delete s.a, insert b"},
 	{postgres, "WITH d AS (DELETE FROM a RETURNING *) SELECT count(*) FROM d", "delete a"},
