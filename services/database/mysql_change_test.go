@@ -240,6 +240,35 @@ func TestMySQLCascades(t *testing.T) {
 	}, maria)
 }
 
+func TestMySQLRunsWhatDependsOnItsOrderWithoutAPreview(t *testing.T) {
+	onEngines(t, "", func(_ *testing.T, s *session) {
+		family := s.withFamily()
+		for _, sql := range []string{
+			"DELETE FROM t WHERE id IN (SELECT t_id FROM c WHERE id > 20)",
+			"DELETE t FROM t JOIN c ON c.t_id = t.id WHERE c.id > 20",
+			"DELETE FROM t WHERE EXISTS (SELECT 1 FROM c WHERE c.id > 20 AND t.id = c.t_id)",
+			"DELETE FROM t WHERE id = (SELECT max(t_id) + 1 FROM note)",
+		} {
+			s.wantUndone(sql, "delete t: 2 20 b; then delete c: 21 2", family...)
+		}
+		s.exec(`CREATE TABLE staff (id int PRIMARY KEY, boss int,
+				FOREIGN KEY (boss) REFERENCES staff (id) ON DELETE SET NULL);
+			INSERT INTO staff VALUES (1, NULL), (2, 1), (3, 2);
+			CREATE TABLE narrow (id int PRIMARY KEY, n int, KEY (n)); INSERT INTO narrow VALUES (1, 9), (2, 5)`)
+		s.wantUndone("DELETE FROM narrow ORDER BY n LIMIT 1", "delete narrow: 2 5", "narrow")
+		s.wantUndone("UPDATE t SET n = 0 LIMIT 1", "update t: 1 10>0 a", "t")
+		for sql, reason := range map[string]string{
+			"DELETE FROM t WHERE EXISTS (SELECT 1 FROM c WHERE t.id <= c.t_id + 1)": "its own cascade",
+			"DELETE FROM staff WHERE boss IS NULL":                                  "its own cascade",
+			"DELETE FROM narrow LIMIT 1":                                            "no ORDER BY",
+		} {
+			s.wantSaid(sql, reason)
+			s.approve(executeTool, args{SQL: sql})
+		}
+		wantText(s.t, "what is left", s.rowsOf("c", "narrow"), "narrow 2 5")
+	}, maria)
+}
+
 func TestMySQLTablesWithoutTransactions(t *testing.T) {
 	onEngines(t, "", func(t *testing.T, s *session) {
 		s.exec("CREATE TABLE m (id int PRIMARY KEY, n int) ENGINE = MyISAM; INSERT INTO m VALUES (1, 1)")
@@ -306,25 +335,40 @@ func TestMySQLOwnsUpToWhatTheAccountCannotSee(t *testing.T) {
 		s.withFamily()
 		s.exec(strings.NewReplacer("DB", s.name, "PASSWORD", "IDENTIFIED BY 'their-own'").Replace(`
 			CREATE TRIGGER audit AFTER UPDATE ON t FOR EACH ROW DELETE FROM g; CREATE VIEW v AS SELECT 1 AS id;
-			CREATE USER app_DB PASSWORD, one_DB PASSWORD, few_DB PASSWORD; CREATE ROLE role_DB;
+			CREATE USER app_DB PASSWORD, one_DB PASSWORD, few_DB PASSWORD, reader_DB PASSWORD; CREATE ROLE role_DB;
 			GRANT SELECT, INSERT, UPDATE, DELETE ON DB.* TO role_DB; GRANT role_DB TO app_DB;
 			SET DEFAULT ROLE role_DB ` + byFlavor("FOR", "TO") + ` app_DB;
 			GRANT SELECT, INSERT, UPDATE, DELETE ON t TO one_DB; GRANT SELECT ON note TO one_DB;
+			GRANT SELECT ON DB.* TO reader_DB; GRANT INSERT, DELETE ON t TO reader_DB;
+			CREATE TABLE coded (id int PRIMARY KEY, code char(1) NOT NULL);
+			CREATE TRIGGER fill BEFORE INSERT ON coded FOR EACH ROW SET NEW.code = 'x';
 			GRANT SELECT (id, n), UPDATE (n) ON t TO few_DB`))
 		const update, remove = "UPDATE t SET n = 0 WHERE id = 3", "DELETE FROM t WHERE id = 2"
 		s.wantSaid(remove, "!cannot see")
 
 		app := s.as("app_"+s.name, "their-own")
 		app.wantSaid(update, byFlavor("trigger audit", "cannot see whether t has triggers"), "!cascade")
-		app.wantSaid(remove, "a database that this account cannot see")
+		app.wantSaid(remove, "foreign keys of every database", "stay after an undo")
 		app.wantSaid("DELETE FROM t WHERE id IN (SELECT id FROM v)", "user-defined")
 		app.wantUndone(remove, "delete t: 2 20 b; then delete c: 21 2", "t", "c")
+		app.wantUndone("INSERT INTO coded (id) VALUES (1)", "insert coded: 1 ?", "coded")
 
+		reader := s.as("reader_"+s.name, "their-own")
+		if p := reader.wantSaid(remove, byFlavor("foreign keys of all tables", "1 row of c")); p.Undoable {
+			t.Errorf("rows that the account cannot put back have an undo: %s", asJSON(p))
+		}
+		s.exec("GRANT REFERENCES ON " + s.name + ".* TO reader_" + s.name)
+		reader.wantSaid(remove, "1 row of c", "!foreign keys of all tables")
+
+		s.exec(strings.ReplaceAll(`CREATE FUNCTION f() RETURNS int DETERMINISTIC RETURN 1;
+			CREATE VIEW secret AS SELECT f() AS id; CREATE VIEW shown AS SELECT id FROM secret;
+			GRANT SELECT, SHOW VIEW ON shown TO one_DB`, "DB", s.name))
 		one := s.as("one_"+s.name, "their-own")
-		p := one.wantSaid(remove, "cannot see all tables")
+		p := one.wantSaid(remove, "foreign keys of all tables")
 		if *p.RowsAffected != 1 || p.RowsInAll != nil || p.Undoable {
 			t.Errorf("the preview is %s", asJSON(p))
 		}
+		one.wantSaid("DELETE FROM t WHERE id IN (SELECT id FROM shown)", "user-defined")
 		one.approve(executeTool, args{SQL: "DELETE FROM t WHERE id = 1"})
 		one.wantUndone(update, "update t: 3 30>0 c", "t")
 		one.wantRefused(args{SQL: "DELETE FROM note"}, "note")

@@ -126,10 +126,6 @@ func (w *world) join(t, other *randomTable) (on, countSQL string) {
 }
 
 func (w *world) newDelete(t, other *randomTable) randomStatement {
-	// MySQL may go on reading a table while the statement's cascade empties it, so the outcome depends on its plan.
-	if w.engine == maria && t != w.loner && slices.Index(w.family, other) > slices.Index(w.family, t) {
-		other = w.loner
-	}
 	if other != nil && w.engine != lite && w.oneIn(4) {
 		on, countSQL := w.join(t, other)
 		format := by(w.target, "DELETE FROM %s USING %s o WHERE %s", "DELETE %[1]s FROM %[1]s JOIN %s o ON %s", "")

@@ -72,6 +72,8 @@ type Habits struct {
 	AssignsInOrder bool
 	// QuietCascades means that a cascade fires no trigger, and stamps no column.
 	QuietCascades bool
+	// CascadesAtOnce means that a DELETE cascades from each row before it looks for the next.
+	CascadesAtOnce bool
 	// CascadesSpelling means that a key which only changes its spelling, as from 'a' to 'A', cascades too.
 	CascadesSpelling bool
 	// SchemaCommits means that only queries and changes of rows can be part of a transaction.

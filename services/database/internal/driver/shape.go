@@ -39,6 +39,8 @@ type Shape struct {
 	// WasThere is SQL for RETURNING, which is NULL for a row that an upsert has inserted, and not for one that it has
 	// updated. It is empty where there is none, or where no other writer can come between a plan and its statement.
 	WasThere string
+	// Covered means that a query may read all the columns from an index, and so in another order than a write does.
+	Covered bool
 	// Checked is set if the table has a CHECK constraint. Only an engine that Resolves need tell.
 	Checked bool
 	// Orphans has an entry for each of the table's own foreign keys that its rows may break.

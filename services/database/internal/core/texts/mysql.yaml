@@ -10,6 +10,12 @@ mysql.list_without_rollback:
 mysql.rows_interact:
   en: The statement's rows meet each other, or several rows of the table, so the outcome depends on their order.
   zh-CN: 该语句的各行彼此冲突，或与表中的多行冲突，因此结果取决于它们的顺序。
+mysql.reads_its_cascade:
+  en: The statement reads %s while its own cascade changes it, so the outcome depends on the order of the rows.
+  zh-CN: 该语句在读取 %s 的同时，其级联也在修改该表，因此结果取决于各行的处理顺序。
+mysql.unordered_limit:
+  en: With a LIMIT and no ORDER BY, the database chooses which rows to take.
+  zh-CN: 语句有 LIMIT 而没有 ORDER BY，因此由数据库决定处理哪些行。
 mysql.foreign_mode:
   en: "The server's sql_mode imitates another database, so the change to %s cannot be foreseen."
   zh-CN: "服务器的 sql_mode 在模仿另一种数据库，因此无法预见对 %s 的更改。"
@@ -23,8 +29,10 @@ mysql.hidden_triggers:
   en: "This account cannot see whether %s has triggers. If it has, their effects are not shown, and stay after an undo."
   zh-CN: "该账号看不到 %s 是否有触发器。如果有，其效果不会显示，撤销后也会保留。"
 mysql.unseen_schemas:
-  en: A cascade into a database that this account cannot see would be neither shown nor undone.
-  zh-CN: 如果级联进入该账号看不到的数据库，那里的更改既不会显示，也无法撤销。
+  en: >-
+    This account cannot see the foreign keys of every database. If a cascade reaches such a database,
+    its effects there are not shown or counted, and stay after an undo.
+  zh-CN: 该账号看不到部分数据库的外键。如果级联波及这样的数据库，那里的更改不会显示，也不计入行数，撤销后仍会保留。
 mysql.unseen_tables:
-  en: This account cannot see all tables, so a cascade from %s may reach rows that are not shown.
-  zh-CN: 该账号看不到所有的表，因此从 %s 开始的级联可能涉及未显示的行。
+  en: This account cannot see the foreign keys of all tables, so a cascade from %s may reach rows that are not shown.
+  zh-CN: 该账号看不到部分表的外键，因此从 %s 开始的级联可能涉及未显示的行。

@@ -41,6 +41,8 @@ type settings struct {
 	mariaDB bool
 	// insertReturns is set where an INSERT takes a RETURNING clause.
 	insertReturns bool
+	// locksByTable is set where FOR UPDATE can name the table to lock.
+	locksByTable bool
 	// foldsNames is set where the case of a table's name does not matter.
 	foldsNames bool
 	// checksKeys is foreign_key_checks.

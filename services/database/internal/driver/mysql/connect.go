@@ -136,6 +136,7 @@ func (c *conn) setUp(ctx context.Context, further ...string) (sqltext.Dialect, e
 	c.id, _ = strconv.ParseUint(id, 10, 64)
 	c.mariaDB = strings.Contains(version, "MariaDB")
 	c.insertReturns = c.mariaDB && !withoutReturning.MatchString(version)
+	c.locksByTable = !c.mariaDB && !strings.HasPrefix(version, "5.")
 	c.schema, c.modes, c.zone, c.foldsNames = c.target.Database, modes, rows[0][3], rows[0][4] != "0"
 	c.checksKeys = rows[0][6] != "0"
 	c.keyStep, _ = strconv.ParseInt(rows[0][5], 10, 64)

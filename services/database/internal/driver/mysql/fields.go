@@ -47,6 +47,16 @@ func (s *transactionSession) addFields(ctx context.Context, t *driver.Shape) err
 	return nil
 }
 
+// leaveToTrigger allows for a trigger that the account cannot read. It may fill the columns that need a value and
+// have no default, so an INSERT that leaves one out is not sure to fail.
+func leaveToTrigger(t *driver.Shape) {
+	for i, c := range t.Fields {
+		if c.NotNull && c.Default == "" && !c.Serial {
+			t.Fields[i].Default = untold
+		}
+	}
+}
+
 // untoldFormula names every column, since the real one may depend on any.
 func untoldFormula(columns driver.Strings) string {
 	parts := []string{untold}

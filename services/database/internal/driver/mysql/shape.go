@@ -99,6 +99,7 @@ func (s *transactionSession) addKeys(ctx context.Context, t *driver.Shape) error
 	if err != nil {
 		return err
 	}
+	var indexes [][]int
 	for _, index := range groups(rows, 1) {
 		var places []int
 		whole, identifies := true, true
@@ -111,6 +112,7 @@ func (s *transactionSession) addKeys(ctx context.Context, t *driver.Shape) error
 			whole = whole && i >= 0 && part[2] == ""
 			identifies = identifies && i >= 0 && !t.Fields[i].Unreadable && !typeOf(&t.Fields[i]).nullable
 		}
+		indexes = append(indexes, places)
 		if index[0][3] != "0" {
 			continue
 		}
@@ -123,7 +125,18 @@ func (s *transactionSession) addKeys(ctx context.Context, t *driver.Shape) error
 			t.Key = places
 		}
 	}
+	t.Covered = slices.ContainsFunc(indexes, func(index []int) bool { return covers(t, index) })
 	return nil
+}
+
+// covers reports whether an index other than the Key holds every column. InnoDB adds the Key to each.
+func covers(t *driver.Shape, index []int) bool {
+	for i := range t.Fields {
+		if !slices.Contains(index, i) && !slices.Contains(t.Key, i) {
+			return false
+		}
+	}
+	return !slices.Equal(index, t.Key)
 }
 
 // leavesKeysAlone reports whether the session is for one statement, which cannot set off a foreign key to the table.
@@ -212,6 +225,9 @@ func (s *transactionSession) addTriggers(ctx context.Context, t *driver.Shape) e
 		if err != nil {
 			return err
 		}
+		if row[2] == "BEFORE" && row[3] == "" && trigger.Events.Has(driver.OnInsert) {
+			leaveToTrigger(t)
+		}
 		for _, column := range columns {
 			if i := place(t, column); i >= 0 {
 				t.Fields[i].Stamped |= trigger.Events
@@ -257,13 +273,21 @@ func (s *transactionSession) addLimits(ctx context.Context, t *driver.Shape) err
 	t.Unlockable = !granted.allow("UPDATE", schema, name) && !granted.allow("DELETE", schema, name)
 	if !s.mariaDB && !granted.allow("TRIGGER", schema, name) {
 		t.Caveats = append(t.Caveats, "mysql.hidden_triggers")
+		leaveToTrigger(t)
 	}
 	switch {
 	case t.NoRollback: // it has no foreign keys
-	case !granted.allow("SELECT", schema, ""):
+	case !s.seesForeignKeys(granted, schema):
 		t.Unseen = driver.UnseenTables
-	case !granted.allow("SELECT", "", ""):
+	case !s.seesForeignKeys(granted, ""):
 		t.Unseen = driver.UnseenSchemas
 	}
 	return nil
+}
+
+// seesForeignKeys reports whether the catalog lists all those of a schema, or with no schema those of the server.
+// MariaDB leaves out the foreign keys of a table that the account may only read.
+func (s *transactionSession) seesForeignKeys(granted grants, schema string) bool {
+	has := func(privilege string) bool { return granted.allow(privilege, schema, "") }
+	return has("SELECT") && (!s.mariaDB || has("INSERT") || has("UPDATE") || has("DELETE") || has("REFERENCES"))
 }

@@ -50,6 +50,7 @@ func (s *transactionSession) Habits() driver.Habits {
 		CountsChanged:    true,
 		AssignsInOrder:   !s.hasMode("SIMULTANEOUS_ASSIGNMENT"),
 		QuietCascades:    true,
+		CascadesAtOnce:   true,
 		CascadesSpelling: true,
 		SchemaCommits:    true,
 		KeyStep:          s.keyStep,
@@ -65,7 +66,7 @@ func (s *transactionSession) Lock(t *driver.Shape, ref string, _ bool) string {
 	switch {
 	case t.Unlockable:
 		return ""
-	case s.mariaDB:
+	case !s.locksByTable:
 		return " FOR UPDATE"
 	}
 	return " FOR UPDATE OF " + ref

@@ -102,8 +102,11 @@ func (s *transactionSession) vetViews(ctx context.Context, tables []sqltext.Name
 func (s *transactionSession) vetView(ctx context.Context, table sqltext.Name, depth int) (driver.Vetting, error) {
 	rows, err := s.about(ctx, table, `SELECT view_definition FROM information_schema.views
 		WHERE table_schema = ? AND table_name = ?`)
-	if err != nil || len(rows) == 0 {
+	if err != nil {
 		return driver.Vetting{}, err
+	}
+	if len(rows) == 0 {
+		return s.vetTable(ctx, table, depth)
 	}
 	// The definition is empty for an account without SHOW VIEW.
 	query, unreadable := sqltext.Expression(rows[0][0], catalogDialect)
@@ -113,6 +116,20 @@ func (s *transactionSession) vetView(ctx context.Context, table sqltext.Name, de
 	}
 	found.Indirect = true
 	return found, err
+}
+
+// vetTable judges a name that the catalog does not list as a view. Inside a view, it may be one that is hidden from
+// the account. There the server writes the schema before all names but those that a WITH defines.
+func (s *transactionSession) vetTable(ctx context.Context, table sqltext.Name, depth int) (driver.Vetting, error) {
+	if depth == 0 || table.Schema == "" {
+		return driver.Vetting{}, nil
+	}
+	rows, err := s.about(ctx, table, `SELECT 1 FROM information_schema.tables
+		WHERE table_schema = ? AND table_name = ?`)
+	if len(rows) == 0 {
+		return driver.Vetting{Safety: driver.Unsafe}, err
+	}
+	return driver.Vetting{}, err
 }
 
 // preparingRunsCode reports whether the server might run a stored function if it prepared the statement.

@@ -119,6 +119,9 @@ func (f *foresight) fill(ctx context.Context, p *plan, s sqltext.Statement) erro
 	if err := f.followCascades(ctx, p); err != nil {
 		return err
 	}
+	if err := f.checkUndisturbed(p); err != nil {
+		return err
+	}
 	return f.checkOrphans(ctx, p)
 }
 

@@ -18,6 +18,9 @@ func (f *foresight) foreseeChosen(ctx context.Context, p *plan) error {
 	if w.Joined && t.Key == nil {
 		return cannotForesee("unavailable.join_without_key", t.Label)
 	}
+	if t.Covered && !w.Limit.Empty() && w.OrderBy.Empty() {
+		return cannotForesee("mysql.unordered_limit")
+	}
 	where, err := f.condition(p, event)
 	if err != nil {
 		return err
