@@ -295,6 +295,8 @@ func TestABriefDescriptionNeedsNoDatabase(t *testing.T) {
 		"INSERT INTO a (n) VALUES (1) ON CONFLICT (id) DO UPDATE SET n = 1": {"insert a", "update a"},
 		"WITH d AS (DELETE FROM a RETURNING *) INSERT INTO b TABLE d":       {"delete a", "insert b"},
 		"UPDATE a SET n = wipe()":                                           nil,
+		"CREATE TABLE b AS SELECT lower(s) FROM a":                          {"create table b"},
+		"CREATE TABLE b AS SELECT wipe()":                                   nil,
 		"CALL wipe()":                                                       nil,
 		"TRUNCATE a CASCADE":                                                nil,
 	} {

@@ -47,7 +47,8 @@ func operationsAs(sql string, d sqltext.Dialect) []sqltext.Operation {
 	if w, err := s.Write(); err == nil {
 		evaluated = sqltext.Concat(w.Pieces()...)
 	}
-	if hasRoutines := d.Engine != sqltext.SQLite; hasRoutines && s.ChangesRows() && evaluated.Uses().CallsRoutine() {
+	hasRoutines := d.Engine != sqltext.SQLite
+	if hasRoutines && (s.ChangesRows() || s.FillsTable()) && evaluated.Uses().CallsRoutine() {
 		return nil
 	}
 	return s.OperationList()
