@@ -167,6 +167,7 @@ func TestAListIsOneTransaction(t *testing.T) {
 			{"UPDATE t SET n = 99 WHERE id = 1", "UPDATE t SET n = 10 WHERE id = 1"},
 			{"INSERT INTO t VALUES (4, 0, '')", "UPDATE t SET n = 1 WHERE id = 4"},
 			{"DELETE FROM t WHERE id = 1", "INSERT INTO held SELECT id + 10, id FROM t"},
+			{"UPDATE t SET n = 11 WHERE id = 1", "UPDATE t SET n = 5 / (n - 10) WHERE id = 1"},
 		} {
 			p, out := s.approve(executeTool, listOf(pair[:]...))
 			if !strings.HasPrefix(p.Unavailable, "statement 2 of the list: It may depend") || p.RowsInAll != nil ||

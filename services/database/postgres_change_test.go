@@ -154,6 +154,24 @@ func TestPostgresPreviewsTheFormsThatPeopleWrite(t *testing.T) {
 			sql: "UPDATE t SET id = 100 + random() * 9 WHERE id = 1", want: "update t: 1>? 10 a",
 			says: "only set when the statement runs", final: true,
 		},
+		"an account from a join": {
+			setup: "ALTER TABLE t ALTER s TYPE text",
+			sql:   "UPDATE t SET s = a.usename FROM pg_stat_activity a WHERE a.pid = pg_backend_pid() AND id = 1",
+			want:  "update t: 1 10 a>?",
+		},
+		"an account from a query": {
+			setup: "ALTER TABLE t ALTER s TYPE text",
+			sql:   "INSERT INTO t SELECT 3, 0, usename FROM pg_stat_activity WHERE pid = pg_backend_pid()",
+			want:  "insert t: 3 0 ?",
+		},
+		"an account from a catalog": {
+			setup: "ALTER TABLE t ALTER s TYPE text",
+			sql:   "INSERT INTO t SELECT 3, 0, rolname FROM pg_roles WHERE oid = 10", want: "insert t: 3 0 ?",
+		},
+		"a series of times": {
+			setup: "CREATE TABLE days (d timestamptz PRIMARY KEY)", want: "insert days: ?, ?",
+			sql: "INSERT INTO days SELECT d FROM generate_series(now(), now() + '1 day', '1 day') d",
+		},
 		"a procedure": {setup: "CREATE PROCEDURE p() LANGUAGE sql AS 'DELETE FROM t'", sql: "CALL p()"},
 		"TRUNCATE": {
 			setup: other + "ALTER TABLE o ADD FOREIGN KEY (t_id) REFERENCES t", sql: "TRUNCATE t CASCADE",
@@ -187,6 +205,18 @@ func TestAPreviewRunsNoCodeOfAUser(t *testing.T) {
 		"in a view of a view": {
 			setup: "CREATE VIEW v AS SELECT trap(1) AS id; CREATE VIEW w AS TABLE v",
 			sql:   "DELETE FROM t WHERE id IN (SELECT id FROM w)",
+		},
+		"in a view that is copied": {
+			setup: "CREATE VIEW v AS SELECT trap(3) AS id", sql: "INSERT INTO t SELECT id FROM v",
+			says: "user-defined function",
+		},
+		"by chance in a view that is copied": {
+			setup: "CREATE VIEW v AS SELECT 3 AS id, random() AS n", sql: "INSERT INTO t SELECT id, n FROM v",
+			says: "volatile",
+		},
+		"the time in a view that is copied": {
+			setup: "CREATE VIEW v AS SELECT to_char(now(), 'MS') AS s", sql: "INSERT INTO t SELECT 3, 0, s FROM v",
+			want: "insert t: 3 0 ?",
 		},
 		"not in a plain view": {
 			setup: "CREATE VIEW v AS SELECT abs(id) AS id FROM t WHERE n > 10",

@@ -76,6 +76,7 @@ func (f Fragment) Uses() Uses {
 		}
 		r := useReader{cursor: p.source.within(p.tokens), uses: &uses, expectsTable: p.listsTables}
 		r.level.inTables = p.listsTables
+		r.level.inQuery = r.sees("FROM") // as in what follows the items of a SELECT
 		for !r.done() {
 			r.step()
 		}

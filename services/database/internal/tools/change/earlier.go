@@ -110,6 +110,11 @@ func (f *foresight) choosesBy(p *plan, change tableChange) bool {
 	return wholeRow || f.namesAny(choice, p.target, change.columns)
 }
 
+// hasChanged reports whether earlier statements may have changed any row of a table.
+func (h *earlier) hasChanged(t *driver.Shape) bool {
+	return slices.ContainsFunc(h.changes, func(change tableChange) bool { return change.isNamed(t.Name) })
+}
+
 // mayHaveGained reports whether earlier statements may have given a table rows with other values at some places.
 func (h *earlier) mayHaveGained(t *driver.Shape, places []int) bool {
 	return slices.ContainsFunc(h.changes, func(change tableChange) bool {

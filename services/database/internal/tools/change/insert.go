@@ -204,6 +204,12 @@ func (f *foresight) queriedRows(ctx context.Context, p *plan, places []int, each
 // shapesRows matches the functions that make one row of many, or many of one.
 var shapesRows = regexp.MustCompile(`(?i)^(count|sum|total|min|max|avg|group_concat|.*agg|generate_.*|unnest)$`)
 
+func mayShapeRows(piece sqltext.Fragment) bool {
+	return slices.ContainsFunc(piece.Uses().Functions, func(name sqltext.Name) bool {
+		return shapesRows.MatchString(name.Name)
+	})
+}
+
 // safeQuery returns the query of an INSERT without the items that may not be evaluated. It marks the columns
 // that will be the same when the statement runs.
 func (f *foresight) safeQuery(ctx context.Context, w *sqltext.Write, width int) (sqltext.Fragment, []bool, error) {
@@ -225,9 +231,9 @@ func (f *foresight) safeQuery(ctx context.Context, w *sqltext.Write, width int) 
 	if f.safety(head, rest) > driver.Moving || f.safety(items...) > driver.Volatile {
 		return w.Query, nil, errUnsafe
 	}
-	// A time in the query's own WHERE only chooses rows. In a sub-select or a view it may be a value.
+	// A time in the query's own WHERE only chooses rows. In a sub-select, a view or a series it may be a value.
 	sources := []sqltext.Fragment{w.With, head}
-	if rest.Uses().Subquery || f.vetted[rest.String()].Indirect {
+	if rest.Uses().Subquery || f.vetted[rest.String()].Indirect || mayShapeRows(rest) {
 		sources = append(sources, rest)
 	}
 	for column, at := range itemPlaces(items, width) {
@@ -242,9 +248,7 @@ func (f *foresight) safeQuery(ctx context.Context, w *sqltext.Write, width int) 
 		if f.safety(item) != driver.Volatile {
 			continue
 		}
-		if slices.ContainsFunc(item.Uses().Functions, func(name sqltext.Name) bool {
-			return shapesRows.MatchString(name.Name)
-		}) {
+		if mayShapeRows(item) {
 			return w.Query, nil, errUnsafe
 		}
 		items[i] = nullSQL

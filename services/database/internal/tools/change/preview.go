@@ -66,6 +66,9 @@ func (c Call) previewOne(
 		}
 	}
 	p, err := f.foresee(ctx, s)
+	if driver.HasKind(err, driver.BadValue) && p.target != nil && f.hasChanged(p.target) {
+		return p, errDependent // the value may be a good one by then
+	}
 	if err != nil {
 		return p, err
 	}

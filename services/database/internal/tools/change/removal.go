@@ -87,7 +87,7 @@ func (f *foresight) findLost(ctx context.Context, p *plan, e *effect, r *sqltext
 		return cannotForesee(t.WhyOpaque, t.Label)
 	case t.Partial:
 		return cannotForesee("shape.partial", t.Label)
-	case slices.ContainsFunc(f.changes, func(change tableChange) bool { return change.isNamed(t.Name) }):
+	case f.hasChanged(t):
 		return errDependent
 	case f.wholeRow(ownRef, t) == nil:
 		return cannotForesee("unavailable.unreadable", t.Label)

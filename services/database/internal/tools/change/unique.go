@@ -14,9 +14,8 @@ const maxUniqueChecks = 1000
 // checkUnique refuses a plain INSERT of a key that the table has already.
 func (f *foresight) checkUnique(ctx context.Context, p *plan, e *effect) error {
 	t := e.table
-	changedBefore := slices.ContainsFunc(f.changes, func(change tableChange) bool { return change.isNamed(t.Name) })
 	// A deferred key may be put right by a later statement, and a trigger may make room.
-	if f.writes || changedBefore || p.sideEffects || t.Partial || f.inList && f.engine == sqltext.PostgreSQL {
+	if f.writes || f.hasChanged(t) || p.sideEffects || t.Partial || f.inList && f.engine == sqltext.PostgreSQL {
 		return nil
 	}
 	for _, places := range t.Uniques {

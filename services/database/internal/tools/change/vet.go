@@ -40,7 +40,7 @@ func (f *foresight) safetyAsRead(piece sqltext.Fragment) driver.Safety {
 	if uses.Locks || uses.Assigns || uses.Writes {
 		return driver.Unsafe
 	}
-	if uses.Functions == nil && uses.Niladic == nil && !uses.Variables && !uses.Subquery {
+	if uses.Functions == nil && uses.Niladic == nil && uses.Tables == nil && !uses.Variables && !uses.Subquery {
 		return driver.Steady
 	}
 	s, err := sqltext.Parse("SELECT "+piece.String(), f.Dialect())
