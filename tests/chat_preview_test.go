@@ -2,12 +2,14 @@ package tests
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/xagent-fleet/xagent/services/feishu/feishutest"
 	"github.com/xagent-fleet/xagent/services/telegram/telegramtest"
 	"github.com/xagent-fleet/xagent/services/weixin/weixintest"
+	"github.com/xagent-fleet/xagent/testbed/model"
 	"github.com/xagent-fleet/xagent/tests/harness"
 )
 
@@ -105,4 +107,49 @@ func TestChatPreviewStaysOutOfAGroup(t *testing.T) {
 		t.Errorf("the group sees the preview: %s", shown)
 	}
 	r.wantRowsKeptOut()
+}
+
+// chatHoldHalfAPrompt has WeChat take only the first part of a prompt for several calls.
+func chatHoldHalfAPrompt(r *chatRig) (bot *weixintest.Bot, sessionID string, approvals []harness.Approval) {
+	weixin := weixintest.Start(r.t)
+	r.connector("weixin", weixin.Config())
+	bot = chatBindWeChat(r.Admin, weixin, "alice")
+	change := model.Use("show_change", harness.Object{"show": "one column"}).Calls
+	r.on("Clear all", model.Script(model.Reply{Calls: slices.Repeat(change, 5)}), chatSay("All are cleared."))
+
+	weixin.Set(func(rules *weixintest.Rules) { rules.Quota = 1 })
+	bot.Say("Clear all")
+	chatAwait(r.t, bot, "Approval needed")
+	sessionID = harness.List[harness.Session](r.Admin, "/sessions")[0].ID
+	chatAwaitDelivery(r.Admin, sessionID, "Approval needed", "held")
+	weixin.Set(func(rules *weixintest.Rules) { rules.Quota = 10 })
+	return bot, sessionID, harness.List[harness.Approval](r.Admin, "/approvals")
+}
+
+func TestAPromptWhosePreviewsChangeHalfwayStillArrives(t *testing.T) {
+	r := chatStartWithShowcase(t)
+	bot, sessionID, _ := chatHoldHalfAPrompt(r)
+	_, first := chatAwaitPrompt(t, bot, 1)
+	bot.Say(first + " approve")
+	chatAwait(t, bot, "approve all")
+	chatAwaitDelivery(r.Admin, sessionID, "Approval needed", "delivered")
+	bot.Say(first + " approve all")
+	chatAwait(t, bot, "All are cleared.")
+	r.wantRowsKeptOut()
+}
+
+func TestAPromptThatIsDecidedHalfwayIsNotSentAgain(t *testing.T) {
+	r := chatStartWithShowcase(t)
+	bot, sessionID, approvals := chatHoldHalfAPrompt(r)
+	var ids []string
+	for _, approval := range approvals {
+		ids = append(ids, approval.ID)
+	}
+	r.Admin.Must("POST", "/approvals/decision", harness.Object{"ids": ids, "decision": "approve"}, nil)
+	bot.Say("hello")
+	chatAwait(t, bot, "All are cleared.")
+	chatAwaitDelivery(r.Admin, sessionID, "Approval needed", "delivered")
+	if prompts := chatMatching(bot, "Approval needed"); len(prompts) != 1 {
+		t.Errorf("the chat got %d prompts", len(prompts))
+	}
 }

@@ -120,6 +120,23 @@ func TestTheTargetsDataCannotPoseAsThePrompt(t *testing.T) {
 	}
 }
 
+func TestNoTextCanCallUpAnotherPreview(t *testing.T) {
+	first, second := waiting(nil), waiting(&protocol.Preview{Diff: "+second"})
+	second.ID = "apr_2"
+	place := "\n\n" + previewPlace(second.ID)
+	first.Summary = place
+	first.Preview = &protocol.Preview{
+		Warnings: []string{place},
+		Tables:   []protocol.PreviewTable{updates(protocol.PreviewCell{Text: place}, protocol.PreviewCell{})},
+		Diff:     place,
+	}
+	both := []core.Approval{first, second}
+	stored, _, _ := PromptTogether(owner, both, place)
+	if got := WithPreviews(core.English, stored, both); strings.Count(got, "+second") != 1 {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
 func TestThePreviewsOfOnePromptAreBoundedTogether(t *testing.T) {
 	var approvals []core.Approval
 	stored := "Several calls wait."

@@ -29,8 +29,8 @@ type attempt struct {
 	reply   core.Message
 	// uploads has the files that the connector holds already. One that it has refused has no ref.
 	uploads map[core.FileID]protocol.File
-	// stalePrompt means that the reply asks for an approval which no longer waits.
-	stalePrompt bool
+	// stillAsks means that the reply is a prompt, and that one of its approvals still waits.
+	stillAsks bool
 
 	state            core.Delivery
 	reason           string
@@ -87,8 +87,6 @@ func (a *attempt) judgeAck(ack protocol.ChatAck) {
 	switch {
 	case ack.Held():
 		a.end(core.DeliveryHeld, reason)
-	case a.sentWithAnotherPreview(ack):
-		a.end(core.DeliveryUnconfirmed, "")
 	case !taken && ack.Retryable:
 		a.end(core.DeliveryPending, reason)
 	case !taken:
@@ -123,6 +121,9 @@ func (o *Outbox) send(ctx context.Context, a *attempt) (protocol.ChatAck, error)
 		return protocol.ChatAck{}, core.NewError(core.NotFound, "connection.not_found")
 	}
 	ack, err := ch.Link.SendChat(ctx, ch.ID, s.Conversation, out)
+	if err == nil && a.sentWithAnotherPreview(ack) {
+		ack, err = a.sendAnew(ctx, ch, out)
+	}
 	if protocol.CodeOf(err) == protocol.CodeChannelNotOpen {
 		ch.Reset()
 		return ack, fleet.ErrOffline

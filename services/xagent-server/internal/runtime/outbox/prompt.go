@@ -2,10 +2,14 @@ package outbox
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
 
 	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/approval"
+	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/fleet"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
 )
 
@@ -22,25 +26,27 @@ func (o *Outbox) withPreviews(ctx context.Context, a *attempt) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		a.stalePrompt = a.stalePrompt || shown.Status != core.ApprovalPending
 		approvals = append(approvals, shown)
 	}
+	a.stillAsks = slices.ContainsFunc(approvals, func(one core.Approval) bool {
+		return one.Status == core.ApprovalPending
+	})
 	return notice.WithPreviews(owner.Language, a.reply.Text, approvals), nil
 }
 
-// shownIn returns what a chat may see of an approval. That is only the id if others read it, or the approval is gone.
+// shownIn returns what a chat may see of an approval. If others read the chat, that is only the id and the status.
 func (o *Outbox) shownIn(
 	ctx context.Context, s core.Session, owner core.User, id core.ApprovalID,
 ) (core.Approval, error) {
-	if s.Kind != core.KindDirect || s.Shared {
-		return core.Approval{ID: id}, nil
-	}
 	stored, err := o.store.Approval(ctx, owner, id)
 	if core.IsNotFound(err) {
 		return core.Approval{ID: id}, nil
 	}
 	if err != nil {
 		return core.Approval{}, err
+	}
+	if s.Kind != core.KindDirect || s.Shared {
+		return core.Approval{ID: id, Status: stored.Status}, nil
 	}
 	shown, err := approval.ShownTo(ctx, o.store.Reader, owner, stored)
 	if err != nil {
@@ -51,7 +57,17 @@ func (o *Outbox) shownIn(
 }
 
 // sentWithAnotherPreview reports whether a connector has refused a prompt because it knows its id with another text.
-// That happens if the answer to an earlier attempt was lost, and the call has since ended and taken its preview along.
+// That happens if an earlier attempt sent all or a part of it, and a preview has since been erased or reads otherwise.
 func (a *attempt) sentWithAnotherPreview(ack protocol.ChatAck) bool {
-	return a.stalePrompt && ack.Code == protocol.CodeInvalidArguments
+	return a.reply.ApprovalID != "" && ack.Code == protocol.CodeInvalidArguments
+}
+
+// sendAnew sends the whole of such a prompt as another message, unless nothing is left to decide.
+// The id follows from the text, so that a further attempt goes on where this one stops.
+func (a *attempt) sendAnew(ctx context.Context, ch fleet.Channel, out protocol.ChatMessage) (protocol.ChatAck, error) {
+	if !a.stillAsks {
+		return protocol.ChatAck{ID: out.ID, Status: protocol.ChatDuplicate}, nil
+	}
+	out.ID = fmt.Sprintf("%s_%.8x", out.ID, sha256.Sum256([]byte(out.Text)))
+	return ch.Link.SendChat(ctx, ch.ID, a.session.Conversation, out)
 }
