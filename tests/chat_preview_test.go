@@ -76,13 +76,21 @@ func TestChatPreviewInWeChatAndFeishu(t *testing.T) {
 	bot.Say("Clear them")
 	_, form := chatWantPreview(t, bot)
 	bot.Say(form + " approve unguarded")
-	chatAwait(t, bot, "They are cleared.")
+	answer := chatAwait(t, bot, "They are cleared.")
+	_, command, _ := strings.Cut(answer, "To undo this change, send:")
+	bot.Say(strings.Trim(command, "`\n"))
+	prompt, form := chatAwaitPrompt(t, bot, 2)
+	chatWant(t, "the undo's prompt", prompt, "show_undo")
+	bot.Say(form + " approve")
+	chatAwait(t, bot, "old rows")
 
 	direct := chatBindFeishu(r.Admin, feishu, "alice").Direct("alice")
 	direct.Say("alice", "Clear them")
 	_, form = chatWantPreview(t, direct)
 	direct.Say("alice", form+" approve")
-	chatAwait(t, direct, "They are cleared.")
+	if answer := chatAwait(t, direct, "They are cleared."); strings.Contains(answer, "/tool") {
+		t.Errorf("a chat with buttons is told what to type: %s", answer)
+	}
 	r.wantRowsKeptOut()
 }
 

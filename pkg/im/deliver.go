@@ -188,7 +188,7 @@ func checkReply(m protocol.ChatMessage) error {
 	switch {
 	case strings.TrimSpace(m.Text) == "" && len(m.Files) == 0:
 		return refuse(protocol.CodeInvalidArguments, "reply.empty")
-	case len(m.Text) > maxReplyBytes || len(m.Files) > maxFiles || len(m.Actions) > maxButtons:
+	case len(m.Text)+len(m.ActionsText) > maxReplyBytes || len(m.Files) > maxFiles || len(m.Actions) > maxButtons:
 		return refuse(protocol.CodeInvalidArguments, "reply.too_much")
 	case slices.ContainsFunc(m.Actions, incomplete):
 		return refuse(protocol.CodeInvalidArguments, "reply.bad_action")
@@ -227,8 +227,12 @@ func (d *delivery) load() (repeat bool, err error) {
 }
 
 func (d *delivery) split() error {
-	if strings.TrimSpace(d.message.Text) != "" {
-		d.texts = d.account.client.Split(d.message.Text)
+	text := d.message.Text
+	if _, takesButtons := d.account.client.(platform.ButtonSender); !takesButtons && d.message.ActionsText != "" {
+		text += "\n\n" + d.message.ActionsText
+	}
+	if strings.TrimSpace(text) != "" {
+		d.texts = d.account.client.Split(text)
 	}
 	return nil
 }

@@ -21,6 +21,8 @@ type ChatMessage struct {
 
 	// Actions are shown as buttons, on the way to the platform.
 	Actions []Action `json:"actions,omitempty"`
+	// ActionsText follows the Text where the platform has no buttons, and says what to type instead.
+	ActionsText string `json:"actions_text,omitempty"`
 }
 
 // Sender is who wrote an inbound message.

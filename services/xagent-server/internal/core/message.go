@@ -96,6 +96,8 @@ type Detail struct {
 	// ApprovalID marks an approval's prompt, and Actions are its buttons in a chat.
 	ApprovalID ApprovalID        `json:"approval_id,omitempty"`
 	Actions    []protocol.Action `json:"actions,omitempty"`
+	// ActionsText stands in for the Actions in a chat without buttons, if the Text does not say what to type.
+	ActionsText string `json:"actions_text,omitempty"`
 	// ApprovalIDs has all the approvals of a prompt for several, of which ApprovalID is the first.
 	// Unshown has those among them that a chat had no room for, which "approve all" leaves out.
 	ApprovalIDs []ApprovalID `json:"approval_ids,omitempty"`

@@ -52,6 +52,14 @@ outcome.not_authenticated:
   en: First log in, under My connections in the console.
   zh-CN: 需要先在控制台的“我的连接”中登录。
 
+outcome.how_to_undo:
+  en: "To undo this change, send:"
+  zh-CN: 如需撤销此改动，请发送：
+
+outcome.how_to_undo_numbered:
+  en: "To undo change %d, on %s, send:"
+  zh-CN: 如需撤销第 %d 项改动（%s），请发送：
+
 outcome.numbered_undo_button:
   en: "Undo change %d: %s"
   zh-CN: 撤销第 %d 项改动：%s

@@ -134,7 +134,8 @@ func (o *Outbox) send(ctx context.Context, a *attempt) (protocol.ChatAck, error)
 // compose makes the chat's message. A file that has expired, or that the connector refuses, becomes a line of text.
 func (o *Outbox) compose(ctx context.Context, ch fleet.Channel, a *attempt) (protocol.ChatMessage, error) {
 	m := a.reply
-	out := protocol.ChatMessage{ID: string(m.ID), Text: m.Text, Actions: m.Actions, CreatedAt: m.CreatedAt}
+	out := protocol.ChatMessage{ID: string(m.ID), Text: m.Text, CreatedAt: m.CreatedAt}
+	out.Actions, out.ActionsText = m.Actions, m.ActionsText
 	if m.ApprovalID != "" {
 		text, err := o.withPreviews(ctx, a)
 		if err != nil {

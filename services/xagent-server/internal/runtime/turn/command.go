@@ -66,11 +66,10 @@ func (t *turn) showResult(ctx context.Context, tx *storage.Tx, s *core.Session) 
 	if t.messages.question().ReplyTarget() != core.ToChat || last.Role != core.FromTool {
 		return nil
 	}
-	undos, err := t.undoButtons(ctx, tx.Reader)
-	if err != nil {
+	m := core.Message{Aside: true, Detail: core.Detail{Files: last.Files}}
+	if err := t.offerUndos(ctx, tx.Reader, &m); err != nil {
 		return err
 	}
-	m := core.Message{Aside: true, Detail: core.Detail{Files: last.Files, Actions: undos}}
 	if last.Status == core.CallOK {
 		m.Text = successForChat(t.owner.Language, last.Text)
 	} else {

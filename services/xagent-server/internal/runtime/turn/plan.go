@@ -129,11 +129,9 @@ func (t *turn) take(ctx context.Context, model core.Model, a attempt) error {
 		return t.commit(ctx, store)
 	}
 	m.Files = t.messages.attachments()
-	undos, err := t.undoButtons(ctx, t.Store.Reader)
-	if err != nil {
+	if err := t.offerUndos(ctx, t.Store.Reader, &m); err != nil {
 		return err
 	}
-	m.Actions = undos
 	explainShortfall(&m, a.step.Truncated, t.owner.Language)
 	return t.end(ctx, "answered", store)
 }

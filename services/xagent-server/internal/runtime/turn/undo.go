@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/xagent-fleet/xagent/pkg/protocol"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/core"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/call"
 	"github.com/xagent-fleet/xagent/services/xagent-server/internal/runtime/notice"
@@ -14,10 +13,10 @@ import (
 // maxUndoButtons bounds the buttons under one answer. The console has one for every change.
 const maxUndoButtons = 5
 
-// undoButtons returns, for a chat, a button for each of the turn's latest changes that can be undone.
-func (t *turn) undoButtons(ctx context.Context, r storage.Reader) ([]protocol.Action, error) {
+// offerUndos adds to an answer for a chat a way to undo each of the turn's latest changes that can be undone.
+func (t *turn) offerUndos(ctx context.Context, r storage.Reader, answer *core.Message) error {
 	if t.messages.question().ReplyTarget() != core.ToChat {
-		return nil, nil
+		return nil
 	}
 	var undos []notice.Undo
 	for _, m := range slices.Backward(t.messages) {
@@ -32,12 +31,13 @@ func (t *turn) undoButtons(ctx context.Context, r storage.Reader) ([]protocol.Ac
 			continue // a read, whose result only mentions an undo_id
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if undo, found := call.UndoOf(t.Fleet, change); found {
 			undos = append(undos, notice.Undo{Change: change, ToolID: undo.ToolID, Arguments: undo.Arguments})
 		}
 	}
 	slices.Reverse(undos)
-	return notice.UndoButtons(t.owner.Language, undos), nil
+	notice.OfferUndos(t.owner.Language, answer, undos)
+	return nil
 }
