@@ -81,4 +81,14 @@ func TestFromTelegramThroughAPreviewToAnUndo(t *testing.T) {
 	if strings.Contains(audit+fmt.Sprint(r.model.Requests()), "buyer1@") {
 		t.Error("a previewed row has reached the audit log or the model")
 	}
+
+	// A refusal that names the table reaches the chat in its reader's language.
+	r.Admin.Must("PATCH", "/me/preferences", harness.Object{"language": "zh-CN"}, nil)
+	chat.Say(request)
+	_, form := chatAwaitPrompt(t, chat, 4)
+	chat.Say(form + " 同意")
+	chatAwaitNth(t, chat, 3, "Result:")
+	targetColumn(t, db.TargetURL, "UPDATE customer SET email = 'new' WHERE customer_id = 1 RETURNING email")
+	chat.Press("撤销")
+	chatWant(t, "the refusal", chatAwait(t, chat, "未成功"), "customer 中的行已不是那次修改后的样子")
 }

@@ -77,8 +77,8 @@ outcome.resource_not_found:
   zh-CN: 找不到该资源。
 
 outcome.target_changed:
-  en: The target changed after the approval, so this call did not run.
-  zh-CN: 审批之后目标已发生变化，此调用未执行。
+  en: The target has changed, so this call did not run.
+  zh-CN: 目标已发生变化，此调用未执行。
 
 outcome.timeout:
   en: The call timed out.

@@ -21,18 +21,20 @@ func Translated(language string, card *protocol.Card, approval core.Approval) co
 	if approval.Preview == nil {
 		return approval
 	}
-	translate := func(sentence string) string {
-		return texts.Catalog.Translate(language, translations(language, card), sentence)
-	}
 	preview := *approval.Preview
-	preview.Unavailable = translate(preview.Unavailable)
-	preview.NoUndo = translate(preview.NoUndo)
+	preview.Unavailable = Reason(language, card, preview.Unavailable)
+	preview.NoUndo = Reason(language, card, preview.NoUndo)
 	preview.Warnings = nil
 	for _, warning := range approval.Preview.Warnings {
-		preview.Warnings = append(preview.Warnings, translate(warning))
+		preview.Warnings = append(preview.Warnings, Reason(language, card, warning))
 	}
 	approval.Preview = &preview
 	return approval
+}
+
+// Reason translates finished English, such as a warning or the error of a call, piece by piece. The card may be nil.
+func Reason(language string, card *protocol.Card, text string) string {
+	return texts.Catalog.Translate(language, translations(language, card), text)
 }
 
 // Whole translates a summary or a scope whole or not at all, because no piece of a command that it quotes

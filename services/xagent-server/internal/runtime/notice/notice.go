@@ -42,8 +42,8 @@ var causes = map[protocol.Code]locale.Code{
 	protocol.CodeBusy:             "outcome.busy",
 }
 
-// CallFailed says that a call did not succeed, and why. The reason is in English, so a reader of Chinese is also
-// told what the error's code means.
+// CallFailed says that a call did not succeed, and why. The reason may be a target's own English, so a reader of
+// Chinese is also told what the error's code means.
 func CallFailed(language, toolID, errorCode, reason string) string {
 	why := Code(reason)
 	cause, known := causes[protocol.Code(errorCode)]

@@ -79,11 +79,9 @@ func (t *turn) showResult(ctx context.Context, tx *storage.Tx, s *core.Session) 
 }
 
 func (t *turn) failureForChat(result core.Message) string {
-	reason := result.Text
 	tool, _ := t.Fleet.Tool(result.ToolID)
-	if connector, ok := t.Fleet.Connector(tool.ConnectorID); ok {
-		reason = connector.Card.Translate(t.owner.Language, reason)
-	}
+	connector, _ := t.Fleet.Connector(tool.ConnectorID)
+	reason := notice.Reason(t.owner.Language, connector.Card, result.Text)
 	return notice.CallFailed(t.owner.Language, result.ToolID, result.ErrorCode, core.Clip(reason, chatResultBytes))
 }
 
