@@ -103,7 +103,7 @@ func (s *Set) describeWrite(ctx context.Context, call *tool.Call, args writeArgs
 			return nil
 		}
 		if len(in.answers) > 0 {
-			d.Summary = fmt.Sprintf("answer the password prompt %.200q", strings.TrimSpace(in.prompt.Text))
+			d.Summary = core.Texts.English("summary.password", strings.TrimSpace(in.prompt.Text))
 		}
 		d.Guard = in.guard
 		d.Spellings = in.passwords

@@ -5,6 +5,9 @@ summary.upload:
 summary.edit:
   en: edit the file %s
   zh-CN: 编辑文件 %s
+summary.password:
+  en: answer the password prompt %.200q
+  zh-CN: 回答密码提示 %.200q
 summary.undo:
   en: undo a change to the file %s
   zh-CN: 撤销对文件 %s 的更改
