@@ -128,7 +128,8 @@ func (d *drill) auditReplies(c *drillChat, messages []harness.Message, counts ma
 		switch {
 		case m.Role != "assistant" || m.Text == "":
 		case m.Delivery == "delivered":
-			delivered[letters(m.Text)]++
+			text, _, _ := strings.Cut(m.Text, "[preview]:") // the chat has the preview itself in that place
+			delivered[letters(text)]++
 			counts["replies: delivered"]++
 		case m.Delivery != "" && m.DeliveryReason != "":
 			counts["replies: not delivered"]++

@@ -77,7 +77,7 @@ func otherPasswords(u *user) {
 	u.equal(u.stored("browser_navigate", open, "url"), want)
 	u.equal(u.stored("browser_tab", args{"action": "open", "url": open["url"]}, "url"), want)
 	u.equal(strings.Join(u.describe("browser_navigate", open).Spellings, " "), "marked-p@ss@1 marked-2")
-	const plain = "https://bo@shop.test:8443/a:b@c?show_password=true&password_reset=done&passwordless=email&pwd=1"
+	plain := "http://bo@" + host + "/a:b@c?show_password=true&password_reset=done&passwordless=email&pwd=1"
 	u.equal(u.stored("browser_navigate", args{"url": plain}, "url"), plain)
 	r := u.do("browser_navigate", open)
 	u.lacks(r, "marked-")

@@ -32,7 +32,7 @@ func affinityOf(declared string, strict bool) affinity {
 		return textAffinity
 	case has("BLOB"), declared == "", strict && declared == "ANY":
 		return noAffinity
-	case has("REAL"), has("FLOA"), has("DOUB"):
+	case has("REAL"), has("FLOA"), has("DOUB"): //nolint:misspell // SQLite goes by these four letters
 		return realAffinity
 	}
 	return numericAffinity
