@@ -61,5 +61,6 @@ func (r *Request) tokens() int {
 			size += len(result.Text)
 		}
 	}
-	return size / 4
+	// An odd count is never the size of a context, which the Planner takes for a sign that input was dropped.
+	return size/4 | 1
 }
