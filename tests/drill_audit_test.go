@@ -123,13 +123,14 @@ func (d *drill) auditReplies(c *drillChat, messages []harness.Message, counts ma
 			return -1
 		}, text)
 	}
-	delivered := map[string]int{}
+	delivered := map[[2]string]int{} // by what stands before and after any preview
 	for _, m := range messages {
 		switch {
 		case m.Role != "assistant" || m.Text == "":
 		case m.Delivery == "delivered":
-			text, _, _ := strings.Cut(m.Text, "[preview]:") // the chat has the preview itself in that place
-			delivered[letters(text)]++
+			start, rest, _ := strings.Cut(m.Text, "[preview]:") // the chat has the preview itself in that line
+			_, end, _ := strings.Cut(rest, "\n")
+			delivered[[2]string{letters(start), letters(end)}]++
 			counts["replies: delivered"]++
 		case m.Delivery != "" && m.DeliveryReason != "":
 			counts["replies: not delivered"]++
@@ -145,7 +146,7 @@ func (d *drill) auditReplies(c *drillChat, messages []harness.Message, counts ma
 	for reply, want := range delivered {
 		got := 0
 		for _, text := range shown {
-			if strings.HasPrefix(text, reply) { // WeChat may add its request to reply
+			if strings.HasPrefix(text, reply[0]) && strings.Contains(text, reply[1]) { // WeChat may add a request
 				got++
 			}
 		}

@@ -108,7 +108,7 @@ func TestAPromptThatWasDecidedBeforeItsResendDoesNotShowAsFailed(t *testing.T) {
 	_, err = r.Approvals.Decide(t.Context(), r.Admin, pending.Items[0].ID, core.Decision{})
 	r.must(err)
 
-	connectortest.Eventually(t, "the prompt to be unconfirmed", func() bool {
+	connectortest.Eventually(t, "the prompt to count as delivered", func() bool {
 		if s := r.sessions()[0]; s.Sender == "" {
 			r.refuse(protocol.Errorf(protocol.CodeInvalidArguments, "this message_id was used for other content"))
 			r.Clock.Advance(time.Second)
@@ -116,7 +116,7 @@ func TestAPromptThatWasDecidedBeforeItsResendDoesNotShowAsFailed(t *testing.T) {
 		page, err := r.Sessions.Messages(t.Context(), r.Admin, r.sessions()[0].ID, core.Paging{})
 		r.must(err)
 		return slices.ContainsFunc(page.Items, func(m core.Message) bool {
-			return m.ApprovalID != "" && m.Delivery == core.DeliveryUnconfirmed
+			return m.ApprovalID != "" && m.Delivery == core.DeliveryDelivered
 		})
 	})
 }
