@@ -57,7 +57,7 @@ func TestChatWeChatHoldsRepliesOverARestart(t *testing.T) {
 	bot.Say("I am back")
 	chatAwaitDelivery(r.Admin, session, "Heard: I am back", "delivered")
 	got := bot.Texts()[before:]
-	if before != 2 || len(got) != 3 || got[0] != "The jug is in." ||
+	if before != 2 || len(got) != 3 || !strings.HasPrefix(got[0], "The jug is in.\n\nTo undo this change") ||
 		!strings.HasPrefix(got[1], "Heard:") || got[2] != "Heard: I am back" || bot.Refused() > 1 {
 		t.Errorf("after %d refusals the phone shows %q", bot.Refused(), bot.Texts())
 	}

@@ -61,6 +61,5 @@ func (r *Request) tokens() int {
 			size += len(result.Text)
 		}
 	}
-	// An odd count is never the size of a context, which the Planner takes for a sign that input was dropped.
-	return size/4 | 1
+	return size / 4
 }
