@@ -1,6 +1,7 @@
 package main
 
 import (
+	"database/sql"
 	"testing"
 	"time"
 
@@ -10,7 +11,14 @@ import (
 )
 
 // behind runs a change while another transaction holds a row, and commits that one once the change waits for it.
-func (s *session) behind(other string, a args, context protocol.CallContext) (out changeResult, err error) {
+func (s *session) behind(other string, a args, context protocol.CallContext) (changeResult, error) {
+	return s.behindUntil(other, (*sql.Tx).Commit, a, context)
+}
+
+// behindUntil is behind, with another way to finish the other transaction.
+func (s *session) behindUntil(
+	other string, finish func(*sql.Tx) error, a args, context protocol.CallContext,
+) (out changeResult, err error) {
 	tx, err := s.admin.Begin()
 	must(s.t, err)
 	var pid string
@@ -26,9 +34,26 @@ func (s *session) behind(other string, a args, context protocol.CallContext) (ou
 	for end := time.Now().Add(time.Minute); s.number(waiting) == 0 && time.Now().Before(end); {
 		time.Sleep(5 * time.Millisecond)
 	}
-	must(s.t, tx.Commit())
+	must(s.t, finish(tx))
 	err = caller.Wait()
 	return out, err
+}
+
+func TestAChangeStartsAnewAfterADeadlock(t *testing.T) {
+	onEngines(t, "", func(t *testing.T, s *session) {
+		// The change holds row 1 and waits for row 2. It has waited longer, so the server ends it first.
+		closeTheCircle := func(tx *sql.Tx) error {
+			_, _ = tx.Exec("SELECT FROM t WHERE id = 1 FOR UPDATE") // if it comes a second late, it loses instead
+			return tx.Rollback()
+		}
+		both := args{SQL: "UPDATE t SET n = n + 1 WHERE id < 3"}
+		approved := protocol.CallContext{Guard: s.describe(executeTool, both).Guard}
+		out, err := s.behindUntil("SELECT FROM t WHERE id = 2 FOR UPDATE", closeTheCircle, both, approved)
+		must(t, err)
+		wantText(t, "after the change", s.rowsOf("t"), "t 1 11 a\nt 2 21 b\nt 3 30 c")
+		s.approve(undoTool, undoOf{out.UndoID})
+		s.wantUnchanged()
+	}, pg)
 }
 
 func TestAnUpsertDoesNotTakeAnothersNewRowForItsOwn(t *testing.T) {

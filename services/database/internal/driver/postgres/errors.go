@@ -14,6 +14,9 @@ import (
 // noticesInError is how many of the notices that came before an error are shown with it.
 const noticesInError = 10
 
+// deadlock is the SQLSTATE of a transaction that the server has ended, so that another could go on.
+const deadlock = "40P01"
+
 // explain words the error of a statement, and says what it has left behind.
 func (c *call) explain(ctx context.Context, err error) error {
 	if _, worded := errors.AsType[*driver.Error](err); worded {
@@ -29,7 +32,7 @@ func (c *call) explain(ctx context.Context, err error) error {
 	if refusal := poolerError(e); refusal != nil {
 		return refusal
 	}
-	failure := driver.Errorf(driver.Failed, "%s", c.errorText(e))
+	failure := &driver.Error{Kind: driver.Failed, Cause: errors.New(c.errorText(e)), Deadlock: e.Code == deadlock}
 	switch {
 	case !c.standalone:
 	case c.statement.Verb == "CALL", c.statement.Verb == "DO":

@@ -21,42 +21,43 @@ const (
 // come between the two. Elsewhere it is the clock that has moved, and one more attempt is enough.
 func (a attempt) runPastRaces(ctx context.Context) (Result, error) {
 	for next := 2; ; next++ {
-		started := time.Now()
-		result, err := a.runInTime(ctx)
+		result, took, err := a.runInTime(ctx)
 		if !errors.Is(err, errTryAgain) {
 			return result, err
 		}
-		quick := time.Since(started) < exclusiveTime/2
+		quick := took < exclusiveTime/2
 		// A slow call that may go on without its undo does so, before it runs out of time.
 		a.last = next == maxAttempts || a.Engine != sqltext.PostgreSQL || !quick && !a.bound()
 		a.exclusive = next == exclusiveAttempt && quick
 	}
 }
 
-func (a attempt) runInTime(ctx context.Context) (Result, error) {
+func (a attempt) runInTime(ctx context.Context) (Result, time.Duration, error) {
 	if !a.exclusive {
 		return a.runPastDeadlocks(ctx)
 	}
 	limited, cancel := context.WithTimeout(ctx, exclusiveTime)
 	defer cancel()
-	result, err := a.runPastDeadlocks(limited)
+	result, took, err := a.runPastDeadlocks(limited)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return result, errTryAgain
+		return result, took, errTryAgain
 	}
-	return result, err
+	return result, took, err
 }
 
 // maxDeadlocks is how often a call starts anew after one.
 const maxDeadlocks = 10
 
 // runPastDeadlocks makes up for the locks that a plan adds. On MySQL, two upserts of new keys both lock the gap
-// in which they find no row, and then wait for each other.
-func (a attempt) runPastDeadlocks(ctx context.Context) (Result, error) {
+// in which they find no row, and then wait for each other. On PostgreSQL, two plans can lock rows in different orders.
+// It also returns how long the last run took, which leaves out the waits for deadlocks to be found.
+func (a attempt) runPastDeadlocks(ctx context.Context) (Result, time.Duration, error) {
 	for deadlocks := 0; ; deadlocks++ {
 		fresh := a
+		started := time.Now()
 		result, err := fresh.run(ctx)
 		if !fresh.repeatable || deadlocks == maxDeadlocks {
-			return result, err
+			return result, time.Since(started), err
 		}
 	}
 }
