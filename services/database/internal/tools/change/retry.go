@@ -62,10 +62,13 @@ func (a attempt) runPastDeadlocks(ctx context.Context) (Result, time.Duration, e
 	}
 }
 
-// mayRepeat is false where a trigger or a function may have written to a table that has no rollback.
+// mayRepeat reports a deadlock after which the call can start anew.
 func (a *attempt) mayRepeat(err error) bool {
 	e, worded := errors.AsType[*driver.Error](err)
-	return worded && e.Deadlock && !a.uncounted && !slices.ContainsFunc(a.plans, func(p *plan) bool {
-		return p.sideEffects
-	})
+	return worded && e.Deadlock && a.rollsBackWhole()
+}
+
+// rollsBackWhole is false where a trigger or a function may have written to a table that has no rollback.
+func (a *attempt) rollsBackWhole() bool {
+	return !a.uncounted && !slices.ContainsFunc(a.plans, func(p *plan) bool { return p.sideEffects })
 }

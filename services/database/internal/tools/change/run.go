@@ -213,7 +213,7 @@ func (a *attempt) mismatch(i int, p *plan) error {
 	switch {
 	case a.approved.digests[i] != "":
 		return targetChanged("changed.effect")
-	case !a.last && (a.bound() || !p.sideEffects):
+	case !a.last && (a.bound() || (!p.sideEffects && a.rollsBackWhole())):
 		return errTryAgain
 	}
 	return a.loseTrack()
